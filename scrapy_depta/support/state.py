@@ -1,0 +1,86 @@
+"""The one SQLite file that holds what a crawl has learnt and found.
+
+It is HARVEST_STATE, else a file under JOBDIR, else temporary. A crawler's components share one
+connection; each creates its own tables, named with its prefix, and commits its own work
+(`with state.db:`). A commit survives a kill. The file stays locked while the crawl runs.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapy import signals
+
+from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.wiring import one_per_crawler
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+#: Raise this when any component's tables change.
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"HRVS", "big")
+NAME_IN_JOBDIR = "harvest.sqlite"
+
+
+class StateError(HarvestError):
+    """The state file cannot be used. It is left as it was."""
+
+
+class State:
+    """An open state file. With no path it is temporary: on disk, and gone once closed."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        try:
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self.db = sqlite3.connect(path or "", timeout=0)
+            try:
+                self._claim()
+            except Exception:
+                self.db.close()
+                raise
+        except (OSError, sqlite3.Error) as error:
+            cause = "another crawl is using it" if "is locked" in str(error) else error
+            raise StateError(f"Cannot use the state file {path}: {cause}") from None
+
+    @staticmethod
+    def of(crawler: Crawler) -> State:
+        """Return the crawler's state, which stays open until after `spider_closed`."""
+        return one_per_crawler(crawler, _open_for)
+
+    def close(self) -> None:
+        self.db.commit()
+        self.db.close()
+
+    def _claim(self) -> None:
+        self.db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        self.db.execute("BEGIN EXCLUSIVE")
+        application = self._number("PRAGMA application_id")
+        if not application and not self._number("SELECT count(*) FROM sqlite_master"):
+            self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.db.execute(f"PRAGMA user_version = {VERSION}")
+        elif application != APPLICATION_ID:
+            raise sqlite3.DatabaseError("it is another program's database")
+        elif (version := self._number("PRAGMA user_version")) != VERSION:
+            raise sqlite3.DatabaseError(f"it has format {version}; this release reads {VERSION}")
+        self.db.commit()
+        self.db.execute("PRAGMA journal_mode = WAL")
+        self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def _number(self, query: str) -> int:
+        return int(self.db.execute(query).fetchone()[0])
+
+
+def _open_for(crawler: Crawler) -> State:
+    if named := crawler.settings["HARVEST_STATE"]:
+        state = State(Path(named).expanduser())
+    elif job_directory := crawler.settings["JOBDIR"]:
+        state = State(Path(job_directory, NAME_IN_JOBDIR))
+    else:
+        state = State()
+    crawler.signals.connect(state.close, signals.engine_stopped)
+    return state

@@ -1,0 +1,57 @@
+"""How our components get into a crawler."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from scrapy.utils.misc import load_object
+
+from scrapy_depta.support.scope import ScopeMiddleware
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from scrapy.crawler import Crawler
+    from scrapy.settings import BaseSettings
+
+T = TypeVar("T")
+
+#: Ahead of robots.txt (100), which would otherwise be fetched from a site out of scope.
+SCOPE_PRIORITY = 49
+
+
+class HarvestAddon:
+    """Base of the add-ons. A subclass lists its components as (setting, class, priority)."""
+
+    components: ClassVar[tuple[tuple[str, type[Any] | str, int], ...]] = ()
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        enforce_scope(settings)
+        for setting, component, priority in self.components:
+            add_component(settings, setting, component, priority)
+
+
+def add_component(
+    settings: BaseSettings, setting: str, component: type[Any] | str, priority: int
+) -> None:
+    """List a component, unless the user has listed it or a subclass, or has disabled it."""
+    wanted = load_object(component)
+    for key, listed_priority in settings.getdict(setting).items():
+        listed = load_object(key) if listed_priority is not None else None
+        if isinstance(listed, type) and issubclass(listed, wanted):
+            return
+    settings.setdefault_in_component_priority_dict(setting, wanted, priority)
+
+
+def enforce_scope(settings: BaseSettings) -> None:
+    """Make `Scope.hold` take effect. A spider of ours calls this from `update_settings`."""
+    add_component(settings, "DOWNLOADER_MIDDLEWARES", ScopeMiddleware, SCOPE_PRIORITY)
+
+
+def one_per_crawler(crawler: Crawler, build: Callable[[Crawler], T]) -> T:
+    """Return the crawler's one `build(crawler)`, which lives as long as the crawler does."""
+    shared: dict[object, Any] = vars(crawler).setdefault("_harvest_shared", {})
+    if build not in shared:
+        shared[build] = build(crawler)
+    instance: T = shared[build]
+    return instance
