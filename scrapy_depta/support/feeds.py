@@ -55,7 +55,8 @@ class CsvExporter(BaseItemExporter):
         self._count = 0
         self._spool = TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
         # What goes to a pipe or through compression cannot be taken back, so it has to wait.
-        self._plain_file = file if self._path or self._streams else TemporaryFile()  # noqa: SIM115
+        is_direct = self._path or self._streams
+        self._plain_file: Any = file if is_direct else TemporaryFile()  # noqa: SIM115
         self._plain = CsvItemExporter(
             self._plain_file, include_headers_line, join_multivalued, errors, **options
         )

@@ -36,11 +36,17 @@ def add_component(
 ) -> None:
     """List a component, unless the user has listed it or a subclass, or has disabled it."""
     wanted = load_object(component)
-    for key, listed_priority in settings.getdict(setting).items():
-        listed = load_object(key) if listed_priority is not None else None
-        if isinstance(listed, type) and issubclass(listed, wanted):
-            return
-    settings.setdefault_in_component_priority_dict(setting, wanted, priority)
+    if not is_listed(settings, setting, wanted):
+        settings.setdefault_in_component_priority_dict(setting, wanted, priority)
+
+
+def is_listed(settings: BaseSettings, setting: str, component: type[Any]) -> bool:
+    """Tell whether a component, or a subclass of it, is enabled in a setting."""
+    enabled = (key for key, priority in settings.getdict(setting).items() if priority is not None)
+    return any(
+        isinstance(listed, type) and issubclass(listed, component)
+        for listed in map(load_object, enabled)
+    )
 
 
 def enforce_scope(settings: BaseSettings) -> None:

@@ -1,0 +1,62 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from scrapy_depta.support.state import State, StateError
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"HARVEST_STATE": "a/own.db", "JOBDIR": "job"}, "a/own.db"),
+        ({"JOBDIR": "job"}, "job/harvest.sqlite"),
+        ({}, None),
+    ],
+)
+def test_a_crawler_has_one_state(tmp_path, monkeypatch, settings, expected):
+    monkeypatch.chdir(tmp_path)
+    crawler = Crawler(Spider, settings)
+    with closing(State.of(crawler)) as state:
+        assert State.of(crawler) is state
+    files = [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")]
+    assert files == ([expected] if expected else [])
+
+
+def test_one_crawl_at_a_time_and_the_next_sees_its_work(tmp_path):
+    path = tmp_path / "state.db"
+    with closing(State(path)) as first:
+        first.db.execute("CREATE TABLE kept AS SELECT 42")
+    with closing(State(path)) as second:
+        with pytest.raises(StateError, match="another crawl is using it"):
+            State(path)
+        assert second.db.execute("SELECT * FROM kept").fetchall() == [(42,)]
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(statement)
+
+
+def newer(path):
+    State(path).close()
+    run_sql(path, "PRAGMA user_version = 999")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: path.write_text("name,price\n" * 50), "not a database"),
+        (lambda path: run_sql(path, "CREATE TABLE theirs (a)"), "another program's"),
+        (newer, "format 999"),
+    ],
+)
+def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path, make, cause):
+    path = tmp_path / "state.db"
+    make(path)
+    before = path.read_bytes()
+    with pytest.raises(StateError, match=cause):
+        State(path)
+    assert path.read_bytes() == before
