@@ -12,6 +12,7 @@ import csv
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ def encode_cell(value: object) -> str:
     if not isinstance(value, str) and (
         isinstance(value, list | tuple | set | Mapping) or is_item(value)
     ):
-        return _JSON.encode(value)
+        with suppress(TypeError, ValueError):
+            return _JSON.encode(value)
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     return ESCAPE + text if _needs_escape(text) else text
 

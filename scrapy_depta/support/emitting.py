@@ -3,9 +3,9 @@
 Scrapy has no hook for three things that we need, so `Emitter` wraps two methods of the running
 crawler's scraper. That leaves ITEM_PROCESSOR to the user, and needs no add-on.
 
-1. Telling our items from the user's. An item is claimed by identity until it enters the
-   pipelines. From there a context variable follows it to the feeds, so a pipeline may change,
-   copy or replace it.
+1. Telling our items from the user's. Until it enters the pipelines, an item is claimed by its
+   `_id`, or else by identity. From there a context variable follows it to the feeds, so a pipeline
+   may change, copy or replace it.
 2. Sending items from outside a callback. Scrapy can hang if it closes while such an item waits in
    a pipeline, so closing first waits for them.
 3. A last flush. `spider_idle` never fires on CLOSESPIDER_* or Ctrl-C, and `spider_closed` comes
@@ -21,6 +21,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from itemadapter import ItemAdapter, is_item
 from scrapy import signals
 from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
@@ -54,7 +55,7 @@ class OurItem:
 class Emitter:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._claimed: OrderedDict[int, object] = OrderedDict()
+        self._claimed: OrderedDict[int | str, object] = OrderedDict()
         self._flushes: list[Callable[[], Awaitable[None]]] = []
         self._in_pipelines = 0
         self._drained: Deferred[None] | None = None
@@ -67,14 +68,16 @@ class Emitter:
 
     def claim(self, item: T) -> T:
         """Note that an item on its way to the pipelines is ours."""
-        self._claimed[id(item)] = item
+        self._claimed[_claim_key(item)] = item
         if len(self._claimed) > MAX_WAITING_CLAIMS:
             self._claimed.popitem(last=False)
         return item
 
     def is_ours(self, item: object) -> bool:
         """Tell, in a spider middleware, whether an item comes from one of our components."""
-        return id(item) in self._claimed or isinstance(item, OurItem)
+        if isinstance(item, OurItem):
+            return True
+        return bool(self._claimed) and _claim_key(item) in self._claimed
 
     async def send(self, item: object, response: Response | None = None) -> None:
         """Take an item of ours through the pipelines to the feeds, and return when it is there."""
@@ -105,7 +108,8 @@ class Emitter:
     ) -> None:
         outer = _processing_ours.get()
         _processing_ours.set(self.is_ours(item))
-        self._claimed.pop(id(item), None)
+        if self._claimed:
+            self._claimed.pop(_claim_key(item), None)
         self._in_pipelines += 1
         try:
             await process(item, **arguments)
@@ -131,6 +135,11 @@ class Emitter:
         while self._in_pipelines:
             self._drained = Deferred()
             await maybe_deferred_to_future(self._drained)
+
+
+def _claim_key(item: object) -> int | str:
+    record_id = ItemAdapter(item).get("_id") if is_item(item) else None
+    return record_id if isinstance(record_id, str) else id(item)
 
 
 class _CrawlCsvExporter(CsvExporter):

@@ -70,6 +70,8 @@ class CsvExporter(BaseItemExporter):
             self._plain.export_item(item)
         if not self._streams:
             cells = self._cells(item)
+            # Text that the feed's encoding lacks must fail this row now, not all rows at the end.
+            "".join([*cells, *cells.values()]).encode(self._encoding, self._errors or "strict")
             self._columns.update(dict.fromkeys(cells))
             self._spool.write(json.dumps(cells) + "\n")
         elif self._has_ours:

@@ -40,11 +40,12 @@ def progress_line(describe: Callable[[], str]) -> AbstractContextManager[object]
 class Preview:
     """Keeps the first items of a crawl, to print them as a table."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: int = PREVIEW_ROWS) -> None:
+        self._limit = rows
         self._rows: list[dict[str, Any]] = []
 
     def add(self, item: Any) -> None:
-        if len(self._rows) < PREVIEW_ROWS:
+        if len(self._rows) < self._limit:
             self._rows.append(ItemAdapter(item).asdict())
 
     def show(self) -> None:

@@ -35,16 +35,15 @@ def add_component(
     settings: BaseSettings, setting: str, component: type[Any] | str, priority: int
 ) -> None:
     """List a component, unless the user has listed it or a subclass, or has disabled it."""
-    wanted = load_object(component)
-    if not is_listed(settings, setting, wanted):
-        settings.setdefault_in_component_priority_dict(setting, wanted, priority)
+    if not is_listed(settings, setting, component):
+        settings.setdefault_in_component_priority_dict(setting, load_object(component), priority)
 
 
-def is_listed(settings: BaseSettings, setting: str, component: type[Any]) -> bool:
+def is_listed(settings: BaseSettings, setting: str, component: type[Any] | str) -> bool:
     """Tell whether a component, or a subclass of it, is enabled in a setting."""
     enabled = (key for key, priority in settings.getdict(setting).items() if priority is not None)
     return any(
-        isinstance(listed, type) and issubclass(listed, component)
+        isinstance(listed, type) and issubclass(listed, load_object(component))
         for listed in map(load_object, enabled)
     )
 

@@ -59,6 +59,18 @@ def test_random_rows_come_back_and_no_cell_is_a_formula(tmp_path):
     assert all(set(cell[1:]) <= set("1,") and cell[0] == "-" for cell in risky)
 
 
+def test_an_odd_row_does_not_cost_the_others(tmp_path):
+    path = tmp_path / "out.csv"
+    with path.open("wb") as file:
+        exporter = CsvExporter(file, encoding="ascii")
+        exporter.export_item({"a": [1j]})
+        with pytest.raises(UnicodeEncodeError):
+            exporter.export_item({"a": "é"})
+        exporter.export_item({"a": "e"})
+        exporter.finish_exporting()
+    assert read_csv(path) == [{"a": "[1j]"}, {"a": "e"}]
+
+
 def test_given_fields_stream(tmp_path):
     path = tmp_path / "out.csv"
     with path.open("wb", buffering=0) as file:

@@ -7,6 +7,7 @@ from itemadapter import ItemAdapter
 from scrapy import Field, Item, Spider
 from scrapy.crawler import Crawler
 
+from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.items import ItemError, ItemFactory
 from scrapy_depta.support.settings import SettingError
 
@@ -64,6 +65,14 @@ def test_a_column_wins_over_our_addition_of_the_same_name():
 def test_a_refused_row_names_the_setting_and_the_field():
     with pytest.raises(ItemError, match=r"CLASS refused a row.*Title"):
         factory(AsPydantic)({**ROW, "title": None})
+
+
+def test_our_items_are_told_from_look_alikes_and_by_id_in_copies():
+    crawler = Crawler(Spider)
+    make, emitter = ItemFactory(crawler, "CLASS"), Emitter.of(crawler)
+    assert emitter.is_ours(make(ROW))
+    assert not emitter.is_ours(dict(ROW))
+    assert emitter.is_ours({**make({**ROW, "_id": "1"}), "added": True})
 
 
 def test_a_class_that_is_no_item_is_refused():
