@@ -1,0 +1,41 @@
+"""Turn any listing page into a table, with no selectors written."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scrapy_depta.addon import Addon
+    from scrapy_depta.listing_page import ListingPage
+    from scrapy_depta.page import PageError
+    from scrapy_depta.pager import next_page
+    from scrapy_depta.pipeline import DeptaPipeline
+    from scrapy_depta.tables import Table, Template, extract, extract_all
+
+__all__ = [
+    "Addon",
+    "DeptaPipeline",
+    "ListingPage",
+    "PageError",
+    "Table",
+    "Template",
+    "extract",
+    "extract_all",
+    "next_page",
+]
+
+# Every `scrapy` command imports this package to list ours, so names load on first use.
+_MODULES = {
+    "Addon": "addon",
+    "DeptaPipeline": "pipeline",
+    "ListingPage": "listing_page",
+    "PageError": "page",
+    "next_page": "pager",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'tables')}"), name)

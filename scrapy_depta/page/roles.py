@@ -1,0 +1,98 @@
+"""What markup says of an element's role: page furniture, a side list, hidden, or main content."""
+
+from __future__ import annotations
+
+import re
+from enum import IntFlag
+from functools import lru_cache
+
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.words import word_set, words_of
+
+
+class Role(IntFlag):
+    NONE = 0
+    FURNITURE = 1  # menus, filters, headers, footers
+    ASIDE = 2  # carousels, related items, advertisements
+    HIDDEN = 4
+    MAIN = 8
+    COMMENTS = 16
+
+
+_BY_TAG = {
+    "nav": Role.FURNITURE, "header": Role.FURNITURE, "footer": Role.FURNITURE,
+    "menu": Role.FURNITURE, "dialog": Role.FURNITURE, "aside": Role.ASIDE, "main": Role.MAIN,
+}  # fmt: skip
+_BY_WORD = {
+    word: role
+    for role, words in {
+        Role.FURNITURE: "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu menu "
+        "menubar dropdown flyout header masthead footer contentinfo breadcrumb breadcrumbs filter "
+        "filters facet facets refinement refinements pagination pager toolbar cookie cookies "
+        "consent modal dialog popup drawer offcanvas social share toc tablist",
+        Role.ASIDE: "sidebar aside complementary carousel slider slideshow swiper slick owl related "
+        "recommended recommendations recommendation similar upsell crosssell popular trending "
+        "recently promo promos ads advert advertisement sponsored sponsors",
+        Role.MAIN: "main results result listing listings",
+        Role.COMMENTS: "comments commentlist reviews faq faqs",
+    }.items()
+    for word in words.split()
+}
+# "has-sidebar" and "content-sidebar-wrap" describe a layout that holds one.
+_LAYOUT_WORDS = word_set("has with no without layout content page js")
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_CLASS = re.compile(
+    r"(?:^|\s)(?:hidden|hide)(?:\s|$)|sr-only|visually-?hidden|screen-?reader|offscreen",
+    re.IGNORECASE,
+)
+# These tell where an element stands in its list, or what state it is in, and not what it is.
+_PASSING_CLASS = re.compile(
+    r"(?:^|[-_])(?:first|last|odd|even|alt|alternate|active|selected|current|clearfix|clear)$",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=8192)
+def lasting_classes(classes: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in classes if not _PASSING_CLASS.search(name))
+
+
+@lru_cache(maxsize=8192)
+def _role_of_names(names: str) -> int:
+    role = 0
+    for name in names.split():
+        words = words_of(name)
+        if _LAYOUT_WORDS.isdisjoint(words) and len(words) <= 4:
+            for word in words:
+                role |= _BY_WORD.get(word, 0)
+    return int(role)
+
+
+def role_of(element: HtmlElement) -> int:
+    """The `Role` bits of the element itself."""
+    tag = str(element.tag)
+    if tag in ("html", "body"):
+        return 0
+    role = int(_BY_TAG.get(tag, 0))
+    for name, value in element.items():
+        if name in ("class", "id", "role"):
+            role |= _role_of_names(value)
+    return role | int(Role.HIDDEN) if is_hidden(element) else role
+
+
+def is_hidden(element: HtmlElement) -> bool:
+    for name, value in element.items():
+        if (
+            name == "hidden"
+            or (name == "style" and _HIDING_STYLE.search(value))
+            or (name == "class" and _hides(value))
+        ):
+            return True
+    return False
+
+
+@lru_cache(maxsize=8192)
+def _hides(classes: str) -> bool:
+    # A utility such as "md:block" shows the element again on a desktop.
+    return _HIDING_CLASS.search(classes) is not None and ":" not in classes

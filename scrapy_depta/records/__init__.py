@@ -1,0 +1,1 @@
+"""Finding a page's records and aligning their parts."""

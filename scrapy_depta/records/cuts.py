@@ -1,0 +1,153 @@
+"""How the children of a container are cut into records.
+
+A record starts at each child that fits an `Opener`. Its `Extent` says how far it reaches: the child
+alone, its run of following siblings (MDR's generalized node), or, where a band of table rows holds
+several records side by side, one column of that band (MDR's non-contiguous record).
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import pairwise
+from typing import NamedTuple
+
+from scrapy_depta.page.tree import CELLS, HEADINGS, INLINE, TEXT, Node, group
+from scrapy_depta.records.grid import cells_of, columns_of, place_cells, with_cells
+
+_LEAD_DEPTH = 4
+
+
+class Extent(str, Enum):
+    NODE = "node"
+    RUN = "run"
+    COLUMN = "column"
+
+
+class Opener(NamedTuple):
+    """The first node of a record. An empty field fits any node."""
+
+    tag: str
+    class_name: str = ""
+    lead: str = ""
+    after: int = 0
+
+    def fits(self, node: Node) -> bool:
+        return (
+            (node.tag == self.tag or not self.tag)
+            and (not self.class_name or self.class_name in node.classes)
+            and (not self.lead or self.lead == lead_of(node))
+            and (node.after >= self.after or _is_first(node))
+        )
+
+
+def _is_first(node: Node) -> bool:
+    return node.parent is not None and node.parent.children[0] is node
+
+
+def lead_of(node: Node) -> str:
+    """The tags on the way to a node's first content, which tell a title row from a summary row."""
+    steps = [node.tag]
+    for _ in range(_LEAD_DEPTH):
+        if node.tag == "a" and len(steps) > 1:
+            break
+        for child in node.children:
+            if child.end > child.start:
+                break
+        else:
+            child = next((child for child in node.children if child.has_content), node)
+        if child is node or child.tag == TEXT:
+            break
+        node = child
+        steps.append(node.tag)
+    return "/".join(steps)
+
+
+def sibling_key(node: Node) -> str:
+    return f"{node.tag}.{node.classes[0]}" if node.classes and node.tag != "tr" else node.tag
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The rule that makes records of a container's children."""
+
+    opener: Opener
+    extent: Extent = Extent.NODE
+    # The most nodes of each kind that a run was seen to hold: the last run has no opener to end it.
+    followers: tuple[tuple[str, int], ...] = ()
+
+    def records(self, container: Node) -> list[Node]:
+        children = container.children
+        fits = self.opener.fits
+        starts = [index for index, child in enumerate(children) if fits(child)]
+        return self.records_at(children, starts)
+
+    def records_at(self, children: Sequence[Node], starts: list[int]) -> list[Node]:
+        if not starts:
+            return []
+        is_table = children[starts[0]].tag == "tr"
+        reaching = place_cells([row for row in children if row.tag == "tr"]) if is_table else {}
+        if self.extent is Extent.NODE:
+            nodes = [children[index] for index in starts]
+            return [group([with_cells(n, reaching[n]) if reaching.get(n) else n]) for n in nodes]
+        runs = runs_at(children, starts, dict(self.followers))
+        if self.extent is Extent.RUN:
+            return [group(run) for run in runs]
+        return [group(cells) for run in runs for cells in columns_of(run)]
+
+
+def followers_at(children: Sequence[Node], starts: list[int]) -> dict[str, int]:
+    """What stands between one opener and the next, without what only heads a section."""
+    most: dict[str, int] = {}
+    runs_with: Counter[str] = Counter()
+    for start, end in pairwise(starts):
+        counts: dict[str, int] = {}
+        for node in children[start + 1 : end]:
+            key = sibling_key(node)
+            counts[key] = counts.get(key, 0) + 1
+        for key, count in counts.items():
+            runs_with[key] += 1
+            most[key] = max(count, most.get(key, 0))
+    return {
+        key: count
+        for key, count in most.items()
+        if key.partition(".")[0] not in HEADINGS or 2 * runs_with[key] >= len(starts)
+    }
+
+
+def runs_at(
+    children: Sequence[Node], starts: list[int], followers: dict[str, int]
+) -> list[list[Node]]:
+    runs = []
+    for start, end in pairwise(starts):
+        run = [children[start]]
+        for node in children[start + 1 : end]:
+            if _heads_section(node, followers):
+                break
+            run.append(node)
+        runs.append(run)
+    runs.append(_last_run(children[starts[-1] :], dict(followers), runs))
+    return runs
+
+
+def _heads_section(node: Node, followers: dict[str, int]) -> bool:
+    if node.tag == "tr":
+        return all(cell.tag == "th" for cell in cells_of(node))
+    return node.tag in HEADINGS and sibling_key(node) not in followers
+
+
+def _last_run(rest: Sequence[Node], room: dict[str, int], earlier: list[list[Node]]) -> list[Node]:
+    """The last opener and as much as the other runs make likely to be its own."""
+    widest_break = max((node.after for run in earlier for node in run[1:]), default=None)
+    run = [rest[0]]
+    for node in rest[1:]:
+        key = sibling_key(node)
+        flows_on = not node.after and (node.tag == TEXT or node.tag in INLINE) and TEXT in room
+        if not flows_on and node.tag not in CELLS and node.tag != "dd":
+            if room.get(key, 0) < 1 or (widest_break is not None and node.after > widest_break):
+                break
+            room[key] -= 1
+        run.append(node)
+    return run

@@ -1,0 +1,201 @@
+"""Which markup lies inside one value, and which parts one value from the next.
+
+A highlight, a link in a sentence, the paragraphs of a post and the digits of a split price all
+stand inside one value. They are told from fields by comparing the same element over all records:
+fields keep their place, and markup inside running text does not.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scrapy_depta.page.kinds import has_words, is_one_date, is_one_price, split_label
+from scrapy_depta.page.tree import FORMATTING, GROUP, INLINE, TEXT, Node, text_run
+from scrapy_depta.page.words import mentions, word_set
+from scrapy_depta.records.cuts import sibling_key
+
+_EMPHASIS = word_set("b code em i mark strong sub sup u abbr acronym nobr wbr")
+_HIGHLIGHT_WORDS = word_set("highlight highlighted hl hilite hit match keyword term")
+_PROSE_BLOCKS = word_set("p blockquote ul ol pre")
+_PROSE_WORDS = word_set(
+    "body content description desc excerpt message msg summary text teaser abstract"
+)
+_SAMPLE = 60
+
+
+@dataclass(frozen=True)
+class Flow:
+    """How the children of an element join into runs of text."""
+
+    whole: bool = False  # the element is one value
+    split: bool = False  # that value is a price or a date set in several pieces
+    prose: bool = False  # all children join, across lines, except those in `fields`
+    inline: frozenset[str] = frozenset()  # children that join the text beside them
+    fields: frozenset[str] = frozenset()  # children that never join; "^" marks a first child
+
+    def join(self, children: Sequence[Node]) -> Sequence[Node]:
+        if len(children) < 2 or not (self.prose or self.inline):
+            return children
+        joined: list[Node] = []
+        run: list[Node] = []
+        for index, child in enumerate(children):
+            joins = self._joins(child, index)
+            if run and not (joins and (self.prose or not child.after)):
+                joined += self._closed(run)
+                run = []
+            if joins:
+                run.append(child)
+            else:
+                joined.append(child)
+        return joined + self._closed(run)
+
+    def _joins(self, child: Node, index: int) -> bool:
+        if child.tag == TEXT:
+            return True
+        key = sibling_key(child)
+        if key in self.fields or (index == 0 and f"^{key}" in self.fields):
+            return False
+        return self.prose or (key in self.inline and not _is_label(child))
+
+    def _closed(self, run: list[Node]) -> list[Node]:
+        is_text = self.prose or any(node.tag == TEXT and has_words(node.text) for node in run)
+        return [text_run(run)] if run and is_text else run
+
+
+def _is_label(node: Node) -> bool:
+    return node.first_text.endswith((":", "：")) and node.end - node.start == 1
+
+
+def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
+    """The flow of one element, from its instances in all records."""
+    filled = [node for node in nodes if node.children]
+    if not filled:
+        return Flow(whole=True)
+    sample = [node for node in nodes[:: len(nodes) // _SAMPLE | 1] if node.has_text]
+    if not sample:
+        return Flow()
+    is_group = nodes[0].tag == GROUP
+    if not is_group and _is_split_value(sample):
+        return Flow(whole=True, split=True)
+    steady = _steady_children(sample)
+    if not is_group and _is_prose(sample, steady, is_record):
+        return Flow(prose=True, whole=not steady, fields=steady)
+    first_only = frozenset(key for key in steady if key[0] == "^")
+    flow = Flow(inline=_inline_keys(sample), fields=first_only)
+    if not is_group and _is_one_text(nodes, flow):
+        return Flow(whole=True)
+    return flow
+
+
+def _is_split_value(nodes: Sequence[Node]) -> bool:
+    split = [node for node in nodes if node.end - node.start > 1]
+    if not split or any(node.end - node.start > 6 for node in split):
+        return False
+    for node in split:
+        text = node.text.replace("\n", " ")
+        if len(text) > 24 or not (is_one_price(text) or is_one_date(text)):
+            return False
+    return 2 * len(split) >= len(nodes)
+
+
+def _steady_children(nodes: Sequence[Node]) -> frozenset[str]:
+    """The children with text that nearly every instance has once, or has first."""
+    once: Counter[str] = Counter()
+    for node in nodes:
+        keys = [sibling_key(child) for child in node.children if child.end > child.start]
+        once.update([key for key in keys if keys.count(key) == 1] if len(keys) < 50 else [])
+        if keys:
+            once[f"^{sibling_key(node.children[0])}"] += 1
+    return frozenset(
+        key
+        for key, count in once.items()
+        if count >= max(2, 0.85 * len(nodes)) and key.lstrip("^") not in (TEXT, "p")
+    )
+
+
+def _is_prose(nodes: Sequence[Node], steady: frozenset[str], is_record: bool) -> bool:
+    """Whether the instances are free text whose paragraphs and lines vary in number."""
+    counts, lengths, labelled = set(), [], 0
+    for node in nodes:
+        lines = [
+            child
+            for child in node.parts
+            if (child.tag == TEXT or (child.tag in _PROSE_BLOCKS and len(child.classes) < 2))
+            and sibling_key(child) not in steady
+        ]
+        counts.add(sum([1 for line in lines if line.tag != TEXT or line.after or line is lines[0]]))
+        lengths.append(sum([len(line.text) for line in lines]))
+        labelled += any(split_label(child.first_text)[0] for child in node.parts)
+    if labelled > 0.6 * len(nodes):
+        return False
+    mean = sum(lengths) / len(nodes)
+    named = mentions(nodes[0].classes, _PROSE_WORDS)
+    if named and not steady and not is_record:
+        return mean >= 40 and (len(counts) > 1 or counts == {1})
+    return mean >= 80 and (len(counts) > 2 or (len(counts) > 1 and not steady and not is_record))
+
+
+def _inline_keys(nodes: Sequence[Node]) -> frozenset[str]:
+    """The inline children that stand inside running text."""
+    texts = Counter(c.first_text for node in nodes for c in node.children if c.tag == TEXT)
+    if not texts:
+        return frozenset()
+    fixed = max(2, 0.3 * len(nodes))
+
+    def is_running(node: Node) -> bool:
+        if node.tag != TEXT:
+            return False
+        text = node.first_text
+        return texts[text] < fixed and any(map(str.isalpha, text))
+
+    sides: dict[str, list[tuple[int, bool, bool, Node]]] = {}
+    for number, node in enumerate(nodes):
+        children = node.children
+        for index, child in enumerate(children):
+            if child.tag in INLINE and not _is_label(child):
+                before = children[index - 1] if index and not child.after else child
+                behind = children[index + 1] if index + 1 < len(children) else child
+                left = is_running(before) and not _is_label(before)
+                right = not behind.after and is_running(behind)
+                sides.setdefault(sibling_key(child), []).append((number, left, right, child))
+    return frozenset(key for key, seen in sides.items() if _wanders(seen, len(nodes)))
+
+
+def _wanders(seen: list[tuple[int, bool, bool, Node]], instances: int) -> bool:
+    touching = [entry for entry in seen if entry[1] or entry[2]]
+    if not touching:
+        return False
+    node = touching[0][3]
+    if node.tag == "mark" or mentions(node.classes, _HIGHLIGHT_WORDS):
+        return True
+    patterns: dict[int, list[tuple[bool, bool]]] = {}
+    for number, left, right, _ in touching:
+        patterns.setdefault(number, []).append((left, right))
+    usual = Counter(map(tuple, patterns.values())).most_common(1)[0][1]
+    is_emphasis = node.tag in _EMPHASIS and not node.classes
+    inside = sum(left and right for _, left, right, _ in touching)
+    if usual >= 0.8 * instances:
+        # Steady, but the same word inside different sentences is a search term.
+        words = {entry[3].text.casefold() for entry in touching}
+        return is_emphasis and 2 * inside > len(touching) and len(words) == 1 < instances
+    if is_emphasis:
+        return True
+    if node.classes and node.tag != "a" and usual >= 0.8 * len(patterns) and len(patterns) > 1:
+        return False
+    return 3 * inside >= len(touching) or (not node.classes and usual < 0.6 * len(patterns))
+
+
+def _is_one_text(nodes: Sequence[Node], flow: Flow) -> bool:
+    """Whether no instance has more than one run of text, bare in at least one of them."""
+    is_bare = False
+    for node in nodes:
+        texts = [part for part in flow.join(node.parts) if part.end > part.start]
+        if len(texts) > 1:
+            return False
+        if texts and texts[0].tag == TEXT:
+            is_bare = True
+        elif texts and texts[0].tag not in FORMATTING and texts[0].end - texts[0].start > 1:
+            return False
+    return is_bare

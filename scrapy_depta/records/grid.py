@@ -1,0 +1,79 @@
+"""Table geometry: which column a cell stands in once rowspan and colspan are counted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.tree import CELLS, Node
+
+MAX_COLUMNS = 1000  # the limit that HTML puts on colspan
+
+
+def span(cell: HtmlElement, attribute: str) -> int:
+    value = cell.get(attribute)
+    if value is None or not (value := value.strip()).isdecimal():
+        return 1
+    return max(1, int(value[:6]))
+
+
+def colspan(cell: HtmlElement) -> int:
+    return min(span(cell, "colspan"), MAX_COLUMNS)
+
+
+def cells_of(row: Node) -> list[Node]:
+    return [cell for cell in row.children if cell.tag in CELLS]
+
+
+def place_cells(rows: Sequence[Node]) -> dict[Node, list[Node]]:
+    """Set `column` on the cells of sibling rows; give each row the cells that reach down to it."""
+    reaching: dict[Node, list[Node]] = {}
+    open_cells: list[tuple[Node, int]] = []  # with the number of rows still to cover
+    previous = None
+    for row in rows:
+        taken: set[int] = set()
+        if open_cells:
+            passed = _rows_between(previous, row) + 1
+            open_cells = [(cell, left - passed) for cell, left in open_cells if left >= passed]
+            reaching[row] = [cell for cell, _ in open_cells]
+            for cell, _ in open_cells:
+                taken.update(range(cell.column, cell.column + colspan(cell.element)))
+        column = 0
+        for cell in cells_of(row):
+            while column in taken:
+                column += 1
+            cell.column = column
+            column += colspan(cell.element)
+            if (height := span(cell.element, "rowspan")) > 1:
+                open_cells.append((cell, height - 1))
+        previous = row
+    return reaching
+
+
+def _rows_between(previous: Node | None, row: Node) -> int:
+    """Empty rows have no node, but a rowspan counts them."""
+    count = 0
+    for element in row.element.itersiblings("tr", preceding=True):
+        if previous is None or element is previous.element:
+            break
+        count += 1
+    return count
+
+
+def with_cells(row: Node, cells: list[Node]) -> Node:
+    """A copy of `row` that also has `cells`."""
+    whole = copy(row)
+    whole.children = sorted([*cells_of(row), *cells], key=lambda cell: cell.column)
+    return whole
+
+
+def columns_of(rows: Sequence[Node]) -> list[list[Node]]:
+    """Placed rows read downwards: the cells of each column that has text."""
+    columns: dict[int, list[Node]] = {}
+    for row in rows:
+        cells = [cell for cell in cells_of(row) if cell.has_content]
+        for cell in cells:
+            columns.setdefault(cell.column, []).append(cell)
+    return [cells for _, cells in sorted(columns.items()) if any(cell.has_text for cell in cells)]

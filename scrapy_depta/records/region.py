@@ -1,0 +1,62 @@
+"""Where a list's records are on a page, in a form that can be kept for other pages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from lxml.etree import XPath
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.tree import Node, Tree, group
+from scrapy_depta.records.cuts import Cut
+from scrapy_depta.records.headers import is_frame, text_key
+
+
+@lru_cache(maxsize=512)
+def compiled(xpath: str) -> XPath:
+    return XPath(xpath, regexp=False, smart_strings=False)
+
+
+@dataclass(frozen=True)
+class Region:
+    containers: str  # an XPath
+    cut: Cut
+    nested: bool = False  # records hold records, as replies do in a thread
+    header: str = ""  # the text of a header that is marked up like a record
+
+    def find_containers(self, root: HtmlElement) -> list[HtmlElement]:
+        found = compiled(self.containers)(root)
+        return [e for e in found if isinstance(e, HtmlElement)] if isinstance(found, list) else []
+
+    def records(self, root: HtmlElement) -> list[Node]:
+        """All that might be records, in page order."""
+        tree, containers = Tree(), outermost(self.find_containers(root))
+        if not self.nested:
+            return self.records_in(map(tree.build, containers))
+        opener = self.cut.opener
+        elements = [
+            element
+            for container in containers
+            for element in container.iterdescendants(opener.tag)
+            if not opener.class_name or opener.class_name in element.get("class", "").split()
+        ]
+        replies = set(elements)
+        return [group([tree.build(element, without=replies)]) for element in elements]
+
+    def records_in(self, containers: Iterable[Node]) -> list[Node]:
+        records: list[Node] = []
+        for container in containers:
+            found = [r for r in self.cut.records(container) if not is_frame(r)]
+            if self.header and found and text_key(found[0]) == self.header:
+                del found[0]
+            records += found
+        return records
+
+
+def outermost(elements: Sequence[HtmlElement]) -> Sequence[HtmlElement]:
+    if len(elements) < 2:
+        return elements
+    chosen = set(elements)
+    return [element for element in elements if chosen.isdisjoint(element.iterancestors())]

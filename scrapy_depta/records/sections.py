@@ -1,0 +1,86 @@
+"""The headings that split a list into sections."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.roles import lasting_classes
+from scrapy_depta.page.tree import HEADINGS, Node, Tree
+from scrapy_depta.page.words import word_set, words_of
+
+_HEADING_TAGS = HEADINGS | {"caption", "legend", "summary"}
+_HEADING_WORDS = word_set("head header heading title headline date day group section")
+_LONGEST = 100
+_LEVELS = 4
+_SIBLINGS = 3
+
+
+class Heading(NamedTuple):
+    """How the heading of a section is marked up."""
+
+    tag: str
+    class_name: str = ""
+
+    def fits(self, element: HtmlElement) -> bool:
+        return (
+            element.tag == self.tag
+            and (not self.class_name or self.class_name in element.get("class", "").split())
+            and (self.tag != "tr" or len(element) == 1)
+        )
+
+
+def find_heading(records: Sequence[Node]) -> Heading | None:
+    """The kind of heading that stands before the first record and between later ones."""
+    votes: Counter[Heading] = Counter()
+    for previous, record in pairwise(records):
+        if record.start > previous.end:
+            votes.update(next(([h] for h in _headings_before(record, previous.end)), []))
+    for heading, _ in votes.most_common(2):
+        texts = sections_of(records, heading)
+        if sum(map(bool, texts)) >= 0.8 * len(texts) and len(set(texts) - {None}) > 1:
+            return heading
+    return None
+
+
+def _headings_before(record: Node, earliest: int) -> Iterator[Heading]:
+    node = record.children[0]
+    for _ in range(_LEVELS):
+        if node.parent is None:
+            return
+        between = [n for n in node.parent.children if earliest <= n.start < n.end <= node.start]
+        for sibling in between[: -_SIBLINGS - 1 : -1]:
+            if heading := _as_heading(sibling):
+                yield heading
+        node = node.parent
+
+
+def _as_heading(node: Node) -> Heading | None:
+    if node.end - node.start > 6:
+        return None
+    name = next(iter(lasting_classes(node.classes)), "")
+    if len(node.text) <= _LONGEST and (
+        node.tag in _HEADING_TAGS
+        or (node.tag == "tr" and len(node.element) == 1)
+        or _HEADING_WORDS.intersection(words_of(name))
+    ):
+        return Heading(node.tag, name)
+    return next(filter(None, map(_as_heading, node.children)), None)
+
+
+def sections_of(records: Sequence[Node], heading: Heading) -> list[str | None]:
+    """For each record, the text of the last heading before it."""
+    firsts = [record.children[0].element for record in records]
+    parts = {node.element for record in records for node in record.children}
+    texts: dict[HtmlElement, str | None] = dict.fromkeys(firsts)
+    root, tree, current = firsts[0].getroottree().getroot(), Tree(), None
+    for element in root.iter(heading.tag, *{str(element.tag) for element in firsts}):
+        if element in texts:
+            texts[element] = current
+        elif heading.fits(element) and parts.isdisjoint([element, *element.iterancestors()]):
+            current = tree.build(element).text.replace("\n", " ") or current
+    return [texts[element] for element in firsts]

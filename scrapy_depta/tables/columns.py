@@ -1,0 +1,72 @@
+"""What a template keeps about each column, and about each field that it leaves out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from scrapy_depta.page.kinds import fold, split_label
+from scrapy_depta.tables.fields import Field, Value, Values, as_text
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: str  # "text", "link" or "image"
+    sources: tuple[Field, ...]  # no record has more than one of them
+    label: str = ""  # taken off the front of each value
+    is_list: bool = False
+    holds: str = ""  # the usual kind of text, from page.kinds
+
+    def read(self, fields: Mapping[Field, Values], size: int) -> Values:
+        found = [fields[source] for source in self.sources if source in fields]
+        if not found:
+            return [None] * size
+        values = found[0]
+        for others in found[1:]:
+            values = [value or other for value, other in zip(values, others, strict=True)]
+        if self.label:
+            values = [without_label(value, self.label) for value in values]
+        if self.is_list:
+            return [[value] if isinstance(value, str) else value for value in values]
+        if self.kind == "text":  # paragraphs
+            return ["\n".join(value) if isinstance(value, list) else value for value in values]
+        return values
+
+
+def without_label(value: Value, label: str) -> Value:
+    if not isinstance(value, str):
+        return value
+    found, rest = split_label(value)
+    return (rest or None) if found == label else value
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Why a field is no column. It becomes one on the first page where the reason fails."""
+
+    text: str = ""  # a label, a button or an icon, the same in every record
+    copy_of: Field | None = None
+
+    def holds(self, values: Values, fields: Mapping[Field, Values]) -> bool:
+        if self.copy_of is None:
+            text = self.text
+            return all(not v or v == text or _members(v) == {text} for v in values)
+        original = fields.get(self.copy_of)
+        return original is not None and (values == original or is_copy(values, original))
+
+
+def _members(value: str | list[str]) -> set[str]:
+    return set(value) if isinstance(value, list) else {value}
+
+
+def is_copy(values: Values, original: Values) -> bool:
+    """Whether each value stands in the original, give or take punctuation."""
+    for value, other in zip(values, original, strict=True):
+        if (
+            value
+            and value != other
+            and (not other or fold(as_text(value)) not in fold(as_text(other)))
+        ):
+            return False
+    return True

@@ -1,0 +1,182 @@
+"""Column names: from headers and labels, then microdata, the kind of value, and telling classes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+
+from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, URL, WORDS
+from scrapy_depta.page.tree import HEADINGS
+from scrapy_depta.page.words import word_set, words_of
+from scrapy_depta.tables.drafts import Draft, common_depth
+from scrapy_depta.tables.fields import AS_TEXT, SECTION
+from scrapy_depta.tables.tidy import is_struck
+
+MAX_NAME_LENGTH = 40
+
+# Nouns that say what a value is. Other words in a class say how it looks or where it stands.
+_TELLING = word_set(
+    "address agency agent area artist author availability avatar badge brand byline category "
+    "city code color colour comments company condition count country date deadline description "
+    "discount distance domain duration email employer excerpt format genre id isbn language level "
+    "likes location logo manufacturer material message model name number organizer phone points "
+    "position posts price publisher quantity rank rating replies reviews salary saving score "
+    "seller shipping size sku snippet source state status stock subject subtitle summary tag tags "
+    "teaser time title topic type unit user username vendor venue version views votes weight year "
+    "abstract body content lat lon latitude longitude"
+)
+_QUALIFIERS = word_set(
+    "old new sale start end first last min max total original regular list short long"
+)
+_SYNONYMS = {"desc": "description", "cat": "category", "qty": "quantity", "addr": "address"}
+_STYLING = word_set(
+    "align block bold bottom box card cell center clearfix col column container css dark field "
+    "flex float font grid gray grey green blue red black white hidden icon info inline inner item "
+    "large left light line link medium muted nowrap outer primary product pull right row secondary "
+    "small span text top value views wrap wrapper data details entry result label btn button "
+    "normal big js is has font size xs sm md lg xl"
+)
+_TITLE_WORDS = word_set("title name headline heading subject")
+_NOT_TITLE_WORDS = word_set("author user username brand category sub subtitle seller")
+_BY_KIND = {PRICE: "price", DATE: "date", NUMBER: "number", URL: "url_text", PROSE: "description"}
+_NAME_WORD = re.compile(r"[^\W_]+")
+
+
+def slug(text: str) -> str:
+    name = "_".join(_NAME_WORD.findall(text.casefold().replace("#", " number ")))
+    return name[:MAX_NAME_LENGTH].rstrip("_")
+
+
+def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iterable[str]) -> None:
+    """Set a distinct `name` on each draft."""
+    names = set(taken)
+
+    def give(draft: Draft | None, *choices: str) -> None:
+        if draft is None or draft.name or not (wanted := [name for name in choices if name]):
+            return
+        numbered = (f"{wanted[0]}_{n}" for n in range(2, len(names) + 3))
+        draft.name = next((name for name in wanted if name not in names), "") or next(
+            name for name in numbered if name not in names
+        )
+        names.add(draft.name)
+
+    texts = [draft for draft in drafts if draft.field.aspect == AS_TEXT]
+    give(next((draft for draft in drafts if draft.field == SECTION), None), "section")
+    title = _best_title(texts)
+    for draft in texts:
+        give(draft, slug(draft.label))
+    for column, header in headers.items():
+        in_cell = [draft for draft in texts if draft.column == column and not draft.name]
+        give(title if title in in_cell else max(in_cell, key=_fill, default=None), slug(header))
+    if "title" not in names:
+        give(title, "title")
+    for holds in (PRICE, DATE):
+        rivals = [d for d in texts if d.holds == holds and not d.name and not is_struck(d)]
+        if holds not in names:
+            give(max(rivals, key=_fill, default=None), holds)
+    for draft in texts:
+        former = "old_price" if draft.holds == PRICE and is_struck(draft) else ""
+        marked = former or _from_markup(draft)
+        kind = _BY_KIND.get(draft.holds, "text")
+        if draft.holds in (PRICE, DATE) and not marked.endswith((kind, "time")):
+            marked = marked and f"{marked}_{kind}"
+        give(draft, marked or kind)
+    for kind in ("link", "image"):
+        of_kind = [draft for draft in drafts if draft.kind == kind]
+        if kind not in names:
+            give(_best_link(of_kind, title) if kind == "link" else _best_image(of_kind), kind)
+        for draft in of_kind:
+            owner = _owner(draft, texts) if kind == "link" else ""
+            header = "" if draft.column is None else headers.get(draft.column, "")
+            owner = owner or slug(draft.label or header) or _from_markup(draft)
+            give(draft, f"{owner}_{kind}" if owner else kind)
+    for draft in drafts:
+        give(draft, _attribute_name(draft, drafts))
+
+
+def _fill(draft: Draft) -> float:
+    return draft.fill
+
+
+def _best_title(texts: Sequence[Draft]) -> Draft | None:
+    def merit(draft: Draft) -> float:
+        values = draft.texts[:20]
+        length = fmean(map(len, values))
+        words = {w for node in draft.elements[-3:] for c in node.classes for w in words_of(c)}
+        tags = {node.tag for node in draft.elements}
+        return (
+            3 * draft.fill
+            + 3 * len(set(values)) / len(values)
+            + 1.5 * bool(tags & HEADINGS or "dt" in tags)
+            + ("a" in tags)
+            + 0.5 * bool(tags & {"b", "strong", "cite"})
+            + 1.5 * bool(words & _TITLE_WORDS)
+            - 2.5 * bool(words & _NOT_TITLE_WORDS)
+            + min(length, 30) / 20
+            - 2 * (length > 150)
+            - 2 * any(isinstance(value, list) for value in draft.values)
+            - draft.is_hidden
+            - 0.05 * texts.index(draft)
+        )
+
+    merits = {
+        d: merit(d)
+        for d in texts
+        if d.fill > 0.5 and d.holds in (WORDS, PROSE, "measure") and not d.label
+    }
+    best = max(merits, key=merits.__getitem__, default=None)
+    return best if best and merits[best] > 6 else None
+
+
+def _best_link(links: Sequence[Draft], title: Draft | None) -> Draft | None:
+    def merit(link: Draft) -> float:
+        is_titles = title is not None and link.path[-1] in title.path
+        return 2 * link.fill + 2 * len(link.distinct) / len(link.values) * link.fill + is_titles
+
+    single = [link for link in links if not any(isinstance(v, list) for v in link.values)]
+    return max(single or links, key=merit, default=None)
+
+
+def _best_image(images: Sequence[Draft]) -> Draft | None:
+    return max(images, key=lambda d: min(len(d.distinct), len(d.texts)), default=None)
+
+
+def _owner(draft: Draft, texts: Sequence[Draft]) -> str:
+    """The name of the text that a link or an attribute belongs to."""
+    return next((t.name for t in texts if common_depth(t, draft) == len(draft.path)), "")
+
+
+def _attribute_name(draft: Draft, drafts: Sequence[Draft]) -> str:
+    aspect = draft.field.aspect
+    if aspect == "datetime":
+        return "datetime"
+    owner = _owner(draft, [other for other in drafts if other.name])
+    if aspect == "content" or not owner:
+        return _from_markup(draft) or _BY_KIND.get(draft.holds, "note")
+    return f"{owner}_{'alt' if aspect == 'alt' else 'full'}"
+
+
+def _from_markup(draft: Draft) -> str:
+    """A name from microdata or classes, on the elements that hold only this value."""
+    leaf = draft.examples[-1]
+    around = [
+        n for n in reversed(draft.elements[1:]) if n.end - n.start <= leaf.end - leaf.start + 2
+    ]
+    names = []
+    for node in around[:4]:
+        if (itemprop := node.element.get("itemprop")) and itemprop not in ("name", "url"):
+            return "_".join(words_of(itemprop))[:MAX_NAME_LENGTH]
+        names += [node.element.get("data-testid", ""), *node.classes]
+    word_lists = [[_SYNONYMS.get(w, w) for w in words_of(name)] for name in names]
+    for words in word_lists:
+        telling = [i for i, word in enumerate(words) if word in _TELLING]
+        if telling and words[0] not in ("text", "font", "views", "bg", "justify"):
+            last = telling[-1]
+            is_qualified = last and (words[last - 1] in _QUALIFIERS or last - 1 in telling)
+            return "_".join(words[last - bool(is_qualified) : last + 1])
+    for name, words in zip(names, word_lists, strict=True):
+        is_plain = 0 < len(words) <= 2 and name.replace("-", "").replace("_", "").isalpha()
+        if is_plain and _STYLING.isdisjoint(words) and min(map(len, words)) > 2:
+            return "_".join(words)
+    return ""

@@ -1,0 +1,260 @@
+"""From raw fields to the columns that a person would keep.
+
+A label names its neighbour and goes. Buttons, icons and copies go. Fields that stand for one
+another in different records become one column. A value that is merely the same in every record
+stays: on a filtered page, that is data.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from scrapy_depta.page.kinds import (
+    DATE,
+    MAX_LABEL_LENGTH,
+    NUMBER,
+    PRICE,
+    PROSE,
+    PUNCTUATION,
+    WORDS,
+    fold,
+    split_label,
+)  # fmt: skip
+from scrapy_depta.page.words import mentions, word_set
+from scrapy_depta.records.alignment import Slot
+from scrapy_depta.tables.columns import Omission, is_copy, without_label
+from scrapy_depta.tables.drafts import Draft, common_depth
+from scrapy_depta.tables.fields import AS_LINK, AS_TEXT, SECTION, Field, as_text
+
+_LABEL_TAGS = frozenset(("dt", "th", "label"))
+_LABEL_WORDS = word_set("label lbl key caption")
+_CONTROL_WORDS = word_set("btn button")
+_STRUCK_TAGS = frozenset(("del", "s", "strike"))
+_STRUCK_WORDS = word_set(
+    "old was strike crossed crossout compare rrp msrp original previous regular normalprice"
+)
+
+
+def tidy(
+    drafts: list[Draft], settled: Sequence[Draft] = ()
+) -> tuple[list[Draft], dict[Field, Omission]]:
+    """The drafts that become columns, and the rest. `settled` are columns already."""
+    omitted: dict[Field, Omission] = {}
+    drafts = _without_wording(drafts, omitted)
+    drafts = _without_copies(drafts, settled, omitted)
+    drafts = _merge_alternatives(drafts, settled)
+    return drafts, omitted
+
+
+def _without_wording(drafts: list[Draft], omitted: dict[Field, Omission]) -> list[Draft]:
+    """Drop what the site's template wrote, after taking names from it."""
+    texts = [d for d in drafts if d.field.aspect == AS_TEXT]
+    links = {d.path[-1]: d for d in drafts if d.field.aspect == AS_LINK}
+    for before, draft, behind in zip([None, *texts], texts, [*texts[1:], None], strict=False):
+        if len(draft.distinct) == 1 and _is_wording(draft, before, behind, links):
+            omitted[draft.field] = Omission(text=next(iter(draft.distinct)))
+        else:
+            _take_prefix(draft)
+    for draft in drafts:
+        is_icon = draft.field.aspect != AS_TEXT and len(draft.distinct) == 1
+        if is_icon and len(draft.texts) > (1 if draft.kind != "text" or draft.fill == 1 else 999):
+            omitted[draft.field] = Omission(text=next(iter(draft.distinct)))
+    return [draft for draft in drafts if draft.field not in omitted and any(draft.values)]
+
+
+def _is_wording(
+    draft: Draft, before: Draft | None, behind: Draft | None, links: dict[Slot, Draft]
+) -> bool:
+    """Whether a text that never varies is wording. If it names a neighbour, that is noted."""
+    text = next(iter(draft.distinct))
+    if draft.holds == PUNCTUATION:
+        return draft.fill == 1
+    label, rest = split_label(text)
+    if label and not rest:
+        _name(behind, label, draft)
+        return True
+    if label or len(text) > 2 * MAX_LABEL_LENGTH:
+        return False
+    if behind and _is_marked_label(draft, text) and _is_near(draft, behind):
+        _name(behind, text, draft)
+        return True
+    if len(draft.texts) < 2 or draft.holds != WORDS:
+        return False
+    link = next((links[slot] for slot in reversed(draft.path[2:]) if slot in links), None)
+    if link and len(link.distinct) > 1 and _is_only_text(draft, link):
+        link.label = link.label or text
+        return True
+    if _is_control(draft) and not link:
+        return True
+    if draft.is_bare_text or text.islower():
+        if before and before.holds == NUMBER and _is_near(draft, before) and _with(draft, before):
+            _name(before, text, draft)
+            return True
+        return bool(
+            draft.is_bare_text and behind and _is_near(draft, behind) and _leads(draft, behind)
+        )
+    return False
+
+
+def _name(draft: Draft | None, label: str, wording: Draft) -> None:
+    if draft and _is_near(wording, draft) and not draft.label:
+        draft.label = label
+
+
+def _is_near(wording: Draft, other: Draft) -> bool:
+    depth = common_depth(wording, other)
+    is_other_cell = wording.column is not None and wording.column != other.column
+    return len(wording.path) - depth <= 3 and not is_other_cell
+
+
+def _with(one: Draft, other: Draft) -> bool:
+    return all(b or not a for a, b in zip(one.values, other.values, strict=True))
+
+
+def _leads(wording: Draft, behind: Draft) -> bool:
+    """Whether a few words, such as "by", run on into the next value on the same line."""
+    next_node = behind.examples[min(common_depth(wording, behind), len(behind.examples) - 1)]
+    return not next_node.after and _with(wording, behind) and len(wording.texts[0].split()) <= 3
+
+
+def _is_only_text(draft: Draft, link: Draft) -> bool:
+    return link.examples[-1].text == draft.texts[0]
+
+
+def _is_marked_label(draft: Draft, text: str) -> bool:
+    if any(slot.symbol.label == text for slot in draft.path):
+        return True
+    if draft.column is not None and len(draft.path) == 3:
+        return False
+    return draft.holds == WORDS and any(
+        node.tag in _LABEL_TAGS
+        or (len(draft.texts) > 1 and draft.fill > 0.9 and mentions(node.classes, _LABEL_WORDS))
+        for node in draft.elements[-2:]
+    )
+
+
+def _is_control(draft: Draft) -> bool:
+    return any(
+        node.tag in ("a", "button", "label") or mentions(node.classes, _CONTROL_WORDS)
+        for node in draft.elements[1:]
+    )
+
+
+def _take_prefix(draft: Draft) -> None:
+    """Move a label that every value starts with into the column's name."""
+    values = [value for value in draft.values if value]
+    label = split_label(values[0])[0] if isinstance(values[0], str) else ""
+    if not label or not (len(values) > 1 or any(s.symbol.label == label for s in draft.path)):
+        return
+    if all(isinstance(value, str) and split_label(value)[0] == label for value in values):
+        draft.label = draft.prefix = label
+        draft.values = [without_label(value, label) for value in draft.values]
+        for cached in ("holds", "distinct"):
+            vars(draft).pop(cached, None)
+
+
+def _without_copies(
+    drafts: list[Draft], settled: Sequence[Draft], omitted: dict[Field, Omission]
+) -> list[Draft]:
+    kept = list(settled)
+    for draft in sorted(drafts, key=lambda d: (d.is_attribute, -d.fill, d.is_hidden)):
+        original = next((other for other in kept if _copies(draft, other)), None)
+        if original:
+            omitted[draft.field] = Omission(copy_of=original.field)
+            original.label = original.label or (draft.label if draft.kind == "text" else "")
+        else:
+            kept.append(draft)
+    return [draft for draft in drafts if draft.field not in omitted]
+
+
+def _copies(draft: Draft, other: Draft) -> bool:
+    if draft.kind != other.kind:
+        return False
+    pairs = [(a, b) for a, b in zip(draft.values, other.values, strict=True) if a]
+    if draft.kind != "text":
+        return all(a == b for a, b in pairs)
+    if draft.is_attribute:
+        sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 5 + 1]]
+        alike = [bool(b) and (a in b or (len(b) > 8 and b in a)) for a, b in sample]
+        is_cut = any(as_text(b).endswith(("...", "…")) for _, b in pairs)
+        return 2 * sum(alike) > len(alike) and not is_cut
+    first, beside = pairs[0]
+    if not beside or not is_copy([first], [beside]):
+        return False
+    if draft.column != other.column or (draft.label and other.label and draft.label != other.label):
+        return False
+    # Short values can agree by chance.
+    is_telling = len(draft.distinct) > 2 or len(as_text(first)) > 8
+    if draft.is_hidden and is_telling:
+        return is_copy(draft.values, other.values)
+    is_equal = all(a == b or fold(as_text(a)) == fold(as_text(b)) for a, b in pairs)
+    return is_equal and (is_telling or draft.is_hidden or other.is_hidden)
+
+
+def _merge_alternatives(drafts: list[Draft], settled: Sequence[Draft]) -> list[Draft]:
+    hosts = [draft for draft in settled if draft.fill < 1]
+    gone = set()
+    texts = [draft for draft in [*settled, *drafts] if draft.field.aspect == AS_TEXT]
+    for draft in sorted([d for d in drafts if d.fill < 1], key=lambda d: -d.fill):
+        fitting = [host for host in hosts if _stand_for_each_other(host, draft, texts)]
+        if not fitting:
+            hosts.append(draft)
+            continue
+        host = max(fitting, key=lambda host: common_depth(host, draft))
+        host.values = [a or b for a, b in zip(host.values, draft.values, strict=True)]
+        host.merged += (draft.field,)
+        gone.add(draft)
+    return [draft for draft in drafts if draft not in gone]
+
+
+def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool:
+    if host.field.aspect != draft.field.aspect or host.is_attribute or host.field == SECTION:
+        return False
+    if host.column != draft.column or host.prefix != draft.prefix:
+        return False
+    if any(a and b for a, b in zip(host.values, draft.values, strict=True)):
+        return False
+    covers = host.fill + draft.fill
+    depth = common_depth(host, draft)
+    if host.kind != "text":
+        return covers > 0.9 or (depth > 2 and _same_ending(host, draft))
+    if host.holds == PRICE == draft.holds:
+        return is_struck(host) == is_struck(draft) and (covers > 0.8 or _same_ending(host, draft))
+    if host.label != draft.label or _family(host.holds) != _family(draft.holds):
+        return False
+    if _same_ending(host, draft) and host.path[-1].symbol.class_name:
+        return True
+    if host.holds == DATE and covers > 0.9:
+        return True
+    # Alone in one wrapper, they are one value marked up in two ways.
+    rivals = [
+        d for d in texts if d is not host and d is not draft and common_depth(d, host) >= depth
+    ]
+    is_varied = len(host.distinct) > 1 or len(draft.distinct) > 1
+    is_alone = all(_never_together(d, host) or _never_together(d, draft) for d in rivals)
+    differ_in_class = (
+        host.path[-1].symbol.class_name
+        and draft.path[-1].symbol.class_name
+        and depth >= max(len(host.path), len(draft.path)) - 1
+    )
+    return is_varied and is_alone and not rivals and not differ_in_class
+
+
+def _never_together(one: Draft, other: Draft) -> bool:
+    return not any(a and b for a, b in zip(one.values, other.values, strict=True))
+
+
+def _family(holds: str) -> str:
+    return WORDS if holds == PROSE else holds
+
+
+def _same_ending(one: Draft, other: Draft) -> bool:
+    return one.path[-1].symbol == other.path[-1].symbol
+
+
+def is_struck(draft: Draft) -> bool:
+    """Whether a price is shown as the former one."""
+    return any(
+        node.tag in _STRUCK_TAGS or mentions(node.classes, _STRUCK_WORDS)
+        for node in draft.elements[-2:]
+    )
