@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter, CsvItemExporter
@@ -55,10 +55,11 @@ class CsvExporter(BaseItemExporter):
         self._count = 0
         self._spool = TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
         # What goes to a pipe or through compression cannot be taken back, so it has to wait.
-        is_direct = self._path or self._streams
-        self._plain_file: Any = file if is_direct else TemporaryFile()  # noqa: SIM115
+        self._plain_file = file
+        if not (self._path or self._streams):
+            self._plain_file = TemporaryFile()  # noqa: SIM115
         self._plain = CsvItemExporter(
-            self._plain_file, include_headers_line, join_multivalued, errors, **options
+            cast("Any", self._plain_file), include_headers_line, join_multivalued, errors, **options
         )
 
     def is_ours(self, item: object) -> bool:

@@ -1,0 +1,1 @@
+"""The `scrapy records` command and its spider."""

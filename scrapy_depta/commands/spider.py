@@ -1,0 +1,149 @@
+"""The spider behind `scrapy records`.
+
+It reads saved files without requesting anything. From each URL it follows the next-page link, one
+page at a time, until there is none, or a page has no list or repeats an earlier one. Any other
+stop (a failed page, a link off the site, the page limit) leaves rows unread, and is logged.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, urlsplit
+
+from scrapy import Request, Spider
+from scrapy.http import HtmlResponse, TextResponse
+from w3lib.url import canonicalize_url
+
+from scrapy_depta.pager import next_page
+from scrapy_depta.reader import ListingReader, starts_with_tag
+from scrapy_depta.support.command import counted
+from scrapy_depta.support.emitting import Emitter
+from scrapy_depta.support.errors import describe_failure, report_error
+from scrapy_depta.support.scope import Scope
+from scrapy_depta.support.settings import read_int
+
+if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+    from pathlib import Path
+
+    from scrapy.crawler import Crawler
+    from scrapy.http import Response
+    from twisted.python.failure import Failure
+
+    from scrapy_depta.tables import Table
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_MAX_PAGES = 1000
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+
+
+class RecordsSpider(Spider):
+    name = "records"
+
+    urls: list[str]
+    files: list[Path]
+    base_url: str | None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> RecordsSpider:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._set_up()
+        return spider
+
+    def _set_up(self) -> None:
+        self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
+        self._reader = ListingReader(self.crawler)
+        self._emitter = Emitter.of(self.crawler)
+        self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
+        self._requested = set(map(canonicalize_url, self.urls))
+        self._read: set[str] = set()
+
+    async def start(self) -> AsyncIterator[Request]:
+        for path in self.files:
+            await self._read_file(path)
+        for url in self.urls:
+            yield self._request(url, earlier=set())
+
+    async def _read_file(self, path: Path) -> None:
+        try:
+            response = HtmlResponse(self.base_url or path.as_uri(), body=path.read_bytes())
+        except OSError as error:
+            report_error(self.crawler, f"Cannot read {path}: {error.strerror}")
+            return
+        if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
+            report_error(self.crawler, f"Cannot read {path}: it is not an HTML page")
+        elif (table := self._reader.read(response, str(path))) is not None:
+            await self._emit(table, response, path.as_uri())
+
+    def _request(self, url: str, earlier: set[bytes]) -> Request:
+        """`earlier` holds the fingerprints of the pages that led here."""
+        # Scrapy's filter would silently drop a page that redirects to itself to set a cookie.
+        request = Request(
+            url,
+            self._read_page,
+            errback=self._fail,
+            cb_kwargs={"earlier": earlier},
+            dont_filter=True,
+        )
+        return self._scope.hold(request)
+
+    async def _read_page(self, response: Response, earlier: set[bytes]) -> AsyncIterator[Request]:
+        if (address := canonicalize_url(response.url)) in self._read:
+            return
+        self._read.add(address)
+        if (table := self._reader.read(response, response.url)) is None:
+            return
+        if (fingerprint := _fingerprint(table, response.url)) in earlier:
+            logger.warning("Stopped at %s, which repeats an earlier page", response.url)
+            return
+        earlier.add(fingerprint)
+        await self._emit(table, response, response.url)
+        if url := self._page_after(response, len(earlier)):
+            self._requested.add(canonicalize_url(url))
+            yield self._request(url, earlier)
+
+    def _page_after(self, response: Response, pages_read: int) -> str | None:
+        assert isinstance(response, TextResponse)
+        url = next_page(response)
+        if not url or canonicalize_url(url) in self._requested:
+            return None
+        if not self._scope.allows(url):
+            logger.warning(
+                "The next page, %s, is on another site; -a allowed_domains can add it", url
+            )
+        elif pages_read == self._max_pages:
+            pages = counted(pages_read, "page")
+            logger.warning("Stopped after %s (--pages sets the limit); next is %s", pages, url)
+        else:
+            return url
+        return None
+
+    async def _emit(self, table: Table, response: Response, url: str) -> None:
+        for item in self._reader.items(table, url):
+            await self._emitter.send(item, response)
+
+    def _fail(self, failure: Failure) -> None:
+        report_error(self.crawler, describe_failure(failure))
+
+
+def _fingerprint(table: Table, page_url: str) -> bytes:
+    """Digest a page's rows, leaving out the parts of links that only echo the page's address."""
+    page = urlsplit(page_url)
+    echoed = set(parse_qsl(page.query))
+
+    def without_echo(link: str) -> object:
+        parts = urlsplit(link)
+        query = [pair for pair in parse_qsl(parts.query) if pair not in echoed]
+        return "" if parts.path == page.path else parts.path, query, parts.fragment
+
+    links = {column for column, kind in table.template.kinds.items() if kind == "link"}
+    values = [
+        without_echo(value) if column in links and isinstance(value, str) else value
+        for row in table.rows
+        for column, value in row.items()
+        if value is not None
+    ]
+    return hashlib.sha256(ascii(values).encode()).digest()

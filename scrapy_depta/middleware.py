@@ -1,0 +1,75 @@
+"""The spider middleware behind DEPTA_URLS."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from scrapy.exceptions import NotConfigured
+from scrapy.utils.defer import deferred_from_coro
+
+from scrapy_depta.listing_page import ListingPage
+from scrapy_depta.reader import is_html
+from scrapy_depta.support.emitting import Emitter
+from scrapy_depta.support.settings import SettingError, read_patterns
+from scrapy_depta.support.wiring import is_listed
+
+if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+
+    from scrapy.crawler import Crawler
+    from scrapy.http import Response
+    from scrapy.settings import BaseSettings
+
+
+class DeptaMiddleware:
+    """Adds a `ListingPage` to the spider's output for each page that DEPTA_URLS matches."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._patterns = read_patterns(crawler.settings, "DEPTA_URLS")
+        if not self._patterns:
+            raise NotConfigured
+        require_for_urls(crawler.settings, "ITEM_PIPELINES", "scrapy_depta.DeptaPipeline")
+        self._crawler = crawler
+        self._emitter = Emitter.of(crawler)
+        self._seen: WeakSet[Response] = WeakSet()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> DeptaMiddleware:
+        return cls(crawler)
+
+    async def process_spider_output(
+        self, response: Response, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        page = self._page_for(response)
+        if page:
+            yield page
+        async for output in result:
+            if not (page and isinstance(output, ListingPage) and output.response is response):
+                yield output
+
+    def process_spider_exception(self, response: Response, exception: Exception) -> None:
+        # The records don't depend on the callback. Returning them would hide its error.
+        if page := self._page_for(response):
+            deferred_from_coro(self._emitter.send(page, response))
+
+    def _page_for(self, response: Response) -> ListingPage | None:
+        if response in self._seen or not self._matches(response):
+            return None
+        self._seen.add(response)
+        if 200 <= response.status < 300 and is_html(response):
+            return ListingPage.from_response(response)
+        assert self._crawler.stats
+        self._crawler.stats.inc_value("depta/skipped")
+        return None
+
+    def _matches(self, response: Response) -> bool:
+        return any(pattern.search(response.url) for pattern in self._patterns)
+
+
+def require_for_urls(settings: BaseSettings, setting: str, component: str) -> None:
+    """DEPTA_URLS takes two components, and with one of them would silently give no records."""
+    if read_patterns(settings, "DEPTA_URLS") and not is_listed(settings, setting, component):
+        raise SettingError(
+            f"DEPTA_URLS needs scrapy_depta.Addon in ADDONS, or {component} in {setting}"
+        )

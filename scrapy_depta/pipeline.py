@@ -1,0 +1,55 @@
+"""The item pipeline that turns each `ListingPage` into its records."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from scrapy.exceptions import DropItem
+
+from scrapy_depta.listing_page import ListingPage
+from scrapy_depta.middleware import require_for_urls
+from scrapy_depta.reader import ListingReader
+from scrapy_depta.support.emitting import Emitter
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+
+class DeptaPipeline:
+    """Replaces a `ListingPage` with one item a record. Other items pass untouched.
+
+    A pipeline returns one item, so all rows but the last are sent in at the top of the pipelines,
+    one after another, and the last is returned in the page's place.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        middleware = "scrapy_depta.middleware.DeptaMiddleware"
+        require_for_urls(crawler.settings, "SPIDER_MIDDLEWARES", middleware)
+        self._crawler = crawler
+        self._reader = ListingReader(crawler)
+        self._emitter = Emitter.of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> DeptaPipeline:
+        return cls(crawler)
+
+    def open_spider(self) -> None:
+        # Whatever its priority, this goes first: an earlier pipeline would get the page itself,
+        # and miss its last row.
+        assert self._crawler.engine
+        processor = self._crawler.engine.scraper.itemproc
+        chain = getattr(processor, "methods", {}).get("process_item", ())
+        if self.process_item in chain:
+            chain.remove(self.process_item)
+            chain.appendleft(self.process_item)
+
+    async def process_item(self, item: Any) -> Any:
+        if not isinstance(item, ListingPage):
+            return item
+        table = self._reader.read(item.response, item.url)
+        rows = [] if table is None else self._reader.items(table, item.url)
+        if not rows:
+            raise DropItem("the page gave no records", log_level="DEBUG")
+        for row in rows[:-1]:
+            await self._emitter.send(row, item.response)
+        return rows[-1]
