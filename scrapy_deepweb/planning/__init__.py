@@ -1,0 +1,31 @@
+"""Which queries to ask, and what their answers prove. Nothing here does I/O."""
+
+from .answers import Answer, Ask, Blank, Cells, Cursor, Failure, Page, Row, Total
+from .coverage import Coverage, Verdict
+from .fields import Choice, Field, Option, Order, Query, Range, Span, Switch, Term, write_end
+from .planner import Planner
+
+__all__ = [
+    "Answer",
+    "Ask",
+    "Blank",
+    "Cells",
+    "Choice",
+    "Coverage",
+    "Cursor",
+    "Failure",
+    "Field",
+    "Option",
+    "Order",
+    "Page",
+    "Planner",
+    "Query",
+    "Range",
+    "Row",
+    "Span",
+    "Switch",
+    "Term",
+    "Total",
+    "Verdict",
+    "write_end",
+]

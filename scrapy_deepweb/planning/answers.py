@@ -1,0 +1,69 @@
+"""What passes between the planner and whoever fetches pages for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from .fields import Query
+
+Cells: TypeAlias = Mapping[str, "str | list[str] | None"]
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Where a query's next page is, and the keys of its earlier pages. Opaque to the planner."""
+
+    url: str
+    earlier: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One page to fetch. `serial` tells apart two asks for the same page."""
+
+    serial: int
+    query: Query
+    cursor: Cursor | None = field(default=None, compare=False)
+    recheck: bool = False
+    """Whether the page was fetched before, and must not come from a cache."""
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    cells: Cells
+
+
+@dataclass(frozen=True)
+class Total:
+    """The number of matches that a page states; `at_least` for "1,000+"."""
+
+    value: int
+    at_least: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page of results. `keyed` is false when the ids come from the rows' content."""
+
+    rows: tuple[Row, ...]
+    total: Total | None = None
+    next: Cursor | None = None
+    keyed: bool = True
+
+
+@dataclass(frozen=True)
+class Blank:
+    """A page with no rows: the site's "no results", or an error or captcha sent as a success."""
+
+    wording: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+Answer: TypeAlias = Page | Blank | Failure

@@ -1,0 +1,94 @@
+"""How far a site's stated totals can be trusted.
+
+A total is a hint until behaviour shows more. It may be rounded, clamped at the cap, or some other
+number altogether, and nothing on the page need say so. It counts as exact only if
+
+- lists read to their end mostly had as many rows as they stated;
+- no total with as many digits, or fewer, has turned out to be rounded or too low;
+- it cannot be a ceiling: it is below the cap, or above it and not the largest round total; and
+- it does not look round, or another total with as many digits did not.
+"""
+
+from __future__ import annotations
+
+from math import inf
+
+from .answers import Total
+
+ROUNDING_ERROR = 0.34  # 149 shown as 100 is the worst that rounding does
+
+
+def looks_round(number: int) -> bool:
+    return number >= 10 and (number % 10 == 0 or set(str(number)) == {"9"})
+
+
+class Counts:
+    def __init__(self) -> None:
+        self.cap = 0
+        """The longest list seen, which is the cap if the site has one."""
+        self._largest = 0
+        self._precise_digits = 1
+        self._agreed = self._disagreed = 0
+        self._inexact_digits = inf
+
+    def note_stated(self, total: Total | None) -> None:
+        if total and not total.at_least:
+            self._largest = max(self._largest, total.value)
+            if not looks_round(total.value):
+                self._precise_digits = max(self._precise_digits, len(str(total.value)))
+
+    def note_whole_list(self, total: Total | None, length: int) -> None:
+        """Compare a list that ended below the cap with what it stated."""
+        if total is None or total.at_least:
+            return
+        if total.value == length:
+            self._agreed += 1
+        elif self._may_be_rounded(total.value) and _could_round(length, total.value):
+            self._note_inexact(total.value)
+        else:
+            self._disagreed += 1
+
+    def note_found(self, total: Total | None, found: int) -> None:
+        if total and not total.at_least and found > total.value:
+            self._note_inexact(total.value)
+
+    def hint(self, total: Total | None) -> int | None:
+        """Roughly how many rows match, if the stated numbers are totals at all."""
+        if total is None or total.at_least or self._disagreed > self._agreed:
+            return None
+        return total.value
+
+    def unrounded(self, total: Total | None) -> int | None:
+        """The total, if it is exact unless it is a ceiling."""
+        value = self.hint(total)
+        if value is None or self.is_known_inexact(value) or self._may_be_rounded(value):
+            return None
+        return value
+
+    def exact(self, total: Total | None) -> int | None:
+        value = self.unrounded(total)
+        if value is None or value >= self.cap >= self._largest:
+            return None
+        is_ceiling = value == self._largest and looks_round(value)
+        return None if is_ceiling and len(str(value).rstrip("09")) < 3 else value
+
+    def promises_more(self, total: Total | None, found: int) -> bool:
+        """Whether the total is larger than `found` by more than rounding would explain."""
+        value = self.hint(total)
+        if value is None or value <= found:
+            return False
+        return self.unrounded(total) is not None or not _could_round(found, value)
+
+    def is_known_inexact(self, value: int) -> bool:
+        return len(str(value)) >= self._inexact_digits
+
+    def _note_inexact(self, value: int) -> None:
+        self._inexact_digits = min(self._inexact_digits, len(str(value)))
+
+    def _may_be_rounded(self, value: int) -> bool:
+        return looks_round(value) and len(str(value)) > self._precise_digits
+
+
+def _could_round(number: int, shown: int) -> bool:
+    unit = 10 ** (len(str(shown)) - len(str(shown).rstrip("0")))
+    return unit > 1 and abs(shown - number) <= min(unit / 2, ROUNDING_ERROR * number)

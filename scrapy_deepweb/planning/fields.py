@@ -1,0 +1,101 @@
+"""What a form lets us ask: its fields, and the queries made of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A select, a radio group or a checkbox group. `options` leaves out "any"."""
+
+    name: str
+    options: tuple[Option, ...]
+    multiple: bool = False
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Range:
+    """A minimum and a maximum. Dates are day numbers, as `date.toordinal` gives them."""
+
+    name: str
+    step: Decimal = Decimal(1)
+    dates: bool = False
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A lone checkbox, which may narrow the search or widen it."""
+
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Order:
+    """A sort control. `values` leaves out the default order."""
+
+    name: str
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Span:
+    """An interval that includes both ends; None leaves an end open."""
+
+    low: Decimal | None = None
+    high: Decimal | None = None
+
+    def __contains__(self, value: Decimal) -> bool:
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
+
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low == self.high
+
+
+Filter: TypeAlias = Choice | Range
+Field: TypeAlias = Filter | Switch | Order
+Term: TypeAlias = tuple[str, ...] | Span
+
+
+@dataclass(frozen=True)
+class Query:
+    """Terms by field name, sorted, so that two paths to one query give equal queries."""
+
+    terms: tuple[tuple[str, Term], ...] = ()
+
+    def where(self, name: str, term: Term) -> Query:
+        return Query(tuple(sorted({**dict(self.terms), name: term}.items())))
+
+    def without(self, name: str) -> Query:
+        return Query(tuple(pair for pair in self.terms if pair[0] != name))
+
+    def span(self, field: Range) -> Span:
+        term = dict(self.terms).get(field.name)
+        return term if isinstance(term, Span) else Span()
+
+    def values(self, field: Choice) -> tuple[str, ...]:
+        """The options that the query still allows."""
+        term = dict(self.terms).get(field.name)
+        return term if isinstance(term, tuple) else tuple(option.value for option in field.options)
+
+    def fixes(self, name: str) -> bool:
+        return name in dict(self.terms)
+
+
+def write_end(field: Range, end: Decimal | None) -> str:
+    """One end of a span as text: an ISO date, a plain number, or nothing."""
+    if end is None:
+        return ""
+    return date.fromordinal(int(end)).isoformat() if field.dates else f"{end.normalize():f}"

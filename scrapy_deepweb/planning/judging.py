@@ -1,0 +1,195 @@
+"""From the evidence of a crawl to its verdict.
+
+`complete` rests on one fact only: the distinct records equal an unfiltered total that proved exact.
+`probably_complete` needs every node covered and nothing that casts doubt on the covering.
+`incomplete` needs positive evidence of missing rows. Whatever is left is `unknown`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .counts import Counts, looks_round
+from .coverage import Coverage, Verdict
+from .fields import Choice, Field, Query, Range, Span, Switch, write_end
+from .listings import Listing, Listings
+from .probing import Findings
+from .records import Records
+from .walk import Trace
+
+
+@dataclass
+class Evidence:
+    fields: Sequence[Field]
+    listings: Listings
+    records: Records
+    counts: Counts
+    base: Listing | None = None
+    """The first of the broadest queries that had rows."""
+    findings: Findings = field(default_factory=Findings)
+    trace: Trace = field(default_factory=Trace)
+    covered: bool = False
+    strays: int = 0
+    """Records that some query gave, but the walk of the tree did not."""
+    widened: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+
+def judge(evidence: Evidence, *, finished: bool, doubts: Sequence[str]) -> Coverage:
+    total = _unfiltered_total(evidence, finished)
+    verdict, reasons = _decide(evidence, total, finished, [*doubts, *_doubts(evidence)])
+    counts, proven = evidence.counts, verdict is Verdict.COMPLETE
+    return Coverage(
+        verdict,
+        tuple(reasons),
+        rows=len(evidence.records),
+        total=total,
+        cap=counts.cap if len(evidence.records) > counts.cap else None,
+        queries=len(evidence.listings),
+        assumptions=() if proven else tuple(_assumptions(evidence)),
+        fields=tuple(_describe_field(evidence, control) for control in evidence.fields),
+        stuck=tuple(
+            {
+                "query": _describe(evidence, query),
+                "shown": len(listing.numbers),
+                "total": counts.hint(listing.total),
+            }
+            for query, listing in evidence.trace.stuck.items()
+            if not verdict.is_success
+        ),
+        failed=tuple(
+            {"query": _describe(evidence, one.query), "page": one.pages + 1, "reason": one.failure}
+            for one in evidence.listings.failed()
+        ),
+        splits=tuple(
+            {"query": _describe(evidence, query), "field": split.field.name}
+            | ({"sweep": True} if split.sweep else _scores(split.entropy, split.mutual_information))
+            for query, split in evidence.trace.splits
+        ),
+    )
+
+
+def _scores(entropy: float, mutual_information: float) -> dict[str, Any]:
+    return {"entropy": round(entropy, 3), "mutual_information": round(mutual_information, 3)}
+
+
+def _unfiltered_total(evidence: Evidence, finished: bool) -> int | None:
+    base, counts, rows = evidence.base, evidence.counts, len(evidence.records)
+    if base is None or base.query.terms or evidence.widened:
+        return None
+    stated = counts.hint(base.total)
+    if stated is None or rows > stated:
+        return None
+    # A total that may be a ceiling is none if the whole tree holds no more than it.
+    if finished and evidence.covered and stated == rows:
+        return stated if rows == len(base.numbers) else counts.unrounded(base.total)
+    return counts.exact(base.total)
+
+
+def _decide(
+    evidence: Evidence, total: int | None, finished: bool, doubts: list[str]
+) -> tuple[Verdict, list[str]]:
+    base, counts, rows = evidence.base, evidence.counts, len(evidence.records)
+    failed, stuck = evidence.listings.failed(), evidence.trace.stuck.values()
+    if not finished:
+        return Verdict.UNKNOWN, [evidence.listings.stopped or "The crawl stopped before its end."]
+    if base is None:
+        cause = f"failed: {failed[0].failure}" if failed else "gave no list of results"
+        return Verdict.UNKNOWN, [f"The broadest search {cause}.", *doubts]
+    if total == rows and not evidence.doubts:
+        return Verdict.COMPLETE, [f"All {total} records that the site states were found."]
+
+    gaps = []
+    if total is not None and rows < total:
+        gaps.append(f"{total - rows} of the {total} records that the site states are missing.")
+    elif counts.promises_more(base.total, rows):
+        gaps.append(f"The site states about {counts.hint(base.total)} records.")
+    if evidence.covered and not gaps:
+        if doubts:
+            return Verdict.UNKNOWN, doubts
+        return Verdict.PROBABLY_COMPLETE, ["Every query was narrowed to fit under the cap."]
+    if _is_one_short_list(evidence) and not gaps and not doubts:
+        return Verdict.PROBABLY_COMPLETE, ["The whole list is as long as the site states."]
+
+    known_missing = bool(gaps) or any(not listing.pages for listing in failed)
+    known_missing |= any(counts.promises_more(one.total, counts.cap) for one in stuck)
+    if stuck:
+        gaps.append(f"Queries that reach the cap and that no field narrows further: {len(stuck)}.")
+    if failed:
+        gaps.append(f"Queries that failed: {len(failed)}.")
+    reasons = [*gaps, *doubts] or ["Some queries gave fewer records than they stated."]
+    return Verdict.INCOMPLETE if known_missing else Verdict.UNKNOWN, reasons
+
+
+def _is_one_short_list(evidence: Evidence) -> bool:
+    """A list that matches its total, at a length that no one would choose as a cap."""
+    base, rows = evidence.base, len(evidence.records)
+    likely_cap = rows >= 10 and (looks_round(rows) or rows % 4 == 0 or rows % 5 == 0)
+    return (
+        base is not None
+        and not base.query.terms
+        and evidence.counts.hint(base.total) == len(base.numbers) == rows
+        and not likely_cap
+    )
+
+
+def _doubts(evidence: Evidence) -> list[str]:
+    doubts = list(evidence.doubts)
+    if leaky := sorted(evidence.findings.leaky & evidence.trace.uncounted):
+        doubts.append(
+            f"Some records have no listed value for {', '.join(leaky)}, "
+            "and no exact total shows whether they were all found."
+        )
+    if not all(map(evidence.counts.is_known_inexact, evidence.trace.unreached_totals)):
+        doubts.append("Some totals are a little higher than the records found, and may be exact.")
+    if evidence.strays and evidence.covered:
+        doubts.append("Some records turned up outside the queries that should have held them.")
+    if len(evidence.listings.empty_wordings) > 1 or evidence.listings.false_wordings:
+        doubts.append("Some pages without rows may have been errors, not empty results.")
+    if evidence.trace.look_alikes:
+        doubts.append("Records have no link, and some look alike, so they cannot be told apart.")
+    return doubts
+
+
+def _assumptions(evidence: Evidence) -> list[str]:
+    assumptions = [
+        "The data did not change during the crawl.",
+        f"A list of fewer than {evidence.counts.cap} rows was not cut short.",
+    ]
+    if uncounted := sorted(evidence.trace.uncounted):
+        assumptions.append(
+            f"Every record has a value that the form offers for {', '.join(uncounted)}."
+        )
+    assumptions += [f"Results are sorted by {name}." for name in sorted(evidence.trace.swept)]
+    assumptions += [
+        f"Ticking {control.name} reveals no further records."
+        for control in evidence.fields
+        if isinstance(control, Switch) and control.name not in evidence.widened
+    ]
+    if not evidence.listings.keyed:
+        assumptions.append("Rows with the same content in different queries are the same record.")
+    return assumptions
+
+
+def _describe_field(evidence: Evidence, control: Field) -> dict[str, Any]:
+    findings = evidence.findings
+    described: dict[str, Any] = {"name": control.name, "kind": type(control).__name__.lower()}
+    if isinstance(control, Choice):
+        described["options"] = len(control.options)
+    if column := findings.columns.get(control.name):
+        described["column"] = column.name
+    if reason := findings.dropped.get(control.name):
+        described["dropped"] = reason
+    return described
+
+
+def _describe(evidence: Evidence, query: Query) -> dict[str, Any]:
+    spans = {f.name: f for f in evidence.fields if isinstance(f, Range)}
+    return {
+        name: {"min": write_end(spans[name], term.low), "max": write_end(spans[name], term.high)}
+        if isinstance(term, Span)
+        else list(term)
+        for name, term in query.terms
+    }

@@ -1,0 +1,180 @@
+"""Reading a query's result list, page by page, and no page twice.
+
+A page without rows is not taken for "no results" on sight. The first time its wording appears, a
+query known to have rows is asked again, and then the same query. Only if the first still has its
+rows and the second is still blank is that wording the site's way to say "nothing". If the known
+query comes back blank too, we are blocked.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from .answers import Answer, Ask, Blank, Cursor, Failure, Page, Total
+from .counts import Counts
+from .fields import Query, Span
+from .records import Records, RecordSet, record_set
+from .tasks import Promise, Tasks
+
+MAX_FAILURES_IN_A_ROW = 12
+
+
+@dataclass
+class Listing:
+    """What has been read of one query's results."""
+
+    query: Query
+    numbers: list[int] = field(default_factory=list)
+    total: Total | None = None
+    next: Cursor | None = None
+    pages: int = 0
+    ended: bool = False
+    failure: str | None = None
+    blank: Blank | None = None
+    reading: Promise[None] | None = None
+
+    @property
+    def records(self) -> RecordSet:
+        return record_set(self.numbers)
+
+    @property
+    def has_more(self) -> bool:
+        return not self.ended and self.failure is None
+
+
+class Listings:
+    def __init__(self, tasks: Tasks, records: Records, counts: Counts) -> None:
+        self.outbox: list[Ask] = []
+        self.stopped: str | None = None
+        self.keyed = True
+        self.empty_wordings: set[str] = set()
+        self.false_wordings: set[str] = set()
+        """Wordings of blank pages that stood where records are known to be."""
+        self.excluded_maximum: dict[str, Decimal] = {}
+        """For ranges that leave out their maximum, the step to add to it."""
+        self._tasks, self._records, self._counts = tasks, records, counts
+        self._listings: dict[Query, Listing] = {}
+        self._awaited: dict[Ask, Promise[Answer]] = {}
+        self._trials: dict[str, Promise[Answer]] = {}
+        self._known_good: Query | None = None
+        self._asked = self._failures_in_a_row = 0
+
+    def __len__(self) -> int:
+        return len(self._listings)
+
+    def __contains__(self, query: Query) -> bool:
+        return query in self._listings
+
+    def failed(self) -> list[Listing]:
+        return [listing for listing in self._listings.values() if listing.failure]
+
+    def forget(self, name: str) -> None:
+        """Drop the listings that were asked with a wrong idea of this field."""
+        self._listings = {q: listing for q, listing in self._listings.items() if not q.fixes(name)}
+
+    def deliver(self, ask: Ask, answer: Answer) -> None:
+        self._tasks.keep(self._awaited.pop(ask), answer)
+
+    async def open(self, query: Query) -> Listing:
+        """The query's listing, with at least its first page read."""
+        listing = self._listings.setdefault(query, Listing(query))
+        if not listing.pages:
+            await self.turn_page(listing)
+        if listing.blank and not listing.numbers and self._records.matching(query):
+            self.false_wordings.add(listing.blank.wording)
+            listing.failure = "the page has no rows, though records are known to match"
+            listing.pages, listing.ended = 0, False
+        return listing
+
+    async def read(self, query: Query) -> Listing:
+        listing = await self.open(query)
+        while listing.has_more:
+            await self.turn_page(listing)
+        return listing
+
+    async def turn_page(self, listing: Listing) -> None:
+        if listing.has_more:
+            if listing.reading is None or listing.reading.done:
+                listing.reading = self._tasks.spawn(self._read_page(listing))
+            await listing.reading
+
+    def is_whole(self, listing: Listing) -> bool:
+        """Whether the list ended by itself, and not at the cap."""
+        length = len(listing.numbers)
+        return (
+            listing.ended
+            and (length < self._counts.cap or not length)
+            and len(set(listing.numbers)) == length  # a shifting order repeats some and skips some
+            and not self._counts.promises_more(listing.total, length)
+        )
+
+    async def _read_page(self, listing: Listing) -> None:
+        answer = await self._fetch(listing.query, listing.next)
+        if isinstance(answer, Blank):
+            answer = await self._explain(listing, answer)
+        if isinstance(answer, Failure):
+            listing.failure = answer.reason
+            await self._note_failure()
+            return
+        self._failures_in_a_row = 0
+        if not listing.pages:
+            listing.total = answer.total
+            self._counts.note_stated(answer.total)
+        if answer.rows:
+            self._known_good = self._known_good or listing.query
+            self.keyed &= answer.keyed
+        listing.pages += 1
+        listing.numbers += self._records.numbers(answer.rows)
+        listing.next, listing.ended = answer.next, answer.next is None
+        length = len(listing.numbers)
+        if listing.ended and 0 < length < self._counts.cap:
+            self._counts.note_whole_list(listing.total, length)
+        self._counts.cap = max(self._counts.cap, length)
+
+    def _fetch(self, query: Query, cursor: Cursor | None, recheck: bool = False) -> Promise[Answer]:
+        for name, term in query.terms:
+            if isinstance(term, Span) and term.high is not None and name in self.excluded_maximum:
+                query = query.where(name, Span(term.low, term.high + self.excluded_maximum[name]))
+        self._asked += 1
+        ask = Ask(self._asked, query, cursor, recheck)
+        self.outbox.append(ask)
+        self._awaited[ask] = Promise()
+        return self._awaited[ask]
+
+    async def _explain(self, listing: Listing, blank: Blank) -> Page | Failure:
+        """Decide whether a blank page is an empty result."""
+        wording = blank.wording
+        if trial := self._trials.get(wording):
+            await trial
+        if wording not in self.empty_wordings:
+            self._trials[wording] = self._tasks.spawn(self._try_again(listing, blank))
+            again = await self._trials[wording]
+            if not isinstance(again, Blank):
+                return again
+        listing.blank = blank
+        return Page(())
+
+    async def _try_again(self, listing: Listing, blank: Blank) -> Answer:
+        if not await self._site_answers():
+            return Failure("blocked")
+        again = await self._fetch(listing.query, listing.next, recheck=True)
+        if isinstance(again, Blank):
+            if again != blank:
+                return Failure("the page has no rows, and says something else each time")
+            self.empty_wordings.add(blank.wording)
+        return again
+
+    async def _note_failure(self) -> None:
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row == MAX_FAILURES_IN_A_ROW and await self._site_answers():
+            self._failures_in_a_row = 0
+
+    async def _site_answers(self) -> bool:
+        if self._known_good is None:
+            return True
+        for _ in range(2):
+            if isinstance(await self._fetch(self._known_good, None, recheck=True), Page):
+                return True
+        self.stopped = "The site stopped answering: a search that had results now has none."
+        return False

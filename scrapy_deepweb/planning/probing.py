@@ -1,0 +1,143 @@
+"""Testing what the markup suggested: does each field filter, and which column shows it?"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from .answers import Cells
+from .columns import OptionColumn, RangeColumn, option_columns, range_columns
+from .counts import Counts
+from .fields import Choice, Filter, Query, Range, Span
+from .listings import Listing, Listings
+from .ranges import blind_cut
+from .records import Records
+
+MAX_OPTIONS_TRIED = 6
+MAX_COLUMNS_TRIED = 8
+
+
+@dataclass
+class Findings:
+    filters: list[Filter] = field(default_factory=list)
+    columns: dict[str, OptionColumn | RangeColumn] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)
+    """Fields that cannot split a query, with the reason."""
+    leaky: set[str] = field(default_factory=set)
+    """Fields in which some records have no value that the form can ask for."""
+
+
+class Prober:
+    def __init__(self, listings: Listings, records: Records, counts: Counts, base: Listing) -> None:
+        self.findings = Findings()
+        self._listings, self._records, self._counts, self._base = listings, records, counts, base
+        self._sample = self._cells(base)
+
+    async def probe(self, control: Filter) -> None:
+        tested = await (
+            self._probe_choice(control)
+            if isinstance(control, Choice)
+            else self._probe_range(control)
+        )
+        if isinstance(tested, str):
+            self.findings.dropped[control.name] = tested
+        else:
+            self.findings.filters.append(tested)
+
+    async def _probe_choice(self, choice: Choice) -> Choice | str:
+        shown = Counter(
+            column.read(cells)
+            for column in option_columns(choice, self._sample)
+            for cells in self._sample
+        )
+        answered: dict[str, Listing] = {}
+        likely_first = sorted(choice.options, key=lambda option: -shown[option.value])
+        for option in likely_first[:MAX_OPTIONS_TRIED]:
+            listing = await self._open(choice.name, (option.value,))
+            if listing.numbers:
+                answered[option.value] = listing
+            if len(answered) == 2:
+                break
+        if len(answered) == 2 and not choice.required and _same_start(*answered.values()):
+            return "two of its options give the same results"
+        self._find_option_column(choice, answered)
+        if choice.multiple and answered:
+            return await self._probe_ticking_all(choice, list(answered.values()))
+        return choice
+
+    def _find_option_column(self, choice: Choice, answered: dict[str, Listing]) -> None:
+        rows = [(value, c) for value, listing in answered.items() for c in self._cells(listing)]
+        for column in option_columns(choice, [cells for _, cells in rows]):
+            if all(column.read(cells) == value for value, cells in rows):
+                self.findings.columns[choice.name] = column
+                if any(column.read(cells) is None for cells in self._sample):
+                    self.findings.leaky.add(choice.name)
+                return
+
+    async def _probe_ticking_all(self, choice: Choice, singles: list[Listing]) -> Choice:
+        """Boxes may mean "all of these", and then they cannot be packed into one query."""
+        everything = await self._open(choice.name, Query().values(choice))
+        if everything.failure or any(self._is_smaller(everything, one) for one in singles):
+            return replace(choice, multiple=False)
+        if self._is_smaller(everything, self._base):
+            self.findings.leaky.add(choice.name)
+        return choice
+
+    def _is_smaller(self, one: Listing, other: Listing) -> bool:
+        size, other_size = self._counts.hint(one.total), self._counts.hint(other.total)
+        if size is not None and other_size is not None:
+            return size < other_size
+        return self._listings.is_whole(one) and len(one.numbers) < len(other.numbers)
+
+    async def _probe_range(self, control: Range) -> Range | str:
+        for column in list(range_columns(control, self._sample))[:MAX_COLUMNS_TRIED]:
+            values = sorted(v for cells in self._sample if (v := column.read(cells)) is not None)
+            places = min(int(value.as_tuple().exponent) for value in values)
+            step = min(control.step, Decimal(1).scaleb(places))
+            if await self._shows(control.name, column, values[len(values) // 2], step):
+                self.findings.columns[control.name] = column
+                if len(values) < len(self._sample):
+                    self.findings.leaky.add(control.name)
+                return replace(control, step=step)
+        cut = blind_cut(control, Span())
+        below = await self._open(control.name, Span(None, cut))
+        above = await self._open(control.name, Span(cut + control.step, None))
+        if failure := below.failure or above.failure:
+            return f"it could not be tested: {failure}"
+        if not below.numbers and not above.numbers:
+            return "it gives no results for any value"
+        return "two of its ranges give the same results" if _same_start(below, above) else control
+
+    async def _shows(self, name: str, column: RangeColumn, value: Decimal, step: Decimal) -> bool:
+        """Whether asking for a value gives rows with just that value in the column."""
+        for high in (value, value + step):
+            listing = await self._open(name, Span(value, high))
+            if listing.failure:
+                return False
+            if listing.numbers:
+                if any(column.read(cells) != value for cells in self._cells(listing)):
+                    return False
+                # A sample of one value would also pass if the site ignored the range.
+                if _same_start(listing, self._base):
+                    beyond = await self._open(name, Span(value + 2 * step, None))
+                    if beyond.failure or _same_start(listing, beyond):
+                        return False
+                if high != value:
+                    self._listings.excluded_maximum[name] = step
+                    self._listings.forget(name)
+                return True
+        return False
+
+    async def _open(self, name: str, term: tuple[str, ...] | Span) -> Listing:
+        return await self._listings.open(self._base.query.where(name, term))
+
+    def _cells(self, listing: Listing) -> list[Cells]:
+        return [self._records.sample[number] for number in listing.numbers]
+
+
+def _same_start(one: Listing, other: Listing) -> bool:
+    length = min(len(one.numbers), len(other.numbers))
+    return (
+        length > 0 and one.total == other.total and one.numbers[:length] == other.numbers[:length]
+    )

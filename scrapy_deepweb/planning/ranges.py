@@ -1,0 +1,82 @@
+"""Cutting a span into pieces that leave no gap.
+
+Neighbouring pieces share their boundary, so nothing falls between them even if values are finer
+than the step, or the site leaves out an end. Only days, once tested, and values common enough to
+need a query of their own are cut apart at the step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+
+from .fields import Range, Span
+
+FIRST_DAY_TRIED = Decimal(date(2020, 1, 1).toordinal())
+GROWTH = 4
+# Past these, the records of an open-ended span are not going to be told apart by this field.
+LARGEST_NUMBER = Decimal(10) ** 15
+DAYS = Span(Decimal(date(1000, 1, 1).toordinal()), Decimal(date(3000, 1, 1).toordinal()))
+
+
+def can_cut(field: Range, span: Span) -> bool:
+    limits = DAYS if field.dates else Span(-LARGEST_NUMBER, LARGEST_NUMBER)
+    ends = [end for end in (span.low, span.high) if end is not None]
+    return not span.is_point and (len(ends) == 2 or all(end in limits for end in ends))
+
+
+def blind_cut(field: Range, span: Span) -> Decimal:
+    """Where to cut with no values to go by: the middle, or ever further out towards an open end."""
+    origin = FIRST_DAY_TRIED if field.dates else Decimal(0)
+    stride = 365 if field.dates else 16 * field.step
+    if span.low is not None and span.high is not None:
+        return span.low + (span.high - span.low) / field.step // 2 * field.step
+    if span.low is not None:
+        return span.low + max(stride, (GROWTH - 1) * abs(span.low - origin))
+    if span.high is not None:
+        return max(span.high - max(stride, (GROWTH - 1) * abs(span.high - origin)), _floor(field))
+    return origin
+
+
+def _floor(field: Range) -> Decimal:
+    return Decimal(1) if field.dates else Decimal("-Infinity")
+
+
+def halve(field: Range, span: Span) -> list[Span]:
+    cut = blind_cut(field, span)
+    if cut == span.low:
+        return [Span(span.low, span.low), Span(span.high, span.high)]
+    return [Span(span.low, cut), Span(cut, span.high)]
+
+
+def pack(
+    field: Range, span: Span, shares: Mapping[Decimal, float], target: float
+) -> list[tuple[Span, float]]:
+    """Pieces that each hold about `target` of the rows, with their shares."""
+    pieces: list[tuple[Span, float]] = []
+    low, held, previous = span.low, 0.0, None
+    for value in sorted(shares):
+        if previous is not None and held + shares[value] > target:
+            apart = field.dates or max(shares[value], shares[previous]) > target / 4
+            high = value - field.step if apart else value
+            pieces.append((Span(low, max(high, previous)), held))
+            low, held = value, 0.0
+        held += shares[value]
+        previous = value
+    pieces.append((Span(low, span.high), held))
+    if len(pieces) > 1 and all(piece != span for piece, _ in pieces):
+        return pieces
+    if not shares:
+        return [(half, 0.5) for half in halve(field, span)]
+    return isolate(field, span, max(shares, key=shares.__getitem__))
+
+
+def isolate(field: Range, span: Span, value: Decimal) -> list[tuple[Span, float]]:
+    """One value, which seems to hold every row, and whatever lies on either side of it."""
+    pieces = [(Span(value, value), 1.0)]
+    if span.low is None or span.low <= value - field.step:
+        pieces.append((Span(span.low, value - field.step), 0.0))
+    if span.high is None or value + field.step <= span.high:
+        pieces.append((Span(value + field.step, span.high), 0.0))
+    return pieces

@@ -1,0 +1,179 @@
+"""Choosing how to split an overflowing query.
+
+A field is worth what it still tells about the rows once the path is known: its entropy less its
+mutual information with the path, H(F | path) = H(F) - I(F; path). A field that follows from those
+already fixed scores nothing, however many options it has.
+
+Among the informative fields, one that can be packed into full queries comes first; then the one
+with the fewest options that is informative enough to finish the job; then the most informative.
+
+Options are asked in order of p(option | path), which is p(option) times its pointwise mutual
+information with the path, so that a total is reached early and the rest can be skipped. Mutual
+information only orders: no option is ever left out for being unlikely.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import log2
+from typing import TypeVar
+
+from . import ranges
+from .fields import Choice, Filter, Query, Range, Term
+from .records import Records
+
+FILL = 0.85  # of the cap, when packing; aiming higher overflows too often
+HEADROOM = 1.5  # options needed for each capful of rows, since they are never even
+PRIOR_WEIGHT = 5.0  # in rows: how much the broader evidence counts beside a node's own
+ROWS_PER_CUT = 40
+MAX_SHARE = 0.6  # of a query, in one part of its split
+MIN_BITS = 0.1
+
+K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class Split:
+    field: Filter
+    parts: tuple[tuple[Term, float], ...]
+    """Each part's term and expected share of the rows, in the order to ask them."""
+    entropy: float
+    """H(field | path), in bits."""
+    mutual_information: float
+    """How much of the field's entropy the path took away, in bits."""
+    sweep: bool = False
+    """Whether the parts leave out what the query's own sorted list has shown."""
+
+
+class Splitter:
+    def __init__(self, filters: Sequence[Filter], records: Records, leaky: set[str]) -> None:
+        self._filters, self._records, self._leaky = filters, records, leaky
+        self._stated_shares: dict[tuple[str, str], list[float]] = {}
+
+    def note_share(self, field: Filter, term: Term, share: float) -> None:
+        """Learn from totals how common the options are, for fields that no column shows."""
+        if isinstance(term, tuple) and field.name not in self._records.options:
+            for value in term:
+                self._stated_shares.setdefault((field.name, value), []).append(share / len(term))
+
+    def choose(
+        self, query: Query, listed: Sequence[int], capfuls: float, spent: Collection[str]
+    ) -> Split | None:
+        """The best split of a query that holds `capfuls` times the cap and listed these records."""
+        splits = [
+            self._split_choice(field, query, capfuls)
+            if isinstance(field, Choice)
+            else self._split_range(field, query, listed, capfuls)
+            for field in self._filters
+            if field.name not in spent and _can_narrow(field, query)
+        ]
+        return self._best(splits, capfuls)
+
+    def option_shares(self, field: Choice, query: Query) -> dict[str, float]:
+        """p(option | query), leaning on each term's evidence where the query's own is thin."""
+        values = query.values(field)
+        index = self._records.options.get(field.name)
+        if index is None:
+            stated = (self._stated_shares.get((field.name, v), [1 / len(values)]) for v in values)
+            means = (sum(shares) / len(shares) + 1e-6 for shares in stated)
+            return _normalise(dict(zip(values, means, strict=True)))
+        members = {value: index.records.get(value, 0) for value in values}
+
+        def given(path: Query, prior: Mapping[str, float]) -> dict[str, float]:
+            among = self._records.matching(path)
+            return _normalise(
+                {v: (members[v] & among).bit_count() + PRIOR_WEIGHT * prior[v] for v in values}
+            )
+
+        overall = _normalise({value: members[value].bit_count() + 0.5 for value in values})
+        terms = query.without(field.name).terms
+        if not terms:
+            return overall
+        expected = dict(overall)
+        for term in terms:
+            for value, share in given(Query((term,)), overall).items():
+                expected[value] *= share / overall[value]  # 2 ** PMI(option; term)
+        return given(query, _normalise(expected))
+
+    def _split_choice(self, field: Choice, query: Query, capfuls: float) -> Split:
+        shares = self.option_shares(field, query)
+        likely_first = sorted(shares, key=lambda value: -shares[value])
+        groups = [[value] for value in likely_first]
+        if field.multiple:
+            groups = _pack_options(likely_first, shares, min(FILL / capfuls, MAX_SHARE))
+        order = {option.value: position for position, option in enumerate(field.options)}
+        parts = tuple(
+            (tuple(sorted(group, key=order.__getitem__)), sum(shares[value] for value in group))
+            for group in groups
+        )
+        entropy = _entropy(shares.values())
+        overall = _entropy(self.option_shares(field, Query()).values())
+        return Split(field, parts, entropy, max(overall - entropy, 0.0))
+
+    def _split_range(
+        self, field: Range, query: Query, listed: Sequence[int], capfuls: float
+    ) -> Split:
+        span = query.span(field)
+        index = self._records.ranges.get(field.name)
+        if index is None:
+            return Split(field, tuple((half, 0.5) for half in ranges.halve(field, span)), 1.0, 0.0)
+        seen = Counter(v for n in listed if (v := index.values[n]) is not None and v in span)
+        overall = _normalise(index.histogram(span))
+        # One list is too few rows to place many cuts, so all known values make up the difference.
+        lacking = max(ROWS_PER_CUT * capfuls - seen.total(), 0.0)
+        weights = {value: lacking * share for value, share in overall.items()} if lacking else {}
+        shares = _normalise(weights | {v: weights.get(v, 0) + n for v, n in seen.items()})
+        target = min(FILL / capfuls, MAX_SHARE)
+        entropy = _entropy(shares.values())
+        pieces = tuple(ranges.pack(field, span, shares, target))
+        return Split(field, pieces, entropy, max(_entropy(overall.values()) - entropy, 0.0))
+
+    def _best(self, splits: list[Split], capfuls: float) -> Split | None:
+        shown_ranges = [s for s in splits if s.field.name in self._records.ranges]
+        # A range that is too coarse to finish the job now is kept for last, where it packs well.
+        left_to_choices = capfuls / max((2**s.entropy for s in shown_ranges), default=1.0)
+
+        def rank(split: Split) -> tuple[bool, bool, int, float]:
+            field, kind, order = split.field, 2, -split.entropy
+            if isinstance(field, Range):
+                if split in shown_ranges and 2**split.entropy >= capfuls:
+                    kind = 0
+            elif field.multiple and split.entropy >= min(1.0, log2(capfuls)):
+                kind = 0
+            elif 2**split.entropy >= HEADROOM * left_to_choices:
+                kind, order = 1, len(split.parts)
+            return split.entropy < MIN_BITS, field.name in self._leaky, kind, order
+
+        return min(splits, key=rank, default=None)
+
+
+def _can_narrow(field: Filter, query: Query) -> bool:
+    if isinstance(field, Range):
+        return ranges.can_cut(field, query.span(field))
+    return len(query.values(field)) > 1 or not query.fixes(field.name)
+
+
+def _pack_options(values: list[str], shares: Mapping[str, float], target: float) -> list[list[str]]:
+    """First-fit packing of options, given largest first."""
+    groups: list[list[str]] = []
+    held: list[float] = []
+    for value in values:
+        fits = next((i for i, load in enumerate(held) if load + shares[value] <= target), None)
+        if fits is None:
+            groups.append([value])
+            held.append(shares[value])
+        else:
+            groups[fits].append(value)
+            held[fits] += shares[value]
+    return groups
+
+
+def _normalise(weights: Mapping[K, float]) -> dict[K, float]:
+    total = sum(weights.values())
+    return {key: weight / total for key, weight in weights.items()}
+
+
+def _entropy(shares: Iterable[float]) -> float:
+    return -sum(share * log2(share) for share in shares if share > 0)
