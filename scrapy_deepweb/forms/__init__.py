@@ -1,0 +1,6 @@
+"""Finding, reading and filling a search form, and reading its result pages. No I/O."""
+
+from .results import ResultReader
+from .submission import SearchForm, Submission, find_search_form
+
+__all__ = ["ResultReader", "SearchForm", "Submission", "find_search_form"]

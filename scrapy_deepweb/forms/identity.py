@@ -1,0 +1,82 @@
+"""Giving each record an id that is the same in every query and every run.
+
+The id is the record's own link, less the parameters that only echo the visit or the search. With no
+such link it is a digest of the content, numbered when one list holds the same content again.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from ..planning import Cells
+
+_VISIT = re.compile(r"(?i)utm_.*|.*sess(ion)?_?id|sid|.*token|csrf.*|cfid|ref|referr?er|qid")
+_PATH_SESSION = re.compile(r"(?i);jsessionid=[^/?]*")
+MIN_DISTINCT_LINKS = 0.9
+
+
+@dataclass(frozen=True)
+class Identity:
+    link: str | None
+    """The column with each record's own link."""
+    echoes: frozenset[str]
+    """Parameters of that link that say nothing about the record."""
+    counters: frozenset[str]
+    """Columns that only number the rows."""
+
+    @classmethod
+    def learn(
+        cls, rows: Sequence[Cells], kinds: Mapping[str, str], form_names: Collection[str]
+    ) -> Identity:
+        counters = frozenset(c for c in kinds if _counts_up([row.get(c) for row in rows]))
+        best, most = cls(None, frozenset(), counters), MIN_DISTINCT_LINKS * len(rows)
+        for column in (column for column, kind in kinds.items() if kind == "link"):
+            links = [link for row in rows if isinstance(link := row.get(column), str)]
+            candidate = cls(column, _echoes(links, form_names), counters)
+            distinct = len({candidate.key(row) for row in rows} - {None})
+            if distinct > most:
+                best, most = candidate, distinct
+        return best
+
+    def key(self, row: Cells) -> str | None:
+        link = row.get(self.link) if self.link else None
+        if not isinstance(link, str):
+            return None
+        parts = urlsplit(_PATH_SESSION.sub("", link))
+        pairs = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
+        kept = sorted(pair for pair in pairs if pair[0] not in self.echoes)
+        return parts._replace(query=urlencode(kept, errors="surrogateescape")).geturl()
+
+    def digest(self, row: Cells, kinds: Mapping[str, str]) -> str:
+        """Of the row's text. Blanks are left out, so a column added later changes no digest."""
+        cells = sorted(
+            (column, value)
+            for column, value in row.items()
+            if value and column not in self.counters and kinds.get(column) == "text"
+        )
+        return hashlib.blake2b(json.dumps(cells).encode(), digest_size=12).hexdigest()
+
+
+def _echoes(links: Sequence[str], form_names: Collection[str]) -> frozenset[str]:
+    queries = [dict(parse_qsl(urlsplit(link).query, keep_blank_values=True)) for link in links]
+    names = {name for query in queries for name in query}
+    varying = {name for name in names if len({query.get(name) for query in queries}) > 1}
+    paths_differ = len({urlsplit(link).path for link in links}) == len(links)
+    echoes = {name for name in names - varying if name in form_names or _VISIT.fullmatch(name)}
+    echoes |= {name for name in names - varying if name.lower() in ("page", "offset", "start")}
+    positions = {name for name in varying if _counts_up([query.get(name) for query in queries])}
+    if paths_differ or varying - positions:
+        echoes |= positions
+    return frozenset(echoes)
+
+
+def _counts_up(values: Sequence[object]) -> bool:
+    numbers = [str(value).strip("#.) ") for value in values]
+    return len(values) > 2 and any(
+        numbers == [str(first + i) for i in range(len(values))] for first in (0, 1)
+    )

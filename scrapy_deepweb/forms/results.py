@@ -1,0 +1,105 @@
+"""Reading result pages into answers for the planner."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from scrapy_depta import Table, Template, extract, next_page
+from scrapy_depta.page import PageError, read_document
+
+from ..planning import Answer, Blank, Cursor, Failure, Page, Row, Total
+from .identity import Identity
+from .submission import SearchForm
+from .totals import stated_totals
+from .widgets import to_words
+
+_PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script | ancestor::style)]"
+
+
+class ResultReader:
+    """Learns the template from the first list of results, and reads every later page with it."""
+
+    def __init__(self, form: SearchForm) -> None:
+        self._form_names = {widget.name for widget in form.widgets}
+        options = (f"{o.value} {o.label}" for widget in form.widgets for o in widget.options)
+        captions = (f"{widget.value} {widget.label}" for widget in form.widgets)
+        self._form_words = _words(form.element) | set(
+            to_words(" ".join([*options, *captions])).split()
+        )
+        self._template: Template | None = None
+        self._identity: Identity | None = None
+        self._total_place: str | None = None
+        self._digests: dict[int, int] = {}
+        self._shared_links = False
+
+    @property
+    def doubts(self) -> list[str]:
+        if self._shared_links:
+            return ["Rows with the same link differ in content, so a link may not be one record."]
+        return []
+
+    def read(self, response: Any, cursor: Cursor | None = None) -> Answer:
+        try:
+            return self._read(response, cursor.earlier if cursor else ())
+        except PageError as error:
+            return Failure(str(error))
+
+    def _read(self, response: Any, earlier: tuple[tuple[str, ...], ...]) -> Answer:
+        table = self._template.apply(response) if self._template else extract(response)
+        if table is None or not table.rows:
+            return self._blank(read_document(response).root)
+        self._template = table.template
+        keys, keyed = self._keys(table)
+        if earlier and keys == earlier[-1] and (keyed or len(set(keys)) > 1):
+            return Page(())  # past the end, some sites repeat the last page
+
+        # Within one page even a link may repeat; across pages that is the order shifting.
+        seen = Counter(() if keyed else (key for page in earlier for key in page))
+        rows = []
+        for key, cells in zip(keys, table.rows, strict=True):
+            seen[key] += 1
+            rows.append(Row(key if seen[key] == 1 else f"{key}~{seen[key]}", cells))
+        url = next_page(response)
+        return Page(
+            tuple(rows),
+            total=None if earlier else self._total(table),
+            next=Cursor(url, (*earlier, keys)) if url else None,
+            keyed=keyed,
+        )
+
+    def _keys(self, table: Table) -> tuple[tuple[str, ...], bool]:
+        kinds = table.template.kinds
+        if self._identity is None:
+            self._identity = Identity.learn(table.rows, kinds, self._form_names)
+        keys, keyed = [], True
+        for cells in table.rows:
+            key, digest = self._identity.key(cells), self._identity.digest(cells, kinds)
+            if key is None:
+                keyed = False
+            elif self._digests.setdefault(hash(key), hash(digest)) != hash(digest):
+                self._shared_links = True
+            keys.append(key or digest)
+        return tuple(keys), keyed
+
+    def _total(self, table: Table) -> Total | None:
+        """The total, always from the place where the first page had it."""
+        elements = [element for row in table.elements for element in row]
+        root = elements[0].getroottree().getroot()
+        statements = stated_totals(root, elements, len(table.rows))
+        if self._total_place is None:
+            self._total_place = statements[0].place if statements else ""
+        return next((s.total for s in statements if s.place == self._total_place), None)
+
+    def _blank(self, root: HtmlElement) -> Blank:
+        """The page's wording, less anything that may echo the query."""
+        words = sorted(word for word in _words(root) - self._form_words if word.isalpha())
+        return Blank(hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest())
+
+
+def _words(element: HtmlElement) -> set[str]:
+    """The words of the whole page that the element is on."""
+    return set(to_words(" ".join(element.xpath(_PROSE))).split())

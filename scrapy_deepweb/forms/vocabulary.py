@@ -1,0 +1,83 @@
+"""What forms call things, in the commoner languages of the web.
+
+The patterns are matched against `to_words` text. They only suggest: a field's behaviour is tested
+before it is trusted, and a word that is missing here costs requests or a verdict, not records.
+"""
+
+import re
+
+
+def _any_of(stems: str = "", words: str = "", anywhere: str = "") -> re.Pattern[str]:
+    """Match a word that starts with a stem, a whole word, or text within a word; `_` is a space."""
+    patterns = [rf"\b{stem}" for stem in stems.split()]
+    patterns += [rf"\b{word}\b" for word in words.split()] + anywhere.split()
+    return re.compile("|".join(patterns).replace("_", " "))
+
+
+SEARCH = _any_of(
+    stems="find filter filtr query keyword lookup look_up refine busca busq búsq cerca ricerca "
+    "pesquis procur szuka wyszuk hleda vyhled keres caut căut trouv поиск найти искать пошук "
+    "знайти подобр αναζ tìm",
+    words="q s kw qs sök sok søk søg hae haku etsi ara arama cari results? browse",
+    anywhere="search such(?:e|en|b|f) zoek cherch srch "
+    "搜 検索 查询 查找 검색 بحث جستجو חיפוש חפש ค้นหา",
+)
+NEVER_SUBMIT = _any_of(
+    stems="log_?[io]n log_?out sign_?(?:in|up|on) register registration registr[aiy] subscri "
+    "unsubscri abonn anmeld einlog suscri inscri iscri connexion forgot recover contact kontakt "
+    "contatt contato feedback comment komment enquir inquir checkout add_to_ warenkorb panier "
+    "carrito carrello koszyk winkelwagen donat upload подпис регистрац войти корзин отправ "
+    "заказать сохранить удалить",
+    words="cart basket buy order_now send senden absenden envoyer invia verstuur vote poll edit "
+    "save delete remove create modify publish reply apply_now pay speichern löschen enregistrer "
+    "supprimer guardar eliminar salva join",
+    anywhere="newsletter passw mailchimp list_manage 登录 注册 订阅 ログイン 購読 送信",
+)
+PERSONAL = _any_of(
+    stems="e_?mail passw telefon phone correo courriel почта телефон",
+    words="mail pwd pass tel qty quantity message",
+)
+ANY = _any_of(
+    stems="any select choose please indiff beliebig bitte wähl auswähl choisi sélection seleccion "
+    "selecion selezion cualquier qualquer qualsiasi wszystk dowoln wybierz všechn összes "
+    "kies любо люба выбер",
+    words="all every no_preference both either alle alles egal tous toutes tout tod[oa]s? "
+    "tutt[ieo] alla kaikki tümü hepsi toate semua mind все всё усі всі όλα όλες",
+    anywhere="全部 不限 すべて 全て 指定なし 전체 الكل",
+)
+SORT = _any_of(
+    stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordenar ordina trier řazen rendez сортир",
+    words="sort",
+    anywhere="排序 並び 정렬",
+)
+MAYBE_SORT = _any_of(words="order ord orden ordre tri dir direction")
+SORT_OPTION = _any_of(stems="asc desc relevan newest oldest latest lowest highest", words="a_z")
+PAGE_SIZE = _any_of(
+    stems="per_?page page_?size page_?len pro_seite par_page por_p[aá]gina per_pagina на_страниц "
+    "na_stron max_?results num_?results",
+    words="limit rpp ipp",
+    anywhere="每页 表示件数",
+)
+MINIMUM = _any_of(
+    stems="min start begin",
+    words="from low lower lo gte? after since von ab de du desde da dal van od от с",
+)
+MAXIMUM = _any_of(
+    stems="max end",
+    words="to high upper hi lte? before until till bis à a au hasta até al tot do до по",
+)
+DATE = _any_of(stems="date datum fecha дата dd_mm mm_dd yyyy tt_mm jj_mm", anywhere="日期 日付")
+RESULTS = _any_of(
+    stems="result résultat risultat match found total treffer ergebnis gefunden trouv encontr "
+    "trovat gevonden wynik znalez výsled találat träff найден результат всего",
+    words="hits? records? items? entries rows?",
+    anywhere="件 条 结果 건",
+)
+PAGES = _any_of(
+    stems="p[aá]gin seite stron страниц sayfa oldal", words="pages? sida side", anywhere="页 ページ"
+)
+MORE_THAN = _any_of(
+    words="more_than over at_least first top mehr_als über plus_de más_de mais_de oltre più_di "
+    "meer_dan ponad более свыше",
+)
+RESET = _any_of(stems="reset clear cancel zurücksetz réinitial effacer limpiar borrar сброс очист")

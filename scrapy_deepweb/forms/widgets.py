@@ -1,0 +1,127 @@
+"""The inputs of a form as a browser sees them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+
+from lxml.html import HtmlElement
+
+from ..planning import Option
+
+TAGS = ("input", "select", "textarea", "button")
+BUTTONS = frozenset({"submit", "image", "button", "reset"})
+_NOT_TEXT = BUTTONS | {"hidden", "checkbox", "radio", "password", "file", "select", "textarea"}
+MAX_LABEL_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Widget:
+    kind: str
+    """An input's type, or "select" or "textarea"."""
+    name: str
+    value: str
+    label: str
+    element: HtmlElement
+    options: tuple[Option, ...] = ()
+    selected: tuple[str, ...] = ()
+    """What a browser would submit for it, untouched."""
+
+    @property
+    def is_box(self) -> bool:
+        """Whether one types a line into it."""
+        return self.kind not in _NOT_TEXT
+
+    @property
+    def words(self) -> str:
+        """Everything that says what it is for."""
+        hints = (self.element.get(name, "") for name in ("id", "placeholder", "title"))
+        return to_words(" ".join((self.name, self.label, *hints)))
+
+
+def to_words(text: str) -> str:
+    """Lower case, with spaces for punctuation and between the parts of camelCase."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return " ".join(re.sub(r"[\W_]+", " ", text).casefold().split())
+
+
+def text_of(element: HtmlElement) -> str:
+    outside = ".//text()[not(ancestor::select or ancestor::script or ancestor::style)]"
+    return " ".join(" ".join(element.xpath(outside)).split())
+
+
+def read_widgets(form: HtmlElement) -> list[Widget]:
+    root = form.getroottree().getroot()
+    labels = {label.get("for"): label for label in root.iter("label") if label.get("for")}
+    return [
+        _read(element, labels.get(element.get("id")))
+        for element in _members(form, root)
+        if not element.xpath("@disabled | ancestor::fieldset[@disabled] | ancestor::template")
+    ]
+
+
+def _members(form: HtmlElement, root: HtmlElement) -> list[HtmlElement]:
+    form_id = form.get("id")
+    members = {e for e in form.iter(*TAGS) if e.get("form", form_id) == form_id}
+    if form_id:
+        members.update(e for e in root.iter(*TAGS) if e.get("form") == form_id)
+    if form.xpath("ancestor::table") and not any(_kind(e) in ("submit", "image") for e in members):
+        # A form opened inside a table ends with its cell in our tree, but not in a browser's.
+        table = form.xpath("ancestor::table[1]")[0]
+        inside = set(table.iter(*TAGS))
+        later = form.xpath(
+            "following::*[self::form or self::input or self::select or self::button]"
+        )
+        members.update(e for e in takewhile(inside.__contains__, later) if not e.get("form"))
+    return [element for element in root.iter(*TAGS) if element in members]
+
+
+def _kind(element: HtmlElement) -> str:
+    default = {"input": "text", "button": "submit"}.get(str(element.tag))
+    return (element.get("type") or default).strip().lower() if default else str(element.tag)
+
+
+def _read(element: HtmlElement, label: HtmlElement | None) -> Widget:
+    kind, name = _kind(element), element.get("name", "")
+    value = element.get("value", "on" if kind in ("checkbox", "radio") else "")
+    caption = _caption(element, kind, label)
+    if kind == "select":
+        return Widget(kind, name, "", caption, element, *_options(element))
+    if kind == "textarea":
+        value = element.text or ""
+    unticked = kind in ("checkbox", "radio") and element.get("checked") is None
+    selected = () if unticked or kind in BUTTONS else (value,)
+    return Widget(kind, name, value, caption, element, (), selected)
+
+
+def _options(select: HtmlElement) -> tuple[tuple[Option, ...], tuple[str, ...]]:
+    options: dict[str, Option] = {}
+    selected = []
+    for element in select.iter("option"):
+        label = " ".join(element.text_content().split())
+        value = element.get("value", label)
+        # A disabled prompt such as "Choose…" still stands for "any".
+        if not value or not element.xpath("@disabled | parent::optgroup[@disabled]"):
+            options.setdefault(value, Option(value, label))
+            if element.get("selected") is not None:
+                selected.append(value)
+    if select.get("multiple") is None:
+        selected = selected[-1:] or list(options)[:1]
+    return tuple(options.values()), tuple(selected)
+
+
+def _caption(element: HtmlElement, kind: str, label: HtmlElement | None) -> str:
+    if kind in BUTTONS:
+        return text_of(element) or element.get("value") or element.get("alt") or ""
+    if label is None:
+        label = next(element.iterancestors("label"), None)
+    if label is not None:
+        return text_of(label)[:MAX_LABEL_LENGTH]
+    if spoken := element.get("aria-label"):
+        return spoken
+    axis = "following" if kind in ("checkbox", "radio") else "preceding"
+    beside = element.xpath(
+        f"{axis}::text()[normalize-space()][1][ancestor::form][not(ancestor::select)]"
+    )
+    return " ".join(beside[0].split())[:MAX_LABEL_LENGTH] if beside else ""
