@@ -34,6 +34,8 @@ class ListingReader:
         """Return the page's main list, or say why there is none. `url` names it in the log."""
         self._count("pages")
         try:
+            if not response.body.strip():
+                raise PageError("it is empty")
             if not is_html(response):
                 raise PageError("it is not an HTML page")
             reading = self._layouts.read(response)

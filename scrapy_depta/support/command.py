@@ -17,11 +17,12 @@ from scrapy import signals
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.extensions.feedexport import FeedExporter
+from scrapy.utils.misc import load_object
 from twisted.internet.defer import Deferred
 
 from scrapy_depta.support.errors import HarvestError, error_reported
 from scrapy_depta.support.scope import split_domains
-from scrapy_depta.support.wiring import add_component
+from scrapy_depta.support.wiring import HarvestAddon, add_component
 
 if TYPE_CHECKING:
     import argparse
@@ -98,7 +99,7 @@ class HarvestCommand(BaseRunSpiderCommand):
                 arguments["allowed_domains"] = split_domains(arguments["allowed_domains"])
             for uri in self.settings.getdict("FEEDS"):
                 _check_writable(str(uri))
-            add_component(self.settings, "ADDONS", self.addon, 0)
+            self._choose_addon()
             self._crawl(spider, arguments)
         except Exception as error:
             logger.debug("The crawl failed", exc_info=True)
@@ -106,12 +107,24 @@ class HarvestCommand(BaseRunSpiderCommand):
             print(f"ERROR: {cause}", file=sys.stderr)
             self.exitcode = EXIT_ERROR
 
+    def _choose_addon(self) -> None:
+        """Turn on this command's add-on, and keep a project's other jobs out of its output."""
+        own = load_object(self.addon)
+        addons = self.settings.getdict("ADDONS")
+        for key, priority in addons.items():
+            lineage = () if priority is None else getattr(load_object(key), "__mro__", ())
+            if HarvestAddon in lineage and own not in lineage:
+                addons[key] = None
+        self.settings.set("ADDONS", addons, "cmdline")
+        add_component(self.settings, "ADDONS", own, 0)
+
     def _crawl(self, spider: type[Spider], arguments: dict[str, Any]) -> None:
         from scrapy_depta.support.terminal import Preview, progress_line
 
         assert self.crawler_process
         self._crawler = crawler = self.crawler_process.create_crawler(spider)
         self._stats: dict[str, Any] = {}
+        self._feed_exporter: FeedExporter | None = None
         self._watch_for_errors()
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
         preview = Preview()
@@ -150,17 +163,18 @@ class HarvestCommand(BaseRunSpiderCommand):
     def _opened(self) -> None:
         assert self._crawler.stats
         self._stats = self._crawler.stats.get_stats()
+        self._feed_exporter = self._crawler.get_extension(FeedExporter)
 
     def _fail_on_logged_error(self, record: logging.LogRecord) -> bool:
         if record.levelno >= logging.ERROR:
-            self.exitcode = EXIT_ERROR
+            self._fail()
         return True
 
     def _fail(self) -> None:
         self.exitcode = EXIT_ERROR
         # A failed run that got nothing must not replace an earlier -O file with an empty one.
-        if feeds := self._crawler.get_extension(FeedExporter):
-            for slot in feeds.slots:
+        if self._feed_exporter:
+            for slot in self._feed_exporter.slots:
                 slot.store_empty = False
 
     def _summarise(self, feeds: list[str]) -> None:
