@@ -17,7 +17,7 @@ from scrapy_depta.support.scope import Scope, check_url
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.support.wiring import enforce_scope
 
-from .forms import ResultReader, SearchForm, Submission, find_search_form
+from .forms import ResultReader, SearchForm, Submission, find_search_form, without_secrets
 from .planning import Answer, Ask, Coverage, Failure, Planner, Verdict
 from .report import Report
 
@@ -131,7 +131,7 @@ class DeepWebSpider(Spider):
             except Exception as error:  # the planner waits for every answer
                 self.logger.exception("Cannot read a result page")
                 answer = Failure(f"the page could not be read: {type(error).__name__}")
-        return self._tell(ask, answer, response.url)
+        return self._tell(ask, answer, without_secrets(response.url))
 
     def _results_failed(self, ask: Ask, error: FetchError) -> Iterator[Any]:
         cause = error.value

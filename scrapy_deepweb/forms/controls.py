@@ -1,8 +1,8 @@
 """What each widget of a search form is for, as far as its markup tells.
 
-Guesses lean to the side that loses nothing. An option is "any" only on good evidence: taken for an
-ordinary option, it merely costs requests. Whatever the form opens with is cleared, since
-defaults hide records, and a choice that cannot be cleared is asked with each of its options.
+Guesses lean to the side that loses nothing. An "any" that is taken for an ordinary option merely
+costs requests, and the planner notices the opposite mistake. Whatever the form opens with is
+cleared, since defaults hide records, and a choice that cannot be cleared is asked with each option.
 """
 
 from __future__ import annotations
@@ -71,7 +71,7 @@ def _read_group(group: list[Widget], controls: Controls) -> None:
     first, name = group[0], group[0].name
     if first.kind == "checkbox" and len(group) == 1:
         controls.unfiltered[name] = ()
-        controls.fields.append(Switch(name, first.value))
+        controls.fields.append(Switch(name, first.value, bool(first.selected)))
         return
     is_select = first.kind == "select"
     options = first.options if is_select else tuple(Option(w.value, w.label) for w in group)
@@ -121,11 +121,10 @@ def _any_option(options: Sequence[Option], caption: str) -> Option | None:
             return option
     for option in (*options[:1], *options[-1:]):
         label = to_words(_without_count(option).label)
-        prompts = not label or label == to_words(caption) or vocabulary.ANY.search(label)
-        # "All Saints" is a name: wording counts alone only where it is the whole label.
-        if vocabulary.ANY.fullmatch(label) or option.value in ("*", "%"):
+        if vocabulary.ANY.fullmatch(label) or option.value.casefold() in _ANY_VALUES:
             return option
-        if prompts and option.value.casefold() in _ANY_VALUES | _SENTINELS:
+        prompts = not label or label == to_words(caption) or vocabulary.ANY.match(label)
+        if prompts and (option is options[0] or option.value.casefold() in _SENTINELS):
             return option
     return None
 

@@ -15,7 +15,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from ..planning import Cells
 
-_VISIT = re.compile(r"(?i)utm_.*|.*sess(ion)?_?id|sid|.*token|csrf.*|cfid|ref|referr?er|qid")
+_SECRET = re.compile(r"(?i).*(sess(ion)?_?id|token|[cx]srf.*|nonce)|sid|cfid|__.*")
+_TRACKING = re.compile(r"(?i)utm_.*|ref|referr?er|qid|page|offset|start")
 _PATH_SESSION = re.compile(r"(?i);jsessionid=[^/?]*")
 MIN_DISTINCT_LINKS = 0.9
 
@@ -62,13 +63,23 @@ class Identity:
         return hashlib.blake2b(json.dumps(cells).encode(), digest_size=12).hexdigest()
 
 
+def without_secrets(url: str) -> str:
+    """A result page's URL without the visit's tokens, fit to be exported."""
+    parts = urlsplit(_PATH_SESSION.sub("", url))
+    kept = (pair for pair in parts.query.split("&") if not _SECRET.fullmatch(pair.split("=")[0]))
+    return parts._replace(query="&".join(kept)).geturl()
+
+
 def _echoes(links: Sequence[str], form_names: Collection[str]) -> frozenset[str]:
     queries = [dict(parse_qsl(urlsplit(link).query, keep_blank_values=True)) for link in links]
     names = {name for query in queries for name in query}
     varying = {name for name in names if len({query.get(name) for query in queries}) > 1}
     paths_differ = len({urlsplit(link).path for link in links}) == len(links)
-    echoes = {name for name in names - varying if name in form_names or _VISIT.fullmatch(name)}
-    echoes |= {name for name in names - varying if name.lower() in ("page", "offset", "start")}
+    echoes = {
+        name
+        for name in names - varying
+        if name in form_names or _SECRET.fullmatch(name) or _TRACKING.fullmatch(name)
+    }
     positions = {name for name in varying if _counts_up([query.get(name) for query in queries])}
     if paths_differ or varying - positions:
         echoes |= positions

@@ -39,6 +39,7 @@ class Switch:
 
     name: str
     value: str
+    ticked: bool = False
 
 
 @dataclass(frozen=True)

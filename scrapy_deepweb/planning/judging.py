@@ -144,6 +144,12 @@ def _doubts(evidence: Evidence) -> list[str]:
         )
     if not all(map(evidence.counts.is_known_inexact, evidence.trace.unreached_totals)):
         doubts.append("Some totals are a little higher than the records found, and may be exact.")
+    if misread := evidence.records.misread:
+        doubts.append(f"Some results did not match what was asked for {', '.join(misread)}.")
+    for control in (f for f in evidence.findings.filters if isinstance(f, Range)):
+        index = evidence.records.ranges.get(control.name)
+        if index and control.name in evidence.trace.uncounted and index.is_finer_than(control.step):
+            doubts.append(f"Some values of {control.name} lie between the steps it was cut at.")
     if evidence.strays and evidence.covered:
         doubts.append("Some records turned up outside the queries that should have held them.")
     if len(evidence.listings.empty_wordings) > 1 or evidence.listings.false_wordings:
@@ -164,7 +170,7 @@ def _assumptions(evidence: Evidence) -> list[str]:
         )
     assumptions += [f"Results are sorted by {name}." for name in sorted(evidence.trace.swept)]
     assumptions += [
-        f"Ticking {control.name} reveals no further records."
+        f"The checkbox {control.name} hides no records."
         for control in evidence.fields
         if isinstance(control, Switch) and control.name not in evidence.widened
     ]

@@ -73,6 +73,11 @@ class Listings:
         """Drop the listings that were asked with a wrong idea of this field."""
         self._listings = {q: listing for q, listing in self._listings.items() if not q.fixes(name)}
 
+    def forget_blanks(self) -> None:
+        """Before any list had been seen, a page with a row or two could pass for blank."""
+        self._listings = {q: listing for q, listing in self._listings.items() if listing.numbers}
+        self.empty_wordings.clear()
+
     def deliver(self, ask: Ask, answer: Answer) -> None:
         self._tasks.keep(self._awaited.pop(ask), answer)
 
@@ -124,6 +129,7 @@ class Listings:
         if answer.rows:
             self._known_good = self._known_good or listing.query
             self.keyed &= answer.keyed
+        self._records.check(listing.query, answer.rows)
         listing.pages += 1
         listing.numbers += self._records.numbers(answer.rows)
         listing.next, listing.ended = answer.next, answer.next is None

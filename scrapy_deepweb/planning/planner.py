@@ -12,7 +12,7 @@ last tries each lone checkbox, in case it reveals records that the default hides
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from math import prod
 
@@ -58,15 +58,10 @@ class Planner:
 
     async def _crawl(self) -> None:
         evidence = self._evidence
-        roots = self._roots([f for f in self._fields if isinstance(f, Choice) and f.required])
-        base = await self._first_with_rows(roots)
-        choices = [f for f in self._fields if isinstance(f, Choice) and not f.required]
-        if base is None and choices and len(roots) == 1:
-            # Some sites refuse a search with nothing chosen.
-            narrowest = min(choices, key=lambda choice: len(choice.options))
-            roots = [roots[0].where(narrowest.name, (o.value,)) for o in narrowest.options]
-            base = await self._first_with_rows(roots)
-        if base is None:
+        for roots in self._broadest_queries():
+            if base := await self._fullest(roots):
+                break
+        else:
             return
         evidence.base = base
         evidence.trace.uncounted.update(name for name, _ in base.query.terms)
@@ -100,33 +95,58 @@ class Planner:
         evidence.strays = len(self._records) - reached.bit_count()
         await self._try_switches(walk, roots, base)
 
-    def _roots(self, required: list[Choice]) -> list[Query]:
-        """The broadest queries: one, unless some choices have no "any"."""
+    def _broadest_queries(self) -> Iterator[list[Query]]:
+        """Sets of queries that each span all records. The later suit sites that want a filter."""
+        choices = [f for f in self._fields if isinstance(f, Choice)]
+        required = [choice for choice in choices if choice.required]
         if prod(len(choice.options) for choice in required) > MAX_ROOTS:
             self._evidence.doubts.append(
                 f'The choices with no "any" have over {MAX_ROOTS} combinations; not all were asked.'
             )
         terms = [[(c.name, (option.value,)) for option in c.options] for c in required]
-        return [Query(tuple(sorted(pairs))) for pairs in islice(product(*terms), MAX_ROOTS)]
+        roots = [Query(tuple(sorted(pairs))) for pairs in islice(product(*terms), MAX_ROOTS)]
+        yield roots
 
-    async def _first_with_rows(self, roots: list[Query]) -> Listing | None:
+        boxes = [(c.name, Query().values(c)) for c in choices if c.multiple]
+        boxes += [(f.name, (f.value,)) for f in self._fields if isinstance(f, Switch) and f.ticked]
+        if boxes:
+            yield [Query(tuple(sorted([*root.terms, *boxes]))) for root in roots]
+        if choices and not required:
+            narrowest = min(choices, key=lambda choice: len(choice.options))
+            yield [Query().where(narrowest.name, (option.value,)) for option in narrowest.options]
+
+    async def _fullest(self, roots: list[Query]) -> Listing | None:
+        """The longest of these lists, read to its end."""
         for root in roots:
-            listing = await self._listings.read(root)
-            if listing.numbers:
-                return listing
-        return None
+            if (await self._listings.open(root)).numbers:
+                break
+        else:
+            return None
+        self._listings.forget_blanks()
+        opening = [self._tasks.spawn(self._listings.open(root)) for root in roots]
+        fullest = max(
+            [await listing for listing in opening],
+            key=lambda one: (self._counts.hint(one.total) or 0, one.has_more, len(one.numbers)),
+        )
+        return await self._listings.read(fullest.query)
 
     async def _try_switches(self, walk: Walk, roots: list[Query], base: Listing) -> None:
         for switch in (f for f in self._fields if isinstance(f, Switch)):
             before = len(self._records)
-            flipped = await self._listings.read(base.query.where(switch.name, (switch.value,)))
+            flipped = await self._listings.read(_flip(base.query, switch))
             total = self._counts.hint(flipped.total) or 0
             if flipped.failure and not flipped.pages:
                 self._evidence.doubts.append(f"The checkbox {switch.name} could not be tried.")
             elif len(self._records) > before or total > (self._counts.hint(base.total) or total):
                 # It widens the search, so every root is walked again with it, and later ones too.
                 self._evidence.widened.append(switch.name)
-                roots = [root.where(switch.name, (switch.value,)) for root in roots]
+                roots = [_flip(root, switch) for root in roots]
                 base = flipped
                 for outcome in [self._tasks.spawn(walk.cover(Node(root))) for root in roots]:
                     self._evidence.covered &= (await outcome).covered
+
+
+def _flip(query: Query, switch: Switch) -> Query:
+    if query.fixes(switch.name):
+        return query.without(switch.name)
+    return query.where(switch.name, (switch.value,))

@@ -16,6 +16,7 @@ from .records import Records
 
 MAX_OPTIONS_TRIED = 6
 MAX_COLUMNS_TRIED = 8
+MIN_WITNESSES = 5
 
 
 @dataclass
@@ -123,11 +124,23 @@ class Prober:
                     beyond = await self._open(name, Span(value + 2 * step, None))
                     if beyond.failure or _same_start(listing, beyond):
                         return False
+                if len(listing.numbers) < MIN_WITNESSES and not await self._bounds(
+                    name, column, value, step
+                ):
+                    return False
                 if high != value:
                     self._listings.excluded_maximum[name] = step
                     self._listings.forget(name)
                 return True
         return False
+
+    async def _bounds(self, name: str, column: RangeColumn, value: Decimal, step: Decimal) -> bool:
+        """Whether the column also keeps to either side of the value; a few rows match by chance."""
+        for span in (Span(None, value - step), Span(value + step, None)):
+            values = map(column.read, self._cells(await self._open(name, span)))
+            if any(found is not None and found not in span for found in values):
+                return False
+        return True
 
     async def _open(self, name: str, term: tuple[str, ...] | Span) -> Listing:
         return await self._listings.open(self._base.query.where(name, term))

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import reduce
 from operator import or_
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from .answers import Cells, Row
 from .columns import OptionColumn, RangeColumn
@@ -72,6 +72,9 @@ class RangeIndex:
     def histogram(self, span: Span) -> dict[Decimal, int]:
         return {value: len(self._numbers[value]) for value in self._within(span)}
 
+    def is_finer_than(self, step: Decimal) -> bool:
+        return any(value / step != (value / step).to_integral_value() for value in self._distinct)
+
     def _within(self, span: Span) -> list[Decimal]:
         start = 0 if span.low is None else bisect_left(self._distinct, span.low)
         stop = None if span.high is None else bisect_right(self._distinct, span.high)
@@ -84,6 +87,8 @@ class Records:
         self.ranges: dict[str, RangeIndex] = {}
         self.sample: list[Cells] = []
         """The cells of every record, kept only until the columns are settled."""
+        self.misread: list[str] = []
+        """Fields whose column turned out not to show them."""
         self._sampling = True
         self._numbers: dict[str, int] = {}
 
@@ -117,6 +122,20 @@ class Records:
         for index in self._indexes():
             index.add(0, self.sample)
         self.sample, self._sampling = [], False
+
+    def check(self, query: Query, rows: Sequence[Row]) -> None:
+        """Stop relying on a column whose cells contradict the query that gave them."""
+        for name, term in query.terms:
+            index = self.options.get(name) or self.ranges.get(name)
+            values: list[Any] = [index.column.read(row.cells) for row in rows] if index else []
+            if any(value is not None and value not in term for value in values):
+                self.options.pop(name, None)
+                self.ranges.pop(name, None)
+                self.misread.append(name)
+
+    def shows(self, query: Query) -> bool:
+        """Whether a record's cells tell if it matches."""
+        return all(name in self.options or name in self.ranges for name, _ in query.terms)
 
     def matching(self, query: Query) -> RecordSet:
         """The records whose own cells show that they match."""

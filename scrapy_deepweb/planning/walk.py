@@ -267,7 +267,7 @@ class Walk:
         choice, index = split.field, self._records.options.get(split.field.name)
         if not isinstance(choice, Choice) or choice.multiple or index is None:
             return None
-        if not isinstance(term, tuple) or not self._can_tell(part.query):
+        if not isinstance(term, tuple) or not self._records.shows(part.query):
             return None
         for ancestor in part.ancestors[:-1]:
             among = self._records.matching(ancestor.query)
@@ -282,10 +282,6 @@ class Walk:
             if self._listings.is_whole(wide) or self._is_counted(wide, self._known(wide)):
                 return self._records.matching(part.query)
         return None
-
-    def _can_tell(self, query: Query) -> bool:
-        shown = self._findings.columns
-        return all(name in shown for name, _ in query.terms)
 
     async def _exhaust(self, listing: Listing, found: RecordSet) -> Outcome:
         """Take all that a query with no field left will show."""

@@ -1,0 +1,163 @@
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from harness import Reply, redirect
+
+GENRES = ["Lyrik", "Krimi", "Reise"]
+BOOKS = [
+    {"id": 500 + i * 37 % 101, "genre": GENRES[i % 7 % 3], "year": 1950 + i * 13 % 60}
+    for i in range(67)
+]
+CAP, PAGE_SIZE = 12, 6
+SPIDER = """
+from dataclasses import dataclass
+from scrapy_deepweb import DeepWebSpider
+
+@dataclass
+class Book:
+    _id: str
+    url: str
+
+class Books(DeepWebSpider):
+    name = "books"
+"""
+
+
+class Library:
+    """A German catalogue whose search wants a token and shows twelve books at most."""
+
+    def __init__(self, years=True, totals=True, links=True, action="/treffer"):
+        self.years, self.totals, self.links, self.action = years, totals, links, action
+
+    def __call__(self, visit):
+        if visit.path == "/":
+            return Reply(self.page(self.form()), headers={"Set-Cookie": "visit=abc"})
+        if visit.path != "/treffer":
+            return None
+        if visit.fields.get("token") != "abc" or visit.headers.get("Cookie") != "visit=abc":
+            return Reply("Abgelaufen", 403)
+        return self.page(self.results(visit.fields))
+
+    def page(self, main):
+        login = '<form action="/konto" method="post"><input name="u"><input type="password"></form>'
+        return f"<html><body>{login}<main><h1>Katalog</h1>{main}</main></body></html>"
+
+    def form(self):
+        options = "".join(f'<option value="{i}">{g}' for i, g in enumerate(GENRES, 1))
+        years = '<input name="jahr_von"> bis <input name="jahr_bis">' if self.years else ""
+        return f"""<form action="{self.action}" method="post"><input type="hidden" name="token"
+        value="abc"><select name="g"><option value="0">Alle Gattungen{options}</select>{years}
+        <button>Suchen</button></form>"""
+
+    def results(self, fields):
+        low, high = float(fields.get("jahr_von") or 0), float(fields.get("jahr_bis") or 9999)
+        genres = GENRES if fields["g"] == "0" else [GENRES[int(fields["g"]) - 1]]
+        books = [b for b in BOOKS if b["genre"] in genres and low <= b["year"] <= high]
+        if not books:
+            return "<p>Leider nichts gefunden.</p>"
+        start = int(fields.get("start", 0))
+        rows = "".join(self.row(book) for book in books[:CAP][start : start + PAGE_SIZE])
+        more = urlencode({**fields, "start": start + PAGE_SIZE})
+        has_more = start + PAGE_SIZE < min(len(books), CAP)
+        return (
+            f"<p>{len(books)} Treffer</p>" * self.totals
+            + "<table><thead><tr><th>Titel</th><th>Gattung</th><th>Jahr</th></tr></thead>"
+            + f"<tbody>{rows}</tbody></table>"
+            + f'<div class="pager"><a rel="next" href="/treffer?{more}">weiter</a></div>' * has_more
+        )
+
+    def row(self, book):
+        title = f"Das Buch Nummer {book['id']}"
+        title = f'<a href="/buch/{book["id"]}">{title}</a>' if self.links else title
+        return f"<tr><td>{title}</td><td>{book['genre']}</td><td>{book['year']}</td></tr>"
+
+
+def deepweb(scrapy, url):
+    settings = {"DEEPWEB_COVERAGE_FILE": "out/coverage.json"}
+    run = scrapy.run("deepweb", url, "-O", "items.jsonl", settings=settings)
+    return run, json.loads((scrapy.directory / "out/coverage.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("library", "verdict"),
+    [
+        (Library(), "complete"),
+        (Library(links=False), "complete"),
+        (Library(totals=False), "probably_complete"),
+    ],
+)
+def test_the_command_gets_every_record_once(scrapy, serve, library, verdict):
+    site = serve(library)
+    run, coverage = deepweb(scrapy, site.url())
+    assert run.status == 0, run.stderr
+    got = sorted(
+        tuple(v for k, v in item.items() if k[0] != "_" and "/" not in v) for item in run.items
+    )
+    assert got == sorted((f"Das Buch Nummer {b['id']}", b["genre"], str(b["year"])) for b in BOOKS)
+    assert len({item["_id"] for item in run.items}) == len(BOOKS)
+    assert (coverage["verdict"], coverage["rows"], coverage["cap"]) == (verdict, len(BOOKS), CAP)
+    assert coverage["requests"] == len(site.targets)
+    assert run.stats["deepweb/verdict"] == verdict
+    assert "/konto" not in site.targets
+    assert "token" not in json.dumps([coverage, run.items])
+
+
+def test_missing_records_are_reported(scrapy, serve):
+    run, coverage = deepweb(scrapy, serve(Library(years=False)).url())
+    assert (run.status, coverage["verdict"], len(run.items)) == (3, "incomplete", 3 * CAP)
+    assert len(coverage["stuck"]) == 3
+    assert "31 of the 67 records" in run.stderr
+    assert run.stats["finish_reason"] == "incomplete"
+
+
+def test_a_captcha_is_not_an_empty_result(scrapy, serve):
+    library = Library(totals=False)
+    site = serve(lambda visit: library(visit) if len(site.visits) < 12 else "<p>Ein Mensch?</p>")
+    run, coverage = deepweb(scrapy, site.url())
+    assert (run.status, coverage["verdict"]) == (3, "unknown")
+    assert "stopped answering" in run.stderr
+
+
+def test_nothing_is_sent_to_another_site(scrapy, serve):
+    elsewhere, library = serve({}), Library()
+    run, _ = deepweb(scrapy, serve(Library(action=elsewhere.url("/treffer"))).url())
+    assert run.status == 1
+    assert "outside the site" in run.stderr
+
+    site = serve({"/": library, "/treffer": redirect(elsewhere.url("/treffer"))})
+    run, coverage = deepweb(scrapy, site.url())
+    assert (run.status, coverage["verdict"]) == (3, "unknown")
+    assert not elsewhere.visits
+
+
+@pytest.mark.parametrize(
+    ("page", "cause"), [(Library().page(""), "No search form"), (None, "HTTP status 404")]
+)
+def test_no_form_is_an_error(scrapy, serve, page, cause):
+    site = serve({"/": page})
+    run, coverage = deepweb(scrapy, site.url())
+    assert (run.status, coverage["verdict"], site.targets) == (1, "unknown", ["/"])
+    assert cause in run.stderr
+
+
+def test_a_spider_with_an_item_class(scrapy, serve):
+    site = serve(Library())
+    settings = {
+        "ADDONS": {"scrapy_deepweb.Addon": 300},
+        "DEEPWEB_ITEM_CLASS": "spider.Book",
+        "DEPTH_LIMIT": 1,
+        "JOBDIR": "job",
+    }
+    run = scrapy.crawl(SPIDER, "-a", f"form_url={site.url()}", settings=settings)
+    assert {item["_id"] for item in run.items} == {site.url(f"/buch/{b['id']}") for b in BOOKS}
+    assert all(item["url"].startswith(site.url("/treffer")) for item in run.items)
+    assert (run.stats["deepweb/verdict"], run.stats["finish_reason"]) == ("complete", "finished")
+
+
+def test_a_crawl_that_is_cut_short_is_unknown(scrapy, serve):
+    url = serve(Library()).url()
+    run = scrapy.crawl(SPIDER, "-a", f"form_url={url}", settings={"CLOSESPIDER_PAGECOUNT": 3})
+    assert run.stats["deepweb/verdict"] == "unknown"
+    assert 0 < run.stats["deepweb/rows"] == len(run.items)
