@@ -33,6 +33,7 @@ _DATE = (
     r"|\b(?:\d+|an?) ?[a-z]+ ago\b|\b(?:vor|il y a|hace) \d+ \w+|\b(?:yesterday|today)\b"
 )
 _HAS_PRICE, _HAS_DATE = re.compile(_PRICE), re.compile(_DATE, re.IGNORECASE)
+_PRICE_SIGN = re.compile(r"[$€£¥￥₹₽₩₺₴₪฿₫円]")
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,\s]*[kKmM%]?\W{0,2}")
 _URL = re.compile(r"(?:https?://|www\.)\S+|[\w.-]+\.[a-z]{2,4}/\S*")
 _LABEL = re.compile(rf"\W{{0,3}}?([^\W\d][^:：\n]{{0,{MAX_LABEL_LENGTH}}}?)\s?[:：](?!//)\s*")
@@ -76,7 +77,8 @@ def is_one_date(text: str) -> bool:
 
 
 def has_price(text: str) -> bool:
-    return _HAS_PRICE.search(text) is not None
+    """A quick test, for long texts."""
+    return _PRICE_SIGN.search(text) is not None
 
 
 def has_words(text: str) -> bool:
@@ -93,6 +95,7 @@ def split_label(text: str) -> tuple[str, str]:
     return "", text
 
 
+@lru_cache(maxsize=256)
 def fold(text: str) -> str:
     """Letters and digits only, in one case."""
     return _NOT_ALPHANUMERIC.sub("", text).casefold()

@@ -41,6 +41,9 @@ _BY_WORD = {
 }
 # "has-sidebar" and "content-sidebar-wrap" describe a layout that holds one.
 _LAYOUT_WORDS = word_set("has with no without layout content page js")
+_MENU_WORDS = word_set(
+    "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu flyout footer facets"
+)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HIDING_CLASS = re.compile(
     r"(?:^|\s)(?:hidden|hide)(?:\s|$)|sr-only|visually-?hidden|screen-?reader|offscreen",
@@ -67,6 +70,13 @@ def _role_of_names(names: str) -> int:
             for word in words:
                 role |= _BY_WORD.get(word, 0)
     return int(role)
+
+
+@lru_cache(maxsize=8192)
+def is_menu_name(names: str) -> bool:
+    """Whether a class attribute or an id leaves no doubt that it names site navigation."""
+    words = [words_of(name) for name in names.split()]
+    return any(w and w[-1] in _MENU_WORDS and _LAYOUT_WORDS.isdisjoint(w) for w in words)
 
 
 def role_of(element: HtmlElement) -> int:

@@ -6,55 +6,63 @@ place. Line breaks, rules and empty blocks become the `after` of the node that f
 All text goes into one list of pieces, and all links and images into another, in page order. A node
 holds index ranges into them, so the text of any node or run of nodes is one slice.
 
-A node's `shape` is a set of bits, one for each kind of element below it, so that two subtrees of
-the same tree are compared with two integer operations.
+A node's `shape` is a set of bits, one for each kind of element below it, so that two subtrees are
+compared with two integer operations.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Sequence
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from scrapy_depta.page.document import PageError
+from scrapy_depta.page.kinds import has_words
+from scrapy_depta.page.markup import (
+    CELLS,
+    GROUP,
+    GROUPING,
+    KNOWN,
+    LONG_TEXT,
+    PUNCTUATION,
+    SHORT_TEXT,
+    TEXT,
+    UNSEEN,
+    Markup,
+    bit_for,
+    describe,
+)  # fmt: skip
+from scrapy_depta.page.roles import is_menu_name
 from scrapy_depta.page.words import word_set
 
-TEXT = "#text"
-GROUP = "#group"
 MAX_DEPTH = 300
 
 # Values of Node.after, weakest first.
 SAME_LINE, LINE_BREAK, BLANK_LINE, RULE = range(4)
 
-FORMATTING = word_set(
-    "b big code em font i mark nobr small strong sub sup tt u wbr abbr acronym kbd q var"
-)
-INLINE = FORMATTING | word_set(
-    "a bdi bdo cite data del dfn img ins label meta picture s samp span strike time"
-)
-CELLS = frozenset(("td", "th"))
-HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
-_UNSEEN = word_set(
-    "datalist head iframe input link map object script select source style svg template textarea "
-    "title"
-)
-_SHAPE_BITS = 2048
-_DIGITS = re.compile(r"\d+")
+_SPECIAL = UNSEEN | word_set("br hr noscript")
+_TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-src")
+_CELL_BITS = [bit_for("cell", column) for column in range(64)]
+_SHALLOW = 8  # site menus that only an id names lie near the root
 # More than a tracking pixel or a plea to enable scripts: the page's own script-free content.
-_NOSCRIPT_CONTENT = 20
+_IS_CONTENT = XPath("boolean(descendant::*[20])", regexp=False)
+_IS_MENU = XPath(
+    "descendant::a[10] and not(descendant::main or descendant::h1 or descendant::article)",
+    regexp=False,
+)
 
 
 class Node:
     """An element, a piece of text, or a group of siblings."""
 
     __slots__ = (
-        "after", "bit", "children", "classes", "column", "element", "end", "media_end",
-        "media_start", "parent", "shape", "start", "tag", "tree",
+        "after", "children", "column", "element", "end", "markup", "media_end", "media_start",
+        "parent", "shape", "start", "tag", "tree",
     )  # fmt: skip
 
     tag: str
-    classes: tuple[str, ...]
+    markup: Markup
     element: HtmlElement  # for text, the element that holds it
     parent: Node | None
     children: Sequence[Node]  # empty for an element that holds nothing but text
@@ -64,9 +72,12 @@ class Node:
     media_start: int
     media_end: int
     after: int
-    bit: int
     shape: int
     column: int  # set on table cells that have been placed in a grid
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.markup.classes
 
     @property
     def text(self) -> str:
@@ -102,10 +113,10 @@ class Node:
 def text_run(nodes: Sequence[Node]) -> Node:
     """Adjacent siblings as one piece of text."""
     run, first, last = Node(), nodes[0], nodes[-1]
-    run.tag, run.classes, run.children, run.bit, run.shape = TEXT, (), (), 0, 0
-    run.element, run.parent, run.tree, run.after = (
-        first.element, first.parent, first.tree, first.after,
-    )  # fmt: skip
+    run.tag, run.markup = TEXT, LONG_TEXT
+    run.children, run.shape = (), 0
+    run.element, run.parent = first.element, first.parent
+    run.tree, run.after = first.tree, first.after
     run.start, run.media_start = first.start, first.media_start
     run.end, run.media_end = last.end, last.media_end
     return run
@@ -114,10 +125,22 @@ def text_run(nodes: Sequence[Node]) -> Node:
 def group(nodes: Sequence[Node]) -> Node:
     """A parent for the nodes of one record. They need not be adjacent: read its children."""
     parent = text_run(nodes)
-    parent.tag, parent.children = GROUP, nodes
-    for node in nodes:
-        parent.shape |= node.shape | node.bit
+    parent.tag, parent.markup = GROUP, GROUPING
+    parent.children, parent.shape = nodes, shape_of(nodes)
     return parent
+
+
+def shape_of(nodes: Sequence[Node]) -> int:
+    """The shape of a record. A lone element's own classes, such as stripes, are no part of it."""
+    shape = nodes[0].shape
+    for node in nodes[1:]:
+        shape |= node.shape | node.markup.bit
+    return shape
+
+
+def likeness(shape: int, other: int) -> float:
+    """The share of their kinds of element that two shapes have in common."""
+    return 1.0 if shape == other else (shape & other).bit_count() / (shape | other).bit_count()
 
 
 class Tree:
@@ -126,135 +149,124 @@ class Tree:
     def __init__(self) -> None:
         self.pieces: list[str] = []  # each starts with what parts it from the one before
         self.media: list[Node] = []
-        self._gap = ""
-        self._kinds: dict[tuple[str, str, str | None], tuple[tuple[str, ...], int]] = {}
-        self._bits: dict[object, int] = {}
 
-    def build(self, element: HtmlElement, without: Container[HtmlElement] = ()) -> Node:
-        """The nodes of `element`, leaving out the subtrees of `without`."""
-        self._without = without
-        return self._walk(element, str(element.tag), None, "", 0)
-
-    def _bit(self, kind: object) -> int:
-        return self._bits.setdefault(kind, 1 << len(self._bits) % _SHAPE_BITS)
-
-    def _kind(self, key: tuple[str, str, str | None]) -> tuple[tuple[str, ...], int]:
-        parent_tag, tag, attribute = key
-        classes = tuple(attribute.split()) if attribute else ()
-        family = _DIGITS.sub("", classes[0]) if classes and tag != "tr" else ""
-        self._kinds[key] = kind = classes, self._bit((parent_tag, tag, family))
-        return kind
-
-    def _add_piece(self, raw: str) -> bool:
-        text = " ".join(raw.split())
-        if not text:
-            self._gap = self._gap or " "
-            return False
-        self.pieces.append((self._gap or (" " if raw[0] != text[0] else "")) + text)
-        self._gap = " " if raw[-1] != text[-1] else ""
-        return True
-
-    def _text_node(self, parent: Node, after: int) -> Node:
-        """A node for the piece added last."""
-        node = Node()
-        node.tag, node.classes, node.children, node.shape = TEXT, (), (), 0
-        node.element, node.parent, node.tree, node.after = parent.element, parent, self, after
-        node.end = end = len(self.pieces)
-        node.start = end - 1
-        node.media_start = node.media_end = len(self.media)
-        key = (parent.tag, TEXT, None)
-        node.bit = (self._kinds.get(key) or self._kind(key))[1]
-        return node
-
-    def _walk(
-        self, element: HtmlElement, tag: str, parent: Node | None, parent_tag: str, depth: int
+    def build(
+        self, top: HtmlElement, *, without: Container[HtmlElement] = (), menus: bool = True
     ) -> Node:
-        node = Node()
-        node.tag = tag
-        node.element = element
-        node.parent = parent
-        node.tree = self
-        node.after = SAME_LINE
-        node.start = len(self.pieces)
-        node.media_start = len(self.media)
-        key = (parent_tag, tag, element.get("class"))
-        node.classes, node.bit = self._kinds.get(key) or self._kind(key)
-        is_block = tag not in INLINE
-        if is_block:
-            self._gap = "\n"
-        elif tag == "img" or (tag == "a" and element.get("href")):
-            self.media.append(node)
-        raw = element.text
-        has_text = self._add_piece(raw) if raw else False
-        if len(element):
-            self._walk_children(node, has_text, depth)
-        else:
-            node.children = ()
-            if has_text:
-                key = (tag, TEXT, None)
-                node.shape = (self._kinds.get(key) or self._kind(key))[1]
-            else:
-                node.shape = 0
-        node.end = len(self.pieces)
-        node.media_end = len(self.media)
-        if node.end == node.start and node.media_end == node.media_start and _tells(element):
-            self.media.append(node)
-            node.media_end += 1
-        if is_block:
-            self._gap = "\n"
-        return node
+        """The nodes of `top`, leaving out the subtrees of `without`, and large menus if asked."""
+        # The hot loop of the package: one function, and no call that a few lines can replace.
+        pieces, media, known = self.pieces, self.media, KNOWN
+        gap = ""
 
-    def _walk_children(self, node: Node, has_text: bool, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            raise PageError(f"elements are nested more than {MAX_DEPTH} deep")
-        children = [self._text_node(node, SAME_LINE)] if has_text else []
-        shape = children[0].bit if has_text else 0
-        after, own_tag, without = SAME_LINE, node.tag, self._without
-        for element in node.element:
-            tag = element.tag
-            if tag == "br":
-                self._gap = "\n"
-                after = max(after, min(after + 1, BLANK_LINE))
-            elif tag == "hr":
-                self._gap = "\n"
-                after = RULE
-            elif (
-                isinstance(tag, str)
-                and tag not in _UNSEEN
-                and (tag != "noscript" or sum(1 for _ in element.iter()) > _NOSCRIPT_CONTENT)
-                and not (without and element in without)
-            ):
-                child = self._walk(element, tag, node, own_tag, depth + 1)
-                if tag in CELLS:
-                    child.bit = self._bit(len(children))
-                if child.end > child.start or child.media_end > child.media_start or tag in CELLS:
-                    child.after, after = after, SAME_LINE
-                    children.append(child)
-                    shape |= child.shape | child.bit
-                elif tag not in INLINE:
-                    after = max(after, BLANK_LINE)
-            raw = element.tail
-            if raw:
+        def text_node(parent: Node, text: str, after: int) -> Node:
+            node = Node()
+            node.tag = TEXT
+            node.markup = (
+                LONG_TEXT if len(text) > 4 else SHORT_TEXT if has_words(text) else PUNCTUATION
+            )
+            node.children = ()
+            node.shape = 0
+            node.element = parent.element
+            node.parent = parent
+            node.tree = self
+            node.after = after
+            node.end = end = len(pieces)
+            node.start = end - 1
+            node.media_start = node.media_end = len(media)
+            return node
+
+        def walk(element: HtmlElement, markup: Markup, parent: Node | None, depth: int) -> Node:
+            nonlocal gap
+            node = Node()
+            node.tag = own_tag = markup.tag
+            node.markup = markup
+            node.element = element
+            node.parent = parent
+            node.tree = self
+            node.start = len(pieces)
+            node.media_start = len(media)
+            if markup.is_block:
+                gap = "\n"
+            elif own_tag == "img" or (own_tag == "a" and element.get("href")):
+                media.append(node)
+            shape = 0
+            text = ""
+            if raw := element.text:
                 if raw.isspace():
-                    self._gap = self._gap or " "
-                elif self._add_piece(raw):
-                    child = self._text_node(node, after)
-                    children.append(child)
-                    shape |= child.bit
-                    after = SAME_LINE
-        node.children, node.shape = children, shape
+                    gap = gap or " "
+                else:
+                    text = " ".join(raw.split())
+                    pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
+                    gap = " " if raw[-1] != text[-1] else ""
+                    shape = markup.text_bit
+            if not len(element):
+                node.children = ()
+            elif depth > MAX_DEPTH:
+                raise PageError(f"elements are nested more than {MAX_DEPTH} deep")
+            else:
+                node.children = children = [text_node(node, text, SAME_LINE)] if text else []
+                after = SAME_LINE
+                for inner in element[:]:
+                    tag = inner.tag
+                    if tag in _SPECIAL and not (tag == "noscript" and _IS_CONTENT(inner)):
+                        if tag == "br" or tag == "hr":
+                            gap = "\n"
+                            after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))
+                    elif isinstance(tag, str) and not (without and inner in without):
+                        classes = inner.get("class")
+                        its = known.get((own_tag, tag, classes)) or describe(own_tag, tag, classes)
+                        if (
+                            not menus
+                            and (its.may_be_menu or depth < _SHALLOW)
+                            and _is_menu(inner, its)
+                        ):
+                            gap = "\n"
+                        else:
+                            child = walk(inner, its, node, depth + 1)
+                            if tag in CELLS:
+                                shape |= _CELL_BITS[len(children) & 63]
+                            if child.shape or child.media_end > child.media_start or tag in CELLS:
+                                child.after = after
+                                after = SAME_LINE
+                                children.append(child)
+                                shape |= child.shape | its.bit
+                            elif its.is_block and after < BLANK_LINE:
+                                after = BLANK_LINE
+                    if raw := inner.tail:
+                        if raw.isspace():
+                            gap = gap or " "
+                        else:
+                            text = " ".join(raw.split())
+                            pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
+                            gap = " " if raw[-1] != text[-1] else ""
+                            children.append(text_node(node, text, after))
+                            after = SAME_LINE
+                            shape |= markup.text_bit
+            node.end = len(pieces)
+            if node.end == node.start and len(media) == node.media_start:
+                if _tells(element):
+                    media.append(node)
+                else:
+                    shape = 0
+            node.shape = shape
+            node.media_end = len(media)
+            if markup.is_block:
+                gap = "\n"
+            return node
+
+        root = walk(top, describe("", str(top.tag), top.get("class")), None, 0)
+        root.after = SAME_LINE
+        return root
+
+
+def _is_menu(element: HtmlElement, markup: Markup) -> bool:
+    named = markup.may_be_menu or is_menu_name(element.get("id") or "")
+    return named and bool(len(element) and _IS_MENU(element))
 
 
 def _tells(element: HtmlElement) -> bool:
     """Whether an element without text carries a value in its attributes."""
-    for name, value in element.items():
-        if name in ("title", "aria-label", "content", "datetime", "data-bg", "data-src"):
-            return True
-        if name == "style" and "url(" in value:
-            return True
-    return False
-
-
-def likeness(shape: int, other: int) -> float:
-    """The share of their kinds of element that two shapes have in common."""
-    return 1.0 if shape == other else (shape & other).bit_count() / (shape | other).bit_count()
+    names = element.keys()
+    return not _TELLING_ATTRIBUTES.isdisjoint(names) or (
+        "style" in names and "url(" in element.get("style", "")
+    )

@@ -14,7 +14,8 @@ from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
-from scrapy_depta.page.tree import CELLS, HEADINGS, INLINE, TEXT, Node, group
+from scrapy_depta.page.markup import CELLS, HEADINGS, INLINE, TEXT
+from scrapy_depta.page.tree import Node, group
 from scrapy_depta.records.grid import cells_of, columns_of, place_cells, with_cells
 
 _LEAD_DEPTH = 4
@@ -65,10 +66,6 @@ def lead_of(node: Node) -> str:
     return "/".join(steps)
 
 
-def sibling_key(node: Node) -> str:
-    return f"{node.tag}.{node.classes[0]}" if node.classes and node.tag != "tr" else node.tag
-
-
 @dataclass(frozen=True)
 class Cut:
     """The rule that makes records of a container's children."""
@@ -105,7 +102,7 @@ def followers_at(children: Sequence[Node], starts: list[int]) -> dict[str, int]:
     for start, end in pairwise(starts):
         counts: dict[str, int] = {}
         for node in children[start + 1 : end]:
-            key = sibling_key(node)
+            key = node.markup.key
             counts[key] = counts.get(key, 0) + 1
         for key, count in counts.items():
             runs_with[key] += 1
@@ -135,7 +132,7 @@ def runs_at(
 def _heads_section(node: Node, followers: dict[str, int]) -> bool:
     if node.tag == "tr":
         return all(cell.tag == "th" for cell in cells_of(node))
-    return node.tag in HEADINGS and sibling_key(node) not in followers
+    return node.tag in HEADINGS and node.markup.key not in followers
 
 
 def _last_run(rest: Sequence[Node], room: dict[str, int], earlier: list[list[Node]]) -> list[Node]:
@@ -143,7 +140,7 @@ def _last_run(rest: Sequence[Node], room: dict[str, int], earlier: list[list[Nod
     widest_break = max((node.after for run in earlier for node in run[1:]), default=None)
     run = [rest[0]]
     for node in rest[1:]:
-        key = sibling_key(node)
+        key = node.markup.key
         flows_on = not node.after and (node.tag == TEXT or node.tag in INLINE) and TEXT in room
         if not flows_on and node.tag not in CELLS and node.tag != "dd":
             if room.get(key, 0) < 1 or (widest_break is not None and node.after > widest_break):

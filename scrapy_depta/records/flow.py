@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scrapy_depta.page.kinds import has_words, is_one_date, is_one_price, split_label
-from scrapy_depta.page.tree import FORMATTING, GROUP, INLINE, TEXT, Node, text_run
+from scrapy_depta.page.markup import FORMATTING, GROUP, INLINE, TEXT
+from scrapy_depta.page.tree import Node, text_run
 from scrapy_depta.page.words import mentions, word_set
-from scrapy_depta.records.cuts import sibling_key
 
 _EMPHASIS = word_set("b code em i mark strong sub sup u abbr acronym nobr wbr")
 _HIGHLIGHT_WORDS = word_set("highlight highlighted hl hilite hit match keyword term")
@@ -22,7 +22,8 @@ _PROSE_BLOCKS = word_set("p blockquote ul ol pre")
 _PROSE_WORDS = word_set(
     "body content description desc excerpt message msg summary text teaser abstract"
 )
-_SAMPLE = 60
+_WRAPPING = word_set("div span font center blockquote section")
+_SAMPLE = 16
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,15 @@ class Flow:
     prose: bool = False  # all children join, across lines, except those in `fields`
     inline: frozenset[str] = frozenset()  # children that join the text beside them
     fields: frozenset[str] = frozenset()  # children that never join; "^" marks a first child
+    wrappers: frozenset[str] = frozenset()  # children that only some records put around a field
+
+    @property
+    def regroups(self) -> bool:
+        return bool(self.prose or self.inline or self.wrappers)
 
     def join(self, children: Sequence[Node]) -> Sequence[Node]:
+        if self.wrappers:
+            children = [self._unwrapped(child) for child in children]
         if len(children) < 2 or not (self.prose or self.inline):
             return children
         joined: list[Node] = []
@@ -51,10 +59,15 @@ class Flow:
                 joined.append(child)
         return joined + self._closed(run)
 
+    def _unwrapped(self, node: Node) -> Node:
+        while node.markup.key in self.wrappers and len(node.children) == 1:
+            node = node.children[0]
+        return node
+
     def _joins(self, child: Node, index: int) -> bool:
         if child.tag == TEXT:
             return True
-        key = sibling_key(child)
+        key = child.markup.key
         if key in self.fields or (index == 0 and f"^{key}" in self.fields):
             return False
         return self.prose or (key in self.inline and not _is_label(child))
@@ -68,25 +81,52 @@ def _is_label(node: Node) -> bool:
     return node.first_text.endswith((":", "：")) and node.end - node.start == 1
 
 
+WHOLE = Flow(whole=True)
+STRUCTURED = Flow()
+
+
 def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     """The flow of one element, from its instances in all records."""
     filled = [node for node in nodes if node.children]
     if not filled:
-        return Flow(whole=True)
-    sample = [node for node in nodes[:: len(nodes) // _SAMPLE | 1] if node.has_text]
-    if not sample:
-        return Flow()
+        return WHOLE
+    # One of each shape, so that markup which only one record has is seen.
+    by_shape = list({node.shape: node for node in filled}.values())
+    wrappers = _wrappers(by_shape) if len(by_shape) > 1 else frozenset()
+    sample = [node for node in nodes[:: len(nodes) // _SAMPLE + 1] if node.end > node.start]
     is_group = nodes[0].tag == GROUP
-    if not is_group and _is_split_value(sample):
+    if sample and not is_group and _is_split_value(sample):
         return Flow(whole=True, split=True)
+    tags = {child.tag for node in by_shape for child in node.children}
+    if len(filled) == len(nodes) and TEXT not in tags and tags.isdisjoint(_PROSE_BLOCKS):
+        return Flow(wrappers=wrappers) if wrappers else STRUCTURED
+    sample = [node for node in dict.fromkeys([*sample, *by_shape[:_SAMPLE]]) if node.has_text]
+    if not sample:
+        return STRUCTURED
     steady = _steady_children(sample)
     if not is_group and _is_prose(sample, steady, is_record):
         return Flow(prose=True, whole=not steady, fields=steady)
     first_only = frozenset(key for key in steady if key[0] == "^")
-    flow = Flow(inline=_inline_keys(sample), fields=first_only)
-    if not is_group and _is_one_text(nodes, flow):
-        return Flow(whole=True)
-    return flow
+    flow = Flow(inline=_inline_keys(sample), fields=first_only, wrappers=wrappers)
+    return WHOLE if not is_group and _is_one_text(by_shape + sample, flow) else flow
+
+
+def _wrappers(nodes: Sequence[Node]) -> frozenset[str]:
+    """The children that only wrap what is a child in its own right in other instances."""
+    keys = [{child.markup.key for child in node.children} for node in nodes]
+    direct = set().union(*keys)
+    found: set[str] = set()
+    for node, own in zip(nodes, keys, strict=True):
+        for child in node.children if len(own) < len(direct) else ():
+            passed = []
+            while len(child.children) == 1 and child.tag in _WRAPPING:
+                passed.append(child.markup.key)
+                child = child.children[0]
+                key = child.markup.key
+                if key in direct and key not in own and child.children and child.tag != TEXT:
+                    found.update(passed)
+                    break
+    return frozenset(found)
 
 
 def _is_split_value(nodes: Sequence[Node]) -> bool:
@@ -104,10 +144,10 @@ def _steady_children(nodes: Sequence[Node]) -> frozenset[str]:
     """The children with text that nearly every instance has once, or has first."""
     once: Counter[str] = Counter()
     for node in nodes:
-        keys = [sibling_key(child) for child in node.children if child.end > child.start]
+        keys = [child.markup.key for child in node.children if child.end > child.start]
         once.update([key for key in keys if keys.count(key) == 1] if len(keys) < 50 else [])
         if keys:
-            once[f"^{sibling_key(node.children[0])}"] += 1
+            once[f"^{node.children[0].markup.key}"] += 1
     return frozenset(
         key
         for key, count in once.items()
@@ -123,7 +163,7 @@ def _is_prose(nodes: Sequence[Node], steady: frozenset[str], is_record: bool) ->
             child
             for child in node.parts
             if (child.tag == TEXT or (child.tag in _PROSE_BLOCKS and len(child.classes) < 2))
-            and sibling_key(child) not in steady
+            and child.markup.key not in steady
         ]
         counts.add(sum([1 for line in lines if line.tag != TEXT or line.after or line is lines[0]]))
         lengths.append(sum([len(line.text) for line in lines]))
@@ -159,7 +199,7 @@ def _inline_keys(nodes: Sequence[Node]) -> frozenset[str]:
                 behind = children[index + 1] if index + 1 < len(children) else child
                 left = is_running(before) and not _is_label(before)
                 right = not behind.after and is_running(behind)
-                sides.setdefault(sibling_key(child), []).append((number, left, right, child))
+                sides.setdefault(child.markup.key, []).append((number, left, right, child))
     return frozenset(key for key, seen in sides.items() if _wanders(seen, len(nodes)))
 
 

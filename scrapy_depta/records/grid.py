@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.tree import CELLS, Node
+from scrapy_depta.page.markup import CELLS
+from scrapy_depta.page.tree import Node, likeness
 
 MAX_COLUMNS = 1000  # the limit that HTML puts on colspan
 
@@ -77,3 +79,18 @@ def columns_of(rows: Sequence[Node]) -> list[list[Node]]:
         for cell in cells:
             columns.setdefault(cell.column, []).append(cell)
     return [cells for _, cells in sorted(columns.items()) if any(cell.has_text for cell in cells)]
+
+
+def is_band(rows: Sequence[Node]) -> bool:
+    """Whether table rows hold records side by side: each row has one field of several records."""
+    widths: Counter[int] = Counter()
+    has_media = False
+    for row in rows:
+        if row.tag != "tr":
+            return False
+        cells = [cell for cell in cells_of(row) if cell.has_text or len(cell.media) > 1]
+        alike = sum(likeness(cells[0].shape, cell.shape) >= 0.5 for cell in cells[1:])
+        if 2 * alike > len(cells) - 1 > 0:
+            widths[len(cells)] += 1
+            has_media = has_media or all(cell.media for cell in cells)
+    return has_media and max(widths.values()) > 1

@@ -12,7 +12,8 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from scrapy_depta.page.kinds import kind_of
-from scrapy_depta.page.tree import TEXT, Node
+from scrapy_depta.page.markup import TEXT
+from scrapy_depta.page.tree import Node
 
 _DEPTH = 3
 _WIDTH = 5

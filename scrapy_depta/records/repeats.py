@@ -2,50 +2,48 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import fmean
 
 from scrapy_depta.page.kinds import kind_of
-from scrapy_depta.page.tree import GROUP, TEXT, Node, likeness
-from scrapy_depta.records.symbols import Symbol
+from scrapy_depta.page.markup import GROUP, TEXT
+from scrapy_depta.page.tree import Node, likeness
+from scrapy_depta.records.families import Family, Symbol
 
-_SAMPLE = 40
+_SAMPLE = 8
 
 
-def repeated_symbols(
-    parent: Node, sequences: Sequence[Sequence[Node]], words: Sequence[tuple[Symbol, ...]]
-) -> frozenset[Symbol]:
-    doubled = {symbol for word in set(words) for symbol in word if word.count(symbol) > 1}
-    repeated = set()
-    for symbol in doubled:
-        members = [
-            [node for node, other in zip(nodes, word, strict=True) if other == symbol]
-            for nodes, word in zip(sequences, words, strict=True)
-            if symbol in word
-        ]
-        counts = {len(nodes) for nodes in members}
-        several = [nodes for nodes in members if len(nodes) > 1][:_SAMPLE]
-        if not _are_alike(several):
-            if max(counts) > 12 and len(counts) > 2:
-                repeated.add(symbol)
-            continue
-        is_picture = not any(node.has_text for node in several[0])
-        if (len(counts) > 1 and (symbol.tag != TEXT or len(counts) > 2)) or (
-            is_picture and parent.tag != GROUP
-        ):
-            repeated.add(symbol)
-    return frozenset(repeated)
+def repeated_symbols(parent_tag: str, families: Sequence[Family]) -> frozenset[Symbol]:
+    doubled = {
+        symbol
+        for family in families
+        if len(set(family.word)) < len(family.word)
+        for symbol, count in Counter(family.word).items()
+        if count > 1
+    }
+    return frozenset([symbol for symbol in doubled if _is_list(symbol, parent_tag, families)])
+
+
+def _is_list(symbol: Symbol, parent_tag: str, families: Sequence[Family]) -> bool:
+    counts = {family.word.count(symbol) for family in families} - {0}
+    lists: list[Sequence[Node]] = []
+    for family in families:
+        columns = [c[:3] for c, s in zip(family.columns, family.word, strict=True) if s == symbol]
+        if len(columns) > 1 and len(lists) < _SAMPLE:
+            lists += zip(*columns, strict=True)
+    if len(counts) == 1:
+        is_gallery = parent_tag != GROUP and not any(node.has_text for node in lists[0])
+        return is_gallery and _are_alike(lists)
+    if max(counts) > 12 and len(counts) > 2:
+        return True
+    return (symbol.tag != TEXT or len(counts) > 2) and _are_alike(lists)
 
 
 def _are_alike(lists: Sequence[Sequence[Node]]) -> bool:
-    return (
-        fmean(
-            [
-                likeness(one.shape, other.shape) >= 0.6 and kind_of(one.text) == kind_of(other.text)
-                for nodes in lists
-                for one, other in pairwise(nodes[:7])
-            ]
-        )
-        >= 0.7
-    )
+    verdicts = [
+        likeness(one.shape, other.shape) >= 0.6 and kind_of(one.text) == kind_of(other.text)
+        for nodes in lists
+        for one, other in pairwise(nodes[:5])
+    ]
+    return sum(verdicts) >= 0.7 * len(verdicts)

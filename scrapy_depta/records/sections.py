@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.roles import lasting_classes
-from scrapy_depta.page.tree import HEADINGS, Node, Tree
+from scrapy_depta.page.markup import HEADINGS
+from scrapy_depta.page.tree import Node, Tree
 from scrapy_depta.page.words import word_set, words_of
 
 _HEADING_TAGS = HEADINGS | {"caption", "legend", "summary"}
@@ -62,7 +62,7 @@ def _headings_before(record: Node, earliest: int) -> Iterator[Heading]:
 def _as_heading(node: Node) -> Heading | None:
     if node.end - node.start > 6:
         return None
-    name = next(iter(lasting_classes(node.classes)), "")
+    name = next(iter(node.classes), "")
     if len(node.text) <= _LONGEST and (
         node.tag in _HEADING_TAGS
         or (node.tag == "tr" and len(node.element) == 1)

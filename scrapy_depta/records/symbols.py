@@ -8,69 +8,99 @@ different things. The cells of a table are told apart by their column alone.
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
-from scrapy_depta.page.kinds import MAX_LABEL_LENGTH, kind_of, split_label
-from scrapy_depta.page.roles import lasting_classes
-from scrapy_depta.page.tree import CELLS, TEXT, Node, likeness
+from scrapy_depta.page.kinds import kind_of
+from scrapy_depta.page.markup import CELLS, Markup
+from scrapy_depta.page.tree import Node, likeness
+from scrapy_depta.records.families import Family, Symbol, Word
+from scrapy_depta.records.labels import Key, labels_at, learn_labels
 
 _DIGITS = re.compile(r"\d+")
-_LABEL_TAGS = frozenset(("dt", "th", "label"))
 _MOST_VARIANTS = 40
 
-
-class Symbol(NamedTuple):
-    tag: str
-    class_name: str = ""
-    label: str = ""
-    column: int | None = None
+Classes = tuple[str, ...]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Alphabet:
     by_column: bool = False
-    # For each tag, the class lists that were seen, and the class that stands for each.
-    classes: dict[str, dict[tuple[str, ...], str]] = field(default_factory=dict)
-    # The (tag, class) pairs whose members are told apart by a label, with the labels seen.
-    labels: dict[tuple[str, str], set[str]] = field(default_factory=dict)
-    _known: dict[tuple[str, tuple[str, ...]], Symbol] = field(default_factory=dict, repr=False)
+    # For each tag, the class lists that were seen, and the name that stands for each.
+    classes: Mapping[str, Mapping[Classes, str]] = field(default_factory=dict)
+    # The symbols whose members are told apart by a label, with the labels seen.
+    labels: Mapping[Key, set[str]] = field(default_factory=dict)
 
-    def symbols(self, nodes: Sequence[Node]) -> tuple[Symbol, ...]:
+    def spell(self, families: list[Family]) -> list[Family]:
+        """The families with their words, split where members differ in columns or labels."""
         if self.by_column:
-            return tuple([_cell_symbol(node, index) for index, node in enumerate(nodes)])
-        known = self._known
-        symbols = [known.get((node.tag, node.classes)) or self._classify(node) for node in nodes]
-        if self.labels:
-            for index, symbol in enumerate(symbols):
-                if (seen := self.labels.get(symbol[:2])) is not None:
-                    label, is_marked = label_at(nodes, index)
-                    if is_marked or label in seen:
-                        symbols[index] = symbol._replace(label=label)
-        return tuple(symbols)
+            return [part for family in families for part in _by_columns(family)]
+        for family in families:
+            family.spelt(tuple([self._symbol(nodes[0].markup) for nodes in family.columns]))
+        if not self.labels:
+            return families
+        return [part for family in families for part in self._by_labels(family)]
 
-    def _classify(self, node: Node) -> Symbol:
-        classes = lasting_classes(node.classes)
-        variants = self.classes.get(node.tag, {})
+    def _symbol(self, markup: Markup) -> Symbol:
+        variants = self.classes.get(markup.tag)
+        if variants is None:
+            return Symbol(markup.tag, " ".join(markup.classes))
+        classes = markup.classes
         name = variants.get(classes)
         if name is None:
-            nearest = max(variants, key=lambda other: _overlap(classes, other), default=())
+            nearest = max(variants, key=lambda other: _overlap(classes, other))
             name = variants[nearest] if _overlap(classes, nearest) else " ".join(classes)
-        if len(self._known) > 1000:  # classes that hold a record's id
-            self._known.clear()
-        self._known[node.tag, node.classes] = symbol = Symbol(node.tag, name)
-        return symbol
+        return Symbol(markup.tag, name)
+
+    def _by_labels(self, family: Family) -> Iterator[Family]:
+        word = family.word
+        labelled = {
+            position: [
+                label if is_marked or label in seen else ""
+                for label, is_marked in labels_at(family, position)
+            ]
+            for position, symbol in enumerate(word)
+            if (seen := self.labels.get(symbol[:2])) is not None
+        }
+        if not labelled:
+            yield family
+        for labels, members in _grouped(list(labelled.values())).items():
+            symbols = list(word)
+            for position, label in zip(labelled, labels, strict=True):
+                symbols[position] = Symbol(*word[position][:2], label)
+            yield family.subset(members).spelt(tuple(symbols))
 
 
-def _cell_symbol(node: Node, index: int) -> Symbol:
-    if node.tag not in CELLS:
-        return Symbol(node.tag)
-    return Symbol("td", column=getattr(node, "column", index))
+PLAIN = Alphabet()
 
 
-def _overlap(classes: tuple[str, ...], other: tuple[str, ...]) -> float:
+def _grouped(columns: Sequence[Sequence[Any]]) -> dict[tuple[Any, ...], list[int]]:
+    members: dict[tuple[Any, ...], list[int]] = {}
+    for index, values in enumerate(zip(*columns, strict=True)):
+        members.setdefault(values, []).append(index)
+    return members
+
+
+def _by_columns(family: Family) -> Iterator[Family]:
+    if not family.columns:
+        yield family
+    tags = [nodes[0].tag for nodes in family.columns]
+    places = [
+        [getattr(node, "column", position) for node in nodes]
+        for position, nodes in enumerate(family.columns)
+    ]
+    for columns, members in _grouped(places).items():
+        word: Word = tuple(
+            Symbol("td", column=column) if tag in CELLS else Symbol(tag)
+            for tag, column in zip(tags, columns, strict=True)
+        )
+        yield family.subset(members).spelt(word)
+
+
+@lru_cache(maxsize=4096)
+def _overlap(classes: Classes, other: Classes) -> float:
     """The share of common classes, those that differ only in a number counting half."""
     if not classes or not other:
         return 0.0
@@ -79,137 +109,84 @@ def _overlap(classes: tuple[str, ...], other: tuple[str, ...]) -> float:
     return (exact + stems) / (2 * len({*classes, *other}))
 
 
-def label_at(nodes: Sequence[Node], index: int) -> tuple[str, bool]:
-    """What may be the label of a child, and whether a colon or its tag marks it as one."""
-    node = nodes[index]
-    if own := _as_label(node):
-        return own, True
-    if index and (before := _as_label(nodes[index - 1])) and not node.after:
-        return before, True
-    text = node.first_text
-    if label := split_label(text)[0]:
-        return label, True
-    has_more = node.end - node.start > 1
-    return (text if has_more and len(text) <= MAX_LABEL_LENGTH else ""), False
-
-
-def _as_label(node: Node) -> str:
-    """The node's text if it is nothing but a label."""
-    if node.end - node.start not in (1, 2):
-        return ""
-    label, rest = split_label(node.text)
-    if label:
-        return "" if rest else label
-    return rest if node.tag in _LABEL_TAGS and len(rest) <= MAX_LABEL_LENGTH else ""
-
-
-def learn_alphabet(parents: Sequence[Node], sequences: Sequence[Sequence[Node]]) -> Alphabet:
-    if parents[0].tag == "tr" and _is_grid(sequences):
+def learn_alphabet(parent_tag: str, families: list[Family]) -> Alphabet:
+    if parent_tag == "tr" and _is_grid(families):
         return Alphabet(by_column=True)
-    variants: dict[str, dict[tuple[str, ...], _Variant]] = {}
-    for number, nodes in enumerate(sequences):
-        for node in nodes:
+    variants: dict[str, dict[Classes, _Variant]] = {}
+    for number, family in enumerate(families):
+        for nodes in family.columns:
+            node = nodes[0]
             of_tag = variants.setdefault(node.tag, {})
-            classes = lasting_classes(node.classes)
-            if classes not in of_tag:
-                of_tag[classes] = _Variant(classes, node, set())
-            of_tag[classes].instances.add(number)
+            if node.markup.classes not in of_tag:
+                of_tag[node.markup.classes] = _Variant(node, {})
+            of_tag[node.markup.classes].families[number] = len(family.rows)
+    total = sum([len(family.rows) for family in families])
     alphabet = Alphabet(
         classes={
-            tag: _merge_variants(list(of_tag.values()), len(sequences))
+            tag: _merge_variants(list(of_tag.values()), total)
             for tag, of_tag in variants.items()
             if any(of_tag)
         }
     )
-    alphabet.labels = _labelled(alphabet, sequences)
-    return alphabet
+    if len(variants) == 1 and all([len(family.columns) < 2 for family in families]):
+        return alphabet
+    labels = learn_labels(alphabet.spell(families))
+    return replace(alphabet, labels=labels) if labels else alphabet
 
 
-def _is_grid(rows: Sequence[Sequence[Node]]) -> bool:
+def _is_grid(families: list[Family]) -> bool:
     """Whether cells keep to their columns, rather than being left out when they have no value."""
-    if all(hasattr(cell, "column") for row in rows for cell in row if cell.tag in CELLS):
-        first = [cell.classes for cell in max(rows, key=len)]
-        told_by_class = len(set(first)) == len(first) and len({len(row) for row in rows}) > 1
-        return not told_by_class
-    return len({len(row) for row in rows}) == 1
+    if len({len(family.columns) for family in families}) == 1:
+        return True
+    cells = [nodes[0] for nodes in max(families, key=lambda f: len(f.columns)).columns]
+    are_placed = all(hasattr(cell, "column") for cell in cells if cell.tag in CELLS)
+    return are_placed and len({cell.classes for cell in cells}) < len(cells)
 
 
 @dataclass
 class _Variant:
-    classes: tuple[str, ...]
     example: Node
-    instances: set[int]
+    families: dict[int, int]  # those it stands in, with their sizes
+
+    @property
+    def size(self) -> int:
+        return sum(self.families.values())
 
 
-def _merge_variants(variants: list[_Variant], total: int) -> dict[tuple[str, ...], str]:
-    variants.sort(key=lambda variant: -len(variant.instances))
+def _merge_variants(variants: list[_Variant], total: int) -> dict[Classes, str]:
+    if len(variants) == 1:
+        return {variants[0].example.classes: " ".join(variants[0].example.classes)}
+    variants.sort(key=lambda variant: -variant.size)
     leaders: list[_Variant] = []
-    names: dict[tuple[str, ...], str] = {}
+    names: dict[Classes, str] = {}
     for variant in variants:
         kinship = [_kinship(leader, variant, len(variants), total) for leader in leaders[:20]]
         if kinship and max(kinship) > 0:
             leader = leaders[kinship.index(max(kinship))]
-            leader.instances |= variant.instances
+            leader.families |= variant.families
         else:
             leaders.append(leader := variant)
-        if len(names) < _MOST_VARIANTS or not _overlap(leader.classes, variant.classes):
-            names[variant.classes] = " ".join(leader.classes)
+        classes = variant.example.classes
+        if len(names) < _MOST_VARIANTS or not _overlap(leader.example.classes, classes):
+            names[classes] = " ".join(leader.example.classes)
     return names
 
 
 def _kinship(leader: _Variant, variant: _Variant, variants: int, total: int) -> float:
     """Above zero where `variant` is `leader` in another state."""
-    overlap = _overlap(leader.classes, variant.classes)
     one, other = leader.example, variant.example
-    alike = likeness(one.shape, other.shape)
-    same_kind = kind_of(one.text) == kind_of(other.text)
-    if leader.instances.isdisjoint(variant.instances):
-        if overlap:
-            return overlap + alike + same_kind
-        if not leader.classes or not variant.classes:
-            # One takes the other's place only if it is always there.
-            completes = len(leader.instances) + len(variant.instances) >= 0.9 * total
-            return 0.1 * (completes and alike >= 0.5 and same_kind)
-        return 0.1 * (alike >= 0.7 and one.shape.bit_count() > 2)
+    are_apart = leader.families.keys().isdisjoint(variant.families)
     # Side by side, they are one list only if each member brings a class of its own.
-    is_rare = len(variant.instances) <= max(1, 0.3 * total) and variants > 4
-    return overlap * (is_rare and alike >= 0.7 and same_kind and overlap >= 0.2)
-
-
-def _labelled(
-    alphabet: Alphabet, sequences: Sequence[Sequence[Node]]
-) -> dict[tuple[str, str], set[str]]:
-    """The symbols whose members nearly all carry one of a few labels."""
-    labels: dict[tuple[str, str], Counter[str]] = {}
-    marked: set[tuple[tuple[str, str], str]] = set()
-    crowded: set[tuple[str, str]] = set()
-    sample = sequences[:: len(sequences) // 50 | 1]
-    for nodes in sample:
-        keys = [symbol[:2] for symbol in alphabet.symbols(nodes)]
-        seen = set()
-        for index, key in enumerate(keys):
-            label, is_marked = label_at(nodes, index)
-            labels.setdefault(key, Counter())[label] += 1
-            if is_marked:
-                marked.add((key, label))
-            if key in seen:
-                crowded.add(key)
-            seen.add(key)
-    chosen = {}
-    for key, counts in labels.items():
-        steady = {
-            label: count
-            for label, count in counts.items()
-            if label
-            and count <= 1.2 * len(sample)
-            and (count >= max(2, 0.3 * len(sample)) or ((key, label) in marked and count > 1))
-        }
-        share = sum(steady.values()) / counts.total()
-        is_marked = any((key, label) in marked for label in steady)
-        if key in crowded:
-            told = share >= 0.7 or (is_marked and max(steady.values()) >= 0.5 * len(sample))
-        else:
-            told = is_marked and share >= 0.9 and (key[0] == TEXT or not key[1])
-        if told:
-            chosen[key] = set(steady)
-    return chosen
+    if not are_apart and (variants <= 4 or variant.size > max(1, 0.3 * total)):
+        return 0.0
+    overlap, alike = _overlap(one.classes, other.classes), likeness(one.shape, other.shape)
+    same_kind = kind_of(one.first_text) == kind_of(other.first_text)
+    if not are_apart:
+        return overlap * (alike >= 0.7 and same_kind and overlap >= 0.2)
+    if overlap:
+        return overlap + alike + same_kind
+    if not one.classes or not other.classes:
+        # One takes the other's place only if it is always there.
+        completes = leader.size + variant.size >= 0.9 * total
+        return 0.1 * (completes and alike >= 0.5 and same_kind)
+    return 0.1 * (alike >= 0.7 and one.shape.bit_count() > 2)

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scrapy_depta.page.kinds import kind_of
+from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.roles import is_hidden
-from scrapy_depta.page.tree import TEXT, Node
-from scrapy_depta.records.alignment import Alignment, Slot
+from scrapy_depta.page.tree import Node
+from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.fields import AS_IMAGE, AS_LINK, ATTRIBUTES, Field, Values, as_text
 
-_SAMPLE = 9
+_SAMPLE = 5
 
 
 @dataclass(eq=False)
@@ -39,13 +41,25 @@ class Draft:
     def is_bare_text(self) -> bool:
         return self.path[-1].symbol.tag == TEXT
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         return [v if isinstance(v, str) else as_text(v) for v in self.values if v]
 
     @property
     def fill(self) -> float:
-        return 1 - self.values.count(None) / len(self.values)
+        return self.filled.bit_count() / len(self.values)
+
+    @cached_property
+    def filled(self) -> int:
+        """One bit for each record that has a value."""
+        if None not in self.values:
+            return (1 << len(self.values)) - 1
+        return int("".join(["1" if value else "0" for value in self.values]), 2)
+
+    def set_values(self, values: Values) -> None:
+        self.values = values
+        for derived in ("texts", "filled", "distinct", "holds"):
+            vars(self).pop(derived, None)
 
     @cached_property
     def distinct(self) -> set[str]:

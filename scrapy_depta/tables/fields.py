@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from scrapy_depta.page.document import Document
 from scrapy_depta.page.images import image_address
-from scrapy_depta.page.tree import TEXT, Node
-from scrapy_depta.records.alignment import Alignment, Instances, Slot
+from scrapy_depta.page.markup import TEXT
+from scrapy_depta.page.tree import Node
+from scrapy_depta.records.alignment import Alignment, Instances
+from scrapy_depta.records.slots import Slot
 
 Value = str | list[str] | None
 Values = list[Value]

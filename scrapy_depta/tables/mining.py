@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lxml.html import HtmlElement
 
 from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.page.roles import Role, role_of
+from scrapy_depta.page.roles import role_of
 from scrapy_depta.page.tree import Node, Tree, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.cuts import Extent
@@ -20,21 +20,20 @@ from scrapy_depta.records.headers import (
     text_key,
 )  # fmt: skip
 from scrapy_depta.records.locator import class_test, locators, tag_test
-from scrapy_depta.records.proposals import Proposal, Survey
+from scrapy_depta.records.proposals import SIDELINES, Proposal, Survey, resembles
 from scrapy_depta.records.ranking import Ranked, rank
 from scrapy_depta.records.region import Region, outermost
 from scrapy_depta.records.sections import find_heading
 from scrapy_depta.tables.template import Table, Template
 
 _REQUIRED_SHARE = 0.75
-_SIDELINES = int(Role.FURNITURE | Role.ASIDE | Role.HIDDEN)
 
 
 def extract(source: Source, *, url: str | None = None) -> Table | None:
     """The page's main list, or None if it has none."""
     document = read_document(source, url)
     ranked = _ranked(document)
-    return table_of(ranked[0].proposal, document) if ranked else None
+    return table_of(ranked[0], document) if ranked else None
 
 
 def extract_all(source: Source, *, url: str | None = None) -> list[Table]:
@@ -43,28 +42,33 @@ def extract_all(source: Source, *, url: str | None = None) -> list[Table]:
 
 
 def _ranked(document: Document) -> list[Ranked]:
-    return rank(Survey(Tree().build(document.root)))
+    return rank(Survey(Tree().build(document.root, menus=False)))
 
 
 def _tables(document: Document) -> Iterator[Table]:
     used: set[int] = set()
     for entry in _ranked(document):
-        records = entry.proposal.records
+        records = entry.proposal.records(entry.proposal.cut())
         pieces = {i for r in records for node in r.children for i in range(node.start, node.end)}
-        if used.isdisjoint(pieces) and (table := table_of(entry.proposal, document)):
+        if used.isdisjoint(pieces) and (table := table_of(entry, document)):
             used |= pieces
             yield table
 
 
-def table_of(proposal: Proposal, document: Document) -> Table | None:
-    region = Region("", proposal.cut)
-    records = [record for record in proposal.records if not is_frame(record)]
+def table_of(ranked: Ranked, document: Document) -> Table | None:
+    proposal = replace(ranked.proposal, shape=ranked.core)
+    region = Region("", proposal.cut())
+    records = [
+        record
+        for record in proposal.records(region.cut)
+        if resembles(record.shape, proposal.shape) and not is_frame(record)
+    ]
     if records and looks_like_header(records[0], records[1:]):
         region = replace(region, header=text_key(records[0]))
         records = [record for record in records if text_key(record) != region.header]
     if not records:
         return None
-    if thread := _thread(proposal, region):
+    if thread := _thread(proposal, region, records):
         region, records = thread, thread.records(document.root)
     alignment = align(records)
     template = Template(region, alignment.root, _required(alignment))
@@ -101,7 +105,7 @@ def _required(alignment: Alignment) -> frozenset[int]:
     )
 
 
-def _thread(proposal: Proposal, region: Region) -> Region | None:
+def _thread(proposal: Proposal, region: Region, records: Sequence[Node]) -> Region | None:
     """The region of a list whose records hold further records."""
     opener = proposal.opener
     if (
@@ -110,12 +114,17 @@ def _thread(proposal: Proposal, region: Region) -> Region | None:
         or not (opener.class_name or opener.tag in ("li", "article"))
     ):
         return None
-    core = proposal.core
-    for record in proposal.records:
+    core = proposal.shape
+    if core.bit_count() < 4:
+        return None
+    for record in records:
         top = record.children[0]
         if next(top.element.iterdescendants(opener.tag), None) is None:
             continue
-        if any(opener.fits(n) and likeness(n.shape, core) >= 0.5 for n in _below(top)):
+        alike = [likeness(node.shape, core) >= 0.5 for node in _below(top) if opener.fits(node)]
+        if alike and not all(alike):  # the class is one that any box may have
+            return None
+        if alike:
             break
     else:
         return None
@@ -146,9 +155,12 @@ def _located(
     known = {_key(record): record for record in records}
     accepted = set(template.fitting(records, alignment))
     root = _root_of(next(iter(proposal.starts)))
-    for xpath in locators(list(own)):
+    region, candidates, gained = template.region, [], []
+    for xpath in locators(outermost(list(own))):
         region = replace(template.region, containers=xpath)
         elements = outermost(region.find_containers(document.root))
+        if not set(outermost(list(own))) <= set(elements):
+            continue
         containers = [n for e in elements if (n := own.get(e) or _node_of(e, root))]
         candidates = [known.get(_key(r), r) for r in region.records_in(containers)]
         others = [candidate for candidate in candidates if _key(candidate) not in known]
@@ -172,7 +184,7 @@ def _belongs(record: Node, proposal: Proposal, own: dict[HtmlElement, Node]) -> 
     while container is not None and container.tag != "main":
         roles |= role_of(container.element)
         container = container.parent
-    return likeness(record.shape, proposal.core) >= 0.5 and not roles & _SIDELINES & ~proposal.roles
+    return likeness(record.shape, proposal.shape) >= 0.5 and not roles & SIDELINES & ~proposal.roles
 
 
 def _root_of(node: Node) -> Node:

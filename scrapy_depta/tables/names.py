@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, URL, WORDS
-from scrapy_depta.page.tree import HEADINGS
+from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import word_set, words_of
 from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.fields import AS_TEXT, SECTION

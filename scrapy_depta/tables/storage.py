@@ -6,13 +6,14 @@ from typing import Any
 
 from lxml.etree import XPathError
 
-from scrapy_depta.records.alignment import Slot
 from scrapy_depta.records.cuts import Cut, Extent, Opener
+from scrapy_depta.records.families import Symbol
 from scrapy_depta.records.flow import Flow
 from scrapy_depta.records.matching import Outline
 from scrapy_depta.records.region import Region, compiled
 from scrapy_depta.records.sections import Heading
-from scrapy_depta.records.symbols import Alphabet, Symbol
+from scrapy_depta.records.slots import Slot
+from scrapy_depta.records.symbols import Alphabet
 from scrapy_depta.tables.columns import Column, Omission
 from scrapy_depta.tables.fields import Field
 from scrapy_depta.tables.template import Template

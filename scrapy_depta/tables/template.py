@@ -12,11 +12,13 @@ from lxml.html import HtmlElement
 
 from scrapy_depta.page.document import Document, Source, read_document
 from scrapy_depta.page.kinds import PROSE, fold
-from scrapy_depta.page.tree import TEXT, Node
-from scrapy_depta.records.alignment import Alignment, Slot, align, place
+from scrapy_depta.page.markup import TEXT
+from scrapy_depta.page.tree import Node
+from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.sections import Heading, sections_of
+from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.columns import Column, Omission
 from scrapy_depta.tables.drafts import Draft, draft_fields
 from scrapy_depta.tables.fields import SECTION, Field, Value, Values, read_fields

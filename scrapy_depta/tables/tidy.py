@@ -21,10 +21,10 @@ from scrapy_depta.page.kinds import (
     split_label,
 )  # fmt: skip
 from scrapy_depta.page.words import mentions, word_set
-from scrapy_depta.records.alignment import Slot
+from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.columns import Omission, is_copy, without_label
 from scrapy_depta.tables.drafts import Draft, common_depth
-from scrapy_depta.tables.fields import AS_LINK, AS_TEXT, SECTION, Field, as_text
+from scrapy_depta.tables.fields import AS_LINK, AS_TEXT, SECTION, Field, Value, as_text
 
 _LABEL_TAGS = frozenset(("dt", "th", "label"))
 _LABEL_WORDS = word_set("label lbl key caption")
@@ -108,7 +108,7 @@ def _is_near(wording: Draft, other: Draft) -> bool:
 
 
 def _with(one: Draft, other: Draft) -> bool:
-    return all(b or not a for a, b in zip(one.values, other.values, strict=True))
+    return not one.filled & ~other.filled
 
 
 def _leads(wording: Draft, behind: Draft) -> bool:
@@ -148,47 +148,51 @@ def _take_prefix(draft: Draft) -> None:
         return
     if all(isinstance(value, str) and split_label(value)[0] == label for value in values):
         draft.label = draft.prefix = label
-        draft.values = [without_label(value, label) for value in draft.values]
-        for cached in ("holds", "distinct"):
-            vars(draft).pop(cached, None)
+        draft.set_values([without_label(value, label) for value in draft.values])
 
 
 def _without_copies(
     drafts: list[Draft], settled: Sequence[Draft], omitted: dict[Field, Omission]
 ) -> list[Draft]:
-    kept = list(settled)
+    kept: dict[str, list[Draft]] = {"text": [], "link": [], "image": []}
+    for draft in settled:
+        kept[draft.kind].append(draft)
     for draft in sorted(drafts, key=lambda d: (d.is_attribute, -d.fill, d.is_hidden)):
-        original = next((other for other in kept if _copies(draft, other)), None)
+        row = len(draft.values) - draft.filled.bit_length()  # the first with a value
+        beside = [other for other in kept[draft.kind] if other.values[row]]
+        original = next((other for other in beside if _copies(draft, other, row)), None)
         if original:
             omitted[draft.field] = Omission(copy_of=original.field)
             original.label = original.label or (draft.label if draft.kind == "text" else "")
         else:
-            kept.append(draft)
+            kept[draft.kind].append(draft)
     return [draft for draft in drafts if draft.field not in omitted]
 
 
-def _copies(draft: Draft, other: Draft) -> bool:
-    if draft.kind != other.kind:
-        return False
-    pairs = [(a, b) for a, b in zip(draft.values, other.values, strict=True) if a]
+def _copies(draft: Draft, other: Draft, row: int) -> bool:
+    first, beside = as_text(draft.values[row]), as_text(other.values[row])
     if draft.kind != "text":
-        return all(a == b for a, b in pairs)
+        return first == beside and all(a == b for a, b in _pairs(draft, other))
     if draft.is_attribute:
-        sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 5 + 1]]
+        pairs = _pairs(draft, other)
+        sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 3 + 1]]
         alike = [bool(b) and (a in b or (len(b) > 8 and b in a)) for a, b in sample]
-        is_cut = any(as_text(b).endswith(("...", "…")) for _, b in pairs)
+        is_cut = 2 * sum(alike) > len(alike) and any(t.endswith(("...", "…")) for t in other.texts)
         return 2 * sum(alike) > len(alike) and not is_cut
-    first, beside = pairs[0]
-    if not beside or not is_copy([first], [beside]):
+    if len(first) > 2 * len(beside) + 4 or fold(first) not in fold(beside):
         return False
     if draft.column != other.column or (draft.label and other.label and draft.label != other.label):
         return False
     # Short values can agree by chance.
-    is_telling = len(draft.distinct) > 2 or len(as_text(first)) > 8
+    is_telling = len(draft.distinct) > 2 or len(first) > 8
     if draft.is_hidden and is_telling:
         return is_copy(draft.values, other.values)
-    is_equal = all(a == b or fold(as_text(a)) == fold(as_text(b)) for a, b in pairs)
+    is_equal = all(a == b or fold(as_text(a)) == fold(as_text(b)) for a, b in _pairs(draft, other))
     return is_equal and (is_telling or draft.is_hidden or other.is_hidden)
+
+
+def _pairs(draft: Draft, other: Draft) -> list[tuple[Value, Value]]:
+    return [pair for pair in zip(draft.values, other.values, strict=True) if pair[0]]
 
 
 def _merge_alternatives(drafts: list[Draft], settled: Sequence[Draft]) -> list[Draft]:
@@ -196,12 +200,16 @@ def _merge_alternatives(drafts: list[Draft], settled: Sequence[Draft]) -> list[D
     gone = set()
     texts = [draft for draft in [*settled, *drafts] if draft.field.aspect == AS_TEXT]
     for draft in sorted([d for d in drafts if d.fill < 1], key=lambda d: -d.fill):
-        fitting = [host for host in hosts if _stand_for_each_other(host, draft, texts)]
+        fitting = [
+            host
+            for host in hosts
+            if not host.filled & draft.filled and _stand_for_each_other(host, draft, texts)
+        ]
         if not fitting:
             hosts.append(draft)
             continue
         host = max(fitting, key=lambda host: common_depth(host, draft))
-        host.values = [a or b for a, b in zip(host.values, draft.values, strict=True)]
+        host.set_values([a or b for a, b in zip(host.values, draft.values, strict=True)])
         host.merged += (draft.field,)
         gone.add(draft)
     return [draft for draft in drafts if draft not in gone]
@@ -211,8 +219,6 @@ def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool
     if host.field.aspect != draft.field.aspect or host.is_attribute or host.field == SECTION:
         return False
     if host.column != draft.column or host.prefix != draft.prefix:
-        return False
-    if any(a and b for a, b in zip(host.values, draft.values, strict=True)):
         return False
     covers = host.fill + draft.fill
     depth = common_depth(host, draft)
@@ -227,21 +233,15 @@ def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool
     if host.holds == DATE and covers > 0.9:
         return True
     # Alone in one wrapper, they are one value marked up in two ways.
-    rivals = [
-        d for d in texts if d is not host and d is not draft and common_depth(d, host) >= depth
-    ]
-    is_varied = len(host.distinct) > 1 or len(draft.distinct) > 1
-    is_alone = all(_never_together(d, host) or _never_together(d, draft) for d in rivals)
-    differ_in_class = (
+    are_classed_siblings = (
         host.path[-1].symbol.class_name
         and draft.path[-1].symbol.class_name
         and depth >= max(len(host.path), len(draft.path)) - 1
     )
-    return is_varied and is_alone and not rivals and not differ_in_class
-
-
-def _never_together(one: Draft, other: Draft) -> bool:
-    return not any(a and b for a, b in zip(one.values, other.values, strict=True))
+    if are_classed_siblings or len(host.distinct) == len(draft.distinct) == 1:
+        return False
+    wrapper = host.path[depth - 1]
+    return not any(wrapper in d.path for d in texts if d is not host and d is not draft)
 
 
 def _family(holds: str) -> str:

@@ -1,0 +1,93 @@
+"""Instances of one element whose children have the same markup, so that they align as one."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
+
+from scrapy_depta.page.markup import PUNCTUATION, SHORT_TEXT, Markup
+from scrapy_depta.page.tree import Node
+from scrapy_depta.records.flow import Flow
+
+_markup_of = attrgetter("markup")
+
+
+class Symbol(NamedTuple):
+    """What a child is, as far as its markup and label tell."""
+
+    tag: str
+    class_name: str = ""
+    label: str = ""
+    column: int | None = None
+
+
+Word = tuple[Symbol, ...]
+
+
+@dataclass(slots=True)
+class Family:
+    rows: Sequence[int]  # the record of each member
+    columns: list[Sequence[Node]]  # for each position, the child that each member has there
+    word: Word = ()
+    positions: Sequence[Sequence[int]] = ()  # for each symbol of the word, where it stands
+
+    def spelt(self, word: Word) -> Family:
+        self.word, self.positions = word, list(zip(range(len(word))))
+        return self
+
+    def members(self) -> Iterator[Family]:
+        for index, row in enumerate(self.rows):
+            columns: list[Sequence[Node]] = [(nodes[index],) for nodes in self.columns]
+            yield Family((row,), columns, self.word, self.positions)
+
+    def subset(self, indexes: Sequence[int]) -> Family:
+        if len(indexes) == len(self.rows):
+            return self
+        return Family(
+            [self.rows[i] for i in indexes], [[nodes[i] for i in indexes] for nodes in self.columns]
+        )
+
+    def fold(self, repeated: Container[Symbol]) -> None:
+        """Make each run of a repeated symbol one symbol of the word."""
+        symbols: list[Symbol] = []
+        positions: list[list[int]] = []
+        stretch: dict[Symbol, list[int]] = {}
+        for position, symbol in enumerate(self.word):
+            if symbol in stretch:
+                stretch[symbol].append(position)
+                continue
+            symbols.append(symbol)
+            positions.append([position])
+            if symbol in repeated:
+                stretch[symbol] = positions[-1]
+            elif self.columns[position][0].markup is not SHORT_TEXT:  # "and" goes on with a list
+                stretch = {}
+        self.word, self.positions = tuple(symbols), positions
+
+
+def families_of(rows: Sequence[int], nodes: Sequence[Node], flow: Flow) -> list[Family]:
+    sequences = [node.children or node.parts for node in nodes]
+    if flow.regroups:
+        sequences = [flow.join(children) for children in sequences]
+    if len(set(map(len, sequences))) == 1:
+        columns = list(zip(*sequences, strict=True))
+        if all([len(set(map(_markup_of, column))) == 1 for column in columns]):
+            return [_family(rows, columns)]
+    by_markup: dict[tuple[Markup, ...], list[int]] = {}
+    for index, children in enumerate(sequences):
+        by_markup.setdefault(tuple(map(_markup_of, children)), []).append(index)
+    return [
+        _family(
+            [rows[i] for i in members], list(zip(*[sequences[i] for i in members], strict=True))
+        )
+        for members in by_markup.values()
+    ]
+
+
+def _family(rows: Sequence[int], columns: Sequence[Sequence[Node]]) -> Family:
+    """Punctuation between children only parts them."""
+    if len(columns) == 1:
+        return Family(rows, [columns[0]])
+    return Family(rows, [column for column in columns if column[0].markup is not PUNCTUATION])

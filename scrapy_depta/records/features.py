@@ -1,0 +1,169 @@
+"""What speaks for and against a proposal being the page's main list."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import log
+from typing import NamedTuple
+
+from scrapy_depta.page.kinds import has_price
+from scrapy_depta.page.markup import TEXT
+from scrapy_depta.page.roles import Role, role_of
+from scrapy_depta.page.tree import Node, likeness, shape_of
+from scrapy_depta.records.cuts import Extent
+from scrapy_depta.records.proposals import Proposal, Survey, core_of
+
+_SAMPLE = 6
+
+
+class Features(NamedTuple):
+    text: float  # log of the characters, a few huge records counting as ordinary ones
+    size: float  # log of the number of records
+    few: float  # 1 for two records, 0 from five on
+    fields: float  # log of the kinds of element that most records share
+    single_field: float
+    regularity: float  # how alike neighbouring records are
+    bulk: float  # log of the pieces of text for each kind of element: high for a whole section
+    distinct: float  # share of the records whose text differs
+    linked: float
+    only_links: float  # share of the records that are nothing but short links, as in a menu
+    pictured: float
+    priced: float
+    starts_in_text: float
+    starts_midway: float  # a part of the first record stands before its opener
+    holds_list: float  # how far each record only wraps the records of another proposal
+    part_of_record: float  # how much of its enclosing records the proposal leaves out
+    furniture: float
+    aside: float
+    hidden: float
+    main: float
+
+
+@dataclass(eq=False)
+class Sample:
+    """A few neighbouring pairs of a proposal's records, which stand for all."""
+
+    proposal: Proposal
+    records: list[Sequence[Node]]
+    total: int
+    core: int
+    chars: int
+    start: int
+    end: int
+
+
+def take_sample(proposal: Proposal, survey: Survey) -> Sample:
+    places = [
+        (container.children, start, end)
+        for container, starts in proposal.starts.items()
+        for start, end in pairwise([*starts, 2 * starts[-1] - starts[-2]])
+    ]
+    total = len(places)
+    picks = (
+        [i * total // 4 + j for i in (0, 1, 2, 3) for j in (0, 1)] if total > 8 else range(total)
+    )
+    records: list[Sequence[Node]]
+    if proposal.extent is Extent.NODE:
+        records = [(places[i][0][places[i][1]],) for i in picks]
+    elif proposal.extent is Extent.RUN:
+        records = [places[i][0][places[i][1] : places[i][2]] for i in picks]
+    else:
+        records = [record.children for record in proposal.records(proposal.cut())]
+        total, records = len(records), records[:8] or [places[0][0][:1]]
+    offsets = survey.offsets
+    sizes = sorted([sum([offsets[n.end] - offsets[n.start] for n in nodes]) for nodes in records])
+    chars = min(proposal.chars, 2 * total * sizes[(len(sizes) - 1) // 2]) + 1
+    first, last = places[0], places[-1]
+    return Sample(
+        proposal,
+        records,
+        max(total, 1),
+        core_of([shape_of(nodes) for nodes in records]),
+        chars,
+        first[0][first[1]].start,
+        last[0][min(last[2], len(last[0])) - 1].end,
+    )
+
+
+def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Features:
+    proposal, records = sample.proposal, sample.records
+    count = len(records)
+    pieces, media, offsets = survey.root.tree.pieces, survey.root.tree.media, survey.offsets
+    texts = set()
+    single = linked = only_links = pictured = priced = total_pieces = 0
+    for nodes in records:
+        own = [piece for node in nodes for piece in pieces[node.start : node.end]]
+        held = [item for node in nodes for item in media[node.media_start : node.media_end]]
+        text = "".join(own)
+        links = [offsets[link.end] - offsets[link.start] for link in held if link.tag == "a"]
+        texts.add(text)
+        total_pieces += len(own)
+        single += len(own) < 2
+        linked += bool(links)
+        only_links += bool(links) and 0.75 * len(text) <= sum(links) < 30 * len(links)
+        pictured += len(held) > len(links)
+        priced += has_price(text)
+    shapes = [shape_of(nodes) for nodes in records]
+    kinds = sample.core.bit_count()
+    first = records[-1][0]
+    roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & ~Role.MAIN.value)
+    return Features(
+        text=log(sample.chars),
+        size=log(min(sample.total, 50)),
+        few=max(0, 5 - sample.total) / 3,
+        fields=log(min(kinds, 30) + 1),
+        single_field=single / count,
+        regularity=sum([likeness(a, b) for a, b in pairwise(shapes)]) / max(1, count - 1),
+        bulk=max(0.0, log((total_pieces / count + 1) / (kinds + 1))),
+        distinct=len(texts) / count,
+        linked=linked / count,
+        only_links=only_links / count,
+        pictured=pictured / count,
+        priced=priced / count,
+        starts_in_text=first.tag == TEXT,
+        starts_midway=_starts_midway(sample),
+        holds_list=max([_wraps(sample, other) for other in rivals]),
+        part_of_record=max([_leaves_out(sample, other) for other in rivals]),
+        furniture=bool(roles & Role.FURNITURE.value),
+        aside=bool(roles & Role.ASIDE.value),
+        hidden=bool(roles & Role.HIDDEN.value),
+        main=bool(roles & Role.MAIN.value),
+    )
+
+
+def _starts_midway(sample: Sample) -> bool:
+    if sample.proposal.extent is Extent.NODE:
+        return False
+    container, starts = next(iter(sample.proposal.starts.items()))
+    if not starts[0]:
+        return False
+    before, end_of_run = container.children[starts[0] - 1], container.children[starts[1] - 1]
+    return (
+        before.markup.key == end_of_run.markup.key
+        and before.tag != TEXT
+        and likeness(before.shape, end_of_run.shape) >= 0.5
+    )
+
+
+def _lies_in(inner: Sample, outer: Sample) -> bool:
+    middle = inner.records[len(inner.records) // 2]
+    return inner is not outer and outer.start <= middle[0].start and middle[-1].end <= outer.end
+
+
+def _wraps(outer: Sample, inner: Sample) -> float:
+    kinds = inner.core.bit_count()
+    if inner.total < 1.4 * outer.total or kinds < 3 or not _lies_in(inner, outer):
+        return 0.0
+    shared = (inner.core & outer.core).bit_count() / (outer.core.bit_count() or 1)
+    return min(1.0, inner.chars / outer.chars) * min(1.0, 1.5 * shared)
+
+
+def _leaves_out(inner: Sample, outer: Sample) -> float:
+    if outer.total < 3 or outer.chars <= inner.chars or not _lies_in(inner, outer):
+        return 0.0
+    shared = (inner.core & outer.core).bit_count()
+    if shared < 0.8 * inner.core.bit_count():
+        return 0.0
+    return 1 - shared / (outer.core.bit_count() or 1)

@@ -1,0 +1,92 @@
+"""Children that are told apart by a label: "Author: …", a dt before a dd, a caption above."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from scrapy_depta.page.kinds import MAX_LABEL_LENGTH, split_label
+from scrapy_depta.page.markup import TEXT
+from scrapy_depta.page.tree import Node
+from scrapy_depta.page.words import word_set
+from scrapy_depta.records.families import Family
+
+LABEL_TAGS = word_set("dt th label")
+_SAMPLE = 12
+
+Key = tuple[str, str]  # a symbol's tag and class
+
+
+def label_of(node: Node, before: Node | None) -> tuple[str, bool]:
+    """What may be the label of a child, and whether a colon or a tag marks it as one."""
+    if own := _as_label(node):
+        return own, True
+    if before is not None and not node.after and (other := _as_label(before)):
+        return other, True
+    text = node.first_text
+    if label := split_label(text)[0]:
+        return label, True
+    has_more = node.end - node.start > 1
+    return (text if has_more and len(text) <= MAX_LABEL_LENGTH else ""), False
+
+
+def _as_label(node: Node) -> str:
+    """The node's text if it is nothing but a label."""
+    if not 0 < node.end - node.start < 3:
+        return ""
+    if node.tree.pieces[node.end - 1][-1] in ":：":
+        label, rest = split_label(node.text)
+        return "" if rest else label
+    return node.text if node.tag in LABEL_TAGS and len(node.text) <= MAX_LABEL_LENGTH else ""
+
+
+def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
+    """The symbols whose members nearly all carry one of a few labels, with those labels."""
+    crowded: set[Key] = set()
+    doubtful: set[Key] = set()
+    for family in families:
+        keys = [symbol[:2] for symbol in family.word]
+        if len(set(keys)) < len(keys):
+            crowded.update(key for key, count in Counter(keys).items() if count > 1)
+        for key, nodes in zip(keys, family.columns, strict=True):
+            # An only child may be one of several labelled things, too.
+            if (key[0] == TEXT or not key[1]) and ":" in nodes[0].first_text[:MAX_LABEL_LENGTH]:
+                doubtful.add(key)
+    if not crowded and not doubtful:
+        return {}
+    counts: dict[Key, Counter[str]] = {key: Counter() for key in crowded | doubtful}
+    marked: set[tuple[Key, str]] = set()
+    step = sum(len(family.rows) for family in families) // _SAMPLE + 1
+    size = 0
+    for family in families:
+        size += len(family.rows[::step])
+        for position, symbol in enumerate(family.word):
+            if (key := symbol[:2]) in counts:
+                for label, is_marked in labels_at(family, position, step):
+                    counts[key][label] += 1
+                    if is_marked:
+                        marked.add((key, label))
+    chosen = {}
+    for key, seen in counts.items():
+        steady = {
+            label: count
+            for label, count in seen.items()
+            if label and count <= 1.2 * size
+            and (count >= max(2, 0.3 * size) or ((key, label) in marked and count > 1))
+        }  # fmt: skip
+        share = sum(steady.values()) / seen.total()
+        is_marked = any((key, label) in marked for label in steady)
+        if key in crowded:
+            is_told = share >= 0.7 or (is_marked and max(steady.values()) >= 0.5 * size)
+        else:
+            is_told = is_marked and share >= 0.9
+        if is_told:
+            chosen[key] = set(steady)
+    return chosen
+
+
+def labels_at(family: Family, position: int, step: int = 1) -> list[tuple[str, bool]]:
+    nodes = family.columns[position][::step]
+    if not position:
+        return [label_of(node, None) for node in nodes]
+    return list(map(label_of, nodes, family.columns[position - 1][::step]))
