@@ -1,0 +1,240 @@
+"""Choosing one anchor a field.
+
+A value may stand on its page a dozen times, and each place can be described in many ways. All
+descriptions are tried. The seeds leave those that read them right; other pages of the site then
+tell these apart. The best anchor reads a whole text, on every page of the same kind, with no
+rival match on the page, and gives values that vary, look right and stand elsewhere too.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import filterfalse, islice, product
+from statistics import fmean
+
+from . import delimiters
+from .anchors import VIEWS, WHOLE_TEXT, Anchor, AnchorPattern, Place, agree
+from .page import Page, Span, Step
+from .seeds import Lesson, Relation
+from .shapes import likeness
+from .text import Key, fold
+
+MAX_PLACES = 12
+"""How many of a value's places on one page are described."""
+MAX_CONTEXT = 160
+"""A value with more text than this around it is a mention in prose."""
+MAX_POSITION = 12
+MIN_CREDIT = 0.7
+"""The share of the best anchor's credit that keeps another in the running."""
+MENU_SIZE = 4
+
+# What each merit is worth, where reading every seed right is worth 1.
+WHOLE = 0.15
+COVERAGE = 0.25
+STRAY = -0.15
+CONFIRMED = 0.3
+SHAPE = 0.3
+CONSTANT = -0.6
+POSITIONAL = -0.2
+LABELLED = 0.02
+TIE_BREAK = 0.001
+
+
+def propose(
+    relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], support: int
+) -> AnchorPattern | None:
+    """The best anchors that each read at least `support` seeds, if every field has one."""
+    naming = relation.naming_field
+    chosen: dict[int, Anchor] = {}
+    for field in sorted(range(len(relation.fields)), key=lambda f: f != naming):
+        credits = _credits(lessons, field, support, on_subject=bool(chosen))
+        examples = [lesson.seed.values[field] for lesson in lessons]
+        pages = list(dict.fromkeys([*(lesson.page for lesson in lessons), *sample]))
+        anchor = _Contest(credits, examples, pages).winner() if credits else None
+        if anchor is None:
+            return None
+        lessons = [lesson for lesson in lessons if _credit(anchor, lesson, field) > 0]
+        chosen[field] = replace(anchor, several=_takes_several(anchor, lessons))
+    return AnchorPattern(tuple(chosen[field] for field in sorted(chosen)))
+
+
+def _describe(lesson: Lesson, field: int) -> Iterator[Anchor]:
+    page, folded = lesson.page, lesson.seed.key[field]
+    spans = (span for first, last in page.find(folded) for span in page.spans_around(first, last))
+    value = lesson.seed.values[field]
+    short = {s: size for s in spans if (size := len(page.text(s))) <= len(value) + MAX_CONTEXT}
+    for span in sorted(short, key=short.__getitem__)[: 3 * MAX_PLACES]:
+        yield from (
+            Anchor(place, cut)
+            for place, cut in product(_places(page, span), _cuts(page.text(span), value, folded))
+        )
+
+
+def _places(page: Page, span: Span) -> Iterator[Place]:
+    path, tag = page.path(span.element), str(span.element.tag)
+    named = _is_named(path[-1])
+    for view, write in VIEWS.items():
+        for label in dict.fromkeys([page.label(span), ""]):
+            if label or view not in ("self", "bare") or (view == "self" and named):
+                yield Place(tag, view, write(path), span.whole, label)
+
+
+def _cuts(text: str, value: str, folded: str) -> list[str]:
+    if fold(text) == folded:
+        return [WHOLE_TEXT]
+    cuts = []
+    for start, end in delimiters.ranges_of(text, value, folded)[:2]:
+        lead, rest = text[:start], text[end:]
+        leads = [delimiters.literal(lead), delimiters.before(lead)]
+        ends = [delimiters.literal(rest), delimiters.after(rest)]
+        if rest:
+            head = delimiters.head(rest)
+            ends.append(delimiters.literal(head + delimiters.head(rest[len(head) :])) + ".*")
+            ends.append(f"(?:{delimiters.after(rest)})?")
+        cuts += (f"{left}(.+?){right}" for left, right in product(leads, ends))
+        if re.fullmatch(delimiters.NUMBER, text[start:end]):
+            cuts += (f"{left}({delimiters.NUMBER})(?: .*)?" for left in leads)
+    return list(dict.fromkeys(cuts))
+
+
+def _variants(anchor: Anchor, lesson: Lesson, field: int) -> Iterator[Anchor]:
+    """The ways to pick the seed's value from among the anchor's matches."""
+    found = anchor.place.matches(lesson.page, anchor.cut)
+    right = (i for i, (_, value) in enumerate(found) if fold(value) == lesson.seed.key[field])
+    for index in islice(right, 1):
+        if index == 0 and agree(lesson.page, found):
+            yield anchor
+            return
+        if index == 0:
+            yield replace(anchor, among=None)
+        if len(found) <= MAX_POSITION:
+            yield replace(anchor, index=index, among=len(found))
+
+
+def _credit(anchor: Anchor, lesson: Lesson, field: int) -> float:
+    """1 for reading the seed's value, 0 for reading nothing, and less for another value."""
+    if not (picked := anchor.pick(lesson.page)):
+        return 0
+    read, wanted = fold(picked[1]), lesson.seed.key[field]
+    if read == wanted:
+        return 1
+    # Another site's shorter form of a value, such as a title without its subtitle, is no reason
+    # to cut this site's. The user's own seeds do say where a value ends.
+    fuller = anchor.cut == WHOLE_TEXT and not lesson.seed.given and read.startswith(wanted)
+    return 0.9 if fuller else -0.5
+
+
+def _credits(
+    lessons: Sequence[Lesson], field: int, support: int, *, on_subject: bool
+) -> dict[Anchor, float]:
+    """The anchors that read the seeds best, with their share of the best credit."""
+    taught: dict[Anchor, list[Lesson]] = defaultdict(list)
+    for lesson in lessons:
+        for anchor in dict.fromkeys(_describe(lesson, field)):
+            taught[anchor].append(lesson)
+    anchors = dict.fromkeys(
+        variant
+        for anchor, teachers in taught.items()
+        if len(teachers) >= support or anchor.cut.endswith(")?")
+        for lesson in teachers
+        for variant in _variants(anchor, lesson, field)
+    )
+    totals = {}
+    for anchor in anchors:
+        # A seed counts by its best page: on the others it may be a mere mention.
+        credits: dict[Key, float] = {}
+        right = set()
+        for lesson in lessons:
+            credit, key = _credit(anchor, lesson, field), lesson.seed.key
+            if credit == 1:
+                right.add(key)
+            if credit >= 0 or on_subject or lesson.subject:
+                credit *= 1 if lesson.subject else 0.5
+                credits[key] = max(credits.get(key, credit), credit)
+        if len(right) >= support:
+            totals[anchor] = sum(credits.values())
+    best = max(totals.values(), default=0)
+    return {a: total / best for a, total in totals.items() if total >= MIN_CREDIT * best > 0}
+
+
+class _Contest:
+    """The anchors that read the seeds well, compared on pages beyond the seeds'."""
+
+    def __init__(
+        self, credits: dict[Anchor, float], examples: Sequence[str], pages: Sequence[Page]
+    ) -> None:
+        self._credits = credits
+        self._examples = examples
+        self._picks = {a: {page: pick for page in pages if (pick := a.pick(page))} for a in credits}
+        # Pages of the seeds' kind are those that have most of the paths at which seeds stood.
+        paths = {replace(a.place, label="") for a in credits if a.place.view in ("tags", "near")}
+        votes = {page: sum(bool(path.peers(page)) for path in paths) for page in pages}
+        self._kin = {page for page in pages if 2 * votes[page] >= max(votes.values())}
+        self._lines: dict[Page, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for found in self._picks.values():
+            for page, (span, value) in found.items():
+                self._lines[page][fold(value)].add(page.runs[span.first].line)
+
+    def winner(self) -> Anchor | None:
+        return max(filterfalse(self._in_menu, self._credits), key=self._merit, default=None)
+
+    def _merit(self, anchor: Anchor) -> float:
+        picks = self._picks[anchor]
+        found = {page: value for page, (_, value) in picks.items() if page in self._kin}
+        if not found:
+            return 0
+        return (
+            self._credits[anchor]
+            + WHOLE * (anchor.cut == WHOLE_TEXT)
+            + COVERAGE * len(found) / len(self._kin)
+            + STRAY * (1 - len(found) / len(picks))
+            + CONFIRMED * fmean(self._backing(page, value) for page, value in found.items())
+            + SHAPE * fmean(likeness(value, self._examples) for value in found.values())
+            + CONSTANT * self._is_constant(anchor)
+            + POSITIONAL * (anchor.among != 1)
+            + LABELLED * bool(anchor.place.label) * (1 if self._needs_label(anchor) else -1)
+            + TIE_BREAK * _strictness(anchor)
+        )
+
+    def _backing(self, page: Page, value: str) -> float:
+        """The share of the places that any anchor reads on a page which have this value."""
+        lines = self._lines[page]
+        return len(lines[fold(value)]) / sum(map(len, lines.values()))
+
+    def _needs_label(self, anchor: Anchor) -> bool:
+        """What precedes a heading or a named element is chance, and may change on the next page."""
+        page, (span, _) = next(iter(self._picks[anchor].items()))
+        shared = any(len(anchor.place.peers(other)) > 1 for other in self._picks[anchor])
+        return shared or not _is_named(page.step(span.element))
+
+    def _is_constant(self, anchor: Anchor) -> bool:
+        return len({fold(value) for _, value in self._picks[anchor].values()}) == 1
+
+    def _in_menu(self, anchor: Anchor) -> bool:
+        """A menu's entry reads the same on every page, whatever the page is about."""
+        picks = self._picks[anchor]
+        return self._is_constant(anchor) and all(
+            len(anchor.place.peers(page)) >= MENU_SIZE
+            and any(holder.tag == "a" for holder in page.holders(span.first))
+            for page, (span, _) in picks.items()
+        )
+
+
+def _is_named(step: Step) -> bool:
+    return bool(step.classes or step.id) or step.tag in ("title", "h1", "h2", "caption")
+
+
+def _strictness(anchor: Anchor) -> float:
+    context = len(anchor.cut) / (len(anchor.cut) + 20) - anchor.cut.endswith(")?")
+    return 2 * anchor.place.whole + context - list(VIEWS).index(anchor.place.view)
+
+
+def _takes_several(anchor: Anchor, lessons: Sequence[Lesson]) -> bool:
+    """If more follows every seed's value, as a state follows a city, it is another field."""
+    picks = ((lesson.page, anchor.pick(lesson.page)) for lesson in lessons)
+    return anchor.cut == WHOLE_TEXT and any(
+        pick and not any(anchor.followers(page, pick[0])) for page, pick in picks
+    )

@@ -1,0 +1,159 @@
+"""Patterns for pages about one item: each field has an anchor of its own, anywhere on the page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
+
+from .page import Page, Span, Step
+from .patterns import NAMED, Reading
+from .shapes import MAX_VALUE_LENGTH
+from .text import WORD, fold, tidy
+
+WHOLE_TEXT = "(.+)"
+_JOINER = re.compile(r"[,;/&]|,? ?(?:and|und|et|y|e|en)")
+
+
+@lru_cache(maxsize=1 << 12)
+def _full(step: Step) -> str:
+    return ".".join([step.tag + f"#{step.id}" * bool(step.id), *step.classes])
+
+
+# Ways to write a path, from the strictest to the loosest. Each leaves out attributes or steps
+# that may vary from page to page.
+VIEWS: dict[str, Callable[[tuple[Step, ...]], str]] = {
+    "full": lambda path: " > ".join(map(_full, path)),
+    "tags": lambda path: " > ".join([*(step.tag for step in path[:-1]), _full(path[-1])]),
+    "near": lambda path: " > ".join(map(_full, path[-3:])),
+    "self": lambda path: _full(path[-1]),
+    "bare": lambda path: " > ".join(step.tag for step in path[-2:]),
+}
+
+
+@dataclass
+class _Memo:
+    """What has been looked up on one page. Learning asks the same of it many times."""
+
+    by_step: dict[str, dict[Step, list[Span]]] = field(default_factory=dict)
+    peers: dict[tuple[str, str, bool], list[Span]] = field(default_factory=dict)
+    matches: dict[tuple[Place, str], list[tuple[Span, str]]] = field(default_factory=dict)
+
+
+_memos: WeakKeyDictionary[Page, _Memo] = WeakKeyDictionary()
+
+
+def _memo(page: Page) -> _Memo:
+    return _memos.get(page) or _memos.setdefault(page, _Memo())
+
+
+@dataclass(frozen=True)
+class Place:
+    """Which spans of a page may hold a field."""
+
+    tag: str
+    view: str
+    path: str
+    whole: bool
+    label: str
+    """Empty for any."""
+
+    def peers(self, page: Page) -> list[Span]:
+        """The spans at this path, whatever their label."""
+        memo, key, write = _memo(page), (self.view, self.path, self.whole), VIEWS[self.view]
+        if self.tag not in memo.by_step:
+            by_step = memo.by_step[self.tag] = {}
+            for span in page.spans(self.tag):
+                by_step.setdefault(page.step(span.element), []).append(span)
+        if key not in memo.peers:
+            found = (
+                span
+                for step, spans in memo.by_step[self.tag].items()
+                if self.path.endswith(write((step,)))
+                for span in spans
+                if span.whole == self.whole and write(page.path(span.element)) == self.path
+            )
+            memo.peers[key] = sorted(found, key=lambda span: span.first)
+        return memo.peers[key]
+
+    def matches(self, page: Page, cut: str) -> list[tuple[Span, str]]:
+        known = _memo(page).matches
+        if (self, cut) not in known:
+            known[self, cut] = list(self._search(page, cut))
+        return known[self, cut]
+
+    def _search(self, page: Page, cut: str) -> Iterator[tuple[Span, str]]:
+        for span in self.peers(page):
+            if not self.label or page.label(span) == self.label:
+                text = page.text(span)
+                match = len(text) <= MAX_VALUE_LENGTH and re.fullmatch(cut, text)
+                if match and WORD.search(match[1]):
+                    yield span, tidy(match[1])
+
+
+@dataclass(frozen=True)
+class Anchor:
+    place: Place
+    cut: str
+    """A regular expression over the span's text, whose group is the value."""
+    index: int = 0
+    among: int | None = 1
+    """How many matches the page must have, or None for any number."""
+    several: bool = False
+    """Whether values that follow the first, as co-authors do, belong to the field."""
+
+    def pick(self, page: Page) -> tuple[Span, str] | None:
+        found = self.place.matches(page, self.cut)
+        if found and (self.among in (None, len(found)) or (self.among == 1 and agree(page, found))):
+            return found[self.index]
+        return None
+
+    def followers(self, page: Page, span: Span) -> Iterator[str]:
+        line = page.runs[span.first].line
+        for peer in self.place.peers(page):
+            if peer.first > span.last and page.runs[peer.first].line == line:
+                gap = " ".join(run.text for run in page.runs[span.last + 1 : peer.first])
+                if not _JOINER.fullmatch(gap):
+                    return
+                yield tidy(page.text(peer))
+                span = peer
+
+    def read(self, page: Page) -> tuple[str, ...]:
+        if not (picked := self.pick(page)):
+            return ()
+        span, value = picked
+        return (value, *self.followers(page, span)) if self.several else (value,)
+
+
+def agree(page: Page, found: list[tuple[Span, str]]) -> bool:
+    """Whether the matches leave no doubt: every line of them starts with the same value."""
+    line, wanted = page.runs[found[0][0].first].line, fold(found[0][1])
+    for span, value in found:
+        if page.runs[span.first].line != line and fold(value) != wanted:
+            return False
+        line = page.runs[span.first].line
+    return True
+
+
+@dataclass(frozen=True)
+class AnchorPattern:
+    kind: ClassVar[str] = "anchors"
+    one_per_page: ClassVar[bool] = True
+    specificity: ClassVar[float] = NAMED
+
+    anchors: tuple[Anchor, ...]
+
+    def read(self, page: Page) -> Iterator[Reading]:
+        cells = tuple(anchor.read(page) for anchor in self.anchors)
+        if all(cells):
+            yield Reading(cells)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> AnchorPattern:
+        return cls(tuple(Anchor(**a | {"place": Place(**a["place"])}) for a in data["anchors"]))

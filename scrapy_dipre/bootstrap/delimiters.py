@@ -1,0 +1,81 @@
+"""Regular expressions for the text around a value, generalised from one example.
+
+Only what touches the value is kept: its punctuation, or else one word. Digits stand for any
+number and a dash for any dash; the rest is a wildcard.
+"""
+
+from __future__ import annotations
+
+import re
+
+from .text import WORD, locate
+
+ANYTHING = ".*?"
+NUMBER = r"[^\w\s(]?\d(?:[\d.,]*\d)?%?"
+_DASHES = "-–—"
+_TOKEN = re.compile(rf"{WORD.pattern}|\S")
+_LEADING = re.compile(rf"\s*(?:(?:[^\w\s]\s*)+|(?:{WORD.pattern})\s*|_)?")
+_TRAILING_PUNCTUATION = re.compile(r"(?:\s*[^\w\s]){1,4}\s*$")
+_TRAILING_WORD = re.compile(r"\s*\w+\s*$")
+_LABEL = re.compile(r"\w+\s*:\s*$")
+
+
+def has_words(text: str) -> bool:
+    return WORD.search(text) is not None
+
+
+def ranges_of(text: str, value: str, folded: str) -> list[tuple[int, int]]:
+    """Where a value stands in a text, with such of its own outer punctuation as stands there."""
+    inner = list(WORD.finditer(value))
+    lead, trail = value[: inner[0].start()], value[inner[-1].end() :]
+    return [
+        (
+            start - len(lead) * text.endswith(lead, 0, start),
+            end + len(trail) * text.startswith(trail, end),
+        )
+        for start, end in locate(text, folded)
+    ]
+
+
+def literal(text: str) -> str:
+    """The text itself. White space at its ends is required, since it tells a dash from a hyphen."""
+    tokens = [_token(token) for token in _TOKEN.findall(text)]
+    if not tokens:
+        return " " * bool(text)
+    return " " * text[0].isspace() + " ?".join(tokens) + " " * text[-1].isspace()
+
+
+def _token(token: str) -> str:
+    if re.fullmatch(r"[\d.,]*\d", token):
+        return r"\d[\d.,]*"
+    return f"[{_DASHES}]" if token in _DASHES else re.escape(token)
+
+
+def head(text: str) -> str:
+    """The delimiter with which the text after a value begins."""
+    match = _LEADING.match(text)
+    return match.group() if match else ""
+
+
+def tail(text: str) -> str:
+    """The delimiter with which the text before a value ends; a label keeps its word."""
+    match = _LABEL.search(text) or _TRAILING_PUNCTUATION.search(text) or _TRAILING_WORD.search(text)
+    return match.group() if match else text
+
+
+def before(text: str) -> str:
+    """From the start of a text up to a value."""
+    return ANYTHING * (tail(text) != text) + literal(tail(text))
+
+
+def after(text: str) -> str:
+    """From a value to the end of a text."""
+    return literal(head(text)) + ".*" * (head(text) != text)
+
+
+def between(text: str) -> str:
+    """From one value to the next."""
+    rest = text[len(head(text)) :]
+    if tail(rest) == rest:
+        return literal(text)
+    return literal(head(text)) + ANYTHING + literal(tail(rest))

@@ -1,0 +1,100 @@
+"""From the seeds seen on one site to that site's rules.
+
+Patterns compete for the seeds: the best takes those that it explains, and the next needs support
+of its own from what is left. So a coincidence or a wrong seed seldom makes a rule.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from . import anchoring, columns, sequences
+from .anchors import AnchorPattern
+from .page import Page
+from .patterns import Pattern
+from .rules import Rule
+from .scoring import Candidate, judge
+from .seeds import Lesson, Relation
+
+MIN_SUPPORT = 2
+FIRM_SUPPORT = 3
+FIRM_PAGES = 16
+"""On how many pages a pattern must have been tried before it is used in mid-crawl."""
+FIRM_LIST_LENGTH = 10
+
+
+def induce(
+    relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], rules: Sequence[Rule]
+) -> list[Candidate]:
+    """The new rules that the lessons support, best first, given the rules already in use."""
+    lone = len(relation.seeds) == 1 and any(lesson.seed.given for lesson in lessons) and not rules
+    support = 1 if lone else MIN_SUPPORT
+    details = list(_detail_rules(relation, [x for x in lessons if x.subject], sample, support))
+
+    read = {x.page for x in lessons for c in details if any(c.rule.read(x.page))}
+    lessons = [lesson for lesson in lessons if lesson.page not in read]
+    patterns: list[Pattern] = [
+        *sequences.propose(lessons, support),
+        *columns.propose(lessons, support),
+    ]
+    lists = [c for pattern in patterns if (c := judge(pattern, relation, lessons, sample, support))]
+
+    # The first entries of two lists would pass for two pages about one item each.
+    listed = {lesson.page for candidate in lists for lesson in candidate.explained}
+    alone = [lesson for lesson in lessons if lesson.page not in listed]
+    if not all(lesson.subject for lesson in alone):
+        details += _detail_rules(relation, alone, sample, support)
+
+    known = [rule.pattern for rule in (*rules, *(candidate.rule for candidate in details))]
+    anchored = [pattern for pattern in known if isinstance(pattern, AnchorPattern)]
+    lists = [c for c in lists if not _is_side_box(c, anchored, relation.naming_field)]
+    return [*details, *_cover(lists, support)]
+
+
+def _detail_rules(
+    relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], support: int
+) -> Iterator[Candidate]:
+    """One rule for each template that the site has for pages about one item."""
+    while pattern := anchoring.propose(relation, lessons, sample, support):
+        candidate = judge(pattern, relation, lessons, sample, support)
+        if candidate is None:
+            return
+        yield candidate
+        lessons = [lesson for lesson in lessons if lesson.page not in candidate.readings]
+        sample = [page for page in sample if page not in candidate.readings]
+
+
+def _is_side_box(candidate: Candidate, anchored: Sequence[AnchorPattern], naming: int) -> bool:
+    """Whether a list was seen only on pages about one item, be it an item that lacks a field."""
+    taught = {lesson.page for lesson in candidate.explained}
+    return any(
+        all(pattern.anchors[naming].pick(page) for page in taught)
+        and any(any(pattern.read(page)) for page in candidate.readings)
+        for pattern in anchored
+    )
+
+
+def _cover(candidates: Sequence[Candidate], support: int) -> Iterator[Candidate]:
+    explained: set[Lesson] = set()
+
+    def rank(candidate: Candidate) -> tuple[int, float, float]:
+        seeds = {lesson.seed.key for lesson in candidate.explained - explained}
+        taught = {lesson.page for lesson in candidate.explained}
+        rows = sum(len(candidate.readings[page]) for page in taught)
+        return len(seeds), candidate.rule.pattern.specificity, rows * candidate.mean_fit**2
+
+    while candidates and rank(best := max(candidates, key=rank))[0] >= support:
+        yield best
+        explained |= best.explained
+
+
+def is_established(candidate: Candidate) -> bool:
+    """Whether more pages are unlikely to change the choice, so that it need not wait for them."""
+    readings = [reading for found in candidate.readings.values() for reading in found]
+    # A field that has not varied yet may be read from a menu.
+    varied = all(len(set(values)) > 1 for values in zip(*(r.key for r in readings), strict=True))
+    if candidate.rule.support < FIRM_SUPPORT or not varied:
+        return False
+    if candidate.rule.pattern.one_per_page:
+        return len(candidate.readings) >= FIRM_PAGES and any(x.subject for x in candidate.explained)
+    return max(map(len, candidate.readings.values())) >= FIRM_LIST_LENGTH

@@ -1,0 +1,88 @@
+"""Known items, and finding them on a page at a cost that does not grow with their number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .page import Page
+from .text import Key, fold
+
+PREFIX_STEP = 4
+
+
+@dataclass(frozen=True)
+class Seed:
+    values: tuple[str, ...]
+    trust: float = 1.0
+    given: bool = True
+    """Given by the user, as opposed to learnt."""
+
+    @cached_property
+    def key(self) -> Key:
+        return tuple(map(fold, self.values))
+
+
+@dataclass(frozen=True)
+class Relation:
+    """What the user asks for: the fields, and examples."""
+
+    fields: tuple[str, ...]
+    seeds: tuple[Seed, ...]
+
+    @cached_property
+    def naming_field(self) -> int:
+        """The field that best names an item: in words, varied, and early."""
+
+        def rank(field: int) -> tuple[bool, int]:
+            values = [seed.key[field] for seed in self.seeds]
+            text = "".join(values)
+            return 2 * sum(map(str.isalpha, text)) > len(text), len(set(values))
+
+        return max(range(len(self.fields)), key=rank)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A page on which every value of a seed stands."""
+
+    page: Page
+    seed: Seed
+    subject: bool
+    """Whether the page's headline names the seed."""
+
+
+def stands_on(page: Page, key: Sequence[str]) -> bool:
+    return all(next(page.find(value), None) for value in key)
+
+
+class SeedIndex:
+    """Files each seed under its rarest value, and those values in a trie that is kept as a set.
+
+    From each word of a page the search goes on only while some value starts that way.
+    """
+
+    def __init__(self) -> None:
+        self._filed: dict[str, list[Key]] = {}
+        self._prefixes: set[str] = set()
+
+    def add(self, key: Key) -> None:
+        # A short value, such as a year, stands on many pages by chance.
+        value = min(key, key=lambda v: (len(self._filed.get(v, ())) + 1) / len(v) ** 2)
+        self._filed.setdefault(value, []).append(key)
+        self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
+
+    def on(self, page: Page) -> list[Key]:
+        values = dict.fromkeys(self._values_on(page))
+        return [key for value in values for key in self._filed[value] if stands_on(page, key)]
+
+    def _values_on(self, page: Page) -> Iterator[str]:
+        folded, boundaries = page.folded, page.boundaries
+        for first, start in enumerate(boundaries):
+            for last in range(first + 1, len(boundaries)):
+                text = folded[start : boundaries[last]]
+                if text[: len(text) - len(text) % PREFIX_STEP] not in self._prefixes:
+                    break
+                if text in self._filed:
+                    yield text

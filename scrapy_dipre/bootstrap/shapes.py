@@ -1,0 +1,52 @@
+"""How much a value looks like the examples of its field."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+MAX_VALUE_LENGTH = 2000
+LENGTH_TOLERANCE = 2.5
+"""A value may be this many times longer or shorter than an example at no cost."""
+_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+
+
+class _Shape(NamedTuple):
+    length: int
+    digits: float
+    """The share of digits among letters and digits."""
+    lower: float
+    """The share of long words in lower case, which tells prose from names."""
+
+
+@lru_cache(maxsize=1 << 12)
+def _shape(value: str) -> _Shape:
+    length = sum(map(str.isalnum, value))
+    long_words = _LONG_WORD.findall(value)
+    lower = sum(map(str.islower, long_words)) / (len(long_words) + 1)
+    return _Shape(length, sum(map(str.isdigit, value)) / max(length, 1), lower)
+
+
+def likeness(value: str, examples: Iterable[str]) -> float:
+    """From 1 for a value like one of the examples to 0 for one that cannot be of their kind."""
+    shape, known = _shape(value), [_shape(example) for example in examples]
+    if not shape.length or len(value) > MAX_VALUE_LENGTH:
+        return 0.0
+    if not shape.digits and all(example.digits >= 0.5 for example in known):
+        return 0.0
+    return max(_similarity(shape, example) for example in known)
+
+
+def fit(values: Sequence[str], examples: Sequence[Sequence[str]]) -> float:
+    """An item is as likely as its least likely value."""
+    return min(map(likeness, values, zip(*examples, strict=True)))
+
+
+def _similarity(shape: _Shape, example: _Shape) -> float:
+    stretch = abs(math.log((shape.length + 2) / (example.length + 2)))
+    length = math.exp(-max(stretch - math.log(LENGTH_TOLERANCE), 0))
+    digits = 1 - 0.7 * abs(shape.digits - example.digits)
+    return length * digits * (1 - max(shape.lower - example.lower, 0) ** 2)

@@ -1,0 +1,75 @@
+"""Text as it is compared: folded to letters and digits, and matched at word boundaries."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+# Scripts written without spaces: every character is a word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
+# A number is one word, so that 310 is not found in 53,310.
+WORD = re.compile(rf"\d+(?:[.,]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
+_DROPPED = re.compile("[\u0300-\u036f.,\\s]")
+_IDLE_ZEROS = re.compile(r"(?<=\d)[.,]00?$|(?<=\d[.,]\d)0$")
+# What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
+_TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\u2060\ufeff]")
+_SEPARATORS = re.compile(r"^(?:[\s,;:|·•]|[-–—](?!\d))+|(?<![\s,;:|·•–—-])[\s,;:|·•–—-]+$")
+_BRACKETS = ("()", "[]", "“”", "«»")
+
+Key = tuple[str, ...]
+"""An item's folded values, in the order of the fields."""
+
+
+@lru_cache(maxsize=1 << 16)
+def _fold_word(word: str) -> str:
+    return _DROPPED.sub("", unicodedata.normalize("NFKD", _IDLE_ZEROS.sub("", word)).casefold())
+
+
+def words(text: str) -> list[str]:
+    return [_fold_word(word) for word in WORD.findall(text)]
+
+
+def fold(text: str) -> str:
+    """The same string however the text is cased, spaced, accented or punctuated."""
+    return "".join(words(text))
+
+
+def identity(values: Iterable[str]) -> str:
+    """A stable id, shared by the ways of writing one item."""
+    parts = (" ".join([fold(value), *_TELLING.findall(value)]) for value in values)
+    return hashlib.blake2b("\n".join(parts).encode(), digest_size=12).hexdigest()
+
+
+def squeeze(text: str) -> str:
+    return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
+
+
+def locate(text: str, folded: str) -> list[tuple[int, int]]:
+    """The ranges of the text that fold to the given value."""
+    found = list(WORD.finditer(text))
+    ranges = []
+    for first, opening in enumerate(found):
+        joined = ""
+        for last in range(first, len(found)):
+            joined += _fold_word(found[last].group())
+            if joined == folded:
+                ranges.append((opening.start(), found[last].end()))
+            if joined == folded or not folded.startswith(joined):
+                break
+    return ranges
+
+
+def tidy(value: str) -> str:
+    """The value without the separators and half brackets that belong to its surroundings."""
+    value = _SEPARATORS.sub("", value)
+    for opening, closing in _BRACKETS:
+        if closing not in value:
+            value = value.lstrip(opening)
+        elif opening not in value:
+            value = value.rstrip(closing)
+    return value.strip()

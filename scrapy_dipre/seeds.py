@@ -1,0 +1,181 @@
+"""Reading DIPRE_SEEDS: a file as people save it, or a list of items."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from itemadapter import ItemAdapter, is_item
+from w3lib.encoding import read_bom
+from w3lib.html import replace_entities
+
+from scrapy_depta.support.cells import decode_cell
+from scrapy_depta.support.settings import SettingError
+
+from .bootstrap.seeds import Relation, Seed
+from .bootstrap.text import fold, squeeze
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
+
+SETTING = "DIPRE_SEEDS"
+MAX_FILE_BYTES = 100 * 2**20
+MAX_FIELDS = 30
+DELIMITERS = ",;\t|"
+_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w+;")
+
+_Record = tuple[str, Mapping[str, Any]]
+"""Where a seed stands, for messages, and its fields."""
+
+
+class _Unusable(ValueError):
+    pass
+
+
+def read_seeds(settings: BaseSettings) -> Relation:
+    source = settings[SETTING]
+    if source is None or source == "":
+        raise SettingError(f"{SETTING} is not set: give a file of example items, or a list of them")
+    inline = isinstance(source, str) and source.lstrip().startswith(("[", "{"))
+    is_file = isinstance(source, str | os.PathLike) and not inline
+    try:
+        if is_file:
+            return _relation(_parse(_read_file(os.fspath(source), settings)))
+        return _relation(_json_records(source) if inline else _item_records(source))
+    except (_Unusable, OSError, csv.Error) as error:
+        raise SettingError(
+            f"Cannot use the seeds in {source if is_file else SETTING}: {error}"
+        ) from None
+
+
+def _read_file(name: str, settings: BaseSettings) -> str:
+    with _find(name, settings).open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise _Unusable(f"the file is larger than {MAX_FILE_BYTES >> 20} MB")
+    encoding, mark = read_bom(data)
+    try:
+        return data[len(mark or b"") :].decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        raise _Unusable("it is not UTF-8 text; save it as CSV UTF-8") from None
+
+
+def _find(name: str, settings: BaseSettings) -> Any:
+    """The file at that path, or else in the project's package, which may be a zipped egg."""
+    if (path := Path(name).expanduser()).exists():
+        return path
+    modules = [*settings.getlist("SPIDER_MODULES"), os.environ.get("SCRAPY_SETTINGS_MODULE", "")]
+    for package in dict.fromkeys(module.partition(".")[0] for module in modules if "." in module):
+        inner = resources.files(package).joinpath(name.removeprefix(f"{package}/"))
+        if inner.is_file():
+            return inner
+    raise _Unusable("there is no such file, here or in the project's package")
+
+
+def _parse(text: str) -> Iterator[_Record]:
+    return _json_records(text) if text.lstrip().startswith(("[", "{")) else _table_records(text)
+
+
+def _json_records(text: str) -> Iterator[_Record]:
+    """Reads a list of objects, or objects one after another as in JSON Lines."""
+    decoder, blank = json.JSONDecoder(parse_float=str, parse_int=str), re.compile(r"\s*")
+    items: list[Any] = []
+    position = 0
+    while (gap := blank.match(text, position)) and gap.end() < len(text):
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            raise _Unusable(f"it is not valid JSON: {error}") from None
+        if isinstance(value, dict) and len(value) == 1 and isinstance(*value.values(), list):
+            (value,) = value.values()  # {"books": [...]}
+        items += value if isinstance(value, list) else [value]
+    return _item_records(items)
+
+
+def _item_records(items: object) -> Iterator[_Record]:
+    items = [items] if is_item(items) else items
+    if not isinstance(items, Iterable):
+        raise _Unusable(f"expected a file name or a list of items, not {items!r}")
+    for number, item in enumerate(items, 1):
+        if not is_item(item):
+            raise _Unusable(f"seed {number} has no named fields: {item!r:.80}")
+        yield f"seed {number}", ItemAdapter(item)
+
+
+def _table_records(text: str) -> Iterator[_Record]:
+    hint = _SEPARATOR_HINT.match(text)
+    tables = [
+        _rows(text, delimiter)[bool(hint) :] for delimiter in (hint[1] if hint else DELIMITERS)
+    ]
+    rows = max(tables, key=_regularity)
+    # A title above the header fills fewer cells than the header does.
+    widths = Counter(sum(map(bool, cells)) for _, cells in rows)
+    usual = max((w for w in widths if w > 1), key=lambda w: (widths[w], w), default=0)
+    start = next((i for i, (_, cells) in enumerate(rows) if sum(map(bool, cells)) >= usual), None)
+    if start is None:
+        return
+    header = rows[start][1]
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise _Unusable(f"two columns are named {twice[0]!r}")
+    for line, cells in rows[start + 1 :]:
+        if any(cells[len(header) :]):
+            raise _Unusable(
+                f"line {line} has more values than the header on line {rows[start][0]} has names; "
+                "put quotes around a value that holds the separator"
+            )
+        if cells != header:
+            named = zip(header, [*cells, *[""] * len(header)], strict=False)
+            yield f"line {line}", {name: decode_cell(cell) for name, cell in named if name}
+
+
+def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = ((reader.line_num, [squeeze(cell) for cell in row]) for row in reader)
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _regularity(rows: list[tuple[int, list[str]]]) -> tuple[int, int]:
+    """The right delimiter cuts the most rows into the same number of cells."""
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _value(value: object, place: str, field: str) -> str:
+    if isinstance(value, list | tuple):
+        return _value(value[0], place, field) if value else ""
+    if is_item(value):
+        raise _Unusable(f"{field!r} in {place} holds fields of its own, where text is expected")
+    text = "" if value is None else str(value)
+    return squeeze(
+        _ENTITY.sub(lambda match: replace_entities(match[0], remove_illegal=False), text)
+    )
+
+
+def _relation(records: Iterator[_Record]) -> Relation:
+    """The fields are those that some seed fills, but for our own additions such as `_url`."""
+    rows = []
+    for place, record in records:
+        row = {str(f): _value(v, place, f) for f, v in record.items() if not str(f).startswith("_")}
+        if row := {field: value for field, value in row.items() if fold(value)}:
+            rows.append((place, row))
+    if not rows:
+        raise _Unusable("there are none; a table needs a header row and at least one example")
+    fields = tuple(dict.fromkeys(field for _, row in rows for field in row))
+    if not 2 <= len(fields) <= MAX_FIELDS:
+        raise _Unusable(f"a seed needs 2 to {MAX_FIELDS} fields, and these have {len(fields)}")
+    for place, row in rows:
+        if missing := [field for field in fields if field not in row]:
+            raise _Unusable(
+                f"{place} has no value for {missing[0]!r}; every seed needs every field"
+            )
+    seeds = (Seed(tuple(row[field] for field in fields)) for _, row in rows)
+    return Relation(fields, tuple({seed.key: seed for seed in seeds}.values()))
