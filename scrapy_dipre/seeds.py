@@ -59,7 +59,7 @@ def read_seeds(settings: BaseSettings) -> Relation:
 
 def _read_file(name: str, settings: BaseSettings) -> str:
     with _find(name, settings).open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+        data: bytes = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise _Unusable(f"the file is larger than {MAX_FILE_BYTES >> 20} MB")
     encoding, mark = read_bom(data)
@@ -95,7 +95,11 @@ def _json_records(text: str) -> Iterator[_Record]:
             value, position = decoder.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
             raise _Unusable(f"it is not valid JSON: {error}") from None
-        if isinstance(value, dict) and len(value) == 1 and isinstance(*value.values(), list):
+        if (
+            isinstance(value, dict)
+            and len(value) == 1
+            and isinstance(next(iter(value.values())), list)
+        ):
             (value,) = value.values()  # {"books": [...]}
         items += value if isinstance(value, list) else [value]
     return _item_records(items)

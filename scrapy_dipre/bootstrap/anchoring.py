@@ -85,7 +85,7 @@ def _places(page: Page, span: Span) -> Iterator[Place]:
 def _cuts(text: str, value: str, folded: str) -> list[str]:
     if fold(text) == folded:
         return [WHOLE_TEXT]
-    cuts = []
+    cuts: list[str] = []
     for start, end in delimiters.ranges_of(text, value, folded)[:2]:
         lead, rest = text[:start], text[end:]
         leads = [delimiters.literal(lead), delimiters.before(lead)]

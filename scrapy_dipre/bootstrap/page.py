@@ -159,11 +159,11 @@ class Page:
         return self._spans[tag]
 
     @cached_property
-    def _held_by_tag(self) -> dict[object, list[tuple[int, HtmlElement]]]:
+    def _held_by_tag(self) -> dict[str, list[tuple[int, HtmlElement]]]:
         held = defaultdict(list)
         for index in range(len(self.runs)):
             for element in self.holders(index):
-                held[element.tag].append((index, element))
+                held[str(element.tag)].append((index, element))
         return held
 
     def spans_around(self, first: int, last: int) -> Iterator[Span]:

@@ -19,7 +19,7 @@ _IDLE_ZEROS = re.compile(r"(?<=\d)[.,]00?$|(?<=\d[.,]\d)0$")
 _TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\u2060\ufeff]")
 _SEPARATORS = re.compile(r"^(?:[\s,;:|·•]|[-–—](?!\d))+|(?<![\s,;:|·•–—-])[\s,;:|·•–—-]+$")
-_BRACKETS = ("()", "[]", "“”", "«»")
+_BRACKETS = {"(": ")", "[": "]", "“": "”", "«": "»"}
 
 Key = tuple[str, ...]
 """An item's folded values, in the order of the fields."""
@@ -67,7 +67,7 @@ def locate(text: str, folded: str) -> list[tuple[int, int]]:
 def tidy(value: str) -> str:
     """The value without the separators and half brackets that belong to its surroundings."""
     value = _SEPARATORS.sub("", value)
-    for opening, closing in _BRACKETS:
+    for opening, closing in _BRACKETS.items():
         if closing not in value:
             value = value.lstrip(opening)
         elif opening not in value:
