@@ -129,6 +129,7 @@ def test_saved_files_are_read_in_order_and_nothing_is_requested(serve, scrapy):
         (["{site}/missing"], "HTTP status 404"),
         (["{site}/private"], "robots.txt"),
         (["{site}/data"], "not an HTML page"),
+        (["{site}/blank"], "it is empty"),
         (["{site}/hang-up"], "Cannot fetch"),
         (["shop.example/list"], "neither a file nor a URL"),
         (["ftp://shop.example/"], "http:// or https://"),
@@ -147,6 +148,7 @@ def test_an_error_is_one_line_and_leaves_the_output_alone(serve, scrapy, argumen
             "/robots.txt": "User-agent: *\nDisallow: /private",
             "/private": listing(1),
             "/data": Reply("[1, 2]", headers={"Content-Type": "application/json"}),
+            "/blank": "",
             "/hang-up": Reply("cut short", headers={"Content-Length": 500}),
         }
     )
@@ -159,11 +161,16 @@ def test_an_error_is_one_line_and_leaves_the_output_alone(serve, scrapy, argumen
     assert run.items == [{"earlier": True}]
 
 
-def test_a_project_overrides_the_defaults_and_its_patterns_add_no_rows(serve, scrapy):
+def test_a_project_overrides_the_defaults_and_its_own_jobs_add_no_rows(serve, scrapy):
     site = serve({**paged(1), "/robots.txt": "User-agent: *\nDisallow: /"})
     scrapy.write("scrapy.cfg", "[settings]\ndefault = project_settings")
     scrapy.write(
         "project_settings.py",
-        "ROBOTSTXT_OBEY = False\nADDONS = {'scrapy_depta.Addon': 1}\nDEPTA_URLS = ['/p']",
+        """
+        ROBOTSTXT_OBEY = False
+        ADDONS = {"scrapy_depta.Addon": 1, "scrapy_dipre.Addon": 2}
+        DEPTA_URLS = ["/p"]
+        DIPRE_SEEDS = [{"title": f"Teapot model 1-{n}", "price": f"$1{n}.50"} for n in range(3)]
+        """,
     )
     assert titles_in(scrapy.run("records", site.url("/p1"), *OUT).items) == titles(1)

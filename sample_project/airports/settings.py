@@ -1,0 +1,15 @@
+import os
+
+BOT_NAME = "airports"
+SPIDER_MODULES = ["airports.spiders"]
+
+ADDONS = {"scrapy_depta.Addon": 100, "scrapy_deepweb.Addon": 300}
+
+# Where `python -m demo_site` serves. It is on this machine, so the crawls need no delay.
+DEMO_SITE = os.environ.get("DEMO_SITE", "http://127.0.0.1:8765")
+
+ROBOTSTXT_OBEY = True
+FEED_EXPORT_ENCODING = "utf-8"
+LOG_LEVEL = "INFO"
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False

@@ -1,0 +1,17 @@
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import CrawlSpider, Rule
+
+from airports.settings import DEMO_SITE
+
+
+class CodesSpider(CrawlSpider):
+    """Relations: five Norwegian airports teach the crawl to read four differently styled lists."""
+
+    name = "codes"
+    start_urls = [f"{DEMO_SITE}/guides/"]
+    rules = [Rule(LinkExtractor(allow="/guides/"))]
+    custom_settings = {
+        "ADDONS": {"scrapy_dipre.Addon": 200},
+        "DIPRE_SEEDS": "airports/seeds.csv",
+        "DIPRE_ITEM_CLASS": "airports.items.AirportCode",
+    }

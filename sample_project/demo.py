@@ -1,0 +1,52 @@
+"""Starts the demo site, runs the three spiders and shows what they got."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from demo_site.data import AIRPORTS
+from demo_site.search import CAP
+from demo_site.server import serving
+from scrapy_depta.support.cells import read_csv
+from scrapy_depta.support.terminal import Preview
+
+PROJECT = Path(__file__).resolve().parent
+OUTPUT = PROJECT / "output"
+JOBS = {
+    "cards": "Listings: paged cards become a table",
+    "codes": "Relations: five examples find the rest, in four differently styled lists",
+    "search": f"Forms: every record from a search that shows at most {CAP}",
+}
+
+
+def crawl(spider, site, directory):
+    """Run one spider to SPIDER.csv in a directory, and return its rows."""
+    output = directory / f"{spider}.csv"
+    coverage = f"DEEPWEB_COVERAGE_FILE={directory / 'coverage.json'}"
+    command = ["scrapy", "crawl", spider, "-O", str(output), "-L", "WARNING", "-s", coverage]
+    environment = {**os.environ, "DEMO_SITE": site, "no_proxy": "127.0.0.1"}
+    subprocess.run([sys.executable, "-m", *command], cwd=PROJECT, env=environment, check=True)
+    return read_csv(output)
+
+
+def main():
+    OUTPUT.mkdir(exist_ok=True)
+    with serving() as site:
+        print(f"The demo site, {site}, has {len(AIRPORTS)} airports.")
+        for spider, job in JOBS.items():
+            print(f"\n{job}\n$ scrapy crawl {spider} -O output/{spider}.csv\n", flush=True)
+            rows = crawl(spider, site, OUTPUT)
+            preview = Preview(rows=5)
+            for row in rows:
+                preview.add(row)
+            preview.show()
+            print(f"... {len(rows)} rows")
+    coverage = json.loads((OUTPUT / "coverage.json").read_text(encoding="utf-8"))
+    print(f"Verdict: {coverage['verdict']}, after {coverage['requests']} requests")
+    print(f"\nThe files are in {OUTPUT}")
+
+
+if __name__ == "__main__":
+    main()
