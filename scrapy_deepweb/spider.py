@@ -86,7 +86,7 @@ class DeepWebSpider(Spider):
             )
         else:
             self._form, self._form_page = form, response.url
-            self._reader, self._planner = ResultReader(form), Planner(form.fields)
+            self._reader, self._planner = ResultReader(form, response), Planner(form.fields)
             self._send_asks(self._planner)
 
     def _form_failed(self, error: FetchError) -> None:
@@ -162,7 +162,7 @@ class DeepWebSpider(Spider):
             blank = ({"name": name, "kind": "unused"} for name in unused)
             coverage = replace(coverage, fields=(*coverage.fields, *blank))
             if coverage.stuck:
-                note = f"Inputs of a kind that cannot be used to narrow: {', '.join(unused)}."
+                note = f"Inputs that could not be used: {', '.join(unused)}."
                 coverage = replace(coverage, reasons=(*coverage.reasons, note))
         if self._refused_rows:
             refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."

@@ -14,7 +14,7 @@ from decimal import Decimal, InvalidOperation
 from itertools import pairwise
 from typing import TypeAlias
 
-from ..planning import Choice, Field, Option, Order, Range, Switch
+from ..planning import Choice, Field, Option, Order, Range, Switch, Text
 from . import vocabulary
 from .widgets import Widget, to_words
 
@@ -60,10 +60,13 @@ def read_controls(widgets: Sequence[Widget]) -> Controls:
             paired |= {low.name, high.name}
             _read_range(low, high, controls)
     for box in boxes:
-        if box.name not in paired:
-            controls.unused.append(box.name)
-            if box.element.get("readonly") is None:
-                controls.unfiltered[box.name] = ("",)
+        if box.name not in paired and box.element.get("readonly") is None:
+            controls.unfiltered[box.name] = ("",)
+            if box.kind in ("text", "search"):
+                controls.fields.append(Text(box.name))
+            else:
+                controls.unused.append(box.name)
+            paired.add(box.name)
     return controls
 
 

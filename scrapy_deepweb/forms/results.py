@@ -14,7 +14,7 @@ from scrapy_depta.page import PageError, read_document
 from ..planning import Answer, Blank, Cursor, Failure, Page, Row, Total
 from .identity import Identity
 from .submission import SearchForm
-from .totals import stated_totals
+from .totals import Statement, stated_totals
 from .widgets import to_words
 
 _PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script | ancestor::style)]"
@@ -23,7 +23,8 @@ _PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script |
 class ResultReader:
     """Learns the template from the first list of results, and reads every later page with it."""
 
-    def __init__(self, form: SearchForm) -> None:
+    def __init__(self, form: SearchForm, form_page: Any) -> None:
+        self._form_page = form_page
         self._form_names = {widget.name for widget in form.widgets}
         options = (f"{o.value} {o.label}" for widget in form.widgets for o in widget.options)
         captions = (f"{widget.value} {widget.label}" for widget in form.widgets)
@@ -49,7 +50,7 @@ class ResultReader:
             return Failure(str(error))
 
     def _read(self, response: Any, earlier: tuple[tuple[str, ...], ...]) -> Answer:
-        table = self._template.apply(response) if self._template else extract(response)
+        table = self._template.apply(response) if self._template else self._first_list(response)
         if table is None or not table.rows:
             return self._blank(read_document(response).root)
         self._template = table.template
@@ -71,6 +72,14 @@ class ResultReader:
             keyed=keyed,
         )
 
+    def _first_list(self, response: Any) -> Table | None:
+        """The page's main list, unless it is a sidebar on a page with no results."""
+        table = extract(response)
+        if table is None or next_page(response) or any(s.strength for s in _statements(table)):
+            return table
+        before = table.template.apply(self._form_page)
+        return None if before and before.rows == table.rows else table
+
     def _keys(self, table: Table) -> tuple[tuple[str, ...], bool]:
         kinds = table.template.kinds
         if self._identity is None:
@@ -87,9 +96,7 @@ class ResultReader:
 
     def _total(self, table: Table) -> Total | None:
         """The total, always from the place where the first page had it."""
-        elements = [element for row in table.elements for element in row]
-        root = elements[0].getroottree().getroot()
-        statements = stated_totals(root, elements, len(table.rows))
+        statements = _statements(table)
         if self._total_place is None:
             self._total_place = statements[0].place if statements else ""
         return next((s.total for s in statements if s.place == self._total_place), None)
@@ -98,6 +105,11 @@ class ResultReader:
         """The page's wording, less anything that may echo the query."""
         words = sorted(word for word in _words(root) - self._form_words if word.isalpha())
         return Blank(hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest())
+
+
+def _statements(table: Table) -> list[Statement]:
+    elements = [element for row in table.elements for element in row]
+    return stated_totals(elements[0].getroottree().getroot(), elements, len(table.rows))
 
 
 def _words(element: HtmlElement) -> set[str]:

@@ -91,7 +91,7 @@ class SearchForm:
         values = dict(self.controls.unfiltered)
         for name, term in query.terms:
             if not isinstance(term, Span):
-                values[name] = term
+                values[name] = (term,) if isinstance(term, str) else term
                 continue
             inputs = self.controls.ranges[name]
             for box, end in ((inputs.low, term.low), (inputs.high, term.high)):

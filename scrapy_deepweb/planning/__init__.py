@@ -2,7 +2,7 @@
 
 from .answers import Answer, Ask, Blank, Cells, Cursor, Failure, Page, Row, Total
 from .coverage import Coverage, Verdict
-from .fields import Choice, Field, Option, Order, Query, Range, Span, Switch, Term, write_end
+from .fields import Choice, Field, Option, Order, Query, Range, Span, Switch, Term, Text, write_end
 from .planner import Planner
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Span",
     "Switch",
     "Term",
+    "Text",
     "Total",
     "Verdict",
     "write_end",

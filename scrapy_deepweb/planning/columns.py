@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
+from typing import TypeAlias
+from unicodedata import combining, normalize
 
 from .answers import Cells
 from .fields import Choice, Range
@@ -51,6 +53,32 @@ class RangeColumn:
     def read(self, cells: Cells) -> Decimal | None:
         cell = cells.get(self.name)
         return _parse(cell, self.notation) if isinstance(cell, str) else None
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """A column of names, compared as databases mostly do: without case, accents or punctuation."""
+
+    name: str
+
+    def read(self, cells: Cells) -> str | None:
+        cell = cells.get(self.name)
+        if not isinstance(cell, str) or "://" in cell:
+            return None
+        letters = (c for c in normalize("NFKD", cell.casefold()) if not combining(c))
+        return normalize("NFC", re.sub(r"[\W_]+", " ", "".join(letters))).strip() or None
+
+
+Column: TypeAlias = OptionColumn | RangeColumn | TextColumn
+
+
+def text_columns(sample: Sequence[Cells]) -> list[TextColumn]:
+    """The columns that a text box may search, those with the most distinct values first."""
+    columns = [TextColumn(name) for name in _names(sample)]
+    distinct = {
+        column: len({column.read(cells) for cells in sample} - {None}) for column in columns
+    }
+    return sorted((c for c in columns if distinct[c] > 1), key=lambda column: -distinct[column])
 
 
 def option_columns(field: Choice, sample: Sequence[Cells]) -> list[OptionColumn]:

@@ -34,6 +34,13 @@ class Range:
 
 
 @dataclass(frozen=True)
+class Text:
+    """A text box. It is used if it turns out to match the start of a column."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Switch:
     """A lone checkbox, which may narrow the search or widen it."""
 
@@ -65,9 +72,10 @@ class Span:
         return self.low is not None and self.low == self.high
 
 
-Filter: TypeAlias = Choice | Range
+Filter: TypeAlias = Choice | Range | Text
 Field: TypeAlias = Filter | Switch | Order
-Term: TypeAlias = tuple[str, ...] | Span
+Term: TypeAlias = tuple[str, ...] | Span | str
+"""The options chosen, a range's span, or the text typed."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,10 @@ class Query:
         """The options that the query still allows."""
         term = dict(self.terms).get(field.name)
         return term if isinstance(term, tuple) else tuple(option.value for option in field.options)
+
+    def typed(self, field: Text) -> str:
+        term = dict(self.terms).get(field.name)
+        return term if isinstance(term, str) else ""
 
     def fixes(self, name: str) -> bool:
         return name in dict(self.terms)

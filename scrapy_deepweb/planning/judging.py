@@ -117,6 +117,7 @@ def _decide(
     known_missing |= any(counts.promises_more(one.total, counts.cap) for one in stuck)
     if stuck:
         gaps.append(f"Queries that reach the cap and that no field narrows further: {len(stuck)}.")
+        gaps += [f"{name} was not used: {why}." for name, why in evidence.findings.dropped.items()]
     if failed:
         gaps.append(f"Queries that failed: {len(failed)}.")
     reasons = [*gaps, *doubts] or ["Some queries gave fewer records than they stated."]
@@ -139,7 +140,7 @@ def _doubts(evidence: Evidence) -> list[str]:
     doubts = list(evidence.doubts)
     if leaky := sorted(evidence.findings.leaky & evidence.trace.uncounted):
         doubts.append(
-            f"Some records have no listed value for {', '.join(leaky)}, "
+            f"Some records may have no value that can be asked for in {', '.join(leaky)}, "
             "and no exact total shows whether they were all found."
         )
     if not all(map(evidence.counts.is_known_inexact, evidence.trace.unreached_totals)):
@@ -148,7 +149,8 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append(f"Some results did not match what was asked for {', '.join(misread)}.")
     for control in (f for f in evidence.findings.filters if isinstance(f, Range)):
         index = evidence.records.ranges.get(control.name)
-        if index and control.name in evidence.trace.uncounted and index.is_finer_than(control.step):
+        values = index.histogram() if index and control.name in evidence.trace.uncounted else {}
+        if any((steps := value / control.step) != int(steps) for value in values):
             doubts.append(f"Some values of {control.name} lie between the steps it was cut at.")
     if evidence.strays and evidence.covered:
         doubts.append("Some records turned up outside the queries that should have held them.")
@@ -196,6 +198,8 @@ def _describe(evidence: Evidence, query: Query) -> dict[str, Any]:
     return {
         name: {"min": write_end(spans[name], term.low), "max": write_end(spans[name], term.high)}
         if isinstance(term, Span)
+        else term
+        if isinstance(term, str)
         else list(term)
         for name, term in query.terms
     }

@@ -19,7 +19,7 @@ from math import prod
 from .answers import Answer, Ask, Page, Row
 from .counts import Counts
 from .coverage import Coverage
-from .fields import Choice, Field, Order, Query, Range, Switch
+from .fields import Choice, Field, Order, Query, Range, Switch, Text
 from .judging import Evidence, judge
 from .listings import Listing, Listings
 from .probing import Prober
@@ -67,7 +67,7 @@ class Planner:
         evidence.trace.uncounted.update(name for name, _ in base.query.terms)
 
         prober = Prober(self._listings, self._records, self._counts, base)
-        filters = [f for f in self._fields if isinstance(f, Choice | Range)]
+        filters = [f for f in self._fields if isinstance(f, Choice | Range | Text)]
         for probe in [self._tasks.spawn(prober.probe(control)) for control in filters]:
             await probe
         evidence.findings = findings = prober.findings

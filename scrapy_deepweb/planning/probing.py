@@ -7,22 +7,24 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from .answers import Cells
-from .columns import OptionColumn, RangeColumn, option_columns, range_columns
+from .columns import Column, RangeColumn, option_columns, range_columns, text_columns
 from .counts import Counts
-from .fields import Choice, Filter, Query, Range, Span
+from .fields import Choice, Filter, Query, Range, Span, Term, Text
 from .listings import Listing, Listings
 from .ranges import blind_cut
 from .records import Records
 
 MAX_OPTIONS_TRIED = 6
 MAX_COLUMNS_TRIED = 8
+MAX_TEXT_COLUMNS_TRIED = 3
 MIN_WITNESSES = 5
+MIN_PREFIXED = 0.9  # the rest start with a letter that the site takes for the same
 
 
 @dataclass
 class Findings:
     filters: list[Filter] = field(default_factory=list)
-    columns: dict[str, OptionColumn | RangeColumn] = field(default_factory=dict)
+    columns: dict[str, Column] = field(default_factory=dict)
     dropped: dict[str, str] = field(default_factory=dict)
     """Fields that cannot split a query, with the reason."""
     leaky: set[str] = field(default_factory=set)
@@ -36,11 +38,13 @@ class Prober:
         self._sample = self._cells(base)
 
     async def probe(self, control: Filter) -> None:
-        tested = await (
-            self._probe_choice(control)
-            if isinstance(control, Choice)
-            else self._probe_range(control)
-        )
+        tested: Filter | str
+        if isinstance(control, Choice):
+            tested = await self._probe_choice(control)
+        elif isinstance(control, Range):
+            tested = await self._probe_range(control)
+        else:
+            tested = await self._probe_text(control)
         if isinstance(tested, str):
             self.findings.dropped[control.name] = tested
         else:
@@ -90,6 +94,24 @@ class Prober:
         if size is not None and other_size is not None:
             return size < other_size
         return self._listings.is_whole(one) and len(one.numbers) < len(other.numbers)
+
+    async def _probe_text(self, box: Text) -> Text | str:
+        for column in text_columns(self._sample)[:MAX_TEXT_COLUMNS_TRIED]:
+            initials = Counter(text[0] for cells in self._sample if (text := column.read(cells)))
+            if len(initials) < 2:
+                continue
+            for initial, _ in initials.most_common(2):
+                found = [
+                    column.read(c) or "" for c in self._cells(await self._open(box.name, initial))
+                ]
+                if sum(text.startswith(initial) for text in found) <= MIN_PREFIXED * len(found):
+                    break
+            else:
+                self.findings.columns[box.name] = column
+                # No alphabet is sure to be whole, and a name may end where its prefix does.
+                self.findings.leaky.add(box.name)
+                return box
+        return "it does not match the start of any column"
 
     async def _probe_range(self, control: Range) -> Range | str:
         for column in list(range_columns(control, self._sample))[:MAX_COLUMNS_TRIED]:
@@ -142,7 +164,7 @@ class Prober:
                 return False
         return True
 
-    async def _open(self, name: str, term: tuple[str, ...] | Span) -> Listing:
+    async def _open(self, name: str, term: Term) -> Listing:
         return await self._listings.open(self._base.query.where(name, term))
 
     def _cells(self, listing: Listing) -> list[Cells]:

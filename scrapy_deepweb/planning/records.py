@@ -8,17 +8,19 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import reduce
 from operator import or_
-from typing import Any, TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 from .answers import Cells, Row
-from .columns import OptionColumn, RangeColumn
-from .fields import Query, Span
+from .columns import Column, OptionColumn, RangeColumn
+from .fields import Query, Span, Term
 
 RecordSet: TypeAlias = int
+V = TypeVar("V", Decimal, str)
+LAST_CHARACTER = "\U0010ffff"
 
 
 def record_set(numbers: Iterable[int]) -> RecordSet:
@@ -49,42 +51,40 @@ class OptionIndex:
         return reduce(or_, (self.records.get(value, 0) for value in values), 0)
 
 
-class RangeIndex:
-    def __init__(self, column: RangeColumn) -> None:
-        self.column = column
-        self.values: list[Decimal | None] = []
+class SortedIndex(Generic[V]):
+    def __init__(self, read: Callable[[Cells], V | None]) -> None:
+        self.read: Callable[[Cells], V | None] = read
+        self.values: list[V | None] = []
         """By record number."""
-        self._distinct: list[Decimal] = []
-        self._numbers: dict[Decimal, list[int]] = {}
+        self._distinct: list[V] = []
+        self._numbers: dict[V, list[int]] = {}
 
     def add(self, first: int, rows: Sequence[Cells]) -> None:
         for number, cells in enumerate(rows, first):
-            value = self.column.read(cells)
+            value = self.read(cells)
             self.values.append(value)
             if value is not None:
                 if value not in self._numbers:
                     insort(self._distinct, value)
                 self._numbers.setdefault(value, []).append(number)
 
-    def matching(self, span: Span) -> RecordSet:
-        return record_set(n for value in self._within(span) for n in self._numbers[value])
+    def matching(self, low: V | None, high: V | None) -> RecordSet:
+        return record_set(n for value in self._within(low, high) for n in self._numbers[value])
 
-    def histogram(self, span: Span) -> dict[Decimal, int]:
-        return {value: len(self._numbers[value]) for value in self._within(span)}
+    def histogram(self, low: V | None = None, high: V | None = None) -> dict[V, int]:
+        return {value: len(self._numbers[value]) for value in self._within(low, high)}
 
-    def is_finer_than(self, step: Decimal) -> bool:
-        return any(value / step != (value / step).to_integral_value() for value in self._distinct)
-
-    def _within(self, span: Span) -> list[Decimal]:
-        start = 0 if span.low is None else bisect_left(self._distinct, span.low)
-        stop = None if span.high is None else bisect_right(self._distinct, span.high)
+    def _within(self, low: V | None, high: V | None) -> list[V]:
+        start = 0 if low is None else bisect_left(self._distinct, low)
+        stop = None if high is None else bisect_right(self._distinct, high)
         return self._distinct[start:stop]
 
 
 class Records:
     def __init__(self) -> None:
         self.options: dict[str, OptionIndex] = {}
-        self.ranges: dict[str, RangeIndex] = {}
+        self.ranges: dict[str, SortedIndex[Decimal]] = {}
+        self.texts: dict[str, SortedIndex[str]] = {}
         self.sample: list[Cells] = []
         """The cells of every record, kept only until the columns are settled."""
         self.misread: list[str] = []
@@ -112,13 +112,15 @@ class Records:
     def numbers(self, rows: Sequence[Row]) -> list[int]:
         return [self._numbers[row.id] for row in rows]
 
-    def settle(self, columns: dict[str, OptionColumn | RangeColumn]) -> None:
+    def settle(self, columns: dict[str, Column]) -> None:
         """Start indexing by the columns that were found to show each field."""
         for name, column in columns.items():
             if isinstance(column, OptionColumn):
                 self.options[name] = OptionIndex(column)
+            elif isinstance(column, RangeColumn):
+                self.ranges[name] = SortedIndex(column.read)
             else:
-                self.ranges[name] = RangeIndex(column)
+                self.texts[name] = SortedIndex(column.read)
         for index in self._indexes():
             index.add(0, self.sample)
         self.sample, self._sampling = [], False
@@ -126,26 +128,38 @@ class Records:
     def check(self, query: Query, rows: Sequence[Row]) -> None:
         """Stop relying on a column whose cells contradict the query that gave them."""
         for name, term in query.terms:
-            index = self.options.get(name) or self.ranges.get(name)
-            values: list[Any] = [index.column.read(row.cells) for row in rows] if index else []
-            if any(value is not None and value not in term for value in values):
+            if any(self._contradicts(name, term, row.cells) for row in rows):
                 self.options.pop(name, None)
                 self.ranges.pop(name, None)
                 self.misread.append(name)
 
     def shows(self, query: Query) -> bool:
-        """Whether a record's cells tell if it matches."""
+        """Whether a record's cells tell for certain if it matches."""
         return all(name in self.options or name in self.ranges for name, _ in query.terms)
 
     def matching(self, query: Query) -> RecordSet:
         """The records whose own cells show that they match."""
         found = (1 << len(self)) - 1
         for name, term in query.terms:
-            if isinstance(term, Span):
-                found &= self.ranges[name].matching(term) if name in self.ranges else 0
-            else:
-                found &= self.options[name].matching(term) if name in self.options else 0
+            found &= self._matching(name, term) if found else 0
         return found
 
-    def _indexes(self) -> list[OptionIndex | RangeIndex]:
-        return [*self.options.values(), *self.ranges.values()]
+    def _matching(self, name: str, term: Term) -> RecordSet:
+        if isinstance(term, Span):
+            return self.ranges[name].matching(term.low, term.high) if name in self.ranges else 0
+        if isinstance(term, str):
+            return (
+                self.texts[name].matching(term, term + LAST_CHARACTER) if name in self.texts else 0
+            )
+        return self.options[name].matching(term) if name in self.options else 0
+
+    def _contradicts(self, name: str, term: Term, cells: Cells) -> bool:
+        # Text is not checked: sites differ in which letters they take for the same.
+        if isinstance(term, Span) and name in self.ranges:
+            return (value := self.ranges[name].read(cells)) is not None and value not in term
+        if isinstance(term, tuple) and name in self.options:
+            return self.options[name].column.read(cells) not in (None, *term)
+        return False
+
+    def _indexes(self) -> list[OptionIndex | SortedIndex[Decimal] | SortedIndex[str]]:
+        return [*self.options.values(), *self.ranges.values(), *self.texts.values()]

@@ -21,8 +21,8 @@ from math import log2
 from typing import TypeVar
 
 from . import ranges
-from .fields import Choice, Filter, Query, Range, Term
-from .records import Records
+from .fields import Choice, Filter, Query, Range, Term, Text
+from .records import LAST_CHARACTER, Records
 
 FILL = 0.85  # of the cap, when packing; aiming higher overflows too often
 HEADROOM = 1.5  # options needed for each capful of rows, since they are never even
@@ -30,6 +30,8 @@ PRIOR_WEIGHT = 5.0  # in rows: how much the broader evidence counts beside a nod
 ROWS_PER_CUT = 40
 MAX_SHARE = 0.6  # of a query, in one part of its split
 MIN_BITS = 0.1
+ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789 "  # and whatever else the rows show
+MAX_PREFIX_LENGTH = 30
 
 K = TypeVar("K")
 
@@ -63,9 +65,7 @@ class Splitter:
     ) -> Split | None:
         """The best split of a query that holds `capfuls` times the cap and listed these records."""
         splits = [
-            self._split_choice(field, query, capfuls)
-            if isinstance(field, Choice)
-            else self._split_range(field, query, listed, capfuls)
+            self._split(field, query, listed, capfuls)
             for field in self._filters
             if field.name not in spent and _can_narrow(field, query)
         ]
@@ -97,6 +97,28 @@ class Splitter:
                 expected[value] *= share / overall[value]  # 2 ** PMI(option; term)
         return given(query, _normalise(expected))
 
+    def _split(self, field: Filter, query: Query, listed: Sequence[int], capfuls: float) -> Split:
+        if isinstance(field, Choice):
+            return self._split_choice(field, query, capfuls)
+        if isinstance(field, Range):
+            return self._split_range(field, query, listed, capfuls)
+        return self._split_text(field, query, listed)
+
+    def _split_text(self, field: Text, query: Query, listed: Sequence[int]) -> Split:
+        """One part for each character that may come next."""
+        prefix, index = query.typed(field), self._records.texts[field.name]
+        at = len(prefix)
+        anywhere = dict.fromkeys(ALPHABET if prefix[-1:].strip() else ALPHABET.strip(), 0.01)
+        for text, count in index.histogram(prefix, prefix + LAST_CHARACTER).items():
+            if text[at:]:
+                anywhere[text[at]] = anywhere.get(text[at], 0) + count
+        overall = _normalise(anywhere)
+        here = Counter((index.values[number] or "")[at : at + 1] for number in listed)
+        shares = _normalise({c: here[c] + PRIOR_WEIGHT * share for c, share in overall.items()})
+        parts = tuple((prefix + c, shares[c]) for c in sorted(shares, key=lambda c: -shares[c]))
+        entropy = _entropy(shares.values())
+        return Split(field, parts, entropy, max(_entropy(overall.values()) - entropy, 0.0))
+
     def _split_choice(self, field: Choice, query: Query, capfuls: float) -> Split:
         shares = self.option_shares(field, query)
         likely_first = sorted(shares, key=lambda value: -shares[value])
@@ -120,7 +142,7 @@ class Splitter:
         if index is None:
             return Split(field, tuple((half, 0.5) for half in ranges.halve(field, span)), 1.0, 0.0)
         seen = Counter(v for n in listed if (v := index.values[n]) is not None and v in span)
-        overall = _normalise(index.histogram(span))
+        overall = _normalise(index.histogram(span.low, span.high))
         # One list is too few rows to place many cuts, so all known values make up the difference.
         lacking = max(ROWS_PER_CUT * capfuls - seen.total(), 0.0)
         weights = {value: lacking * share for value, share in overall.items()} if lacking else {}
@@ -140,7 +162,11 @@ class Splitter:
             if isinstance(field, Range):
                 if split in shown_ranges and 2**split.entropy >= capfuls:
                     kind = 0
-            elif field.multiple and split.entropy >= min(1.0, log2(capfuls)):
+            elif (
+                isinstance(field, Choice)
+                and field.multiple
+                and split.entropy >= min(1.0, log2(capfuls))
+            ):
                 kind = 0
             elif 2**split.entropy >= HEADROOM * left_to_choices:
                 kind, order = 1, len(split.parts)
@@ -152,6 +178,8 @@ class Splitter:
 def _can_narrow(field: Filter, query: Query) -> bool:
     if isinstance(field, Range):
         return ranges.can_cut(field, query.span(field))
+    if isinstance(field, Text):
+        return len(query.typed(field)) < MAX_PREFIX_LENGTH
     return len(query.values(field)) > 1 or not query.fixes(field.name)
 
 

@@ -5,9 +5,10 @@ are known as its exact total states, or when the parts of a split are all covere
 slipped between them. An overflowing node is
 
 1. swept, if its list is sorted by a range field: the rest is asked from the last value on;
-2. else split on the most informative field, asking no more parts once the total is reached;
-3. split again on another field, if records had no value in the first;
-4. and, with no field left, read in every sort order and reported as stuck.
+2. else read from both ends, if it holds at most twice the cap and the sort can be reversed;
+3. else split on the most informative field, asking no more parts once the total is reached;
+4. split again on another field, if records had no value in the first;
+5. and, with no field left, read in every sort order and reported as stuck.
 """
 
 from __future__ import annotations
@@ -75,6 +76,7 @@ class Walk:
         self._tasks, self._listings, self._records, self._counts = tasks, listings, records, counts
         self._findings, self._orders, self._trace = findings, orders, trace
         self._splitter = Splitter(findings.filters, records, findings.leaky)
+        self._reversals = [(order.name, value) for order in orders for value in order.values]
         self._sorted_by: tuple[Range, bool] | None = None
 
     async def learn_order(self, base: Listing) -> None:
@@ -129,6 +131,8 @@ class Walk:
             return Outcome(listing.records, covered=True)
 
         found, spent = self._known(listing), node.spent
+        if not self._sweepable(node.query, spent):
+            found = await self._read_both_ends(listing, found)
         while not self._is_counted(listing, found):
             size = self._size(listing, node)
             split = self._choose(listing, size, spent)
@@ -158,6 +162,22 @@ class Walk:
             overflows = listing.total is not None and listing.total.at_least
             return not overflows and node.expected < SURE_OVERFLOW * self._counts.cap
         return hint <= self._counts.cap
+
+    async def _read_both_ends(self, listing: Listing, found: RecordSet) -> RecordSet:
+        """Up to twice the cap fits in one order and its reverse. Orders that fail are given up."""
+        total = self._counts.exact(listing.total)
+        if not self._reversals or total is None or total > 2 * self._counts.cap:
+            return found
+        name, value = reversal = self._reversals[0]
+        for query in (listing.query, listing.query.where(name, (value,))):
+            if self._is_counted(listing, found):
+                return found
+            end = await self._listings.open(query)
+            while not self._is_counted(listing, found := found | end.records) and end.has_more:
+                await self._listings.turn_page(end)
+        if not self._is_counted(listing, found) and reversal in self._reversals:
+            self._reversals.remove(reversal)
+        return found
 
     def _size(self, listing: Listing, node: Node) -> float:
         cap, hint = self._counts.cap, self._counts.hint(listing.total) or 0

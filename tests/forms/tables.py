@@ -50,6 +50,8 @@ class Table:
         if isinstance(term, Span):
             value = Decimal(str(value))
             return value in term and not (self.exclusive and value == term.high)
+        if isinstance(term, str):
+            return value.lower().startswith(term)
         return str(value) in term
 
     def total(self, n):

@@ -112,6 +112,24 @@ def test_missing_records_are_reported(scrapy, serve):
     assert run.stats["finish_reason"] == "incomplete"
 
 
+def test_a_sidebar_is_not_the_results_of_a_refused_search(scrapy, serve):
+    class Picky(Library):
+        def page(self, main):
+            tips = (f'<li><a href="/tipp/{i}">Lesetipp der Woche {i}</a></li>' for i in range(5))
+            return super().page(f"{main}<ul>{''.join(tips)}</ul>")
+
+        def results(self, fields):
+            return (
+                "<p>Bitte eine Gattung wählen.</p>"
+                if fields["g"] == "0"
+                else super().results(fields)
+            )
+
+    run, coverage = deepweb(scrapy, serve(Picky()).url())
+    assert {item["_id"].rpartition("/")[2] for item in run.items} == {str(b["id"]) for b in BOOKS}
+    assert coverage["verdict"] == "probably_complete"
+
+
 def test_a_captcha_is_not_an_empty_result(scrapy, serve):
     library = Library(totals=False)
     site = serve(lambda visit: library(visit) if len(site.visits) < 12 else "<p>Ein Mensch?</p>")

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from forms.tables import Table, choice
-from scrapy_deepweb.planning import Blank, Failure, Order, Planner, Range, Switch, Verdict
+from scrapy_deepweb.planning import Blank, Failure, Order, Planner, Range, Switch, Text, Verdict
 
 COLOURS = ["red", "green", "blue", "black", "white"]
 SIZES = ["S", "M", "L", "XL"]
@@ -104,6 +104,35 @@ def test_a_query_that_cannot_be_narrowed_is_reported():
     assert len(ids) == 30 + 30 + 8
     assert coverage.verdict is Verdict.INCOMPLETE
     assert coverage.stuck == ({"query": {"size": ["S"]}, "shown": 30, "total": 95},)
+
+
+def test_twice_the_cap_is_read_from_both_ends():
+    rows = [{"size": "S"}] * 57 + [{"size": "M"}] * 44
+    table = Table(rows, [choice("size", "SM"), Order("sort", ("up",))], 30)
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert [split["query"] for split in coverage.splits] == [{}]
+
+
+def names(**options):
+    luck = random.Random(4)
+    words = ("".join(luck.choices("abeж ", k=luck.randint(4, 7))).split() for _ in range(303))
+    rows = [{"name": luck.choice("ABЖ") + " ".join(parts)} for parts in words]
+    return Table(rows, [Text("name")], 40, **options)
+
+
+@pytest.mark.parametrize(("totals", "verdict"), [("exact", "complete"), ("none", "unknown")])
+def test_a_prefix_box_needs_totals_to_prove_its_alphabet(totals, verdict):
+    table = names(totals=totals)
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict == verdict
+
+
+def test_a_box_that_matches_no_columns_start_is_named_in_the_verdict():
+    _, coverage = names(ignored=("name",)).crawl()
+    assert coverage.verdict is Verdict.INCOMPLETE
+    assert any(reason.startswith("name was not used") for reason in coverage.reasons)
 
 
 def test_a_choice_without_any_is_asked_with_each_option():

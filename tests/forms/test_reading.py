@@ -10,7 +10,7 @@ from scrapy.http import HtmlResponse
 from scrapy_deepweb import find_search_form
 from scrapy_deepweb.forms.identity import Identity
 from scrapy_deepweb.forms.totals import stated_totals
-from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Switch, Total
+from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Switch, Text, Total
 
 URL = "http://shop.test/cars/?from=menu"
 SELECT = '<select name="make"><option value="">Any<option>Audi<option>Fiat</select>'
@@ -98,6 +98,7 @@ def test_every_kind_of_control():
         Order("sort", ("old",)),
         Range("a..b", Decimal("0.1")),
         Range("datumVon..datumBis", dates=True),
+        Text("q"),
     ]
     query = (
         Query()
