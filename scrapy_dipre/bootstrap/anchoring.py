@@ -9,7 +9,7 @@ rival match on the page, and gives values that vary, look right and stand elsewh
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse, islice, product
@@ -35,9 +35,11 @@ MENU_SIZE = 4
 WHOLE = 0.15
 COVERAGE = 0.25
 STRAY = -0.15
-CONFIRMED = 0.3
+CONFIRMED = 0.15
 SHAPE = 0.3
-CONSTANT = -0.6
+OUTVOTED = -0.6
+VARIED = 0.6
+EARLY = 0.05
 POSITIONAL = -0.2
 LABELLED = 0.02
 TIE_BREAK = 0.001
@@ -174,7 +176,8 @@ class _Contest:
         votes = {page: sum(bool(path.peers(page)) for path in paths) for page in pages}
         self._kin = {page for page in pages if 2 * votes[page] >= max(votes.values())}
         self._lines: dict[Page, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-        for found in self._picks.values():
+        for anchor in filterfalse(self._in_menu, credits):
+            found = self._picks[anchor]
             for page, (span, value) in found.items():
                 self._lines[page][fold(value)].add(page.runs[span.first].line)
 
@@ -193,7 +196,9 @@ class _Contest:
             + STRAY * (1 - len(found) / len(picks))
             + CONFIRMED * fmean(self._backing(page, value) for page, value in found.items())
             + SHAPE * fmean(likeness(value, self._examples) for value in found.values())
-            + CONSTANT * self._is_constant(anchor)
+            + OUTVOTED * fmean(self._is_outvoted(page, value) for page, value in found.items())
+            + VARIED * _variety(list(found.values()))
+            + EARLY * fmean(1 - span.first / len(page.runs) for page, (span, _) in picks.items())
             + POSITIONAL * (anchor.among != 1)
             + LABELLED * bool(anchor.place.label) * (1 if self._needs_label(anchor) else -1)
             + TIE_BREAK * _strictness(anchor)
@@ -204,11 +209,16 @@ class _Contest:
         lines = self._lines[page]
         return len(lines[fold(value)]) / sum(map(len, lines.values()))
 
+    def _is_outvoted(self, page: Page, value: str) -> bool:
+        """Whether more places give another value."""
+        lines = self._lines[page]
+        return len(lines[fold(value)]) < max(map(len, lines.values()))
+
     def _needs_label(self, anchor: Anchor) -> bool:
         """What precedes a heading or a named element is chance, and may change on the next page."""
         page, (span, _) = next(iter(self._picks[anchor].items()))
         shared = any(len(anchor.place.peers(other)) > 1 for other in self._picks[anchor])
-        return shared or not _is_named(page.step(span.element))
+        return (shared and anchor.place.view != "bare") or not _is_named(page.step(span.element))
 
     def _is_constant(self, anchor: Anchor) -> bool:
         return len({fold(value) for _, value in self._picks[anchor].values()}) == 1
@@ -221,6 +231,12 @@ class _Contest:
             and any(holder.tag == "a" for holder in page.holders(span.first))
             for page, (span, _) in picks.items()
         )
+
+
+def _variety(values: Sequence[str]) -> float:
+    """1 if half of the values differ from the commonest. A few that do may be misreadings."""
+    ((_, commonest),) = Counter(map(fold, values)).most_common(1)
+    return min(2 * (1 - commonest / len(values)), 1) ** 3
 
 
 def _is_named(step: Step) -> bool:

@@ -21,6 +21,8 @@ FIRM_SUPPORT = 3
 FIRM_PAGES = 16
 """On how many pages a pattern must have been tried before it is used in mid-crawl."""
 FIRM_LIST_LENGTH = 10
+COLUMNS_MARGIN = 1.05
+"""Columns also read entries that are laid out oddly, so a few more rows do not make them better."""
 
 
 def induce(
@@ -81,7 +83,9 @@ def _cover(candidates: Sequence[Candidate], support: int) -> Iterator[Candidate]
         seeds = {lesson.seed.key for lesson in candidate.explained - explained}
         taught = {lesson.page for lesson in candidate.explained}
         rows = sum(len(candidate.readings[page]) for page in taught)
-        return len(seeds), candidate.rule.pattern.specificity, rows * candidate.mean_fit**2
+        pattern = candidate.rule.pattern
+        margin = COLUMNS_MARGIN if isinstance(pattern, columns.ColumnPattern) else 1
+        return len(seeds), rows * candidate.mean_fit**2 / margin, pattern.specificity
 
     while candidates and rank(best := max(candidates, key=rank))[0] >= support:
         yield best
