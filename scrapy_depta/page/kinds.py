@@ -37,6 +37,7 @@ _PRICE_SIGN = re.compile(r"[$€£¥￥₹₽₩₺₴₪฿₫円]")
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,\s]*[kKmM%]?\W{0,2}")
 _URL = re.compile(r"(?:https?://|www\.)\S+|[\w.-]+\.[a-z]{2,4}/\S*")
 _LABEL = re.compile(rf"\W{{0,3}}?([^\W\d][^:：\n]{{0,{MAX_LABEL_LENGTH}}}?)\s?[:：](?!//)\s*")
+_NOT_A_LABEL = re.compile(r"\d:\d|\d{3}.*[:：]")  # a time of day, a citation, a case number
 _WORD_CHARACTER = re.compile(r"\w")
 _DIGIT = re.compile(r"\d")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -90,7 +91,7 @@ def split_label(text: str) -> tuple[str, str]:
     """("Author", "Jo") for "Author: Jo"; the label is empty where there is none."""
     if (":" in text or "：" in text) and (label := _LABEL.match(text)):
         rest = text[label.end() :]
-        if not (label[1][-1].isdigit() and rest[:1].isdigit()):  # a time of day
+        if not _NOT_A_LABEL.search(label[0] + rest[:1]):
             return label[1], rest
     return "", text
 

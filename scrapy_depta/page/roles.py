@@ -13,34 +13,34 @@ from scrapy_depta.page.words import word_set, words_of
 
 class Role(IntFlag):
     NONE = 0
-    FURNITURE = 1  # menus, filters, headers, footers
+    FURNITURE = 1  # menus and filters
     ASIDE = 2  # carousels, related items, advertisements
     HIDDEN = 4
     MAIN = 8
-    COMMENTS = 16
+    FRAME = 16  # headers and footers
 
 
 _BY_TAG = {
-    "nav": Role.FURNITURE, "header": Role.FURNITURE, "footer": Role.FURNITURE,
+    "nav": Role.FURNITURE, "header": Role.FRAME, "footer": Role.FRAME,
     "menu": Role.FURNITURE, "dialog": Role.FURNITURE, "aside": Role.ASIDE, "main": Role.MAIN,
 }  # fmt: skip
 _BY_WORD = {
     word: role
     for role, words in {
         Role.FURNITURE: "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu menu "
-        "menubar dropdown flyout header masthead footer contentinfo breadcrumb breadcrumbs filter "
-        "filters facet facets refinement refinements pagination pager toolbar cookie cookies "
-        "consent modal dialog popup drawer offcanvas social share toc tablist",
-        Role.ASIDE: "sidebar aside complementary carousel slider slideshow swiper slick owl related "
-        "recommended recommendations recommendation similar upsell crosssell popular trending "
-        "recently promo promos ads advert advertisement sponsored sponsors",
+        "menubar dropdown flyout breadcrumb breadcrumbs filter filters facet facets refinement "
+        "refinements pagination pager toolbar cookie cookies consent modal popup drawer offcanvas "
+        "social share toc tablist",
+        Role.FRAME: "header masthead footer contentinfo",
+        Role.ASIDE: "sidebar aside complementary carousel slider slideshow swiper slick owl "
+        "related recommended recommendations recommendation similar upsell crosssell popular "
+        "trending recently promo promos ads advert advertisement sponsored sponsors",
         Role.MAIN: "main results result listing listings",
-        Role.COMMENTS: "comments commentlist reviews faq faqs",
     }.items()
     for word in words.split()
 }
 # "has-sidebar" and "content-sidebar-wrap" describe a layout that holds one.
-_LAYOUT_WORDS = word_set("has with no without layout content page js")
+_LAYOUT_WORDS = word_set("has with no without and layout content page js")
 _MENU_WORDS = word_set(
     "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu flyout footer facets"
 )

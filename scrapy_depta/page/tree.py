@@ -47,8 +47,11 @@ _CELL_BITS = [bit_for("cell", column) for column in range(64)]
 _SHALLOW = 8  # site menus that only an id names lie near the root
 # More than a tracking pixel or a plea to enable scripts: the page's own script-free content.
 _IS_CONTENT = XPath("boolean(descendant::*[20])", regexp=False)
+# Names mislead, so the content must agree: many short links and hardly a picture.
 _IS_MENU = XPath(
-    "descendant::a[10] and not(descendant::main or descendant::h1 or descendant::article)",
+    "descendant::a[10] and not(descendant::h1)"
+    " and count(descendant::img) * 8 < count(descendant::a)"
+    " and string-length(normalize-space()) < 32 * count(descendant::a)",
     regexp=False,
 )
 

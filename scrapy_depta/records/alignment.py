@@ -22,11 +22,15 @@ from itertools import count
 from scrapy_depta.page.markup import GROUP
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.families import Family, Symbol, families_of
-from scrapy_depta.records.flow import learn_flow
+from scrapy_depta.records.flow import Flow, learn_flow
 from scrapy_depta.records.matching import outline_of
 from scrapy_depta.records.repeats import repeated_symbols
 from scrapy_depta.records.slots import Match, Slot, match_by_content, match_by_symbols
 from scrapy_depta.records.symbols import learn_alphabet
+
+_FREE_TEXT_LEAVES = 6
+_FREE_TEXT_FILL = 0.8
+_FREE_TEXT_LENGTH = 120
 
 
 @dataclass(slots=True)
@@ -90,6 +94,28 @@ class _Aligner:
         for child in slot.children:
             if child in below:
                 self._fill(child, below[child], holds_record)
+        if is_new and not is_record and len(families) > 1 and self._is_free_text(slot):
+            slot.flow, slot.children = Flow(whole=True, prose=True), []
+
+    def _is_free_text(self, slot: Slot) -> bool:
+        """Whether long texts failed to align: what their authors wrote, not what a template did."""
+        nodes = self._alignment.instances[slot.number].nodes
+        if sum([node.end - node.start for node in nodes]) < 3 * len(nodes) or any(
+            child.symbol.label or child.symbol.column is not None for child in slot.children
+        ):
+            return False
+        leaves = [
+            found
+            for inner in slot.walk()
+            if not inner.children
+            and (found := self._alignment.instances[inner.number]).nodes[0].has_text
+        ]
+        fills = [len(set(found.rows)) / len(nodes) for found in leaves]
+        return (
+            len(fills) >= _FREE_TEXT_LEAVES
+            and max(fills) < _FREE_TEXT_FILL
+            and sum([len(node.text) for node in nodes]) > _FREE_TEXT_LENGTH * len(nodes)
+        )
 
     def _distribute(self, matches: list[tuple[Family, Match]]) -> dict[Slot, Instances]:
         parts: dict[Slot, list[Instances]] = {}

@@ -77,9 +77,22 @@ class Cut:
 
     def records(self, container: Node) -> list[Node]:
         children = container.children
+        if self.extent is Extent.NODE:
+            children = [self._unwrapped(child) for child in children]
         fits = self.opener.fits
         starts = [index for index, child in enumerate(children) if fits(child)]
         return self.records_at(children, starts)
+
+    def _unwrapped(self, node: Node) -> Node:
+        """A record may be set off, indented or featured, by a wrapper that the others lack."""
+        if node.tag == self.opener.tag and (not self.opener.class_name or self.opener.fits(node)):
+            return node
+        inner = node
+        while len(inner.children) == 1 and inner.markup.is_block:
+            inner = inner.children[0]
+            if self.opener.fits(inner):
+                return inner
+        return node
 
     def records_at(self, children: Sequence[Node], starts: list[int]) -> list[Node]:
         if not starts:

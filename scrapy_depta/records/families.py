@@ -73,7 +73,7 @@ def families_of(rows: Sequence[int], nodes: Sequence[Node], flow: Flow) -> list[
         sequences = [flow.join(children) for children in sequences]
     if len(set(map(len, sequences))) == 1:
         columns = list(zip(*sequences, strict=True))
-        if all([len(set(map(_markup_of, column))) == 1 for column in columns]):
+        if all(len(set(map(_markup_of, column))) == 1 for column in columns):
             return [_family(rows, columns)]
     by_markup: dict[tuple[Markup, ...], list[int]] = {}
     for index, children in enumerate(sequences):

@@ -9,17 +9,20 @@ from math import log
 from typing import NamedTuple
 
 from scrapy_depta.page.kinds import has_price
-from scrapy_depta.page.markup import TEXT
+from scrapy_depta.page.markup import HEADINGS, TEXT
 from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Extent
 from scrapy_depta.records.proposals import Proposal, Survey, core_of
 
-_SAMPLE = 6
+_OWN_ROLES = int(Role.FURNITURE | Role.ASIDE | Role.HIDDEN)
+_TITLE_TAGS = HEADINGS | {"a", "b", "strong", "dt", "img"}
 
 
 class Features(NamedTuple):
     text: float  # log of the characters, a few huge records counting as ordinary ones
+    share: float  # log of its share of the page's text
+    prose_beside: float  # how much of the page's running text lies outside the list
     size: float  # log of the number of records
     few: float  # 1 for two records, 0 from five on
     fields: float  # log of the kinds of element that most records share
@@ -31,11 +34,12 @@ class Features(NamedTuple):
     only_links: float  # share of the records that are nothing but short links, as in a menu
     pictured: float
     priced: float
-    starts_in_text: float
+    opens_with_title: float  # each record starts with a link, a heading or bold text
     starts_midway: float  # a part of the first record stands before its opener
     holds_list: float  # how far each record only wraps the records of another proposal
     part_of_record: float  # how much of its enclosing records the proposal leaves out
     furniture: float
+    frame: float
     aside: float
     hidden: float
     main: float
@@ -108,9 +112,12 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
     shapes = [shape_of(nodes) for nodes in records]
     kinds = sample.core.bit_count()
     first = records[-1][0]
-    roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & ~Role.MAIN.value)
+    roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & _OWN_ROLES)
+    beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
     return Features(
         text=log(sample.chars),
+        share=log(sample.chars / (offsets[-1] + 1)),
+        prose_beside=beside / (beside + sample.chars),
         size=log(min(sample.total, 50)),
         few=max(0, 5 - sample.total) / 3,
         fields=log(min(kinds, 30) + 1),
@@ -122,29 +129,39 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         only_links=only_links / count,
         pictured=pictured / count,
         priced=priced / count,
-        starts_in_text=first.tag == TEXT,
+        opens_with_title=_is_title(first),
         starts_midway=_starts_midway(sample),
         holds_list=max([_wraps(sample, other) for other in rivals]),
         part_of_record=max([_leaves_out(sample, other) for other in rivals]),
         furniture=bool(roles & Role.FURNITURE.value),
+        frame=bool(roles & Role.FRAME.value),
         aside=bool(roles & Role.ASIDE.value),
         hidden=bool(roles & Role.HIDDEN.value),
         main=bool(roles & Role.MAIN.value),
     )
 
 
-def _starts_midway(sample: Sample) -> bool:
+def _is_title(node: Node) -> bool:
+    while node.tag not in _TITLE_TAGS and node.children:
+        node = next((child for child in node.children if child.has_content), node.children[0])
+    return node.tag in _TITLE_TAGS
+
+
+def _starts_midway(sample: Sample) -> float:
+    """Half for a run's end before the first opener, and half for the last run lacking its end."""
     if sample.proposal.extent is Extent.NODE:
-        return False
-    container, starts = next(iter(sample.proposal.starts.items()))
-    if not starts[0]:
-        return False
-    before, end_of_run = container.children[starts[0] - 1], container.children[starts[1] - 1]
+        return 0.0
+    container, starts = max(sample.proposal.starts.items(), key=lambda entry: len(entry[1]))
+    children = container.children
+    end = children[starts[(len(starts) + 1) // 2] - 1]
+
+    def is_end(node: Node) -> bool:
+        return node.markup.key == end.markup.key and likeness(node.shape, end.shape) >= 0.5
+
+    last_run = children[starts[-1] : 2 * starts[-1] - starts[-2]]
     return (
-        before.markup.key == end_of_run.markup.key
-        and before.tag != TEXT
-        and likeness(before.shape, end_of_run.shape) >= 0.5
-    )
+        (starts[0] > 0 and is_end(children[starts[0] - 1])) + (not any(map(is_end, last_run)))
+    ) / 2
 
 
 def _lies_in(inner: Sample, outer: Sample) -> bool:
@@ -157,7 +174,7 @@ def _wraps(outer: Sample, inner: Sample) -> float:
     if inner.total < 1.4 * outer.total or kinds < 3 or not _lies_in(inner, outer):
         return 0.0
     shared = (inner.core & outer.core).bit_count() / (outer.core.bit_count() or 1)
-    return min(1.0, inner.chars / outer.chars) * min(1.0, 1.5 * shared)
+    return min(1.0, inner.chars / outer.chars) * min(1.0, max(1.5 * shared, kinds / 10))
 
 
 def _leaves_out(inner: Sample, outer: Sample) -> float:
@@ -166,4 +183,4 @@ def _leaves_out(inner: Sample, outer: Sample) -> float:
     shared = (inner.core & outer.core).bit_count()
     if shared < 0.8 * inner.core.bit_count():
         return 0.0
-    return 1 - shared / (outer.core.bit_count() or 1)
+    return (1 - shared / (outer.core.bit_count() or 1)) * (1 - _wraps(outer, inner))

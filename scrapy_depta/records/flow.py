@@ -217,14 +217,26 @@ def _wanders(seen: list[tuple[int, bool, bool, Node]], instances: int) -> bool:
     is_emphasis = node.tag in _EMPHASIS and not node.classes
     inside = sum(left and right for _, left, right, _ in touching)
     if usual >= 0.8 * instances:
-        # Steady, but the same word inside different sentences is a search term.
-        words = {entry[3].text.casefold() for entry in touching}
-        return is_emphasis and 2 * inside > len(touching) and len(words) == 1 < instances
+        # Steady, but emphasis in the middle of a sentence is a search term.
+        in_sentence = sum(left and right and _is_in_sentence(n) for _, left, right, n in touching)
+        return is_emphasis and 2 * in_sentence > len(touching)
     if is_emphasis:
+        return True
+    if not node.classes and any(len(_beside(n)[0]) > 40 for _, left, _, n in touching if left):
         return True
     if node.classes and node.tag != "a" and usual >= 0.8 * len(patterns) and len(patterns) > 1:
         return False
     return 3 * inside >= len(touching) or (not node.classes and usual < 0.6 * len(patterns))
+
+
+def _beside(node: Node) -> tuple[str, str]:
+    pieces = node.tree.pieces
+    return pieces[node.start - 1], "".join(pieces[node.end : node.end + 1]).lstrip()
+
+
+def _is_in_sentence(node: Node) -> bool:
+    before, behind = _beside(node)
+    return before[-1].isalnum() and (behind[:1].isalnum() or len(behind) > 40)
 
 
 def _is_one_text(nodes: Sequence[Node], flow: Flow) -> bool:

@@ -12,6 +12,7 @@ from scrapy_depta.page.words import word_set
 from scrapy_depta.records.families import Family
 
 LABEL_TAGS = word_set("dt th label")
+ANY_MARKED = "*"  # among known labels: the symbol is always labelled, so new labels count too
 _SAMPLE = 12
 
 Key = tuple[str, str]  # a symbol's tag and class
@@ -76,12 +77,13 @@ def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
         }  # fmt: skip
         share = sum(steady.values()) / seen.total()
         is_marked = any((key, label) in marked for label in steady)
-        if key in crowded:
-            is_told = share >= 0.7 or (is_marked and max(steady.values()) >= 0.5 * size)
-        else:
-            is_told = is_marked and share >= 0.9
-        if is_told:
-            chosen[key] = set(steady)
+        if key not in crowded:
+            if is_marked and share >= 0.9 and key[0] != "a":
+                chosen[key] = {*steady, ANY_MARKED}
+        elif share >= 0.7:
+            chosen[key] = {*steady, ANY_MARKED}
+        elif is_marked and max(steady.values()) >= 0.5 * size:
+            chosen[key] = {label for label, count in steady.items() if count >= 0.3 * size}
     return chosen
 
 

@@ -20,9 +20,12 @@ from scrapy_depta.records.grid import is_band
 from scrapy_depta.records.openers import openers_of
 
 ALIKE = 0.5
-SIDELINES = int(Role.FURNITURE | Role.ASIDE | Role.HIDDEN)
+SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
+_NO_OPENERS = CELLS | {TEXT}
+_ITEM_TAGS = ("li", "dt")
 _SAMPLE = 15
 _MOST_CLUSTERS = 8
+_PROSE_PIECE = 80
 
 
 @dataclass(eq=False)
@@ -71,6 +74,13 @@ class Survey:
         self.root = root
         self.offsets = [0, *accumulate(map(len, root.tree.pieces))]
         self._roles: dict[Node | None, int] = {None: 0}
+        self._main = {
+            element
+            for landmark in root.element.iter("main", "h1")
+            for element in (landmark, *landmark.iterancestors())
+        }
+        lengths = map(len, root.tree.pieces)
+        self.prose = [0, *accumulate([n if n > _PROSE_PIECE else 0 for n in lengths])]
 
     def chars(self, node: Node) -> int:
         return self.offsets[node.end] - self.offsets[node.start]
@@ -78,9 +88,10 @@ class Survey:
     def roles(self, node: Node | None) -> int:
         """The roles of a node and of all that holds it."""
         if node is not None and node not in self._roles:
-            own = role_of(node.element)
+            roles = role_of(node.element) | self.roles(node.parent)
             # Unclosed or loosely named wrappers put the main content inside furniture.
-            self._roles[node] = own if node.tag == "main" else own | self.roles(node.parent)
+            is_main = node.element in self._main and node.tag not in ("nav", "header")
+            self._roles[node] = roles & ~SIDELINES if is_main else roles
         return self._roles[node]
 
 
@@ -143,13 +154,11 @@ def _containers(root: Node) -> dict[tuple[str, ...], list[Node]]:
 def _may_repeat(children: Sequence[Node]) -> bool:
     if len(children) > 4 and children[0].tag not in CELLS:
         return True
-    shapes = [child.shape for child in children if child.children]
-    return (len(shapes) > 1 and any([likeness(a, b) >= ALIKE for a, b in pairwise(shapes)])) or (
-        len(children) > 2
-        and children[0].markup is children[2].markup
-        and children[0].tag not in CELLS
-        and children[0].tag != TEXT
-    )
+    first = children[0]
+    if len(children) > 2 and first.markup is children[2].markup and first.tag not in _NO_OPENERS:
+        return True
+    shapes = [child.shape for child in children if child.children or child.tag in _ITEM_TAGS]
+    return any(likeness(one, other) >= ALIKE for one, other in pairwise(shapes))
 
 
 def _proposals_at(containers: list[Node], survey: Survey) -> Iterator[Proposal]:
@@ -171,8 +180,7 @@ def _proposals_for(
             roles = survey.roles(container)
             yield Proposal(opener, Extent.NODE, roles, {container: starts}, shape, chars)
     if starts[-1] - starts[0] < len(starts):
-        if len(starts) > 2 or starts[-1] + 1 == len(children) or opener.tag != "dt":
-            return
+        return
     gaps = [(a, b) for a, b in pairwise(starts) if b - a > 1]
     if not gaps or (2 * len(gaps) < len(starts) - 1 and opener.tag != "dt"):
         return

@@ -10,11 +10,32 @@ from scrapy_depta.records.features import Features, features_of, take_sample
 from scrapy_depta.records.proposals import SIDELINES, Proposal, Survey, propose
 
 WEIGHTS = Features(
-    text=1.5, size=0.5, few=-1.0, fields=1.0, single_field=-1.0, regularity=3.0, bulk=-1.0,
-    distinct=1.0, linked=0.5, only_links=-1.5, pictured=0.3, priced=1.0,
-    starts_in_text=-1.0, starts_midway=-1.0, holds_list=-3.0, part_of_record=-1.0, furniture=-3.0, aside=-2.0,
-    hidden=-1.0, main=0.5,
-)  # fmt: skip
+    text=-0.5,
+    share=1.8,
+    prose_beside=-1.1,
+    size=1.3,
+    few=-1.3,
+    fields=1.3,
+    single_field=-1.5,
+    regularity=4.0,
+    bulk=-1.8,
+    distinct=1.1,
+    linked=1.0,
+    only_links=-1.3,
+    pictured=0.7,
+    priced=1.3,
+    opens_with_title=0.7,
+    starts_midway=-2.8,
+    holds_list=-2.5,
+    part_of_record=-2.2,
+    furniture=-2.3,
+    frame=-2.1,
+    aside=-2.3,
+    hidden=-1.0,
+    main=0.3,
+)
+# Below this score, the best proposal is no main list.
+THRESHOLD = 3.7
 
 # Only proposals that could be the main list are looked at closely.
 _LEAST_SHARE = 0.1

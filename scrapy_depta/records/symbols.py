@@ -17,7 +17,7 @@ from scrapy_depta.page.kinds import kind_of
 from scrapy_depta.page.markup import CELLS, Markup
 from scrapy_depta.page.tree import Node, likeness
 from scrapy_depta.records.families import Family, Symbol, Word
-from scrapy_depta.records.labels import Key, labels_at, learn_labels
+from scrapy_depta.records.labels import ANY_MARKED, Key, labels_at, learn_labels
 
 _DIGITS = re.compile(r"\d+")
 _MOST_VARIANTS = 40
@@ -58,7 +58,7 @@ class Alphabet:
         word = family.word
         labelled = {
             position: [
-                label if is_marked or label in seen else ""
+                label if label in seen or (is_marked and ANY_MARKED in seen) else ""
                 for label, is_marked in labels_at(family, position)
             ]
             for position, symbol in enumerate(word)
@@ -128,7 +128,7 @@ def learn_alphabet(parent_tag: str, families: list[Family]) -> Alphabet:
             if any(of_tag)
         }
     )
-    if len(variants) == 1 and all([len(family.columns) < 2 for family in families]):
+    if len(variants) == 1 and all(len(family.columns) < 2 for family in families):
         return alphabet
     labels = learn_labels(alphabet.spell(families))
     return replace(alphabet, labels=labels) if labels else alphabet

@@ -21,7 +21,7 @@ from scrapy_depta.records.headers import (
 )  # fmt: skip
 from scrapy_depta.records.locator import class_test, locators, tag_test
 from scrapy_depta.records.proposals import SIDELINES, Proposal, Survey, resembles
-from scrapy_depta.records.ranking import Ranked, rank
+from scrapy_depta.records.ranking import THRESHOLD, Ranked, rank
 from scrapy_depta.records.region import Region, outermost
 from scrapy_depta.records.sections import find_heading
 from scrapy_depta.tables.template import Table, Template
@@ -33,7 +33,7 @@ def extract(source: Source, *, url: str | None = None) -> Table | None:
     """The page's main list, or None if it has none."""
     document = read_document(source, url)
     ranked = _ranked(document)
-    return table_of(ranked[0], document) if ranked else None
+    return table_of(ranked[0], document) if ranked and ranked[0].score >= THRESHOLD else None
 
 
 def extract_all(source: Source, *, url: str | None = None) -> list[Table]:
