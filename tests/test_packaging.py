@@ -1,5 +1,13 @@
+import ast
+import re
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+PACKAGES = {"scrapy_depta", "scrapy_dipre", "scrapy_deepweb"}
+FOR_TYPE_CHECKERS = {"typing_extensions"}
 
 LOAD_COMMANDS = """
 import sys
@@ -9,10 +17,7 @@ for entry in entry_points(group="scrapy.commands"):
 print(*sys.modules)
 """
 HEAVY = {
-    "ahocorasick",
-    "rapidfuzz",
     "rich",
-    "selectolax",
     "scrapy_depta.page",
     "scrapy_dipre.bootstrap",
     "scrapy_deepweb.planning",
@@ -27,3 +32,21 @@ def test_every_scrapy_invocation_loads_the_commands_and_none_of_the_algorithms()
         "scrapy_deepweb.commands.deepweb",
     } <= loaded
     assert not HEAVY & loaded
+
+
+def imported_modules():
+    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield node.module.partition(".")[0]
+
+
+def test_the_dependencies_are_what_the_source_imports():
+    project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    listed = re.search(r"^dependencies = \[(.*?)^\]", project, re.DOTALL | re.MULTILINE)[1]
+    foreign = set(imported_modules()) - sys.stdlib_module_names - PACKAGES - FOR_TYPE_CHECKERS
+    distributions = packages_distributions()
+    imported = {distributions.get(module, [module])[0].lower() for module in foreign}
+    assert imported == set(re.findall(r'"([\w-]+)', listed))

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from scrapy.exceptions import IgnoreRequest
-from w3lib.url import safe_url_string
 
 from scrapy_depta.support.errors import HarvestError
 
@@ -90,8 +89,8 @@ def split_domains(domains: Iterable[str] | str | None) -> list[str]:
 
 def _site(url: str) -> tuple[str, int] | None:
     try:
-        parts = urlsplit(safe_url_string(url))
-        host, port = parts.hostname, parts.port
+        parts = urlsplit(url.strip())
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
         return None
     if parts.scheme not in ("http", "https") or not host:

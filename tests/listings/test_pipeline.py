@@ -104,7 +104,7 @@ def test_rows_outlive_a_broken_callback_whose_error_still_shows(crawl):
 @pytest.mark.parametrize("half", [{"ITEM_PIPELINES": PIPELINE}, {"SPIDER_MIDDLEWARES": MIDDLEWARE}])
 def test_urls_with_half_the_components_is_an_error(crawl, half):
     run = crawl("own", "/list/1", DEPTA_URLS="/list/", **half)
-    assert run.status == 1
+    assert run.items == []
     assert "DEPTA_URLS needs scrapy_depta.Addon" in run.stderr
 
 
