@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 SETTING = "DIPRE_SEEDS"
 MAX_FILE_BYTES = 100 * 2**20
 MAX_FIELDS = 30
+MAX_TITLE_ROWS = 5
 DELIMITERS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
@@ -121,13 +122,12 @@ def _table_records(text: str) -> Iterator[_Record]:
         _rows(text, delimiter)[bool(hint) :] for delimiter in (hint[1] if hint else DELIMITERS)
     ]
     rows = max(tables, key=_regularity)
-    # A title above the header fills fewer cells than the header does.
-    widths = Counter(sum(map(bool, cells)) for _, cells in rows)
-    usual = max((w for w in widths if w > 1), key=lambda w: (widths[w], w), default=0)
-    start = next((i for i, (_, cells) in enumerate(rows) if sum(map(bool, cells)) >= usual), None)
-    if start is None:
+    start = _header_position(rows)
+    if start >= len(rows):
         return
     header = rows[start][1]
+    if numbers := [name for name in header if fold(name).isdigit()]:
+        raise _Unusable(f"the first row must name the fields, and {numbers[0]!r} is no name")
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise _Unusable(f"two columns are named {twice[0]!r}")
     for line, cells in rows[start + 1 :]:
@@ -139,6 +139,16 @@ def _table_records(text: str) -> Iterator[_Record]:
         if cells != header:
             named = zip(header, [*cells, *[""] * len(header)], strict=False)
             yield f"line {line}", {name: decode_cell(cell) for name, cell in named if name}
+
+
+def _header_position(rows: list[tuple[int, list[str]]]) -> int:
+    """Passes over a title: rows of one cell, and narrower rows that a blank line sets apart."""
+    widths = [sum(map(bool, cells)) for _, cells in rows]
+    start = next((index for index, width in enumerate(widths) if width > 1), 0)
+    for index in range(start + 1, min(start + MAX_TITLE_ROWS + 1, len(rows) - 1)):
+        if rows[index][0] > rows[index - 1][0] + 1 and max(widths[:index]) < widths[index]:
+            return index
+    return start
 
 
 def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:

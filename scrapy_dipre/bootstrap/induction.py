@@ -6,7 +6,7 @@ of its own from what is left. So a coincidence or a wrong seed seldom makes a ru
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from . import anchoring, columns, sequences
 from .anchors import AnchorPattern
@@ -35,22 +35,29 @@ def induce(
 
     read = {x.page for x in lessons for c in details if any(c.rule.read(x.page))}
     lessons = [lesson for lesson in lessons if lesson.page not in read]
-    patterns: list[Pattern] = [
-        *sequences.propose(lessons, support),
-        *columns.propose(lessons, support),
-    ]
-    lists = [c for pattern in patterns if (c := judge(pattern, relation, lessons, sample, support))]
+
+    def passing(patterns: Iterable[Pattern]) -> list[Candidate]:
+        return [
+            c for pattern in patterns if (c := judge(pattern, relation, lessons, sample, support))
+        ]
+
+    exact = passing(sequences.propose(lessons, support, plain=False))
+    exact += passing(columns.propose(lessons, support))
+    plain = passing(sequences.propose(lessons, support, plain=True))
 
     # The first entries of two lists would pass for two pages about one item each.
-    listed = {lesson.page for candidate in lists for lesson in candidate.explained}
+    listed = {lesson.page for candidate in (*exact, *plain) for lesson in candidate.explained}
     alone = [lesson for lesson in lessons if lesson.page not in listed]
     if not all(lesson.subject for lesson in alone):
         details += _detail_rules(relation, alone, sample, support)
 
     known = [rule.pattern for rule in (*rules, *(candidate.rule for candidate in details))]
     anchored = [pattern for pattern in known if isinstance(pattern, AnchorPattern)]
-    lists = [c for c in lists if not _is_side_box(c, anchored, relation.naming_field)]
-    return [*details, *_cover(lists, support)]
+    lists: list[Candidate] = []
+    for rivals in (exact, plain):
+        main = [c for c in rivals if not _is_side_box(c, anchored, relation.naming_field)]
+        lists += _cover(main, lists, support)
+    return [*details, *lists]
 
 
 def _detail_rules(
@@ -76,8 +83,10 @@ def _is_side_box(candidate: Candidate, anchored: Sequence[AnchorPattern], naming
     )
 
 
-def _cover(candidates: Sequence[Candidate], support: int) -> Iterator[Candidate]:
-    explained: set[Lesson] = set()
+def _cover(
+    candidates: Sequence[Candidate], chosen: Sequence[Candidate], support: int
+) -> Iterator[Candidate]:
+    explained = {lesson for candidate in chosen for lesson in candidate.explained}
 
     def rank(candidate: Candidate) -> tuple[int, float, float]:
         seeds = {lesson.seed.key for lesson in candidate.explained - explained}

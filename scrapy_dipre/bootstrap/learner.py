@@ -133,7 +133,7 @@ class Learner:
             yield
 
     def _read(self, page_id: int, page: Page) -> list[Sighting]:
-        sightings = read_page(self._store.rules(page.site), page, self._relation.naming_field)
+        sightings = read_page(self._store.rules(page.site), page, self._relation)
         for sighting in sightings:
             reading, item_id = sighting.reading, identity(sighting.reading.values)
             self._store.drop_lead(page_id, reading.key)

@@ -12,7 +12,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -73,15 +73,26 @@ def route_of(url: str) -> str:
 
 
 class Page:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, runs: list[Run] | None = None) -> None:
         self.document = document
         self.url = document.url
         self.site = site_of(self.url)
-        self.runs = list(_runs(document.root))
+        self.runs = list(_runs(document.root)) if runs is None else runs
         self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
         self._steps: dict[HtmlElement, Step] = {}
         self._labels: dict[int, str] = {}
         self._spans: dict[str, list[Span]] = {}
+
+    @cached_property
+    def plain(self) -> Page:
+        """This page without its inline markup: each line is one run."""
+        runs = []
+        for line, group in groupby(range(len(self.runs)), lambda index: self.runs[index].line):
+            indexes = list(group)
+            *_, block = self.holders(indexes[0])
+            text = self.text(Span(block, indexes[0], indexes[-1], True))
+            runs.append(Run(text, block, line, False))
+        return Page(self.document, runs)
 
     @cached_property
     def words(self) -> list[list[str]]:

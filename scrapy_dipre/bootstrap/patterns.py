@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
@@ -24,6 +24,8 @@ class Reading:
     """An item as one page gives it. A field may have several values; the first identifies it."""
 
     cells: tuple[tuple[str, ...], ...]
+    line: int | None = field(default=None, compare=False)
+    """Where on the page it starts, if the pattern knows."""
 
     @cached_property
     def values(self) -> tuple[str, ...]:

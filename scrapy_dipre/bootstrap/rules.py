@@ -10,8 +10,10 @@ from .anchors import AnchorPattern
 from .columns import ColumnPattern
 from .page import Page, route_of
 from .patterns import Pattern, Reading
+from .seeds import Relation
 from .sequences import SequencePattern
 from .shapes import fit
+from .text import fold
 
 MIN_FIT = 0.6
 """The fit that a value needs where nothing else speaks for it; specificity lowers the bar."""
@@ -69,16 +71,23 @@ class Rule:
         )
 
 
-def read_page(rules: Iterable[Rule], page: Page, naming_field: int) -> list[Sighting]:
+def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sighting]:
     """What a site's rules find on a page.
 
     A page about one item gives that item alone: the lists on it are adverts for others. Where
-    two rules read one entry of a list, the earlier rule has it.
+    two rules read one entry of a list, the earlier rule has it. A table's header is no item.
     """
     sightings: list[Sighting] = []
     for rule in sorted(rules, key=lambda rule: not rule.pattern.one_per_page):
         taken = {value for sighting in sightings for value in sighting.reading.key}
-        sightings += [s for s in rule.read(page) if s.reading.key[naming_field] not in taken]
+        lines = {sighting.reading.line for sighting in sightings} - {None}
+        sightings += [
+            sighting
+            for sighting in rule.read(page)
+            if sighting.reading.key[relation.naming_field] not in taken
+            and sighting.reading.line not in lines
+        ]
         if sightings and rule.pattern.one_per_page:
             break
-    return sightings
+    header = tuple(map(fold, relation.fields))
+    return [sighting for sighting in sightings if sighting.reading.key != header]

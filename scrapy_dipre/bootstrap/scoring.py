@@ -23,6 +23,7 @@ from .shapes import fit
 
 SEED_WEIGHT = 0.75
 """The confidence that one fully trusted seed gives a pattern."""
+MAX_CONFIDENCE = 0.98
 MIN_AGREEMENT = 0.6
 MIN_MEAN_FIT = 0.65
 MIN_LIST_LENGTH = 2
@@ -65,8 +66,9 @@ def judge(
     written = dict.fromkeys(by_key[x.page][x.seed.key].values for x in explained)
     given = [seed.values for seed in relation.seeds[:MAX_EXAMPLES]]
     examples = tuple(dict.fromkeys([*list(written)[:MAX_EXAMPLES], *given]))
-    # One odd seed among several is more likely the seed's fault than the pattern's.
-    confidence = either(SEED_WEIGHT * value for value in trust.values()) * agreement**0.5
+    # However many seeds back it, a rule is no surer than the surest of them.
+    backing = min(either(SEED_WEIGHT * value for value in trust.values()), max(trust.values()))
+    confidence = min(backing, MAX_CONFIDENCE) * agreement**0.5
     rule = Rule(pattern, explained[0].page.site, "", examples, len(trust), confidence)
 
     readings |= {page: list(pattern.read(page)) for page in sample if page not in readings}

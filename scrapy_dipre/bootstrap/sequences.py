@@ -4,6 +4,9 @@ A pattern is a sequence of slots, one for each run of text from the first field 
 A slot holds the markup that leads to its run and a regular expression for the run's text, so
 fields may share a run (`Title - Author`) or have others between them. Occurrences of seeds that
 differ only in their classes make one pattern, which keeps the classes that they share.
+
+A *plain* pattern reads the page without its inline markup. It serves lists in which markup
+cuts through values or differs from entry to entry.
 """
 
 from __future__ import annotations
@@ -15,6 +18,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise, product
 from math import comb
+from statistics import fmean
 from typing import Any, ClassVar, NamedTuple
 
 from . import delimiters
@@ -31,6 +35,7 @@ MAX_LEAD_WORDS = 4
 """With more words before it in its run, a value is a mention in prose."""
 MAX_SPLIT_WORK = 10**6
 """Bounds the ways to split one run that a regular expression may have to try."""
+SURPRISE_WEIGHT = 0.25
 _CONNECTOR = re.compile(r"\W*(?:[a-z]{1,8}\W*){0,2}|.{1,30}:")
 _REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]\W*$")
 _VALUE = ">.+?)"
@@ -43,15 +48,20 @@ class Slot:
     tags: tuple[str, ...]
     """The elements that begin there; in the first slot, those around the run in its record."""
     classes: tuple[tuple[str, ...], ...]
-    """For each tag, classes of which the element must have one."""
+    """For each tag. An element may have more classes or fewer, but not others instead."""
     starts_line: bool
     text: str
 
-    def admits(self, steps: Sequence[Step]) -> bool:
-        return len(steps) == len(self.tags) and all(
-            step.tag == tag and (not classes or any(name in classes for name in step.classes))
-            for step, tag, classes in zip(steps, self.tags, self.classes, strict=True)
-        )
+    def admits(self, steps: Sequence[Step], *, opens_record: bool) -> bool:
+        if tuple(step.tag for step in steps) != self.tags:
+            return False
+        for depth, (step, classes) in enumerate(zip(steps, self.classes, strict=True)):
+            shared = len(set(classes).intersection(step.classes))
+            # A record's own element often has its category among its classes.
+            wanted = 1 if opens_record and depth == 0 else min(len(classes), len(step.classes))
+            if classes and shared < max(wanted, 1):
+                return False
+        return True
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,7 @@ class SequencePattern:
 
     slots: tuple[Slot, ...]
     ends_line: bool
+    plain: bool = False
     examples: tuple[tuple[str, ...], ...] = ()
     """Decide between two ways to split a run, as in `Death by Water by Kenzaburo Oe`."""
 
@@ -71,11 +82,11 @@ class SequencePattern:
         return TAGGED if len(self.slots) > 1 else PUNCTUATED
 
     def read(self, page: Page) -> Iterator[Reading]:
-        start = 0
+        page, start = page.plain if self.plain else page, 0
         while start + len(self.slots) <= len(page.runs):
             values = self._read_at(page, start)
             if values:
-                yield Reading(tuple((value,) for value in values))
+                yield Reading(tuple((value,) for value in values), page.runs[start].line)
             start += len(self.slots) if values else 1
 
     def _read_at(self, page: Page, start: int) -> tuple[str, ...] | None:
@@ -88,11 +99,21 @@ class SequencePattern:
                 closes, steps = 0, page.path(page.runs[index].element)[-len(slot.tags) :]
             else:
                 closes, steps = _transition(page, index)
-            if closes != slot.closes or not slot.admits(steps):
+            if closes != slot.closes or not slot.admits(steps, opens_record=index == start):
                 return None
         texts = [run.text for run in page.runs[start : start + len(self.slots)]]
         splits = [values for greedy in (False, True) if (values := self._split(texts, greedy))]
-        return max(splits, key=lambda values: fit(values, self.examples), default=None)
+        if self.plain and len(set(splits)) > 1:
+            return None
+        return max(splits, key=self._plausibility, default=None)
+
+    def _plausibility(self, values: tuple[str, ...]) -> float:
+        """Where both splits fit, the spare words belong to the field whose length varies."""
+        surprise = 0.0
+        for value, known in zip(values, zip(*self.examples, strict=True), strict=True):
+            counts = [len(example.split()) for example in known]
+            surprise += abs(len(value.split()) - fmean(counts)) / (max(counts) - min(counts) + 1)
+        return fit(values, self.examples) - SURPRISE_WEIGHT * surprise
 
     def _split(self, texts: list[str], greedy: bool) -> tuple[str, ...] | None:
         values = {}
@@ -124,7 +145,9 @@ class SequencePattern:
             Slot(**s | {"tags": tuple(s["tags"]), "classes": tuple(map(tuple, s["classes"]))})
             for s in data["slots"]
         )
-        return cls(tuple(slots), data["ends_line"], tuple(map(tuple, data["examples"])))
+        return cls(
+            tuple(slots), data["ends_line"], data["plain"], tuple(map(tuple, data["examples"]))
+        )
 
 
 def _ways(text: str, choices: int) -> int:
@@ -229,12 +252,14 @@ def _pattern_of(page: Page, spots: list[_Spot]) -> SequencePattern | None:
     return SequencePattern(tuple(slots), page.ends_line(last) and not enclosed)
 
 
-def propose(lessons: Sequence[Lesson], support: int) -> Iterator[SequencePattern]:
+def propose(lessons: Sequence[Lesson], support: int, *, plain: bool) -> Iterator[SequencePattern]:
     """The patterns in which at least `support` seeds occur."""
     groups: dict[SequencePattern, dict[Seed, SequencePattern]] = defaultdict(dict)
     for lesson in lessons:
-        for spots in _occurrences(lesson.page, lesson.seed):
-            if pattern := _pattern_of(lesson.page, spots):
+        page = lesson.page.plain if plain else lesson.page
+        for spots in _occurrences(page, lesson.seed):
+            if pattern := _pattern_of(page, spots):
+                pattern = replace(pattern, plain=plain)
                 # One group for the tags alone, and one for these very classes, since the same
                 # tags may serve two lists.
                 bare = tuple(replace(slot, classes=()) for slot in pattern.slots)
