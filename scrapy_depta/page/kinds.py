@@ -33,7 +33,7 @@ _DATE = (
     r"|\b(?:\d+|an?) ?[a-z]+ ago\b|\b(?:vor|il y a|hace) \d+ \w+|\b(?:yesterday|today)\b"
 )
 _HAS_PRICE, _HAS_DATE = re.compile(_PRICE), re.compile(_DATE, re.IGNORECASE)
-_PRICE_SIGN = re.compile(r"[$€£¥￥₹₽₩₺₴₪฿₫円]")
+_PRICE_SIGN = re.compile(r"[$€£¥￥₹₽₩₺₴₪฿₫円](?:\s?\d|(?<=\d.)|(?<=\d\s.))")
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,\s]*[kKmM%]?\W{0,2}")
 _URL = re.compile(r"(?:https?://|www\.)\S+|[\w.-]+\.[a-z]{2,4}/\S*")
 _LABEL = re.compile(rf"\W{{0,3}}?([^\W\d][^:：\n]{{0,{MAX_LABEL_LENGTH}}}?)\s?[:：](?!//)\s*")

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from scrapy_depta.page.kinds import has_price
+from scrapy_depta.page.kinds import has_price, split_label
 from scrapy_depta.page.markup import HEADINGS, TEXT
 from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Extent
-from scrapy_depta.records.proposals import Proposal, Survey, core_of
+from scrapy_depta.records.proposals import Proposal, core_of
+from scrapy_depta.records.survey import Survey
 
 _OWN_ROLES = int(Role.FURNITURE | Role.ASIDE | Role.HIDDEN)
+_EXTRA = re.compile(
+    r"^\W*(?:related|similar|recommended|you m(?:ay|ight)|customers|people also|more (?:from|like)"
+    r"|see also|further reading|references|frequently|faqs?\b|recently viewed|popular|trending"
+    r"|sponsored|specifications|(?:key )?features|ähnliche|das könnte|vous aimerez|también)",
+    re.IGNORECASE,
+)
+_CHAPTER_PROSE = 200
 _TITLE_TAGS = HEADINGS | {"a", "b", "strong", "dt", "img"}
 
 
@@ -23,6 +32,12 @@ class Features(NamedTuple):
     text: float  # log of the characters, a few huge records counting as ordinary ones
     share: float  # log of its share of the page's text
     prose_beside: float  # how much of the page's running text lies outside the list
+    text_before: float  # log of the text between the page's title and the list
+    uneven: float  # how much the records differ in length, as an article's sections do
+    chapters: float  # share of the records that are a plain heading over running text
+    properties: float  # share of the records that are a label and a value, as on a detail page
+    introduced_as_extra: float  # under a heading such as "Related" or "Reviews"
+    about_one_thing: float  # the page's metadata says that it is one product or one article
     size: float  # log of the number of records
     few: float  # 1 for two records, 0 from five on
     fields: float  # log of the kinds of element that most records share
@@ -54,6 +69,7 @@ class Sample:
     total: int
     core: int
     chars: int
+    spread: float  # log of the ratio between a long and a short record
     start: int
     end: int
 
@@ -86,6 +102,7 @@ def take_sample(proposal: Proposal, survey: Survey) -> Sample:
         max(total, 1),
         core_of([shape_of(nodes) for nodes in records]),
         chars,
+        log((sizes[-1 - len(sizes) // 4] + 20) / (sizes[len(sizes) // 4] + 20)),
         first[0][first[1]].start,
         last[0][min(last[2], len(last[0])) - 1].end,
     )
@@ -118,6 +135,14 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         text=log(sample.chars),
         share=log(sample.chars / (offsets[-1] + 1)),
         prose_beside=beside / (beside + sample.chars),
+        text_before=log(1 + max(0, offsets[sample.start] - offsets[survey.title]) / 300),
+        uneven=sample.spread * (1 - linked / count / 2),
+        chapters=sum([_is_chapter(nodes, survey) for nodes in records]) / count,
+        properties=sum(map(_is_property, records)) / count,
+        introduced_as_extra=_is_introduced_as_extra(
+            pieces[max(0, sample.start - 3) : sample.start]
+        ),
+        about_one_thing=survey.is_about_one_thing,
         size=log(min(sample.total, 50)),
         few=max(0, 5 - sample.total) / 3,
         fields=log(min(kinds, 30) + 1),
@@ -139,6 +164,28 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         hidden=bool(roles & Role.HIDDEN.value),
         main=bool(roles & Role.MAIN.value),
     )
+
+
+def _is_chapter(nodes: Sequence[Node], survey: Survey) -> bool:
+    node = nodes[0]
+    if survey.prose[nodes[-1].end] - survey.prose[node.start] < _CHAPTER_PROSE:
+        return False
+    while node.tag not in HEADINGS and node.children:
+        node = node.children[0]
+    leads_away = any(not link.element.get("href", "#").startswith("#") for link in node.media)
+    return node.tag in HEADINGS and not leads_away
+
+
+def _is_property(nodes: Sequence[Node]) -> bool:
+    first = nodes[0]
+    if nodes[-1].end - first.start > 3:
+        return False
+    heads_row = first.tag == "tr" and len(first.children) == 2 and first.children[0].tag == "th"
+    return heads_row or bool(split_label(first.first_text)[0])
+
+
+def _is_introduced_as_extra(pieces: Sequence[str]) -> bool:
+    return any(len(piece) < 50 and _EXTRA.search(piece) for piece in pieces)
 
 
 def _is_title(node: Node) -> bool:

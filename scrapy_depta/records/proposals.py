@@ -10,22 +10,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from scrapy_depta.page.markup import CELLS, TEXT
-from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Cut, Extent, Opener, followers_at
 from scrapy_depta.records.grid import is_band
 from scrapy_depta.records.openers import openers_of
+from scrapy_depta.records.survey import SIDELINES, Survey
 
 ALIKE = 0.5
-SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
 _NO_OPENERS = CELLS | {TEXT}
 _ITEM_TAGS = ("li", "dt")
 _SAMPLE = 15
 _MOST_CLUSTERS = 8
-_PROSE_PIECE = 80
 
 
 @dataclass(eq=False)
@@ -65,34 +63,6 @@ def core_of(shapes: Sequence[int]) -> int:
 
 def resembles(shape: int, core: int) -> bool:
     return (shape & core).bit_count() >= ALIKE * core.bit_count()
-
-
-class Survey:
-    """Text lengths and roles over one tree."""
-
-    def __init__(self, root: Node) -> None:
-        self.root = root
-        self.offsets = [0, *accumulate(map(len, root.tree.pieces))]
-        self._roles: dict[Node | None, int] = {None: 0}
-        self._main = {
-            element
-            for landmark in root.element.iter("main", "h1")
-            for element in (landmark, *landmark.iterancestors())
-        }
-        lengths = map(len, root.tree.pieces)
-        self.prose = [0, *accumulate([n if n > _PROSE_PIECE else 0 for n in lengths])]
-
-    def chars(self, node: Node) -> int:
-        return self.offsets[node.end] - self.offsets[node.start]
-
-    def roles(self, node: Node | None) -> int:
-        """The roles of a node and of all that holds it."""
-        if node is not None and node not in self._roles:
-            roles = role_of(node.element) | self.roles(node.parent)
-            # Unclosed or loosely named wrappers put the main content inside furniture.
-            is_main = node.element in self._main and node.tag not in ("nav", "header")
-            self._roles[node] = roles & ~SIDELINES if is_main else roles
-        return self._roles[node]
 
 
 def propose(survey: Survey, least_share: float) -> list[Proposal]:

@@ -7,35 +7,42 @@ from math import log
 from operator import mul
 
 from scrapy_depta.records.features import Features, features_of, take_sample
-from scrapy_depta.records.proposals import SIDELINES, Proposal, Survey, propose
+from scrapy_depta.records.proposals import Proposal, propose
+from scrapy_depta.records.survey import SIDELINES, Survey
 
 WEIGHTS = Features(
-    text=-0.5,
-    share=1.8,
-    prose_beside=-1.1,
-    size=1.3,
+    text=-0.1,
+    share=1.6,
+    prose_beside=-1.2,
+    text_before=-0.6,
+    uneven=-0.7,
+    chapters=-2.5,
+    properties=-2.1,
+    introduced_as_extra=-2.7,
+    about_one_thing=-1.4,
+    size=1.0,
     few=-1.3,
-    fields=1.3,
-    single_field=-1.5,
-    regularity=4.0,
+    fields=1.1,
+    single_field=-1.4,
+    regularity=3.9,
     bulk=-1.8,
     distinct=1.1,
-    linked=1.0,
-    only_links=-1.3,
-    pictured=0.7,
-    priced=1.3,
-    opens_with_title=0.7,
+    linked=1.1,
+    only_links=-1.4,
+    pictured=0.4,
+    priced=1.4,
+    opens_with_title=1.0,
     starts_midway=-2.8,
-    holds_list=-2.5,
-    part_of_record=-2.2,
+    holds_list=-2.6,
+    part_of_record=-2.3,
     furniture=-2.3,
-    frame=-2.1,
+    frame=-2.3,
     aside=-2.3,
     hidden=-1.0,
-    main=0.3,
+    main=0.8,
 )
 # Below this score, the best proposal is no main list.
-THRESHOLD = 3.7
+THRESHOLD = 5.3
 
 # Only proposals that could be the main list are looked at closely.
 _LEAST_SHARE = 0.1
@@ -49,6 +56,7 @@ class Ranked:
     core: int
     features: Features
     score: float
+    survey: Survey
 
 
 def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
@@ -61,7 +69,7 @@ def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
     for sample in samples:
         features = features_of(sample, samples, survey)
         score = sum(map(mul, WEIGHTS, features))
-        ranked.append(Ranked(sample.proposal, sample.core, features, score))
+        ranked.append(Ranked(sample.proposal, sample.core, features, score, survey))
     return sorted(ranked, key=lambda entry: -entry.score)
 
 

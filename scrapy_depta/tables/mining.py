@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lxml.html import HtmlElement
-
 from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.page.roles import role_of
 from scrapy_depta.page.tree import Node, Tree, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.cuts import Extent
@@ -20,10 +17,11 @@ from scrapy_depta.records.headers import (
     text_key,
 )  # fmt: skip
 from scrapy_depta.records.locator import class_test, locators, tag_test
-from scrapy_depta.records.proposals import SIDELINES, Proposal, Survey, resembles
+from scrapy_depta.records.proposals import Proposal, resembles
 from scrapy_depta.records.ranking import THRESHOLD, Ranked, rank
 from scrapy_depta.records.region import Region, outermost
 from scrapy_depta.records.sections import find_heading
+from scrapy_depta.records.survey import SIDELINES, Survey, node_of
 from scrapy_depta.tables.template import Table, Template
 
 _REQUIRED_SHARE = 0.75
@@ -75,7 +73,7 @@ def table_of(ranked: Ranked, document: Document) -> Table | None:
     if thread:
         chosen = template.fitting(records, alignment)
     else:
-        template, chosen = _located(template, proposal, records, alignment, document)
+        template, chosen = _located(template, proposal, records, alignment, ranked.survey)
     if not chosen:
         return None
     if chosen != records:
@@ -148,24 +146,23 @@ def _located(
     proposal: Proposal,
     records: list[Node],
     alignment: Alignment,
-    document: Document,
+    survey: Survey,
 ) -> tuple[Template, list[Node]]:
     """The template with the widest locator that takes in nothing foreign, and its records."""
     own = {container.element: container for container in proposal.starts}
     known = {_key(record): record for record in records}
     accepted = set(template.fitting(records, alignment))
-    root = _root_of(next(iter(proposal.starts)))
     region, candidates, gained = template.region, [], []
     for xpath in locators(outermost(list(own))):
         region = replace(template.region, containers=xpath)
-        elements = outermost(region.find_containers(document.root))
+        elements = outermost(region.find_containers(survey.root.element))
         if not set(outermost(list(own))) <= set(elements):
             continue
-        containers = [n for e in elements if (n := own.get(e) or _node_of(e, root))]
+        containers = [n for e in elements if (n := own.get(e) or node_of(e, survey.root))]
         candidates = [known.get(_key(r), r) for r in region.records_in(containers)]
         others = [candidate for candidate in candidates if _key(candidate) not in known]
         gained = template.fitting(others, place(others, template.root)) if others else []
-        if all(_belongs(record, proposal, own) for record in gained):
+        if all(_belongs(record, proposal, survey) for record in gained):
             break
     accepted.update(gained)
     return replace(template, region=region), [c for c in candidates if c in accepted]
@@ -175,27 +172,10 @@ def _key(record: Node) -> tuple[int, int]:
     return record.start, record.media_start
 
 
-def _belongs(record: Node, proposal: Proposal, own: dict[HtmlElement, Node]) -> bool:
+def _belongs(record: Node, proposal: Proposal, survey: Survey) -> bool:
     node = record.children[0]
     container = node.parent
-    if container is None or container.element in own:
+    if container is None or container in proposal.starts:
         return True
-    roles = 0
-    while container is not None and container.tag != "main":
-        roles |= role_of(container.element)
-        container = container.parent
-    return likeness(record.shape, proposal.shape) >= 0.5 and not roles & SIDELINES & ~proposal.roles
-
-
-def _root_of(node: Node) -> Node:
-    while node.parent is not None:
-        node = node.parent
-    return node
-
-
-def _node_of(element: HtmlElement, root: Node) -> Node | None:
-    node: Node | None = root
-    for step in [*reversed(list(element.iterancestors())), element][1:]:
-        if node is not None:
-            node = next((child for child in node.children if child.element is step), None)
-    return node
+    sidelines = survey.roles(container) & SIDELINES
+    return likeness(record.shape, proposal.shape) >= 0.5 and not sidelines & ~proposal.roles

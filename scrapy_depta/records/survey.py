@@ -1,0 +1,58 @@
+"""What the search for lists needs to know of the page as a whole."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.roles import Role, role_of
+from scrapy_depta.page.tree import Node
+
+SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
+
+_PROSE_PIECE = 80
+_ONE_THING = ("product", "article", "book", "recipe", "video.movie", "og:product", "product.item")
+
+
+class Survey:
+    def __init__(self, root: Node) -> None:
+        self.root = root
+        lengths = list(map(len, root.tree.pieces))
+        # For each piece of text, the characters before it: all, and those of running text.
+        self.offsets = [0, *accumulate(lengths)]
+        self.prose = [0, *accumulate([n if n > _PROSE_PIECE else 0 for n in lengths])]
+        self.is_about_one_thing = False
+        self._roles: dict[Node | None, int] = {None: 0}
+        self._main: set[HtmlElement] = set()  # the landmarks of main content, and what holds them
+        titles = []
+        for element in root.element.iter("main", "h1", "meta"):
+            if element.tag != "meta":
+                self._main.update((element, *element.iterancestors()))
+                titles += [element] * (element.tag == "h1")
+            elif element.get("property") == "og:type":
+                self.is_about_one_thing = element.get("content", "").lower() in _ONE_THING
+        title = node_of(titles[0], root) if titles else None
+        self.title = title.end if title else 0  # the piece of text after the page's title
+
+    def roles(self, node: Node | None) -> int:
+        """The roles of a node and of all that holds it."""
+        if node is not None and node not in self._roles:
+            roles = role_of(node.element) | self.roles(node.parent)
+            # Unclosed or loosely named wrappers put the main content inside furniture.
+            is_main = node.element in self._main and node.tag not in ("nav", "header")
+            self._roles[node] = roles & ~SIDELINES if is_main else roles
+        return self._roles[node]
+
+
+def node_of(element: HtmlElement, root: Node) -> Node | None:
+    """The node of an element below `root`, unless it is empty or was left out."""
+    node = root
+    for step in [*reversed(list(element.iterancestors())), element][1:]:
+        for child in node.children:
+            if child.element is step:
+                node = child
+                break
+        else:
+            return None
+    return node
