@@ -1,12 +1,14 @@
 import os
 import pty
+import signal
 import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
 
-from harness import Reply, redirect
+from harness import Reply, redirect, wait_until
+from scrapy_depta.support.cells import read_csv
 from shop import listing, titles, titles_in
 
 OUT = ("-O", "items.jsonl")
@@ -64,6 +66,16 @@ def test_a_terminal_shows_progress(serve, tmp_path):
     os.close(screen)
     assert b"0 rows from 0 pages" in shown
     assert shown.rstrip().endswith(b"30 rows from 5 pages")
+
+
+def test_ctrl_c_keeps_every_page_that_was_fetched(serve, scrapy):
+    site = serve(paged(500))
+    process = scrapy.start("records", site.url("/p1"), "-O", "out.csv", throttled=True)
+    wait_until(lambda: len(site.targets) >= 2)
+    process.send_signal(signal.SIGINT)
+    assert scrapy.finish(process).stats["finish_reason"] == "shutdown"
+    rows = read_csv(scrapy.directory / "out.csv")
+    assert titles_in(rows) == titles(*range(1, len(site.targets) + 1))
 
 
 def test_the_page_limit_says_what_is_left(serve, scrapy):
