@@ -12,6 +12,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode, urlsplit
+from zlib import crc32
 
 from ..planning import Cells
 
@@ -53,14 +54,39 @@ class Identity:
         kept = sorted(pair for pair in pairs if pair[0] not in self.echoes)
         return parts._replace(query=urlencode(kept, errors="surrogateescape")).geturl()
 
+    def texts(self, row: Cells, kinds: Mapping[str, str]) -> list[tuple[str, object]]:
+        return [(c, row[c]) for c in row if kinds.get(c) == "text" and c not in self.counters]
+
     def digest(self, row: Cells, kinds: Mapping[str, str]) -> str:
         """Of the row's text. Blanks are left out, so a column added later changes no digest."""
-        cells = sorted(
-            (column, value)
-            for column, value in row.items()
-            if value and column not in self.counters and kinds.get(column) == "text"
-        )
+        cells = sorted((column, value) for column, value in self.texts(row, kinds) if value)
         return hashlib.blake2b(json.dumps(cells).encode(), digest_size=12).hexdigest()
+
+
+class Keys:
+    """Hands out keys, and watches for a link that turns out to be shared by different records."""
+
+    def __init__(self, identity: Identity) -> None:
+        self.keyed = True
+        """Whether every row so far had a link."""
+        self.conflicting = False
+        self._identity = identity
+        self._first_seen: dict[str, bytes] = {}
+
+    def key(self, row: Cells, kinds: Mapping[str, str]) -> str:
+        link = self._identity.key(row)
+        if link is None:
+            self.keyed = False
+            return self._identity.digest(row, kinds)
+        # A byte a cell is enough to count the cells that differ.
+        cells = bytes(
+            crc32(ascii(cell).encode()) % 256 for _, cell in self._identity.texts(row, kinds)
+        )
+        first = self._first_seen.setdefault(link, cells)
+        changed = sum(a != b for a, b in zip(first, cells, strict=False))
+        self.conflicting |= changed > 0
+        # One cell may change between visits, as "5 minutes ago" does. More is another record.
+        return link if changed < 2 else f"{link}~{self._identity.digest(row, kinds)}"
 
 
 def without_secrets(url: str) -> str:

@@ -12,7 +12,7 @@ from scrapy_depta import Table, Template, extract, next_page
 from scrapy_depta.page import PageError, read_document
 
 from ..planning import Answer, Blank, Cursor, Failure, Page, Row, Total
-from .identity import Identity
+from .identity import Identity, Keys
 from .submission import SearchForm
 from .totals import Statement, stated_totals
 from .widgets import to_words
@@ -32,14 +32,12 @@ class ResultReader:
             to_words(" ".join([*options, *captions])).split()
         )
         self._template: Template | None = None
-        self._identity: Identity | None = None
+        self._keys: Keys | None = None
         self._total_place: str | None = None
-        self._digests: dict[int, int] = {}
-        self._shared_links = False
 
     @property
     def doubts(self) -> list[str]:
-        if self._shared_links:
+        if self._keys and self._keys.conflicting:
             return ["Rows with the same link differ in content, so a link may not be one record."]
         return []
 
@@ -54,7 +52,10 @@ class ResultReader:
         if table is None or not table.rows:
             return self._blank(read_document(response).root)
         self._template = table.template
-        keys, keyed = self._keys(table)
+        kinds = table.template.kinds
+        self._keys = self._keys or Keys(Identity.learn(table.rows, kinds, self._form_names))
+        keys = tuple(self._keys.key(cells, kinds) for cells in table.rows)
+        keyed = self._keys.keyed
         if earlier and keys == earlier[-1] and (keyed or len(set(keys)) > 1):
             return Page(())  # past the end, some sites repeat the last page
 
@@ -79,20 +80,6 @@ class ResultReader:
             return table
         before = table.template.apply(self._form_page)
         return None if before and before.rows == table.rows else table
-
-    def _keys(self, table: Table) -> tuple[tuple[str, ...], bool]:
-        kinds = table.template.kinds
-        if self._identity is None:
-            self._identity = Identity.learn(table.rows, kinds, self._form_names)
-        keys, keyed = [], True
-        for cells in table.rows:
-            key, digest = self._identity.key(cells), self._identity.digest(cells, kinds)
-            if key is None:
-                keyed = False
-            elif self._digests.setdefault(hash(key), hash(digest)) != hash(digest):
-                self._shared_links = True
-            keys.append(key or digest)
-        return tuple(keys), keyed
 
     def _total(self, table: Table) -> Total | None:
         """The total, always from the place where the first page had it."""

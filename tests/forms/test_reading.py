@@ -8,7 +8,7 @@ from lxml.html import document_fromstring
 from scrapy.http import HtmlResponse
 
 from scrapy_deepweb import find_search_form
-from scrapy_deepweb.forms.identity import Identity
+from scrapy_deepweb.forms.identity import Identity, Keys
 from scrapy_deepweb.forms.totals import stated_totals
 from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Switch, Text, Total
 
@@ -182,3 +182,12 @@ def test_an_id_leaves_out_what_echoes_the_visit_or_the_search():
 def test_ids_that_happen_to_count_up_are_kept():
     rows = [{"link": f"http://shop.test/car?id={car}"} for car in (1, 2, 3)]
     assert Identity.learn(rows, {"link": "link"}, ()).key(rows[1]) == rows[1]["link"]
+
+
+def test_records_that_share_a_link_are_both_kept():
+    kinds = {"link": "link", "name": "text", "price": "text"}
+    first = {"link": "http://shop.test/seller/1", "name": "Fiat", "price": "900"}
+    keys = Keys(Identity.learn([first], kinds, ()))
+    assert keys.key(first, kinds) == keys.key({**first, "price": "850"}, kinds)
+    assert keys.key(first, kinds) != keys.key({**first, "name": "Audi", "price": "70"}, kinds)
+    assert keys.conflicting
