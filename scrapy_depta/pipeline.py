@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import DropItem
+from scrapy.utils.defer import maybe_deferred_to_future
+from twisted.internet.defer import DeferredLock
 
 from scrapy_depta.listing_page import ListingPage
 from scrapy_depta.middleware import require_for_urls
@@ -20,6 +23,9 @@ class DeptaPipeline:
 
     A pipeline returns one item, so all rows but the last are sent in at the top of the pipelines,
     one after another, and the last is returned in the page's place.
+
+    Pages take turns, so that their rows don't mix in a feed. Behind an asynchronous pipeline they
+    don't: taking turns would let it work on only one item at a time.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -28,6 +34,7 @@ class DeptaPipeline:
         self._crawler = crawler
         self._reader = ListingReader(crawler)
         self._emitter = Emitter.of(crawler)
+        self._turn: DeferredLock | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> DeptaPipeline:
@@ -41,6 +48,8 @@ class DeptaPipeline:
         chain = getattr(processor, "methods", {}).get("process_item", ())
         if self.process_item in chain:
             chain.remove(self.process_item)
+            if not any(map(iscoroutinefunction, chain)):
+                self._turn = DeferredLock()
             chain.appendleft(self.process_item)
 
     async def process_item(self, item: Any) -> Any:
@@ -50,6 +59,11 @@ class DeptaPipeline:
         rows = [] if table is None else self._reader.items(table, item.url)
         if not rows:
             raise DropItem("the page gave no records", log_level="DEBUG")
-        for row in rows[:-1]:
-            await self._emitter.send(row, item.response)
+        turn = self._turn or DeferredLock()
+        await maybe_deferred_to_future(turn.acquire())
+        try:
+            for row in rows[:-1]:
+                await self._emitter.send(row, item.response)
+        finally:
+            turn.release()
         return rows[-1]

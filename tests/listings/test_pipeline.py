@@ -36,6 +36,9 @@ SPIDER = """
         def page(self, response):
             yield ListingPage.from_response(response)
 
+        def thrice(self, response):
+            return [ListingPage.from_response(response) for _ in range(3)]
+
         def own(self, response):
             yield {"own": response.url}
 
@@ -93,6 +96,11 @@ def test_urls_need_no_change_to_the_spider(crawl, settings):
     assert sum(list(item) == ["own"] for item in run.items) == 4
     assert (run.stats["depta/pages/learnt"], run.stats["depta/pages/reused"]) == (1, 1)
     assert run.stats["depta/skipped"] == 2
+
+
+def test_pages_read_at_the_same_time_do_not_mix_their_rows(crawl):
+    run = crawl("thrice", "/list/1", **ADDON)
+    assert titles_in(run.items) == titles(1, 1, 1)
 
 
 def test_rows_outlive_a_broken_callback_whose_error_still_shows(crawl):
