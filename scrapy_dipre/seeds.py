@@ -136,6 +136,12 @@ def _table_records(text: str) -> Iterator[_Record]:
                 f"line {line} has more values than the header on line {rows[start][0]} has names; "
                 "put quotes around a value that holds the separator"
             )
+        # An unnamed first column is the row numbers that data frames write.
+        unnamed = (n for n, name in enumerate(header[1 : len(cells)], 1) if cells[n] and not name)
+        if column := next(unnamed, 0):
+            raise _Unusable(
+                f"column {column + 1} has no name in the header on line {rows[start][0]}"
+            )
         if cells != header:
             named = zip(header, [*cells, *[""] * len(header)], strict=False)
             yield f"line {line}", {name: decode_cell(cell) for name, cell in named if name}

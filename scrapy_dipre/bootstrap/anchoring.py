@@ -22,14 +22,16 @@ from .seeds import Lesson, Relation
 from .shapes import likeness
 from .text import Key, fold
 
-MAX_PLACES = 12
-"""How many of a value's places on one page are described."""
+MAX_MATCHES = 200
+MAX_SPANS = 36
+"""How many of the spans that hold a value on one page are described, shortest first."""
 MAX_CONTEXT = 160
 """A value with more text than this around it is a mention in prose."""
 MAX_POSITION = 12
 MIN_CREDIT = 0.7
 """The share of the best anchor's credit that keeps another in the running."""
 MENU_SIZE = 4
+MAX_SPARES = 2
 
 # What each merit is worth, where reading every seed right is worth 1.
 WHOLE = 0.15
@@ -59,16 +61,18 @@ def propose(
         if anchor is None:
             return None
         lessons = [lesson for lesson in lessons if _credit(anchor, lesson, field) > 0]
-        chosen[field] = replace(anchor, several=_takes_several(anchor, lessons))
+        spares = tuple(replace(s, several=_takes_several(s, lessons)) for s in anchor.spares)
+        chosen[field] = replace(anchor, several=_takes_several(anchor, lessons), spares=spares)
     return AnchorPattern(tuple(chosen[field] for field in sorted(chosen)))
 
 
 def _describe(lesson: Lesson, field: int) -> Iterator[Anchor]:
     page, folded = lesson.page, lesson.seed.key[field]
-    spans = (span for first, last in page.find(folded) for span in page.spans_around(first, last))
+    places = islice(page.find(folded), MAX_MATCHES)
+    spans = (span for first, last in places for span in page.spans_around(first, last))
     value = lesson.seed.values[field]
     short = {s: size for s in spans if (size := len(page.text(s))) <= len(value) + MAX_CONTEXT}
-    for span in sorted(short, key=short.__getitem__)[: 3 * MAX_PLACES]:
+    for span in sorted(short, key=short.__getitem__)[:MAX_SPANS]:
         yield from (
             Anchor(place, cut)
             for place, cut in product(_places(page, span), _cuts(page.text(span), value, folded))
@@ -182,7 +186,24 @@ class _Contest:
                 self._lines[page][fold(value)].add(page.runs[span.first].line)
 
     def winner(self) -> Anchor | None:
-        return max(filterfalse(self._in_menu, self._credits), key=self._merit, default=None)
+        ranked = sorted(filterfalse(self._in_menu, self._credits), key=self._merit, reverse=True)
+        if not ranked:
+            return None
+        best, *others = ranked
+        # What the pages so far have in common may be chance, so strict equals are kept in reserve.
+        spares = {
+            frozenset((page, span.first) for page, (span, _) in self._picks[anchor].items()): anchor
+            for anchor in reversed(others)
+            if anchor.place.view == "tags"
+            and anchor.among == 1
+            and anchor.cut in (WHOLE_TEXT, best.cut)
+            and not self._is_constant(anchor)
+            and self._values(anchor) == self._values(best)
+        }
+        return replace(best, spares=tuple(sorted(spares.values(), key=ranked.index)[:MAX_SPARES]))
+
+    def _values(self, anchor: Anchor) -> dict[Page, str]:
+        return {page: fold(value) for page, (_, value) in self._picks[anchor].items()}
 
     def _merit(self, anchor: Anchor) -> float:
         picks = self._picks[anchor]
@@ -215,20 +236,22 @@ class _Contest:
         return len(lines[fold(value)]) < max(map(len, lines.values()))
 
     def _needs_label(self, anchor: Anchor) -> bool:
-        """What precedes a heading or a named element is chance, and may change on the next page."""
+        """What precedes a heading or a named element is chance, and so is a link's text."""
         page, (span, _) = next(iter(self._picks[anchor].items()))
+        earlier = range(span.first - 1, max(span.first - 3, -1), -1)
+        if _in_link(page, next((run for run in earlier if page.words[run]), span.first)):
+            return False
         shared = any(len(anchor.place.peers(other)) > 1 for other in self._picks[anchor])
         return (shared and anchor.place.view != "bare") or not _is_named(page.step(span.element))
 
     def _is_constant(self, anchor: Anchor) -> bool:
-        return len({fold(value) for _, value in self._picks[anchor].values()}) == 1
+        return len(set(self._values(anchor).values())) == 1
 
     def _in_menu(self, anchor: Anchor) -> bool:
         """A menu's entry reads the same on every page, whatever the page is about."""
         picks = self._picks[anchor]
         return self._is_constant(anchor) and all(
-            len(anchor.place.peers(page)) >= MENU_SIZE
-            and any(holder.tag == "a" for holder in page.holders(span.first))
+            len(anchor.place.peers(page)) >= MENU_SIZE and _in_link(page, span.first)
             for page, (span, _) in picks.items()
         )
 
@@ -237,6 +260,10 @@ def _variety(values: Sequence[str]) -> float:
     """1 if half of the values differ from the commonest. A few that do may be misreadings."""
     ((_, commonest),) = Counter(map(fold, values)).most_common(1)
     return min(2 * (1 - commonest / len(values)), 1) ** 3
+
+
+def _in_link(page: Page, run: int) -> bool:
+    return any(holder.tag == "a" for holder in page.holders(run))
 
 
 def _is_named(step: Step) -> bool:

@@ -104,6 +104,8 @@ class Anchor:
     """How many matches the page must have, or None for any number."""
     several: bool = False
     """Whether values that follow the first, as co-authors do, belong to the field."""
+    spares: tuple[Anchor, ...] = ()
+    """Read a page on which this anchor finds nothing. They agreed with it wherever tried."""
 
     def pick(self, page: Page) -> tuple[Span, str] | None:
         found = self.place.matches(page, self.cut)
@@ -123,7 +125,7 @@ class Anchor:
 
     def read(self, page: Page) -> tuple[str, ...]:
         if not (picked := self.pick(page)):
-            return ()
+            return next(filter(None, (spare.read(page) for spare in self.spares)), ())
         span, value = picked
         return (value, *self.followers(page, span)) if self.several else (value,)
 
@@ -156,4 +158,9 @@ class AnchorPattern:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> AnchorPattern:
-        return cls(tuple(Anchor(**a | {"place": Place(**a["place"])}) for a in data["anchors"]))
+        return cls(tuple(map(_anchor_from, data["anchors"])))
+
+
+def _anchor_from(data: dict[str, Any]) -> Anchor:
+    spares = tuple(map(_anchor_from, data["spares"]))
+    return Anchor(**data | {"place": Place(**data["place"]), "spares": spares})

@@ -91,9 +91,8 @@ class Learner:
         if not _is_exhausted(sightings):
             self._store.open_page(page_id, {word for run in page.words for word in run})
             sighted = {sighting.reading.key for sighting in sightings}
-            for key in self._index.on(page):
-                if key not in sighted:
-                    self._add_lead(page_id, page.site, page.headline, key)
+            for key in self._index.on(page, but=sighted):
+                self._add_lead(page_id, page.site, page.headline, key)
             if self._sites[page.site].leads:
                 self._changed[page.site] = self._unsettled[page.site] = None
         self.counts["pages_evicted"] += self._store.evict_pages(self._max_pages)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,9 +73,10 @@ class SeedIndex:
         self._filed.setdefault(value, []).append(key)
         self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
 
-    def on(self, page: Page) -> list[Key]:
+    def on(self, page: Page, but: Container[Key]) -> list[Key]:
         values = dict.fromkeys(self._values_on(page))
-        return [key for value in values for key in self._filed[value] if stands_on(page, key)]
+        keys = (key for value in values for key in self._filed[value] if key not in but)
+        return [key for key in keys if stands_on(page, key)]
 
     def _values_on(self, page: Page) -> Iterator[str]:
         folded, boundaries = page.folded, page.boundaries

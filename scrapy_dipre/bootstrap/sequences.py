@@ -36,7 +36,7 @@ MAX_LEAD_WORDS = 4
 MAX_SPLIT_WORK = 10**6
 """Bounds the ways to split one run that a regular expression may have to try."""
 SURPRISE_WEIGHT = 0.25
-_CONNECTOR = re.compile(r"\W*(?:[a-z]{1,8}\W*){0,2}|.{1,30}:")
+_CONNECTOR = re.compile(r"\W*(?:(?:\w+ )?[a-z]{1,4}\W*)?|.{1,30}:")
 _REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]\W*$")
 _VALUE = ">.+?)"
 

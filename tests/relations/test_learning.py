@@ -300,3 +300,11 @@ def test_rules_survive_json():
 def test_a_header_in_plain_cells_is_no_item():
     rows = "".join("<tr><td>{}<td>{}".format(*row) for row in [("Field 0", "Field 1"), *BOOKS])
     assert learn(page(f"<table>{rows}</table>")) == sorted(BOOKS)
+
+
+def test_what_early_pages_share_by_chance_does_not_shut_out_later_ones():
+    def render(title, author):
+        theme = "old" if (title, author) in BOOKS[:30] else "new"
+        return page(f'<div class="{theme}"><h1>{title}</h1><p class="by">{author}</p></div>', title)
+
+    assert learn(shop(BOOKS, render=render)) == sorted(BOOKS)
