@@ -109,10 +109,10 @@ class SqliteStore:
         ).fetchone()
         return url, zlib.decompress(html).decode()
 
-    def open_page(self, page_id: int, words: Iterable[str]) -> None:
+    def open_page(self, page_id: int, terms: Iterable[str]) -> None:
         self._run("UPDATE dipre_pages SET open = 1 WHERE id = ?", (page_id,))
         self._run(
-            "INSERT INTO dipre_words (rowid, words) VALUES (?, ?)", (page_id, " ".join(words))
+            "INSERT INTO dipre_words (rowid, words) VALUES (?, ?)", (page_id, " ".join(terms))
         )
 
     def close_page(self, page_id: int) -> None:
@@ -121,8 +121,8 @@ class SqliteStore:
         self._run("DELETE FROM dipre_leads WHERE page = ?", (page_id,))
         self._run("DELETE FROM dipre_unread WHERE page = ?", (page_id,))
 
-    def search(self, words: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
-        query = " ".join(f'"{word}"' for word in words)
+    def search(self, terms: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
+        query = " ".join(f'"{term}"' for term in terms)
         rows = self._run(
             """SELECT id, site, headline FROM dipre_words CROSS JOIN dipre_pages
             ON id = dipre_words.rowid WHERE dipre_words MATCH ?

@@ -47,6 +47,8 @@ def induce(
 
     # The first entries of two lists would pass for two pages about one item each.
     listed = {lesson.page for candidate in (*exact, *plain) for lesson in candidate.explained}
+    pages = {lesson.page for lesson in lessons} - listed
+    listed |= {page for page in pages if any(any(rule.read(page)) for rule in rules)}
     alone = [lesson for lesson in lessons if lesson.page not in listed]
     if not all(lesson.subject for lesson in alone):
         details += _detail_rules(relation, alone, sample, support)

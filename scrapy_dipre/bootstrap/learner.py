@@ -26,7 +26,7 @@ from .rules import Sighting, read_page
 from .scoring import either
 from .seeds import Lesson, Relation, Seed, SeedIndex, stands_on
 from .store import Found, Lead, Store
-from .text import Key, identity, words
+from .text import Key, identity, index_terms, search_terms
 
 MIN_CONFIDENCE = 0.5
 SEED_CONFIDENCE = 0.7
@@ -37,8 +37,7 @@ MAX_LESSONS = 24
 LESSONS_PER_SEED = 3
 LESSONS_PER_PAGE = 12
 BACKLOG_PER_PAGE = 8
-SEARCH_WORDS = 3
-"""How many of each value's longest words are looked up. The short ones vary with punctuation."""
+MAX_VETTING_ROUNDS = 5
 
 
 @dataclass
@@ -89,9 +88,11 @@ class Learner:
         self._sites[page.site].pages += 1
         sightings = self._read(page_id, page)
         if not _is_exhausted(sightings):
-            self._store.open_page(page_id, {word for run in page.words for word in run})
-            sighted = {sighting.reading.key for sighting in sightings}
-            for key in self._index.on(page, but=sighted):
+            self._store.open_page(
+                page_id, index_terms([word for run in page.words for word in run])
+            )
+            read = {value for sighting in sightings for value in sighting.reading.key}
+            for key in self._index.on(page, read):
                 self._add_lead(page_id, page.site, page.headline, key)
             if self._sites[page.site].leads:
                 self._changed[page.site] = self._unsettled[page.site] = None
@@ -150,9 +151,8 @@ class Learner:
             return
         self.counts["seeds_learnt"] += 1
         self._index.add(seed.key)
-        longest = (sorted(words(value), key=len)[-SEARCH_WORDS:] for value in seed.values)
-        telling = {word for few in longest for word in few if len(word) >= min(len(few[-1]), 3)}
-        for page in self._store.search(telling, seed.key):
+        terms = [term for value in seed.values for term in search_terms(value)]
+        for page in self._store.search(terms, seed.key):
             self._add_lead(page.id, page.site, page.headline, seed.key)
 
     def _add_lead(self, page_id: int, site: str, headline: str, key: Key) -> None:
@@ -180,8 +180,9 @@ class Learner:
 
     def _lessons(self, site: str) -> dict[Lesson, int]:
         """The site's best leads that prove true, each with its page's id."""
-        while True:
-            lessons = {}
+        lessons: dict[Lesson, int] = {}
+        for _ in range(MAX_VETTING_ROUNDS):
+            lessons.clear()
             leads = self._store.leads(
                 site, limit=MAX_LESSONS, per_seed=LESSONS_PER_SEED, per_page=LESSONS_PER_PAGE
             )
@@ -192,7 +193,8 @@ class Learner:
                 else:
                     self._store.drop_lead(lead.page, lead.key)
             if len(lessons) == len(leads):
-                return lessons
+                break
+        return lessons
 
 
 def _is_exhausted(sightings: list[Sighting]) -> bool:

@@ -73,10 +73,10 @@ class SeedIndex:
         self._filed.setdefault(value, []).append(key)
         self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
 
-    def on(self, page: Page, but: Container[Key]) -> list[Key]:
-        values = dict.fromkeys(self._values_on(page))
-        keys = (key for value in values for key in self._filed[value] if key not in but)
-        return [key for key in keys if stands_on(page, key)]
+    def on(self, page: Page, read: Container[str]) -> list[Key]:
+        """The seeds on a page, but for those filed under a value that has been read there."""
+        values = dict.fromkeys(value for value in self._values_on(page) if value not in read)
+        return [key for value in values for key in self._filed[value] if stands_on(page, key)]
 
     def _values_on(self, page: Page) -> Iterator[str]:
         folded, boundaries = page.folded, page.boundaries

@@ -103,9 +103,9 @@ class SequencePattern:
                 return None
         texts = [run.text for run in page.runs[start : start + len(self.slots)]]
         splits = [values for greedy in (False, True) if (values := self._split(texts, greedy))]
-        if self.plain and len(set(splits)) > 1:
-            return None
-        return max(splits, key=self._plausibility, default=None)
+        if len(set(splits)) < 2:
+            return splits[0] if splits else None
+        return None if self.plain else max(splits, key=self._plausibility)
 
     def _plausibility(self, values: tuple[str, ...]) -> float:
         """Where both splits fit, the spare words belong to the field whose length varies."""

@@ -48,12 +48,12 @@ class Store(Protocol):
     def load_page(self, page_id: int) -> tuple[str, str]:
         """The URL and the HTML."""
 
-    def open_page(self, page_id: int, words: Iterable[str]) -> None: ...
+    def open_page(self, page_id: int, terms: Iterable[str]) -> None: ...
 
     def close_page(self, page_id: int) -> None: ...
 
-    def search(self, words: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
-        """Open pages that have all the words."""
+    def search(self, terms: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
+        """Open pages that have all the terms."""
 
     def sample(self, site: str, size: int) -> list[int]:
         """Pages spread evenly over a site, whatever the order in which they came."""

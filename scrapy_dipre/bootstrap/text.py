@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 # Scripts written without spaces: every character is a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
@@ -43,6 +44,18 @@ def identity(values: Iterable[str]) -> str:
     """A stable id, shared by the ways of writing one item."""
     parts = (" ".join([fold(value), *_TELLING.findall(value)]) for value in values)
     return hashlib.blake2b("\n".join(parts).encode(), digest_size=12).hexdigest()
+
+
+def index_terms(page_words: Sequence[str]) -> set[str]:
+    """What a page is filed under. Pairs of words are rare enough to keep every look-up short."""
+    return {*page_words, *map("".join, pairwise(page_words))}
+
+
+def search_terms(value: str) -> list[str]:
+    """Terms of every page that has the value. Initials are avoided, as their spacing varies."""
+    own = words(value)
+    pairs = [left + right for left, right in pairwise(own) if min(len(left), len(right)) > 2]
+    return sorted(pairs, key=len)[-2:] or [max(own, key=len)]
 
 
 def squeeze(text: str) -> str:
