@@ -11,15 +11,17 @@ if TYPE_CHECKING:
     from scrapy_depta.page import PageError
     from scrapy_depta.pager import next_page
     from scrapy_depta.pipeline import DeptaPipeline
-    from scrapy_depta.tables import Table, Template, extract, extract_all
+    from scrapy_depta.tables import HintError, Table, Template, TemplateError, extract, extract_all
 
 __all__ = [
     "Addon",
     "DeptaPipeline",
+    "HintError",
     "ListingPage",
     "PageError",
     "Table",
     "Template",
+    "TemplateError",
     "extract",
     "extract_all",
     "next_page",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -12,7 +11,7 @@ from lxml.html import HtmlElement
 from parsel import Selector
 
 # Most links need no resolving, and urljoin costs more than the rest of a cell together.
-_PLAIN_URL = re.compile(r"(https?://|/(?!/))(?:[^\s/]|/(?!\.))*")
+_ABSOLUTE = ("https://", "http://")
 
 
 class PageError(ValueError):
@@ -41,14 +40,21 @@ class Document:
     def absolute(self, href: str) -> str | None:
         """The address that `href` leads to; None for a script or a malformed address."""
         href = href.strip()
-        if plain := _PLAIN_URL.fullmatch(href):
-            return self._origin + href if plain[1] == "/" else href
+        if "/." not in href and href.isprintable():
+            if href.startswith(_ABSOLUTE):
+                return href
+            if href[:1] == "/":
+                return (self._scheme if href[1:2] == "/" else self._origin) + href
         if href in ("", "#") or href[:11].lower().startswith(("javascript:", "data:", "vbscript:")):
             return None
         try:
             return urljoin(self.base_url, href)
         except ValueError:
             return None
+
+    @cached_property
+    def _scheme(self) -> str:
+        return "".join(self.base_url.partition(":")[:2]) if "://" in self.base_url else ""
 
     @cached_property
     def _origin(self) -> str:

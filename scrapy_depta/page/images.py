@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from lxml.html import HtmlElement
 
 _LAZY = re.compile(r"(data-)?(lazy-?|original-?|img-?)?(src|original|lazy|bg|url|image|echo)")
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
 _FIRST_OF_SET = re.compile(r"\s*(\S+?),?(\s|$)")
+
+
+@lru_cache(maxsize=512)
+def _is_lazy(attribute: str) -> bool:
+    return _LAZY.fullmatch(attribute) is not None
 
 
 def image_address(element: HtmlElement) -> str | None:
@@ -25,6 +31,6 @@ def image_address(element: HtmlElement) -> str | None:
         elif name == "style":
             if background := _BACKGROUND.search(value):
                 fallback = fallback or background[1]
-        elif _LAZY.fullmatch(name) and ("/" in value or "." in value) and "{" not in value:
+        elif _is_lazy(name) and ("/" in value or "." in value) and "{" not in value:
             return value
     return plain or fallback

@@ -22,7 +22,7 @@ _MONTH = (
     r"(?:jan(?:uary?|vier)?|feb(?:ruary?|rero|braio)?|f[ée]vr?(?:ier|ereiro)?|mar(?:ch|s|zo|ço)?"
     r"|mär?z?|a[pvb]r(?:ile?)?|ma(?:y|i|yo|io|ggio)|mei|ju(?:ne?|ni|nio|nho|in)|giugno"
     r"|ju(?:ly?|li|lio|lho|illet)|luglio|aug(?:ust|ustus)?|ago(?:sto)?|août|ene(?:ro)?|gennaio"
-    r"|se[pt]t?(?:i?emb(?:er|re|ro))?|o[ckut]t(?:[ou]b(?:er|re|ro))?|nov(?:i?emb(?:er|re|ro))?"
+    r"|se[pt]t?(?:i?emb(?:er|re|ro))?|o[ckt]t(?:[ou]b(?:er|re))?|outubro|nov(?:i?emb(?:er|re|ro))?"
     r"|d[eéi][cz](?:i?emb(?:er|re|ro))?"
     r"|(?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)[а-я]*)\b\.?"
 )

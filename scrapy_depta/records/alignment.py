@@ -23,6 +23,7 @@ from scrapy_depta.page.markup import GROUP
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.families import Family, Symbol, families_of
 from scrapy_depta.records.flow import Flow, learn_flow
+from scrapy_depta.records.grammar import MOST_SEQUENCES
 from scrapy_depta.records.matching import outline_of
 from scrapy_depta.records.repeats import repeated_symbols
 from scrapy_depta.records.slots import Match, Slot, match_by_content, match_by_symbols
@@ -89,13 +90,15 @@ class _Aligner:
             matches = [pair for family in families for pair in _matches(slot, family)]
         else:
             matches = _grow(slot, families, self._numbers)
+            if len(slot.sequences) <= MOST_SEQUENCES:
+                slot.sequences |= {_sequence(slot, *pair) for pair in matches}
         holds_record = not slot.number and len(slot.children) == 1
         below = self._distribute(matches)
         for child in slot.children:
             if child in below:
                 self._fill(child, below[child], holds_record)
         if is_new and not is_record and len(families) > 1 and self._is_free_text(slot):
-            slot.flow, slot.children = Flow(whole=True, prose=True), []
+            slot.flow, slot.children, slot.sequences = Flow(whole=True, prose=True), [], frozenset()
 
     def _is_free_text(self, slot: Slot) -> bool:
         """Whether long texts failed to align: what their authors wrote, not what a template did."""
@@ -139,6 +142,18 @@ def _in_page_order(parts: list[Instances]) -> Instances:
         return Instances(rows, nodes)
     order = sorted(range(len(rows)), key=[n.start + n.media_start for n in nodes].__getitem__)
     return Instances([rows[i] for i in order], [nodes[i] for i in order])
+
+
+def _sequence(slot: Slot, family: Family, match: Match) -> tuple[int, ...]:
+    if not slot.repeated:
+        return tuple([child.number for child in match if child])
+    numbered = [
+        (position, child.number)
+        for child, positions in zip(match, family.positions, strict=True)
+        for position in positions[:3]
+        if child
+    ]
+    return tuple([number for _, number in sorted(numbered)])
 
 
 def _matches(slot: Slot, family: Family) -> list[tuple[Family, Match]]:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from scrapy_depta.page.markup import CELLS, HEADINGS, INLINE, TEXT
 from scrapy_depta.page.tree import Node, group
-from scrapy_depta.records.grid import cells_of, columns_of, place_cells, with_cells
+from scrapy_depta.records.grid import cells_of, colspan, columns_of, place_cells, with_cells
 
 _LEAD_DEPTH = 4
 
@@ -52,7 +52,7 @@ def lead_of(node: Node) -> str:
     """The tags on the way to a node's first content, which tell a title row from a summary row."""
     steps = [node.tag]
     for _ in range(_LEAD_DEPTH):
-        if node.tag == "a" and len(steps) > 1:
+        if node.tag == "a" and node.has_text and len(steps) > 1:
             break
         for child in node.children:
             if child.end > child.start:
@@ -62,7 +62,8 @@ def lead_of(node: Node) -> str:
         if child is node or child.tag == TEXT:
             break
         node = child
-        steps.append(node.tag)
+        is_wide = node.tag in CELLS and colspan(node.element) > 1
+        steps.append(node.tag + "[@colspan]" * is_wide)
     return "/".join(steps)
 
 

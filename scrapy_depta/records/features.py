@@ -29,15 +29,13 @@ _TITLE_TAGS = HEADINGS | {"a", "b", "strong", "dt", "img"}
 
 
 class Features(NamedTuple):
-    text: float  # log of the characters, a few huge records counting as ordinary ones
-    share: float  # log of its share of the page's text
+    share: float  # log of its share of the page's text, huge records counting as usual ones
     prose_beside: float  # how much of the page's running text lies outside the list
     text_before: float  # log of the text between the page's title and the list
     uneven: float  # how much the records differ in length, as an article's sections do
     chapters: float  # share of the records that are a plain heading over running text
     properties: float  # share of the records that are a label and a value, as on a detail page
     introduced_as_extra: float  # under a heading such as "Related" or "Reviews"
-    about_one_thing: float  # the page's metadata says that it is one product or one article
     size: float  # log of the number of records
     few: float  # 1 for two records, 0 from five on
     fields: float  # log of the kinds of element that most records share
@@ -132,17 +130,16 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
     roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & _OWN_ROLES)
     beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
     return Features(
-        text=log(sample.chars),
         share=log(sample.chars / (offsets[-1] + 1)),
         prose_beside=beside / (beside + sample.chars),
         text_before=log(1 + max(0, offsets[sample.start] - offsets[survey.title]) / 300),
         uneven=sample.spread * (1 - linked / count / 2),
         chapters=sum([_is_chapter(nodes, survey) for nodes in records]) / count,
-        properties=sum(map(_is_property, records)) / count,
+        properties=len({nodes[0].first_text[:6] for nodes in records if _is_property(nodes)})
+        / count,
         introduced_as_extra=_is_introduced_as_extra(
             pieces[max(0, sample.start - 3) : sample.start]
         ),
-        about_one_thing=survey.is_about_one_thing,
         size=log(min(sample.total, 50)),
         few=max(0, 5 - sample.total) / 3,
         fields=log(min(kinds, 30) + 1),
@@ -221,7 +218,12 @@ def _wraps(outer: Sample, inner: Sample) -> float:
     if inner.total < 1.4 * outer.total or kinds < 3 or not _lies_in(inner, outer):
         return 0.0
     shared = (inner.core & outer.core).bit_count() / (outer.core.bit_count() or 1)
-    return min(1.0, inner.chars / outer.chars) * min(1.0, max(1.5 * shared, kinds / 10))
+    covered = min(1.0, inner.chars / outer.chars)
+    # Sections differ in length, and have a heading and a header to spare. Where each outer record
+    # has the same number, they are a grid's row if that is all it has, and else its fields.
+    is_even = len(set(map(len, inner.proposal.starts.values()))) == 1
+    covered = covered**2 if is_even else min(1.0, 1.4 * covered)
+    return covered * min(1.0, max(1.5 * shared, kinds / 10))
 
 
 def _leaves_out(inner: Sample, outer: Sample) -> float:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scrapy_depta.page.kinds import has_words, is_one_date, is_one_price, split_label
-from scrapy_depta.page.markup import FORMATTING, GROUP, INLINE, TEXT
+from scrapy_depta.page.markup import FORMATTING, GROUP, HEADINGS, INLINE, TEXT
 from scrapy_depta.page.tree import Node, text_run
 from scrapy_depta.page.words import mentions, word_set
 
@@ -97,9 +97,13 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     is_group = nodes[0].tag == GROUP
     if sample and not is_group and _is_split_value(sample):
         return Flow(whole=True, split=True)
+    if sample and _is_word_by_word(sample):
+        return WHOLE
     tags = {child.tag for node in by_shape for child in node.children}
     if len(filled) == len(nodes) and TEXT not in tags and tags.isdisjoint(_PROSE_BLOCKS):
         return Flow(wrappers=wrappers) if wrappers else STRUCTURED
+    if not is_group and _is_one_phrase(nodes, filled, by_shape):
+        return WHOLE
     sample = [node for node in dict.fromkeys([*sample, *by_shape[:_SAMPLE]]) if node.has_text]
     if not sample:
         return STRUCTURED
@@ -109,6 +113,29 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     first_only = frozenset(key for key in steady if key[0] == "^")
     flow = Flow(inline=_inline_keys(sample), fields=first_only, wrappers=wrappers)
     return WHOLE if not is_group and _is_one_text(by_shape + sample, flow) else flow
+
+
+def _is_one_phrase(nodes: Sequence[Node], filled: Sequence[Node], kinds: Sequence[Node]) -> bool:
+    """Whether it is a paragraph that is mostly plain, with a link or emphasis now and then."""
+    return (
+        nodes[0].tag in ("p", "dd", "blockquote")
+        and 2 * len(filled) <= len(nodes)
+        and all(_is_plain_inline(child) for node in kinds for child in node.children)
+    )
+
+
+def _is_plain_inline(node: Node) -> bool:
+    return node.tag == TEXT or (node.tag in INLINE and not node.classes and not node.after)
+
+
+def _is_word_by_word(nodes: Sequence[Node]) -> bool:
+    """Whether a title has each of its words in an element of its own."""
+    return (
+        (nodes[0].tag == "a" or nodes[0].tag in HEADINGS)
+        and len({len(node.children) for node in nodes}) > 2
+        and len({child.markup for node in nodes for child in node.children}) == 1
+        and all(" " not in child.text for node in nodes for child in node.children)
+    )
 
 
 def _wrappers(nodes: Sequence[Node]) -> frozenset[str]:

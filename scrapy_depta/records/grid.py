@@ -73,11 +73,14 @@ def with_cells(row: Node, cells: list[Node]) -> Node:
 
 def columns_of(rows: Sequence[Node]) -> list[list[Node]]:
     """Placed rows read downwards: the cells of each column that has text."""
+    filled = [[cell for cell in cells_of(row) if cell.has_content] for row in rows]
+    places = max(([cell.column for cell in cells if cell.has_text] for cells in filled), key=len)
     columns: dict[int, list[Node]] = {}
-    for row in rows:
-        cells = [cell for cell in cells_of(row) if cell.has_content]
-        for cell in cells:
-            columns.setdefault(cell.column, []).append(cell)
+    for cells in filled:
+        # Spacers may span some rows and not others, so a full row goes by order.
+        own = places if len(cells) == len(places) else [cell.column for cell in cells]
+        for place, cell in zip(own, cells, strict=True):
+            columns.setdefault(place, []).append(cell)
     return [cells for _, cells in sorted(columns.items()) if any(cell.has_text for cell in cells)]
 
 

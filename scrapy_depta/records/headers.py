@@ -98,10 +98,16 @@ def header_names(rows: Sequence[Node]) -> dict[int, str]:
         if len(cells) == 1 and colspan(cells[0].element) > 1:  # a caption
             continue
         for cell in cells:
-            if text := cell.text.replace("\n", " "):
+            if text := cell.text.replace("\n", " ") or _described(cell):
                 for column in range(cell.column, cell.column + colspan(cell.element)):
                     stacks.setdefault(column, []).append(text)
     return {column: " ".join(dict.fromkeys(texts)) for column, texts in stacks.items()}
+
+
+def _described(cell: Node) -> str:
+    """What the icon in a header stands for."""
+    texts = (node.element.get(name, "") for node in cell.media for name in ("alt", "title"))
+    return next(filter(None, texts), "")
 
 
 def text_key(record: Node) -> str:

@@ -24,7 +24,7 @@ def label_of(node: Node, before: Node | None) -> tuple[str, bool]:
         return own, True
     if before is not None and not node.after and (other := _as_label(before)):
         return other, True
-    text = node.first_text
+    text = "" if node.tag == "a" else node.first_text  # a link's text is a value
     if label := split_label(text)[0]:
         return label, True
     has_more = node.end - node.start > 1
@@ -78,7 +78,7 @@ def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
         share = sum(steady.values()) / seen.total()
         is_marked = any((key, label) in marked for label in steady)
         if key not in crowded:
-            if is_marked and share >= 0.9 and key[0] != "a":
+            if is_marked and share >= 0.9:
                 chosen[key] = {*steady, ANY_MARKED}
         elif share >= 0.7:
             chosen[key] = {*steady, ANY_MARKED}

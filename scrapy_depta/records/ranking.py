@@ -1,48 +1,44 @@
-"""Which proposal is the page's main list, if any: a weighted sum of named features."""
+"""The order of a page's proposals: a weighted sum of named features."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 from operator import mul
 
-from scrapy_depta.records.features import Features, features_of, take_sample
+from scrapy_depta.records.features import Features, Sample, features_of, take_sample
 from scrapy_depta.records.proposals import Proposal, propose
 from scrapy_depta.records.survey import SIDELINES, Survey
 
 WEIGHTS = Features(
-    text=-0.1,
-    share=1.6,
+    share=1.7,
     prose_beside=-1.2,
     text_before=-0.6,
-    uneven=-0.7,
-    chapters=-2.5,
-    properties=-2.1,
+    uneven=-0.8,
+    chapters=-2.6,
+    properties=-2.4,
     introduced_as_extra=-2.7,
-    about_one_thing=-1.4,
     size=1.0,
     few=-1.3,
     fields=1.1,
     single_field=-1.4,
-    regularity=3.9,
-    bulk=-1.8,
+    regularity=3.8,
+    bulk=-1.7,
     distinct=1.1,
     linked=1.1,
     only_links=-1.4,
-    pictured=0.4,
-    priced=1.4,
-    opens_with_title=1.0,
-    starts_midway=-2.8,
-    holds_list=-2.6,
+    pictured=0.5,
+    priced=1.5,
+    opens_with_title=1.1,
+    starts_midway=-3.2,
+    holds_list=-2.7,
     part_of_record=-2.3,
     furniture=-2.3,
     frame=-2.3,
-    aside=-2.3,
+    aside=-2.4,
     hidden=-1.0,
-    main=0.8,
+    main=0.6,
 )
-# Below this score, the best proposal is no main list.
-THRESHOLD = 5.3
 
 # Only proposals that could be the main list are looked at closely.
 _LEAST_SHARE = 0.1
@@ -52,11 +48,14 @@ _MOST_LISTS = 60
 
 @dataclass(frozen=True)
 class Ranked:
-    proposal: Proposal
-    core: int
+    sample: Sample
     features: Features
     score: float
     survey: Survey
+
+    @property
+    def proposal(self) -> Proposal:
+        return replace(self.sample.proposal, shape=self.sample.core)
 
 
 def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
@@ -69,7 +68,7 @@ def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
     for sample in samples:
         features = features_of(sample, samples, survey)
         score = sum(map(mul, WEIGHTS, features))
-        ranked.append(Ranked(sample.proposal, sample.core, features, score, survey))
+        ranked.append(Ranked(sample, features, score, survey))
     return sorted(ranked, key=lambda entry: -entry.score)
 
 

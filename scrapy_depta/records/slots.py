@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.records.families import Family, Symbol, Word
 from scrapy_depta.records.flow import Flow
+from scrapy_depta.records.grammar import Expression, infer
 from scrapy_depta.records.matching import Outline, best_pairs, outline_of, similarity
 from scrapy_depta.records.symbols import PLAIN, Alphabet
 
@@ -29,7 +30,13 @@ class Slot:
     alphabet: Alphabet = PLAIN
     repeated: frozenset[Symbol] = frozenset()
     children: list[Slot] = field(default_factory=list)
+    # The sequences of child slots that were seen. A repeat is cut short after three.
+    sequences: frozenset[tuple[int, ...]] = frozenset()
     certain: dict[Word, Match | None] = field(default_factory=dict, repr=False)
+
+    @property
+    def grammar(self) -> Expression:
+        return infer(self.sequences)
 
     def walk(self) -> Iterator[Slot]:
         stack = [self]

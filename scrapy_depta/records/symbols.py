@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import Any
 
 from scrapy_depta.page.kinds import kind_of
-from scrapy_depta.page.markup import CELLS, Markup
+from scrapy_depta.page.markup import CELLS, GROUP, Markup
 from scrapy_depta.page.tree import Node, likeness
 from scrapy_depta.records.families import Family, Symbol, Word
 from scrapy_depta.records.labels import ANY_MARKED, Key, labels_at, learn_labels
@@ -28,6 +28,7 @@ Classes = tuple[str, ...]
 @dataclass(frozen=True)
 class Alphabet:
     by_column: bool = False
+    has_opener: bool = False  # the first child opens a run, and is like no other
     # For each tag, the class lists that were seen, and the name that stands for each.
     classes: Mapping[str, Mapping[Classes, str]] = field(default_factory=dict)
     # The symbols whose members are told apart by a label, with the labels seen.
@@ -38,7 +39,10 @@ class Alphabet:
         if self.by_column:
             return [part for family in families for part in _by_columns(family)]
         for family in families:
-            family.spelt(tuple([self._symbol(nodes[0].markup) for nodes in family.columns]))
+            word = [self._symbol(nodes[0].markup) for nodes in family.columns]
+            if self.has_opener and word:
+                word[0] = Symbol(word[0].tag, column=0)
+            family.spelt(tuple(word))
         if not self.labels:
             return families
         return [part for family in families for part in self._by_labels(family)]
@@ -69,7 +73,7 @@ class Alphabet:
         for labels, members in _grouped(list(labelled.values())).items():
             symbols = list(word)
             for position, label in zip(labelled, labels, strict=True):
-                symbols[position] = Symbol(*word[position][:2], label)
+                symbols[position] = word[position]._replace(label=label)
             yield family.subset(members).spelt(tuple(symbols))
 
 
@@ -122,11 +126,13 @@ def learn_alphabet(parent_tag: str, families: list[Family]) -> Alphabet:
             of_tag[node.markup.classes].families[number] = len(family.rows)
     total = sum([len(family.rows) for family in families])
     alphabet = Alphabet(
+        has_opener=parent_tag == GROUP
+        and not any(f.columns and f.columns[0][0].tag in CELLS for f in families),
         classes={
             tag: _merge_variants(list(of_tag.values()), total)
             for tag, of_tag in variants.items()
             if any(of_tag)
-        }
+        },
     )
     if len(variants) == 1 and all(len(family.columns) < 2 for family in families):
         return alphabet

@@ -1,7 +1,22 @@
 """Aligned records as tables: templates, columns and their names."""
 
-from scrapy_depta.tables.layouts import Layouts, Reading
+from scrapy_depta.tables.layouts import Layout, LayoutMismatchError, Layouts, Reading
 from scrapy_depta.tables.mining import extract, extract_all
+from scrapy_depta.tables.steering import Hint, HintError
+from scrapy_depta.tables.storage import TemplateError
 from scrapy_depta.tables.template import Row, Table, Template
 
-__all__ = ["Layouts", "Reading", "Row", "Table", "Template", "extract", "extract_all"]
+__all__ = [
+    "Hint",
+    "HintError",
+    "Layout",
+    "LayoutMismatchError",
+    "Layouts",
+    "Reading",
+    "Row",
+    "Table",
+    "Template",
+    "TemplateError",
+    "extract",
+    "extract_all",
+]

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from scrapy_depta.page.kinds import fold, split_label
 from scrapy_depta.tables.fields import Field, Value, Values, as_text
 
+EXAMPLES = 6
+EXAMPLE_LENGTH = 80
+
 
 @dataclass(frozen=True)
 class Column:
@@ -17,6 +20,9 @@ class Column:
     label: str = ""  # taken off the front of each value
     is_list: bool = False
     holds: str = ""  # the usual kind of text, from page.kinds
+    # These let a relearnt template recognise the column, also after the user has renamed it.
+    learnt_as: str = ""
+    examples: tuple[str, ...] = ()
 
     def read(self, fields: Mapping[Field, Values], size: int) -> Values:
         found = [fields[source] for source in self.sources if source in fields]
@@ -47,11 +53,16 @@ class Omission:
 
     text: str = ""  # a label, a button or an icon, the same in every record
     copy_of: Field | None = None
+    is_unwanted: bool = False  # whatever its values: the user removed it, or it rewords another
 
     def holds(self, values: Values, fields: Mapping[Field, Values]) -> bool:
+        if self.is_unwanted:
+            return True
         if self.copy_of is None:
             text = self.text
-            return all(not v or v == text or _members(v) == {text} for v in values)
+            return values.count(text) + values.count(None) == len(values) or all(
+                not v or v == text or _members(v) == {text} for v in values
+            )
         original = fields.get(self.copy_of)
         return original is not None and (values == original or is_copy(values, original))
 

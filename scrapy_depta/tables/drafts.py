@@ -13,6 +13,7 @@ from scrapy_depta.page.roles import is_hidden
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.slots import Slot
+from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.fields import AS_IMAGE, AS_LINK, ATTRIBUTES, Field, Values, as_text
 
 _SAMPLE = 5
@@ -55,6 +56,15 @@ class Draft:
         if None not in self.values:
             return (1 << len(self.values)) - 1
         return int("".join(["1" if value else "0" for value in self.values]), 2)
+
+    @property
+    def has_lists(self) -> bool:
+        return list in set(map(type, self.values))
+
+    def settle(self, column: Column) -> None:
+        """Stand for a column that earlier pages have given its name and its kind."""
+        self.name, self.prefix = column.name, column.label
+        vars(self)["holds"] = column.holds
 
     def set_values(self, values: Values) -> None:
         self.values = values

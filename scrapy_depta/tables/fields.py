@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ Values = list[Value]
 
 AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION = "text", "link", "image", "section"
 ATTRIBUTES = ("datetime", "content", "title", "aria-label", "alt")
+
+_SEPARATORS = ",;:|·•»›/–—-"
+# A dash or a slash that touches the text is part of it: -5, /docs.
+_AT_EDGES = re.compile(r"^(?:[,;:|·•»›]\s*|[/–—-]\s+)+|(?:\s?[,;|·•]|\s[/–—-])$")
 
 
 class Field(NamedTuple):
@@ -47,8 +52,12 @@ def _aspects(
     pairs = list(zip(instances.rows, instances.nodes, strict=True))
     media = pairs if slot.symbol.tag == "a" else []
     if slot.flow and slot.flow.whole:
-        read = _mended if slot.flow.split else _text
-        yield AS_TEXT, [(row, read(node)) for row, node in pairs if node.end > node.start]
+        if slot.flow.split or slot.symbol.tag == TEXT:
+            read = _mended if slot.flow.split else _trimmed
+            yield AS_TEXT, [(row, read(node)) for row, node in pairs if node.end > node.start]
+        elif slot.symbol.tag != "img":
+            pieces = instances.nodes[0].tree.pieces
+            yield AS_TEXT, [(row, "".join(pieces[n.start : n.end]).lstrip()) for row, n in pairs]
         media = [(row, m) for row, n in pairs if n.media_end > n.media_start for m in n.media]
     if media:
         absolute = document.absolute
@@ -69,8 +78,12 @@ def _aspects(
                 yield name, [(row, " ".join(e.get(name, "").split())) for row, e in holders]
 
 
-def _text(node: Node) -> str:
-    return "".join(node.tree.pieces[node.start : node.end]).lstrip()
+def _trimmed(node: Node) -> str:
+    """Text between elements, without the separators that part it from them."""
+    text = node.text
+    if text[0] in _SEPARATORS or text[-1] in _SEPARATORS:
+        return _AT_EDGES.sub("", text) or text
+    return text
 
 
 def _mended(node: Node) -> str:

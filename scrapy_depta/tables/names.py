@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import count
 from statistics import fmean
 
-from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, URL, WORDS
+from scrapy_depta.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
 from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import word_set, words_of
 from scrapy_depta.tables.drafts import Draft, common_depth
@@ -29,6 +30,7 @@ _TELLING = word_set(
 _QUALIFIERS = word_set(
     "old new sale start end first last min max total original regular list short long"
 )
+_ALSO_STYLING = word_set("size color type weight position content body state")  # as in size-large
 _SYNONYMS = {"desc": "description", "cat": "category", "qty": "quantity", "addr": "address"}
 _STYLING = word_set(
     "align block bold bottom box card cell center clearfix col column container css dark field "
@@ -48,6 +50,16 @@ def slug(text: str) -> str:
     return name[:MAX_NAME_LENGTH].rstrip("_")
 
 
+def unique_name(name: str, taken: Container[str]) -> str:
+    numbered = (f"{name}_{number}" for number in count(2))
+    return name if name not in taken else next(n for n in numbered if n not in taken)
+
+
+def is_generic(name: str) -> bool:
+    """Whether a name says nothing of what the column means."""
+    return name[-1:].isdigit() or name.removesuffix("_link") in ("text", "number", "note")
+
+
 def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iterable[str]) -> None:
     """Set a distinct `name` on each draft."""
     names = set(taken)
@@ -55,10 +67,7 @@ def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iter
     def give(draft: Draft | None, *choices: str) -> None:
         if draft is None or draft.name or not (wanted := [name for name in choices if name]):
             return
-        numbered = (f"{wanted[0]}_{n}" for n in range(2, len(names) + 3))
-        draft.name = next((name for name in wanted if name not in names), "") or next(
-            name for name in numbered if name not in names
-        )
+        draft.name = next((n for n in wanted if n not in names), unique_name(wanted[0], names))
         names.add(draft.name)
 
     texts = [draft for draft in drafts if draft.field.aspect == AS_TEXT]
@@ -72,7 +81,8 @@ def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iter
     if "title" not in names:
         give(title, "title")
     for holds in (PRICE, DATE):
-        rivals = [d for d in texts if d.holds == holds and not d.name and not is_struck(d)]
+        rivals = [d for d in texts if d.holds == holds and not d.name]
+        rivals = [d for d in rivals if not is_struck(d)] or [d for d in rivals if d.fill > 0.9]
         if holds not in names:
             give(max(rivals, key=_fill, default=None), holds)
     for draft in texts:
@@ -81,6 +91,8 @@ def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iter
         kind = _BY_KIND.get(draft.holds, "text")
         if draft.holds in (PRICE, DATE) and not marked.endswith((kind, "time")):
             marked = marked and f"{marked}_{kind}"
+        elif marked == "price" and draft.holds not in (PRICE, NUMBER, MEASURE):
+            marked = "price_note"
         give(draft, marked or kind)
     for kind in ("link", "image"):
         of_kind = [draft for draft in drafts if draft.kind == kind]
@@ -115,7 +127,7 @@ def _best_title(texts: Sequence[Draft]) -> Draft | None:
             - 2.5 * bool(words & _NOT_TITLE_WORDS)
             + min(length, 30) / 20
             - 2 * (length > 150)
-            - 2 * any(isinstance(value, list) for value in draft.values)
+            - 2 * draft.has_lists
             - draft.is_hidden
             - 0.05 * texts.index(draft)
         )
@@ -123,7 +135,7 @@ def _best_title(texts: Sequence[Draft]) -> Draft | None:
     merits = {
         d: merit(d)
         for d in texts
-        if d.fill > 0.5 and d.holds in (WORDS, PROSE, "measure") and not d.label
+        if d.fill > 0.5 and d.holds in (WORDS, PROSE, MEASURE) and not d.label
     }
     best = max(merits, key=merits.__getitem__, default=None)
     return best if best and merits[best] > 6 else None
@@ -134,7 +146,7 @@ def _best_link(links: Sequence[Draft], title: Draft | None) -> Draft | None:
         is_titles = title is not None and link.path[-1] in title.path
         return 2 * link.fill + 2 * len(link.distinct) / len(link.values) * link.fill + is_titles
 
-    single = [link for link in links if not any(isinstance(v, list) for v in link.values)]
+    single = [link for link in links if not link.has_lists]
     return max(single or links, key=merit, default=None)
 
 
@@ -157,6 +169,10 @@ def _attribute_name(draft: Draft, drafts: Sequence[Draft]) -> str:
     return f"{owner}_{'alt' if aspect == 'alt' else 'full'}"
 
 
+def _is_styling(name: str) -> bool:
+    return name.lower().endswith(("font", "text", "cell")) or not re.search("[aeiouy]", name)
+
+
 def _from_markup(draft: Draft) -> str:
     """A name from microdata or classes, on the elements that hold only this value."""
     leaf = draft.examples[-1]
@@ -171,12 +187,19 @@ def _from_markup(draft: Draft) -> str:
     word_lists = [[_SYNONYMS.get(w, w) for w in words_of(name)] for name in names]
     for words in word_lists:
         telling = [i for i, word in enumerate(words) if word in _TELLING]
+        if telling and words[telling[-1]] in _ALSO_STYLING and len(words) > telling[-1] + 1:
+            continue
         if telling and words[0] not in ("text", "font", "views", "bg", "justify"):
             last = telling[-1]
             is_qualified = last and (words[last - 1] in _QUALIFIERS or last - 1 in telling)
             return "_".join(words[last - bool(is_qualified) : last + 1])
     for name, words in zip(names, word_lists, strict=True):
         is_plain = 0 < len(words) <= 2 and name.replace("-", "").replace("_", "").isalpha()
-        if is_plain and _STYLING.isdisjoint(words) and min(map(len, words)) > 2:
+        if (
+            is_plain
+            and _STYLING.isdisjoint(words)
+            and min(map(len, words)) > 2
+            and not _is_styling(name)
+        ):
             return "_".join(words)
     return ""

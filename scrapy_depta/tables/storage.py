@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from lxml.etree import XPathError
@@ -19,6 +20,8 @@ from scrapy_depta.tables.fields import Field
 from scrapy_depta.tables.template import Template
 
 VERSION = 1
+
+_FLOW_SETS = ("inline", "fields", "wrappers")
 
 Data = dict[str, Any]
 
@@ -43,30 +46,38 @@ def dump(template: Template) -> Data:
         ),
         "headers": {str(column): text for column, text in template.headers.items()},
         "omitted": {
-            _dump_field(field): _lean(text=o.text, copy_of=o.copy_of and _dump_field(o.copy_of))
+            _dump_field(field): _lean(
+                is_unwanted=o.is_unwanted, text=o.text, copy_of=o.copy_of and _dump_field(o.copy_of)
+            )
             for field, o in template.omitted.items()
         },
+        "closed": template.is_closed,
+        "fields": [_dump_field(field) for c in template.columns for field in c.sources],
         "required": sorted(template.required),
         "tree": _dump_slot(template.root),
     }
 
 
-def load(data: Data) -> Template:
-    if not isinstance(data, dict) or "version" not in data:
-        raise TemplateError("this is not a template: it has no version")
+def check_version(data: object) -> None:
+    if not isinstance(data, Mapping) or "version" not in data:
+        raise TemplateError('it has no "version", so it is not a template')
     if data["version"] != VERSION:
         raise TemplateError(
-            f"the template has format version {data['version']!r}; this release reads {VERSION}"
+            f"it has format version {data['version']!r}; this release reads {VERSION}"
         )
+
+
+def load(data: Mapping[str, Any]) -> Template:
+    check_version(data)
     try:
         return _load(data)
     except KeyError as error:
-        raise TemplateError(f"the template lacks {error}") from error
+        raise TemplateError(f"it lacks {error}") from error
     except (TypeError, ValueError, AttributeError, XPathError) as error:
-        raise TemplateError(f"the template is malformed: {error}") from error
+        raise TemplateError(f"it is malformed: {error}") from error
 
 
-def _load(data: Data) -> Template:
+def _load(data: Mapping[str, Any]) -> Template:
     records = data["records"]
     compiled(records["containers"])
     cut = Cut(
@@ -74,20 +85,44 @@ def _load(data: Data) -> Template:
         Extent(records["extent"]),
         tuple(records.get("followers", {}).items()),
     )
+    root, columns = _load_slot(data["tree"]), tuple(map(_load_column, data["columns"]))
+    _check_columns(columns, root)
+    sources = {source for column in columns for source in column.sources}
+    omitted = {_load_field(field): _load_omission(why) for field, why in data["omitted"].items()}
+    removed = set(map(_load_field, data["fields"])) - sources
     return Template(
         Region(records["containers"], cut, records.get("nested", False), records.get("header", "")),
-        _load_slot(data["tree"]),
+        root,
         frozenset(data["required"]),
-        tuple(map(_load_column, data["columns"])),
-        {
-            _load_field(field): Omission(
-                o.get("text", ""), _load_field(o["copy_of"]) if "copy_of" in o else None
-            )
-            for field, o in data["omitted"].items()
-        },
+        columns,
+        omitted | dict.fromkeys(sorted(removed), Omission(is_unwanted=True)),
         {int(column): text for column, text in data["headers"].items()},
         Heading(**records["heading"]) if "heading" in records else None,
+        data["closed"],
     )
+
+
+def _check_columns(columns: tuple[Column, ...], root: Slot) -> None:
+    """Columns are the part that users edit."""
+    slots = {slot.number for slot in root.walk()}
+    names: set[str] = set()
+    used: set[Field] = set()
+    if not columns:
+        raise ValueError("it has no columns")
+    for column in columns:
+        if not isinstance(column.name, str) or not column.name or column.name.startswith("_"):
+            raise ValueError(f"{column.name!r} is no column name: give text without a leading _")
+        if column.name in names:
+            raise ValueError(f"two columns are named {column.name!r}")
+        if not column.sources or any(s.slot not in slots or s in used for s in column.sources):
+            raise ValueError(f"the sources of {column.name!r} are not in the tree, or used twice")
+        names.add(column.name)
+        used.update(column.sources)
+
+
+def _load_omission(data: Data) -> Omission:
+    copy_of = _load_field(data["copy_of"]) if "copy_of" in data else None
+    return Omission(data.get("text", ""), copy_of, data.get("is_unwanted", False))
 
 
 def _lean(**entries: Any) -> Data:
@@ -110,12 +145,20 @@ def _dump_column(column: Column) -> Data:
         holds=column.holds,
         is_list=column.is_list,
         label=column.label,
+        learnt_as=column.learnt_as,
+        examples=list(column.examples),
         sources=[_dump_field(source) for source in column.sources],
     )
 
 
 def _load_column(data: Data) -> Column:
-    return Column(**{**data, "sources": tuple(map(_load_field, data["sources"]))})
+    return Column(
+        **{
+            **data,
+            "sources": tuple(map(_load_field, data["sources"])),
+            "examples": tuple(data.get("examples", ())),
+        }
+    )
 
 
 def _dump_symbol(symbol: Symbol) -> Data:
@@ -126,14 +169,16 @@ def _dump_slot(slot: Slot) -> Data:
     flow, alphabet = slot.flow or Flow(), slot.alphabet
     return {"slot": slot.number, **_dump_symbol(slot.symbol)} | _lean(
         example=slot.example and _dump_outline(slot.example),
-        flow=_lean(**vars(flow) | {"inline": sorted(flow.inline), "fields": sorted(flow.fields)}),
+        flow=_lean(**vars(flow) | {key: sorted(getattr(flow, key)) for key in _FLOW_SETS}),
         by_column=alphabet.by_column,
+        has_opener=alphabet.has_opener,
         classes={
             tag: {" ".join(classes): name for classes, name in variants.items()}
             for tag, variants in alphabet.classes.items()
         },
         labels=[[*key, sorted(labels)] for key, labels in alphabet.labels.items()],
         repeated=[_dump_symbol(symbol) for symbol in sorted(slot.repeated, key=repr)],
+        sequences=sorted(map(list, slot.sequences)),
         children=[_dump_slot(child) for child in slot.children],
     )
 
@@ -144,9 +189,10 @@ def _load_slot(data: Data) -> Slot:
         data["slot"],
         Symbol(**{key: data[key] for key in Symbol._fields if key in data}),
         _load_outline(data["example"]) if "example" in data else None,
-        Flow(**flow | {key: frozenset(flow.get(key, ())) for key in ("inline", "fields")}),
+        Flow(**flow | {key: frozenset(flow.get(key, ())) for key in _FLOW_SETS}),
         Alphabet(
             data.get("by_column", False),
+            data.get("has_opener", False),
             {
                 tag: {tuple(classes.split()): name for classes, name in variants.items()}
                 for tag, variants in data.get("classes", {}).items()
@@ -155,6 +201,7 @@ def _load_slot(data: Data) -> Slot:
         ),
         frozenset(Symbol(**symbol) for symbol in data.get("repeated", ())),
         [_load_slot(child) for child in data.get("children", ())],
+        frozenset(map(tuple, data.get("sequences", ()))),
     )
 
 

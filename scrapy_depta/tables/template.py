@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml.html import HtmlElement
 
 from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.page.kinds import PROSE, fold
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.headers import header_names, header_rows
+from scrapy_depta.records.membership import members
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.sections import Heading, sections_of
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.columns import Column, Omission
-from scrapy_depta.tables.drafts import Draft, draft_fields
+from scrapy_depta.tables.covering import cover
+from scrapy_depta.tables.drift import broken_grammar, changed_header, shifted_values
+from scrapy_depta.tables.dtd import write_dtd
 from scrapy_depta.tables.fields import SECTION, Field, Value, Values, read_fields
-from scrapy_depta.tables.names import name_drafts
-from scrapy_depta.tables.tidy import tidy
 
 Row = dict[str, Value]
 
@@ -40,21 +37,82 @@ class Table:
     def columns(self) -> list[str]:
         return [column.name for column in self.template.columns]
 
+    def with_columns(self, names: Mapping[str, str]) -> Table:
+        """Only these columns, in this order, each under its new name. The template follows."""
+        template = self.template
+        by_name = {column.name: column for column in template.columns}
+        removed = {
+            source: Omission(is_unwanted=True)
+            for column in template.columns
+            if column.name not in names
+            for source in column.sources
+        }
+        columns = tuple(replace(by_name[old], name=new) for old, new in names.items())
+        return Table(
+            [{new: row[old] for old, new in names.items()} for row in self.rows],
+            replace(template, columns=columns, omitted={**template.omitted, **removed}),
+            self.elements,
+        )
+
+
+class Fit(NamedTuple):
+    """A template's reading of a page, and the signs that the layout has changed."""
+
+    table: Table | None  # None where values would land in the wrong columns
+    faults: Sequence[str] = ()
+
 
 @dataclass(frozen=True, eq=False)
 class Template:
     region: Region
-    root: Slot
-    required: frozenset[int]  # the slots that nearly every record fills
+    root: Slot = field(repr=False)
+    required: frozenset[int] = field(repr=False)  # the slots that nearly every record fills
     columns: tuple[Column, ...] = ()
-    omitted: Mapping[Field, Omission] = field(default_factory=dict)
-    headers: Mapping[int, str] = field(default_factory=dict)
-    heading: Heading | None = None
+    omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
+    headers: Mapping[int, str] = field(default_factory=dict, repr=False)
+    heading: Heading | None = field(default=None, repr=False)
+    is_closed: bool = False  # the user chose the columns, so none is added
 
     @property
     def kinds(self) -> dict[str, str]:
         """For each column, "text", "link" or "image"."""
         return {column.name: column.kind for column in self.columns}
+
+    def apply(self, source: Source, *, url: str | None = None) -> Table | None:
+        """The records of another page, or None if it has none in this layout.
+
+        A value that has no column gets a new one, in the returned table's template.
+        """
+        return self.fit(read_document(source, url)).table
+
+    def fit(self, document: Document) -> Fit:
+        candidates = self.region.records(document.root)
+        if not candidates:
+            return Fit(None)
+        alignment = place(candidates, self.root)
+        records = members(candidates, alignment, self.required)
+        if not records:
+            return Fit(None)
+        if fault := changed_header(self.headers, records):
+            return Fit(None, [fault])
+        if len(records) < len(candidates):
+            alignment = place(records, self.root)
+        faults = list(broken_grammar(alignment, self.columns))
+        if alignment.strays:
+            alignment = align(records, self.root)
+        template, values = self._read(records, alignment, document)
+        if fault := shifted_values(template.columns, values):
+            return Fit(None, [fault])
+        return Fit(template._table(records, values), faults)
+
+    def tabulate(self, records: Sequence[Node], alignment: Alignment, document: Document) -> Table:
+        """The table of aligned records, with new columns for the values that have none."""
+        template, values = self._read(records, alignment, document)
+        return template._table(records, values)
+
+    def dtd(self) -> str:
+        """The grammar of a record, as a DTD."""
+        return write_dtd(self.root, self.columns)
 
     def to_dict(self) -> dict[str, Any]:
         """The template as data for JSON."""
@@ -63,132 +121,28 @@ class Template:
         return dump(self)
 
     @staticmethod
-    def from_dict(data: dict[str, Any]) -> Template:
+    def from_dict(data: Mapping[str, Any]) -> Template:
         from scrapy_depta.tables.storage import load
 
         return load(data)
 
-    def apply(self, source: Source, *, url: str | None = None) -> Table | None:
-        """The records of another page, or None if it has none in this layout.
-
-        A value that has no column gets a new one, in the returned table's template.
-        """
-        document = read_document(source, url)
-        candidates = self.region.records(document.root)
-        if not candidates:
-            return None
-        alignment = place(candidates, self.root)
-        records = self.fitting(candidates, alignment)
-        if not records or not self._has_same_headers(records):
-            return None
-        if len(records) < len(candidates):
-            alignment = place(records, self.root)
-        if alignment.strays:
-            alignment = align(records, self.root)
-        return self.tabulate(records, alignment, document)
-
-    def fitting(self, candidates: Sequence[Node], alignment: Alignment) -> list[Node]:
-        """The candidates that have enough of what the records have."""
-        filled: Counter[int] = Counter()
-        for number in self.required:
-            if instances := alignment.instances.get(number):
-                filled.update(set(instances.rows))
-        wanted = len(self.required)
-        return [
-            candidate
-            for row, candidate in enumerate(candidates)
-            if 2 * filled[row] >= wanted + (wanted == 2 and row in alignment.strays)
-            or (filled[row] > 1 and row not in alignment.strays)
-        ]
-
-    def tabulate(self, records: Sequence[Node], alignment: Alignment, document: Document) -> Table:
-        """The table of aligned records, with new columns for the values that have none."""
-        fields = read_fields(alignment, document, self._sources if self.columns else None)
+    def _read(
+        self, records: Sequence[Node], alignment: Alignment, document: Document
+    ) -> tuple[Template, list[Values]]:
+        sources = {source for column in self.columns for source in column.sources}
+        fields = read_fields(alignment, document, sources or None)
         if self.heading and any(sections := sections_of(records, self.heading)):
             fields[SECTION] = list(sections)
-        template = self._covering(fields, alignment)
-        names = [column.name for column in template.columns]
-        values = [column.read(fields, len(records)) for column in template.columns]
+        template = self if alignment.root is self.root else replace(self, root=alignment.root)
+        if grown := cover(self.columns, self.omitted, fields, alignment, self.headers):
+            columns, omitted = grown
+            if self.is_closed:
+                columns = columns[: len(self.columns)]
+            template = replace(template, columns=columns, omitted=omitted)
+        return template, [column.read(fields, len(records)) for column in template.columns]
+
+    def _table(self, records: Sequence[Node], values: list[Values]) -> Table:
+        names = [column.name for column in self.columns]
         rows = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
         elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
-        return Table(rows, template, elements[: len(rows)])
-
-    @cached_property
-    def _sources(self) -> frozenset[Field]:
-        return frozenset(source for column in self.columns for source in column.sources)
-
-    def _has_same_headers(self, records: Sequence[Node]) -> bool:
-        if not self.headers:
-            return True
-        for column, text in header_names(header_rows(records)).items():
-            known = self.headers.get(column, "")
-            if text != known and column and fold(known) not in fold(text):
-                return False
-        return True
-
-    def _covering(self, fields: Mapping[Field, Values], alignment: Alignment) -> Template:
-        """This template, grown to have a column or an omission for each of `fields`."""
-        columns = [_without_clashes(column, fields) for column in self.columns]
-        sources = {source for column in columns for source in column.sources}
-        uncovered = {
-            field
-            for field, values in fields.items()
-            if field not in sources
-            and not (field in self.omitted and self.omitted[field].holds(values, fields))
-        }
-        if not uncovered:
-            return self if alignment.root is self.root else replace(self, root=alignment.root)
-        size = len(alignment.instances[0].rows)
-        known = {column.sources[0]: column.read(fields, size) for column in columns}
-        drafts = draft_fields(
-            alignment, {**known, **{f: fields[f] for f in fields if f in uncovered}}
-        )
-        settled = drafts[: len(columns)]
-        for draft, column in zip(settled, columns, strict=True):
-            draft.name, draft.prefix = column.name, column.label
-        added, omitted = tidy(drafts[len(columns) :], settled)
-        name_drafts(added, self.headers, [column.name for column in columns])
-        columns = [
-            replace(column, sources=(*column.sources, *draft.merged))
-            for draft, column in zip(settled, columns, strict=True)
-        ]
-        still_omitted = {f: omission for f, omission in self.omitted.items() if f not in uncovered}
-        return replace(
-            self,
-            root=alignment.root,
-            columns=(*columns, *map(_column, added)),
-            omitted=still_omitted | omitted,
-        )
-
-
-def _without_clashes(column: Column, fields: Mapping[Field, Values]) -> Column:
-    """The column without the sources that turn out to stand beside another, not for it."""
-    if len(column.sources) < 2:
-        return column
-    kept: list[Field] = []
-    used: set[int] = set()
-    for source in column.sources:
-        rows = {row for row, value in enumerate(fields.get(source, ())) if value}
-        if used.isdisjoint(rows):
-            kept.append(source)
-            used |= rows
-    return replace(column, sources=tuple(kept))
-
-
-def _column(draft: Draft) -> Column:
-    is_list = any(isinstance(value, list) for value in draft.values)
-    is_paragraphs = draft.kind == "text" and (
-        draft.holds == PROSE
-        or (
-            draft.path[-1].symbol.tag in (TEXT, "p")
-            and draft.path[-1].symbol in draft.path[-2].repeated
-        )
-    )
-    return Column(
-        draft.name,
-        draft.kind,
-        (draft.field, *draft.merged),
-        draft.prefix,
-        is_list and not is_paragraphs,
-        draft.holds,
-    )
+        return Table(rows, self, elements[: len(rows)])

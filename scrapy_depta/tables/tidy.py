@@ -7,6 +7,7 @@ stays: on a filtered page, that is data.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from scrapy_depta.page.kinds import (
@@ -21,14 +22,19 @@ from scrapy_depta.page.kinds import (
     split_label,
 )  # fmt: skip
 from scrapy_depta.page.words import mentions, word_set
+from scrapy_depta.records.labels import LABEL_TAGS
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.columns import Omission, is_copy, without_label
 from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.fields import AS_LINK, AS_TEXT, SECTION, Field, Value, as_text
 
-_LABEL_TAGS = frozenset(("dt", "th", "label"))
 _LABEL_WORDS = word_set("label lbl key caption")
 _CONTROL_WORDS = word_set("btn button")
+_CONNECTIVE = re.compile(
+    r"(?:^|\s)(?:by|on|at|in|from|via|posted|published|von|am|par|le|por|el|door|di)$",
+    re.IGNORECASE,
+)
+_BYLINE = re.compile(r"(?:posted |written )?\b(?:by|par|por|door)$", re.IGNORECASE)
 _STRUCK_TAGS = frozenset(("del", "s", "strike"))
 _STRUCK_WORDS = word_set(
     "old was strike crossed crossout compare rrp msrp original previous regular normalprice"
@@ -56,8 +62,9 @@ def _without_wording(drafts: list[Draft], omitted: dict[Field, Omission]) -> lis
         else:
             _take_prefix(draft)
     for draft in drafts:
-        is_icon = draft.field.aspect != AS_TEXT and len(draft.distinct) == 1
-        if is_icon and len(draft.texts) > (1 if draft.kind != "text" or draft.fill == 1 else 999):
+        is_fixed = draft.field.aspect != AS_TEXT and len(draft.distinct) == 1
+        # An icon's description that only some records have is their badge.
+        if is_fixed and len(draft.texts) > 1 and (draft.kind != "text" or draft.fill == 1):
             omitted[draft.field] = Omission(text=next(iter(draft.distinct)))
     return [draft for draft in drafts if draft.field not in omitted and any(draft.values)]
 
@@ -86,14 +93,28 @@ def _is_wording(
         return True
     if _is_control(draft) and not link:
         return True
-    if draft.is_bare_text or text.islower():
-        if before and before.holds == NUMBER and _is_near(draft, before) and _with(draft, before):
-            _name(before, text, draft)
-            return True
-        return bool(
-            draft.is_bare_text and behind and _is_near(draft, behind) and _leads(draft, behind)
-        )
-    return False
+    if before and before.holds == NUMBER and _is_unit(draft, before):
+        _name(before, text, draft)
+        return True
+    is_connective = draft.is_bare_text or _CONNECTIVE.search(text) is not None
+    if not (is_connective and behind and _is_near(draft, behind) and _leads(draft, behind)):
+        return False
+    if _BYLINE.search(text) and behind.holds == WORDS:
+        _name(behind, "author" if _BYLINE.fullmatch(text) else text, draft)
+    return True
+
+
+def _is_unit(wording: Draft, number: Draft) -> bool:
+    """Whether a word such as "comments" counts the number before it, with nothing else beside."""
+    depth = min(common_depth(wording, number), len(wording.examples))
+    holder = wording.examples[depth - 1]
+    is_pair = depth > 2 and holder.end - holder.start == 2
+    is_word = (
+        wording.is_bare_text
+        or wording.texts[0].islower()
+        or (is_pair and wording.fill == 1 and not wording.path[-1].symbol.class_name)
+    )
+    return is_word and _is_near(wording, number) and _with(wording, number)
 
 
 def _name(draft: Draft | None, label: str, wording: Draft) -> None:
@@ -127,7 +148,7 @@ def _is_marked_label(draft: Draft, text: str) -> bool:
     if draft.column is not None and len(draft.path) == 3:
         return False
     return draft.holds == WORDS and any(
-        node.tag in _LABEL_TAGS
+        node.tag in LABEL_TAGS
         or (len(draft.texts) > 1 and draft.fill > 0.9 and mentions(node.classes, _LABEL_WORDS))
         for node in draft.elements[-2:]
     )
@@ -162,7 +183,8 @@ def _without_copies(
         beside = [other for other in kept[draft.kind] if other.values[row]]
         original = next((other for other in beside if _copies(draft, other, row)), None)
         if original:
-            omitted[draft.field] = Omission(copy_of=original.field)
+            is_wrapped = len(draft.texts[0]) > len(as_text(original.values[row])) + 3
+            omitted[draft.field] = Omission(copy_of=original.field, is_unwanted=is_wrapped)
             original.label = original.label or (draft.label if draft.kind == "text" else "")
         else:
             kept[draft.kind].append(draft)
@@ -176,9 +198,10 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
     if draft.is_attribute:
         pairs = _pairs(draft, other)
         sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 3 + 1]]
-        alike = [bool(b) and (a in b or (len(b) > 8 and b in a)) for a, b in sample]
-        is_cut = 2 * sum(alike) > len(alike) and any(t.endswith(("...", "…")) for t in other.texts)
-        return 2 * sum(alike) > len(alike) and not is_cut
+        alike = [bool(b) and (a in b or (len(b) > 5 and b in a)) for a, b in sample]
+        return 2 * sum(alike) >= len(alike) and not _is_cut_short(other, draft)
+    if len(first) > len(beside) > 8 and beside in first and (draft.is_hidden or _is_control(draft)):
+        return _wraps_in_wording(draft, other)
     if len(first) > 2 * len(beside) + 4 or fold(first) not in fold(beside):
         return False
     if draft.column != other.column or (draft.label and other.label and draft.label != other.label):
@@ -189,6 +212,19 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
         return is_copy(draft.values, other.values)
     is_equal = all(a == b or fold(as_text(a)) == fold(as_text(b)) for a, b in _pairs(draft, other))
     return is_equal and (is_telling or draft.is_hidden or other.is_hidden)
+
+
+def _is_cut_short(shown: Draft, full: Draft) -> bool:
+    return not shown.is_attribute and any(
+        as_text(b).endswith(("...", "…")) and len(as_text(a)) > len(as_text(b)) - 3
+        for a, b in _pairs(full, shown)
+    )
+
+
+def _wraps_in_wording(draft: Draft, other: Draft) -> bool:
+    """Whether each value is the other's inside fixed words, as in "Add … to the cart"."""
+    wordings = {as_text(a).replace(as_text(b), "") for a, b in _pairs(draft, other)}
+    return len(wordings) == 1 < len(draft.distinct)
 
 
 def _pairs(draft: Draft, other: Draft) -> list[tuple[Value, Value]]:

@@ -1,0 +1,144 @@
+"""From the chosen proposal to the list's exact records, and the region that finds them again.
+
+A proposal may miss records (the lone card of a grid's last row, replies inside comments) and may
+hold strangers (a header, an advertisement). Its typical records are aligned first. Then everything
+that the region would find on another page is tested against them, just as it will be there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.tree import Node, likeness
+from scrapy_depta.records.alignment import Alignment, align, place
+from scrapy_depta.records.cuts import Extent
+from scrapy_depta.records.headers import is_frame, looks_like_header, text_key
+from scrapy_depta.records.locator import class_test, locators, tag_test
+from scrapy_depta.records.membership import members, required_slots
+from scrapy_depta.records.proposals import ALIKE, Proposal, resembles
+from scrapy_depta.records.region import Region, outermost
+from scrapy_depta.records.survey import SIDELINES, Survey, node_of
+
+_LEAST_KINDS_IN_THREAD = 4
+
+
+@dataclass(frozen=True)
+class Found:
+    region: Region
+    records: list[Node]
+    alignment: Alignment
+    required: frozenset[int]
+
+
+def settle(proposal: Proposal, survey: Survey) -> Found | None:
+    region = Region("", proposal.cut())
+    typical = _typical(proposal.records(region.cut), proposal)
+    if typical and looks_like_header(typical[0], typical[1:]):
+        region = replace(region, header=text_key(typical[0]))
+        typical = [record for record in typical if text_key(record) != region.header]
+    thread = _thread(proposal, region, typical, survey)
+    if thread:
+        candidates = thread.records(survey.root.element)
+        typical = _typical(candidates, proposal)
+    if not typical:
+        return None
+    alignment = align(typical)
+    found = Found(thread or region, typical, alignment, required_slots(alignment))
+    if thread:
+        records = members(candidates, place(candidates, alignment.root), found.required)
+    else:
+        region, records = _located(found, proposal, survey)
+    if not records:
+        return None
+    if records != typical:
+        alignment = align(records)
+        found = Found(found.region, records, alignment, required_slots(alignment))
+    return replace(found, region=thread or region)
+
+
+def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:
+    return [r for r in records if resembles(r.shape, proposal.shape) and not is_frame(r)]
+
+
+def _thread(
+    proposal: Proposal, region: Region, records: Sequence[Node], survey: Survey
+) -> Region | None:
+    """The region of a list whose records hold further records."""
+    opener = proposal.opener
+    if (
+        proposal.extent is not Extent.NODE
+        or opener.tag in ("tr", "td")
+        or not (opener.class_name or opener.tag in ("li", "article"))
+        or proposal.shape.bit_count() < _LEAST_KINDS_IN_THREAD
+    ):
+        return None
+    tops = [record.children[0] for record in records]
+    largest = sorted(tops, key=lambda top: top.start - top.end)[:3]
+    inner = [node for top in largest for node in _below(top) if opener.fits(node)]
+    if not inner or any(
+        likeness(node.shape, proposal.shape) < ALIKE or _is_sidelined(node, proposal, survey)
+        for node in inner
+    ):
+        return None
+    if opener.class_name:
+        xpath = f"//{tag_test(opener.tag)}{class_test(opener.class_name)}/.."
+    else:
+        xpath = next(locators(outermost([container.element for container in proposal.starts])))
+    return replace(region, containers=xpath, nested=True)
+
+
+def _below(node: Node) -> Iterator[Node]:
+    stack = list(node.children)
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += node.children
+
+
+def _located(found: Found, proposal: Proposal, survey: Survey) -> tuple[Region, list[Node]]:
+    """The widest region that takes in nothing foreign, and its records."""
+    own = {container.element: container for container in proposal.starts}
+    known = {_key(record): record for record in found.records}
+    accepted = set(members(found.records, found.alignment, found.required))
+    region, candidates, gained = found.region, found.records, []
+    for region in _regions(found.region, outermost(list(own))):
+        elements = outermost(region.find_containers(survey.root.element))
+        if not set(outermost(list(own))) <= set(elements):
+            continue
+        containers = [node for e in elements if (node := own.get(e) or node_of(e, survey.root))]
+        candidates = [known.get(_key(r), r) for r in region.records_in(containers)]
+        others = [candidate for candidate in candidates if _key(candidate) not in known]
+        gained = others and members(others, place(others, found.alignment.root), found.required)
+        if all(_belongs(record, proposal, survey) for record in gained):
+            break
+    accepted.update(gained)
+    return region, [candidate for candidate in candidates if candidate in accepted]
+
+
+def _regions(region: Region, containers: Sequence[HtmlElement]) -> Iterator[Region]:
+    cuts = [region.cut]
+    if region.cut.extent is Extent.NODE and region.cut.opener.lead:
+        # A record whose first cell is blank begins differently, and is a record all the same.
+        cuts.insert(0, replace(region.cut, opener=region.cut.opener._replace(lead="")))
+    for xpath in locators(containers):
+        for cut in cuts:
+            yield replace(region, containers=xpath, cut=cut)
+
+
+def _key(record: Node) -> tuple[int, int]:
+    return record.start, record.media_start
+
+
+def _belongs(record: Node, proposal: Proposal, survey: Survey) -> bool:
+    node = record.children[0]
+    is_alike = likeness(record.shape, proposal.shape) >= ALIKE
+    if node.parent in proposal.starts:
+        return is_alike or proposal.opener.fits(node)
+    return is_alike and not _is_sidelined(node, proposal, survey)
+
+
+def _is_sidelined(node: Node, proposal: Proposal, survey: Survey) -> bool:
+    return bool(survey.roles(node.parent) & SIDELINES & ~proposal.roles)

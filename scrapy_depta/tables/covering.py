@@ -1,0 +1,80 @@
+"""Growing a template's columns until every field of a page has a column or a reason for none."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from scrapy_depta.page.kinds import PROSE
+from scrapy_depta.page.markup import TEXT
+from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.tables.columns import EXAMPLE_LENGTH, EXAMPLES, Column, Omission
+from scrapy_depta.tables.drafts import Draft, draft_fields
+from scrapy_depta.tables.fields import Field, Values
+from scrapy_depta.tables.names import name_drafts
+from scrapy_depta.tables.tidy import tidy
+
+
+def cover(
+    known: Sequence[Column],
+    omitted: Mapping[Field, Omission],
+    fields: Mapping[Field, Values],
+    alignment: Alignment,
+    headers: Mapping[int, str],
+) -> tuple[tuple[Column, ...], dict[Field, Omission]] | None:
+    """The known columns followed by new ones, and the omissions. None if nothing is uncovered."""
+    columns = [_without_clashes(column, fields) for column in known]
+    sources = {source for column in columns for source in column.sources}
+    uncovered = {
+        field: values
+        for field, values in fields.items()
+        if field not in sources and not (field in omitted and omitted[field].holds(values, fields))
+    }
+    if not uncovered:
+        return None
+    size = len(alignment.instances[0].rows)
+    covered = {column.sources[0]: column.read(fields, size) for column in columns}
+    drafts = draft_fields(alignment, covered | uncovered)
+    settled = drafts[: len(columns)]
+    for draft, column in zip(settled, columns, strict=True):
+        draft.settle(column)
+    added, newly_omitted = tidy(drafts[len(columns) :], settled)
+    name_drafts(added, headers, [column.name for column in columns])
+    columns = [
+        replace(column, sources=(*column.sources, *draft.merged))
+        for draft, column in zip(settled, columns, strict=True)
+    ]
+    still_omitted = {field: why for field, why in omitted.items() if field not in uncovered}
+    return (*columns, *map(_column, added)), still_omitted | newly_omitted
+
+
+def _without_clashes(column: Column, fields: Mapping[Field, Values]) -> Column:
+    """The column without the sources that turn out to stand beside another, not for it."""
+    if len(column.sources) < 2:
+        return column
+    kept: list[Field] = []
+    used: set[int] = set()
+    for source in column.sources:
+        rows = {row for row, value in enumerate(fields.get(source, ())) if value}
+        if used.isdisjoint(rows):
+            kept.append(source)
+            used |= rows
+    return column if len(kept) == len(column.sources) else replace(column, sources=tuple(kept))
+
+
+def _column(draft: Draft) -> Column:
+    symbol = draft.path[-1].symbol
+    is_paragraphs = draft.kind == "text" and (
+        (draft.holds == PROSE and symbol.tag != "li")
+        or (symbol.tag in (TEXT, "p") and symbol in draft.path[-2].repeated)
+    )
+    return Column(
+        name=draft.name,
+        kind=draft.kind,
+        sources=(draft.field, *draft.merged),
+        label=draft.prefix,
+        is_list=draft.has_lists and not is_paragraphs,
+        holds=draft.holds,
+        learnt_as=draft.name,
+        examples=tuple(dict.fromkeys([text[:EXAMPLE_LENGTH] for text in draft.texts[:EXAMPLES]])),
+    )

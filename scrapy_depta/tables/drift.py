@@ -1,0 +1,68 @@
+"""Signs that a page's layout is no longer the one that a template was learnt on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS, fold, kind_of
+from scrapy_depta.page.tree import Node
+from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.grammar import mandatory
+from scrapy_depta.records.headers import header_names, header_rows
+from scrapy_depta.tables.columns import Column
+from scrapy_depta.tables.fields import Values
+
+_TYPED = (PRICE, DATE, NUMBER)
+_SAMPLE = 3
+# One or two records may be odd ones; a breach has to show in nearly all of several.
+_LEAST_RECORDS = 3
+_NEARLY_ALL = 0.9
+
+
+def changed_header(known: Mapping[int, str], records: Sequence[Node]) -> str | None:
+    for column, text in header_names(header_rows(records)).items() if known else ():
+        before = known.get(column, "")
+        # The first header may name the section, and a sorted column's may say so.
+        if text != before and column and fold(before) not in fold(text):
+            return f"the header {before!r} now reads {text!r}"
+    return None
+
+
+def shifted_values(columns: Sequence[Column], values: Sequence[Values]) -> str | None:
+    """Whether one column now holds the kind of value that another has lost."""
+    changes = {}
+    for column, cells in zip(columns, values, strict=True):
+        if column.holds in _TYPED and (now := _other_kind(column, cells)):
+            changes[column.holds] = column.name, now
+    for column, cells in zip(columns, values, strict=True) if changes else ():
+        if column.holds and (now := _other_kind(column, cells)) in changes:
+            return f"{column.name!r} now holds the {now}s that {changes[now][0]!r} had"
+    return None
+
+
+def _other_kind(column: Column, cells: Values) -> str:
+    """The kind of the column's values, if all that are sampled have left the usual one."""
+    usual = WORDS if column.holds == PROSE else column.holds
+    kinds = set()
+    for cell in cells[:_SAMPLE]:
+        if isinstance(cell, str):
+            kind = kind_of(cell)
+            if (WORDS if kind == PROSE else kind) == usual:
+                return ""
+            kinds.add(kind)
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def broken_grammar(alignment: Alignment, columns: Sequence[Column]) -> Iterator[str]:
+    """The columns that the grammar demands, where the records have something unknown instead."""
+    size = len(alignment.instances[0].rows)
+    if size < _LEAST_RECORDS or len(alignment.strays) < _NEARLY_ALL * size:
+        return
+    demanded = [alignment.root]
+    for slot in demanded:
+        numbers = mandatory(slot.grammar) if slot.children else ()
+        demanded += [child for child in slot.children if child.number in numbers]
+    missing = {slot.number for slot in demanded if slot.number not in alignment.instances}
+    for column in columns:
+        if column.sources[0].slot in missing:
+            yield f"no record has {column.name!r} where it used to be"

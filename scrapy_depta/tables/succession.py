@@ -1,0 +1,68 @@
+"""Handing column names from a template to the one that replaces it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from scrapy_depta.page.kinds import DATE, PRICE, PROSE, WORDS, fold
+from scrapy_depta.tables.columns import EXAMPLE_LENGTH, Column
+from scrapy_depta.tables.fields import as_text
+from scrapy_depta.tables.names import is_generic, unique_name
+from scrapy_depta.tables.template import Table
+
+_LETTERS, _DIGITS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*"), re.compile(r"\d[\d.,]*")
+_ENOUGH = 2
+
+
+def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
+    """`table`, with the earlier name on each column whose content shows it to be the same."""
+    columns = table.template.columns
+    values = {
+        c.name: {fold(as_text(row[c.name])[:EXAMPLE_LENGTH]) for row in table.rows} for c in columns
+    }
+    evidence = [
+        (_evidence(old, new, values[new.name], earlier, columns), old, new)
+        for old in earlier
+        for new in columns
+        if old.kind == new.kind
+    ]
+    heirs: dict[str, str] = {}
+    for weight, old, new in sorted(evidence, key=lambda entry: -entry[0]):
+        if weight >= _ENOUGH and new.name not in heirs and old.name not in heirs.values():
+            heirs[new.name] = old.name
+    # A name whose column is gone must not pass to different data.
+    taken = {old.name for old in earlier}
+    for column in columns:
+        if column.name not in heirs:
+            heirs[column.name] = unique_name(column.name, taken)
+            taken.add(heirs[column.name])
+    order = {old.name: position for position, old in enumerate(earlier)}
+    ordered = sorted(columns, key=lambda column: order.get(heirs[column.name], len(order)))
+    return table.with_columns({column.name: heirs[column.name] for column in ordered})
+
+
+def _evidence(
+    old: Column, new: Column, values: set[str], olds: Sequence[Column], news: Sequence[Column]
+) -> float:
+    examples = set(map(fold, old.examples))
+    weight = 6 * len(examples & values) / len(examples) if examples else 0.0
+    if _broad(old.holds) == _broad(new.holds):
+        if old.learnt_as == new.learnt_as and not is_generic(old.learnt_as):
+            weight += _ENOUGH
+        mark = _mark(old)
+        if mark and [_mark(c) for c in olds].count(mark) == 1:
+            weight += _ENOUGH * ([c for c in news if _mark(c) == mark] == [new])
+    return weight
+
+
+def _broad(holds: str) -> str:
+    return WORDS if holds == PROSE else holds
+
+
+def _mark(column: Column) -> str:
+    """What sets a column's values apart: their type, or a pattern that they all follow."""
+    if column.kind != "text" or column.holds in (PRICE, DATE, PROSE):
+        return column.holds or column.kind
+    patterns = {_DIGITS.sub("0", _LETTERS.sub("a", example)) for example in column.examples}
+    return patterns.pop() if len(patterns) == 1 and patterns != {"a"} else ""
