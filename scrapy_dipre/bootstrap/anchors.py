@@ -163,4 +163,5 @@ class AnchorPattern:
 
 def _anchor_from(data: dict[str, Any]) -> Anchor:
     spares = tuple(map(_anchor_from, data["spares"]))
-    return Anchor(**data | {"place": Place(**data["place"]), "spares": spares})
+    place = Place(**data["place"])
+    return Anchor(place, data["cut"], data["index"], data["among"], data["several"], spares)
