@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from scrapy_depta.page.kinds import has_price, split_label
+from scrapy_depta.page.kinds import PROSE, has_price, kind_of, split_label
 from scrapy_depta.page.markup import HEADINGS, TEXT
 from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.tree import Node, likeness, shape_of
@@ -135,8 +136,7 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         text_before=log(1 + max(0, offsets[sample.start] - offsets[survey.title]) / 300),
         uneven=sample.spread * (1 - linked / count / 2),
         chapters=sum([_is_chapter(nodes, survey) for nodes in records]) / count,
-        properties=len({nodes[0].first_text[:6] for nodes in records if _is_property(nodes)})
-        / count,
+        properties=_properties(records),
         introduced_as_extra=_is_introduced_as_extra(
             pieces[max(0, sample.start - 3) : sample.start]
         ),
@@ -173,12 +173,24 @@ def _is_chapter(nodes: Sequence[Node], survey: Survey) -> bool:
     return node.tag in HEADINGS and not leads_away
 
 
-def _is_property(nodes: Sequence[Node]) -> bool:
-    first = nodes[0]
-    if nodes[-1].end - first.start > 3:
-        return False
-    heads_row = first.tag == "tr" and len(first.children) == 2 and first.children[0].tag == "th"
-    return heads_row or bool(split_label(first.first_text)[0])
+def _properties(records: Sequence[Sequence[Node]]) -> float:
+    """Labels differ from each other, and end in a colon or stand before values of mixed kinds."""
+    pairs = [n for n in records if n[-1].end - n[0].start <= 3 and len(n[0].first_text) < 40]
+    labels = {nodes[0].first_text for nodes in pairs if split_label(nodes[0].first_text)[0]}
+    headed = [nodes for nodes in pairs if _has_caption(nodes[0])]
+    if headed:
+        pieces = headed[0][0].tree.pieces
+        kinds = Counter([kind_of(pieces[nodes[-1].end - 1].strip()) for nodes in headed])
+        del kinds[PROSE]
+        if headed[0][0].tag == "tr" or len(kinds) > 1:
+            return len(headed) / len(records)
+    return len({split_label(label)[0] for label in labels}) / len(records)
+
+
+def _has_caption(node: Node) -> bool:
+    if node.tag == "tr" and len(node.children) == 2:
+        node = node.children[0]
+    return node.tag in ("th", "dt") and not node.media
 
 
 def _is_introduced_as_extra(pieces: Sequence[str]) -> bool:
@@ -232,4 +244,6 @@ def _leaves_out(inner: Sample, outer: Sample) -> float:
     shared = (inner.core & outer.core).bit_count()
     if shared < 0.8 * inner.core.bit_count():
         return 0.0
-    return (1 - shared / (outer.core.bit_count() or 1)) * (1 - _wraps(outer, inner))
+    return (1 - shared / (outer.core.bit_count() or 1)) * (
+        1 - max(_wraps(outer, inner), (inner.chars / outer.chars) ** 2)
+    )

@@ -15,10 +15,12 @@ THRESHOLD = 6.0
 _LISTING_CONTROLS = 2.0
 _WHOLE_PAGE = 2.0
 _ONE_THING = -1.4
+_DESCRIPTION = -5.0  # the "records" are the facts or the chapters of one thing
 _BUY_BOX = -2.0
 _NOTHING_FOUND = -3.0
 
 _NEAR = 20  # pieces of text on either side of the list
+_MOST_PARTS = 30
 _SMALL_PAGE = 2000
 # These are matched against text in lower case.
 _CONTROLS = re.compile(
@@ -40,6 +42,12 @@ def is_main_list(best: Ranked) -> bool:
 
 
 def listness(best: Ranked) -> float:
+    features = best.features
+    is_description = best.sample.total <= _MOST_PARTS and (
+        features.properties > 0.7 or (features.chapters > 0.7 and features.linked < 0.5)
+    )
+    if is_description:
+        return best.score + _DESCRIPTION
     if best.score + _ONE_THING + _BUY_BOX + _NOTHING_FOUND >= THRESHOLD:
         return best.score
     survey, start, end = best.survey, best.sample.start, best.sample.end

@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.slots import Slot
 
 _REQUIRED_SHARE = 0.7
+_LINK_TO_MORE = re.compile(
+    r"\W*(?:(?:see|show|view|load) )?(?:more|all|older|next)\b", re.IGNORECASE
+)
 
 
-def required_slots(alignment: Alignment) -> frozenset[int]:
-    """The deepest slots that nearly every record fills."""
+def required_slots(alignment: Alignment) -> tuple[int, ...]:
+    """The deepest slots that nearly every record fills. The first is the surest sign of one."""
     enough = _REQUIRED_SHARE * len(alignment.instances[0].rows)
-    required = []
-    common = [alignment.root]
-    for slot in common:
-        below = [
-            child
-            for child in slot.children
-            if len(set(alignment.instances[child.number].rows)) >= enough
-        ]
-        common += below
-        if not below:
-            required.append(slot.number)
-    return frozenset(required)
+    merits: dict[int, tuple[bool, int]] = {}
+
+    def visit(slot: Slot) -> bool:
+        instances = alignment.instances[slot.number]
+        support = len(set(instances.rows))
+        if support < enough:
+            return False
+        if not sum(map(visit, slot.children)):
+            merits[slot.number] = not instances.nodes[0].has_text, -support
+        return True
+
+    visit(alignment.root)
+    return tuple(sorted(merits, key=merits.__getitem__))
 
 
 def members(
-    candidates: Sequence[Node], alignment: Alignment, required: Collection[int]
+    candidates: Sequence[Node], alignment: Alignment, required: Sequence[int]
 ) -> list[Node]:
-    """Those that have half of what records have, or less but nothing else."""
+    """Those that have half of what records have, and sparse ones that are plainly records."""
     filled: Counter[int] = Counter()
     found = [alignment.instances[number] for number in required if number in alignment.instances]
     for instances in found:
@@ -48,19 +54,16 @@ def members(
     for instances in found:
         for row, node in zip(instances.rows, instances.nodes, strict=True):
             placed[row] += node.end - node.start
-    return [
-        candidate
-        for row, candidate in enumerate(candidates)
-        if row not in doubtful
-        or _is_sparse(candidate, filled[row], placed[row], wanted, 0 < row < len(candidates) - 1)
-    ]
+    with_sign = set(found[0].rows) if required[0] in alignment.instances else set()
 
+    def is_sparse_record(row: int) -> bool:
+        nodes = candidates[row].children
+        first = nodes[0]
+        if filled[row] < 2 and (first.tag == "tr" or _LINK_TO_MORE.match(first.first_text)):
+            return False
+        if first.classes and first.tag != "tr":  # markup too particular for a stranger to share
+            return row in with_sign or (filled[row] > 1 and 3 * filled[row] >= wanted)
+        has_nothing_else = placed[row] >= 0.7 * sum([n.end - n.start for n in nodes]) > 0
+        return has_nothing_else and (filled[row] > 1 or (row in with_sign and first.tag == "li"))
 
-def _is_sparse(candidate: Node, slots: int, pieces: int, wanted: int, is_amid: bool) -> bool:
-    total = sum([node.end - node.start for node in candidate.children])
-    first = candidate.children[0]
-    is_marked = bool(first.classes) and first.tag != "tr"
-    if is_marked and slots > 1 and 3 * slots >= wanted:
-        return True
-    # A lone field at either end is more often a caption, or a link to more.
-    return slots >= (1 if is_marked and is_amid else 2) and pieces >= 0.7 * total > 0
+    return [c for row, c in enumerate(candidates) if row not in doubtful or is_sparse_record(row)]

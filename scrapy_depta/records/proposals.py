@@ -143,13 +143,14 @@ def _proposals_for(
 ) -> Iterator[Proposal]:
     children, offsets = container.children, survey.offsets
     nodes = [children[index] for index in starts]
-    if opener.tag and not opener.after:
+    is_unbroken = starts[-1] - starts[0] < len(starts)
+    if is_unbroken or not opener.after:
         chars = sum([offsets[node.end] - offsets[node.start] for node in nodes])
         shape = _typical([node.shape for node in nodes])
         if chars and shape is not None:
             roles = survey.roles(container)
             yield Proposal(opener, Extent.NODE, roles, {container: starts}, shape, chars)
-    if starts[-1] - starts[0] < len(starts):
+    if is_unbroken:
         return
     gaps = [(a, b) for a, b in pairwise(starts) if b - a > 1]
     if not gaps or (2 * len(gaps) < len(starts) - 1 and opener.tag != "dt"):

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.tree import Node, likeness
+from scrapy_depta.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.cuts import Extent
+from scrapy_depta.records.cuts import Cut, Extent
 from scrapy_depta.records.headers import is_frame, looks_like_header, text_key
 from scrapy_depta.records.locator import class_test, locators, tag_test
 from scrapy_depta.records.membership import members, required_slots
@@ -30,15 +30,15 @@ class Found:
     region: Region
     records: list[Node]
     alignment: Alignment
-    required: frozenset[int]
+    required: tuple[int, ...]
 
 
 def settle(proposal: Proposal, survey: Survey) -> Found | None:
     region = Region("", proposal.cut())
     typical = _typical(proposal.records(region.cut), proposal)
-    if typical and looks_like_header(typical[0], typical[1:]):
-        region = replace(region, header=text_key(typical[0]))
-        typical = [record for record in typical if text_key(record) != region.header]
+    if header := _header(region, typical, proposal):
+        region = replace(region, header=header)
+        typical = [record for record in typical if text_key(record) != header]
     thread = _thread(proposal, region, typical, survey)
     if thread:
         candidates = thread.records(survey.root.element)
@@ -61,6 +61,19 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
 
 def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:
     return [r for r in records if resembles(r.shape, proposal.shape) and not is_frame(r)]
+
+
+def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> str:
+    """The text of a header that the region would take for its first record."""
+    firsts = typical
+    if region.cut.extent is Extent.NODE:
+        top = next(iter(proposal.starts)).children[:5]
+        firsts = [
+            group([node]) for node in top if _without_lead(region.cut).opener.fits(node)
+        ] or firsts
+    first = next((record for record in firsts if not is_frame(record)), None)
+    others = [record for record in typical[:13] if first and record.start > first.start]
+    return text_key(first) if first and looks_like_header(first, others) else ""
 
 
 def _thread(
@@ -119,13 +132,15 @@ def _located(found: Found, proposal: Proposal, survey: Survey) -> tuple[Region, 
 
 
 def _regions(region: Region, containers: Sequence[HtmlElement]) -> Iterator[Region]:
-    cuts = [region.cut]
-    if region.cut.extent is Extent.NODE and region.cut.opener.lead:
-        # A record whose first cell is blank begins differently, and is a record all the same.
-        cuts.insert(0, replace(region.cut, opener=region.cut.opener._replace(lead="")))
+    cuts = dict.fromkeys([_without_lead(region.cut), region.cut])
     for xpath in locators(containers):
         for cut in cuts:
             yield replace(region, containers=xpath, cut=cut)
+
+
+def _without_lead(cut: Cut) -> Cut:
+    """A row whose first cell is blank begins differently, and is a record all the same."""
+    return replace(cut, opener=cut.opener._replace(lead="")) if cut.extent is Extent.NODE else cut
 
 
 def _key(record: Node) -> tuple[int, int]:

@@ -75,7 +75,9 @@ class Layouts:
         for layout in pinned or layouts[::-1]:
             fit = layout.template.fit(document)
             if fit.table and not fit.faults:
-                if layout.pinned or self.hint or not _has_other_list(layout, fit.table, document):
+                if layout.pinned:
+                    return Reading(fit.table, "reused")
+                if self.hint or not _has_other_list(layout, fit.table, document):
                     layout.template = fit.table.template
                     return Reading(fit.table, "reused")
             elif fit.faults:

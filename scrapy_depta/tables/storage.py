@@ -53,7 +53,7 @@ def dump(template: Template) -> Data:
         },
         "closed": template.is_closed,
         "fields": [_dump_field(field) for c in template.columns for field in c.sources],
-        "required": sorted(template.required),
+        "required": list(template.required),
         "tree": _dump_slot(template.root),
     }
 
@@ -93,7 +93,7 @@ def _load(data: Mapping[str, Any]) -> Template:
     return Template(
         Region(records["containers"], cut, records.get("nested", False), records.get("header", "")),
         root,
-        frozenset(data["required"]),
+        tuple(data["required"]),
         columns,
         omitted | dict.fromkeys(sorted(removed), Omission(is_unwanted=True)),
         {int(column): text for column, text in data["headers"].items()},

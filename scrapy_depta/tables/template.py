@@ -66,7 +66,7 @@ class Fit(NamedTuple):
 class Template:
     region: Region
     root: Slot = field(repr=False)
-    required: frozenset[int] = field(repr=False)  # the slots that nearly every record fills
+    required: tuple[int, ...] = field(repr=False)  # the slots that nearly every record fills
     columns: tuple[Column, ...] = ()
     omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
     headers: Mapping[int, str] = field(default_factory=dict, repr=False)

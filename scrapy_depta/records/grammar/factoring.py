@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from scrapy_depta.records.grammar.expressions import Expression, Repeat, chain, choice, links_of
+from scrapy_depta.records.grammar.expressions import (
+    Expression,
+    Repeat,
+    chain,
+    choice,
+    links_of,
+    symbols,
+)
 
 Links = tuple[Expression, ...]
 
@@ -25,7 +32,7 @@ def _factor(options: list[Links]) -> Expression:
     # Starts that go on in the same ways are factored together: `a c | b c` is `(a | b) c`.
     by_rests: dict[tuple[Links, ...], list[Expression]] = {}
     for first, members in by_first.items():
-        rests = tuple(sorted((member[1:] for member in members), key=repr))
+        rests = tuple(sorted((member[1:] for member in members), key=_order))
         by_rests.setdefault(rests, []).append(chain(first))
     branches = []
     for rests, firsts in by_rests.items():
@@ -34,6 +41,10 @@ def _factor(options: list[Links]) -> Expression:
             return chain([*head, choice([*firsts, chain(())]), _factor(list(rests)), *tail])
         branches.append(chain([choice(firsts), _factor(list(rests)) if any(rests) else chain(())]))
     return chain([*head, choice(branches), *tail])
+
+
+def _order(links: Links) -> tuple[list[list[int]], str]:
+    return [sorted(symbols(link)) for link in links], repr(links)
 
 
 def _common_start(options: list[Links]) -> Links:
