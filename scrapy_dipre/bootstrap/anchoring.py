@@ -90,7 +90,13 @@ def _places(page: Page, span: Span) -> Iterator[Place]:
 
 def _cuts(text: str, value: str, folded: str) -> list[str]:
     if fold(text) == folded:
-        return [WHOLE_TEXT]
+        wrapped = (
+            WHOLE_TEXT.join(
+                re.escape(delimiters.wrapping(edge)) for edge in (text[:start], text[end:])
+            )
+            for start, end in delimiters.ranges_of(text, value, folded)
+        )
+        return list(dict.fromkeys([WHOLE_TEXT, *wrapped]))
     cuts: list[str] = []
     for start, end in delimiters.ranges_of(text, value, folded)[:2]:
         lead, rest = text[:start], text[end:]
@@ -212,7 +218,7 @@ class _Contest:
             return 0
         return (
             self._credits[anchor]
-            + WHOLE * (anchor.cut == WHOLE_TEXT)
+            + WHOLE * (WHOLE_TEXT in anchor.cut)
             + COVERAGE * len(found) / len(self._kin)
             + STRAY * (1 - len(found) / len(picks))
             + CONFIRMED * fmean(self._backing(page, value) for page, value in found.items())

@@ -17,11 +17,17 @@ _TOKEN = re.compile(rf"{WORD.pattern}|\S")
 _LEADING = re.compile(rf"\s*(?:(?:[^\w\s]\s*)+|(?:{WORD.pattern})\s*|_)?")
 _TRAILING_PUNCTUATION = re.compile(r"(?:\s*[^\w\s]){1,4}\s*$")
 _TRAILING_WORD = re.compile(r"\s*\w+\s*$")
+_WRAPPING = re.compile(r"""[][(){}"'“”‘’«»„.,; ]+""")
 _LABEL = re.compile(r"\w+\s*:\s*$")
 
 
 def has_words(text: str) -> bool:
     return WORD.search(text) is not None
+
+
+def wrapping(text: str) -> str:
+    """The text if it is only brackets, quotes or a full stop, unlike a currency sign."""
+    return text if _WRAPPING.fullmatch(text) else ""
 
 
 def ranges_of(text: str, value: str, folded: str) -> list[tuple[int, int]]:

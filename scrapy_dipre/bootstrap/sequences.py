@@ -51,6 +51,8 @@ class Slot:
     """For each tag. An element may have more classes or fewer, but not others instead."""
     starts_line: bool
     text: str
+    wrapping: tuple[str, str] = ("", "")
+    """What stood at the two ends of the run for every seed, such as brackets. It is optional."""
 
     def admits(self, steps: Sequence[Step], *, opens_record: bool) -> bool:
         if tuple(step.tag for step in steps) != self.tags:
@@ -120,6 +122,7 @@ class SequencePattern:
         for slot, text in zip(self.slots, texts, strict=True):
             if slot.text == ".*":
                 continue
+            text = text.removeprefix(slot.wrapping[0]).removesuffix(slot.wrapping[1])
             choices = slot.text.count(_VALUE) + slot.text.count(delimiters.ANYTHING) - 1
             if len(text) > MAX_VALUE_LENGTH or _ways(text, choices) > MAX_SPLIT_WORK:
                 return None
@@ -142,7 +145,14 @@ class SequencePattern:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> SequencePattern:
         slots = (
-            Slot(**s | {"tags": tuple(s["tags"]), "classes": tuple(map(tuple, s["classes"]))})
+            Slot(
+                s["closes"],
+                tuple(s["tags"]),
+                tuple(map(tuple, s["classes"])),
+                s["starts_line"],
+                s["text"],
+                tuple(s["wrapping"]),
+            )
             for s in data["slots"]
         )
         return cls(
@@ -217,7 +227,7 @@ def _expression(text: str, spots: list[_Spot]) -> str | None:
     lead, rest = text[: spots[0].start], text[spots[-1].end :]
     if len(lead.split()) > MAX_LEAD_WORDS:
         return None
-    # Punctuation that one entry has and the next lacks is tidied away; a bullet or comma stays.
+    # Punctuation that one entry has and the next lacks is left to the wrapping; a bullet stays.
     parts = [delimiters.before(lead) if delimiters.has_words(lead) or lead.endswith(" ") else ""]
     for spot, following in zip(spots, [*spots[1:], None], strict=True):
         if following is None:
@@ -232,11 +242,17 @@ def _expression(text: str, spots: list[_Spot]) -> str | None:
     return "".join(parts)
 
 
+def _wrapping(text: str, spots: list[_Spot]) -> tuple[str, str]:
+    lead, rest = (text[: spots[0].start], text[spots[-1].end :]) if spots else ("", "")
+    return "" if lead.endswith(" ") else delimiters.wrapping(lead), delimiters.wrapping(rest)
+
+
 def _pattern_of(page: Page, spots: list[_Spot]) -> SequencePattern | None:
     first, last = spots[0].run, spots[-1].run
     slots = []
     for run in range(first, last + 1):
-        text = _expression(page.runs[run].text, [spot for spot in spots if spot.run == run])
+        written, own_spots = page.runs[run].text, [spot for spot in spots if spot.run == run]
+        text = _expression(written, own_spots)
         if text is None:
             return None
         if run == first:
@@ -246,7 +262,9 @@ def _pattern_of(page: Page, spots: list[_Spot]) -> SequencePattern | None:
         else:
             closes, steps = _transition(page, run)
         tags, classes = tuple(s.tag for s in steps), tuple(s.classes for s in steps)
-        slots.append(Slot(closes, tags, classes, page.starts_line(run), text))
+        slots.append(
+            Slot(closes, tags, classes, page.starts_line(run), text, _wrapping(written, own_spots))
+        )
     own = next(span for span in page.spans_around(last, last) if span.whole)
     enclosed = own.first == own.last and len(list(page.holders(last))) > 1 and first != last
     return SequencePattern(tuple(slots), page.ends_line(last) and not enclosed)
@@ -262,7 +280,7 @@ def propose(lessons: Sequence[Lesson], support: int, *, plain: bool) -> Iterator
                 pattern = replace(pattern, plain=plain)
                 # One group for the tags alone, and one for these very classes, since the same
                 # tags may serve two lists.
-                bare = tuple(replace(slot, classes=()) for slot in pattern.slots)
+                bare = tuple(replace(slot, classes=(), wrapping=("", "")) for slot in pattern.slots)
                 groups[replace(pattern, slots=bare)].setdefault(lesson.seed, pattern)
                 groups[pattern].setdefault(lesson.seed, pattern)
     merged = (_merge(group) for group in groups.values() if len(group) >= support)
@@ -275,5 +293,7 @@ def _merge(group: dict[Seed, SequencePattern]) -> SequencePattern:
     for alike in zip(*(pattern.slots for pattern in patterns), strict=True):
         by_tag = zip(*(slot.classes for slot in alike), strict=True)
         shared = tuple(tuple(sorted(set(one).intersection(*others))) for one, *others in by_tag)
-        slots.append(replace(alike[0], classes=shared))
+        ends = zip(*(slot.wrapping for slot in alike), strict=True)
+        lead, rest = (end[0] if len(set(end)) == 1 else "" for end in ends)
+        slots.append(replace(alike[0], classes=shared, wrapping=(lead, rest)))
     return replace(patterns[0], slots=tuple(slots), examples=tuple(s.values for s in group)[:10])

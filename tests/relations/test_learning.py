@@ -87,13 +87,14 @@ def learn(pages, seeds=SEEDS):
         "<li>“{}” by {}</li>",
         "{} by <em>{}</em><br>",
         "<li><a href='/x'><b>{}</b></a>, {} (1999)</li>",
+        "<li><b>{}</b> ({})</li>",
+        "<p>The author of {} is {}.</p>",
         "<dt>{}</dt><dd>{}</dd>",
         "<li><h3>{}</h3><!-- c --><script>x()</script><p>Author: {}</p></li>",
     ],
 )
 def test_list_layouts(entry):
-    found = [(title.strip("“”"), author) for title, author in learn(listing(BOOKS, entry))]
-    assert sorted(found) == sorted(BOOKS)
+    assert learn(listing(BOOKS, entry)) == sorted(BOOKS)
 
 
 def test_varying_text_between_fields_is_a_wildcard():
@@ -255,6 +256,10 @@ def test_a_field_that_is_constant_over_the_seeds_is_not_read_from_the_menu():
         return page(f"<ol>{menu}</ol>{ad}<h1>{player}</h1><p class=club>{team}</p>", player)
 
     assert learn(shop(players, render=render), players[:5]) == sorted(players)
+
+
+def test_brackets_around_every_seed_are_no_part_of_the_value():
+    assert learn(shop([(title, f"({author})") for title, author in BOOKS])) == sorted(BOOKS)
 
 
 def test_fields_that_share_a_heading():
