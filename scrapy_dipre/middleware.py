@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
+from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.defer import deferred_from_coro
 
@@ -33,6 +34,8 @@ class DipreMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
+        if settings["DIPRE_SEEDS"] is None:  # a project's other spiders have no use for it
+            raise NotConfigured("DIPRE_SEEDS is not set")
         self._crawler = crawler
         self._relation = read_seeds(settings)
         self._make_item = ItemFactory(crawler, "DIPRE_ITEM_CLASS")

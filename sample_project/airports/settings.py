@@ -3,7 +3,7 @@ import os
 BOT_NAME = "airports"
 SPIDER_MODULES = ["airports.spiders"]
 
-ADDONS = {"scrapy_depta.Addon": 100, "scrapy_deepweb.Addon": 300}
+ADDONS = {"scrapy_depta.Addon": 100, "scrapy_dipre.Addon": 200, "scrapy_deepweb.Addon": 300}
 
 # Where `python -m demo_site` serves. It is on this machine, so the crawls need no delay.
 DEMO_SITE = os.environ.get("DEMO_SITE", "http://127.0.0.1:8765")

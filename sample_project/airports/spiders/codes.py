@@ -11,7 +11,6 @@ class CodesSpider(CrawlSpider):
     start_urls = [f"{DEMO_SITE}/guides/"]
     rules = [Rule(LinkExtractor(allow="/guides/"))]
     custom_settings = {
-        "ADDONS": {"scrapy_dipre.Addon": 200},
         "DIPRE_SEEDS": "airports/seeds.csv",
         "DIPRE_ITEM_CLASS": "airports.items.AirportCode",
     }
