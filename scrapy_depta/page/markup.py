@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from zlib import crc32
 
 from scrapy_depta.page.roles import is_menu_name, lasting_classes
@@ -58,16 +59,21 @@ KNOWN: dict[tuple[str, object, str | None], Markup] = {}
 
 def describe(parent_tag: str, tag: str, class_attribute: str | None) -> Markup:
     classes = lasting_classes(tuple(class_attribute.split())) if class_attribute else ()
-    named = bool(classes) and tag != "tr"  # the classes of rows are mostly stripes
     if len(KNOWN) > _MOST_REMEMBERED:
         KNOWN.clear()
-    KNOWN[parent_tag, tag, class_attribute] = markup = Markup(
+    KNOWN[parent_tag, tag, class_attribute] = markup = _markup(parent_tag, tag, classes)
+    return markup
+
+
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def _markup(parent_tag: str, tag: str, classes: tuple[str, ...]) -> Markup:
+    named = bool(classes) and tag != "tr"  # the classes of rows are mostly stripes
+    return Markup(
         tag,
         classes,
         key=f"{tag}.{_DIGITS.sub('0', classes[0])}" if named else tag,
         bit=bit_for(parent_tag, tag, _DIGITS.sub("", classes[0]) if named else ""),
         text_bit=bit_for(tag, TEXT),
         is_block=tag not in INLINE,
-        may_be_menu=tag in ("nav", "header", "footer") or is_menu_name(class_attribute or ""),
+        may_be_menu=tag in ("nav", "header", "footer") or is_menu_name(" ".join(classes)),
     )
-    return markup

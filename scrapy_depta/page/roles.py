@@ -49,9 +49,10 @@ _HIDING_CLASS = re.compile(
     r"(?:^|\s)(?:hidden|hide)(?:\s|$)|sr-only|visually-?hidden|screen-?reader|offscreen",
     re.IGNORECASE,
 )
-# These tell where an element stands in its list, or what state it is in, and not what it is.
+# These tell where an element stands, what state it is in or which record it is, not what it is.
 _PASSING_CLASS = re.compile(
-    r"(?:^|[-_])(?:first|last|odd|even|alt|alternate|active|selected|current|clearfix|clear)$",
+    r"(?:^|[-_])(?:first|last|odd|even|alt|alternate|active|selected|current|clearfix|clear)$"
+    r"|(?:^|[-_])(?:post|product|item|id|node|comment|entry|topic|thread|article)[-_]?\d{2,}$",
     re.IGNORECASE,
 )
 

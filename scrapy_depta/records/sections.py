@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
@@ -18,6 +20,7 @@ _HEADING_WORDS = word_set("head header heading title headline date day group sec
 _LONGEST = 100
 _LEVELS = 4
 _SIBLINGS = 3
+_SAMPLE = 50
 
 
 class Heading(NamedTuple):
@@ -37,9 +40,9 @@ class Heading(NamedTuple):
 def find_heading(records: Sequence[Node]) -> Heading | None:
     """The kind of heading that stands before the first record and between later ones."""
     votes: Counter[Heading] = Counter()
-    for previous, record in pairwise(records):
-        if record.start > previous.end:
-            votes.update(next(([h] for h in _headings_before(record, previous.end)), []))
+    gaps = [(before, record) for before, record in pairwise(records) if record.start > before.end]
+    for before, record in gaps[:_SAMPLE]:
+        votes.update(islice(_headings_before(record, before.end), 1))
     for heading, _ in votes.most_common(2):
         texts = sections_of(records, heading)
         if sum(map(bool, texts)) >= 0.8 * len(texts) and len(set(texts) - {None}) > 1:
@@ -52,9 +55,10 @@ def _headings_before(record: Node, earliest: int) -> Iterator[Heading]:
     for _ in range(_LEVELS):
         if node.parent is None:
             return
-        between = [n for n in node.parent.children if earliest <= n.start < n.end <= node.start]
-        for sibling in between[: -_SIBLINGS - 1 : -1]:
-            if heading := _as_heading(sibling):
+        siblings = node.parent.children
+        position = bisect_left(siblings, node.start, key=attrgetter("start"))
+        for sibling in reversed(siblings[max(0, position - _SIBLINGS) : position]):
+            if earliest <= sibling.start and (heading := _as_heading(sibling)):
                 yield heading
         node = node.parent
 

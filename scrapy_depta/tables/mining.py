@@ -12,10 +12,12 @@ from scrapy_depta.records.ranking import Ranked, rank
 from scrapy_depta.records.sections import find_heading
 from scrapy_depta.records.settling import settle
 from scrapy_depta.records.survey import Survey
+from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.steering import Hint, HintError
 from scrapy_depta.tables.template import Table, Template
 
 
+@collector_paused()
 def extract(
     source: Source,
     *,
@@ -35,6 +37,7 @@ def extract(
     return table_of(ranked[0], document) if ranked and is_main_list(ranked[0]) else None
 
 
+@collector_paused()
 def extract_all(source: Source, *, url: str | None = None) -> list[Table]:
     """Every list on the page, best first. No two share any text."""
     document = read_document(source, url)

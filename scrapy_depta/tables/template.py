@@ -16,6 +16,7 @@ from scrapy_depta.records.membership import members
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.sections import Heading, sections_of
 from scrapy_depta.records.slots import Slot
+from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.columns import Column, Omission
 from scrapy_depta.tables.covering import cover
 from scrapy_depta.tables.drift import broken_grammar, changed_header, shifted_values
@@ -85,6 +86,7 @@ class Template:
         """
         return self.fit(read_document(source, url)).table
 
+    @collector_paused()
     def fit(self, document: Document) -> Fit:
         candidates = self.region.records(document.root)
         if not candidates:
