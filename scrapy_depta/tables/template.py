@@ -22,6 +22,7 @@ from scrapy_depta.tables.covering import cover
 from scrapy_depta.tables.drift import broken_grammar, changed_header, shifted_values
 from scrapy_depta.tables.dtd import write_dtd
 from scrapy_depta.tables.fields import SECTION, Field, Value, Values, read_fields
+from scrapy_depta.tables.xpaths import XPaths, export
 
 Row = dict[str, Value]
 
@@ -33,6 +34,8 @@ class Table:
     rows: list[Row]
     template: Template = field(repr=False)
     elements: list[tuple[HtmlElement, ...]] = field(repr=False)  # each row's top elements
+    _records: Sequence[Node] = field(repr=False, compare=False)
+    _document: Document = field(repr=False, compare=False)
 
     @property
     def columns(self) -> list[str]:
@@ -53,7 +56,18 @@ class Table:
             [{new: row[old] for old, new in names.items()} for row in self.rows],
             replace(template, columns=columns, omitted={**template.omitted, **removed}),
             self.elements,
+            self._records,
+            self._document,
         )
+
+    def xpaths(self) -> XPaths:
+        """Plain XPaths for these rows, checked on their page. Print them for a callback."""
+        region, heading, columns = (
+            self.template.region,
+            self.template.heading,
+            self.template.columns,
+        )
+        return export(region, heading, columns, self.rows, self._records, self._document)
 
 
 class Fit(NamedTuple):
@@ -105,12 +119,12 @@ class Template:
         template, values = self._read(records, alignment, document)
         if fault := shifted_values(template.columns, values):
             return Fit(None, [fault])
-        return Fit(template._table(records, values), faults)
+        return Fit(template._table(records, values, document), faults)
 
     def tabulate(self, records: Sequence[Node], alignment: Alignment, document: Document) -> Table:
         """The table of aligned records, with new columns for the values that have none."""
         template, values = self._read(records, alignment, document)
-        return template._table(records, values)
+        return template._table(records, values, document)
 
     def dtd(self) -> str:
         """The grammar of a record, as a DTD."""
@@ -143,8 +157,8 @@ class Template:
             template = replace(template, columns=columns, omitted=omitted)
         return template, [column.read(fields, len(records)) for column in template.columns]
 
-    def _table(self, records: Sequence[Node], values: list[Values]) -> Table:
+    def _table(self, records: Sequence[Node], values: list[Values], document: Document) -> Table:
         names = [column.name for column in self.columns]
         rows = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
         elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
-        return Table(rows, self, elements[: len(rows)])
+        return Table(rows, self, elements[: len(rows)], records[: len(rows)], document)
