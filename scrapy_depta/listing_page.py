@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from scrapy_depta.support.emitting import OurItem
+from scrapy_depta.tables import Hint
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from scrapy.http import Response
 
 
@@ -20,10 +23,18 @@ class ListingPage(OurItem):
 
     url: str
 
-    def __init__(self, response: Response) -> None:
+    def __init__(self, response: Response, hint: Hint | None = None) -> None:
         self.url = response.url
         self.response = response
+        self.hint = hint
 
     @classmethod
-    def from_response(cls, response: Response) -> ListingPage:
-        return cls(response)
+    def from_response(
+        cls,
+        response: Response,
+        *,
+        containing: str = "",
+        example: Mapping[str, object] | None = None,
+    ) -> ListingPage:
+        """`containing` and `example` overrule DEPTA_CONTAINING and DEPTA_EXAMPLE."""
+        return cls(response, Hint(containing, example or {}))

@@ -32,7 +32,7 @@ class DeptaPipeline:
         middleware = "scrapy_depta.middleware.DeptaMiddleware"
         require_for_urls(crawler.settings, "SPIDER_MIDDLEWARES", middleware)
         self._crawler = crawler
-        self._reader = ListingReader(crawler)
+        self._reader = ListingReader.of(crawler)
         self._emitter = Emitter.of(crawler)
         self._turn: DeferredLock | None = None
 
@@ -55,15 +55,15 @@ class DeptaPipeline:
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, ListingPage):
             return item
-        table = self._reader.read(item.response, item.url)
-        rows = [] if table is None else self._reader.items(table, item.url)
-        if not rows:
-            raise DropItem("the page gave no records", log_level="DEBUG")
         turn = self._turn or DeferredLock()
         await maybe_deferred_to_future(turn.acquire())
         try:
+            table = (await self._reader.read(item.response, item.url, item.hint)).table
+            rows = [] if table is None else self._reader.items(table, item.url)
             for row in rows[:-1]:
                 await self._emitter.send(row, item.response)
         finally:
             turn.release()
+        if not rows:
+            raise DropItem("the page gave no records", log_level="DEBUG")
         return rows[-1]

@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from scrapy.http import HtmlResponse, TextResponse
+from w3lib.url import file_uri_to_path
 
+from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
+from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
-from scrapy_depta.tables import Layouts
+from scrapy_depta.support.wiring import one_per_crawler
+from scrapy_depta.tables import LayoutMismatchError, Layouts
+from scrapy_depta.templates_file import TemplatesFile
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
-    from scrapy_depta.tables import Table
+    from scrapy_depta.tables import Hint, Reading, Table
 
 logger = logging.getLogger(__name__)
+
+#: Signal sent for each page that could be parsed, with `response`, `name` and `reading`.
+page_read = object()
+
+
+class Result(NamedTuple):
+    table: Table | None
+    is_unread: bool = False  # the page may well have records, so the data does not end here
 
 
 class ListingReader:
@@ -26,31 +39,96 @@ class ListingReader:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._layouts = Layouts()
+        self._layouts = Layouts(read_hint(crawler.settings))
+        self._file = TemplatesFile.from_crawler(crawler, self._layouts)
+        self._held = HeldPages()
         self._factory = ItemFactory(crawler, "DEPTA_ITEM_CLASS")
         self._undeclared: set[str] = set()
+        self._emitter = Emitter.of(crawler)
+        self._emitter.on_close(self._close)
 
-    def read(self, response: Response, url: str) -> Table | None:
-        """Return the page's main list, or say why there is none. `url` names it in the log."""
+    @classmethod
+    def of(cls, crawler: Crawler) -> ListingReader:
+        return one_per_crawler(crawler, cls)
+
+    async def read(self, response: Response, url: str, hint: Hint | None = None) -> Result:
+        """Return the page's list, or log why there is none.
+
+        If the page shows what a hint means, the rows of the pages that waited are sent first.
+        """
         self._count("pages")
+        hint = hint or self._layouts.hint
+        reading = self._try(response, url, hint)
+        if isinstance(reading, Result):
+            return reading
+        if reading.outcome == "unmatched":
+            if not self._held.add(HeldPage(response.replace(), url, hint, reading)):
+                limit = f"{MAX_HELD_BYTES // 2**20} MB of pages already wait for it"
+                self._refuse("unmatched", url, f"{reading.reason}, and {limit}")
+            return Result(None, is_unread=True)
+        self._note(reading, url)
+        if reading.table and self._held:
+            await self._release(reading.site, hint, is_new=reading.outcome != "reused")
+        return Result(reading.table)
+
+    async def send(self, table: Table, response: Response, url: str) -> None:
+        for item in self.items(table, url):
+            await self._emitter.send(item, response)
+
+    def _try(self, response: Response, url: str, hint: Hint) -> Reading | Result:
         try:
             if not response.body.strip():
                 raise PageError("it is empty")
             if not is_html(response):
                 raise PageError("it is not an HTML page")
-            reading = self._layouts.read(response)
+            reading = self._layouts.read(response, hint)
+        except LayoutMismatchError as error:
+            self._refuse("mismatched", url, error)
+            return Result(None, is_unread=True)
         except Exception as error:
             logger.debug("Reading %s failed", url, exc_info=True)
-            self._count("pages/failed")
-            cause = error if isinstance(error, PageError) else repr(error)
-            report_error(self._crawler, f"Cannot read {url}: {cause}")
-            return None
+            self._refuse("failed", url, error if isinstance(error, PageError) else repr(error))
+            return Result(None)
+        if self._file:
+            self._file.save_soon()
+        self._crawler.signals.send_catch_log(
+            page_read, response=response, name=_name(url), reading=reading
+        )
+        return reading
+
+    def _note(self, reading: Reading, url: str) -> None:
         self._count(f"pages/{reading.outcome}")
         if reading.table is None:
-            logger.warning("No list of records found in %s", url)
+            cause = reading.reason and f" (as for the site's template, {reading.reason})"
+            logger.warning("No list of records found in %s%s", _name(url), cause)
         elif reading.outcome == "relearnt":
-            logger.warning("%s fits no layout seen on its site: its columns may differ", url)
-        return reading.table
+            logger.warning("The layout has changed at %s: %s", _name(url), reading.reason)
+
+    def _refuse(self, outcome: str, url: str, cause: object) -> None:
+        self._count(f"pages/{outcome}")
+        report_error(self._crawler, f"Cannot read {_name(url)}: {cause}")
+
+    async def _release(self, site: str, hint: Hint, *, is_new: bool) -> None:
+        for page in self._held.take(site, hint, retried_too=is_new):
+            reading = self._try(page.response.replace(), page.url, page.hint)
+            if isinstance(reading, Result):
+                continue
+            if reading.outcome == "unmatched":
+                self._held.add(page._replace(reading=reading, is_retried=True))
+                continue
+            self._note(reading, page.url)
+            if reading.table:
+                await self.send(reading.table, page.response, page.url)
+
+    async def _close(self) -> None:
+        for first, *others in self._held.groups():
+            more = f" (and {len(others):,} more)" if others else ""
+            self._count("pages/unmatched", 1 + len(others))
+            report_error(
+                self._crawler, f"Cannot read {_name(first.url)}{more}: {first.reading.reason}"
+            )
+        if self._file:
+            self._file.save()
 
     def items(self, table: Table, url: str) -> list[Any]:
         """Return a table's rows as unclaimed items, in page order."""
@@ -79,6 +157,10 @@ class ListingReader:
     def _count(self, name: str, number: int = 1) -> None:
         assert self._crawler.stats
         self._crawler.stats.inc_value(f"depta/{name}", number)
+
+
+def _name(url: str) -> str:
+    return file_uri_to_path(url) if url.startswith("file:") else url
 
 
 def is_html(response: Response) -> TypeGuard[TextResponse]:

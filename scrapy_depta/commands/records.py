@@ -16,6 +16,16 @@ if TYPE_CHECKING:
 
     from scrapy import Spider
 
+SWITCHES = {
+    "lists": "show every list on the page",
+    "xpaths": "print the list as XPaths for parsel",
+    "dtd": "print the grammar of a record as a DTD",
+    "typed": "give numbers, prices and dates as such, not as text",
+    "render": "open the pages in a browser",
+}
+#: Each sets the DEPTA_ setting of its name.
+SETTING_OPTIONS = ("templates", "containing", "example", "list", "typed", "render")
+
 
 class Command(HarvestCommand):
     addon = "scrapy_depta.addon.Addon"
@@ -39,12 +49,33 @@ class Command(HarvestCommand):
             metavar="URL",
             help="where the files were saved from, to make their links absolute",
         )
+        parser.add_argument(
+            "--templates",
+            metavar="FILE",
+            help="read templates from this JSON file, and save what is learnt to it",
+        )
+        parser.add_argument("--containing", metavar="TEXT", help="take the list that has this text")
+        parser.add_argument(
+            "--example",
+            metavar="NAME=VALUE",
+            action="append",
+            help="a value of one record, to choose and name a column (may be repeated); "
+            "or the record as a JSON object",
+        )
+        parser.add_argument("--list", metavar="N", help="take list N of those that --lists shows")
+        for flag, meaning in SWITCHES.items():
+            parser.add_argument(f"--{flag}", action="store_const", const=True, help=meaning)
 
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_depta.commands.spider import RecordsSpider
 
+        for option in SETTING_OPTIONS:
+            if (value := getattr(opts, option)) == "":
+                raise HarvestError(f"--{option} is empty")
+            if value is not None:
+                self.settings.set(f"DEPTA_{option.upper()}", value, "cmdline")
         if opts.pages is not None:
             self.settings.set("DEPTA_MAX_PAGES", opts.pages, "cmdline")
         elif not self.settings.getdict("FEEDS"):

@@ -3,6 +3,7 @@
 It reads saved files without requesting anything. From each URL it follows the next-page link, one
 page at a time, until there is none, or a page has no list or repeats an earlier one. Any other
 stop (a failed page, a link off the site, the page limit) leaves rows unread, and is logged.
+A page that waits for a hint, or that a pinned template does not fit, is no reason to stop.
 """
 
 from __future__ import annotations
@@ -19,7 +20,6 @@ from w3lib.url import canonicalize_url
 from scrapy_depta.pager import next_page
 from scrapy_depta.reader import ListingReader, starts_with_tag
 from scrapy_depta.support.command import counted
-from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_int
@@ -55,8 +55,7 @@ class RecordsSpider(Spider):
 
     def _set_up(self) -> None:
         self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
-        self._reader = ListingReader(self.crawler)
-        self._emitter = Emitter.of(self.crawler)
+        self._reader = ListingReader.of(self.crawler)
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
         self._requested = set(map(canonicalize_url, self.urls))
         self._read: set[str] = set()
@@ -75,8 +74,8 @@ class RecordsSpider(Spider):
             return
         if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
             report_error(self.crawler, f"Cannot read {path}: it is not an HTML page")
-        elif (table := self._reader.read(response, str(path))) is not None:
-            await self._emit(table, response, path.as_uri())
+        elif table := (await self._reader.read(response, path.as_uri())).table:
+            await self._reader.send(table, response, path.as_uri())
 
     def _request(self, url: str, earlier: set[bytes]) -> Request:
         """`earlier` holds the fingerprints of the pages that led here."""
@@ -94,13 +93,16 @@ class RecordsSpider(Spider):
         if (address := canonicalize_url(response.url)) in self._read:
             return
         self._read.add(address)
-        if (table := self._reader.read(response, response.url)) is None:
+        table, is_unread = await self._reader.read(response, response.url)
+        if table is None and not is_unread:
             return
-        if (fingerprint := _fingerprint(table, response.url)) in earlier:
+        fingerprint = _fingerprint(table, response.url) if table else _text_fingerprint(response)
+        if fingerprint in earlier:
             logger.warning("Stopped at %s, which repeats an earlier page", response.url)
             return
         earlier.add(fingerprint)
-        await self._emit(table, response, response.url)
+        if table:
+            await self._reader.send(table, response, response.url)
         if url := self._page_after(response, len(earlier)):
             self._requested.add(canonicalize_url(url))
             yield self._request(url, earlier)
@@ -121,12 +123,14 @@ class RecordsSpider(Spider):
             return url
         return None
 
-    async def _emit(self, table: Table, response: Response, url: str) -> None:
-        for item in self._reader.items(table, url):
-            await self._emitter.send(item, response)
-
     def _fail(self, failure: Failure) -> None:
         report_error(self.crawler, describe_failure(failure))
+
+
+def _text_fingerprint(response: Response) -> bytes:
+    """Digest a page whose rows are not known."""
+    texts = response.xpath("//text()[not(parent::script)]").getall()
+    return hashlib.sha256(ascii(texts).encode()).digest()
 
 
 def _fingerprint(table: Table, page_url: str) -> bytes:

@@ -1,30 +1,37 @@
 """The templates of a crawl: one for each layout of each site.
 
-A page is read with the first of its site's templates that fits. If none does, it is mined afresh:
-as a changed layout where a template was learnt at a similar address or nearly fits, and as a
-further layout otherwise. A site with a pinned template is never mined; a misfit is an error.
+- A page is read with the newest of its site's templates that fits. If none does, it is mined
+  afresh: as a changed layout where a template was learnt at a similar address or nearly fits, and
+  as a further layout otherwise.
+- Where a template is pinned nothing is mined; a misfit is an error.
+- A template serves the hint that chose its list. Once stored, it also serves a run with no hint.
+- A saved page belongs to the site that it names as its own. One that names none may use any
+  site's template, but is never evidence that a layout has changed.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
 from lxml.etree import XPath
 
 from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.tables.mining import extract
+from scrapy_depta.tables.mining import extract, extract_all
 from scrapy_depta.tables.steering import Hint, HintError
-from scrapy_depta.tables.storage import VERSION, TemplateError, check_version
 from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
 
 MAX_LAYOUTS_A_SITE = 20
 
 _COUNT_ELEMENTS = XPath("count(descendant-or-self::*)", regexp=False)
+_OWN_ADDRESSES = XPath(
+    "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content | //base/@href",
+    regexp=False,
+)
+_HOST = re.compile(r"\s*(?:https?:)?//([\w.-]+)", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"/(?:page|p|seite)[/_-]?\d+|/index\.\w+$")
 
 
@@ -38,20 +45,29 @@ class Reading:
     # "unmatched": the hint is not on this page, and no other page has taught a template yet.
     outcome: Literal["learnt", "reused", "relearnt", "no_list", "unmatched"]
     reason: str = ""  # what changed, or what was not found
+    site: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
-    site: str
+    site: str  # empty if it was learnt on a saved page of no known site
     template: Template
     section: str = ""  # the kind of address at which it was learnt
     surroundings: int = 0  # the most elements seen outside its list
     pinned: bool = False
+    hint: str = ""  # what chose its list
+    is_aside: bool = False  # its list was not the page's main one
+    is_stored: bool = False  # it comes from an earlier run
+    later_hints: set[str] = field(default_factory=set)  # these chose the same list in this run
+
+    def serves(self, hint: str) -> bool:
+        return hint == self.hint or hint in self.later_hints
 
 
 @dataclass
 class Layouts:
     hint: Hint = field(default_factory=Hint)
+    revision: int = field(default=0, init=False)  # grows whenever a template changes
     _by_site: dict[str, list[Layout]] = field(default_factory=dict, init=False)
 
     @property
@@ -59,113 +75,157 @@ class Layouts:
         return [layout for layouts in self._by_site.values() for layout in layouts]
 
     def add(self, layout: Layout) -> None:
+        layouts = self._by_site.setdefault(layout.site, [])
         if layout.pinned:
             layout.template = replace(layout.template, is_closed=True)
-        layouts = self._by_site.setdefault(layout.site, [])
+        if not layout.is_stored:
+            layouts[:] = [old for old in layouts if old.pinned or not _is_twin(old, layout)]
+            if len(layouts) >= MAX_LAYOUTS_A_SITE and not layouts[-1].pinned:
+                del layouts[-1]  # on a site where no two pages agree, the first ones stay
         layouts.append(layout)
-        if len(layouts) > MAX_LAYOUTS_A_SITE and not layouts[-2].pinned:
-            del layouts[-2]  # on a site where no two pages agree, the first ones stay
+        self.revision += 1
 
-    def read(self, source: Source) -> Reading:
+    def read(self, source: Source, hint: Hint | None = None) -> Reading:
+        """Read a page. `hint` overrules the crawl's."""
         document = read_document(source)
-        site, section = _place_of(document.url)
-        layouts = self._by_site.get(site, [])
-        pinned = [layout for layout in layouts if layout.pinned]
+        site, section = _place_of(document)
+        return replace(self._read(document, site, section, hint or self.hint), site=site)
+
+    def _read(self, document: Document, site: str, section: str, hint: Hint) -> Reading:
+        layouts = self._candidates(site, str(hint))
         faults: list[tuple[Layout, str, Table | None]] = []
-        for layout in pinned or layouts[::-1]:
+        for layout in layouts:
             fit = layout.template.fit(document)
             if fit.table and not fit.faults:
-                if layout.pinned:
-                    return Reading(fit.table, "reused")
-                if self.hint or not _has_other_list(layout, fit.table, document):
-                    layout.template = fit.table.template
-                    return Reading(fit.table, "reused")
+                is_chosen = layout.pinned or layout.hint or hint
+                if is_chosen or not _has_other_list(layout, fit.table, document):
+                    return self._reuse(layout, fit.table)
             elif fit.faults:
                 faults.append((layout, "; ".join(fit.faults), fit.table))
-        if not faults:
-            faults = [
-                (layout, "its records are not where they were", None)
-                for layout in pinned or layouts[::-1]
-                if layout.pinned or layout.section == section
-            ]
-            if pinned and extract(document) is None:
+        moved = "its records are not where they were"
+        if layouts and layouts[0].pinned:
+            if not faults and extract(document) is None:
                 return Reading(None, "no_list")
-        if pinned:
-            raise LayoutMismatchError(f"the pinned template of {site} does not fit: {faults[0][1]}")
-        return self._learn(document, *(faults[0] if faults else (None, "", None)))
+            owner = layouts[0].site or "saved pages"
+            cause = faults[0][1] if faults else moved
+            raise LayoutMismatchError(f"the pinned template of {owner} does not fit: {cause}")
+        faults += [(layout, moved, None) for layout in layouts if layout.section == section]
+        for layout, reason, remains in faults:
+            if site and layout.site == site:
+                return self._relearn(document, hint, layout, reason, remains)
+        return self._learn(document, hint, is_first=not layouts)
 
-    def _learn(
-        self, document: Document, changed: Layout | None, reason: str, remains: Table | None
-    ) -> Reading:
+    def _of_site(self, site: str) -> list[Layout]:
+        if not site:
+            return self.layouts[::-1]
+        return [*self._by_site.get("", ()), *self._by_site.get(site, ())][::-1]
+
+    def _candidates(self, site: str, hint: str) -> list[Layout]:
+        known = self._of_site(site)
+        layouts = [layout for layout in known if layout.serves(hint)]
+        if not hint and not any(layout.pinned for layout in layouts):
+            stored = [layout for layout in known if layout.is_stored and layout.hint]
+            layouts = [layout for layout in stored if layout.pinned] or layouts or stored
+        return [layout for layout in layouts if layout.pinned] or layouts
+
+    def _reuse(self, layout: Layout, table: Table) -> Reading:
+        if not layout.pinned and layout.template is not table.template:
+            layout.template = table.template
+            self.revision += 1
+        return Reading(table, "reused")
+
+    def _learn(self, document: Document, hint: Hint, *, is_first: bool) -> Reading:
         try:
-            table = extract(document, containing=self.hint.containing, example=self.hint.example)
-            is_named = bool(self.hint.example)
+            table = _choose(document, hint, is_first=is_first)
         except HintError as error:
-            if changed is None:
+            if is_first or extract(document):
                 return Reading(None, "unmatched", str(error))
-            table, is_named = extract(document), False
+            table = None
+        if table is None:
+            return Reading(None, "no_list")
+        site, section = _place_of(document)
+        for layout in self._of_site(site) if hint else ():
+            fit = layout.template.fit(document)
+            if not fit.table or fit.faults or fit.table.elements != table.elements:
+                continue
+            if not hint.example or fit.table.rows == table.rows:
+                layout.later_hints.add(str(hint))
+                return self._reuse(layout, fit.table)
+        layout = Layout(site, table.template, section, _surroundings(table, document))
+        if hint:
+            main = extract(document)
+            layout.hint, layout.is_aside = str(hint), not (main and _overlap(main, table))
+        self.add(layout)
+        return Reading(table, "learnt")
+
+    def _relearn(
+        self, document: Document, hint: Hint, old: Layout, reason: str, remains: Table | None
+    ) -> Reading:
+        lost_list = Reading(None, "unmatched", f"{reason}, and no list has {hint or old.hint}")
+        try:
+            table = _choose(document, hint, is_first=False)
+            is_guess = bool(old.hint and not hint)
+        except HintError:
+            table, is_guess = extract(document), True
         if table is None:
             return Reading(remains, "relearnt" if remains else "no_list", reason)
-        if changed is not None and not is_named:
-            before = changed.template
+        if is_guess and old.is_aside:
+            return lost_list
+        if is_guess or not hint.example:
+            before = old.template
             table = with_names_of(before.columns, table)
             kept = {name: name for name in table.columns if name in before.kinds}
-            if self.hint and 2 * len(kept) < len(before.columns):
-                return Reading(None, "unmatched", f"{reason}, and no list has {self.hint}")
+            if (is_guess or before.is_closed) and 2 * len(kept) < len(before.columns):
+                return lost_list
             if before.is_closed:
                 table = table.with_columns(kept)
                 table = replace(table, template=replace(table.template, is_closed=True))
             if lost := [name for name in before.kinds if name not in kept]:
                 reason += f"; no column took over {', '.join(map(repr, lost))}"
-        site, section = _place_of(document.url)
-        self.add(Layout(site, table.template, section, _surroundings(table, document)))
-        return Reading(table, "learnt" if changed is None else "relearnt", reason)
-
-    def to_dict(self) -> dict[str, Any]:
-        """All templates as data for JSON."""
-        return {
-            "version": VERSION,
-            "templates": [
-                {
-                    "site": layout.site,
-                    "pinned": layout.pinned,
-                    "section": layout.section,
-                    "surroundings": layout.surroundings,
-                    **layout.template.to_dict(),
-                }
-                for layout in self.layouts
-            ],
-        }
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any], hint: Hint | None = None) -> Layouts:
-        check_version(data)
-        entries = data.get("templates")
-        if not isinstance(entries, list):
-            raise TemplateError('it has no list of "templates"')
-        layouts = cls(hint or Hint())
-        for number, entry in enumerate(entries, 1):
-            try:
-                template = Template.from_dict(entry)
-            except TemplateError as error:
-                raise TemplateError(f"template {number}: {error}") from error
-            site, pinned = entry.get("site"), entry.get("pinned", False)
-            if not isinstance(site, str) or not isinstance(pinned, bool):
-                raise TemplateError(
-                    f'template {number}: "site" must be text, "pinned" true or false'
-                )
-            section, surroundings = entry.get("section", ""), entry.get("surroundings", 0)
-            layouts.add(Layout(site, template, section, surroundings, pinned))
-        return layouts
+        section, surroundings = _place_of(document)[1], _surroundings(table, document)
+        new = replace(old, template=table.template, section=section, surroundings=surroundings)
+        new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}
+        self.add(new)
+        return Reading(table, "relearnt", reason)
 
 
-def _place_of(url: str) -> tuple[str, str]:
+def _choose(document: Document, hint: Hint, *, is_first: bool) -> Table | None:
+    if not hint.number:
+        return extract(document, containing=hint.containing, example=hint.example)
+    # Lists rank differently from page to page, so a number holds only for a site's first.
+    tables = extract_all(document) if is_first else []
+    if hint.number > len(tables):
+        raise HintError(f"no list on the page has {hint}")
+    return tables[hint.number - 1]
+
+
+def _is_twin(one: Layout, other: Layout) -> bool:
+    first, second = (
+        (
+            layout.hint,
+            layout.template.region.containers,
+            layout.template.headers,
+            [(column.name, column.sources, column.holds) for column in layout.template.columns],
+            [slot.symbol for slot in layout.template.root.walk()],
+        )
+        for layout in (one, other)
+    )
+    return first == second
+
+
+def site_name(host: str) -> str:
+    return host.lower().removeprefix("www.")
+
+
+def _place_of(document: Document) -> tuple[str, str]:
     """The site, and what the addresses of one kind of listing on it have in common."""
-    parts = urlsplit(url)
+    parts = urlsplit(document.url)
+    if not parts.hostname:
+        hosts = (_HOST.match(address) for address in _OWN_ADDRESSES(document.root))
+        return next((site_name(host[1]) for host in hosts if host), ""), ""
     steps = _PAGE_NUMBER.sub("", parts.path).strip("/").split("/")
     first = re.sub(r"\d+", "0", steps[0])
-    section = "" if parts.scheme == "file" else f"/{first}" + "/*" * (len(steps) - 1)
-    return (parts.hostname or "").removeprefix("www."), section
+    return site_name(parts.hostname), f"/{first}" + "/*" * (len(steps) - 1)
 
 
 def _surroundings(table: Table, document: Document) -> int:

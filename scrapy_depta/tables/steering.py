@@ -21,19 +21,29 @@ class Hint:
 
     containing: str = ""
     example: Mapping[str, object] = field(default_factory=dict)
+    number: int = 0  # a list's place among those of the page, from 1
 
     def __post_init__(self) -> None:
+        if self.number and (self.containing or self.example):
+            raise HintError("choose a list by its number or by its text, not both")
         if self.containing and not fold(self.containing):
             raise HintError(f"the text {self.containing!r} has no letter or digit to look for")
         for name, value in self.example.items():
+            if not isinstance(name, str) or not name or name.startswith("_"):
+                raise HintError(f"{name!r} is no column name: give text without a leading _")
             if not _folded(value):
                 raise HintError(f"the example's {name!r} has no letter or digit to look for")
 
     def __bool__(self) -> bool:
-        return bool(self.containing or self.example)
+        return bool(self.containing or self.example or self.number)
 
     def __str__(self) -> str:
-        return f"the example {dict(self.example)}" if self.example else repr(self.containing)
+        parts = {
+            f"the text {self.containing!r}": self.containing,
+            f"the example {dict(self.example)}": self.example,
+            f"the number {self.number}": self.number,
+        }
+        return " and ".join(part for part, is_given in parts.items() if is_given)
 
     def may_be_in(self, records: list[Node]) -> bool:
         """A quick test, before the records are aligned."""

@@ -141,12 +141,12 @@ def _load_field(text: str) -> Field:
 def _dump_column(column: Column) -> Data:
     return _lean(
         name=column.name,
+        examples=list(column.examples),
         kind=column.kind,
         holds=column.holds,
         is_list=column.is_list,
         label=column.label,
         learnt_as=column.learnt_as,
-        examples=list(column.examples),
         sources=[_dump_field(source) for source in column.sources],
     )
 

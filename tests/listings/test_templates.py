@@ -10,6 +10,7 @@ from listings.pages import CARD, NAMES, URL, column, each, grid, page, table_of
 from scrapy_depta import HintError, Template, TemplateError
 from scrapy_depta.page import read_document
 from scrapy_depta.tables import Hint, LayoutMismatchError, Layouts
+from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
 
 OTHERS = ["Glass vase", "Tin cup", "Silk scarf", "Pine box"]
 REDESIGN = (
@@ -22,9 +23,12 @@ def read(layouts, main, url=URL):
 
 
 def stored(layouts, edit=lambda entry: None):
-    data = json.loads(json.dumps(layouts.to_dict()))
+    data = json.loads(write_entries(map(entry_of, layouts.layouts)))
     edit(data["templates"][0])
-    return Layouts.from_dict(data)
+    loaded = Layouts()
+    for entry in read_entries(json.dumps(data).encode()):
+        loaded.add(layout_of(entry))
+    return loaded
 
 
 @pytest.fixture
@@ -119,12 +123,12 @@ def test_a_stored_template_reads_the_same_and_takes_edits(layouts):
 
 def test_a_pinned_template_neither_grows_nor_is_relearnt(layouts):
     pinned = stored(layouts, lambda entry: entry.update(pinned=True))
-    before = pinned.to_dict()
+    before = list(map(entry_of, pinned.layouts))
     with_badge = grid(CARD.replace("<h3>", '<i class="badge">New {n}</i><h3>'))
     assert read(pinned, with_badge).table.columns == ["title", "link", "price"]
     with pytest.raises(LayoutMismatchError, match=r"shop\.example does not fit"):
         read(pinned, f"<section>{each(REDESIGN)}</section>")
-    assert pinned.to_dict() == before
+    assert list(map(entry_of, pinned.layouts)) == before
 
 
 @pytest.mark.parametrize(
@@ -156,7 +160,7 @@ def test_the_grammar_prints_as_a_dtd():
 
 def test_some_text_chooses_another_list():
     assert column(table_of(grid(), containing="help 3"), "title")[:2] == ["Help 0", "Help 1"]
-    with pytest.raises(HintError, match="no list on the page has 'Tin cup'"):
+    with pytest.raises(HintError, match="no list on the page has the text 'Tin cup'"):
         table_of(grid(), containing="Tin cup")
 
 

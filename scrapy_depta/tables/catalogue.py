@@ -1,0 +1,100 @@
+"""The text of a templates file: an entry for each layout, with what users edit on top."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+
+from scrapy_depta.tables.layouts import Layout, site_name
+from scrapy_depta.tables.storage import VERSION, Data, TemplateError, check_version, dump, load
+
+FORMAT = "scrapy-harvest templates"
+
+_EDITABLE = ("site", "pinned", "columns")
+_KINDS = {"section": str, "surroundings": int, "hint": str, "is_aside": bool}
+# Deleting the last column's line leaves a comma behind.
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|,(?=\s*[\]}])')
+
+
+def entry_of(layout: Layout) -> Data:
+    learnt = dump(layout.template)
+    del learnt["version"]
+    columns = learnt.pop("columns")
+    learnt |= {key: getattr(layout, key) for key in _KINDS}
+    entry = {"site": layout.site, "pinned": layout.pinned, "columns": columns, "learnt": learnt}
+    as_read: Data = json.loads(json.dumps(entry))
+    return as_read
+
+
+def layout_of(entry: Data) -> Layout:
+    if not isinstance(entry, dict) or not isinstance(learnt := entry.get("learnt"), dict):
+        raise TemplateError('it lacks "learnt"')
+    if unknown := entry.keys() - {*_EDITABLE, "learnt"}:
+        raise TemplateError(f'"{min(unknown)}" is none of "site", "pinned", "columns" and "learnt"')
+    site, pinned = entry.get("site"), entry.get("pinned", False)
+    if not isinstance(site, str) or "/" in site:
+        raise TemplateError('"site" must be a host name, such as "shop.example"')
+    if not isinstance(pinned, bool):
+        raise TemplateError('"pinned" must be true or false, without quotes')
+    for key, kind in _KINDS.items():
+        if not isinstance(learnt.get(key), kind):
+            raise TemplateError(f'its "{key}" is missing or malformed')
+    template = load({**learnt, "version": VERSION, "columns": entry.get("columns", ())})
+    details = {key: learnt[key] for key in _KINDS}
+    return Layout(site_name(site), template, pinned=pinned, is_stored=True, **details)
+
+
+def read_entries(content: bytes) -> list[Data]:
+    """The entries of a file, unchecked. An empty file has none."""
+    try:
+        text = content.decode(json.detect_encoding(content))
+        if not text.strip():
+            return []
+        text = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", text)
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+    except UnicodeDecodeError:
+        raise TemplateError("it is not UTF-8 text; save it as UTF-8") from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise TemplateError(f"it is not valid JSON at {place}: {error.msg}") from None
+    except RecursionError:
+        raise TemplateError("it is nested too deeply") from None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise TemplateError(f'it is not a templates file, which has "format": "{FORMAT}"')
+    check_version(data)
+    if unknown := data.keys() - {"format", "version", "templates"}:
+        raise TemplateError(f'"{min(unknown)}" has no meaning outside a template')
+    entries = data.get("templates")
+    if not isinstance(entries, list):
+        raise TemplateError('it has no list of "templates"')
+    return entries
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Data:
+    data: Data = {}
+    for key, value in pairs:
+        if data.setdefault(key, value) != value:
+            raise TemplateError(f'"{key}" is given twice, with different values')
+    return data
+
+
+def write_entries(entries: Iterable[Data]) -> bytes:
+    """JSON with a line for each column, and one for all the machinery."""
+    body = ",\n".join(map(_write_entry, entries))
+    text = (
+        f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "templates": [\n{body}\n  ]\n}}\n'
+    )
+    return text.encode(errors="backslashreplace")
+
+
+def _write_entry(entry: Data) -> str:
+    columns = ",\n".join(f"        {json.dumps(c, ensure_ascii=False)}" for c in entry["columns"])
+    values = {
+        "site": json.dumps(entry["site"], ensure_ascii=False),
+        "pinned": json.dumps(entry.get("pinned", False)),
+        "columns": f"[\n{columns}\n      ]",
+        "learnt": json.dumps(entry["learnt"], separators=(",", ":")),
+    }
+    lines = ",\n".join(f'      "{key}": {value}' for key, value in values.items())
+    return f"    {{\n{lines}\n    }}"

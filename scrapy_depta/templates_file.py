@@ -1,0 +1,162 @@
+"""The file behind DEPTA_TEMPLATES.
+
+It is the user's file as much as ours. A save reads it again and touches only the entries that this
+crawl has changed and nobody else has, so an edit made meanwhile, or another crawl's site, is kept.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import shutil
+import time
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapy_depta.support.errors import HarvestError, report_error
+from scrapy_depta.support.files import find_in_project
+from scrapy_depta.support.settings import SettingError
+from scrapy_depta.tables import TemplateError
+from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+    from scrapy_depta.tables import Layout, Layouts, Template
+    from scrapy_depta.tables.storage import Data
+
+logger = logging.getLogger(__name__)
+
+MAX_BYTES = 256 * 2**20
+#: A save that takes longer than this is followed by a pause, so a broad crawl is not held up.
+QUICK_SAVE_SECONDS = 0.25
+PAUSE_FACTOR = 20
+
+
+class _Saved(NamedTuple):
+    template: Template
+    entry: Data
+
+
+class TemplatesFile:
+    """Fills `layouts` from the file, and writes their changes back."""
+
+    def __init__(self, crawler: Crawler, path: Path, layouts: Layouts) -> None:
+        self._crawler = crawler
+        self._path = path
+        self._layouts = layouts
+        self._saved: dict[Layout, _Saved] = {}
+        self._next_save = 0.0
+        self._has_complained = False
+        try:
+            self._packed = _in_archive(path)
+            for layout, entry in self._read():
+                layouts.add(layout)
+                self._saved[layout] = _Saved(layout.template, entry)
+        except (OSError, TemplateError, zipfile.BadZipFile) as error:
+            raise HarvestError(f"Cannot use the templates file {path}: {_cause(error)}") from None
+        self._revision = layouts.revision
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, layouts: Layouts) -> TemplatesFile | None:
+        name = crawler.settings["DEPTA_TEMPLATES"]
+        if not name:
+            return None
+        if not isinstance(name, str | os.PathLike | zipfile.Path):
+            raise SettingError(f"DEPTA_TEMPLATES must be the path of a file, not {name!r}")
+        path = Path(str(name)).expanduser()
+        if not os.path.lexists(path) and not path.is_absolute():
+            path = Path(str(find_in_project(path.as_posix(), crawler.settings) or path))
+        return cls(crawler, path, layouts)
+
+    def save_soon(self) -> None:
+        if self._revision != self._layouts.revision and time.monotonic() >= self._next_save:
+            start = time.monotonic()
+            self.save()
+            if (spent := time.monotonic() - start) > QUICK_SAVE_SECONDS:
+                self._next_save = start + PAUSE_FACTOR * spent
+
+    def save(self) -> None:
+        if self._revision == self._layouts.revision:
+            return
+        if self._packed:
+            if not self._has_complained:
+                logger.warning("%s is in an archive, so what is learnt is not saved", self._path)
+            self._has_complained = True
+            return
+        try:
+            self._merge()
+            self._revision = self._layouts.revision
+        except (OSError, TemplateError) as error:
+            if not self._has_complained:
+                message = f"Cannot save the templates to {self._path}: {_cause(error)}"
+                report_error(self._crawler, message)
+            self._has_complained = True
+
+    def _read(self) -> list[tuple[Layout, Data]]:
+        try:
+            with (self._packed or self._path).open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        except FileNotFoundError:
+            if self._packed:
+                raise TemplateError("the archive has no such file") from None
+            return []
+        if len(content) > MAX_BYTES:
+            raise TemplateError(f"it is larger than {MAX_BYTES // 2**20} MB")
+        found = []
+        for number, entry in enumerate(read_entries(content), 1):
+            try:
+                found.append((layout_of(entry), entry))
+            except TemplateError as error:
+                raise TemplateError(f"template {number}: {error}") from None
+        return found
+
+    def _merge(self) -> None:
+        before = [entry for _, entry in self._read()]
+        entries, saved = list(before), {}
+        for layout in self._layouts.layouts:
+            old = self._saved.get(layout)
+            if old and old.template is layout.template:
+                saved[layout] = old
+                continue
+            saved[layout] = new = _Saved(layout.template, entry_of(layout))
+            if old and old.entry in entries:
+                entries[entries.index(old.entry)] = new.entry
+            elif not old and new.entry not in entries:
+                entries.append(new.entry)
+        kept = [new.entry for new in saved.values()]
+        for layout, old in self._saved.items():
+            if layout not in saved and old.entry in entries and old.entry not in kept:
+                entries.remove(old.entry)
+        if entries != before:
+            _replace(self._path.resolve(), write_entries(entries))
+        self._saved = saved
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Write all of the file or none of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _in_archive(path: Path) -> zipfile.Path | None:
+    """The member that the path leads to, if it leads through a zipped egg."""
+    for parent in path.parents:
+        if parent.is_file() and zipfile.is_zipfile(parent):
+            return zipfile.Path(parent, path.relative_to(parent).as_posix())
+    return None
+
+
+def _cause(error: Exception) -> object:
+    return getattr(error, "strerror", None) or error
