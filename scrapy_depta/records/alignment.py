@@ -22,7 +22,7 @@ from itertools import count
 from scrapy_depta.page.markup import GROUP
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.families import Family, Symbol, families_of
-from scrapy_depta.records.flow import Flow, learn_flow
+from scrapy_depta.records.flow import Flow, holds_several_values, learn_flow
 from scrapy_depta.records.grammar import MOST_SEQUENCES
 from scrapy_depta.records.matching import outline_of
 from scrapy_depta.records.repeats import repeated_symbols
@@ -45,6 +45,7 @@ class Instances:
 @dataclass
 class Alignment:
     root: Slot
+    has_grown: bool
     instances: dict[int, Instances] = field(default_factory=dict)  # by slot number
     strays: set[int] = field(default_factory=set)  # records with a node that found no slot
 
@@ -63,7 +64,7 @@ def place(records: Sequence[Node], root: Slot) -> Alignment:
 
 class _Aligner:
     def __init__(self, root: Slot, numbers: Iterator[int] | None) -> None:
-        self._alignment = Alignment(root)
+        self._alignment = Alignment(root, has_grown=numbers is not None)
         self._numbers = numbers
 
     def run(self, records: Sequence[Node]) -> Alignment:
@@ -72,6 +73,8 @@ class _Aligner:
 
     def _fill(self, slot: Slot, instances: Instances, is_record: bool) -> None:
         self._alignment.instances[slot.number] = instances
+        if slot.flow and slot.flow.plain:
+            self._reopen_if_structured(slot, instances)
         is_new = slot.flow is None
         if slot.flow is None:
             slot.flow = learn_flow(instances.nodes, is_record)
@@ -81,8 +84,11 @@ class _Aligner:
         if is_new:
             slot.alphabet = learn_alphabet(instances.nodes[0].tag, families)
         families = slot.alphabet.spell(families)
-        if is_new:
-            slot.repeated = repeated_symbols(instances.nodes[0].tag, families)
+        if self._numbers is not None:
+            # Siblings that have slots of their own are fields already.
+            counts = Counter([child.symbol for child in slot.children])
+            found = repeated_symbols(instances.nodes[0].tag, families)
+            slot.repeated |= {symbol for symbol in found if counts.get(symbol, 0) < 2}
         if slot.repeated:
             for family in families:
                 family.fold(slot.repeated)
@@ -99,6 +105,15 @@ class _Aligner:
                 self._fill(child, below[child], holds_record)
         if is_new and not is_record and len(families) > 1 and self._is_free_text(slot):
             slot.flow, slot.children, slot.sequences = Flow(whole=True, prose=True), [], frozenset()
+
+    def _reopen_if_structured(self, slot: Slot, instances: Instances) -> None:
+        """What was plain text on earlier pages may hold two values here, such as two prices."""
+        for row, node in zip(instances.rows, instances.nodes, strict=True):
+            if node.children and holds_several_values(node):
+                if self._numbers is None:
+                    self._alignment.strays.add(row)
+                else:
+                    slot.flow = None
 
     def _is_free_text(self, slot: Slot) -> bool:
         """Whether long texts failed to align: what their authors wrote, not what a template did."""

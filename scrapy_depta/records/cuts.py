@@ -15,10 +15,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from scrapy_depta.page.markup import CELLS, HEADINGS, INLINE, TEXT
-from scrapy_depta.page.tree import Node, group
+from scrapy_depta.page.roles import Role, role_of
+from scrapy_depta.page.tree import Node, group, likeness
 from scrapy_depta.records.grid import cells_of, colspan, columns_of, place_cells, with_cells
 
 _LEAD_DEPTH = 4
+_LOOK_ALIKE = 0.7
+_NO_RECORD = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
 
 
 class Extent(str, Enum):
@@ -82,7 +85,24 @@ class Cut:
             children = [self._unwrapped(child) for child in children]
         fits = self.opener.fits
         starts = [index for index, child in enumerate(children) if fits(child)]
+        if self.extent is Extent.NODE and self.opener.class_name and len(starts) < len(children):
+            starts = self._with_look_alikes(children, starts)
         return self.records_at(children, starts)
+
+    def _with_look_alikes(self, children: Sequence[Node], starts: list[int]) -> list[int]:
+        """The class may have named a state, such as `in-stock`, that other records are not in."""
+        shapes = {children[index].shape for index in starts[:8]}
+        return [
+            index
+            for index, child in enumerate(children)
+            if self.opener.fits(child)
+            or (
+                child.tag == self.opener.tag
+                and child.shape.bit_count() > 2
+                and (not shapes or any(likeness(child.shape, s) >= _LOOK_ALIKE for s in shapes))
+                and not role_of(child.element) & _NO_RECORD
+            )
+        ]
 
     def _unwrapped(self, node: Node) -> Node:
         """A record may be set off, indented or featured, by a wrapper that the others lack."""

@@ -69,6 +69,8 @@ class Family:
 
 def families_of(rows: Sequence[int], nodes: Sequence[Node], flow: Flow) -> list[Family]:
     sequences = [node.children or node.parts for node in nodes]
+    if flow.cells:
+        sequences = [_with_blanks(node, flow.cells) for node in nodes]
     if flow.regroups:
         sequences = [flow.join(children) for children in sequences]
     if len(set(map(len, sequences))) == 1:
@@ -84,6 +86,15 @@ def families_of(rows: Sequence[int], nodes: Sequence[Node], flow: Flow) -> list[
         )
         for members in by_markup.values()
     ]
+
+
+def _with_blanks(node: Node, cells: int) -> Sequence[Node]:
+    if len(node.children) >= cells or len(node.element) != cells or not node.children:
+        return node.parts
+    filled = {child.element: child for child in node.children}
+    if node.element in filled:  # bare text
+        return node.children
+    return [filled.get(element) or node.tree.build(element) for element in node.element]
 
 
 def _family(rows: Sequence[int], columns: Sequence[Sequence[Node]]) -> Family:

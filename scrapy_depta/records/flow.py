@@ -22,6 +22,7 @@ _PROSE_BLOCKS = word_set("p blockquote ul ol pre")
 _PROSE_WORDS = word_set(
     "body content description desc excerpt message msg summary text teaser abstract"
 )
+_BADGE_WORDS = word_set("badge flag ribbon")
 _WRAPPING = word_set("div span font center blockquote section")
 _SAMPLE = 16
 
@@ -31,10 +32,12 @@ class Flow:
     """How the children of an element join into runs of text."""
 
     whole: bool = False  # the element is one value
+    plain: bool = False  # it has never had an element inside
     split: bool = False  # that value is a price or a date set in several pieces
     prose: bool = False  # all children join, across lines, except those in `fields`
     inline: frozenset[str] = frozenset()  # children that join the text beside them
     fields: frozenset[str] = frozenset()  # children that never join; "^" marks a first child
+    cells: int = 0  # with this many child elements, an empty one holds its place
     wrappers: frozenset[str] = frozenset()  # children that only some records put around a field
 
     @property
@@ -82,6 +85,7 @@ def _is_label(node: Node) -> bool:
 
 
 WHOLE = Flow(whole=True)
+PLAIN = Flow(whole=True, plain=True)
 STRUCTURED = Flow()
 
 
@@ -89,7 +93,7 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     """The flow of one element, from its instances in all records."""
     filled = [node for node in nodes if node.children]
     if not filled:
-        return WHOLE
+        return PLAIN
     # One of each shape, so that markup which only one record has is seen.
     by_shape = list({node.shape: node for node in filled}.values())
     wrappers = _wrappers(by_shape) if len(by_shape) > 1 else frozenset()
@@ -101,7 +105,8 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
         return WHOLE
     tags = {child.tag for node in by_shape for child in node.children}
     if len(filled) == len(nodes) and TEXT not in tags and tags.isdisjoint(_PROSE_BLOCKS):
-        return Flow(wrappers=wrappers) if wrappers else STRUCTURED
+        cells = _cell_count(nodes, by_shape)
+        return Flow(wrappers=wrappers, cells=cells) if wrappers or cells else STRUCTURED
     if not is_group and _is_one_phrase(nodes, filled, by_shape):
         return WHOLE
     sample = [node for node in dict.fromkeys([*sample, *by_shape[:_SAMPLE]]) if node.has_text]
@@ -113,6 +118,30 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     first_only = frozenset(key for key in steady if key[0] == "^")
     flow = Flow(inline=_inline_keys(sample), fields=first_only, wrappers=wrappers)
     return WHOLE if not is_group and _is_one_text(by_shape + sample, flow) else flow
+
+
+def holds_several_values(node: Node) -> bool:
+    """Whether markup inside an element sets off another price, or a badge."""
+    parts = [child for child in node.children if child.has_text]
+    return len(parts) > 1 and (
+        sum(is_one_price(part.text) for part in parts) > 1
+        or any(mentions(part.classes, _BADGE_WORDS) for part in parts)
+    )
+
+
+def _cell_count(nodes: Sequence[Node], kinds: Sequence[Node]) -> int:
+    """The number of children, if they are the cells of a table that is made of other elements."""
+    first = nodes[0]
+    size = len(first.element)
+    if (
+        size < 2
+        or first.tag in ("tr", GROUP)
+        or len({child.markup for child in first.children}) > 1
+    ):
+        return 0
+    is_even = all(len(node.element) == size for node in nodes)
+    tags = {element.tag for node in kinds for element in node.element}
+    return size if is_even and len(tags) == 1 else 0
 
 
 def _is_one_phrase(nodes: Sequence[Node], filled: Sequence[Node], kinds: Sequence[Node]) -> bool:

@@ -1,71 +1,18 @@
-"""Rows of a list that are not records: headers, which name the columns, and totals."""
+"""The headers of a table, which name its columns and tell it from the table beside it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
+from itertools import groupby
 
-from scrapy_depta.page.kinds import DATE, MEASURE, NUMBER, PRICE, fold, kind_of
-from scrapy_depta.page.tree import Node
-from scrapy_depta.page.words import mentions, word_set
+from scrapy_depta.page.kinds import fold
+from scrapy_depta.page.tree import Node, group
+from scrapy_depta.records.frames import is_header_row, looks_like_header
 from scrapy_depta.records.grid import cells_of, colspan, place_cells
 
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|razem|итого|всего"
-    r"|合計|合计|总计)\W*",
-    re.IGNORECASE,
-)
-_HEADER_WORDS = word_set("head header heading headers hdr thead columns")
-_TYPED = frozenset((NUMBER, PRICE, DATE, MEASURE))
-_LONGEST_HEADER = 60
-_SAMPLE = 12
-
-
-def is_frame(record: Node) -> bool:
-    """Whether markup or wording makes a table row a header or a total."""
-    row = record.children[0]
-    if row.tag != "tr":
-        return False
-    if row.parent is not None and row.parent.tag in ("thead", "tfoot"):
-        return row.parent.tag == "tfoot" or len(row.parent.children) < 4
-    if _has_only_header_cells(row):
-        return True
-    if not _TOTAL.fullmatch(row.first_text):
-        return False
-    # A company may be called Total, but it would have a link or other words beside it.
-    others = [cell.text for cell in cells_of(row) if cell.has_text][1:]
-    return not row.media and all(kind_of(text) in _TYPED for text in others)
-
-
-def _has_only_header_cells(row: Node) -> bool:
-    for cell in reversed(row.children):
-        if cell.tag != "th" and cell.has_text:
-            return False
-    return row.has_text
-
-
-def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
-    """Whether `first` holds only a few plain words where the records hold links or numbers."""
-    texts = _pieces(first)
-    sample = others[:_SAMPLE]
-    if len(sample) < 2 or not texts or max(map(len, texts)) > _LONGEST_HEADER:
-        return False
-    if any(kind_of(text) in _TYPED for text in texts):
-        return False
-    node = first.children[0] if first.tag != "tr" else first
-    own = {name for name in node.classes if all(name not in r.children[0].classes for r in sample)}
-    if mentions(own, _HEADER_WORDS):
-        return True
-    if len(texts) < 2:
-        return False
-    if all(any(kind_of(text) in _TYPED for text in _pieces(record)) for record in sample):
-        return not set(texts) & {text for record in sample for text in _pieces(record)}
-    return not first.media and all(record.media for record in sample)
-
-
-def _pieces(node: Node) -> list[str]:
-    pieces = node.tree.pieces
-    return [p.strip() for child in node.parts for p in pieces[child.start : child.end]]
+_SORT_WORDS = re.compile(r"\b(?:sort(?:ed)?|by|asc(?:ending)?|desc(?:ending)?)\b", re.IGNORECASE)
 
 
 def header_rows(records: Sequence[Node]) -> list[Node]:
@@ -75,7 +22,7 @@ def header_rows(records: Sequence[Node]) -> list[Node]:
     if first.tag != "tr" or body is None:
         return []
     above = [row for row in body.children if row.tag == "tr" and row.end <= first.start]
-    rows = [row for row in above if _has_only_header_cells(row)]
+    rows = [row for row in above if is_header_row(row)]
     if not rows:
         table = body.element if body.tag == "table" else body.element.getparent()
         head = None if table is None else table.find("thead")
@@ -110,6 +57,45 @@ def _described(cell: Node) -> str:
     return next(filter(None, texts), "")
 
 
-def text_key(record: Node) -> str:
-    """What identifies a header on another page."""
-    return fold("".join([node.text for node in record.children]))
+def header_key(text: str) -> str:
+    """A header without what only says how the table is sorted."""
+    return fold(_SORT_WORDS.sub("", text))
+
+
+def under_headers(records: list[Node], known: Mapping[int, str] | None = None) -> list[Node]:
+    """Of records from several tables, those whose table has the `known` headers, or the longest's.
+
+    A table with the same headers in another order is brought into this order.
+    """
+    tops = [record.children[0] for record in records[:1] + records[-1:]]
+    if not tops or tops[0].tag != "tr" or tops[0].parent is tops[1].parent:
+        return records
+    tables = [list(rows) for _, rows in groupby(records, lambda r: r.children[0].parent)]
+    found = [_keys(header_names(header_rows(rows))) for rows in tables]
+    wanted = _keys(known) if known else found[tables.index(max(tables, key=len))]
+    if not wanted or (known and wanted not in found):
+        return records
+    places = {key: column for column, key in wanted.items()}
+    kept: list[Node] = []
+    for rows, keys in zip(tables, found, strict=True):
+        # The first header may name the section.
+        if all(wanted.get(column, key) == key for column, key in keys.items() if column):
+            kept += rows
+        elif 2 * len(places.keys() & keys.values()) > len(keys):
+            moves = {c: places.get(key, max(wanted) + 1 + c) for c, key in keys.items()}
+            kept += [_rearranged(record, moves) for record in rows]
+    return kept
+
+
+def _keys(headers: Mapping[int, str]) -> dict[int, str]:
+    return {column: header_key(text) for column, text in headers.items()}
+
+
+def _rearranged(record: Node, moves: Mapping[int, int]) -> Node:
+    row, *rest = record.children
+    cells = [copy(cell) for cell in cells_of(row)]
+    for cell in cells:
+        cell.column = moves.get(cell.column, cell.column)
+    moved = copy(row)
+    moved.children = sorted(cells, key=lambda cell: cell.column)
+    return group([moved, *rest])

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from scrapy_depta.page.kinds import MAX_LABEL_LENGTH, split_label
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
-from scrapy_depta.page.words import word_set
+from scrapy_depta.page.words import word_set, words_of
 from scrapy_depta.records.families import Family
 
 LABEL_TAGS = word_set("dt th label")
 ANY_MARKED = "*"  # among known labels: the symbol is always labelled, so new labels count too
+_ICON = re.compile(r"icon|\b(?:fa|bi|mdi)-")
 _SAMPLE = 12
 
 Key = tuple[str, str]  # a symbol's tag and class
@@ -24,11 +26,26 @@ def label_of(node: Node, before: Node | None) -> tuple[str, bool]:
         return own, True
     if before is not None and not node.after and (other := _as_label(before)):
         return other, True
+    if mark := _mark_of(node):
+        return mark, True
     text = "" if node.tag == "a" else node.first_text  # a link's text is a value
     if label := split_label(text)[0]:
         return label, True
     has_more = node.end - node.start > 1
     return (text if has_more and len(text) <= MAX_LABEL_LENGTH else ""), False
+
+
+def _mark_of(node: Node) -> str:
+    """The name that a test id, microdata or a leading icon gives to a value."""
+    if node.tag == TEXT:
+        return ""
+    element = node.element
+    mark = element.get("data-testid") or element.get("itemprop") or ""
+    if not mark and len(element) and not (element.text or "").strip():
+        icon = element[0]
+        if icon.tag in ("i", "span", "svg") and not icon.text and (names := icon.get("class")):
+            mark = " ".join(words_of(names.split()[-1])[-1:]) if _ICON.search(names) else ""
+    return "" if any(map(str.isdigit, mark)) else mark
 
 
 def _as_label(node: Node) -> str:
@@ -45,6 +62,7 @@ def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
     """The symbols whose members nearly all carry one of a few labels, with those labels."""
     crowded: set[Key] = set()
     doubtful: set[Key] = set()
+    holders: set[Key] = set()  # of more than one label and value
     for family in families:
         keys = [symbol[:2] for symbol in family.word]
         if len(set(keys)) < len(keys):
@@ -53,6 +71,9 @@ def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
             # An only child may be one of several labelled things, too.
             if (key[0] == TEXT or not key[1]) and ":" in nodes[0].first_text[:MAX_LABEL_LENGTH]:
                 doubtful.add(key)
+            if nodes[0].end - nodes[0].start > 2:
+                holders.add(key)
+    doubtful -= holders
     if not crowded and not doubtful:
         return {}
     counts: dict[Key, Counter[str]] = {key: Counter() for key in crowded | doubtful}
@@ -73,7 +94,7 @@ def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
             label: count
             for label, count in seen.items()
             if label and count <= 1.2 * size
-            and (count >= max(2, 0.3 * size) or ((key, label) in marked and count > 1))
+            and (count >= max(2, 0.3 * size) or ((key, label) in marked and count > (size >= 8)))
         }  # fmt: skip
         share = sum(steady.values()) / seen.total()
         is_marked = any((key, label) in marked for label in steady)

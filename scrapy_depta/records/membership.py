@@ -8,11 +8,12 @@ from collections.abc import Sequence
 
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.region import Region
 from scrapy_depta.records.slots import Slot
 
 _REQUIRED_SHARE = 0.7
 _LINK_TO_MORE = re.compile(
-    r"\W*(?:(?:see|show|view|load) )?(?:more|all|older|next)\b", re.IGNORECASE
+    r"\W*(?:(?:see|show|view|load) )?(?:more|all|older|next)\b(?: \S+){0,2}\W*", re.IGNORECASE
 )
 
 
@@ -35,7 +36,7 @@ def required_slots(alignment: Alignment) -> tuple[int, ...]:
 
 
 def members(
-    candidates: Sequence[Node], alignment: Alignment, required: Sequence[int]
+    candidates: Sequence[Node], alignment: Alignment, required: Sequence[int], region: Region
 ) -> list[Node]:
     """Those that have half of what records have, and sparse ones that are plainly records."""
     filled: Counter[int] = Counter()
@@ -59,7 +60,15 @@ def members(
     def is_sparse_record(row: int) -> bool:
         nodes = candidates[row].children
         first = nodes[0]
-        if filled[row] < 2 and (first.tag == "tr" or _LINK_TO_MORE.match(first.first_text)):
+        if first.tag == "tr":
+            cells = alignment.root.children[0].children
+            if len(first.children) == len(cells) > 1 and len(nodes) == len(alignment.root.children):
+                return first.has_text
+            if filled[row] < 2:
+                return False
+        if filled[row] < 2 and row == len(candidates) - 1 and _LINK_TO_MORE.fullmatch(first.text):
+            return False
+        if not region.cut.opener.fits(first) and region.cut.opener.class_name:
             return False
         if first.classes and first.tag != "tr":  # markup too particular for a stranger to share
             return row in with_sign or (filled[row] > 1 and 3 * filled[row] >= wanted)

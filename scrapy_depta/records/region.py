@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 
 from scrapy_depta.page.tree import Node, Tree, group
 from scrapy_depta.records.cuts import Cut
-from scrapy_depta.records.headers import is_frame, text_key
+from scrapy_depta.records.frames import text_key, without_frames
 
 
 @lru_cache(maxsize=512)
@@ -48,7 +48,7 @@ class Region:
     def records_in(self, containers: Iterable[Node]) -> list[Node]:
         records: list[Node] = []
         for container in containers:
-            found = [r for r in self.cut.records(container) if not is_frame(r)]
+            found = without_frames(self.cut.records(container))
             if self.header and found and text_key(found[0]) == self.header:
                 del found[0]
             records += found

@@ -15,7 +15,8 @@ from lxml.html import HtmlElement
 from scrapy_depta.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.cuts import Cut, Extent
-from scrapy_depta.records.headers import is_frame, looks_like_header, text_key
+from scrapy_depta.records.frames import looks_like_header, text_key, without_frames
+from scrapy_depta.records.headers import header_rows, under_headers
 from scrapy_depta.records.locator import class_test, locators, tag_test
 from scrapy_depta.records.membership import members, required_slots
 from scrapy_depta.records.proposals import ALIKE, Proposal, resembles
@@ -31,14 +32,26 @@ class Found:
     records: list[Node]
     alignment: Alignment
     required: tuple[int, ...]
+    header: Node | None = None
+
+    @property
+    def captions(self) -> dict[int, str]:
+        """By slot, the texts of a header outside a table."""
+        root = self.alignment.root
+        if self.header is None or self.header.children[0].tag == "tr" or len(root.children) > 1:
+            return {}
+        cells, slots = self.header.children[0].children, root.children[0].children
+        pairs = zip(slots, cells, strict=True) if len(slots) == len(cells) else ()
+        return {slot.number: cell.text for slot, cell in pairs}
 
 
 def settle(proposal: Proposal, survey: Survey) -> Found | None:
     region = Region("", proposal.cut())
     typical = _typical(proposal.records(region.cut), proposal)
-    if header := _header(region, typical, proposal):
-        region = replace(region, header=header)
-        typical = [record for record in typical if text_key(record) != header]
+    header = _header(region, typical, proposal)
+    if header is not None:
+        region = replace(region, header=text_key(header))
+        typical = [record for record in typical if text_key(record) != region.header]
     thread = _thread(proposal, region, typical, survey)
     if thread:
         candidates = thread.records(survey.root.element)
@@ -48,32 +61,35 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
     alignment = align(typical)
     found = Found(thread or region, typical, alignment, required_slots(alignment))
     if thread:
-        records = members(candidates, place(candidates, alignment.root), found.required)
+        records = members(candidates, place(candidates, alignment.root), found.required, thread)
     else:
         region, records = _located(found, proposal, survey)
+    records = under_headers(records)
     if not records:
         return None
     if records != typical:
         alignment = align(records)
         found = Found(found.region, records, alignment, required_slots(alignment))
-    return replace(found, region=thread or region)
+    return replace(found, region=thread or region, header=header)
 
 
 def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:
-    return [r for r in records if resembles(r.shape, proposal.shape) and not is_frame(r)]
+    return without_frames([record for record in records if resembles(record.shape, proposal.shape)])
 
 
-def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> str:
-    """The text of a header that the region would take for its first record."""
+def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> Node | None:
+    """A header that the region would take for its first record."""
     firsts = typical
     if region.cut.extent is Extent.NODE:
         top = next(iter(proposal.starts)).children[:5]
         firsts = [
             group([node]) for node in top if _without_lead(region.cut).opener.fits(node)
         ] or firsts
-    first = next((record for record in firsts if not is_frame(record)), None)
-    others = [record for record in typical[:13] if first and record.start > first.start]
-    return text_key(first) if first and looks_like_header(first, others) else ""
+    first = next(iter(without_frames(firsts)), None)
+    if first is None or any(row.children[-1].tag == "th" for row in header_rows([first])):
+        return None
+    others = [record for record in typical[:13] if record.start > first.start]
+    return first if looks_like_header(first, others) else None
 
 
 def _thread(
@@ -115,7 +131,7 @@ def _located(found: Found, proposal: Proposal, survey: Survey) -> tuple[Region, 
     """The widest region that takes in nothing foreign, and its records."""
     own = {container.element: container for container in proposal.starts}
     known = {_key(record): record for record in found.records}
-    accepted = set(members(found.records, found.alignment, found.required))
+    accepted = set(members(found.records, found.alignment, found.required, found.region))
     region, candidates, gained = found.region, found.records, []
     for region in _regions(found.region, outermost(list(own))):
         elements = outermost(region.find_containers(survey.root.element))
@@ -124,7 +140,9 @@ def _located(found: Found, proposal: Proposal, survey: Survey) -> tuple[Region, 
         containers = [node for e in elements if (node := own.get(e) or node_of(e, survey.root))]
         candidates = [known.get(_key(r), r) for r in region.records_in(containers)]
         others = [candidate for candidate in candidates if _key(candidate) not in known]
-        gained = others and members(others, place(others, found.alignment.root), found.required)
+        gained = others and members(
+            others, place(others, found.alignment.root), found.required, region
+        )
         if all(_belongs(record, proposal, survey) for record in gained):
             break
     accepted.update(gained)

@@ -61,7 +61,8 @@ class Omission:
         if self.copy_of is None:
             text = self.text
             return values.count(text) + values.count(None) == len(values) or all(
-                not v or v == text or _members(v) == {text} for v in values
+                not v or v == text or _members(v) == {text} or v in (text + "s", text[:-1])
+                for v in values
             )
         original = fields.get(self.copy_of)
         return original is not None and (values == original or is_copy(values, original))

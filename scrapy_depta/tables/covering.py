@@ -8,11 +8,13 @@ from dataclasses import replace
 from scrapy_depta.page.kinds import PROSE
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.tables.alternatives import merge_alternatives
 from scrapy_depta.tables.columns import EXAMPLE_LENGTH, EXAMPLES, Column, Omission
+from scrapy_depta.tables.copies import without_copies
 from scrapy_depta.tables.drafts import Draft, draft_fields
 from scrapy_depta.tables.fields import Field, Values
 from scrapy_depta.tables.names import name_drafts
-from scrapy_depta.tables.tidy import tidy
+from scrapy_depta.tables.wording import without_wording
 
 
 def cover(
@@ -21,9 +23,13 @@ def cover(
     fields: Mapping[Field, Values],
     alignment: Alignment,
     headers: Mapping[int, str],
+    captions: Mapping[int, str],
 ) -> tuple[tuple[Column, ...], dict[Field, Omission]] | None:
     """The known columns followed by new ones, and the omissions. None if nothing is uncovered."""
     columns = [_without_clashes(column, fields) for column in known]
+    if alignment.has_grown:
+        lines = {slot.number for slot in alignment.root.walk() if slot.symbol.tag in (TEXT, "p")}
+        columns = [_as_list_if_repeated(column, fields, lines) for column in columns]
     sources = {source for column in columns for source in column.sources}
     uncovered = {
         field: values
@@ -31,21 +37,40 @@ def cover(
         if field not in sources and not (field in omitted and omitted[field].holds(values, fields))
     }
     if not uncovered:
-        return None
+        return None if columns == list(known) else (tuple(columns), dict(omitted))
     size = len(alignment.instances[0].rows)
     covered = {column.sources[0]: column.read(fields, size) for column in columns}
     drafts = draft_fields(alignment, covered | uncovered)
     settled = drafts[: len(columns)]
     for draft, column in zip(settled, columns, strict=True):
         draft.settle(column)
-    added, newly_omitted = tidy(drafts[len(columns) :], settled)
-    name_drafts(added, headers, [column.name for column in columns])
+    fresh = drafts[len(columns) :]
+    for draft in fresh:
+        draft.header = _header_of(draft, headers, captions)
+        draft.has_varied = draft.field in omitted and omitted[draft.field].copy_of is None
+    omissions = {field: why for field, why in omitted.items() if field not in uncovered}
+    added = without_copies(without_wording(fresh, omissions), settled, omissions)
+    added = merge_alternatives(added, settled)
+    name_drafts(added, [column.name for column in columns])
     columns = [
         replace(column, sources=(*column.sources, *draft.merged))
         for draft, column in zip(settled, columns, strict=True)
     ]
-    still_omitted = {field: why for field, why in omitted.items() if field not in uncovered}
-    return (*columns, *map(_column, added)), still_omitted | newly_omitted
+    return (*columns, *map(_column, added)), omissions
+
+
+def _header_of(draft: Draft, headers: Mapping[int, str], captions: Mapping[int, str]) -> str:
+    if draft.column is not None:
+        return headers.get(draft.column, "")
+    return captions.get(draft.path[2].number, "") if len(draft.path) > 2 else ""
+
+
+def _as_list_if_repeated(column: Column, fields: Mapping[Field, Values], lines: set[int]) -> Column:
+    """A tag or a link that came once a record so far may turn out to repeat."""
+    if column.is_list or column.holds == PROSE or column.sources[0].slot in lines:
+        return column
+    repeats = any(list in map(type, fields.get(source, ())) for source in column.sources)
+    return replace(column, is_list=True) if repeats else column
 
 
 def _without_clashes(column: Column, fields: Mapping[Field, Values]) -> Column:

@@ -28,6 +28,8 @@ class Draft:
     merged: tuple[Field, ...] = ()
     label: str = ""  # the page's own name for it
     prefix: str = ""  # a label inside the value
+    header: str = ""  # of the column that it stands in
+    has_varied: bool = False  # it was another text on an earlier page
     name: str = ""
 
     @property

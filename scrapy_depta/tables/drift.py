@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS, fold, kind_of
+from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS, kind_of
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.grammar import mandatory
-from scrapy_depta.records.headers import header_names, header_rows
+from scrapy_depta.records.headers import header_key, header_names, header_rows
 from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.fields import Values
 
@@ -21,21 +21,24 @@ _NEARLY_ALL = 0.9
 
 def changed_header(known: Mapping[int, str], records: Sequence[Node]) -> str | None:
     for column, text in header_names(header_rows(records)).items() if known else ():
-        before = known.get(column, "")
-        # The first header may name the section, and a sorted column's may say so.
-        if text != before and column and fold(before) not in fold(text):
+        before = known.get(column, text)
+        if text != before and header_key(text) != header_key(before):
             return f"the header {before!r} now reads {text!r}"
     return None
 
 
-def shifted_values(columns: Sequence[Column], values: Sequence[Values]) -> str | None:
-    """Whether one column now holds the kind of value that another has lost."""
+def shifted_values(columns: Sequence[Column], values: Sequence[Values], known: int) -> str | None:
+    """Whether a column now holds the kind of value that one of the `known` first has lost."""
     changes = {}
     for column, cells in zip(columns, values, strict=True):
         if column.holds in _TYPED and (now := _other_kind(column, cells)):
             changes[column.holds] = column.name, now
-    for column, cells in zip(columns, values, strict=True) if changes else ():
-        if column.holds and (now := _other_kind(column, cells)) in changes:
+    for position, (column, cells) in enumerate(
+        zip(columns, values, strict=True) if changes else ()
+    ):
+        is_new = position >= known
+        now = column.holds if is_new else column.holds and _other_kind(column, cells)
+        if now in changes:
             return f"{column.name!r} now holds the {now}s that {changes[now][0]!r} had"
     return None
 

@@ -77,5 +77,5 @@ def table_of(ranked: Ranked, document: Document) -> Table | None:
         headers=header_names(header_rows(found.records)),
         heading=find_heading(found.records),
     )
-    table = template.tabulate(found.records, found.alignment, document)
+    table = template.tabulate(found, document)
     return table if table.rows else None

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import count
 from statistics import fmean
+from unicodedata import category
 
 from scrapy_depta.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
 from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import word_set, words_of
+from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.fields import AS_TEXT, SECTION
-from scrapy_depta.tables.tidy import is_struck
 
 MAX_NAME_LENGTH = 40
 
@@ -42,11 +43,12 @@ _STYLING = word_set(
 _TITLE_WORDS = word_set("title name headline heading subject")
 _NOT_TITLE_WORDS = word_set("author user username brand category sub subtitle seller")
 _BY_KIND = {PRICE: "price", DATE: "date", NUMBER: "number", URL: "url_text", PROSE: "description"}
-_NAME_WORD = re.compile(r"[^\W_]+")
 
 
 def slug(text: str) -> str:
-    name = "_".join(_NAME_WORD.findall(text.casefold().replace("#", " number ")))
+    text = text.casefold().replace("#", " number ")
+    # Vowel signs in many scripts are marks, not letters.
+    name = "_".join("".join([c if category(c)[0] in "LMN" else " " for c in text]).split())
     return name[:MAX_NAME_LENGTH].rstrip("_")
 
 
@@ -60,7 +62,7 @@ def is_generic(name: str) -> bool:
     return name[-1:].isdigit() or name.removesuffix("_link") in ("text", "number", "note")
 
 
-def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iterable[str]) -> None:
+def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
     """Set a distinct `name` on each draft."""
     names = set(taken)
 
@@ -74,10 +76,11 @@ def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iter
     give(next((draft for draft in drafts if draft.field == SECTION), None), "section")
     title = _best_title(texts)
     for draft in texts:
-        give(draft, slug(draft.label))
-    for column, header in headers.items():
-        in_cell = [draft for draft in texts if draft.column == column and not draft.name]
-        give(title if title in in_cell else max(in_cell, key=_fill, default=None), slug(header))
+        give(draft, slug(draft.label or _icon_name(draft)))
+    for cell in dict.fromkeys(draft.path[2] for draft in texts if draft.header):
+        in_cell = [draft for draft in texts if cell in draft.path and not draft.name]
+        if main := title if title in in_cell else max(in_cell, key=_fill, default=None):
+            give(main, slug(main.header))
     if "title" not in names:
         give(title, "title")
     for holds in (PRICE, DATE):
@@ -100,11 +103,18 @@ def name_drafts(drafts: Sequence[Draft], headers: Mapping[int, str], taken: Iter
             give(_best_link(of_kind, title) if kind == "link" else _best_image(of_kind), kind)
         for draft in of_kind:
             owner = _owner(draft, texts) if kind == "link" else ""
-            header = "" if draft.column is None else headers.get(draft.column, "")
-            owner = owner or slug(draft.label or header) or _from_markup(draft)
+            owner = owner or slug(draft.label or draft.header) or _from_markup(draft)
             give(draft, f"{owner}_{kind}" if owner else kind)
     for draft in drafts:
         give(draft, _attribute_name(draft, drafts))
+
+
+def _icon_name(draft: Draft) -> str:
+    return (
+        ""
+        if draft.header
+        else next((s.symbol.label for s in draft.path[-2:] if s.symbol.label.islower()), "")
+    )
 
 
 def _fill(draft: Draft) -> float:

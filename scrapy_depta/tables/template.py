@@ -12,9 +12,11 @@ from scrapy_depta.page.document import Document, Source, read_document
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, align, place
+from scrapy_depta.records.headers import under_headers
 from scrapy_depta.records.membership import members
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.sections import Heading, sections_of
+from scrapy_depta.records.settling import Found
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.columns import Column, Omission
@@ -102,11 +104,11 @@ class Template:
 
     @collector_paused()
     def fit(self, document: Document) -> Fit:
-        candidates = self.region.records(document.root)
+        candidates = under_headers(self.region.records(document.root), self.headers)
         if not candidates:
             return Fit(None)
         alignment = place(candidates, self.root)
-        records = members(candidates, alignment, self.required)
+        records = members(candidates, alignment, self.required, self.region)
         if not records:
             return Fit(None)
         if fault := changed_header(self.headers, records):
@@ -116,15 +118,15 @@ class Template:
         faults = list(broken_grammar(alignment, self.columns))
         if alignment.strays:
             alignment = align(records, self.root)
-        template, values = self._read(records, alignment, document)
-        if fault := shifted_values(template.columns, values):
+        template, values = self._read(records, alignment, document, {})
+        if fault := shifted_values(template.columns, values, len(self.columns)):
             return Fit(None, [fault])
         return Fit(template._table(records, values, document), faults)
 
-    def tabulate(self, records: Sequence[Node], alignment: Alignment, document: Document) -> Table:
-        """The table of aligned records, with new columns for the values that have none."""
-        template, values = self._read(records, alignment, document)
-        return template._table(records, values, document)
+    def tabulate(self, found: Found, document: Document) -> Table:
+        """The table of the records that this template is being learnt from."""
+        template, values = self._read(found.records, found.alignment, document, found.captions)
+        return template._table(found.records, values, document)
 
     def dtd(self) -> str:
         """The grammar of a record, as a DTD."""
@@ -143,14 +145,18 @@ class Template:
         return load(data)
 
     def _read(
-        self, records: Sequence[Node], alignment: Alignment, document: Document
+        self,
+        records: Sequence[Node],
+        alignment: Alignment,
+        document: Document,
+        captions: Mapping[int, str],
     ) -> tuple[Template, list[Values]]:
         sources = {source for column in self.columns for source in column.sources}
         fields = read_fields(alignment, document, sources or None)
         if self.heading and any(sections := sections_of(records, self.heading)):
             fields[SECTION] = list(sections)
         template = self if alignment.root is self.root else replace(self, root=alignment.root)
-        if grown := cover(self.columns, self.omitted, fields, alignment, self.headers):
+        if grown := cover(self.columns, self.omitted, fields, alignment, self.headers, captions):
             columns, omitted = grown
             if self.is_closed:
                 columns = columns[: len(self.columns)]

@@ -35,6 +35,7 @@ def test_columns_are_named_by_their_kind_of_value():
         "<b>{}:</b> {}<br>",
         "{}: <i>{}</i><br>",
         "<dl><dt>{}</dt><dd>{}</dd></dl>",
+        "<li><b>{}:</b> {}</li>",
         '<div class="fact"><span>{}</span><span>{}</span></div>',
     ],
 )

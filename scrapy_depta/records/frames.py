@@ -1,0 +1,120 @@
+"""Rows of a list that are not records: headers and totals.
+
+Taking a record for one of these loses it without a trace, so each test asks for positive signs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from scrapy_depta.page.kinds import DATE, MEASURE, NUMBER, PRICE, fold, kind_of
+from scrapy_depta.page.tree import Node
+from scrapy_depta.page.words import mentions, word_set
+from scrapy_depta.records.grid import cells_of
+
+_TOTAL = re.compile(
+    r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|razem|итого|всего"
+    r"|合計|合计|总计)\b(?: \S+){0,2}\W*",
+    re.IGNORECASE,
+)
+_HEADER_CLASSES = word_set("head header heading headers hdr thead columns")
+_HEADER_TEXTS = word_set(
+    "name title item product description price cost amount date year time type category status "
+    "city country location address author no number id code qty quantity size age rank score "
+    "total email phone datum preis titel ort nom prix titre nombre fecha precio"
+)
+_TYPED = frozenset((NUMBER, PRICE, DATE, MEASURE))
+_LONGEST_HEADER = 60
+_SAMPLE = 12
+
+
+def without_frames(records: Sequence[Node]) -> list[Node]:
+    if not records or records[0].children[0].tag != "tr":
+        return list(records)
+    return [record for record in records if not _is_frame(record.children[0])]
+
+
+def _is_frame(row: Node) -> bool:
+    body = row.parent
+    if row.tag != "tr" or body is None:
+        return False
+    if body.tag in ("thead", "tfoot"):
+        return body.tag == "tfoot" or len(body.children) < 4
+    return is_header_row(row) or _is_total(row, body)
+
+
+def is_header_row(row: Node) -> bool:
+    """Whether all the row's text is in `th` cells, and it is not a record set in bold."""
+    for cell in reversed(row.children):
+        if cell.tag != "th" and cell.has_text:
+            return False
+    if row.parent is None or not row.has_text:
+        return row.has_text
+    above = [other for other in row.parent.children[:4] if other.end <= row.start]
+    if not any(cell.tag == "td" and cell.has_text for other in above for cell in other.children):
+        return len(above) < 2 or row.children[-1].tag == "th"
+    if row.children[-1].tag != "th":  # a row heading whose cells are blank
+        return False
+    is_repeated = any(row.text == other.text for other in above)
+    return is_repeated or len(row.children) == 1 or not any(map(_is_typed, _pieces(row)))
+
+
+def _is_total(row: Node, body: Node) -> bool:
+    if not _TOTAL.fullmatch(row.first_text) or row.media:
+        return False
+    cells = cells_of(row)
+    if not all(
+        _is_typed(cell.text) for cell in cells[1:] if cell.has_text and cell.start > row.start
+    ):
+        return False
+    # A company may be called Total; a sum comes last, stands out, or leaves cells unused.
+    is_last = body.children[-1].element is row.element and len(body.children) > 2
+    return (
+        is_last or _is_bold(row) or sum(c.has_text for c in cells) < len(body.children[0].children)
+    )
+
+
+def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
+    """Whether a row that is marked up like the records names their columns."""
+    texts, sample = _pieces(first), others[:_SAMPLE]
+    if len(sample) < 2 or not texts or max(map(len, texts)) > _LONGEST_HEADER:
+        return False
+    node = first if first.tag == "tr" else first.children[0]
+    usual = {name for record in sample for name in record.children[0].classes}
+    if mentions(set(node.classes) - usual, _HEADER_CLASSES) or any(
+        cell.element.get("role") == "columnheader" for cell in node.children
+    ):
+        return True
+    rows = [_pieces(record) for record in sample]
+    if len(texts) < 2 or any(set(texts) & set(row) for row in rows):
+        return False
+    if node.tag == "tr" and _is_bold(node) and not any(_is_bold(r.children[0]) for r in sample):
+        return not any(kind_of(text) in (PRICE, DATE) for text in texts)
+    if any(map(_is_typed, texts)):
+        return False
+    if 2 * sum(fold(text) in _HEADER_TEXTS for text in texts) >= len(texts):
+        return True
+    return not first.media and all(sum(map(_is_typed, row)) >= 2 for row in rows) and len(texts) > 2
+
+
+def _is_typed(text: str) -> bool:
+    return kind_of(text) in _TYPED
+
+
+def _is_bold(row: Node) -> bool:
+    def is_bold(node: Node) -> bool:
+        inner = [child for child in node.children if child.has_text]
+        return node.tag in ("b", "strong", "th") or (bool(inner) and all(map(is_bold, inner)))
+
+    return is_bold(row)
+
+
+def _pieces(node: Node) -> list[str]:
+    pieces = node.tree.pieces
+    return [p.strip() for child in node.parts for p in pieces[child.start : child.end]]
+
+
+def text_key(record: Node) -> str:
+    """What identifies a header on another page."""
+    return fold("".join([node.text for node in record.children]))

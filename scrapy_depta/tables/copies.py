@@ -1,0 +1,72 @@
+"""Leaving out the fields that only repeat another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from scrapy_depta.page.kinds import (
+    fold,
+)
+from scrapy_depta.tables.columns import Omission, is_copy
+from scrapy_depta.tables.drafts import Draft
+from scrapy_depta.tables.fields import Field, Value, as_text
+
+
+def without_copies(
+    drafts: list[Draft], settled: Sequence[Draft], omitted: dict[Field, Omission]
+) -> list[Draft]:
+    kept: dict[str, list[Draft]] = {"text": [], "link": [], "image": []}
+    for draft in settled:
+        kept[draft.kind].append(draft)
+    for draft in sorted(drafts, key=lambda d: (d.is_attribute, -d.fill, d.is_hidden)):
+        row = len(draft.values) - draft.filled.bit_length()  # the first with a value
+        beside = [other for other in kept[draft.kind] if other.values[row]]
+        original = next((other for other in beside if _copies(draft, other, row)), None)
+        if original:
+            is_wrapped = len(draft.texts[0]) > len(as_text(original.values[row])) + 3
+            omitted[draft.field] = Omission(copy_of=original.field, is_unwanted=is_wrapped)
+            original.label = original.label or (draft.label if draft.kind == "text" else "")
+        else:
+            kept[draft.kind].append(draft)
+    return [draft for draft in drafts if draft.field not in omitted]
+
+
+def _copies(draft: Draft, other: Draft, row: int) -> bool:
+    first, beside = as_text(draft.values[row]), as_text(other.values[row])
+    if draft.kind != "text":
+        return first == beside and all(a == b for a, b in _pairs(draft, other))
+    if draft.is_attribute:
+        pairs = _pairs(draft, other)
+        sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 3 + 1]]
+        alike = [bool(b) and (a in b or (len(b) > 5 and b in a)) for a, b in sample]
+        return 2 * sum(alike) >= len(alike) and not _is_cut_short(other, draft)
+    is_aside = draft.is_hidden or any(node.tag in ("button", "label") for node in draft.elements)
+    if len(first) > len(beside) > 8 and beside in first and is_aside:
+        return _wraps_in_wording(draft, other)
+    if len(first) > 2 * len(beside) + 4 or fold(first) not in fold(beside):
+        return False
+    if draft.column != other.column or (draft.label and other.label and draft.label != other.label):
+        return False
+    # Short values can agree by chance.
+    is_telling = len(draft.distinct) > 2 or len(first) > 8
+    if draft.is_hidden and is_telling:
+        return is_copy(draft.values, other.values)
+    is_equal = all(a == b or fold(as_text(a)) == fold(as_text(b)) for a, b in _pairs(draft, other))
+    return is_equal and (is_telling or draft.is_hidden or other.is_hidden)
+
+
+def _is_cut_short(shown: Draft, full: Draft) -> bool:
+    return not shown.is_attribute and any(
+        as_text(b).endswith(("...", "…")) and len(as_text(a)) > len(as_text(b)) - 3
+        for a, b in _pairs(full, shown)
+    )
+
+
+def _wraps_in_wording(draft: Draft, other: Draft) -> bool:
+    """Whether each value is the other's inside fixed words, as in "Add … to the cart"."""
+    wordings = {as_text(a).replace(as_text(b), "") for a, b in _pairs(draft, other)}
+    return len(wordings) == 1 < len(draft.distinct)
+
+
+def _pairs(draft: Draft, other: Draft) -> list[tuple[Value, Value]]:
+    return [pair for pair in zip(draft.values, other.values, strict=True) if pair[0]]
