@@ -11,7 +11,16 @@ if TYPE_CHECKING:
     from scrapy_depta.page import PageError
     from scrapy_depta.pager import next_page
     from scrapy_depta.pipeline import DeptaPipeline
-    from scrapy_depta.tables import HintError, Table, Template, TemplateError, extract, extract_all
+    from scrapy_depta.tables import (
+        HintError,
+        Table,
+        Template,
+        TemplateError,
+        Typer,
+        extract,
+        extract_all,
+        typed_rows,
+    )
 
 __all__ = [
     "Addon",
@@ -22,9 +31,11 @@ __all__ = [
     "Table",
     "Template",
     "TemplateError",
+    "Typer",
     "extract",
     "extract_all",
     "next_page",
+    "typed_rows",
 ]
 
 # Every `scrapy` command imports this package to list ours, so names load on first use.

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
+from urllib.parse import urlsplit
 
 from scrapy.http import HtmlResponse, TextResponse
 from w3lib.url import file_uri_to_path
@@ -13,13 +15,16 @@ from scrapy_depta.page import PageError
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
+from scrapy_depta.support.settings import SettingError, read_bool
 from scrapy_depta.support.wiring import one_per_crawler
-from scrapy_depta.tables import LayoutMismatchError, Layouts
+from scrapy_depta.tables import LayoutMismatchError, Layouts, Typer
+from scrapy_depta.tables.layouts import site_name
 from scrapy_depta.templates_file import TemplatesFile
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
+    from scrapy.settings import BaseSettings
 
     from scrapy_depta.tables import Hint, Reading, Table
 
@@ -43,6 +48,7 @@ class ListingReader:
         self._file = TemplatesFile.from_crawler(crawler, self._layouts)
         self._held = HeldPages()
         self._factory = ItemFactory(crawler, "DEPTA_ITEM_CLASS")
+        self._typers = _typers_for(crawler.settings)
         self._undeclared: set[str] = set()
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
@@ -132,9 +138,12 @@ class ListingReader:
 
     def items(self, table: Table, url: str) -> list[Any]:
         """Return a table's rows as unclaimed items, in page order."""
-        self._mention_undeclared(table.columns)
+        rows = table.rows
+        if self._typers is not None:
+            rows = self._typers[_owner(table, url)].rows(table)
+        self._mention_undeclared(list(rows[0]) if rows else [])
         items, refusals = [], []
-        for row in table.rows:
+        for row in rows:
             try:
                 items.append(self._factory.build({**row, "_url": url}))
             except ItemError as error:
@@ -157,6 +166,21 @@ class ListingReader:
     def _count(self, name: str, number: int = 1) -> None:
         assert self._crawler.stats
         self._crawler.stats.inc_value(f"depta/{name}", number)
+
+
+def _typers_for(settings: BaseSettings) -> defaultdict[str, Typer] | None:
+    if not read_bool(settings, "DEPTA_TYPED", False):
+        return None
+    try:
+        Typer()
+    except ImportError as error:
+        raise SettingError(str(error)) from None
+    return defaultdict(Typer)
+
+
+def _owner(table: Table, url: str) -> str:
+    """Name the pages that write values alike: a site's, or saved ones with the same layout."""
+    return site_name(urlsplit(url).hostname or "") or table.template.region.containers
 
 
 def _name(url: str) -> str:

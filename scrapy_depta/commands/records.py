@@ -13,8 +13,10 @@ from scrapy_depta.support.scope import check_url
 
 if TYPE_CHECKING:
     import argparse
+    from collections.abc import Callable
 
     from scrapy import Spider
+    from scrapy.crawler import Crawler
 
 SWITCHES = {
     "lists": "show every list on the page",
@@ -71,6 +73,7 @@ class Command(HarvestCommand):
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_depta.commands.spider import RecordsSpider
 
+        self._printed = {name: bool(getattr(opts, name)) for name in ("lists", "xpaths", "dtd")}
         for option in SETTING_OPTIONS:
             if (value := getattr(opts, option)) == "":
                 raise HarvestError(f"--{option} is empty")
@@ -88,6 +91,16 @@ class Command(HarvestCommand):
             "files": [source for source in sources if isinstance(source, Path)],
             "base_url": opts.base_url and check_url(opts.base_url),
         }
+
+    def watch(self, crawler: Crawler) -> Callable[[], None] | None:
+        from scrapy_depta.commands.printing import Printout
+        from scrapy_depta.reader import page_read
+
+        if not any(self._printed.values()):
+            return None
+        printout = Printout(**self._printed)
+        crawler.signals.connect(printout.add, page_read)
+        return printout.show
 
     def progress(self, stats: dict[str, Any]) -> str:
         rows = counted(stats.get("item_scraped_count", 0), "row")

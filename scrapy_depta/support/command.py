@@ -26,6 +26,7 @@ from scrapy_depta.support.wiring import HarvestAddon, add_component
 
 if TYPE_CHECKING:
     import argparse
+    from collections.abc import Callable
 
     from scrapy import Spider
     from scrapy.crawler import Crawler
@@ -83,6 +84,10 @@ class HarvestCommand(BaseRunSpiderCommand):
             f"{items} from {counted(responses - stats.get('robotstxt/response_count', 0), 'page')}"
         )
 
+    def watch(self, crawler: Crawler) -> Callable[[], None] | None:
+        """Connect to the crawler, and return what prints in place of the preview, if anything."""
+        return None
+
     def conclude(self, crawler: Crawler) -> int:
         """Return the exit status of a crawl that had no error."""
         return 0
@@ -128,11 +133,12 @@ class HarvestCommand(BaseRunSpiderCommand):
         self._watch_for_errors()
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
         preview = Preview()
+        show = self.watch(crawler) or preview.show
         if not feeds:
             crawler.signals.connect(preview.add, signals.item_scraped)
         with progress_line(lambda: "" if STDOUT_FEED in feeds else self.progress(self._stats)):
             self._run_to_the_end(arguments)
-        preview.show()
+        show()
         self._summarise(feeds)
         self.exitcode = self.exitcode or self.conclude(crawler)
 

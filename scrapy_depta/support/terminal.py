@@ -92,4 +92,8 @@ def _inert(value: object) -> Text:
     """Scraped text must reach the terminal as text: no markup, no escape sequences."""
     if isinstance(value, list):
         value = ", ".join(map(str, value))
-    return Text(_CONTROL_CHARACTERS.sub(" ", "" if value is None else str(value)))
+    return Text(printable("" if value is None else str(value)))
+
+
+def printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub(" ", text)

@@ -5,6 +5,7 @@ from scrapy_depta.tables.mining import extract, extract_all
 from scrapy_depta.tables.steering import Hint, HintError
 from scrapy_depta.tables.storage import TemplateError
 from scrapy_depta.tables.template import Row, Table, Template
+from scrapy_depta.tables.typed import Typer, typed_rows
 
 __all__ = [
     "Hint",
@@ -17,6 +18,8 @@ __all__ = [
     "Table",
     "Template",
     "TemplateError",
+    "Typer",
     "extract",
     "extract_all",
+    "typed_rows",
 ]

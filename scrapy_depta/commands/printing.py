@@ -1,0 +1,67 @@
+"""What --lists, --xpaths and --dtd print."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING
+
+from scrapy_depta.support.command import counted
+from scrapy_depta.support.terminal import printable
+from scrapy_depta.tables import extract_all
+
+if TYPE_CHECKING:
+    from scrapy.http import TextResponse
+
+    from scrapy_depta.tables import Reading, Table
+
+logger = logging.getLogger(__name__)
+
+SAMPLE_ROWS = 2
+LINE_LENGTH = 100
+
+
+class Printout:
+    """Collects the text for the first page of each layout."""
+
+    def __init__(self, *, lists: bool, xpaths: bool, dtd: bool) -> None:
+        self._lists, self._xpaths, self._dtd = lists, xpaths, dtd
+        self._seen: set[object] = set()
+        self._parts: list[str] = []
+
+    def add(self, response: TextResponse, name: str, reading: Reading) -> None:
+        table = reading.table
+        layout = reading.site, table.template.region.containers if table else None
+        if layout in self._seen and reading.outcome not in ("learnt", "relearnt"):
+            return
+        self._seen.add(layout)
+        if self._lists:
+            self._parts.append(_describe_lists(extract_all(response), table, name))
+        if table and self._xpaths:
+            xpaths = table.xpaths()
+            self._parts.append(f"# {printable(name)}\n{xpaths}")
+            if xpaths.inexact:
+                columns = ", ".join(xpaths.inexact)
+                logger.warning("On %s, the XPaths give other values for: %s", name, columns)
+        if table and self._dtd:
+            self._parts.append(table.template.dtd())
+
+    def show(self) -> None:
+        if self._parts:
+            print(*map(printable, "\n\n".join(self._parts).split("\n")), sep="\n")
+
+
+def _describe_lists(tables: list[Table], taken: Table | None, name: str) -> str:
+    lines = [f"{counted(len(tables), 'list')} in {name}"]
+    for number, table in enumerate(tables, 1):
+        mark = " (taken)" if taken and taken.elements == table.elements else ""
+        size = counted(len(table.rows), "row")
+        lines += ["", _cut(f"--list {number}{mark}: {size} of {', '.join(table.columns)}")]
+        for row in table.rows[:SAMPLE_ROWS]:
+            kinds = table.template.kinds
+            texts = [value for column, value in row.items() if value and kinds[column] == "text"]
+            lines.append(_cut("    " + " | ".join(map(str, texts or row.values()))))
+    return "\n".join(lines)
+
+
+def _cut(line: str) -> str:
+    return printable(line if len(line) <= LINE_LENGTH else line[: LINE_LENGTH - 3] + "...")
