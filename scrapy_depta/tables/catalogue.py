@@ -5,9 +5,21 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
+from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.layouts import Layout, site_name
-from scrapy_depta.tables.storage import VERSION, Data, TemplateError, check_version, dump, load
+from scrapy_depta.tables.storage import (
+    VERSION,
+    Data,
+    TemplateError,
+    check_version,
+    dump,
+    dump_column,
+    load,
+    load_column,
+)
 
 FORMAT = "scrapy-harvest templates"
 
@@ -20,7 +32,11 @@ _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|,(?=\s*[\]}])')
 def entry_of(layout: Layout) -> Data:
     learnt = dump(layout.template)
     del learnt["version"]
-    columns = learnt.pop("columns")
+    learnt["columns"] += map(dump_column, layout.deleted)
+    columns = [
+        {"name": column.name, "id": number, "example": "".join(column.examples[:1])}
+        for number, column in enumerate(layout.template.columns, 1)
+    ]
     learnt |= {key: getattr(layout, key) for key in _KINDS}
     entry = {"site": layout.site, "pinned": layout.pinned, "columns": columns, "learnt": learnt}
     as_read: Data = json.loads(json.dumps(entry))
@@ -40,9 +56,30 @@ def layout_of(entry: Data) -> Layout:
     for key, kind in _KINDS.items():
         if not isinstance(learnt.get(key), kind):
             raise TemplateError(f'its "{key}" is missing or malformed')
-    template = load({**learnt, "version": VERSION, "columns": entry.get("columns", ())})
+    columns, deleted = _edited_columns(entry.get("columns"), learnt.get("columns"))
+    template = load({**learnt, "version": VERSION, "columns": columns})
     details = {key: learnt[key] for key in _KINDS}
-    return Layout(site_name(site), template, pinned=pinned, is_stored=True, **details)
+    return Layout(
+        site_name(site), template, pinned=pinned, is_stored=True, deleted=deleted, **details
+    )
+
+
+def _edited_columns(lines: Any, learnt: Any) -> tuple[list[Data], tuple[Column, ...]]:
+    """The columns that the user has kept, under the user's names, and the others."""
+    try:
+        unused = dict(enumerate(learnt, 1))
+        kept = []
+        for line in lines:
+            if line.keys() - {"example"} != {"name", "id"} or line["id"] not in unused:
+                shown = json.dumps(line, ensure_ascii=False)
+                raise TemplateError(f'the column {shown} needs a "name" and its own "id", no more')
+            kept.append({**unused.pop(line["id"]), "name": line["name"]})
+        # No user's column has such a name.
+        return kept, tuple(load_column({**c, "name": f"_{n}"}) for n, c in unused.items())
+    except TemplateError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise TemplateError('its "columns" are missing or malformed') from None
 
 
 def read_entries(content: bytes) -> list[Data]:
@@ -89,9 +126,15 @@ def write_entries(entries: Iterable[Data]) -> bytes:
 
 
 def _write_entry(entry: Data) -> str:
-    columns = ",\n".join(f"        {json.dumps(c, ensure_ascii=False)}" for c in entry["columns"])
+    show = partial(json.dumps, ensure_ascii=False)
+    width = max(len(show(column["name"])) for column in entry["columns"]) + 1
+    columns = ",\n".join(
+        f'        {{"name": {show(c["name"]) + ",":{width}} "id": {c["id"]}, '
+        f'"example": {show(c.get("example", ""))}}}'
+        for c in entry["columns"]
+    )
     values = {
-        "site": json.dumps(entry["site"], ensure_ascii=False),
+        "site": show(entry["site"]),
         "pinned": json.dumps(entry.get("pinned", False)),
         "columns": f"[\n{columns}\n      ]",
         "learnt": json.dumps(entry["learnt"], separators=(",", ":")),

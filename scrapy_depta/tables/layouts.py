@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from lxml.etree import XPath
 
 from scrapy_depta.page.document import Document, Source, read_document
+from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.mining import extract, extract_all
 from scrapy_depta.tables.steering import Hint, HintError
 from scrapy_depta.tables.succession import with_names_of
@@ -58,6 +59,7 @@ class Layout:
     hint: str = ""  # what chose its list
     is_aside: bool = False  # its list was not the page's main one
     is_stored: bool = False  # it comes from an earlier run
+    deleted: tuple[Column, ...] = ()  # by the user; kept, to be known again after a redesign
     later_hints: set[str] = field(default_factory=set)  # these chose the same list in this run
 
     def serves(self, hint: str) -> bool:
@@ -161,7 +163,8 @@ class Layouts:
     def _relearn(
         self, document: Document, hint: Hint, old: Layout, reason: str, remains: Table | None
     ) -> Reading:
-        lost_list = Reading(None, "unmatched", f"{reason}, and no list has {hint or old.hint}")
+        wish = hint or old.hint or "its columns"
+        lost_list = Reading(None, "unmatched", f"{reason}, and no list has {wish}")
         try:
             table = _choose(document, hint, is_first=False)
             is_guess = bool(old.hint and not hint)
@@ -173,7 +176,11 @@ class Layouts:
             return lost_list
         if is_guess or not hint.example:
             before = old.template
-            table = with_names_of(before.columns, table)
+            table = with_names_of([*before.columns, *old.deleted], table)
+            deleted = {column.name for column in old.deleted}
+            if deleted.issuperset(table.columns):
+                return lost_list
+            table = table.with_columns({n: n for n in table.columns if n not in deleted})
             kept = {name: name for name in table.columns if name in before.kinds}
             if (is_guess or before.is_closed) and 2 * len(kept) < len(before.columns):
                 return lost_list

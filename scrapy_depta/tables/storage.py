@@ -34,7 +34,7 @@ def dump(template: Template) -> Data:
     region, cut = template.region, template.region.cut
     return {
         "version": VERSION,
-        "columns": [_dump_column(column) for column in template.columns],
+        "columns": [dump_column(column) for column in template.columns],
         "records": _lean(
             containers=region.containers,
             opener=_lean(**cut.opener._asdict()),
@@ -85,7 +85,7 @@ def _load(data: Mapping[str, Any]) -> Template:
         Extent(records["extent"]),
         tuple(records.get("followers", {}).items()),
     )
-    root, columns = _load_slot(data["tree"]), tuple(map(_load_column, data["columns"]))
+    root, columns = _load_slot(data["tree"]), tuple(map(load_column, data["columns"]))
     _check_columns(columns, root)
     sources = {source for column in columns for source in column.sources}
     omitted = {_load_field(field): _load_omission(why) for field, why in data["omitted"].items()}
@@ -138,7 +138,7 @@ def _load_field(text: str) -> Field:
     return Field(int(slot), aspect)
 
 
-def _dump_column(column: Column) -> Data:
+def dump_column(column: Column) -> Data:
     return _lean(
         name=column.name,
         examples=list(column.examples),
@@ -151,7 +151,7 @@ def _dump_column(column: Column) -> Data:
     )
 
 
-def _load_column(data: Data) -> Column:
+def load_column(data: Data) -> Column:
     return Column(
         **{
             **data,

@@ -48,6 +48,7 @@ def test_edits_hold_through_a_redesign_and_runs_add_no_duplicates(site, scrapy, 
     site.pages["/list?p=2"] = redesigned(site.pages["/list?p=2"])
     run = records(*FILE, *OUT)
     assert [item["teapot"] for item in run.items] == titles(1, 2, 3)
+    assert not any("price" in item for item in run.items)
     assert f"The layout has changed at {site.url('/list?p=2')}: its records" in run.stderr
     assert run.stats["depta/pages/relearnt"] == 1
     saved = path.read_bytes()
@@ -126,7 +127,8 @@ def test_another_list_is_shown_and_taken_and_never_swapped_for_the_main_one(site
     assert "--list 2: 6 rows" in records("--lists", *FILE).stdout
     site.pages["/list?p=2"] = listing(2, "/list?p=3")
     run = records("--list", "2", *FILE, *OUT)
-    assert titles_in(run.items) == each("{name}", between="|").split("|") * 2
+    assert titles_in(run.items) == each("{name}", between="|").split("|")
+    assert site.targets[-1] == "/list?p=3"
     assert (run.status, run.stats["depta/pages/unmatched"]) == (1, 1)
 
 
