@@ -49,4 +49,6 @@ def test_the_dependencies_are_what_the_source_imports():
     foreign = set(imported_modules()) - sys.stdlib_module_names - PACKAGES - FOR_TYPE_CHECKERS
     distributions = packages_distributions()
     imported = {distributions.get(module, [module])[0].lower() for module in foreign}
-    assert imported == set(re.findall(r'"([\w-]+)', listed))
+    extras = re.findall(r"^(?:typed|render|redis) = \[(.*?)\]", project, re.DOTALL | re.MULTILINE)
+    required, optional = (set(re.findall(r'"([\w-]+)', text)) for text in (listed, "".join(extras)))
+    assert required <= imported <= required | optional
