@@ -3,10 +3,11 @@
 import gc
 import random
 import time
+from statistics import median
 
 from scrapy_depta import extract
 
-RUNS = 5
+RUNS = 7
 WORDS = ["oak", "iron", "clay", "linen", "wool", "glass", "copper", "pine", "silk", "tin"]
 
 
@@ -43,21 +44,24 @@ SHAPES = {
 }
 
 
-def seconds(frame, record, size):
+def page(frame, record, size):
     chance = random.Random(size)
-    html = "<h1>Lots</h1>" + frame.format("".join(record(n, chance) for n in range(size)))
-    times = []
-    for _ in range(RUNS):
-        gc.collect()
-        start = time.process_time()
-        rows = len(extract(html, url="https://shop.example/").rows)
-        gc.collect(0)  # freeing the page is part of its cost
-        times.append(time.process_time() - start)
-        assert rows == size, rows
-    return min(times)
+    return "<h1>Lots</h1>" + frame.format("".join(record(n, chance) for n in range(size)))
+
+
+def seconds(html, size):
+    gc.collect()
+    start = time.process_time()
+    rows = len(extract(html, url="https://shop.example/").rows)
+    gc.collect(0)  # freeing the page is part of its cost
+    assert rows == size, rows
+    return time.process_time() - start
 
 
 if __name__ == "__main__":
     for name, shape in SHAPES.items():
-        small, large = seconds(*shape, 1_000), seconds(*shape, 10_000)
+        pages = {size: page(*shape, size) for size in (1_000, 10_000)}
+        # The sizes take turns, so that a busy moment on the machine falls on both.
+        runs = [[seconds(html, size) for size, html in pages.items()] for _ in range(RUNS)]
+        small, large = map(median, zip(*runs, strict=True))
         print(f"{name:12} {small * 1000:6.0f} ms {large * 1000:6.0f} ms   x{large / small:.1f}")

@@ -47,7 +47,8 @@ class Found:
 
 def settle(proposal: Proposal, survey: Survey) -> Found | None:
     region = Region("", proposal.cut())
-    typical = _typical(proposal.records(region.cut), proposal)
+    cut = region.records_in(proposal.starts)
+    typical = _typical(cut, proposal)
     header = _header(region, typical, proposal)
     if header is not None:
         region = replace(region, header=text_key(header))
@@ -63,7 +64,7 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
     if thread:
         records = members(candidates, place(candidates, alignment.root), found.required, thread)
     else:
-        region, records = _located(found, proposal, survey)
+        region, records = _located(found, proposal, survey, len(cut))
     records = under_headers(records)
     if not records:
         return None
@@ -74,7 +75,8 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
 
 
 def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:
-    return without_frames([record for record in records if resembles(record.shape, proposal.shape)])
+    is_typical = {shape: resembles(shape, proposal.shape) for shape in {r.shape for r in records}}
+    return [record for record in records if is_typical[record.shape]]
 
 
 def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> Node | None:
@@ -127,16 +129,22 @@ def _below(node: Node) -> Iterator[Node]:
         stack += node.children
 
 
-def _located(found: Found, proposal: Proposal, survey: Survey) -> tuple[Region, list[Node]]:
+def _located(
+    found: Found, proposal: Proposal, survey: Survey, cut_count: int
+) -> tuple[Region, list[Node]]:
     """The widest region that takes in nothing foreign, and its records."""
     own = {container.element: container for container in proposal.starts}
     known = {_key(record): record for record in found.records}
+    is_whole = cut_count == len(known)
     accepted = set(members(found.records, found.alignment, found.required, found.region))
     region, candidates, gained = found.region, found.records, []
     for region in _regions(found.region, outermost(list(own))):
         elements = outermost(region.find_containers(survey.root.element))
         if not set(outermost(list(own))) <= set(elements):
             continue
+        if is_whole and len(elements) == len(own) and region.cut == found.region.cut:
+            candidates, gained = found.records, []  # nothing more to find, so no need to cut again
+            break
         containers = [node for e in elements if (node := own.get(e) or node_of(e, survey.root))]
         candidates = [known.get(_key(r), r) for r in region.records_in(containers)]
         others = [candidate for candidate in candidates if _key(candidate) not in known]

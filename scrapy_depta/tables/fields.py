@@ -19,6 +19,7 @@ Values = list[Value]
 AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION = "text", "link", "image", "section"
 ATTRIBUTES = ("datetime", "content", "title", "aria-label", "alt")
 
+_ATTRIBUTE_SAMPLE = 40
 _SEPARATORS = ",;:|·•»›/–—-"
 # A dash or a slash that touches the text is part of it: -5, /docs.
 _AT_EDGES = re.compile(r"^(?:[,;:|·•»›]\s*|[/–—-]\s+)+|(?:\s?[,;|·•]|\s[/–—-])$")
@@ -69,13 +70,14 @@ def _aspects(
         yield AS_IMAGE, [(row, absolute(address)) for row, address in images if address]
     wanted = [a for a in ATTRIBUTES if attributes is None or (slot.number, a) in attributes]
     if wanted:
-        holders = [(row, node.element) for row, node in pairs if node.tag != TEXT]
+        holders = [pair for pair in pairs if pair[1].tag != TEXT]
         if media is not pairs:
-            holders += [(row, n.element) for row, n in media if n.tag != slot.symbol.tag]
-        present = {name for _, element in holders for name in element.keys()}  # noqa: SIM118
-        for name in present.intersection(wanted) and wanted:
+            holders += [pair for pair in media if pair[1].tag != slot.symbol.tag]
+        sample = holders[:: len(holders) // _ATTRIBUTE_SAMPLE + 1]
+        present = {name for _, node in sample for name in node.element.keys()}  # noqa: SIM118
+        for name in wanted:
             if name in present:
-                yield name, [(row, " ".join(e.get(name, "").split())) for row, e in holders]
+                yield name, [(row, " ".join(n.element.get(name, "").split())) for row, n in holders]
 
 
 def _trimmed(node: Node) -> str:
