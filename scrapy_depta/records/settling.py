@@ -137,7 +137,8 @@ def _located(
     known = {_key(record): record for record in found.records}
     is_whole = cut_count == len(known)
     accepted = set(members(found.records, found.alignment, found.required, found.region))
-    region, candidates, gained = found.region, found.records, []
+    region, candidates = found.region, found.records
+    gained: list[Node] = []
     for region in _regions(found.region, outermost(list(own))):
         elements = outermost(region.find_containers(survey.root.element))
         if not set(outermost(list(own))) <= set(elements):
