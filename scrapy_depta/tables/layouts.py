@@ -6,7 +6,7 @@
 - Where a template is pinned nothing is mined; a misfit is an error.
 - A template serves the hint that chose its list. Once stored, it also serves a run with no hint.
 - A saved page belongs to the site that it names as its own. One that names none may use any
-  site's template, but is never evidence that a layout has changed.
+  site's template that agrees with mining, but is no evidence that a layout has changed.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
 
 MAX_LAYOUTS_A_SITE = 20
+_NEARLY_ALL = 0.8
 
 _COUNT_ELEMENTS = XPath("count(descendant-or-self::*)", regexp=False)
 _OWN_ADDRESSES = XPath(
@@ -100,6 +101,8 @@ class Layouts:
             fit = layout.template.fit(document)
             if fit.table and not fit.faults:
                 is_chosen = layout.pinned or layout.hint or hint
+                if not is_chosen and not (site and layout.site) and _is_chance(fit.table, document):
+                    continue
                 if is_chosen or not _has_other_list(layout, fit.table, document):
                     return self._reuse(layout, fit.table)
             elif fit.faults:
@@ -251,6 +254,16 @@ def _has_other_list(layout: Layout, table: Table, document: Document) -> bool:
         return True
     layout.surroundings = surroundings
     return False
+
+
+def _is_chance(table: Table, document: Document) -> bool:
+    """Whether a template that may be another site's has only caught scraps of this page."""
+    main = extract(document)
+    if main is None:
+        return False
+    if "@" not in table.template.region.containers:  # bare tags, which any site may have
+        return main.elements != table.elements
+    return _overlap(main, table) and len(table.rows) < _NEARLY_ALL * len(main.rows)
 
 
 def _overlap(one: Table, other: Table) -> bool:

@@ -2,8 +2,9 @@
 
 - A column decides, not a cell: at least half of its values must be of one kind.
 - The decimal mark and the order of day and month come from the values that can be read only one
-  way, on this page and on earlier ones; failing those, from the page's language. Where nothing
-  decides, or the signs conflict, a value that can be read two ways stays text.
+  way, on this page and on earlier ones; failing those, from the page's language, or else from the
+  columns before it. Where nothing decides, or the signs conflict, a value that can be read two
+  ways stays text.
 - A value is converted only if nothing is lost or invented: "from $5", "2 days ago" and "3 May"
   stay text, and so does a column of identifiers.
 """
@@ -11,7 +12,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
@@ -84,7 +85,8 @@ class Typer:
             if kind != "text" or _IDENTIFIER_NAME.search(name.lower()):
                 continue
             habits = self._habits.setdefault(name, _Habits())
-            columns[name], currencies = _convert(columns[name], habits, language)
+            others = self._habits.values()
+            columns[name], currencies = _convert(columns[name], habits, language, others)
             if any(currencies) or habits.currency_column:
                 taken = {*table.columns, *columns}
                 habits.currency_column = unique_name(f"{name}_currency", taken)
@@ -97,7 +99,9 @@ def typed_rows(table: Table) -> list[dict[str, Any]]:
     return Typer().rows(table)
 
 
-def _convert(values: list[Any], habits: _Habits, language: str) -> tuple[list[Any], list[Any]]:
+def _convert(
+    values: list[Any], habits: _Habits, language: str, others: Iterable[_Habits]
+) -> tuple[list[Any], list[Any]]:
     """A column's values, and their currencies."""
     texts = [" ".join(value.split()) if isinstance(value, str) else "" for value in values]
     # Blanks, dashes and words such as "free" say nothing about the kind.
@@ -118,7 +122,9 @@ def _convert(values: list[Any], habits: _Habits, language: str) -> tuple[list[An
         seen.update(*(cell.readings for cell in found if len(cell.readings) == 1))
         seen.discard(_ANY)
         if not seen and (doubtful := [cell for cell in found if len(cell.readings) > 1]):
-            seen.update(_usual_mark(language, doubtful) if kind == "amount" else _order(language))
+            usual = _usual_mark(language, doubtful) if kind == "amount" else _order(language)
+            nearby = {way for other in others for way in other.conventions.get(kind, ())}
+            seen.update(usual or (nearby if len(nearby) == 1 else ()))
         pairs = [_settle(cell, value, seen) for cell, value in zip(cells, values, strict=True)]
         return [value for value, _ in pairs], [currency for _, currency in pairs]
     return values, [None] * len(values)
@@ -145,8 +151,12 @@ def _amount(text: str, language: str) -> _Cell | None:
         return None
     sign, before, inner_sign, digits, after = match.groups()
     currency = before + after
-    if sum(map(str.isdigit, digits)) > MAX_DIGITS or (before and after):
+    if sum(map(str.isdigit, digits)) > MAX_DIGITS:
         return None
+    if before and after:  # "$5 USD": the code says more than the sign
+        if not (before in "$¥£€" and after.isupper() and len(after) == 3):
+            return None
+        currency, text = after, f"{digits} {after}"
     if currency and Price.fromstring(text).currency not in _spellings_of(currency):
         return None
     readings = {}

@@ -153,3 +153,14 @@ def test_a_spider_steers_each_page(site, scrapy):
     items = scrapy.crawl(spider, settings={"ADDONS": {"scrapy_depta.Addon": 1}}).items
     assert sum("brand" in item for item in items) == 6
     assert [item["title"] for item in items if "title" in item] == titles(1)
+
+
+def test_a_page_for_which_there_is_no_room_to_wait_is_an_error(site, scrapy):
+    room = len(site.pages["/list?p=1"]) + 10
+    scrapy.write(
+        "small.py", f"import scrapy_depta.hints as h\nh.MAX_HELD_BYTES = {room}\nX = object"
+    )
+    arguments = site.url("/list?p=1"), "--containing", "model 3-1", *OUT
+    run = scrapy.run("records", *arguments, settings={"ADDONS": {"small.X": 1}})
+    assert (run.status, titles_in(run.items)) == (1, titles(1, 3))
+    assert f"Cannot read {site.url('/list?p=2')}" in run.stderr

@@ -181,3 +181,11 @@ def test_an_example_on_one_page_serves_the_others_and_a_redesign():
     assert read(layouts, grid()).outcome == "learnt"
     for main in (grid(names=OTHERS), f"<section>{each(REDESIGN, OTHERS)}</section>"):
         assert read(layouts, main).table.rows[0] == {"what": "Glass vase", "cost": "$11.50"}
+
+
+def test_a_saved_page_is_not_read_with_another_sites_template_that_fits_by_chance():
+    layouts, items = Layouts(), each("<li><a href=/n/{n}>{name}</a> <i>{price}</i></li>")
+    read(layouts, f"<ul>{items}</ul>", "file:///a.html")
+    scraps = "<ul><li><a href=/terms>Terms</a> <i>$1.00</i></li></ul>"
+    reading = read(layouts, scraps + grid(names=OTHERS), "file:///b.html")
+    assert (reading.outcome, column(reading.table, "title")) == ("learnt", OTHERS)

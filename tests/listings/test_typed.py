@@ -68,8 +68,8 @@ def test_a_column_named_as_an_identifier_stays_text():
 
 
 def test_each_price_keeps_its_currency():
-    rows = typed(["$5.50", "6.50 EUR", "CA$7.50", "Free"])
-    assert [row["value_currency"] for row in rows] == ["$", "EUR", "CA$", None]
+    rows = typed(["$5.50", "6.50 EUR", "CA$7.50", "Free", "$8 AUD", "$9 OFF"])
+    assert [row["value_currency"] for row in rows] == ["$", "EUR", "CA$", None, "AUD", None]
 
 
 def test_earlier_pages_settle_later_ones():
