@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scrapy_depta.page.document import Document
-from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.fields import Value
-from scrapy_depta.tables.xpaths.proposals import Proposal, for_address, for_text
+from scrapy_depta.tables.xpaths.proposals import WHOLE, Proposal, for_address, for_text
+from scrapy_depta.tables.xpaths.records import telling_tests
 from scrapy_depta.tables.xpaths.routes import Routes
-from scrapy_depta.tables.xpaths.steps import run, squeeze
+from scrapy_depta.tables.xpaths.steps import Path, run, squeeze
 
 _MOST_EXAMPLES = 6
 _MOST_TRIED = 400  # for each example
 _MOST_BRANCHES = 5
+_MOST_GUARDED = 3
+_DEAREST_GUARD = 3.5  # dearer tests rest on one page's wording
 _MOST_PARAGRAPHS = 12
 _PATIENCE = 8  # a proposal is dropped once its wrong values outnumber its right ones by this
 _NOTHING = Proposal(0, "self::*[false()]")
@@ -27,16 +29,9 @@ class _Trial:
     wrong: frozenset[int]  # those where it gives something else
 
 
-def choose(
-    routes: Routes, values: Sequence[Value], column: Column, is_list: bool, document: Document
-) -> tuple[str, bool]:
-    """The column's XPath, and whether it gives every value."""
-    search = _Search(routes, values, column.kind != "text", is_list, document)
-    best = search.best()
-    return search.xpath(best.proposal), search.is_exact(best)
+class Search:
+    """The search for one column's XPath."""
 
-
-class _Search:
     def __init__(
         self,
         routes: Routes,
@@ -51,15 +46,21 @@ class _Search:
         self._wanted = [[squeeze(text) for text in value] for value in self._values]
         self._filled = frozenset(row for row, value in enumerate(values) if value)
 
-    def xpath(self, proposal: Proposal) -> str:
+    def choose(self, given: Sequence[Path]) -> tuple[str, bool]:
+        """The XPath, and whether it gives every value. Those `given` are tried first."""
+        trials = [self._try(Proposal(*path)) for path in given]
+        best = next(filter(self._is_exact, trials), None) or self._best(trials)
+        return self._xpath(best.proposal), self._is_exact(best)
+
+    def _xpath(self, proposal: Proposal) -> str:
         as_nodes = proposal.is_whole and (self._is_list or self._is_address)
         return proposal.nodes if as_nodes else proposal.string()
 
-    def is_exact(self, trial: _Trial) -> bool:
+    def _is_exact(self, trial: _Trial) -> bool:
         return trial.right == self._filled and not trial.wrong
 
-    def best(self) -> _Trial:
-        trials = [self._try(_NOTHING)]
+    def _best(self, given: list[_Trial]) -> _Trial:
+        trials = [self._try(_NOTHING), *given]
         seen: set[tuple[str, str]] = set()
         unasked = set(self._filled)
         for _ in range(_MOST_EXAMPLES):
@@ -67,15 +68,29 @@ class _Search:
                 break
             explained = {row for trial in trials if not trial.wrong for row in trial.right}
             nearest = max(trials, key=_merit)
-            row = min(unasked - explained or unasked - nearest.right or unasked)
+            row = min(unasked - nearest.right - explained or unasked - explained or unasked)
             unasked.remove(row)
             for proposal in self._proposals(row)[:_MOST_TRIED]:
                 if proposal[1:] not in seen:
                     seen.add(proposal[1:])
                     trials.append(self._try(proposal))
-                    if self.is_exact(trials[-1]):
+                    if self._is_exact(trials[-1]):
                         return trials[-1]
+        trials += map(self._guarded, sorted(trials, key=_reach)[-_MOST_GUARDED:])
         return max([*trials, self._union(trials)], key=_merit)
+
+    def _guarded(self, trial: _Trial) -> _Trial:
+        """The proposal, for only those records whose markup is like the ones it gets right."""
+        right, wrong = (
+            [self._routes.spans[row].anchor for row in sorted(rows)]
+            for rows in (trial.right, trial.wrong)
+        )
+        tests = telling_tests(right, wrong) if len(right) > 1 else []
+        cost = sum(test.cost for test in tests)
+        if not tests or cost > _DEAREST_GUARD or trial.proposal.nodes.startswith("("):
+            return trial
+        guard = Path(cost, "self::*" + "".join(f"[{test.xpath}]" for test in tests))
+        return self._try(Proposal(*guard.then(Path(*trial.proposal[:2])), trial.proposal.cut))
 
     def _proposals(self, row: int) -> list[Proposal]:
         value, span = self._values[row][0], self._routes.spans[row]
@@ -93,19 +108,19 @@ class _Search:
         most = max(len(run(part.nodes, span.anchor)) for span in self._routes.spans)
         numbers = range(2, min(most + 2, _MOST_PARAGRAPHS) + 1)
         rest = "".join(f", ' ', ({part.nodes})[{number}]" for number in numbers)
-        return Proposal(part.cost + 6, part.nodes, f"concat({{}}{rest})")
+        return Proposal(part.cost + 6, part.nodes, f"concat({WHOLE}{rest})")
 
     def _try(self, proposal: Proposal) -> _Trial:
-        xpath, right, wrong = self.xpath(proposal), set(), set()
+        xpath, right, wrong = self._xpath(proposal), set(), set()
         for row, span in enumerate(self._routes.spans):
             result = run(xpath, span.anchor)
-            texts = result if isinstance(result, list) else [result] * bool(result)
-            texts = texts if self._is_list else texts[:1]
+            texts = result if isinstance(result, list) else [result]
+            texts = [text for text in texts[: None if self._is_list else 1] if text.strip()]
             if not texts:
                 continue
             if self._is_address:
                 texts = [self._document.absolute(text) or "" for text in texts]
-            if [squeeze(str(text)) for text in texts] == self._wanted[row]:
+            if [squeeze(text) for text in texts] == self._wanted[row]:
                 right.add(row)
             else:
                 wrong.add(row)
@@ -134,6 +149,10 @@ class _Search:
         first, *others = parts
         cut = f"concat({first.cut}, {', '.join(other.string() for other in others)})"
         return self._try(Proposal(cost, first.nodes, cut))
+
+
+def _reach(trial: _Trial) -> tuple[int, float]:
+    return len(trial.right), -trial.proposal.cost
 
 
 def _merit(trial: _Trial) -> tuple[int, float]:

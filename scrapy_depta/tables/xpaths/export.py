@@ -11,9 +11,9 @@ from scrapy_depta.records.region import Region
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.fields import SECTION, Value
-from scrapy_depta.tables.xpaths.choice import choose
+from scrapy_depta.tables.xpaths.choice import Search
 from scrapy_depta.tables.xpaths.records import find_records, spans_of
-from scrapy_depta.tables.xpaths.routes import Routes
+from scrapy_depta.tables.xpaths.routes import Routes, to_heading
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class XPaths:
     def _reading(self, name: str) -> str:
         found = f"record.xpath({_quoted(self.columns[name])})"
         if name in self.lists:
-            value = "response.urljoin(v.strip())" if name in self.urls else '" ".join(v.split())'
-            return f"[{value} for v in {found}.getall()] or None"
+            value = "response.urljoin(v.strip())" if name in self.urls else "v.strip()"
+            return f"[{value} for v in {found}.getall() if v.strip()] or None"
         if name in self.urls:
-            return f"response.urljoin(url) if (url := {found}.get()) else None"
-        return f"{found}.get() or None"
+            return f'response.urljoin(url) if (url := {found}.get("").strip()) else None'
+        return f"{found}.get().strip() or None"
 
 
 def _quoted(text: str) -> str:
@@ -64,12 +64,14 @@ def export(
 ) -> XPaths:
     spans = spans_of(records)
     selection = find_records(spans, region, document.root)
+    routes = Routes(spans, selection.opener)
     xpaths, inexact, lists = {}, [], []
     for column in columns:
         values = [row[column.name] for row in rows]
         is_list = column.is_list or any(isinstance(value, list) for value in values)
-        routes = Routes(spans, selection.opener, heading if SECTION in column.sources else None)
-        xpaths[column.name], is_exact = choose(routes, values, column, is_list, document)
+        given = list(to_heading(heading)) if heading and SECTION in column.sources else []
+        search = Search(routes, values, column.kind != "text", is_list, document)
+        xpaths[column.name], is_exact = search.choose(given)
         if is_list:
             lists.append(column.name)
         if not (is_exact and selection.is_exact):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,14 +17,16 @@ from scrapy_depta.records.locator import literal
 from scrapy_depta.tables.fields import ATTRIBUTES
 from scrapy_depta.tables.xpaths.records import Span
 from scrapy_depta.tables.xpaths.routes import Routes, to_spanning_cell
-from scrapy_depta.tables.xpaths.steps import Path, names, run, squeeze, tag_of, text_of
+from scrapy_depta.tables.xpaths.steps import Path, names, run, squeeze, tag_of
 
 _MOST_HOLDERS = 6
+_MOST_PATHS_TO_CUT = 12
 _LONGEST_AFFIX = 40
 _MOST_LOOSE_TEXTS = 12
 _TEXTS = "text()[normalize-space()]"
 _PLAIN_ATTRIBUTE = re.compile(r"[a-z][a-z0-9_-]*")
-_WHOLE = "{}"
+# Blanks in a cut, for the text and for the path to its element. No literal holds these.
+WHOLE, _PATH = "\0", "\1"
 
 Reach = Callable[[], list[Path]]
 
@@ -31,15 +34,15 @@ Reach = Callable[[], list[Path]]
 class Proposal(NamedTuple):
     cost: float
     nodes: str  # selects the nodes that hold the value
-    cut: str = _WHOLE  # takes the value out of their text, which stands for its first braces
+    cut: str = WHOLE  # takes the value out of their text
 
     @property
     def is_whole(self) -> bool:
-        return self.cut == _WHOLE
+        return self.cut == WHOLE
 
     def string(self) -> str:
         text = "normalize-space()" if self.nodes == "." else f"normalize-space({self.nodes})"
-        return text if self.is_whole else f"normalize-space({self.cut.replace(_WHOLE, text, 1)})"
+        return text if self.is_whole else f"normalize-space({self.cut.replace(WHOLE, text)})"
 
 
 def for_address(value: str, span: Span, routes: Routes, document: Document) -> Iterator[Proposal]:
@@ -63,16 +66,17 @@ def _address_steps(name: str, held: str, address: str) -> Iterator[Proposal]:
             fallback = f"name() = 'src' and not(../@{name}) and not(starts-with(., 'data:'))"
             yield Proposal(-0.1, f"@*[name() = '{name}' or {fallback}]")
     elif name.endswith("srcset"):
-        yield Proposal(0, f"@{name}", "substring-before(concat({}, ' '), ' ')")
+        yield Proposal(0, f"@{name}", _up_to(WHOLE, "' '"))
     else:
         before, _, after = held.partition(address)
         start = literal(before[before.rfind("url(") :])
-        yield Proposal(0, f"@{name}", _up_to(f"substring-after({{}}, {start})", literal(after[:1])))
+        yield Proposal(
+            0, f"@{name}", _up_to(f"substring-after({WHOLE}, {start})", literal(after[:1]))
+        )
 
 
 def for_text(value: str, span: Span, routes: Routes, is_list: bool) -> Iterator[Proposal]:
     wanted = squeeze(value)
-    yield from (Proposal(*path) for path in routes.to_heading())
     holders = (
         (reach, endings)
         for element, reach in _elements(span, routes)
@@ -81,8 +85,8 @@ def for_text(value: str, span: Span, routes: Routes, is_list: bool) -> Iterator[
     best = sorted(islice(holders, 8 * _MOST_HOLDERS), key=lambda pair: min(pair[1]).cost)
     for reach, endings in best[:_MOST_HOLDERS]:
         for cost, step, cut in endings:
-            for path in reach()[: None if cost < 2 else 12]:
-                cut_here = cut.replace("{here}", "" if path.xpath == "." else f"{path.xpath}/")
+            for path in reach()[: None if cut == WHOLE else _MOST_PATHS_TO_CUT]:
+                cut_here = cut.replace(_PATH, "" if path.xpath == "." else f"{path.xpath}/")
                 yield Proposal(*path.then(Path(cost, step)), cut_here)
     if span.has_loose_text:
         yield from _loose(wanted, span, routes)
@@ -92,12 +96,16 @@ def _elements(span: Span, routes: Routes) -> Iterator[tuple[HtmlElement, Reach]]
     """Each element that a record's values may stand in, with a way to get the paths to it."""
     for top in span.tops:
         for element in top.iter("*"):
-            yield element, lambda e=element, t=top: routes.to(e, t, span.anchor)  # type: ignore[misc]
+            yield element, partial(routes.to, element, top, span.anchor)
     if span.anchor.tag == "tr":
-        for cell in run("*[@rowspan] | preceding-sibling::tr[*/@rowspan][1]/*", span.anchor):
-            for element in cell.iter("*") if cell.get("rowspan") else ():
-                paths = routes.to(element, cell, cell)[:4]
-                yield element, [h.then(p) for h in to_spanning_cell(cell) for p in paths].copy
+        for cell in run("(. | preceding-sibling::tr[*/@rowspan][1])/*[@rowspan]", span.anchor):
+            for element in cell.iter("*"):
+                yield element, partial(_through_cell, element, cell, routes)
+
+
+def _through_cell(element: HtmlElement, cell: HtmlElement, routes: Routes) -> list[Path]:
+    inner = routes.to(element, cell, cell)[:_MOST_HOLDERS]
+    return [head.then(path) for head in to_spanning_cell(cell) for path in inner]
 
 
 def _endings(element: HtmlElement, wanted: str, is_list: bool) -> Iterator[Proposal]:
@@ -105,14 +113,12 @@ def _endings(element: HtmlElement, wanted: str, is_list: bool) -> Iterator[Propo
     for name in ATTRIBUTES:
         for cost, cut in _cuts(element.get(name, ""), wanted):
             yield Proposal(cost + 1.5, f"@{name}", cut)
-    whole = text_of(element)
-    if element.tag in UNSEEN:
+    if element.tag in UNSEEN or wanted not in squeeze(whole := element.text_content()):
         return
-    if wanted in squeeze(whole):
-        for cost, cut in _cuts(whole, wanted):
-            yield Proposal(cost, f".//{_TEXTS}" if is_list else ".", cut)
-        if squeeze(whole) != wanted and not is_list:
-            yield from _between_children(element, whole, wanted)
+    for cost, cut in _cuts(whole, wanted):
+        yield Proposal(cost, f".//{_TEXTS}" if is_list else ".", cut)
+    if squeeze(whole) != wanted and not is_list:
+        yield from _between_children(element, whole, wanted)
     texts = run(_TEXTS, element) if len(element) else []
     for number, text in enumerate(texts, 1):
         for cost, cut in _cuts(text, wanted):
@@ -132,13 +138,13 @@ def _endings(element: HtmlElement, wanted: str, is_list: bool) -> Iterator[Propo
 def _cuts(text: str, wanted: str) -> Iterator[tuple[float, str]]:
     """Ways to take the value out of a text that has a label or a separator around it."""
     if squeeze(text) == wanted:
-        yield 0, _WHOLE
+        yield 0, WHOLE
     elif around := _around(text, wanted):
         before, after = around
-        if len(before) > _LONGEST_AFFIX or len(after) > _LONGEST_AFFIX or "{" in before + after:
+        if len(before) > _LONGEST_AFFIX or len(after) > _LONGEST_AFFIX:
             return
         for cost, start in ((0, before), (0.5, before[-1:])):
-            cut = f"substring-after({{}}, {literal(start)})" if start else _WHOLE
+            cut = f"substring-after({WHOLE}, {literal(start)})" if start else WHOLE
             if not after:
                 yield 2 + cost, cut
             else:
@@ -162,17 +168,17 @@ def _around(text: str, wanted: str) -> tuple[str, str] | None:
 
 def _between_children(element: HtmlElement, whole: str, wanted: str) -> Iterator[Proposal]:
     """For running text that shares its element with other fields."""
-    children = {child: squeeze(text_of(child)) for child in element.iterchildren("*")}
+    children = {child: squeeze(child.text_content()) for child in element.iterchildren("*")}
     if any(wanted in text for text in children.values()):
         return
     before, _, after = squeeze(whole).partition(wanted)
-    starts = [Path(0, _WHOLE)] if not before else []
+    starts = [Path(0, WHOLE)] if not before else []
     ends = [Path(0, "")] if not after else []
     for child, text in children.items():
         for cost, step in [*islice(names(child), 2), Path(2, tag_of(child))] if text else ():
-            neighbour = f"normalize-space({{here}}{step})"
+            neighbour = f"normalize-space({_PATH}{step})"
             if before.endswith(text):
-                starts.append(Path(cost, f"substring-after({{}}, {neighbour})"))
+                starts.append(Path(cost, f"substring-after({WHOLE}, {neighbour})"))
             if after.startswith(text):
                 ends.append(Path(cost, f"concat({neighbour}, substring('¶', 1, not({neighbour})))"))
     for start in starts[:3]:

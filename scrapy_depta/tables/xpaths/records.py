@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import inf
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
@@ -12,11 +13,12 @@ from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.locator import literal, locators
 from scrapy_depta.records.region import Region
-from scrapy_depta.tables.xpaths.steps import Path, marks, run, squeeze, tag_of, text_of
+from scrapy_depta.tables.xpaths.steps import Path, marks, run, spelt, squeeze, tag_of
 
 _MOST_FILTERS = 5
 _MOST_DESCENDANTS = 40
 _SAMPLE = 3
+_MOST_STRANGERS = 30
 _LONGEST_WORDING = 30
 
 
@@ -58,18 +60,17 @@ def _break_before(record: Node, previous: HtmlElement | None) -> HtmlElement:
 def find_records(spans: Sequence[Span], region: Region, root: HtmlElement) -> Selection:
     anchors = list(dict.fromkeys(span.anchor for span in spans))
     wanted = set(anchors)
-    tries = []
-    for cost, xpath in _selections(anchors, region):
-        found = run(xpath, root)
-        if not wanted.issubset(found):
-            continue
-        filters = _filters(anchors, [element for element in found if element not in wanted])
-        xpath += "".join(f"[{test.xpath}]" for test in filters)
-        tries.append(Path(cost + sum(test.cost for test in filters), xpath))
     in_order = [span.anchor for span in spans]
-    strays = {path: run(path.xpath, root) for path in tries}
-    best = min(tries, key=lambda path: (len(strays[path]), path.cost))
-    return Selection(best.xpath, strays[best] == in_order, _opener(anchors, spans))
+    best, fewest = Path(inf, ""), inf
+    for cost, xpath in sorted(_selections(anchors, region)):
+        if fewest == len(anchors) and cost >= best.cost:
+            break
+        if wanted.issubset(found := run(xpath, root)):
+            filters = telling_tests(anchors, [e for e in found if e not in wanted])
+            xpath += "".join(f"[{test.xpath}]" for test in filters)
+            path = Path(cost + sum(test.cost for test in filters), xpath)
+            fewest, best = min((fewest, best), (len(run(xpath, root)), path))
+    return Selection(best.xpath, run(best.xpath, root) == in_order, _opener(anchors, spans))
 
 
 def _selections(anchors: Sequence[HtmlElement], region: Region) -> Iterator[Path]:
@@ -86,8 +87,7 @@ def _selections(anchors: Sequence[HtmlElement], region: Region) -> Iterator[Path
     for rank, xpath in enumerate(locators(parents)):
         yield Path(5 + 3 * rank, f"{_grouped(xpath)}/{tag}")
     yield Path(20, f"({within} | {within}/*)")
-    if tag == "*":
-        yield Path(30, "//*")
+    yield Path(30, f"//{tag}")
 
 
 def _grouped(xpath: str) -> str:
@@ -98,25 +98,24 @@ def _all_pass(test: str, elements: Sequence[HtmlElement]) -> bool:
     return all(run(f"boolean({test})", element) for element in elements)
 
 
-def _filters(anchors: Sequence[HtmlElement], strangers: list[HtmlElement]) -> list[Path]:
+def telling_tests(anchors: Sequence[HtmlElement], strangers: list[HtmlElement]) -> list[Path]:
     """Tests that every anchor passes, and that between them keep the strangers out."""
     chosen: list[Path] = []
     while strangers and len(chosen) < _MOST_FILTERS:
         tests = set(_traits(anchors[0]))
         for stranger in strangers[:_SAMPLE]:
             tests.update(Path(cost + 0.5, f"not({test})") for cost, test in _traits(stranger))
+        sample = strangers[:_MOST_STRANGERS]
         left = {
-            test: [s for s in strangers if run(f"boolean({test.xpath})", s)]
+            test: [s for s in sample if run(f"boolean({test.xpath})", s)]
             for test in sorted(tests)
             if _all_pass(test.xpath, anchors)
         }
-        useful = [test for test in left if len(left[test]) < len(strangers)]
+        useful = [test for test in left if len(left[test]) < len(sample)]
         if not useful:
             break
-        chosen.append(
-            min(useful, key=lambda test: test.cost + 4 * len(left[test]) / len(strangers))
-        )
-        strangers = left[chosen[-1]]
+        chosen.append(min(useful, key=lambda test: test.cost + 4 * len(left[test]) / len(sample)))
+        strangers = [s for s in strangers if run(f"boolean({chosen[-1].xpath})", s)]
     return chosen
 
 
@@ -142,7 +141,7 @@ def _traits(element: HtmlElement) -> Iterator[Path]:
     yield Path(0.9, "normalize-space()")
     yield Path(1, "normalize-space() or .//img")
     yield Path(2.8, "text()[normalize-space()]")
-    if text := text_of(element):
+    if text := spelt(element):
         wording = text.partition(" ")[0][:_LONGEST_WORDING]
         if wording.isalpha():
             yield Path(4, f"starts-with(normalize-space(), {literal(wording)})")
@@ -159,5 +158,5 @@ def _traits(element: HtmlElement) -> Iterator[Path]:
 
 def _opener(anchors: Sequence[HtmlElement], spans: Sequence[Span]) -> str:
     followers = [top for span in spans for top in span.tops[1:]]
-    tests = _filters(anchors, followers)
+    tests = telling_tests(anchors, followers)
     return " and ".join(f"({t.xpath})" if " or " in t.xpath else t.xpath for t in tests)

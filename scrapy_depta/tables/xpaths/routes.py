@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from lxml.html import HtmlElement
@@ -14,7 +13,16 @@ from scrapy_depta.page.markup import CELLS
 from scrapy_depta.records.locator import class_test, literal, tag_test
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.tables.xpaths.records import Span
-from scrapy_depta.tables.xpaths.steps import HERE, Path, names, places, position, tag_of, text_of
+from scrapy_depta.tables.xpaths.steps import (
+    HERE,
+    Path,
+    names,
+    places,
+    position,
+    run,
+    spelt,
+    tag_of,
+)
 
 _KEPT_AT_EACH_LEVEL = 14
 _MOST_PATHS = 70
@@ -25,10 +33,15 @@ _LONGEST_RUN = 8
 class Routes:
     spans: Sequence[Span]
     opener: str
-    heading: Heading | None  # set for the column that holds it
+    _known: dict[tuple[HtmlElement, HtmlElement], list[Path]] = field(default_factory=dict)
 
     def to(self, element: HtmlElement, top: HtmlElement, anchor: HtmlElement) -> list[Path]:
         """The paths to `element`, which is `top` or lies in it."""
+        if (element, anchor) not in self._known:
+            self._known[element, anchor] = self._find(element, top, anchor)
+        return self._known[element, anchor]
+
+    def _find(self, element: HtmlElement, top: HtmlElement, anchor: HtmlElement) -> list[Path]:
         inner = _descents(element, top)
         if top is anchor:
             return inner
@@ -39,15 +52,6 @@ class Routes:
                 first = f"following-sibling::*[{self.opener} or {xpath}][1][not({self.opener})]"
                 paths.append(Path(cost + 2, first).then(Path(0, xpath)))
         return sorted(paths)[: 2 * _MOST_PATHS]
-
-    def to_heading(self) -> Iterator[Path]:
-        if self.heading:
-            tag, class_name = self.heading
-            step = tag_test(tag) + (class_test(class_name) if class_name else "")
-            step += "[count(*) = 1]" if tag == "tr" else ""
-            yield Path(0, f"preceding::{step}[1]")
-            yield Path(1, f"preceding::{step}[normalize-space()][1]")
-            yield Path(2, f"ancestor-or-self::*/preceding-sibling::{step}[1]")
 
     def _to_top(self, top: HtmlElement, anchor: HtmlElement) -> Iterator[Path]:
         parent, row, tag = top.getparent(), anchor.getparent(), tag_of(top)
@@ -67,11 +71,12 @@ class Routes:
             # XPath 1.0 cannot carry a column's number to another row, so each column is spelt out.
             down = position(parent, "*") - position(row, "*")
             branches = [
-                f"self::*[count(preceding-sibling::*) = {number - 1}]"
+                f"self::*[count(preceding-sibling::*) = {start - 1}]"
                 f"/../following-sibling::*[{down}]/*[{number}]"
-                for number in self._columns
+                for start, number in self._columns(down)
             ]
-            yield Path(1, f"({' | '.join(branches)})")
+            if branches:
+                yield Path(1, f"({' | '.join(branches)})")
 
     def _run_of(self, tag: str) -> str:
         """Each of the next few siblings, if no other record has begun by then."""
@@ -79,9 +84,24 @@ class Routes:
         step = f"following-sibling::*[1][not({self.opener})]"
         return f"({' | '.join('/'.join([step] * n) for n in range(1, longest))})[self::{tag}]"
 
-    @cached_property
-    def _columns(self) -> list[int]:
-        return sorted({position(span.anchor, "*") for span in self.spans})
+    def _columns(self, down: int) -> list[tuple[int, int]]:
+        """Where records start in their row, and where they go on in the row `down` below it."""
+        columns: dict[int, int] = {}
+        for anchor, tops, _ in self.spans:
+            below = run(f"../following-sibling::*[{down}]", anchor)
+            for top in tops:
+                if top.getparent() in below:
+                    columns.setdefault(position(anchor, "*"), position(top, "*"))
+        return sorted(columns.items())
+
+
+def to_heading(heading: Heading) -> Iterator[Path]:
+    """The paths to the heading of the record's section."""
+    tag, class_name = heading
+    step = tag_test(tag) + (class_test(class_name) if class_name else "")
+    step += "[count(*) = 1]" if tag == "tr" else ""
+    yield Path(0, f"preceding::{step}[1]")
+    yield Path(1, f"preceding::{step}[normalize-space()][1]")
 
 
 def to_spanning_cell(cell: HtmlElement) -> Iterator[Path]:
@@ -116,18 +136,23 @@ def _descents(element: HtmlElement, top: HtmlElement) -> list[Path]:
     return paths
 
 
+def _may_be_label(text: str) -> bool:
+    has_letters, has_digits = any(map(str.isalpha, text)), any(map(str.isdigit, text))
+    return len(text) <= MAX_LABEL_LENGTH and has_letters and (text.endswith(":") or not has_digits)
+
+
 def _after_label(element: HtmlElement, axis: str = "", opener: str = "") -> Iterator[Path]:
     """Steps that find the element by the label or icon before it."""
     before, parent = next(element.itersiblings("*", preceding=True), None), element.getparent()
     loose = "" if parent is None else (parent.text if before is None else before.tail) or ""
     following = f"following-sibling::{tag_of(element)}[1]"
     if label := " ".join(loose.split()):
-        if not axis and len(label) <= MAX_LABEL_LENGTH:
+        if not axis and _may_be_label(label):
             cost = 0.9 if label.endswith(":") else 3
             yield Path(cost, f"text()[normalize-space() = {literal(label)}]/{following}")
     elif before is not None:
-        label = text_of(before)
-        if label and len(label) <= MAX_LABEL_LENGTH:
+        label = spelt(before)
+        if _may_be_label(label):
             cost = 0.6 if label.endswith(":") or before.tag in ("dt", "th", "label") else 2.4
             test = f"normalize-space() = {literal(label)}"
             step = f"*[{test} or {opener}][1][{test}]" if opener else f"{tag_of(before)}[{test}]"

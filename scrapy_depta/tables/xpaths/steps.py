@@ -42,8 +42,9 @@ def run(xpath: str, element: HtmlElement) -> Any:
     return compiled(xpath)(element)
 
 
-def text_of(element: HtmlElement) -> str:
-    return str(run("normalize-space()", element))
+def spelt(element: HtmlElement) -> str:
+    """The start of the text as XPath sees it, where a no-break space is no space."""
+    return str(run("substring(normalize-space(), 1, 80)", element))
 
 
 def squeeze(text: str) -> str:
@@ -79,13 +80,13 @@ def names(element: HtmlElement) -> Iterator[Path]:
 
 
 def _own_label(element: HtmlElement) -> str:
-    text = text_of(element)
+    text = spelt(element)
     label, rest = split_label(text)
     if label:
         return text[: len(text) - len(rest)].strip()
     first = next(element.iterchildren("dt", "th", "label", "b", "strong"), None)
     text = text if first is None and element.tag in ("dt", "th") else ""
-    text = text if first is None else text_of(first)
+    text = text if first is None else spelt(first)
     return text if len(text) <= MAX_LABEL_LENGTH else ""
 
 
