@@ -34,7 +34,8 @@ class Step(Enum):
     KIN = auto()  # the same path, or the same but for a number
     PAGED = auto()  # a later page, perhaps of another list
     UNKNOWN = auto()
-    OTHER = auto()  # an article, a date or another site
+    OFF_SITE = auto()
+    OTHER = auto()  # an article or a date
 
 
 class Address(NamedTuple):
@@ -69,7 +70,7 @@ def read_address(url: str) -> Address:
 
 def step_between(here: Address, there: Address) -> Step:
     if here.host and there.host.split(".")[-2:] != here.host.split(".")[-2:]:
-        return Step.OTHER
+        return Step.OFF_SITE
     if there.path != here.path:
         return _to_another_path(here, there)
     is_same_list = all(there.query.get(name, value) == value for name, value in here.query.items())

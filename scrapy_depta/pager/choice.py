@@ -37,7 +37,7 @@ _CUE_WEIGHTS = {
 }  # fmt: skip
 _STEP_WEIGHTS = {
     Step.NEXT: 2, Step.PAGED: 1.4, Step.KIN: 1, Step.UNKNOWN: 0, Step.JUMP: 0, Step.OTHER: -4,
-    Step.BACK: -4,
+    Step.BACK: -4, Step.OFF_SITE: -2,
 }  # fmt: skip
 _NUMBERS = frozenset({Cue.NUMBER, Cue.AFTER_CURRENT})
 _IN_PAGER = 1

@@ -136,5 +136,5 @@ def test_text_from_the_page_stays_text(text):
 )
 def test_records_of_flat_text(line):
     response = page(each(lambda n, tea: line.format(link=link(n, tea), n=n)))
-    table = extract(response)
+    table = extract(response, containing=TEAS[1])
     assert pasted(table.xpaths(), response) == table.rows

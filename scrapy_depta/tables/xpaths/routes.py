@@ -57,7 +57,7 @@ class Routes:
         parent, row, tag = top.getparent(), anchor.getparent(), tag_of(top)
         if parent is row:
             offset = position(top, "*") - position(anchor, "*")
-            passed = takewhile(lambda other: other is not top, anchor.itersiblings(top.tag))
+            passed = takewhile(lambda other: other is not top, anchor.itersiblings(str(top.tag)))
             own = f"[not({self.opener})]" if self.opener else ""
             yield Path(1.5, f"following-sibling::*[{offset}][self::{tag}]{own * (tag == 'tr')}")
             yield Path(4, f"following-sibling::{tag}[{1 + sum(1 for _ in passed)}]")

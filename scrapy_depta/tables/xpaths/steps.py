@@ -92,7 +92,7 @@ def _own_label(element: HtmlElement) -> str:
 
 def position(element: HtmlElement, tag: str = "", *, from_end: bool = False) -> int:
     """Among the siblings with its tag, or with `tag`; the first is 1."""
-    return 1 + sum(1 for _ in element.itersiblings(tag or element.tag, preceding=not from_end))
+    return 1 + sum(1 for _ in element.itersiblings(tag or str(element.tag), preceding=not from_end))
 
 
 def places(element: HtmlElement) -> Iterator[Path]:
