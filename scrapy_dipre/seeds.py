@@ -9,7 +9,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +17,7 @@ from w3lib.encoding import read_bom
 from w3lib.html import replace_entities
 
 from scrapy_depta.support.cells import decode_cell
+from scrapy_depta.support.files import find_in_project
 from scrapy_depta.support.settings import SettingError
 
 from .bootstrap.seeds import Relation, Seed
@@ -74,11 +74,8 @@ def _find(name: str, settings: BaseSettings) -> Any:
     """The file at that path, or else in the project's package, which may be a zipped egg."""
     if (path := Path(name).expanduser()).exists():
         return path
-    modules = [*settings.getlist("SPIDER_MODULES"), os.environ.get("SCRAPY_SETTINGS_MODULE", "")]
-    for package in dict.fromkeys(module.partition(".")[0] for module in modules if "." in module):
-        inner = resources.files(package).joinpath(name.removeprefix(f"{package}/"))
-        if inner.is_file():
-            return inner
+    if packaged := find_in_project(name, settings):
+        return packaged
     raise _Unusable("there is no such file, here or in the project's package")
 
 

@@ -13,7 +13,7 @@ from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import word_set, words_of
 from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft, common_depth
-from scrapy_depta.tables.fields import AS_TEXT, SECTION
+from scrapy_depta.tables.fields import AS_TEXT, SECTION, as_text
 
 MAX_NAME_LENGTH = 40
 
@@ -53,7 +53,8 @@ def slug(text: str) -> str:
 
 
 def unique_name(name: str, taken: Container[str]) -> str:
-    numbered = (f"{name}_{number}" for number in count(2))
+    stem = re.sub(r"_\d$", "", name)
+    numbered = (f"{stem}_{number}" for number in count(2))
     return name if name not in taken else next(n for n in numbered if n not in taken)
 
 
@@ -169,10 +170,20 @@ def _owner(draft: Draft, texts: Sequence[Draft]) -> str:
     return next((t.name for t in texts if common_depth(t, draft) == len(draft.path)), "")
 
 
+def _completes(full: Draft, shown: Draft) -> bool:
+    return any(
+        isinstance(cut, str) and cut.endswith(("...", "…")) and as_text(whole).startswith(cut[:-4])
+        for cut, whole in zip(shown.values[:20], full.values, strict=False)
+    )
+
+
 def _attribute_name(draft: Draft, drafts: Sequence[Draft]) -> str:
     aspect = draft.field.aspect
     if aspect == "datetime":
         return "datetime"
+    for other in drafts:
+        if other.name and other.field.aspect == AS_TEXT and _completes(draft, other):
+            return f"{other.name}_full"
     owner = _owner(draft, [other for other in drafts if other.name])
     if aspect == "content" or not owner:
         return _from_markup(draft) or _BY_KIND.get(draft.holds, "note")

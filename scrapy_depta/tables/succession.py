@@ -27,6 +27,9 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
         for new in columns
         if old.kind == new.kind
     ]
+    if [_place(column) for column in earlier] == [_place(column) for column in columns]:
+        # Only class names changed, as they do with each build of some sites.
+        evidence += [(_ENOUGH, old, new) for old, new in zip(earlier, columns, strict=True)]
     heirs: dict[str, str] = {}
     for weight, old, new in sorted(evidence, key=lambda entry: -entry[0]):
         if weight >= _ENOUGH and new.name not in heirs and old.name not in heirs.values():
@@ -54,6 +57,10 @@ def _evidence(
         if mark and [_mark(c) for c in olds].count(mark) == 1:
             weight += _ENOUGH * ([c for c in news if _mark(c) == mark] == [new])
     return weight
+
+
+def _place(column: Column) -> object:
+    return column.sources, _broad(column.holds), column.learnt_as
 
 
 def _broad(holds: str) -> str:

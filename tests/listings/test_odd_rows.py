@@ -127,3 +127,10 @@ def test_an_icon_tells_optional_values_apart():
 
 def test_names_keep_the_vowel_signs_of_their_script():
     assert table_of(table(PEOPLE, ["नाम", "เมือง", "Âge"])).columns == ["नाम", "เมือง", "âge"]
+
+
+def test_the_attribute_that_completes_a_cut_title_is_named_after_it():
+    card = CARD.replace("{name}", "{name} for ...").replace(
+        "<h3>", '<img alt="{name} for two"><h3>'
+    )
+    assert table_of(grid(card)).rows[1]["title_full"] == "Oak stool for two"
