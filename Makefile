@@ -9,7 +9,7 @@ demo: $(VENV)/.has-demo
 	@$(BIN)/python sample_project/demo.py
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -n auto --maxprocesses 8
+	$(BIN)/python -m pytest -ra -n auto --maxprocesses 8
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

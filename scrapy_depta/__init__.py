@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from scrapy_depta.page import PageError
     from scrapy_depta.pager import next_page
     from scrapy_depta.pipeline import DeptaPipeline
+    from scrapy_depta.rendering import RenderMiddleware, rendered
     from scrapy_depta.tables import (
         HintError,
         Table,
@@ -28,6 +29,7 @@ __all__ = [
     "HintError",
     "ListingPage",
     "PageError",
+    "RenderMiddleware",
     "Table",
     "Template",
     "TemplateError",
@@ -35,6 +37,7 @@ __all__ = [
     "extract",
     "extract_all",
     "next_page",
+    "rendered",
     "typed_rows",
 ]
 
@@ -44,7 +47,9 @@ _MODULES = {
     "DeptaPipeline": "pipeline",
     "ListingPage": "listing_page",
     "PageError": "page",
+    "RenderMiddleware": "rendering",
     "next_page": "pager",
+    "rendered": "rendering",
 }
 
 

@@ -13,16 +13,18 @@ import logging
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, TextResponse
 from w3lib.url import canonicalize_url
 
 from scrapy_depta.pager import next_page
 from scrapy_depta.reader import ListingReader, starts_with_tag
+from scrapy_depta.rendering import rendered
+from scrapy_depta.rendering.browser import Browser, RenderError
 from scrapy_depta.support.command import counted
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.scope import Scope
-from scrapy_depta.support.settings import read_int
+from scrapy_depta.support.settings import read_bool, read_int
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator
@@ -59,6 +61,13 @@ class RecordsSpider(Spider):
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
         self._requested = set(map(canonicalize_url, self.urls))
         self._read: set[str] = set()
+        self._renders = read_bool(self.settings, "DEPTA_RENDER", False)
+        self._browser: Browser | None = None
+        if self._renders and self.files:
+            self.crawler.signals.connect(self._open_browser, signals.spider_opened)
+
+    def _open_browser(self) -> None:
+        self._browser = Browser(self.crawler, offline=True)
 
     async def start(self) -> AsyncIterator[Request]:
         for path in self.files:
@@ -74,7 +83,14 @@ class RecordsSpider(Spider):
             return
         if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
             report_error(self.crawler, f"Cannot read {path}: it is not an HTML page")
-        elif table := (await self._reader.read(response, path.as_uri())).table:
+            return
+        if self._browser:
+            try:
+                response = await self._browser.render_file(response)
+            except RenderError as error:
+                report_error(self.crawler, f"Cannot read {path}: {error}")
+                return
+        if table := (await self._reader.read(response, path.as_uri())).table:
             await self._reader.send(table, response, path.as_uri())
 
     def _request(self, url: str, earlier: set[bytes]) -> Request:
@@ -87,7 +103,7 @@ class RecordsSpider(Spider):
             cb_kwargs={"earlier": earlier},
             dont_filter=True,
         )
-        return self._scope.hold(request)
+        return self._scope.hold(rendered(request) if self._renders else request)
 
     async def _read_page(self, response: Response, earlier: set[bytes]) -> AsyncIterator[Request]:
         if (address := canonicalize_url(response.url)) in self._read:

@@ -6,9 +6,27 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 from urllib.parse import urljoin
+from weakref import WeakKeyDictionary
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 from parsel import Selector
+
+from scrapy_depta.page.boxes import BOX
+from scrapy_depta.page.damage import (
+    HOLDERS,
+    goes_on_after_its_end,
+    is_cut_off,
+    may_lack_end_tags,
+)
+from scrapy_depta.page.repair import repaired, without_page_ends
+from scrapy_depta.page.visual import as_seen
+
+MAX_LENGTH = 64_000_000
+MAX_DEPTH = 300
+TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
+
+_IS_TOO_DEEP = XPath(f"boolean({'/'.join('*' * (MAX_DEPTH + 2))})", regexp=False)
 
 # Most links need no resolving, and urljoin costs more than the rest of a cell together.
 _ABSOLUTE = ("https://", "http://")
@@ -64,22 +82,57 @@ class Document:
 Source = ParsedResponse | Document | str
 
 
+# Repairing or rearranging a page costs several parses, and a page is often read twice.
+_REBUILT: WeakKeyDictionary[Selector, HtmlElement] = WeakKeyDictionary()
+
+
 def read_document(source: Source, url: str | None = None) -> Document:
-    """The tree of a response or of an HTML string. `url` overrules the response's."""
+    """The tree of a response or of an HTML string. `url` overrules the response's.
+
+    It is the response's own tree, unless the page needs repair or was rendered.
+    """
     if isinstance(source, Document):
         return source
+    html = source if isinstance(source, str) else getattr(source, "text", None)
+    if isinstance(html, str) and len(html) > MAX_LENGTH:
+        raise PageError(f"the page is longer than {MAX_LENGTH:,} characters")
     if isinstance(source, str):
         selector, url = Selector(text=source, type="html"), url or ""
     elif isinstance(getattr(source, "selector", None), Selector):
         selector, url = source.selector, url or source.url
     else:
         raise PageError(f"expected an HTML response or string, got {type(source).__name__}")
-    root = selector.root
-    if not isinstance(root, HtmlElement):
+    if not isinstance(selector.root, HtmlElement):
         raise PageError(f"the page is {selector.type}, not HTML")
-    return Document(root, url, _base_url(root, url))
+    # One search serves the base address and the checks for damage.
+    landmarks = list(selector.root.iter("base", *HOLDERS))
+    root = _REBUILT.get(selector)
+    if root is None:
+        root = _rebuilt(selector.root, html or "", [e for e in landmarks if e.tag != "base"])
+        if root is not selector.root:
+            _REBUILT[selector] = root
+    declared = next((href for e in landmarks if e.tag == "base" and (href := e.get("href"))), "")
+    return Document(root, url, Document(root, url, url).absolute(declared) or url)
 
 
-def _base_url(root: HtmlElement, url: str) -> str:
-    declared = next(filter(None, (base.get("href") for base in root.iter("base"))), "")
-    return Document(root, url, url).absolute(declared) or url
+def _rebuilt(root: HtmlElement, html: str, holders: list[HtmlElement]) -> HtmlElement:
+    if root.get(BOX):
+        _check_depth(root)
+        return as_seen(root)
+    if goes_on_after_its_end(root):
+        mended = repaired(without_page_ends(html))
+    elif may_lack_end_tags(root, html, holders):
+        mended = repaired(html)
+    else:
+        return root
+    if mended != html:
+        root = Selector(text=mended, type="html").root
+    _check_depth(root)
+    return root
+
+
+def _check_depth(root: HtmlElement) -> None:
+    if _IS_TOO_DEEP(root):
+        raise PageError(TOO_DEEP)
+    if is_cut_off(root):
+        raise PageError("the page is past the limits of the HTML parser")

@@ -17,7 +17,7 @@ from collections.abc import Container, Sequence
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.document import PageError
+from scrapy_depta.page.document import MAX_DEPTH, TOO_DEEP, PageError
 from scrapy_depta.page.kinds import has_words
 from scrapy_depta.page.markup import (
     CELLS,
@@ -35,8 +35,6 @@ from scrapy_depta.page.markup import (
 )  # fmt: skip
 from scrapy_depta.page.roles import is_menu_name
 from scrapy_depta.page.words import word_set
-
-MAX_DEPTH = 300
 
 # Values of Node.after, weakest first.
 SAME_LINE, LINE_BREAK, BLANK_LINE, RULE = range(4)
@@ -205,7 +203,7 @@ class Tree:
             if not len(element):
                 node.children = ()
             elif depth > MAX_DEPTH:
-                raise PageError(f"elements are nested more than {MAX_DEPTH} deep")
+                raise PageError(TOO_DEEP)
             else:
                 node.children = children = [text_node(node, text, SAME_LINE)] if text else []
                 after = SAME_LINE

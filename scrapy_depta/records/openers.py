@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from scrapy_depta.page.gaps import SPACED
 from scrapy_depta.page.markup import CELLS, INLINE, TEXT, Markup
 from scrapy_depta.page.tree import BLANK_LINE, LINE_BREAK, RULE, Node
 from scrapy_depta.records.cuts import Opener, lead_of
@@ -45,6 +46,11 @@ def openers_of(children: Sequence[Node]) -> Iterator[tuple[Opener, list[int]]]:
     if len(children) > 5 and (len(by_tag) > 1 or not children[0].markup.is_block):
         for opener, members in _after_breaks(children):
             found.setdefault(tuple(members), opener)
+    if len(children) > 3 and (parent := children[0].parent) and parent.element.get(SPACED):
+        members = [
+            index for index, child in enumerate(children) if child.after == RULE or not index
+        ]
+        found.setdefault(tuple(members), Opener("", after=RULE))
     for starts, opener in found.items():
         if len(starts) > 1:
             yield opener, list(starts)

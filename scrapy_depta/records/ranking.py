@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from math import log
 from operator import mul
 
+from scrapy_depta.page.boxes import Box
 from scrapy_depta.records.features import Features, Sample, features_of, take_sample
 from scrapy_depta.records.proposals import Proposal, propose
+from scrapy_depta.records.sight import sights_of
 from scrapy_depta.records.survey import SIDELINES, Survey
 
 WEIGHTS = Features(
@@ -60,16 +62,32 @@ class Ranked:
 
 def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
     """The page's proposals, best first."""
-    proposals = propose(survey, 0.0 if every_list else _LEAST_SHARE)
+    least_share, most = _LEAST_SHARE, _CONTENDERS
+    if every_list:
+        least_share, most = 0.0, _MOST_LISTS
+    elif survey.window:  # a list with little of the text may yet fill the screen
+        least_share, most = _LEAST_SHARE / 5, 2 * _CONTENDERS
+    proposals = propose(survey, least_share)
     proposals.sort(key=_promise, reverse=True)
-    most = _MOST_LISTS if every_list else _CONTENDERS
     samples = [take_sample(proposal, survey) for proposal in proposals[:most]]
     ranked = []
     for sample in samples:
         features = features_of(sample, samples, survey)
         score = sum(map(mul, WEIGHTS, features))
         ranked.append(Ranked(sample, features, score, survey))
+    if survey.window:
+        return _by_sight(ranked, survey.window)
     return sorted(ranked, key=lambda entry: -entry.score)
+
+
+def _by_sight(ranked: list[Ranked], window: Box) -> list[Ranked]:
+    """Prominence only orders the lists: a page's one list is no worse for being small."""
+    sights = sights_of([entry.sample for entry in ranked], window)
+    seen = [
+        (replace(entry, score=entry.score + sight.merit), sight.prominence)
+        for entry, sight in zip(ranked, sights, strict=True)
+    ]
+    return [entry for entry, _ in sorted(seen, key=lambda pair: -pair[0].score - pair[1])]
 
 
 def _promise(proposal: Proposal) -> float:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.boxes import box_of
 from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.tree import Node
 
@@ -22,6 +23,7 @@ class Survey:
         # For each piece of text, the characters before it: all, and those of running text.
         self.offsets = [0, *accumulate(lengths)]
         self.prose = [0, *accumulate([n if n > _PROSE_PIECE else 0 for n in lengths])]
+        self.window = box_of(root.element)  # None unless the page was rendered
         self.is_about_one_thing = False
         self._roles: dict[Node | None, int] = {None: 0}
         self._main: set[HtmlElement] = set()  # the landmarks of main content, and what holds them

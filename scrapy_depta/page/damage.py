@@ -1,0 +1,105 @@
+"""Signs that lxml's tree is not the page that its author meant.
+
+Every page is checked, so the checks are few and run in C. A false alarm costs only time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from lxml.etree import XPath, _ListErrorLog
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.markup import INLINE
+
+_MISMATCH = re.compile(r"Opening and ending tag mismatch: (\S+) and (\S+)")
+_WEAK_ENDS = INLINE | {"form", "p"}
+
+#: Elements that are checked one by one, since most pages have few or none.
+HOLDERS = ("table", "dl", "article")
+
+
+def _test(path: str) -> XPath:
+    return XPath(f"boolean({path})", regexp=False)
+
+
+_NESTED_ITEMS = _test(
+    "descendant::li[not(parent::ul)][ancestor::*[self::li or self::ul or self::ol][1][self::li]]"
+)
+_TABLE_NESTS_ROWS = _test(
+    "descendant::tr[not(parent::tbody or parent::table)]"
+    "[ancestor::*[self::tr or self::table][1][self::tr]]"
+    " or descendant::div/div[@class = ../@class or @class = ../../@class]"
+    " or descendant::tr[position() < 3]/td/*/td"
+)
+_NESTED_TERMS = _test(
+    "descendant::dt[not(parent::dl)]"
+    "[ancestor::*[self::dt or self::dd or self::dl][1][not(self::dl)]]"
+)
+_NESTED_PARAGRAPHS = _test("descendant::p/span/p")
+_AFTER_THE_END = _test(
+    "(body/following-sibling::node() | following-sibling::*/descendant::node())"
+    "[self::text()[normalize-space()] or descendant-or-self::img]"
+    "[not(parent::script or parent::style)]"
+    " or body/following-sibling::*[not(self::script or self::style)][normalize-space()]"
+)
+
+
+def is_cut_off(root: HtmlElement) -> bool:
+    """Whether the parser gave up at its limit of depth or size, and dropped the rest."""
+    return any(e.type_name == "ERR_RESOURCE_LIMIT" for e in _errors(root).filter_from_fatals())
+
+
+def goes_on_after_its_end(root: HtmlElement) -> bool:
+    return bool(_AFTER_THE_END(root))
+
+
+def may_lack_end_tags(root: HtmlElement, html: str, holders: Iterable[HtmlElement]) -> bool:
+    """`holders` are the page's elements with a tag in `HOLDERS`."""
+    return bool(
+        is_cut_off(root)
+        or _has_mismatches(root)
+        or _ends_inside_divs(root, html)
+        or _NESTED_ITEMS(root)
+        or any(map(_nests_rows, holders))
+        or _NESTED_PARAGRAPHS(root)
+    )
+
+
+def _nests_rows(holder: HtmlElement) -> bool:
+    tag = str(holder.tag)
+    is_inner = next(holder.iterancestors(tag), None) is not None
+    if tag == "article":
+        return is_inner
+    return not is_inner and bool((_TABLE_NESTS_ROWS if tag == "table" else _NESTED_TERMS)(holder))
+
+
+def _errors(root: HtmlElement) -> _ListErrorLog:
+    parser = root.getroottree().parser
+    assert parser is not None
+    return parser.error_log
+
+
+def _has_mismatches(root: HtmlElement) -> bool:
+    """Whether an end tag was ignored for an open div, or ended a chain of open elements."""
+    pairs = [found.groups() for e in _errors(root) if (found := _MISMATCH.match(e.message))]
+    return any(
+        closed not in _WEAK_ENDS and (left_open == "div" or (left_open in INLINE and count > 1))
+        for (closed, left_open), count in Counter(pairs).items()
+    )
+
+
+def _ends_inside_divs(root: HtmlElement, html: str) -> bool:
+    """Whether more divs hold the last element than there are end tags after it."""
+    last, divs = root, 0
+    while (child := next(last.iterchildren("*", reversed=True), None)) is not None:
+        last = child
+        divs += last.tag == "div"
+    if not divs:
+        return False
+    opening = "<" + str(last.tag)
+    start = html.rfind(opening)
+    start = max(start, html.rfind(opening.upper(), start + 1))
+    return html[max(start, 0) :].lower().count("</div") < divs

@@ -1,0 +1,29 @@
+"""DEPTA's visual step: the tree of a rendered page, made to agree with what a reader sees.
+
+Later steps need not know of it, and a template learnt on one rendered page reads the next. For
+that, each correction gives a page with one record the same shape as a page with many.
+"""
+
+from __future__ import annotations
+
+from copy import deepcopy
+
+from lxml.etree import XPath
+from lxml.html import HtmlElement
+
+from scrapy_depta.page.boxes import BOX, HIDDEN
+from scrapy_depta.page.columns import join_columns
+from scrapy_depta.page.gaps import mark_gaps
+from scrapy_depta.page.overlays import nest_overlays
+
+_HIDDEN = XPath(f"descendant::*[@{BOX}='{HIDDEN}']", regexp=False)
+
+
+def as_seen(root: HtmlElement) -> HtmlElement:
+    """A corrected copy of a tree that has boxes."""
+    root = deepcopy(root)
+    for element in _HIDDEN(root):
+        element.drop_tree()
+    for correct in (nest_overlays, join_columns, mark_gaps):
+        correct(root)
+    return root
