@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         extract_all,
         typed_rows,
     )
+    from scrapy_depta.tables.xpaths import XPaths
 
 __all__ = [
     "Addon",
@@ -34,6 +35,7 @@ __all__ = [
     "Template",
     "TemplateError",
     "Typer",
+    "XPaths",
     "extract",
     "extract_all",
     "next_page",

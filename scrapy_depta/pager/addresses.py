@@ -55,7 +55,7 @@ def read_address(url: str) -> Address:
     page = offset = None
     if found := _PAGE_IN_PATH.search(path):
         page, path = int(found[1]), path[: found.start()] + path[found.end() :]
-    query = {}
+    query: dict[str, str] = {}
     for name, value in parse_qsl(parts.query.replace(";", "&")):
         is_number = value.isdecimal() and len(value) <= _LONGEST_NUMBER
         if is_number and page is None and _PAGE_PARAMETER.fullmatch(name.lower()):

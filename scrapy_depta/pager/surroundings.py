@@ -105,8 +105,8 @@ def is_in_record(link: HtmlElement) -> bool:
         if any(map(_is_title, links)):
             kind = block.get("class", "").split()[:1]
             beside = [
-                *islice(block.itersiblings(block.tag), 3),
-                *islice(block.itersiblings(block.tag, preceding=True), 3),
+                *islice(block.itersiblings(str(block.tag)), 3),
+                *islice(block.itersiblings(str(block.tag), preceding=True), 3),
             ]
             beside = [b for b in beside if any(map(_is_title, islice(b.iter("a"), _LOOK_BACK)))]
             alike = [b for b in beside if b.tag == "tr" or b.get("class", "").split()[:1] == kind]

@@ -6,6 +6,7 @@ from scrapy_depta.tables.steering import Hint, HintError
 from scrapy_depta.tables.storage import TemplateError
 from scrapy_depta.tables.template import Row, Table, Template
 from scrapy_depta.tables.typed import Typer, typed_rows
+from scrapy_depta.tables.xpaths import XPaths
 
 __all__ = [
     "Hint",
@@ -19,6 +20,7 @@ __all__ = [
     "Template",
     "TemplateError",
     "Typer",
+    "XPaths",
     "extract",
     "extract_all",
     "typed_rows",

@@ -132,9 +132,15 @@ def test_text_from_the_page_stays_text(text):
 
 
 @pytest.mark.parametrize(
-    "line", ["{link} by Estate {n}<br>", "Lot {n}: {link}<br>", "<b>{link}</b><br>Lot {n}<hr>"]
+    "line",
+    [
+        "{link} by Estate {n}<br>",
+        "Lot {n}: {link}<br>",
+        "<b>{link}</b><br>Lot {n}<hr>",
+        "{tea}, by the pound<br>",
+    ],
 )
 def test_records_of_flat_text(line):
-    response = page(each(lambda n, tea: line.format(link=link(n, tea), n=n)))
+    response = page(each(lambda n, tea: line.format(link=link(n, tea), n=n, tea=tea)))
     table = extract(response, containing=TEAS[1])
     assert pasted(table.xpaths(), response) == table.rows

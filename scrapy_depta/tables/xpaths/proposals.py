@@ -15,7 +15,7 @@ from scrapy_depta.page.images import image_address
 from scrapy_depta.page.markup import UNSEEN
 from scrapy_depta.records.locator import literal
 from scrapy_depta.tables.fields import ATTRIBUTES
-from scrapy_depta.tables.xpaths.records import Span
+from scrapy_depta.tables.xpaths.records import TEXT_THAT_FOLLOWS, Span
 from scrapy_depta.tables.xpaths.routes import Routes, to_spanning_cell
 from scrapy_depta.tables.xpaths.steps import Path, names, run, squeeze, tag_of
 
@@ -194,7 +194,7 @@ def _loose(wanted: str, span: Span, routes: Routes) -> Iterator[Proposal]:
         Path(2 + n / 10, f"following-sibling::{_TEXTS}[{n}]") for n in range(1, _MOST_LOOSE_TEXTS)
     ]
     if not span.tops:
-        steps.append(Path(1, "(node() | following-sibling::node()[1])[1][self::text()]"))
+        steps.append(Path(1, TEXT_THAT_FOLLOWS))
     beside = Path(0, "following-sibling::node()[1][self::text()]")
     for top in span.tops or [span.anchor]:
         if wanted in squeeze(top.tail or ""):

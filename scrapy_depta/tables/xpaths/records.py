@@ -15,6 +15,9 @@ from scrapy_depta.records.locator import literal, locators
 from scrapy_depta.records.region import Region
 from scrapy_depta.tables.xpaths.steps import Path, marks, run, spelt, squeeze, tag_of
 
+# The text after a line break, or the first text in a container.
+TEXT_THAT_FOLLOWS = "(node() | following-sibling::node()[1])[1][self::text()]"
+
 _MOST_FILTERS = 5
 _MOST_DESCENDANTS = 40
 _SAMPLE = 3
@@ -140,6 +143,7 @@ def _traits(element: HtmlElement) -> Iterator[Path]:
                 yield Path(cost, f"td[{number}]{test}")
     yield Path(0.9, "normalize-space()")
     yield Path(1, "normalize-space() or .//img")
+    yield Path(3.6, f"{TEXT_THAT_FOLLOWS}[normalize-space()]")
     yield Path(2.8, "text()[normalize-space()]")
     if text := spelt(element):
         wording = text.partition(" ")[0][:_LONGEST_WORDING]
