@@ -29,15 +29,23 @@ _NESTED_ITEMS = _test(
     "descendant::li[not(parent::ul)][ancestor::*[self::li or self::ul or self::ol][1][self::li]]"
 )
 _TABLE_NESTS_ROWS = _test(
-    "descendant::tr[not(parent::tbody or parent::table)]"
-    "[ancestor::*[self::tr or self::table][1][self::tr]]"
+    "(tr[last()] | */tr[last()])/td/*/td"
+    " or (count(descendant::tr) > count(tr) + count(*/tr)"
+    " and descendant::tr[not(parent::tbody or parent::table)]"
+    "[ancestor::*[self::tr or self::table][1][self::tr]])"
     " or descendant::div/div[@class = ../@class or @class = ../../@class]"
-    " or descendant::tr[position() < 3]/td/*/td"
+    "[name(*[1]) = name(../*[1]) or name(*[1]) = name(../../*[1])][not(following-sibling::*)]"
 )
 _NESTED_TERMS = _test(
     "descendant::dt[not(parent::dl)]"
     "[ancestor::*[self::dt or self::dd or self::dl][1][not(self::dl)]]"
 )
+_DIV_IN_ITS_LIKE = _test(
+    "descendant::div[name(*[1]) = name(../*[1])][parent::div][preceding-sibling::node()]"
+    "[substring-before(concat(@class, ' '), ' ') = substring-before(concat(../@class, ' '), ' ')]"
+    "[preceding-sibling::node()[normalize-space()]]"
+)
+_STRAY_DIVS = 2  # many pages leave a wrapper or two open
 _NESTED_PARAGRAPHS = _test("descendant::p/span/p")
 _AFTER_THE_END = _test(
     "(body/following-sibling::node() | following-sibling::*/descendant::node())"
@@ -53,15 +61,18 @@ def is_cut_off(root: HtmlElement) -> bool:
 
 
 def goes_on_after_its_end(root: HtmlElement) -> bool:
-    return bool(_AFTER_THE_END(root))
+    last = next(root.iterchildren(reversed=True), root)
+    ends_with_body = last.tag == "body" and root.getnext() is None and not (last.tail or "").strip()
+    return not ends_with_body and bool(_AFTER_THE_END(root))
 
 
 def may_lack_end_tags(root: HtmlElement, html: str, holders: Iterable[HtmlElement]) -> bool:
     """`holders` are the page's elements with a tag in `HOLDERS`."""
+    lacking = _divs_left_open(root, html)
     return bool(
-        is_cut_off(root)
-        or _has_mismatches(root)
-        or _ends_inside_divs(root, html)
+        (len(_errors(root)) and (is_cut_off(root) or _has_mismatches(root, lacking > 0)))
+        or lacking > _STRAY_DIVS
+        or (lacking > 0 and _DIV_IN_ITS_LIKE(root))
         or _NESTED_ITEMS(root)
         or any(map(_nests_rows, holders))
         or _NESTED_PARAGRAPHS(root)
@@ -82,24 +93,25 @@ def _errors(root: HtmlElement) -> _ListErrorLog:
     return parser.error_log
 
 
-def _has_mismatches(root: HtmlElement) -> bool:
+def _has_mismatches(root: HtmlElement, lacks_divs: bool) -> bool:
     """Whether an end tag was ignored for an open div, or ended a chain of open elements."""
     pairs = [found.groups() for e in _errors(root) if (found := _MISMATCH.match(e.message))]
     return any(
-        closed not in _WEAK_ENDS and (left_open == "div" or (left_open in INLINE and count > 1))
+        closed not in _WEAK_ENDS
+        and (lacks_divs if left_open == "div" else left_open in INLINE and count > 1)
         for (closed, left_open), count in Counter(pairs).items()
     )
 
 
-def _ends_inside_divs(root: HtmlElement, html: str) -> bool:
-    """Whether more divs hold the last element than there are end tags after it."""
+def _divs_left_open(root: HtmlElement, html: str) -> int:
+    """How many more divs hold the last element than there are end tags after it."""
     last, divs = root, 0
     while (child := next(last.iterchildren("*", reversed=True), None)) is not None:
         last = child
         divs += last.tag == "div"
     if not divs:
-        return False
+        return 0
     opening = "<" + str(last.tag)
     start = html.rfind(opening)
     start = max(start, html.rfind(opening.upper(), start + 1))
-    return html[max(start, 0) :].lower().count("</div") < divs
+    return divs - html[max(start, 0) :].lower().count("</div")
