@@ -13,9 +13,13 @@ from scrapy_depta.listing_page import ListingPage
 from scrapy_depta.middleware import require_for_urls
 from scrapy_depta.reader import ListingReader
 from scrapy_depta.support.emitting import Emitter
+from scrapy_depta.support.settings import SettingError, read_bool
+from scrapy_depta.support.wiring import is_listed
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+
+_RENDERER = "scrapy_depta.rendering.RenderMiddleware"
 
 
 class DeptaPipeline:
@@ -31,6 +35,13 @@ class DeptaPipeline:
     def __init__(self, crawler: Crawler) -> None:
         middleware = "scrapy_depta.middleware.DeptaMiddleware"
         require_for_urls(crawler.settings, "SPIDER_MIDDLEWARES", middleware)
+        if read_bool(crawler.settings, "DEPTA_RENDER", False) and not is_listed(
+            crawler.settings, "DOWNLOADER_MIDDLEWARES", _RENDERER
+        ):
+            raise SettingError(
+                f"DEPTA_RENDER needs scrapy_depta.Addon in ADDONS, or {_RENDERER} in "
+                "DOWNLOADER_MIDDLEWARES"
+            )
         self._crawler = crawler
         self._reader = ListingReader.of(crawler)
         self._emitter = Emitter.of(crawler)

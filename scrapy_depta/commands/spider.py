@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_PAGES = 1000
+MENU_LINKS = 8
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 
@@ -73,7 +74,7 @@ class RecordsSpider(Spider):
         for path in self.files:
             await self._read_file(path)
         for url in self.urls:
-            yield self._request(url, earlier=set())
+            yield self._request(url, earlier=set(), links=set())
 
     async def _read_file(self, path: Path) -> None:
         try:
@@ -93,24 +94,30 @@ class RecordsSpider(Spider):
         if table := (await self._reader.read(response, path.as_uri())).table:
             await self._reader.send(table, response, path.as_uri())
 
-    def _request(self, url: str, earlier: set[bytes]) -> Request:
-        """`earlier` holds the fingerprints of the pages that led here."""
+    def _request(self, url: str, earlier: set[bytes], links: set[str]) -> Request:
+        """`earlier` holds the fingerprints of the pages that led here; `links`, the last's."""
         # Scrapy's filter would silently drop a page that redirects to itself to set a cookie.
         request = Request(
             url,
             self._read_page,
             errback=self._fail,
-            cb_kwargs={"earlier": earlier},
+            cb_kwargs={"earlier": earlier, "links": links},
             dont_filter=True,
         )
         return self._scope.hold(rendered(request) if self._renders else request)
 
-    async def _read_page(self, response: Response, earlier: set[bytes]) -> AsyncIterator[Request]:
+    async def _read_page(
+        self, response: Response, earlier: set[bytes], links: set[str]
+    ) -> AsyncIterator[Request]:
         if (address := canonicalize_url(response.url)) in self._read:
             return
         self._read.add(address)
         table, is_unread = await self._reader.read(response, response.url)
         if table is None and not is_unread:
+            # Some pagers lead to an empty page, but that still has the site's menus.
+            if len(links) >= MENU_LINKS and links.isdisjoint(_links(response)):
+                cause = "it is unlike the page before, so it may be an error or a block"
+                report_error(self.crawler, f"Cannot read {response.url}: {cause}")
             return
         fingerprint = _fingerprint(table, response.url) if table else _text_fingerprint(response)
         if fingerprint in earlier:
@@ -121,7 +128,7 @@ class RecordsSpider(Spider):
             await self._reader.send(table, response, response.url)
         if url := self._page_after(response, len(earlier)):
             self._requested.add(canonicalize_url(url))
-            yield self._request(url, earlier)
+            yield self._request(url, earlier, _links(response) - _links_in(table))
 
     def _page_after(self, response: Response, pages_read: int) -> str | None:
         assert isinstance(response, TextResponse)
@@ -141,6 +148,15 @@ class RecordsSpider(Spider):
 
     def _fail(self, failure: Failure) -> None:
         report_error(self.crawler, describe_failure(failure))
+
+
+def _links(response: Response) -> set[str]:
+    return set(response.xpath("//a/@href").getall())
+
+
+def _links_in(table: Table | None) -> set[str]:
+    tops = [element for row in table.elements for element in row] if table else []
+    return {link.get("href", "") for top in tops for link in top.iter("a")}
 
 
 def _text_fingerprint(response: Response) -> bytes:

@@ -63,6 +63,8 @@ class Document:
                 return href
             if href[:1] == "/":
                 return (self._scheme if href[1:2] == "/" else self._origin) + href
+            if href[:1].isalnum() and ":" not in href and "//" not in href:
+                return self._folder + href
         if href in ("", "#") or href[:11].lower().startswith(("javascript:", "data:", "vbscript:")):
             return None
         try:
@@ -73,6 +75,10 @@ class Document:
     @cached_property
     def _scheme(self) -> str:
         return "".join(self.base_url.partition(":")[:2]) if "://" in self.base_url else ""
+
+    @cached_property
+    def _folder(self) -> str:
+        return urljoin(self.base_url, "page").removesuffix("page")
 
     @cached_property
     def _origin(self) -> str:

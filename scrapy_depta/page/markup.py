@@ -44,6 +44,7 @@ class Markup:
     bit: int = 0  # its place in a shape
     text_bit: int = 0  # that of the text directly inside it
     is_block: bool = False
+    is_cell: bool = False
     may_be_menu: bool = False
 
 
@@ -75,5 +76,6 @@ def _markup(parent_tag: str, tag: str, classes: tuple[str, ...]) -> Markup:
         bit=bit_for(parent_tag, tag, _DIGITS.sub("", classes[0]) if named else ""),
         text_bit=bit_for(tag, TEXT),
         is_block=tag not in INLINE,
+        is_cell=tag in CELLS,
         may_be_menu=tag in ("nav", "header", "footer") or is_menu_name(" ".join(classes)),
     )

@@ -13,14 +13,14 @@ compared with two integer operations.
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from typing import Any
 
-from lxml.etree import XPath
+from lxml.etree import Comment, Entity, ProcessingInstruction, XPath
 from lxml.html import HtmlElement
 
 from scrapy_depta.page.document import MAX_DEPTH, TOO_DEEP, PageError
 from scrapy_depta.page.kinds import has_words
 from scrapy_depta.page.markup import (
-    CELLS,
     GROUP,
     GROUPING,
     KNOWN,
@@ -39,7 +39,7 @@ from scrapy_depta.page.words import word_set
 # Values of Node.after, weakest first.
 SAME_LINE, LINE_BREAK, BLANK_LINE, RULE = range(4)
 
-_SPECIAL = UNSEEN | word_set("br hr noscript")
+_SPECIAL = {*UNSEEN, "br", "hr", "noscript", Comment, Entity, ProcessingInstruction}
 _TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-src")
 _CELL_BITS = [bit_for("cell", column) for column in range(64)]
 _SHALLOW = 8  # site menus that only an id names lie near the root
@@ -184,8 +184,8 @@ class Tree:
             node.element = element
             node.parent = parent
             node.tree = self
-            node.start = len(pieces)
-            node.media_start = len(media)
+            node.start = start = len(pieces)
+            node.media_start = media_start = len(media)
             if markup.is_block:
                 gap = "\n"
             elif own_tag == "img" or (own_tag == "a" and element.get("href")):
@@ -208,25 +208,25 @@ class Tree:
                 node.children = children = [text_node(node, text, SAME_LINE)] if text else []
                 after = SAME_LINE
                 for inner in element[:]:
-                    tag = inner.tag
+                    tag: Any = inner.tag
                     if tag in _SPECIAL and not (tag == "noscript" and _IS_CONTENT(inner)):
                         if tag == "br" or tag == "hr":
                             gap = "\n"
                             after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))
-                    elif isinstance(tag, str) and not (without and inner in without):
+                    elif not (without and inner in without):
                         classes = inner.get("class")
                         its = known.get((own_tag, tag, classes)) or describe(own_tag, tag, classes)
                         if (
                             not menus
-                            and (its.may_be_menu or depth < _SHALLOW)
+                            and (its.may_be_menu or (depth < _SHALLOW and its.is_block))
                             and _is_menu(inner, its)
                         ):
                             gap = "\n"
                         else:
                             child = walk(inner, its, node, depth + 1)
-                            if tag in CELLS:
+                            if its.is_cell:
                                 shape |= _CELL_BITS[len(children) & 63]
-                            if child.shape or child.media_end > child.media_start or tag in CELLS:
+                            if child.shape or its.is_cell or child.media_end > child.media_start:
                                 child.after = after
                                 after = SAME_LINE
                                 children.append(child)
@@ -243,8 +243,8 @@ class Tree:
                             children.append(text_node(node, text, after))
                             after = SAME_LINE
                             shape |= markup.text_bit
-            node.end = len(pieces)
-            if node.end == node.start and len(media) == node.media_start:
+            node.end = end = len(pieces)
+            if end == start and len(media) == media_start:
                 if _tells(element):
                     media.append(node)
                 else:

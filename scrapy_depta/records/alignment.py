@@ -19,16 +19,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from scrapy_depta.page.markup import GROUP
+from scrapy_depta.page.markup import CELLS, GROUP, TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.families import Family, Symbol, families_of
-from scrapy_depta.records.flow import Flow, holds_several_values, learn_flow
+from scrapy_depta.records.flow import STRUCTURED, Flow, holds_several_values, learn_flow
 from scrapy_depta.records.grammar import MOST_SEQUENCES
 from scrapy_depta.records.matching import outline_of
 from scrapy_depta.records.repeats import repeated_symbols
 from scrapy_depta.records.slots import Match, Slot, match_by_content, match_by_symbols
-from scrapy_depta.records.symbols import learn_alphabet
+from scrapy_depta.records.symbols import Alphabet, learn_alphabet
 
+_VALUE_TAGS = CELLS | {TEXT, "p", "ul", "ol"}  # alone in a wrapper, these still need a closer look
 _FREE_TEXT_LEAVES = 6
 _FREE_TEXT_FILL = 0.8
 _FREE_TEXT_LENGTH = 120
@@ -75,6 +76,8 @@ class _Aligner:
         self._alignment.instances[slot.number] = instances
         if slot.flow and slot.flow.plain:
             self._reopen_if_structured(slot, instances)
+        if self._fill_wrapper(slot, instances):
+            return
         is_new = slot.flow is None
         if slot.flow is None:
             slot.flow = learn_flow(instances.nodes, is_record)
@@ -105,6 +108,25 @@ class _Aligner:
                 self._fill(child, below[child], holds_record)
         if is_new and not is_record and len(families) > 1 and self._is_free_text(slot):
             slot.flow, slot.children, slot.sequences = Flow(whole=True, prose=True), [], frozenset()
+
+    def _fill_wrapper(self, slot: Slot, instances: Instances) -> bool:
+        """The short way for half of all slots: each instance has one child, the same element."""
+        first = instances.nodes[0].children
+        if len(first) != 1 or first[0].tag in _VALUE_TAGS or not slot.number:
+            return False
+        markup = first[0].markup
+        nodes = [n.children[0] for n in instances.nodes if len(n.children) == 1]
+        if len(nodes) < len(instances.nodes) or any(n.markup is not markup for n in nodes):
+            return False
+        symbol = Symbol(markup.tag, " ".join(markup.classes))
+        if slot.flow is None and self._numbers is not None:
+            slot.flow, slot.children = STRUCTURED, [Slot(next(self._numbers), symbol)]
+            slot.alphabet = Alphabet(classes={markup.tag: {markup.classes: symbol.class_name}})
+            slot.sequences = frozenset({(slot.children[0].number,)})
+        elif len(slot.children) != 1 or slot.children[0].symbol != symbol:
+            return False
+        self._fill(slot.children[0], Instances(instances.rows, nodes), False)
+        return True
 
     def _reopen_if_structured(self, slot: Slot, instances: Instances) -> None:
         """What was plain text on earlier pages may hold two values here, such as two prices."""

@@ -238,8 +238,21 @@ def _wraps(outer: Sample, inner: Sample) -> float:
     return covered * min(1.0, max(1.5 * shared, kinds / 10))
 
 
+def _are_cells(inner: Sample, outer: Sample) -> bool:
+    """Whether single values stand in rows of one width, as in a table made of divs."""
+    rows = inner.proposal.starts
+    if inner.core.bit_count() > 2 or not 3 <= len(rows) <= outer.total:
+        return False
+    widths = {len(row.element) for row in rows}
+    return len(widths) == 1 and widths.pop() <= len(rows)
+
+
 def _leaves_out(inner: Sample, outer: Sample) -> float:
-    if outer.total < 3 or outer.chars <= inner.chars or not _lies_in(inner, outer):
+    if outer.total < 3 or not _lies_in(inner, outer):
+        return 0.0
+    if _are_cells(inner, outer):
+        return 1.0
+    if outer.chars <= inner.chars:
         return 0.0
     shared = (inner.core & outer.core).bit_count()
     if shared < 0.8 * inner.core.bit_count():

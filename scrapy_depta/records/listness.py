@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import re
 
+from scrapy_depta.page.tree import group
+from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.ranking import Ranked
 
 THRESHOLD = 6.0
 
 _LISTING_CONTROLS = 2.0
 _WHOLE_PAGE = 2.0
+_COLUMN_HEADERS = 2.0
 _ONE_THING = -1.4
 _DESCRIPTION = -5.0  # the "records" are the facts or the chapters of one thing
 _BUY_BOX = -2.0
@@ -41,12 +44,18 @@ def is_main_list(best: Ranked) -> bool:
     return listness(best) >= THRESHOLD
 
 
+def _has_column_headers(best: Ranked) -> bool:
+    return len(header_names(header_rows([group(best.sample.records[-1])]))) > 1
+
+
 def listness(best: Ranked) -> float:
     features = best.features
-    is_description = best.sample.total <= _MOST_PARTS and (
-        features.properties > 0.7 or (features.chapters > 0.7 and features.linked < 0.5)
+    opener, size = best.sample.proposal.opener, best.sample.total
+    is_paragraphs = (
+        opener.tag == "p" and features.single_field > 0.5 and best.sample.chars > 70 * size
     )
-    if is_description:
+    is_article = (features.chapters > 0.7 or is_paragraphs) and features.linked < 0.5
+    if size <= _MOST_PARTS and (features.properties > 0.7 or is_article):
         return best.score + _DESCRIPTION
     if best.score + _ONE_THING + _BUY_BOX + _NOTHING_FOUND >= THRESHOLD:
         return best.score
@@ -59,6 +68,7 @@ def listness(best: Ranked) -> float:
         best.score
         + _LISTING_CONTROLS * (not found_nothing and bool(_CONTROLS.search(near.lower())))
         + _WHOLE_PAGE * (total < _SMALL_PAGE and best.sample.chars > 0.6 * total)
+        + _COLUMN_HEADERS * (_has_column_headers(best) and best.sample.chars > 0.2 * total)
         + _ONE_THING * survey.is_about_one_thing
         + _BUY_BOX * bool(_BUY.search(before))
         + _NOTHING_FOUND * found_nothing

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,9 +14,15 @@ from scrapy_depta.page.tree import Node, Tree, group
 from scrapy_depta.records.cuts import Cut
 from scrapy_depta.records.frames import text_key, without_frames
 
+_CLASS_TEST = re.compile(
+    r"\[contains\(concat\(' ', normalize-space\(@class\), ' '\), ' ([\w-]+) '\)\]"
+)
+
 
 @lru_cache(maxsize=512)
 def compiled(xpath: str) -> XPath:
+    # A plain search of the attribute rules out most elements at a fraction of the cost.
+    xpath = _CLASS_TEST.sub(r"[contains(@class, '\1')]\g<0>", xpath)
     return XPath(xpath, regexp=False, smart_strings=False)
 
 

@@ -18,7 +18,9 @@ def without_copies(
     kept: dict[str, list[Draft]] = {"text": [], "link": [], "image": []}
     for draft in settled:
         kept[draft.kind].append(draft)
-    for draft in sorted(drafts, key=lambda d: (d.is_attribute, -d.fill, d.is_hidden)):
+    for draft in sorted(
+        drafts, key=lambda d: (d.is_attribute, -d.fill, d.kind == "text" and d.is_hidden)
+    ):
         row = len(draft.values) - draft.filled.bit_length()  # the first with a value
         beside = [other for other in kept[draft.kind] if other.values[row]]
         original = next((other for other in beside if _copies(draft, other, row)), None)
@@ -36,6 +38,8 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
     if draft.kind != "text":
         return first == beside and all(a == b for a, b in _pairs(draft, other))
     if draft.is_attribute:
+        if draft.values == other.values:
+            return True
         pairs = _pairs(draft, other)
         sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 3 + 1]]
         alike = [bool(b) and (a in b or (len(b) > 5 and b in a)) for a, b in sample]
@@ -56,7 +60,7 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
 
 
 def _is_cut_short(shown: Draft, full: Draft) -> bool:
-    return not shown.is_attribute and any(
+    return shown.has_cut_values and any(
         as_text(b).endswith(("...", "…")) and len(as_text(a)) > len(as_text(b)) - 3
         for a, b in _pairs(full, shown)
     )

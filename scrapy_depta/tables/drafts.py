@@ -14,7 +14,15 @@ from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.columns import Column
-from scrapy_depta.tables.fields import AS_IMAGE, AS_LINK, ATTRIBUTES, Field, Values, as_text
+from scrapy_depta.tables.fields import (
+    AS_IMAGE,
+    AS_LINK,
+    AS_TEXT,
+    ATTRIBUTES,
+    Field,
+    Values,
+    as_text,
+)
 
 _SAMPLE = 5
 
@@ -62,6 +70,11 @@ class Draft:
     @property
     def has_lists(self) -> bool:
         return list in set(map(type, self.values))
+
+    @cached_property
+    def has_cut_values(self) -> bool:
+        """Whether the page shows some of the texts cut short."""
+        return self.field.aspect == AS_TEXT and any(t.endswith(("...", "…")) for t in self.texts)
 
     def settle(self, column: Column) -> None:
         """Stand for a column that earlier pages have given its name and its kind."""

@@ -19,7 +19,7 @@ Values = list[Value]
 AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION = "text", "link", "image", "section"
 ATTRIBUTES = ("datetime", "content", "title", "aria-label", "alt")
 
-_ATTRIBUTE_SAMPLE = 40
+_ATTRIBUTE_SAMPLE = 20
 _SEPARATORS = ",;:|·•»›/–—-"
 # A dash or a slash that touches the text is part of it: -5, /docs.
 _AT_EDGES = re.compile(r"^(?:[,;:|·•»›]\s*|[/–—-]\s+)+|(?:\s?[,;|·•]|\s[/–—-])$")
@@ -40,7 +40,8 @@ def read_fields(
     size = len(alignment.instances[0].rows)
     fields: dict[Field, Values] = {}
     for slot in alignment.root.walk():
-        if slot.number and (instances := alignment.instances.get(slot.number)):
+        has_values = slot.symbol.tag == "a" or (slot.flow and slot.flow.whole)
+        if has_values and (instances := alignment.instances.get(slot.number)):
             for aspect, pairs in _aspects(slot, instances, document, attributes):
                 if values := _by_row(pairs, size):
                     fields[Field(slot.number, aspect)] = values

@@ -77,7 +77,8 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
     give(next((draft for draft in drafts if draft.field == SECTION), None), "section")
     title = _best_title(texts)
     for draft in texts:
-        give(draft, slug(draft.label or _icon_name(draft)))
+        if label := draft.label or _icon_name(draft):
+            give(draft, slug(label))
     for cell in dict.fromkeys(draft.path[2] for draft in texts if draft.header):
         in_cell = [draft for draft in texts if cell in draft.path and not draft.name]
         if main := title if title in in_cell else max(in_cell, key=_fill, default=None):
@@ -89,7 +90,7 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
         rivals = [d for d in rivals if not is_struck(d)] or [d for d in rivals if d.fill > 0.9]
         if holds not in names:
             give(max(rivals, key=_fill, default=None), holds)
-    for draft in texts:
+    for draft in _unnamed(texts):
         former = "old_price" if draft.holds == PRICE and is_struck(draft) else ""
         marked = former or _from_markup(draft)
         kind = _BY_KIND.get(draft.holds, "text")
@@ -102,11 +103,11 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
         of_kind = [draft for draft in drafts if draft.kind == kind]
         if kind not in names:
             give(_best_link(of_kind, title) if kind == "link" else _best_image(of_kind), kind)
-        for draft in of_kind:
+        for draft in _unnamed(of_kind):
             owner = _owner(draft, texts) if kind == "link" else ""
             owner = owner or slug(draft.label or draft.header) or _from_markup(draft)
             give(draft, f"{owner}_{kind}" if owner else kind)
-    for draft in drafts:
+    for draft in _unnamed(drafts):
         give(draft, _attribute_name(draft, drafts))
 
 
@@ -116,6 +117,10 @@ def _icon_name(draft: Draft) -> str:
         if draft.header
         else next((s.symbol.label for s in draft.path[-2:] if s.symbol.label.islower()), "")
     )
+
+
+def _unnamed(drafts: Sequence[Draft]) -> list[Draft]:
+    return [draft for draft in drafts if not draft.name]
 
 
 def _fill(draft: Draft) -> float:
@@ -182,7 +187,7 @@ def _attribute_name(draft: Draft, drafts: Sequence[Draft]) -> str:
     if aspect == "datetime":
         return "datetime"
     for other in drafts:
-        if other.name and other.field.aspect == AS_TEXT and _completes(draft, other):
+        if other.name and other.has_cut_values and _completes(draft, other):
             return f"{other.name}_full"
     owner = _owner(draft, [other for other in drafts if other.name])
     if aspect == "content" or not owner:

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from harness import Reply, redirect, wait_until
+from listings.pages import MENU
 from scrapy_depta.support.cells import read_csv
 from shop import listing, titles, titles_in
 
@@ -121,6 +122,15 @@ def test_a_failed_later_page_is_an_error_and_the_rows_so_far_are_kept(serve, scr
     assert run.status == 1
     assert run.stderr == f"ERROR: Cannot fetch {site.url('/p2')}: HTTP status 503\n"
     assert titles_in(run.items) == titles(1)
+
+
+@pytest.mark.parametrize(("keeps_menu", "status"), [(True, 0), (False, 1)])
+def test_a_block_page_is_not_taken_for_the_end(serve, scrapy, keeps_menu, status):
+    first = listing(1, "/p2").replace("<body>", f"<body><nav>{MENU}</nav>")
+    second = f"<nav>{MENU * keeps_menu}</nav><p>Nothing to show.</p>"
+    run = scrapy.run("records", serve({"/p1": first, "/p2": second}).url("/p1"), *OUT)
+    assert (run.status, titles_in(run.items)) == (status, titles(1))
+    assert ("may be an error or a block" in run.stderr) != keeps_menu
 
 
 def test_saved_files_are_read_in_order_and_nothing_is_requested(serve, scrapy):

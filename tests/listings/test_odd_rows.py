@@ -134,3 +134,15 @@ def test_the_attribute_that_completes_a_cut_title_is_named_after_it():
         "<h3>", '<img alt="{name} for two"><h3>'
     )
     assert table_of(grid(card)).rows[1]["title_full"] == "Oak stool for two"
+
+
+def test_two_rows_under_a_header_are_a_list():
+    assert values(table_of(table(PEOPLE[:2]))) == PEOPLE[:2]
+
+
+def test_a_blank_cell_in_a_table_of_divs_shifts_nothing():
+    people = [
+        [name, "" if city == "Lima" else city, "Main " + city, age] for name, city, age in PEOPLE
+    ]
+    rows = ["".join(f'<div class="cell">{c}</div>' for c in cells) for cells in people]
+    assert values(table_of("".join(f'<div class="row">{cells}</div>' for cells in rows))) == people

@@ -135,6 +135,9 @@ PARAGRAPH = "<p>" + "Kettles were first made of copper, and later of iron and st
 NO_LIST = {
     "nothing": "",
     "an article": each("<h2>{name}</h2>" + PARAGRAPH * 2),
+    "paragraphs": each(
+        "<p>The {name} was made by hand, over many years, in a small shed by the river.</p>"
+    ),
     "a search that found nothing": "<p>No results found for your search.</p><ul><li>Check the "
     "spelling</li><li>Use fewer words</li><li>Try another word</li></ul>",
     "a product with its facts": f"{PARAGRAPH}<button>Add to cart</button><table>"
