@@ -184,7 +184,8 @@ def _properties(records: Sequence[Sequence[Node]]) -> float:
         del kinds[PROSE]
         if headed[0][0].tag == "tr" or len(kinds) > 1:
             return len(headed) / len(records)
-    return len({split_label(label)[0] for label in labels}) / len(records)
+    share = len({split_label(label)[0] for label in labels}) / len(records)
+    return share if share > 0.6 else 0.0  # fewer are titles with subtitles
 
 
 def _has_caption(node: Node) -> bool:
@@ -229,6 +230,8 @@ def _wraps(outer: Sample, inner: Sample) -> float:
     kinds = inner.core.bit_count()
     if inner.total < 1.4 * outer.total or kinds < 3 or not _lies_in(inner, outer):
         return 0.0
+    if _are_labelled_fields(inner):
+        return 0.0
     shared = (inner.core & outer.core).bit_count() / (outer.core.bit_count() or 1)
     covered = min(1.0, inner.chars / outer.chars)
     # Sections differ in length, and have a heading and a header to spare. Where each outer record
@@ -236,6 +239,14 @@ def _wraps(outer: Sample, inner: Sample) -> float:
     is_even = len(set(map(len, inner.proposal.starts.values()))) == 1
     covered = covered**2 if is_even else min(1.0, 1.4 * covered)
     return covered * min(1.0, max(1.5 * shared, kinds / 10))
+
+
+def _are_labelled_fields(inner: Sample) -> bool:
+    """Whether they are lines such as "Colour: red", a few to each of many containers."""
+    return len(inner.proposal.starts) > 2 and all(
+        nodes[-1].end - nodes[0].start <= 2 and split_label(nodes[0].first_text)[0]
+        for nodes in inner.records
+    )
 
 
 def _are_cells(inner: Sample, outer: Sample) -> bool:
@@ -250,7 +261,7 @@ def _are_cells(inner: Sample, outer: Sample) -> bool:
 def _leaves_out(inner: Sample, outer: Sample) -> float:
     if outer.total < 3 or not _lies_in(inner, outer):
         return 0.0
-    if _are_cells(inner, outer):
+    if _are_cells(inner, outer) or _are_labelled_fields(inner):
         return 1.0
     if outer.chars <= inner.chars:
         return 0.0

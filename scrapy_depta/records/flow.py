@@ -8,7 +8,7 @@ fields keep their place, and markup inside running text does not.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from scrapy_depta.page.kinds import has_words, is_one_date, is_one_price, split_label
@@ -157,11 +157,18 @@ def _is_plain_inline(node: Node) -> bool:
     return node.tag == TEXT or (node.tag in INLINE and not node.classes and not node.after)
 
 
+def _lineage(node: Node | None) -> Iterator[Node]:
+    for _ in range(3):
+        if node is not None:
+            yield node
+            node = node.parent
+
+
 def _is_word_by_word(nodes: Sequence[Node]) -> bool:
     """Whether a title has each of its words in an element of its own."""
     return (
-        (nodes[0].tag == "a" or nodes[0].tag in HEADINGS)
-        and len({len(node.children) for node in nodes}) > 2
+        len({len(node.children) for node in nodes}) > 2
+        and any(above.tag == "a" or above.tag in HEADINGS for above in _lineage(nodes[0]))
         and len({child.markup for node in nodes for child in node.children}) == 1
         and all(" " not in child.text for node in nodes for child in node.children)
     )

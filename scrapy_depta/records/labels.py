@@ -44,7 +44,11 @@ def _mark_of(node: Node) -> str:
     if not mark and len(element) and not (element.text or "").strip():
         icon = element[0]
         if icon.tag in ("i", "span", "svg") and not icon.text and (names := icon.get("class")):
-            mark = " ".join(words_of(names.split()[-1])[-1:]) if _ICON.search(names) else ""
+            mark = (
+                max(words_of(names.split()[-1])[1:], key=len, default="")
+                if _ICON.search(names)
+                else ""
+            )
     return "" if any(map(str.isdigit, mark)) else mark
 
 

@@ -112,11 +112,9 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
 
 
 def _icon_name(draft: Draft) -> str:
-    return (
-        ""
-        if draft.header
-        else next((s.symbol.label for s in draft.path[-2:] if s.symbol.label.islower()), "")
-    )
+    if draft.header or draft.holds in (PRICE, DATE):
+        return ""
+    return next((s.symbol.label for s in draft.path[-2:] if s.symbol.label.islower()), "")
 
 
 def _unnamed(drafts: Sequence[Draft]) -> list[Draft]:
@@ -177,7 +175,10 @@ def _owner(draft: Draft, texts: Sequence[Draft]) -> str:
 
 def _completes(full: Draft, shown: Draft) -> bool:
     return any(
-        isinstance(cut, str) and cut.endswith(("...", "…")) and as_text(whole).startswith(cut[:-4])
+        isinstance(cut, str)
+        and len(cut) > 8
+        and cut.endswith(("...", "…"))
+        and as_text(whole).startswith(cut[:-4])
         for cut, whole in zip(shown.values[:20], full.values, strict=False)
     )
 

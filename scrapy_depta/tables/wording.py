@@ -85,7 +85,9 @@ def _is_wording(
     if len(draft.texts) < 2 or draft.holds != WORDS:
         return False
     link = next((links[slot] for slot in reversed(draft.path[2:]) if slot in links), None)
-    is_action = _is_button(draft) or _ACTION.search(text) is not None
+    is_action = (
+        _is_button(draft) or bool(_ACTION.search(text)) or _leads_nowhere_new(draft, link, links)
+    )
     if link and len(link.distinct) > 1 and _is_only_text(draft, link) and is_action:
         link.label = link.label or text
         return True
@@ -150,6 +152,14 @@ def _is_marked_label(draft: Draft, text: str) -> bool:
         or (len(draft.texts) > 1 and draft.fill > 0.9 and mentions(node.classes, _LABEL_WORDS))
         for node in draft.elements[-2:]
     )
+
+
+def _leads_nowhere_new(draft: Draft, link: Draft | None, links: dict[Slot, Draft]) -> bool:
+    """In any language, an action is a link to a script, or to where the record leads anyway."""
+    if draft.header or not any(node.tag == "a" for node in draft.elements[1:]):
+        return False
+    targets = [other.texts[0].partition("#")[0] for other in links.values()]
+    return link is None or targets.count(link.texts[0].partition("#")[0]) > 1
 
 
 def _is_button(draft: Draft) -> bool:

@@ -146,3 +146,14 @@ def test_a_blank_cell_in_a_table_of_divs_shifts_nothing():
     ]
     rows = ["".join(f'<div class="cell">{c}</div>' for c in cells) for cells in people]
     assert values(table_of("".join(f'<div class="row">{cells}</div>' for cells in rows))) == people
+
+
+def test_a_second_link_to_the_record_is_an_action_in_any_language():
+    card = CARD.replace("</div>", '<p><a href="/p/{n}#top">Lue lisää</a></p></div>')
+    assert "Lue lisää" not in table_of(grid(card)).rows[0].values()
+
+
+def test_a_title_set_word_by_word_is_one_value():
+    names = ["Jug", "Oak stool", "Old linen apron", "A very old pan"]
+    spans = ["".join(f"<span>{word} </span>" for word in name.split()) for name in names]
+    assert column(table_of(grid(names=spans)), "title") == names
