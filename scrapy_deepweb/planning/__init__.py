@@ -4,6 +4,7 @@ from .answers import Answer, Ask, Blank, Cells, Cursor, Failure, Page, Row, Tota
 from .coverage import Coverage, Verdict
 from .fields import Choice, Field, Option, Order, Query, Range, Span, Switch, Term, Text, write_end
 from .planner import Planner
+from .progress import Plan, Progress
 
 __all__ = [
     "Answer",
@@ -18,7 +19,9 @@ __all__ = [
     "Option",
     "Order",
     "Page",
+    "Plan",
     "Planner",
+    "Progress",
     "Query",
     "Range",
     "Row",

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import TypeAlias
 
-from .fields import Query
+from .fields import Option, Query
 
 Cells: TypeAlias = Mapping[str, "str | list[str] | None"]
 
@@ -29,6 +30,13 @@ class Ask:
     recheck: bool = False
     """Whether the page was fetched before, and must not come from a cache."""
 
+    @property
+    def key(self) -> str:
+        """The same in every run that has the same fields and was told the same answers in order."""
+        return (
+            f"{self.serial}-{blake2b(ascii(self.query.terms).encode(), digest_size=6).hexdigest()}"
+        )
+
 
 @dataclass(frozen=True)
 class Row:
@@ -46,12 +54,18 @@ class Total:
 
 @dataclass(frozen=True)
 class Page:
-    """A page of results. `keyed` is false when the ids come from the rows' content."""
+    """A page of results.
+
+    `keyed` is false when the ids come from the rows' content. Look-alikes then share an id, and the
+    planner numbers them.
+    """
 
     rows: tuple[Row, ...]
     total: Total | None = None
     next: Cursor | None = None
     keyed: bool = True
+    options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
+    """By field name, what the form offers once this query's options are chosen."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,10 @@ class Option:
 
 @dataclass(frozen=True)
 class Choice:
-    """A select, a radio group or a checkbox group. `options` leaves out "any"."""
+    """A select, a radio group or a checkbox group. `options` leaves out "any".
+
+    With no options it waits for a parent to be chosen, and takes them from `Page.options`.
+    """
 
     name: str
     options: tuple[Option, ...]
@@ -31,6 +34,8 @@ class Range:
     name: str
     step: Decimal = Decimal(1)
     dates: bool = False
+    stops: tuple[Decimal, ...] = ()
+    """For a pair of selects, the values that both offer, rising. No other end is asked for."""
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def judge(evidence: Evidence, *, finished: bool, doubts: Sequence[str]) -> Cover
         cap=counts.cap if len(evidence.records) > counts.cap else None,
         queries=len(evidence.listings),
         assumptions=() if proven else tuple(_assumptions(evidence)),
-        fields=tuple(_describe_field(evidence, control) for control in evidence.fields),
+        fields=describe_fields(evidence),
         stuck=tuple(
             {
                 "query": _describe(evidence, query),
@@ -179,6 +179,10 @@ def _assumptions(evidence: Evidence) -> list[str]:
     if not evidence.listings.keyed:
         assumptions.append("Rows with the same content in different queries are the same record.")
     return assumptions
+
+
+def describe_fields(evidence: Evidence) -> tuple[dict[str, Any], ...]:
+    return tuple(_describe_field(evidence, control) for control in evidence.fields)
 
 
 def _describe_field(evidence: Evidence, control: Field) -> dict[str, Any]:

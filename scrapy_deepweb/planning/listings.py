@@ -45,7 +45,8 @@ class Listing:
 
 class Listings:
     def __init__(self, tasks: Tasks, records: Records, counts: Counts) -> None:
-        self.outbox: list[Ask] = []
+        self.outbox: dict[str, Ask] = {}
+        self.page_size = 1
         self.stopped: str | None = None
         self.keyed = True
         self.empty_wordings: set[str] = set()
@@ -79,6 +80,7 @@ class Listings:
         self.empty_wordings.clear()
 
     def deliver(self, ask: Ask, answer: Answer) -> None:
+        self.outbox.pop(ask.key, None)
         self._tasks.keep(self._awaited.pop(ask), answer)
 
     async def open(self, query: Query) -> Listing:
@@ -136,7 +138,8 @@ class Listings:
         length = len(listing.numbers)
         if listing.ended and 0 < length < self._counts.cap:
             self._counts.note_whole_list(listing.total, length)
-        self._counts.cap = max(self._counts.cap, length)
+        self._counts.note_length(length)
+        self.page_size = max(self.page_size, len(answer.rows))
 
     def _fetch(self, query: Query, cursor: Cursor | None, recheck: bool = False) -> Promise[Answer]:
         for name, term in query.terms:
@@ -144,7 +147,7 @@ class Listings:
                 query = query.where(name, Span(term.low, term.high + self.excluded_maximum[name]))
         self._asked += 1
         ask = Ask(self._asked, query, cursor, recheck)
-        self.outbox.append(ask)
+        self.outbox[ask.key] = ask
         self._awaited[ask] = Promise()
         return self._awaited[ask]
 

@@ -20,9 +20,10 @@ from .answers import Answer, Ask, Page, Row
 from .counts import Counts
 from .coverage import Coverage
 from .fields import Choice, Field, Order, Query, Range, Switch, Text
-from .judging import Evidence, judge
+from .judging import Evidence, describe_fields, judge
 from .listings import Listing, Listings
 from .probing import Prober
+from .progress import Forecast, Plan, Progress
 from .records import Records
 from .tasks import Tasks
 from .walk import Node, Walk
@@ -31,22 +32,34 @@ MAX_ROOTS = 5000
 
 
 class Planner:
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self._fields = fields
+    """`cap` overrules the cap that lists show. With `plan_only`, it stops after the probes."""
+
+    def __init__(
+        self, fields: Sequence[Field], *, cap: int | None = None, plan_only: bool = False
+    ) -> None:
+        self._fields, self._given_cap, self._plan_only = fields, cap, plan_only
+        self._told = 0
+        self._plan: Plan | None = None
+        self._forecast: Forecast | None = None
         self._tasks, self._records, self._counts = Tasks(), Records(), Counts()
         self._listings = Listings(self._tasks, self._records, self._counts)
         self._evidence = Evidence(fields, self._listings, self._records, self._counts)
-        self._plan = self._tasks.spawn(self._crawl())
+        self._crawling = self._tasks.spawn(self._crawl())
         self._tasks.run()
 
     def take(self, limit: int) -> list[Ask]:
         """Up to `limit` asks that are due, newest first, so that branches are finished in turn."""
-        due = [] if self._listings.stopped else self._listings.outbox
-        return [due.pop() for _ in range(min(limit, len(due)))]
+        due = {} if self._listings.stopped else self._listings.outbox
+        return [due.popitem()[1] for _ in range(min(limit, len(due)))]
+
+    def due(self, key: str) -> Ask | None:
+        """The ask with this key, if it is due and not taken: to tell it a stored answer."""
+        return self._listings.outbox.get(key)
 
     def tell(self, ask: Ask, answer: Answer) -> list[Row]:
         """Take an ask's answer, and return its rows that no earlier answer had."""
         new = self._records.add(answer.rows) if isinstance(answer, Page) else []
+        self._told += 1
         if not self._listings.stopped:
             self._listings.deliver(ask, answer)
             self._tasks.run()
@@ -54,7 +67,18 @@ class Planner:
 
     def coverage(self, doubts: Sequence[str] = ()) -> Coverage:
         """The verdict so far. `doubts` are reasons, known to the caller, not to trust the walk."""
-        return judge(self._evidence, finished=self._plan.done, doubts=doubts)
+        stopped_at_plan = self._plan_only and self._plan is not None
+        finished = self._crawling.done and not stopped_at_plan
+        return judge(self._evidence, finished=finished, doubts=doubts)
+
+    def plan(self) -> Plan | None:
+        """None until the probes have ended, and if the broadest search gave no list."""
+        return self._plan
+
+    def progress(self) -> Progress:
+        rows = len(self._records)
+        left = self._forecast.pages_left(rows, self._told) if self._forecast else None
+        return Progress(rows, self._told, 0 if self._crawling.done else left)
 
     async def _crawl(self) -> None:
         evidence = self._evidence
@@ -73,6 +97,9 @@ class Planner:
         evidence.findings = findings = prober.findings
         findings.filters.sort(key=lambda tested: [f.name for f in filters].index(tested.name))
         self._records.settle(findings.columns)
+        # A given cap above the length at which a list was seen to be cut would lose rows.
+        if self._given_cap and (self._given_cap <= self._counts.cap or not self._was_cut(base)):
+            self._counts.take_cap(self._given_cap)
 
         orders = [f for f in self._fields if isinstance(f, Order)]
         walk = Walk(
@@ -86,6 +113,9 @@ class Planner:
         )
         await walk.learn_order(base)
         size = await walk.estimate_size(base)
+        await self._make_plan(roots, base, size, walk.sweeps)
+        if self._plan_only:
+            return
         walks = [self._tasks.spawn(walk.cover(Node(root, size))) for root in roots]
         outcomes = [await outcome for outcome in walks]
         evidence.covered = all(outcome.covered for outcome in outcomes)
@@ -94,6 +124,27 @@ class Planner:
             reached |= outcome.records
         evidence.strays = len(self._records) - reached.bit_count()
         await self._try_switches(walk, roots, base)
+
+    def _was_cut(self, base: Listing) -> bool:
+        length = len(base.numbers)
+        return len(self._records) > length or self._counts.promises_more(base.total, length)
+
+    async def _make_plan(self, roots: list[Query], base: Listing, size: float, swept: bool) -> None:
+        counts, rows, cut = self._counts, len(self._records), self._was_cut(base)
+        records = round(size) * len(roots) if cut else rows
+        if (counts.hint(base.total) or 0) > counts.cap:
+            records = sum([counts.hint((await self._listings.open(r)).total) or 0 for r in roots])
+        requests = None
+        if records >= rows:
+            page_size = self._listings.page_size
+            self._forecast = Forecast(records, counts.cap, page_size, swept, rows, self._told)
+            requests = self._told + self._forecast.pages
+        self._plan = Plan(
+            describe_fields(self._evidence),
+            counts.cap if cut else None,
+            records if requests else None,
+            requests,
+        )
 
     def _broadest_queries(self) -> Iterator[list[Query]]:
         """Sets of queries that each span all records. The later suit sites that want a filter."""

@@ -79,6 +79,10 @@ class Walk:
         self._reversals = [(order.name, value) for order in orders for value in order.values]
         self._sorted_by: tuple[Range, bool] | None = None
 
+    @property
+    def sweeps(self) -> bool:
+        return self._sorted_by is not None
+
     async def learn_order(self, base: Listing) -> None:
         """Find a range that the site sorts by before it applies the cap, and the direction."""
         for control in self._findings.filters:
