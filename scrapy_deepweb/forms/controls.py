@@ -1,36 +1,27 @@
-"""What each widget of a search form is for, as far as its markup tells.
+"""What each control of a search form is for, by the user's hints and then by its markup.
 
 Guesses lean to the side that loses nothing. An "any" that is taken for an ordinary option merely
-costs requests, and the planner notices the opposite mistake. Whatever the form opens with is
+costs requests, and the planner notices the opposite mistake. Whatever a filter opens with is
 cleared, since defaults hide records, and a choice that cannot be cleared is asked with each option.
+Controls that are no filters are sent as the form has them.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal, InvalidOperation
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from ..planning import Choice, Field, Option, Order, Range, Switch, Text
-from . import vocabulary
-from .widgets import Widget, to_words
+from scrapy_depta.tables.steering import HintError
 
-ISO_DATE = "%Y-%m-%d"
-_ANY_VALUES = frozenset({"*", "%", "all", "any"})
-_SENTINELS = frozenset({"0", "-1", "none", "null"})
-_DATE_PARTS = (("yyyy|jjjj|aaaa", "%Y"), ("mm", "%m"), ("dd|tt|jj", "%d"))
+from ..planning import Choice, Field, Option, Order, Query, Span, Switch, Text
+from . import roles
+from .hints import AS_GIVEN, PAIR, Hints, check_names
+from .ranges import RangeInputs, amounts_of, find_pairs, read_range, side_of
+from .roles import Control
+from .widgets import BUTTONS, Widget, to_words
 
 Values: TypeAlias = dict[str, tuple[str, ...]]
-
-
-@dataclass(frozen=True)
-class RangeInputs:
-    low: str
-    high: str
-    date_format: str | None
 
 
 @dataclass
@@ -39,146 +30,232 @@ class Controls:
     unfiltered: Values = field(default_factory=dict)
     """What to submit, by input name, for the broadest search."""
     ranges: dict[str, RangeInputs] = field(default_factory=dict)
+    operators: dict[str, Values] = field(default_factory=dict)
+    """By field, what must be sent along with it."""
     unused: list[str] = field(default_factory=list)
-    """Inputs that are left blank and never used to narrow a search."""
+    """Filters that are left open and never used to narrow a search."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """What the inputs that are no fields were taken for."""
 
-
-def read_controls(widgets: Sequence[Widget]) -> Controls:
-    controls = Controls()
-    named = [widget for widget in widgets if widget.name]
-    groups: dict[str, list[Widget]] = {}
-    for widget in named:
-        if widget.kind in ("select", "radio", "checkbox"):
-            groups.setdefault(widget.name, []).append(widget)
-    for group in groups.values():
-        _read_group(group, controls)
-
-    boxes = [widget for widget in named if widget.is_box]
-    paired: set[str] = set()
-    for low, high in pairwise(boxes):
-        if low.name not in paired and _is_range(low, high):
-            paired |= {low.name, high.name}
-            _read_range(low, high, controls)
-    for box in boxes:
-        if box.name not in paired and box.element.get("readonly") is None:
-            controls.unfiltered[box.name] = ("",)
-            if box.kind in ("text", "search"):
-                controls.fields.append(Text(box.name))
+    def values(self, query: Query) -> Values:
+        values = dict(self.unfiltered)
+        for name, term in query.terms:
+            values |= self.operators.get(name, {})
+            if isinstance(term, Span):
+                values |= {box: (end,) for box, end in self.ranges[name].write(term).items()}
             else:
-                controls.unused.append(box.name)
-            paired.add(box.name)
-    return controls
+                values[name] = (term,) if isinstance(term, str) else term
+        return values
 
 
-def _read_group(group: list[Widget], controls: Controls) -> None:
-    first, name = group[0], group[0].name
-    if first.kind == "checkbox" and len(group) == 1:
-        controls.unfiltered[name] = ()
-        controls.fields.append(Switch(name, first.value, bool(first.selected)))
-        return
-    is_select = first.kind == "select"
-    options = first.options if is_select else tuple(Option(w.value, w.label) for w in group)
-    options = tuple({option.value: option for option in options}.values())
-    selected = tuple(value for widget in group for value in widget.selected)
-    multiple = first.kind == "checkbox" or first.element.get("multiple") is not None
-    words = first.words if is_select else to_words(name)
-
-    if not multiple and _is_page_size(words, options):
-        controls.unfiltered[name] = (max(options, key=lambda option: int(option.value)).value,)
-        return
-    if not multiple and _is_order(words, options):
-        others = tuple(option.value for option in options if option.value not in selected)
-        controls.fields.append(Order(name, others))
-        return
-
-    anything = _any_option(options, first.label if is_select else "")
-    listed = tuple(_without_count(option) for option in options if option != anything)
-    can_be_blank = anything is not None or multiple or not selected
-    if anything is not None:
-        controls.unfiltered[name] = (anything.value,)
-    elif can_be_blank:
-        controls.unfiltered[name] = ()
-    if listed:
-        controls.fields.append(Choice(name, listed, multiple, required=not can_be_blank))
-    else:
-        controls.unused.append(name)
+def read_controls(widgets: Sequence[Widget], hints: Hints | None = None) -> Controls:
+    return _Reading(widgets, hints or Hints()).read()
 
 
-def _is_page_size(words: str, options: Sequence[Option]) -> bool:
-    sizes = bool(options) and all(option.value.isdecimal() for option in options)
-    return sizes and bool(vocabulary.PAGE_SIZE.search(words))
+class _Reading:
+    def __init__(self, widgets: Sequence[Widget], hints: Hints) -> None:
+        self._hints, self._found = hints, Controls()
+        self._controls = {control.name: control for control in roles.group_controls(widgets)}
+        others = [w.name for w in widgets if w.name and w.kind not in BUTTONS]
+        hints.check_controls(self._controls, others)
+        for name, values in hints.options.items():
+            control = self._controls[name]
+            labels = {option.value: option.label for option in control.options}
+            values = tuple(_value_of(control, value) or value for value in values)
+            options = [Option(value, labels.get(value, value)) for value in values]
+            if anything := roles.any_option(control):
+                options = list(dict.fromkeys([anything, *options]))
+            self._controls[name] = replace(control, options=tuple(options))
+        self._fixed = {
+            name.removeprefix(AS_GIVEN): self._fixed_values(name, values)
+            for name, values in hints.fixed.items()
+        }
+        # Lists that name the result's columns help to tell others that do.
+        columns = {n for c in self._controls.values() if roles.is_column_list(c) for n in c.labels}
+        self._column_names = columns | {
+            label
+            for control in self._controls.values()
+            if columns and roles.is_display(control, columns)
+            for label in control.labels
+        }
+
+    def read(self) -> Controls:
+        kinds = {name: self._kind(control) for name, control in self._controls.items()}
+        pairs = self._pairs(kinds)
+        paired = {widget.name for pair in pairs for widget in pair}
+        single = [c for c in self._controls.values() if c.name not in paired]
+        for control in single:
+            if kinds[control.name] != "text":
+                self._read_control(control, kinds[control.name])
+        for low, high in pairs:
+            self._read_range(low, high)
+        for control in single:
+            if kinds[control.name] == "text":
+                self._read_control(control, "text")
+        self._read_operators(kinds)
+        self._found.unfiltered |= self._fixed
+        return self._found
+
+    def _fixed_values(self, name: str, values: tuple[str, ...]) -> tuple[str, ...]:
+        control = self._controls.get(name)
+        if control is None or not control.labels or self._is_waiting(control):
+            return values
+        if values == ("",) and control.first.kind in ("checkbox", "radio"):
+            return ()
+        values = tuple(_value_of(control, value) or value for value in values)
+        check_names(f"fixed: {name}", values, [o.value for o in control.options], "option")
+        return values
+
+    def _kind(self, control: Control) -> str:
+        name = control.name
+        if hinted := self._hints.kinds.get(name) or (name in self._hints.options and "choice"):
+            if hinted in ("choice", "sort") and not control.options:
+                raise HintError(f"kinds: {name} has no options; list them in the options hint")
+            return hinted
+        if any(name in n.split(PAIR) for n, kind in self._hints.kinds.items() if kind == "ignore"):
+            return "ignore"
+        if roles.is_page_size(control):
+            return "page_size"
+        if control.first.is_box:
+            return "text"
+        if roles.is_order(control):
+            return "sort"
+        if roles.is_operator(control):
+            return "operator"
+        shows_column = control.is_lone_checkbox and control.labels & self._column_names
+        if shows_column and to_words(control.first.value) in control.labels:
+            return "display"
+        return "display" if roles.is_display(control, self._column_names) else "choice"
+
+    def _pairs(self, kinds: dict[str, str]) -> list[tuple[Widget, Widget]]:
+        pairs = []
+        for name, kind in self._hints.kinds.items():
+            if name not in self._controls and kind != "ignore":
+                low, _, high = name.partition(PAIR)
+                pairs.append((self._controls[low].first, self._controls[high].first))
+        told = {*self._hints.kinds, *self._hints.options, *(w.name for p in pairs for w in p)}
+        ends = [
+            control.first
+            for name, control in self._controls.items()
+            if name not in told
+            and (kinds[name] == "text" or (kinds[name] == "choice" and amounts_of(control.first)))
+        ]
+        return pairs + find_pairs(ends)
+
+    def _read_range(self, low: Widget, high: Widget) -> None:
+        widest = {}
+        for widget in (low, high):
+            if widget.name in self._fixed:
+                widest[widget.name] = self._fixed[widget.name][0]
+            elif (anything := self._any_value(self._controls[widget.name])) is not None:
+                widest[widget.name] = anything
+        kind = self._hints.kinds.get(f"{low.name}{PAIR}{high.name}", "")
+        inputs = read_range(low, high, kind, widest)
+        self._found.ranges[inputs.field.name] = inputs
+        self._found.fields.append(inputs.field)
+        for end in (inputs.low, inputs.high):
+            self._found.unfiltered[end.name] = (end.widest,)
+            bound = end.name in self._fixed and end.widest and not end.options
+            if bound and inputs.read(end.widest) is None:
+                expected = f"a date as {inputs.date_format}" if inputs.date_format else "a number"
+                raise HintError(f"fixed: {end.name} takes {expected}, not {end.widest!r}")
+
+    def _read_control(self, control: Control, kind: str) -> None:
+        found, name = self._found, control.name
+        if name in self._fixed:
+            self._read_fixed(control, kind)
+        elif kind == "choice":
+            self._read_choice(control)
+        elif kind == "text":
+            self._read_box(control)
+        elif kind == "sort":
+            others = tuple(o.value for o in control.options if o.value not in control.selected)
+            found.fields.append(Order(name, others))
+        elif kind == "page_size":
+            sizes = [option.value for option in control.options if option.value.isdecimal()]
+            found.unfiltered[name] = (max(sizes, key=int),) if sizes else control.selected
+            found.notes[name] = "page size"
+        else:
+            found.notes[name] = "ignored" if kind == "ignore" else kind
+            if name in self._hints.any_values:
+                found.unfiltered[name] = (self._hints.any_values[name],)
+
+    def _read_fixed(self, control: Control, kind: str) -> None:
+        name, values = control.name, self._fixed[control.name]
+        if len(values) > 1 and kind in ("choice", "text"):
+            labels = {option.value: option.label for option in control.options}
+            options = tuple(Option(value, labels.get(value, value)) for value in values)
+            self._found.fields.append(Choice(name, options, control.multiple, not control.multiple))
+        else:
+            self._found.notes[name] = f"fixed at {', '.join(values)!r}"
+
+    def _read_box(self, control: Control) -> None:
+        name, box = control.name, control.first
+        if name not in self._hints.kinds and box.element.get("readonly") is not None:
+            self._found.notes[name] = "read-only"
+            return
+        self._found.unfiltered[name] = (self._any_value(control) or "",)
+        if name in self._hints.kinds or box.kind in ("text", "search"):
+            self._found.fields.append(Text(name))
+        else:
+            self._found.unused.append(name)
+
+    def _read_choice(self, control: Control) -> None:
+        found, name = self._found, control.name
+        if control.is_lone_checkbox:
+            found.unfiltered[name] = ()
+            found.fields.append(Switch(name, control.first.value, bool(control.selected)))
+            return
+        anything = self._any_value(control)
+        listed = tuple(option for option in control.options if option.value != anything)
+        required = anything is None and bool(control.selected) and not control.multiple
+        if not required and (control.options or anything):
+            found.unfiltered[name] = () if anything is None else (anything,)
+        side, amounts = side_of(control.first), amounts_of(control.first)
+        if side and amounts and name not in {*self._hints.kinds, *self._hints.options}:
+            # The options of a lone "at least" overlap, so they do not divide the records.
+            found.unfiltered.setdefault(name, (amounts[max(amounts, key=lambda a: a * side)],))
+            found.unused.append(name)
+        elif listed:
+            found.fields.append(Choice(name, listed, control.multiple, required))
+        elif self._may_have_parent():
+            found.fields.append(Choice(name, ()))
+        else:
+            found.unused.append(name)
+
+    def _any_value(self, control: Control) -> str | None:
+        if (hinted := self._hints.any_values.get(control.name)) is not None:
+            return _value_of(control, hinted) or hinted
+        if control.first.is_box and control.name in self._hints.options:
+            return ""
+        anything = roles.any_option(control)
+        return anything.value if anything else None
+
+    def _is_waiting(self, control: Control) -> bool:
+        return control.first.kind == "select" and len(control.options) == bool(
+            roles.any_option(control)
+        )
+
+    def _may_have_parent(self) -> bool:
+        """Whether a choice has been read, which may be the one that fills an empty select."""
+        return any(isinstance(f, Choice) for f in self._found.fields) or bool(self._fixed)
+
+    def _read_operators(self, kinds: dict[str, str]) -> None:
+        """An operator stays as it is until its operand has a value: "is not" nothing is "any"."""
+        controls = list(self._controls.values())
+        for place, operator in enumerate(controls):
+            if kinds[operator.name] != "operator" or operator.name in self._fixed:
+                continue
+            beside = controls[place + 1 : place + 2] + controls[max(place - 1, 0) : place]
+            operand = next((c for c in beside if c.name in operator.name), next(iter(beside), None))
+            if operand and (value := roles.operator_for(operator, operand)) is not None:
+                self._found.operators[operand.name] = {operator.name: (value,)}
+                if any(self._fixed.get(operand.name, ())):
+                    self._found.unfiltered[operator.name] = (value,)
 
 
-def _is_order(words: str, options: Sequence[Option]) -> bool:
-    # "Order" or "direction" alone may be a filter, as in zoology or on a railway.
-    said = to_words(" ".join(f"{option.value} {option.label}" for option in options))
-    return bool(
-        vocabulary.SORT.search(words)
-        or (vocabulary.MAYBE_SORT.search(words) and vocabulary.SORT_OPTION.search(said))
-    )
-
-
-def _any_option(options: Sequence[Option], caption: str) -> Option | None:
-    for option in options:
-        if not option.value.strip():
-            return option
-    for option in (*options[:1], *options[-1:]):
-        label = to_words(_without_count(option).label)
-        if vocabulary.ANY.fullmatch(label) or option.value.casefold() in _ANY_VALUES:
-            return option
-        prompts = not label or label == to_words(caption) or vocabulary.ANY.match(label)
-        if prompts and (option is options[0] or option.value.casefold() in _SENTINELS):
-            return option
-    return None
-
-
-def _without_count(option: Option) -> Option:
-    return Option(option.value, re.sub(r"\s+\(\d[\d,. ]*\)$", "", option.label))
-
-
-def _is_range(low: Widget, high: Widget) -> bool:
-    if low.kind != high.kind or low.name == high.name:
-        return False
-    ends = [_ends(widget) for widget in (low, high)]
-    if ends[0][0] and ends[1][1]:
-        return True
-    # Two typed boxes with only a dash between them, or names that differ in one place.
-    unlabelled = not to_words(high.label) or high.label == low.label
-    numbered = re.sub(r"\d", "", low.name) == re.sub(r"\d", "", high.name)
-    return low.kind in ("number", "date", "range") and (unlabelled or numbered)
-
-
-def _ends(widget: Widget) -> tuple[bool, bool]:
-    suffixed = re.sub(r"(min|max|from|to)$", r" \1", widget.name)
-    words = f"{widget.words} {to_words(suffixed)}"
-    return bool(vocabulary.MINIMUM.search(words)), bool(vocabulary.MAXIMUM.search(words))
-
-
-def _read_range(low: Widget, high: Widget, controls: Controls) -> None:
-    name = f"{low.name}..{high.name}"
-    dates = low.kind == "date" or (low.kind != "number" and bool(vocabulary.DATE.search(low.words)))
-    controls.ranges[name] = RangeInputs(low.name, high.name, _date_format(low) if dates else None)
-    controls.fields.append(Range(name, Decimal(1) if dates else _step(low), dates))
-    sliders = low.kind == "range"  # which cannot be left blank
-    controls.unfiltered[low.name] = (low.element.get("min", "0") if sliders else "",)
-    controls.unfiltered[high.name] = (high.element.get("max", "100") if sliders else "",)
-
-
-def _step(widget: Widget) -> Decimal:
-    """The place of the step's last digit: values often lie between steps of 5 or 1,000."""
-    try:
-        exponent = Decimal(widget.element.get("step", "1")).normalize().as_tuple().exponent
-    except InvalidOperation:
-        return Decimal(1)
-    return Decimal(1).scaleb(min(exponent, 0)) if isinstance(exponent, int) else Decimal(1)
-
-
-def _date_format(widget: Widget) -> str:
-    hint = f"{widget.element.get('placeholder', '')} {widget.label}".casefold()
-    shown = re.search(r"[a-z]{2,4}([-./])[a-z]{2}\1[a-z]{2,4}", hint)
-    if widget.kind == "date" or not shown:
-        return ISO_DATE
-    pattern = shown[0]
-    for letters, code in _DATE_PARTS:
-        pattern = re.sub(letters, code, pattern)
-    return pattern if pattern.count("%") == len(_DATE_PARTS) else ISO_DATE
+def _value_of(control: Control, text: str) -> str | None:
+    """The value of the option that the user names by value or by label."""
+    by_value = [o.value for o in control.options if o.value == text]
+    by_label = [o.value for o in control.options if o.label.casefold() == text.casefold()]
+    return next(iter(by_value or by_label), None)

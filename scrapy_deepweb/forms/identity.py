@@ -1,7 +1,7 @@
 """Giving each record an id that is the same in every query and every run.
 
-The id is the record's own link, less the parameters that only echo the visit or the search. With no
-such link it is a digest of the content, numbered when one list holds the same content again.
+The id is the column that the user names; else the record's own link, less the parameters that only
+echo the visit or the search; else an id column. With none of these it is a digest of the content.
 """
 
 from __future__ import annotations
@@ -10,48 +10,90 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from zlib import crc32
 
 from ..planning import Cells
+from . import vocabulary
+from .hints import check_names
+from .widgets import to_words
 
 _SECRET = re.compile(r"(?i).*(sess(ion)?_?id|token|[cx]srf.*|nonce)|sid|cfid|__.*")
-_TRACKING = re.compile(r"(?i)utm_.*|ref|referr?er|qid|page|offset|start")
-_PATH_SESSION = re.compile(r"(?i);jsessionid=[^/?]*")
+_TRACKING = re.compile(
+    r"(?i)utm_.*|ref_?|referr?er|qid|page|offset|start|pos|position|rank|highlight|hl"
+    r"|(back|return|next)_?(to|url)?|.*filters|search_?id"
+)
+_PATH_SESSION = re.compile(r"(?i);jsessionid=[^/?]*|/\(S\(\w+\)\)")
+_QUERY_WITHIN = re.compile(r"(?:^|[?&])[\w.\[\]-]+=[^=]")
 MIN_DISTINCT_LINKS = 0.9
+MIN_ROWS_TO_COMPARE = 3
 
 
 @dataclass(frozen=True)
 class Identity:
-    link: str | None
-    """The column with each record's own link."""
-    echoes: frozenset[str]
-    """Parameters of that link that say nothing about the record."""
-    counters: frozenset[str]
+    column: str | None
+    """The column with each record's own link or id."""
+    is_link: bool
+    is_given: bool
+    counters: tuple[str, ...]
     """Columns that only number the rows."""
+    parameters: Mapping[str, bool]
+    """For each parameter seen in the links, whether it is part of the id."""
 
     @classmethod
     def learn(
-        cls, rows: Sequence[Cells], kinds: Mapping[str, str], form_names: Collection[str]
+        cls,
+        rows: Sequence[Cells],
+        kinds: Mapping[str, str],
+        form_names: Collection[str],
+        key: str = "",
     ) -> Identity:
-        counters = frozenset(c for c in kinds if _counts_up([row.get(c) for row in rows]))
-        best, most = cls(None, frozenset(), counters), MIN_DISTINCT_LINKS * len(rows)
-        for column in (column for column, kind in kinds.items() if kind == "link"):
-            links = [link for row in rows if isinstance(link := row.get(column), str)]
-            candidate = cls(column, _echoes(links, form_names), counters)
+        ids = [
+            c for c in kinds if kinds[c] == "text" and vocabulary.ID_COLUMN.fullmatch(to_words(c))
+        ]
+        counters = tuple(c for c in kinds if c not in ids and _counts_up([r.get(c) for r in rows]))
+        if key:
+            check_names("key", [key], kinds, "column")
+            return cls(key, kinds[key] == "link", True, counters, {}).seeing(rows, form_names)
+        best, most = cls(None, False, False, counters, {}), MIN_DISTINCT_LINKS * len(rows)
+        for column in [*(column for column, kind in kinds.items() if kind == "link"), *ids]:
+            candidate = cls(column, column not in ids, False, counters, {}).seeing(rows, form_names)
             distinct = len({candidate.key(row) for row in rows} - {None})
-            if distinct > most:
+            if distinct > most and (candidate.is_link or distinct == len(rows)):
                 best, most = candidate, distinct
         return best
 
+    def seeing(self, rows: Sequence[Cells], form_names: Collection[str]) -> Identity:
+        """With a ruling on each new parameter. It is never revised, so that ids stay the same."""
+        links = [link for row in rows if self.is_link and (link := self._cell(row)) and "?" in link]
+        queries = [dict(parse_qsl(urlsplit(link).query, keep_blank_values=True)) for link in links]
+        new = sorted({name for query in queries for name in query} - set(self.parameters))
+        if not new:
+            return self
+        paths = [urlsplit(link).path for link in links]
+        parameters = dict(self.parameters)
+        for name in new:
+            values = [query.get(name, "") for query in queries]
+            echoes = bool(_SECRET.fullmatch(name) or _TRACKING.fullmatch(name))
+            echoes |= any(_QUERY_WITHIN.search(unquote(value)) for value in values)
+            if len(set(values)) == 1:
+                appeared = any(self.parameters.values()) or len(set(paths)) == len(paths)
+                echoes |= name in form_names or (appeared and len(links) >= MIN_ROWS_TO_COMPARE)
+            elif echoes or _counts_up(values):
+                others = [n for n in {*new, *parameters} - {name} if parameters.get(n, True)]
+                rest = {(p, *map(q.get, others)) for p, q in zip(paths, queries, strict=True)}
+                echoes = len(rest) == len(set(links))
+            parameters[name] = not echoes
+        return replace(self, parameters=parameters)
+
     def key(self, row: Cells) -> str | None:
-        link = row.get(self.link) if self.link else None
-        if not isinstance(link, str):
-            return None
-        parts = urlsplit(_PATH_SESSION.sub("", link))
+        cell = self._cell(row)
+        if not cell or not self.is_link:
+            return cell
+        parts = urlsplit(_PATH_SESSION.sub("", cell))
         pairs = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
-        kept = sorted(pair for pair in pairs if pair[0] not in self.echoes)
+        kept = sorted(pair for pair in pairs if self.parameters.get(pair[0], True))
         return parts._replace(query=urlencode(kept, errors="surrogateescape")).geturl()
 
     def texts(self, row: Cells, kinds: Mapping[str, str]) -> list[tuple[str, object]]:
@@ -59,34 +101,44 @@ class Identity:
 
     def digest(self, row: Cells, kinds: Mapping[str, str]) -> str:
         """Of the row's text. Blanks are left out, so a column added later changes no digest."""
-        cells = sorted((column, value) for column, value in self.texts(row, kinds) if value)
-        return hashlib.blake2b(json.dumps(cells).encode(), digest_size=12).hexdigest()
+        texts = self.texts(row, kinds)
+        cells = sorted((column, value) for column, value in texts if value not in (None, "", []))
+        data = json.dumps(cells, default=str).encode()
+        return hashlib.blake2b(data, digest_size=12).hexdigest()
+
+    def _cell(self, row: Cells) -> str | None:
+        cell = row.get(self.column) if self.column else None
+        return str(cell) if isinstance(cell, str | int) and cell != "" else None
 
 
 class Keys:
-    """Hands out keys, and watches for a link that turns out to be shared by different records."""
+    """Hands out keys, and watches for one that turns out to be shared by different records."""
 
     def __init__(self, identity: Identity) -> None:
+        self.identity = identity
         self.keyed = True
-        """Whether every row so far had a link."""
+        """Whether every row so far had a key."""
         self.conflicting = False
-        self._identity = identity
         self._first_seen: dict[str, bytes] = {}
 
     def key(self, row: Cells, kinds: Mapping[str, str]) -> str:
-        link = self._identity.key(row)
-        if link is None:
+        key = self.identity.key(row)
+        if key is None:
             self.keyed = False
-            return self._identity.digest(row, kinds)
-        # A byte a cell is enough to count the cells that differ.
+            return self.identity.digest(row, kinds)
+        if self.identity.is_given:
+            return key
+        # A byte a cell is enough to count the cells that differ; zero stands for a blank.
         cells = bytes(
-            crc32(ascii(cell).encode()) % 256 for _, cell in self._identity.texts(row, kinds)
+            crc32(ascii(row[column]).encode()) % 255 + 1 if row.get(column) else 0
+            for column, kind in kinds.items()
+            if kind == "text" and column not in self.identity.counters
         )
-        first = self._first_seen.setdefault(link, cells)
-        changed = sum(a != b for a, b in zip(first, cells, strict=False))
+        first = self._first_seen.setdefault(key, cells)
+        changed = sum(a != b for a, b in zip(first, cells, strict=False) if a and b)
         self.conflicting |= changed > 0
         # One cell may change between visits, as "5 minutes ago" does. More is another record.
-        return link if changed < 2 else f"{link}~{self._identity.digest(row, kinds)}"
+        return key if changed < 2 else f"{key}~{self.identity.digest(row, kinds)}"
 
 
 def without_secrets(url: str) -> str:
@@ -96,24 +148,8 @@ def without_secrets(url: str) -> str:
     return parts._replace(query="&".join(kept)).geturl()
 
 
-def _echoes(links: Sequence[str], form_names: Collection[str]) -> frozenset[str]:
-    queries = [dict(parse_qsl(urlsplit(link).query, keep_blank_values=True)) for link in links]
-    names = {name for query in queries for name in query}
-    varying = {name for name in names if len({query.get(name) for query in queries}) > 1}
-    paths_differ = len({urlsplit(link).path for link in links}) == len(links)
-    echoes = {
-        name
-        for name in names - varying
-        if name in form_names or _SECRET.fullmatch(name) or _TRACKING.fullmatch(name)
-    }
-    positions = {name for name in varying if _counts_up([query.get(name) for query in queries])}
-    if paths_differ or varying - positions:
-        echoes |= positions
-    return frozenset(echoes)
-
-
 def _counts_up(values: Sequence[object]) -> bool:
     numbers = [str(value).strip("#.) ") for value in values]
-    return len(values) > 2 and any(
+    return len(values) >= MIN_ROWS_TO_COMPARE and any(
         numbers == [str(first + i) for i in range(len(values))] for first in (0, 1)
     )

@@ -1,104 +1,184 @@
-"""Reading result pages into answers for the planner."""
+"""Reading result pages, or rows that the user has parsed, into answers for the planner."""
 
 from __future__ import annotations
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from lxml.html import HtmlElement
 
-from scrapy_depta import Table, Template, extract, next_page
+from scrapy_depta import Template
 from scrapy_depta.page import PageError, read_document
 
-from ..planning import Answer, Blank, Cursor, Failure, Page, Row, Total
+from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total
+from .hints import Hints
 from .identity import Identity, Keys
+from .layouts import Layouts, page_words, statements
+from .paging import next_cursor
 from .submission import SearchForm
 from .totals import Statement, stated_totals
 from .widgets import to_words
 
-_PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script | ancestor::style)]"
+STATE_VERSION = 1
 
 
 class ResultReader:
-    """Learns the template from the first list of results, and reads every later page with it."""
+    """Learns from the first results how to read rows, their keys and their total.
 
-    def __init__(self, form: SearchForm, form_page: Any) -> None:
-        self._form_page = form_page
-        self._form_names = {widget.name for widget in form.widgets}
-        options = (f"{o.value} {o.label}" for widget in form.widgets for o in widget.options)
-        captions = (f"{widget.value} {widget.label}" for widget in form.widgets)
-        self._form_words = _words(form.element) | set(
-            to_words(" ".join([*options, *captions])).split()
-        )
-        self._template: Template | None = None
+    `form` and `form_page` are None for a search that has no HTML form.
+    """
+
+    def __init__(
+        self, form: SearchForm | None = None, form_page: Any = None, hints: Hints | None = None
+    ) -> None:
+        self.revision = 0
+        """Goes up whenever `to_dict` has something new."""
+        self._form, self._hints = form, hints or Hints()
+        widgets = form.widgets if form else ()
+        self._form_names = {widget.name for widget in widgets}
+        options = (f"{o.value} {o.label}" for widget in widgets for o in widget.options)
+        captions = (f"{widget.value} {widget.label}" for widget in widgets)
+        around = page_words(form.element) if form else ""
+        self._form_words = set(to_words(" ".join([around, *options, *captions])).split())
+        self._layouts = Layouts(form_page, self._hints)
+        self._kinds: dict[str, str] = {}
         self._keys: Keys | None = None
         self._total_place: str | None = None
+        self._learnt = self._summary()
 
     @property
     def doubts(self) -> list[str]:
         if self._keys and self._keys.conflicting:
-            return ["Rows with the same link differ in content, so a link may not be one record."]
+            return ["Rows with the same key differ in content, so a key may not be one record."]
         return []
 
-    def read(self, response: Any, cursor: Cursor | None = None) -> Answer:
+    def read(
+        self, response: Any, cursor: Cursor | None = None, rows: Iterable[Cells] | None = None
+    ) -> Answer:
+        """A page's answer. With `rows`, only its total and its pager are read from the page."""
         try:
-            return self._read(response, cursor.earlier if cursor else ())
+            answer = self._read(response, cursor, None if rows is None else list(rows))
         except PageError as error:
-            return Failure(str(error))
+            answer = Failure(str(error))
+        self._note_learning()
+        return answer
 
-    def _read(self, response: Any, earlier: tuple[tuple[str, ...], ...]) -> Answer:
-        table = self._template.apply(response) if self._template else self._first_list(response)
-        if table is None or not table.rows:
-            return self._blank(read_document(response).root)
-        self._template = table.template
-        kinds = table.template.kinds
-        self._keys = self._keys or Keys(Identity.learn(table.rows, kinds, self._form_names))
-        keys = tuple(self._keys.key(cells, kinds) for cells in table.rows)
+    def read_rows(
+        self,
+        rows: Iterable[Cells],
+        cursor: Cursor | None = None,
+        *,
+        total: int | None = None,
+        next_url: str | None = None,
+    ) -> Page:
+        """The answer for rows that come from no web page. No rows means no results."""
+        rows = list(rows)
+        page, earlier = self._page(rows, _kinds_of(rows), cursor)
+        self._note_learning()
+        return replace(
+            page,
+            total=None if total is None or cursor else Total(total),
+            next=Cursor(next_url, earlier) if next_url and page.rows else None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What has been learnt, as data for JSON."""
+        keys = self._keys
+        return {
+            "version": STATE_VERSION,
+            "templates": [template.to_dict() for template in self._layouts.templates],
+            "link_shapes": self._layouts.link_shapes,
+            "kinds": list(self._kinds.items()),
+            "total_place": self._total_place,
+            "identity": asdict(keys.identity) if keys else None,
+            "keyed": keys is None or keys.keyed,
+            "conflicting": bool(keys and keys.conflicting),
+        }
+
+    def restore(self, data: Mapping[str, Any], rows: Iterable[Row] = ()) -> None:
+        """Go on from `to_dict`. `rows` are those read so far, in the order of their reading."""
+        if data.get("version") != STATE_VERSION:
+            raise ValueError(f"the reader's state has version {data.get('version')!r}")
+        self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
+        self._layouts.link_shapes = list(data["link_shapes"])
+        self._kinds, self._total_place = dict(data["kinds"]), data["total_place"]
+        if identity := data["identity"]:
+            self._keys = Keys(Identity(**{**identity, "counters": tuple(identity["counters"])}))
+            for row in rows:
+                self._keys.key(row.cells, self._kinds)
+            self._keys.keyed, self._keys.conflicting = data["keyed"], data["conflicting"]
+        self._learnt = self._summary()
+
+    def _read(self, response: Any, cursor: Cursor | None, given: list[Cells] | None) -> Answer:
+        table = self._layouts.read(response) if given is None else None
+        rows: Sequence[Cells] = table.rows if table else given or []
+        root = read_document(response).root
+        if not rows:
+            return self._blank(root)
+        page, earlier = self._page(rows, table.template.kinds if table else _kinds_of(rows), cursor)
+        if not page.rows:
+            return page
+        page = replace(page, next=next_cursor(response, earlier, self._form))
+        if cursor:
+            return page
+        stated = statements(table) if table else stated_totals(root, (), len(rows))
+        options = self._form.dependent_options(response) if self._form else {}
+        return replace(page, total=self._total(stated, len(rows)), options=options)
+
+    def _page(
+        self, rows: Sequence[Cells], kinds: Mapping[str, str], cursor: Cursor | None
+    ) -> tuple[Page, tuple[tuple[str, ...], ...]]:
+        """The rows with their ids, and the keys of the query's pages up to this one."""
+        earlier = cursor.earlier if cursor else ()
+        if not rows:
+            return Page(()), earlier
+        self._kinds |= {c: kind for c, kind in kinds.items() if c not in self._kinds}
+        if self._keys is None:
+            self._keys = Keys(Identity.learn(rows, kinds, self._form_names, self._hints.key))
+        self._keys.identity = self._keys.identity.seeing(rows, self._form_names)
+        keys = tuple(self._keys.key(cells, self._kinds) for cells in rows)
         keyed = self._keys.keyed
-        if earlier and keys == earlier[-1] and (keyed or len(set(keys)) > 1):
-            return Page(())  # past the end, some sites repeat the last page
+        if keys in earlier and (keyed or len(set(keys)) > 1):
+            return Page(()), earlier  # past the end, some sites repeat the last or first page
 
         # Within one page even a link may repeat; across pages that is the order shifting.
         seen = Counter(() if keyed else (key for page in earlier for key in page))
-        rows = []
-        for key, cells in zip(keys, table.rows, strict=True):
+        found = []
+        for key, cells in zip(keys, rows, strict=True):
             seen[key] += 1
-            rows.append(Row(key if seen[key] == 1 else f"{key}~{seen[key]}", cells))
-        url = next_page(response)
-        return Page(
-            tuple(rows),
-            total=None if earlier else self._total(table),
-            next=Cursor(url, (*earlier, keys)) if url else None,
-            keyed=keyed,
-        )
+            found.append(Row(key if seen[key] == 1 else f"{key}~{seen[key]}", cells))
+        return Page(tuple(found), keyed=keyed), (*earlier, keys)
 
-    def _first_list(self, response: Any) -> Table | None:
-        """The page's main list, unless it is a sidebar on a page with no results."""
-        table = extract(response)
-        if table is None or next_page(response) or any(s.strength for s in _statements(table)):
-            return table
-        before = table.template.apply(self._form_page)
-        return None if before and before.rows == table.rows else table
-
-    def _total(self, table: Table) -> Total | None:
-        """The total, always from the place where the first page had it."""
-        statements = _statements(table)
-        if self._total_place is None:
-            self._total_place = statements[0].place if statements else ""
-        return next((s.total for s in statements if s.place == self._total_place), None)
+    def _total(self, stated: Sequence[Statement], shown: int) -> Total | None:
+        """The total, always from the place where the first list had it."""
+        if self._total_place is None and shown > 1:
+            self._total_place = stated[0].place if stated else ""
+        return next((s.total for s in stated if s.place == self._total_place), None)
 
     def _blank(self, root: HtmlElement) -> Blank:
         """The page's wording, less anything that may echo the query."""
-        words = sorted(word for word in _words(root) - self._form_words if word.isalpha())
+        words = sorted(w for w in set(page_words(root).split()) - self._form_words if w.isalpha())
         return Blank(hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest())
 
+    def _summary(self) -> object:
+        keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)
+        return list(self._layouts.templates), len(self._kinds), self._total_place, keys
 
-def _statements(table: Table) -> list[Statement]:
-    elements = [element for row in table.elements for element in row]
-    return stated_totals(elements[0].getroottree().getroot(), elements, len(table.rows))
+    def _note_learning(self) -> None:
+        if (summary := self._summary()) != self._learnt:
+            self._learnt = summary
+            self.revision += 1
 
 
-def _words(element: HtmlElement) -> set[str]:
-    """The words of the whole page that the element is on."""
-    return set(to_words(" ".join(element.xpath(_PROSE))).split())
+def _kinds_of(rows: Sequence[Cells]) -> dict[str, str]:
+    kinds: dict[str, str] = {}
+    for row in rows:
+        for column, cell in row.items():
+            if isinstance(cell, str) and cell.startswith(("http://", "https://", "/")):
+                kinds.setdefault(column, "link")
+            elif cell is not None:
+                kinds[column] = "text"
+    return kinds

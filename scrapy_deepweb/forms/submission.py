@@ -2,52 +2,21 @@
 
 from __future__ import annotations
 
-import codecs
-from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
-from typing import Any, Protocol
-from urllib.parse import urlencode, urljoin, urlsplit
+from dataclasses import dataclass, replace
 
 from lxml.html import HtmlElement
 
-from ..planning import Field, Query, Span
-from .controls import Controls, Values, read_controls
-from .finding import best_search_form, search_button
+from ..planning import Choice, Field, Option, Query
+from .controls import Controls, read_controls
+from .finding import FormError, choose_form
+from .hints import Hints
+from .roles import any_option, group_controls
+from .sending import Form, FormPage, Submission
 from .widgets import Widget, read_widgets
 
-MULTIPART = "multipart/form-data"
-_BOUNDARY = "----FormBoundaryq7Xk2Lw9Zr4Tn6Vb"
-
-
-class FormPage(Protocol):
-    """What we need of a response."""
-
-    @property
-    def url(self) -> str: ...
-    @property
-    def encoding(self) -> str: ...
-    @property
-    def selector(self) -> Any: ...
-
 
 @dataclass(frozen=True)
-class Submission:
-    method: str
-    url: str
-    body: bytes = b""
-    content_type: str | None = None
-
-
-@dataclass(frozen=True)
-class SearchForm:
-    element: HtmlElement
-    action: str
-    method: str
-    multipart: bool
-    encoding: str
-    widgets: tuple[Widget, ...]
-    button: Widget | None
+class SearchForm(Form):
     controls: Controls
 
     @property
@@ -55,103 +24,58 @@ class SearchForm:
         return self.controls.fields
 
     def fill(self, query: Query) -> Submission:
-        pairs = [(self._encode(name), self._encode(value)) for name, value in self._entries(query)]
-        if self.method == "GET":
-            url = urlsplit(self.action)._replace(query=urlencode(pairs), fragment="").geturl()
-            return Submission("GET", url)
-        if self.multipart:
-            content_type = f"{MULTIPART}; boundary={_BOUNDARY}"
-            return Submission("POST", self.action, _multipart(pairs), content_type)
-        body = urlencode(pairs).encode()
-        return Submission("POST", self.action, body, "application/x-www-form-urlencoded")
+        return self.submit(self.controls.values(query))
 
-    def _encode(self, text: str) -> bytes:
-        return text.encode(self.encoding, "xmlcharrefreplace")
+    def refreshed(self, response: FormPage) -> SearchForm:
+        """The same form and fields, with the tokens and address that it has on a newer page."""
+        if not (found := self._again(response)):
+            raise FormError(f"The search form is no longer at {response.url}")
+        element, widgets = found
+        fresh = {w.name: w for w in widgets if w.kind == "hidden"}
+        kept = [w for w in self.widgets if w.kind != "hidden"]
+        if [w.name for w in self.widgets if w.kind == "hidden"] != list(fresh):
+            kept = [w for w in widgets if w.kind == "hidden"] + kept
+        else:
+            kept = [fresh[w.name] if w.kind == "hidden" else w for w in self.widgets]
+        return replace(self, element=element, widgets=tuple(kept), page=response)
 
-    def _entries(self, query: Query) -> list[tuple[str, str]]:
-        """Names and values in the order of the page."""
-        chosen = self._values(query)
-        unsent = dict(chosen)
-        entries = []
-        for widget in self.widgets:
-            name = widget.name
-            if widget is self.button and widget.kind == "image":
-                entries += [(f"{name}.{axis}" if name else axis, "1") for axis in "xy"]
-            elif not name:
-                continue
-            elif widget is self.button:
-                entries.append((name, widget.value))
-            elif name in chosen and widget.kind != "hidden":
-                entries += [(name, value) for value in unsent.pop(name, ())]
-            else:
-                entries += [(name, value) for value in widget.selected]
-        return entries
+    def dependent_options(self, response: FormPage) -> dict[str, tuple[Option, ...]]:
+        """The options that this page gives to the selects that were empty at first."""
+        waiting = {f.name for f in self.fields if isinstance(f, Choice) and not f.options}
+        found = self._again(response) if waiting else None
+        options = {}
+        for control in group_controls(found[1] if found else ()):
+            anything = any_option(control)
+            if control.name in waiting and (
+                listed := [o for o in control.options if o != anything]
+            ):
+                options[control.name] = tuple(listed)
+        return options
 
-    def _values(self, query: Query) -> Values:
-        values = dict(self.controls.unfiltered)
-        for name, term in query.terms:
-            if not isinstance(term, Span):
-                values[name] = (term,) if isinstance(term, str) else term
-                continue
-            inputs = self.controls.ranges[name]
-            for box, end in ((inputs.low, term.low), (inputs.high, term.high)):
-                if end is not None:
-                    values[box] = (_write(end, inputs.date_format),)
-        return values
+    def _again(self, response: FormPage) -> tuple[HtmlElement, list[Widget]] | None:
+        """The form that has most of this one's controls."""
+        names = {control.name for control in group_controls(self.widgets)}
+        best, most = None, len(names) / 2
+        for form in response.selector.xpath("//form"):
+            widgets = read_widgets(form.root)
+            shared = len(names & {widget.name for widget in widgets})
+            alike = sum(form.root.get(a) == self.element.get(a) for a in ("id", "action")) / 3
+            if shared and shared + alike > most:
+                best, most = (form.root, widgets), shared + alike
+        return best
+
+
+def choose_search_form(response: FormPage, hints: Hints | None = None) -> SearchForm:
+    """The page's search form. `FormError` lists the page's forms if none is clearly one."""
+    hints = hints or Hints()
+    form = choose_form(response, hints)
+    controls = read_controls(form.widgets, hints)
+    return SearchForm(form.element, form.widgets, form.button, response, controls)
 
 
 def find_search_form(response: FormPage) -> SearchForm | None:
     """The page's search form, or None. It is never a login, newsletter, contact or cart form."""
-    root = response.selector.root
-    element = best_search_form(root) if isinstance(root, HtmlElement) else None
-    if element is None:
-        return None
-    widgets = read_widgets(element)
-    button = search_button(widgets)
-
-    def setting(name: str) -> str:
-        override = button.element.get(f"form{name}") if button else None
-        return (override or element.get(name) or "").strip()
-
     try:
-        base = urljoin(response.url, root.xpath("string(//base/@href)").strip())
-        action = urljoin(base, setting("action")) if setting("action") else response.url
-    except ValueError:
+        return choose_search_form(response)
+    except FormError:
         return None
-    return SearchForm(
-        element,
-        action,
-        method="POST" if setting("method").upper() == "POST" else "GET",
-        multipart=setting("enctype").lower() == MULTIPART,
-        encoding=_encoding(element.get("accept-charset", ""), response.encoding),
-        widgets=tuple(widgets),
-        button=button,
-        controls=read_controls(widgets),
-    )
-
-
-def _encoding(accepted: str, page_encoding: str) -> str:
-    for name in [*accepted.replace(",", " ").split(), page_encoding]:
-        try:
-            found = codecs.lookup(name).name
-        except LookupError:
-            continue
-        return "utf-8" if found.startswith("utf") else found
-    return "utf-8"
-
-
-def _write(end: Decimal, date_format: str | None) -> str:
-    if date_format:
-        return date.fromordinal(int(end)).strftime(date_format)
-    return f"{end.normalize():f}"
-
-
-def _multipart(pairs: list[tuple[bytes, bytes]]) -> bytes:
-    boundary = _BOUNDARY.encode()
-    part = b'--%s\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n'
-    parts = (part % (boundary, _quote_name(name), value) for name, value in pairs)
-    return b"".join(parts) + b"--%s--\r\n" % boundary
-
-
-def _quote_name(name: bytes) -> bytes:
-    return name.replace(b'"', b"%22").replace(b"\r", b"%0D").replace(b"\n", b"%0A")

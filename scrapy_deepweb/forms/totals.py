@@ -86,7 +86,10 @@ def _read(text: str, shown: int) -> tuple[Total, int] | None:
     best = max(left, key=numbers.__getitem__)
     lead = " ".join(to_words(text[: matches[best].start()]).split()[-2:])
     at_least = bool(matches[best][2] or vocabulary.MORE_THAN.search(lead))
-    return Total(numbers[best], at_least), strength
+    about = bool(vocabulary.ABOUT.search(lead)) or text[: matches[best].start()].endswith(
+        ("~", "≈")
+    )
+    return Total(numbers[best], at_least, about), strength
 
 
 def _counts_pages(text: str, number: re.Match[str]) -> bool:

@@ -54,13 +54,14 @@ MAYBE_SORT = _any_of(words="order ord orden ordre tri dir direction")
 SORT_OPTION = _any_of(stems="asc desc relevan newest oldest latest lowest highest", words="a_z")
 PAGE_SIZE = _any_of(
     stems="per_?page page_?size page_?len pro_seite par_page por_p[aá]gina per_pagina на_страниц "
-    "na_stron max_?results num_?results",
+    "na_stron max_?results num_?results page_?limit results_?per "
+    "hits_?per",
     words="limit rpp ipp",
     anywhere="每页 表示件数",
 )
 MINIMUM = _any_of(
     stems="min start begin",
-    words="from low lower lo gte? after since von ab de du desde da dal van od от с",
+    words="from low lower lo gte? after since between zwischen entre von ab de du desde da dal van od от с",
 )
 MAXIMUM = _any_of(
     stems="max end",
@@ -81,3 +82,38 @@ MORE_THAN = _any_of(
     "meer_dan ponad более свыше",
 )
 RESET = _any_of(stems="reset clear cancel zurücksetz réinitial effacer limpiar borrar сброс очист")
+REMOVE = _any_of(words="delete remove rm del destroy discard löschen entfernen supprimer eliminar")
+APPLY = _any_of(
+    stems="anzeig aktualisier affich mostr показ",
+    words="go ok update apply show submit run view display list refresh los",
+)
+ABOUT = _any_of(
+    stems="approx estimat ungefähr environ aproxim ongeveer około přibližně ungefär примерно около",
+    words="about around roughly nearly almost etwa rund ca circa cerca_de unos",
+    anywhere="約 约 약",
+)
+NOTHING = _any_of(
+    stems=r"no_(?:[a-z]+_)?(?:result|match|record) nothing_(?:was_)?(?:found|match) "
+    r"keine_(?:treffer|ergebnis) aucun_r sin_resultado nessun_r geen_result brak_wynik не_найден "
+    r"0_(?:result|match|treffer|résultat)",
+)
+COLUMNS = _any_of(
+    stems="(?:show|display|output|visible)_fields fields_to",
+    words="columns? cols spalten colonnes columnas colunas colonne kolommen столбцы",
+)
+DISPLAY = _any_of(
+    stems="group(?:ed)?_?(?:[a-z]+_)?by gruppier search_?(?:in|by|field)s?$ look_in "
+    "(?:view|display)_?(?:as|mode) (?:output|export)_?(?:format|as) add_filter",
+    words="layout",
+)
+ID_COLUMN = re.compile(r"(?:\w+ )?(?:id|uuid)|pk|sku|isbn|doi|ref|reference|key")
+
+# Operators are matched against a whole label in lower case.
+EQUALS = re.compile(r"=|==|is|equals?(?: to)?|is equal to|exact(?:ly| match)?|ist|gleich|est|es")
+STARTS = re.compile(r"(?:begins?|starts?|starting) with|beginnt mit|commence par|empieza por")
+CONTAINS = re.compile(r"contains?|like|includes?|enthält|contient|contiene|содержит")
+OTHER_OPERATOR = re.compile(
+    r"[<>≤≥≠]=?|!=|<>|and|or|(?:is|does) not\b.*|not|doesn.?t .*|ends? with|endet mit"
+    r"|(?:is )?(?:greater|less|more) than(?: or equal(?: to)?)?|before|after|ist nicht|n.est pas"
+    r"|(?:match )?(?:all|any)(?: of the(?:se)?)? (?:words?|terms?)|(?:exact )?phrase"
+)

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
+from urllib.parse import unquote
 
 from lxml.html import HtmlElement
 
 from ..planning import Option
 
 TAGS = ("input", "select", "textarea", "button")
-BUTTONS = frozenset({"submit", "image", "button", "reset"})
+BUTTONS = frozenset({"submit", "image", "button", "reset", "postback"})
+PRESSABLE = frozenset({"submit", "image", "postback"})
+CHOICES = frozenset({"select", "radio", "checkbox"})
 _NOT_TEXT = BUTTONS | {"hidden", "checkbox", "radio", "password", "file", "select", "textarea"}
 MAX_LABEL_LENGTH = 80
+_POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
 
 
 @dataclass(frozen=True)
 class Widget:
     kind: str
-    """An input's type, or "select" or "textarea"."""
+    """An input's type, "select", "textarea", or "postback" for ASP.NET's submitting links."""
     name: str
     value: str
     label: str
@@ -32,6 +36,11 @@ class Widget:
     def is_box(self) -> bool:
         """Whether one types a line into it."""
         return self.kind not in _NOT_TEXT
+
+    @property
+    def heading(self) -> str:
+        """The words of its fieldset's legend."""
+        return to_words(self.element.xpath("string(ancestor::fieldset[1]/legend)"))
 
     @property
     def words(self) -> str:
@@ -54,11 +63,23 @@ def text_of(element: HtmlElement) -> str:
 def read_widgets(form: HtmlElement) -> list[Widget]:
     root = form.getroottree().getroot()
     labels = {label.get("for"): label for label in root.iter("label") if label.get("for")}
-    return [
-        _read(element, labels.get(element.get("id")))
-        for element in _members(form, root)
-        if not element.xpath("@disabled | ancestor::fieldset[@disabled] | ancestor::template")
-    ]
+    widgets = []
+    for element in _members(form, root):
+        widget = _read(element, labels.get(element.get("id")))
+        if not element.xpath("@disabled | ancestor::fieldset[@disabled] | ancestor::template"):
+            widgets.append(widget)
+        elif widget.kind == "select" and len(widget.options) < 2:  # it may wait for a parent
+            widgets.append(replace(widget, selected=(), options=()))
+    return widgets + _postbacks(form)
+
+
+def _postbacks(form: HtmlElement) -> list[Widget]:
+    widgets = []
+    for element in form.xpath(".//a[@href] | .//*[@type='button'][@onclick][not(@disabled)]"):
+        if call := _POSTBACK.search(unquote(element.get("href", "") + element.get("onclick", ""))):
+            label = _caption(element, "postback", None) or element.xpath("string(.//img/@alt)")
+            widgets.append(Widget("postback", call[1], call[2], label, element))
+    return widgets
 
 
 def _members(form: HtmlElement, root: HtmlElement) -> list[HtmlElement]:
@@ -89,7 +110,7 @@ def _read(element: HtmlElement, label: HtmlElement | None) -> Widget:
     if kind == "select":
         return Widget(kind, name, "", caption, element, *_options(element))
     if kind == "textarea":
-        value = element.text or ""
+        value = re.sub(r"\r?\n", "\r\n", re.sub(r"^\r?\n", "", element.text or ""))
     unticked = kind in ("checkbox", "radio") and element.get("checked") is None
     selected = () if unticked or kind in BUTTONS else (value,)
     return Widget(kind, name, value, caption, element, (), selected)

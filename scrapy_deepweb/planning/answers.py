@@ -18,6 +18,9 @@ class Cursor:
 
     url: str
     earlier: tuple[tuple[str, ...], ...] = ()
+    body: str | None = None
+    """What to POST, as Latin-1 text, when the pager is a form."""
+    content_type: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Total:
 
     value: int
     at_least: bool = False
+    approximate: bool = False
 
 
 @dataclass(frozen=True)
