@@ -31,6 +31,12 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+def plain(text: str) -> str:
+    """As databases mostly compare names: without case, accents or punctuation."""
+    letters = (c for c in normalize("NFKD", text.casefold()) if not combining(c))
+    return normalize("NFC", re.sub(r"[\W_]+", " ", "".join(letters))).strip()
+
+
 class OptionColumn:
     """A column that shows the label, or the value, of a choice's option."""
 
@@ -57,28 +63,29 @@ class RangeColumn:
 
 @dataclass(frozen=True)
 class TextColumn:
-    """A column of names, compared as databases mostly do: without case, accents or punctuation."""
+    """A column of names, read `plain` unless `verbatim`."""
 
     name: str
+    verbatim: bool = False
 
     def read(self, cells: Cells) -> str | None:
         cell = cells.get(self.name)
         if not isinstance(cell, str) or "://" in cell:
             return None
-        letters = (c for c in normalize("NFKD", cell.casefold()) if not combining(c))
-        return normalize("NFC", re.sub(r"[\W_]+", " ", "".join(letters))).strip() or None
+        return (cell.strip() if self.verbatim else plain(cell)) or None
 
 
 Column: TypeAlias = OptionColumn | RangeColumn | TextColumn
 
 
 def text_columns(sample: Sequence[Cells]) -> list[TextColumn]:
-    """The columns that a text box may search, those with the most distinct values first."""
-    columns = [TextColumn(name) for name in _names(sample)]
-    distinct = {
-        column: len({column.read(cells) for cells in sample} - {None}) for column in columns
-    }
-    return sorted((c for c in columns if distinct[c] > 1), key=lambda column: -distinct[column])
+    """The columns that a text box may search: words before numbers, then the most varied."""
+    columns = (TextColumn(name) for name in _names(sample))
+    texts = {c: {text for cells in sample if (text := c.read(cells))} for c in columns}
+    return sorted(
+        (column for column in texts if texts[column]),
+        key=lambda c: (not any(map(str.isalpha, "".join(texts[c]))), -len(texts[c])),
+    )
 
 
 def option_columns(field: Choice, sample: Sequence[Cells]) -> list[OptionColumn]:

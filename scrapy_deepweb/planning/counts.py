@@ -23,21 +23,18 @@ def looks_round(number: int) -> bool:
 
 
 class Counts:
-    def __init__(self) -> None:
+    def __init__(self, given_cap: int | None = None) -> None:
         self.cap = 0
         """The longest list seen, which is the cap if the site has one."""
-        self._cap_is_given = False
+        self.given_cap = given_cap
+        """It only lowers the cap: one that is too high would pass cut lists for whole."""
         self._largest = 0
         self._precise_digits = 1
         self._agreed = self._disagreed = 0
         self._inexact_digits = inf
 
-    def take_cap(self, cap: int) -> None:
-        self.cap, self._cap_is_given = cap, True
-
     def note_length(self, length: int) -> None:
-        if not self._cap_is_given:
-            self.cap = max(self.cap, length)
+        self.cap = max(self.cap, min(length, self.given_cap or length))
 
     def note_stated(self, total: Total | None) -> None:
         if total and not total.at_least:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from enum import Enum
 from typing import TypeAlias
 
 
@@ -38,11 +39,24 @@ class Range:
     """For a pair of selects, the values that both offer, rising. No other end is asked for."""
 
 
+class Match(str, Enum):
+    PREFIX = "prefix"
+    ANYWHERE = "substring"
+    WORD = "word"
+    EXACT = "exact"
+
+    @property
+    def needs_values(self) -> bool:
+        """Whether only what rows have shown can be typed, and not every next letter."""
+        return self in (Match.WORD, Match.EXACT)
+
+
 @dataclass(frozen=True)
 class Text:
-    """A text box. It is used if it turns out to match the start of a column."""
+    """A text box. Probes find out which column it searches, and how it matches."""
 
     name: str
+    match: Match = Match.PREFIX
 
 
 @dataclass(frozen=True)

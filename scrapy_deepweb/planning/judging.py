@@ -13,11 +13,13 @@ from typing import Any
 
 from .counts import Counts, looks_round
 from .coverage import Coverage, Verdict
-from .fields import Choice, Field, Query, Range, Span, Switch, write_end
+from .fields import Choice, Field, Query, Range, Span, Switch, Text, write_end
 from .listings import Listing, Listings
 from .probing import Findings
 from .records import Records
 from .walk import Trace
+
+SMALLEST_CAP = 5
 
 
 @dataclass
@@ -40,6 +42,11 @@ class Evidence:
 def judge(evidence: Evidence, *, finished: bool, doubts: Sequence[str]) -> Coverage:
     total = _unfiltered_total(evidence, finished)
     verdict, reasons = _decide(evidence, total, finished, [*doubts, *_doubts(evidence)])
+    if not evidence.listings.keyed:
+        reasons.append(
+            "Rows have no key, so look-alikes were counted in queries that do not overlap, "
+            "and the savings that rest on overlap were off."
+        )
     counts, proven = evidence.counts, verdict is Verdict.COMPLETE
     return Coverage(
         verdict,
@@ -106,12 +113,13 @@ def _decide(
         gaps.append(f"{total - rows} of the {total} records that the site states are missing.")
     elif counts.promises_more(base.total, rows):
         gaps.append(f"The site states about {counts.hint(base.total)} records.")
+    if not gaps and not failed and not doubts and _is_one_short_list(evidence):
+        return Verdict.PROBABLY_COMPLETE, ["One list holds every record that any search gave."]
+    doubts = [*doubts, *_doubts_of_splits(evidence)]
     if evidence.covered and not gaps:
         if doubts:
             return Verdict.UNKNOWN, doubts
         return Verdict.PROBABLY_COMPLETE, ["Every query was narrowed to fit under the cap."]
-    if _is_one_short_list(evidence) and not gaps and not doubts:
-        return Verdict.PROBABLY_COMPLETE, ["The whole list is as long as the site states."]
 
     known_missing = bool(gaps) or any(not listing.pages for listing in failed)
     known_missing |= any(counts.promises_more(one.total, counts.cap) for one in stuck)
@@ -125,19 +133,26 @@ def _decide(
 
 
 def _is_one_short_list(evidence: Evidence) -> bool:
-    """A list that matches its total, at a length that no one would choose as a cap."""
+    """Whether no search gave more than the broadest list, and that does not look cut short."""
     base, rows = evidence.base, len(evidence.records)
-    likely_cap = rows >= 10 and (looks_round(rows) or rows % 4 == 0 or rows % 5 == 0)
-    return (
-        base is not None
-        and not base.query.terms
-        and evidence.counts.hint(base.total) == len(base.numbers) == rows
-        and not likely_cap
-    )
+    if base is None or base.query.terms or not base.ended or base.unsure_end:
+        return False
+    if len(base.numbers) != rows or evidence.trace.look_alikes_unsure:
+        return False
+    if base.total and base.total.at_least:
+        return False
+    if evidence.covered or rows < (evidence.counts.given_cap or 0):
+        return True
+    if rows >= 10 and (looks_round(rows) or rows % 4 == 0 or rows % 5 == 0):
+        return False  # a length that someone may have chosen as a cap
+    ends_mid_page = rows % evidence.listings.page_size != 0
+    was_narrowed = any(0 < length < rows for length in evidence.listings.lengths())
+    is_stated = evidence.counts.hint(base.total) == rows
+    return is_stated or ends_mid_page or was_narrowed or rows < SMALLEST_CAP
 
 
-def _doubts(evidence: Evidence) -> list[str]:
-    doubts = list(evidence.doubts)
+def _doubts_of_splits(evidence: Evidence) -> list[str]:
+    doubts = []
     if leaky := sorted(evidence.findings.leaky & evidence.trace.uncounted):
         doubts.append(
             f"Some records may have no value that can be asked for in {', '.join(leaky)}, "
@@ -145,18 +160,22 @@ def _doubts(evidence: Evidence) -> list[str]:
         )
     if not all(map(evidence.counts.is_known_inexact, evidence.trace.unreached_totals)):
         doubts.append("Some totals are a little higher than the records found, and may be exact.")
+    for name, gap in evidence.trace.gaps.items():
+        index = evidence.records.ranges.get(name)
+        if (index and index.finest < gap) or name in evidence.trace.finer:
+            doubts.append(f"Some values of {name} lie between the steps it was cut at.")
+    return doubts
+
+
+def _doubts(evidence: Evidence) -> list[str]:
+    doubts = list(evidence.doubts)
     if misread := evidence.records.misread:
         doubts.append(f"Some results did not match what was asked for {', '.join(misread)}.")
-    for control in (f for f in evidence.findings.filters if isinstance(f, Range)):
-        index = evidence.records.ranges.get(control.name)
-        values = index.histogram() if index and control.name in evidence.trace.uncounted else {}
-        if any((steps := value / control.step) != int(steps) for value in values):
-            doubts.append(f"Some values of {control.name} lie between the steps it was cut at.")
     if evidence.strays and evidence.covered:
         doubts.append("Some records turned up outside the queries that should have held them.")
     if len(evidence.listings.empty_wordings) > 1 or evidence.listings.false_wordings:
         doubts.append("Some pages without rows may have been errors, not empty results.")
-    if evidence.trace.look_alikes:
+    if evidence.trace.look_alikes_unsure:
         doubts.append("Records have no link, and some look alike, so they cannot be told apart.")
     return doubts
 
@@ -177,7 +196,7 @@ def _assumptions(evidence: Evidence) -> list[str]:
         if isinstance(control, Switch) and control.name not in evidence.widened
     ]
     if not evidence.listings.keyed:
-        assumptions.append("Rows with the same content in different queries are the same record.")
+        assumptions.append("No record has two values in a field that the rows do not show.")
     return assumptions
 
 
@@ -190,6 +209,9 @@ def _describe_field(evidence: Evidence, control: Field) -> dict[str, Any]:
     described: dict[str, Any] = {"name": control.name, "kind": type(control).__name__.lower()}
     if isinstance(control, Choice):
         described["options"] = len(control.options)
+    for tested in findings.filters:
+        if tested.name == control.name and isinstance(tested, Text):
+            described["match"] = tested.match.value
     if column := findings.columns.get(control.name):
         described["column"] = column.name
     if reason := findings.dropped.get(control.name):

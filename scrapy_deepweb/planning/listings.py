@@ -4,20 +4,27 @@ A page without rows is not taken for "no results" on sight. The first time its w
 query known to have rows is asked again, and then the same query. Only if the first still has its
 rows and the second is still blank is that wording the site's way to say "nothing". If the known
 query comes back blank too, we are blocked.
+
+A list is cut at the cap in one of three ways: it has no next page, its next page repeats an earlier
+one, or its next page is refused. Once two lists were refused at the cap, none is read past it.
 """
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from .answers import Answer, Ask, Blank, Cursor, Failure, Page, Total
 from .counts import Counts
-from .fields import Query, Span
+from .fields import Option, Query, Span
+from .look_alikes import LookAlikes
 from .records import Records, RecordSet, record_set
 from .tasks import Promise, Tasks
 
 MAX_FAILURES_IN_A_ROW = 12
+REFUSALS_THAT_SHOW_A_CAP = 2
 
 
 @dataclass
@@ -33,6 +40,11 @@ class Listing:
     failure: str | None = None
     blank: Blank | None = None
     reading: Promise[None] | None = None
+    options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
+    unsure_end: bool = False
+    """Whether the page taken for a repeat may have been more look-alikes."""
+    page_marks: set[int] = field(default_factory=set)
+    contents: Counter[str] = field(default_factory=Counter)
 
     @property
     def records(self) -> RecordSet:
@@ -49,6 +61,7 @@ class Listings:
         self.page_size = 1
         self.stopped: str | None = None
         self.keyed = True
+        self.look_alikes = LookAlikes(records)
         self.empty_wordings: set[str] = set()
         self.false_wordings: set[str] = set()
         """Wordings of blank pages that stood where records are known to be."""
@@ -59,6 +72,7 @@ class Listings:
         self._awaited: dict[Ask, Promise[Answer]] = {}
         self._trials: dict[str, Promise[Answer]] = {}
         self._known_good: Query | None = None
+        self._refusals: Counter[int] = Counter()
         self._asked = self._failures_in_a_row = 0
 
     def __len__(self) -> int:
@@ -68,7 +82,13 @@ class Listings:
         return query in self._listings
 
     def failed(self) -> list[Listing]:
-        return [listing for listing in self._listings.values() if listing.failure]
+        """A page refused at the cap is no failure."""
+        cap = self._counts.cap if len(self._records) > self._counts.cap else None
+        return [one for one in self._listings.values() if one.failure and len(one.numbers) != cap]
+
+    def lengths(self) -> set[int]:
+        """Of the lists that were read to their end."""
+        return {len(listing.numbers) for listing in self._listings.values() if listing.ended}
 
     def forget(self, name: str) -> None:
         """Drop the listings that were asked with a wrong idea of this field."""
@@ -111,35 +131,68 @@ class Listings:
         length = len(listing.numbers)
         return (
             listing.ended
+            and not listing.unsure_end
             and (length < self._counts.cap or not length)
             and len(set(listing.numbers)) == length  # a shifting order repeats some and skips some
             and not self._counts.promises_more(listing.total, length)
         )
 
+    def _met_cap(self, listing: Listing) -> bool:
+        length = len(listing.numbers)
+        return 0 < length == self._counts.cap and self._refusals[length] >= REFUSALS_THAT_SHOW_A_CAP
+
     async def _read_page(self, listing: Listing) -> None:
+        if self._met_cap(listing):
+            listing.ended = True
+            return
         answer = await self._fetch(listing.query, listing.next)
         if isinstance(answer, Blank):
             answer = await self._explain(listing, answer)
         if isinstance(answer, Failure):
             listing.failure = answer.reason
+            self._refusals[len(listing.numbers)] += 1
             await self._note_failure()
             return
         self._failures_in_a_row = 0
         if not listing.pages:
-            listing.total = answer.total
+            listing.total, listing.options = answer.total, answer.options
             self._counts.note_stated(answer.total)
-        if answer.rows:
-            self._known_good = self._known_good or listing.query
-            self.keyed &= answer.keyed
-        self._records.check(listing.query, answer.rows)
+        if self._repeats(listing, answer):
+            answer = Page(())
+        self._take_rows(listing, answer)
         listing.pages += 1
-        listing.numbers += self._records.numbers(answer.rows)
         listing.next, listing.ended = answer.next, answer.next is None
         length = len(listing.numbers)
-        if listing.ended and 0 < length < self._counts.cap:
-            self._counts.note_whole_list(listing.total, length)
+        if listing.ended:
+            listing.page_marks.clear()
+            listing.contents.clear()
+            if 0 < length < self._counts.cap and not listing.unsure_end:
+                self._counts.note_whole_list(listing.total, length)
         self._counts.note_length(length)
-        self.page_size = max(self.page_size, len(answer.rows))
+        if length > (self._counts.hint(listing.total) or length):
+            self._counts.note_found(listing.total, len(set(listing.numbers)))
+
+    def _repeats(self, listing: Listing, page: Page) -> bool:
+        mark = hash(tuple(row.id for row in page.rows))
+        if mark not in listing.page_marks:
+            listing.page_marks.add(mark)
+            return False
+        if page.keyed or len(page.rows) < self.page_size or len({r.id for r in page.rows}) > 1:
+            return True
+        # A full page of look-alikes: a site that repeats pages offers a next one for ever.
+        listing.unsure_end = page.next is not None
+        return listing.unsure_end
+
+    def _take_rows(self, listing: Listing, page: Page) -> None:
+        if page.rows:
+            self._known_good = self._known_good or listing.query
+            self.keyed &= page.keyed
+            self.page_size = max(self.page_size, len(page.rows))
+        self._records.check(listing.query, page.rows)
+        if page.keyed:
+            listing.numbers += self._records.add(page.rows)
+        else:
+            listing.numbers += self.look_alikes.add(page.rows, listing.contents)
 
     def _fetch(self, query: Query, cursor: Cursor | None, recheck: bool = False) -> Promise[Answer]:
         for name, term in query.terms:

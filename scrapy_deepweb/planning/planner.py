@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from math import prod
 
-from .answers import Answer, Ask, Page, Row
+from .answers import Answer, Ask, Row
 from .counts import Counts
 from .coverage import Coverage
 from .fields import Choice, Field, Order, Query, Range, Switch, Text
@@ -25,27 +25,44 @@ from .listings import Listing, Listings
 from .probing import Prober
 from .progress import Forecast, Plan, Progress
 from .records import Records
+from .splitting import Splitter
+from .sweeping import find_sweep
 from .tasks import Tasks
-from .walk import Node, Walk
+from .walk import Walk
 
 MAX_ROOTS = 5000
+MAX_WALKS = 12
 
 
 class Planner:
-    """`cap` overrules the cap that lists show. With `plan_only`, it stops after the probes."""
+    """A list of `cap` rows counts as cut short. With `plan_only`, it stops after the probes.
+
+    Without `mutual_information`, splits go by overall shares alone: to measure what it saves.
+    """
 
     def __init__(
-        self, fields: Sequence[Field], *, cap: int | None = None, plan_only: bool = False
+        self,
+        fields: Sequence[Field],
+        *,
+        cap: int | None = None,
+        plan_only: bool = False,
+        mutual_information: bool = True,
     ) -> None:
-        self._fields, self._given_cap, self._plan_only = fields, cap, plan_only
+        self._mutual_information = mutual_information
+        self._fields, self._plan_only = fields, plan_only
         self._told = 0
         self._plan: Plan | None = None
         self._forecast: Forecast | None = None
-        self._tasks, self._records, self._counts = Tasks(), Records(), Counts()
+        self._tasks, self._records, self._counts = Tasks(), Records(), Counts(cap)
         self._listings = Listings(self._tasks, self._records, self._counts)
         self._evidence = Evidence(fields, self._listings, self._records, self._counts)
         self._crawling = self._tasks.spawn(self._crawl())
         self._tasks.run()
+
+    @property
+    def stopped(self) -> str | None:
+        """Why no more will be asked, if the site has stopped answering."""
+        return self._listings.stopped
 
     def take(self, limit: int) -> list[Ask]:
         """Up to `limit` asks that are due, newest first, so that branches are finished in turn."""
@@ -57,13 +74,12 @@ class Planner:
         return self._listings.outbox.get(key)
 
     def tell(self, ask: Ask, answer: Answer) -> list[Row]:
-        """Take an ask's answer, and return its rows that no earlier answer had."""
-        new = self._records.add(answer.rows) if isinstance(answer, Page) else []
+        """Take an ask's answer, and return the records that are new."""
         self._told += 1
         if not self._listings.stopped:
             self._listings.deliver(ask, answer)
             self._tasks.run()
-        return new
+        return self._records.take_new()
 
     def coverage(self, doubts: Sequence[str] = ()) -> Coverage:
         """The verdict so far. `doubts` are reasons, known to the caller, not to trust the walk."""
@@ -97,11 +113,9 @@ class Planner:
         evidence.findings = findings = prober.findings
         findings.filters.sort(key=lambda tested: [f.name for f in filters].index(tested.name))
         self._records.settle(findings.columns)
-        # A given cap above the length at which a list was seen to be cut would lose rows.
-        if self._given_cap and (self._given_cap <= self._counts.cap or not self._was_cut(base)):
-            self._counts.take_cap(self._given_cap)
 
         orders = [f for f in self._fields if isinstance(f, Order)]
+        sweep = await find_sweep(base, findings, self._listings, self._records, self._counts)
         walk = Walk(
             self._tasks,
             self._listings,
@@ -110,20 +124,29 @@ class Planner:
             findings,
             orders,
             evidence.trace,
+            Splitter(findings.filters, self._records, findings.leaky, self._mutual_information),
+            sweep,
         )
-        await walk.learn_order(base)
         size = await walk.estimate_size(base)
-        await self._make_plan(roots, base, size, walk.sweeps)
-        if self._plan_only:
-            return
-        walks = [self._tasks.spawn(walk.cover(Node(root, size))) for root in roots]
-        outcomes = [await outcome for outcome in walks]
-        evidence.covered = all(outcome.covered for outcome in outcomes)
-        reached = 0
-        for outcome in outcomes:
-            reached |= outcome.records
-        evidence.strays = len(self._records) - reached.bit_count()
-        await self._try_switches(walk, roots, base)
+        await self._make_plan(roots, base, size, swept=sweep is not None)
+        if not self._plan_only:
+            await self._walk(walk, roots, size)
+            await self._try_switches(walk, roots, base)
+
+    async def _walk(self, walk: Walk, roots: list[Query], size: float) -> None:
+        """Walk again while rows show new values to type, or a trusted total proves inexact."""
+        evidence, trace = self._evidence, self._evidence.trace
+        for _ in range(MAX_WALKS):
+            before = len(self._records)
+            trace.stuck.clear()
+            trace.counted.clear()
+            outcome = await walk.cover_all(roots, size)
+            misled = any(self._counts.unrounded(total) is None for total in trace.counted)
+            evidence.covered = outcome.covered and not misled
+            evidence.strays = len(self._records) - outcome.records.bit_count()
+            learnt = trace.guessed and not outcome.covered and len(self._records) > before
+            if not misled and not learnt:
+                return
 
     def _was_cut(self, base: Listing) -> bool:
         length = len(base.numbers)
@@ -148,7 +171,7 @@ class Planner:
 
     def _broadest_queries(self) -> Iterator[list[Query]]:
         """Sets of queries that each span all records. The later suit sites that want a filter."""
-        choices = [f for f in self._fields if isinstance(f, Choice)]
+        choices = [f for f in self._fields if isinstance(f, Choice) and f.options]
         required = [choice for choice in choices if choice.required]
         if prod(len(choice.options) for choice in required) > MAX_ROOTS:
             self._evidence.doubts.append(
@@ -193,8 +216,7 @@ class Planner:
                 self._evidence.widened.append(switch.name)
                 roots = [_flip(root, switch) for root in roots]
                 base = flipped
-                for outcome in [self._tasks.spawn(walk.cover(Node(root))) for root in roots]:
-                    self._evidence.covered &= (await outcome).covered
+                self._evidence.covered &= (await walk.cover_all(roots)).covered
 
 
 def _flip(query: Query, switch: Switch) -> Query:

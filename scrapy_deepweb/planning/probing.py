@@ -7,18 +7,17 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from .answers import Cells
-from .columns import Column, RangeColumn, option_columns, range_columns, text_columns
+from .boxes import probe_box
+from .columns import Column, RangeColumn, option_columns, range_columns
 from .counts import Counts
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
 from .listings import Listing, Listings
 from .ranges import blind_cut
-from .records import Records
+from .records import Records, last_place
 
 MAX_OPTIONS_TRIED = 6
 MAX_COLUMNS_TRIED = 8
-MAX_TEXT_COLUMNS_TRIED = 3
 MIN_WITNESSES = 5
-MIN_PREFIXED = 0.9  # the rest start with a letter that the site takes for the same
 
 
 @dataclass
@@ -96,40 +95,37 @@ class Prober:
         return self._listings.is_whole(one) and len(one.numbers) < len(other.numbers)
 
     async def _probe_text(self, box: Text) -> Text | str:
-        for column in text_columns(self._sample)[:MAX_TEXT_COLUMNS_TRIED]:
-            initials = Counter(text[0] for cells in self._sample if (text := column.read(cells)))
-            if len(initials) < 2:
-                continue
-            for initial, _ in initials.most_common(2):
-                found = [
-                    column.read(c) or "" for c in self._cells(await self._open(box.name, initial))
-                ]
-                if sum(text.startswith(initial) for text in found) <= MIN_PREFIXED * len(found):
-                    break
-            else:
-                self.findings.columns[box.name] = column
-                # No alphabet is sure to be whole, and a name may end where its prefix does.
-                self.findings.leaky.add(box.name)
-                return box
-        return "it does not match the start of any column"
+        async def search(text: str) -> list[Cells]:
+            return self._cells(await self._open(box.name, text))
+
+        if not (found := await probe_box(self._sample, search)):
+            return "it finds no value of any column"
+        match, self.findings.columns[box.name] = found
+        # No alphabet or list of values is sure to be whole.
+        self.findings.leaky.add(box.name)
+        return replace(box, match=match)
 
     async def _probe_range(self, control: Range) -> Range | str:
-        for column in list(range_columns(control, self._sample))[:MAX_COLUMNS_TRIED]:
+        columns = [] if control.stops else list(range_columns(control, self._sample))
+        for column in columns[:MAX_COLUMNS_TRIED]:
             values = sorted(v for cells in self._sample if (v := column.read(cells)) is not None)
-            places = min(int(value.as_tuple().exponent) for value in values)
-            step = min(control.step, Decimal(1).scaleb(places))
+            step = min(control.step, *map(last_place, values))
             if await self._shows(control.name, column, values[len(values) // 2], step):
                 self.findings.columns[control.name] = column
                 if len(values) < len(self._sample):
                     self.findings.leaky.add(control.name)
                 return replace(control, step=step)
-        cut = blind_cut(control, Span())
+        stops = control.stops
+        cut = stops[len(stops) // 2] if stops else blind_cut(control, Span())
         below = await self._open(control.name, Span(None, cut))
-        above = await self._open(control.name, Span(cut + control.step, None))
+        above = await self._open(control.name, Span(cut if stops else cut + control.step, None))
         if failure := below.failure or above.failure:
             return f"it could not be tested: {failure}"
         if not below.numbers and not above.numbers:
             return "it gives no results for any value"
+        if stops and _same_start(below, above):  # the two share the rows at the cut
+            below = await self._open(control.name, Span(None, stops[0]))
+            above = await self._open(control.name, Span(stops[-1], None))
         return "two of its ranges give the same results" if _same_start(below, above) else control
 
     async def _shows(self, name: str, column: RangeColumn, value: Decimal, step: Decimal) -> bool:

@@ -7,14 +7,17 @@ need a query of their own are cut apart at the step.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
 from .fields import Range, Span
 
 FIRST_DAY_TRIED = Decimal(date(2020, 1, 1).toordinal())
 GROWTH = 4
+FINEST_CUT = Decimal("0.000001")
 # Past these, the records of an open-ended span are not going to be told apart by this field.
 LARGEST_NUMBER = Decimal(10) ** 15
 DAYS = Span(Decimal(date(1000, 1, 1).toordinal()), Decimal(date(3000, 1, 1).toordinal()))
@@ -23,7 +26,30 @@ DAYS = Span(Decimal(date(1000, 1, 1).toordinal()), Decimal(date(3000, 1, 1).toor
 def can_cut(field: Range, span: Span) -> bool:
     limits = DAYS if field.dates else Span(-LARGEST_NUMBER, LARGEST_NUMBER)
     ends = [end for end in (span.low, span.high) if end is not None]
+    if field.stops:
+        return bool(inner_stops(field, span))
     return not span.is_point and (len(ends) == 2 or all(end in limits for end in ends))
+
+
+def inner_stops(field: Range, span: Span) -> list[Decimal]:
+    return [stop for stop in field.stops if stop in span and stop not in (span.low, span.high)]
+
+
+def cut_at_stops(field: Range, span: Span, wanted: int) -> list[Span]:
+    stops = inner_stops(field, span)
+    pieces = min(max(wanted, 2), len(stops) + 1)
+    cuts = [stops[(len(stops) + 1) * i // pieces - 1] for i in range(1, pieces)]
+    return [Span(low, high) for low, high in pairwise([span.low, *cuts, span.high])]
+
+
+def cut_finer(field: Range, span: Span) -> list[Span]:
+    """Halves of a span only one step wide, whose rows were not all at its two ends."""
+    if field.dates or field.stops or span.low is None or span.high is None:
+        return []
+    width = span.high - span.low
+    if not FINEST_CUT < width <= field.step:
+        return []
+    return halve(replace(field, step=Decimal(1).scaleb(width.adjusted() - 1)), span)
 
 
 def blind_cut(field: Range, span: Span) -> Decimal:
@@ -31,7 +57,9 @@ def blind_cut(field: Range, span: Span) -> Decimal:
     origin = FIRST_DAY_TRIED if field.dates else Decimal(0)
     stride = 365 if field.dates else 16 * field.step
     if span.low is not None and span.high is not None:
-        return span.low + (span.high - span.low) / field.step // 2 * field.step
+        width = span.high - span.low
+        step = min(field.step, Decimal(1).scaleb(width.adjusted()))
+        return span.low + width / step // 2 * step
     if span.low is not None:
         return span.low + max(stride, (GROWTH - 1) * abs(span.low - origin))
     if span.high is not None:
@@ -48,6 +76,13 @@ def halve(field: Range, span: Span) -> list[Span]:
     if cut == span.low:
         return [Span(span.low, span.low), Span(span.high, span.high)]
     return [Span(span.low, cut), Span(cut, span.high)]
+
+
+def widest_gap(pieces: Iterable[Span]) -> Decimal | None:
+    """Between neighbours that do not share their boundary."""
+    spans = sorted(pieces, key=lambda s: (s.low is not None, s.low or 0, not s.is_point))
+    gaps = (b.low - a.high for a, b in pairwise(spans) if a.high is not None and b.low is not None)
+    return max(gaps, default=None) or None
 
 
 def pack(

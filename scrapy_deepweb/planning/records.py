@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import reduce
 from operator import or_
@@ -16,11 +17,15 @@ from typing import Generic, TypeAlias, TypeVar
 
 from .answers import Cells, Row
 from .columns import Column, OptionColumn, RangeColumn
-from .fields import Query, Span, Term
+from .fields import Query, Range, Span, Term
 
 RecordSet: TypeAlias = int
 V = TypeVar("V", Decimal, str)
 LAST_CHARACTER = "\U0010ffff"
+
+
+def last_place(value: Decimal) -> Decimal:
+    return Decimal(1).scaleb(min(int(value.as_tuple().exponent), 0))
 
 
 def record_set(numbers: Iterable[int]) -> RecordSet:
@@ -32,6 +37,12 @@ def record_set(numbers: Iterable[int]) -> RecordSet:
     for number in numbers:
         bits[(number - first) >> 3] |= 1 << ((number - first) & 7)
     return int.from_bytes(bits, "little") << first
+
+
+def members(records: RecordSet) -> Iterator[int]:
+    bits, at = f"{records:b}"[::-1], -1
+    while (at := bits.find("1", at + 1)) >= 0:
+        yield at
 
 
 class OptionIndex:
@@ -56,6 +67,8 @@ class SortedIndex(Generic[V]):
         self.read: Callable[[Cells], V | None] = read
         self.values: list[V | None] = []
         """By record number."""
+        self.finest = Decimal(1)
+        """The place of the last digit of the most precise number."""
         self._distinct: list[V] = []
         self._numbers: dict[V, list[int]] = {}
 
@@ -66,6 +79,8 @@ class SortedIndex(Generic[V]):
             if value is not None:
                 if value not in self._numbers:
                     insort(self._distinct, value)
+                    if isinstance(value, Decimal):
+                        self.finest = min(self.finest, last_place(value))
                 self._numbers.setdefault(value, []).append(number)
 
     def matching(self, low: V | None, high: V | None) -> RecordSet:
@@ -90,13 +105,15 @@ class Records:
         self.misread: list[str] = []
         """Fields whose column turned out not to show them."""
         self._sampling = True
+        self._verbatim: set[str] = set()
+        self._new: list[Row] = []
         self._numbers: dict[str, int] = {}
 
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def add(self, rows: Iterable[Row]) -> list[Row]:
-        """Take in rows, and return those that are new."""
+    def add(self, rows: Sequence[Row]) -> list[int]:
+        """Take in rows, and return their numbers."""
         first, new = len(self), []
         for row in rows:
             if row.id not in self._numbers:
@@ -107,10 +124,17 @@ class Records:
             self.sample += cells
         for index in self._indexes():
             index.add(first, cells)
+        self._new += new
+        return [self._numbers[row.id] for row in rows]
+
+    def take_new(self) -> list[Row]:
+        new, self._new = self._new, []
         return new
 
-    def numbers(self, rows: Sequence[Row]) -> list[int]:
-        return [self._numbers[row.id] for row in rows]
+    def at_finest(self, field: Range) -> Range:
+        """The range with a step as fine as any value seen."""
+        index = self.ranges.get(field.name)
+        return replace(field, step=min(field.step, index.finest)) if index else field
 
     def settle(self, columns: dict[str, Column]) -> None:
         """Start indexing by the columns that were found to show each field."""
@@ -121,6 +145,8 @@ class Records:
                 self.ranges[name] = SortedIndex(column.read)
             else:
                 self.texts[name] = SortedIndex(column.read)
+                if column.verbatim:
+                    self._verbatim.add(name)
         for index in self._indexes():
             index.add(0, self.sample)
         self.sample, self._sampling = [], False
@@ -148,9 +174,9 @@ class Records:
         if isinstance(term, Span):
             return self.ranges[name].matching(term.low, term.high) if name in self.ranges else 0
         if isinstance(term, str):
-            return (
-                self.texts[name].matching(term, term + LAST_CHARACTER) if name in self.texts else 0
-            )
+            # For a box that also matches inside a text, these are some of its matches.
+            last = term if name in self._verbatim else term + LAST_CHARACTER
+            return self.texts[name].matching(term, last) if name in self.texts else 0
         return self.options[name].matching(term) if name in self.options else 0
 
     def _contradicts(self, name: str, term: Term, cells: Cells) -> bool:

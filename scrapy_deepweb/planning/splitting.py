@@ -16,12 +16,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from math import log2
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from math import ceil, log2
 from typing import TypeVar
 
 from . import ranges
-from .fields import Choice, Filter, Query, Range, Term, Text
+from .fields import Choice, Filter, Match, Query, Range, Term, Text
+from .listings import Listing
 from .records import LAST_CHARACTER, Records
 
 FILL = 0.85  # of the cap, when packing; aiming higher overflows too often
@@ -47,10 +49,20 @@ class Split:
     """How much of the field's entropy the path took away, in bits."""
     sweep: bool = False
     """Whether the parts leave out what the query's own sorted list has shown."""
+    gap: Decimal | None = None
+    """The width of the widest interval that lies between two parts of a range."""
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether the parts are only the values that rows happened to show."""
+        return isinstance(self.field, Text) and self.field.match.needs_values
 
 
 class Splitter:
-    def __init__(self, filters: Sequence[Filter], records: Records, leaky: set[str]) -> None:
+    def __init__(
+        self, filters: Sequence[Filter], records: Records, leaky: set[str], use_path: bool
+    ) -> None:
+        self._use_path = use_path
         self._filters, self._records, self._leaky = filters, records, leaky
         self._stated_shares: dict[tuple[str, str], list[float]] = {}
 
@@ -60,16 +72,26 @@ class Splitter:
             for value in term:
                 self._stated_shares.setdefault((field.name, value), []).append(share / len(term))
 
-    def choose(
-        self, query: Query, listed: Sequence[int], capfuls: float, spent: Collection[str]
-    ) -> Split | None:
-        """The best split of a query that holds `capfuls` times the cap and listed these records."""
-        splits = [
-            self._split(field, query, listed, capfuls)
-            for field in self._filters
-            if field.name not in spent and _can_narrow(field, query)
-        ]
-        return self._best(splits, capfuls)
+    def choose(self, listing: Listing, capfuls: float, spent: Collection[str]) -> Split | None:
+        """The best split of a query that holds `capfuls` times the cap."""
+        query, listed = listing.query, listing.numbers if self._use_path else []
+        fields = [self._as_offered(f, listing) for f in self._filters if f.name not in spent]
+        splits = [self._split(f, query, listed, capfuls) for f in fields if _can_narrow(f, query)]
+        return self._best([split for split in splits if split.parts], capfuls)
+
+    def cut_finer(self, query: Query) -> Split | None:
+        """The last resort: a range may hold values finer than its step."""
+        for field in self._filters:
+            if not isinstance(field, Range) or field.name in self._records.ranges:
+                continue
+            if halves := ranges.cut_finer(field, query.span(field)):
+                return Split(field, tuple((half, 0.5) for half in halves), 1.0, 0.0)
+        return None
+
+    def _as_offered(self, field: Filter, listing: Listing) -> Filter:
+        if isinstance(field, Choice) and not field.options:
+            return replace(field, options=listing.options.get(field.name, ()), multiple=False)
+        return self._records.at_finest(field) if isinstance(field, Range) else field
 
     def option_shares(self, field: Choice, query: Query) -> dict[str, float]:
         """p(option | query), leaning on each term's evidence where the query's own is thin."""
@@ -89,7 +111,7 @@ class Splitter:
 
         overall = _normalise({value: members[value].bit_count() + 0.5 for value in values})
         terms = query.without(field.name).terms
-        if not terms:
+        if not terms or not self._use_path:
             return overall
         expected = dict(overall)
         for term in terms:
@@ -102,7 +124,21 @@ class Splitter:
             return self._split_choice(field, query, capfuls)
         if isinstance(field, Range):
             return self._split_range(field, query, listed, capfuls)
+        if field.match.needs_values:
+            return self._split_by_values(field, listed)
         return self._split_text(field, query, listed)
+
+    def _split_by_values(self, field: Text, listed: Sequence[int]) -> Split:
+        """One part for each value, or word, that any row has shown."""
+        index = self._records.texts[field.name]
+        here = Counter(index.values[number] for number in listed)
+        weights: dict[str, float] = {}
+        for text, share in _normalise(index.histogram()).items():
+            for value in text.split() if field.match is Match.WORD else [text]:
+                weights[value] = weights.get(value, 0) + here[text] + PRIOR_WEIGHT * share
+        shares = _normalise(weights)
+        parts = tuple(sorted(shares.items(), key=lambda part: -part[1]))
+        return Split(field, parts, _entropy(shares.values()), 0.0)
 
     def _split_text(self, field: Text, query: Query, listed: Sequence[int]) -> Split:
         """One part for each character that may come next."""
@@ -139,8 +175,13 @@ class Splitter:
     ) -> Split:
         span = query.span(field)
         index = self._records.ranges.get(field.name)
+        if field.stops:
+            spans = ranges.cut_at_stops(field, span, ceil(capfuls / FILL))
+            return Split(field, tuple((s, 1 / len(spans)) for s in spans), log2(len(spans)), 0.0)
         if index is None:
-            return Split(field, tuple((half, 0.5) for half in ranges.halve(field, span)), 1.0, 0.0)
+            halves = ranges.halve(field, span)
+            gap = ranges.widest_gap(halves)
+            return Split(field, tuple((half, 0.5) for half in halves), 1.0, 0.0, gap=gap)
         seen = Counter(v for n in listed if (v := index.values[n]) is not None and v in span)
         overall = _normalise(index.histogram(span.low, span.high))
         # One list is too few rows to place many cuts, so all known values make up the difference.
@@ -150,14 +191,15 @@ class Splitter:
         target = min(FILL / capfuls, MAX_SHARE)
         entropy = _entropy(shares.values())
         pieces = tuple(ranges.pack(field, span, shares, target))
-        return Split(field, pieces, entropy, max(_entropy(overall.values()) - entropy, 0.0))
+        told = max(_entropy(overall.values()) - entropy, 0.0)
+        return Split(field, pieces, entropy, told, gap=ranges.widest_gap(s for s, _ in pieces))
 
     def _best(self, splits: list[Split], capfuls: float) -> Split | None:
         shown_ranges = [s for s in splits if s.field.name in self._records.ranges]
         # A range that is too coarse to finish the job now is kept for last, where it packs well.
         left_to_choices = capfuls / max((2**s.entropy for s in shown_ranges), default=1.0)
 
-        def rank(split: Split) -> tuple[bool, bool, int, float]:
+        def rank(split: Split) -> tuple[bool, bool, bool, int, float]:
             field, kind, order = split.field, 2, -split.entropy
             if isinstance(field, Range):
                 if split in shown_ranges and 2**split.entropy >= capfuls:
@@ -170,7 +212,9 @@ class Splitter:
                 kind = 0
             elif 2**split.entropy >= HEADROOM * left_to_choices:
                 kind, order = 1, len(split.parts)
-            return split.entropy < MIN_BITS, field.name in self._leaky, kind, order
+            # A box that matches inside a text gives each row many times over.
+            overlaps = isinstance(field, Text) and field.match in (Match.ANYWHERE, Match.WORD)
+            return overlaps, split.entropy < MIN_BITS, field.name in self._leaky, kind, order
 
         return min(splits, key=rank, default=None)
 
@@ -179,8 +223,8 @@ def _can_narrow(field: Filter, query: Query) -> bool:
     if isinstance(field, Range):
         return ranges.can_cut(field, query.span(field))
     if isinstance(field, Text):
-        return len(query.typed(field)) < MAX_PREFIX_LENGTH
-    return len(query.values(field)) > 1 or not query.fixes(field.name)
+        return len(query.typed(field)) < (1 if field.match.needs_values else MAX_PREFIX_LENGTH)
+    return len(query.values(field)) > (1 if query.fixes(field.name) else 0)
 
 
 def _pack_options(values: list[str], shares: Mapping[str, float], target: float) -> list[list[str]]:

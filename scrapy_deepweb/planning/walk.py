@@ -13,24 +13,26 @@ slipped between them. An overflowing node is
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
 from .answers import Total
 from .counts import Counts
-from .fields import Choice, Order, Query, Range, Span, Term
+from .fields import Choice, Order, Query, Range, Span, Term, Text
 from .listings import Listing, Listings
 from .probing import Findings
 from .records import Records, RecordSet
 from .splitting import FILL, Split, Splitter
+from .sweeping import Sweep
 from .tasks import Promise, Tasks
 
 UNKNOWN_OVERFLOW = 1.5  # capfuls assumed of a query that overflows by an unknown amount
 SURE_OVERFLOW = 2.0  # expected capfuls from which a list is split without reading to its end
 SCOUTS = 3
 SCOUTING_CAPFULS = 20.0
-MIN_SORTED_ROWS = 8  # fewer are in order by chance too often
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,15 @@ class Trace:
     """Fields whose parts were taken to cover a query with no total to confirm it."""
     unreached_totals: list[int] = field(default_factory=list)
     swept: set[str] = field(default_factory=set)
-    look_alikes: bool = False
+    gaps: dict[str, Decimal] = field(default_factory=dict)
+    """By range, the widest interval that was taken to hold no value."""
+    finer: set[str] = field(default_factory=set)
+    """Ranges that turned out to have values finer than their step."""
+    counted: set[Total | None] = field(default_factory=set)
+    """The totals that were taken as proof that a query is covered."""
+    guessed: bool = False
+    """Whether values learnt from rows were typed, of which later rows may show more."""
+    look_alikes_unsure: bool = False
 
 
 class Walk:
@@ -72,39 +82,17 @@ class Walk:
         findings: Findings,
         orders: list[Order],
         trace: Trace,
+        splitter: Splitter,
+        sweep: Sweep | None,
     ) -> None:
         self._tasks, self._listings, self._records, self._counts = tasks, listings, records, counts
         self._findings, self._orders, self._trace = findings, orders, trace
-        self._splitter = Splitter(findings.filters, records, findings.leaky)
+        self._splitter, self._sweep = splitter, sweep
         self._reversals = [(order.name, value) for order in orders for value in order.values]
-        self._sorted_by: tuple[Range, bool] | None = None
-
-    @property
-    def sweeps(self) -> bool:
-        return self._sorted_by is not None
-
-    async def learn_order(self, base: Listing) -> None:
-        """Find a range that the site sorts by before it applies the cap, and the direction."""
-        for control in self._findings.filters:
-            for rising in (True, False):
-                if not isinstance(control, Range) or len(base.numbers) < MIN_SORTED_ROWS:
-                    continue
-                values = self._sorted_values(base, control, rising)
-                if not values or control.name in self._findings.leaky:
-                    continue
-                # If the list is the true top, nothing new lies before its last value.
-                step = control.step
-                before = Span(None, values[-1] - step) if rising else Span(values[-1] + step, None)
-                check = await self._listings.open(base.query.where(control.name, before))
-                if self._counts.exact(check.total) != self._known(check).bit_count():
-                    await self._listings.read(check.query)
-                if not check.failure and not check.records & ~base.records:
-                    self._sorted_by = control, rising
-                    return
 
     async def estimate_size(self, base: Listing) -> float:
         """With no total, guess the table's size from a few narrow queries and their shares."""
-        if (self._counts.hint(base.total) or 0) > self._counts.cap or self._sorted_by:
+        if (self._counts.hint(base.total) or 0) > self._counts.cap or self._sweep:
             return 0.0
         if len(self._records) <= self._counts.cap:
             return 0.0
@@ -112,8 +100,8 @@ class Walk:
         for scout in range(SCOUTS):
             listing, share = base, 1.0
             while listing.numbers and not self._listings.is_whole(listing):
-                split = self._splitter.choose(listing.query, listing.numbers, SCOUTING_CAPFULS, ())
-                if split is None or listing.failure:
+                split = self._splitter.choose(listing, SCOUTING_CAPFULS, ())
+                if split is None or split.is_guess or not listing.pages:
                     return 0.0
                 likely = [part for part in split.parts if part[1] > 0]
                 term, part_share = likely[len(likely) * scout // (2 * SCOUTS)]
@@ -122,7 +110,17 @@ class Walk:
             rows, shares = rows + len(listing.numbers), shares + share
         return rows / shares
 
+    async def cover_all(self, roots: list[Query], expected: float = 0.0) -> Outcome:
+        walks = [self._tasks.spawn(self.cover(Node(root, expected))) for root in roots]
+        outcomes = [await walk for walk in walks]
+        if self._listings.keyed or await self._all_start_alike(roots):
+            return self._join(outcomes)
+        return await self._add_up(outcomes, [], None)
+
     async def cover(self, node: Node) -> Outcome:
+        root = node.ancestors[0] if node.ancestors else None
+        if root and not root.query.terms and self._is_counted(root, self._known(root)):
+            return Outcome(self._records.matching(node.query), covered=True)
         listing = await self._listings.open(node.query)
         if listing.failure and not listing.pages:
             return Outcome(0, covered=False)
@@ -134,15 +132,18 @@ class Walk:
         if self._listings.is_whole(listing):
             return Outcome(listing.records, covered=True)
 
-        found, spent = self._known(listing), node.spent
+        found, spent, cut_finer = self._known(listing), node.spent, False
         if not self._sweepable(node.query, spent):
             found = await self._read_both_ends(listing, found)
         while not self._is_counted(listing, found):
             size = self._size(listing, node)
             split = self._choose(listing, size, spent)
             if split is None:
-                return await self._exhaust(listing, found)
-            below = Node(node.query, size, spent, (*node.ancestors, listing))
+                if cut_finer or not (split := self._splitter.cut_finer(node.query)):
+                    return await self._exhaust(listing, found)
+                cut_finer = True
+            self._note(node.query, split)
+            below = Node(node.query, size, spent - {split.field.name}, (*node.ancestors, listing))
             outcome, leaked = await self._cover_parts(below, listing, split, found)
             found |= outcome.records | self._known(listing)
             if self._is_counted(listing, found):
@@ -151,6 +152,9 @@ class Walk:
                 if self._counts.exact(listing.total) is not None:
                     return Outcome(found, covered=False)
                 self._trace.uncounted.add(split.field.name)
+                if split.gap:
+                    gaps = self._trace.gaps
+                    gaps[split.field.name] = max(split.gap, gaps.get(split.field.name, split.gap))
                 if (stated := self._counts.hint(listing.total) or 0) > found.bit_count():
                     self._trace.unreached_totals.append(stated)
                 return Outcome(found, outcome.covered)
@@ -172,6 +176,8 @@ class Walk:
         total = self._counts.exact(listing.total)
         if not self._reversals or total is None or total > 2 * self._counts.cap:
             return found
+        if not self._listings.keyed:
+            return found
         name, value = reversal = self._reversals[0]
         for query in (listing.query, listing.query.where(name, (value,))):
             if self._is_counted(listing, found):
@@ -192,47 +198,27 @@ class Walk:
 
     def _is_counted(self, listing: Listing, found: RecordSet) -> bool:
         self._counts.note_found(listing.total, found.bit_count())
-        return self._counts.exact(listing.total) == found.bit_count()
+        if self._counts.exact(listing.total) != found.bit_count():
+            return False
+        self._trace.counted.add(listing.total)
+        return True
 
     def _choose(self, listing: Listing, size: float, spent: frozenset[str]) -> Split | None:
-        query = listing.query
-        split = self._sweep(listing, spent)
-        if split is None:
-            split = self._splitter.choose(query, listing.numbers, size / self._counts.cap, spent)
-        if split:
-            self._trace.splits.append((query, split))
-        return split
+        cap = self._counts.cap
+        sweep = self._sweep if self._sweepable(listing.query, spent) else None
+        return (sweep and sweep.split(listing, cap)) or self._splitter.choose(
+            listing, size / cap, spent
+        )
+
+    def _note(self, query: Query, split: Split) -> None:
+        self._trace.splits.append((query, split))
+        self._trace.guessed |= split.is_guess
+        if split.sweep:
+            self._trace.swept.add(split.field.name)
 
     def _sweepable(self, query: Query, spent: frozenset[str]) -> bool:
-        if self._sorted_by is None:
-            return False
-        control = self._sorted_by[0]
-        return control.name not in spent and not query.span(control).is_point
-
-    def _sweep(self, listing: Listing, spent: frozenset[str]) -> Split | None:
-        """The part of a sorted list that lies past what it showed."""
-        if self._sorted_by is None or not self._sweepable(listing.query, spent):
-            return None
-        control, rising = self._sorted_by
-        span, values = listing.query.span(control), self._sorted_values(listing, control, rising)
-        if not values or values[0] not in span or values[-1] not in span:
-            return None
-        if len(set(listing.numbers)) < max(len(listing.numbers), self._counts.cap):
-            return None
-        last, parts = values[-1], []
-        if values[0] == last:  # a tie fills the list, and only other fields can break it
-            parts.append(Span(last, last))
-            last += control.step if rising else -control.step
-        if last in span:
-            parts.append(Span(last, span.high) if rising else Span(span.low, last))
-        self._trace.swept.add(control.name)
-        return Split(control, tuple((part, 0.0) for part in parts), 0.0, 0.0, sweep=True)
-
-    def _sorted_values(self, listing: Listing, control: Range, rising: bool) -> list[Decimal]:
-        index = self._records.ranges.get(control.name)
-        values = [v for n in listing.numbers if index and (v := index.values[n]) is not None]
-        in_order = all(a <= b if rising else a >= b for a, b in pairwise(values))
-        return values if in_order and len(values) == len(listing.numbers) else []
+        control = self._sweep.field if self._sweep else None
+        return bool(control and control.name not in spent and not query.span(control).is_point)
 
     async def _cover_parts(
         self, node: Node, listing: Listing, split: Split, found: RecordSet
@@ -253,7 +239,7 @@ class Walk:
                         reached |= (await child).records
                 if self._is_counted(listing, found | reached | self._known(listing)):
                     break
-            if total is not None and (wider := await self._widen(part, split, term)) is not None:
+            if (wider := await self._widen(part, split, term)) is not None:
                 reached |= wider
                 opened.append(Listing(part.query, total=Total(wider.bit_count()), ended=True))
                 continue
@@ -263,25 +249,65 @@ class Walk:
                     self._splitter.note_share(split.field, term, size / total)
             children.append(self._tasks.spawn(self.cover(part)))
 
-        covered = True
-        for child in children:
-            outcome = await child
-            if isinstance(split.field, Choice) and reached & outcome.records:
-                self._trace.look_alikes |= not self._listings.keyed
-            reached |= outcome.records
-            covered &= outcome.covered
+        outcome = self._join([await child for child in children])
+        if not self._listings.keyed and not split.sweep and not isinstance(split.field, Text):
+            spans = [term for term, _ in split.parts[: len(children)] if isinstance(term, Span)]
+            boundaries = [
+                replace(node, query=node.query.where(name, Span(a.high, a.high)), expected=0.0)
+                for a, b in pairwise(spans)
+                if a.high == b.low
+            ]
+            queries = [node.query.where(name, term) for term, _ in split.parts[: len(children)]]
+            if name not in self._records.ranges and not await self._all_start_alike(queries):
+                outcome = await self._add_up([c.value for c in children], boundaries, listing.total)
+        reached, covered = reached | outcome.records, outcome.covered
         total = self._counts.exact(listing.total)
         if split.sweep:
             leaked = False
         elif total is not None and len(opened) == len(split.parts):
             leaked = self._stated(opened) < total
         else:
-            leaked = covered and bool(listing.records & ~reached)
+            leaked = covered and bool(self._known(listing) & ~reached)
+            if total is None and covered:
+                leaked |= self._counts.promises_more(listing.total, reached.bit_count())
         if leaked and not any(part.failure for part in opened):
-            self._findings.leaky.add(name)
+            # A span holds no row without a value, so what it loses lies between two steps.
+            between = isinstance(split.field, Range) and node.query.fixes(name)
+            (self._trace.finer if between else self._findings.leaky).add(name)
         if covered and total is not None and (found | reached).bit_count() < total:
             leaked = True
-        return Outcome(reached, covered), leaked
+        return Outcome(reached, covered), leaked or split.is_guess
+
+    @staticmethod
+    def _join(outcomes: list[Outcome]) -> Outcome:
+        records = reduce(or_, (outcome.records for outcome in outcomes), 0)
+        return Outcome(records, all(outcome.covered for outcome in outcomes))
+
+    async def _all_start_alike(self, parts: list[Query]) -> bool:
+        """Then the site may be ignoring the field, and adding the parts up would make up rows."""
+        opened = [await self._listings.open(part) for part in parts]
+        starts = [tuple(one.numbers[: self._listings.page_size]) for one in opened if one.pages]
+        alike = len(starts) > 1 and len(set(starts)) == 1 and bool(starts[0])
+        self._trace.look_alikes_unsure |= alike
+        return alike
+
+    async def _add_up(
+        self, parts: list[Outcome], boundaries: list[Node], total: Total | None
+    ) -> Outcome:
+        """Join parts whose rows have no key. Only the boundaries' rows are in two of them."""
+        joined = self._join(parts)
+        if joined.records.bit_count() == sum(part.records.bit_count() for part in parts):
+            return joined
+        shared = [await self.cover(boundary) for boundary in boundaries]
+        records = None
+        if self._join(shared).covered:
+            records = self._listings.look_alikes.add_up(
+                [part.records for part in parts],
+                [boundary.records for boundary in shared],
+                self._counts.exact(total),
+            )
+        self._trace.look_alikes_unsure |= records is None
+        return Outcome(joined.records | (records or 0), joined.covered)
 
     def _stated(self, parts: list[Listing]) -> int:
         return sum(self._counts.hint(part.total) or len(part.numbers) for part in parts)
@@ -291,7 +317,9 @@ class Walk:
         choice, index = split.field, self._records.options.get(split.field.name)
         if not isinstance(choice, Choice) or choice.multiple or index is None:
             return None
-        if not isinstance(term, tuple) or not self._records.shows(part.query):
+        if not isinstance(term, tuple) or not self._listings.keyed:
+            return None
+        if not self._records.shows(part.query):
             return None
         for ancestor in part.ancestors[:-1]:
             among = self._records.matching(ancestor.query)

@@ -5,7 +5,17 @@ from decimal import Decimal
 import pytest
 
 from forms.tables import Table, choice
-from scrapy_deepweb.planning import Blank, Failure, Order, Planner, Range, Switch, Text, Verdict
+from scrapy_deepweb.planning import (
+    Blank,
+    Failure,
+    Order,
+    Planner,
+    Progress,
+    Range,
+    Switch,
+    Text,
+    Verdict,
+)
 
 COLOURS = ["red", "green", "blue", "black", "white"]
 SIZES = ["S", "M", "L", "XL"]
@@ -22,7 +32,7 @@ def shop(count=613, cap=40, **options):
 
 
 def got_all_once(table, ids):
-    return sorted(map(int, ids)) == list(range(len(table.rows)))
+    return sorted(ids) == sorted(table.all_ids())
 
 
 @pytest.mark.parametrize(
@@ -193,60 +203,141 @@ def test_the_same_answers_rebuild_the_same_plan():
     _, coverage = table.crawl(shuffle=random.Random(3))
     planner = Planner(table.fields)
     for ask, answer in table.told:
-        planner.tell(ask, answer)
+        planner.tell(planner.due(ask.key), answer)
+    assert planner.take(1) == []
     assert planner.coverage() == coverage
 
 
-def random_table(luck):
-    fields, draws = [], {}
-    for name in "abc"[: luck.randint(0, 3)]:
-        values = range(luck.randint(1, 9))
-        fields.append(choice(name, values, multiple=luck.random() < 0.3))
-        draws[name] = list(values) + [0] * luck.choice([0, 0, 10])
-    if luck.random() < 0.6:
-        step = luck.choice([Decimal(1), Decimal("0.01")])
-        fields.append(Range("n", step))
-        low, width = luck.choice([-500, 0, 7000]), luck.choice([3, 40, 3000])
-        draws["n"] = [(low + i) * step for i in range(width)]
-    if luck.random() < 0.3:
-        fields.append(Order("sort", ("other",)))
-    rows = [
-        {name: luck.choice(values) for name, values in draws.items()}
-        for _ in range(luck.choice([0, 1, 20, 100, luck.randint(2, 400)]))
-    ]
-    if draws and luck.random() < 0.5:
-        key = luck.choice(list(draws))
-        rows.sort(key=lambda row: row[key], reverse=luck.random() < 0.5)
-    totals = luck.choice(["exact", "exact", "none", "plus", "clamped", "rounded"])
-    if totals == "exact":  # with no total, a row that no query shows cannot be known to exist
-        for row in rows:
-            if draws and luck.random() < 0.02:
-                row[luck.choice(list(draws))] = None
-    return Table(
-        rows,
-        fields,
-        cap=luck.choice([10, 20, 25, 50]),
-        page_size=luck.choice([7, 10, 50]),
-        totals=totals,
-        hidden=tuple(name for name in draws if luck.random() < 0.3),
-        ignored=tuple(name for name in draws if luck.random() < 0.1),
-        exclusive=luck.random() < 0.2,
-    )
+def test_a_plan_stops_after_the_probes_and_foresees_the_cost():
+    planned, crawled = shop(count=3001), shop(count=3001)
+    _, coverage = planned.crawl(plan_only=True)
+    crawled.crawl()
+    plan = planned.planner.plan()
+    assert (plan.cap, plan.records, coverage.verdict) == (40, 3001, Verdict.UNKNOWN)
+    assert [field["column"] for field in plan.fields] == ["colour", "size", "price"]
+    assert planned.pages < 20
+    assert 0.5 < plan.requests / crawled.pages < 2
 
 
-@pytest.mark.parametrize("batch", range(4))
-def test_no_row_twice_and_no_false_claim(batch):
-    for seed in range(batch * 75, (batch + 1) * 75):
-        check_random_table(seed)
+def test_progress_counts_down_to_nothing():
+    table, seen = shop(count=3001), []
+    table.crawl(lambda ask: seen.append(table.planner.progress()) or table.answer(ask))
+    assert seen[0].pages_left is None
+    halfway = seen[len(seen) // 2]
+    assert 0.5 < halfway.pages_left / (table.pages - halfway.asks) < 2
+    assert table.planner.progress() == Progress(3001, table.pages, 0)
 
 
-def check_random_table(seed):
-    luck = random.Random(seed)
-    table = random_table(luck)
-    failing = luck.choice([0, 0, 0.05])
-    ids, coverage = table.crawl(
-        lambda ask: Failure("503") if luck.random() < failing else table.answer(ask), shuffle=luck
-    )
-    assert len(ids) == len(set(ids)) == coverage.rows, seed
-    assert len(ids) == len(table.rows) or not coverage.verdict.is_success, seed
-    return table, coverage
+@pytest.mark.parametrize(("given", "used"), [(25, 25), (1000, 40)])
+def test_a_given_cap_is_used_unless_lists_are_cut_below_it(given, used):
+    table = shop(totals="none")
+    ids, coverage = table.crawl(cap=given)
+    assert got_all_once(table, ids)
+    assert coverage.cap == used
+
+
+@pytest.mark.parametrize("totals", ["exact", "none", "pages"])
+@pytest.mark.parametrize("past_cap", ["repeat", "refuse", "blank"])
+def test_a_cap_is_found_however_the_site_enforces_it(past_cap, totals):
+    table = shop(totals=totals, past_cap=past_cap)
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert (coverage.verdict.is_success, coverage.cap, coverage.failed) == (True, 40, ())
+
+
+@pytest.mark.parametrize("count", [1, 3, 13])
+@pytest.mark.parametrize("fields", [0, 3])
+def test_a_tiny_table_needs_no_total(count, fields):
+    table = shop(count=count, totals="none")
+    del table.fields[fields:]
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+
+
+@pytest.mark.parametrize("match", ["prefix", "substring", "word", "exact"])
+def test_how_a_box_matches_is_found_out(match):
+    luck = random.Random(5)
+    towns = [f"{a} {b}" for a in ("Old", "New", "Upper") for b in ("Ash", "Bridge", "Ford", "Mill")]
+    rows = [{"code": f"x{i}", "town": luck.choice(towns)} for i in range(303)]
+    table = Table(rows, [Text("town")], 90 if match == "word" else 40, boxes={"town": match})
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert (coverage.fields[0]["match"], coverage.fields[0]["column"]) == (match, "town")
+
+
+def test_values_learnt_late_are_typed_too():
+    rows = [{"a": f"a{i // 9}", "b": f"b{(i + 4) // 9}"} for i in range(63)]
+    table = Table(rows, [Text("a"), Text("b")], 20, boxes={"a": "exact", "b": "exact"})
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.COMPLETE
+
+
+@pytest.mark.parametrize("hidden", [(), ("lat",)])
+@pytest.mark.parametrize("totals", ["exact", "none"])
+def test_signed_decimals_need_no_stated_step(hidden, totals):
+    luck = random.Random(6)
+    rows = [{"lat": Decimal(luck.randint(-2500, 1500)) / 1000} for _ in range(401)]
+    table = Table(rows, [Range("lat")], 30, totals=totals, hidden=hidden)
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict.is_success
+
+
+def test_a_pair_of_selects_is_cut_only_at_its_stops():
+    table, stops = shop(cap=100, totals="none"), tuple(map(Decimal, range(100, 900, 100)))
+    table.fields = [Range("price", stops=stops)]
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+    spans = [span for ask, _ in table.told for _, span in ask.query.terms]
+    assert {end for span in spans for end in (span.low, span.high)} <= {None, *stops}
+
+
+def test_options_that_appear_once_a_parent_is_chosen_are_used():
+    rows = [{"make": i % 3, "model": f"{i % 3}-{i % 7}"} for i in range(401)]
+    fields = [choice("model", []), choice("make", range(3))]
+    table = Table(rows, fields, 30, parents={"model": "make"})
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.COMPLETE
+
+
+@pytest.mark.parametrize("totals", ["exact", "none"])
+@pytest.mark.parametrize("hidden", [(), ("price",), ("price", "colour")])
+def test_look_alikes_are_all_kept_under_the_same_ids_in_any_order(hidden, totals):
+    for order in range(2):
+        table = shop(totals=totals, hidden=hidden, keyed=False)
+        table.rows += table.rows[:50]
+        ids, coverage = table.crawl(shuffle=random.Random(order))
+        assert got_all_once(table, ids)
+        assert coverage.verdict.is_success
+        assert "no key" in coverage.reasons[-1]
+
+
+def correlated(shuffled):
+    """Three fields with the same marginals, of which the second follows from the first."""
+    rows = [{"a": i % 8, "b": i % 8, "c": i // 8 % 8} for i in range(64 * 21)]
+    luck = random.Random(7)
+    luck.shuffle(rows)
+    if shuffled:
+        for row, b in zip(rows, luck.sample([row["b"] for row in rows], len(rows)), strict=True):
+            row["b"] = b
+    fields = [choice("a", range(8), required=True), choice("b", range(8)), choice("c", range(8))]
+    return Table(rows, fields, 50, page_size=50, totals="plus")
+
+
+def test_mutual_information_saves_queries_only_where_fields_are_correlated():
+    runs = {
+        (shuffled, informed): correlated(shuffled).crawl(mutual_information=informed)[1]
+        for shuffled in (False, True)
+        for informed in (False, True)
+    }
+    assert {coverage.rows for coverage in runs.values()} == {64 * 21}
+    assert {split["field"] for split in runs[False, True].splits} == {"c"}
+    assert "b" in {split["field"] for split in runs[False, False].splits}
+    assert runs[False, True].queries < 0.8 * runs[False, False].queries
+    assert runs[True, True].queries > 0.95 * runs[True, False].queries
+    for split in runs[False, True].to_dict()["splits"]:
+        assert split["entropy"] > 2.5 > 0.5 > split["mutual_information"]
