@@ -194,6 +194,9 @@ class _Reading:
         if name not in self._hints.kinds and box.element.get("readonly") is not None:
             self._found.notes[name] = "read-only"
             return
+        if name not in self._hints.kinds and box.is_unseen:
+            self._found.notes[name] = "hidden"
+            return
         self._found.unfiltered[name] = (self._any_value(control) or "",)
         if name in self._hints.kinds or box.kind in ("text", "search"):
             self._found.fields.append(Text(name))

@@ -69,6 +69,7 @@ def is_harmful(button: Widget) -> bool:
         vocabulary.NEVER_SUBMIT.search(words)
         or vocabulary.RESET.search(words)
         or vocabulary.REMOVE.search(words)
+        or vocabulary.ADD.match(label or _own_words(button))
         or vocabulary.NEVER_SUBMIT.search(to_words(button.element.get("formaction", "")))
     )
 
@@ -85,12 +86,11 @@ def _search_button(widgets: Sequence[Widget]) -> Widget | None:
 
     def merit(button: Widget) -> tuple[int, int]:
         label = to_words(button.label)
-        if vocabulary.SEARCH.search(f"{label} {_own_words(button)}") and label:
-            wording = 3 if vocabulary.SEARCH.search(label) else 2
-        elif not label and vocabulary.SEARCH.search(button.words):
-            wording = 3 if button.kind == "image" or not button.label else 1
-        else:
-            wording = 2 if vocabulary.APPLY.search(label) else bool(label)
+        wording = int(bool(label))
+        if vocabulary.SEARCH.search(label if button.label else button.words):
+            wording = 3
+        elif label and (vocabulary.APPLY.search(label) or vocabulary.SEARCH.search(button.words)):
+            wording = 2
         return wording, _filters_beside(button, filters) if len(buttons) > 1 else 0
 
     # A link that posts back may do anything, unless it says that it searches.

@@ -75,8 +75,10 @@ class Layouts:
         if _says_nothing_found(document.root):
             return None
         # A form that opens with results shows the same list as its broadest search.
-        is_data = all(row[0].tag == "tr" for row in table.elements if row)
-        return None if self._was_on_form_page(table) and not is_data else table
+        if not self._was_on_form_page(table):
+            return table
+        is_same_page = urlsplit(document.url).path == urlsplit(self._form_page.url).path
+        return table if is_same_page and table.template.headers else None
 
     def _was_on_form_page(self, table: Table) -> bool:
         before = self._form_page is not None and table.template.apply(self._form_page)

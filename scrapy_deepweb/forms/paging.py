@@ -31,6 +31,8 @@ def next_cursor(
         if _leads_to_results(form, search):
             form = replace(form, widgets=tuple(read_widgets(element)))
             buttons = [w for w in form.widgets if w.kind in PRESSABLE and not is_harmful(w)]
+            if any(map(_is_personal, form.widgets)):  # then "Continue" may mean anything
+                buttons = [w for w in buttons if "pag" in f"{w.words} {w.value}".lower()]
             found += [(_merit(b, len(earlier) + 1), replace(form, button=b)) for b in buttons]
     merit, best = max(found, key=lambda pair: pair[0], default=(0, None))
     if not merit or best is None or not _leads_to_results(best, search):
@@ -51,6 +53,11 @@ def _leads_to_results(form: Form, search: Form | None) -> bool:
     if vocabulary.NEVER_SUBMIT.search(names):
         return False
     return any(target == urlsplit(url)[1:3] for url in known)
+
+
+def _is_personal(widget: Widget) -> bool:
+    asks = widget.is_box and vocabulary.PERSONAL.search(to_words(f"{widget.name} {widget.kind}"))
+    return bool(asks) or widget.kind in ("password", "textarea", "file")
 
 
 def _merit(button: Widget, number: int) -> int:

@@ -48,7 +48,8 @@ class RangeInputs:
 
     @property
     def field(self) -> Range:
-        stops = tuple(sorted(self.low.options.keys() & self.high.options.keys()))
+        lows, highs = self.low.options.keys(), self.high.options.keys()
+        stops = tuple(sorted(lows & highs or lows | highs))
         name = f"{self.low.name}..{self.high.name}"
         return Range(name, self.step, dates=bool(self.date_format), stops=stops)
 
@@ -153,7 +154,8 @@ def _stem(name: str) -> tuple[str, int]:
     ends = [word for word, side in sides.items() if side]
     if not ends:
         return words, 0
-    return " ".join(word for word in sides if word != ends[-1]), sides[ends[-1]]
+    end = next((word for word in ends if word.startswith(("min", "max"))), ends[-1])
+    return " ".join(word for word in sides if word != end), sides[end]
 
 
 def _look_like_ends(low: Widget, high: Widget) -> bool:

@@ -46,7 +46,7 @@ class ResultReader:
         self._layouts = Layouts(form_page, self._hints)
         self._kinds: dict[str, str] = {}
         self._keys: Keys | None = None
-        self._total_place: str | None = None
+        self._total_places: list[str] | None = None
         self._learnt = self._summary()
 
     @property
@@ -92,7 +92,7 @@ class ResultReader:
             "templates": [template.to_dict() for template in self._layouts.templates],
             "link_shapes": self._layouts.link_shapes,
             "kinds": list(self._kinds.items()),
-            "total_place": self._total_place,
+            "total_places": self._total_places,
             "identity": asdict(keys.identity) if keys else None,
             "keyed": keys is None or keys.keyed,
             "conflicting": bool(keys and keys.conflicting),
@@ -104,7 +104,7 @@ class ResultReader:
             raise ValueError(f"the reader's state has version {data.get('version')!r}")
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
         self._layouts.link_shapes = list(data["link_shapes"])
-        self._kinds, self._total_place = dict(data["kinds"]), data["total_place"]
+        self._kinds, self._total_places = dict(data["kinds"]), data["total_places"]
         if identity := data["identity"]:
             self._keys = Keys(Identity(**{**identity, "counters": tuple(identity["counters"])}))
             for row in rows:
@@ -126,7 +126,7 @@ class ResultReader:
             return page
         stated = statements(table) if table else stated_totals(root, (), len(rows))
         options = self._form.dependent_options(response) if self._form else {}
-        return replace(page, total=self._total(stated, len(rows)), options=options)
+        return replace(page, total=self._total(stated, page), options=options)
 
     def _page(
         self, rows: Sequence[Cells], kinds: Mapping[str, str], cursor: Cursor | None
@@ -144,19 +144,20 @@ class ResultReader:
         if keys in earlier and (keyed or len(set(keys)) > 1):
             return Page(()), earlier  # past the end, some sites repeat the last or first page
 
-        # Within one page even a link may repeat; across pages that is the order shifting.
-        seen = Counter(() if keyed else (key for page in earlier for key in page))
+        # A link that one page repeats is shared by two records. The planner numbers look-alikes.
+        seen = Counter[str]()
         found = []
         for key, cells in zip(keys, rows, strict=True):
             seen[key] += 1
-            found.append(Row(key if seen[key] == 1 else f"{key}~{seen[key]}", cells))
+            found.append(Row(f"{key}~{seen[key]}" if keyed and seen[key] > 1 else key, cells))
         return Page(tuple(found), keyed=keyed), (*earlier, keys)
 
-    def _total(self, stated: Sequence[Statement], shown: int) -> Total | None:
-        """The total, always from the place where the first list had it."""
-        if self._total_place is None and shown > 1:
-            self._total_place = stated[0].place if stated else ""
-        return next((s.total for s in stated if s.place == self._total_place), None)
+    def _total(self, stated: Sequence[Statement], page: Page) -> Total | None:
+        """The total, always from a place where the first list had it."""
+        # A short list may go without the total that longer ones have.
+        if self._total_places is None and len(page.rows) > 1 and (stated or page.next):
+            self._total_places = [s.place for s in stated if s.total == stated[0].total]
+        return next((s.total for s in stated if s.place in (self._total_places or ())), None)
 
     def _blank(self, root: HtmlElement) -> Blank:
         """The page's wording, less anything that may echo the query."""
@@ -165,7 +166,7 @@ class ResultReader:
 
     def _summary(self) -> object:
         keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)
-        return list(self._layouts.templates), len(self._kinds), self._total_place, keys
+        return list(self._layouts.templates), len(self._kinds), self._total_places, keys
 
     def _note_learning(self) -> None:
         if (summary := self._summary()) != self._learnt:

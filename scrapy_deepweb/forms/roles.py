@@ -70,6 +70,8 @@ def any_option(control: Control) -> Option | None:
             return option
     if control.is_lone_checkbox:
         return None
+    if [option.value.casefold() for option in options] == ["unknown", "true", "false"]:
+        return options[0]
     for option in (*options[:1], *options[-1:]):
         label = to_words(option.label)
         if vocabulary.ANY.fullmatch(label) or option.value.casefold() in _ANY_VALUES:

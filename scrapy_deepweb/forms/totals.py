@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lxml.html import HtmlElement
 
@@ -17,6 +18,10 @@ from .widgets import to_words
 
 MAX_STATEMENT_LENGTH = 160
 _NUMBER = re.compile(r"(?<![\d.,])(\d{1,3}(?:[,.' ]\d{3})+|\d{1,12})(?![.,]?\d)( ?\+|.?以上)?")
+_ECHO = re.compile(  # the query said back, or the time that it took
+    r"""["“„«][^"“”»]*["”“»]|\b(?:for|für|pour|para|matching) \d[\d.,]*|\d+ ?(?:ms|sec\w*)\b"""
+)
+_SUMMARY = re.compile(r"(?i)pag(?:er|in)|count|total|summary")
 _INLINE = frozenset({"b", "strong", "em", "i", "span", "small", "font", "mark", "u", "bdi", "br"})
 _SKIPPED = frozenset({"a", "head", "script", "style", "select", "label", "button", "template"})
 
@@ -35,10 +40,12 @@ def stated_totals(root: HtmlElement, rows: Sequence[HtmlElement], shown: int) ->
     for element, text, after_rows in _blocks(root, set(rows)):
         if len(text) <= MAX_STATEMENT_LENGTH and (read := _read(text, shown)):
             place = "/".join(str(e.tag) for e in (element, *element.iterancestors()))
+            if after_rows and not read[1] and not _SUMMARY.search(element.get("class", "")):
+                continue
             found.append((after_rows, Statement(f"{place}.{element.get('class', '')}", *read)))
     # Of equals, the last before the rows is the nearest to them.
     nearest = [s for after, s in reversed(found) if not after]
-    nearest += [s for after, s in found if after and s.strength]
+    nearest += [s for after, s in found if after]
     return sorted(nearest, key=lambda statement: -statement.strength)
 
 
@@ -56,6 +63,7 @@ def _blocks(root: HtmlElement, rows: set[HtmlElement]) -> Iterator[tuple[HtmlEle
                     pieces.append(child.text_content())
                 else:
                     blocks.append(child)
+                    pieces.append("|")  # or the digits on both sides would make one number
                 pieces.append(child.tail or "")
             stack += reversed(blocks)
             yield element, " ".join(" ".join(pieces).split()), after_rows
@@ -66,29 +74,30 @@ def _is_plain(element: HtmlElement) -> bool:
 
 
 def _read(text: str, shown: int) -> tuple[Total, int] | None:
+    text = _ECHO.sub("|", text)
     matches = list(_NUMBER.finditer(text))
     numbers = [int(re.sub(r"\D", "", match[1])) for match in matches]
-    left = list(range(len(numbers)))
-    window = [1, shown]
-    at = next((i for i in left if numbers[i : i + 2] == window), None)
-    if at is not None and len(numbers) > 2:  # "1 to 20 of 201", in any language and order
-        del left[at : at + 2]
+    left = [i for i, number in enumerate(numbers) if number >= shown]
+    windows = [
+        i
+        for i, (first, last) in enumerate(pairwise(numbers))
+        if last - first + 1 == shown and not _counts_pages(text, matches[i + 1])
+    ]
+    strength = 1 if vocabulary.RESULTS.search(to_words(text)) else 0
+    left = [i for i in left if not _counts_pages(text, matches[i])]
+    if windows and len(numbers) > 2:  # "1 to 20 of 201", in any language and order
+        at = min(windows, key=lambda i: numbers[i] != 1)
+        left = [i for i in left if i > at + 1][:1] or [i for i in left if i < at]
         strength = 2
-    else:
-        strength = 1 if vocabulary.RESULTS.search(to_words(text)) else 0
-        if at is not None and not strength:
-            return None
-    left = [i for i in left if numbers[i] >= shown]
-    if strength < 2:
-        left = [i for i in left if not _counts_pages(text, matches[i])]
-    if not left:
+    elif windows and (not strength or re.search(r"\d ?[-–] ?\d", text)):
+        return None
+    if not left or not (strength or to_words(_NUMBER.sub("", text))):
         return None
     best = max(left, key=numbers.__getitem__)
-    lead = " ".join(to_words(text[: matches[best].start()]).split()[-2:])
-    at_least = bool(matches[best][2] or vocabulary.MORE_THAN.search(lead))
-    about = bool(vocabulary.ABOUT.search(lead)) or text[: matches[best].start()].endswith(
-        ("~", "≈")
-    )
+    before = text[: matches[best].start()].rstrip()
+    lead = " ".join(to_words(before).split()[-2:])
+    at_least = bool(matches[best][2] or vocabulary.MORE_THAN.search(lead) or before.endswith(">"))
+    about = bool(vocabulary.ABOUT.search(lead)) or before.endswith(("~", "≈"))
     return Total(numbers[best], at_least, about), strength
 
 
@@ -96,6 +105,8 @@ def _counts_pages(text: str, number: re.Match[str]) -> bool:
     """Whether it is the 12 of "page 1 of 12", "12 pages" or "12 items per page"."""
     before = re.search(r"(\w+)\W+\d+\W*\w{0,5}\W*$", text[: number.start()])
     after = to_words(re.split(r"[\d,;.|•(–-]", text[number.end() :])[0])
+    if re.match(r" ?\w+ \d", text[number.end() :]):  # "of 107 page 1"
+        after = ""
     return bool(
         (before and vocabulary.PAGES.match(before[1].casefold()))
         or vocabulary.PAGES.match(after)

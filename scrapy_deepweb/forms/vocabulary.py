@@ -46,12 +46,16 @@ ANY = _any_of(
     anywhere="全部 不限 すべて 全て 指定なし 전체 الكل",
 )
 SORT = _any_of(
-    stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordenar ordina trier řazen rendez сортир",
+    stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordering ordenar ordina trier řazen rendez сортир",
     words="sort",
     anywhere="排序 並び 정렬",
 )
 MAYBE_SORT = _any_of(words="order ord orden ordre tri dir direction")
-SORT_OPTION = _any_of(stems="asc desc relevan newest oldest latest lowest highest", words="a_z")
+SORT_OPTION = _any_of(
+    stems="asc desc relevan newest oldest latest lowest highest aufsteig absteig croissant décroissant "
+    "возрастан убыван",
+    words="a_z",
+)
 PAGE_SIZE = _any_of(
     stems="per_?page page_?size page_?len pro_seite par_page por_p[aá]gina per_pagina на_страниц "
     "na_stron max_?results num_?results page_?limit results_?per "
@@ -83,6 +87,7 @@ MORE_THAN = _any_of(
 )
 RESET = _any_of(stems="reset clear cancel zurücksetz réinitial effacer limpiar borrar сброс очист")
 REMOVE = _any_of(words="delete remove rm del destroy discard löschen entfernen supprimer eliminar")
+ADD = _any_of(words="add create export download hinzufügen ajouter añadir добавить")
 APPLY = _any_of(
     stems="anzeig aktualisier affich mostr показ",
     words="go ok update apply show submit run view display list refresh los",

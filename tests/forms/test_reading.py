@@ -8,6 +8,7 @@ from lxml.html import document_fromstring
 from scrapy.http import HtmlResponse
 
 from scrapy_deepweb import find_search_form
+from scrapy_deepweb.forms import FormError
 from scrapy_deepweb.forms.identity import Identity, Keys
 from scrapy_deepweb.forms.totals import stated_totals
 from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Switch, Text, Total
@@ -191,3 +192,98 @@ def test_records_that_share_a_link_are_both_kept():
     assert keys.key(first, kinds) == keys.key({**first, "price": "850"}, kinds)
     assert keys.key(first, kinds) != keys.key({**first, "name": "Audi", "price": "70"}, kinds)
     assert keys.conflicting
+
+
+def test_selects_for_a_minimum_and_a_maximum():
+    amounts = '<option value="1">€1,000<option value="2" selected>€5,000<option value="3">€9,000'
+    form = search_form(
+        f"""<select name="priceFrom"><option value="">From{amounts}</select>
+        <select name="priceTo"><option value="">To{amounts}</select>
+        <select name="min_doors"><option>2<option selected>4</select>"""
+    )
+    (price,) = form.fields
+    assert price.stops == (1000, 5000, 9000)
+    query = Query().where(price.name, Span(Decimal(5000)))
+    assert sent(form, query) == [("priceFrom", "2"), ("priceTo", ""), ("min_doors", "2")]
+
+
+@pytest.mark.parametrize(
+    ("names", "ranges"),
+    [
+        ("min_a min_b max_a max_b", ["min_a..max_a", "min_b..max_b"]),
+        ("size__lte size__gte", ["size__gte..size__lte"]),
+        ("size_0 size_1 q", ["size_0..size_1"]),
+        ("day day_end", ["day..day_end"]),
+        ("c$txtMinPay c$txtMaxPay", ["c$txtMinPay..c$txtMaxPay"]),
+        ("min_price max_weight", []),
+    ],
+)
+def test_plain_boxes_pair_up_by_name(names, ranges):
+    form = search_form("".join(f'<input name="{name}">' for name in names.split()))
+    assert [field.name for field in form.fields if isinstance(field, Range)] == ranges
+
+
+@pytest.mark.parametrize(
+    ("attributes", "written"),
+    [
+        ('type="date"', "2024-03-09"),
+        ('type="datetime-local"', "2024-03-09T23:59"),
+        ('placeholder="mm/dd/yyyy"', "03/09/2024"),
+        ('placeholder="jj/mm/aaaa"', "09/03/2024"),
+        ('data-date-format="dd-mm-yy"', "09-03-2024"),
+        ('value="25/12/2020"', "09/03/2024"),
+        ('value="12/25/2020"', "03/09/2024"),
+        ('value="2020-01-01"', "2024-03-09"),
+        ('class="datepicker"', "2024-03-09"),
+    ],
+)
+def test_date_formats(attributes, written):
+    form = search_form(f'<input name="from" {attributes}><input name="to" {attributes}>')
+    query = Query().where("from..to", Span(None, Decimal(date(2024, 3, 9).toordinal())))
+    assert sent(form, query) == [("from", ""), ("to", written)]
+
+
+def test_controls_that_only_look_like_filters():
+    form = find(
+        f"""<form id="filters" method="get"><input type="submit" name="rm_make" value="–">
+        <select name="make_op"><option value="eq">is<option value="ne" selected>is not</select>
+        {SELECT}<input type="submit" name="add" value="+">
+        <fieldset><legend>Columns</legend>
+        <label><input type="checkbox" name="c" value="1" checked> Make</label>
+        <label><input type="checkbox" name="c" value="2"> Price</label></fieldset>
+        <select name="g"><option><option>Make<option>Price</select>
+        <label>Cars per page <input name="n" value="50"></label>
+        <input type="submit" name="go" value="Update"></form>"""
+    )
+    assert [field.name for field in form.fields] == ["make"]
+    rest = [("c", "1"), ("g", ""), ("n", "50"), ("go", "Update")]
+    assert sent(form) == [("make_op", "ne"), ("make", ""), *rest]
+    fiat = Query().where("make", ("Fiat",))
+    assert sent(form, fiat) == [("make_op", "eq"), ("make", "Fiat"), *rest]
+
+
+def test_a_form_that_spans_the_page():
+    form = find(
+        f"""<form method="post"><input type="hidden" name="__EVENTTARGET">
+        <div><input name="site"><input type="submit" name="top" value="Search"></div>
+        <div>{SELECT}<input name="town">
+        <a href="javascript:__doPostBack('main$find','')">Search</a></div></form>"""
+    )
+    assert form.fill(Query()).body == (
+        b"__EVENTTARGET=main%24find&site=&make=&town=&__EVENTARGUMENT="
+    )
+
+
+def test_image_buttons_send_a_position():
+    form = find(f'<form>{SELECT}<input type="image" name="go" alt="Search"></form>')
+    assert sent(form) == [("make", ""), ("go.x", "1"), ("go.y", "1")]
+
+
+def test_fresh_tokens_leave_the_fields_alone():
+    html = '<form action="/search"><input type="hidden" name="t" value="{}">{}</form>'
+    form = find(html.format("old", SELECT))
+    newer = html.format("new", SELECT.replace("Audi", "Seat"))
+    fresh = form.refreshed(HtmlResponse(URL, body=newer, encoding="utf-8"))
+    assert (sent(fresh), fresh.fields) == ([("t", "new"), ("make", "")], form.fields)
+    with pytest.raises(FormError):
+        form.refreshed(HtmlResponse(URL, body=b"<p>Gone</p>"))
