@@ -9,15 +9,25 @@ if TYPE_CHECKING:
     from .addon import Addon
     from .forms import SearchForm, find_search_form
     from .planning import Coverage, Verdict
+    from .source import Results
     from .spider import DeepWebSpider
 
-__all__ = ["Addon", "Coverage", "DeepWebSpider", "SearchForm", "Verdict", "find_search_form"]
+__all__ = [
+    "Addon",
+    "Coverage",
+    "DeepWebSpider",
+    "Results",
+    "SearchForm",
+    "Verdict",
+    "find_search_form",
+]
 
 # Every `scrapy` invocation imports this package for its command, so the names load on first use.
 _MODULES = {
     "Addon": "addon",
     "Coverage": "planning",
     "DeepWebSpider": "spider",
+    "Results": "source",
     "SearchForm": "forms",
     "Verdict": "planning",
     "find_search_form": "forms",

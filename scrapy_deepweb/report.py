@@ -1,19 +1,24 @@
-"""Telling the user the verdict: in the log, the stats and the coverage file."""
+"""Telling the user the plan, the progress and the verdict: in the log, stats and coverage file."""
 
 from __future__ import annotations
 
 import json
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from scrapy import signals
 
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.settings import SettingError
+from scrapy_depta.support.terminal import printable
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-    from .planning import Coverage
+    from .forms import Hints, SearchForm
+    from .planning import Coverage, Plan, Planner
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +28,8 @@ SETTING = "DEEPWEB_COVERAGE_FILE"
 class Report:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
+        self._logged_at = monotonic()
         name = crawler.settings[SETTING]
         self._path = Path(str(name)).expanduser() if name else None
         if self._path is None:
@@ -32,6 +39,18 @@ class Report:
             self._path.open("a").close()
         except OSError as error:
             raise SettingError(f"{SETTING}: cannot write {name}: {error.strerror}") from None
+
+    def resumed(self, pages: int) -> None:
+        logger.info("Resuming with the %d pages that earlier runs read", pages)
+        self._set_stats({"resumed_pages": pages})
+
+    def progress(self, planner: Planner, requests: int) -> None:
+        now = planner.progress()
+        self._set_stats({"rows": now.rows, "requests": requests, "requests_left": now.pages_left})
+        if self._interval and monotonic() - self._logged_at >= self._interval:
+            self._logged_at = monotonic()
+            left = "no estimate" if now.pages_left is None else f"about {now.pages_left} requests"
+            logger.info("Progress: %d rows from %d requests; left: %s", now.rows, requests, left)
 
     def publish(self, coverage: Coverage, requests: int) -> None:
         figures = {
@@ -44,21 +63,10 @@ class Report:
             "stuck_queries": len(coverage.stuck),
             "failed_queries": len(coverage.failed),
         }
-        for name, value in figures.items():
-            if self._crawler.stats and value is not None:
-                self._crawler.stats.set_value(f"deepweb/{name}", value)
-
-        words = list(coverage.reasons)
-        if coverage.verdict.is_success and coverage.assumptions:
-            words += ["Assumed:", *coverage.assumptions]
-        logger.log(
-            logging.INFO if coverage.verdict.is_success else logging.WARNING,
-            "Verdict: %s (rows: %d, requests: %d). %s",
-            coverage.verdict.value,
-            coverage.rows,
-            requests,
-            " ".join(words),
-        )
+        self._set_stats(figures)
+        level = logging.INFO if coverage.verdict.is_success else logging.WARNING
+        self._last_words = level, describe_verdict(coverage, requests)
+        self._crawler.signals.connect(self._log_verdict, signals.engine_stopped)  # after the stats
         if self._path:
             head = {"verdict": coverage.verdict.value, "rows": coverage.rows, "requests": requests}
             text = json.dumps(head | coverage.to_dict(), indent=1, ensure_ascii=False)
@@ -66,3 +74,49 @@ class Report:
                 self._path.write_text(f"{text}\n", encoding="utf-8")
             except OSError as error:
                 report_error(self._crawler, f"Cannot write {self._path}: {error.strerror}")
+
+    def _log_verdict(self) -> None:
+        logger.log(self._last_words[0], "%s", self._last_words[1])
+
+    def _set_stats(self, figures: dict[str, Any]) -> None:
+        assert self._crawler.stats
+        for name, value in figures.items():
+            if value is None:
+                self._crawler.stats.get_stats().pop(f"deepweb/{name}", None)
+            else:
+                self._crawler.stats.set_value(f"deepweb/{name}", value)
+
+
+def describe_verdict(coverage: Coverage, requests: int) -> str:
+    words = list(coverage.reasons)
+    if coverage.verdict.is_success and coverage.assumptions:
+        words += ["Assumed:", *coverage.assumptions]
+    figures = f"rows: {coverage.rows}, requests: {requests}"
+    return printable(f"Verdict: {coverage.verdict.value} ({figures}). {' '.join(words)}")
+
+
+def describe_plan(form: SearchForm | None, hints: Hints, plan: Plan | None) -> str:
+    """With no plan, it shows only what the markup suggests."""
+    controls = dict(form.controls.notes) if form else {}
+    for name, values in hints.fixed.items():
+        controls.setdefault(name, f"fixed at {', '.join(values)}")
+    for found in plan.fields if plan else ():
+        controls[found["name"]] = _describe_field(found, controls.get(found["name"]))
+    width = max(map(len, controls), default=0)
+    lines = [f"Form: {form.method} {form.action}" if form else "Form: the spider's search_fields"]
+    lines += ["Controls:", *(f"  {name:{width}}  {text}" for name, text in controls.items())]
+    if plan:
+        lines += [
+            f"Cap: {plan.cap:,} rows a search" if plan.cap else "Cap: none seen",
+            f"Records: about {plan.records:,}" if plan.records else "Records: no estimate",
+            f"Requests: about {plan.requests:,}" if plan.requests else "Requests: no estimate",
+        ]
+    return "\n".join(map(printable, lines))
+
+
+def _describe_field(found: dict[str, Any], note: str | None) -> str:
+    parts = [note or found["kind"]]
+    for key, value in found.items():
+        if key not in ("name", "kind") and not (note and key == "options"):
+            parts.append(f"{key.replace('_', ' ')}: {value}")
+    return "; ".join(parts)

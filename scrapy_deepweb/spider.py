@@ -1,180 +1,82 @@
-"""The spider: it fetches what the planner asks for, and emits the rows that are new."""
+"""The spider: what a user sets and overrides. `Crawl` does the work."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from scrapy import Request, Spider, signals
-from scrapy.exceptions import CloseSpider
-from scrapy.http import TextResponse
-from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy import Request, Spider
 
-from scrapy_depta.support.errors import describe_failure, report_error
-from scrapy_depta.support.items import ItemError, ItemFactory
-from scrapy_depta.support.scope import Scope, check_url
-from scrapy_depta.support.settings import SettingError
-from scrapy_depta.support.wiring import enforce_scope
+from scrapy_depta.rendering import RenderMiddleware
+from scrapy_depta.support.scope import check_url
+from scrapy_depta.support.settings import SettingError, read_bool
+from scrapy_depta.support.wiring import add_component, enforce_scope
 
-from .forms import ResultReader, SearchForm, Submission, find_search_form, without_secrets
-from .planning import Answer, Ask, Coverage, Failure, Planner, Verdict
-from .report import Report
+from . import pacing
+from .crawl import Crawl
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator, Iterator
+    from collections.abc import AsyncIterator, Iterable, Mapping
 
     from scrapy.crawler import Crawler
     from scrapy.http import Response
     from scrapy.settings import BaseSettings
-    from twisted.python.failure import Failure as FetchError
     from typing_extensions import Self
+
+    from .planning import Coverage
+    from .source import Results
 
 
 class DeepWebSpider(Spider):
     """Gets every record behind the search form at `form_url`, once.
 
-    When the spider has closed, `coverage` holds the verdict.
+    Hints are attributes too: `form`, `button`, `fixed`, `kinds`, `any_values`, `options`, `cap`,
+    `key`, `containing` and `example`.
     """
 
     form_url: str
+    #: For a search with no HTML form: each name's options, or "range", "dates" or "text".
+    search_fields: Mapping[str, object] | None = None
+    #: The latest response from `form_url`, for a token that `search_request` needs.
+    form_page: Response
+    #: The verdict, once the spider has closed.
     coverage: Coverage | None = None
 
-    _form: SearchForm
-    _form_page: str
-    _reader: ResultReader
+    _crawl: Crawl
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         enforce_scope(settings)
+        add_component(settings, "DOWNLOADER_MIDDLEWARES", pacing.Pacing, pacing.PRIORITY)
+        if read_bool(settings, "DEPTA_RENDER", False):
+            add_component(settings, "DOWNLOADER_MIDDLEWARES", RenderMiddleware, 540)
+        if read_bool(settings, "DEEPWEB_PLAN", False):
+            settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        spider._set_up(crawler)
+        if not getattr(spider, "form_url", None):
+            raise SettingError(f"{cls.__name__} needs a form_url: the page with the form")
+        spider.form_url = check_url(spider.form_url)
+        spider._crawl = Crawl(spider)
         return spider
 
-    def _set_up(self, crawler: Crawler) -> None:
-        if not getattr(self, "form_url", None):
-            raise SettingError(f"{type(self).__name__} needs a form_url: the page with the form")
-        self.form_url = check_url(self.form_url)
-        self._scope = Scope([self.form_url], getattr(self, "allowed_domains", None))
-        self._make_item = ItemFactory(crawler, "DEEPWEB_ITEM_CLASS")
-        self._report = Report(crawler)
-        self._planner: Planner | None = None
-        self._obstacle = "The crawl stopped before it read the form."
-        self._requests = self._in_flight = self._refused_rows = 0
-        crawler.signals.connect(self._close_with_verdict, signals.spider_idle)
-        crawler.signals.connect(self._publish, signals.spider_closed)
-
     async def start(self) -> AsyncIterator[Any]:
-        self._requests += 1
-        request = Request(
-            self.form_url, self._read_form, errback=self._form_failed, dont_filter=True
-        )
-        yield self._scope.hold(request)
+        yield self._crawl.first_request()
 
-    def _read_form(self, response: Response) -> None:
-        form = find_search_form(response) if isinstance(response, TextResponse) else None
-        if form is None:
-            self._give_up(f"No search form was found at {response.url}")
-        elif not self._scope.allows(form.action):
-            self._give_up(
-                f"The search form is sent to {form.action}, outside the site "
-                "(allowed_domains can add it)"
-            )
-        else:
-            self._form, self._form_page = form, response.url
-            self._reader, self._planner = ResultReader(form, response), Planner(form.fields)
-            self._send_asks(self._planner)
+    def form_request(self) -> Request:
+        """The request for the form's page, at the start and whenever the visit has expired."""
+        return Request(self.form_url)
 
-    def _form_failed(self, error: FetchError) -> None:
-        self._give_up(describe_failure(error))
+    def prepare_request(self, request: Request) -> Request:
+        """Change any request before it is sent, as with a header or Playwright's meta."""
+        return request
 
-    def _give_up(self, obstacle: str) -> None:
-        self._obstacle = obstacle
-        report_error(self.crawler, obstacle)
+    if TYPE_CHECKING:  # a subclass may define these
 
-    def _send_asks(self, planner: Planner) -> None:
-        # Straight to the engine: DEPTH_LIMIT and URLLENGTH_LIMIT would drop asks without a word.
-        assert self.crawler.engine
-        for ask in planner.take(self.settings.getint("CONCURRENT_REQUESTS") - self._in_flight):
-            self._requests += 1
-            self._in_flight += 1
-            self.crawler.engine.crawl(self._request_for(ask))
+        def search_request(self, values: Mapping[str, Any], page: int) -> Request:
+            """The request for a page (from 1) of the search with these values."""
 
-    def _request_for(self, ask: Ask) -> Request:
-        sent = Submission("GET", ask.cursor.url) if ask.cursor else self._form.fill(ask.query)
-        headers = {"Content-Type": sent.content_type} if sent.content_type else {}
-        if self.settings.getbool("REFERER_ENABLED"):
-            headers["Referer"] = self._form_page
-        # These callbacks cannot be serialised, which keeps an ask out of JOBDIR's queue: it would
-        # mean nothing to the planner of a later run.
-        request = Request(
-            sent.url,
-            partial(self._read_results, ask),
-            errback=partial(self._results_failed, ask),
-            method=sent.method,
-            headers=headers,
-            body=sent.body,
-            meta={"dont_cache": True} if ask.recheck else None,
-            dont_filter=True,
-        )
-        return self._scope.hold(request)
-
-    def _read_results(self, ask: Ask, response: Response) -> Iterator[Any]:
-        answer: Answer = Failure("the response is not a web page")
-        if isinstance(response, TextResponse):
-            try:
-                answer = self._reader.read(response, ask.cursor)
-            except Exception as error:  # the planner waits for every answer
-                self.logger.exception("Cannot read a result page")
-                answer = Failure(f"the page could not be read: {type(error).__name__}")
-        return self._tell(ask, answer, without_secrets(response.url))
-
-    def _results_failed(self, ask: Ask, error: FetchError) -> Iterator[Any]:
-        cause = error.value
-        if isinstance(cause, HttpError):
-            reason = f"HTTP status {cause.response.status}"
-        else:
-            reason = " ".join(str(cause).split()) or type(cause).__name__
-        return self._tell(ask, Failure(reason), "")
-
-    def _tell(self, ask: Ask, answer: Answer, url: str) -> Iterator[Any]:
-        assert self._planner
-        self._in_flight -= 1
-        rows = self._planner.tell(ask, answer)
-        self._send_asks(self._planner)
-        for row in rows:
-            try:
-                yield self._make_item({**row.cells, "_id": row.id, "_url": url})
-            except ItemError as error:
-                self._refused_rows += 1
-                if self._refused_rows == 1:
-                    report_error(self.crawler, str(error))
-
-    def _judge(self) -> Coverage:
-        if self._planner is None:
-            return Coverage(Verdict.UNKNOWN, (self._obstacle,))
-        coverage = self._planner.coverage(self._reader.doubts)
-        if unused := self._form.controls.unused:
-            blank = ({"name": name, "kind": "unused"} for name in unused)
-            coverage = replace(coverage, fields=(*coverage.fields, *blank))
-            if coverage.stuck:
-                note = f"Inputs that could not be used: {', '.join(unused)}."
-                coverage = replace(coverage, reasons=(*coverage.reasons, note))
-        if self._refused_rows:
-            refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."
-            rows = coverage.rows - self._refused_rows
-            coverage = replace(coverage, verdict=Verdict.INCOMPLETE, reasons=(refusal,), rows=rows)
-        return coverage
-
-    def _close_with_verdict(self) -> None:
-        verdict = self._judge().verdict
-        if not verdict.is_success:
-            raise CloseSpider(verdict.value)
-
-    def _publish(self) -> None:
-        self.coverage = self._judge()
-        self._report.publish(self.coverage, self._requests)
+        def parse_results(self, response: Response) -> Results | Iterable[Any] | None:
+            """The rows of a result page. None leaves the page to the built-in reader."""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import logging
+import sys
 from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
-from scrapy_depta.support.command import HarvestCommand
+from scrapy_depta.support.command import HarvestCommand, counted
+from scrapy_depta.support.errors import HarvestError
 
 if TYPE_CHECKING:
     import argparse
@@ -15,6 +18,27 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
 EXIT_NOT_COMPLETE = 3
+#: Flag, setting, placeholder (none for a switch) and meaning.
+SETTING_FLAGS = (
+    ("plan", "DEEPWEB_PLAN", "", "test the form, show what was found, and stop"),
+    ("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it"),
+    ("max-requests", "DEEPWEB_MAX_REQUESTS", "N", "stop after N requests"),
+    ("coverage", "DEEPWEB_COVERAGE_FILE", "FILE", "write the verdict and its evidence as JSON"),
+    ("render", "DEPTA_RENDER", "", "open the form and its results in a browser"),
+)
+#: Flag, spider attribute, placeholder and meaning. A flag that takes a pair may be repeated.
+HINT_FLAGS = (
+    ("form", "form", "FORM", "which form to use"),
+    ("button", "button", "BUTTON", "which button to press"),
+    ("fixed", "fixed", "NAME=VALUE", "crawl only the slice with this value"),
+    ("kind", "kinds", "NAME=KIND", "what a control is"),
+    ("any", "any_values", "NAME=VALUE", "the value that leaves a control open"),
+    ("options", "options", "NAME=A,B", "the values to ask for"),
+    ("cap", "cap", "N", "the most rows that one search shows"),
+    ("key", "key", "COLUMN", "the column that identifies a record"),
+    ("containing", "containing", "TEXT", "take the result list that has this text"),
+    ("example", "example", "NAME=VALUE", "a value of one record, to choose and name a column"),
+)
 
 
 class Command(HarvestCommand):
@@ -32,6 +56,17 @@ class Command(HarvestCommand):
             "its top results. Exits 3 if the verdict on coverage is incomplete or unknown."
         )
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        hints = parser.add_argument_group("Hints (those with NAME= may be repeated)")
+        for group, flags in ((parser, SETTING_FLAGS), (hints, HINT_FLAGS)):
+            for flag, name, placeholder, meaning in flags:
+                how: dict[str, Any] = {"action": "store_const", "const": True}
+                if placeholder:
+                    action = "append" if "=" in placeholder else "store"
+                    how = {"action": action, "metavar": placeholder}
+                group.add_argument(f"--{flag}", dest=name, help=meaning, **how)
+
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
@@ -39,14 +74,35 @@ class Command(HarvestCommand):
 
         if len(args) > 1:
             raise UsageError("Give one FORM_URL")
-        return DeepWebSpider, {"name": "deepweb", "form_url": args[0]}
+        given = {name: value for name, value in vars(opts).items() if value is not None}
+        for flag, name, _, _ in SETTING_FLAGS:
+            if given.get(name) == "":
+                raise HarvestError(f"--{flag} is empty")
+            if name in given:
+                self.settings.set(name, given[name], "cmdline")
+        hints = {name: given[name] for _, name, _, _ in HINT_FLAGS if name in given}
+        return DeepWebSpider, {"name": "deepweb", "form_url": args[0], **hints}
 
     def progress(self, stats: dict[str, Any]) -> str:
-        verdict = stats.get("deepweb/verdict")
-        return super().progress(stats) + (f"; verdict: {verdict}" if verdict else "")
+        rows, requests = stats.get("deepweb/rows", 0), stats.get("deepweb/requests", 0)
+        line = f"{counted(rows, 'row')} from {counted(requests, 'request')}"
+        left = stats.get("deepweb/requests_left")
+        return f"{line}; about {counted(left, 'request')} left" if left else line
 
     def conclude(self, crawler: Crawler) -> int:
-        from scrapy_deepweb.planning import Verdict
+        from scrapy_deepweb.report import describe_verdict
 
-        verdict = crawler.stats.get_value("deepweb/verdict") if crawler.stats else None
-        return 0 if verdict and Verdict(verdict).is_success else EXIT_NOT_COMPLETE
+        coverage = getattr(crawler.spider, "coverage", None)
+        if coverage is None:
+            return 0 if crawler.settings.getbool("DEEPWEB_PLAN") else EXIT_NOT_COMPLETE
+        succeeded = coverage.verdict.is_success
+        if not self._log_shows(logging.INFO if succeeded else logging.WARNING):
+            assert crawler.stats
+            requests = crawler.stats.get_value("deepweb/requests")
+            print(describe_verdict(coverage, requests), file=sys.stderr)
+        return 0 if succeeded else EXIT_NOT_COMPLETE
+
+    def _log_shows(self, level: int) -> bool:
+        if self.settings["LOG_FILE"] or not self.settings.getbool("LOG_ENABLED"):
+            return False
+        return logging.NullHandler(self.settings["LOG_LEVEL"]).level <= level

@@ -1,0 +1,210 @@
+"""Fetching the pages that a job asks for, within one visit to the site.
+
+A visit expires, and a site says so with a refusal (403, 419) or with an ordinary page that has no
+rows. Such an answer is held back, and nothing more is sent. When the requests under way are in,
+the form is fetched again, and the first held page is repeated alone:
+
+- If it now has another answer, the visit had expired, and all the held pages are repeated.
+- If not, the answer stands, also for the pages held with it. A blank page with that wording, or a
+  refusal of that page number (which is how some sites cap a list), is not questioned again.
+
+A later page of a list is repeated by way of the list's first page, since its link has expired too.
+"""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from scrapy.settings import SETTINGS_PRIORITIES
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from scrapy_depta.support.errors import HarvestError
+
+from .forms import HintError
+from .pacing import MARK, Halted, Pacing
+from .planning import Answer, Ask, Blank, Cursor, Failure, Page
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable, Iterator
+
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+    from scrapy.http import Response
+    from twisted.python.failure import Failure as FetchError
+
+    from .job import Found, Job
+    from .source import Source
+
+logger = logging.getLogger(__name__)
+
+REFUSALS = frozenset({400, 401, 403, 419, 422, 440})
+#: Unless RETRY_TIMES is set. Scrapy's 2 loses a page in most long crawls of a shaky site.
+RETRIES = 4
+
+
+@dataclass(frozen=True)
+class _Errand:
+    ask: Ask
+    cursor: Cursor | None
+    """The page being fetched: the ask's own, or one on the way to it."""
+    is_repeat: bool = False
+    tests: Hashable = None
+    """The symptom that this repeat is to confirm or clear."""
+
+
+@dataclass(frozen=True)
+class _Held:
+    ask: Ask
+    answer: Answer
+    symptom: Hashable
+
+
+class Fetcher:
+    def __init__(
+        self,
+        crawler: Crawler,
+        source: Source,
+        job: Job,
+        emit: Callable[[Found], Iterator[Any]],
+    ) -> None:
+        #: The mistake in the user's hints or code that ended the crawl.
+        self.error: str | None = None
+        self._crawler, self._source, self._job = crawler, source, job
+        self._emit = emit
+        self._pacing = Pacing.from_crawler(crawler)
+        settings = crawler.settings
+        limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
+        self._limit = min(filter(None, limits), default=1)
+        self._retries_set = settings.getpriority("RETRY_TIMES") != SETTINGS_PRIORITIES["default"]
+        self._in_flight = 0
+        self._held: list[_Held] = []
+        self._repeats: list[Ask] = []
+        self._harmless: set[Hashable] = set()
+
+    def send_due(self) -> None:
+        if self.error or self._pacing.halted:
+            return
+        if self._held:
+            if not self._in_flight:
+                self._send(self._source.form_request(), self._renewed, self._not_renewed, True)
+            return
+        while self._in_flight < self._limit and not self.error:
+            if self._repeats:
+                self._fetch(_Errand(self._repeats.pop(), None, is_repeat=True))
+            elif ask := self._job.take():
+                self._fetch(_Errand(ask, ask.cursor))
+            else:
+                return
+
+    def _fetch(self, errand: _Errand) -> None:
+        try:
+            request = self._source.request_for(errand.ask.query, errand.cursor)
+        except Exception as error:
+            logger.exception("Cannot make the request for a search")
+            self.error = f"Cannot make the request for a search: {type(error).__name__}: {error}"
+            return
+        fresh = errand.is_repeat or errand.ask.recheck
+        self._send(request, partial(self._read, errand), partial(self._failed, errand), fresh)
+
+    def _send(self, request: Request, callback: Any, errback: Any, fresh: bool) -> None:
+        # Partials cannot be serialised, which keeps a request out of JOBDIR's queue.
+        request.callback, request.errback = partial(callback), partial(errback)
+        request.dont_filter = request.meta[MARK] = True
+        if fresh:
+            request.meta["dont_cache"] = True
+        if not self._retries_set:
+            request.meta.setdefault("max_retry_times", RETRIES)
+        self._in_flight += 1
+        # Straight to the engine: DEPTH_LIMIT and URLLENGTH_LIMIT would drop it without a word.
+        assert self._crawler.engine
+        self._crawler.engine.crawl(request)
+
+    def _read(self, errand: _Errand, response: Response) -> Iterator[Any]:
+        self._in_flight -= 1
+        answer: Answer
+        try:
+            answer = self._source.read(response, errand.cursor)
+        except (HarvestError, HintError) as error:
+            self.error = str(error)
+            return iter(())
+        except Exception as error:  # the planner waits for every answer
+            logger.exception("Cannot read a result page")
+            answer = Failure(f"the page could not be read: {type(error).__name__}")
+        symptom = answer.wording if isinstance(answer, Blank) else None
+        if symptom is not None and not self._source.can_expire(response.request):
+            symptom = None
+        return self._settle(errand, answer, symptom, self._source.clean(response.url))
+
+    def _failed(self, errand: _Errand, error: FetchError) -> Iterator[Any]:
+        self._in_flight -= 1
+        cause, symptom = error.value, None
+        if isinstance(cause, Halted):
+            return iter(())
+        if isinstance(cause, HttpError):
+            status = cause.response.status
+            reason = f"HTTP status {status}"
+            if status in REFUSALS and self._source.can_expire(cause.response.request):
+                symptom = status, _page(errand.cursor)
+        else:
+            reason = self._source.clean(" ".join(str(cause).split())) or type(cause).__name__
+        return self._settle(errand, Failure(reason), symptom, "")
+
+    def _settle(
+        self, errand: _Errand, answer: Answer, symptom: Hashable, url: str
+    ) -> Iterator[Any]:
+        ask, found = errand.ask, []
+        if _page(errand.cursor) < _page(ask.cursor):
+            if isinstance(answer, Page) and answer.next:
+                self._fetch(replace(errand, cursor=answer.next))
+                return iter(())
+            if not isinstance(answer, Failure):
+                answer = Failure("the list was shorter when it was read again")
+        if errand.tests is not None:
+            found = self._end_test(stands=errand.tests if symptom == errand.tests else None)
+        elif symptom is not None and symptom not in self._harmless:
+            self._held.append(_Held(ask, answer, symptom))
+            self.send_due()
+            return iter(())
+        found += self._job.tell(ask, answer, url)
+        self.send_due()
+        return self._emit(found)
+
+    def _renewed(self, response: Response) -> Iterator[Any]:
+        if not self._source.renew(response):
+            return self._not_renewed(None)
+        self._in_flight -= 1
+        if self._crawler.stats:
+            self._crawler.stats.inc_value("deepweb/form_refetches")
+        first = self._held[0]
+        self._fetch(_Errand(first.ask, None, is_repeat=True, tests=first.symptom))
+        return iter(())
+
+    def _not_renewed(self, error: FetchError | None) -> Iterator[Any]:
+        self._in_flight -= 1
+        if error and isinstance(error.value, Halted):
+            return iter(())
+        held, self._held = self._held, []
+        found = [row for one in held for row in self._job.tell(one.ask, one.answer, "")]
+        self.send_due()
+        return self._emit(found)
+
+    def _end_test(self, stands: Hashable) -> Found:
+        """Deal with the pages that were held behind the one repeated."""
+        others, self._held = self._held[1:], []
+        is_first_page_refused = isinstance(stands, tuple) and not stands[1]
+        if stands is not None and not is_first_page_refused:
+            self._harmless.add(stands)
+        found: Found = []
+        for held in others:
+            if held.symptom == stands:
+                found += self._job.tell(held.ask, held.answer, "")
+            else:
+                self._repeats.append(held.ask)
+        return found
+
+
+def _page(cursor: Cursor | None) -> int:
+    return len(cursor.earlier) if cursor else 0

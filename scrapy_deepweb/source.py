@@ -1,0 +1,179 @@
+"""The search as this visit sees it: the request for each page, and the reading of its response.
+
+Each of these is the form's and the result reader's, unless the spider has a method for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from itemadapter import ItemAdapter
+from scrapy import Request
+from scrapy.http import TextResponse
+
+from scrapy_depta.rendering import rendered
+from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.scope import Scope
+from scrapy_depta.support.settings import read_bool
+
+from .forms import (
+    FormError,
+    HintError,
+    Hints,
+    ResultReader,
+    SearchForm,
+    build_fields,
+    choose_search_form,
+    follow,
+    query_values,
+)
+from .planning import Answer, Cursor, Failure, Field, Query
+from .redaction import Redaction
+
+if TYPE_CHECKING:
+    from scrapy.http import Response
+
+    from .ledger import Ledger
+    from .spider import DeepWebSpider
+
+#: In place of a next page's URL: ask the spider's `search_request` for it.
+_BY_NUMBER = "page:next"
+
+
+@dataclass(frozen=True)
+class Results:
+    """What `parse_results` returns when it knows the total and the next page as well as the rows."""
+
+    rows: Iterable[Any]
+    total: int | None = None
+    """The number of matches that the response states."""
+    next_url: str | None = None
+    more: bool = False
+    """Whether `search_request` can ask for another page. For a pager that has no URL."""
+
+
+class Source:
+    reader: ResultReader
+    fields: list[Field]
+
+    def __init__(self, spider: DeepWebSpider, hints: Hints, ledger: Ledger) -> None:
+        self.form: SearchForm | None = None
+        self._spider, self._hints, self._ledger = spider, hints, ledger
+        self._scope = Scope([spider.form_url], getattr(spider, "allowed_domains", None))
+        self._redaction = Redaction(spider.crawler)
+        self.clean = self._redaction.clean
+        self._renders = read_bool(spider.settings, "DEPTA_RENDER", False)
+        self._own_requests = hasattr(spider, "search_request")
+        if spider.search_fields is not None:
+            if not self._own_requests:
+                raise HarvestError("A spider with search_fields needs a search_request method")
+            self.fields = build_fields(spider.search_fields, hints)
+
+    def form_request(self) -> Request:
+        return self._finish(self._spider.form_request())
+
+    def open(self, response: Response) -> None:
+        """Read the form's page. Raises `HarvestError`, `FormError` or `HintError`."""
+        if self._spider.search_fields is None:
+            if not isinstance(response, TextResponse):
+                raise HarvestError(f"No search form was found at {response.url}: not a web page")
+            self.form = choose_search_form(response, self._hints)
+            self.fields = self.form.fields
+            if not self._own_requests and not self._scope.allows(self.form.action):
+                raise HarvestError(
+                    f"The search form is sent to {self.form.action}, outside the site "
+                    "(allowed_domains can add it)"
+                )
+        self._note_visit(response)
+        self._check_same_form()
+        self.reader = ResultReader(self.form, response if self.form else None, self._hints)
+        if (learnt := self._ledger.recall("reader")) is not None:
+            self.reader.restore(learnt, (row for row, _ in self._ledger.rows()))
+        self._revision = self.reader.revision
+
+    def renew(self, response: Response) -> bool:
+        """Take fresh tokens from the form's page, and say whether it still has the form."""
+        if self.form:
+            if not isinstance(response, TextResponse):
+                return False
+            try:
+                self.form = self.form.refreshed(response)
+            except (FormError, HintError):
+                return False
+        self._note_visit(response)
+        return True
+
+    def can_expire(self, request: Request | None) -> bool:
+        has_cookies = request is not None and "Cookie" in request.headers
+        return has_cookies or self._own_requests or bool(self._hidden_values())
+
+    def request_for(self, query: Query, cursor: Cursor | None) -> Request:
+        if self._own_requests and (cursor is None or cursor.url == _BY_NUMBER):
+            values = query_values(self.fields, query, self._hints)
+            page = len(cursor.earlier) + 1 if cursor else 1
+            request = self._spider.search_request(values, page)
+            if not isinstance(request, Request):
+                raise HarvestError(f"search_request must return a Request, not {request!r}")
+        else:
+            sent = follow(cursor) if cursor else self.form and self.form.fill(query)
+            assert sent
+            headers = {"Content-Type": sent.content_type} if sent.content_type else {}
+            request = Request(sent.url, method=sent.method, headers=headers, body=sent.body)
+        if self._spider.settings.getbool("REFERER_ENABLED"):
+            request.headers.setdefault("Referer", self._spider.form_page.url)
+        return self._finish(request)
+
+    def read(self, response: Response, cursor: Cursor | None) -> Answer:
+        answer = self._read(response, cursor)
+        if self.reader.revision != self._revision:
+            self._revision = self.reader.revision
+            self._ledger.note("reader", self.reader.to_dict())
+        return answer
+
+    def _read(self, response: Response, cursor: Cursor | None) -> Answer:
+        own = None
+        if hasattr(self._spider, "parse_results"):
+            own = self._spider.parse_results(response)
+        if isinstance(own, Results):
+            following = response.urljoin(own.next_url) if own.next_url else None
+            if own.more and not following:
+                if not self._own_requests:
+                    raise HarvestError("Results(more=True) needs a search_request method")
+                following = _BY_NUMBER
+            total = None if own.total is None else int(own.total)
+            return self.reader.read_rows(_dicts(own.rows), cursor, total=total, next_url=following)
+        if not isinstance(response, TextResponse):
+            return Failure("the response is not a web page")
+        if own is not None and response.selector.type != "html":
+            raise HarvestError("For a response that is not HTML, parse_results must return Results")
+        return self.reader.read(response, cursor, rows=None if own is None else _dicts(own))
+
+    def _finish(self, request: Request) -> Request:
+        request = self._spider.prepare_request(request)
+        return self._scope.hold(rendered(request) if self._renders else request)
+
+    def _note_visit(self, response: Response) -> None:
+        self._spider.form_page = response
+        cookies = (line.decode("latin-1") for line in response.headers.getlist("Set-Cookie"))
+        self._redaction.watch(line.partition(";")[0].partition("=")[2] for line in cookies)
+        self._redaction.watch(self._hidden_values())
+
+    def _hidden_values(self) -> list[str]:
+        return [w.value for w in self.form.widgets if w.kind == "hidden"] if self.form else []
+
+    def _check_same_form(self) -> None:
+        # Options may come and go: a stored answer is used only for the very same query.
+        names = sorted(field.name for field in self.fields)
+        stored = self._ledger.recall("fields")
+        if stored not in (None, names):
+            raise HarvestError(
+                f"Cannot resume: the state is of another form, with the fields {', '.join(stored)}, "
+                f"and this one has {', '.join(names)}. Use another state file"
+            )
+        self._ledger.note("fields", names)
+
+
+def _dicts(rows: Iterable[Any]) -> list[dict[str, Any]]:
+    return [dict(row) if isinstance(row, Mapping) else ItemAdapter(row).asdict() for row in rows]

@@ -1,0 +1,130 @@
+"""Stopping a crawl in every way, and finishing it."""
+
+import json
+import signal
+import threading
+from collections import Counter
+
+import pytest
+
+from forms.library import BOOKS, SPIDER, Expiring, Library, deepweb, has_every_book_once, searches
+from harness import Reply, wait_until
+
+STATE = ("--state", "books.db")
+
+
+class Gated:
+    """Answers no search after the first `allowed`, until it is opened."""
+
+    def __init__(self, library):
+        self.library, self.answered = library, []
+        self.close_after(0)
+
+    def close_after(self, more):
+        self.allowed = len(self.answered) + more
+        self.waiting, self.opened = False, threading.Event()
+
+    def __call__(self, visit):
+        if visit.path == "/treffer":
+            if len(self.answered) >= self.allowed:
+                self.waiting = True
+                self.opened.wait()
+                return Reply("Spät", 503)
+            self.answered.append(visit)
+        return self.library(visit)
+
+
+@pytest.mark.parametrize(
+    ("links", "state"), [(True, {"JOBDIR": "job"}), (False, {"HARVEST_STATE": "books.db"})]
+)
+def test_two_kills_in_a_row(scrapy, serve, links, state):
+    gated = Gated(Library(links=links))
+    arguments = ("-a", f"form_url={serve(gated).url()}")
+    settings = {**state, "CONCURRENT_REQUESTS": 1}
+    for more in (4, 6):
+        gated.close_after(more)
+        process = scrapy.start_crawl(SPIDER, *arguments, settings=settings)
+        wait_until(lambda: gated.waiting)
+        process.kill()
+        process.wait()
+        gated.opened.set()
+    gated.close_after(1000)
+    run = scrapy.crawl(SPIDER, *arguments, settings=state)
+    assert has_every_book_once(run)
+    assert (run.stats["deepweb/verdict"], run.stats["deepweb/resumed_pages"]) == ("complete", 10)
+    assert max(Counter(searches(gated.answered)).values()) == 1
+
+
+def test_ctrl_c_does_not_wait_out_a_pause(scrapy, serve):
+    library, busy = Library(), Reply("Pause", 429, {"Retry-After": "600"})
+    site = serve(lambda visit: busy if len(site.visits) > 6 else library(visit))
+    process = scrapy.start("deepweb", site.url(), "-O", "items.jsonl", *STATE)
+    wait_until(lambda: "waiting 600 s" in (scrapy.directory / "stderr-0.log").read_text())
+    process.send_signal(signal.SIGINT)
+    run = scrapy.finish(process)
+    assert (run.status, run.stats["deepweb/verdict"]) == (3, "unknown")
+    assert run.items
+
+    site.pages = library
+    assert has_every_book_once(deepweb(scrapy, site.url(), *STATE)[0])
+
+
+def test_budgets_add_up_to_the_job(scrapy, serve):
+    site = serve(Library())
+    run, coverage = deepweb(scrapy, site.url(), *STATE, "--max-requests", 9)
+    assert (run.status, coverage["verdict"], len(site.targets)) == (3, "unknown", 9)
+    assert "budget of 9 requests is spent. Run it again" in run.stderr.splitlines()[-1]
+    assert 0 < len(run.items) == coverage["rows"] < len(BOOKS)
+
+    run, coverage = deepweb(scrapy, site.url(), *STATE)
+    assert (run.status, coverage["verdict"]) == (0, "complete")
+    assert has_every_book_once(run)
+    assert max(Counter(searches(site.visits)).values()) == 1
+
+    site.visits.clear()
+    again, coverage = deepweb(scrapy, site.url(), *STATE)
+    assert (coverage["verdict"], site.targets) == ("complete", ["/"])
+    assert sorted(map(json.dumps, again.items)) == sorted(map(json.dumps, run.items))
+
+    site.pages = {}
+    run, _ = deepweb(scrapy, site.url(), *STATE)
+    assert run.status == 1
+    assert has_every_book_once(run)
+
+
+def test_a_half_read_list_is_finished_with_a_new_token(scrapy, serve):
+    site = serve(Expiring(1000))
+    deepweb(scrapy, site.url(), *STATE, "--max-requests", 2)
+    run, coverage = deepweb(scrapy, site.url(), *STATE)
+    assert coverage["verdict"] == "complete"
+    assert has_every_book_once(run)
+
+
+@pytest.mark.parametrize("trouble", [Reply("Fehler", 500), "<p>Ein Mensch?</p>"])
+def test_failed_and_blocked_queries_are_asked_again(scrapy, serve, trouble):
+    library = Library(totals=False)
+    site = serve(lambda visit: library(visit) if len(site.visits) < 14 else trouble)
+    run, _ = deepweb(scrapy, site.url(), *STATE)
+    assert run.status == 3
+
+    site.pages = library
+    run, coverage = deepweb(scrapy, site.url(), *STATE)
+    assert (coverage["verdict"], coverage["failed"]) == ("probably_complete", [])
+    assert has_every_book_once(run)
+
+
+def test_a_resume_that_would_mix_or_repeat_rows_is_refused(scrapy, serve):
+    site = serve(Library())
+    deepweb(scrapy, site.url(), *STATE, "--max-requests", 5)
+    output = scrapy.directory / "items.jsonl"
+    written = output.read_text()
+    site.pages = Library(years=False)
+    for arguments, cause in [
+        ((site.url(), "-o"), "Cannot resume into items.jsonl"),
+        ((site.url("/?neu=1"), "-O"), "another form, at"),
+        ((site.url(), "--fixed", "g=1", "-O"), "another slice"),
+        ((site.url(), "-O"), "another form, with the fields"),
+    ]:
+        run = scrapy.run("deepweb", *arguments, "items.jsonl", *STATE)
+        assert (run.status, output.read_text()) == (1, written)
+        assert cause in run.stderr
