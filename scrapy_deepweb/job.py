@@ -42,7 +42,7 @@ class Job:
         return found
 
     def take(self) -> Ask | None:
-        """The next page to fetch. While the planner checks that the site answers, all else waits."""
+        """The next page to fetch. While the planner checks that the site answers, others wait."""
         if self.planner.stopped:
             return None
         ask = next((ask for ask in self._gather() if ask.recheck), None)

@@ -44,7 +44,7 @@ _BY_NUMBER = "page:next"
 
 @dataclass(frozen=True)
 class Results:
-    """What `parse_results` returns when it knows the total and the next page as well as the rows."""
+    """What `parse_results` returns when it also knows the total and the next page."""
 
     rows: Iterable[Any]
     total: int | None = None
@@ -169,8 +169,8 @@ class Source:
         stored = self._ledger.recall("fields")
         if stored not in (None, names):
             raise HarvestError(
-                f"Cannot resume: the state is of another form, with the fields {', '.join(stored)}, "
-                f"and this one has {', '.join(names)}. Use another state file"
+                "Cannot resume: the state is of another form, with the fields "
+                f"{', '.join(stored)}; this one has {', '.join(names)}. Use another state file"
             )
         self._ledger.note("fields", names)
 
