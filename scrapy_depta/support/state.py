@@ -75,6 +75,13 @@ class State:
         return int(self.db.execute(query).fetchone()[0])
 
 
+def _clear_unwritten_queues(job_directory: str) -> None:
+    """A kill leaves empty files in JOBDIR's queue, and Scrapy fails on every request after that."""
+    for path in Path(job_directory, "requests.queue").rglob("*"):
+        if path.is_file() and not path.stat().st_size:
+            path.unlink()
+
+
 def _open_for(crawler: Crawler) -> State:
     if named := crawler.settings["HARVEST_STATE"]:
         state = State(Path(named).expanduser())
@@ -82,5 +89,7 @@ def _open_for(crawler: Crawler) -> State:
         state = State(Path(job_directory, NAME_IN_JOBDIR))
     else:
         state = State()
+    if crawler.settings["JOBDIR"]:
+        _clear_unwritten_queues(crawler.settings["JOBDIR"])
     crawler.signals.connect(state.close, signals.engine_stopped)
     return state

@@ -37,6 +37,8 @@ def add_component(
     """List a component, unless the user has listed it or a subclass, or has disabled it."""
     if not is_listed(settings, setting, component):
         settings.setdefault_in_component_priority_dict(setting, load_object(component), priority)
+        # At the default priority, a runner's own settings would replace what a spider has listed.
+        settings.set(setting, settings.getdict(setting), "command")
 
 
 def is_listed(settings: BaseSettings, setting: str, component: type[Any] | str) -> bool:
