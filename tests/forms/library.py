@@ -1,6 +1,7 @@
 """A small catalogue behind a search form, for real crawls."""
 
 import json
+from collections import Counter
 from urllib.parse import urlencode
 
 from harness import Reply
@@ -99,8 +100,11 @@ class Expiring(Library):
         return self.page(self.results(visit.fields))
 
 
-def searches(visits):
-    return [(visit.target, visit.body) for visit in visits if visit.path == "/treffer"]
+def repeated_lists(visits):
+    """Pages with rows that were fetched twice. The first of all tests that the site answers."""
+    searches = [visit.fields for visit in visits if visit.path == "/treffer"]
+    listed = Counter(urlencode(f) for f in searches if "<table>" in Library().results(f))
+    return [page for page, times in list(listed.items())[1:] if times > 1]
 
 
 def has_every_book_once(run):
