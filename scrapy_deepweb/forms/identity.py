@@ -49,15 +49,15 @@ class Identity:
         form_names: Collection[str],
         key: str = "",
     ) -> Identity:
-        ids = [
-            c for c in kinds if kinds[c] == "text" and vocabulary.ID_COLUMN.fullmatch(to_words(c))
-        ]
+        ids = [column for column, kind in kinds.items() if kind == "text" and _is_id(column)]
         counters = tuple(c for c in kinds if c not in ids and _counts_up([r.get(c) for r in rows]))
         if key:
             check_names("key", [key], kinds, "column")
             return cls(key, kinds[key] == "link", True, counters, {}).seeing(rows, form_names)
         best, most = cls(None, False, False, counters, {}), MIN_DISTINCT_LINKS * len(rows)
-        for column in [*(column for column, kind in kinds.items() if kind == "link"), *ids]:
+        # Of equals, the column named "link" is the record's main one.
+        links = sorted((c for c in kinds if kinds[c] == "link"), key=lambda c: c != "link")
+        for column in [*links, *ids]:
             candidate = cls(column, column not in ids, False, counters, {}).seeing(rows, form_names)
             distinct = len({candidate.key(row) for row in rows} - {None})
             if distinct > most and (candidate.is_link or distinct == len(rows)):
@@ -80,6 +80,8 @@ class Identity:
             if len(set(values)) == 1:
                 appeared = any(self.parameters.values()) or len(set(paths)) == len(paths)
                 echoes |= name in form_names or (appeared and len(links) >= MIN_ROWS_TO_COMPARE)
+                if len(links) == 1 and not self.parameters and _is_id(name):
+                    echoes = not values[0]  # even if the form has a box for it
             elif echoes or _counts_up(values):
                 others = [n for n in {*new, *parameters} - {name} if parameters.get(n, True)]
                 rest = {(p, *map(q.get, others)) for p, q in zip(paths, queries, strict=True)}
@@ -146,6 +148,10 @@ def without_secrets(url: str) -> str:
     parts = urlsplit(_PATH_SESSION.sub("", url))
     kept = (pair for pair in parts.query.split("&") if not _SECRET.fullmatch(pair.split("=")[0]))
     return parts._replace(query="&".join(kept)).geturl()
+
+
+def _is_id(name: str) -> bool:
+    return bool(vocabulary.ID_COLUMN.fullmatch(to_words(name))) and not _SECRET.fullmatch(name)
 
 
 def _counts_up(values: Sequence[object]) -> bool:

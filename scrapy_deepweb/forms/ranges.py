@@ -120,7 +120,7 @@ def read_range(low: Widget, high: Widget, kind: str, widest: dict[str, str]) -> 
     kind, _, date_format = kind.partition(" ")
     if not date_format and kind != "range" and low.kind != "select":
         date_format = _date_format(low, high)
-        says_date = low.kind != "number" and vocabulary.DATE.search(_all_words(low))
+        says_date = low.kind not in ("number", "range") and _says_date(low)
         date_format = date_format or (ISO_DATE if says_date or kind == "dates" else "")
     ends = [
         End(w.name, widest.get(w.name, _open_end(w, is_high, date_format)), amounts_of(w))
@@ -173,8 +173,10 @@ def _look_like_ends(low: Widget, high: Widget) -> bool:
     return dash or (numbered and low.is_box and (low.name[-2:], high.name[-2:]) == ("_0", "_1"))
 
 
-def _all_words(widget: Widget) -> str:
-    return f"{widget.words} {to_words(widget.element.get('class', ''))}"
+def _says_date(widget: Widget) -> bool:
+    words = f"{widget.words} {to_words(widget.element.get('class', ''))}"
+    likely = vocabulary.MAYBE_DATE.search(words) and not vocabulary.NOT_DATE.search(words)
+    return bool(likely or vocabulary.DATE.search(words))
 
 
 def _step(widget: Widget, date_format: str) -> Decimal:

@@ -93,6 +93,7 @@ class ResultReader:
             "link_shapes": self._layouts.link_shapes,
             "kinds": list(self._kinds.items()),
             "total_places": self._total_places,
+            "view_states": self._form.view_states if self._form else [],
             "identity": asdict(keys.identity) if keys else None,
             "keyed": keys is None or keys.keyed,
             "conflicting": bool(keys and keys.conflicting),
@@ -105,6 +106,8 @@ class ResultReader:
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
         self._layouts.link_shapes = list(data["link_shapes"])
         self._kinds, self._total_places = dict(data["kinds"]), data["total_places"]
+        if self._form:
+            self._form.view_states[:] = [(_values(a), _values(b)) for a, b in data["view_states"]]
         if identity := data["identity"]:
             self._keys = Keys(Identity(**{**identity, "counters": tuple(identity["counters"])}))
             for row in rows:
@@ -166,12 +169,17 @@ class ResultReader:
 
     def _summary(self) -> object:
         keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)
-        return list(self._layouts.templates), len(self._kinds), self._total_places, keys
+        states = len(self._form.view_states) if self._form else 0
+        return list(self._layouts.templates), len(self._kinds), self._total_places, keys, states
 
     def _note_learning(self) -> None:
         if (summary := self._summary()) != self._learnt:
             self._learnt = summary
             self.revision += 1
+
+
+def _values(stored: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
+    return {name: tuple(values) for name, values in stored.items()}
 
 
 def _kinds_of(rows: Sequence[Cells]) -> dict[str, str]:

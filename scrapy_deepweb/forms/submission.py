@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lxml.html import HtmlElement
 
 from ..planning import Choice, Field, Option, Query
-from .controls import Controls, read_controls
+from .controls import Controls, Values, read_controls
 from .finding import FormError, choose_form
 from .hints import Hints
 from .roles import any_option, group_controls
 from .sending import Form, FormPage, Submission
 from .widgets import Widget, read_widgets
 
+_VIEW_STATE = ("__VIEWSTATE", "__EVENTVALIDATION")
+
 
 @dataclass(frozen=True)
 class SearchForm(Form):
     controls: Controls
+    view_states: list[tuple[Values, Values]] = field(default_factory=list)
+    """ASP.NET takes an option only with the state of a page that offered it. These are the choices
+    made on such pages, and their states."""
 
     @property
     def fields(self) -> list[Field]:
         return self.controls.fields
 
     def fill(self, query: Query) -> Submission:
-        return self.submit(self.controls.values(query))
+        values = self.controls.values(query)
+        if any(query.fixes(name) for name in self._waiting):
+            fitting = [pair for pair in self.view_states if pair[0].items() <= values.items()]
+            values |= max(fitting, key=lambda pair: len(pair[0]), default=({}, {}))[1]
+        return self.submit(values)
+
+    @property
+    def _waiting(self) -> set[str]:
+        return {f.name for f in self.fields if isinstance(f, Choice) and not f.options}
 
     def refreshed(self, response: FormPage) -> SearchForm:
         """The same form and fields, with the tokens and address that it has on a newer page."""
@@ -41,16 +54,27 @@ class SearchForm(Form):
 
     def dependent_options(self, response: FormPage) -> dict[str, tuple[Option, ...]]:
         """The options that this page gives to the selects that were empty at first."""
-        waiting = {f.name for f in self.fields if isinstance(f, Choice) and not f.options}
-        found = self._again(response) if waiting else None
-        options = {}
-        for control in group_controls(found[1] if found else ()):
+        found = self._again(response) if self._waiting else None
+        widgets = found[1] if found else []
+        options, chosen = {}, {}
+        for control in group_controls(widgets):
             anything = any_option(control)
-            if control.name in waiting and (
-                listed := [o for o in control.options if o != anything]
-            ):
-                options[control.name] = tuple(listed)
+            listed = tuple(option for option in control.options if option != anything)
+            if control.name in self._waiting and listed:
+                options[control.name] = listed
+            if control.first.kind == "select" and any(o.value in control.selected for o in listed):
+                chosen[control.name] = control.selected
+        if options:
+            self._keep_view_state(chosen, widgets)
         return options
+
+    def _keep_view_state(self, chosen: Values, widgets: list[Widget]) -> None:
+        state = {w.name: w.selected for w in widgets if w.name.startswith(_VIEW_STATE)}
+        names = [f.name for f in self.fields if isinstance(f, Choice)]
+        last = max(map(names.index, self._waiting))
+        parents = {name: chosen[name] for name in names[:last] if name in chosen}
+        if state and all(parents != known for known, _ in self.view_states):
+            self.view_states.append((parents, state))
 
     def _again(self, response: FormPage) -> tuple[HtmlElement, list[Widget]] | None:
         """The form that has most of this one's controls."""

@@ -46,13 +46,15 @@ ANY = _any_of(
     anywhere="全部 不限 すべて 全て 指定なし 전체 الكل",
 )
 SORT = _any_of(
-    stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordering ordenar ordina trier řazen rendez сортир",
+    stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordering ordenar ordina trier řazen rendez "
+    "сортир",
     words="sort",
     anywhere="排序 並び 정렬",
 )
 MAYBE_SORT = _any_of(words="order ord orden ordre tri dir direction")
 SORT_OPTION = _any_of(
-    stems="asc desc relevan newest oldest latest lowest highest aufsteig absteig croissant décroissant "
+    stems="asc desc relevan newest oldest latest lowest highest aufsteig absteig croissant "
+    "décroissant "
     "возрастан убыван",
     words="a_z",
 )
@@ -65,13 +67,16 @@ PAGE_SIZE = _any_of(
 )
 MINIMUM = _any_of(
     stems="min start begin",
-    words="from low lower lo gte? after since between zwischen entre von ab de du desde da dal van od от с",
+    words="from low lower lo gte? after since between zwischen entre von ab de du desde da "
+    "dal van od от с",
 )
 MAXIMUM = _any_of(
     stems="max end",
     words="to high upper hi lte? before until till bis à a au hasta até al tot do до по",
 )
 DATE = _any_of(stems="date datum fecha дата dd_mm mm_dd yyyy tt_mm jj_mm", anywhere="日期 日付")
+MAYBE_DATE = _any_of(words="after before since until created updated modified published posted")
+NOT_DATE = _any_of(words="year yr jahr année año год hour age")
 RESULTS = _any_of(
     stems="result résultat risultat match found total treffer ergebnis gefunden trouv encontr "
     "trovat gevonden wynik znalez výsled találat träff найден результат всего",

@@ -16,7 +16,8 @@ from scrapy_deepweb.forms import (
 from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Text
 
 PAGE = """
-<form id="in" method="post"><input name="u"><input type="password" name="p"><button>Go</button></form>
+<form id="in" method="post"><input name="u"><input type="password" name="p">
+<button>Go</button></form>
 <form id="cars" method="post" action="/cars"><input type="hidden" name="view" value="short">
 <select name="make"><option value="9">Whatever<option value="1">Audi<option value="2">Fiat</select>
 <input name="a"> price <input name="b"> town <input name="town">
@@ -113,7 +114,14 @@ def test_a_slice_holds_in_every_query():
     form = choose(form=2, kinds="a..b=range", fixed="make=fiat&a=10&view=full&+api=1")
     assert form.fields == [Range("a..b"), Text("town")]
     wider = Query().where("a..b", Span(Decimal(5), Decimal(20)))
-    assert sent(form, wider) == dict(view="full", make="2", a="10", b="20", do="1", api="1")
+    assert sent(form, wider) == {
+        "view": "full",
+        "make": "2",
+        "a": "10",
+        "b": "20",
+        "do": "1",
+        "api": "1",
+    }
     assert sent(form, Query().where("a..b", Span(Decimal(15))))["a"] == "15"
 
 
@@ -126,6 +134,10 @@ def test_fields_without_a_form():
     hints = Hints.read(fixed="town=Rome")
     fields = build_fields({"make": ["a", "b"], "price": "range", "town": "text"}, hints)
     query = Query().where("make", ("b",)).where("price", Span(Decimal("1.50")))
-    assert query_values(fields, query, hints) == dict(town="Rome", make="b", price=("1.5", None))
+    assert query_values(fields, query, hints) == {
+        "town": "Rome",
+        "make": "b",
+        "price": ("1.5", None),
+    }
     with pytest.raises(HintError, match="list of options"):
         build_fields({"make": "select"})

@@ -7,7 +7,7 @@ from scrapy.http import HtmlResponse
 
 from scrapy_deepweb.forms import HintError, Hints, ResultReader, find_search_form, follow
 from scrapy_deepweb.forms.totals import stated_totals
-from scrapy_deepweb.planning import Blank, Option, Total
+from scrapy_deepweb.planning import Blank, Option, Query, Total
 
 TOWNS = ["Rome", "Oslo", "Lima", "Bern", "Kyiv", "Doha", "Riga", "Baku", "Apia", "Suva"]
 FORM = '<form action="/find"><input name="q"><button>Search</button></form>'
@@ -30,7 +30,8 @@ def table(numbers, link="/town/{n}"):
 def cards(numbers, link="/town/{n}"):
     items = "".join(
         f'<div class="hit"><h3><a href="{link.format(n=n)}">{TOWNS[n]}</a></h3>'
-        f'<p class="land">Land of {TOWNS[n - 1]}</p><span class="people">{n * 731 + 90}</span></div>'
+        f'<p class="land">Land of {TOWNS[n - 1]}</p>'
+        f'<span class="people">{n * 731 + 90}</span></div>'
         for n in numbers
     )
     return f'<div class="results">{items}</div>'
@@ -173,11 +174,13 @@ def test_a_restored_reader_goes_on_alike():
     ("pager", "pressed"),
     [
         (
-            '<button name="go" value="p">Previous</button><button name="go" value="n">Next</button>',
+            '<button name="go" value="p">Previous</button>'
+            '<button name="go" value="n">Next</button>',
             {"go": "n"},
         ),
         (
-            '<div class="pager"><button name="p" value="1">1</button><button name="p" value="2">2</button></div>',
+            '<div class="pager"><button name="p" value="1">1</button>'
+            '<button name="p" value="2">2</button></div>',
             {"p": "2"},
         ),
         (
@@ -213,3 +216,37 @@ def test_options_that_appear_once_a_parent_is_chosen():
         page(form.format("", "<option>Lima") + table(range(6)))
     )
     assert answer.options == {"town": (Option("Lima", "Lima"),)}
+
+
+def test_a_dependent_option_is_sent_with_the_view_state_that_offered_it():
+    html = """<form method="post" id="search"><input type="hidden" name="__VIEWSTATE" value="{}">
+    <select name="land"><option value="">All<option {}>Peru</select>
+    <select name="town"><option value="">All{}</select></form>"""
+    first = page(html.format("start", "", ""))
+    results = ResultReader(find_search_form(first), first)
+    results.read(page(html.format("peru", "selected", "<option>Lima") + table(range(6))))
+    form = find_search_form(first)
+    ResultReader(form, first).restore(json.loads(json.dumps(results.to_dict())))
+    peru = Query().where("land", ("Peru",))
+    assert form.fill(peru).body == b"__VIEWSTATE=start&land=Peru&town="
+    assert form.fill(peru.where("town", ("Lima",))).body == b"__VIEWSTATE=peru&land=Peru&town=Lima"
+
+
+def test_a_grid_with_its_pager_in_its_last_row():
+    def grid(numbers, pager):
+        last = f'<tr><td colspan="3"><table><tr>{pager}</tr></table></td></tr></table>'
+        return page(f'<form method="post">{table(numbers).replace("</table>", last)}</form>')
+
+    link = """<td><a href="javascript:__doPostBack('grid','Page${0}')">{0}</a></td>"""
+    results = reader()
+    first = results.read(grid(range(9), "<td><span>1</span></td>" + link.format(2)))
+    last = results.read(grid([9], link.format(1) + "<td><span>2</span></td>"), first.next)
+    assert ids(first) + ids(last) == [f"/town/{n}" for n in range(10)]
+    assert b"Page%242" in follow(first.next).body
+    assert last.next is None
+
+
+def test_a_lone_first_row_keeps_its_id_parameter():
+    results = reader('<form action="/find"><input name="id"><input name="q"></form>')
+    results.read(page(table([7], "/town?id={n}")))
+    assert ids(results.read(page(table([2, 5], "/town?id={n}")))) == ["/town?id=2", "/town?id=5"]
