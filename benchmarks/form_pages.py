@@ -1,7 +1,7 @@
 """Result pages used on tables behind a capped form, in memory: form_pages.py FOLDER [SITE ...]
 
-FOLDER has sites.json, serve.py and baselines.py. The planner is told the fields alone, and its pages
-include its probes. The baselines are also told the cap and the bounds of each range.
+FOLDER has sites.json, serve.py and baselines.py. The planner is told the fields alone, and its
+pages include its probes. The baselines are also told the cap and the bounds of each range.
 """
 
 from __future__ import annotations
@@ -57,13 +57,14 @@ class Search:
         return Choice(name, options, multiple=control["kind"] == "checkboxes")
 
     def answer(self, ask: Ask) -> Answer:
-        site, pairs = self.site, []
+        site = self.site
+        pairs: list[tuple[str, str]] = []
         for name, term in ask.query.without("sort").terms:
             control, field = self.controls[name], self.fields[name]
             if isinstance(term, Span) and isinstance(field, Range):
                 ends = (write_end(field, end) for end in (term.low, term.high))
                 pairs += zip(control["names"], ends, strict=True)
-            else:
+            elif not isinstance(term, Span):
                 pairs += [(control["name"], v) for v in ([term] if isinstance(term, str) else term)]
         matches = site.match(site.parse(pairs))
         listed = (matches[::-1] if ask.query.fixes("sort") else matches)[: site.k]

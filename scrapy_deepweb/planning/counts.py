@@ -39,12 +39,12 @@ class Counts:
     def note_stated(self, total: Total | None) -> None:
         if total and not total.at_least:
             self._largest = max(self._largest, total.value)
-            if not looks_round(total.value):
+            if not looks_round(total.value) and not total.approximate:
                 self._precise_digits = max(self._precise_digits, len(str(total.value)))
 
     def note_whole_list(self, total: Total | None, length: int) -> None:
         """Compare a list that ended below the cap with what it stated."""
-        if total is None or total.at_least:
+        if total is None or total.at_least or total.approximate:
             return
         if total.value == length:
             self._agreed += 1
@@ -54,7 +54,7 @@ class Counts:
             self._disagreed += 1
 
     def note_found(self, total: Total | None, found: int) -> None:
-        if total and not total.at_least and found > total.value:
+        if total and not total.at_least and not total.approximate and found > total.value:
             self._note_inexact(total.value)
 
     def hint(self, total: Total | None) -> int | None:
@@ -66,6 +66,8 @@ class Counts:
     def unrounded(self, total: Total | None) -> int | None:
         """The total, if it is exact unless it is a ceiling."""
         value = self.hint(total)
+        if total and total.approximate:
+            return None
         if value is None or self.is_known_inexact(value) or self._may_be_rounded(value):
             return None
         return value
@@ -82,6 +84,8 @@ class Counts:
         value = self.hint(total)
         if value is None or value <= found:
             return False
+        if total and total.approximate:
+            return value - found > ROUNDING_ERROR * found
         return self.unrounded(total) is not None or not _could_round(found, value)
 
     def is_known_inexact(self, value: int) -> bool:

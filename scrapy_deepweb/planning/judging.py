@@ -17,7 +17,7 @@ from .fields import Choice, Field, Query, Range, Span, Switch, Text, write_end
 from .listings import Listing, Listings
 from .probing import Findings
 from .records import Records
-from .walk import Trace
+from .trace import Trace
 
 SMALLEST_CAP = 5
 
@@ -90,7 +90,7 @@ def _unfiltered_total(evidence: Evidence, finished: bool) -> int | None:
     if stated is None or rows > stated:
         return None
     # A total that may be a ceiling is none if the whole tree holds no more than it.
-    if finished and evidence.covered and stated == rows:
+    if finished and (evidence.covered or rows < SMALLEST_CAP) and stated == rows:
         return stated if rows == len(base.numbers) else counts.unrounded(base.total)
     return counts.exact(base.total)
 
@@ -173,7 +173,7 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append(f"Some results did not match what was asked for {', '.join(misread)}.")
     if evidence.strays and evidence.covered:
         doubts.append("Some records turned up outside the queries that should have held them.")
-    if len(evidence.listings.empty_wordings) > 1 or evidence.listings.false_wordings:
+    if evidence.listings.blanks_are_doubtful():
         doubts.append("Some pages without rows may have been errors, not empty results.")
     if evidence.trace.look_alikes_unsure:
         doubts.append("Records have no link, and some look alike, so they cannot be told apart.")

@@ -42,7 +42,7 @@ class Listing:
     reading: Promise[None] | None = None
     options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
     unsure_end: bool = False
-    """Whether the page taken for a repeat may have been more look-alikes."""
+    """Whether reading was given up where the list may have gone on."""
     page_marks: set[int] = field(default_factory=set)
     contents: Counter[str] = field(default_factory=Counter)
 
@@ -62,8 +62,8 @@ class Listings:
         self.stopped: str | None = None
         self.keyed = True
         self.look_alikes = LookAlikes(records)
-        self.empty_wordings: set[str] = set()
-        self.false_wordings: set[str] = set()
+        self._empty_wordings: set[str] = set()
+        self._false_wordings: set[str] = set()
         """Wordings of blank pages that stood where records are known to be."""
         self.excluded_maximum: dict[str, Decimal] = {}
         """For ranges that leave out their maximum, the step to add to it."""
@@ -72,6 +72,7 @@ class Listings:
         self._awaited: dict[Ask, Promise[Answer]] = {}
         self._trials: dict[str, Promise[Answer]] = {}
         self._known_good: Query | None = None
+        self._marks_last_page = False
         self._refusals: Counter[int] = Counter()
         self._asked = self._failures_in_a_row = 0
 
@@ -86,6 +87,12 @@ class Listings:
         cap = self._counts.cap if len(self._records) > self._counts.cap else None
         return [one for one in self._listings.values() if one.failure and len(one.numbers) != cap]
 
+    def blanks_are_doubtful(self) -> bool:
+        """A site has one way to say "nothing", and may have another for a page past the cap."""
+        short = (one for one in self._listings.values() if len(one.numbers) < self._counts.cap)
+        wordings = {listing.blank.wording for listing in short if listing.blank}
+        return len(wordings) > 1 or bool(self._false_wordings)
+
     def lengths(self) -> set[int]:
         """Of the lists that were read to their end."""
         return {len(listing.numbers) for listing in self._listings.values() if listing.ended}
@@ -97,7 +104,7 @@ class Listings:
     def forget_blanks(self) -> None:
         """Before any list had been seen, a page with a row or two could pass for blank."""
         self._listings = {q: listing for q, listing in self._listings.items() if listing.numbers}
-        self.empty_wordings.clear()
+        self._empty_wordings.clear()
 
     def deliver(self, ask: Ask, answer: Answer) -> None:
         self.outbox.pop(ask.key, None)
@@ -109,7 +116,7 @@ class Listings:
         if not listing.pages:
             await self.turn_page(listing)
         if listing.blank and not listing.numbers and self._records.matching(query):
-            self.false_wordings.add(listing.blank.wording)
+            self._false_wordings.add(listing.blank.wording)
             listing.failure = "the page has no rows, though records are known to match"
             listing.pages, listing.ended = 0, False
         return listing
@@ -143,7 +150,7 @@ class Listings:
 
     async def _read_page(self, listing: Listing) -> None:
         if self._met_cap(listing):
-            listing.ended = True
+            listing.ended = listing.unsure_end = True
             return
         answer = await self._fetch(listing.query, listing.next)
         if isinstance(answer, Blank):
@@ -179,14 +186,16 @@ class Listings:
             return False
         if page.keyed or len(page.rows) < self.page_size or len({r.id for r in page.rows}) > 1:
             return True
-        # A full page of look-alikes: a site that repeats pages offers a next one for ever.
-        listing.unsure_end = page.next is not None
+        # A full page of look-alikes. A site repeats pages at its cap, or at the end of every list.
+        may_repeat = len(listing.numbers) >= self._counts.cap or not self._marks_last_page
+        listing.unsure_end = page.next is not None and may_repeat
         return listing.unsure_end
 
     def _take_rows(self, listing: Listing, page: Page) -> None:
         if page.rows:
             self._known_good = self._known_good or listing.query
             self.keyed &= page.keyed
+            self._marks_last_page |= page.next is None
             self.page_size = max(self.page_size, len(page.rows))
         self._records.check(listing.query, page.rows)
         if page.keyed:
@@ -209,7 +218,7 @@ class Listings:
         wording = blank.wording
         if trial := self._trials.get(wording):
             await trial
-        if wording not in self.empty_wordings:
+        if wording not in self._empty_wordings:
             self._trials[wording] = self._tasks.spawn(self._try_again(listing, blank))
             again = await self._trials[wording]
             if not isinstance(again, Blank):
@@ -224,7 +233,7 @@ class Listings:
         if isinstance(again, Blank):
             if again != blank:
                 return Failure("the page has no rows, and says something else each time")
-            self.empty_wordings.add(blank.wording)
+            self._empty_wordings.add(blank.wording)
         return again
 
     async def _note_failure(self) -> None:

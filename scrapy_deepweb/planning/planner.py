@@ -20,7 +20,7 @@ from .answers import Answer, Ask, Row
 from .counts import Counts
 from .coverage import Coverage
 from .fields import Choice, Field, Order, Query, Range, Switch, Text
-from .judging import Evidence, describe_fields, judge
+from .judging import SMALLEST_CAP, Evidence, describe_fields, judge
 from .listings import Listing, Listings
 from .probing import Prober
 from .progress import Forecast, Plan, Progress
@@ -129,9 +129,11 @@ class Planner:
         )
         size = await walk.estimate_size(base)
         await self._make_plan(roots, base, size, swept=sweep is not None)
-        if not self._plan_only:
+        if self._plan_only:
+            return
+        if base.query.terms or not self._is_below_any_cap(base):
             await self._walk(walk, roots, size)
-            await self._try_switches(walk, roots, base)
+        await self._try_switches(walk, roots, base)
 
     async def _walk(self, walk: Walk, roots: list[Query], size: float) -> None:
         """Walk again while rows show new values to type, or a trusted total proves inexact."""
@@ -147,6 +149,10 @@ class Planner:
             learnt = trace.guessed and not outcome.covered and len(self._records) > before
             if not misled and not learnt:
                 return
+
+    def _is_below_any_cap(self, base: Listing) -> bool:
+        is_tiny = base.ended and len(base.numbers) < SMALLEST_CAP
+        return is_tiny and not self._was_cut(base) and not (base.total and base.total.at_least)
 
     def _was_cut(self, base: Listing) -> bool:
         length = len(base.numbers)

@@ -28,6 +28,8 @@ class Findings:
     """Fields that cannot split a query, with the reason."""
     leaky: set[str] = field(default_factory=set)
     """Fields in which some records have no value that the form can ask for."""
+    effective: set[str] = field(default_factory=set)
+    """Choices of which two options were seen to give different lists."""
 
 
 class Prober:
@@ -63,7 +65,9 @@ class Prober:
                 answered[option.value] = listing
             if len(answered) == 2:
                 break
-        if len(answered) == 2 and not choice.required and _same_start(*answered.values()):
+        if len(answered) == 2 and not _same_start(*answered.values()):
+            self.findings.effective.add(choice.name)
+        elif len(answered) == 2 and not choice.required:
             return "two of its options give the same results"
         self._find_option_column(choice, answered)
         if choice.multiple and answered:
@@ -95,10 +99,17 @@ class Prober:
         return self._listings.is_whole(one) and len(one.numbers) < len(other.numbers)
 
     async def _probe_text(self, box: Text) -> Text | str:
-        async def search(text: str) -> list[Cells]:
-            return self._cells(await self._open(box.name, text))
+        asked: list[Listing] = []
 
-        if not (found := await probe_box(self._sample, search)):
+        async def search(text: str) -> list[Cells]:
+            asked.append(await self._open(box.name, text))
+            return self._cells(asked[-1])
+
+        found = await probe_box(self._sample, search)
+        # Typing letter after letter into a box that is ignored would never end.
+        if asked and not any(one.pages and not _same_start(one, self._base) for one in asked):
+            return asked[-1].failure or "it gives the same results for any text"
+        if not found:
             return "it finds no value of any column"
         match, self.findings.columns[box.name] = found
         # No alphabet or list of values is sure to be whole.

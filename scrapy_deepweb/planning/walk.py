@@ -7,30 +7,31 @@ slipped between them. An overflowing node is
 1. swept, if its list is sorted by a range field: the rest is asked from the last value on;
 2. else read from both ends, if it holds at most twice the cap and the sort can be reversed;
 3. else split on the most informative field, asking no more parts once the total is reached;
-4. split again on another field, if records had no value in the first;
+4. split again on another field, if records had, or may have had, no value in the first;
 5. and, with no field left, read in every sort order and reported as stuck.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
 from operator import or_
 
 from .answers import Total
 from .counts import Counts
-from .fields import Choice, Order, Query, Range, Span, Term, Text
+from .fields import Choice, Order, Query, Range, Span, Term
 from .listings import Listing, Listings
 from .probing import Findings
 from .records import Records, RecordSet
 from .splitting import FILL, Split, Splitter
 from .sweeping import Sweep
 from .tasks import Promise, Tasks
+from .trace import Trace
 
 UNKNOWN_OVERFLOW = 1.5  # capfuls assumed of a query that overflows by an unknown amount
 SURE_OVERFLOW = 2.0  # expected capfuls from which a list is split without reading to its end
+MAX_SECOND_LOOKS = 2  # each multiplies the pages of a branch that no total confirms
 SCOUTS = 3
 SCOUTING_CAPFULS = 20.0
 
@@ -49,27 +50,6 @@ class Node:
 class Outcome:
     records: RecordSet
     covered: bool
-
-
-@dataclass
-class Trace:
-    """What the walk did, for the coverage report."""
-
-    splits: list[tuple[Query, Split]] = field(default_factory=list)
-    stuck: dict[Query, Listing] = field(default_factory=dict)
-    uncounted: set[str] = field(default_factory=set)
-    """Fields whose parts were taken to cover a query with no total to confirm it."""
-    unreached_totals: list[int] = field(default_factory=list)
-    swept: set[str] = field(default_factory=set)
-    gaps: dict[str, Decimal] = field(default_factory=dict)
-    """By range, the widest interval that was taken to hold no value."""
-    finer: set[str] = field(default_factory=set)
-    """Ranges that turned out to have values finer than their step."""
-    counted: set[Total | None] = field(default_factory=set)
-    """The totals that were taken as proof that a query is covered."""
-    guessed: bool = False
-    """Whether values learnt from rows were typed, of which later rows may show more."""
-    look_alikes_unsure: bool = False
 
 
 class Walk:
@@ -113,7 +93,9 @@ class Walk:
     async def cover_all(self, roots: list[Query], expected: float = 0.0) -> Outcome:
         walks = [self._tasks.spawn(self.cover(Node(root, expected))) for root in roots]
         outcomes = [await walk for walk in walks]
-        if self._listings.keyed or await self._all_start_alike(roots):
+        if self._listings.keyed or any(
+            [await self._seems_ignored(name, roots) for name, _ in roots[0].terms]
+        ):
             return self._join(outcomes)
         return await self._add_up(outcomes, [], None)
 
@@ -132,12 +114,20 @@ class Walk:
         if self._listings.is_whole(listing):
             return Outcome(listing.records, covered=True)
 
-        found, spent, cut_finer = self._known(listing), node.spent, False
-        if not self._sweepable(node.query, spent):
+        found = self._known(listing)
+        if not self._sweepable(node.query, node.spent):
             found = await self._read_both_ends(listing, found)
+        return await self._divide(node, listing, found)
+
+    async def _divide(self, node: Node, listing: Listing, found: RecordSet) -> Outcome:
+        """Split an overflowing node on one field after another, until no record seems missing."""
+        spent, cut_finer = node.spent, False
+        presumed: Outcome | None = None
         while not self._is_counted(listing, found):
             size = self._size(listing, node)
             split = self._choose(listing, size, spent)
+            if split is None and presumed:
+                return Outcome(found, presumed.covered)
             if split is None:
                 if cut_finer or not (split := self._splitter.cut_finer(node.query)):
                     return await self._exhaust(listing, found)
@@ -151,15 +141,25 @@ class Walk:
             if not leaked:
                 if self._counts.exact(listing.total) is not None:
                     return Outcome(found, covered=False)
-                self._trace.uncounted.add(split.field.name)
-                if split.gap:
-                    gaps = self._trace.gaps
-                    gaps[split.field.name] = max(split.gap, gaps.get(split.field.name, split.gap))
-                if (stated := self._counts.hint(listing.total) or 0) > found.bit_count():
-                    self._trace.unreached_totals.append(stated)
-                return Outcome(found, outcome.covered)
+                self._note_uncounted(listing, split, found)
+                presumed = outcome
+                if not self._may_leak_unseen(split, spent):
+                    return Outcome(found, outcome.covered)
             spent |= {split.field.name}
         return Outcome(found, covered=True)
+
+    def _may_leak_unseen(self, split: Split, spent: frozenset[str]) -> bool:
+        """Whether other records had no value in this field, so that it is worth a second look."""
+        is_leaky = isinstance(split.field, Choice) and split.field.name in self._findings.leaky
+        return is_leaky and len(spent) < MAX_SECOND_LOOKS
+
+    def _note_uncounted(self, listing: Listing, split: Split, found: RecordSet) -> None:
+        trace, name, total = self._trace, split.field.name, listing.total
+        trace.uncounted.add(name)
+        if split.gap:
+            trace.gaps[name] = max(split.gap, trace.gaps.get(name, split.gap))
+        if total and not total.approximate and (self._counts.hint(total) or 0) > found.bit_count():
+            trace.unreached_totals.append(total.value)
 
     def _worth_reading(self, listing: Listing, node: Node) -> bool:
         """Pages of an overflowing list come again in its parts, unless the list is swept."""
@@ -249,17 +249,11 @@ class Walk:
                     self._splitter.note_share(split.field, term, size / total)
             children.append(self._tasks.spawn(self.cover(part)))
 
-        outcome = self._join([await child for child in children])
-        if not self._listings.keyed and not split.sweep and not isinstance(split.field, Text):
-            spans = [term for term, _ in split.parts[: len(children)] if isinstance(term, Span)]
-            boundaries = [
-                replace(node, query=node.query.where(name, Span(a.high, a.high)), expected=0.0)
-                for a, b in pairwise(spans)
-                if a.high == b.low
-            ]
-            queries = [node.query.where(name, term) for term, _ in split.parts[: len(children)]]
-            if name not in self._records.ranges and not await self._all_start_alike(queries):
-                outcome = await self._add_up([c.value for c in children], boundaries, listing.total)
+        outcomes = [await child for child in children]
+        if self._listings.keyed:
+            outcome = self._join(outcomes)
+        else:
+            outcome = await self._join_unkeyed(node, listing, split, outcomes)
         reached, covered = reached | outcome.records, outcome.covered
         total = self._counts.exact(listing.total)
         if split.sweep:
@@ -283,13 +277,37 @@ class Walk:
         records = reduce(or_, (outcome.records for outcome in outcomes), 0)
         return Outcome(records, all(outcome.covered for outcome in outcomes))
 
-    async def _all_start_alike(self, parts: list[Query]) -> bool:
-        """Then the site may be ignoring the field, and adding the parts up would make up rows."""
-        opened = [await self._listings.open(part) for part in parts]
-        starts = [tuple(one.numbers[: self._listings.page_size]) for one in opened if one.pages]
-        alike = len(starts) > 1 and len(set(starts)) == 1 and bool(starts[0])
-        self._trace.look_alikes_unsure |= alike
-        return alike
+    async def _join_unkeyed(
+        self, node: Node, listing: Listing, split: Split, outcomes: list[Outcome]
+    ) -> Outcome:
+        name, terms = split.field.name, [term for term, _ in split.parts[: len(outcomes)]]
+        if name in self._records.ranges or name in self._records.texts:
+            return self._join(outcomes)  # rows show the field, so look-alikes share a part
+        queries = [node.query, *(node.query.where(name, term) for term in terms)]
+        if isinstance(split.field, Choice) and await self._seems_ignored(name, queries):
+            return self._join(outcomes)
+        boundaries = [
+            replace(node, query=node.query.where(name, Span(a.high, a.high)), expected=0.0)
+            for a, b in pairwise(term for term in terms if isinstance(term, Span))
+            if a.high == b.low
+        ]
+        return await self._add_up(outcomes, boundaries, listing.total)
+
+    async def _seems_ignored(self, name: str, parts: list[Query]) -> bool:
+        """Whether the field changes no list. Adding up its parts would then make up rows."""
+        if name in self._findings.effective:
+            return False
+        starts: dict[Query, list[tuple[int, ...]]] = {}
+        for part in parts:
+            if (listing := await self._listings.open(part)).pages:
+                start = tuple(listing.numbers[: self._listings.page_size])
+                starts.setdefault(part.without(name), []).append(start)
+        compared = [set(group) for group in starts.values() if len(group) > 1 and any(group)]
+        ignored = bool(compared) and all(len(group) == 1 for group in compared)
+        self._trace.look_alikes_unsure |= ignored
+        if compared and not ignored:
+            self._findings.effective.add(name)
+        return ignored
 
     async def _add_up(
         self, parts: list[Outcome], boundaries: list[Node], total: Total | None

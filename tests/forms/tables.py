@@ -29,7 +29,7 @@ class Table:
     fields: list
     cap: int
     page_size: int = 10
-    totals: str = "exact"  # or "none", "plus", "clamped", "rounded", "pages"
+    totals: str = "exact"  # or "none", "plus", "clamped", "rounded", "about", "pages"
     hidden: tuple = ()
     ignored: tuple = ()
     exclusive: bool = False
@@ -72,6 +72,7 @@ class Table:
             "plus": Total(min(n, self.cap), at_least=n > self.cap),
             "clamped": Total(min(n, self.cap)),
             "rounded": Total(int(float(f"{n:.2g}"))),
+            "about": Total(n + n // 9, approximate=True),
             "pages": Total(-(-n // self.page_size)),
         }[self.totals]
 

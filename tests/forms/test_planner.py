@@ -42,6 +42,7 @@ def got_all_once(table, ids):
         ("none", Verdict.PROBABLY_COMPLETE),
         ("plus", Verdict.PROBABLY_COMPLETE),
         ("clamped", Verdict.PROBABLY_COMPLETE),
+        ("about", Verdict.PROBABLY_COMPLETE),
         ("rounded", Verdict.PROBABLY_COMPLETE),
     ],
 )

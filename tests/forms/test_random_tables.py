@@ -47,7 +47,7 @@ def random_table(luck):
     if draws and luck.random() < 0.5:
         key = luck.choice(list(draws))
         rows.sort(key=lambda row: row[key], reverse=luck.random() < 0.5)
-    totals = luck.choice(["exact", "exact", "none", "plus", "clamped", "rounded", "pages"])
+    totals = luck.choice(["exact", "exact", "none", "plus", "clamped", "rounded", "about", "pages"])
     # With no unfiltered total, a row that no query shows cannot be known to exist.
     if totals == "exact" and not any(getattr(field, "required", False) for field in fields):
         for row in rows:
