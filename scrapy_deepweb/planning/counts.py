@@ -22,6 +22,12 @@ def looks_round(number: int) -> bool:
     return number >= 10 and (number % 10 == 0 or set(str(number)) == {"9"})
 
 
+def _looks_like_limit(number: int) -> bool:
+    if looks_round(number):
+        return len(str(number).rstrip("09")) < 3
+    return (number < 1000 and number % 25 == 0) or (number > 10 and number.bit_count() == 1)
+
+
 class Counts:
     def __init__(self, given_cap: int | None = None) -> None:
         self.cap = 0
@@ -76,8 +82,7 @@ class Counts:
         value = self.unrounded(total)
         if value is None or value >= self.cap >= self._largest:
             return None
-        is_ceiling = value == self._largest and looks_round(value)
-        return None if is_ceiling and len(str(value).rstrip("09")) < 3 else value
+        return None if value == self._largest and _looks_like_limit(value) else value
 
     def promises_more(self, total: Total | None, found: int) -> bool:
         """Whether the total is larger than `found` by more than rounding would explain."""

@@ -17,7 +17,9 @@ from .records import Records, last_place
 
 MAX_OPTIONS_TRIED = 6
 MAX_COLUMNS_TRIED = 8
+# Fewer rows than this, or a value more common than this, may agree with a range by chance.
 MIN_WITNESSES = 5
+COMMON_SHARE = 0.25
 
 
 @dataclass
@@ -153,9 +155,9 @@ class Prober:
                     beyond = await self._open(name, Span(value + 2 * step, None))
                     if beyond.failure or _same_start(listing, beyond):
                         return False
-                if len(listing.numbers) < MIN_WITNESSES and not await self._bounds(
-                    name, column, value, step
-                ):
+                share = sum(column.read(c) == value for c in self._sample) / len(self._sample)
+                by_chance = len(listing.numbers) < MIN_WITNESSES or share > COMMON_SHARE
+                if by_chance and not await self._bounds(name, column, value, step):
                     return False
                 if high != value:
                     self._listings.excluded_maximum[name] = step
@@ -164,12 +166,14 @@ class Prober:
         return False
 
     async def _bounds(self, name: str, column: RangeColumn, value: Decimal, step: Decimal) -> bool:
-        """Whether the column also keeps to either side of the value; a few rows match by chance."""
+        """Whether the column has other values, and they keep to either side of this one."""
+        varies = False
         for span in (Span(None, value - step), Span(value + step, None)):
-            values = map(column.read, self._cells(await self._open(name, span)))
+            values = {column.read(c) for c in self._cells(await self._open(name, span))}
             if any(found is not None and found not in span for found in values):
                 return False
-        return True
+            varies |= bool(values - {None})
+        return varies
 
     async def _open(self, name: str, term: Term) -> Listing:
         return await self._listings.open(self._base.query.where(name, term))

@@ -286,6 +286,14 @@ def test_signed_decimals_need_no_stated_step(hidden, totals):
     assert coverage.verdict.is_success
 
 
+def test_a_constant_column_is_not_taken_for_a_range():
+    rows = [{"stock": 0, "weight": Decimal(i * 7 % 90) / 100} for i in range(90)]
+    table = Table(rows, [Range("weight")], 25, totals="none")
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.fields[0]["column"] == "weight"
+
+
 def test_a_pair_of_selects_is_cut_only_at_its_stops():
     table, stops = shop(cap=100, totals="none"), tuple(map(Decimal, range(100, 900, 100)))
     table.fields = [Range("price", stops=stops)]
