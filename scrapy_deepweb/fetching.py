@@ -9,6 +9,8 @@ the form is fetched again, and the first held page is repeated alone:
   refusal of that page number (which is how some sites cap a list), is not questioned again.
 
 A later page of a list is repeated by way of the list's first page, since its link has expired too.
+A site that pages through the visit's latest search gets one request at a time, and a list that
+another has interrupted is reached in the same way.
 """
 
 from __future__ import annotations
@@ -25,7 +27,7 @@ from scrapy_depta.support.errors import HarvestError
 
 from .forms import HintError
 from .pacing import MARK, Halted, Pacing
-from .planning import Answer, Ask, Blank, Cursor, Failure, Page
+from .planning import Answer, Ask, Blank, Cursor, Failure, Page, Query
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable, Iterator
@@ -80,6 +82,7 @@ class Fetcher:
         self._limit = min(filter(None, limits), default=1)
         self._retries_set = settings.getpriority("RETRY_TIMES") != SETTINGS_PRIORITIES["default"]
         self._in_flight = 0
+        self._latest: tuple[Query, int] | None = None
         self._held: list[_Held] = []
         self._repeats: list[Ask] = []
         self._harmless: set[Hashable] = set()
@@ -91,11 +94,14 @@ class Fetcher:
             if not self._in_flight:
                 self._send(self._source.form_request(), self._renewed, self._not_renewed, True)
             return
-        while self._in_flight < self._limit and not self.error:
+        limit = 1 if self._source.pager_is_shared else self._limit
+        while self._in_flight < limit and not self.error:
             if self._repeats:
                 self._fetch(_Errand(self._repeats.pop(), None, is_repeat=True))
             elif ask := self._job.take():
-                self._fetch(_Errand(ask, ask.cursor))
+                follows = self._latest == (ask.query, _page(ask.cursor) - 1)
+                is_lost = self._source.pager_is_shared and not follows
+                self._fetch(_Errand(ask, None if is_lost else ask.cursor, is_repeat=is_lost))
             else:
                 return
 
@@ -106,6 +112,7 @@ class Fetcher:
             logger.exception("Cannot make the request for a search")
             self.error = f"Cannot make the request for a search: {type(error).__name__}: {error}"
             return
+        self._latest = None if self._in_flight else (errand.ask.query, _page(errand.cursor))
         fresh = errand.is_repeat or errand.ask.recheck
         self._send(request, partial(self._read, errand), partial(self._failed, errand), fresh)
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 #: New rows, each with the URL of its page.
 Found: TypeAlias = list[tuple[Row, str]]
 
+_PAST_THE_CAP = Failure("HTTP status 403")
+
 
 class Job:
     def __init__(self, planner: Planner, ledger: Ledger) -> None:
@@ -58,7 +60,7 @@ class Job:
     def tell(self, ask: Ask, answer: Answer, url: str) -> Found:
         asked_at = self._asked_at.pop(ask)
         rows = self.planner.tell(ask, answer)
-        if not isinstance(answer, Failure):
+        if not isinstance(answer, Failure) or (ask.cursor and answer == _PAST_THE_CAP):
             self._ledger.record(ask, answer, url, asked_at)
         return self._keep(rows, url) + self._replay()
 

@@ -2,7 +2,8 @@
 
 - A failure is never kept, so its page is asked again.
 - A blank page may be a captcha. It is kept only once a page that was asked for after it has come
-  with rows, or the crawl has ended well.
+  with rows, or the crawl has ended well. The same goes for a refused later page, which is how
+  some sites cap a list.
 - An answer and its new rows are stored together, before the rows are emitted.
 """
 
@@ -17,7 +18,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from . import planning
-from .planning import Answer, Ask, Blank, Page, Row
+from .planning import Answer, Ask, Page, Row
 
 if TYPE_CHECKING:
     import sqlite3
@@ -56,7 +57,7 @@ class Ledger:
         """A stored answer, and the URL that it came from."""
         raise KeyError(number)
 
-    def record(self, ask: Ask, answer: Page | Blank, url: str, asked_at: int) -> None:
+    def record(self, ask: Ask, answer: Answer, url: str, asked_at: int) -> None:
         """Keep an answer, along with the next `add_rows`. `asked_at` was then the position."""
 
     def add_rows(self, rows: Sequence[Row], url: str) -> Sequence[Row]:
@@ -108,7 +109,7 @@ class SqliteLedger(Ledger):
             answer = replace(answer, next=replace(answer.next, earlier=earlier))
         return answer, url
 
-    def record(self, ask: Ask, answer: Page | Blank, url: str, asked_at: int) -> None:
+    def record(self, ask: Ask, answer: Answer, url: str, asked_at: int) -> None:
         if isinstance(answer, Page) and answer.next and ask.cursor:
             # With every earlier page's keys in each answer, a long list would cost its square.
             own = answer.next.earlier[len(ask.cursor.earlier) :]
@@ -117,7 +118,7 @@ class SqliteLedger(Ledger):
         packed = zlib.compress(json.dumps(_dump(answer), default=str).encode(), 1)
         added = self._db.execute(
             "INSERT INTO deepweb_answers VALUES (NULL, ?, ?, ?, ?, ?)",
-            (key_of(ask), isinstance(answer, Blank), vouches, url, packed),
+            (key_of(ask), not isinstance(answer, Page), vouches, url, packed),
         )
         self.position = added.lastrowid or 0
 

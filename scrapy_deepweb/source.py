@@ -29,7 +29,7 @@ from .forms import (
     follow,
     query_values,
 )
-from .planning import Answer, Cursor, Failure, Field, Query
+from .planning import Answer, Cursor, Failure, Field, Page, Query
 from .redaction import Redaction
 
 if TYPE_CHECKING:
@@ -65,6 +65,9 @@ class Source:
         self._redaction = Redaction(spider.crawler)
         self.clean = self._redaction.clean
         self._renders = read_bool(spider.settings, "DEPTA_RENDER", False)
+        #: Whether a next-page link means "of this visit's latest search".
+        self.pager_is_shared = bool(ledger.recall("pager_is_shared"))
+        self._first_pagers: dict[int, int] = {}
         self._own_requests = hasattr(spider, "search_request")
         if spider.search_fields is not None:
             if not self._own_requests:
@@ -130,7 +133,16 @@ class Source:
         if self.reader.revision != self._revision:
             self._revision = self.reader.revision
             self._ledger.note("reader", self.reader.to_dict())
+        if cursor is None and isinstance(answer, Page) and answer.next:
+            self._watch_pager(answer.next)
         return answer
+
+    def _watch_pager(self, second: Cursor) -> None:
+        """Two different lists with the same link to their second page give it away."""
+        link, rows = hash((second.url, second.body)), hash(second.earlier)
+        if second.url != _BY_NUMBER and self._first_pagers.setdefault(link, rows) != rows:
+            self.pager_is_shared = True
+            self._ledger.note("pager_is_shared", True)
 
     def _read(self, response: Response, cursor: Cursor | None) -> Answer:
         own = None

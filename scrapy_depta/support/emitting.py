@@ -138,7 +138,10 @@ class Emitter:
 
 
 def _claim_key(item: object) -> int | str:
-    record_id = ItemAdapter(item).get("_id") if is_item(item) else None
+    if isinstance(item, dict):  # most are, and an adapter is slow
+        record_id = item.get("_id")
+    else:
+        record_id = ItemAdapter(item).get("_id") if is_item(item) else None
     return record_id if isinstance(record_id, str) else id(item)
 
 

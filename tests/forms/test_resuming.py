@@ -3,11 +3,13 @@
 import json
 import signal
 import threading
+from urllib.parse import urlencode
 
 import pytest
 
 from forms.library import (
     BOOKS,
+    CAP,
     SPIDER,
     Expiring,
     Library,
@@ -136,3 +138,23 @@ def test_a_resume_that_would_mix_or_repeat_rows_is_refused(scrapy, serve):
         run = scrapy.run("deepweb", *arguments, "items.jsonl", *STATE)
         assert (run.status, output.read_text()) == (1, written)
         assert cause in run.stderr
+
+
+def test_a_cap_that_is_a_refusal_is_remembered(scrapy, serve):
+    class Strict(Library):
+        def __call__(self, visit):
+            return Reply("Nein", 403) if "start=12" in visit.target else super().__call__(visit)
+
+        def results(self, fields):
+            page = super().results(fields)
+            if fields.get("start") == "6" and int(page[3:].split()[0]) > CAP:
+                page += f'<a rel="next" href="?{urlencode({**fields, "start": 12})}">weiter</a>'
+            return page
+
+    site = serve(Strict())
+    run, coverage = deepweb(scrapy, site.url(), *STATE)
+    assert (coverage["verdict"], coverage["cap"]) == ("complete", CAP)
+    assert any("start=12" in target for target in site.targets)
+    site.visits.clear()
+    run, _ = deepweb(scrapy, site.url(), *STATE)
+    assert (site.targets, has_every_book_once(run)) == (["/"], True)

@@ -1,10 +1,11 @@
 """Tokens that expire, and sites that ask for patience."""
 
+import re
 import time
 
 import pytest
 
-from forms.library import Expiring, Library, deepweb, has_every_book_once
+from forms.library import PAGE_SIZE, Expiring, Library, deepweb, has_every_book_once
 from harness import Reply, redirect
 
 
@@ -50,3 +51,25 @@ def test_a_very_long_pause_ends_the_run(scrapy, serve):
     run, coverage = deepweb(scrapy, site.url())
     assert (run.status, coverage["verdict"], len(site.targets)) == (3, "unknown", 2)
     assert "asks for a pause" in run.stderr
+
+
+class Remembering(Library):
+    """Its next-page link names no search."""
+
+    def __call__(self, visit):
+        if visit.path == "/weiter":
+            return self.page(self.results({**self.search, "start": PAGE_SIZE}))
+        if visit.path == "/treffer":
+            self.search = visit.fields
+        return super().__call__(visit)
+
+    def results(self, fields):
+        return re.sub(r"/treffer\?[^\"]*", "/weiter?seite=2", super().results(fields))
+
+
+def test_a_pager_that_follows_the_latest_search(scrapy, serve):
+    url = serve(Remembering(totals=False)).url()
+    deepweb(scrapy, url, "--state", "books.db", "--max-requests", 20)
+    run, coverage = deepweb(scrapy, url, "--state", "books.db")
+    assert has_every_book_once(run)
+    assert coverage["verdict"] == "probably_complete"
