@@ -18,6 +18,7 @@ from scrapy_depta.tables.steering import HintError
 
 from . import vocabulary
 from .hints import Hints
+from .roles import group_controls
 from .sending import Form, FormPage
 from .widgets import CHOICES, PRESSABLE, Widget, read_widgets, to_words
 
@@ -134,7 +135,7 @@ def _names(form: Form, number: int) -> tuple[str, ...]:
 def _listed(forms: Sequence[Form]) -> str:
     lines = []
     for number, form in enumerate(forms, 1):
-        names = list(dict.fromkeys(w.name for w in form.widgets if w.is_box or w.kind in CHOICES))
+        names = [control.name for control in group_controls(form.widgets)]
         inputs = ", ".join(names[:MAX_NAMES_LISTED]) + ", …" * (len(names) > MAX_NAMES_LISTED)
         button = f", button {form.button.label!r}" if form.button else ""
         doubt = _unusable(form) or _doubt(form)

@@ -31,7 +31,7 @@ def next_cursor(
         if _leads_to_results(form, search):
             form = replace(form, widgets=tuple(read_widgets(element)))
             buttons = [w for w in form.widgets if w.kind in PRESSABLE and not is_harmful(w)]
-            if any(map(_is_personal, form.widgets)):  # then "Continue" may mean anything
+            if _asks_something(form, search):
                 buttons = [w for w in buttons if "pag" in f"{w.words} {w.value}".lower()]
             found += [(_merit(b, len(earlier) + 1), replace(form, button=b)) for b in buttons]
     merit, best = max(found, key=lambda pair: pair[0], default=(0, None))
@@ -55,9 +55,15 @@ def _leads_to_results(form: Form, search: Form | None) -> bool:
     return any(target == urlsplit(url)[1:3] for url in known)
 
 
-def _is_personal(widget: Widget) -> bool:
-    asks = widget.is_box and vocabulary.PERSONAL.search(to_words(f"{widget.name} {widget.kind}"))
-    return bool(asks) or widget.kind in ("password", "textarea", "file")
+def _asks_something(form: Form, search: Form | None) -> bool:
+    """Whether it waits for input that is not the search's, as a step of a questionnaire does."""
+    known = {widget.name for widget in search.widgets} if search else ()
+    return any(
+        (w.is_box or w.kind in ("password", "textarea", "file"))
+        and not w.value
+        and w.name not in known
+        for w in form.widgets
+    )
 
 
 def _merit(button: Widget, number: int) -> int:

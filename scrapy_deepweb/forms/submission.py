@@ -44,12 +44,12 @@ class SearchForm(Form):
         if not (found := self._again(response)):
             raise FormError(f"The search form is no longer at {response.url}")
         element, widgets = found
-        fresh = {w.name: w for w in widgets if w.kind == "hidden"}
-        kept = [w for w in self.widgets if w.kind != "hidden"]
-        if [w.name for w in self.widgets if w.kind == "hidden"] != list(fresh):
-            kept = [w for w in widgets if w.kind == "hidden"] + kept
+        fresh = [w for w in widgets if w.kind == "hidden"]
+        if [w.name for w in self.widgets if w.kind == "hidden"] == [w.name for w in fresh]:
+            in_turn = iter(fresh)
+            kept = [next(in_turn) if w.kind == "hidden" else w for w in self.widgets]
         else:
-            kept = [fresh[w.name] if w.kind == "hidden" else w for w in self.widgets]
+            kept = [w for w in self.widgets if w.kind != "hidden"] + fresh
         return replace(self, element=element, widgets=tuple(kept), page=response)
 
     def dependent_options(self, response: FormPage) -> dict[str, tuple[Option, ...]]:
@@ -79,12 +79,12 @@ class SearchForm(Form):
     def _again(self, response: FormPage) -> tuple[HtmlElement, list[Widget]] | None:
         """The form that has most of this one's controls."""
         names = {control.name for control in group_controls(self.widgets)}
-        best, most = None, len(names) / 2
+        best, most = None, max(len(names), 1) / 2
         for form in response.selector.xpath("//form"):
             widgets = read_widgets(form.root)
             shared = len(names & {widget.name for widget in widgets})
             alike = sum(form.root.get(a) == self.element.get(a) for a in ("id", "action")) / 3
-            if shared and shared + alike > most:
+            if (shared or not names) and shared + alike > most:
                 best, most = (form.root, widgets), shared + alike
         return best
 

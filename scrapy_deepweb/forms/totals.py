@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"(?<![\d.,])(\d{1,3}(?:[,.' ]\d{3})+|\d{1,12})(?![.,]?\d)(
 _ECHO = re.compile(  # the query said back, or the time that it took
     r"""["“„«][^"“”»]*["”“»]|\b(?:for|für|pour|para|matching) \d[\d.,]*|\d+ ?(?:ms|sec\w*)\b"""
 )
+_OTHER_NUMBER = re.compile(r"(?:19|20)\d\d|\d{9,}")  # a year or a telephone number
 _SUMMARY = re.compile(r"(?i)pag(?:er|in)|count|total|summary")
 _INLINE = frozenset({"b", "strong", "em", "i", "span", "small", "font", "mark", "u", "bdi", "br"})
 _SKIPPED = frozenset({"a", "head", "script", "style", "select", "label", "button", "template"})
@@ -95,6 +96,8 @@ def _read(text: str, shown: int) -> tuple[Total, int] | None:
         return None
     best = max(left, key=numbers.__getitem__)
     before = text[: matches[best].start()].rstrip()
+    if not strength and _OTHER_NUMBER.fullmatch(matches[best][1]) and to_words(before):
+        return None
     lead = " ".join(to_words(before).split()[-2:])
     at_least = bool(matches[best][2] or vocabulary.MORE_THAN.search(lead) or before.endswith(">"))
     about = bool(vocabulary.ABOUT.search(lead)) or before.endswith(("~", "≈"))

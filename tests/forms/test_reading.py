@@ -286,4 +286,4 @@ def test_fresh_tokens_leave_the_fields_alone():
     fresh = form.refreshed(HtmlResponse(URL, body=newer, encoding="utf-8"))
     assert (sent(fresh), fresh.fields) == ([("t", "new"), ("make", "")], form.fields)
     with pytest.raises(FormError):
-        form.refreshed(HtmlResponse(URL, body=b"<p>Gone</p>"))
+        form.refreshed(HtmlResponse(URL, body="<p>Gone</p>", encoding="utf-8"))

@@ -87,6 +87,8 @@ def ids(answer):
         ("240 artikelen per pagina", 20, None),
         ("0 Artikel", 20, None),
         ("999+", 20, None),
+        ("Friday, 8 January 2016", 20, None),
+        ("2016 annonces", 20, 2016),
     ],
 )
 def test_totals(text, shown, total):
@@ -202,6 +204,7 @@ def test_pagers_that_are_forms(pager, pressed):
         '<form method="post"><button disabled>Next</button></form>',
         '<form method="post" action="/pay"><button>Next</button></form>',
         '<form method="post"><input name="email"><button>Continue</button></form>',
+        '<form method="post"><input name="answer"><button>Next</button></form>',
         '<form method="post"><button>Save and continue</button></form>',
     ],
 )
