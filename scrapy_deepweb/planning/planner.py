@@ -198,7 +198,11 @@ class Planner:
     async def _fullest(self, roots: list[Query]) -> Listing | None:
         """The longest of these lists, read to its end."""
         for root in roots:
-            if (await self._listings.open(root)).numbers:
+            listing = await self._listings.open(root)
+            if listing.failure:  # narrower roots assume more, so this one gets a second chance
+                listing.failure = None
+                await self._listings.open(root)
+            if listing.numbers:
                 break
         else:
             return None

@@ -209,6 +209,21 @@ def test_the_same_answers_rebuild_the_same_plan():
     assert planner.coverage() == coverage
 
 
+def test_one_failure_of_the_broadest_search_does_not_cost_its_total():
+    table = shop()
+    _, coverage = table.crawl(lambda ask: table.answer(ask) if ask.serial > 1 else Failure("503"))
+    assert coverage.verdict is Verdict.COMPLETE
+
+
+def test_a_clamped_total_is_not_exact_when_the_broadest_list_breaks_off():
+    table = shop(cap=25, totals="clamped")
+    ids, coverage = table.crawl(
+        lambda ask: Failure("503") if ask.cursor and not ask.query.terms else table.answer(ask)
+    )
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+
+
 def test_a_plan_stops_after_the_probes_and_foresees_the_cost():
     planned, crawled = shop(count=3001), shop(count=3001)
     _, coverage = planned.crawl(plan_only=True)
