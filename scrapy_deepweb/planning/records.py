@@ -21,6 +21,7 @@ from .fields import Query, Range, Span, Term
 
 RecordSet: TypeAlias = int
 V = TypeVar("V", Decimal, str)
+SPANS_REMEMBERED = 64
 LAST_CHARACTER = "\U0010ffff"
 
 
@@ -71,6 +72,7 @@ class SortedIndex(Generic[V]):
         """The place of the last digit of the most precise number."""
         self._distinct: list[V] = []
         self._numbers: dict[V, list[int]] = {}
+        self._matched: dict[tuple[V | None, V | None], tuple[RecordSet, int]] = {}
 
     def add(self, first: int, rows: Sequence[Cells]) -> None:
         for number, cells in enumerate(rows, first):
@@ -84,7 +86,21 @@ class SortedIndex(Generic[V]):
                 self._numbers.setdefault(value, []).append(number)
 
     def matching(self, low: V | None, high: V | None) -> RecordSet:
-        return record_set(n for value in self._within(low, high) for n in self._numbers[value])
+        """A span is asked about for each query below it, so only later records are looked at."""
+        records, seen = self._matched.pop((low, high), (0, 0))
+        within = self._within(low, high)
+        if seen and len(self.values) - seen < len(within):
+            later = enumerate(self.values[seen:], seen)
+            records |= record_set(
+                n for n, v in later if v is not None and within[0] <= v <= within[-1]
+            )
+        else:
+            lists = (self._numbers[value] for value in within)
+            records |= record_set(n for one in lists for n in one[bisect_left(one, seen) :])
+        self._matched[low, high] = records, len(self.values)
+        if len(self._matched) > SPANS_REMEMBERED:
+            del self._matched[next(iter(self._matched))]
+        return records
 
     def histogram(self, low: V | None = None, high: V | None = None) -> dict[V, int]:
         return {value: len(self._numbers[value]) for value in self._within(low, high)}

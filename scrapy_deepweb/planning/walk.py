@@ -340,11 +340,12 @@ class Walk:
         if not self._records.shows(part.query):
             return None
         for ancestor in part.ancestors[:-1]:
+            if not (size := self._counts.hint(ancestor.total)):
+                continue
             among = self._records.matching(ancestor.query)
-            size = self._counts.hint(ancestor.total)
             share = ((among & index.matching(term)).bit_count() + 0.5) / (among.bit_count() + 1)
             query = ancestor.query.where(choice.name, term)
-            if query not in self._listings and (not size or size * share > FILL * self._counts.cap):
+            if query not in self._listings and size * share > FILL * self._counts.cap:
                 continue
             wide = await self._listings.open(query)
             while wide.has_more and (self._counts.hint(wide.total) or 0) <= self._counts.cap:
