@@ -100,7 +100,7 @@ class Walk:
         return await self._add_up(outcomes, [], None)
 
     async def cover(self, node: Node) -> Outcome:
-        root = node.ancestors[0] if node.ancestors else None
+        root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
         if root and not root.query.terms and self._is_counted(root, self._known(root)):
             return Outcome(self._records.matching(node.query), covered=True)
         listing = await self._listings.open(node.query)
