@@ -50,8 +50,6 @@ class DeepWebSpider(Spider):
         add_component(settings, "DOWNLOADER_MIDDLEWARES", pacing.Pacing, pacing.PRIORITY)
         if read_bool(settings, "DEPTA_RENDER", False):
             add_component(settings, "DOWNLOADER_MIDDLEWARES", RenderMiddleware, 540)
-        if read_bool(settings, "DEEPWEB_PLAN", False):
-            settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -59,6 +57,8 @@ class DeepWebSpider(Spider):
         if not getattr(spider, "form_url", None):
             raise SettingError(f"{cls.__name__} needs a form_url: the page with the form")
         spider.form_url = check_url(spider.form_url)
+        if read_bool(crawler.settings, "DEEPWEB_PLAN", False):
+            crawler.settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
         spider._crawl = Crawl(spider)
         return spider
 

@@ -24,7 +24,8 @@ def test_the_command_gets_every_record_once(scrapy, serve, library, verdict):
     assert got == sorted((f"Das Buch Nummer {b['id']}", b["genre"], str(b["year"])) for b in BOOKS)
     assert len({item["_id"] for item in run.items}) == len(BOOKS)
     assert (coverage["verdict"], coverage["rows"], coverage["cap"]) == (verdict, len(BOOKS), CAP)
-    assert coverage["requests"] == len(site.targets)
+    lost = run.stats.get("downloader/exception_count", 0)  # on a connection that had just closed
+    assert coverage["requests"] == len(site.targets) + lost
     assert run.stats["deepweb/verdict"] == verdict
     assert "/konto" not in site.targets
     assert "token" not in json.dumps([coverage, run.items])

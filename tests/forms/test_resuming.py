@@ -82,7 +82,8 @@ def test_ctrl_c_does_not_wait_out_a_pause(scrapy, serve):
 def test_budgets_add_up_to_the_job(scrapy, serve):
     site = serve(Library())
     run, coverage = deepweb(scrapy, site.url(), *STATE, "--max-requests", 9)
-    assert (run.status, coverage["verdict"], len(site.targets)) == (3, "unknown", 9)
+    assert (run.status, coverage["verdict"], coverage["requests"]) == (3, "unknown", 9)
+    assert len(site.targets) <= 9
     assert "budget of 9 requests is spent. Run it again" in run.stderr.splitlines()[-1]
     assert 0 < len(run.items) == coverage["rows"] < len(BOOKS)
 
