@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 from .page import Page, Span, Step
-from .patterns import NAMED, Reading
+from .patterns import NAMED, Reading, compiled
 from .shapes import MAX_VALUE_LENGTH
 from .text import WORD, fold, tidy
 
@@ -90,7 +90,7 @@ class Place:
             if not self.label or page.label(span) == self.label:
                 text = page.text(span)
                 match = len(text) <= MAX_VALUE_LENGTH and re.fullmatch(cut, text)
-                if match and WORD.search(match[1]):
+                if match and WORD.search(match[1] or ""):
                     yield span, tidy(match[1])
 
 
@@ -106,6 +106,16 @@ class Anchor:
     """Whether values that follow the first, as co-authors do, belong to the field."""
     spares: tuple[Anchor, ...] = ()
     """Read a page on which this anchor finds nothing. They agreed with it wherever tried."""
+
+    def check(self) -> None:
+        if self.place.view not in VIEWS:
+            raise ValueError(f"the view {self.place.view!r} is none of {', '.join(VIEWS)}")
+        if compiled(self.cut).groups != 1:
+            raise ValueError(f"the cut {self.cut!r} must have one group")
+        if not 0 <= self.index < (self.among or 1):
+            raise ValueError(f"the index {self.index} is not among {self.among or 1} matches")
+        for spare in self.spares:
+            spare.check()
 
     def pick(self, page: Page) -> tuple[Span, str] | None:
         found = self.place.matches(page, self.cut)
@@ -153,15 +163,10 @@ class AnchorPattern:
         if all(cells):
             yield Reading(cells)
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    @property
+    def width(self) -> int:
+        return len(self.anchors)
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> AnchorPattern:
-        return cls(tuple(map(_anchor_from, data["anchors"])))
-
-
-def _anchor_from(data: dict[str, Any]) -> Anchor:
-    spares = tuple(map(_anchor_from, data["spares"]))
-    place = Place(**data["place"])
-    return Anchor(place, data["cut"], data["index"], data["among"], data["several"], spares)
+    def check(self) -> None:
+        for anchor in self.anchors:
+            anchor.check()

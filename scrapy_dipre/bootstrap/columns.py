@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, ClassVar
+from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 from scrapy_depta import Table, Template, extract_all
@@ -45,14 +45,15 @@ class ColumnPattern:
             if all(cells):
                 yield Reading(cells)
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"template": self.template.to_dict()}
+    @property
+    def width(self) -> int:
+        return len(self.columns)
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> ColumnPattern:
-        return cls(
-            Template.from_dict(data["template"]), tuple(data["columns"]), data["specificity"]
-        )
+    def check(self) -> None:
+        if unknown := set(self.columns) - {column.name for column in self.template.columns}:
+            raise ValueError(f"the template has no column {min(unknown)!r}")
+        if not 0 <= self.specificity <= 1:
+            raise ValueError("specificity must be from 0 to 1")
 
 
 def propose(lessons: Sequence[Lesson], support: int) -> Iterator[ColumnPattern]:

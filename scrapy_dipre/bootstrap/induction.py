@@ -7,13 +7,14 @@ of its own from what is left. So a coincidence or a wrong seed seldom makes a ru
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from . import anchoring, columns, sequences
 from .anchors import AnchorPattern
 from .page import Page
 from .patterns import Pattern
 from .rules import Rule
-from .scoring import Candidate, judge
+from .scoring import Candidate, Rejection, judge
 from .seeds import Lesson, Relation
 
 MIN_SUPPORT = 2
@@ -25,21 +26,33 @@ COLUMNS_MARGIN = 1.05
 """Columns also read entries that are laid out oddly, so a few more rows do not make them better."""
 
 
+@dataclass(frozen=True)
+class Induction:
+    accepted: tuple[Candidate, ...]
+    """Best first."""
+    rejected: tuple[Rejection, ...]
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return iter(self.accepted)
+
+
 def induce(
     relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], rules: Sequence[Rule]
-) -> list[Candidate]:
-    """The new rules that the lessons support, best first, given the rules already in use."""
+) -> Induction:
+    """The new rules that the lessons support, given the rules already in use."""
     lone = len(relation.seeds) == 1 and any(lesson.seed.given for lesson in lessons) and not rules
     support = 1 if lone else MIN_SUPPORT
-    details = list(_detail_rules(relation, [x for x in lessons if x.subject], sample, support))
+    rejected: list[Rejection] = []
+    subjects = [lesson for lesson in lessons if lesson.subject]
+    details = list(_detail_rules(relation, subjects, sample, support, rejected))
 
     read = {x.page for x in lessons for c in details if any(c.rule.read(x.page))}
     lessons = [lesson for lesson in lessons if lesson.page not in read]
 
     def passing(patterns: Iterable[Pattern]) -> list[Candidate]:
-        return [
-            c for pattern in patterns if (c := judge(pattern, relation, lessons, sample, support))
-        ]
+        trials = [judge(pattern, relation, lessons, sample, support) for pattern in patterns]
+        rejected.extend(trial for trial in trials if isinstance(trial, Rejection))
+        return [trial for trial in trials if isinstance(trial, Candidate)]
 
     exact = passing(sequences.propose(lessons, support, plain=False))
     exact += passing(columns.propose(lessons, support))
@@ -51,7 +64,7 @@ def induce(
     listed |= {page for page in pages if any(any(rule.read(page)) for rule in rules)}
     alone = [lesson for lesson in lessons if lesson.page not in listed]
     if not all(lesson.subject for lesson in alone):
-        details += _detail_rules(relation, alone, sample, support)
+        details += _detail_rules(relation, alone, sample, support, rejected)
 
     known = [rule.pattern for rule in (*rules, *(candidate.rule for candidate in details))]
     anchored = [pattern for pattern in known if isinstance(pattern, AnchorPattern)]
@@ -59,16 +72,26 @@ def induce(
     for rivals in (exact, plain):
         main = [c for c in rivals if not _is_side_box(c, anchored, relation.naming_field)]
         lists += _cover(main, lists, support)
-    return [*details, *lists]
+    if lessons and not (details or lists or rejected):
+        reason = f"no layout holds {support} of the known items on the site"
+        rejected.append(
+            Rejection(lessons[0].page.site, "any", "support", reason, lessons[0].page.url)
+        )
+    return Induction((*details, *lists), tuple(dict.fromkeys(rejected)))
 
 
 def _detail_rules(
-    relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], support: int
+    relation: Relation,
+    lessons: Sequence[Lesson],
+    sample: Sequence[Page],
+    support: int,
+    rejected: list[Rejection],
 ) -> Iterator[Candidate]:
     """One rule for each template that the site has for pages about one item."""
     while pattern := anchoring.propose(relation, lessons, sample, support):
         candidate = judge(pattern, relation, lessons, sample, support)
-        if candidate is None:
+        if isinstance(candidate, Rejection):
+            rejected.append(candidate)
             return
         yield candidate
         lessons = [lesson for lesson in lessons if lesson.page not in candidate.readings]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 from .page import Page
 from .text import Key, fold
@@ -21,7 +22,10 @@ PUNCTUATED = 0.3
 
 @dataclass(frozen=True)
 class Reading:
-    """An item as one page gives it. A field may have several values; the first identifies it."""
+    """An item as one page gives it. A field may have several values; the first identifies it.
+
+    A field that the item lacks has no values, and is empty in `values` and `key`.
+    """
 
     cells: tuple[tuple[str, ...], ...]
     line: int | None = field(default=None, compare=False)
@@ -29,7 +33,7 @@ class Reading:
 
     @cached_property
     def values(self) -> tuple[str, ...]:
-        return tuple(cell[0] for cell in self.cells)
+        return tuple(cell[0] if cell else "" for cell in self.cells)
 
     @cached_property
     def key(self) -> Key:
@@ -43,6 +47,18 @@ class Pattern(Protocol):
     @property
     def specificity(self) -> float: ...
 
+    @property
+    def width(self) -> int:
+        """How many fields it reads."""
+
+    def check(self) -> None:
+        """Raise `ValueError` if its parts do not go together, as after an edit by hand."""
+
     def read(self, page: Page) -> Iterator[Reading]: ...
 
-    def to_dict(self) -> dict[str, Any]: ...
+
+def compiled(expression: str) -> re.Pattern[str]:
+    try:
+        return re.compile(expression)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"{expression!r} is no regular expression: {error}") from error

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from .anchors import AnchorPattern
 from .columns import ColumnPattern
 from .page import Page, route_of
 from .patterns import Pattern, Reading
-from .seeds import Relation
+from .plain import PatternError, T, from_plain, to_plain
 from .sequences import SequencePattern
 from .shapes import fit
 from .text import fold
@@ -21,11 +21,21 @@ LEAST_FIT = 0.05
 MIN_FITTING_SHARE = 0.6
 """A page on which fewer of a pattern's matches fit holds a list of something else."""
 
-_KINDS: dict[str, Callable[[dict[str, Any]], Pattern]] = {
-    AnchorPattern.kind: AnchorPattern.from_dict,
-    ColumnPattern.kind: ColumnPattern.from_dict,
-    SequencePattern.kind: SequencePattern.from_dict,
+_KINDS: dict[str, type[Pattern]] = {
+    AnchorPattern.kind: AnchorPattern,
+    ColumnPattern.kind: ColumnPattern,
+    SequencePattern.kind: SequencePattern,
 }
+
+
+class Schema(Protocol):
+    """What reading needs to know of a relation."""
+
+    @property
+    def fields(self) -> tuple[str, ...]: ...
+
+    @property
+    def naming_field(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -60,18 +70,44 @@ class Rule:
                 yield Sighting(reading, self.confidence * (0.7 + 0.3 * value), self)
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"kind": self.pattern.kind, "pattern": self.pattern.to_dict()}
+        return {
+            "site": self.site,
+            "url_prefix": self.url_prefix,
+            "kind": self.pattern.kind,
+            "support": self.support,
+            "confidence": self.confidence,
+            "examples": to_plain(self.examples),
+            "pattern": to_plain(self.pattern),
+        }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Rule:
-        pattern = _KINDS[data["kind"]](data["pattern"])
-        examples = tuple(map(tuple, data["examples"]))
-        return cls(
-            pattern, data["site"], data["url_prefix"], examples, data["support"], data["confidence"]
-        )
+    def from_dict(cls, data: object, where: str = "rule") -> Rule:
+        """Raises `PatternError` for data that cannot be applied."""
+        if not isinstance(data, dict):
+            raise PatternError(f"{where} must be an object")
+
+        def part(name: str, kind: type[T]) -> T:
+            if name not in data:
+                raise PatternError(f"{where} lacks {name!r}")
+            return from_plain(kind, data[name], f"{where}.{name}")
+
+        if (kind := part("kind", str)) not in _KINDS:
+            raise PatternError(f"{where}.kind is {kind!r}, not one of {', '.join(_KINDS)}")
+        pattern = part("pattern", _KINDS[kind])
+        try:
+            pattern.check()
+        except ValueError as error:
+            raise PatternError(f"{where}.pattern: {error}") from error
+        examples = part("examples", tuple[tuple[str, ...], ...])
+        if {len(example) for example in examples} != {pattern.width}:
+            raise PatternError(f"{where} needs examples, each of {pattern.width} values")
+        if not 0 <= (confidence := part("confidence", float)) <= 1:
+            raise PatternError(f"{where}.confidence must be from 0 to 1")
+        site, prefix = part("site", str), part("url_prefix", str)
+        return cls(pattern, site, prefix, examples, part("support", int), confidence)
 
 
-def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sighting]:
+def read_page(rules: Iterable[Rule], page: Page, relation: Schema) -> list[Sighting]:
     """What a site's rules find on a page.
 
     A page about one item gives that item alone: the lists on it are adverts for others. Where

@@ -11,9 +11,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 from math import prod
 from statistics import fmean
+from typing import Literal
 
 from .page import Page, route_of
 from .patterns import NAMED, TAGGED, Pattern, Reading
@@ -40,6 +42,24 @@ class Candidate:
     mean_fit: float
 
 
+@dataclass(frozen=True)
+class Rejection:
+    """A pattern that was tried on a site, and the test that it failed."""
+
+    site: str
+    kind: str
+    test: Literal["support", "specificity", "frequency", "shape"]
+    reason: str
+    """A clause for the user, such as "it reads 1 known item and needs 2"."""
+    url: str
+    """A page on which it was tried."""
+
+
+def too_few(kind: str, page: Page, count: int, support: int) -> Rejection:
+    reason = f"it reads {count} known item{'s' * (count != 1)} and needs {support}"
+    return Rejection(page.site, kind, "support", reason, page.url)
+
+
 def either(confidences: Iterable[float]) -> float:
     """The confidence that independent pieces of evidence give together."""
     return 1 - prod(1 - confidence for confidence in confidences)
@@ -51,17 +71,19 @@ def judge(
     lessons: Sequence[Lesson],
     sample: Sequence[Page],
     support: int,
-) -> Candidate | None:
+) -> Candidate | Rejection:
     readings = {page: list(pattern.read(page)) for page in dict.fromkeys(x.page for x in lessons)}
     by_key = {page: {r.key: r for r in found} for page, found in readings.items()}
     explained = [lesson for lesson in lessons if lesson.seed.key in by_key[lesson.page]]
     trust = {lesson.seed.key: lesson.seed.trust for lesson in explained}
     if len(trust) < support:
-        return None
+        return too_few(pattern.kind, lessons[0].page, len(trust), support)
+    home = explained[0].page
+    reject = partial(Rejection, home.site, pattern.kind, url=home.url)
     contradicted = _contradicted(relation.naming_field, lessons, explained, readings)
     agreement = len(trust) / (len(trust) + contradicted)
     if agreement < MIN_AGREEMENT:
-        return None
+        return reject("support", f"it reads {len(trust)} known items right, {contradicted} wrong")
 
     written = dict.fromkeys(by_key[x.page][x.seed.key].values for x in explained)
     given = [seed.values for seed in relation.seeds[:MAX_EXAMPLES]]
@@ -69,7 +91,7 @@ def judge(
     # However many seeds back it, a rule is no surer than the surest of them.
     backing = min(either(SEED_WEIGHT * value for value in trust.values()), max(trust.values()))
     confidence = min(backing, MAX_CONFIDENCE) * agreement**0.5
-    rule = Rule(pattern, explained[0].page.site, "", examples, len(trust), confidence)
+    rule = Rule(pattern, home.site, "", examples, len(trust), confidence)
 
     readings |= {page: list(pattern.read(page)) for page in sample if page not in readings}
     for prefix in _url_prefixes(pattern, [lesson.page for lesson in explained]):
@@ -81,7 +103,9 @@ def judge(
         if _repeats(pattern, covered) and mean_fit >= MIN_MEAN_FIT:
             kept = {page: list(rule.fitting(found)) for page, found in covered.items()}
             return Candidate(rule, frozenset(explained), kept, mean_fit)
-    return None
+    if not _repeats(pattern, covered):
+        return reject("frequency", f"it does not repeat under {prefix}")
+    return reject("shape", "what it reads does not look like the seeds")
 
 
 def _contradicted(

@@ -14,16 +14,16 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise, product
 from math import comb
 from statistics import fmean
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from . import delimiters
 from .page import Page, Step
-from .patterns import NAMED, PUNCTUATED, TAGGED, Reading
+from .patterns import NAMED, PUNCTUATED, TAGGED, Reading, compiled
 from .seeds import Lesson, Seed
 from .shapes import MAX_VALUE_LENGTH, fit
 from .text import tidy
@@ -139,25 +139,18 @@ class SequencePattern:
                 values[field] = tidy(value)
         return tuple(values[field] for field in sorted(values))
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    @property
+    def width(self) -> int:
+        return sum(len(compiled(slot.text).groupindex) for slot in self.slots)
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> SequencePattern:
-        slots = (
-            Slot(
-                s["closes"],
-                tuple(s["tags"]),
-                tuple(map(tuple, s["classes"])),
-                s["starts_line"],
-                s["text"],
-                tuple(s["wrapping"]),
-            )
-            for s in data["slots"]
-        )
-        return cls(
-            tuple(slots), data["ends_line"], data["plain"], tuple(map(tuple, data["examples"]))
-        )
+    def check(self) -> None:
+        names = {name for slot in self.slots for name in compiled(slot.text).groupindex}
+        if names != {f"f{field}" for field in range(self.width)}:
+            raise ValueError("the slots must have one group for each field: f0, f1 and so on")
+        if any(len(slot.tags) != len(slot.classes) for slot in self.slots):
+            raise ValueError("a slot must have one list of classes for each tag")
+        if {len(example) for example in self.examples} != {self.width}:
+            raise ValueError(f"it needs examples, each of {self.width} values")
 
 
 def _ways(text: str, choices: int) -> int:

@@ -1,0 +1,68 @@
+"""Rules as readable data, with all that is needed to apply them where there are no seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from .page import Page
+from .plain import PatternError, from_plain
+from .rules import Rule, Sighting, read_page
+from .seeds import Relation
+
+FORMAT = "scrapy-dipre patterns"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    fields: tuple[str, ...]
+    naming_field: int
+    rules: tuple[Rule, ...]
+
+    @classmethod
+    def of(cls, relation: Relation, rules: Iterable[Rule]) -> Rulebook:
+        return cls(relation.fields, relation.naming_field, tuple(rules))
+
+    @cached_property
+    def by_site(self) -> dict[str, list[Rule]]:
+        sites: dict[str, list[Rule]] = {}
+        for rule in self.rules:
+            sites.setdefault(rule.site, []).append(rule)
+        return sites
+
+    def read(self, page: Page) -> list[Sighting]:
+        return read_page(self.by_site.get(page.site, ()), page, self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "fields": list(self.fields),
+            "naming_field": self.fields[self.naming_field],
+            "rules": [rule.to_dict() for rule in self.rules],
+        }
+
+    @classmethod
+    def from_dict(cls, data: object) -> Rulebook:
+        """Raises `PatternError` for data that cannot be applied."""
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise PatternError(f'these are not saved patterns: "format" is not "{FORMAT}"')
+        if (version := data.get("version")) != VERSION:
+            raise PatternError(f"the patterns have version {version!r}; this reads {VERSION}")
+        fields = from_plain(tuple[str, ...], data.get("fields"), "fields")
+        if len(fields) < 2 or len(set(fields)) < len(fields):
+            raise PatternError("fields must be two or more different names")
+        if data.get("naming_field") not in fields:
+            raise PatternError("naming_field must be one of the fields")
+        if not isinstance(data.get("rules"), list):
+            raise PatternError("rules must be a list")
+        rules = tuple(Rule.from_dict(one, f"rules[{n}]") for n, one in enumerate(data["rules"]))
+        for n, rule in enumerate(rules):
+            if rule.pattern.width != len(fields):
+                raise PatternError(
+                    f"rules[{n}] reads {rule.pattern.width} fields, but {len(fields)} are named"
+                )
+        return cls(fields, fields.index(data["naming_field"]), rules)
