@@ -5,216 +5,198 @@ from __future__ import annotations
 import hashlib
 import json
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 
 from scrapy_depta.support.state import StateError
 
 from .bootstrap.page import Page
 from .bootstrap.rules import Rule, Sighting
+from .bootstrap.scoring import Rejection
 from .bootstrap.seeds import Relation, Seed
-from .bootstrap.store import Found, Lead, PageSummary
+from .bootstrap.store import Found, Origin, Progress, Trace
 from .bootstrap.text import Key
-
-MAX_SEARCH_RESULTS = 200
-"""A seed on more pages than this stands in a menu or an advert."""
+from .page_store import PageStore, key_from_text, key_to_text
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS dipre_relation (digest BLOB);
-CREATE TABLE IF NOT EXISTS dipre_pages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT, digest BLOB, url TEXT, headline TEXT,
-    open INTEGER DEFAULT 0);
-CREATE UNIQUE INDEX IF NOT EXISTS dipre_pages_by_site ON dipre_pages (site, digest);
-CREATE INDEX IF NOT EXISTS dipre_pages_by_age ON dipre_pages (open, id);
-CREATE TABLE IF NOT EXISTS dipre_html (page INTEGER PRIMARY KEY, html BLOB);
-CREATE VIRTUAL TABLE IF NOT EXISTS dipre_words
-    USING fts5 (words, tokenize = ascii, detail = none, columnsize = 0);
-CREATE TABLE IF NOT EXISTS dipre_unread (page INTEGER PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS dipre_rules (id INTEGER PRIMARY KEY, rule TEXT);
+CREATE TABLE IF NOT EXISTS dipre_relation (fields TEXT, seeds BLOB);
+CREATE TABLE IF NOT EXISTS dipre_rules (id INTEGER PRIMARY KEY, site TEXT, rule TEXT);
+CREATE INDEX IF NOT EXISTS dipre_rules_by_site ON dipre_rules (site);
+CREATE TABLE IF NOT EXISTS dipre_sites (
+    site TEXT PRIMARY KEY, pages INTEGER, leads INTEGER, studied_pages INTEGER,
+    studied_leads INTEGER, unsettled INTEGER) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS dipre_sites_unsettled ON dipre_sites (leads) WHERE unsettled;
+CREATE TABLE IF NOT EXISTS dipre_rejections (site TEXT PRIMARY KEY, rejections TEXT);
 CREATE TABLE IF NOT EXISTS dipre_seeds (
-    key TEXT PRIMARY KEY, item TEXT, trust REAL, given INTEGER) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS dipre_leads (
-    page INTEGER, key TEXT, site TEXT, subject INTEGER, PRIMARY KEY (page, key)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS dipre_leads_by_site ON dipre_leads (site);
+    position INTEGER PRIMARY KEY, key TEXT UNIQUE, item TEXT, origin INTEGER, sites INTEGER,
+    trust REAL);
+CREATE INDEX IF NOT EXISTS dipre_seeds_by_rank ON dipre_seeds (origin = 2, sites, trust);
+CREATE TABLE IF NOT EXISTS dipre_searched (
+    site TEXT, key TEXT, PRIMARY KEY (site, key)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS dipre_taught (item TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS dipre_traces (key TEXT PRIMARY KEY, url TEXT, missing TEXT);
 CREATE TABLE IF NOT EXISTS dipre_sightings (
-    key TEXT, page INTEGER, item TEXT, url TEXT, rule INTEGER,
-    PRIMARY KEY (key, page, item)) WITHOUT ROWID;
+    key TEXT, url TEXT, item TEXT, site TEXT, rule INTEGER, confidence REAL,
+    PRIMARY KEY (key, url, item)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS dipre_evidence (
-    item TEXT, site TEXT, confidence REAL, PRIMARY KEY (item, site)) WITHOUT ROWID;
+    key TEXT, item TEXT, site TEXT, confidence REAL, PRIMARY KEY (key, item, site)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS dipre_items (
-    position INTEGER PRIMARY KEY, id TEXT UNIQUE, cells TEXT, url TEXT, confidence REAL);
+    position INTEGER PRIMARY KEY, id TEXT UNIQUE, key TEXT, cells TEXT, url TEXT, confidence REAL);
 """
+MAX_CACHED_SITES = 1000
 
 
-def _text(key: Key) -> str:
-    return " ".join(key)
+def _seed(item: str, trust: float, origin: int) -> Seed:
+    return Seed(tuple(json.loads(item)), trust, origin != Origin.LEARNT)
 
 
-def _key(text: str) -> Key:
-    return tuple(text.split(" "))
-
-
-class SqliteStore:
+class SqliteStore(PageStore):
     """Implements `bootstrap.store.Store`, where the methods are described."""
 
     def __init__(self, db: sqlite3.Connection, relation: Relation) -> None:
         db.executescript(_SCHEMA)
-        self._run = db.execute
+        super().__init__(db)
         self._claim(relation)
-        self._page_count: int = self._run("SELECT count(*) FROM dipre_pages").fetchone()[0]
-        self._rule_ids: dict[Rule, int] = {}
-        self._rules: dict[str, list[Rule]] = {}
-        for rule_id, text in self._run("SELECT id, rule FROM dipre_rules ORDER BY id"):
-            self._remember(Rule.from_dict(json.loads(text)), rule_id)
+        self._rules: dict[str, dict[Rule, int]] = {}
 
     def _claim(self, relation: Relation) -> None:
-        described = json.dumps([relation.fields, sorted(seed.key for seed in relation.seeds)])
-        digest = hashlib.sha256(described.encode()).digest()
-        stored = self._run("SELECT digest FROM dipre_relation").fetchone()
+        keys = json.dumps(sorted(seed.key for seed in relation.seeds))
+        digest = hashlib.sha256(keys.encode()).digest()
+        stored = self._run("SELECT seeds FROM dipre_relation").fetchone()
         if stored is None:
-            self._run("INSERT INTO dipre_relation VALUES (?)", (digest,))
-        elif stored[0] != digest:
+            row = json.dumps(relation.fields), digest
+            self._run("INSERT INTO dipre_relation VALUES (?, ?)", row)
+        elif stored[0] != digest or relation.fields not in ((), self.fields()):
             raise StateError(
                 "The state file was made with other seeds. "
                 "Give the same seeds, or another HARVEST_STATE or JOBDIR."
             )
 
-    def add_page(self, page: Page, html: str) -> int | None:
-        data = html.encode(errors="replace")
-        digest = hashlib.sha256(page.url.encode() + data).digest()[:16]
-        added = self._run(
-            "INSERT OR IGNORE INTO dipre_pages (site, digest, url, headline) VALUES (?, ?, ?, ?)",
-            (page.site, digest, page.url, page.headline),
-        )
-        if not added.rowcount:
-            return None
-        self._run("INSERT INTO dipre_html VALUES (?, ?)", (added.lastrowid, zlib.compress(data, 1)))
-        self._page_count += 1
-        return added.lastrowid
+    def fields(self) -> tuple[str, ...]:
+        return tuple(json.loads(self._run("SELECT fields FROM dipre_relation").fetchone()[0]))
 
-    def evict_pages(self, keep: int) -> int:
-        excess = max(self._page_count - keep, 0)
-        oldest = self._run("SELECT id FROM dipre_pages ORDER BY open, id LIMIT ?", (excess,))
-        for (page_id,) in oldest.fetchall():
-            self.close_page(page_id)
-            self._run("DELETE FROM dipre_html WHERE page = ?", (page_id,))
-            self._run("DELETE FROM dipre_pages WHERE id = ?", (page_id,))
-        self._page_count -= excess
-        return excess
+    def name_fields(self, fields: Sequence[str]) -> None:
+        self._run("UPDATE dipre_relation SET fields = ?", (json.dumps(fields),))
 
-    def load_page(self, page_id: int) -> tuple[str, str]:
-        url, html = self._run(
-            "SELECT url, html FROM dipre_pages JOIN dipre_html ON page = id WHERE id = ?",
-            (page_id,),
-        ).fetchone()
-        return url, zlib.decompress(html).decode()
+    def progress(self, site: str) -> Progress:
+        row = self._run("SELECT * FROM dipre_sites WHERE site = ?", (site,)).fetchone()
+        return Progress(*row) if row else Progress(site)
 
-    def open_page(self, page_id: int, terms: Iterable[str]) -> None:
-        self._run("UPDATE dipre_pages SET open = 1 WHERE id = ?", (page_id,))
-        self._run(
-            "INSERT INTO dipre_words (rowid, words) VALUES (?, ?)", (page_id, " ".join(terms))
-        )
+    def save_progress(self, progress: Progress) -> None:
+        self._run("REPLACE INTO dipre_sites VALUES (?, ?, ?, ?, ?, ?)", progress)
 
-    def close_page(self, page_id: int) -> None:
-        self._run("UPDATE dipre_pages SET open = 0 WHERE id = ?", (page_id,))
-        self._run("DELETE FROM dipre_words WHERE rowid = ?", (page_id,))
-        self._run("DELETE FROM dipre_leads WHERE page = ?", (page_id,))
-        self._run("DELETE FROM dipre_unread WHERE page = ?", (page_id,))
+    def next_unsettled(self) -> str | None:
+        query = "SELECT site FROM dipre_sites WHERE unsettled ORDER BY leads DESC LIMIT 1"
+        return next((site for (site,) in self._run(query).fetchall()), None)
 
-    def search(self, terms: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
-        query = " ".join(f'"{term}"' for term in terms)
-        rows = self._run(
-            """SELECT id, site, headline FROM dipre_words CROSS JOIN dipre_pages
-            ON id = dipre_words.rowid WHERE dipre_words MATCH ?
-            AND NOT EXISTS (SELECT 1 FROM dipre_sightings WHERE key = ? AND page = id) LIMIT ?""",
-            (query, _text(unless_sighted), MAX_SEARCH_RESULTS),
-        )
-        return [PageSummary(*row) for row in rows]
-
-    def sample(self, site: str, size: int) -> list[int]:
-        query = "SELECT id FROM dipre_pages WHERE site = ? ORDER BY digest LIMIT ?"
-        return [page_id for (page_id,) in self._run(query, (site, size))]
-
-    def add_rule(self, rule: Rule) -> None:
-        added = self._run(
-            "INSERT INTO dipre_rules (rule) VALUES (?)", (json.dumps(rule.to_dict()),)
-        )
-        self._remember(rule, added.lastrowid or 0)
-        self._run(
-            """INSERT OR IGNORE INTO dipre_unread
-            SELECT id FROM dipre_pages INDEXED BY dipre_pages_by_site WHERE site = ? AND open""",
-            (rule.site,),
-        )
-
-    def _remember(self, rule: Rule, rule_id: int) -> None:
-        self._rule_ids[rule] = rule_id
-        self._rules.setdefault(rule.site, []).append(rule)
+    def add_rule(self, rule: Rule) -> bool:
+        row = rule.site, json.dumps(rule.to_dict())
+        if self._run("SELECT 1 FROM dipre_rules WHERE site = ? AND rule = ?", row).fetchone():
+            return False
+        self._run("INSERT INTO dipre_rules (site, rule) VALUES (?, ?)", row)
+        self._rules.pop(rule.site, None)
+        self.queue_unread(rule.site)
+        return True
 
     def rules(self, site: str) -> Sequence[Rule]:
-        return self._rules.get(site, ())
+        return list(self._rule_ids(site))
 
-    def next_unread(self) -> int | None:
-        page_id: int | None = self._run("SELECT min(page) FROM dipre_unread").fetchone()[0]
-        self._run("DELETE FROM dipre_unread WHERE page = ?", (page_id,))
-        return page_id
+    def _rule_ids(self, site: str) -> dict[Rule, int]:
+        if site not in self._rules:
+            if len(self._rules) >= MAX_CACHED_SITES:
+                del self._rules[next(iter(self._rules))]
+            rows = self._run("SELECT id, rule FROM dipre_rules WHERE site = ? ORDER BY id", (site,))
+            self._rules[site] = {Rule.from_dict(json.loads(text)): id_ for id_, text in rows}
+        return self._rules[site]
 
-    def add_seed(self, seed: Seed) -> bool:
-        key = _text(seed.key)
-        row = key, json.dumps(seed.values), seed.trust, seed.given
-        if self._run("INSERT OR IGNORE INTO dipre_seeds VALUES (?, ?, ?, ?)", row).rowcount:
+    def all_rules(self) -> list[Rule]:
+        rows = self._run("SELECT rule FROM dipre_rules ORDER BY site, id")
+        return [Rule.from_dict(json.loads(text)) for (text,) in rows]
+
+    def set_rejections(self, site: str, rejections: Iterable[Rejection]) -> None:
+        row = site, json.dumps([astuple(rejection) for rejection in rejections])
+        self._run("REPLACE INTO dipre_rejections VALUES (?, ?)", row)
+
+    def rejections(self, max_sites: int) -> list[Rejection]:
+        rows = self._run(
+            """SELECT rejections FROM dipre_rejections JOIN dipre_sites USING (site)
+            WHERE site NOT IN (SELECT site FROM dipre_rules) ORDER BY leads DESC, site LIMIT ?""",
+            (max_sites,),
+        )
+        return [Rejection(*parts) for (text,) in rows for parts in json.loads(text)]
+
+    def add_seed(self, seed: Seed, origin: Origin, sites: int = 0) -> bool:
+        key = key_to_text(seed.key)
+        row = key, json.dumps(seed.values), origin, sites, seed.trust
+        if self._run(
+            "INSERT OR IGNORE INTO dipre_seeds VALUES (NULL, ?, ?, ?, ?, ?)", row
+        ).rowcount:
             return True
-        self._run("UPDATE dipre_seeds SET trust = max(trust, ?) WHERE key = ?", (seed.trust, key))
+        self._run(
+            """UPDATE dipre_seeds SET origin = max(origin, ?), sites = max(sites, ?),
+            trust = max(trust, ?) WHERE key = ?""",
+            (origin, sites, seed.trust, key),
+        )
         return False
 
     def seed(self, key: Key) -> Seed:
-        query = "SELECT item, trust, given FROM dipre_seeds WHERE key = ?"
-        item, trust, given = self._run(query, (_text(key),)).fetchone()
-        return Seed(tuple(json.loads(item)), trust, bool(given))
+        query = "SELECT item, trust, origin FROM dipre_seeds WHERE key = ?"
+        return _seed(*self._run(query, (key_to_text(key),)).fetchone())
 
-    def seed_keys(self) -> Iterator[Key]:
-        return (_key(text) for (text,) in self._run("SELECT key FROM dipre_seeds"))
+    def first_seeds(self, origin: Origin, limit: int) -> list[Seed]:
+        query = "SELECT item, trust, origin FROM dipre_seeds WHERE origin = ? ORDER BY position"
+        return [_seed(*row) for row in self._run(f"{query} LIMIT ?", (origin, limit))]
 
-    def add_lead(self, site: str, lead: Lead) -> None:
-        row = lead.page, _text(lead.key), site, lead.subject
-        self._run("INSERT OR IGNORE INTO dipre_leads VALUES (?, ?, ?, ?)", row)
+    def best_seed_keys(self, limit: int) -> Iterator[Key]:
+        query = "SELECT key FROM dipre_seeds ORDER BY origin = 2 DESC, sites DESC, trust DESC"
+        return (key_from_text(text) for (text,) in self._run(f"{query} LIMIT ?", (limit,)))
 
-    def drop_lead(self, page_id: int, key: Key) -> None:
-        self._run("DELETE FROM dipre_leads WHERE page = ? AND key = ?", (page_id, _text(key)))
-
-    def leads(self, site: str, *, limit: int, per_seed: int, per_page: int) -> list[Lead]:
+    def take_unsearched(self, site: str, limit: int) -> list[Seed]:
         rows = self._run(
-            """SELECT page, key, subject FROM (
-                SELECT *, row_number() OVER (PARTITION BY page ORDER BY subject DESC, trust DESC)
-                AS on_page FROM (
-                    SELECT *, row_number() OVER (PARTITION BY key ORDER BY subject DESC, page DESC)
-                    AS of_seed FROM dipre_leads JOIN dipre_seeds USING (key) WHERE site = ?
-                ) WHERE of_seed <= ?
-            ) WHERE on_page <= ? ORDER BY subject DESC, given DESC, of_seed, trust DESC, page, key
-            LIMIT ?""",
-            (site, per_seed, per_page, limit),
-        )
-        return [Lead(page_id, _key(key), bool(subject)) for page_id, key, subject in rows]
+            """SELECT key, item, trust, origin FROM dipre_seeds AS seed
+            WHERE NOT EXISTS (SELECT 1 FROM dipre_searched WHERE site = :site AND key = seed.key)
+            AND NOT EXISTS (SELECT 1 FROM dipre_evidence WHERE key = seed.key AND site = :site)
+            ORDER BY origin = 2 DESC, sites DESC, trust DESC LIMIT :limit""",
+            {"site": site, "limit": limit},
+        ).fetchall()
+        for key, *_ in rows:
+            self._run("INSERT INTO dipre_searched VALUES (?, ?)", (site, key))
+        return [_seed(*row[1:]) for row in rows]
 
-    def sites_with_leads(self) -> list[str]:
-        return [site for (site,) in self._run("SELECT DISTINCT site FROM dipre_leads")]
+    def mark_taught(self, item_id: str) -> None:
+        self._run("INSERT OR IGNORE INTO dipre_taught VALUES (?)", (item_id,))
 
-    def add_sighting(self, item_id: str, page_id: int, page: Page, seen: Sighting) -> list[float]:
+    def is_taught(self, item_id: str) -> bool:
+        return bool(self._run("SELECT 1 FROM dipre_taught WHERE item = ?", (item_id,)).fetchone())
+
+    def set_trace(self, key: Key, trace: Trace) -> None:
+        row = key_to_text(key), trace.url, json.dumps(trace.missing)
+        self._run("REPLACE INTO dipre_traces VALUES (?, ?, ?)", row)
+
+    def traces(self) -> dict[Key, Trace]:
+        return {
+            key_from_text(key): Trace(url, tuple(json.loads(missing)))
+            for key, url, missing in self._run("SELECT * FROM dipre_traces")
+        }
+
+    def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
+        key, rule_id = key_to_text(seen.reading.key), self._rule_ids(page.site)[seen.rule]
         self._run(
-            "INSERT OR IGNORE INTO dipre_sightings VALUES (?, ?, ?, ?, ?)",
-            (_text(seen.reading.key), page_id, item_id, page.url, self._rule_ids[seen.rule]),
+            "INSERT OR IGNORE INTO dipre_sightings VALUES (?, ?, ?, ?, ?, ?)",
+            (key, page.url, item_id, page.site, rule_id, seen.confidence),
         )
         self._run(
-            """INSERT INTO dipre_evidence VALUES (?, ?, ?) ON CONFLICT (item, site)
+            """INSERT INTO dipre_evidence VALUES (?, ?, ?, ?) ON CONFLICT (key, item, site)
             DO UPDATE SET confidence = max(confidence, excluded.confidence)""",
-            (item_id, page.site, seen.confidence),
+            (key, item_id, page.site, seen.confidence),
         )
-        rows = self._run("SELECT confidence FROM dipre_evidence WHERE item = ?", (item_id,))
-        return [confidence for (confidence,) in rows]
+        query = "SELECT confidence FROM dipre_evidence WHERE key = ? AND item = ?"
+        return [confidence for (confidence,) in self._run(query, (key, item_id))]
 
-    def release(self, found: Found) -> bool:
+    def release(self, found: Found, key: Key) -> bool:
         added = self._run(
-            "INSERT OR IGNORE INTO dipre_items (id, cells, url, confidence) VALUES (?, ?, ?, ?)",
-            (found.id, json.dumps(found.cells), found.url, found.confidence),
+            "INSERT OR IGNORE INTO dipre_items VALUES (NULL, ?, ?, ?, ?, ?)",
+            (found.id, key_to_text(key), json.dumps(found.cells), found.url, found.confidence),
         )
         return bool(added.rowcount)
 

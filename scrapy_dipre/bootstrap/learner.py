@@ -8,29 +8,36 @@
    others wait for `settle`, when there is nothing more to learn from.
 4. A new rule queues its site's stored pages. A few are read with each page that arrives, and the
    rest by `settle`.
+5. All progress is in the store, so a new learner on the same store goes on where the last ended.
+   Memory holds only bounded caches and the best seeds.
 """
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from scrapy_depta.page import read_document
 from scrapy_depta.page.document import ParsedResponse
 
+from .diagnosis import Diagnosis, SeedWatch
 from .induction import FIRM_SUPPORT, induce, is_established
 from .page import Page
-from .rules import Sighting, read_page
+from .rules import Rule, Sighting, read_page
 from .scoring import either
 from .seeds import Lesson, Relation, Seed, SeedIndex, stands_on
-from .store import Found, Lead, Store
+from .store import Found, Lead, Origin, Progress, Store
 from .text import Key, identity, index_terms, search_terms
 
 MIN_CONFIDENCE = 0.5
 SEED_CONFIDENCE = 0.7
 MAX_STORED_PAGES = 100_000
+MAX_STORED_BYTES = 2 * 1024**3
+MAX_INDEXED_SEEDS = 150_000
+"""New pages are searched for this many seeds. At the limit, the better half is kept."""
+MIN_SEED_VALUES = 2
+MAX_TAUGHT_EXAMPLES = 10
 GROWTH = 1.5
 SAMPLE_SIZE = 32
 MAX_LESSONS = 24
@@ -40,20 +47,12 @@ BACKLOG_PER_PAGE = 8
 MAX_VETTING_ROUNDS = 5
 
 
-@dataclass
-class _Site:
-    pages: int = 0
-    leads: int = 0
-    studied_at: tuple[int, int] = (0, 0)
-
-    @property
-    def due(self) -> bool:
-        pages, leads = self.studied_at
-        grown = self.leads >= GROWTH * leads or self.pages >= GROWTH * pages + FIRM_SUPPORT
-        return grown and self.leads >= FIRM_SUPPORT
-
-
 class Learner:
+    """`on_read` is told a page's URL and its number of new items, each time that it is read.
+
+    `rules` are adopted as they are. Without `learning` they are all there is, and no page is kept.
+    """
+
     def __init__(
         self,
         relation: Relation,
@@ -61,42 +60,87 @@ class Learner:
         *,
         min_confidence: float = MIN_CONFIDENCE,
         max_pages: int = MAX_STORED_PAGES,
+        max_bytes: int = MAX_STORED_BYTES,
+        rules: Iterable[Rule] = (),
+        learning: bool = True,
+        on_read: Callable[[str, int], None] | None = None,
     ) -> None:
         self.counts: Counter[str] = Counter()
-        self._relation = relation
         self._store = store
         self._min_confidence = min_confidence
-        self._max_pages = max_pages
+        self._bounds = max_pages, max_bytes
+        self._learning = learning
+        self._on_read = on_read
         self._given = {seed.key for seed in relation.seeds}
-        self._sites: dict[str, _Site] = defaultdict(_Site)
-        self._unsettled = dict.fromkeys(store.sites_with_leads())
+        self._watch = SeedWatch(relation, store)
         self._changed: dict[str, None] = {}
         self._load = lru_cache(SAMPLE_SIZE + MAX_LESSONS)(self._parse_stored)
-        self._index = SeedIndex()
         for seed in relation.seeds:
-            store.add_seed(seed)
-        for key in store.seed_keys():
-            self._index.add(key)
+            if any(seed.key):
+                store.add_seed(seed, Origin.USER)
+        for rule in rules:
+            store.add_rule(rule)
+        taught = store.first_seeds(Origin.SPIDER, max(MAX_TAUGHT_EXAMPLES - len(self._given), 0))
+        self.relation = Relation(store.fields(), (*relation.seeds, *taught))
+        self._index_best(MAX_INDEXED_SEEDS)
+
+    def add_seed(self, item: Mapping[str, str]) -> bool:
+        """Take one of the spider's items as a seed, and return whether it is a new one.
+
+        If the relation has no fields yet, it gets the item's.
+        """
+        fields = self.relation.fields or tuple(item)
+        seed = Seed(tuple(item.get(field, "") for field in fields))
+        if sum(map(bool, seed.key)) < MIN_SEED_VALUES:
+            return False
+        if not self.relation.fields:
+            self._store.name_fields(fields)
+        self._store.mark_taught(identity(seed.values))
+        examples = self.relation.seeds
+        if len(examples) < MAX_TAUGHT_EXAMPLES and all(x.key != seed.key for x in examples):
+            self.relation = Relation(fields, (*examples, seed))
+        if not (self._learning and self._store.add_seed(seed, Origin.SPIDER)):
+            return False
+        self.counts["seeds_taught"] += 1
+        self._look_for(seed)
+        return True
+
+    def seeds_to_search(self, site: str, limit: int) -> list[Seed]:
+        """The best seeds not yet read on a site. Each is handed out once for that site."""
+        return self._store.take_unsearched(site, limit)
+
+    def rules(self) -> list[Rule]:
+        return self._store.all_rules()
+
+    def diagnose(self) -> Diagnosis:
+        return self._watch.diagnose()
 
     def observe(self, response: ParsedResponse) -> None:
         """Take in a page. Raises `PageError`, with nothing changed, for one past a limit."""
         page = Page(read_document(response))
+        is_new = self._store.visit(page.url)
+        self.counts["pages"] += is_new
+        if not self._learning:
+            self._read(page)
+            return
         page_id = self._store.add_page(page, response.text)
         if page_id is None:
             return
-        self.counts["pages"] += 1
-        self._sites[page.site].pages += 1
-        sightings = self._read(page_id, page)
-        if not _is_exhausted(sightings):
-            self._store.open_page(
-                page_id, index_terms([word for run in page.words for word in run])
-            )
-            read = {value for sighting in sightings for value in sighting.reading.key}
+        sightings = self._read(page)
+        read = {value for sighting in sightings for value in sighting.reading.key}
+        is_open = not _is_exhausted(sightings)
+        if is_open:
+            terms = index_terms([word for run in page.words for word in run])
+            self._store.open_page(page_id, page.headline, terms)
             for key in self._index.on(page, read):
                 self._add_lead(page_id, page.site, page.headline, key)
-            if self._sites[page.site].leads:
-                self._changed[page.site] = self._unsettled[page.site] = None
-        self.counts["pages_evicted"] += self._store.evict_pages(self._max_pages)
+        self._watch.look(page.url, page.has if is_open else read.__contains__)
+        progress = self._store.progress(page.site)
+        if is_open and progress.leads:
+            progress = progress._replace(unsettled=True)
+            self._changed[page.site] = None
+        self._store.save_progress(progress._replace(pages=progress.pages + is_new))
+        self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
 
     def advance(self) -> Iterator[None]:
         """Do a bounded share of the learning that is due.
@@ -106,7 +150,7 @@ class Learner:
         """
         while self._changed:
             site, _ = self._changed.popitem()
-            if self._sites[site].due:
+            if _is_due(self._store.progress(site)):
                 self._study(site, final=False)
                 yield
         for _ in zip(range(BACKLOG_PER_PAGE), self._read_backlog(), strict=False):
@@ -115,9 +159,7 @@ class Learner:
     def settle(self) -> Iterator[None]:
         """Learn all that the pages so far can teach, starting where the evidence is strongest."""
         yield from self._read_backlog()
-        while self._unsettled:
-            site = max(self._unsettled, key=lambda name: self._sites[name].leads)
-            del self._unsettled[site]
+        while (site := self._store.next_unsettled()) is not None:
             self._study(site, final=True)
             yield
             yield from self._read_backlog()
@@ -128,55 +170,84 @@ class Learner:
 
     def _read_backlog(self) -> Iterator[None]:
         while (page_id := self._store.next_unread()) is not None:
-            if _is_exhausted(self._read(page_id, self._load(page_id))):
+            sightings = self._read(self._load(page_id))
+            if _is_exhausted(sightings):
                 self._store.close_page(page_id)
+            else:
+                for sighting in sightings:
+                    self._store.drop_lead(page_id, sighting.reading.key)
             yield
 
-    def _read(self, page_id: int, page: Page) -> list[Sighting]:
-        sightings = read_page(self._store.rules(page.site), page, self._relation)
+    def _read(self, page: Page) -> list[Sighting]:
+        rules = self._store.rules(page.site)
+        sightings = read_page(rules, page, self._schema(rules[0])) if rules else []
+        new_items = 0
         for sighting in sightings:
             reading, item_id = sighting.reading, identity(sighting.reading.values)
-            self._store.drop_lead(page_id, reading.key)
-            by_site = self._store.add_sighting(item_id, page_id, page, sighting)
+            by_site = self._store.add_sighting(item_id, page, sighting)
             confidence = 1.0 if reading.key in self._given else either(by_site)
             if confidence >= self._min_confidence:
                 found = Found(item_id, reading.cells, page.url, confidence)
-                self.counts["items"] += self._store.release(found)
-            if confidence >= SEED_CONFIDENCE:
-                self._promote(Seed(reading.values, confidence, given=False))
+                new_items += self._store.release(found, reading.key)
+            if self._learning and confidence >= SEED_CONFIDENCE and all(reading.key):
+                seed = Seed(reading.values, confidence, given=False)
+                if self._store.add_seed(seed, Origin.LEARNT, len(by_site)):
+                    self.counts["seeds_learnt"] += 1
+                    self._look_for(seed)
+        self.counts["items"] += new_items
+        if self._on_read:
+            self._on_read(page.url, new_items)
         return sightings
 
-    def _promote(self, seed: Seed) -> None:
-        if not self._store.add_seed(seed):
-            return
-        self.counts["seeds_learnt"] += 1
+    def _schema(self, rule: Rule) -> Relation:
+        """Where there are no seeds, a rule's examples tell which field names an item."""
+        if self.relation.seeds:
+            return self.relation
+        return Relation(self.relation.fields, tuple(map(Seed, rule.examples)))
+
+    def _index_best(self, limit: int) -> None:
+        self._index = SeedIndex()
+        for key in self._store.best_seed_keys(limit):
+            self._index.add(key)
+
+    def _look_for(self, seed: Seed) -> None:
+        """Search the stored pages for a new seed, and from now on each page that arrives."""
+        if self._index.size >= MAX_INDEXED_SEEDS:
+            self._index_best(MAX_INDEXED_SEEDS // 2)
         self._index.add(seed.key)
-        terms = [term for value in seed.values for term in search_terms(value)]
+        filled = (value for value, folded in zip(seed.values, seed.key, strict=True) if folded)
+        terms = [term for value in filled for term in search_terms(value)]
         for page in self._store.search(terms, seed.key):
             self._add_lead(page.id, page.site, page.headline, seed.key)
 
     def _add_lead(self, page_id: int, site: str, headline: str, key: Key) -> None:
-        subject = key[self._relation.naming_field] in headline
-        self._store.add_lead(site, Lead(page_id, key, subject))
-        self._sites[site].leads += 1
-        self.counts["leads"] += 1
-        self._changed[site] = self._unsettled[site] = None
+        name = key[self.relation.naming_field]
+        if self._store.add_lead(site, Lead(page_id, key, bool(name) and name in headline)):
+            progress = self._store.progress(site)
+            self._store.save_progress(progress._replace(leads=progress.leads + 1, unsettled=True))
+            self.counts["leads"] += 1
+            self._changed[site] = None
 
     def _study(self, site: str, *, final: bool) -> None:
-        state = self._sites[site]
-        state.studied_at = state.pages, state.leads
+        progress = self._store.progress(site)
+        progress = progress._replace(
+            studied_pages=progress.pages, studied_leads=progress.leads, unsettled=not final
+        )
+        self._store.save_progress(progress)
         lessons = self._lessons(site)
         if not lessons:
             return
         sample = [self._load(page_id) for page_id in self._store.sample(site, SAMPLE_SIZE)]
-        for candidate in induce(self._relation, list(lessons), sample, self._store.rules(site)):
+        induction = induce(self.relation, list(lessons), sample, self._store.rules(site))
+        self._store.set_rejections(site, induction.rejected)
+        for candidate in induction.accepted:
             if not (final or is_established(candidate)):
                 break
-            self._store.add_rule(candidate.rule)
-            self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
             for lesson in candidate.explained:
                 self._store.drop_lead(lessons[lesson], lesson.seed.key)
-            self._unsettled[site] = None
+            if self._store.add_rule(candidate.rule):
+                self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
+                self._store.save_progress(progress._replace(unsettled=True))
 
     def _lessons(self, site: str) -> dict[Lesson, int]:
         """The site's best leads that prove true, each with its page's id."""
@@ -195,6 +266,12 @@ class Learner:
             if len(lessons) == len(leads):
                 break
         return lessons
+
+
+def _is_due(site: Progress) -> bool:
+    more_leads = site.leads >= GROWTH * site.studied_leads
+    more_pages = site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
+    return (more_leads or more_pages) and site.leads >= FIRM_SUPPORT
 
 
 def _is_exhausted(sightings: list[Sighting]) -> bool:

@@ -122,7 +122,7 @@ class Page:
 
     def find(self, folded: str) -> Iterator[tuple[int, int]]:
         """The first and last run of each place where a value stands, within one line."""
-        start = self.folded.find(folded)
+        start = self.folded.find(folded) if folded else -1
         while start >= 0:
             end = start + len(folded)
             if start in self._boundary_set and end in self._boundary_set:
@@ -131,6 +131,9 @@ class Page:
                 if self.runs[first].line == self.runs[last].line:
                     yield first, last
             start = self.folded.find(folded, start + 1)
+
+    def has(self, folded: str) -> bool:
+        return any(self.find(folded))
 
     def step(self, element: HtmlElement) -> Step:
         if element not in self._steps:

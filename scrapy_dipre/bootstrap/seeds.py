@@ -15,6 +15,7 @@ PREFIX_STEP = 4
 @dataclass(frozen=True)
 class Seed:
     values: tuple[str, ...]
+    """Empty where a field's value is not known."""
     trust: float = 1.0
     given: bool = True
     """Given by the user, as opposed to learnt."""
@@ -38,7 +39,7 @@ class Relation:
         def rank(field: int) -> tuple[bool, int]:
             values = [seed.key[field] for seed in self.seeds]
             text = "".join(values)
-            return 2 * sum(map(str.isalpha, text)) > len(text), len(set(values))
+            return 2 * sum(map(str.isalpha, text)) > len(text), len(set(values) - {""})
 
         return max(range(len(self.fields)), key=rank)
 
@@ -54,7 +55,7 @@ class Lesson:
 
 
 def stands_on(page: Page, key: Sequence[str]) -> bool:
-    return all(next(page.find(value), None) for value in key)
+    return all(page.has(value) for value in key if value)
 
 
 class SeedIndex:
@@ -64,12 +65,16 @@ class SeedIndex:
     """
 
     def __init__(self) -> None:
+        self.size = 0
         self._filed: dict[str, list[Key]] = {}
         self._prefixes: set[str] = set()
 
     def add(self, key: Key) -> None:
         # A short value, such as a year, stands on many pages by chance.
-        value = min(key, key=lambda v: (len(self._filed.get(v, ())) + 1) / len(v) ** 2)
+        value = min(
+            filter(None, key), key=lambda v: (len(self._filed.get(v, ())) + 1) / len(v) ** 2
+        )
+        self.size += 1
         self._filed.setdefault(value, []).append(key)
         self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
 

@@ -4,12 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 from .page import Page
 from .rules import Rule, Sighting
+from .scoring import Rejection
 from .seeds import Seed
 from .text import Key
+
+
+class Origin(IntEnum):
+    """Where a seed came from, in rising order of authority."""
+
+    LEARNT = 0
+    SPIDER = 1
+    USER = 2
+
+
+class Progress(NamedTuple):
+    """How much of a site has been seen, and how much had been when it was last studied."""
+
+    site: str
+    pages: int = 0
+    leads: int = 0
+    studied_pages: int = 0
+    studied_leads: int = 0
+    unsettled: bool = False
+
+
+class Trace(NamedTuple):
+    """A page that had a seed, but for the fields with these numbers."""
+
+    url: str
+    missing: tuple[int, ...]
 
 
 class PageSummary(NamedTuple):
@@ -39,16 +67,23 @@ class Found:
 class Store(Protocol):
     """A page is *open* while later rules and seeds may still find something on it."""
 
+    def fields(self) -> tuple[str, ...]: ...
+
+    def name_fields(self, fields: Sequence[str]) -> None: ...
+
+    def visit(self, url: str) -> bool:
+        """Return whether a URL is new. It is remembered after its page is evicted."""
+
     def add_page(self, page: Page, html: str) -> int | None:
         """Keep a page and return its id, or None if the same page is kept already."""
 
-    def evict_pages(self, keep: int) -> int:
-        """Forget pages beyond that number, closed and old ones first, and return how many."""
+    def evict_pages(self, max_pages: int, max_bytes: int) -> int:
+        """Forget pages beyond these bounds, closed and old ones first, and return how many."""
 
     def load_page(self, page_id: int) -> tuple[str, str]:
         """The URL and the HTML."""
 
-    def open_page(self, page_id: int, terms: Iterable[str]) -> None: ...
+    def open_page(self, page_id: int, headline: str, terms: Iterable[str]) -> None: ...
 
     def close_page(self, page_id: int) -> None: ...
 
@@ -58,34 +93,62 @@ class Store(Protocol):
     def sample(self, site: str, size: int) -> list[int]:
         """Pages spread evenly over a site, whatever the order in which they came."""
 
-    def add_rule(self, rule: Rule) -> None:
-        """Keep a rule, and queue the open pages of its site to be read again."""
+    def progress(self, site: str) -> Progress: ...
+
+    def save_progress(self, progress: Progress) -> None: ...
+
+    def next_unsettled(self) -> str | None:
+        """Of the sites that may have more to teach, the one with most leads."""
+
+    def set_rejections(self, site: str, rejections: Iterable[Rejection]) -> None: ...
+
+    def rejections(self, max_sites: int) -> list[Rejection]:
+        """Those of the sites that have no rule."""
+
+    def add_rule(self, rule: Rule) -> bool:
+        """Keep a rule if it is new, and queue the open pages of its site to be read again."""
+
+    def all_rules(self) -> list[Rule]: ...
 
     def rules(self, site: str) -> Sequence[Rule]: ...
 
     def next_unread(self) -> int | None:
         """Take a page off that queue."""
 
-    def add_seed(self, seed: Seed) -> bool:
-        """Keep a seed, or raise its trust. Return whether it is new."""
+    def add_seed(self, seed: Seed, origin: Origin, sites: int = 0) -> bool:
+        """Keep a seed that so many sites confirm, or raise its rank. Return whether it is new."""
 
     def seed(self, key: Key) -> Seed: ...
 
-    def seed_keys(self) -> Iterator[Key]: ...
+    def first_seeds(self, origin: Origin, limit: int) -> list[Seed]: ...
 
-    def add_lead(self, site: str, lead: Lead) -> None: ...
+    def best_seed_keys(self, limit: int) -> Iterator[Key]:
+        """The user's seeds, then the others by their number of sites and their trust."""
+
+    def take_unsearched(self, site: str, limit: int) -> list[Seed]:
+        """The best seeds that were neither read on a site nor taken for it before."""
+
+    def mark_taught(self, item_id: str) -> None: ...
+
+    def is_taught(self, item_id: str) -> bool:
+        """Whether the spider yielded this item itself."""
+
+    def set_trace(self, key: Key, trace: Trace) -> None: ...
+
+    def traces(self) -> dict[Key, Trace]: ...
+
+    def add_lead(self, site: str, lead: Lead) -> bool:
+        """Return whether the lead is new."""
 
     def drop_lead(self, page_id: int, key: Key) -> None: ...
 
     def leads(self, site: str, *, limit: int, per_seed: int, per_page: int) -> list[Lead]:
         """The best leads: pages about the seed first, then the most trusted seeds."""
 
-    def sites_with_leads(self) -> list[str]: ...
+    def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
+        """Count a sighting, once a URL. Return the item's best confidence on each of its sites."""
 
-    def add_sighting(self, item_id: str, page_id: int, page: Page, seen: Sighting) -> list[float]:
-        """Count a sighting, and return the item's best confidence on each site that has it."""
-
-    def release(self, found: Found) -> bool:
+    def release(self, found: Found, key: Key) -> bool:
         """Append an item to those for the user, unless it is there. Return whether it is new."""
 
     def released(self, position: int) -> Found | None:
