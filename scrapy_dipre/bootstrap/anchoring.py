@@ -12,11 +12,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import filterfalse, islice, product
+from itertools import filterfalse, islice, product, takewhile
 from statistics import fmean
 
 from . import delimiters
 from .anchors import VIEWS, WHOLE_TEXT, Anchor, AnchorPattern, Place, agree
+from .landmarks import landmarks
 from .page import Page, Span, Step
 from .seeds import Lesson, Relation
 from .shapes import likeness
@@ -32,6 +33,9 @@ MIN_CREDIT = 0.7
 """The share of the best anchor's credit that keeps another in the running."""
 MENU_SIZE = 4
 MAX_SPARES = 2
+MAX_WITNESSES = 3
+DOUBT = 0.25
+"""A lead in merit that is too small to choose between two places on the word of one seed."""
 
 # What each merit is worth, where reading every seed right is worth 1.
 WHOLE = 0.15
@@ -54,16 +58,22 @@ def propose(
     naming = relation.naming_field
     chosen: dict[int, Anchor] = {}
     for field in sorted(range(len(relation.fields)), key=lambda f: f != naming):
-        credits = _credits(lessons, field, support, on_subject=bool(chosen))
-        examples = [lesson.seed.values[field] for lesson in lessons]
+        filled = [lesson for lesson in lessons if lesson.seed.key[field]]
+        blank = {lesson.seed.key for lesson in lessons if not lesson.seed.key[field]}
+        credits = _credits(filled, field, max(support - len(blank), 1), on_subject=bool(chosen))
+        examples = [lesson.seed.values[field] for lesson in filled]
         pages = list(dict.fromkeys([*(lesson.page for lesson in lessons), *sample]))
-        anchor = _Contest(credits, examples, pages).winner() if credits else None
+        # A value that one seed alone has, or that another field has too, may stand anywhere.
+        telling = {x.seed.key for x in filled if x.seed.key.count(x.seed.key[field]) == 1}
+        anchor = _Contest(credits, examples, pages).winner(len(telling) < 2) if credits else None
         if anchor is None:
             return None
-        lessons = [lesson for lesson in lessons if _credit(anchor, lesson, field) > 0]
-        spares = tuple(replace(s, several=_takes_several(s, lessons)) for s in anchor.spares)
-        chosen[field] = replace(anchor, several=_takes_several(anchor, lessons), spares=spares)
-    return AnchorPattern(tuple(chosen[field] for field in sorted(chosen)))
+        right = [lesson for lesson in filled if _credit(anchor, lesson, field) > 0]
+        lessons = [lesson for lesson in lessons if lesson in right or lesson not in filled]
+        spares = tuple(replace(s, several=_takes_several(s, right)) for s in anchor.spares)
+        chosen[field] = replace(anchor, several=_takes_several(anchor, right), spares=spares)
+    anchors = tuple(chosen[field] for field in sorted(chosen))
+    return AnchorPattern(anchors, landmarks(anchors, naming, pages))
 
 
 def _describe(lesson: Lesson, field: int) -> Iterator[Anchor]:
@@ -191,7 +201,7 @@ class _Contest:
             for page, (span, value) in found.items():
                 self._lines[page][fold(value)].add(page.runs[span.first].line)
 
-    def winner(self) -> Anchor | None:
+    def winner(self, in_doubt: bool) -> Anchor | None:
         ranked = sorted(filterfalse(self._in_menu, self._credits), key=self._merit, reverse=True)
         if not ranked:
             return None
@@ -206,7 +216,20 @@ class _Contest:
             and not self._is_constant(anchor)
             and self._values(anchor) == self._values(best)
         }
-        return replace(best, spares=tuple(sorted(spares.values(), key=ranked.index)[:MAX_SPARES]))
+        return replace(
+            best,
+            spares=tuple(sorted(spares.values(), key=ranked.index)[:MAX_SPARES]),
+            witnesses=self._witnesses(ranked) if in_doubt else (),
+        )
+
+    def _witnesses(self, ranked: Sequence[Anchor]) -> tuple[Anchor, ...]:
+        """The best anchor of each other place that has about as good a claim to the field."""
+        bar = self._merit(ranked[0]) - DOUBT
+        places: dict[int, Anchor] = {}
+        for anchor in takewhile(lambda anchor: self._merit(anchor) >= bar, ranked):
+            span, _ = next(iter(self._picks[anchor].values()))
+            places.setdefault(span.first, anchor)
+        return tuple(places.values())[1 : MAX_WITNESSES + 1]
 
     def _values(self, anchor: Anchor) -> dict[Page, str]:
         return {page: fold(value) for page, (_, value) in self._picks[anchor].items()}

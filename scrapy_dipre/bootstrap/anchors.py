@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
-from .page import Page, Span, Step
-from .patterns import NAMED, Reading, compiled
+from .markup import JOINER, followers
+from .page import MAX_LABEL_LENGTH, Page, Span, Step
+from .patterns import NAMED, Cells, Reading, compiled
 from .shapes import MAX_VALUE_LENGTH
 from .text import WORD, fold, tidy
 
 WHOLE_TEXT = "(.+)"
-_JOINER = re.compile(r"[,;/&]|,? ?(?:and|und|et|y|e|en)")
+MIN_LANDMARK_SHARE = 0.6
 
 
 @lru_cache(maxsize=1 << 12)
@@ -106,6 +107,8 @@ class Anchor:
     """Whether values that follow the first, as co-authors do, belong to the field."""
     spares: tuple[Anchor, ...] = ()
     """Read a page on which this anchor finds nothing. They agreed with it wherever tried."""
+    witnesses: tuple[Anchor, ...] = ()
+    """Other places that the seeds could not rule out. Where one disagrees, nothing is read."""
 
     def check(self) -> None:
         if self.place.view not in VIEWS:
@@ -114,30 +117,55 @@ class Anchor:
             raise ValueError(f"the cut {self.cut!r} must have one group")
         if not 0 <= self.index < (self.among or 1):
             raise ValueError(f"the index {self.index} is not among {self.among or 1} matches")
-        for spare in self.spares:
-            spare.check()
+        for other in (*self.spares, *self.witnesses):
+            other.check()
 
     def pick(self, page: Page) -> tuple[Span, str] | None:
         found = self.place.matches(page, self.cut)
         if found and (self.among in (None, len(found)) or (self.among == 1 and agree(page, found))):
             return found[self.index]
+        if found and self.several and self.among == 1:
+            listed = [span.first for span, _ in found[1:]] == followers(page, found[0][0].last)
+            return found[0] if listed else None
         return None
 
     def followers(self, page: Page, span: Span) -> Iterator[str]:
+        if (
+            not self.place.label
+            and span.first == span.last
+            and (runs := followers(page, span.last))
+        ):
+            if runs[0] == span.last + 1:
+                yield from (tidy(page.runs[run].text) for run in runs)
+                return
         line = page.runs[span.first].line
         for peer in self.place.peers(page):
             if peer.first > span.last and page.runs[peer.first].line == line:
                 gap = " ".join(run.text for run in page.runs[span.last + 1 : peer.first])
-                if not _JOINER.fullmatch(gap):
+                if not JOINER.fullmatch(gap):
                     return
                 yield tidy(page.text(peer))
                 span = peer
 
     def read(self, page: Page) -> tuple[str, ...]:
-        if not (picked := self.pick(page)):
-            return next(filter(None, (spare.read(page) for spare in self.spares)), ())
-        span, value = picked
-        return (value, *self.followers(page, span)) if self.several else (value,)
+        if picked := self.pick(page):
+            span, value = picked
+            values = (value, *self.followers(page, span)) if self.several else (value,)
+        else:
+            values = next(filter(None, (spare.read(page) for spare in self.spares)), ())
+        heard = filter(None, (witness.pick(page) for witness in self.witnesses))
+        return values if values and all(fold(v) == fold(values[0]) for _, v in heard) else ()
+
+    def is_absent(self, page: Page) -> bool:
+        """Whether the page lacks the field, as opposed to having it in a form that is not read."""
+        place = self.place
+        if place.label:
+            near = (run.text for run in page.runs if len(run.text) <= MAX_LABEL_LENGTH)
+            return not any(fold(text).startswith(place.label) for text in near)
+        last = place.path.rpartition(" > ")[2]
+        if "." in last or "#" in last:
+            place = replace(place, view="self", path=last)
+        return not place.peers(page)
 
 
 def agree(page: Page, found: list[tuple[Span, str]]) -> bool:
@@ -157,16 +185,27 @@ class AnchorPattern:
     specificity: ClassVar[float] = NAMED
 
     anchors: tuple[Anchor, ...]
+    landmarks: tuple[Place, ...] = ()
+    """Show that a page which lacks a field is about an item all the same."""
 
     def read(self, page: Page) -> Iterator[Reading]:
         cells = tuple(anchor.read(page) for anchor in self.anchors)
-        if all(cells):
+        if all(cells) or (any(cells) and self._is_sure_of(cells, page)):
             yield Reading(cells)
+
+    def _is_sure_of(self, cells: Cells, page: Page) -> bool:
+        unread = (anchor for anchor, cell in zip(self.anchors, cells, strict=True) if not cell)
+        found = sum(bool(place.matches(page, WHOLE_TEXT)) for place in self.landmarks)
+        return (
+            found >= MIN_LANDMARK_SHARE * len(self.landmarks)
+            and found + sum(map(bool, cells)) > 1
+            and all(anchor.is_absent(page) for anchor in unread)
+        )
 
     @property
     def width(self) -> int:
         return len(self.anchors)
 
     def check(self) -> None:
-        for anchor in self.anchors:
+        for anchor in (*self.anchors, *(Anchor(place, WHOLE_TEXT) for place in self.landmarks)):
             anchor.check()

@@ -40,10 +40,20 @@ class ColumnPattern:
 
     def read(self, page: Page) -> Iterator[Reading]:
         table = self.template.apply(page.document)
+        usual: set[str] = set()
+        incomplete = []
         for row in table.rows if table else ():
-            cells = tuple(_cell(row.get(column)) for column in self.columns)
-            if all(cells):
-                yield Reading(cells)
+            reading = Reading(tuple(_cell(row.get(column)) for column in self.columns))
+            filled = {column for column, value in row.items() if value}
+            if reading.whole:
+                usual |= filled
+                yield reading
+            else:
+                incomplete.append((reading, filled))
+        # A value in a column that no whole row has might be the field in other markup.
+        yield from (
+            reading for reading, filled in incomplete if len(filled) > 1 and filled <= usual
+        )
 
     @property
     def width(self) -> int:
@@ -74,7 +84,9 @@ def propose(lessons: Sequence[Lesson], support: int) -> Iterator[ColumnPattern]:
 
 def _could_be_a_row(lesson: Lesson) -> bool:
     """Mining costs far more than this look at whether the seed's values stand close together."""
-    pivots, *others = ([run for run, _ in lesson.page.find(value)] for value in lesson.seed.key)
+    pivots, *others = (
+        [run for run, _ in lesson.page.find(value)] for value in filter(None, lesson.seed.key)
+    )
     return not lesson.subject and any(
         all(
             bisect_left(runs, run - MAX_ROW_RUNS) < bisect_left(runs, run + MAX_ROW_RUNS)
@@ -88,7 +100,7 @@ def _columns_of(table: Table, keys: Sequence[Key]) -> tuple[str, ...] | None:
     votes: list[Counter[str]] = [Counter() for _ in keys[0]]
     for row in table.rows:
         folded = {column: fold(cell[0]) for column, value in row.items() if (cell := _cell(value))}
-        values = set(folded.values())
+        values = {"", *folded.values()}
         for key in filter(values.issuperset, keys):
             for counter, wanted in zip(votes, key, strict=True):
                 counter.update(column for column, value in folded.items() if value == wanted)

@@ -12,6 +12,10 @@ from .text import WORD, locate
 
 ANYTHING = ".*?"
 NUMBER = r"[^\w\s(]?\d(?:[\d.,]*\d)?%?"
+CODE = r"(?=[A-Z./-]{0,8}\d)[A-Z\d][A-Z\d./-]{3,30}[A-Z\d]"
+"""An ISBN, a part number or a date in figures."""
+MAX_TYPED_LENGTH = 60
+_CODE = re.compile(rf"\b{CODE}\b")
 _DASHES = "-–—"
 _TOKEN = re.compile(rf"{WORD.pattern}|\S")
 _LEADING = re.compile(rf"\s*(?:(?:[^\w\s]\s*)+|(?:{WORD.pattern})\s*|_)?")
@@ -79,8 +83,10 @@ def after(text: str) -> str:
     return literal(head(text)) + ".*" * (head(text) != text)
 
 
-def between(text: str) -> str:
-    """From one value to the next."""
+def between(text: str, *, typed: bool) -> str:
+    """From one value to the next. A typed wildcard takes any code or date where one stood."""
+    if typed and len(text) <= MAX_TYPED_LENGTH and _CODE.search(text):
+        return CODE.join(map(literal, _CODE.split(text)))
     rest = text[len(head(text)) :]
     if tail(rest) == rest:
         return literal(text)

@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from . import anchoring, columns, sequences
+from . import anchoring, columns, sequencing
 from .anchors import AnchorPattern
 from .page import Page
 from .patterns import Pattern
 from .rules import Rule
-from .scoring import Candidate, Rejection, judge
+from .scoring import Candidate, Rejection, trials
 from .seeds import Lesson, Relation
+from .sequences import SequencePattern
 
 MIN_SUPPORT = 2
 FIRM_SUPPORT = 3
@@ -24,6 +25,8 @@ FIRM_PAGES = 16
 FIRM_LIST_LENGTH = 10
 COLUMNS_MARGIN = 1.05
 """Columns also read entries that are laid out oddly, so a few more rows do not make them better."""
+TYPED_SHARE = 0.9
+"""A typed wildcard is preferred if it holds for this share of what an open one reads."""
 
 
 @dataclass(frozen=True)
@@ -46,22 +49,24 @@ def induce(
     subjects = [lesson for lesson in lessons if lesson.subject]
     details = list(_detail_rules(relation, subjects, sample, support, rejected))
 
-    read = {x.page for x in lessons for c in details if any(c.rule.read(x.page))}
+    read = {
+        x.page for x in lessons for c in details if x in c.explained or c.rule.reads_whole(x.page)
+    }
     lessons = [lesson for lesson in lessons if lesson.page not in read]
 
     def passing(patterns: Iterable[Pattern]) -> list[Candidate]:
-        trials = [judge(pattern, relation, lessons, sample, support) for pattern in patterns]
-        rejected.extend(trial for trial in trials if isinstance(trial, Rejection))
-        return [trial for trial in trials if isinstance(trial, Candidate)]
+        verdicts = [v for p in patterns for v in trials(p, relation, lessons, sample, support)]
+        rejected.extend(verdict for verdict in verdicts if isinstance(verdict, Rejection))
+        return [verdict for verdict in verdicts if isinstance(verdict, Candidate)]
 
-    exact = passing(sequences.propose(lessons, support, plain=False))
+    exact = passing(sequencing.propose(lessons, support, plain=False))
     exact += passing(columns.propose(lessons, support))
-    plain = passing(sequences.propose(lessons, support, plain=True))
+    plain = passing(sequencing.propose(lessons, support, plain=True))
 
     # The first entries of two lists would pass for two pages about one item each.
     listed = {lesson.page for candidate in (*exact, *plain) for lesson in candidate.explained}
     pages = {lesson.page for lesson in lessons} - listed
-    listed |= {page for page in pages if any(any(rule.read(page)) for rule in rules)}
+    listed |= {page for page in pages if any(rule.reads_whole(page) for rule in rules)}
     alone = [lesson for lesson in lessons if lesson.page not in listed]
     if not all(lesson.subject for lesson in alone):
         details += _detail_rules(relation, alone, sample, support, rejected)
@@ -89,13 +94,15 @@ def _detail_rules(
 ) -> Iterator[Candidate]:
     """One rule for each template that the site has for pages about one item."""
     while pattern := anchoring.propose(relation, lessons, sample, support):
-        candidate = judge(pattern, relation, lessons, sample, support)
-        if isinstance(candidate, Rejection):
-            rejected.append(candidate)
+        verdicts = trials(pattern, relation, lessons, sample, support)
+        rejected.extend(verdict for verdict in verdicts if isinstance(verdict, Rejection))
+        passed = [verdict for verdict in verdicts if isinstance(verdict, Candidate)]
+        if not passed:
             return
-        yield candidate
-        lessons = [lesson for lesson in lessons if lesson.page not in candidate.readings]
-        sample = [page for page in sample if page not in candidate.readings]
+        yield from passed
+        done = {page for c in passed for page in (*c.readings, *(x.page for x in c.explained))}
+        lessons = [lesson for lesson in lessons if lesson.page not in done]
+        sample = [page for page in sample if page not in done]
 
 
 def _is_side_box(candidate: Candidate, anchored: Sequence[AnchorPattern], naming: int) -> bool:
@@ -103,7 +110,7 @@ def _is_side_box(candidate: Candidate, anchored: Sequence[AnchorPattern], naming
     taught = {lesson.page for lesson in candidate.explained}
     return any(
         all(pattern.anchors[naming].pick(page) for page in taught)
-        and any(any(pattern.read(page)) for page in candidate.readings)
+        and any(reading.whole for page in candidate.readings for reading in pattern.read(page))
         for pattern in anchored
     )
 
@@ -119,6 +126,8 @@ def _cover(
         rows = sum(len(candidate.readings[page]) for page in taught)
         pattern = candidate.rule.pattern
         margin = COLUMNS_MARGIN if isinstance(pattern, columns.ColumnPattern) else 1
+        if isinstance(pattern, SequencePattern) and pattern.is_typed:
+            margin = TYPED_SHARE
         return len(seeds), rows * candidate.mean_fit**2 / margin, pattern.specificity
 
     while candidates and rank(best := max(candidates, key=rank))[0] >= support:

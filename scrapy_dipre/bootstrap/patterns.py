@@ -19,6 +19,8 @@ TAGGED = 0.6
 PUNCTUATED = 0.3
 """Delimiters within one text."""
 
+Cells = tuple[tuple[str, ...], ...]
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -27,7 +29,7 @@ class Reading:
     A field that the item lacks has no values, and is empty in `values` and `key`.
     """
 
-    cells: tuple[tuple[str, ...], ...]
+    cells: Cells
     line: int | None = field(default=None, compare=False)
     """Where on the page it starts, if the pattern knows."""
 
@@ -38,6 +40,14 @@ class Reading:
     @cached_property
     def key(self) -> Key:
         return tuple(map(fold, self.values))
+
+    @property
+    def whole(self) -> bool:
+        return all(self.cells)
+
+    def matches(self, key: Key) -> bool:
+        """Whether it is that known item, whose blank fields may be anything."""
+        return all(wanted in ("", own) for wanted, own in zip(key, self.key, strict=True))
 
 
 class Pattern(Protocol):

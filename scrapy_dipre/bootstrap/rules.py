@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Protocol
 
 from .anchors import AnchorPattern
@@ -20,6 +21,7 @@ MIN_FIT = 0.6
 LEAST_FIT = 0.05
 MIN_FITTING_SHARE = 0.6
 """A page on which fewer of a pattern's matches fit holds a list of something else."""
+INCOMPLETE_WEIGHT = 0.8
 
 _KINDS: dict[str, type[Pattern]] = {
     AnchorPattern.kind: AnchorPattern,
@@ -62,12 +64,17 @@ class Rule:
         fits = {reading: fit(reading.values, self.examples) for reading in readings}
         bar = max(MIN_FIT * (1 - self.pattern.specificity), LEAST_FIT)
         kept = {reading: value for reading, value in fits.items() if value >= bar}
-        return kept if len(kept) >= MIN_FITTING_SHARE * len(fits) else {}
+        fitting, whole = (sum(reading.whole for reading in some) for some in (kept, fits))
+        return kept if fitting >= MIN_FITTING_SHARE * whole else {}
 
     def read(self, page: Page) -> Iterator[Sighting]:
         if self.covers(page):
             for reading, value in self.fitting(self.pattern.read(page)).items():
-                yield Sighting(reading, self.confidence * (0.7 + 0.3 * value), self)
+                weight = (0.7 + 0.3 * value) * (1 if reading.whole else INCOMPLETE_WEIGHT)
+                yield Sighting(reading, self.confidence * weight, self)
+
+    def reads_whole(self, page: Page) -> bool:
+        return any(sighting.reading.whole for sighting in self.read(page))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -111,19 +118,29 @@ def read_page(rules: Iterable[Rule], page: Page, relation: Schema) -> list[Sight
     """What a site's rules find on a page.
 
     A page about one item gives that item alone: the lists on it are adverts for others. Where
-    two rules read one entry of a list, the earlier rule has it. A table's header is no item.
+    two rules read one entry of a list, a whole reading has it, then the earlier rule. An item
+    needs its name, and a table's header is no item.
     """
-    sightings: list[Sighting] = []
+    naming = relation.naming_field
+    by_rule = []
     for rule in sorted(rules, key=lambda rule: not rule.pattern.one_per_page):
+        found = [sighting for sighting in rule.read(page) if sighting.reading.key[naming]]
+        if found and rule.pattern.one_per_page and found[0].reading.whole:
+            return found
+        by_rule.append(found)
+    for found in by_rule:
+        if found and found[0].rule.pattern.one_per_page:
+            return found
+    sightings: list[Sighting] = []
+    for whole, found in product((True, False), by_rule):
         taken = {value for sighting in sightings for value in sighting.reading.key}
         lines = {sighting.reading.line for sighting in sightings} - {None}
         sightings += [
             sighting
-            for sighting in rule.read(page)
-            if sighting.reading.key[relation.naming_field] not in taken
+            for sighting in found
+            if sighting.reading.whole == whole
+            and sighting.reading.key[naming] not in taken
             and sighting.reading.line not in lines
         ]
-        if sightings and rule.pattern.one_per_page:
-            break
     header = tuple(map(fold, relation.fields))
     return [sighting for sighting in sightings if sighting.reading.key != header]

@@ -1,18 +1,20 @@
 """The one trial that every kind of pattern stands.
 
 Support: it reads enough known items. Agreement: it seldom gives a known name other values.
-Specificity: the less holds its values in place, the closer to the pages that taught it it stays.
-Frequency: it repeats, within a page or over the site. Shape: what it reads looks like the
-examples. A pattern that fails on the whole site is tried again under a longer URL prefix.
+Specificity: the less holds its values in place, the closer to the pages that taught it it stays,
+and the more known items it needs to hold on a whole site. Frequency: it repeats, within a page or
+over the site. Shape: what it reads looks like the examples. A pattern that fails on the whole
+site is tried under a longer URL prefix, and then apart for each branch of the known items' URLs.
 """
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
+from itertools import combinations, takewhile
 from math import prod
 from statistics import fmean
 from typing import Literal
@@ -22,6 +24,7 @@ from .patterns import NAMED, TAGGED, Pattern, Reading
 from .rules import Rule
 from .seeds import Lesson, Relation
 from .shapes import fit
+from .text import Key
 
 SEED_WEIGHT = 0.75
 """The confidence that one fully trusted seed gives a pattern."""
@@ -30,6 +33,8 @@ MIN_AGREEMENT = 0.6
 MIN_MEAN_FIT = 0.65
 MIN_LIST_LENGTH = 2
 MAX_EXAMPLES = 10
+SITE_WIDE_EVIDENCE = 1.0
+"""The specificity times the support that a pattern needs to join unrelated parts of a site."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +55,9 @@ class Rejection:
     kind: str
     test: Literal["support", "specificity", "frequency", "shape"]
     reason: str
-    """A clause for the user, such as "it reads 1 known item and needs 2"."""
+    """A clause for the user, such as "it does not repeat under /"."""
     url: str
     """A page on which it was tried."""
-
-
-def too_few(kind: str, page: Page, count: int, support: int) -> Rejection:
-    reason = f"it reads {count} known item{'s' * (count != 1)} and needs {support}"
-    return Rejection(page.site, kind, "support", reason, page.url)
 
 
 def either(confidences: Iterable[float]) -> float:
@@ -65,7 +65,31 @@ def either(confidences: Iterable[float]) -> float:
     return 1 - prod(1 - confidence for confidence in confidences)
 
 
-def judge(
+def trials(
+    pattern: Pattern,
+    relation: Relation,
+    lessons: Sequence[Lesson],
+    sample: Sequence[Page],
+    support: int,
+) -> list[Candidate | Rejection]:
+    """The verdict on a pattern and, if it was too wide, one for each branch of the site."""
+    verdict = _judge(pattern, relation, lessons, sample, support)
+    if isinstance(verdict, Candidate) or verdict.test not in ("specificity", "shape"):
+        return [verdict]
+    shared = len(_common_start([route_of(lesson.page.url) for lesson in lessons]))
+    branches: dict[str, list[Lesson]] = defaultdict(list)
+    for lesson in lessons:
+        branches[route_of(lesson.page.url)[shared:].partition("/")[0]].append(lesson)
+    parts = (
+        trial
+        for branch in (branches.values() if len(branches) > 1 else ())
+        for trial in trials(pattern, relation, branch, sample, support)
+    )
+    passed: list[Candidate | Rejection] = [part for part in parts if isinstance(part, Candidate)]
+    return passed or [verdict]
+
+
+def _judge(
     pattern: Pattern,
     relation: Relation,
     lessons: Sequence[Lesson],
@@ -73,19 +97,25 @@ def judge(
     support: int,
 ) -> Candidate | Rejection:
     readings = {page: list(pattern.read(page)) for page in dict.fromkeys(x.page for x in lessons)}
-    by_key = {page: {r.key: r for r in found} for page, found in readings.items()}
-    explained = [lesson for lesson in lessons if lesson.seed.key in by_key[lesson.page]]
+    read = {
+        lesson: reading
+        for lesson in lessons
+        for reading in readings[lesson.page]
+        if reading.key[relation.naming_field] == lesson.seed.key[relation.naming_field]
+        and reading.matches(lesson.seed.key)
+    }
+    explained = list(read)
     trust = {lesson.seed.key: lesson.seed.trust for lesson in explained}
-    if len(trust) < support:
-        return too_few(pattern.kind, lessons[0].page, len(trust), support)
-    home = explained[0].page
+    home = (explained or lessons)[0].page
     reject = partial(Rejection, home.site, pattern.kind, url=home.url)
+    if len(trust) < support:
+        return reject("support", f"it reads {len(trust)} of the {support} known items it needs")
     contradicted = _contradicted(relation.naming_field, lessons, explained, readings)
     agreement = len(trust) / (len(trust) + contradicted)
     if agreement < MIN_AGREEMENT:
         return reject("support", f"it reads {len(trust)} known items right, {contradicted} wrong")
 
-    written = dict.fromkeys(by_key[x.page][x.seed.key].values for x in explained)
+    written = dict.fromkeys(reading.values for reading in read.values())
     given = [seed.values for seed in relation.seeds[:MAX_EXAMPLES]]
     examples = tuple(dict.fromkeys([*list(written)[:MAX_EXAMPLES], *given]))
     # However many seeds back it, a rule is no surer than the surest of them.
@@ -93,8 +123,17 @@ def judge(
     confidence = min(backing, MAX_CONFIDENCE) * agreement**0.5
     rule = Rule(pattern, home.site, "", examples, len(trust), confidence)
 
+    stems = {_stem(lesson.page) for lesson in explained}
+    scattered = len(stems) > 1 and _common_start(list(stems)) == "/"
+    if scattered and pattern.specificity * len(trust) < SITE_WIDE_EVIDENCE:
+        return reject("specificity", "too little marks its values for it to hold on the whole site")
+
     readings |= {page: list(pattern.read(page)) for page in sample if page not in readings}
-    for prefix in _url_prefixes(pattern, [lesson.page for lesson in explained]):
+    readings = {page: [r for r in found if r.whole] for page, found in readings.items()}
+    if not pattern.one_per_page and (twins := _mistakable(list(trust), readings)):
+        first, second = (relation.fields[field] for field in twins)
+        return reject("specificity", f"no known item tells {first} from {second}")
+    for prefix in _url_prefixes(pattern, _common_start(list(stems))):
         rule = replace(rule, url_prefix=prefix)
         covered = {page: found for page, found in readings.items() if found and rule.covers(page)}
         distinct = {reading.key: reading for found in covered.values() for reading in found}
@@ -118,10 +157,22 @@ def _contradicted(
     known = {lesson.seed.key for lesson in lessons}
     right = {lesson.seed.key for lesson in explained}
     names = {
-        page: {reading.key[naming] for reading in found if reading.key not in known}
+        page: {
+            reading.key[naming] for reading in found if reading.whole and reading.key not in known
+        }
         for page, found in readings.items()
     }
     return len({x.seed.key for x in lessons if x.seed.key[naming] in names[x.page]} - right)
+
+
+def _mistakable(keys: Sequence[Key], readings: dict[Page, list[Reading]]) -> tuple[int, int] | None:
+    """Two fields that are equal in every known item but not in others, so may be swapped."""
+    for a, b in combinations(range(len(keys[0])), 2):
+        if all(key[a] == key[b] for key in keys) and any(
+            reading.key[a] != reading.key[b] for found in readings.values() for reading in found
+        ):
+            return a, b
+    return None
 
 
 def _repeats(pattern: Pattern, readings: dict[Page, list[Reading]]) -> bool:
@@ -130,13 +181,18 @@ def _repeats(pattern: Pattern, readings: dict[Page, list[Reading]]) -> bool:
     return any(len({r.key for r in found}) >= MIN_LIST_LENGTH for found in readings.values())
 
 
-def _url_prefixes(pattern: Pattern, pages: Sequence[Page]) -> Iterator[str]:
+def _stem(page: Page) -> str:
+    """The route without its last number, which is most often a page number."""
+    return re.sub(r"\d+\D*$|(?<=.)/$|\.\w+$", "", route_of(page.url))
+
+
+def _common_start(routes: Sequence[str]) -> str:
+    shared = takewhile(lambda column: len(set(column)) == 1, zip(*routes, strict=False))
+    return "".join(column[0] for column in shared)
+
+
+def _url_prefixes(pattern: Pattern, stem: str) -> Iterator[str]:
     """The site, the pages' folder, and the pages with their numbered sequels: widest first."""
-    routes = [route_of(page.url) for page in pages]
-    # The last number of a route is most often a page number.
-    stems = [re.sub(r"\d+\D*$|(?<=.)/$|\.\w+$", "", route) for route in routes]
-    shared = takewhile(lambda column: len(set(column)) == 1, zip(*stems, strict=False))
-    stem = "".join(column[0] for column in shared)
     if pattern.specificity >= NAMED:
         yield "/"
     if pattern.specificity >= TAGGED:

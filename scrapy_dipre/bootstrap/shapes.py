@@ -12,6 +12,9 @@ MAX_VALUE_LENGTH = 2000
 LENGTH_TOLERANCE = 2.5
 """A value may be this many times longer or shorter than an example at no cost."""
 _LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_FIGURE = re.compile(r"\d(?:[.,\s]?\d)*")
+RANGE_LIKENESS = 0.5
+"""How much two figures, such as a range of prices, look like one."""
 
 
 class _Shape(NamedTuple):
@@ -20,6 +23,7 @@ class _Shape(NamedTuple):
     """The share of digits among letters and digits."""
     lower: float
     """The share of long words in lower case, which tells prose from names."""
+    figures: int
 
 
 @lru_cache(maxsize=1 << 12)
@@ -27,26 +31,33 @@ def _shape(value: str) -> _Shape:
     length = sum(map(str.isalnum, value))
     long_words = _LONG_WORD.findall(value)
     lower = sum(map(str.islower, long_words)) / (len(long_words) + 1)
-    return _Shape(length, sum(map(str.isdigit, value)) / max(length, 1), lower)
+    return _Shape(
+        length, sum(map(str.isdigit, value)) / max(length, 1), lower, len(_FIGURE.findall(value))
+    )
 
 
 def likeness(value: str, examples: Iterable[str]) -> float:
     """From 1 for a value like one of the examples to 0 for one that cannot be of their kind."""
-    shape, known = _shape(value), [_shape(example) for example in examples]
+    shape, known = _shape(value), [_shape(example) for example in examples if example]
     if not shape.length or len(value) > MAX_VALUE_LENGTH:
         return 0.0
+    if not known:
+        return 1.0
     if not shape.digits and all(example.digits >= 0.5 for example in known):
         return 0.0
     return max(_similarity(shape, example) for example in known)
 
 
 def fit(values: Sequence[str], examples: Sequence[Sequence[str]]) -> float:
-    """An item is as likely as its least likely value."""
-    return min(map(likeness, values, zip(*examples, strict=True)))
+    """An item is as likely as its least likely value. Blank fields do not count."""
+    pairs = zip(values, zip(*examples, strict=True), strict=True)
+    return min((likeness(value, known) for value, known in pairs if value), default=0.0)
 
 
 def _similarity(shape: _Shape, example: _Shape) -> float:
     stretch = abs(math.log((shape.length + 2) / (example.length + 2)))
     length = math.exp(-max(stretch - math.log(LENGTH_TOLERANCE), 0))
     digits = 1 - 0.7 * abs(shape.digits - example.digits)
+    if example.digits == 1 and example.figures == 1 < shape.figures:
+        digits *= RANGE_LIKENESS
     return length * digits * (1 - max(shape.lower - example.lower, 0) ** 2)
