@@ -66,7 +66,9 @@ def key_of(cells: tuple[Values, ...], truth: set[Values]) -> Values:
 
 def measure(case: dict[str, Any], args: argparse.Namespace) -> dict[str, Any] | None:
     labels = importlib.import_module("score")
-    files = sorted((args.folder / "pages").glob(f"{case['id']}.*html.gz"), key=lambda p: len(p.name))
+    files = sorted(
+        (args.folder / "pages").glob(f"{case['id']}.*html.gz"), key=lambda p: len(p.name)
+    )
     suffixes = [file.name.removeprefix(case["id"]).removesuffix(".html.gz") for file in files]
     pages = [labels.load(args.folder, case, suffix) for suffix in suffixes]
     pages = [page.replace(url=f"http://site.test/list/{n}") for n, page in enumerate(pages)]

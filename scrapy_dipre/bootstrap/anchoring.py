@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse, islice, product, takewhile
+from math import inf
 from statistics import fmean
 
 from . import delimiters
@@ -36,6 +37,8 @@ MAX_SPARES = 2
 MAX_WITNESSES = 3
 DOUBT = 0.25
 """A lead in merit that is too small to choose between two places on the word of one seed."""
+SHAPE_GAP = 0.15
+"""A place whose values look this much less like the seed's is ruled out all the same."""
 
 # What each merit is worth, where reading every seed right is worth 1.
 WHOLE = 0.15
@@ -63,9 +66,12 @@ def propose(
         credits = _credits(filled, field, max(support - len(blank), 1), on_subject=bool(chosen))
         examples = [lesson.seed.values[field] for lesson in filled]
         pages = list(dict.fromkeys([*(lesson.page for lesson in lessons), *sample]))
-        # A value that one seed alone has, or that another field has too, may stand anywhere.
-        telling = {x.seed.key for x in filled if x.seed.key.count(x.seed.key[field]) == 1}
-        anchor = _Contest(credits, examples, pages).winner(len(telling) < 2) if credits else None
+        if not credits:
+            return None
+        doubt = _doubt(filled, field)
+        # One seed's page has quirks, so the pages of its kind are better known by their names.
+        named = [page for page in pages if chosen and doubt and chosen[naming].pick(page)]
+        anchor = _Contest(credits, examples, pages, named).winner(doubt)
         if anchor is None:
             return None
         right = [lesson for lesson in filled if _credit(anchor, lesson, field) > 0]
@@ -74,6 +80,16 @@ def propose(
         chosen[field] = replace(anchor, several=_takes_several(anchor, right), spares=spares)
     anchors = tuple(chosen[field] for field in sorted(chosen))
     return AnchorPattern(anchors, landmarks(anchors, naming, pages))
+
+
+def _doubt(lessons: Sequence[Lesson], field: int) -> float:
+    """By how much merit the best anchor must lead for its rivals to be ruled out."""
+    keys = {lesson.seed.key for lesson in lessons}
+    telling = sum(key.count(key[field]) == 1 for key in keys)
+    if not telling:
+        # Every seed has the value in another field too, so its places may be either field's.
+        return inf
+    return DOUBT if telling == 1 else 0
 
 
 def _describe(lesson: Lesson, field: int) -> Iterator[Anchor]:
@@ -186,7 +202,11 @@ class _Contest:
     """The anchors that read the seeds well, compared on pages beyond the seeds'."""
 
     def __init__(
-        self, credits: dict[Anchor, float], examples: Sequence[str], pages: Sequence[Page]
+        self,
+        credits: dict[Anchor, float],
+        examples: Sequence[str],
+        pages: Sequence[Page],
+        named: Sequence[Page],
     ) -> None:
         self._credits = credits
         self._examples = examples
@@ -195,13 +215,14 @@ class _Contest:
         paths = {replace(a.place, label="") for a in credits if a.place.view in ("tags", "near")}
         votes = {page: sum(bool(path.peers(page)) for path in paths) for page in pages}
         self._kin = {page for page in pages if 2 * votes[page] >= max(votes.values())}
+        self._kin.update(named)
         self._lines: dict[Page, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
         for anchor in filterfalse(self._in_menu, credits):
             found = self._picks[anchor]
             for page, (span, value) in found.items():
                 self._lines[page][fold(value)].add(page.runs[span.first].line)
 
-    def winner(self, in_doubt: bool) -> Anchor | None:
+    def winner(self, doubt: float) -> Anchor | None:
         ranked = sorted(filterfalse(self._in_menu, self._credits), key=self._merit, reverse=True)
         if not ranked:
             return None
@@ -219,17 +240,29 @@ class _Contest:
         return replace(
             best,
             spares=tuple(sorted(spares.values(), key=ranked.index)[:MAX_SPARES]),
-            witnesses=self._witnesses(ranked) if in_doubt else (),
+            witnesses=self._witnesses(ranked, doubt) if doubt else (),
         )
 
-    def _witnesses(self, ranked: Sequence[Anchor]) -> tuple[Anchor, ...]:
+    def _witnesses(self, ranked: Sequence[Anchor], doubt: float) -> tuple[Anchor, ...]:
         """The best anchor of each other place that has about as good a claim to the field."""
-        bar = self._merit(ranked[0]) - DOUBT
+        best = ranked[0]
+        bar, values = self._merit(best) - doubt, self._values(best)
         places: dict[int, Anchor] = {}
         for anchor in takewhile(lambda anchor: self._merit(anchor) >= bar, ranked):
             span, _ = next(iter(self._picks[anchor].values()))
             places.setdefault(span.first, anchor)
-        return tuple(places.values())[1 : MAX_WITNESSES + 1]
+        rivals = [
+            anchor
+            for anchor in list(places.values())[1:]
+            if self._shape(anchor) >= self._shape(best) - SHAPE_GAP
+            and not (WHOLE_TEXT in best.cut and _is_open_ended(anchor))
+            and (self._is_constant(best) or not self._is_constant(anchor))
+        ]
+        rivals.sort(key=lambda anchor: self._values(anchor).items() <= values.items())
+        return tuple(rivals[:MAX_WITNESSES])
+
+    def _shape(self, anchor: Anchor) -> float:
+        return fmean(likeness(value, self._examples) for _, value in self._picks[anchor].values())
 
     def _values(self, anchor: Anchor) -> dict[Page, str]:
         return {page: fold(value) for page, (_, value) in self._picks[anchor].items()}
@@ -297,6 +330,11 @@ def _in_link(page: Page, run: int) -> bool:
 
 def _is_named(step: Step) -> bool:
     return bool(step.classes or step.id) or step.tag in ("title", "h1", "h2", "caption")
+
+
+def _is_open_ended(anchor: Anchor) -> bool:
+    """Whether only what followed a seed says where the value ends."""
+    return anchor.cut.endswith((".*", ")?"))
 
 
 def _strictness(anchor: Anchor) -> float:

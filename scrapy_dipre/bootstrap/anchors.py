@@ -130,14 +130,10 @@ class Anchor:
         return None
 
     def followers(self, page: Page, span: Span) -> Iterator[str]:
-        if (
-            not self.place.label
-            and span.first == span.last
-            and (runs := followers(page, span.last))
-        ):
-            if runs[0] == span.last + 1:
-                yield from (tidy(page.runs[run].text) for run in runs)
-                return
+        runs = [] if self.place.label or span.first < span.last else followers(page, span.last)
+        if runs and runs[0] == span.last + 1:
+            yield from (tidy(page.runs[run].text) for run in runs)
+            return
         line = page.runs[span.first].line
         for peer in self.place.peers(page):
             if peer.first > span.last and page.runs[peer.first].line == line:

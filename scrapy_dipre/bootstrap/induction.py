@@ -35,9 +35,6 @@ class Induction:
     """Best first."""
     rejected: tuple[Rejection, ...]
 
-    def __iter__(self) -> Iterator[Candidate]:
-        return iter(self.accepted)
-
 
 def induce(
     relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], rules: Sequence[Rule]
@@ -54,17 +51,26 @@ def induce(
     }
     lessons = [lesson for lesson in lessons if lesson.page not in read]
 
+    listed: set[Page] = set()
+
     def passing(patterns: Iterable[Pattern]) -> list[Candidate]:
-        verdicts = [v for p in patterns for v in trials(p, relation, lessons, sample, support)]
-        rejected.extend(verdict for verdict in verdicts if isinstance(verdict, Rejection))
-        return [verdict for verdict in verdicts if isinstance(verdict, Candidate)]
+        passed = []
+        for pattern in patterns:
+            for verdict in trials(pattern, relation, lessons, sample, support):
+                if isinstance(verdict, Candidate):
+                    passed.append(verdict)
+                    continue
+                rejected.append(verdict)
+                if verdict.test == "specificity":
+                    listed.update(x.page for x in lessons if len(list(pattern.read(x.page))) > 1)
+        return passed
 
     exact = passing(sequencing.propose(lessons, support, plain=False))
     exact += passing(columns.propose(lessons, support))
     plain = passing(sequencing.propose(lessons, support, plain=True))
 
     # The first entries of two lists would pass for two pages about one item each.
-    listed = {lesson.page for candidate in (*exact, *plain) for lesson in candidate.explained}
+    listed |= {lesson.page for candidate in (*exact, *plain) for lesson in candidate.explained}
     pages = {lesson.page for lesson in lessons} - listed
     listed |= {page for page in pages if any(rule.reads_whole(page) for rule in rules)}
     alone = [lesson for lesson in lessons if lesson.page not in listed]

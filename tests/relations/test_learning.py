@@ -71,7 +71,7 @@ class Run:
 
     @property
     def items(self):
-        return sorted(tuple(cell[0] for cell in item.cells) for item in self.found)
+        return sorted(tuple(cell[0] if cell else "" for cell in item.cells) for item in self.found)
 
 
 def learn(pages, seeds=SEEDS):
@@ -109,7 +109,7 @@ def test_varying_text_between_fields_is_a_wildcard():
 def test_an_empty_cell_does_not_shift_its_neighbour_into_the_field():
     rows = [(*book, "Some Publisher") for book in BOOKS] + [("Beowulf", "", "Some Publisher")]
     cells = "".join("<tr><td>{}<td>{}<td>{}".format(*row) for row in rows)
-    assert learn(page(f"<table>{cells}</table>")) == sorted(BOOKS)
+    assert learn(page(f"<table>{cells}</table>")) == sorted([*BOOKS, ("Beowulf", "")])
 
 
 def test_three_fields_in_one_text():
@@ -237,13 +237,15 @@ def test_boxes_of_other_items_on_detail_pages_are_ignored():
     assert learn(shop(BOOKS, render=render)) == sorted(BOOKS)
 
 
-def test_a_detail_page_that_lacks_a_field_gives_nothing():
+def test_a_detail_page_that_lacks_a_field_gives_the_rest():
     def render(title, author):
         rows = [("Author", author)] * bool(author) + [("Publisher", "Some Press")]
         cells = "".join(f"<tr><th>{label}<td>{value}" for label, value in rows)
         return page(f"<h1>{title}</h1><table>{cells}</table>", title)
 
-    assert learn(shop([*BOOKS, ("Beowulf", "")], render=render)) == sorted(BOOKS)
+    items = [*BOOKS, ("Beowulf", "")]
+    about = {"http://shop.test/about": page("<h1>About Our Shop</h1><p>Since 1990</p>")}
+    assert learn(shop(items, render=render) | about) == sorted(items)
 
 
 def test_a_field_that_is_constant_over_the_seeds_is_not_read_from_the_menu():
