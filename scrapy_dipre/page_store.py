@@ -79,6 +79,13 @@ class PageStore:
         self._run("INSERT INTO dipre_html VALUES (?, ?)", (added.lastrowid, packed))
         return added.lastrowid
 
+    def would_sample(self, page: Page, size: int) -> bool:
+        last = self._run(
+            "SELECT address FROM dipre_pages WHERE site = ? ORDER BY address LIMIT 1 OFFSET ?",
+            (page.site, size - 1),
+        ).fetchone()
+        return last is None or _digest(page.url.encode()) < last[0]
+
     def evict_pages(self, max_pages: int, max_bytes: int) -> int:
         evicted = 0
         excess = "SELECT pages > ? OR bytes > ? FROM dipre_usage"

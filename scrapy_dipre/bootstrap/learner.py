@@ -15,14 +15,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from scrapy_depta.page import read_document
 from scrapy_depta.page.document import ParsedResponse
 
 from .diagnosis import Diagnosis, SeedWatch
-from .induction import FIRM_SUPPORT, induce, is_established
+from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
 from .page import Page
 from .rules import Rule, Sighting, read_page
 from .scoring import either
@@ -120,17 +120,16 @@ class Learner:
         page = Page(read_document(response))
         is_new = self._store.visit(page.url)
         self.counts["pages"] += is_new
-        if not self._learning:
-            self._read(page)
-            return
-        page_id = self._store.add_page(page, response.text)
-        if page_id is None:
-            return
         sightings = self._read(page)
+        if not self._learning:
+            return
         read = {value for sighting in sightings for value in sighting.reading.key}
         is_open = not _is_exhausted(sightings)
-        if is_open:
-            terms = index_terms([word for run in page.words for word in run])
+        page_id = None
+        if is_open or self._store.would_sample(page, SAMPLE_SIZE):
+            page_id = self._store.add_page(page, response.text)
+        if is_open and page_id is not None:
+            terms = index_terms(page.all_words)
             self._store.open_page(page_id, page.headline, terms)
             for key in self._index.on(page, read):
                 self._add_lead(page_id, page.site, page.headline, key)
@@ -140,7 +139,8 @@ class Learner:
             progress = progress._replace(unsettled=True)
             self._changed[page.site] = None
         self._store.save_progress(progress._replace(pages=progress.pages + is_new))
-        self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
+        if page_id is not None:
+            self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
 
     def advance(self) -> Iterator[None]:
         """Do a bounded share of the learning that is due.
@@ -235,7 +235,7 @@ class Learner:
         )
         self._store.save_progress(progress)
         lessons = self._lessons(site)
-        if not lessons:
+        if not lessons or not (final or _could_establish(lessons, progress)):
             return
         sample = [self._load(page_id) for page_id in self._store.sample(site, SAMPLE_SIZE)]
         induction = induce(self.relation, list(lessons), sample, self._store.rules(site))
@@ -274,6 +274,12 @@ def _is_due(site: Progress) -> bool:
     return (more_leads or more_pages) and site.leads >= FIRM_SUPPORT
 
 
+def _could_establish(lessons: Collection[Lesson], site: Progress) -> bool:
+    """Whether a study, which costs as much as a hundred pages, may give a rule in mid-crawl."""
+    too_early = site.pages < FIRM_PAGES and all(lesson.subject for lesson in lessons)
+    return not too_early and len({lesson.seed.key for lesson in lessons}) >= FIRM_SUPPORT
+
+
 def _is_exhausted(sightings: list[Sighting]) -> bool:
-    """A page about one item has nothing more to give once that item is read."""
-    return any(sighting.rule.pattern.one_per_page for sighting in sightings)
+    """A page about one item has nothing more to give once all of that item is read."""
+    return any(x.rule.pattern.one_per_page and all(x.reading.key) for x in sightings)

@@ -12,7 +12,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, chain, groupby, islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -36,6 +36,8 @@ _PASSING_CLASS = re.compile(
     r"(?:.*[-_])?(?:odd|even|alt|first|last|active|selected|current)(?:[-_]?row)?", re.IGNORECASE
 )
 _DIGITS = re.compile(r"\d+")
+# Builds a named tuple in a third of the time that calling its class takes.
+_new = tuple.__new__
 MAX_LABEL_LENGTH = 40
 MAX_COLUMNS = 100
 
@@ -77,7 +79,7 @@ class Page:
         self.document = document
         self.url = document.url
         self.site = site_of(self.url)
-        self.runs = list(_runs(document.root)) if runs is None else runs
+        self.runs = _runs(document.root) if runs is None else runs
         self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
         self._steps: dict[HtmlElement, Step] = {}
         self._labels: dict[int, str] = {}
@@ -95,17 +97,21 @@ class Page:
         return Page(self.document, runs)
 
     @cached_property
-    def words(self) -> list[list[str]]:
+    def words(self) -> list[tuple[str, ...]]:
         return [words(run.text) for run in self.runs]
 
     @cached_property
+    def all_words(self) -> list[str]:
+        return list(chain.from_iterable(self.words))
+
+    @cached_property
     def folded(self) -> str:
-        return "".join(word for run in self.words for word in run)
+        return "".join(self.all_words)
 
     @cached_property
     def boundaries(self) -> list[int]:
         """Where in `folded` each word starts, and where the last one ends."""
-        return [0, *accumulate(len(word) for run in self.words for word in run)]
+        return [0, *accumulate(map(len, self.all_words))]
 
     @cached_property
     def headline(self) -> str:
@@ -118,7 +124,7 @@ class Page:
 
     @cached_property
     def _run_starts(self) -> list[int]:
-        return [0, *accumulate(sum(map(len, run)) for run in self.words)]
+        return [0, *accumulate(map(len, map("".join, self.words)))]
 
     def find(self, folded: str) -> Iterator[tuple[int, int]]:
         """The first and last run of each place where a value stands, within one line."""
@@ -166,18 +172,21 @@ class Page:
                 held.setdefault((element, self.runs[index].line), []).append(index)
             spans = self._spans[tag] = []
             for (element, _), runs in held.items():
-                spans.append(Span(element, runs[0], runs[-1], True))
-                spans += (
-                    Span(element, i, i, False) for i in runs if self.runs[i].element is element
-                )
+                spans.append(_new(Span, (element, runs[0], runs[-1], True)))
+                for i in runs:
+                    if self.runs[i].element is element:
+                        spans.append(_new(Span, (element, i, i, False)))
         return self._spans[tag]
 
     @cached_property
-    def _held_by_tag(self) -> dict[str, list[tuple[int, HtmlElement]]]:
-        held = defaultdict(list)
-        for index in range(len(self.runs)):
-            for element in self.holders(index):
-                held[str(element.tag)].append((index, element))
+    def _held_by_tag(self) -> dict[object, list[tuple[int, HtmlElement]]]:
+        held: dict[object, list[tuple[int, HtmlElement]]] = defaultdict(list)
+        for index, run in enumerate(self.runs):
+            element: HtmlElement | None = run.element
+            while element is not None:
+                tag = element.tag
+                held[tag].append((index, element))
+                element = element.getparent() if tag in _INLINE else None
         return held
 
     def spans_around(self, first: int, last: int) -> Iterator[Span]:
@@ -213,24 +222,29 @@ class Page:
         return run + 1 == len(self.runs) or self.starts_line(run + 1)
 
 
-def _runs(root: HtmlElement) -> Iterator[Run]:
+def _runs(root: HtmlElement) -> list[Run]:
+    runs: list[Run] = []
     line, spaced = 0, False
     walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
     for event, element in walk:
-        tag = element.tag
-        if tag in _UNREAD:
-            if event == "start":
+        tag, starts = element.tag, event == "start"
+        if tag not in _INLINE:
+            if tag not in _UNREAD:
+                line += isinstance(tag, str)
+            elif starts:
                 walk.skip_subtree()
                 continue
-        elif tag not in _INLINE and isinstance(tag, str):
-            line += 1
-        raw = element.text if event == "start" else element.tail
+        raw = element.text if starts else element.tail
         if not raw:
             continue
-        holder = element if event == "start" else element.getparent()
-        if holder is not None and not raw.isspace() and (text := squeeze(raw)):
-            yield Run(text, holder, line, spaced or raw[0].isspace())
+        if raw.isspace():
+            spaced = True
+            continue
+        holder = element if starts else element.getparent()
+        if holder is not None and (text := squeeze(raw)):
+            runs.append(_new(Run, (text, holder, line, spaced or raw[0].isspace())))
         spaced = raw[-1].isspace()
+    return runs
 
 
 def _step(element: HtmlElement) -> Step:

@@ -34,12 +34,12 @@ class Relation:
 
     @cached_property
     def naming_field(self) -> int:
-        """The field that best names an item: in words, varied, and early."""
+        """The field that best names an item: never blank, in words, varied, and early."""
 
-        def rank(field: int) -> tuple[bool, int]:
+        def rank(field: int) -> tuple[bool, bool, int]:
             values = [seed.key[field] for seed in self.seeds]
             text = "".join(values)
-            return 2 * sum(map(str.isalpha, text)) > len(text), len(set(values) - {""})
+            return all(values), 2 * sum(map(str.isalpha, text)) > len(text), len(set(values) - {""})
 
         return max(range(len(self.fields)), key=rank)
 

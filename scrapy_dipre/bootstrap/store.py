@@ -77,6 +77,9 @@ class Store(Protocol):
     def add_page(self, page: Page, html: str) -> int | None:
         """Keep a page and return its id, or None if the same page is kept already."""
 
+    def would_sample(self, page: Page, size: int) -> bool:
+        """Whether the page, if it were kept, would be in its site's sample."""
+
     def evict_pages(self, max_pages: int, max_bytes: int) -> int:
         """Forget pages beyond these bounds, closed and old ones first, and return how many."""
 

@@ -14,6 +14,8 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
 # A number is one word, so that 310 is not found in 53,310.
 WORD = re.compile(rf"\d+(?:[.,]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
+_ASCII_WORD = re.compile("[a-z]+")
+_DIGIT = re.compile("[0-9]")
 _DROPPED = re.compile("[\u0300-\u036f.,\\s]")
 _IDLE_ZEROS = re.compile(r"(?<=\d)[.,]00?$|(?<=\d[.,]\d)0$")
 # What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
@@ -21,6 +23,7 @@ _TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\u2060\ufeff]")
 _SEPARATORS = re.compile(r"^(?:[\s,;:|·•]|[-–—](?!\d))+|(?<![\s,;:|·•–—-])[\s,;:|·•–—-]+$")
 _BRACKETS = {"(": ")", "[": "]", "“": "”", "«": "»"}
+MAX_CACHED_LENGTH = 200
 
 Key = tuple[str, ...]
 """An item's folded values, in the order of the fields."""
@@ -31,8 +34,18 @@ def _fold_word(word: str) -> str:
     return _DROPPED.sub("", unicodedata.normalize("NFKD", _IDLE_ZEROS.sub("", word)).casefold())
 
 
-def words(text: str) -> list[str]:
-    return [_fold_word(word) for word in WORD.findall(text)]
+def _words(text: str) -> tuple[str, ...]:
+    if text.isascii() and not _DIGIT.search(text):
+        return tuple(_ASCII_WORD.findall(text.lower()))
+    return tuple(map(_fold_word, WORD.findall(text)))
+
+
+_words_of_short = lru_cache(maxsize=1 << 13)(_words)
+
+
+def words(text: str) -> tuple[str, ...]:
+    """The folded words. Most short texts of a page are on the site's other pages too."""
+    return _words_of_short(text) if len(text) <= MAX_CACHED_LENGTH else _words(text)
 
 
 def fold(text: str) -> str:
@@ -59,7 +72,8 @@ def search_terms(value: str) -> list[str]:
 
 
 def squeeze(text: str) -> str:
-    return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
 
 
 def locate(text: str, folded: str) -> list[tuple[int, int]]:
