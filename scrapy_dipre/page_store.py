@@ -15,8 +15,11 @@ MAX_SEARCH_RESULTS = 200
 """A seed on more pages than this stands in a menu or an advert."""
 ROW_BYTES = 200
 """What a page's rows take beside its URL, headline, HTML and words."""
-INDEX_BYTES_PER_CHARACTER = 3
+INDEX_BYTES_PER_CHARACTER = 4
 """Words are kept once as text, once in the index, and once more while its parts are merged."""
+
+MAX_STALE_SHARE = 0.25
+"""Deleted words stay in the index until it is merged. They may take this share of the bound."""
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS dipre_pages (
@@ -32,11 +35,12 @@ CREATE TABLE IF NOT EXISTS dipre_unread (page INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS dipre_leads (
     page INTEGER, key TEXT, site TEXT, subject INTEGER, PRIMARY KEY (page, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS dipre_leads_by_site ON dipre_leads (site);
-CREATE TABLE IF NOT EXISTS dipre_usage AS SELECT 0 AS pages, 0 AS bytes;
+CREATE TABLE IF NOT EXISTS dipre_usage AS SELECT 0 AS pages, 0 AS bytes, 0 AS stale;
 CREATE TRIGGER IF NOT EXISTS dipre_page_added AFTER INSERT ON dipre_pages BEGIN
     UPDATE dipre_usage SET pages = pages + 1, bytes = bytes + new.bytes; END;
 CREATE TRIGGER IF NOT EXISTS dipre_page_indexed AFTER UPDATE OF index_bytes ON dipre_pages BEGIN
-    UPDATE dipre_usage SET bytes = bytes + new.index_bytes - old.index_bytes; END;
+    UPDATE dipre_usage SET bytes = bytes + new.index_bytes - old.index_bytes,
+        stale = stale + old.index_bytes; END;
 CREATE TRIGGER IF NOT EXISTS dipre_page_dropped AFTER DELETE ON dipre_pages BEGIN
     UPDATE dipre_usage SET pages = pages - 1, bytes = bytes - old.bytes - old.index_bytes; END;
 """
@@ -88,8 +92,12 @@ class PageStore:
 
     def evict_pages(self, max_pages: int, max_bytes: int) -> int:
         evicted = 0
+        (stale,) = self._run("SELECT stale FROM dipre_usage").fetchone()
+        if stale > MAX_STALE_SHARE * max_bytes:
+            self._run("INSERT INTO dipre_words (dipre_words) VALUES ('optimize')")
+            self._run("UPDATE dipre_usage SET stale = 0")
         excess = "SELECT pages > ? OR bytes > ? FROM dipre_usage"
-        while self._run(excess, (max_pages, max_bytes)).fetchone()[0]:
+        while self._run(excess, (max_pages, (1 - MAX_STALE_SHARE) * max_bytes)).fetchone()[0]:
             (page_id,) = self._run(
                 "SELECT id FROM dipre_pages ORDER BY open, id LIMIT 1"
             ).fetchone()

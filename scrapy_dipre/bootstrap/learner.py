@@ -271,7 +271,8 @@ class Learner:
 def _is_due(site: Progress) -> bool:
     more_leads = site.leads >= GROWTH * site.studied_leads
     more_pages = site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
-    return (more_leads or more_pages) and site.leads >= FIRM_SUPPORT
+    enough_pages = site.studied_pages < FIRM_PAGES <= site.pages
+    return (more_leads or more_pages or enough_pages) and site.leads >= FIRM_SUPPORT
 
 
 def _could_establish(lessons: Collection[Lesson], site: Progress) -> bool:
