@@ -41,13 +41,22 @@ CREATE TABLE IF NOT EXISTS dipre_sightings (
 CREATE TABLE IF NOT EXISTS dipre_evidence (
     key TEXT, item TEXT, site TEXT, confidence REAL, PRIMARY KEY (key, item, site)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS dipre_items (
-    position INTEGER PRIMARY KEY, id TEXT UNIQUE, key TEXT, cells TEXT, url TEXT, confidence REAL);
+    position INTEGER PRIMARY KEY, id TEXT UNIQUE, key TEXT, cells TEXT, url TEXT, confidence REAL,
+    name TEXT);
+CREATE INDEX IF NOT EXISTS dipre_items_by_name ON dipre_items (name);
+CREATE TABLE IF NOT EXISTS dipre_held (
+    id TEXT PRIMARY KEY, cells TEXT, url TEXT, confidence REAL, blanks INTEGER);
+CREATE INDEX IF NOT EXISTS dipre_held_by_blanks ON dipre_held (blanks);
 """
 MAX_CACHED_SITES = 1000
 
 
 def _seed(item: str, trust: float, origin: int) -> Seed:
     return Seed(tuple(json.loads(item)), trust, origin != Origin.LEARNT)
+
+
+def _found(item_id: str, cells: str, url: str, confidence: float) -> Found:
+    return Found(item_id, tuple(map(tuple, json.loads(cells))), url, confidence)
 
 
 class SqliteStore(PageStore):
@@ -193,16 +202,27 @@ class SqliteStore(PageStore):
         query = "SELECT confidence FROM dipre_evidence WHERE key = ? AND item = ?"
         return [confidence for (confidence,) in self._run(query, (key, item_id))]
 
-    def release(self, found: Found, key: Key) -> bool:
-        added = self._run(
-            "INSERT OR IGNORE INTO dipre_items VALUES (NULL, ?, ?, ?, ?, ?)",
-            (found.id, key_to_text(key), json.dumps(found.cells), found.url, found.confidence),
-        )
+    def hold(self, found: Found) -> None:
+        row = found.id, json.dumps(found.cells), found.url, found.confidence, found.cells.count(())
+        self._run("INSERT OR IGNORE INTO dipre_held VALUES (?, ?, ?, ?, ?)", row)
+
+    def next_held(self) -> Found | None:
+        query = "SELECT id, cells, url, confidence FROM dipre_held ORDER BY blanks LIMIT 1"
+        if not (row := self._run(query).fetchone()):
+            return None
+        self._run("DELETE FROM dipre_held WHERE id = ?", row[:1])
+        return _found(*row)
+
+    def keys_named(self, name: str) -> list[Key]:
+        rows = self._run("SELECT key FROM dipre_items WHERE name = ?", (name,))
+        return [key_from_text(text) for (text,) in rows]
+
+    def release(self, found: Found, key: Key, name: str) -> bool:
+        row = found.id, key_to_text(key), json.dumps(found.cells), found.url, found.confidence, name
+        added = self._run("INSERT OR IGNORE INTO dipre_items VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
         return bool(added.rowcount)
 
     def released(self, position: int) -> Found | None:
         query = "SELECT id, cells, url, confidence FROM dipre_items WHERE position = ?"
-        if not (row := self._run(query, (position + 1,)).fetchone()):
-            return None
-        item_id, cells, url, confidence = row
-        return Found(item_id, tuple(map(tuple, json.loads(cells))), url, confidence)
+        row = self._run(query, (position + 1,)).fetchone()
+        return _found(*row) if row else None

@@ -8,7 +8,8 @@
    others wait for `settle`, when there is nothing more to learn from.
 4. A new rule queues its site's stored pages. A few are read with each page that arrives, and the
    rest by `settle`.
-5. All progress is in the store, so a new learner on the same store goes on where the last ended.
+5. An item that lacks a field waits for `settle`, and is dropped if a fuller one has its values.
+6. All progress is in the store, so a new learner on the same store goes on where the last ended.
    Memory holds only bounded caches and the best seeds.
 """
 
@@ -23,7 +24,8 @@ from scrapy_depta.page.document import ParsedResponse
 
 from .diagnosis import Diagnosis, SeedWatch
 from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
-from .page import Page
+from .page import Page, site_of
+from .patterns import Reading
 from .rules import Rule, Sighting, read_page
 from .scoring import either
 from .seeds import Lesson, Relation, Seed, SeedIndex, stands_on
@@ -163,6 +165,22 @@ class Learner:
             self._study(site, final=True)
             yield
             yield from self._read_backlog()
+        while found := self._store.next_held():
+            self._release_unless_covered(found)
+            yield
+
+    def _release_unless_covered(self, found: Found) -> None:
+        key = Reading(found.cells).key
+        name = key[self._schema(site_of(found.url)).naming_field]
+        for other in self._store.keys_named(name):
+            if other != key and all(a in ("", b) for a, b in zip(key, other, strict=True)):
+                return
+        self._credit(found.url, self._store.release(found, key, name))
+
+    def _credit(self, url: str, new_items: int) -> None:
+        self.counts["items"] += new_items
+        if self._on_read:
+            self._on_read(url, int(new_items))
 
     def _parse_stored(self, page_id: int) -> Page:
         url, html = self._store.load_page(page_id)
@@ -179,8 +197,8 @@ class Learner:
             yield
 
     def _read(self, page: Page) -> list[Sighting]:
-        rules = self._store.rules(page.site)
-        sightings = read_page(rules, page, self._schema(rules[0])) if rules else []
+        schema = self._schema(page.site)
+        sightings = read_page(self._store.rules(page.site), page, schema)
         new_items = 0
         for sighting in sightings:
             reading, item_id = sighting.reading, identity(sighting.reading.values)
@@ -188,22 +206,24 @@ class Learner:
             confidence = 1.0 if reading.key in self._given else either(by_site)
             if confidence >= self._min_confidence:
                 found = Found(item_id, reading.cells, page.url, confidence)
-                new_items += self._store.release(found, reading.key)
-            if self._learning and confidence >= SEED_CONFIDENCE and all(reading.key):
+                if reading.whole:
+                    name = reading.key[schema.naming_field]
+                    new_items += self._store.release(found, reading.key, name)
+                else:
+                    self._store.hold(found)
+            if self._learning and confidence >= SEED_CONFIDENCE and reading.whole:
                 seed = Seed(reading.values, confidence, given=False)
                 if self._store.add_seed(seed, Origin.LEARNT, len(by_site)):
                     self.counts["seeds_learnt"] += 1
                     self._look_for(seed)
-        self.counts["items"] += new_items
-        if self._on_read:
-            self._on_read(page.url, new_items)
+        self._credit(page.url, new_items)
         return sightings
 
-    def _schema(self, rule: Rule) -> Relation:
+    def _schema(self, site: str) -> Relation:
         """Where there are no seeds, a rule's examples tell which field names an item."""
-        if self.relation.seeds:
+        if self.relation.seeds or not (rules := self._store.rules(site)):
             return self.relation
-        return Relation(self.relation.fields, tuple(map(Seed, rule.examples)))
+        return Relation(self.relation.fields, tuple(map(Seed, rules[0].examples)))
 
     def _index_best(self, limit: int) -> None:
         self._index = SeedIndex()
@@ -283,4 +303,4 @@ def _could_establish(lessons: Collection[Lesson], site: Progress) -> bool:
 
 def _is_exhausted(sightings: list[Sighting]) -> bool:
     """A page about one item has nothing more to give once all of that item is read."""
-    return any(x.rule.pattern.one_per_page and all(x.reading.key) for x in sightings)
+    return any(x.rule.pattern.one_per_page and x.reading.whole for x in sightings)

@@ -151,7 +151,16 @@ class Store(Protocol):
     def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
         """Count a sighting, once a URL. Return the item's best confidence on each of its sites."""
 
-    def release(self, found: Found, key: Key) -> bool:
+    def hold(self, found: Found) -> None:
+        """Set aside an item that lacks a field."""
+
+    def next_held(self) -> Found | None:
+        """Take the fullest of those."""
+
+    def keys_named(self, name: str) -> list[Key]:
+        """Of the released items with this folded value in the naming field."""
+
+    def release(self, found: Found, key: Key, name: str) -> bool:
         """Append an item to those for the user, unless it is there. Return whether it is new."""
 
     def released(self, position: int) -> Found | None:

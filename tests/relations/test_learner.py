@@ -60,7 +60,7 @@ class Run:
     def items(self):
         found = []
         while item := self.store.released(len(found)):
-            found.append(tuple(cell[0] for cell in item.cells))
+            found.append(tuple(cell[0] if cell else "" for cell in item.cells))
         return sorted(found)
 
 
@@ -184,3 +184,15 @@ def test_plain_text_is_folded_like_any_other():
     for _ in range(500):
         text = "".join(rng.choices("abZ _-.,'\t1é", k=8))
         assert list(words(text)) == [_fold_word(word) for word in WORD.findall(text)]
+
+
+def test_an_item_that_lacks_a_field_comes_only_if_no_page_has_all_of_it():
+    def table(rows):
+        row = '<tr><td class="t">{}</td><td class="a">{}</td><td class="y">{}</td></tr>'
+        return "<table>" + "".join(row.format(*values) for values in rows) + "</table>"
+
+    rows = [(*book, str(1900 + n)) for n, book in enumerate(BOOKS[:30])]
+    undated = [(*book, "") for book in BOOKS[20:22]]
+    pages = {"http://a.test/1": table([*rows[:14], *undated]), "http://a.test/2": table(rows[21:])}
+    run = Run(rows[:3], (*FIELDS, "year")).see(pages).settle()
+    assert run.items == sorted([*rows[:14], undated[0], *rows[21:]])
