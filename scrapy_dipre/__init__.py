@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from scrapy_dipre.addon import Addon
     from scrapy_dipre.middleware import DipreMiddleware
+    from scrapy_dipre.provenance import look_up
+    from scrapy_dipre.queue import SteeredQueue
 
-__all__ = ["Addon", "DipreMiddleware"]
+__all__ = ["Addon", "DipreMiddleware", "SteeredQueue", "look_up"]
 
-_MODULES = {"Addon": "addon", "DipreMiddleware": "middleware"}
+_MODULES = {
+    "Addon": "addon",
+    "DipreMiddleware": "middleware",
+    "SteeredQueue": "queue",
+    "look_up": "provenance",
+}
 
 
 def __getattr__(name: str) -> Any:

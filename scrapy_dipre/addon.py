@@ -1,7 +1,23 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import HarvestAddon
+
+from .queue import install_queue
+from .task import is_wanted
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
 
 
 class Addon(HarvestAddon):
-    """Turns on `DipreMiddleware`."""
+    """Turns on `DipreMiddleware` and, with DIPRE_STEER, `SteeredQueue`."""
 
     components = (("SPIDER_MIDDLEWARES", "scrapy_dipre.DipreMiddleware", 600),)
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        if read_bool(settings, "DIPRE_STEER", False) and is_wanted(settings):
+            install_queue(settings)

@@ -4,24 +4,35 @@ from __future__ import annotations
 
 import logging
 import sqlite3
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from itemadapter import is_item
 from scrapy import signals
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.defer import deferred_from_coro
 
 from scrapy_depta.page import PageError
+from scrapy_depta.support.appending import refuse_appending
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
 from scrapy_depta.support.settings import SettingError, read_float, read_int
 from scrapy_depta.support.state import State
+from scrapy_depta.support.terminal import printable
 
-from .bootstrap.learner import MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
-from .seeds import read_seeds
+from .bootstrap.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
+from .bootstrap.page import site_of
+from .bootstrap.rulebook import Rulebook
+from .explaining import explain
+from .patterns_file import save_rulebook, saving_path
+from .queue import steering_for
+from .reaching import Reach
+from .seeds import values_of
 from .store import SqliteStore
+from .task import is_wanted, read_task
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -29,28 +40,36 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
+PAGES_BETWEEN_SEARCHES = 50
+LEAD_WORTH = 0.5
+"""To steering, a page that shows a known item promises items, before any pattern reads it."""
+
+
 class DipreMiddleware:
-    """Adds, to any spider's output, the items on its pages that are like DIPRE_SEEDS."""
+    """Adds, to any spider's output, the items on its pages that are like the seeds."""
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
-        if settings["DIPRE_SEEDS"] is None:  # a project's other spiders have no use for it
+        if not is_wanted(settings):  # a project's other spiders have no use for it
             raise NotConfigured("DIPRE_SEEDS is not set")
         self._crawler = crawler
-        self._relation = read_seeds(settings)
+        self._task = task = read_task(settings)
         self._make_item = ItemFactory(crawler, "DIPRE_ITEM_CLASS")
         declared = self._make_item.fields
-        if declared is not None and not set(declared) & set(self._relation.fields):
-            fields = ", ".join(self._relation.fields)
+        if declared is not None and not set(declared) & set(task.relation.fields):
+            fields = ", ".join(task.relation.fields)
             raise SettingError(f"DIPRE_ITEM_CLASS declares none of the seeds' fields ({fields})")
-        min_confidence = read_float(settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1)
-        max_pages = read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1)
+        self._patterns_path = saving_path(settings)
+        self._steering = steering_for(crawler)
         self._db = State.of(crawler).db
         with self._db:
-            self._store = SqliteStore(self._db, self._relation)
-            self._learner = Learner(
-                self._relation, self._store, min_confidence=min_confidence, max_pages=max_pages
-            )
+            self._store = SqliteStore(self._db, task.relation)
+            if crawler.spider and self._store.released(0):
+                refuse_appending(crawler.spider)
+            self._learner = self._new_learner()
+            self._reach = Reach(crawler, self._learner, task.pages) if task.learning else None
+        self._pages: Counter[str] = Counter()
+        self._pages_since_search = 0
         # Starting from 0 replays the items of an earlier run on the same state.
         self._delivered = 0
         self._emitter = Emitter.of(crawler)
@@ -61,12 +80,22 @@ class DipreMiddleware:
     def from_crawler(cls, crawler: Crawler) -> DipreMiddleware:
         return cls(crawler)
 
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        if self._reach:
+            for request in [*self._reach.seed_pages(), *self._reach.searches()]:
+                yield request
+        async for output in start:
+            self._learn_from(output)
+            yield output
+
     def process_spider_input(self, response: Response) -> None:
         """Pages are taken on their way in, so that one counts even if its callback fails."""
         counts = self._learner.counts
         if not isinstance(response, HtmlResponse) or response.status >= 300:
             counts["pages_skipped"] += 1
             return
+        self._pages[site_of(response.url)] += 1
+        leads = counts["leads"]
         try:
             with self._db:
                 self._learner.observe(response)
@@ -75,15 +104,57 @@ class DipreMiddleware:
             logger.warning("Skipped %s: %s", response.url, error)
         except Exception as error:
             self._report(f"Cannot read {response.url}", error)
+        if counts["leads"] > leads:
+            self._credit(response.url, LEAD_WORTH)
         self._work(self._learner.advance)
+        self._pages_since_search += 1
+        if self._pages_since_search >= PAGES_BETWEEN_SEARCHES:
+            self._search()
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        for item in self._owed():
+        # A spider that teaches may yet yield any item itself, so ours wait until it is idle.
+        for item in () if self._task.taught_fields else self._owed():
             yield item
         async for output in result:
+            self._learn_from(output)
             yield output
+
+    def _new_learner(self) -> Learner:
+        settings = self._crawler.settings
+        return Learner(
+            self._task.relation,
+            self._store,
+            min_confidence=read_float(settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1),
+            max_pages=read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1),
+            max_bytes=read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1),
+            rules=self._task.rules,
+            learning=self._task.learning,
+            on_read=self._credit,
+        )
+
+    def _credit(self, url: str, items: float) -> None:
+        if self._steering and items:
+            self._steering.credit(url, items)
+
+    def _learn_from(self, output: object) -> None:
+        if not self._task.taught_fields or not is_item(output) or self._emitter.is_ours(output):
+            return
+        try:
+            with self._db:
+                self._learner.add_seed(values_of(output, self._task.taught_fields))
+        except Exception as error:  # the spider's item must go on
+            self._report("Cannot take an item as a seed", error)
+
+    def _search(self) -> bool:
+        """Ask the sites' searches for more seeds, and tell whether there were any to ask for."""
+        assert self._crawler.engine
+        self._pages_since_search = 0
+        requests = list(self._reach.searches()) if self._reach else []
+        for request in requests:
+            self._crawler.engine.crawl(request)
+        return bool(requests)
 
     def _work(self, steps: Callable[[], Iterator[None]]) -> None:
         """Commit each step of the learner, and go on after one that fails."""
@@ -110,9 +181,11 @@ class DipreMiddleware:
                 stats.set_value(f"dipre/{name}", count)
         while found := self._store.released(self._delivered):
             self._delivered += 1
+            if self._task.taught_fields and self._store.is_taught(found.id):
+                continue
             row: dict[str, Any] = {
-                field: cell[0] if len(cell) == 1 else list(cell)
-                for field, cell in zip(self._relation.fields, found.cells, strict=True)
+                field: list(cell) if len(cell) > 1 else next(iter(cell), None)
+                for field, cell in zip(self._task.relation.fields, found.cells, strict=True)
             }
             row |= {"_url": found.url, "_confidence": round(found.confidence, 3), "_id": found.id}
             try:
@@ -126,19 +199,24 @@ class DipreMiddleware:
         for item in self._owed():
             await self._emitter.send(item)
 
+    def _settle(self) -> None:
+        self._work(self._learner.settle)
+        # A run that learnt nothing leaves an earlier file as it is.
+        if self._patterns_path and self._task.learning and (rules := self._learner.rules()):
+            try:
+                save_rulebook(Rulebook.of(self._learner.relation, rules), self._patterns_path)
+            except OSError as error:
+                self._report(f"Cannot save the patterns to {self._patterns_path}", error)
+
     def _idle(self) -> None:
         """A spider that waits for more URLs may never close, so it gets its items now."""
-        self._work(self._learner.settle)
+        self._settle()
         deferred_from_coro(self._send_owed())
+        if self._search():
+            raise DontCloseSpider
 
     async def _close(self) -> None:
-        self._work(self._learner.settle)
+        self._settle()
         await self._send_owed()
-        counts = self._learner.counts
-        if counts["pages"] and not self._delivered:
-            logger.warning(
-                "No items found in %d pages, where the seeds were seen %d times. A site is learnt "
-                "from two seeds laid out alike, each with all its values on one page.",
-                counts["pages"],
-                counts["leads"],
-            )
+        if lines := explain(self._task, self._learner, self._pages, self._delivered):
+            logger.warning("%s", "\n  ".join(map(printable, lines)))

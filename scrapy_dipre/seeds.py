@@ -8,8 +8,9 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from itemadapter import ItemAdapter, is_item
@@ -17,17 +18,22 @@ from w3lib.encoding import read_bom
 from w3lib.html import replace_entities
 
 from scrapy_depta.support.cells import decode_cell
-from scrapy_depta.support.files import find_in_project
+from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.files import read_project_file
+from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import SettingError
 
 from .bootstrap.seeds import Relation, Seed
 from .bootstrap.text import fold, squeeze
+from .headers import value_among
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 SETTING = "DIPRE_SEEDS"
 MAX_FILE_BYTES = 100 * 2**20
+PAGE_KEY = "_url"
+MIN_VALUES = 2
 MAX_FIELDS = 30
 MAX_TITLE_ROWS = 5
 DELIMITERS = ",;\t|"
@@ -42,7 +48,14 @@ class _Unusable(ValueError):
     pass
 
 
-def read_seeds(settings: BaseSettings) -> Relation:
+@dataclass(frozen=True)
+class GivenSeeds:
+    relation: Relation
+    pages: tuple[str, ...] = ()
+    """The pages that seeds name with `_url`."""
+
+
+def read_seeds(settings: BaseSettings) -> GivenSeeds:
     source = settings[SETTING]
     if source is None or source == "":
         raise SettingError(f"{SETTING} is not set: give a file of example items, or a list of them")
@@ -50,33 +63,30 @@ def read_seeds(settings: BaseSettings) -> Relation:
     is_file = isinstance(source, str | os.PathLike) and not inline
     try:
         if is_file:
-            return _relation(_parse(_read_file(os.fspath(source), settings)))
-        return _relation(_json_records(source) if inline else _item_records(source))
+            return _given(_parse(_read_file(os.fspath(source), settings)))
+        return _given(_json_records(source) if inline else _item_records(source))
     except (_Unusable, OSError, csv.Error) as error:
         raise SettingError(
             f"Cannot use the seeds in {source if is_file else SETTING}: {error}"
         ) from None
 
 
+def values_of(item: object, fields: Sequence[str]) -> dict[str, str]:
+    """Those fields of a spider's item that can serve in a seed."""
+    adapter, values = ItemAdapter(item), {}
+    for field in fields:
+        with suppress(_Unusable):
+            values[field] = _value(adapter.get(field), "an item", field)
+    return {field: value for field, value in values.items() if fold(value)}
+
+
 def _read_file(name: str, settings: BaseSettings) -> str:
-    with _find(name, settings).open("rb") as file:
-        data: bytes = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise _Unusable(f"the file is larger than {MAX_FILE_BYTES >> 20} MB")
+    data = read_project_file(name, settings, MAX_FILE_BYTES)
     encoding, mark = read_bom(data)
     try:
         return data[len(mark or b"") :].decode(encoding or "utf-8")
     except UnicodeDecodeError:
         raise _Unusable("it is not UTF-8 text; save it as CSV UTF-8") from None
-
-
-def _find(name: str, settings: BaseSettings) -> Any:
-    """The file at that path, or else in the project's package, which may be a zipped egg."""
-    if (path := Path(name).expanduser()).exists():
-        return path
-    if packaged := find_in_project(name, settings):
-        return packaged
-    raise _Unusable("there is no such file, here or in the project's package")
 
 
 def _parse(text: str) -> Iterator[_Record]:
@@ -123,8 +133,11 @@ def _table_records(text: str) -> Iterator[_Record]:
     if start >= len(rows):
         return
     header = rows[start][1]
-    if numbers := [name for name in header if fold(name).isdigit()]:
-        raise _Unusable(f"the first row must name the fields, and {numbers[0]!r} is no name")
+    if value := value_among(header, [cells for _, cells in rows[start + 1 :]]):
+        raise _Unusable(
+            f"the first row must name the fields, and {value!r} on line {rows[start][0]} looks "
+            "like a value. Add a header row with plain lower-case names, such as title,author"
+        )
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise _Unusable(f"two columns are named {twice[0]!r}")
     for line, cells in rows[start + 1 :]:
@@ -177,22 +190,32 @@ def _value(value: object, place: str, field: str) -> str:
     )
 
 
-def _relation(records: Iterator[_Record]) -> Relation:
+def _page(value: object, place: str) -> str:
+    try:
+        return check_url(str(value))
+    except HarvestError as error:
+        raise _Unusable(f"{PAGE_KEY} in {place}: {error}") from None
+
+
+def _given(records: Iterator[_Record]) -> GivenSeeds:
     """The fields are those that some seed fills, but for our own additions such as `_url`."""
-    rows = []
+    rows, pages = [], []
     for place, record in records:
         row = {str(f): _value(v, place, f) for f, v in record.items() if not str(f).startswith("_")}
         if row := {field: value for field, value in row.items() if fold(value)}:
             rows.append((place, row))
+        if page := record.get(PAGE_KEY):
+            pages.append(_page(page, place))
     if not rows:
         raise _Unusable("there are none; a table needs a header row and at least one example")
-    fields = tuple(dict.fromkeys(field for _, row in rows for field in row))
-    if not 2 <= len(fields) <= MAX_FIELDS:
+    fullest_first = sorted((row for _, row in rows), key=len, reverse=True)
+    fields = tuple(dict.fromkeys(field for row in fullest_first for field in row))
+    if not MIN_VALUES <= len(fields) <= MAX_FIELDS:
         raise _Unusable(f"a seed needs 2 to {MAX_FIELDS} fields, and these have {len(fields)}")
     for place, row in rows:
-        if missing := [field for field in fields if field not in row]:
-            raise _Unusable(
-                f"{place} has no value for {missing[0]!r}; every seed needs every field"
-            )
-    seeds = (Seed(tuple(row[field] for field in fields)) for _, row in rows)
-    return Relation(fields, tuple({seed.key: seed for seed in seeds}.values()))
+        if len(row) < MIN_VALUES:
+            missing = next(field for field in fields if field not in row)
+            raise _Unusable(f"{place} has no value for {missing!r}; a seed needs two values")
+    seeds = (Seed(tuple(row.get(field, "") for field in fields)) for _, row in rows)
+    relation = Relation(fields, tuple({seed.key: seed for seed in seeds}.values()))
+    return GivenSeeds(relation, tuple(dict.fromkeys(pages)))

@@ -7,10 +7,8 @@ algorithms inside `prepare`, not at the top.
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from abc import abstractmethod
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy import signals
@@ -21,6 +19,7 @@ from scrapy.utils.misc import load_object
 from twisted.internet.defer import Deferred
 
 from scrapy_depta.support.errors import HarvestError, error_reported
+from scrapy_depta.support.files import check_writable
 from scrapy_depta.support.scope import split_domains
 from scrapy_depta.support.wiring import HarvestAddon, add_component
 
@@ -103,7 +102,8 @@ class HarvestCommand(BaseRunSpiderCommand):
             if "allowed_domains" in arguments:
                 arguments["allowed_domains"] = split_domains(arguments["allowed_domains"])
             for uri in self.settings.getdict("FEEDS"):
-                _check_writable(str(uri))
+                if "://" not in str(uri) and uri != STDOUT_FEED:
+                    check_writable(str(uri))
             self._choose_addon()
             self._crawl(spider, arguments)
         except Exception as error:
@@ -195,17 +195,3 @@ class HarvestCommand(BaseRunSpiderCommand):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _check_writable(uri: str) -> None:
-    """Refuse an output file now that Scrapy would fail to open only after the crawl."""
-    if "://" in uri or uri == STDOUT_FEED:
-        return
-    path = Path(uri).absolute()
-    nearest = next(place for place in (path, *path.parents) if place.exists())
-    if nearest == path and path.is_dir():
-        raise HarvestError(f"Cannot write {uri}: it is a directory")
-    if nearest != path and not nearest.is_dir():
-        raise HarvestError(f"Cannot write {uri}: {nearest} is not a directory")
-    if not os.access(nearest, os.W_OK):
-        raise HarvestError(f"Cannot write {uri}: no permission to write to {nearest}")

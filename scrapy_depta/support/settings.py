@@ -68,6 +68,21 @@ def read_float(
     raise _refuse(name, f"a number, {bounds}", value)
 
 
+def read_strings(settings: BaseSettings, name: str, *, separator: str = ",") -> list[str]:
+    """Read a list of strings, a JSON list, or one string that `separator` (an expression) cuts."""
+    value = settings[name]
+    if _is_unset(value):
+        return []
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.startswith("[") else re.split(separator, value)
+        except ValueError:
+            raise _refuse(name, "a list of strings", value) from None
+    if not isinstance(value, list | tuple) or not all(isinstance(one, str) for one in value):
+        raise _refuse(name, "a list of strings", value)
+    return list(dict.fromkeys(one.strip() for one in value if one.strip()))
+
+
 def read_patterns(settings: BaseSettings, name: str) -> list[re.Pattern[str]]:
     """Read regular expressions: a list, a JSON list, or one expression (commas and all)."""
     value = settings[name]

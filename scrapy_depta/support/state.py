@@ -18,6 +18,7 @@ from scrapy_depta.support.wiring import one_per_crawler
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+    from scrapy.settings import BaseSettings
 
 #: Raise this when any component's tables change.
 VERSION = 1
@@ -82,13 +83,14 @@ def _clear_unwritten_queues(job_directory: str) -> None:
             path.unlink()
 
 
+def state_path(settings: BaseSettings) -> Path | None:
+    if named := settings["HARVEST_STATE"]:
+        return Path(named).expanduser()
+    return Path(settings["JOBDIR"], NAME_IN_JOBDIR) if settings["JOBDIR"] else None
+
+
 def _open_for(crawler: Crawler) -> State:
-    if named := crawler.settings["HARVEST_STATE"]:
-        state = State(Path(named).expanduser())
-    elif job_directory := crawler.settings["JOBDIR"]:
-        state = State(Path(job_directory, NAME_IN_JOBDIR))
-    else:
-        state = State()
+    state = State(state_path(crawler.settings))
     if crawler.settings["JOBDIR"]:
         _clear_unwritten_queues(crawler.settings["JOBDIR"])
     crawler.signals.connect(state.close, signals.engine_stopped)

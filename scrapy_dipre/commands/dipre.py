@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import json
+import sys
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.exceptions import UsageError
 
-from scrapy_depta.support.command import HarvestCommand
+from scrapy_depta.support.command import EXIT_ERROR, HarvestCommand
+from scrapy_depta.support.errors import HarvestError
 from scrapy_depta.support.scope import check_url
 
 if TYPE_CHECKING:
@@ -14,31 +17,85 @@ if TYPE_CHECKING:
 
     from scrapy import Spider
 
+#: Flag, setting, placeholder and meaning.
+SETTING_FLAGS = (
+    ("seeds", "DIPRE_SEEDS", "FILE", "example items, as CSV, TSV, JSON or JSON Lines"),
+    ("search", "DIPRE_SEARCH_URLS", "URL", "a site's search, with {} for a seed; may be repeated"),
+    ("save-patterns", "DIPRE_SAVE_PATTERNS", "FILE", "write the patterns learnt, as JSON"),
+    ("patterns", "DIPRE_PATTERNS", "FILE", "apply saved patterns, with no seeds and no learning"),
+    ("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it"),
+)
+
 
 class Command(HarvestCommand):
     addon = "scrapy_dipre.Addon"
+    default_settings: ClassVar[dict[str, Any]] = {
+        **HarvestCommand.default_settings,
+        "DIPRE_STEER": True,
+    }
 
     def syntax(self) -> str:
-        return "URL... --seeds FILE [options]"
+        return "URL... (--seeds FILE | --patterns FILE) [options]"
 
     def short_desc(self) -> str:
         return "Crawl sites for all items like a few examples"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        for flag, setting, placeholder, meaning in SETTING_FLAGS:
+            action = "append" if setting == "DIPRE_SEARCH_URLS" else "store"
+            parser.add_argument(
+                f"--{flag}", dest=setting, metavar=placeholder, action=action, help=meaning
+            )
         parser.add_argument(
-            "--seeds",
-            metavar="FILE",
-            help="example items, as CSV, TSV, JSON or JSON Lines (default: DIPRE_SEEDS)",
+            "--look-up",
+            metavar="ID",
+            help="print the sources and patterns of the item with this _id from --state, and stop",
         )
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        for flag, setting, _, _ in SETTING_FLAGS:
+            if (value := getattr(opts, setting)) == "":
+                raise UsageError(f"--{flag} is empty", print_help=False)
+            if value is not None:
+                self.settings.set(setting, value, "cmdline")
+        self._keep_state_in_place_of_jobdir()
+        if opts.look_up is None:
+            super().run(args, opts)
+        else:
+            self._look_up(opts.look_up)
 
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_dipre.spider import SiteSpider
 
-        if opts.seeds:
-            self.settings.set("DIPRE_SEEDS", opts.seeds, "cmdline")
-        elif not self.settings["DIPRE_SEEDS"]:
+        if opts.DIPRE_SEEDS and opts.DIPRE_PATTERNS:
+            raise UsageError("give --seeds to learn or --patterns to apply, not both")
+        if opts.DIPRE_SEEDS:
+            self.settings.set("DIPRE_PATTERNS", None, "cmdline")
+        if not (self.settings["DIPRE_SEEDS"] or self.settings["DIPRE_PATTERNS"]):
             raise UsageError("give a file of example items with --seeds")
+        self.settings.set("DIPRE_SEED_FIELDS", None, "cmdline")  # this spider yields no items
         return SiteSpider, {"start_urls": [check_url(url) for url in args]}
+
+    def _keep_state_in_place_of_jobdir(self) -> None:
+        """After a kill, JOBDIR's fingerprints would block the pages that its queue has lost."""
+        from scrapy_depta.support.state import state_path
+
+        self.settings.set("HARVEST_STATE", state_path(self.settings), "cmdline")
+        self.settings.set("JOBDIR", None, "cmdline")
+
+    def _look_up(self, item_id: str) -> None:
+        from scrapy_dipre.provenance import look_up
+
+        if not (path := self.settings["HARVEST_STATE"]):
+            raise UsageError("--look-up needs the --state of the crawl", print_help=False)
+        try:
+            if not (found := look_up(path, item_id)):
+                raise HarvestError(f"{path} has no item with the _id {item_id!r}")
+        except HarvestError as error:
+            print(f"ERROR: {error}", file=sys.stderr)
+            self.exitcode = EXIT_ERROR
+        else:
+            print(json.dumps(found.to_dict(), indent=2, ensure_ascii=False))

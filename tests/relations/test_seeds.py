@@ -20,7 +20,7 @@ LINES = [
 
 
 def read(source, **settings):
-    relation = read_seeds(Settings({"DIPRE_SEEDS": source, **settings}))
+    relation = read_seeds(Settings({"DIPRE_SEEDS": source, **settings})).relation
     assert relation.fields == ("title", "author")
     return [seed.values for seed in relation.seeds]
 
@@ -94,6 +94,10 @@ def test_a_file_in_the_project_s_zipped_package(tmp_path, monkeypatch):
         (b"title,author\nEmma,Austen, Jane\nUlysses,Joyce, James\n", "line 2 has more values"),
         (b"Book,,Shop\ntitle,author,price\nEmma,Austen,7\n", "column 2 has no name"),
         (b"1984,George Orwell\nEmma,Jane Austen\n", "must name the fields"),
+        (b"Emma,Jane Austen\nUlysses,James Joyce\n", "'Jane Austen' on line 1 looks like a value"),
+        (b"Emma,Austen\nPersuasion,Austen\n", "must name the fields"),
+        (b"Lamp,$7.50\nDesk,$90\n", "must name the fields"),
+        (b"title,author,_url\nEmma,Austen,/emma\n", "_url in line 2"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (b'[{"title": "Emma"', "not valid JSON"),
         (b'[["Emma", "Austen"]]', "seed 1 has no named fields"),
@@ -109,3 +113,22 @@ def test_bad_files_are_refused_with_the_cause(tmp_path, content, cause):
 def test_missing_seeds(source, cause):
     with pytest.raises(SettingError, match=cause):
         read(source)
+
+
+@pytest.mark.parametrize(
+    "header", ["Title,Author", "Book Title,Written By", "Titel,Verfasser", "col1,col2", "A,B"]
+)
+def test_headers_are_not_taken_for_values(tmp_path, header):
+    (tmp_path / "seeds").write_text(f"{header}\nEmma,Jane Austen\nBleak House,Charles Dickens\n")
+    relation = read_seeds(Settings({"DIPRE_SEEDS": tmp_path / "seeds"})).relation
+    assert (relation.fields, len(relation.seeds)) == (tuple(header.split(",")), 2)
+
+
+def test_blank_fields_and_pages(tmp_path):
+    (tmp_path / "seeds").write_text(
+        "title,year,author,_url\nEmma,,Austen,http://a.test/1\nUlysses,1922,Joyce,\n"
+    )
+    given = read_seeds(Settings({"DIPRE_SEEDS": tmp_path / "seeds"}))
+    assert given.relation.fields == ("title", "year", "author")
+    assert given.relation.seeds[0].values == ("Emma", "", "Austen")
+    assert given.pages == ("http://a.test/1",)

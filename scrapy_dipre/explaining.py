@@ -1,0 +1,41 @@
+"""What a run says at its end when it got little."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from scrapy_depta.support.command import counted
+
+from .bootstrap.learner import Learner
+from .task import Task
+
+MAX_SITES_NAMED = 5
+FEW_ITEMS = 5
+"""Up to this many items, or no more than the seeds given, is little."""
+
+
+def explain(task: Task, learner: Learner, pages: Counter[str], items: int) -> list[str]:
+    """Lines for the user, given this run's pages by site. There are none if all went well."""
+    if not pages:
+        return []
+    known = dict.fromkeys(rule.site for rule in learner.rules())
+    barren = [site for site, _ in pages.most_common() if site not in known]
+    found = counted(items, "item") if items else "No items"
+    summary = f"{found} found in {counted(pages.total(), 'page')}."
+    if not task.learning:
+        if barren:
+            return [summary, f"The patterns are for {_named(list(known))}, not {_named(barren)}."]
+        return [] if items else [summary, "No pattern matched. If the site changed, learn anew."]
+    if not barren and items > max(FEW_ITEMS, len(task.relation.seeds)):
+        return []
+    lines = [summary]
+    if barren:
+        lines.append(f"No pattern was learnt for {_named(barren)}.")
+    if task.taught_fields and not learner.relation.seeds:
+        lines.append(f"The spider yielded no item with {' and '.join(task.taught_fields)}.")
+    return [*lines, *learner.diagnose().sentences()]
+
+
+def _named(sites: list[str]) -> str:
+    more = len(sites) - MAX_SITES_NAMED
+    return ", ".join(sites[:MAX_SITES_NAMED]) + (f" and {more:,} more" if more > 0 else "")

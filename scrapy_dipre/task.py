@@ -1,0 +1,47 @@
+"""What the settings ask for: learning from seeds or the spider's items, or applying patterns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from scrapy_depta.support.settings import SettingError, read_strings
+
+from .bootstrap.rules import Rule
+from .bootstrap.seeds import Relation
+from .patterns_file import read_rulebook
+from .seeds import MAX_FIELDS, MIN_VALUES, read_seeds
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
+
+
+@dataclass(frozen=True)
+class Task:
+    relation: Relation
+    pages: tuple[str, ...] = ()
+    """The pages that seeds name."""
+    taught_fields: tuple[str, ...] = ()
+    """The fields by which the spider's own items are seeds."""
+    rules: tuple[Rule, ...] = ()
+    learning: bool = True
+
+
+def is_wanted(settings: BaseSettings) -> bool:
+    others = settings["DIPRE_SEED_FIELDS"] or settings["DIPRE_PATTERNS"]
+    return settings["DIPRE_SEEDS"] is not None or bool(others)
+
+
+def read_task(settings: BaseSettings) -> Task:
+    if book := read_rulebook(settings):
+        return Task(Relation(book.fields, ()), rules=book.rules, learning=False)
+    taught = tuple(read_strings(settings, "DIPRE_SEED_FIELDS"))
+    if taught and not MIN_VALUES <= len(taught) <= MAX_FIELDS:
+        raise SettingError(f"DIPRE_SEED_FIELDS must name {MIN_VALUES} to {MAX_FIELDS} fields")
+    if taught and settings["DIPRE_SEEDS"] is None:
+        return Task(Relation(taught, ()), taught_fields=taught)
+    given = read_seeds(settings)
+    if taught and set(taught) != set(given.relation.fields):
+        fields = ", ".join(given.relation.fields)
+        raise SettingError(f"DIPRE_SEED_FIELDS must name the fields of DIPRE_SEEDS ({fields})")
+    return Task(given.relation, given.pages, taught)

@@ -1,0 +1,99 @@
+"""Crawls that are cut short, and their resumption."""
+
+import signal
+import time
+
+import pytest
+
+from harness import wait_until
+from relations.bookshop import BOOKS, SEEDS, books_in, links, run_dipre, shelf, start_dipre
+
+ADDON = {"ADDONS": {"scrapy_dipre.Addon": 200}}
+WIRINGS = {
+    "add-on": ADDON,
+    "by hand": {"SPIDER_MIDDLEWARES": {"scrapy_dipre.DipreMiddleware": 500}},
+    "all add-ons": {
+        "ADDONS": {"scrapy_depta.Addon": 1, "scrapy_dipre.Addon": 2, "scrapy_deepweb.Addon": 3}
+    },
+    "own processor": {**ADDON, "ITEM_PROCESSOR": "spider.Processor"},
+}
+SPIDER = """
+import scrapy
+from scrapy.pipelines import ItemPipelineManager
+
+class Processor(ItemPipelineManager):
+    async def process_item_async(self, item):
+        return await super().process_item_async({**item, "processed": True})
+
+class Pages(scrapy.Spider):
+    name = "pages"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield from response.follow_all(css="a")
+
+    @classmethod
+    def from_crawler(cls, crawler, **arguments):
+        spider = super().from_crawler(crawler, **arguments)
+        crawler.signals.connect(spider.count, scrapy.signals.response_received)
+        return spider
+
+    def count(self):
+        stats = self.crawler.stats
+        stats.set_value("early_items", stats.get_value("item_scraped_count", 0))
+"""
+# Two seeds in bare text are too little to establish a pattern, so its items are owed to the end.
+OWED = BOOKS[:10:3]
+
+
+def endless(visit):
+    time.sleep(0.02)
+    books = "".join(f"<p>{title} - {author}</p>" for title, author in OWED)
+    return (books if visit.path == "/" else "") + links(visit.path + "x")
+
+
+@pytest.mark.parametrize("wiring", WIRINGS)
+@pytest.mark.parametrize("reason", ["closespider_pagecount", "shutdown"])
+def test_owed_items_are_delivered(scrapy, serve, wiring, reason):
+    site, settings = serve(endless), {**WIRINGS[wiring], "DIPRE_SEEDS": SEEDS}
+    if reason != "shutdown":
+        settings["CLOSESPIDER_PAGECOUNT"] = 3
+    process = scrapy.start_crawl(SPIDER, "-a", f"url={site.url()}", settings=settings)
+    if reason == "shutdown":
+        wait_until(lambda: len(site.targets) >= 3)
+        process.send_signal(signal.SIGINT)
+    run = scrapy.finish(process)
+    assert (run.stats["finish_reason"], run.stats["early_items"]) == (reason, 0)
+    assert books_in(run) == sorted(OWED)
+    assert all(item.get("processed", False) == (wiring == "own processor") for item in run.items)
+
+
+def chain(visit):
+    """The seeds stand on the first page, and each page is reached only from the one before."""
+    time.sleep(0.03)
+    page = int(visit.path[1:] or 0)
+    books = BOOKS[:20] if page == 0 else BOOKS[16 + 4 * page : 20 + 4 * page]
+    return shelf(books, *([f"/{page + 1}"] if page < 11 else []))
+
+
+@pytest.mark.parametrize("keeping", [["--state", "state"], ["-s", "JOBDIR=job"]])
+def test_a_killed_crawl_goes_on_where_it_was(scrapy, serve, keeping):
+    site = serve(chain)
+    process = start_dipre(scrapy, site.url(), *keeping, ROBOTSTXT_OBEY=False)
+    wait_until(lambda: "/5" in site.targets)
+    process.kill()
+    process.wait()
+    site.pages = lambda visit: "<p>Closed</p>" if visit.path == "/" else chain(visit)
+    run = run_dipre(scrapy, site.url(), *keeping, ROBOTSTXT_OBEY=False)
+    assert books_in(run) == sorted(BOOKS)
+    assert site.targets.count("/2") == 1
+
+
+def test_resuming_does_not_append(scrapy, serve):
+    arguments = serve({"/": shelf(BOOKS)}).url(), "--state", "state", "-o", "items.jsonl"
+    run_dipre(scrapy, *arguments)
+    run = run_dipre(scrapy, *arguments)
+    assert (run.status, books_in(run)) == (1, sorted(BOOKS))
+    assert "Use -O" in run.stderr

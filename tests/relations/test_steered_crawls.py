@@ -1,0 +1,125 @@
+"""Steering, as a policy and in real crawls."""
+
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+from relations.bookshop import BOOKS, SEEDS, books_in, links, run_dipre, shelf
+from scrapy_dipre.steering import MAX_KINDS_PER_SITE, Steering, kind_by_url
+
+STEERED = {"ADDONS": {"scrapy_dipre.Addon": 200}, "DIPRE_SEEDS": SEEDS, "DIPRE_STEER": True}
+SPIDER = """
+import scrapy
+
+class Pages(scrapy.Spider):
+    name = "pages"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield from response.follow_all(css="a")
+"""
+
+
+def shop(visit):
+    """Sixteen shelves among three times as many pages with no books."""
+    if visit.path == "/":
+        folders = ["forum", "shelf", "news", "help"]
+        pages = (f"/{folder}/{n}" for n in range(16) for folder in folders)
+        return shelf(BOOKS[:36:3], *pages)
+    if visit.path.startswith("/shelf/"):
+        start = 4 * int(visit.path.rpartition("/")[2])
+        return shelf(BOOKS[start : start + 4])
+    return "<p>Nothing for sale here.</p>"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("/books/emma", "/books/bleak-house", True),
+        ("/shop/emma_12/index.html", "/shop/ulysses_7/index.html", True),
+        ("/item.php?id=1&ref=a", "/item.php?ref=b&id=2", True),
+        ("/en/books/emma", "/en/news/emma", False),
+        ("/books/page-2.html", "/books/emma.html", False),
+        ("/item.php?id=1", "/user.php?id=1", False),
+    ],
+)
+def test_kinds_of_url(one, other, same):
+    assert (kind_by_url(f"http://a.test{one}") == kind_by_url(f"http://a.test{other}")) == same
+
+
+def turns(steering, urls, gives):
+    lanes = {steering.admit(url.split("/")[2], url): url for url in urls}
+    taken = []
+    for _ in range(100):
+        taken.append(url := lanes[steering.choose(dict.fromkeys(lanes, 0))])
+        steering.credit(url, gives.get(url, 0))
+    return taken
+
+
+def test_rich_sites_get_more_turns_but_never_two_in_a_row_and_none_starves():
+    urls = [f"http://{host}.test/" for host in "abcdef"]
+    taken = turns(Steering(), urls, {urls[3]: 5})
+    assert all(one != other for one, other in pairwise(taken))
+    assert Counter(taken)[urls[3]] >= 2 * len(taken) / len(urls)
+    assert min(Counter(taken)[url] for url in urls) >= 3
+
+
+def test_the_kind_of_page_can_be_told_another_way():
+    urls = ["http://a.test/x", "http://a.test/yy"]
+    taken = turns(Steering(kind_of=lambda url: str(len(url))), urls, {urls[1]: 1})
+    assert 70 <= taken.count(urls[1]) < 100
+
+
+def test_an_index_is_worth_more_than_a_dead_end():
+    steering = Steering()
+    for _ in range(200):
+        steering.admit("a.test", "http://a.test/book/1", "http://a.test/index/1")
+    steering.credit("http://a.test/book/1", 3)
+    taken = turns(steering, ["http://a.test/news/1", "http://a.test/index/1"], {})
+    assert taken.count("http://a.test/index/1") >= 70
+
+
+def test_kinds_are_bounded():
+    steering = Steering(kind_of=str)
+    lanes = {steering.admit("a.test", f"http://a.test/{n}") for n in range(500)}
+    assert len(lanes) == MAX_KINDS_PER_SITE + 1
+
+
+def test_under_a_page_budget_steering_finds_more_items(scrapy, serve):
+    site, budget = serve(shop), {"CLOSESPIDER_PAGECOUNT": 24, "CONCURRENT_REQUESTS": 1}
+    steered = books_in(run_dipre(scrapy, site.url(), **budget))
+    plain = books_in(run_dipre(scrapy, site.url(), **budget, DIPRE_STEER=False))
+    assert len(steered) >= 1.5 * len(plain) > 0
+
+
+def test_sites_take_turns(scrapy, serve):
+    order = []
+
+    def logged(name):
+        return serve(lambda v: order.append(name) or links(*(f"/p/{n}" for n in range(8))))
+
+    urls = logged("a").url(), logged("b").url()
+    run_dipre(scrapy, *urls, CONCURRENT_REQUESTS=1, ROBOTSTXT_OBEY=False)
+    assert len(order) == 18
+    assert all(one != other for one, other in pairwise(order[4:14]))
+
+
+@pytest.mark.parametrize("steered_later", [True, False])
+def test_a_steered_jobdir_resumes(scrapy, serve, steered_later):
+    site = serve(shop)
+    settings, url = {**STEERED, "JOBDIR": "job"}, f"url={site.url()}"
+    scrapy.crawl(SPIDER, "-a", url, settings={**settings, "CLOSESPIDER_PAGECOUNT": 5})
+    assert len(site.targets) < 40
+    run = scrapy.crawl(SPIDER, "-a", url, settings={**settings, "DIPRE_STEER": steered_later})
+    assert books_in(run) == sorted(BOOKS)
+    assert len(site.targets) == len(set(site.targets)) == 65
+
+
+def test_a_user_s_own_queue_is_left_alone(scrapy, serve):
+    own = {"SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue"}
+    run = run_dipre(scrapy, serve(shop).url(), **own)
+    assert "not steered, since it has its own SCHEDULER_PRIORITY_QUEUE" in run.stderr
+    assert books_in(run) == sorted(BOOKS)
