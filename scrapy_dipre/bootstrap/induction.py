@@ -27,6 +27,8 @@ COLUMNS_MARGIN = 1.05
 """Columns also read entries that are laid out oddly, so a few more rows do not make them better."""
 TYPED_SHARE = 0.9
 """A typed wildcard is preferred if it holds for this share of what an open one reads."""
+MAX_DISPUTED_SHARE = 0.3
+FIT_GAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,13 @@ def induce(
     lists: list[Candidate] = []
     for rivals in (exact, plain):
         main = [c for c in rivals if not _is_side_box(c, anchored, relation.naming_field)]
-        lists += _cover(main, lists, support)
+        for candidate in _cover(main, lists, support):
+            if candidate.rule.support == 1 and _is_disputed(candidate, main, relation.naming_field):
+                page, kind = next(iter(candidate.explained)).page, candidate.rule.pattern.kind
+                reason = "one seed fits two layouts that give different items"
+                rejected.append(Rejection(page.site, kind, "specificity", reason, page.url))
+                return Induction(tuple(details), tuple(dict.fromkeys(rejected)))
+            lists.append(candidate)
     if lessons and not (details or lists or rejected):
         reason = f"no layout holds {support} of the known items on the site"
         rejected.append(
@@ -119,6 +127,19 @@ def _is_side_box(candidate: Candidate, anchored: Sequence[AnchorPattern], naming
         and any(reading.whole for page in candidate.readings for reading in pattern.read(page))
         for pattern in anchored
     )
+
+
+def _is_disputed(candidate: Candidate, rivals: Sequence[Candidate], naming: int) -> bool:
+    """Whether a rival that fits as well gives many of the same names with other values."""
+    own = {reading.key for found in candidate.readings.values() for reading in found}
+    names = {key[naming] for key in own}
+    for rival in rivals:
+        keys = {reading.key for found in rival.readings.values() for reading in found}
+        others = {key[naming] for key in keys - own} & names
+        plausible = rival.mean_fit >= candidate.mean_fit - FIT_GAP
+        if plausible and len(others) > MAX_DISPUTED_SHARE * len(names):
+            return True
+    return False
 
 
 def _cover(

@@ -30,8 +30,8 @@ class Reading:
     """
 
     cells: Cells
-    line: int | None = field(default=None, compare=False)
-    """Where on the page it starts, if the pattern knows."""
+    lines: range = field(default=range(0), compare=False)
+    """The lines of the page that it stands on, if the pattern knows."""
 
     @cached_property
     def values(self) -> tuple[str, ...]:

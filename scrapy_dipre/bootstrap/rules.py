@@ -134,13 +134,13 @@ def read_page(rules: Iterable[Rule], page: Page, relation: Schema) -> list[Sight
     sightings: list[Sighting] = []
     for whole, found in product((True, False), by_rule):
         taken = {value for sighting in sightings for value in sighting.reading.key}
-        lines = {sighting.reading.line for sighting in sightings} - {None}
+        lines = {line for sighting in sightings for line in sighting.reading.lines}
         sightings += [
             sighting
             for sighting in found
             if sighting.reading.whole == whole
             and sighting.reading.key[naming] not in taken
-            and sighting.reading.line not in lines
+            and lines.isdisjoint(sighting.reading.lines)
         ]
     header = tuple(map(fold, relation.fields))
     return [sighting for sighting in sightings if sighting.reading.key != header]

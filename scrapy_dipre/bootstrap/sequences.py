@@ -98,7 +98,7 @@ class SequencePattern:
         while start + len(self.slots) <= len(page.runs):
             placed = self._place(page, start)
             if placed and (cells := self._cells(page, placed)):
-                yield Reading(cells, page.runs[start].line)
+                yield Reading(cells, _lines(page, start, placed[-1][-1]))
                 starts.append(start)
                 start = placed[-1][-1]
             start += 1
@@ -159,7 +159,7 @@ class SequencePattern:
             sibling: whole[entry]
             for parent, entry in lists.items()
             if parent is not None
-            for sibling in parent.iterchildren(entry.tag)
+            for sibling in parent.iterchildren(str(entry.tag))
             if sibling not in whole and (entry.tag != "tr" or len(sibling) == len(entry))
         }
         if not others:
@@ -176,7 +176,7 @@ class SequencePattern:
             if paths and all(path[1:] in usual for path in paths.values()):
                 placed = self._place_by_path(paths)
                 if placed and (cells := self._cells(page, placed)) and not all(cells):
-                    yield Reading(cells, page.runs[min(paths)].line)
+                    yield Reading(cells, _lines(page, min(paths), max(paths)))
 
     def _place_by_path(self, paths: dict[int, tuple[Step, ...]]) -> list[list[int]] | None:
         placed = []
@@ -232,6 +232,10 @@ class SequencePattern:
             raise ValueError("a slot must have one list of classes for each tag")
         if {len(example) for example in self.examples} != {self.width}:
             raise ValueError(f"it needs examples, each of {self.width} values")
+
+
+def _lines(page: Page, first: int, last: int) -> range:
+    return range(page.runs[first].line, page.runs[last].line + 1)
 
 
 def _ways(text: str, choices: int) -> int:

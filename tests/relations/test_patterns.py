@@ -165,6 +165,12 @@ def test_one_seed_that_stands_in_two_places_gives_nothing_wrong():
     assert learn(shop(BOOKS, render=render), BOOKS[:1]) == sorted(BOOKS[::2])
 
 
+def test_one_seed_that_fits_two_columns_of_a_list_gives_nothing():
+    rows = [(title, author, BOOKS[-n][1]) for n, (title, author) in enumerate(BOOKS)]
+    pages = {"http://a.test/": listing(rows, TRIPLE)}
+    assert "specificity" in failed_tests(pages, BOOKS[:1])
+
+
 def test_a_pattern_is_split_between_the_branches_where_it_holds():
     entry = '<li class="row"><b>{}</b> <span>{}</span></li>'
     pages = {
