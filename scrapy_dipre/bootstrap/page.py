@@ -116,7 +116,11 @@ class Page:
     @cached_property
     def headline(self) -> str:
         """The folded title and first-level headings, which say what the page is about."""
-        return " ".join(fold(self.text(s)) for tag in ("title", "h1") for s in self.spans(tag))
+        return " ".join(
+            fold(squeeze(" ".join(heading.itertext())))
+            for heading in self.document.root.iter("title", "h1")
+            if next(heading.iterancestors(*_UNREAD), None) is None
+        )
 
     @cached_property
     def _boundary_set(self) -> frozenset[int]:
