@@ -228,6 +228,8 @@ class Learner:
     def _index_best(self, limit: int) -> None:
         self._index = SeedIndex()
         for key in self._store.best_seed_keys(limit):
+            if self._index.size >= limit:
+                break
             self._index.add(key)
 
     def _look_for(self, seed: Seed) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,9 @@ from .page import Page
 from .text import Key, fold
 
 PREFIX_STEP = 4
+MAX_FILED_LENGTH = 32
+CHARACTERS_PER_SEED = 300
+"""A longer seed counts as several in the size of the index."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Relation:
             text = "".join(values)
             return all(values), 2 * sum(map(str.isalpha, text)) > len(text), len(set(values) - {""})
 
-        return max(range(len(self.fields)), key=rank)
+        return max(range(len(self.fields)), key=rank, default=0)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def stands_on(page: Page, key: Sequence[str]) -> bool:
 
 
 class SeedIndex:
-    """Files each seed under its rarest value, and those values in a trie that is kept as a set.
+    """Files each seed under the start of its rarest value, in a trie that is kept as a set.
 
     From each word of a page the search goes on only while some value starts that way.
     """
@@ -71,24 +74,26 @@ class SeedIndex:
 
     def add(self, key: Key) -> None:
         # A short value, such as a year, stands on many pages by chance.
-        value = min(
-            filter(None, key), key=lambda v: (len(self._filed.get(v, ())) + 1) / len(v) ** 2
-        )
-        self.size += 1
+        starts = (value[:MAX_FILED_LENGTH] for value in key if value)
+        value = min(starts, key=lambda v: (len(self._filed.get(v, ())) + 1) / len(v) ** 2)
+        self.size += 1 + sum(map(len, key)) // CHARACTERS_PER_SEED
         self._filed.setdefault(value, []).append(key)
         self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
 
-    def on(self, page: Page, read: Container[str]) -> list[Key]:
+    def on(self, page: Page, read: Iterable[str]) -> list[Key]:
         """The seeds on a page, but for those filed under a value that has been read there."""
-        values = dict.fromkeys(value for value in self._values_on(page) if value not in read)
+        done = {value[:MAX_FILED_LENGTH] for value in read}
+        values = dict.fromkeys(value for value in self._values_on(page) if value not in done)
         return [key for value in values for key in self._filed[value] if stands_on(page, key)]
 
     def _values_on(self, page: Page) -> Iterator[str]:
         folded, boundaries = page.folded, page.boundaries
         for first, start in enumerate(boundaries):
             for last in range(first + 1, len(boundaries)):
-                text = folded[start : boundaries[last]]
+                text = folded[start : boundaries[last]][:MAX_FILED_LENGTH]
                 if text[: len(text) - len(text) % PREFIX_STEP] not in self._prefixes:
                     break
                 if text in self._filed:
                     yield text
+                if len(text) == MAX_FILED_LENGTH:
+                    break

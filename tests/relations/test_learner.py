@@ -6,10 +6,12 @@ import sqlite3
 import pytest
 from scrapy.http import HtmlResponse
 
+from scrapy_depta.page import read_document
 from scrapy_depta.support.state import State, StateError
 from scrapy_dipre.bootstrap import learner as learner_module
 from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.seeds import Relation, Seed
+from scrapy_dipre.bootstrap.page import Page
+from scrapy_dipre.bootstrap.seeds import Relation, Seed, SeedIndex
 from scrapy_dipre.bootstrap.text import WORD, _fold_word, identity, words
 from scrapy_dipre.provenance import look_up, provenance_of
 from scrapy_dipre.store import SqliteStore
@@ -196,3 +198,14 @@ def test_an_item_that_lacks_a_field_comes_only_if_no_page_has_all_of_it():
     pages = {"http://a.test/1": table([*rows[:14], *undated]), "http://a.test/2": table(rows[21:])}
     run = Run(rows[:3], (*FIELDS, "year")).see(pages).settle()
     assert run.items == sorted([*rows[:14], undated[0], *rows[21:]])
+
+
+def test_long_values_are_found_and_take_little_room_in_the_index():
+    rng = random.Random(0)
+    keys = [Seed((name(rng, 100), "x")).key for _ in range(3)]
+    index = SeedIndex()
+    for key in keys:
+        index.add(key)
+    html = f"<p>{keys[0][0]}</p><p>{keys[1][0][:-1]}</p><p>x</p>"
+    assert index.on(Page(read_document(html, "http://a.test/")), ()) == keys[:1]
+    assert sum(map(len, index._prefixes)) < 500
