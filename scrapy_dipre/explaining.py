@@ -30,7 +30,10 @@ def explain(task: Task, learner: Learner, pages: Counter[str], items: int) -> li
         return []
     lines = [summary]
     if barren:
-        lines.append(f"No pattern was learnt for {_named(barren)}.")
+        lines.append(
+            f"No pattern was learnt for {_named(barren)}. A site is learnt from known items that "
+            "stand on it in the same layout, each with its values on one page."
+        )
     if task.taught_fields and not learner.relation.seeds:
         lines.append(f"The spider yielded no item with {' and '.join(task.taught_fields)}.")
     return [*lines, *learner.diagnose().sentences()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from scrapy.pqueues import DownloaderAwarePriorityQueue
@@ -54,7 +55,8 @@ class SteeredQueue(DownloaderAwarePriorityQueue):
 
     def pop(self) -> Request | None:
         """Requests for a busy host stay here, where what is learnt meanwhile can reorder them."""
-        while names := {lane: name for name, lane in self._lanes.items() if self._has_room(lane)}:
+        busy = self._busy_hosts() if self._lanes else ()
+        while names := {lane: name for name, lane in self._lanes.items() if lane.host not in busy}:
             priorities = {lane: -(self.pqueues[name].curprio or 0) for lane, name in names.items()}
             name = names[self._steering.choose(priorities)]
             request = self.pqueues[name].pop()
@@ -72,9 +74,15 @@ class SteeredQueue(DownloaderAwarePriorityQueue):
         self._lanes.clear()
         return super().close()
 
-    def _has_room(self, lane: Lane) -> bool:
-        slot = self._downloader.slots.get(lane.host)
-        return slot is None or not slot.active or len(slot.active) < slot.concurrency
+    def _busy_hosts(self) -> set[str]:
+        # A slot's own count leaves out the requests still in the downloader middlewares.
+        downloader = self._downloader
+        busy = set()
+        for host, active in Counter(map(downloader.get_slot_key, downloader.active)).items():
+            slot = downloader.slots.get(host)
+            if active >= (slot.concurrency if slot else downloader.domain_concurrency):
+                busy.add(host)
+        return busy
 
 
 def _lane_named(name: str) -> Lane:

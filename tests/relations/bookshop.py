@@ -11,6 +11,18 @@ BOOKS = [
     for a, b in product(range(8), repeat=2)
 ]
 SEEDS = [{"title": title, "author": author} for title, author in BOOKS[:27:9]]
+FOLLOWER = """
+import scrapy
+
+class Pages(scrapy.Spider):
+    name = "pages"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield from response.follow_all(css="a")
+"""
 
 
 def links(*targets):

@@ -6,7 +6,16 @@ import time
 import pytest
 
 from harness import wait_until
-from relations.bookshop import BOOKS, SEEDS, books_in, links, run_dipre, shelf, start_dipre
+from relations.bookshop import (
+    BOOKS,
+    FOLLOWER,
+    SEEDS,
+    books_in,
+    links,
+    run_dipre,
+    shelf,
+    start_dipre,
+)
 
 ADDON = {"ADDONS": {"scrapy_dipre.Addon": 200}}
 WIRINGS = {
@@ -17,23 +26,9 @@ WIRINGS = {
     },
     "own processor": {**ADDON, "ITEM_PROCESSOR": "spider.Processor"},
 }
-SPIDER = """
-import scrapy
-from scrapy.pipelines import ItemPipelineManager
-
-class Processor(ItemPipelineManager):
-    async def process_item_async(self, item):
-        return await super().process_item_async({**item, "processed": True})
-
-class Pages(scrapy.Spider):
-    name = "pages"
-
-    async def start(self):
-        yield scrapy.Request(self.url)
-
-    def parse(self, response):
-        yield from response.follow_all(css="a")
-
+SPIDER = (
+    FOLLOWER
+    + """
     @classmethod
     def from_crawler(cls, crawler, **arguments):
         spider = super().from_crawler(crawler, **arguments)
@@ -43,7 +38,14 @@ class Pages(scrapy.Spider):
     def count(self):
         stats = self.crawler.stats
         stats.set_value("early_items", stats.get_value("item_scraped_count", 0))
+
+from scrapy.pipelines import ItemPipelineManager
+
+class Processor(ItemPipelineManager):
+    async def process_item_async(self, item):
+        return await super().process_item_async({**item, "processed": True})
 """
+)
 # Two seeds in bare text are too little to establish a pattern, so its items are owed to the end.
 OWED = BOOKS[:10:3]
 

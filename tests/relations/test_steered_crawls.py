@@ -5,22 +5,10 @@ from itertools import pairwise
 
 import pytest
 
-from relations.bookshop import BOOKS, SEEDS, books_in, links, run_dipre, shelf
+from relations.bookshop import BOOKS, FOLLOWER, SEEDS, books_in, links, run_dipre, shelf
 from scrapy_dipre.steering import MAX_KINDS_PER_SITE, Steering, kind_by_url
 
 STEERED = {"ADDONS": {"scrapy_dipre.Addon": 200}, "DIPRE_SEEDS": SEEDS, "DIPRE_STEER": True}
-SPIDER = """
-import scrapy
-
-class Pages(scrapy.Spider):
-    name = "pages"
-
-    async def start(self):
-        yield scrapy.Request(self.url)
-
-    def parse(self, response):
-        yield from response.follow_all(css="a")
-"""
 
 
 def shop(visit):
@@ -95,6 +83,12 @@ def test_under_a_page_budget_steering_finds_more_items(scrapy, serve):
     assert len(steered) >= 1.5 * len(plain) > 0
 
 
+def test_requests_wait_in_the_queue_until_their_host_has_room(scrapy, serve):
+    site = serve(shop)
+    run_dipre(scrapy, site.url(), CLOSESPIDER_PAGECOUNT=4, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert len(site.targets) < 10
+
+
 def test_sites_take_turns(scrapy, serve):
     order = []
 
@@ -111,9 +105,9 @@ def test_sites_take_turns(scrapy, serve):
 def test_a_steered_jobdir_resumes(scrapy, serve, steered_later):
     site = serve(shop)
     settings, url = {**STEERED, "JOBDIR": "job"}, f"url={site.url()}"
-    scrapy.crawl(SPIDER, "-a", url, settings={**settings, "CLOSESPIDER_PAGECOUNT": 5})
+    scrapy.crawl(FOLLOWER, "-a", url, settings={**settings, "CLOSESPIDER_PAGECOUNT": 5})
     assert len(site.targets) < 40
-    run = scrapy.crawl(SPIDER, "-a", url, settings={**settings, "DIPRE_STEER": steered_later})
+    run = scrapy.crawl(FOLLOWER, "-a", url, settings={**settings, "DIPRE_STEER": steered_later})
     assert books_in(run) == sorted(BOOKS)
     assert len(site.targets) == len(set(site.targets)) == 65
 
