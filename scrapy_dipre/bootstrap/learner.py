@@ -2,8 +2,8 @@
 
 1. A new page is read with its site's rules and searched for seeds. A new seed is looked up among
    the stored pages. Either way, a seed on a page where no rule read it is a *lead*.
-2. A site's leads are studied each time they or its pages have grown by half, so the work of
-   learning is logarithmic in the size of the site.
+2. A site's leads are studied each time they have grown by half, or its pages have while the
+   sample is small, so the work of learning is logarithmic in the size of the site.
 3. A rule is never withdrawn, so no item is. In mid-crawl only established rules are adopted; the
    others wait for `settle`, when there is nothing more to learn from.
 4. A new rule queues its site's stored pages. A few are read with each page that arrives, and the
@@ -43,6 +43,7 @@ MAX_TAUGHT_EXAMPLES = 10
 GROWTH = 1.5
 SAMPLE_SIZE = 32
 MAX_LESSONS = 24
+MAX_CACHED_PAGES = 2 * (SAMPLE_SIZE + MAX_LESSONS)
 LESSONS_PER_SEED = 3
 LESSONS_PER_PAGE = 12
 BACKLOG_PER_PAGE = 8
@@ -76,7 +77,7 @@ class Learner:
         self._given = {seed.key for seed in relation.seeds}
         self._watch = SeedWatch(relation, store)
         self._changed: dict[str, None] = {}
-        self._load = lru_cache(SAMPLE_SIZE + MAX_LESSONS)(self._parse_stored)
+        self._load = lru_cache(MAX_CACHED_PAGES)(self._parse_stored)
         for seed in relation.seeds:
             if any(seed.key):
                 store.add_seed(seed, Origin.USER)
@@ -188,7 +189,7 @@ class Learner:
 
     def _read_backlog(self) -> Iterator[None]:
         while (page_id := self._store.next_unread()) is not None:
-            sightings = self._read(self._load(page_id))
+            sightings = self._read(self._parse_stored(page_id))
             if _is_exhausted(sightings):
                 self._store.close_page(page_id)
             else:
@@ -292,7 +293,10 @@ class Learner:
 
 def _is_due(site: Progress) -> bool:
     more_leads = site.leads >= GROWTH * site.studied_leads
-    more_pages = site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
+    more_pages = (
+        site.studied_pages < SAMPLE_SIZE
+        and site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
+    )
     enough_pages = site.studied_pages < FIRM_PAGES <= site.pages
     return (more_leads or more_pages or enough_pages) and site.leads >= FIRM_SUPPORT
 
