@@ -152,6 +152,9 @@ class Anchor:
         heard = filter(None, (witness.pick(page) for witness in self.witnesses))
         return values if values and all(fold(v) == fold(values[0]) for _, v in heard) else ()
 
+    def stands_on(self, page: Page) -> bool:
+        return bool(self.place.matches(page, self.cut))
+
     def is_absent(self, page: Page) -> bool:
         """Whether the page lacks the field, as opposed to having it in a form that is not read."""
         place = self.place
@@ -181,7 +184,7 @@ class AnchorPattern:
     specificity: ClassVar[float] = NAMED
 
     anchors: tuple[Anchor, ...]
-    landmarks: tuple[Place, ...] = ()
+    landmarks: tuple[Anchor, ...] = ()
     """Show that a page which lacks a field is about an item all the same."""
 
     def read(self, page: Page) -> Iterator[Reading]:
@@ -191,7 +194,7 @@ class AnchorPattern:
 
     def _is_sure_of(self, cells: Cells, page: Page) -> bool:
         unread = (anchor for anchor, cell in zip(self.anchors, cells, strict=True) if not cell)
-        found = sum(bool(place.matches(page, WHOLE_TEXT)) for place in self.landmarks)
+        found = sum(mark.stands_on(page) for mark in self.landmarks)
         return (
             found >= MIN_LANDMARK_SHARE * len(self.landmarks)
             and found + sum(map(bool, cells)) > 1
@@ -203,5 +206,5 @@ class AnchorPattern:
         return len(self.anchors)
 
     def check(self) -> None:
-        for anchor in (*self.anchors, *(Anchor(place, WHOLE_TEXT) for place in self.landmarks)):
+        for anchor in (*self.anchors, *self.landmarks):
             anchor.check()

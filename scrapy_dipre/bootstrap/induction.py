@@ -23,6 +23,8 @@ FIRM_SUPPORT = 3
 FIRM_PAGES = 16
 """On how many pages a pattern must have been tried before it is used in mid-crawl."""
 FIRM_LIST_LENGTH = 10
+FIRM_ENTRIES = 16
+"""How many entries of shorter lists do as well."""
 COLUMNS_MARGIN = 1.05
 """Columns also read entries that are laid out oddly, so a few more rows do not make them better."""
 TYPED_SHARE = 0.9
@@ -171,4 +173,5 @@ def is_established(candidate: Candidate) -> bool:
         return False
     if candidate.rule.pattern.one_per_page:
         return len(candidate.readings) >= FIRM_PAGES and any(x.subject for x in candidate.explained)
-    return max(map(len, candidate.readings.values())) >= FIRM_LIST_LENGTH
+    longest, entries = max(map(len, candidate.readings.values())), len({r.key for r in readings})
+    return longest >= FIRM_LIST_LENGTH or entries >= FIRM_ENTRIES

@@ -2,48 +2,70 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 from .anchors import VIEWS, WHOLE_TEXT, Anchor, Place
 from .markup import ancestor, shared_depth
 from .page import Page
+from .text import fold
 
 MAX_LANDMARKS = 5
 MAX_DISTANCE = 20
 """How many runs a landmark may stand from a field."""
+_FRAME = ("a", "footer", "head", "nav")
 
 
-def landmarks(anchors: Sequence[Anchor], naming: int, pages: Sequence[Page]) -> tuple[Place, ...]:
-    """Places near the fields that every page with a whole item has, and no page without a name.
-
-    They stand within the element that holds the fields and are no links, which keeps the site's
-    frame out. A place needs a class or a label, as any page may have a bare paragraph.
-    """
+def landmarks(anchors: Sequence[Anchor], naming: int, pages: Sequence[Page]) -> tuple[Anchor, ...]:
+    """Texts near the fields that every page with a whole item has, and no page without a name."""
     whole = [page for page in pages if all(anchor.pick(page) for anchor in anchors)]
     nameless = [page for page in pages if not anchors[naming].pick(page)]
-    if not whole:
-        return ()
-    page = whole[0]
-    spans = [pick[0] for anchor in anchors if (pick := anchor.pick(page))]
-    own = [run for span in spans for run in (span.first, span.last)]
-    depth = shared_depth(page, min(own), max(own))
+    described = (_describe(page, run) for page in whole[:1] for run in _near(page, anchors))
+    lasting = (
+        mark
+        for mark in dict.fromkeys(described)
+        if all(mark.stands_on(page) for page in whole) and not any(map(mark.stands_on, nameless))
+    )
+    return tuple(islice(lasting, MAX_LANDMARKS))
+
+
+def _near(page: Page, anchors: Sequence[Anchor]) -> list[int]:
+    """The runs that say something else about the item, nearest to its fields first.
+
+    They stand within the element that holds the fields and are no links, which keeps the site's
+    frame out. A field's own line and label go with the field, so they are left out too.
+    """
+    picks = [pick for anchor in anchors if (pick := anchor.pick(page))]
+    own = [span.first for span, _ in picks if span.element.tag != "title"]
+    if not own:
+        return []
+    echoes = [[run for run, _ in page.find(fold(value))] for _, value in picks]
+    fields = [min(runs, key=lambda run: abs(run - own[0])) for runs in echoes if runs]
+    depth = shared_depth(page, min(own + fields), max(own + fields))
     holder = ancestor(page, own[0], depth)
-    near = (run + way * step for step in range(1, MAX_DISTANCE) for run in own for way in (1, -1))
-    found: dict[Place, None] = {}
-    for run in dict.fromkeys(near):
-        if run in own or not 0 <= run < len(page.runs) or ancestor(page, run, depth) is not holder:
-            continue
-        span = next(page.spans_around(run, run))
-        path, tag = page.path(span.element), str(span.element.tag)
-        label = "" if path[-1].classes or path[-1].id else page.label(span)
-        named = label or path[-1].classes or path[-1].id
-        if not named or any(step.tag in ("a", "footer", "nav") for step in path):
-            continue
-        place = Place(tag, "near", VIEWS["near"](path), span.whole, label)
-        if all(place.matches(other, WHOLE_TEXT) for other in whole) and not any(
-            place.matches(other, WHOLE_TEXT) for other in nameless
-        ):
-            found[place] = None
-        if len(found) == MAX_LANDMARKS:
-            break
-    return tuple(found)
+    lines = {page.runs[run].line for runs in echoes for run in runs}
+    labels = {span.first - 1 for span, _ in picks if page.label(span) in _labels(anchors)}
+    steps = (run + way * step for step in range(1, MAX_DISTANCE) for run in own for way in (1, -1))
+    return [
+        run
+        for run in dict.fromkeys(steps)
+        if 0 <= run < len(page.runs)
+        and run not in labels
+        and page.runs[run].line not in lines
+        and ancestor(page, run, depth) is holder
+        and not any(step.tag in _FRAME for step in page.path(page.runs[run].element))
+    ]
+
+
+def _labels(anchors: Sequence[Anchor]) -> set[str]:
+    return {anchor.place.label for anchor in anchors} - {""}
+
+
+def _describe(page: Page, run: int) -> Anchor:
+    """An element is known by its class or id, or else by its very words."""
+    span = next(page.spans_around(run, run))
+    path = page.path(span.element)
+    place = Place(str(span.element.tag), "near", VIEWS["near"](path), span.whole, "")
+    named = path[-1].classes or path[-1].id
+    return Anchor(place, WHOLE_TEXT if named else f"({re.escape(page.text(span))})")

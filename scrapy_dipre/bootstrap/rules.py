@@ -22,6 +22,7 @@ LEAST_FIT = 0.05
 MIN_FITTING_SHARE = 0.6
 """A page on which fewer of a pattern's matches fit holds a list of something else."""
 INCOMPLETE_WEIGHT = 0.8
+_TOTALS = frozenset({"total", "totals", "subtotal", "grandtotal", "sum", "summe", "gesamt"})
 
 _KINDS: dict[str, type[Pattern]] = {
     AnchorPattern.kind: AnchorPattern,
@@ -61,7 +62,7 @@ class Rule:
 
     def fitting(self, readings: Iterable[Reading]) -> dict[Reading, float]:
         """Those of one page's readings that look like the examples, and how much."""
-        fits = {reading: fit(reading.values, self.examples) for reading in readings}
+        fits = {r: fit(r.values, self.examples) for r in readings if not _is_a_total(r)}
         bar = max(MIN_FIT * (1 - self.pattern.specificity), LEAST_FIT)
         kept = {reading: value for reading, value in fits.items() if value >= bar}
         fitting, whole = (sum(reading.whole for reading in some) for some in (kept, fits))
@@ -112,6 +113,11 @@ class Rule:
             raise PatternError(f"{where}.confidence must be from 0 to 1")
         site, prefix = part("site", str), part("url_prefix", str)
         return cls(pattern, site, prefix, examples, part("support", int), confidence)
+
+
+def _is_a_total(reading: Reading) -> bool:
+    """A table's last row, which would pass for an item that lacks a field."""
+    return not reading.whole and not _TOTALS.isdisjoint(reading.key)
 
 
 def read_page(rules: Iterable[Rule], page: Page, relation: Schema) -> list[Sighting]:

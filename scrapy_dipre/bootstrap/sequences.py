@@ -92,6 +92,11 @@ class SequencePattern:
     def is_typed(self) -> bool:
         return any(delimiters.CODE in slot.text for slot in self.slots)
 
+    @cached_property
+    def _greeds(self) -> tuple[bool, ...]:
+        """A run that holds several fields is split from both ends."""
+        return (False, True) if any(len(slot.fields) > 1 for slot in self.slots) else (False,)
+
     def read(self, page: Page) -> Iterator[Reading]:
         page, start = page.plain if self.plain else page, 0
         starts = []
@@ -123,7 +128,7 @@ class SequencePattern:
 
     def _cells(self, page: Page, placed: list[list[int]]) -> Cells | None:
         texts = [page.runs[runs[0]].text if runs else None for runs in placed]
-        splits = [values for greedy in (False, True) if (values := self._split(texts, greedy))]
+        splits = [values for greedy in self._greeds if (values := self._split(texts, greedy))]
         if not splits or (self.plain and len(set(splits)) > 1):
             return None
         values = max(splits, key=self._plausibility) if len(set(splits)) > 1 else splits[0]

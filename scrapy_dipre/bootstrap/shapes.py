@@ -38,14 +38,28 @@ def _shape(value: str) -> _Shape:
 
 def likeness(value: str, examples: Iterable[str]) -> float:
     """From 1 for a value like one of the examples to 0 for one that cannot be of their kind."""
-    shape, known = _shape(value), [_shape(example) for example in examples if example]
-    if not shape.length or len(value) > MAX_VALUE_LENGTH:
-        return 0.0
+    return (
+        _likeness(_shape(value), _shapes(tuple(examples)))
+        if len(value) <= MAX_VALUE_LENGTH
+        else 0.0
+    )
+
+
+@lru_cache(maxsize=1 << 10)
+def _shapes(examples: tuple[str, ...]) -> tuple[_Shape, ...]:
+    return tuple(dict.fromkeys(_shape(example) for example in examples if example))
+
+
+def _likeness(shape: _Shape, known: tuple[_Shape, ...]) -> float:
     if not known:
         return 1.0
-    if not shape.digits and all(example.digits >= 0.5 for example in known):
+    if not shape.length or (not shape.digits and all(one.digits >= 0.5 for one in known)):
         return 0.0
-    return max(_similarity(shape, example) for example in known)
+    best = 0.0
+    for example in known:
+        if (best := max(best, _similarity(shape, example))) == 1:
+            break
+    return best
 
 
 def fit(values: Sequence[str], examples: Sequence[Sequence[str]]) -> float:

@@ -113,6 +113,33 @@ def test_a_field_in_other_markup_is_not_called_missing():
     assert ("Beowulf", "", "$12.50") not in learn(html, PRICED[:3])
 
 
+def test_other_pages_and_rows_are_not_items_that_lack_fields():
+    other = {
+        "http://a.test/gifts": page("<div><h1>Gift Cards</h1><p>Browse</p></div>", "Gift Cards")
+    }
+    assert learn(site("anchors", PRICED) | other, PRICED[:3]) == sorted(PRICED)
+    rows = "".join("<tr><td>{}<td>{}<td>{}".format(*item) for item in PRICED)
+    rest = "<tr><td colspan=3>Second Part<tr><td>Grand Total<td><td>$950.00"
+    assert learn(page(f"<table>{rows}{rest}</table>"), PRICED[:3]) == sorted(PRICED)
+
+
+def test_landmarks_tell_an_item_with_only_a_name_from_a_category():
+    pages = shop(BOOKS) | {
+        "http://shop.test/book/99": page(
+            '<div class="book"><h1>Beowulf</h1><p>In stock</p>', "Beowulf | Shop"
+        ),
+        "http://shop.test/poetry": page(
+            '<div class="book"><h1>Poetry</h1><p>Browse</p>', "Poetry | Shop"
+        ),
+    }
+    assert learn(pages) == sorted([*BOOKS, ("Beowulf", "")])
+
+
+def test_short_lists_add_up_to_an_established_pattern():
+    pages = {f"http://a.test/list/{n}": listing(BOOKS[n : n + 4]) for n in range(0, 40, 4)}
+    assert Run().see(pages).items == sorted(BOOKS)
+
+
 def test_attribute_values_are_wildcards():
     rows = [(*book, n, book[1].split()[0]) for n, book in enumerate(BOOKS)]
     entry = '<li id="{3}" class="book post-{2} by-{3}"><a href="/{3}">{0}</a> <i>{1}</i></li>'
