@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import logging
 import os
-import shutil
 import time
 import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy_depta.support.errors import HarvestError, report_error
-from scrapy_depta.support.files import find_in_project
+from scrapy_depta.support.files import find_in_project, replace_file
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.tables import TemplateError
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
@@ -130,24 +129,8 @@ class TemplatesFile:
             if layout not in saved and old.entry in entries and old.entry not in kept:
                 entries.remove(old.entry)
         if entries != before:
-            _replace(self._path.resolve(), write_entries(entries))
+            replace_file(self._path.resolve(), write_entries(entries))
         self._saved = saved
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Write all of the file or none of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _in_archive(path: Path) -> zipfile.Path | None:
