@@ -1,0 +1,151 @@
+"""scrapy sitemodel URL..."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from scrapy.exceptions import UsageError
+
+from scrapy_depta.support.command import HarvestCommand, counted
+from scrapy_depta.support.files import check_writable, replace_file
+from scrapy_depta.support.scope import check_url
+from scrapy_depta.support.settings import read_int
+
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Callable, Iterator
+
+    from scrapy import Spider
+    from scrapy.crawler import Crawler
+
+    from scrapy_dipre.sitemodel_spider import SiteModelSpider
+    from scrapy_dipre.sites.site_model import PageType, SiteModel
+
+MAX_PAGES = 1000
+SHOWN_PATTERNS = 4
+SHOWN_TARGETS = 6
+SHOWN_PLACES = 3
+
+
+class Command(HarvestCommand):
+    # The base add-on only holds requests to their scope.
+    addon = "scrapy_depta.support.wiring.HarvestAddon"
+
+    def syntax(self) -> str:
+        return "URL... [options]"
+
+    def short_desc(self) -> str:
+        return "Describe the types of page that a site has"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--max-pages", metavar="N", help=f"request at most N pages (default: {MAX_PAGES})"
+        )
+        parser.add_argument("--max-types", metavar="N", help="merge to at most N types")
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        """The model is one document, not a feed of items, so -O is ours to write."""
+        files, opts.overwrite_output = opts.overwrite_output or [], None
+        if opts.output or not all(name.lower().endswith(".json") for name in files):
+            raise UsageError("the model is one JSON document: use -O FILE.json", print_help=False)
+        self._files: list[str] = files
+        super().process_options(args, opts)
+
+    def prepare(
+        self, args: list[str], opts: argparse.Namespace
+    ) -> tuple[type[Spider], dict[str, Any]]:
+        from scrapy_dipre.sitemodel_spider import SiteModelSpider
+        from scrapy_dipre.sites.approximate_typing import MAX_TYPES
+
+        settings = self.settings
+        flags = {"DIPRE_MODEL_PAGES": opts.max_pages, "DIPRE_MODEL_TYPES": opts.max_types}
+        settings.setdict({name: n for name, n in flags.items() if n is not None}, "cmdline")
+        self._max_types = read_int(settings, "DIPRE_MODEL_TYPES", MAX_TYPES, minimum=1)
+        arguments = {
+            "start_urls": [check_url(url) for url in args],
+            "max_pages": read_int(settings, "DIPRE_MODEL_PAGES", MAX_PAGES, minimum=1),
+            "max_depth": read_int(settings, "DEPTH_LIMIT", 0),
+        }
+        # The spider keeps its own queue and depths, and has no items for a project's feeds.
+        settings.setdict({"DEPTH_LIMIT": 0, "JOBDIR": None}, "cmdline")
+        settings["FEEDS"].clear()
+        for name in self._files:
+            check_writable(name)
+        return SiteModelSpider, arguments
+
+    def progress(self, stats: dict[str, Any]) -> str:
+        if not (spider := self._spider):
+            return ""
+        line = f"{counted(len(spider.outlines), 'page')} read"
+        line += f", {spider.failed:,} failed" if spider.failed else ""
+        return line + (f", {counted(spider.unvisited, 'link')} left" if spider.unvisited else "")
+
+    def watch(self, crawler: Crawler) -> Callable[[], None]:
+        return self._report
+
+    @property
+    def _spider(self) -> SiteModelSpider | None:
+        return cast("SiteModelSpider | None", self._crawler.spider)
+
+    def _report(self) -> None:
+        from scrapy_depta.support.terminal import printable
+        from scrapy_dipre.sites.site_model import model_site
+
+        if not (spider := self._spider) or not spider.outlines:
+            return
+        model = model_site(list(spider.outlines.values()), self._max_types, spider.redirects)
+        document = {**model.to_dict(), "unvisited": spider.unvisited, "failed": spider.failed}
+        for name in self._files:
+            replace_file(Path(name), f"{json.dumps(document, indent=2)}\n".encode())
+        print(*map(printable, _model_lines(model, spider.unvisited)), sep="\n")
+
+
+def _model_lines(model: SiteModel, unvisited: int) -> Iterator[str]:
+    yield (
+        f"{counted(model.pages, 'page')} in {counted(len(model.types), 'type')}"
+        f" (a perfect typing needs {model.perfect_types:,})"
+    )
+    if unvisited:
+        yield f"This is a sample: {counted(unvisited, 'link')} not followed. See --max-pages."
+    for kind in model.types:
+        patterns = [
+            pattern if count == kind.count else f"{pattern} ({count:,})"
+            for pattern, count in kind.url_patterns.items()
+        ]
+        yield ""
+        yield f"{kind.name}  {counted(kind.count, 'page')}  {_some(patterns, SHOWN_PATTERNS)}"
+        for heading, lines in _details(kind).items():
+            for number, line in enumerate(lines):
+                yield f"    {'' if number else heading:<10}{line}"
+
+
+def _details(kind: PageType) -> dict[str, list[str]]:
+    places: dict[str, list[str]] = {}
+    for link in kind.links:
+        if link.in_rule:
+            places.setdefault(link.to, []).append(link.place)
+    links = [f"{to} by {_some(own, SHOWN_PLACES)}" for to, own in places.items()]
+    if len(links) > SHOWN_TARGETS:
+        links[SHOWN_TARGETS:] = [f"and {', '.join(list(places)[SHOWN_TARGETS:])}"]
+    roles = counted(len(kind.role_pages), "page")
+    return {
+        "examples": list(kind.examples),
+        "links to": links,
+        "role of": [f"{roles} of other types"] if kind.role_pages else [],
+        "fit": [
+            f"excess {kind.excess:,}, deficit {kind.deficit:,},"
+            f" of {counted(kind.typed_links, 'typed link')}"
+        ],
+        "grammar": [
+            kind.grammar,
+            f"matches {kind.grammar_matches:,} of {counted(kind.count, 'page')}",
+        ],
+    }
+
+
+def _some(names: list[str], limit: int) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

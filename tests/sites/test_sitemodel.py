@@ -1,0 +1,76 @@
+"""`scrapy sitemodel`, in real crawls."""
+
+import json
+
+import pytest
+
+from harness import Reply, redirect
+
+
+def library(**more):
+    menu = '<nav><a href="/">Home</a></nav>'
+    shelves = "".join(f'<li><a href="/shelf/{n}">Shelf</a></li>' for n in range(4))
+    others = "".join(f'<a href="/{name}">{name}</a>' for name in more)
+    pages = {"/": f'{menu}<ul class="shelves">{shelves}</ul>{others}'}
+    for n in range(4):
+        books = "".join(f'<h3><a href="/go/{n}{m}">Book</a></h3>' for m in range(5))
+        pages[f"/shelf/{n}"] = f'{menu}<div class="books">{books}</div>'
+        for m in range(5):
+            pages[f"/go/{n}{m}"] = redirect(f"/book/{n}{m}.html")
+            pages[f"/book/{n}{m}.html"] = f"{menu}<h1>Book</h1>{'<p>Text</p>' * (m + 1)}"
+    return pages | {f"/{name}": page for name, page in more.items()}
+
+
+def saved(scrapy):
+    return json.loads((scrapy.directory / "model.json").read_text())
+
+
+def test_the_types_are_printed_and_saved(scrapy, serve):
+    other = serve({})
+    site = serve(library(away=redirect(other.url()), dead=None, busy=Reply(status=403)))
+    run = scrapy.run("sitemodel", site.url(), "-O", "model.json")
+    assert run.status == 0
+    assert "25 pages in 3 types" in run.stdout
+    assert "T1  20 pages  /book/*.html" in run.stdout
+    assert "T1 by div.books h3 a" in run.stdout
+    assert "excess 0, deficit 0" in run.stdout
+    assert "(nav, h1, p+)" in run.stdout
+    assert "/busy: HTTP status 403" in run.stderr
+    model = saved(scrapy)
+    assert (model["version"], model["failed"], model["unvisited"]) == (1, 1, 0)
+    assert [kind["count"] for kind in model["types"]] == [20, 4, 1]
+    assert not other.visits
+
+
+def test_the_page_limit_is_exact_and_the_sample_has_every_kind(scrapy, serve):
+    pages = library()
+    pages["/"] += "".join(f'<p><a href="/news/{n}">News</a></p>' for n in range(200))
+    site = serve(pages | {f"/news/{n}": "<h2>News</h2>" for n in range(200)})
+    run = scrapy.run("sitemodel", site.url(), "--max-pages", 30)
+    assert len([target for target in site.targets if not target.startswith("/book/")]) == 30
+    assert "/book/*.html" in run.stdout
+    assert "This is a sample" in run.stdout
+
+
+def test_depth_and_types_can_be_limited(scrapy, serve):
+    url = serve(library()).url()
+    run = scrapy.run("sitemodel", url, "--max-types", 1, settings={"DEPTH_LIMIT": 1})
+    assert "5 pages in 1 type " in run.stdout
+
+
+def test_a_failed_start_leaves_an_earlier_model(scrapy, serve):
+    scrapy.write("model.json", "[]")
+    run = scrapy.run("sitemodel", serve({}).url(), "-O", "model.json")
+    assert (run.status, run.stdout, saved(scrapy)) == (1, "", [])
+    assert "HTTP status 404" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [(["-O", "m.csv"], "-O FILE.json"), (["--max-pages", "0"], "1 or more")]
+)
+def test_bad_options_are_refused_before_any_request(scrapy, serve, words, cause):
+    site = serve(library())
+    run = scrapy.run("sitemodel", site.url(), *words)
+    assert run.status
+    assert cause in run.stderr
+    assert not site.visits
