@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import signals
 from scrapy.exceptions import CloseSpider
 
+from scrapy_depta.following import DetailFollower, wants_details
 from scrapy_depta.support.appending import refuse_appending
 from scrapy_depta.support.errors import HarvestError, describe_failure, report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
@@ -26,12 +27,13 @@ from .report import Report, describe_plan
 from .source import Source
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import AsyncIterator, Iterable, Iterator
 
     from scrapy import Request
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
+    from .fetching import Output
     from .spider import DeepWebSpider
 
 
@@ -50,6 +52,10 @@ class Crawl:
         except HintError as error:
             raise SettingError(str(error)) from None
         self._check_same_job()
+        self._details = None
+        if wants_details(self._crawler):
+            db = State.of(self._crawler).db if self._resumable else None
+            self._details = DetailFollower(self._crawler, db)
         self._report = Report(self._crawler)
         self._job: Job | None = None
         self._fetcher: Fetcher | None = None
@@ -88,7 +94,7 @@ class Crawl:
             self._ledger.note("reader", None)
         self._ledger.note("job", job)
 
-    def _begin(self, response: Response) -> Iterator[Any]:
+    def _begin(self, response: Response) -> Output:
         try:
             self._source.open(response)
         except (HarvestError, FormError, HintError) as error:
@@ -102,20 +108,37 @@ class Crawl:
         self._fetcher.send_due()
         return self._emit(chain(self._ledger.rows(), found))
 
-    def _form_failed(self, error: Failure) -> Iterator[Any]:
+    def _form_failed(self, error: Failure) -> Output:
         return self._give_up(describe_failure(error))
 
-    def _give_up(self, obstacle: str) -> Iterator[Any]:
+    def _give_up(self, obstacle: str) -> Output:
         self._obstacle = self._source.clean(obstacle)
         report_error(self._crawler, self._obstacle)
         return self._emit(self._ledger.rows())  # -O must not lose what earlier runs found
 
-    def _emit(self, found: Iterable[tuple[Row, str]]) -> Iterator[Any]:
+    def _emit(self, found: Iterable[tuple[Row, str]]) -> Output:
         if self._job:
             self._report.progress(self._job.planner, self._pacing.requests)
-        for row, url in () if self._plan_only else found:
+        wanted = () if self._plan_only else found
+        rows = ({**row.cells, "_id": row.id, "_url": url} for row, url in wanted)
+        return self._detailed(self._details, rows) if self._details else self._items(rows)
+
+    async def _detailed(
+        self, details: DetailFollower, rows: Iterable[dict[str, Any]]
+    ) -> AsyncIterator[Any]:
+        async for row in details.join(rows, self._prepare_detail):
+            for item in self._items([row]):
+                yield item
+
+    def _prepare_detail(self, request: Request) -> Request:
+        request = self._source.finish(request)
+        request.meta[MARK] = True
+        return request
+
+    def _items(self, rows: Iterable[dict[str, Any]]) -> Iterator[Any]:
+        for row in rows:
             try:
-                item = self._make_item({**row.cells, "_id": row.id, "_url": url})
+                item = self._make_item(row)
             except ItemError as error:
                 self._refused_rows += 1
                 if self._refused_rows == 1:
@@ -139,8 +162,11 @@ class Crawl:
         if self._refused_rows:
             refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."
             return replace(coverage, verdict=Verdict.INCOMPLETE, reasons=(refusal,))
-        if not self._job.is_finished:
+        lacks_details = self._details is not None and self._details.stopped > 0
+        if lacks_details or not self._job.is_finished:
             cause = self._fetcher.error or self._pacing.halted
+            if lacks_details and not cause:
+                cause = "The crawl stopped before it had read every detail page."
             reasons = (cause,) if cause else coverage.reasons
             advice = (
                 "Run it again with the same state to go on."

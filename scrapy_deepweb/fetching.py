@@ -30,7 +30,7 @@ from .pacing import MARK, Halted, Pacing
 from .planning import Answer, Ask, Blank, Cursor, Failure, Page, Query
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Iterator
+    from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 
     from scrapy import Request
     from scrapy.crawler import Crawler
@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
     from .job import Found, Job
     from .source import Source
+
+    Output = Iterator[Any] | AsyncIterator[Any]
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +72,7 @@ class Fetcher:
         crawler: Crawler,
         source: Source,
         job: Job,
-        emit: Callable[[Found], Iterator[Any]],
+        emit: Callable[[Found], Output],
     ) -> None:
         #: The mistake in the user's hints or code that ended the crawl.
         self.error: str | None = None
@@ -129,7 +131,7 @@ class Fetcher:
         assert self._crawler.engine
         self._crawler.engine.crawl(request)
 
-    def _read(self, errand: _Errand, response: Response) -> Iterator[Any]:
+    def _read(self, errand: _Errand, response: Response) -> Output:
         self._in_flight -= 1
         answer: Answer
         try:
@@ -145,7 +147,7 @@ class Fetcher:
             symptom = None
         return self._settle(errand, answer, symptom, self._source.clean(response.url))
 
-    def _failed(self, errand: _Errand, error: FetchError) -> Iterator[Any]:
+    def _failed(self, errand: _Errand, error: FetchError) -> Output:
         self._in_flight -= 1
         cause, symptom = error.value, None
         if isinstance(cause, Halted):
@@ -159,9 +161,7 @@ class Fetcher:
             reason = self._source.clean(" ".join(str(cause).split())) or type(cause).__name__
         return self._settle(errand, Failure(reason), symptom, "")
 
-    def _settle(
-        self, errand: _Errand, answer: Answer, symptom: Hashable, url: str
-    ) -> Iterator[Any]:
+    def _settle(self, errand: _Errand, answer: Answer, symptom: Hashable, url: str) -> Output:
         ask, found = errand.ask, []
         if _page(errand.cursor) < _page(ask.cursor):
             if isinstance(answer, Page) and answer.next:
@@ -179,7 +179,7 @@ class Fetcher:
         self.send_due()
         return self._emit(found)
 
-    def _renewed(self, response: Response) -> Iterator[Any]:
+    def _renewed(self, response: Response) -> Output:
         if not self._source.renew(response):
             return self._not_renewed(None)
         self._in_flight -= 1
@@ -189,7 +189,7 @@ class Fetcher:
         self._fetch(_Errand(first.ask, None, is_repeat=True, tests=first.symptom))
         return iter(())
 
-    def _not_renewed(self, error: FetchError | None) -> Iterator[Any]:
+    def _not_renewed(self, error: FetchError | None) -> Output:
         self._in_flight -= 1
         if error and isinstance(error.value, Halted):
             return iter(())

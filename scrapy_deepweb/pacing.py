@@ -12,6 +12,7 @@ from scrapy.utils.asyncio import call_later
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
+from scrapy_depta.following import Stopped
 from scrapy_depta.support.settings import read_int
 from scrapy_depta.support.wiring import one_per_crawler
 
@@ -32,7 +33,7 @@ _NOTABLE_WAIT = 10
 _NAP = 0.25
 
 
-class Halted(IgnoreRequest):
+class Halted(IgnoreRequest, Stopped):
     """The request was not sent, and is left for a later run."""
 
 

@@ -75,7 +75,7 @@ class Source:
             self.fields = build_fields(spider.search_fields, hints)
 
     def form_request(self) -> Request:
-        return self._finish(self._spider.form_request())
+        return self.finish(self._spider.form_request())
 
     def open(self, response: Response) -> None:
         """Read the form's page. Raises `HarvestError`, `FormError` or `HintError`."""
@@ -126,7 +126,7 @@ class Source:
             request = Request(sent.url, method=sent.method, headers=headers, body=sent.body)
         if self._spider.settings.getbool("REFERER_ENABLED"):
             request.headers.setdefault("Referer", self._spider.form_page.url)
-        return self._finish(request)
+        return self.finish(request)
 
     def read(self, response: Response, cursor: Cursor | None) -> Answer:
         answer = self._read(response, cursor)
@@ -162,7 +162,7 @@ class Source:
             raise HarvestError("For a response that is not HTML, parse_results must return Results")
         return self.reader.read(response, cursor, rows=None if own is None else _dicts(own))
 
-    def _finish(self, request: Request) -> Request:
+    def finish(self, request: Request) -> Request:
         request = self._spider.prepare_request(request)
         return self._scope.hold(rendered(request) if self._renders else request)
 

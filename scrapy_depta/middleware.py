@@ -9,8 +9,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.utils.defer import deferred_from_coro
 
 from scrapy_depta.listing_page import ListingPage
-from scrapy_depta.reader import is_html
 from scrapy_depta.support.emitting import Emitter
+from scrapy_depta.support.responses import is_html
 from scrapy_depta.support.settings import SettingError, read_patterns
 from scrapy_depta.support.wiring import is_listed
 

@@ -9,6 +9,7 @@ from scrapy.exceptions import DropItem
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
 
+from scrapy_depta.following import require_scope, wants_details
 from scrapy_depta.listing_page import ListingPage
 from scrapy_depta.middleware import require_for_urls
 from scrapy_depta.reader import ListingReader
@@ -42,6 +43,8 @@ class DeptaPipeline:
                 f"DEPTA_RENDER needs scrapy_depta.Addon in ADDONS, or {_RENDERER} in "
                 "DOWNLOADER_MIDDLEWARES"
             )
+        if wants_details(crawler):
+            require_scope(crawler)
         self._crawler = crawler
         self._reader = ListingReader.of(crawler)
         self._emitter = Emitter.of(crawler)
@@ -70,11 +73,14 @@ class DeptaPipeline:
         await maybe_deferred_to_future(turn.acquire())
         try:
             table = (await self._reader.read(item.response, item.url, item.hint)).table
-            rows = [] if table is None else self._reader.items(table, item.url)
-            for row in rows[:-1]:
-                await self._emitter.send(row, item.response)
+            last = None
+            if table is not None:
+                async for row in self._reader.items(table, item.response, item.url):
+                    if last is not None:
+                        await self._emitter.send(last, item.response)
+                    last = row
         finally:
             turn.release()
-        if not rows:
+        if last is None:
             raise DropItem("the page gave no records", log_level="DEBUG")
-        return rows[-1]
+        return last

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from scrapy.http import HtmlResponse, TextResponse
 from w3lib.url import file_uri_to_path
 
+from scrapy_depta.following import DetailFollower, wants_details
 from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
+from scrapy_depta.support.responses import is_html
+from scrapy_depta.support.scope import META_KEY, Scope
 from scrapy_depta.support.settings import SettingError, read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 from scrapy_depta.tables import LayoutMismatchError, Layouts, Typer
@@ -22,6 +25,9 @@ from scrapy_depta.tables.layouts import site_name
 from scrapy_depta.templates_file import TemplatesFile
 
 if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+
+    from scrapy import Request
     from scrapy.crawler import Crawler
     from scrapy.http import Response
     from scrapy.settings import BaseSettings
@@ -32,6 +38,8 @@ logger = logging.getLogger(__name__)
 
 #: Signal sent for each page that could be parsed, with `response`, `name` and `reading`.
 page_read = object()
+#: What the request for a detail page takes from the request for its list.
+INHERITED_META = ("cookiejar", "proxy", "depta_render", "playwright", "playwright_context")
 
 
 class Result(NamedTuple):
@@ -50,6 +58,7 @@ class ListingReader:
         self._factory = ItemFactory(crawler, "DEPTA_ITEM_CLASS")
         self._typers = _typers_for(crawler.settings)
         self._undeclared: set[str] = set()
+        self._details = DetailFollower(crawler) if wants_details(crawler) else None
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
 
@@ -78,7 +87,7 @@ class ListingReader:
         return Result(reading.table)
 
     async def send(self, table: Table, response: Response, url: str) -> None:
-        for item in self.items(table, url):
+        async for item in self.items(table, response, url):
             await self._emitter.send(item, response)
 
     def _try(self, response: Response, url: str, hint: Hint) -> Reading | Result:
@@ -136,23 +145,42 @@ class ListingReader:
         if self._file:
             self._file.save()
 
-    def items(self, table: Table, url: str) -> list[Any]:
-        """Return a table's rows as unclaimed items, in page order."""
+    async def items(self, table: Table, response: Response, url: str) -> AsyncIterator[Any]:
+        """Yield a table's rows as unclaimed items, in page order."""
         rows = table.rows
         if self._typers is not None:
             rows = self._typers[_owner(table, url)].rows(table)
         self._mention_undeclared(list(rows[0]) if rows else [])
-        items, refusals = [], []
-        for row in rows:
+        refusals = []
+        async for row in self._completed([{**row, "_url": url} for row in rows], response):
             try:
-                items.append(self._factory.build({**row, "_url": url}))
+                item = self._factory.build(row)
             except ItemError as error:
                 refusals.append(error)
-        self._count("rows", len(items))
+            else:
+                yield item
+        self._count("rows", len(rows) - len(refusals))
         if refusals:
             self._count("rows/refused", len(refusals))
             report_error(self._crawler, f"{len(refusals)} of the rows of {url}: {refusals[0]}")
-        return items
+
+    async def _completed(
+        self, rows: list[dict[str, Any]], response: Response
+    ) -> AsyncIterator[dict[str, Any]]:
+        if self._details is None:
+            for row in rows:
+                yield row
+        else:
+            async for row in self._details.join(rows, partial(self._prepare, response)):
+                yield row
+
+    def _prepare(self, listing: Response, request: Request) -> Request:
+        meta = listing.request.meta if listing.request else {}
+        request.meta.update({key: meta[key] for key in INHERITED_META if key in meta})
+        if META_KEY in meta:
+            return Scope(*meta[META_KEY]).hold(request)
+        domains = getattr(self._crawler.spider, "allowed_domains", None)
+        return Scope([listing.url], domains).hold(request)
 
     def _mention_undeclared(self, columns: list[str]) -> None:
         if (fields := self._factory.fields) is None:
@@ -185,14 +213,3 @@ def _owner(table: Table, url: str) -> str:
 
 def _name(url: str) -> str:
     return file_uri_to_path(url) if url.startswith("file:") else url
-
-
-def is_html(response: Response) -> TypeGuard[TextResponse]:
-    """Tell whether a response is a page, even if its server calls it plain text."""
-    return isinstance(response, HtmlResponse) or (
-        isinstance(response, TextResponse) and starts_with_tag(response)
-    )
-
-
-def starts_with_tag(response: TextResponse) -> bool:
-    return response.text.lstrip().startswith("<")

@@ -24,6 +24,7 @@ SETTING_FLAGS = (
     ("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it"),
     ("max-requests", "DEEPWEB_MAX_REQUESTS", "N", "stop after N requests"),
     ("coverage", "DEEPWEB_COVERAGE_FILE", "FILE", "write the verdict and its evidence as JSON"),
+    ("details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"),
     ("render", "DEPTA_RENDER", "", "open the form and its results in a browser"),
 )
 #: Flag, spider attribute, placeholder and meaning. A flag that takes a pair may be repeated.

@@ -10,6 +10,7 @@ from w3lib.url import file_uri_to_path
 from scrapy_depta.support.command import HarvestCommand, counted
 from scrapy_depta.support.errors import HarvestError
 from scrapy_depta.support.scope import check_url
+from scrapy_depta.support.settings import read_bool
 
 if TYPE_CHECKING:
     import argparse
@@ -23,6 +24,7 @@ SWITCHES = {
     "xpaths": "print the list as XPaths for parsel",
     "dtd": "print the grammar of a record as a DTD",
     "typed": "give numbers, prices and dates as such, not as text",
+    "details": "follow each row's link, and add that page's fields",
     "render": "open the pages in a browser",
 }
 #: Each sets the DEPTA_ setting of its name.
@@ -79,6 +81,8 @@ class Command(HarvestCommand):
                 raise HarvestError(f"--{option} is empty")
             if value is not None:
                 self.settings.set(f"DEPTA_{option.upper()}", value, "cmdline")
+        if opts.details:
+            self.settings.set("HARVEST_DETAILS", True, "cmdline")
         if opts.pages is not None:
             self.settings.set("DEPTA_MAX_PAGES", opts.pages, "cmdline")
         elif not self.settings.getdict("FEEDS"):
@@ -86,6 +90,9 @@ class Command(HarvestCommand):
         # The spider reads every page itself, so a project's patterns would give each row twice.
         self.settings.set("DEPTA_URLS", None, "cmdline")
         sources = list(dict.fromkeys(map(_source, args)))
+        has_files = any(isinstance(source, Path) for source in sources)
+        if has_files and read_bool(self.settings, "HARVEST_DETAILS", False):
+            raise HarvestError("--details needs URLs: nothing is requested for saved files")
         return RecordsSpider, {
             "urls": [source for source in sources if isinstance(source, str)],
             "files": [source for source in sources if isinstance(source, Path)],

@@ -18,11 +18,12 @@ from scrapy.http import HtmlResponse, TextResponse
 from w3lib.url import canonicalize_url
 
 from scrapy_depta.pager import next_page
-from scrapy_depta.reader import ListingReader, starts_with_tag
+from scrapy_depta.reader import ListingReader
 from scrapy_depta.rendering import rendered
 from scrapy_depta.rendering.browser import Browser, RenderError
 from scrapy_depta.support.command import counted
 from scrapy_depta.support.errors import describe_failure, report_error
+from scrapy_depta.support.responses import starts_with_tag
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool, read_int
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.http import Response
 
-from scrapy_depta.reader import is_html
 from scrapy_depta.rendering import scripts
 from scrapy_depta.rendering.browser import Browser, Departure
+from scrapy_depta.support.responses import is_html
 from scrapy_depta.support.scope import META_KEY, Scope
 from scrapy_depta.support.settings import SettingError, read_bool, read_patterns
 

@@ -1,0 +1,6 @@
+"""The fields of a record's own page, named by their labels and aligned across pages."""
+
+from scrapy_depta.details.aligning import Aligner, link_column
+from scrapy_depta.details.reading import DetailPage, read_page
+
+__all__ = ["Aligner", "DetailPage", "link_column", "read_page"]

@@ -1,0 +1,126 @@
+"""Following rows' links in real crawls."""
+
+import signal
+import time
+
+import pytest
+
+from harness import Reply, redirect, wait_until
+
+POTS = 60
+OUTPUT = ("-O", "items.jsonl")
+SPIDER = """
+import scrapy
+
+class Pots(scrapy.Spider):
+    name = "pots"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        pass
+"""
+PROJECT = {"ADDONS": {"scrapy_depta.Addon": 100}, "DEPTA_URLS": ".", "HARVEST_DETAILS": True}
+
+
+def listing(numbers):
+    rows = (
+        f'<li><h3><a href="/pot/{n}">Teapot number {n}</a></h3><span class="price">${n}.50</span>'
+        for n in numbers
+    )
+    return f"<main><ul>{''.join(rows)}</ul></main>"
+
+
+def results(visit):
+    glaze = visit.fields.get("glaze")
+    numbers = [n for n in range(POTS) if not glaze or str(n % 3) == glaze]
+    return f"<p>{len(numbers)} results</p>{listing(numbers[:25])}"
+
+
+def shop(delay=0):
+    def pot(visit):
+        time.sleep(delay)
+        n = visit.path.rpartition("/")[2]
+        return f"<dl><dt>Price<dd>{n} net<dt>Weight<dd>{n} g</dl>"
+
+    options = "".join(f"<option value='{n}'>Glaze {n}" for n in range(3))
+    form = (
+        "<form action='/results'><select name='glaze'><option value=''>Any"
+        f"{options}</select><button>Search</button></form>"
+    )
+    pots = {f"/pot/{n}": pot for n in range(POTS)}
+    return {"/": listing(range(POTS)), "/search": form, "/results": results, **pots}
+
+
+def number(item):
+    return int(item["link"].rpartition("/")[2])
+
+
+def is_joined(item):
+    n = number(item)
+    found = item["price"], item["detail_price"], item["weight"], item["_detail_error"]
+    return found == (f"${n}.50", f"{n} net", f"{n} g", None)
+
+
+def test_failed_pages_leave_their_rows_marked(scrapy, serve):
+    other = serve({})
+    faults = {
+        "/pot/1": None,
+        "/pot/2": redirect(other.url()),
+        "/pot/3": Reply(b"%PDF\0", headers={"Content-Type": "application/pdf"}),
+        "/robots.txt": "User-agent: *\nDisallow: /pot/59",
+    }
+    site = serve(shop() | faults)
+    run = scrapy.run("records", site.url(), "--details", *OUTPUT)
+    assert list(map(number, run.items)) == list(range(POTS))
+    assert {number(i): i["_detail_error"] for i in run.items if not is_joined(i)} == {
+        1: "HTTP status 404",
+        2: "the link leads to another site",
+        3: "it is not an HTML page",
+        59: "Forbidden by robots.txt",
+    }
+    assert not other.visits and "/pot/59" not in site.targets
+    assert "Rows without their details: 4" in run.stderr
+
+
+def test_off_by_default(scrapy, serve):
+    site = serve(shop())
+    run = scrapy.run("records", site.url(), *OUTPUT)
+    assert site.targets == ["/"] and "_detail_error" not in run.items[0]
+
+
+def test_saved_files_are_refused(scrapy):
+    run = scrapy.run("records", scrapy.write("pots.html", listing(range(9))), "--details")
+    assert run.status == 1 and "nothing is requested for saved files" in run.stderr
+
+
+def test_the_pipeline(scrapy, serve):
+    run = scrapy.crawl(SPIDER, "-a", f"url={serve(shop()).url()}", settings=PROJECT)
+    assert list(map(number, run.items)) == list(range(POTS))
+    assert all(map(is_joined, run.items))
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_no_row_is_lost_when_the_crawl_is_stopped(scrapy, serve, interrupted):
+    site = serve(shop(delay=0.1))
+    limits = {"CONCURRENT_REQUESTS": 2, "CLOSESPIDER_PAGECOUNT": 0 if interrupted else 5}
+    process = scrapy.start_crawl(SPIDER, "-a", f"url={site.url()}", settings=PROJECT | limits)
+    if interrupted:
+        wait_until(lambda: len(site.targets) > 4)
+        process.send_signal(signal.SIGINT)
+    run = scrapy.finish(process)
+    assert list(map(number, run.items)) == list(range(POTS))
+    assert {item["_detail_error"] for item in run.items} == {None, "the crawl stopped first"}
+
+
+def test_a_resumed_form_crawl_gives_each_record_once_with_its_details(scrapy, serve):
+    site = serve(shop())
+    command = ("deepweb", site.url("/search"), "--details", "--state", "pots.db", *OUTPUT)
+    stopped = scrapy.run(*command, "--max-requests", 40)
+    assert stopped.status == 3 and stopped.stats["harvest/details/stopped"]
+    run = scrapy.run(*command)
+    assert run.status == 0
+    assert sorted(map(number, run.items)) == list(range(POTS))
+    assert all(map(is_joined, run.items))
+    assert sum(target.startswith("/pot/") for target in site.targets) == POTS

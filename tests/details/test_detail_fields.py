@@ -1,0 +1,90 @@
+"""Which fields a site's detail pages give."""
+
+import pytest
+
+from scrapy_depta.details import Aligner, link_column, read_page
+
+FRAME = """<html><body><header><h1>Pot shop</h1><p>Basket: {n} items</p></header>
+<nav><ul><li>Next: pot {n}</li></ul></nav><div>{body}</div>
+<div class="related"><p>Also bought: pot {n}0</p></div>
+<div><p>Note: we ship daily</p><p>Every pot is packed by hand in our own workshop.</p></div>
+<footer>Served in: {n} ms</footer></body></html>"""
+
+
+def fields(*bodies, row=None):
+    pages = [read_page(FRAME.format(n=n, body=body)) for n, body in enumerate(bodies)]
+    aligner = Aligner()
+    for page in pages:
+        aligner.study(page)
+    return [aligner.fields(page, row or {}) for page in pages]
+
+
+@pytest.mark.parametrize(
+    ("whole", "pair"),
+    [
+        ("<dl>{}</dl>", "<dt>{}</dt><dd>{}</dd>"),
+        ("<dl>{}</dl>", "<div><dt>{}:</dt><dd>{}</dd></div>"),
+        ("<table>{}</table>", "<tr><th>{}</th><td>{}</td></tr>"),
+        ("<table>{}</table>", "<tr><td>{}</td><td>{}</td></tr>"),
+        ("<table><tr>{}</tr></table>", "<th>{}:</th><td>{}</td>"),
+        ("<table><tr>{}</tr></table>", "<td><b>{}</b></td><td>{}</td>"),
+        ("<ul>{}</ul>", "<li>{}: {}</li>"),
+        ("<p>{}</p>", "{}: {}<br>"),
+        ("<p>{}</p>", "<b>{}:</b> <a href='/x'>{}</a> "),
+        ("<div>{}</div>", "<div><div>{}:</div><div>{}</div></div>"),
+        ("<div>{}</div>", "<div><span class='spec-label'>{}</span><span>{}</span></div>"),
+        ("<div itemscope>{}</div>", "<span itemprop='{}'>{}</span>"),
+    ],
+)
+def test_labels_name_the_values_wherever_they_stand(whole, pair):
+    records = [
+        {"glaze": "blue", "size": "1 l", "maker": "Ann"},
+        {"size": "2 l", "maker": "Ann"},
+        {"maker": "Ann", "glaze": "red", "size": "3 l"},
+    ]
+    bodies = [
+        whole.format("".join(pair.format(k.title(), v) for k, v in record.items()))
+        for record in records
+    ]
+    assert fields(*bodies) == records
+
+
+def test_a_blank_does_not_take_what_follows():
+    body = "<p>Size: {}</p><p>Glaze: {}</p><p>Sold out</p>"
+    first, _ = fields(body.format("", ""), body.format("2 l", "red"))
+    assert first == {"size": None, "glaze": None}
+
+
+def test_the_heading_and_the_main_text():
+    texts = ["Be warned: this pot pours faster than any other we sell.", "A round pot " * 4 + "."]
+    found = fields(*(f"<h2>Pot {n}</h2><p>{text}</p>" for n, text in enumerate(texts)))
+    assert found == [{"heading": f"Pot {n}", "description": t} for n, t in enumerate(texts)]
+
+
+def test_a_table_of_other_records_gives_nothing():
+    offers = "<table><tr><th>Shop<th>Price<tr><td>Ann<td>{0}<tr><td>Bo<td>{0}</table>"
+    found = fields(*(f"<p>Size: {n}</p>{offers.format(n)}" for n in "12"))
+    assert found == [{"size": "1"}, {"size": "2"}]
+
+
+def test_an_error_page_is_no_record():
+    pots = [f"<h2>Pot {n}</h2><p>Size: {n}</p>" for n in range(8)]
+    *_, bare, error = fields(*pots, "<h2>Betty</h2>", "<h2>Log in</h2>", row={"title": "Betty"})
+    assert (bare, error) == ({"heading": "Betty"}, None)
+
+
+def test_a_rows_own_columns_are_kept_even_if_they_come_late():
+    aligner = Aligner()
+    assert aligner.columns([{"size": 1}], [{"size": "S", "glaze": "red"}]) == [
+        {"detail_size": "S", "glaze": "red"}
+    ]
+    assert aligner.columns([{"glaze": 1}], [{"glaze": "blue"}]) == [
+        {"detail_size": None, "detail_glaze": "blue"}
+    ]
+
+
+def test_the_link_of_rows_that_a_spider_parsed():
+    rows = [
+        {"image": f"http://a/{n}.jpg", "shop": "http://a/", "url": f"http://a/{n}"} for n in "12"
+    ]
+    assert link_column(rows) == "url"
