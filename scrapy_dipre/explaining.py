@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 
 from scrapy_depta.support.command import counted
 
@@ -14,25 +15,30 @@ FEW_ITEMS = 5
 """Up to this many items, or no more than the seeds given, is little."""
 
 
-def explain(task: Task, learner: Learner, pages: Counter[str], items: int) -> list[str]:
+def explain(
+    task: Task, learner: Learner, pages: Counter[str], items: int, joined: Collection[str]
+) -> list[str]:
     """Lines for the user, given this run's pages by site. There are none if all went well."""
     if not pages:
         return []
-    known = dict.fromkeys(rule.site for rule in learner.rules())
+    known = dict.fromkeys([*(rule.site for rule in learner.rules()), *joined])
     barren = [site for site, _ in pages.most_common() if site not in known]
     found = counted(items, "item") if items else "No items"
     summary = f"{found} found in {counted(pages.total(), 'page')}."
+    if task.expressions:
+        hint = "No two fields matched on one page, or on pages that link to each other."
+        return [] if items else [summary, hint]
     if not task.learning:
         if barren:
             return [summary, f"The patterns are for {_named(list(known))}, not {_named(barren)}."]
         return [] if items else [summary, "No pattern matched. If the site changed, learn anew."]
-    if not barren and items > max(FEW_ITEMS, len(task.relation.seeds)):
+    if not barren and (joined or items > max(FEW_ITEMS, len(task.relation.seeds))):
         return []
     lines = [summary]
     if barren:
         lines.append(
             f"No pattern was learnt for {_named(barren)}. A site is learnt from known items that "
-            "stand on it in the same layout, each with its values on one page."
+            "stand on it in the same layout, each on one page or on up to three linked pages."
         )
     if task.taught_fields and not learner.relation.seeds:
         lines.append(f"The spider yielded no item with {' and '.join(task.taught_fields)}.")

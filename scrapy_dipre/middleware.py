@@ -27,6 +27,7 @@ from .bootstrap.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENC
 from .bootstrap.page import site_of
 from .bootstrap.rulebook import Rulebook
 from .explaining import explain
+from .joining import Joiner
 from .patterns_file import save_rulebook, saving_path
 from .queue import steering_for
 from .reaching import Reach
@@ -66,10 +67,17 @@ class DipreMiddleware:
             self._store = SqliteStore(self._db, task.relation)
             if crawler.spider and self._store.released(0):
                 refuse_appending(crawler.spider)
+            self._min_confidence = read_float(
+                settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1
+            )
             self._learner = self._new_learner()
+            self._joiner = Joiner(
+                self._db, self._store, task, self._learner.counts, self._min_confidence
+            )
             self._reach = Reach(crawler, self._learner, task.pages) if task.learning else None
         self._pages: Counter[str] = Counter()
         self._pages_since_search = 0
+        self._is_idle = False
         # Starting from 0 replays the items of an earlier run on the same state.
         self._delivered = 0
         self._emitter = Emitter.of(crawler)
@@ -90,6 +98,7 @@ class DipreMiddleware:
 
     def process_spider_input(self, response: Response) -> None:
         """Pages are taken on their way in, so that one counts even if its callback fails."""
+        self._is_idle = False
         counts = self._learner.counts
         if not isinstance(response, HtmlResponse) or response.status >= 300:
             counts["pages_skipped"] += 1
@@ -99,6 +108,8 @@ class DipreMiddleware:
         try:
             with self._db:
                 self._learner.observe(response)
+                origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
+                self._joiner.note(site_of(response.url), response.url, origins)
         except PageError as error:
             counts["pages_skipped"] += 1
             logger.warning("Skipped %s: %s", response.url, error)
@@ -126,7 +137,7 @@ class DipreMiddleware:
         return Learner(
             self._task.relation,
             self._store,
-            min_confidence=read_float(settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1),
+            min_confidence=self._min_confidence,
             max_pages=read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1),
             max_bytes=read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1),
             rules=self._task.rules,
@@ -199,8 +210,15 @@ class DipreMiddleware:
         for item in self._owed():
             await self._emitter.send(item)
 
+    def _join(self, *, last_resort: bool) -> None:
+        if self._task.learning:
+            seeds = self._learner.relation.seeds
+            self._work(lambda: self._joiner.join(seeds, last_resort=last_resort))
+
     def _settle(self) -> None:
+        self._join(last_resort=False)
         self._work(self._learner.settle)
+        self._join(last_resort=True)
         # A run that learnt nothing leaves an earlier file as it is.
         if self._patterns_path and self._task.learning and (rules := self._learner.rules()):
             try:
@@ -214,9 +232,13 @@ class DipreMiddleware:
         deferred_from_coro(self._send_owed())
         if self._search():
             raise DontCloseSpider
+        self._is_idle = True
 
     async def _close(self) -> None:
         self._settle()
+        with self._db:
+            self._joiner.finish(complete=self._is_idle)
         await self._send_owed()
-        if lines := explain(self._task, self._learner, self._pages, self._delivered):
+        joined = self._joiner.sites
+        if lines := explain(self._task, self._learner, self._pages, self._delivered, joined):
             logger.warning("%s", "\n  ".join(map(printable, lines)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,14 +26,18 @@ class Task:
     """The fields by which the spider's own items are seeds."""
     rules: tuple[Rule, ...] = ()
     learning: bool = True
+    expressions: tuple[re.Pattern[str], ...] = ()
+    """One for each field, in place of seeds."""
 
 
 def is_wanted(settings: BaseSettings) -> bool:
-    others = settings["DIPRE_SEED_FIELDS"] or settings["DIPRE_PATTERNS"]
+    others = settings["DIPRE_SEED_FIELDS"] or settings["DIPRE_PATTERNS"] or settings["DIPRE_FIELDS"]
     return settings["DIPRE_SEEDS"] is not None or bool(others)
 
 
 def read_task(settings: BaseSettings) -> Task:
+    if settings["DIPRE_FIELDS"]:
+        return _read_expressions(settings)
     if book := read_rulebook(settings):
         return Task(Relation(book.fields, ()), rules=book.rules, learning=False)
     taught = tuple(read_strings(settings, "DIPRE_SEED_FIELDS"))
@@ -45,3 +50,20 @@ def read_task(settings: BaseSettings) -> Task:
         fields = ", ".join(given.relation.fields)
         raise SettingError(f"DIPRE_SEED_FIELDS must name the fields of DIPRE_SEEDS ({fields})")
     return Task(given.relation, given.pages, taught)
+
+
+def _read_expressions(settings: BaseSettings) -> Task:
+    for other in ("DIPRE_SEEDS", "DIPRE_SEED_FIELDS", "DIPRE_PATTERNS"):
+        if settings[other]:
+            raise SettingError(f"Set DIPRE_FIELDS or {other}, not both")
+    try:
+        fields = {name: re.compile(x) for name, x in settings.getdict("DIPRE_FIELDS").items()}
+    except re.error as error:
+        raise SettingError(
+            f"DIPRE_FIELDS: {error.pattern!r} is not a regular expression: {error}"
+        ) from None
+    except (TypeError, ValueError):
+        raise SettingError("DIPRE_FIELDS must map field names to regular expressions") from None
+    if not MIN_VALUES <= len(fields) <= MAX_FIELDS:
+        raise SettingError(f"DIPRE_FIELDS must name {MIN_VALUES} to {MAX_FIELDS} fields")
+    return Task(Relation(tuple(fields), ()), expressions=tuple(fields.values()))

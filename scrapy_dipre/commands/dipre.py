@@ -35,7 +35,7 @@ class Command(HarvestCommand):
     }
 
     def syntax(self) -> str:
-        return "URL... (--seeds FILE | --patterns FILE) [options]"
+        return "URL... (--seeds FILE | --field NAME=REGEX... | --patterns FILE) [options]"
 
     def short_desc(self) -> str:
         return "Crawl sites for all items like a few examples"
@@ -47,6 +47,13 @@ class Command(HarvestCommand):
             parser.add_argument(
                 f"--{flag}", dest=setting, metavar=placeholder, action=action, help=meaning
             )
+        parser.add_argument(
+            "--field",
+            metavar="NAME=REGEX",
+            action="append",
+            default=[],
+            help="a field and the expression that finds it, in place of seeds; give two or more",
+        )
         parser.add_argument(
             "--look-up",
             metavar="ID",
@@ -72,12 +79,28 @@ class Command(HarvestCommand):
 
         if opts.DIPRE_SEEDS and opts.DIPRE_PATTERNS:
             raise UsageError("give --seeds to learn or --patterns to apply, not both")
+        if opts.field:
+            self._name_fields(opts)
+        elif opts.DIPRE_SEEDS or opts.DIPRE_PATTERNS:
+            self.settings.set("DIPRE_FIELDS", None, "cmdline")
         if opts.DIPRE_SEEDS:
             self.settings.set("DIPRE_PATTERNS", None, "cmdline")
-        if not (self.settings["DIPRE_SEEDS"] or self.settings["DIPRE_PATTERNS"]):
+        if not any(self.settings[f"DIPRE_{name}"] for name in ("SEEDS", "PATTERNS", "FIELDS")):
             raise UsageError("give a file of example items with --seeds")
         self.settings.set("DIPRE_SEED_FIELDS", None, "cmdline")  # this spider yields no items
         return SiteSpider, {"start_urls": [check_url(url) for url in args]}
+
+    def _name_fields(self, opts: argparse.Namespace) -> None:
+        if opts.DIPRE_SEEDS or opts.DIPRE_PATTERNS:
+            raise UsageError("give --field without --seeds or --patterns")
+        fields = {}
+        for text in opts.field:
+            name, _, expression = text.partition("=")
+            if not (name and expression) or name in fields:
+                raise UsageError(f"--field {text}: give each field once, as NAME=REGEX")
+            fields[name] = expression
+        values = {"DIPRE_FIELDS": fields, "DIPRE_SEEDS": None, "DIPRE_PATTERNS": None}
+        self.settings.setdict(values, "cmdline")
 
     def _keep_state_in_place_of_jobdir(self) -> None:
         """After a kill, JOBDIR's fingerprints would block the pages that its queue has lost."""

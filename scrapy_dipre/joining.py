@@ -1,0 +1,181 @@
+"""Records that span linked pages, joined from the stored pages when the crawl pauses or ends."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from w3lib.url import canonicalize_url
+
+from scrapy_depta.page import read_document
+from scrapy_depta.support.command import counted
+from scrapy_depta.support.state import StateError
+
+from .bootstrap.page import Page
+from .bootstrap.seeds import Seed
+from .bootstrap.shapes import fit
+from .bootstrap.store import Found
+from .bootstrap.text import fold, identity, search_terms
+from .sites.data_graph import Sheet, rows_of
+from .sites.expressions import expression_graph
+from .sites.route_finding import MAX_SEEDS, learn_route
+from .sites.routes import route_graph
+from .sites.skeletons import best_skeleton, coverage
+from .store import SqliteStore
+from .task import Task
+
+logger = logging.getLogger(__name__)
+
+MAX_PARSED_PAGES = 64
+MAX_CACHED_URLS = 1 << 16
+SHAPE_WEIGHT = 0.3
+"""The share of an item's confidence that hangs on its values looking like the seeds'."""
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
+CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
+"""
+
+
+class StoredPages:
+    """Implements `sites.data_graph.Pages`."""
+
+    def __init__(self, db: sqlite3.Connection, store: SqliteStore, site: str) -> None:
+        self._db, self._store, self._site = db, store, site
+        query = "SELECT url, id FROM dipre_pages WHERE site = ? ORDER BY id"
+        self._ids: dict[str, int] = dict(db.execute(query, (site,)))
+        moved = db.execute("SELECT origin, url FROM dipre_redirects")
+        self._names = {_canonical(old): url for old, url in moved if url in self._ids}
+        self._names |= {_canonical(url): url for url in self._ids}
+        self._load = lru_cache(MAX_PARSED_PAGES)(self._parse)
+
+    def urls(self, markup: Iterable[str] = ()) -> Iterator[str]:
+        for url, page_id in self._ids.items():
+            _, html = self._store.load_page(page_id)
+            if all(text in html for text in markup):
+                yield url
+
+    def showing(self, value: str) -> list[str]:
+        rows = self._db.execute(
+            """SELECT url FROM dipre_words CROSS JOIN dipre_pages ON id = dipre_words.rowid
+            WHERE dipre_words MATCH ? AND site = ? ORDER BY id""",
+            (" ".join(f'"{term}"' for term in search_terms(value)), self._site),
+        )
+        return [url for (url,) in rows]
+
+    def resolve(self, url: str) -> str | None:
+        return url if url in self._ids else self._names.get(_canonical(url))
+
+    def load(self, url: str) -> Sheet:
+        return self._load(url)
+
+    def _parse(self, url: str) -> Sheet:
+        return Sheet(Page(read_document(self._store.load_page(self._ids[url])[1], url)))
+
+
+class Joiner:
+    """Releases joined items into the store, which lets each out once."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        store: SqliteStore,
+        task: Task,
+        counts: Counter[str],
+        min_confidence: float,
+    ) -> None:
+        db.executescript(_SCHEMA)
+        expressions = json.dumps([(x.pattern, x.flags) for x in task.expressions])
+        db.execute("INSERT OR IGNORE INTO dipre_expressions VALUES (1, ?)", (expressions,))
+        if db.execute("SELECT list FROM dipre_expressions").fetchone()[0] != expressions:
+            raise StateError(
+                "The state file was made with other DIPRE_FIELDS. "
+                "Give the same fields, or another HARVEST_STATE or JOBDIR."
+            )
+        self._min_confidence = min_confidence
+        self._db, self._store, self._task, self._counts = db, store, task, counts
+        self._stale: dict[str, None] = dict.fromkeys(
+            site for (site,) in db.execute("SELECT DISTINCT site FROM dipre_pages")
+        )
+        self._waiting: dict[str, list[Found]] = {}
+
+    @property
+    def sites(self) -> set[str]:
+        """Those whose records span pages."""
+        return set(self._waiting)
+
+    def note(self, site: str, url: str, redirected_from: Iterable[str]) -> None:
+        self._stale[site] = None
+        rows = [(origin, url) for origin in redirected_from]
+        self._db.executemany("REPLACE INTO dipre_redirects VALUES (?, ?)", rows)
+
+    def join(self, seeds: Sequence[Seed], *, last_resort: bool) -> Iterator[None]:
+        """Read each site that has new pages and no ordinary pattern, pausing after each.
+
+        A menu may make seeds seem to stand whole on a page. Such a site waits for the last resort,
+        after ordinary learning has had its turn.
+        """
+        for site in list(self._stale):
+            del self._stale[site]
+            if not self._store.rules(site):
+                self._join_site(site, seeds[:MAX_SEEDS], last_resort)
+                if not last_resort and site not in self._waiting:
+                    self._stale[site] = None
+                yield
+
+    def finish(self, *, complete: bool) -> None:
+        """Settle the rows whose linked page never came. A crawl cut short may yet be resumed."""
+        waiting = [found for rows in self._waiting.values() for found in rows]
+        if waiting:
+            self._counts["rows_without_page"] = len(waiting)
+            outcome = "Its fields are null" if complete else "The crawl was cut short: left out"
+            rows = counted(len(waiting), "row")
+            logger.warning("The linked page of %s was not fetched. %s.", rows, outcome)
+        for found in waiting if complete else ():
+            self._release(found)
+
+    def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
+        pages, support = StoredPages(self._db, self._store, site), 1.0
+        if self._task.expressions:
+            roots = expression_graph(pages, self._task.expressions)
+        elif learnt := learn_route(pages, seeds, last_resort=last_resort or site in self._waiting):
+            roots = route_graph(pages, learnt.route, pages.urls(learnt.route.markup))
+            support = (1 + learnt.support) / 2
+            # What a few seeds happen to show on one page must not become a pattern as well.
+            self._store.save_progress(self._store.progress(site)._replace(unsettled=False))
+        else:
+            return
+        skeleton = best_skeleton(roots)
+        support *= (1 + coverage(skeleton, roots)) / 2
+        examples, given = [seed.values for seed in seeds], {seed.key for seed in seeds}
+        self._waiting[site] = []
+        self._counts["skeletons"] = len(self._waiting)
+        for row in rows_of(skeleton, roots, len(self._task.relation.fields)):
+            unlike = 1 - fit(row.values, examples) if examples else 0
+            is_seed = tuple(map(fold, row.values)) in given
+            confidence = 1.0 if is_seed else support * (1 - SHAPE_WEIGHT * unlike)
+            if confidence < self._min_confidence:
+                continue
+            cells = tuple((value,) if value else () for value in row.values)
+            found = Found(identity(row.values), cells, row.url, confidence)
+            if row.waiting:
+                self._waiting[site].append(found)
+            else:
+                self._release(found)
+
+    def _release(self, found: Found) -> None:
+        key = tuple(fold("".join(cell)) for cell in found.cells)
+        self._counts["items"] += self._store.release(
+            found, key, key[self._task.relation.naming_field]
+        )
+
+
+@lru_cache(MAX_CACHED_URLS)
+def _canonical(url: str) -> str:
+    try:
+        return canonicalize_url(url)
+    except ValueError:
+        return url

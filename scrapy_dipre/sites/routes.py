@@ -1,0 +1,89 @@
+"""A route is a chain of pages that gives a record, such as a section, a list and a detail page."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from .data_graph import Link, Mark, Pages, Sheet, graph_of
+from .places import Path, Place
+from .skeletons import Node, Value, gather
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one field is read."""
+
+    stop: int
+    place: Place
+    single: bool
+    """The seeds' pages have it once, so a second one is not the record's."""
+
+
+@dataclass(frozen=True)
+class Route:
+    links: tuple[Path, ...]
+    """The place of the link from each stop to the next."""
+    sources: tuple[Source, ...]
+
+    @property
+    def markup(self) -> set[str]:
+        """Class names that the first page must have. A 0 in one stands for any number."""
+        return {name for step in self.links[0].steps for name in step.classes if "0" not in name}
+
+
+def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]:
+    """The data graph below each start that has the route's first fields and links."""
+
+    def links_on(sheet: Sheet, stop: int) -> list[Link]:
+        if stop == len(route.links):
+            return []
+        return [x for x in sheet.links if route.links[stop].leads_to(sheet.page, x.element)]
+
+    @cache
+    def graph(url: str, stop: int, start: float = 0, end: float = math.inf) -> Node | None:
+        sheet = pages.load(url)
+        marks: list[Mark] = []
+        for field, source in enumerate(route.sources):
+            if source.stop == stop:
+                own = [
+                    Mark(position, span.element, Value(field, text, url))
+                    for span, text in source.place.read(sheet.page)
+                    if start <= (position := sheet.run_positions[span.first]) < end
+                ]
+                if not own and not stop:
+                    return None
+                marks += own[:1] if source.single else own
+        links = [x for x in links_on(sheet, stop) if start <= sheet.order[x.element] < end]
+        by_target: dict[str | None, list[Link]] = defaultdict(list)
+        for link in links:
+            by_target[pages.resolve(link.url)].append(link)
+        later = [field for field, source in enumerate(route.sources) if source.stop > stop]
+        for target, same in by_target.items():
+            parts = parts_of(pages.load(target), same) if target else {}
+            for link in same:
+                if target:
+                    node = graph(target, stop + 1, *parts.get(link.fragment, (0, math.inf)))
+                    if parts and not node:  # what stands above all parts belongs to each
+                        node = graph(target, stop + 1, 0, min(parts.values())[0])
+                else:
+                    node = gather(Value(field, None) for field in later)
+                if node:
+                    marks.append(Mark(sheet.order[link.element], link.element, node))
+        return graph_of(marks) if stop or links else None
+
+    return [node for url in starts if (node := graph(url, 0))]
+
+
+def parts_of(sheet: Sheet, links: list[Link]) -> dict[str, tuple[float, float]]:
+    """Where links name several parts of a page, each part runs up to the next."""
+    fragments = {link.fragment for link in links}
+    if len(fragments) == 1:
+        return {}
+    starts = {fragment: sheet.targets.get(fragment, 0) for fragment in fragments}
+    edges = sorted(set(starts.values()))
+    ends = dict(zip(edges, [*edges[1:], math.inf], strict=True))
+    return {fragment: (start, ends[start]) for fragment, start in starts.items()}

@@ -1,0 +1,143 @@
+"""Records that span a section page, a list row and a detail page."""
+
+import pytest
+
+from harness import Reply, redirect
+
+TOWNS = ["Lisbon", "Oslo", "Quito", "Hanoi"]
+TRADES = ["Baker", "Welder", "Nurse", "Pilot", "Clerk"]
+GRADES = ["Senior", "Junior", "Chief", "Night"]
+FIELDS = ("town", "title", "pay")
+JOBS = [
+    (town, f"{GRADES[i]} {trade}", None if (i, j) == (3, 2) else f"${31 + 7 * i + j},500")
+    for i, town in enumerate(TOWNS)
+    for j, trade in enumerate(TRADES)
+]
+SEEDS = [dict(zip(FIELDS, JOBS[i], strict=True)) for i in (0, 6, 13)]
+EXPRESSIONS = {"town": r"Office in (\w+)", "title": r"^\w+ \w+(?= ·)", "pay": r"\$[\d,]+"}
+SPIDER = """
+import scrapy
+
+class Follower(scrapy.Spider):
+    name = "follower"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield from response.follow_all(css="a")
+"""
+
+
+def page(body):
+    return f'<html><body><nav><a href="/">Home</a></nav><main>{body}</main></body></html>'
+
+
+def rows(town):
+    return "<ul>{}</ul>".format(
+        "".join(
+            f'<li><b>{title}</b> · <a href="/job/{n}">More</a></li>'
+            for n, (place, title, _) in enumerate(JOBS)
+            if place == town
+        )
+    )
+
+
+def board(layout="section pages"):
+    pages = {
+        f"/job/{n}": page(f"<p>Ref {n}</p>" + (f"<p>Pay: <i>{pay}</i></p>" if pay else ""))
+        for n, (_, _, pay) in enumerate(JOBS)
+    }
+    if layout == "headings":
+        return pages | {"/": page("".join(f"<h2>Office in {x}</h2>{rows(x)}" for x in TOWNS))}
+    pages["/"] = page("".join(f'<p><a href="/office/{i}">Visit</a></p>' for i in range(4)))
+    for i, town in enumerate(TOWNS):
+        heading = f"<h1>Office in {town}</h1>"
+        if layout == "three pages":
+            pages[f"/office/{i}"] = page(f'{heading}<a href="/list/{i}">Jobs</a>')
+            pages[f"/list/{i}"] = page(rows(town))
+        else:
+            pages[f"/office/{i}"] = page(heading + rows(town))
+    return pages
+
+
+def jobs_in(run):
+    assert run.status == 0, run.stderr
+    return sorted((tuple(item[field] for field in FIELDS) for item in run.items), key=str)
+
+
+def dipre(scrapy, site, *args, **settings):
+    return scrapy.run("dipre", site.url(), "-O", "items.jsonl", *args, settings=settings)
+
+
+@pytest.mark.parametrize("layout", ["section pages", "headings", "three pages"])
+@pytest.mark.parametrize("given", ["seeds", "expressions"])
+def test_the_command_joins_linked_pages(scrapy, serve, layout, given):
+    site = serve(board(layout))
+    if given == "seeds":
+        run = dipre(scrapy, site, DIPRE_SEEDS=SEEDS)
+    else:
+        run = dipre(scrapy, site, *(f"--field={name}={x}" for name, x in EXPRESSIONS.items()))
+    assert jobs_in(run) == sorted(JOBS, key=str)
+    assert "WARNING" not in run.stderr
+
+
+@pytest.mark.parametrize("given", [{"DIPRE_SEEDS": SEEDS}, {"DIPRE_FIELDS": EXPRESSIONS}])
+def test_the_middleware_gives_whole_rows_once_when_cut_short(scrapy, serve, given):
+    # The chain of pages has no end, and starts only on a detail page.
+    pages = board("headings")
+    pages["/job/19"] = pages["/job/19"].replace("</main>", '<a href="/more/0">On</a></main>')
+    pages |= {f"/more/{n}": page(f'<a href="/more/{n + 1}">On</a>') for n in range(200)}
+    pages["/job/4"] = None
+    settings = {"ADDONS": {"scrapy_dipre.Addon": 200}, "CLOSESPIDER_PAGECOUNT": 80, **given}
+    run = scrapy.crawl(SPIDER, "-a", f"url={serve(pages).url()}", settings=settings)
+    assert run.stats["finish_reason"] == "closespider_pagecount"
+    expected = {job for job in JOBS if job != JOBS[4]}
+    assert [job for job in jobs_in(run) if job[1] != JOBS[4][1]] == sorted(expected, key=str)
+
+
+def test_redirects_are_followed_and_a_dead_link_leaves_its_row(scrapy, serve):
+    pages = board()
+    pages |= {"/moved": pages["/job/1"], "/job/1": redirect("/moved"), "/job/2": Reply(status=404)}
+    run = dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)
+    assert jobs_in(run) == sorted([*JOBS[:2], (*JOBS[2][:2], None), *JOBS[3:]], key=str)
+    assert "linked page of 1 row was not fetched" in run.stderr
+
+
+def test_a_menu_of_sections_and_a_repeated_title_do_not_mislead(scrapy, serve):
+    menu = "".join(f'<a href="/office/{i}">{town}</a> ' for i, town in enumerate(TOWNS))
+    pages = {path: html.replace("</nav>", f"{menu}</nav>") for path, html in board().items()}
+    for n, (_, title, _) in enumerate(JOBS):
+        pages[f"/job/{n}"] = pages[f"/job/{n}"].replace("<main>", f"<main><h1>{title}</h1>")
+    assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
+
+
+def test_a_second_run_on_one_state_gives_each_item_once(scrapy, serve):
+    site = serve(board())
+    for _ in range(2):
+        run = dipre(scrapy, site, "--state", "state", DIPRE_FIELDS=EXPRESSIONS)
+        assert jobs_in(run) == sorted(JOBS, key=str)
+    run = dipre(scrapy, site, "--state", "state", DIPRE_FIELDS=EXPRESSIONS | {"pay": "x"})
+    assert run.status and "other DIPRE_FIELDS" in run.stderr
+
+
+def test_links_to_parts_of_one_page_get_their_own_part(scrapy, serve):
+    pages = {path: html.replace("/job/", "/pay#j") for path, html in board("headings").items()}
+    pages["/pay"] = page(
+        "".join(
+            f'<div id="j{n}">' + (f"<p>Pay: <i>{pay}</i></p>" if pay else "Unpaid") + "</div>"
+            for n, (_, _, pay) in enumerate(JOBS)
+        )
+    )
+    assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [(["a=(", "b=x"], "not a regular expression"), (["a=x"], "2 to 30"), (["a"], "NAME=REGEX")],
+)
+def test_bad_fields_are_refused(scrapy, serve, fields, message):
+    site = serve({})
+    run = dipre(scrapy, site, *(f"--field={field}" for field in fields))
+    assert run.status and message in run.stderr
+    assert not site.targets
