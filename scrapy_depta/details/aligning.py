@@ -74,7 +74,9 @@ class Aligner:
         sentences = [field for field in _sentences(page) if self._labels[field.name] > 1]
         fields = [*page.fields, *sentences]
         live = {field.group for field in fields if not self._is_fixed(field.name)}
-        values = _by_name([field for field in fields if field.group in live])
+        values = _by_name(
+            [f for f in fields if f.group in live and (f.value or self._is_usual(f.name))]
+        )
         found: dict[str, Any] = {}
         if heading := next((text for text in page.headings if not self._is_constant(text)), None):
             found[HEADING] = heading

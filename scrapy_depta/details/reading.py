@@ -25,7 +25,7 @@ from scrapy_depta.details.content import (
     text_of,
 )
 from scrapy_depta.page import Document, Source, read_document
-from scrapy_depta.page.kinds import has_words, split_label
+from scrapy_depta.page.kinds import has_price, has_words, split_label
 from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import mentions, word_set, words_of
 from scrapy_depta.tables.names import slug
@@ -33,6 +33,7 @@ from scrapy_depta.tables.names import slug
 MAX_LABEL_LENGTH = 60
 MAX_LABEL_WORDS = 4  # in a line of text, where a sentence may have a colon too
 SENTENCE_WORDS = 7
+MAX_CELLS = 8  # a longer row is a record, not pairs
 
 _LABEL_CLASSES = word_set("label key term")
 _VALUE_CLASSES = word_set("value val")
@@ -95,7 +96,7 @@ class _Reader:
         return DetailPage(fields, list(filter(None, titles)), self._paragraphs)
 
     def _add(self, label: str, value: str, group: object) -> None:
-        if name := slug(label):
+        if any(map(str.isalpha, name := slug(label))):
             self._fields.append(Field(name, value, self._groups[group]))
 
     def _children(self, element: HtmlElement) -> list[HtmlElement]:
@@ -113,7 +114,12 @@ class _Reader:
         elif len(parts := self._children(element)) == 2 and _are_label_and_value(*parts):
             pairs = [(parts[0], parts[1:])]
         for label, cells in pairs:
-            if len(text := text_of(label, self._done)) <= MAX_LABEL_LENGTH:
+            text = text_of(label, self._done)
+            if has_price(text):  # another item on offer
+                self._done.update((label, *cells))
+            elif len(text) <= MAX_LABEL_LENGTH and (
+                label.tag in ("dt", "th") or len(lines_of(label, self._done)) == 1
+            ):
                 for cell in cells:
                     self._add(text, self._value(cell), group)
                 self._done.update((label, *cells))
@@ -143,6 +149,8 @@ class _Reader:
         is_narrow = all(len(row) == 2 for row in rows) and len(rows) > 1
         pairs: Pairs = []
         for row in rows:
+            if len(row) > MAX_CELLS:
+                continue
             for label, cell in zip(row[::2], row[1::2], strict=False):
                 if cell.tag == "td" and self._is_label_cell(label, is_narrow and not has_header):
                     pairs.append((label, [cell]))
@@ -215,7 +223,8 @@ def _are_label_and_value(first: HtmlElement, second: HtmlElement) -> bool:
 
 def _split(line: Line) -> tuple[str, str]:
     label, value = split_label(line.text)
-    return (label, value) if len(label.split()) <= MAX_LABEL_WORDS else ("", line.text)
+    is_label = len(label.split()) <= MAX_LABEL_WORDS and label.count("(") == label.count(")")
+    return (label, value) if is_label else ("", line.text)
 
 
 def _group_of(block: HtmlElement) -> HtmlElement:

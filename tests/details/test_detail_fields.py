@@ -67,6 +67,19 @@ def test_a_table_of_other_records_gives_nothing():
     assert found == [{"size": "1"}, {"size": "2"}]
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        "<dl><dt>Mug {0}, now $4<dd>Buy</dl>",
+        "<table><tr><th>{0}.5<td>7</table>",
+        "<div><p>Care of pot {0} includes:</p></div>",
+    ],
+)
+def test_offers_numbers_and_lead_ins_are_no_labels(other):
+    found = fields(*(f"<p>Size: {n}</p>{other.format(n)}" for n in "12"))
+    assert found == [{"size": "1"}, {"size": "2"}]
+
+
 def test_an_error_page_is_no_record():
     pots = [f"<h2>Pot {n}</h2><p>Size: {n}</p>" for n in range(8)]
     *_, bare, error = fields(*pots, "<h2>Betty</h2>", "<h2>Log in</h2>", row={"title": "Betty"})
