@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lxml.html import HtmlElement
 
 from ..bootstrap.page import Page, Span, Step
-from ..bootstrap.text import fold, locate
+from ..bootstrap.text import fold, locate, tidy
 
 NEAR_STEPS = 2
 """Places are compared by this many steps. With a label, no more of the path is needed."""
@@ -66,7 +66,7 @@ class Place:
         path = Path.shared_by([x.page.path(x.span.element) for x in occurrences])
         form = occurrences[0].form
         labels = {x.page.label(x.span) for x in occurrences}
-        varied = len({x.page.text(x.span) for x in occurrences}) > 1
+        varied = len({(x.page.url, x.span.first) for x in occurrences}) > 1
         label = labels.pop() if varied and len(labels) == 1 else ""
         if label and all(_is_captioned(x.page, x.span) for x in occurrences):
             return cls(Path(path.steps[:NEAR_STEPS]), form, label)
@@ -82,8 +82,8 @@ class Place:
             if self.path.leads_to(page, span.element):
                 text = page.text(span)
                 value = text.removeprefix(form.prefix).removesuffix(form.suffix)
-                if len(form.prefix + value + form.suffix) == len(text) and value.strip():
-                    yield span, value.strip()
+                if len(form.prefix + value + form.suffix) == len(text) and (value := tidy(value)):
+                    yield span, value
 
 
 def occurrences(page: Page, value: str) -> Iterator[Occurrence]:

@@ -3,13 +3,13 @@
 1. A seed's *trails* are the shortest chains of linked pages that show all of its values.
 2. Trails with their links at the same places vote on where each field stands. A value on a page
    with links counts only if, of all at its place, it is the one that belongs to the link taken.
-3. A route is kept only if its overlays give the seeds back.
+3. A route is kept only if its overlays give the seeds back, and some of them with no rival row.
 """
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ..bootstrap.seeds import Seed, stands_on
 from ..bootstrap.text import fold
 from .data_graph import Link, Pages, Sheet, rows_of
 from .places import Form, Occurrence, Path, Place, occurrences, shared_ancestors
-from .routes import Route, Source, parts_of, route_graph
+from .routes import Route, Source, depth_of, parts_of, route_graph
 from .skeletons import best_skeleton
 
 MAX_STOPS = 3
@@ -25,7 +25,7 @@ MAX_SEEDS = 10
 MAX_STARTS = 25
 """Pages tried as the start of a seed's trail."""
 MAX_TRAILS = 40
-MAX_ROUTES = 8
+MAX_ROUTES = 16
 MIN_SUPPORT = 2
 
 
@@ -33,6 +33,12 @@ class Trail(NamedTuple):
     seed: Seed
     sheets: tuple[Sheet, ...]
     links: tuple[Link, ...]
+
+
+class Score(NamedTuple):
+    alone: int
+    """Seeds given back with a value that no other row has."""
+    found: int
 
 
 class Learnt(NamedTuple):
@@ -61,8 +67,9 @@ def learn_route(pages: Pages, seeds: Sequence[Seed], *, last_resort: bool) -> Le
             for trails in ranked
             if _seed_count(trails) >= needed and (route := _route(trails))
         ]
-        if scored and (best := max(scored, key=lambda entry: entry[0]))[0] >= needed:
-            return Learnt(best[1], best[0] / _seed_count(ranked[0]))
+        if sound := [(score, x) for score, x in scored if score.alone and score.found >= needed]:
+            score, best = max(sound, key=lambda entry: entry[0])
+            return Learnt(best, score.found / _seed_count(ranked[0]))
     return None
 
 
@@ -133,7 +140,7 @@ def _route(trails: list[Trail]) -> Route | None:
         Path.shared_by([x.sheets[stop].page.path(x.links[stop].element) for x in trails])
         for stop in range(stops - 1)
     )
-    return Route(tuple(links), tuple(sources))
+    return Route(tuple(links), tuple(sources), min(depth_of(x.sheets[0].page.url) for x in trails))
 
 
 def _source(trails: list[Trail], field: int) -> tuple[Source, list[Trail]] | None:
@@ -186,11 +193,15 @@ def _rivals(trail: Trail, stop: int, place: Place, field: int) -> int:
     return len(nearest) if any(fold(text) == wanted for _, text in candidates) else 0
 
 
-def _given_back(pages: Pages, route: Route, trails: list[Trail]) -> int:
+def _given_back(pages: Pages, route: Route, trails: list[Trail]) -> Score:
     roots = route_graph(pages, route, dict.fromkeys(x.sheets[0].page.url for x in trails))
     rows = rows_of(best_skeleton(roots), roots, len(route.sources))
     keys = [tuple(map(fold, row.values)) for row in rows]
-    return sum(
-        any(all(a in ("", b) for a, b in zip(seed.key, key, strict=True)) for key in keys)
+    found = [
+        seed
         for seed in {trail.seed for trail in trails}
-    )
+        if any(all(a in ("", b) for a, b in zip(seed.key, key, strict=True)) for key in keys)
+    ]
+    uses = Counter(entry for key in keys for entry in enumerate(key) if entry[1])
+    alone = sum(any(uses[entry] == 1 for entry in enumerate(seed.key)) for seed in found)
+    return Score(alone, len(found))

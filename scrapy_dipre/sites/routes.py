@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from urllib.parse import urlsplit
+
+from scrapy_depta.pager import next_page
 
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
 from .places import Path, Place
-from .skeletons import Node, Value, gather
+from .skeletons import Branch, Node, Value, gather
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Route:
     links: tuple[Path, ...]
     """The place of the link from each stop to the next."""
     sources: tuple[Source, ...]
+    depth: int
+    """The least depth of URL among the seeds' first pages."""
 
     @property
     def markup(self) -> set[str]:
@@ -42,6 +48,11 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
         if stop == len(route.links):
             return []
         return [x for x in sheet.links if route.links[stop].leads_to(sheet.page, x.element)]
+
+    def is_list(url: str, stop: int) -> bool:
+        if stop == len(route.links):
+            return not any(source.single for source in route.sources)
+        return len({link.url for link in links_on(pages.load(url), stop)}) > 1
 
     @cache
     def graph(url: str, stop: int, start: float = 0, end: float = math.inf) -> Node | None:
@@ -61,6 +72,10 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
         by_target: dict[str | None, list[Link]] = defaultdict(list)
         for link in links:
             by_target[pages.resolve(link.url)].append(link)
+        if not stop and depth_of(url) >= route.depth:
+            listed.update(filter(None, by_target))
+        elif not stop and listed.issuperset(filter(None, by_target)):
+            return None  # a front page that features records, under a heading that is not theirs
         later = [field for field, source in enumerate(route.sources) if source.stop > stop]
         for target, same in by_target.items():
             parts = parts_of(pages.load(target), same) if target else {}
@@ -69,13 +84,41 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
                     node = graph(target, stop + 1, *parts.get(link.fragment, (0, math.inf)))
                     if parts and not node:  # what stands above all parts belongs to each
                         node = graph(target, stop + 1, 0, min(parts.values())[0])
+                    if node and not parts and is_list(target, stop + 1):
+                        more = (graph(x, stop + 1) for x in _later_pages(pages, target, by_target))
+                        node = Branch((node, *filter(None, more)))
                 else:
                     node = gather(Value(field, None) for field in later)
                 if node:
                     marks.append(Mark(sheet.order[link.element], link.element, node))
         return graph_of(marks) if stop or links else None
 
-    return [node for url in starts if (node := graph(url, 0))]
+    listed: set[str] = set()
+    deep_first = sorted(starts, key=lambda url: depth_of(url) < route.depth)
+    return [node for url in deep_first if (node := graph(url, 0))]
+
+
+def depth_of(url: str) -> int:
+    """The steps of a URL's path, with one more for a query."""
+    parts = urlsplit(url)
+    steps = [step for step in parts.path.split("/") if step and not step.startswith("index.")]
+    return len(steps) + bool(parts.query)
+
+
+def _later_pages(pages: Pages, url: str, others: Container[str | None]) -> Iterator[str]:
+    """The rest of a list. A next page with another headline, or its own link, is another list."""
+
+    def headline(address: str) -> list[str]:
+        return re.sub(r"\d", "", pages.load(address).page.headline).split()
+
+    first, seen = headline(url), {url}
+    while following := pages.resolve(next_page(pages.load(url).page.document) or ""):
+        if following in seen or following in others:
+            return
+        if not all(a in b for a, b in zip(first, headline(following), strict=False)):
+            return
+        seen.add(url := following)
+        yield url
 
 
 def parts_of(sheet: Sheet, links: list[Link]) -> dict[str, tuple[float, float]]:

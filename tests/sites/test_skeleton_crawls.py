@@ -121,6 +121,20 @@ def test_a_second_run_on_one_state_gives_each_item_once(scrapy, serve):
     assert run.status and "other DIPRE_FIELDS" in run.stderr
 
 
+def test_jobs_featured_on_the_front_page_do_not_get_its_heading(scrapy, serve):
+    pages = board()
+    pages["/"] = pages["/"].replace("<main>", f"<main><h1>Office in Focus</h1>{rows('Hanoi')}")
+    assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
+
+
+def test_later_pages_of_a_list_keep_their_section(scrapy, serve):
+    pages = board("three pages")
+    first, last = rows("Hanoi").rsplit("<li>", 1)
+    pages["/list/3"] = page(f'{first}</ul><a rel="next" href="/list/3?page=2">Next</a>')
+    pages["/list/3?page=2"] = page(f"<ul><li>{last}")
+    assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
+
+
 def test_links_to_parts_of_one_page_get_their_own_part(scrapy, serve):
     pages = {path: html.replace("/job/", "/pay#j") for path, html in board("headings").items()}
     pages["/pay"] = page(
