@@ -5,7 +5,7 @@ import random
 import time
 
 from scrapy_dipre.sites.outline import Outline
-from scrapy_dipre.sites.site_model import model_site
+from scrapy_dipre.sites.site_model import model_site, type_pages
 
 RUNS = 3
 SITE = "https://shop.example"
@@ -42,7 +42,7 @@ def seconds(size):
     for _ in range(RUNS):
         gc.collect()
         start = time.process_time()
-        model = model_site(pages)
+        model = model_site(type_pages(pages))
         times.append(time.process_time() - start)
     counts = [kind.count for kind in model.types]
     print(f"{size:,} pages: {min(times):.2f} s, {model.perfect_types:,} perfect types, {counts}")

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from scrapy import signals
+from scrapy.http import HtmlResponse, Response
 from scrapy.pqueues import DownloaderAwarePriorityQueue
 from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.utils.misc import load_object
 
+from scrapy_depta.page import PageError
 from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 
+from .page_kinds import PageKinds
 from .steering import OTHER_KINDS, Lane, Steering
 
 if TYPE_CHECKING:
@@ -106,7 +111,20 @@ def steering_for(crawler: Crawler) -> Steering | None:
 
 
 def _new_steering(crawler: Crawler) -> Steering:
-    return Steering()
+    return Steering(one_per_crawler(crawler, _Observer).kinds.kind_of)
+
+
+class _Observer:
+    """Shows each page to `PageKinds`, before the spider follows its links."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.kinds = PageKinds()
+        crawler.signals.connect(self._received, signals.response_received)
+
+    def _received(self, response: Response) -> None:
+        if isinstance(response, HtmlResponse) and response.status < 300:
+            with suppress(PageError):  # the middleware reports it
+                self.kinds.observe(response.url, response)
 
 
 def install_queue(settings: BaseSettings) -> None:

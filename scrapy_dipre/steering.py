@@ -27,6 +27,8 @@ INDEX_SHARE = 0.5
 MAX_KINDS_PER_SITE = 48
 NAMED_FOLDERS = 3
 OTHER_KINDS = ""
+LEARNT = "@"
+"""Starts a kind told by page types. These come late, so they have room of their own."""
 
 _PAGING_WORDS = ("", "p", "page")
 _NAME = re.compile(r"[a-z_]{1,20}(\.[a-z]{2,5})?")
@@ -107,7 +109,8 @@ class Steering:
 
     def _place(self, url: str) -> tuple[str, str]:
         site, kind = site_of(url), self._kind_of(url)
-        if kind not in self._sites[site] and len(self._sites[site]) >= MAX_KINDS_PER_SITE:
+        room = MAX_KINDS_PER_SITE * (2 if kind.startswith(LEARNT) else 1)
+        if kind not in self._sites[site] and len(self._sites[site]) >= room:
             kind = OTHER_KINDS
         self._record(site, kind)
         return site, kind

@@ -92,11 +92,12 @@ class Command(HarvestCommand):
 
     def _report(self) -> None:
         from scrapy_depta.support.terminal import printable
-        from scrapy_dipre.sites.site_model import model_site
+        from scrapy_dipre.sites.site_model import model_site, type_pages
 
         if not (spider := self._spider) or not spider.outlines:
             return
-        model = model_site(list(spider.outlines.values()), self._max_types, spider.redirects)
+        typed = type_pages(list(spider.outlines.values()), self._max_types, spider.redirects)
+        model = model_site(typed)
         document = {**model.to_dict(), "unvisited": spider.unvisited, "failed": spider.failed}
         for name in self._files:
             replace_file(Path(name), f"{json.dumps(document, indent=2)}\n".encode())

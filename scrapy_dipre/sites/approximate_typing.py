@@ -14,10 +14,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import fsum, inf
+from typing import TypeVar
 
 from .perfect_typing import HAS, LinkGraph, Rule, TypedLink, greatest_fixpoint, renumbered
 
@@ -28,6 +29,7 @@ ALIKE = 0.3
 ALIKE_DESPITE_VALUES = 0.05
 """The same, for types that differ in a weighted value."""
 
+T = TypeVar("T")
 _NONE: frozenset[int] = frozenset()
 
 
@@ -64,10 +66,10 @@ def _gathered(
     """Each further centre is the set of labels that the centres so far describe worst."""
     if len(set(perfect)) <= centres:
         return perfect
-    labels = [
+    labels = _shared(
         (frozenset([*ways, *values]), frozenset(value for value in values if value in weights))
         for ways, values in zip(graph.neighbours, graph.values, strict=True)
-    ]
+    )
     sizes = Counter(labels)
     nearest = dict.fromkeys(sizes, 0)
     plain, weighted = dict.fromkeys(sizes, inf), dict.fromkeys(sizes, inf)
@@ -149,8 +151,14 @@ class _Merger:
         return 2 * count - len(self.pages[kind])
 
 
+def _shared(values: Iterable[T]) -> list[T]:
+    """The values, with one object for all that are equal, as most pages' are."""
+    known: dict[T, T] = {}
+    return [known.setdefault(value, value) for value in values]
+
+
 def _measured(graph: LinkGraph, types: Sequence[int]) -> Typing:
-    links = [graph.typed_links(page, types) for page in range(len(graph))]
+    links = _shared(graph.typed_links(page, types) for page in range(len(graph)))
     sizes = Counter(types)
     counts: list[Counter[TypedLink]] = [Counter() for _ in sizes]
     for kind, own in zip(types, links, strict=True):

@@ -7,8 +7,10 @@ fixpoint: everything is assumed to hold until it is shown not to.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 TO, FROM, HAS = "to", "from", "has"
@@ -33,10 +35,15 @@ class LinkGraph:
         self, values: Sequence[Collection[str]], links: Iterable[tuple[int, str, int]]
     ) -> None:
         self.values = values
-        self.neighbours: list[dict[tuple[str, str], list[int]]] = [{} for _ in values]
+        by_label: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for source, label, target in links:
-            self.neighbours[source].setdefault((TO, label), []).append(target)
-            self.neighbours[target].setdefault((FROM, label), []).append(source)
+            by_label[label].append((source, target))
+        # Shared keys and tuples of numbers leave the garbage collector little to walk.
+        self.neighbours: list[dict[tuple[str, str], tuple[int, ...]]] = [{} for _ in values]
+        for label, pairs in by_label.items():
+            for way, near, far in (((TO, label), 0, 1), ((FROM, label), 1, 0)):
+                for page, own in groupby(sorted(pairs, key=itemgetter(near)), itemgetter(near)):
+                    self.neighbours[page][way] = tuple(map(itemgetter(far), own))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -57,33 +64,37 @@ def perfect_typing(graph: LinkGraph) -> list[int]:
     """
     types = [0] * len(graph)
     members = [set(range(len(graph)))]
-    counts = [
-        Counter({(*way, 0): len(others) for way, others in ways.items()})
-        for ways in graph.neighbours
-    ]
+    # A typed link is one number here: the code of its direction and label, plus the type.
+    all_ways = dict.fromkeys(way for ways in graph.neighbours for way in ways)
+    codes = {way: number * len(graph) for number, way in enumerate(all_ways)}
+    counts = [{codes[way]: len(ends) for way, ends in ways.items()} for ways in graph.neighbours]
     changes: Mapping[int, Collection[object]] = {
-        page: [*graph.values[page], *counts[page]] for page in range(len(graph))
+        page: (*graph.values[page], *graph.neighbours[page]) for page in range(len(graph))
     }
     while changes:
-        gained_or_lost: dict[int, list[object]] = defaultdict(list)
+        moves = []
         for old, part in _splits(changes, types, members):
-            new = len(members)
-            members.append(part)
             members[old] -= part
             for page in part:
-                types[page] = new
-                for (direction, label), others in graph.neighbours[page].items():
-                    before = _REVERSE[direction], label, old
-                    after = _REVERSE[direction], label, new
-                    for other in others:
-                        count = counts[other]
-                        count[before] -= 1
-                        if not count[before]:
-                            count.pop(before)
-                            gained_or_lost[other].append(before)
-                        if after not in count:
-                            gained_or_lost[other].append(after)
-                        count[after] = count.get(after, 0) + 1
+                types[page] = len(members)
+                moves.append((page, old))
+            members.append(part)
+        gained_or_lost: dict[int, list[object]] = defaultdict(list)
+        for page, old in moves:
+            for (direction, label), others in graph.neighbours[page].items():
+                back = codes[_REVERSE[direction], label]
+                before, after = back + old, back + types[page]
+                for other in others:
+                    if len(members[types[other]]) == 1:  # nothing is left to tell it from
+                        continue
+                    count = counts[other]
+                    count[before] -= 1
+                    if not count[before]:
+                        del count[before]
+                        gained_or_lost[other].append(before)
+                    if after not in count:
+                        gained_or_lost[other].append(after)
+                    count[after] = count.get(after, 0) + 1
         changes = gained_or_lost
     return renumbered(types)
 

@@ -59,25 +59,41 @@ class SiteModel:
         return {"version": FORMAT_VERSION, **asdict(self)}
 
 
-def model_site(
+@dataclass(frozen=True)
+class TypedPages:
+    """The graph's page numbers are positions in `pages` and `families`."""
+
+    pages: Sequence[Outline]
+    families: Sequence[str]
+    graph: LinkGraph
+    perfect_types: int
+    typing: Typing
+
+
+def type_pages(
     outlines: Sequence[Outline],
     max_types: int = MAX_TYPES,
     redirects: Mapping[str, str] | None = None,
-) -> SiteModel:
+) -> TypedPages:
     """Type the pages, in whatever order they came. Links to other pages than these are ignored."""
     pages = sorted({page.url: page for page in outlines}.values(), key=lambda page: page.url)
     families = url_families([page.url for page in pages])
-    values = [{family, *page.blocks} for page, family in zip(pages, families, strict=True)]
+    values = [tuple({family, *page.blocks}) for page, family in zip(pages, families, strict=True)]
     graph = LinkGraph(values, _links(pages, redirects or {}))
     perfect = perfect_typing(graph)
     typing = approximate_typing(graph, perfect, max_types, dict.fromkeys(families, URL_WEIGHT))
+    return TypedPages(pages, families, graph, len(set(perfect)), typing)
+
+
+def model_site(typed: TypedPages) -> SiteModel:
+    """Describe the types, the largest first."""
     members: dict[int, list[int]] = defaultdict(list)
-    for page, kind in enumerate(typing.types):
+    for page, kind in enumerate(typed.typing.types):
         members[kind].append(page)
     order = sorted(members, key=lambda kind: -len(members[kind]))
     names = {kind: f"T{number}" for number, kind in enumerate(order, 1)}
-    types = [_describe(members[kind], names, pages, families, graph, typing) for kind in order]
-    return SiteModel(len(pages), len(set(perfect)), types)
+    types = [_describe(members[kind], names, typed) for kind in order]
+    return SiteModel(len(typed.pages), typed.perfect_types, types)
 
 
 def _links(
@@ -90,14 +106,8 @@ def _links(
             yield from ((source, place, numbers[url]) for url in urls if url in numbers)
 
 
-def _describe(
-    members: Sequence[int],
-    names: Mapping[int, str],
-    pages: Sequence[Outline],
-    families: Sequence[str],
-    graph: LinkGraph,
-    typing: Typing,
-) -> PageType:
+def _describe(members: Sequence[int], names: Mapping[int, str], typed: TypedPages) -> PageType:
+    pages, families, graph, typing = typed.pages, typed.families, typed.graph, typed.typing
     kind = typing.types[members[0]]
     urls = [pages[page].url for page in members]
     counts = Counter(link for page in members for link in graph.typed_links(page, typing.types))

@@ -1,10 +1,11 @@
-"""`scrapy sitemodel`, in real crawls."""
+"""`scrapy sitemodel` and steering by types, in real crawls."""
 
 import json
 
 import pytest
 
 from harness import Reply, redirect
+from relations.bookshop import BOOKS, books_in, run_dipre, shelf
 
 
 def library(**more):
@@ -74,3 +75,27 @@ def test_bad_options_are_refused_before_any_request(scrapy, serve, words, cause)
     assert run.status
     assert cause in run.stderr
     assert not site.visits
+
+
+def flat_shop(visit):
+    """Every address has one shape. Each page links on to one shelf and two stories."""
+    number = int(visit.path.strip("/xy") or 0)
+    first = 3 * number + 1
+    onward = f'<a class="shelf" href="/x{first}y">x</a>' + "".join(
+        f'<a class="story" href="/x{first + n}y">x</a>' for n in (1, 2)
+    )
+    if number and number % 3 != 1:
+        return f"<h2>News</h2><p>Nothing for sale here.</p><hr>{onward}"
+    own = [(f"{title} {number}", author) for title, author in BOOKS[:4]]
+    return shelf(own if number else BOOKS[:36:3]) + onward
+
+
+def test_steering_finds_the_rich_type_where_all_addresses_look_alike(scrapy, serve):
+    site = serve(flat_shop)
+    breadth_first = {"SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue"}
+    run = run_dipre(
+        scrapy, site.url(), CLOSESPIDER_PAGECOUNT=120, CONCURRENT_REQUESTS=1, **breadth_first
+    )
+    late = [int(target.strip("/xy")) % 3 == 1 for target in site.targets[-50:]]
+    assert sum(late) >= 30  # a third of the links lead to shelves
+    assert len(books_in(run)) > 150

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from scrapy_depta.page import read_document
+from scrapy_dipre.page_kinds import SAMPLE_PAGES, PageKinds
 from scrapy_dipre.sites.approximate_typing import approximate_typing
 from scrapy_dipre.sites.outline import read_outline
 from scrapy_dipre.sites.perfect_typing import (
@@ -17,8 +18,9 @@ from scrapy_dipre.sites.perfect_typing import (
     perfect_typing,
     renumbered,
 )
-from scrapy_dipre.sites.site_model import model_site
+from scrapy_dipre.sites.site_model import model_site, type_pages
 from scrapy_dipre.sites.url_patterns import url_families, url_patterns
+from scrapy_dipre.steering import kind_by_url
 
 
 def outline(path, html):
@@ -137,7 +139,33 @@ def shop(shelves, shelf_path, book_path):
 )
 def test_types_follow_the_templates_whatever_the_addresses(paths):
     pages = list(shop(60, *paths))
-    model = model_site(pages)
+    model = model_site(type_pages(pages))
     assert [kind.count for kind in model.types] == [300, 60, 1]
     assert (model.types[0].grammar, model.types[0].grammar_matches) == ("(nav, h1, p+, table)", 300)
-    assert model == model_site(pages[::-1])
+    assert model == model_site(type_pages(pages[::-1]))
+
+
+@pytest.mark.parametrize("separator", ["-", "/"])
+def test_new_links_take_their_kind_from_types_only_where_addresses_do_not_tell(separator):
+    def url(kind, name):
+        return f"http://a.test/{kind}{separator}x{name}y"
+
+    def index(names):
+        return "".join(
+            f'<p class="x"><a class="{place}" href="{url(kind, name)}">x</a></p>'
+            for name in names
+            for place, kind in [("new", "book"), ("best", "book"), ("news", "news")]
+            if kind == "news" or (place == "new") == name % 2
+        )
+
+    kinds, names = PageKinds(), range(SAMPLE_PAGES // 2)
+    kinds.observe("http://a.test/", index(names))
+    early = kinds.kind_of(url("book", 0))
+    for name in names:
+        kinds.observe(url("book", name), "<h1>Book</h1><table></table><dl></dl><img><hr>")
+        kinds.observe(url("news", name), "<h2>News</h2><p>Text</p>")
+    kinds.observe("http://a.test/more", index([0, 100, 101]))
+    book, other_book = kinds.kind_of(url("book", 100)), kinds.kind_of(url("book", 101))
+    assert book == other_book != kinds.kind_of(url("news", 100))
+    assert (book == kind_by_url(url("book", 100))) == (separator == "/")
+    assert kinds.kind_of(url("book", 0)) == early
