@@ -48,7 +48,8 @@ def test_the_dependencies_are_what_the_source_imports():
     listed = re.search(r"^dependencies = \[(.*?)^\]", project, re.DOTALL | re.MULTILINE)[1]
     foreign = set(imported_modules()) - sys.stdlib_module_names - PACKAGES - FOR_TYPE_CHECKERS
     distributions = packages_distributions()
-    imported = {distributions.get(module, [module])[0].lower() for module in foreign}
+    # Python 3.10 knows the modules of only some distributions.
+    imported = {distributions.get(name, [name.replace("_", "-")])[0].lower() for name in foreign}
     extras = re.findall(r"^(?:typed|render|redis) = \[(.*?)\]", project, re.DOTALL | re.MULTILINE)
     required, optional = (set(re.findall(r'"([\w-]+)', text)) for text in (listed, "".join(extras)))
     assert required <= imported <= required | optional
