@@ -20,7 +20,7 @@ from lxml.html import Element, HtmlElement
 
 from scrapy_depta.page.boxes import BOX, Box, around, boxed_children
 from scrapy_depta.page.keys import element_key
-from scrapy_depta.page.kinds import PROSE, WORDS, kind_of
+from scrapy_depta.page.kinds import broad_kind, kind_of
 
 _MOST = 0.7
 _SLACK = 4  # pixels
@@ -101,7 +101,7 @@ def _content(cell: HtmlElement) -> tuple[str, str, str]:
     texts = [text for piece in cell.itertext() if (text := piece.strip())]
     kind = kind_of(texts[0]) if len(texts) == 1 else ""
     lead = "" if first is None else element_key(first)
-    return element_key(cell), lead, WORDS if kind == PROSE else kind
+    return element_key(cell), lead, broad_kind(kind)
 
 
 def _rows(columns: list[_Column], lines: list[Box]) -> list[dict[int, tuple[HtmlElement, Box]]]:

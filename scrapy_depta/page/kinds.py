@@ -69,6 +69,11 @@ def _kind_of_short(text: str) -> str:
     return MEASURE if text[0].isdigit() and len(text) <= 20 else WORDS
 
 
+def broad_kind(kind: str) -> str:
+    """The kind without regard to length: prose is words."""
+    return WORDS if kind == PROSE else kind
+
+
 def is_one_price(text: str) -> bool:
     return _HAS_PRICE.fullmatch(text) is not None
 

@@ -12,13 +12,14 @@ from scrapy_depta.page.words import word_set, words_of
 
 
 class Role(IntFlag):
-    NONE = 0
     FURNITURE = 1  # menus and filters
     ASIDE = 2  # carousels, related items, advertisements
     HIDDEN = 4
     MAIN = 8
     FRAME = 16  # headers and footers
 
+
+SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
 
 _BY_TAG = {
     "nav": Role.FURNITURE, "header": Role.FRAME, "footer": Role.FRAME,

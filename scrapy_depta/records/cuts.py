@@ -15,13 +15,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from scrapy_depta.page.markup import CELLS, HEADINGS, INLINE, TEXT
-from scrapy_depta.page.roles import Role, role_of
+from scrapy_depta.page.roles import SIDELINES, role_of
 from scrapy_depta.page.tree import Node, group, likeness
 from scrapy_depta.records.grid import cells_of, colspan, columns_of, place_cells, with_cells
 
 _LEAD_DEPTH = 4
 _LOOK_ALIKE = 0.7
-_NO_RECORD = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
 
 
 class Extent(str, Enum):
@@ -100,7 +99,7 @@ class Cut:
                 child.tag == self.opener.tag
                 and child.shape.bit_count() > 2
                 and (not shapes or any(likeness(child.shape, s) >= _LOOK_ALIKE for s in shapes))
-                and not role_of(child.element) & _NO_RECORD
+                and not role_of(child.element) & SIDELINES
             )
         ]
 

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from scrapy_depta.page.markup import CELLS, TEXT
+from scrapy_depta.page.roles import SIDELINES
 from scrapy_depta.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Cut, Extent, Opener, followers_at
 from scrapy_depta.records.grid import is_band
 from scrapy_depta.records.openers import openers_of
-from scrapy_depta.records.survey import SIDELINES, Survey
+from scrapy_depta.records.survey import Survey
 
 ALIKE = 0.5
 _NO_OPENERS = CELLS | {TEXT}

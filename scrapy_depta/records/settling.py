@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.roles import SIDELINES
 from scrapy_depta.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.cuts import Cut, Extent
@@ -21,7 +22,7 @@ from scrapy_depta.records.locator import class_test, locators, tag_test
 from scrapy_depta.records.membership import members, required_slots
 from scrapy_depta.records.proposals import ALIKE, Proposal, resembles
 from scrapy_depta.records.region import Region, outermost
-from scrapy_depta.records.survey import SIDELINES, Survey, node_of
+from scrapy_depta.records.survey import Survey, node_of
 
 _LEAST_KINDS_IN_THREAD = 4
 

@@ -7,10 +7,8 @@ from itertools import accumulate
 from lxml.html import HtmlElement
 
 from scrapy_depta.page.boxes import box_of
-from scrapy_depta.page.roles import Role, role_of
+from scrapy_depta.page.roles import SIDELINES, role_of
 from scrapy_depta.page.tree import Node
-
-SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
 
 _PROSE_PIECE = 80
 _ONE_THING = ("product", "article", "book", "recipe", "video.movie", "og:product", "product.item")

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from scrapy_depta.page.kinds import (
     DATE,
     PRICE,
-    PROSE,
-    WORDS,
+    broad_kind,
 )
 from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.tables.drafts import Draft, common_depth
@@ -50,12 +49,12 @@ def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool
     if host.kind != "text":
         return covers > 0.9 or (depth > 2 and _same_ending(host, draft))
     if host.path[-1] in draft.path:  # its element held plain text on earlier pages
-        return _family(host.holds) == _family(draft.holds) and (
+        return broad_kind(host.holds) == broad_kind(draft.holds) and (
             draft.is_bare_text or (host.holds == PRICE and not is_struck(draft))
         )
     if host.holds == PRICE == draft.holds:
         return is_struck(host) == is_struck(draft) and (covers > 0.8 or _same_ending(host, draft))
-    if host.label != draft.label or _family(host.holds) != _family(draft.holds):
+    if host.label != draft.label or broad_kind(host.holds) != broad_kind(draft.holds):
         return False
     if _same_ending(host, draft) and host.path[-1].symbol.class_name:
         return True
@@ -71,10 +70,6 @@ def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool
         return False
     wrapper = host.path[depth - 1]
     return not any(wrapper in d.path for d in texts if d is not host and d is not draft)
-
-
-def _family(holds: str) -> str:
-    return WORDS if holds == PROSE else holds
 
 
 def _same_ending(one: Draft, other: Draft) -> bool:

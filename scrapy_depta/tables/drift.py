@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS, kind_of
+from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, broad_kind, kind_of
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.grammar import mandatory
@@ -45,12 +45,12 @@ def shifted_values(columns: Sequence[Column], values: Sequence[Values], known: i
 
 def _other_kind(column: Column, cells: Values) -> str:
     """The kind of the column's values, if all that are sampled have left the usual one."""
-    usual = WORDS if column.holds == PROSE else column.holds
+    usual = broad_kind(column.holds)
     kinds = set()
     for cell in cells[:_SAMPLE]:
         if isinstance(cell, str):
             kind = kind_of(cell)
-            if (WORDS if kind == PROSE else kind) == usual:
+            if broad_kind(kind) == usual:
                 return ""
             kinds.add(kind)
     return kinds.pop() if len(kinds) == 1 else ""

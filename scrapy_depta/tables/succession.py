@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import DATE, PRICE, PROSE, WORDS, fold
+from scrapy_depta.page.kinds import DATE, PRICE, PROSE, broad_kind, fold
 from scrapy_depta.tables.columns import EXAMPLE_LENGTH, Column
 from scrapy_depta.tables.fields import as_text
 from scrapy_depta.tables.names import is_generic, unique_name
@@ -50,7 +50,7 @@ def _evidence(
 ) -> float:
     examples = set(map(fold, old.examples))
     weight = 6 * len(examples & values) / len(examples) if examples else 0.0
-    if _broad(old.holds) == _broad(new.holds):
+    if broad_kind(old.holds) == broad_kind(new.holds):
         if old.learnt_as == new.learnt_as and not is_generic(old.learnt_as):
             weight += _ENOUGH
         mark = _mark(old)
@@ -60,11 +60,7 @@ def _evidence(
 
 
 def _place(column: Column) -> object:
-    return column.sources, _broad(column.holds), column.learnt_as
-
-
-def _broad(holds: str) -> str:
-    return WORDS if holds == PROSE else holds
+    return column.sources, broad_kind(column.holds), column.learnt_as
 
 
 def _mark(column: Column) -> str:
