@@ -28,6 +28,8 @@ ALIKE = 0.3
 """Types are alike when merging gets less than this share of the smaller one's links wrong."""
 ALIKE_DESPITE_VALUES = 0.05
 """The same, for types that differ in a weighted value."""
+MIN_WITNESSES = 3
+"""Fewer pages than this share links by chance, so more links alone do not make them a type."""
 
 T = TypeVar("T")
 _NONE: frozenset[int] = frozenset()
@@ -105,8 +107,12 @@ class _Merger:
         choices = []
         for one, other in combinations(sorted(self.pages, key=lambda k: len(self.pages[k])), 2):
             plain, weighted = self._cost(one, other, rules[one] | rules[other])
+            telling = plain
+            if len(self.pages[one]) < MIN_WITNESSES <= len(self.pages[other]):
+                values = {link for link in rules[one] if link.direction == HAS}
+                telling = self._cost(one, other, values | rules[other])[0]
             share = ALIKE_DESPITE_VALUES if weighted else ALIKE
-            is_alike = plain <= share * len(self.pages[one]) * places[one]
+            is_alike = telling <= share * len(self.pages[one]) * places[one]
             if is_alike or len(self.pages) > max_types:
                 choices.append((not is_alike, plain + weighted, one, other))
         return min(choices)[2:] if choices else None

@@ -74,6 +74,14 @@ def test_a_missing_link_is_a_deficit_and_an_odd_one_an_excess():
     assert typing.excess == [0, 0, 0, 0, 0, 0, 1, 0]
 
 
+@pytest.mark.parametrize(("citing", "types"), [(2, 2), (3, 3)])
+def test_links_that_only_two_pages_share_make_no_type(citing, types):
+    links = [(page, place, 10) for page in range(citing) for place in "abcd"]
+    links += [(page, "home", 10) for page in range(10)]
+    graph = LinkGraph([["title", "text"]] * 10 + [["menu", "logo"]], links)
+    assert len(approximate_typing(graph, perfect_typing(graph)).rules) == types
+
+
 def test_a_page_may_have_two_roles():
     player, actor = ["team", "goals"], ["film", "agent"]
     graph = LinkGraph([player] * 5 + [actor] * 5 + [player + actor], [])
