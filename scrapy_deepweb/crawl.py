@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from .fetching import Output
     from .spider import DeepWebSpider
 
+#: No more searches are sent while the rows of this many pages wait for their details.
+MAX_WAITING_PAGES = 4
+
 
 class Crawl:
     def __init__(self, spider: DeepWebSpider) -> None:
@@ -60,7 +63,7 @@ class Crawl:
         self._job: Job | None = None
         self._fetcher: Fetcher | None = None
         self._obstacle: str | None = None
-        self._rows = self._refused_rows = 0
+        self._rows = self._refused_rows = self._waiting_pages = 0
         self._crawler.signals.connect(self._close_with_verdict, signals.spider_idle)
         self._crawler.signals.connect(self._publish, signals.spider_closed)
 
@@ -126,9 +129,22 @@ class Crawl:
     async def _detailed(
         self, details: DetailFollower, rows: Iterable[dict[str, Any]]
     ) -> AsyncIterator[Any]:
-        async for row in details.join(rows, self._prepare_detail):
-            for item in self._items([row]):
-                yield item
+        self._note_waiting(1)
+        try:
+            form_page = getattr(self._spider, "form_page", None)
+            async for row in details.join(rows, self._prepare_detail, form_page):
+                for item in self._items([row]):
+                    yield item
+        finally:
+            self._note_waiting(-1)
+
+    def _note_waiting(self, change: int) -> None:
+        self._waiting_pages += change
+        if self._fetcher:
+            was_paused = self._fetcher.is_paused
+            self._fetcher.is_paused = self._waiting_pages >= MAX_WAITING_PAGES
+            if was_paused:
+                self._fetcher.send_due()
 
     def _prepare_detail(self, request: Request) -> Request:
         request = self._source.finish(request)
@@ -162,9 +178,10 @@ class Crawl:
         if self._refused_rows:
             refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."
             return replace(coverage, verdict=Verdict.INCOMPLETE, reasons=(refusal,))
-        lacks_details = self._details is not None and self._details.stopped > 0
+        obstacle = self._details.obstacle if self._details else None
+        lacks_details = self._details is not None and (self._details.was_stopped or obstacle)
         if lacks_details or not self._job.is_finished:
-            cause = self._fetcher.error or self._pacing.halted
+            cause = self._fetcher.error or self._pacing.halted or obstacle
             if lacks_details and not cause:
                 cause = "The crawl stopped before it had read every detail page."
             reasons = (cause,) if cause else coverage.reasons

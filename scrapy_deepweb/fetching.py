@@ -76,6 +76,8 @@ class Fetcher:
     ) -> None:
         #: The mistake in the user's hints or code that ended the crawl.
         self.error: str | None = None
+        #: Set while too many rows wait for their detail pages. Call `send_due` on clearing it.
+        self.is_paused = False
         self._crawler, self._source, self._job = crawler, source, job
         self._emit = emit
         self._pacing = Pacing.from_crawler(crawler)
@@ -90,7 +92,7 @@ class Fetcher:
         self._harmless: set[Hashable] = set()
 
     def send_due(self) -> None:
-        if self.error or self._pacing.halted:
+        if self.error or self._pacing.halted or self.is_paused:
             return
         if self._held:
             if not self._in_flight:

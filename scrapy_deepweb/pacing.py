@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import logging
-from email.utils import mktime_tz, parsedate_tz
-from time import monotonic, time
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from scrapy.exceptions import IgnoreRequest
-from scrapy.utils.asyncio import call_later
-from scrapy.utils.defer import maybe_deferred_to_future
-from twisted.internet.defer import Deferred
 
-from scrapy_depta.following import Stopped
+from scrapy_depta.detail_requests import Stopped
+from scrapy_depta.support.backoff import LONGEST_WAIT, nap, retry_after
 from scrapy_depta.support.settings import read_int
 from scrapy_depta.support.wiring import one_per_crawler
 
@@ -26,11 +23,8 @@ logger = logging.getLogger(__name__)
 #: Past the retry middleware (550), so that it sees every attempt.
 PRIORITY = 560
 MARK = "deepweb"
-#: Asked to wait more seconds than this, the crawl stops.
-LONGEST_WAIT = 900
 LONGEST_BACKOFF = 60
 _NOTABLE_WAIT = 10
-_NAP = 0.25
 
 
 class Halted(IgnoreRequest, Stopped):
@@ -60,9 +54,7 @@ class Pacing:
         while not self.halted and (left := self._until - monotonic()) > 0:
             if not self._crawler.crawling:
                 self.halted = "The crawl was stopped while it waited for the site."
-            nap: Deferred[None] = Deferred()
-            call_later(min(left, _NAP), nap.callback, None)
-            await maybe_deferred_to_future(nap)
+            await nap(left)
         if not self.halted and self._budget and self.requests >= self._budget:
             self.halted = f"The budget of {self._budget} requests is spent."
         if self.halted:
@@ -72,7 +64,7 @@ class Pacing:
     def process_response(self, request: Request, response: Response) -> Response:
         if MARK not in request.meta:
             return response
-        asked = _retry_after(response) if response.status in (429, 503) else None
+        asked = retry_after(response)
         if asked is not None:
             self._wait(asked)
         elif monotonic() >= self._until:
@@ -93,14 +85,3 @@ class Pacing:
             if self._crawler.stats:
                 self._crawler.stats.inc_value("deepweb/pauses")
         self._until = max(self._until, monotonic() + seconds)
-
-
-def _retry_after(response: Response) -> float | None:
-    text = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
-    if text.isdecimal():
-        return float(text)
-    try:
-        moment = parsedate_tz(text)
-        return max(0.0, mktime_tz(moment) - time()) if moment else None
-    except (ValueError, OverflowError):
-        return None

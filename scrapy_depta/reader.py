@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -13,6 +14,8 @@ from w3lib.url import file_uri_to_path
 from scrapy_depta.following import DetailFollower, wants_details
 from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
+from scrapy_depta.page.boxes import BOX
+from scrapy_depta.rendering import rendered
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
@@ -21,6 +24,7 @@ from scrapy_depta.support.scope import META_KEY, Scope
 from scrapy_depta.support.settings import SettingError, read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 from scrapy_depta.tables import LayoutMismatchError, Layouts, Typer
+from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.layouts import site_name
 from scrapy_depta.templates_file import TemplatesFile
 
@@ -39,7 +43,7 @@ logger = logging.getLogger(__name__)
 #: Signal sent for each page that could be parsed, with `response`, `name` and `reading`.
 page_read = object()
 #: What the request for a detail page takes from the request for its list.
-INHERITED_META = ("cookiejar", "proxy", "depta_render", "playwright", "playwright_context")
+INHERITED_META = ("cookiejar", "proxy", "playwright", "playwright_context")
 
 
 class Result(NamedTuple):
@@ -142,17 +146,16 @@ class ListingReader:
             report_error(
                 self._crawler, f"Cannot read {_name(first.url)}{more}: {first.reading.reason}"
             )
+        if self._details:
+            self._details.report_obstacle()
         if self._file:
             self._file.save()
 
     async def items(self, table: Table, response: Response, url: str) -> AsyncIterator[Any]:
         """Yield a table's rows as unclaimed items, in page order."""
-        rows = table.rows
-        if self._typers is not None:
-            rows = self._typers[_owner(table, url)].rows(table)
-        self._mention_undeclared(list(rows[0]) if rows else [])
-        refusals = []
-        async for row in self._completed([{**row, "_url": url} for row in rows], response):
+        rows, refusals = table.rows, []
+        async for row in self._completed(table, response, url):
+            self._mention_undeclared(row)
             try:
                 item = self._factory.build(row)
             except ItemError as error:
@@ -165,26 +168,37 @@ class ListingReader:
             report_error(self._crawler, f"{len(refusals)} of the rows of {url}: {refusals[0]}")
 
     async def _completed(
-        self, rows: list[dict[str, Any]], response: Response
+        self, table: Table, response: Response, url: str
     ) -> AsyncIterator[dict[str, Any]]:
+        """The rows with their source, their details and their types."""
+        typer = None if self._typers is None else self._typers[_owner(table, url)]
         if self._details is None:
-            for row in rows:
+            for row in typer.rows(table) if typer else table.rows:
+                yield {**row, "_url": url}
+            return
+        rows = ({**row, "_url": url} for row in table.rows)
+        joined = self._details.join(rows, partial(self._prepare, response), response)
+        if typer is None:
+            async for row in joined:
                 yield row
-        else:
-            async for row in self._details.join(rows, partial(self._prepare, response)):
+        else:  # a column is typed as a whole
+            for row in typer.rows(_widened(table, [row async for row in joined])):
                 yield row
 
     def _prepare(self, listing: Response, request: Request) -> Request:
         meta = listing.request.meta if listing.request else {}
         request.meta.update({key: meta[key] for key in INHERITED_META if key in meta})
+        if is_html(listing) and listing.selector.root.get(BOX):
+            request = rendered(request)
         if META_KEY in meta:
             return Scope(*meta[META_KEY]).hold(request)
         domains = getattr(self._crawler.spider, "allowed_domains", None)
         return Scope([listing.url], domains).hold(request)
 
-    def _mention_undeclared(self, columns: list[str]) -> None:
+    def _mention_undeclared(self, row: dict[str, Any]) -> None:
         if (fields := self._factory.fields) is None:
             return
+        columns = [column for column in row if not column.startswith("_")]
         undeclared = [column for column in columns if column not in fields]
         if not self._undeclared.issuperset(undeclared):
             self._undeclared.update(undeclared)
@@ -204,6 +218,18 @@ def _typers_for(settings: BaseSettings) -> defaultdict[str, Typer] | None:
     except ImportError as error:
         raise SettingError(str(error)) from None
     return defaultdict(Typer)
+
+
+def _widened(table: Table, rows: list[dict[str, Any]]) -> Table:
+    """The table with the columns of its joined rows. Only those of kind "text" are typed."""
+    own = {column.name: column for column in table.template.columns}
+    names = sorted(dict.fromkeys(n for row in rows for n in row), key=lambda n: n.startswith("_"))
+    columns = [own.get(n) or Column(n, "link" if n.startswith("_") else "text", ()) for n in names]
+    return replace(
+        table,
+        rows=[dict.fromkeys(names) | row for row in rows],
+        template=replace(table.template, columns=tuple(columns)),
+    )
 
 
 def _owner(table: Table, url: str) -> str:

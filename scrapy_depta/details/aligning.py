@@ -1,7 +1,8 @@
 """Comparing a site's detail pages, to keep what is about each record under steady names.
 
 - A text is constant if most pages of the sample have it. A constant heading or paragraph is the
-  site's. So is a constant field, unless it stands in a table or list with one that varies.
+  site's. So is a constant field in loose text or a sidebar, unless one beside it varies.
+- Until there are two pages to compare, what the list's page also has is taken as constant.
 - A sentence with a colon is a field only if other pages have its label.
 - A page that has none of the usual labels, and nothing of its row, is an error page.
 """
@@ -13,6 +14,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scrapy_depta.details.reading import DetailPage, Field
+from scrapy_depta.details.refusals import speaks_of
+from scrapy_depta.details.repeats import Repeats
 from scrapy_depta.page.kinds import fold, split_label
 from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.tables.names import unique_name
@@ -54,9 +57,23 @@ class Aligner:
         self._first_values: dict[str, int] = {}
         self._varying: set[str] = set()
         self._columns: dict[str, str] = {}
+        self._repeats = Repeats()
+        self._frame: set[str | tuple[str, str]] = set()
+
+    @property
+    def can_compare(self) -> bool:
+        return self._pages > 1
+
+    def study_frame(self, page: DetailPage, rows: Sequence[Row]) -> None:
+        """Note what a page of the site that is no record's says, apart from these rows."""
+        cells = {cell for row in rows for cell in row.values() if isinstance(cell, str)}
+        self._frame.update({*page.headings, *(one.text for one in page.paragraphs)} - cells)
+        self._frame.update((f.name, f.value) for f in page.fields if f.value not in cells)
 
     def study(self, page: DetailPage) -> None:
         self._pages += 1
+        if self.can_compare:
+            self._frame.clear()
         values = _by_name([*page.fields, *_sentences(page)])
         for name, value in values.items():
             if name in self._labels or len(self._labels) < MAX_LABELS:
@@ -72,8 +89,8 @@ class Aligner:
     def fields(self, page: DetailPage, row: Row) -> dict[str, Any] | None:
         """What the page says of the row, by label; None if it is no record's page."""
         sentences = [field for field in _sentences(page) if self._labels[field.name] > 1]
-        fields = [*page.fields, *sentences]
-        live = {field.group for field in fields if not self._is_fixed(field.name)}
+        fields = [f for f in (*page.fields, *sentences) if (f.name, f.value) not in self._frame]
+        live = {f.group for f in fields if f.is_stated or not self._is_fixed(f.name)}
         values = _by_name(
             [f for f in fields if f.group in live and (f.value or self._is_usual(f.name))]
         )
@@ -81,12 +98,18 @@ class Aligner:
         if heading := next((text for text in page.headings if not self._is_constant(text)), None):
             found[HEADING] = heading
         found |= {name: v if len(v) > 1 else next(iter(v), None) for name, v in values.items()}
-        if MAIN_TEXT not in found and (text := self._main_text(page, sentences)):
+        text, stated = self._main_text(page, sentences), found.get(MAIN_TEXT)
+        if text and (not stated or _is_part_of(stated, text)):
             found[MAIN_TEXT] = text
-        return found if found and not self._is_stray(found, row) else None
+        is_own = not all(map(self._is_fixed, found))
+        if found and (is_own or speaks_of(page, row)) and not self._is_stray(found, row):
+            return found
+        return None
 
     def columns(self, rows: Sequence[Row], found: Sequence[Row]) -> list[dict[str, Any]]:
         """Each row's fields under names that no row uses, with None for those that it lacks."""
+        repeats = self._repeats.removed([pair for pair in zip(rows, found, strict=True) if pair[1]])
+        found = [{label: one[label] for label in one if label not in repeats} for one in found]
         own = {column for row in rows for column in row}
         names = dict(self._columns)
         for label in dict.fromkeys([*names, *(label for fields in found for label in fields)]):
@@ -104,10 +127,11 @@ class Aligner:
         return name not in self._varying and self._is_usual(name)
 
     def _is_constant(self, text: str) -> bool:
-        return self._seen[hash(text)] >= max(2, MOST * self._sampled)
+        return text in self._frame or self._seen[hash(text)] >= max(2, MOST * self._sampled)
 
     def _is_stray(self, found: Row, row: Row) -> bool:
-        if any(map(self._is_usual, found)) or not any(map(self._is_usual, self._varying)):
+        usual = {name for name in self._varying if self._is_usual(name)}
+        if not usual or not usual.isdisjoint(found):
             return False
         heading = fold(found.get(HEADING) or "")
         cells = (fold(cell) for cell in row.values() if isinstance(cell, str))
@@ -127,12 +151,17 @@ class Aligner:
         return "\n".join(texts[best[0]]) if best else ""
 
 
+def _is_part_of(summary: object, text: str) -> bool:
+    """Markup often gives a description cut short."""
+    return isinstance(summary, str) and fold(summary) in fold(text)
+
+
 def _sentences(page: DetailPage) -> list[Field]:
     return [Field(p.label, split_label(p.text)[1], p.group) for p in page.paragraphs if p.label]
 
 
 def _by_name(fields: Sequence[Field]) -> dict[str, list[str]]:
     values: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for name, value, _ in fields:
-        values[name][value] = None
+    for field in fields:
+        values[field.name][field.value] = None
     return {name: list(filter(None, distinct)) for name, distinct in values.items()}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.boxes import BOX, HIDDEN
 from scrapy_depta.page.markup import UNSEEN, describe
 from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.words import mentions, word_set
@@ -66,7 +67,7 @@ def _is_beside(element: HtmlElement) -> bool:
     if element.tag == "label":
         return any(next(near.iter(*_CONTROLS), None) is not None for near in _with_next(element))
     role, names = role_of(element), names_of(element)
-    if role & Role.HIDDEN and not mentions(names, _PANELS):
+    if (role & Role.HIDDEN or _is_undrawn(element)) and not mentions(names, _PANELS):
         return True
     if element.tag in ("dt", "dd", "th", "td", "tr"):  # their classes name the field
         return False
@@ -77,6 +78,23 @@ def _is_beside(element: HtmlElement) -> bool:
     if role & Role.ASIDE:  # a sidebar may be the record's box of facts
         return not (mentions(names, _SIDEBARS) and next(element.iter("dt", "th"), None) is not None)
     return len(element) > 1 and mentions(names, _OF_OTHERS)
+
+
+def _is_undrawn(element: HtmlElement) -> bool:
+    """Whether it is the top of what a browser hid, unless a click would unfold it."""
+    parent = element.getparent()
+    if element.get(BOX) != HIDDEN or parent is None or parent.get(BOX) == HIDDEN:
+        return False
+    return parent.tag != "details" and element.tag not in ("meta", "link", "br")
+
+
+def is_aside(element: HtmlElement) -> bool:
+    """Whether it stands in a sidebar, or outside the part that the page marks as its main one."""
+    above = [element, *element.iterancestors()]
+    if any(role_of(one) & Role.ASIDE for one in above):
+        return True
+    main = next(above[-1].iter("main"), None)
+    return main is not None and main not in above
 
 
 def _with_next(element: HtmlElement) -> list[HtmlElement]:

@@ -1,15 +1,14 @@
 """What one detail page says, before it is compared with others.
 
 Labelled values are taken first, from definition lists, tables, label and value elements, and
-"Label: value" lines. Microdata adds the names that no label has. What is left is headings and
-paragraphs. A table of several records is about other things, and gives nothing.
+"Label: value" lines. Microdata and JSON-LD add the names that no label has. What is left is
+headings and paragraphs. A table of several records is about other things, and gives nothing.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -19,15 +18,18 @@ from scrapy_depta.details.content import (
     COLONS,
     Line,
     elements_of,
+    is_aside,
     lines_of,
     names_of,
     surroundings,
     text_of,
 )
+from scrapy_depta.details.marked import TITLES, json_ld, microdata
 from scrapy_depta.page import Document, Source, read_document
-from scrapy_depta.page.kinds import has_price, has_words, split_label
+from scrapy_depta.page.boxes import BOX
+from scrapy_depta.page.kinds import fold, has_price, has_words, split_label
 from scrapy_depta.page.markup import HEADINGS
-from scrapy_depta.page.words import mentions, word_set, words_of
+from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.tables.names import slug
 
 MAX_LABEL_LENGTH = 60
@@ -38,9 +40,6 @@ MAX_CELLS = 8  # a longer row is a record, not pairs
 _LABEL_CLASSES = word_set("label key term")
 _VALUE_CLASSES = word_set("value val")
 _TEXT_CLASSES = word_set("description desc synopsis abstract")
-_OTHER_THINGS = word_set("review comment itemListElement isRelatedTo isSimilarTo breadcrumb")
-_SAME_THING = word_set("offers mainEntity")
-_ADDRESS_ATTRIBUTES = {"img": "src", "link": "href"}
 
 Pairs = list[tuple[HtmlElement, list[HtmlElement]]]
 
@@ -49,6 +48,7 @@ class Field(NamedTuple):
     name: str
     value: str
     group: int  # shared by the fields of one table or list
+    is_stated: bool = False  # the markup gives it as a fact of the page's subject
 
 
 class Paragraph(NamedTuple):
@@ -72,7 +72,11 @@ class DetailPage:
 
 def read_page(source: Source, url: str | None = None) -> DetailPage:
     """Raises `PageError`."""
-    return _Reader(read_document(source, url)).read()
+    document = read_document(source, url)
+    if not isinstance(source, str | Document) and source.selector.root.get(BOX):
+        # The tree as it is seen has lost the scripts and the folded panels.
+        document = replace(document, root=source.selector.root)
+    return _Reader(document).read()
 
 
 class _Reader:
@@ -80,31 +84,44 @@ class _Reader:
         self._document = document
         self._done = surroundings(document.root)
         self._groups: defaultdict[object, int] = defaultdict(lambda: len(self._groups))
+        self._asides: dict[HtmlElement, bool] = {}
         self._fields: list[Field] = []
         self._paragraphs: list[Paragraph] = []
 
     def read(self) -> DetailPage:
         root = self._document.root
-        marked = list(self._microdata())
+        marked = list(microdata(self._document, self._done))
         headings = [e for e in elements_of(root, self._done) if e.tag in ("h1", "h2", "h3")]
         titles = [text_of(e, self._done) for e in sorted(headings, key=lambda e: str(e.tag))]
         for element in elements_of(root, self._done):
             self._read_pairs(element)
         self._read_lines(lines_of(root, self._done))
-        labelled = {field.name for field in self._fields}
-        fields = self._fields + [field for field in marked if field.name not in labelled]
-        return DetailPage(fields, list(filter(None, titles)), self._paragraphs)
+        titles = list(filter(None, titles))
+        self._add_marked(marked, titles)
+        self._add_marked(list(json_ld(self._document, titles)), titles)
+        return DetailPage(self._fields, titles, self._paragraphs)
 
-    def _add(self, label: str, value: str, group: object) -> None:
+    def _add_marked(self, values: list[tuple[str, str]], headings: list[str]) -> None:
+        taken = {field.name for field in self._fields if field.value}
+        titles = set(map(fold, headings))
+        for name, value in values:
+            if name and name not in taken and not (name in TITLES and fold(value) in titles):
+                self._fields.append(Field(name, value, self._groups["marked"], is_stated=True))
+
+    def _add(self, label: str, value: str, group: HtmlElement, *, is_listed: bool) -> None:
         if any(map(str.isalpha, name := slug(label))):
-            self._fields.append(Field(name, value, self._groups[group]))
+            if is_listed and group not in self._asides:
+                self._asides[group] = is_aside(group)
+            is_stated = is_listed and not self._asides[group]
+            self._fields.append(Field(name, value, self._groups[group], is_stated))
 
     def _children(self, element: HtmlElement) -> list[HtmlElement]:
         return [child for child in element if child not in self._done]
 
     def _read_pairs(self, element: HtmlElement) -> None:
         pairs: Pairs = []
-        group = element.getparent()
+        parent = element.getparent()
+        group = element if parent is None else parent
         if element.tag == "table":
             pairs, group = self._table_pairs(element), element
         elif element.tag == "dt":
@@ -121,7 +138,7 @@ class _Reader:
                 label.tag in ("dt", "th") or len(lines_of(label, self._done)) == 1
             ):
                 for cell in cells:
-                    self._add(text, self._value(cell), group)
+                    self._add(text, self._value(cell), group, is_listed=True)
                 self._done.update((label, *cells))
 
     def _value(self, cell: HtmlElement) -> str:
@@ -179,34 +196,17 @@ class _Reader:
                     value, taken = following[0].text, number + 1
                     if following[0].block is not line.block and len(group) == 2:
                         group = _group_of(group)
-                self._add(label, value, group)
+                self._add(label, value, group, is_listed=line.block.tag == "li")
             elif line.block.tag in HEADINGS or line.is_link:
                 continue
             elif label and len(value.split()) < SENTENCE_WORDS:
-                self._add(label, value.rstrip(" |·•;,"), group)
+                self._add(label, value.rstrip(" |·•;,"), group, is_listed=line.block.tag == "li")
             elif has_words(line.text):
                 holder = group if line.block.tag in ("p", "li") else line.block
                 near = islice((line.block, *line.block.iterancestors()), 3)
                 named = [e for e in near if mentions(names_of(e), _TEXT_CLASSES)]
                 place = self._groups[named[-1] if named else holder]
                 self._paragraphs.append(Paragraph(line.text, place, bool(named), slug(label)))
-
-    def _microdata(self) -> Iterator[Field]:
-        for element in elements_of(self._document.root, self._done):
-            if not element.get("itemprop", "").strip() or "itemscope" in element.attrib:
-                continue
-            owners = [e for e in element.iterancestors() if "itemscope" in e.attrib]
-            path = [p[0] for e in (*owners[::-1], element) if (p := e.get("itemprop", "").split())]
-            if _OTHER_THINGS.isdisjoint(path):
-                name = slug(" ".join(w for p in path if p not in _SAME_THING for w in words_of(p)))
-                if name:
-                    yield Field(name, self._marked_value(element), self._groups["microdata"])
-
-    def _marked_value(self, element: HtmlElement) -> str:
-        attribute = _ADDRESS_ATTRIBUTES.get(str(element.tag))
-        if address := attribute and element.get(attribute):
-            return self._document.absolute(address) or ""
-        return text_of(element, self._done) or element.get("content") or element.get("datetime", "")
 
 
 def _are_label_and_value(first: HtmlElement, second: HtmlElement) -> bool:

@@ -1,7 +1,7 @@
 """The way of our items through a crawler.
 
-Scrapy has no hook for three things that we need, so `Emitter` wraps two methods of the running
-crawler's scraper. That leaves ITEM_PROCESSOR to the user, and needs no add-on.
+Scrapy has no hook for four things that we need, so `Emitter` wraps public methods of the running
+crawler's scraper and engine. That leaves ITEM_PROCESSOR to the user, and needs no add-on.
 
 1. Telling our items from the user's. Until it enters the pipelines, an item is claimed by its
    `_id`, or else by identity. From there a context variable follows it to the feeds, so a pipeline
@@ -11,6 +11,7 @@ crawler's scraper. That leaves ITEM_PROCESSOR to the user, and needs no add-on.
 3. A last flush. `spider_idle` never fires on CLOSESPIDER_* or Ctrl-C, and `spider_closed` comes
    too late. Flushes run after the last callback, with pipelines and feeds still open, however the
    crawl ends (short of a kill or a second Ctrl-C).
+4. Knowing that the spider has begun to close, while callbacks and pipelines still run.
 """
 
 from __future__ import annotations
@@ -54,6 +55,7 @@ class OurItem:
 
 class Emitter:
     def __init__(self, crawler: Crawler) -> None:
+        self.is_closing = False
         self._crawler = crawler
         self._claimed: OrderedDict[int | str, object] = OrderedDict()
         self._flushes: list[Callable[[], Awaitable[None]]] = []
@@ -93,7 +95,9 @@ class Emitter:
         return self._crawler.engine.scraper
 
     def _attach(self) -> None:
-        scraper = self._scraper
+        engine, scraper = self._crawler.engine, self._scraper
+        assert engine
+        vars(engine)["close_spider_async"] = partial(self._begin_closing, engine.close_spider_async)
         vars(scraper).update(
             start_itemproc_async=partial(self._process, scraper.start_itemproc_async),
             close_spider_async=partial(self._close, scraper.close_spider_async),
@@ -119,6 +123,10 @@ class Emitter:
             if self._drained and not self._in_pipelines:
                 drained, self._drained = self._drained, None
                 drained.callback(None)
+
+    async def _begin_closing(self, close: Callable[..., Awaitable[None]], **arguments: Any) -> None:
+        self.is_closing = True
+        await close(**arguments)
 
     async def _close(self, close: Callable[[], Awaitable[None]]) -> None:
         await self._drain()
