@@ -19,7 +19,7 @@ from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import gatherResults
 
 from scrapy_depta.detail_requests import STOPPED, DetailRequests
-from scrapy_depta.details import Aligner, DetailPage, link_column, read_page
+from scrapy_depta.details import Aligner, DetailPage, link_column, read_page, stand_ins
 from scrapy_depta.page import PageError
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.responses import is_html
@@ -93,8 +93,10 @@ class DetailFollower:
             fetches = [self._requests.page(link, row, prepare) for link, row in wanted.items()]
             pages = await maybe_deferred_to_future(gatherResults(map(deferred_from_coro, fetches)))
             by_link = dict(zip(wanted, pages, strict=True))
+            read = {link: page for link, page in by_link.items() if isinstance(page, DetailPage)}
+            by_link.update(dict.fromkeys(stand_ins(read, wanted), UNLIKE))
             aligner = self._aligners[urlsplit(batch[0]["_url"]).netloc]
-            for page in pages:
+            for page in by_link.values():
                 if isinstance(page, DetailPage):
                     aligner.study(page)
             if not aligner.can_compare and origin is not None and is_html(origin):

@@ -144,8 +144,11 @@ class Aligner:
         texts: defaultdict[int, list[str]] = defaultdict(list)
         weights: Counter[int] = Counter()
         for text, group, is_named, label in page.paragraphs:
-            if label not in labels and not self._is_constant(text):
+            if label in labels:
+                continue
+            if is_named or not self._is_constant(text):  # a description may have stock lines
                 texts[group].append(text)
+            if not self._is_constant(text):
                 weights[group] += len(text) * (NAMED_TEXT_WEIGHT if is_named else 1)
         best = [group for group, weight in weights.most_common(1) if weight >= MIN_TEXT_LENGTH]
         return "\n".join(texts[best[0]]) if best else ""

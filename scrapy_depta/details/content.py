@@ -36,9 +36,14 @@ def names_of(element: HtmlElement) -> list[str]:
     return [str(element.tag), *(element.get(name, "") for name in ("class", "id", "role"))]
 
 
+def holders_of(root: HtmlElement) -> set[HtmlElement]:
+    """The elements that hold the page's title or its main part, whatever their classes say."""
+    return {above for core in root.iter("h1", "main") for above in (core, *core.iterancestors())}
+
+
 def surroundings(root: HtmlElement) -> set[HtmlElement]:
     """The tops of what is not content: menus, footers, related items, controls, hidden text."""
-    holders = {above for core in root.iter("h1", "main") for above in (core, *core.iterancestors())}
+    holders = holders_of(root)
     found, waiting = set(), [(root, False)]
     while waiting:
         parent, in_frame = waiting.pop()

@@ -14,7 +14,7 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.details.content import elements_of, text_of
+from scrapy_depta.details.content import elements_of, lines_of, text_of
 from scrapy_depta.page import Document, read_document
 from scrapy_depta.page.kinds import fold
 from scrapy_depta.page.words import word_set, words_of
@@ -28,7 +28,7 @@ _OTHER_THINGS = word_set(
     "review reviews comment itemListElement isRelatedTo isSimilarTo isAccessoryOrSparePartFor "
     "hasVariant breadcrumb potentialAction isPartOf mainEntityOfPage logo"
 )
-_WRAPPERS = word_set("offers mainEntity priceSpecification address value")
+_WRAPPERS = word_set("offers mainEntity aggregateRating priceSpecification address value")
 _SHORT_NAMES = {"price_currency": "currency"}  # the long one is what typing calls a price's
 _OF_THE_SITE = re.compile(
     r"WebSite|\w*Page|\w*List|SiteNavigationElement|WP\w+|ImageObject|\w*Organization|\w*Store"
@@ -148,7 +148,8 @@ def _plain(value: str) -> str:
         value = unescape(value)
     if _TAG.search(value):
         root = read_document(f"<div>{value}</div>").root
-        return text_of(root, set(root.iter("script", "style")) | set(root.xpath("//comment()")))
+        unseen = set(root.xpath("//script | //style | //comment()"))
+        return "\n".join(line.text for line in lines_of(root, unseen))
     return " ".join(value.split())
 
 

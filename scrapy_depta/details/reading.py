@@ -8,6 +8,7 @@ headings and paragraphs. A table of several records is about other things, and g
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from scrapy_depta.details.content import (
     text_of,
 )
 from scrapy_depta.details.marked import TITLES, json_ld, microdata
+from scrapy_depta.details.neighbours import neighbours
 from scrapy_depta.page import Document, Source, read_document
 from scrapy_depta.page.boxes import BOX
 from scrapy_depta.page.kinds import fold, has_price, has_words, split_label
@@ -82,7 +84,7 @@ def read_page(source: Source, url: str | None = None) -> DetailPage:
 class _Reader:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._done = surroundings(document.root)
+        self._done = surroundings(document.root) | neighbours(document)
         self._groups: defaultdict[object, int] = defaultdict(lambda: len(self._groups))
         self._asides: dict[HtmlElement, bool] = {}
         self._fields: list[Field] = []
@@ -126,7 +128,8 @@ class _Reader:
             pairs, group = self._table_pairs(element), element
         elif element.tag == "dt":
             values = takewhile(lambda e: e.tag != "dt", element.itersiblings("dt", "dd"))
-            pairs = [(element, [value for value in values if value not in self._done])]
+            cells = [cell for value in values for cell in _unnested(value)]
+            pairs = [(element, [cell for cell in cells if cell not in self._done])]
             group = next(element.iterancestors("dl"), group)
         elif len(parts := self._children(element)) == 2 and _are_label_and_value(*parts):
             pairs = [(parts[0], parts[1:])]
@@ -137,9 +140,9 @@ class _Reader:
             elif len(text) <= MAX_LABEL_LENGTH and (
                 label.tag in ("dt", "th") or len(lines_of(label, self._done)) == 1
             ):
+                self._done.update((label, *cells))
                 for cell in cells:
                     self._add(text, self._value(cell), group, is_listed=True)
-                self._done.update((label, *cells))
 
     def _value(self, cell: HtmlElement) -> str:
         """Its text, or else what an icon stands for."""
@@ -207,6 +210,13 @@ class _Reader:
                 named = [e for e in near if mentions(names_of(e), _TEXT_CLASSES)]
                 place = self._groups[named[-1] if named else holder]
                 self._paragraphs.append(Paragraph(line.text, place, bool(named), slug(label)))
+
+
+def _unnested(value: HtmlElement | None) -> Iterator[HtmlElement]:
+    """lxml puts a `dd` inside the one before it, if that has no end tag."""
+    while value is not None:
+        yield value
+        value = value.find("dd")
 
 
 def _are_label_and_value(first: HtmlElement, second: HtmlElement) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,6 +36,13 @@ def is_challenge(page: DetailPage) -> bool:
     """Whether it reads like a test for robots. So may a record's page, if that is its subject."""
     text = " ".join(_texts(page))
     return len(text) <= MAX_CHALLENGE_LENGTH and _CHALLENGE.search(text) is not None
+
+
+def stand_ins(pages: Mapping[str, DetailPage], rows: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The links that led to one and the same page with no fields, and nothing of their rows."""
+    bare = {link: tuple(_texts(page)) for link, page in pages.items() if not page.fields}
+    counts = Counter(bare.values())
+    return [k for k in bare if counts[bare[k]] > 1 and not speaks_of(pages[k], rows[k])]
 
 
 def _texts(page: DetailPage) -> list[str]:

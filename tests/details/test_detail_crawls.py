@@ -6,6 +6,7 @@ import time
 import pytest
 
 from harness import Reply, redirect, wait_until
+from listings.test_rendering import needs_chromium
 
 POTS = 60
 OUTPUT = ("-O", "items.jsonl")
@@ -124,3 +125,91 @@ def test_a_resumed_form_crawl_gives_each_record_once_with_its_details(scrapy, se
     assert sorted(map(number, run.items)) == list(range(POTS))
     assert all(map(is_joined, run.items))
     assert sum(target.startswith("/pot/") for target in site.targets) == POTS
+
+
+def pots_asked(site):
+    return sum(target.startswith("/pot/") for target in site.targets)
+
+
+def answering(reply, numbers=range(POTS)):
+    return {f"/pot/{n}": reply for n in numbers}
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Reply("No", 403),
+        Reply("Later", 429, {"Retry-After": "3600"}),
+        lambda visit: f"<h1>Are you a robot?</h1><p>Incident: {hash(visit.path)}</p>",
+        "<h1>Bitte anmelden</h1>",
+    ],
+)
+def test_a_site_that_refuses_is_left_alone(scrapy, serve, refusal):
+    site = serve(shop() | answering(refusal, range(5, POTS)))
+    run = scrapy.run("records", site.url(), "--details", *OUTPUT)
+    assert run.status == 1 and "The site refused detail pages" in run.stderr
+    assert [item["_detail_error"] is None for item in run.items] == [n < 5 for n in range(POTS)]
+    assert pots_asked(site) < 40
+
+
+def test_a_few_private_records_are_no_block(scrapy, serve):
+    site = serve(shop() | answering(Reply("No", 403), range(10, 20)))
+    run = scrapy.run("records", site.url(), "--details", *OUTPUT)
+    assert run.status == 0 and sum(map(is_joined, run.items)) == POTS - 10
+
+
+def test_a_login_among_pages_with_no_labels_is_marked(scrapy, serve):
+    pots = {f"/pot/{n}": f"<h1>Teapot number {n}, boxed</h1>" for n in range(6)}
+    site = serve(pots | answering("<h1>Log in</h1>", (1, 3)) | {"/": listing(range(6))})
+    run = scrapy.run("records", site.url(), "--details", *OUTPUT)
+    assert [number(item) for item in run.items if item["_detail_error"]] == [1, 3]
+
+
+def test_a_rate_limit_is_waited_out(scrapy, serve):
+    pages, began = shop(), []
+
+    def limited(visit):
+        began.append(time.monotonic())
+        return Reply("Later", 429) if began[-1] - began[0] < 0.8 else pages["/pot/9"](visit)
+
+    run = scrapy.run("records", serve(pages | {"/pot/9": limited}).url(), "--details", *OUTPUT)
+    assert run.status == 0 and sum(map(is_joined, run.items)) == POTS
+
+
+def test_a_blocked_form_crawl_is_unknown_and_resumes(scrapy, serve):
+    pages, block = shop(), ["<p>Please solve the captcha.</p>"]
+    site = serve(pages | answering(lambda visit: block[0] if block else pages[visit.path](visit)))
+    command = ("deepweb", site.url("/search"), "--details", "--state", "pots.db", *OUTPUT)
+    blocked = scrapy.run(*command)
+    assert blocked.status == 3 and len(blocked.items) == POTS and pots_asked(site) < 40
+    block.clear()
+    run = scrapy.run(*command)
+    assert run.status == 0 and sum(map(is_joined, run.items)) == POTS
+
+
+def test_typed_details(scrapy, serve):
+    def pot(visit):
+        return f"<dl><dt>Postage<dd>$1{visit.path[-1]}.25<dt>Fired<dd>3 May 2020</dl>"
+
+    site = serve(answering(pot) | {"/": listing(range(6))})
+    item = scrapy.run("records", site.url(), "--details", "--typed", *OUTPUT).items[2]
+    assert (item["price"], item["postage"], item["postage_currency"]) == (2.5, 12.25, "$")
+    assert item["fired"] == "2020-05-03"
+
+
+@needs_chromium
+def test_rendered_details(scrapy, serve):
+    def pot(visit):
+        n = visit.path[-1]
+        return (
+            "<style>.x, .tab-pane {display: none}</style><dl id=facts></dl>"
+            f"<p class=x>Cost: {n}</p>"
+            f"<div class=tab-pane><p>Glaze: no. {n}</p></div>"
+            f'<script type="application/ld+json">{{"@type": "Product", "sku": "P{n}"}}</script>'
+            f"<script>facts.innerHTML = '<dt>Weight<dd>{n} g'</script>"
+        )
+
+    site = serve(answering(pot) | {"/": listing(range(4))})
+    run = scrapy.run("records", site.url(), "--details", "--render", *OUTPUT)
+    found = [(i["weight"], i["glaze"], i["sku"], i.get("cost")) for i in run.items]
+    assert found == [(f"{n} g", f"no. {n}", f"P{n}", None) for n in range(4)]

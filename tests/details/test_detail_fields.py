@@ -1,5 +1,7 @@
 """Which fields a site's detail pages give."""
 
+import json
+
 import pytest
 
 from scrapy_depta.details import Aligner, link_column, read_page
@@ -12,7 +14,10 @@ FRAME = """<html><body><header><h1>Pot shop</h1><p>Basket: {n} items</p></header
 
 
 def fields(*bodies, row=None):
-    pages = [read_page(FRAME.format(n=n, body=body)) for n, body in enumerate(bodies)]
+    pages = [
+        read_page(FRAME.format(n=n, body=body), f"http://a/pot/{n}")
+        for n, body in enumerate(bodies)
+    ]
     aligner = Aligner()
     for page in pages:
         aligner.study(page)
@@ -101,3 +106,87 @@ def test_the_link_of_rows_that_a_spider_parsed():
         {"image": f"http://a/{n}.jpg", "shop": "http://a/", "url": f"http://a/{n}"} for n in "12"
     ]
     assert link_column(rows) == "url"
+
+
+def script(data):
+    return f"<script type='application/ld+json'>{json.dumps(data)}</script>"
+
+
+def test_json_ld_gives_the_thing_that_the_heading_names():
+    pot = {
+        "@type": "Product",
+        "name": "Betty",
+        "description": "&lt;p&gt;Round&lt;/p&gt;&lt;p&gt;Brown&lt;/p&gt;",
+        "size": "large",
+        "brand": {"@id": "#ann"},
+        "offers": {"price": 12.5, "availability": "https://schema.org/InStock", "url": "/buy"},
+        "additionalProperty": [{"name": "Spout length", "value": "9 cm"}],
+        "review": [{"author": "Bo"}],
+    }
+    others = [
+        {"@type": "Product", "name": "Mug", "sku": "7"},
+        {"@type": "Organization", "@id": "#ann", "name": "Ann"},
+    ]
+    body = f"<h2>Betty</h2><p>Size: 2 l</p>{script({'@graph': [*others, pot]})}"
+    assert fields(body, "")[0] == {
+        "heading": "Betty",
+        "size": "2 l",
+        "description": "Round\nBrown",
+        "brand": "Ann",
+        "price": "12.5",
+        "availability": "InStock",
+        "spout_length": "9 cm",
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "{", "[" * 100_000, "[1, null]", '{"@type": {"a": 1}}', '{"@type": "WebSite"}'],
+    ids=range(6),
+)
+def test_useless_json_ld_is_passed_over(text):
+    body = f"<script type='application/ld+json'>{text}</script><p>Size: "
+    assert fields(body + "1", body + "2") == [{"size": "1"}, {"size": "2"}]
+
+
+def test_a_constant_table_is_kept_unless_it_is_in_a_sidebar():
+    rest = "<table><tr><th>Clay<td>red</table><aside><dl><dt>Monday<dd>closed</dl></aside>"
+    found = fields(*(f"<p>Size: {n}</p>{rest}" for n in "12"))
+    assert found == [{"size": n, "clay": "red"} for n in "12"]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        "<ul><li><a href='/pot/8'>Mug</a><br>Size: 8</li><li><a href='/pot/9'>Jug</a><br>Size: 9",
+        "<h3>You may also like</h3><div><p>Size: 8</p><a href='/mug'>Mug</a></div>",
+    ],
+)
+def test_related_items_need_no_class(others):
+    assert fields(*(f"<p>Size: {n}</p>{others}" for n in "12")) == [{"size": "1"}, {"size": "2"}]
+
+
+def test_values_with_no_end_tags_stay_apart():
+    assert fields("<dl><dt>Glaze<dd>red<dd>blue</dl>", "")[0] == {"glaze": ["red", "blue"]}
+
+
+def test_a_repeat_is_left_out_until_it_differs():
+    aligner = Aligner()
+    rows = [{"title": "Betty", "city": "Ely"}]
+    assert aligner.columns(rows, [{"heading": "Betty", "city": "Ely"}]) == [{}]
+    rows = [{"title": "Brown B…", "city": "York"}, {"title": "Jug", "city": "Hull"}]
+    found = [{"heading": "Brown Betty", "city": "York"}, {"heading": "Jug"}]
+    assert aligner.columns(rows, found) == [{"heading": "Brown Betty"}, {"heading": "Jug"}]
+
+
+def test_values_that_agree_by_chance_are_no_repeat():
+    found = [{"baths": "1"}, {"baths": "2"}]
+    assert Aligner().columns([{"beds": "1"}, {"beds": "2"}], found) == found
+
+
+def test_a_lone_page_is_compared_with_its_list():
+    aligner, row = Aligner(), {"title": "Betty"}
+    page = read_page(FRAME.format(n=1, body="<h2>Betty</h2><p>Size: 2 l</p>"))
+    aligner.study(page)
+    aligner.study_frame(read_page(FRAME.format(n=1, body="<h2>Betty</h2>")), [row])
+    assert aligner.fields(page, row) == {"heading": "Betty", "size": "2 l"}
