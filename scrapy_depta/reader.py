@@ -15,7 +15,6 @@ from scrapy_depta.following import DetailFollower, wants_details
 from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
 from scrapy_depta.page.boxes import BOX
-from scrapy_depta.rendering import rendered
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
@@ -189,7 +188,7 @@ class ListingReader:
         meta = listing.request.meta if listing.request else {}
         request.meta.update({key: meta[key] for key in INHERITED_META if key in meta})
         if is_html(listing) and listing.selector.root.get(BOX):
-            request = rendered(request)
+            request.meta["depta_render"] = True
         if META_KEY in meta:
             return Scope(*meta[META_KEY]).hold(request)
         domains = getattr(self._crawler.spider, "allowed_domains", None)
