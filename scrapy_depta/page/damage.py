@@ -17,17 +17,17 @@ from scrapy_depta.page.markup import INLINE
 _MISMATCH = re.compile(r"Opening and ending tag mismatch: (\S+) and (\S+)")
 _WEAK_ENDS = INLINE | {"form", "p"}
 
-#: Elements that are checked one by one, since most pages have few or none.
-HOLDERS = ("table", "dl", "article")
+_HOLDERS = ("table", "dl", "article")
+_ROWS = ("li", "p")
+#: The elements that `may_lack_end_tags` looks at.
+SUSPECTS = _HOLDERS + _ROWS
 
 
 def _test(path: str) -> XPath:
     return XPath(f"boolean({path})", regexp=False)
 
 
-_NESTED_ITEMS = _test(
-    "descendant::li[not(parent::ul)][ancestor::*[self::li or self::ul or self::ol][1][self::li]]"
-)
+_IS_IN_ITEM = _test("ancestor-or-self::*[self::li or self::ul or self::ol][1][self::li]")
 _TABLE_NESTS_ROWS = _test(
     "(tr[last()] | */tr[last()])/td/*/td"
     " or (count(descendant::tr) > count(tr) + count(*/tr)"
@@ -46,7 +46,6 @@ _DIV_IN_ITS_LIKE = _test(
     "[preceding-sibling::node()[normalize-space()]]"
 )
 _STRAY_DIVS = 2  # many pages leave a wrapper or two open
-_NESTED_PARAGRAPHS = _test("descendant::p/span/p")
 _AFTER_THE_END = _test(
     "(body/following-sibling::node() | following-sibling::*/descendant::node())"
     "[self::text()[normalize-space()] or descendant-or-self::img]"
@@ -66,17 +65,33 @@ def goes_on_after_its_end(root: HtmlElement) -> bool:
     return not ends_with_body and bool(_AFTER_THE_END(root))
 
 
-def may_lack_end_tags(root: HtmlElement, html: str, holders: Iterable[HtmlElement]) -> bool:
-    """`holders` are the page's elements with a tag in `HOLDERS`."""
+def may_lack_end_tags(root: HtmlElement, html: str, suspects: Iterable[HtmlElement]) -> bool:
+    """`suspects` include the page's elements with a tag in `SUSPECTS`."""
     lacking = _divs_left_open(root, html)
     return bool(
         (len(_errors(root)) and (is_cut_off(root) or _has_mismatches(root, lacking > 0)))
         or lacking > _STRAY_DIVS
         or (lacking > 0 and _DIV_IN_ITS_LIKE(root))
-        or _NESTED_ITEMS(root)
-        or any(map(_nests_rows, holders))
-        or _NESTED_PARAGRAPHS(root)
+        or _has_nested_rows(suspects)
     )
+
+
+def _has_nested_rows(suspects: Iterable[HtmlElement]) -> bool:
+    lists = set()
+    for element in suspects:
+        tag = element.tag
+        if tag in _ROWS:
+            lists.add((element.getparent(), tag))
+        elif tag in _HOLDERS and _nests_rows(element):
+            return True
+    return any(parent is not None and _lies_in_row(parent, tag) for parent, tag in lists)
+
+
+def _lies_in_row(parent: HtmlElement, row_tag: object) -> bool:
+    """Whether the parent of list items, or of paragraphs, is a part of another one."""
+    if row_tag == "li":
+        return parent.tag != "ul" and bool(_IS_IN_ITEM(parent))
+    return parent.tag == "span" and (outer := parent.getparent()) is not None and outer.tag == "p"
 
 
 def _nests_rows(holder: HtmlElement) -> bool:

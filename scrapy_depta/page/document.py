@@ -14,11 +14,12 @@ from parsel import Selector
 
 from scrapy_depta.page.boxes import BOX
 from scrapy_depta.page.damage import (
-    HOLDERS,
+    SUSPECTS,
     goes_on_after_its_end,
     is_cut_off,
     may_lack_end_tags,
 )
+from scrapy_depta.page.proxies import quicken
 from scrapy_depta.page.repair import repaired, without_page_ends
 from scrapy_depta.page.visual import as_seen
 
@@ -110,29 +111,31 @@ def read_document(source: Source, url: str | None = None) -> Document:
         raise PageError(f"expected an HTML response or string, got {type(source).__name__}")
     if not isinstance(selector.root, HtmlElement):
         raise PageError(f"the page is {selector.type}, not HTML")
+    quicken(selector.root)
     # One search serves the base address and the checks for damage.
-    landmarks = list(selector.root.iter("base", *HOLDERS))
+    landmarks = list(selector.root.iter("base", *SUSPECTS))
     root = _REBUILT.get(selector)
     if root is None:
-        root = _rebuilt(selector.root, html or "", [e for e in landmarks if e.tag != "base"])
+        root = _rebuilt(selector.root, html or "", landmarks)
         if root is not selector.root:
             _REBUILT[selector] = root
     declared = next((href for e in landmarks if e.tag == "base" and (href := e.get("href"))), "")
     return Document(root, url, Document(root, url, url).absolute(declared) or url)
 
 
-def _rebuilt(root: HtmlElement, html: str, holders: list[HtmlElement]) -> HtmlElement:
+def _rebuilt(root: HtmlElement, html: str, suspects: list[HtmlElement]) -> HtmlElement:
     if root.get(BOX):
         _check_depth(root)
         return as_seen(root)
     if goes_on_after_its_end(root):
         mended = repaired(without_page_ends(html))
-    elif may_lack_end_tags(root, html, holders):
+    elif may_lack_end_tags(root, html, suspects):
         mended = repaired(html)
     else:
         return root
     if mended != html:
         root = Selector(text=mended, type="html").root
+        quicken(root)
     _check_depth(root)
     return root
 

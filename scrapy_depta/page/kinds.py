@@ -84,7 +84,7 @@ def is_one_date(text: str) -> bool:
 
 def has_price(text: str) -> bool:
     """A quick test, for long texts."""
-    return _PRICE_SIGN.search(text) is not None
+    return ("$" in text or not text.isascii()) and _PRICE_SIGN.search(text) is not None
 
 
 def has_words(text: str) -> bool:

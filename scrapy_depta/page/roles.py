@@ -87,21 +87,19 @@ def role_of(element: HtmlElement) -> int:
     if tag in ("html", "body"):
         return 0
     role = int(_BY_TAG.get(tag, 0))
-    for name, value in element.items():
+    for name in element.keys():  # noqa: SIM118
         if name in ("class", "id", "role"):
-            role |= _role_of_names(value)
+            role |= _role_of_names(element.get(name, ""))
     return role | int(Role.HIDDEN) if is_hidden(element) else role
 
 
 def is_hidden(element: HtmlElement) -> bool:
-    for name, value in element.items():
-        if (
-            name == "hidden"
-            or (name == "style" and _HIDING_STYLE.search(value))
-            or (name == "class" and _hides(value))
-        ):
-            return True
-    return False
+    names = element.keys()
+    return (
+        "hidden" in names
+        or ("class" in names and _hides(element.get("class", "")))
+        or ("style" in names and _HIDING_STYLE.search(element.get("style", "")) is not None)
+    )
 
 
 @lru_cache(maxsize=8192)

@@ -188,7 +188,7 @@ class Tree:
             node.media_start = media_start = len(media)
             if markup.is_block:
                 gap = "\n"
-            elif own_tag == "img" or (own_tag == "a" and element.get("href")):
+            elif own_tag == "img" or (own_tag == "a" and element.get(b"href")):
                 media.append(node)
             shape = 0
             text = ""
@@ -214,7 +214,7 @@ class Tree:
                             gap = "\n"
                             after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))
                     elif not (without and inner in without):
-                        classes = inner.get("class")
+                        classes = inner.get(b"class")  # as bytes, it needs no encoding
                         its = known.get((own_tag, tag, classes)) or describe(own_tag, tag, classes)
                         if (
                             not menus
@@ -261,7 +261,7 @@ class Tree:
 
 
 def _is_menu(element: HtmlElement, markup: Markup) -> bool:
-    named = markup.may_be_menu or is_menu_name(element.get("id") or "")
+    named = markup.may_be_menu or is_menu_name(element.get(b"id") or "")
     return named and bool(len(element) and _IS_MENU(element))
 
 

@@ -69,7 +69,7 @@ class _Aligner:
         self._numbers = numbers
 
     def run(self, records: Sequence[Node]) -> Alignment:
-        self._fill(self._alignment.root, Instances(range(len(records)), records), True)
+        self._fill(self._alignment.root, Instances(list(range(len(records))), records), True)
         return self._alignment
 
     def _fill(self, slot: Slot, instances: Instances, is_record: bool) -> None:

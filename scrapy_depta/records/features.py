@@ -65,6 +65,7 @@ class Sample:
 
     proposal: Proposal
     records: list[Sequence[Node]]
+    shapes: list[int]
     total: int
     core: int
     chars: int
@@ -95,11 +96,13 @@ def take_sample(proposal: Proposal, survey: Survey) -> Sample:
     sizes = sorted([sum([offsets[n.end] - offsets[n.start] for n in nodes]) for nodes in records])
     chars = min(proposal.chars, 2 * total * sizes[(len(sizes) - 1) // 2]) + 1
     first, last = places[0], places[-1]
+    shapes = [shape_of(nodes) for nodes in records]
     return Sample(
         proposal,
         records,
+        shapes,
         max(total, 1),
-        core_of([shape_of(nodes) for nodes in records]),
+        core_of(shapes),
         chars,
         log((sizes[-1 - len(sizes) // 4] + 20) / (sizes[len(sizes) // 4] + 20)),
         first[0][first[1]].start,
@@ -125,11 +128,12 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         only_links += bool(links) and 0.75 * len(text) <= sum(links) < 30 * len(links)
         pictured += len(held) > len(links)
         priced += has_price(text)
-    shapes = [shape_of(nodes) for nodes in records]
+    shapes = sample.shapes
     kinds = sample.core.bit_count()
     first = records[-1][0]
     roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & _OWN_ROLES)
     beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
+    others = [other for other in rivals if other.start <= sample.end and sample.start <= other.end]
     return Features(
         share=log(sample.chars / (offsets[-1] + 1)),
         prose_beside=beside / (beside + sample.chars),
@@ -153,8 +157,8 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         priced=priced / count,
         opens_with_title=_is_title(first),
         starts_midway=_starts_midway(sample),
-        holds_list=max([_wraps(sample, other) for other in rivals]),
-        part_of_record=max([_leaves_out(sample, other) for other in rivals]),
+        holds_list=max([0.0, *[_wraps(sample, other) for other in others]]),
+        part_of_record=max([0.0, *[_leaves_out(sample, other) for other in others]]),
         furniture=bool(roles & Role.FURNITURE.value),
         frame=bool(roles & Role.FRAME.value),
         aside=bool(roles & Role.ASIDE.value),

@@ -47,8 +47,9 @@ def place_cells(rows: Sequence[Node]) -> dict[Node, list[Node]]:
             while column in taken:
                 column += 1
             cell.column = column
-            column += colspan(cell.element)
-            if (height := span(cell.element, "rowspan")) > 1:
+            names = cell.element.keys()
+            column += colspan(cell.element) if "colspan" in names else 1
+            if "rowspan" in names and (height := span(cell.element, "rowspan")) > 1:
                 open_cells.append((cell, height - 1))
         previous = row
     return reaching

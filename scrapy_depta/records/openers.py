@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from scrapy_depta.page.gaps import SPACED
 from scrapy_depta.page.markup import CELLS, INLINE, TEXT, Markup
 from scrapy_depta.page.tree import BLANK_LINE, LINE_BREAK, RULE, Node
 from scrapy_depta.records.cuts import Opener, lead_of
-
-# A number of several digits belongs to one page; one digit is mostly a grid width.
-_NUMBER = re.compile(r"\d+")
 
 
 def openers_of(children: Sequence[Node]) -> Iterator[tuple[Opener, list[int]]]:
@@ -68,7 +65,7 @@ def _by_class(variants: dict[Markup, list[int]]) -> Iterator[tuple[str, list[int
             having.setdefault(name, []).extend(indexes)
 
     def merit(name: str) -> tuple[int, int]:
-        return len(having[name]), -sum(map(len, _NUMBER.findall(name)))
+        return len(having[name]), -_digits_in(name)
 
     leading = [
         markup.classes[0] if len(markup.classes) == 1 else max(markup.classes, key=merit)
@@ -77,6 +74,12 @@ def _by_class(variants: dict[Markup, list[int]]) -> Iterator[tuple[str, list[int
     ]
     for name in dict.fromkeys(leading):
         yield name, sorted(set(having[name]))
+
+
+@lru_cache(maxsize=8192)
+def _digits_in(name: str) -> int:
+    """A number of several digits belongs to one page; one digit is mostly a grid width."""
+    return sum(map(str.isdecimal, name))
 
 
 def _after_breaks(children: Sequence[Node]) -> Iterator[tuple[Opener, list[int]]]:

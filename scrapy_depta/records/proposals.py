@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 from scrapy_depta.page.markup import CELLS, TEXT
 from scrapy_depta.page.roles import SIDELINES
@@ -25,6 +26,8 @@ _NO_OPENERS = CELLS | {TEXT}
 _ITEM_TAGS = ("li", "dt")
 _SAMPLE = 15
 _MOST_CLUSTERS = 8
+
+_build_of = attrgetter("markup", "shape", "after")
 
 
 @dataclass(eq=False)
@@ -133,9 +136,13 @@ def _may_repeat(children: Sequence[Node]) -> bool:
 
 
 def _proposals_at(containers: list[Node], survey: Survey) -> Iterator[Proposal]:
+    # The insides of a list's records are containers too, and most of them are built alike.
+    by_build: dict[object, list[tuple[Opener, list[int]]]] = {}
     for container in containers:
-        children = container.children
-        for opener, starts in openers_of(children):
+        build = tuple(map(_build_of, container.children))
+        if (openers := by_build.get(build)) is None:
+            openers = by_build[build] = list(openers_of(container.children))
+        for opener, starts in openers:
             yield from _proposals_for(container, opener, starts, survey)
 
 

@@ -17,12 +17,15 @@ from scrapy_depta.records.frames import text_key, without_frames
 _CLASS_TEST = re.compile(
     r"\[contains\(concat\(' ', normalize-space\(@class\), ' '\), ' ([\w-]+) '\)\]"
 )
+_NAMED_START = re.compile(r"(^|\| )//(?=[\w-]+\[(?:@id=|contains\())")
 
 
 @lru_cache(maxsize=512)
 def compiled(xpath: str) -> XPath:
     # A plain search of the attribute rules out most elements at a fraction of the cost.
     xpath = _CLASS_TEST.sub(r"[contains(@class, '\1')]\g<0>", xpath)
+    # libxml2 takes "//" before a predicate as two steps, the first of which lists every node.
+    xpath = _NAMED_START.sub(r"\1/descendant::", xpath)
     return XPath(xpath, regexp=False, smart_strings=False)
 
 

@@ -85,9 +85,8 @@ def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> Node
     firsts = typical
     if region.cut.extent is Extent.NODE:
         top = next(iter(proposal.starts)).children[:5]
-        firsts = [
-            group([node]) for node in top if _without_lead(region.cut).opener.fits(node)
-        ] or firsts
+        opener = _without_lead(region.cut).opener
+        firsts = [group([node]) for node in top if opener.fits(node)] or firsts
     first = next(iter(without_frames(firsts)), None)
     if first is None or any(row.children[-1].tag == "th" for row in header_rows([first])):
         return None
@@ -168,7 +167,9 @@ def _regions(region: Region, containers: Sequence[HtmlElement]) -> Iterator[Regi
 
 def _without_lead(cut: Cut) -> Cut:
     """A row whose first cell is blank begins differently, and is a record all the same."""
-    return replace(cut, opener=cut.opener._replace(lead="")) if cut.extent is Extent.NODE else cut
+    if cut.extent is not Extent.NODE or not cut.opener.lead:
+        return cut
+    return replace(cut, opener=cut.opener._replace(lead=""))
 
 
 def _key(record: Node) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from scrapy_depta.page.kinds import fold, split_label
-from scrapy_depta.tables.fields import Field, Value, Values, as_text
+from scrapy_depta.tables.fields import Field, Value, Values, as_list, as_text
 
 EXAMPLES = 6
 EXAMPLE_LENGTH = 80
@@ -61,15 +61,11 @@ class Omission:
         if self.copy_of is None:
             text = self.text
             return values.count(text) + values.count(None) == len(values) or all(
-                not v or v == text or _members(v) == {text} or v in (text + "s", text[:-1])
+                not v or v == text or set(as_list(v)) == {text} or v in (text + "s", text[:-1])
                 for v in values
             )
         original = fields.get(self.copy_of)
         return original is not None and (values == original or is_copy(values, original))
-
-
-def _members(value: str | list[str]) -> set[str]:
-    return set(value) if isinstance(value, list) else {value}
 
 
 def is_copy(values: Values, original: Values) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from scrapy_depta.page.document import Document
@@ -37,54 +37,76 @@ def read_fields(
     alignment: Alignment, document: Document, attributes: Container[Field] | None = None
 ) -> dict[Field, Values]:
     """Each field that has a value, in page order. `attributes` limits the attributes read."""
-    size = len(alignment.instances[0].rows)
+    every_row = alignment.instances[0].rows
     fields: dict[Field, Values] = {}
     for slot in alignment.root.walk():
         has_values = slot.symbol.tag == "a" or (slot.flow and slot.flow.whole)
         if has_values and (instances := alignment.instances.get(slot.number)):
-            for aspect, pairs in _aspects(slot, instances, document, attributes):
-                if values := _by_row(pairs, size):
-                    fields[Field(slot.number, aspect)] = values
+            for aspect, rows, found in _aspects(slot, instances, document, attributes):
+                if any(found):
+                    fields[Field(slot.number, aspect)] = _by_row(rows, found, every_row)
     return fields
 
 
 def _aspects(
     slot: Slot, instances: Instances, document: Document, attributes: Container[Field] | None
-) -> Iterator[tuple[str, Iterable[tuple[int, str | None]]]]:
-    pairs = list(zip(instances.rows, instances.nodes, strict=True))
-    media = pairs if slot.symbol.tag == "a" else []
+) -> Iterator[tuple[str, Sequence[int], Sequence[str | None]]]:
+    tag, media = slot.symbol.tag, instances
     if slot.flow and slot.flow.whole:
-        if slot.flow.split or slot.symbol.tag == TEXT:
-            read = _mended if slot.flow.split else _trimmed
-            yield AS_TEXT, [(row, read(node)) for row, node in pairs if node.end > node.start]
-        elif slot.symbol.tag != "img":
-            pieces = instances.nodes[0].tree.pieces
-            yield AS_TEXT, [(row, "".join(pieces[n.start : n.end]).lstrip()) for row, n in pairs]
-        media = [(row, m) for row, n in pairs if n.media_end > n.media_start for m in n.media]
-    if media:
+        if tag != "img":
+            yield AS_TEXT, instances.rows, _texts(instances.nodes, tag, slot.flow.split)
+        media = _media_in(instances)
+    if media.nodes:
         absolute = document.absolute
-        yield (
-            AS_LINK,
-            [(row, absolute(n.element.get("href", ""))) for row, n in media if n.tag == "a"],
-        )
-        images = [(row, image_address(n.element)) for row, n in media if n.tag != "a"]
-        yield AS_IMAGE, [(row, absolute(address)) for row, address in images if address]
-    wanted = [a for a in ATTRIBUTES if attributes is None or (slot.number, a) in attributes]
-    if wanted:
-        holders = [pair for pair in pairs if pair[1].tag != TEXT]
-        if media is not pairs:
-            holders += [pair for pair in media if pair[1].tag != slot.symbol.tag]
-        sample = holders[:: len(holders) // _ATTRIBUTE_SAMPLE + 1]
-        present = {name for _, node in sample for name in node.element.keys()}  # noqa: SIM118
+        links = [absolute(n.element.get(b"href", "")) if n.tag == "a" else "" for n in media.nodes]
+        yield AS_LINK, media.rows, links
+        if not all(links):
+            images = [n.tag != "a" and image_address(n.element) for n in media.nodes]
+            yield AS_IMAGE, media.rows, [absolute(image) if image else "" for image in images]
+    if wanted := [a for a in ATTRIBUTES if attributes is None or (slot.number, a) in attributes]:
+        rows, nodes = _attribute_holders(tag, instances, media)
+        sample = nodes[:: len(nodes) // _ATTRIBUTE_SAMPLE + 1]
+        present = {name for node in sample for name in node.element.keys()}  # noqa: SIM118
         for name in wanted:
             if name in present:
-                yield name, [(row, " ".join(n.element.get(name, "").split())) for row, n in holders]
+                yield name, rows, [" ".join(node.element.get(name, "").split()) for node in nodes]
 
 
-def _trimmed(node: Node) -> str:
+def _texts(nodes: Sequence[Node], tag: str, is_split: bool) -> list[str]:
+    if is_split:
+        return list(map(_mended, nodes))
+    pieces = nodes[0].tree.pieces
+    texts = ["".join(pieces[node.start : node.end]).lstrip() for node in nodes]
+    return list(map(_trimmed, texts)) if tag == TEXT else texts
+
+
+def _media_in(instances: Instances) -> Instances:
+    media = instances.nodes[0].tree.media
+    rows: list[int] = []
+    nodes: list[Node] = []
+    for row, node in zip(instances.rows, instances.nodes, strict=True):
+        if count := node.media_end - node.media_start:
+            rows += [row] * count
+            nodes += media[node.media_start : node.media_end]
+    return Instances(rows, nodes)
+
+
+def _attribute_holders(
+    tag: str, instances: Instances, media: Instances
+) -> tuple[list[int], list[Node]]:
+    """The slot's own elements, and the links and images inside them."""
+    rows, nodes = ([], []) if tag == TEXT else (list(instances.rows), list(instances.nodes))
+    if media is not instances:
+        for row, node in zip(media.rows, media.nodes, strict=True):
+            if node.tag != tag:
+                rows.append(row)
+                nodes.append(node)
+    return rows, nodes
+
+
+def _trimmed(text: str) -> str:
     """Text between elements, without the separators that part it from them."""
-    text = node.text
-    if text[0] in _SEPARATORS or text[-1] in _SEPARATORS:
+    if text and (text[0] in _SEPARATORS or text[-1] in _SEPARATORS):
         return _AT_EDGES.sub("", text) or text
     return text
 
@@ -101,13 +123,13 @@ def _mended(node: Node) -> str:
     return text.lstrip().replace("\n", " ")
 
 
-def _by_row(pairs: Iterable[tuple[int, str | None]], size: int) -> Values | None:
-    values: Values | None = None
-    for row, value in pairs:
+def _by_row(rows: Sequence[int], found: Sequence[str | None], every_row: Sequence[int]) -> Values:
+    if rows == every_row and all(found):
+        return list(found)
+    values: Values = [None] * len(every_row)
+    for row, value in zip(rows, found, strict=True):
         if not value:
             continue
-        if values is None:
-            values = [None] * size
         held = values[row]
         if held is None:
             values[row] = value
@@ -116,6 +138,10 @@ def _by_row(pairs: Iterable[tuple[int, str | None]], size: int) -> Values | None
         else:
             values[row] = [held, value]
     return values
+
+
+def as_list(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
 
 
 def as_text(value: Value) -> str:

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from scrapy.http import HtmlResponse
 
@@ -114,3 +116,16 @@ def test_records_just_within_the_depth_limit_are_read(level):
 def test_a_page_past_the_size_limit_is_refused():
     with pytest.raises(PageError, match="longer than 64,000,000 characters"):
         extract(" " * (document.MAX_LENGTH + 1))
+
+
+def test_reading_a_response_leaves_its_elements_the_classes_of_lxml():
+    body = page(
+        f"{grid()}<!-- note --><form><label>Find <input name=q></label>"
+        "<select><option>a</select><textarea></textarea></form>"
+    )
+    read, untouched = (HtmlResponse(URL, body=body, encoding="utf-8") for _ in range(2))
+    extract(read)
+    gc.collect()
+    assert list(map(type, read.selector.root.iter())) == list(
+        map(type, untouched.selector.root.iter())
+    )
