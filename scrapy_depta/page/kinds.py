@@ -10,20 +10,26 @@ PRICE, DATE, NUMBER, URL, MEASURE, WORDS, PROSE, PUNCTUATION = (
 )  # fmt: skip
 PROSE_LENGTH = 100
 MAX_LABEL_LENGTH = 32
+INVISIBLE = (
+    "\u061c\u200b\u200c\u200e\u200f\u2060\ufeff"  # marks of direction, and spaces of no width
+)
 
 _CURRENCY = (
     r"(?:(?:US|CA?|AU?|NZ|HK|R|S)? ?[$€£¥￥₹₽₩₺₴₪฿₫]|zł|Kč|руб\.?|грн|円|元|원"
+    r"|[رد]\.[سإقكع]\.?|ج\.م\.?|ريال|درهم|جنيه|دينار|تومان"
     r"|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|Rs\.?|kr\.?|Ft|lei|TL)"
     r"(?![A-Za-z]))"
 )
 _AMOUNT = r"\d(?:[\d.,'’]|\s(?=\d\d))*(?:-{1,2})?"
-_PRICE = rf"{_CURRENCY}\s?{_AMOUNT}|{_AMOUNT}\s?{_CURRENCY}(?:\s?\d\d\b)?"
+_GAP = r"\s?[\u200e\u200f]?"
+_PRICE = rf"{_CURRENCY}{_GAP}{_AMOUNT}|{_AMOUNT}{_GAP}{_CURRENCY}(?:\s?\d\d\b)?"
 _MONTH = (
     r"(?:jan(?:uary?|vier)?|feb(?:ruary?|rero|braio)?|f[ée]vr?(?:ier|ereiro)?|mar(?:ch|s|zo|ço)?"
     r"|mär?z?|a[pvb]r(?:ile?)?|ma(?:y|i|yo|io|ggio)|mei|ju(?:ne?|ni|nio|nho|in)|giugno"
     r"|ju(?:ly?|li|lio|lho|illet)|luglio|aug(?:ust|ustus)?|ago(?:sto)?|août|ene(?:ro)?|gennaio"
     r"|se[pt]t?(?:i?emb(?:er|re|ro))?|o[ckt]t(?:[ou]b(?:er|re))?|outubro|nov(?:i?emb(?:er|re|ro))?"
     r"|d[eéi][cz](?:i?emb(?:er|re|ro))?"
+    r"|يناير|فبراير|مارس|[أا]بريل|مايو|يونيو|يوليو|[أا]غسطس|سبتمبر|[أا]كتوبر|نوفمبر|ديسمبر"
     r"|(?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)[а-я]*)\b\.?"
 )
 _DATE = (
@@ -31,6 +37,7 @@ _DATE = (
     rf"|\b\d\d?(?:st|nd|rd|th|er|\.)?[ -]?(?:de )?{_MONTH}(?:,?[ -](?:de )?\d{{4}})?"
     rf"|\b{_MONTH} ?\d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}})?|\b{_MONTH},? \d{{4}}"
     r"|\b(?:\d+|an?) ?[a-z]+ ago\b|\b(?:vor|il y a|hace) \d+ \w+|\b(?:yesterday|today)\b"
+    r"|(?:\d{4}년 ?)?\d\d?[月월] ?\d\d?[日일]|\d+ ?(?:分|分钟|時間|小时|日|天|분|시간|일) ?[前전]"
 )
 _HAS_PRICE, _HAS_DATE = re.compile(_PRICE), re.compile(_DATE, re.IGNORECASE)
 _PRICE_SIGN = re.compile(r"[$€£¥￥₹₽₩₺₴₪฿₫円](?:\s?\d|(?<=\d.)|(?<=\d\s.))")

@@ -17,12 +17,13 @@ FORMATTING = word_set(
     "abbr acronym b big code em font i kbd mark nobr q small strong sub sup tt u var wbr"
 )
 INLINE = FORMATTING | word_set(
-    "a bdi bdo cite data del dfn img ins label meta picture s samp source span strike time"
+    "a bdi bdo cite data del dfn img ins label meta picture rb ruby s samp source span strike time"
 )
 CELLS = word_set("td th")
 HEADINGS = word_set("h1 h2 h3 h4 h5 h6")
 UNSEEN = word_set(
-    "datalist head iframe input link map object script select style svg template textarea title"
+    "datalist head iframe input link map object rp rt script select style svg template textarea "
+    "title"
 )
 
 _SHAPE_BITS = 1024
@@ -69,13 +70,14 @@ def describe(parent_tag: str, tag: str, class_attribute: str | None) -> Markup:
 @lru_cache(maxsize=_MOST_REMEMBERED)
 def _markup(parent_tag: str, tag: str, classes: tuple[str, ...]) -> Markup:
     named = bool(classes) and tag != "tr"  # the classes of rows are mostly stripes
+    is_custom_phrase = "-" in tag and (parent_tag == "p" or parent_tag in HEADINGS)
     return Markup(
         tag,
         classes,
         key=f"{tag}.{_DIGITS.sub('0', classes[0])}" if named else tag,
         bit=bit_for(parent_tag, tag, _DIGITS.sub("", classes[0]) if named else ""),
         text_bit=bit_for(tag, TEXT),
-        is_block=tag not in INLINE,
+        is_block=tag not in INLINE and not is_custom_phrase,
         is_cell=tag in CELLS,
         may_be_menu=tag in ("nav", "header", "footer") or is_menu_name(" ".join(classes)),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from enum import IntFlag
 from functools import lru_cache
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -56,10 +57,19 @@ _PASSING_CLASS = re.compile(
     r"|(?:^|[-_])(?:post|product|item|id|node|comment|entry|topic|thread|article)[-_]?\d{2,}$",
     re.IGNORECASE,
 )
+_COLOUR = re.compile(r"(?:dark:)?(?:bg|text|border|ring)-[a-z]+-\d{2,3}(?:/\d+)?")
+_FOR_SOME_SCREENS = re.compile(
+    r"\b(?:sm|md|lg|xl):hidden|\bhidden (?:sm|md|lg|xl):|\bd-(?:sm|md|lg|xl)-|mobile|desktop"
+    r"|\b(?:hidden|visible)-(?:xs|sm|md|lg)",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=8192)
 def lasting_classes(classes: tuple[str, ...]) -> tuple[str, ...]:
+    if any(name.startswith("bg-") and _COLOUR.fullmatch(name) for name in classes):
+        # A badge's colours go with its value.
+        classes = tuple(name for name in classes if not _COLOUR.fullmatch(name))
     return tuple(name for name in classes if not _PASSING_CLASS.search(name))
 
 
@@ -100,6 +110,12 @@ def is_hidden(element: HtmlElement) -> bool:
         or ("class" in names and _hides(element.get("class", "")))
         or ("style" in names and _HIDING_STYLE.search(element.get("style", "")) is not None)
     )
+
+
+def is_for_some_screens(element: HtmlElement) -> bool:
+    """Whether the element, or a wrapper close around it, shows only at some widths."""
+    around = [element, *islice(element.iterancestors(), 2)]
+    return any(_FOR_SOME_SCREENS.search(e.get("class", "")) for e in around if e.tag != "body")
 
 
 @lru_cache(maxsize=8192)

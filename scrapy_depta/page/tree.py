@@ -43,8 +43,9 @@ _SPECIAL = {*UNSEEN, "br", "hr", "noscript", Comment, Entity, ProcessingInstruct
 _TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-src")
 _CELL_BITS = [bit_for("cell", column) for column in range(64)]
 _SHALLOW = 8  # site menus that only an id names lie near the root
-# More than a tracking pixel or a plea to enable scripts: the page's own script-free content.
-_IS_CONTENT = XPath("boolean(descendant::*[20])", regexp=False)
+_MAY_SHOW = ("noscript", "template")
+# A component's own markup, or script-free content that is more than a plea to enable scripts.
+_IS_CONTENT = XPath("boolean(@shadowrootmode or self::noscript/descendant::*[20])", regexp=False)
 # Names mislead, so the content must agree: many short links and hardly a picture.
 _IS_MENU = XPath(
     "descendant::a[10] and not(descendant::h1)"
@@ -209,7 +210,7 @@ class Tree:
                 after = SAME_LINE
                 for inner in element[:]:
                     tag: Any = inner.tag
-                    if tag in _SPECIAL and not (tag == "noscript" and _IS_CONTENT(inner)):
+                    if tag in _SPECIAL and not (tag in _MAY_SHOW and _IS_CONTENT(inner)):
                         if tag == "br" or tag == "hr":
                             gap = "\n"
                             after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from scrapy_depta.page.markup import CELLS, HEADINGS, INLINE, TEXT
 from scrapy_depta.page.roles import SIDELINES, role_of
 from scrapy_depta.page.tree import Node, group, likeness
+from scrapy_depta.records.bare_cells import bare_rows
 from scrapy_depta.records.grid import cells_of, colspan, columns_of, place_cells, with_cells
 
 _LEAD_DEPTH = 4
@@ -77,8 +78,11 @@ class Cut:
     extent: Extent = Extent.NODE
     # The most nodes of each kind that a run was seen to hold: the last run has no opener to end it.
     followers: tuple[tuple[str, int], ...] = ()
+    width: int = 0  # if set, the children are bare cells, and this many make a record
 
     def records(self, container: Node) -> list[Node]:
+        if self.width:
+            return [group(cells) for cells in bare_rows(container, self.width)]
         children = container.children
         if self.extent is Extent.NODE:
             children = [self._unwrapped(child) for child in children]

@@ -15,7 +15,7 @@ from scrapy_depta.page.markup import HEADINGS, TEXT
 from scrapy_depta.page.roles import Role, role_of
 from scrapy_depta.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Extent
-from scrapy_depta.records.proposals import Proposal, core_of
+from scrapy_depta.records.proposals import RICH, Proposal, core_of
 from scrapy_depta.records.survey import Survey
 
 _OWN_ROLES = int(Role.FURNITURE | Role.ASIDE | Role.HIDDEN)
@@ -78,7 +78,7 @@ def take_sample(proposal: Proposal, survey: Survey) -> Sample:
     places = [
         (container.children, start, end)
         for container, starts in proposal.starts.items()
-        for start, end in pairwise([*starts, 2 * starts[-1] - starts[-2]])
+        for start, end in pairwise([*starts, _end_of_last(starts)])
     ]
     total = len(places)
     picks = (
@@ -108,6 +108,11 @@ def take_sample(proposal: Proposal, survey: Survey) -> Sample:
         first[0][first[1]].start,
         last[0][min(last[2], len(last[0])) - 1].end,
     )
+
+
+def _end_of_last(starts: Sequence[int]) -> int:
+    """The last record is taken to be as long as the one before."""
+    return 2 * starts[-1] - starts[-2] if len(starts) > 1 else starts[0] + 1
 
 
 def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Features:
@@ -219,7 +224,7 @@ def _starts_midway(sample: Sample) -> float:
     def is_end(node: Node) -> bool:
         return node.markup.key == end.markup.key and likeness(node.shape, end.shape) >= 0.5
 
-    last_run = children[starts[-1] : 2 * starts[-1] - starts[-2]]
+    last_run = children[starts[-1] : _end_of_last(starts)]
     return (
         (starts[0] > 0 and is_end(children[starts[0] - 1])) + (not any(map(is_end, last_run)))
     ) / 2
@@ -230,11 +235,22 @@ def _lies_in(inner: Sample, outer: Sample) -> bool:
     return inner is not outer and outer.start <= middle[0].start and middle[-1].end <= outer.end
 
 
+def _is_below(inner: Sample, outer: Sample) -> bool:
+    """Whether the outer records can hold the inner ones, and do not merely stand among them."""
+    node = inner.records[len(inner.records) // 2][0].parent
+    if node and outer.proposal.extent is Extent.NODE:
+        node = node.parent
+    while node and node not in outer.proposal.starts:
+        node = node.parent
+    return node is not None
+
+
 def _wraps(outer: Sample, inner: Sample) -> float:
     kinds = inner.core.bit_count()
-    if inner.total < 1.4 * outer.total or kinds < 3 or not _lies_in(inner, outer):
+    least = 1.2 if kinds >= RICH else 1.4  # many sections may have only one record
+    if inner.total < least * outer.total or kinds < 3 or not _lies_in(inner, outer):
         return 0.0
-    if _are_labelled_fields(inner):
+    if _are_labelled_fields(inner) or not _is_below(inner, outer):
         return 0.0
     shared = (inner.core & outer.core).bit_count() / (outer.core.bit_count() or 1)
     covered = min(1.0, inner.chars / outer.chars)
@@ -272,6 +288,7 @@ def _leaves_out(inner: Sample, outer: Sample) -> float:
     shared = (inner.core & outer.core).bit_count()
     if shared < 0.8 * inner.core.bit_count():
         return 0.0
-    return (1 - shared / (outer.core.bit_count() or 1)) * (
-        1 - max(_wraps(outer, inner), (inner.chars / outer.chars) ** 2)
-    )
+    left_out = 1 - shared / (outer.core.bit_count() or 1)
+    if inner.total == outer.total and inner.proposal.starts.keys() == outer.proposal.starts.keys():
+        return left_out  # each record has a sibling of its own, however little text that has
+    return left_out * (1 - max(_wraps(outer, inner), (inner.chars / outer.chars) ** 2))

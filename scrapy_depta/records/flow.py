@@ -7,6 +7,7 @@ fields keep their place, and markup inside running text does not.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _PROSE_WORDS = word_set(
 )
 _BADGE_WORDS = word_set("badge flag ribbon")
 _WRAPPING = word_set("div span font center blockquote section")
+_NOTE = re.compile(r"\s?[（(]\D{1,8}[)）]$")  # such as "(net)" after a price
 _SAMPLE = 16
 
 
@@ -197,7 +199,7 @@ def _is_split_value(nodes: Sequence[Node]) -> bool:
     if not split or any(node.end - node.start > 6 for node in split):
         return False
     for node in split:
-        text = node.text.replace("\n", " ")
+        text = _NOTE.sub("", node.text.replace("\n", " "))
         if len(text) > 24 or not (is_one_price(text) or is_one_date(text)):
             return False
     return 2 * len(split) >= len(nodes)
@@ -257,7 +259,7 @@ def _inline_keys(nodes: Sequence[Node]) -> frozenset[str]:
     for number, node in enumerate(nodes):
         children = node.children
         for index, child in enumerate(children):
-            if child.tag in INLINE and not _is_label(child):
+            if child.tag != TEXT and not child.markup.is_block and not _is_label(child):
                 before = children[index - 1] if index and not child.after else child
                 behind = children[index + 1] if index + 1 < len(children) else child
                 left = is_running(before) and not _is_label(before)
@@ -271,7 +273,7 @@ def _wanders(seen: list[tuple[int, bool, bool, Node]], instances: int) -> bool:
     if not touching:
         return False
     node = touching[0][3]
-    if node.tag == "mark" or mentions(node.classes, _HIGHLIGHT_WORDS):
+    if node.tag in ("mark", "ruby") or mentions(node.classes, _HIGHLIGHT_WORDS):
         return True
     patterns: dict[int, list[tuple[bool, bool]]] = {}
     for number, left, right, _ in touching:

@@ -1,4 +1,4 @@
-"""Rows of a list that are not records: headers and totals.
+"""Rows of a list that are not records: headers, totals and placeholders.
 
 Taking a record for one of these loses it without a trace, so each test asks for positive signs.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import DATE, MEASURE, NUMBER, PRICE, fold, kind_of
+from scrapy_depta.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, fold, kind_of
 from scrapy_depta.page.tree import Node
 from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.records.grid import cells_of
@@ -16,6 +16,11 @@ from scrapy_depta.records.grid import cells_of
 _TOTAL = re.compile(
     r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|razem|итого|всего"
     r"|合計|合计|总计)\b(?: \S+){0,2}\W*",
+    re.IGNORECASE,
+)
+_BLANK = re.compile(
+    rf"[{INVISIBLE} ]+|\{{\{{.*\}}\}}"
+    r"|(?:loading|laden|lädt|chargement|cargando)(?: more)? ?(?:…|\.\.\.)",
     re.IGNORECASE,
 )
 _HEADER_CLASSES = word_set("head header heading headers hdr thead columns")
@@ -30,9 +35,21 @@ _SAMPLE = 12
 
 
 def without_frames(records: Sequence[Node]) -> list[Node]:
-    if not records or records[0].children[0].tag != "tr":
-        return list(records)
-    return [record for record in records if not _is_frame(record.children[0])]
+    filled = [record for record in records if not _is_placeholder(record)]
+    if not filled or filled[0].children[0].tag != "tr":
+        return filled
+    return [record for record in filled if not _is_frame(record.children[0])]
+
+
+def _is_placeholder(record: Node) -> bool:
+    """Whether it only waits for a script to fill it."""
+    if not _BLANK.match(record.first_text):
+        return False
+    texts = _pieces(record)
+    blanks = sum(_BLANK.fullmatch(text) is not None for text in texts)
+    if "{{" in record.first_text:  # one alone may be the subject of the record
+        return 2 * blanks > len(texts) > 1
+    return blanks == len(texts)
 
 
 def _is_frame(row: Node) -> bool:

@@ -7,12 +7,21 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from itertools import groupby
 
+from lxml.etree import XPath
+
 from scrapy_depta.page.kinds import fold
 from scrapy_depta.page.tree import Node, group
 from scrapy_depta.records.frames import is_header_row, looks_like_header
 from scrapy_depta.records.grid import cells_of, colspan, place_cells
 
 _SORT_WORDS = re.compile(r"\b(?:sort(?:ed)?|by|asc(?:ending)?|desc(?:ending)?)\b", re.IGNORECASE)
+_HEAD = XPath("thead", regexp=False)
+# A header that stays in view while the rows scroll is a table of its own, just before theirs.
+_HEAD_APART = XPath(
+    "(. | .. | ../..)/preceding-sibling::*[1]/descendant-or-self::table"
+    "[count(descendant::tr) = count(thead/tr)]/thead",
+    regexp=False,
+)
 
 
 def header_rows(records: Sequence[Node]) -> list[Node]:
@@ -25,8 +34,7 @@ def header_rows(records: Sequence[Node]) -> list[Node]:
     rows = [row for row in above if is_header_row(row)]
     if not rows:
         table = body.element if body.tag == "table" else body.element.getparent()
-        head = None if table is None else table.find("thead")
-        if head is not None:
+        for head in [] if table is None else _HEAD(table)[:1] or _HEAD_APART(table)[:1]:
             rows = [row for row in body.tree.build(head).children if row.tag == "tr"]
     if not rows:
         width = len(cells_of(first))

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from scrapy_depta.page.kinds import MAX_LABEL_LENGTH, split_label
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
-from scrapy_depta.page.words import word_set, words_of
+from scrapy_depta.page.words import word_set
 from scrapy_depta.records.families import Family
+from scrapy_depta.records.icons import leading_icon
 
 LABEL_TAGS = word_set("dt th label")
 ANY_MARKED = "*"  # among known labels: the symbol is always labelled, so new labels count too
-_ICON = re.compile(r"icon|\b(?:fa|bi|mdi)-")
 _SAMPLE = 12
 
 Key = tuple[str, str]  # a symbol's tag and class
@@ -40,16 +39,9 @@ def _mark_of(node: Node) -> str:
     if node.tag == TEXT:
         return ""
     element = node.element
-    mark = element.get("data-testid") or element.get("itemprop") or ""
-    if not mark and len(element) and not (element.text or "").strip():
-        icon = element[0]
-        if icon.tag in ("i", "span", "svg") and not icon.text and (names := icon.get("class")):
-            mark = (
-                max(words_of(names.split()[-1])[1:], key=len, default="")
-                if _ICON.search(names)
-                else ""
-            )
-    return "" if any(map(str.isdigit, mark)) else mark
+    if mark := element.get("data-testid") or element.get("itemprop"):
+        return "" if any(map(str.isdigit, mark)) else mark
+    return leading_icon(element)
 
 
 def _as_label(node: Node) -> str:

@@ -6,12 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
+from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.slots import Slot
 
 _REQUIRED_SHARE = 0.7
+_PROMOTION_WORDS = word_set("ad ads advert advertisement banner cta newsletter promo")
 _LINK_TO_MORE = re.compile(
     r"\W*(?:(?:see|show|view|load) )?(?:more|all|older|next)\b(?: \S+){0,2}\W*", re.IGNORECASE
 )
@@ -47,19 +50,30 @@ def members(
     doubtful = {
         row
         for row in range(len(candidates))
-        if 2 * filled[row] < wanted + (wanted == 2 and row in alignment.strays)
+        if 2 * filled[row] < wanted + (row in alignment.strays)
     }
+    promotions = {
+        row
+        for row, candidate in enumerate(candidates)
+        if 3 * filled[row] <= 2 * wanted and _is_promotion(candidate, candidates)
+    }
+    doubtful |= promotions
     if not doubtful:
         return list(candidates)
     placed: Counter[int] = Counter()
+    with_markup = set()  # bare text fits anywhere
     for instances in found:
         for row, node in zip(instances.rows, instances.nodes, strict=True):
             placed[row] += node.end - node.start
+            if node.tag != TEXT:
+                with_markup.add(row)
     with_sign = set(found[0].rows) if required[0] in alignment.instances else set()
 
     def is_sparse_record(row: int) -> bool:
         nodes = candidates[row].children
         first = nodes[0]
+        if row in promotions:
+            return False
         if first.tag == "tr":
             cells = alignment.root.children[0].children
             if len(first.children) == len(cells) > 1 and len(nodes) == len(alignment.root.children):
@@ -73,6 +87,21 @@ def members(
         if first.classes and first.tag != "tr":  # markup too particular for a stranger to share
             return row in with_sign or (filled[row] > 1 and 3 * filled[row] >= wanted)
         has_nothing_else = placed[row] >= 0.7 * sum([n.end - n.start for n in nodes]) > 0
-        return has_nothing_else and (filled[row] > 1 or (row in with_sign and first.tag == "li"))
+        is_marked = filled[row] > 1 and row in with_markup
+        return has_nothing_else and (is_marked or (row in with_sign and first.tag == "li"))
 
     return [c for row, c in enumerate(candidates) if row not in doubtful or is_sparse_record(row)]
+
+
+def _is_promotion(candidate: Node, candidates: Sequence[Node]) -> bool:
+    """Whether its classes call it one, unlike those of the list's records."""
+    usual = (candidates[0], candidates[len(candidates) // 2], candidates[-1])
+    return _is_named_promotion(candidate) and not all(map(_is_named_promotion, usual))
+
+
+def _is_named_promotion(node: Node) -> bool:
+    while len(node.children) == 1:
+        node = node.children[0]
+        if mentions(node.classes, _PROMOTION_WORDS):
+            return True
+    return False

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import attrgetter
 
@@ -22,6 +22,7 @@ from scrapy_depta.records.openers import openers_of
 from scrapy_depta.records.survey import Survey
 
 ALIKE = 0.5
+RICH = 10  # kinds of element, more than a mere field of a record has
 _NO_OPENERS = CELLS | {TEXT}
 _ITEM_TAGS = ("li", "dt")
 _SAMPLE = 15
@@ -38,6 +39,10 @@ class Proposal:
     starts: dict[Node, list[int]]  # for each container, where its records open
     shape: int  # of a typical record
     chars: int
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.starts.values()))
 
     def cut(self) -> Cut:
         followers: dict[str, int] = {}
@@ -73,22 +78,24 @@ def propose(survey: Survey, least_share: float) -> list[Proposal]:
     """The proposals that have at least `least_share` of the text of the largest."""
     offsets = survey.offsets
     by_path = [
-        (sum([offsets[node.end] - offsets[node.start] for node in nodes]), path, nodes)
-        for path, nodes in _containers(survey.root).items()
+        (sum([offsets[node.end] - offsets[node.start] for node in nodes]), path, nodes, peers)
+        for path, peers in _branches(survey.root)
+        if (nodes := [n for n in peers if len(n.children) > 1 and _may_repeat(n.children)])
     ]
     joined: dict[object, list[list[Proposal]]] = {}
     least = 0.0
-    for chars, path, containers in sorted(by_path, key=lambda entry: -entry[0]):
+    for chars, path, containers, peers in sorted(by_path, key=lambda entry: -entry[0]):
         if chars < least:
             break
-        for proposal in _proposals_at(containers, survey):
+        proposals = list(_proposals_at(containers, survey))
+        for proposal in [*proposals, *_lone_records(proposals, peers, survey)]:
             place = proposal.opener.class_name or path
             key = (proposal.opener, proposal.extent, place, proposal.roles & SIDELINES)
             _join(proposal, joined.setdefault(key, []))
             if _is_plausible(proposal):
                 least = max(least, least_share * proposal.chars)
     wholes = [p for clusters in joined.values() for c in clusters for p in _wholes(c)]
-    return [proposal for proposal in wholes if proposal.chars >= least]
+    return [proposal for proposal in wholes if proposal.chars >= least and proposal.size > 1]
 
 
 def _is_plausible(proposal: Proposal) -> bool:
@@ -97,32 +104,43 @@ def _is_plausible(proposal: Proposal) -> bool:
         proposal.extent is Extent.NODE
         and not proposal.roles & SIDELINES
         and proposal.shape.bit_count() > 4
-        and sum(map(len, proposal.starts.values())) > 4
+        and proposal.size > 4
     )
 
 
-def _containers(root: Node) -> dict[tuple[str, ...], list[Node]]:
-    """By tag path, the nodes that have two children with the same tag."""
-    found: dict[tuple[str, ...], list[Node]] = {}
-    level: dict[tuple[str, ...], list[Node]] = {(): [root]}
-    while level:
-        below: dict[tuple[str, ...], list[Node]] = {}
-        for path, nodes in level.items():
-            by_tag: dict[str, list[Node]] = {}
-            for node in nodes:
-                children = node.children
-                if len(children) > 1 and _may_repeat(children):
-                    found.setdefault(path, []).append(node)
-                for child in children:
-                    if child.end - child.start > 1:
-                        if child.tag in by_tag:
-                            by_tag[child.tag].append(child)
-                        else:
-                            by_tag[child.tag] = [child]
-            for tag, members in by_tag.items():
-                below[(*path, tag)] = members
-        level = below
-    return found
+def _branches(root: Node) -> Iterator[tuple[tuple[str, ...], list[Node]]]:
+    """By tag path, the nodes that have more than one piece of text."""
+    queue: list[tuple[tuple[str, ...], list[Node]]] = [((), [root])]
+    for path, nodes in queue:
+        yield path, nodes
+        by_tag: dict[str, list[Node]] = {}
+        for node in nodes:
+            for child in node.children:
+                if child.end - child.start > 1:
+                    if child.tag in by_tag:
+                        by_tag[child.tag].append(child)
+                    else:
+                        by_tag[child.tag] = [child]
+        for tag, members in by_tag.items():
+            queue.append(((*path, tag), members))
+
+
+def _lone_records(
+    proposals: Sequence[Proposal], peers: Sequence[Node], survey: Survey
+) -> Iterator[Proposal]:
+    """The sections that have one record, where others at the same path have several."""
+    rich = [p for p in proposals if p.extent is Extent.NODE and p.shape.bit_count() >= RICH]
+    if len(rich) < 2 or not rich[0].opener.class_name:
+        return
+    model, offsets = rich[0], survey.offsets
+    for peer in peers:
+        starts = [index for index, child in enumerate(peer.children) if model.opener.fits(child)]
+        if len(starts) != 1:
+            continue
+        node = peer.children[starts[0]]
+        if likeness(node.shape, model.shape) >= ALIKE:
+            chars = offsets[node.end] - offsets[node.start]
+            yield replace(model, roles=survey.roles(peer), starts={peer: starts}, chars=chars)
 
 
 def _may_repeat(children: Sequence[Node]) -> bool:

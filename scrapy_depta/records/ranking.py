@@ -93,10 +93,9 @@ def _by_sight(ranked: list[Ranked], window: Box) -> list[Ranked]:
 
 def _promise(proposal: Proposal) -> float:
     """A rough score from what is known without reading any record."""
-    size = sum(map(len, proposal.starts.values()))
     return (
         log(proposal.chars + 1)
-        + log(min(size, 20))
+        + log(min(proposal.size, 20))
         + log(min(proposal.shape.bit_count(), 10) + 1)
         - 2 * bool(proposal.roles & SIDELINES)
     )

@@ -10,6 +10,7 @@ from functools import lru_cache
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.roles import is_for_some_screens
 from scrapy_depta.page.tree import Node, Tree, group
 from scrapy_depta.records.cuts import Cut
 from scrapy_depta.records.frames import text_key, without_frames
@@ -57,12 +58,23 @@ class Region:
 
     def records_in(self, containers: Iterable[Node]) -> list[Node]:
         records: list[Node] = []
-        for container in containers:
+        for container in _without_second_views(list(containers)):
             found = without_frames(self.cut.records(container))
             if self.header and found and text_key(found[0]) == self.header:
                 del found[0]
             records += found
         return records
+
+
+def _without_second_views(containers: list[Node]) -> list[Node]:
+    """A page may hold its list twice, for small screens and for large ones."""
+    if len(containers) != 2:
+        return containers
+    one, other = containers
+    is_copy = one.end - one.start == other.end - other.start and one.text == other.text
+    return (
+        [one] if is_copy and any(is_for_some_screens(c.element) for c in containers) else containers
+    )
 
 
 def outermost(elements: Sequence[HtmlElement]) -> Sequence[HtmlElement]:

@@ -15,6 +15,8 @@ from lxml.html import HtmlElement
 from scrapy_depta.page.roles import SIDELINES
 from scrapy_depta.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
+from scrapy_depta.records.bare_cells import row_width
+from scrapy_depta.records.captions import captions_of
 from scrapy_depta.records.cuts import Cut, Extent
 from scrapy_depta.records.frames import looks_like_header, text_key, without_frames
 from scrapy_depta.records.headers import header_rows, under_headers
@@ -38,16 +40,16 @@ class Found:
     @property
     def captions(self) -> dict[int, str]:
         """By slot, the texts of a header outside a table."""
-        root = self.alignment.root
-        if self.header is None or self.header.children[0].tag == "tr" or len(root.children) > 1:
-            return {}
-        cells, slots = self.header.children[0].children, root.children[0].children
-        pairs = zip(slots, cells, strict=True) if len(slots) == len(cells) else ()
-        return {slot.number: cell.text for slot, cell in pairs}
+        return captions_of(self.records[0], self.alignment.root, self.header)
 
 
 def settle(proposal: Proposal, survey: Survey) -> Found | None:
-    region = Region("", proposal.cut())
+    if width := _width_of_bare_rows(proposal):
+        # Any cell may be blank, so rows have no shape in common.
+        proposal = replace(proposal, extent=Extent.RUN, shape=0)
+        region = Region("", Cut(proposal.opener, Extent.RUN, width=width))
+    else:
+        region = Region("", proposal.cut())
     cut = region.records_in(proposal.starts)
     typical = _typical(cut, proposal)
     header = _header(region, typical, proposal)
@@ -73,6 +75,15 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
         alignment = align(records)
         found = Found(found.region, records, alignment, required_slots(alignment))
     return replace(found, region=thread or region, header=header)
+
+
+def _width_of_bare_rows(proposal: Proposal) -> int:
+    container, *others = proposal.starts
+    if others or proposal.extent is not Extent.NODE or proposal.opener.tag in ("tr", "p"):
+        return 0
+    return (
+        row_width(container) if 2 * len(proposal.starts[container]) > len(container.children) else 0
+    )
 
 
 def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import accumulate
 
 from lxml.html import HtmlElement
@@ -15,9 +16,11 @@ _ONE_THING = ("product", "article", "book", "recipe", "video.movie", "og:product
 
 
 class Survey:
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: Node, ignored: Iterable[Node] = ()) -> None:
         self.root = root
         lengths = list(map(len, root.tree.pieces))
+        for node in ignored:
+            lengths[node.start : node.end] = [0] * (node.end - node.start)
         # For each piece of text, the characters before it: all, and those of running text.
         self.offsets = [0, *accumulate(lengths)]
         self.prose = [0, *accumulate([n if n > _PROSE_PIECE else 0 for n in lengths])]

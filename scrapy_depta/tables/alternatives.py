@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import (
-    DATE,
-    PRICE,
-    broad_kind,
-)
+from scrapy_depta.page.kinds import DATE, PRICE, broad_kind
+from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.fields import AS_TEXT, SECTION
 
 _STRUCK_TAGS = frozenset(("del", "s", "strike"))
 _STRUCK_WORDS = word_set(
-    "old was strike crossed crossout compare rrp msrp original previous regular normalprice"
+    "old was strike crossed crossout compare rrp msrp original previous regular normalprice "
+    "through strikethrough"
 )
 
 
@@ -58,7 +56,7 @@ def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool
         return False
     if _same_ending(host, draft) and host.path[-1].symbol.class_name:
         return True
-    if host.holds == DATE and covers > 0.9:
+    if (host.holds == DATE or (_is_heading(host) and _is_heading(draft))) and covers > 0.9:
         return True
     # Alone in one wrapper, they are one value marked up in two ways.
     are_classed_siblings = (
@@ -70,6 +68,10 @@ def _stand_for_each_other(host: Draft, draft: Draft, texts: list[Draft]) -> bool
         return False
     wrapper = host.path[depth - 1]
     return not any(wrapper in d.path for d in texts if d is not host and d is not draft)
+
+
+def _is_heading(draft: Draft) -> bool:
+    return any(node.tag in HEADINGS for node in draft.elements)
 
 
 def _same_ending(one: Draft, other: Draft) -> bool:

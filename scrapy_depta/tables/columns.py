@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf, log
+from statistics import fmean
 
 from scrapy_depta.page.kinds import fold, split_label
 from scrapy_depta.tables.fields import Field, Value, Values, as_list, as_text
 
 EXAMPLES = 6
 EXAMPLE_LENGTH = 80
+CLEARLY_NEARER = 0.3  # by `Column.distance`
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,20 @@ class Column:
         if self.kind == "text":  # paragraphs
             return ["\n".join(value) if isinstance(value, list) else value for value in values]
         return values
+
+    def distance(self, values: Values) -> float:
+        """How unlike its examples the values are, in their lengths and their numbers of words."""
+        texts = [as_text(value)[:EXAMPLE_LENGTH] for value in values if value]
+        if not texts or not self.examples:
+            return inf
+        if 2 * len(set(self.examples).intersection(texts)) > len(set(self.examples)):
+            return 0.0
+        sizes = zip(_sizes(self.examples), _sizes(texts), strict=True)
+        return sum(abs(log(own / other)) for own, other in sizes)
+
+
+def _sizes(texts: Sequence[str]) -> tuple[float, float]:
+    return fmean(map(len, texts)), fmean([text.count(" ") + 1 for text in texts])
 
 
 def without_label(value: Value, label: str) -> Value:

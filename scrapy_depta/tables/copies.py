@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import (
-    fold,
-)
+from scrapy_depta.page.kinds import fold
 from scrapy_depta.tables.columns import Omission, is_copy
 from scrapy_depta.tables.drafts import Draft
 from scrapy_depta.tables.fields import Field, Value, as_text

@@ -8,6 +8,7 @@ from dataclasses import replace
 from scrapy_depta.page.kinds import PROSE
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.alternatives import merge_alternatives
 from scrapy_depta.tables.columns import EXAMPLE_LENGTH, EXAMPLES, Column, Omission
 from scrapy_depta.tables.copies import without_copies
@@ -46,7 +47,7 @@ def cover(
         draft.settle(column)
     fresh = drafts[len(columns) :]
     for draft in fresh:
-        draft.header = _header_of(draft, headers, captions)
+        draft.cell, draft.header = _cell_of(draft, headers, captions)
         draft.has_varied = draft.field in omitted and omitted[draft.field].copy_of is None
     omissions = {field: why for field, why in omitted.items() if field not in uncovered}
     added = without_copies(without_wording(fresh, omissions), settled, omissions)
@@ -59,10 +60,16 @@ def cover(
     return (*columns, *map(_column, added)), omissions
 
 
-def _header_of(draft: Draft, headers: Mapping[int, str], captions: Mapping[int, str]) -> str:
+def _cell_of(
+    draft: Draft, headers: Mapping[int, str], captions: Mapping[int, str]
+) -> tuple[Slot | None, str]:
+    """The cell that a field stands in, and its header."""
     if draft.column is not None:
-        return headers.get(draft.column, "")
-    return captions.get(draft.path[2].number, "") if len(draft.path) > 2 else ""
+        # A table that folds into cards on a small screen names each cell instead.
+        label = draft.examples[:3][-1].element.get("data-label", "")
+        return draft.path[2], headers.get(draft.column, label)
+    cell = next((slot for slot in draft.path if slot.number in captions), None)
+    return cell, captions[cell.number] if cell else ""
 
 
 def _as_list_if_repeated(column: Column, fields: Mapping[Field, Values], lines: set[int]) -> Column:

@@ -57,7 +57,8 @@ class Draft:
         self.merged: tuple[Field, ...] = ()
         self.label = ""  # the page's own name for it
         self.prefix = ""  # a label inside the value
-        self.header = ""  # of the column that it stands in
+        self.cell: Slot | None = None
+        self.header = ""  # of that cell
         self.has_varied = False  # it was another text on an earlier page
         self.name = ""
         self.set_values(values)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from math import inf
 
 from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, broad_kind, kind_of
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.grammar import mandatory
 from scrapy_depta.records.headers import header_key, header_names, header_rows
-from scrapy_depta.tables.columns import Column
+from scrapy_depta.tables.columns import CLEARLY_NEARER, Column
 from scrapy_depta.tables.fields import Values
 
 _TYPED = (PRICE, DATE, NUMBER)
@@ -40,6 +42,19 @@ def shifted_values(columns: Sequence[Column], values: Sequence[Values], known: i
         now = column.holds if is_new else column.holds and _other_kind(column, cells)
         if now in changes:
             return f"{column.name!r} now holds the {now}s that {changes[now][0]!r} had"
+    return None
+
+
+def inserted_column(columns: Sequence[Column], values: Sequence[Values], known: int) -> str | None:
+    """Whether a table without headers has gained a column, and values have moved to the right."""
+    texts = [pair for pair in zip(columns, values, strict=True) if pair[0].kind == "text"]
+    if not any(column.kind == "text" for column in columns[known:]):
+        return None
+    for (column, own), (_, beside) in pairwise(texts):
+        if column in columns[:known] and (
+            column.distance(beside) + CLEARLY_NEARER < column.distance(own) < inf
+        ):
+            return f"the values of {column.name!r} have moved to the next column"
     return None
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scrapy_depta.page.document import Document
 from scrapy_depta.page.images import image_address
+from scrapy_depta.page.kinds import INVISIBLE
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, Instances
@@ -20,6 +21,7 @@ AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION = "text", "link", "image", "section"
 ATTRIBUTES = ("datetime", "content", "title", "aria-label", "alt")
 
 _ATTRIBUTE_SAMPLE = 20
+_UNSEEN = " \n" + INVISIBLE
 _SEPARATORS = ",;:|·•»›/–—-"
 # A dash or a slash that touches the text is part of it: -5, /docs.
 _AT_EDGES = re.compile(r"^(?:[,;:|·•»›]\s*|[/–—-]\s+)+|(?:\s?[,;|·•]|\s[/–—-])$")
@@ -65,18 +67,19 @@ def _aspects(
             yield AS_IMAGE, media.rows, [absolute(image) if image else "" for image in images]
     if wanted := [a for a in ATTRIBUTES if attributes is None or (slot.number, a) in attributes]:
         rows, nodes = _attribute_holders(tag, instances, media)
-        sample = nodes[:: len(nodes) // _ATTRIBUTE_SAMPLE + 1]
-        present = {name for node in sample for name in node.element.keys()}  # noqa: SIM118
+        if attributes is None:
+            sample = nodes[:: len(nodes) // _ATTRIBUTE_SAMPLE + 1]
+            present = {name for node in sample for name in node.element.keys()}  # noqa: SIM118
+            wanted = [name for name in wanted if name in present]
         for name in wanted:
-            if name in present:
-                yield name, rows, [" ".join(node.element.get(name, "").split()) for node in nodes]
+            yield name, rows, [" ".join(node.element.get(name, "").split()) for node in nodes]
 
 
 def _texts(nodes: Sequence[Node], tag: str, is_split: bool) -> list[str]:
     if is_split:
         return list(map(_mended, nodes))
     pieces = nodes[0].tree.pieces
-    texts = ["".join(pieces[node.start : node.end]).lstrip() for node in nodes]
+    texts = ["".join(pieces[node.start : node.end]).strip(_UNSEEN) for node in nodes]
     return list(map(_trimmed, texts)) if tag == TEXT else texts
 
 

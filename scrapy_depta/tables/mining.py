@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from scrapy_depta.page.document import Document, Source, read_document
 from scrapy_depta.page.tree import Tree
+from scrapy_depta.records.facets import list_beside_facets
 from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.listness import is_main_list
 from scrapy_depta.records.ranking import Ranked, rank
@@ -34,7 +35,10 @@ def extract(
     if hint := Hint(containing, example or {}):
         return _hinted(document, hint)
     ranked = rank_lists(document)
-    return table_of(ranked[0], document) if ranked and is_main_list(ranked[0]) else None
+    if not ranked:
+        return None
+    best = list_beside_facets(ranked[0])
+    return table_of(best, document) if is_main_list(best) else None
 
 
 @collector_paused()

@@ -38,8 +38,12 @@ _STYLING = word_set(
     "flex float font grid gray grey green blue red black white hidden icon info inline inner item "
     "large left light line link medium muted nowrap outer primary product pull right row secondary "
     "small span text top value views wrap wrapper data details entry result label btn button "
-    "normal big js is has font size xs sm md lg xl"
+    "normal big js is has font size xs sm md lg xl absolute relative fixed sticky static italic "
+    "truncate underline uppercase lowercase capitalize rounded border shadow grow shrink group "
+    "peer tabular nums transition leading tracking auto full none overflow cursor whitespace prose "
+    "justify items self default"
 )
+_NAMING_ATTRIBUTES = ("data-testid", "data-test", "data-field", "slot")
 _TITLE_WORDS = word_set("title name headline heading subject")
 _NOT_TITLE_WORDS = word_set("author user username brand category sub subtitle seller")
 _BY_KIND = {PRICE: "price", DATE: "date", NUMBER: "number", URL: "url_text", PROSE: "description"}
@@ -79,8 +83,8 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
     for draft in texts:
         if label := draft.label or _icon_name(draft):
             give(draft, slug(label))
-    for cell in dict.fromkeys(draft.path[2] for draft in texts if draft.header):
-        in_cell = [draft for draft in texts if cell in draft.path and not draft.name]
+    for cell in dict.fromkeys(draft.cell for draft in texts if draft.header):
+        in_cell = [draft for draft in texts if draft.cell is cell and not draft.name]
         if main := title if title in in_cell else max(in_cell, key=_fill, default=None):
             give(main, slug(main.header))
     if "title" not in names:
@@ -210,7 +214,8 @@ def _from_markup(draft: Draft) -> str:
     for node in around[:4]:
         if (itemprop := node.element.get("itemprop")) and itemprop not in ("name", "url"):
             return "_".join(words_of(itemprop))[:MAX_NAME_LENGTH]
-        names += [node.element.get("data-testid", ""), *node.classes]
+        names += [*filter(None, map(node.element.get, _NAMING_ATTRIBUTES)), *node.classes]
+        names += [node.tag] * ("-" in node.tag)  # a custom element
     word_lists = [[_SYNONYMS.get(w, w) for w in words_of(name)] for name in names]
     for words in word_lists:
         telling = [i for i, word in enumerate(words) if word in _TELLING]

@@ -40,6 +40,7 @@ def dump(template: Template) -> Data:
             opener=_lean(**cut.opener._asdict()),
             extent=cut.extent.value,
             followers=dict(cut.followers),
+            width=cut.width,
             nested=region.nested,
             header=region.header,
             heading=template.heading and _lean(**template.heading._asdict()),
@@ -84,6 +85,7 @@ def _load(data: Mapping[str, Any]) -> Template:
         Opener(**{"tag": "", **records.get("opener", {})}),
         Extent(records["extent"]),
         tuple(records.get("followers", {}).items()),
+        abs(int(records.get("width", 0))),
     )
     root, columns = _load_slot(data["tree"]), tuple(map(load_column, data["columns"]))
     _check_columns(columns, root)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import DATE, PRICE, PROSE, broad_kind, fold
-from scrapy_depta.tables.columns import EXAMPLE_LENGTH, Column
+from scrapy_depta.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind, fold
+from scrapy_depta.tables.columns import CLEARLY_NEARER, EXAMPLE_LENGTH, Column
 from scrapy_depta.tables.fields import as_text
 from scrapy_depta.tables.names import is_generic, unique_name
 from scrapy_depta.tables.template import Table
@@ -21,8 +21,10 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     values = {
         c.name: {fold(as_text(row[c.name])[:EXAMPLE_LENGTH]) for row in table.rows} for c in columns
     }
+    # There, `title` is a guess among columns of words, and may have fallen on the new one.
+    is_wider = table.template.is_bare_table and len(_worded(columns)) > len(_worded(earlier))
     evidence = [
-        (_evidence(old, new, values[new.name], earlier, columns), old, new)
+        (_evidence(old, new, values[new.name], earlier, columns, is_wider), old, new)
         for old in earlier
         for new in columns
         if old.kind == new.kind
@@ -30,6 +32,10 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     if [_place(column) for column in earlier] == [_place(column) for column in columns]:
         # Only class names changed, as they do with each build of some sites.
         evidence += [(_ENOUGH, old, new) for old, new in zip(earlier, columns, strict=True)]
+    if is_wider:
+        evidence += [
+            (_ENOUGH, old, new) for old in _worded(earlier) if (new := _nearest(old, table))
+        ]
     heirs: dict[str, str] = {}
     for weight, old, new in sorted(evidence, key=lambda entry: -entry[0]):
         if weight >= _ENOUGH and new.name not in heirs and old.name not in heirs.values():
@@ -45,13 +51,31 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     return table.with_columns({column.name: heirs[column.name] for column in ordered})
 
 
+def _worded(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if broad_kind(column.holds) == WORDS]
+
+
+def _nearest(old: Column, table: Table) -> Column | None:
+    """The column of words that is clearly more like the earlier one than the others are."""
+    columns = _worded(table.template.columns)
+    distances = [old.distance([row[new.name] for row in table.rows]) for new in columns]
+    least, second = sorted(distances)[:2]
+    return columns[distances.index(least)] if least + CLEARLY_NEARER < second else None
+
+
 def _evidence(
-    old: Column, new: Column, values: set[str], olds: Sequence[Column], news: Sequence[Column]
+    old: Column,
+    new: Column,
+    values: set[str],
+    olds: Sequence[Column],
+    news: Sequence[Column],
+    doubts_title: bool,
 ) -> float:
     examples = set(map(fold, old.examples))
     weight = 6 * len(examples & values) / len(examples) if examples else 0.0
     if broad_kind(old.holds) == broad_kind(new.holds):
-        if old.learnt_as == new.learnt_as and not is_generic(old.learnt_as):
+        is_guess = is_generic(old.learnt_as) or (doubts_title and old.learnt_as == "title")
+        if old.learnt_as == new.learnt_as and not is_guess:
             weight += _ENOUGH
         mark = _mark(old)
         if mark and [_mark(c) for c in olds].count(mark) == 1:

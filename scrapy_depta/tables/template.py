@@ -21,7 +21,12 @@ from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.columns import Column, Omission
 from scrapy_depta.tables.covering import cover
-from scrapy_depta.tables.drift import broken_grammar, changed_header, shifted_values
+from scrapy_depta.tables.drift import (
+    broken_grammar,
+    changed_header,
+    inserted_column,
+    shifted_values,
+)
 from scrapy_depta.tables.dtd import write_dtd
 from scrapy_depta.tables.fields import SECTION, Field, Value, Values, read_fields
 from scrapy_depta.tables.xpaths import XPaths, export
@@ -95,6 +100,11 @@ class Template:
         """For each column, "text", "link" or "image"."""
         return {column.name: column.kind for column in self.columns}
 
+    @property
+    def is_bare_table(self) -> bool:
+        """Whether the columns have neither headers nor markup, only their places."""
+        return self.region.cut.opener.tag == "tr" and not self.headers
+
     def apply(self, source: Source, *, url: str | None = None) -> Table | None:
         """The records of another page, or None if it has none in this layout.
 
@@ -119,7 +129,10 @@ class Template:
         if alignment.strays:
             alignment = align(records, self.root)
         template, values = self._read(records, alignment, document, {})
-        if fault := shifted_values(template.columns, values, len(self.columns)):
+        known = len(self.columns)
+        if fault := shifted_values(template.columns, values, known):
+            return Fit(None, [fault])
+        if self.is_bare_table and (fault := inserted_column(template.columns, values, known)):
             return Fit(None, [fault])
         return Fit(template._table(records, values, document), faults)
 

@@ -36,6 +36,8 @@ _CONNECTIVE = re.compile(
     r"(?:^|\s)(?:by|on|at|in|from|via|posted|published|von|am|par|le|por|el|door|di)$",
     re.IGNORECASE,
 )
+_ICON_FONT = re.compile(r"(?:^|-)(?:icons?|symbols)(?:-|$)")
+_ICON_NAME = re.compile(r"[a-z_]+")
 _BYLINE = re.compile(r"(?:posted |written )?\b(?:by|par|por|door)$", re.IGNORECASE)
 
 
@@ -84,6 +86,8 @@ def _is_wording(
         return True
     if len(draft.texts) < 2 or draft.holds != WORDS:
         return False
+    if draft.fill == 1 and _is_unread(draft, behind):
+        return True
     link = next((links[slot] for slot in reversed(draft.path[2:]) if slot in links), None)
     is_action = (
         _is_button(draft) or bool(_ACTION.search(text)) or _leads_nowhere_new(draft, link, links)
@@ -102,6 +106,16 @@ def _is_wording(
     if _BYLINE.search(text) and behind.holds == WORDS:
         _name(behind, "author" if _BYLINE.fullmatch(text) else text, draft)
     return True
+
+
+def _is_unread(draft: Draft, behind: Draft | None) -> bool:
+    """Whether the text is the name of an icon in its font, or a label for screen readers."""
+    holder = draft.elements[-1] if draft.elements else draft.examples[-1]
+    if any(map(_ICON_FONT.search, [holder.tag, *holder.classes])):
+        return _ICON_NAME.fullmatch(draft.texts[0]) is not None
+    return (
+        draft.is_hidden and behind is not None and not behind.is_hidden and _is_near(draft, behind)
+    )
 
 
 def _is_unit(wording: Draft, number: Draft) -> bool:

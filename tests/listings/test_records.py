@@ -161,3 +161,42 @@ def test_the_other_lists_are_available():
 def test_what_is_not_html_is_refused_with_the_cause():
     with pytest.raises(PageError, match="got bytes"):
         extract(b"<p>")
+
+
+def test_a_small_header_beside_each_record_is_part_of_it():
+    post = (
+        '<div class="top"><span class="date">1{n} May 2020</span> <a href="/r/{n}">#{n}</a></div>'
+        '<div class="reply"><div class="who"><a href="/u/{n}">Maker {n}</a></div>'
+        f'<div class="content"><p>{"I have had the {name} for a year now. " * 9}</p></div></div>'
+    )
+    assert column(table_of(grid(post)), "date") == [f"1{n} May 2020" for n in range(6)]
+
+
+def test_sections_of_mostly_one_record_give_the_records():
+    event = (
+        '<div class="event"><h4><a href="/e/{n}">{name} fair</a></h4><p class="when"><b>1{n} May'
+        '</b></p><div class="where"><span>Hall {n}</span><i>Floor {n}</i></div>'
+        "<em>{price}</em></div>"
+    )
+    sizes = [2, 1, 1, 3, 1, 1, 1, 2, 1, 1]
+    days = [
+        f"<section><h2>Day {day}</h2><div>{each(event, [f'{x} {day}' for x in NAMES[:size]])}</div>"
+        "</section>"
+        for day, size in enumerate(sizes)
+    ]
+    wanted = [f"Day {day}" for day, size in enumerate(sizes) for _ in range(size)]
+    assert column(table_of("".join(days)), "section") == wanted
+
+
+@pytest.mark.parametrize(
+    "intro",
+    [
+        "We found 104 things<br>for your search",
+        'You need a reader (free from <a href="/get">its makers</a>) to open these.',
+    ],
+)
+def test_an_introduction_marked_up_like_the_records_is_none(intro):
+    item = '<p><a href="/p/{n}">{n}</a> <b>{name}</b> 1{n} May 2020<br>Made in town {n}</p>'
+    main = f"<div><p>{intro}</p>{each(item)}</div>"
+    table = table_of(main)
+    assert column(table, "title") == column(table.template.apply(page(main)), "title") == NAMES

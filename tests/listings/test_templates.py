@@ -189,3 +189,22 @@ def test_a_saved_page_is_not_read_with_another_sites_template_that_fits_by_chanc
     scraps = "<ul><li><a href=/terms>Terms</a> <i>$1.00</i></li></ul>"
     reading = read(layouts, scraps + grid(names=OTHERS), "file:///b.html")
     assert (reading.outcome, column(reading.table, "title")) == ("learnt", OTHERS)
+
+
+@pytest.mark.parametrize("rest", ["<td>{price}</td>", "<td>Ash</td>"])
+def test_an_inserted_column_of_a_table_without_headers_takes_no_name(rest):
+    def rows(first, names):
+        return f"<table>{each(f'<tr>{first}<td>{{name}}</td>{rest}</tr>', names)}</table>"
+
+    layouts = Layouts()
+    read(layouts, rows("", NAMES))
+    reading = read(layouts, rows("<td>From the workshop at number {n} Mill Lane</td>", OTHERS))
+    assert (reading.outcome, column(reading.table, "title")) == ("relearnt", OTHERS)
+
+
+def test_an_attribute_that_few_records_have_is_read_on_later_pages():
+    card = CARD.replace("<span", '<span title="Offer {n}"')
+    template = table_of(grid(card)).template
+    plain = each(CARD, [f"Fine thing {n}" for n in range(60)])
+    main = f'<div class="grid">{each(CARD, NAMES[:1])}{each(card, ["Tin cup"])}{plain}</div>'
+    assert "Offer 0" in template.apply(page(main)).rows[1].values()

@@ -80,6 +80,9 @@ def _selections(anchors: Sequence[HtmlElement], region: Region) -> Iterator[Path
     tags = {tag_of(anchor) for anchor in anchors}
     tag = tags.pop() if len(tags) == 1 else "*"
     within = _grouped(region.containers)
+    if width := region.cut.width:
+        cells = f"{within}/{tag}" + f"[position() > {width}]" * bool(region.header)
+        yield Path(0, f"{cells}[position() mod {width} = 1]")
     shared = [m for m in marks(anchors[0]) if _all_pass(f"self::*{m.xpath}", anchors)][:2]
     for cost, mark in [*shared, Path(2.5, "")]:
         if mark:
