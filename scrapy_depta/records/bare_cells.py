@@ -15,7 +15,7 @@ _MOST_COLUMNS = 16
 _LEAST_ROWS = 3
 _SAMPLE_ROWS = 20
 _NEARLY_ALL = 0.9
-_MOST_PIECES = 2  # of text in a cell; a card has more
+_MOST_PIECES = 2  # of text in the average cell; a card has more
 
 
 def bare_rows(container: Node, width: int) -> list[Sequence[Node]]:
@@ -29,7 +29,7 @@ def bare_rows(container: Node, width: int) -> list[Sequence[Node]]:
 def row_width(container: Node) -> int:
     """The least number of cells that gives columns of one kind each, and not all of the same."""
     children = container.children
-    if 2 * sum([node.end - node.start > _MOST_PIECES for node in children]) > len(children) // 2:
+    if container.end - container.start > _MOST_PIECES * len(children):
         return 0
     if any(node.element is container.element for node in children):  # text between them
         return 0

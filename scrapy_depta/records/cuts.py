@@ -84,9 +84,11 @@ class Cut:
         if self.width:
             return [group(cells) for cells in bare_rows(container, self.width)]
         children = container.children
+        fits = self.opener.fits
+        if all(map(fits, children)):
+            return self.records_at(children, list(range(len(children))))
         if self.extent is Extent.NODE:
             children = [self._unwrapped(child) for child in children]
-        fits = self.opener.fits
         starts = [index for index, child in enumerate(children) if fits(child)]
         if self.extent is Extent.NODE and self.opener.class_name and len(starts) < len(children):
             starts = self._with_look_alikes(children, starts)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -13,9 +12,10 @@ from typing import NamedTuple
 from scrapy_depta.page.kinds import PROSE, has_price, kind_of, split_label
 from scrapy_depta.page.markup import HEADINGS, TEXT
 from scrapy_depta.page.roles import Role, role_of
-from scrapy_depta.page.tree import Node, likeness, shape_of
+from scrapy_depta.page.tree import Node, likeness
 from scrapy_depta.records.cuts import Extent
-from scrapy_depta.records.proposals import RICH, Proposal, core_of
+from scrapy_depta.records.nesting import leaves_out, wraps
+from scrapy_depta.records.samples import Sample, end_of_last
 from scrapy_depta.records.survey import Survey
 
 _OWN_ROLES = int(Role.FURNITURE | Role.ASIDE | Role.HIDDEN)
@@ -59,62 +59,6 @@ class Features(NamedTuple):
     main: float
 
 
-@dataclass(eq=False)
-class Sample:
-    """A few neighbouring pairs of a proposal's records, which stand for all."""
-
-    proposal: Proposal
-    records: list[Sequence[Node]]
-    shapes: list[int]
-    total: int
-    core: int
-    chars: int
-    spread: float  # log of the ratio between a long and a short record
-    start: int
-    end: int
-
-
-def take_sample(proposal: Proposal, survey: Survey) -> Sample:
-    places = [
-        (container.children, start, end)
-        for container, starts in proposal.starts.items()
-        for start, end in pairwise([*starts, _end_of_last(starts)])
-    ]
-    total = len(places)
-    picks = (
-        [i * total // 4 + j for i in (0, 1, 2, 3) for j in (0, 1)] if total > 8 else range(total)
-    )
-    records: list[Sequence[Node]]
-    if proposal.extent is Extent.NODE:
-        records = [(places[i][0][places[i][1]],) for i in picks]
-    elif proposal.extent is Extent.RUN:
-        records = [places[i][0][places[i][1] : places[i][2]] for i in picks]
-    else:
-        records = [record.children for record in proposal.records(proposal.cut())]
-        total, records = len(records), records[:8] or [places[0][0][:1]]
-    offsets = survey.offsets
-    sizes = sorted([sum([offsets[n.end] - offsets[n.start] for n in nodes]) for nodes in records])
-    chars = min(proposal.chars, 2 * total * sizes[(len(sizes) - 1) // 2]) + 1
-    first, last = places[0], places[-1]
-    shapes = [shape_of(nodes) for nodes in records]
-    return Sample(
-        proposal,
-        records,
-        shapes,
-        max(total, 1),
-        core_of(shapes),
-        chars,
-        log((sizes[-1 - len(sizes) // 4] + 20) / (sizes[len(sizes) // 4] + 20)),
-        first[0][first[1]].start,
-        last[0][min(last[2], len(last[0])) - 1].end,
-    )
-
-
-def _end_of_last(starts: Sequence[int]) -> int:
-    """The last record is taken to be as long as the one before."""
-    return 2 * starts[-1] - starts[-2] if len(starts) > 1 else starts[0] + 1
-
-
 def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Features:
     proposal, records = sample.proposal, sample.records
     count = len(records)
@@ -138,7 +82,11 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
     first = records[-1][0]
     roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & _OWN_ROLES)
     beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
-    others = [other for other in rivals if other.start <= sample.end and sample.start <= other.end]
+    others = [
+        other
+        for other in rivals
+        if other is not sample and other.start <= sample.end and sample.start <= other.end
+    ]
     return Features(
         share=log(sample.chars / (offsets[-1] + 1)),
         prose_beside=beside / (beside + sample.chars),
@@ -162,8 +110,8 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         priced=priced / count,
         opens_with_title=_is_title(first),
         starts_midway=_starts_midway(sample),
-        holds_list=max([0.0, *[_wraps(sample, other) for other in others]]),
-        part_of_record=max([0.0, *[_leaves_out(sample, other) for other in others]]),
+        holds_list=max([0.0, *[wraps(sample, other) for other in others]]),
+        part_of_record=max([0.0, *[leaves_out(sample, other) for other in others]]),
         furniture=bool(roles & Role.FURNITURE.value),
         frame=bool(roles & Role.FRAME.value),
         aside=bool(roles & Role.ASIDE.value),
@@ -224,71 +172,7 @@ def _starts_midway(sample: Sample) -> float:
     def is_end(node: Node) -> bool:
         return node.markup.key == end.markup.key and likeness(node.shape, end.shape) >= 0.5
 
-    last_run = children[starts[-1] : _end_of_last(starts)]
+    last_run = children[starts[-1] : end_of_last(starts)]
     return (
         (starts[0] > 0 and is_end(children[starts[0] - 1])) + (not any(map(is_end, last_run)))
     ) / 2
-
-
-def _lies_in(inner: Sample, outer: Sample) -> bool:
-    middle = inner.records[len(inner.records) // 2]
-    return inner is not outer and outer.start <= middle[0].start and middle[-1].end <= outer.end
-
-
-def _is_below(inner: Sample, outer: Sample) -> bool:
-    """Whether the outer records can hold the inner ones, and do not merely stand among them."""
-    node = inner.records[len(inner.records) // 2][0].parent
-    if node and outer.proposal.extent is Extent.NODE:
-        node = node.parent
-    while node and node not in outer.proposal.starts:
-        node = node.parent
-    return node is not None
-
-
-def _wraps(outer: Sample, inner: Sample) -> float:
-    kinds = inner.core.bit_count()
-    least = 1.2 if kinds >= RICH else 1.4  # many sections may have only one record
-    if inner.total < least * outer.total or kinds < 3 or not _lies_in(inner, outer):
-        return 0.0
-    if _are_labelled_fields(inner) or not _is_below(inner, outer):
-        return 0.0
-    shared = (inner.core & outer.core).bit_count() / (outer.core.bit_count() or 1)
-    covered = min(1.0, inner.chars / outer.chars)
-    # Sections differ in length, and have a heading and a header to spare. Where each outer record
-    # has the same number, they are a grid's row if that is all it has, and else its fields.
-    is_even = len(set(map(len, inner.proposal.starts.values()))) == 1
-    covered = covered**2 if is_even else min(1.0, 1.4 * covered)
-    return covered * min(1.0, max(1.5 * shared, kinds / 10))
-
-
-def _are_labelled_fields(inner: Sample) -> bool:
-    """Whether they are lines such as "Colour: red", a few to each of many containers."""
-    return len(inner.proposal.starts) > 2 and all(
-        nodes[-1].end - nodes[0].start <= 2 and split_label(nodes[0].first_text)[0]
-        for nodes in inner.records
-    )
-
-
-def _are_cells(inner: Sample, outer: Sample) -> bool:
-    """Whether single values stand in rows of one width, as in a table made of divs."""
-    rows = inner.proposal.starts
-    if inner.core.bit_count() > 2 or not 3 <= len(rows) <= outer.total:
-        return False
-    widths = {len(row.element) for row in rows}
-    return len(widths) == 1 and widths.pop() <= len(rows)
-
-
-def _leaves_out(inner: Sample, outer: Sample) -> float:
-    if outer.total < 3 or not _lies_in(inner, outer):
-        return 0.0
-    if _are_cells(inner, outer) or _are_labelled_fields(inner):
-        return 1.0
-    if outer.chars <= inner.chars:
-        return 0.0
-    shared = (inner.core & outer.core).bit_count()
-    if shared < 0.8 * inner.core.bit_count():
-        return 0.0
-    left_out = 1 - shared / (outer.core.bit_count() or 1)
-    if inner.total == outer.total and inner.proposal.starts.keys() == outer.proposal.starts.keys():
-        return left_out  # each record has a sibling of its own, however little text that has
-    return left_out * (1 - max(_wraps(outer, inner), (inner.chars / outer.chars) ** 2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
@@ -42,11 +43,12 @@ def members(
     candidates: Sequence[Node], alignment: Alignment, required: Sequence[int], region: Region
 ) -> list[Node]:
     """Those that have half of what records have, and sparse ones that are plainly records."""
-    filled: Counter[int] = Counter()
     found = [alignment.instances[number] for number in required if number in alignment.instances]
-    for instances in found:
-        filled.update(set(instances.rows))
+    having = [set(instances.rows) for instances in found]
     wanted = len(required)
+    if sum(map(len, having)) == wanted * len(candidates):
+        return list(candidates)
+    filled = Counter(chain.from_iterable(having))
     doubtful = {
         row
         for row in range(len(candidates))
@@ -67,7 +69,7 @@ def members(
             placed[row] += node.end - node.start
             if node.tag != TEXT:
                 with_markup.add(row)
-    with_sign = set(found[0].rows) if required[0] in alignment.instances else set()
+    with_sign = having[0] if required[0] in alignment.instances else set()
 
     def is_sparse_record(row: int) -> bool:
         nodes = candidates[row].children

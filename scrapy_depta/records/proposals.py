@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from operator import attrgetter
 
 from scrapy_depta.page.markup import CELLS, TEXT
@@ -88,7 +88,9 @@ def propose(survey: Survey, least_share: float) -> list[Proposal]:
         if chars < least:
             break
         proposals = list(_proposals_at(containers, survey))
-        for proposal in [*proposals, *_lone_records(proposals, peers, survey)]:
+        if len(proposals) > 1 and len(peers) > 2:
+            proposals += _lone_records(proposals, peers, survey)
+        for proposal in proposals:
             place = proposal.opener.class_name or path
             key = (proposal.opener, proposal.extent, place, proposal.roles & SIDELINES)
             _join(proposal, joined.setdefault(key, []))
@@ -133,7 +135,10 @@ def _lone_records(
     if len(rich) < 2 or not rich[0].opener.class_name:
         return
     model, offsets = rich[0], survey.offsets
-    for peer in peers:
+    taken = {
+        node for proposal in rich if proposal.opener == model.opener for node in proposal.starts
+    }
+    for peer in filterfalse(taken.__contains__, peers):
         starts = [index for index, child in enumerate(peer.children) if model.opener.fits(child)]
         if len(starts) != 1:
             continue

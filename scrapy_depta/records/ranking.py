@@ -8,8 +8,9 @@ from operator import mul
 
 from scrapy_depta.page.boxes import Box
 from scrapy_depta.page.roles import SIDELINES
-from scrapy_depta.records.features import Features, Sample, features_of, take_sample
+from scrapy_depta.records.features import Features, features_of
 from scrapy_depta.records.proposals import Proposal, propose
+from scrapy_depta.records.samples import Sample, take_sample
 from scrapy_depta.records.sight import sights_of
 from scrapy_depta.records.survey import Survey
 

@@ -12,7 +12,7 @@ from scrapy_depta.page.gaps import SPACED
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.cuts import Extent
-from scrapy_depta.records.features import Sample
+from scrapy_depta.records.samples import Sample
 
 _AREA = 1.0
 _OFF_CENTRE = -2.0

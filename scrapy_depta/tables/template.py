@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from lxml.html import HtmlElement
@@ -178,6 +179,6 @@ class Template:
 
     def _table(self, records: Sequence[Node], values: list[Values], document: Document) -> Table:
         names = [column.name for column in self.columns]
-        rows = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
+        rows = list(map(dict, map(zip, repeat(names), zip(*values, strict=True))))
         elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
         return Table(rows, self, elements[: len(rows)], records[: len(rows)], document)

@@ -1,0 +1,69 @@
+"""The few records of a proposal that are read to judge it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import log
+
+from scrapy_depta.page.tree import Node, shape_of
+from scrapy_depta.records.cuts import Extent
+from scrapy_depta.records.proposals import Proposal, core_of
+from scrapy_depta.records.survey import Survey
+
+
+@dataclass(eq=False)
+class Sample:
+    """A few neighbouring pairs of a proposal's records, which stand for all."""
+
+    proposal: Proposal
+    records: list[Sequence[Node]]
+    shapes: list[int]
+    total: int
+    core: int
+    chars: int
+    spread: float  # log of the ratio between a long and a short record
+    start: int
+    end: int
+
+
+def take_sample(proposal: Proposal, survey: Survey) -> Sample:
+    places = [
+        (container.children, start, end)
+        for container, starts in proposal.starts.items()
+        for start, end in pairwise([*starts, end_of_last(starts)])
+    ]
+    total = len(places)
+    picks = (
+        [i * total // 4 + j for i in (0, 1, 2, 3) for j in (0, 1)] if total > 8 else range(total)
+    )
+    records: list[Sequence[Node]]
+    if proposal.extent is Extent.NODE:
+        records = [(places[i][0][places[i][1]],) for i in picks]
+    elif proposal.extent is Extent.RUN:
+        records = [places[i][0][places[i][1] : places[i][2]] for i in picks]
+    else:
+        records = [record.children for record in proposal.records(proposal.cut())]
+        total, records = len(records), records[:8] or [places[0][0][:1]]
+    offsets = survey.offsets
+    sizes = sorted([sum([offsets[n.end] - offsets[n.start] for n in nodes]) for nodes in records])
+    chars = min(proposal.chars, 2 * total * sizes[(len(sizes) - 1) // 2]) + 1
+    first, last = places[0], places[-1]
+    shapes = [shape_of(nodes) for nodes in records]
+    return Sample(
+        proposal,
+        records,
+        shapes,
+        max(total, 1),
+        core_of(shapes),
+        chars,
+        log((sizes[-1 - len(sizes) // 4] + 20) / (sizes[len(sizes) // 4] + 20)),
+        first[0][first[1]].start,
+        last[0][min(last[2], len(last[0])) - 1].end,
+    )
+
+
+def end_of_last(starts: Sequence[int]) -> int:
+    """The last record is taken to be as long as the one before."""
+    return 2 * starts[-1] - starts[-2] if len(starts) > 1 else starts[0] + 1
