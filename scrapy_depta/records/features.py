@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
@@ -33,33 +32,51 @@ class Features(NamedTuple):
     share: float  # log of its share of the page's text, huge records counting as usual ones
     prose_beside: float  # how much of the page's running text lies outside the list
     text_before: float  # log of the text between the page's title and the list
-    uneven: float  # how much the records differ in length, as an article's sections do
-    chapters: float  # share of the records that are a plain heading over running text
-    properties: float  # share of the records that are a label and a value, as on a detail page
-    introduced_as_extra: float  # under a heading such as "Related" or "Reviews"
     size: float  # log of the number of records
     few: float  # 1 for two records, 0 from five on
     fields: float  # log of the kinds of element that most records share
-    single_field: float
     regularity: float  # how alike neighbouring records are
-    bulk: float  # log of the pieces of text for each kind of element: high for a whole section
-    distinct: float  # share of the records whose text differs
-    linked: float
-    only_links: float  # share of the records that are nothing but short links, as in a menu
-    pictured: float
-    priced: float
-    opens_with_title: float  # each record starts with a link, a heading or bold text
-    starts_midway: float  # a part of the first record stands before its opener
-    holds_list: float  # how far each record only wraps the records of another proposal
-    part_of_record: float  # how much of its enclosing records the proposal leaves out
-    furniture: float
-    frame: float
-    aside: float
-    hidden: float
-    main: float
+    # These take a closer look. Until then, each has its most favourable value.
+    uneven: float = 0  # how much the records differ in length, as an article's sections do
+    chapters: float = 0  # share of the records that are a plain heading over running text
+    properties: float = 0  # share of the records that are a label and a value, as on a detail page
+    introduced_as_extra: float = 0  # under a heading such as "Related" or "Reviews"
+    single_field: float = 0
+    bulk: float = 0  # log of the pieces of text for each kind of element: high for a section
+    distinct: float = 1  # share of the records whose text differs
+    linked: float = 1
+    only_links: float = 0  # share of the records that are nothing but short links, as in a menu
+    pictured: float = 1
+    priced: float = 1
+    opens_with_title: float = 1  # each record starts with a link, a heading or bold text
+    starts_midway: float = 0  # a part of the first record stands before its opener
+    holds_list: float = 0  # how far each record only wraps the records of another proposal
+    part_of_record: float = 0  # how much of its enclosing records the proposal leaves out
+    furniture: float = 0
+    frame: float = 0
+    aside: float = 0
+    hidden: float = 0
+    main: float = 1
 
 
-def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Features:
+def at_first_sight(sample: Sample, survey: Survey) -> Features:
+    """The best that a proposal can turn out to be, from its size, its place and its shapes."""
+    offsets, shapes = survey.offsets, sample.shapes
+    beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
+    return Features(
+        share=log(sample.chars / (offsets[-1] + 1)),
+        prose_beside=beside / (beside + sample.chars),
+        text_before=log(1 + max(0, offsets[sample.start] - offsets[survey.title]) / 300),
+        size=log(min(sample.total, 50)),
+        few=max(0, 5 - sample.total) / 3,
+        fields=log(min(sample.core.bit_count(), 30) + 1),
+        regularity=sum(map(likeness, shapes, shapes[1:])) / max(1, len(shapes) - 1),
+    )
+
+
+def on_closer_look(
+    features: Features, sample: Sample, rivals: Sequence[Sample], survey: Survey
+) -> Features:
     proposal, records = sample.proposal, sample.records
     count = len(records)
     pieces, media, offsets = survey.root.tree.pieces, survey.root.tree.media, survey.offsets
@@ -77,31 +94,22 @@ def features_of(sample: Sample, rivals: Sequence[Sample], survey: Survey) -> Fea
         only_links += bool(links) and 0.75 * len(text) <= sum(links) < 30 * len(links)
         pictured += len(held) > len(links)
         priced += has_price(text)
-    shapes = sample.shapes
     kinds = sample.core.bit_count()
     first = records[-1][0]
     roles = proposal.roles | (0 if first.tag == TEXT else role_of(first.element) & _OWN_ROLES)
-    beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
     others = [
         other
         for other in rivals
         if other is not sample and other.start <= sample.end and sample.start <= other.end
     ]
-    return Features(
-        share=log(sample.chars / (offsets[-1] + 1)),
-        prose_beside=beside / (beside + sample.chars),
-        text_before=log(1 + max(0, offsets[sample.start] - offsets[survey.title]) / 300),
+    return features._replace(
         uneven=sample.spread * (1 - linked / count / 2),
         chapters=sum([_is_chapter(nodes, survey) for nodes in records]) / count,
         properties=_properties(records),
         introduced_as_extra=_is_introduced_as_extra(
             pieces[max(0, sample.start - 3) : sample.start]
         ),
-        size=log(min(sample.total, 50)),
-        few=max(0, 5 - sample.total) / 3,
-        fields=log(min(kinds, 30) + 1),
         single_field=single / count,
-        regularity=sum([likeness(a, b) for a, b in pairwise(shapes)]) / max(1, count - 1),
         bulk=max(0.0, log((total_pieces / count + 1) / (kinds + 1))),
         distinct=len(texts) / count,
         linked=linked / count,

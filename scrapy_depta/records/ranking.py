@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from math import log
+from math import inf, log
 from operator import mul
 
 from scrapy_depta.page.boxes import Box
 from scrapy_depta.page.roles import SIDELINES
-from scrapy_depta.records.features import Features, features_of
+from scrapy_depta.records.features import Features, at_first_sight, on_closer_look
 from scrapy_depta.records.proposals import Proposal, propose
 from scrapy_depta.records.samples import Sample, take_sample
 from scrapy_depta.records.sight import sights_of
@@ -63,7 +63,7 @@ class Ranked:
 
 
 def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
-    """The page's proposals, best first."""
+    """The page's proposals, best first. Unless `every_list`, some that cannot win are left out."""
     least_share, most = _LEAST_SHARE, _CONTENDERS
     if every_list:
         least_share, most = 0.0, _MOST_LISTS
@@ -73,13 +73,23 @@ def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
     proposals.sort(key=_promise, reverse=True)
     samples = [take_sample(proposal, survey) for proposal in proposals[:most]]
     ranked = []
+    to_beat = -inf
     for sample in samples:
-        features = features_of(sample, samples, survey)
-        score = sum(map(mul, WEIGHTS, features))
-        ranked.append(Ranked(sample, features, score, survey))
+        features = at_first_sight(sample, survey)
+        if _score(features) < to_beat:
+            continue
+        features = on_closer_look(features, sample, samples, survey)
+        ranked.append(Ranked(sample, features, _score(features), survey))
+        if not every_list and not survey.window:
+            to_beat = max(to_beat, ranked[-1].score)
     if survey.window:
         return _by_sight(ranked, survey.window)
     return sorted(ranked, key=lambda entry: -entry.score)
+
+
+def _score(features: Features) -> float:
+    score: float = sum(map(mul, WEIGHTS, features))
+    return score
 
 
 def _by_sight(ranked: list[Ranked], window: Box) -> list[Ranked]:
