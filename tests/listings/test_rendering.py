@@ -59,9 +59,10 @@ def columns(names):
 
 
 def spaced(names):
+    """All lines are words, so that only the gaps show where a record ends."""
     lines = [
-        f'<div style="margin-top:30px">{name}</div><div>{town}</div><div>{price}</div>'
-        for name, town, price in zip(names, TOWNS, PRICES, strict=False)
+        f'<div style="margin-top:30px">{name}</div><div>{town}</div><div>Fair of {town}</div>'
+        for name, town in zip(names, TOWNS, strict=False)
     ]
     return styled("", f'<div class="all">{"".join(lines)}</div>')
 
@@ -136,7 +137,7 @@ def test_boxes_correct_what_markup_gets_wrong(drawn, subtests):
         with subtests.test(name):
             wanted = PAIRS
             if name == "spaced":
-                wanted = [sorted([*pair, town]) for pair, town in zip(PAIRS, TOWNS, strict=True)]
+                wanted = [sorted([n, t, f"Fair of {t}"]) for n, t in zip(NAMES, TOWNS, strict=True)]
             plain, table = extract(make(NAMES)), extract(drawn[f"/{name}/6"])
             if name == "flowing":  # cards in two columns are not the fields of three rows
                 assert table.rows == plain.rows
