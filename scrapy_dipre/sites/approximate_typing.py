@@ -20,7 +20,7 @@ from itertools import combinations
 from math import fsum, inf
 from typing import TypeVar
 
-from .perfect_typing import HAS, LinkGraph, Rule, TypedLink, greatest_fixpoint, renumbered
+from .perfect_typing import FROM, HAS, LinkGraph, Rule, TypedLink, greatest_fixpoint, renumbered
 
 MAX_TYPES = 12
 CENTRES_PER_TYPE = 4
@@ -29,7 +29,7 @@ ALIKE = 0.3
 ALIKE_DESPITE_VALUES = 0.05
 """The same, for types that differ in a weighted value."""
 MIN_WITNESSES = 3
-"""Fewer pages than this share links by chance, so more links alone do not make them a type."""
+"""Fewer pages than this make no type by their address or further links alone."""
 
 T = TypeVar("T")
 _NONE: frozenset[int] = frozenset()
@@ -107,12 +107,15 @@ class _Merger:
         choices = []
         for one, other in combinations(sorted(self.pages, key=lambda k: len(self.pages[k])), 2):
             plain, weighted = self._cost(one, other, rules[one] | rules[other])
-            telling = plain
-            if len(self.pages[one]) < MIN_WITNESSES <= len(self.pages[other]):
-                values = {link for link in rules[one] if link.direction == HAS}
-                telling = self._cost(one, other, values | rules[other])[0]
             share = ALIKE_DESPITE_VALUES if weighted else ALIKE
-            is_alike = telling <= share * len(self.pages[one]) * places[one]
+            allowance = share * len(self.pages[one]) * places[one]
+            is_alike = plain <= allowance
+            if not is_alike and len(self.pages[one]) < MIN_WITNESSES <= len(self.pages[other]):
+                values = {link for link in rules[one] if link.direction == HAS}
+                is_alike = (
+                    self._opens_series(rules[one], rules[other], other)
+                    or self._cost(one, other, values | rules[other])[0] <= allowance
+                )
             if is_alike or len(self.pages) > max_types:
                 choices.append((not is_alike, plain + weighted, one, other))
         return min(choices)[2:] if choices else None
@@ -128,6 +131,14 @@ class _Merger:
     def _rule(self, kind: int) -> set[TypedLink]:
         size = len(self.pages[kind])
         return {link for link, pages in self._holders[kind].items() if 2 * len(pages) > size}
+
+    def _opens_series(self, own: set[TypedLink], rule: set[TypedLink], kind: int) -> bool:
+        """Whether a page looks like a type's, and leads to them as they lead to one another."""
+        ours, theirs = (
+            {link[:2] for link in links if link.direction != FROM and link not in self._weights}
+            for links in (own, rule)
+        )
+        return ours == theirs and any(link.type == kind for link in own & rule)
 
     def _cost(self, one: int, other: int, links: set[TypedLink]) -> tuple[float, int]:
         """The excess and deficit that one rule for both adds: in links, and in weighted values."""

@@ -153,6 +153,17 @@ def test_types_follow_the_templates_whatever_the_addresses(paths):
     assert model == model_site(type_pages(pages[::-1]))
 
 
+def test_the_first_page_of_a_list_has_the_type_of_the_others():
+    def page(number):
+        menu = '<nav><a href="/shelf">Shelf</a></nav>'
+        pager = f'<p><a href="/shelf?page={number + 1}">Next</a></p>'
+        return f"{menu}<h1>Shelf</h1><table></table>{pager}"
+
+    pages = [outline(f"/shelf?page={n}" if n > 1 else "/shelf", page(n)) for n in range(1, 7)]
+    (only,) = model_site(type_pages([*pages, outline("/shelf?page=7", page(1))])).types
+    assert only.url_patterns == {"/shelf?page=*": 6, "/shelf": 1}
+
+
 @pytest.mark.parametrize("separator", ["-", "/"])
 def test_new_links_take_their_kind_from_types_only_where_addresses_do_not_tell(separator):
     def url(kind, name):
