@@ -8,6 +8,9 @@ from collections.abc import Collection
 from scrapy_depta.support.command import counted
 
 from .bootstrap.learner import Learner
+from .bootstrap.seeds import Relation
+from .bootstrap.store import Store
+from .bootstrap.text import fold
 from .task import Task
 
 MAX_SITES_NAMED = 5
@@ -21,7 +24,9 @@ def explain(
     """Lines for the user, given this run's pages by site. There are none if all went well."""
     if not pages:
         return []
-    known = dict.fromkeys([*(rule.site for rule in learner.rules()), *joined])
+    known = dict.fromkeys(
+        [*(rule.site for rule in learner.rules()), *(x.site for x in task.routes), *joined]
+    )
     barren = [site for site, _ in pages.most_common() if site not in known]
     found = counted(items, "item") if items else "No items"
     summary = f"{found} found in {counted(pages.total(), 'page')}."
@@ -43,6 +48,17 @@ def explain(
     if task.taught_fields and not learner.relation.seeds:
         lines.append(f"The spider yielded no item with {' and '.join(task.taught_fields)}.")
     return [*lines, *learner.diagnose().sentences()]
+
+
+def doubt_header(relation: Relation, store: Store) -> str | None:
+    """Field names that the crawl found as an item are likely a first row of values."""
+    key = tuple(map(fold, relation.fields))
+    if not relation.seeds or key not in store.keys_named(key[relation.naming_field]):
+        return None
+    return (
+        f"The field names ({', '.join(relation.fields)}) were also found as an item. If the seeds "
+        "have no header row, add one: their first row was taken for it. That item is in the output."
+    )
 
 
 def _named(sites: list[str]) -> str:

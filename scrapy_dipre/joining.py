@@ -6,7 +6,7 @@ import json
 import logging
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from w3lib.url import canonicalize_url
@@ -16,15 +16,16 @@ from scrapy_depta.support.command import counted
 from scrapy_depta.support.state import StateError
 
 from .bootstrap.page import Page
+from .bootstrap.plain import to_plain
 from .bootstrap.seeds import Seed
 from .bootstrap.shapes import fit
 from .bootstrap.store import Found
 from .bootstrap.text import fold, identity, search_terms
-from .sites.data_graph import Sheet, rows_of
+from .sites.data_graph import Sheet, rows_of, uncovered
 from .sites.expressions import expression_graph
 from .sites.route_finding import MAX_SEEDS, learn_route
-from .sites.routes import route_graph
-from .sites.skeletons import best_skeleton, coverage
+from .sites.routes import SiteRoute, route_graph
+from .sites.skeletons import Node, best_skeleton, coverage
 from .store import SqliteStore
 from .task import Task
 
@@ -37,6 +38,8 @@ SHAPE_WEIGHT = 0.3
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
 CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
+CREATE TABLE IF NOT EXISTS dipre_joins (item TEXT PRIMARY KEY, site TEXT, pattern INTEGER);
+CREATE TABLE IF NOT EXISTS dipre_join_patterns (id INTEGER PRIMARY KEY, pattern TEXT UNIQUE);
 """
 
 
@@ -101,6 +104,12 @@ class Joiner:
             site for (site,) in db.execute("SELECT DISTINCT site FROM dipre_pages")
         )
         self._waiting: dict[str, list[Found]] = {}
+        self._unmatched: dict[str, tuple[list[str], list[Found]]] = {}
+        self._routes: dict[str, list[SiteRoute]] = {}
+
+    @property
+    def routes(self) -> list[SiteRoute]:
+        return [route for routes in self._routes.values() for route in routes]
 
     @property
     def sites(self) -> set[str]:
@@ -120,7 +129,7 @@ class Joiner:
         """
         for site in list(self._stale):
             del self._stale[site]
-            if not self._store.rules(site):
+            if not (self._task.learning and self._store.rules(site)):
                 self._join_site(site, seeds[:MAX_SEEDS], last_resort)
                 if not last_resort and site not in self._waiting:
                     self._stale[site] = None
@@ -134,36 +143,79 @@ class Joiner:
             outcome = "Its fields are null" if complete else "The crawl was cut short: left out"
             rows = counted(len(waiting), "row")
             logger.warning("The linked page of %s was not fetched. %s.", rows, outcome)
+        for site, (fields, held) in self._unmatched.items():
+            outcome = "It is null" if complete else "The crawl was cut short: its rows are left out"
+            logger.warning("Nothing on %s matched %s. %s.", site, " or ".join(fields), outcome)
+            waiting += held
         for found in waiting if complete else ():
             self._release(found)
 
     def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
-        pages, support = StoredPages(self._db, self._store, site), 1.0
+        pages = StoredPages(self._db, self._store, site)
         if self._task.expressions:
-            roots = expression_graph(pages, self._task.expressions)
-        elif learnt := learn_route(pages, seeds, last_resort=last_resort or site in self._waiting):
-            roots = route_graph(pages, learnt.route, pages.urls(learnt.route.markup))
-            support = (1 + learnt.support) / 2
-            # What a few seeds happen to show on one page must not become a pattern as well.
-            self._store.save_progress(self._store.progress(site)._replace(unsettled=False))
-        else:
+            self._join_by_expressions(site, pages)
             return
+        if self._task.learning:
+            routes = list(_learn(site, pages, seeds, last_resort or site in self._waiting))
+        else:
+            routes = [saved for saved in self._task.routes if saved.site == site]
+        if not routes:
+            return
+        # What a few seeds happen to show on one page must not become a pattern as well.
+        self._store.save_progress(self._store.progress(site)._replace(unsettled=False))
+        self._routes[site] = routes
+        rows: list[tuple[Found, bool]] = []
+        for saved in routes:
+            roots = route_graph(pages, saved.route, pages.urls(saved.route.markup))
+            pattern = {"kind": "route", **to_plain(saved)}
+            rows += self._rows(site, roots, pattern, (1 + saved.support) / 2, saved.examples)
+        self._deliver(site, rows)
+
+    def _join_by_expressions(self, site: str, pages: StoredPages) -> None:
+        named = dict(zip(self._task.relation.fields, self._task.expressions, strict=True))
+        roots = expression_graph(pages, self._task.expressions)
+        pattern = {"kind": "expressions", "fields": {name: x.pattern for name, x in named.items()}}
+        rows = list(self._rows(site, roots, pattern, 1.0, ()))
+        matched = {field for root in roots for field in root.fields}
+        self._unmatched.pop(site, None)
+        # A field that is nowhere yet may stand on a kind of page that the crawl has not reached.
+        if rows and (lacking := [name for n, name in enumerate(named) if n not in matched]):
+            self._unmatched[site] = lacking, [found for found, _ in rows]
+            rows = []
+        self._deliver(site, rows)
+
+    def _rows(
+        self,
+        site: str,
+        roots: Sequence[Node],
+        pattern: Mapping[str, object],
+        support: float,
+        examples: Sequence[tuple[str, ...]],
+    ) -> Iterator[tuple[Found, bool]]:
+        """Each item, and whether it waits for a page. Its pattern is noted for look-ups."""
+        run, text = self._db.execute, (json.dumps(pattern),)
+        run("INSERT OR IGNORE INTO dipre_join_patterns VALUES (NULL, ?)", text)
+        (number,) = run("SELECT id FROM dipre_join_patterns WHERE pattern = ?", text).fetchone()
         skeleton = best_skeleton(roots)
         support *= (1 + coverage(skeleton, roots)) / 2
-        examples, given = [seed.values for seed in seeds], {seed.key for seed in seeds}
-        self._waiting[site] = []
-        self._counts["skeletons"] = len(self._waiting)
+        given = {tuple(map(fold, example)) for example in examples}
         for row in rows_of(skeleton, roots, len(self._task.relation.fields)):
             unlike = 1 - fit(row.values, examples) if examples else 0
             is_seed = tuple(map(fold, row.values)) in given
             confidence = 1.0 if is_seed else support * (1 - SHAPE_WEIGHT * unlike)
-            if confidence < self._min_confidence:
-                continue
-            cells = tuple((value,) if value else () for value in row.values)
-            found = Found(identity(row.values), cells, row.url, confidence)
-            if row.waiting:
-                self._waiting[site].append(found)
-            else:
+            if confidence >= self._min_confidence:
+                cells = tuple((value,) if value else () for value in row.values)
+                found = Found(identity(row.values), cells, row.url, confidence)
+                run("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", (found.id, site, number))
+                yield found, row.waiting
+
+    def _deliver(self, site: str, rows: Sequence[tuple[Found, bool]]) -> None:
+        """One route may give part of what another gives whole."""
+        whole = uncovered({found.cells for found, _ in rows}, ())
+        self._waiting[site] = [found for found, waits in rows if waits and found.cells in whole]
+        self._counts["skeletons"] = len(self._waiting)
+        for found, waits in rows:
+            if not waits and found.cells in whole:
                 self._release(found)
 
     def _release(self, found: Found) -> None:
@@ -171,6 +223,16 @@ class Joiner:
         self._counts["items"] += self._store.release(
             found, key, key[self._task.relation.naming_field]
         )
+
+
+def _learn(
+    site: str, pages: StoredPages, seeds: Sequence[Seed], last_resort: bool
+) -> Iterator[SiteRoute]:
+    """The seeds that one route does not give back may teach another."""
+    examples = tuple(seed.values for seed in seeds)
+    while learnt := learn_route(pages, seeds, last_resort=last_resort):
+        yield SiteRoute(site, learnt.support, examples, learnt.route)
+        seeds = [seed for seed in seeds if seed not in learnt.seeds]
 
 
 @lru_cache(MAX_CACHED_URLS)

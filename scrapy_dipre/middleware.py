@@ -26,7 +26,7 @@ from scrapy_depta.support.terminal import printable
 from .bootstrap.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
 from .bootstrap.page import site_of
 from .bootstrap.rulebook import Rulebook
-from .explaining import explain
+from .explaining import doubt_header, explain
 from .joining import Joiner
 from .patterns_file import save_rulebook, saving_path
 from .queue import steering_for
@@ -142,6 +142,7 @@ class DipreMiddleware:
             max_bytes=read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1),
             rules=self._task.rules,
             learning=self._task.learning,
+            kept_sites={saved.site for saved in self._task.routes},
             on_read=self._credit,
         )
 
@@ -211,18 +212,22 @@ class DipreMiddleware:
             await self._emitter.send(item)
 
     def _join(self, *, last_resort: bool) -> None:
-        if self._task.learning:
-            seeds = self._learner.relation.seeds
-            self._work(lambda: self._joiner.join(seeds, last_resort=last_resort))
+        seeds = self._learner.relation.seeds
+        self._work(lambda: self._joiner.join(seeds, last_resort=last_resort))
 
     def _settle(self) -> None:
         self._join(last_resort=False)
         self._work(self._learner.settle)
         self._join(last_resort=True)
         # A run that learnt nothing leaves an earlier file as it is.
-        if self._patterns_path and self._task.learning and (rules := self._learner.rules()):
+        if not (self._patterns_path and self._task.learning):
+            return
+        rules, routes = self._learner.rules(), self._joiner.routes
+        if rules or routes:
             try:
-                save_rulebook(Rulebook.of(self._learner.relation, rules), self._patterns_path)
+                save_rulebook(
+                    Rulebook.of(self._learner.relation, rules), routes, self._patterns_path
+                )
             except OSError as error:
                 self._report(f"Cannot save the patterns to {self._patterns_path}", error)
 
@@ -239,6 +244,8 @@ class DipreMiddleware:
         with self._db:
             self._joiner.finish(complete=self._is_idle)
         await self._send_owed()
+        if doubt := doubt_header(self._task.relation, self._store):
+            logger.warning("%s", printable(doubt))
         joined = self._joiner.sites
         if lines := explain(self._task, self._learner, self._pages, self._delivered, joined):
             logger.warning("%s", "\n  ".join(map(printable, lines)))

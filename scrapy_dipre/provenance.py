@@ -43,8 +43,12 @@ def provenance_of(db: sqlite3.Connection, item_id: str) -> Provenance | None:
     fields, key, cells, emitted_with = row
     rows = db.execute(
         """SELECT url, seen.site, confidence, dipre_rules.rule FROM dipre_sightings AS seen
-        JOIN dipre_rules ON id = seen.rule WHERE key = ? AND item = ? ORDER BY confidence DESC""",
-        (key, item_id),
+        JOIN dipre_rules ON id = seen.rule WHERE key = :key AND item = :item
+        UNION ALL SELECT url, site, confidence, used.pattern FROM dipre_joins AS joined
+        JOIN dipre_items ON dipre_items.id = item
+        JOIN dipre_join_patterns AS used ON used.id = joined.pattern WHERE item = :item
+        ORDER BY confidence DESC""",
+        {"key": key, "item": item_id},
     )
     sources = tuple(Source(url, site, score, json.loads(rule)) for url, site, score, rule in rows)
     best = {source.site: source.confidence for source in reversed(sources)}

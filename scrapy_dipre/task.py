@@ -12,6 +12,7 @@ from .bootstrap.rules import Rule
 from .bootstrap.seeds import Relation
 from .patterns_file import read_rulebook
 from .seeds import MAX_FIELDS, MIN_VALUES, read_seeds
+from .sites.routes import SiteRoute
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
@@ -25,6 +26,7 @@ class Task:
     taught_fields: tuple[str, ...] = ()
     """The fields by which the spider's own items are seeds."""
     rules: tuple[Rule, ...] = ()
+    routes: tuple[SiteRoute, ...] = ()
     learning: bool = True
     expressions: tuple[re.Pattern[str], ...] = ()
     """One for each field, in place of seeds."""
@@ -38,8 +40,9 @@ def is_wanted(settings: BaseSettings) -> bool:
 def read_task(settings: BaseSettings) -> Task:
     if settings["DIPRE_FIELDS"]:
         return _read_expressions(settings)
-    if book := read_rulebook(settings):
-        return Task(Relation(book.fields, ()), rules=book.rules, learning=False)
+    if saved := read_rulebook(settings):
+        book, routes = saved
+        return Task(Relation(book.fields, ()), rules=book.rules, routes=routes, learning=False)
     taught = tuple(read_strings(settings, "DIPRE_SEED_FIELDS"))
     if taught and not MIN_VALUES <= len(taught) <= MAX_FIELDS:
         raise SettingError(f"DIPRE_SEED_FIELDS must name {MIN_VALUES} to {MAX_FIELDS} fields")
@@ -53,7 +56,7 @@ def read_task(settings: BaseSettings) -> Task:
 
 
 def _read_expressions(settings: BaseSettings) -> Task:
-    for other in ("DIPRE_SEEDS", "DIPRE_SEED_FIELDS", "DIPRE_PATTERNS"):
+    for other in ("DIPRE_SEEDS", "DIPRE_SEED_FIELDS", "DIPRE_PATTERNS", "DIPRE_SAVE_PATTERNS"):
         if settings[other]:
             raise SettingError(f"Set DIPRE_FIELDS or {other}, not both")
     try:

@@ -53,7 +53,8 @@ MAX_VETTING_ROUNDS = 5
 class Learner:
     """`on_read` is told a page's URL and its number of new items, each time that it is read.
 
-    `rules` are adopted as they are. Without `learning` they are all there is, and no page is kept.
+    `rules` are adopted as they are. Without `learning` they are all there is, and only the pages
+    of `kept_sites` are stored.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class Learner:
         max_bytes: int = MAX_STORED_BYTES,
         rules: Iterable[Rule] = (),
         learning: bool = True,
+        kept_sites: Collection[str] = (),
         on_read: Callable[[str, int], None] | None = None,
     ) -> None:
         self.counts: Counter[str] = Counter()
@@ -73,6 +75,7 @@ class Learner:
         self._min_confidence = min_confidence
         self._bounds = max_pages, max_bytes
         self._learning = learning
+        self._kept_sites = kept_sites
         self._on_read = on_read
         self._given = {seed.key for seed in relation.seeds}
         self._watch = SeedWatch(relation, store)
@@ -125,6 +128,9 @@ class Learner:
         self.counts["pages"] += is_new
         sightings = self._read(page)
         if not self._learning:
+            if page.site in self._kept_sites:
+                self._store.add_page(page, response.text)
+                self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
             return
         read = {value for sighting in sightings for value in sighting.reading.key}
         is_open = not _is_exhausted(sightings)

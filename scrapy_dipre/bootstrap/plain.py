@@ -1,4 +1,4 @@
-"""Frozen dataclasses to and from JSON-able data, checked against their annotations."""
+"""Dataclasses and named tuples to and from JSON-able data, checked against their annotations."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ def to_plain(value: Any) -> Any:
     if is_dataclass(value):
         stated = (f.name for f in fields(value) if getattr(value, f.name) != f.default)
         return {name: to_plain(getattr(value, name)) for name in stated}
+    if hasattr(value, "_asdict"):
+        return {name: to_plain(member) for name, member in value._asdict().items()}
     return [to_plain(member) for member in value] if isinstance(value, tuple) else value
 
 
@@ -63,10 +65,14 @@ def _read_tuple(kinds: tuple[Any, ...], data: object, where: str, depth: int) ->
 
 
 def _read_attributes(kind: Any, data: dict[str, Any], where: str, depth: int) -> dict[str, Any]:
-    known, hints = {f.name: f for f in fields(kind)}, get_type_hints(kind)
+    hints = get_type_hints(kind)
+    if is_dataclass(kind):
+        known = {f.name: f.default for f in fields(kind)}
+    else:
+        known = {name: kind._field_defaults.get(name, MISSING) for name in kind._fields}
     for name in [*data, *known]:
         if name not in known:
             raise PatternError(f"{where} has the unknown key {name!r}")
-        if name not in data and known[name].default is MISSING:
+        if name not in data and known[name] is MISSING:
             raise PatternError(f"{where} lacks {name!r}")
     return {name: _read(hints[name], data[name], f"{where}.{name}", depth + 1) for name in data}

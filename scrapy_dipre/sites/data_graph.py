@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 from urllib.parse import unquote, urljoin
 
 from lxml.html import HtmlElement
 
 from ..bootstrap.page import Page
-from .skeletons import Node, Skeleton, gather, overlays
+from ..bootstrap.text import squeeze
+from .runs import BY_SEEDS, PLAIN, Sibling, gather
+from .skeletons import Node, Skeleton, overlays
+
+T = TypeVar("T")
 
 MIN_ROW_VALUES = 2
+_RANKS = {f"h{n}": n for n in range(1, 7)} | {"dt": 8, "th": 8}
+_RANKS |= dict.fromkeys(("head", "header", "caption", "legend", "summary", "thead"), 1)
+_HEADING_CLASS = re.compile(r"head(?:er|ing)|(?:section|group|category)[-_]*(?:title|name)", re.I)
+_CLASS_RANK = 7
 
 
 class Link(NamedTuple):
@@ -27,9 +35,11 @@ class Link(NamedTuple):
 class Mark(NamedTuple):
     """A value, or the graph behind a link, where it stands on a page."""
 
-    position: int
+    position: float
     element: HtmlElement
     node: Node
+    governs: bool = False
+    """Whether the seeds show that it belongs to several records."""
 
 
 class Sheet:
@@ -43,8 +53,21 @@ class Sheet:
         return {element: i for i, element in enumerate(self.page.document.root.iter())}
 
     @cached_property
-    def run_positions(self) -> list[int]:
-        return list(accumulate((self.order[run.element] for run in self.page.runs), max))
+    def run_positions(self) -> list[float]:
+        """Text that follows an element stands between that element's last part and the next."""
+        elements = {run.element for run in self.page.runs}
+        positions = {element: self._text_positions(element) for element in elements}
+        return [next(positions[run.element]) for run in self.page.runs]
+
+    def _text_positions(self, element: HtmlElement) -> Iterator[float]:
+        if squeeze(element.text or ""):
+            yield self.order[element]
+        for child in element:
+            if squeeze(child.tail or ""):
+                last = child
+                while len(last):
+                    last = last[-1]
+                yield self.order[last] + 0.5
 
     @cached_property
     def targets(self) -> dict[str, int]:
@@ -91,9 +114,9 @@ class Row:
     """Whether it links to a page that has not been seen."""
 
 
-def graph_of(marks: Iterable[Mark]) -> Node | None:
+def graph_of(page: Page, marks: Iterable[Mark]) -> Node | None:
     """A page's tree, cut down to the marks and the elements that hold several."""
-    held: dict[HtmlElement | None, list[Node | HtmlElement]] = {None: []}
+    held: dict[HtmlElement | None, list[Sibling | HtmlElement]] = {None: []}
     depths: dict[HtmlElement, int] = {}
     for mark in sorted(marks, key=lambda mark: mark.position):
         parent = None
@@ -102,12 +125,29 @@ def graph_of(marks: Iterable[Mark]) -> Node | None:
                 held[element], depths[element] = [], depth
                 held[parent].append(element)
             parent = element
-        held[parent].append(mark.node)
-    nodes: dict[HtmlElement | None, Node | None] = {}
-    for holder in [*sorted(depths, key=depths.__getitem__, reverse=True), None]:
-        children = (x if isinstance(x, Node) else nodes[x] for x in held[holder])
-        nodes[holder] = gather(filter(None, children))
-    return nodes[None]
+        held[parent].append(
+            Sibling(mark.node, BY_SEEDS if mark.governs else PLAIN, mark.node.fields)
+        )
+    done: dict[HtmlElement, Sibling] = {}
+    for holder in sorted(depths, key=depths.__getitem__, reverse=True):
+        inner = [x if isinstance(x, Sibling) else done[x] for x in held[holder]]
+        node = gather(inner)
+        assert node
+        wraps = len(inner) > 1 or inner[0].wraps
+        kind = holder.tag, page.step(holder).classes
+        done[holder] = Sibling(node, _rank(holder, inner), kind, wraps)
+    return done[page.document.root].node if done else None
+
+
+def _rank(element: HtmlElement, inner: Sequence[Sibling]) -> int:
+    """An element that holds only a heading is one too, unless it is an entry of a list."""
+    own = _RANKS.get(str(element.tag), PLAIN)
+    if _HEADING_CLASS.search(element.get("class", "")):
+        own = min(own, _CLASS_RANK)
+    is_entry = element.tag in ("li", "article") or (element.tag == "tr" and len(element) > 1)
+    if len(inner) > 1 or (is_entry and inner[0].rank != BY_SEEDS):
+        return own
+    return min(own, inner[0].rank)
 
 
 def rows_of(skeleton: Skeleton, roots: Sequence[Node], width: int) -> list[Row]:
@@ -120,11 +160,16 @@ def rows_of(skeleton: Skeleton, roots: Sequence[Node], width: int) -> list[Row]:
             values = tuple(texts.get(field, "") for field in range(width))
             if len(seen) >= MIN_ROW_VALUES:
                 rows.setdefault(values, Row(values, seen[-1].url, len(seen) < len(overlay)))
-    masks = {tuple(map(bool, values)) for values in rows}
-    covered = {
+    kept = uncovered(rows, "")
+    return [row for values, row in rows.items() if values in kept]
+
+
+def uncovered(rows: Collection[tuple[T, ...]], blank: T) -> set[tuple[T, ...]]:
+    """The rows whose values are not all in a fuller one."""
+    masks = {tuple(map(bool, row)) for row in rows}
+    return set(rows) - {
         part
-        for values in rows
+        for row in rows
         for mask in masks
-        if (part := tuple(v * kept for v, kept in zip(values, mask, strict=True))) != values
+        if (part := tuple(x if kept else blank for x, kept in zip(row, mask, strict=True))) != row
     }
-    return [row for values, row in rows.items() if values not in covered]

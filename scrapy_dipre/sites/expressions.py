@@ -4,6 +4,7 @@
    on to later fields, so links back and across join nothing, and the graph has no cycle.
 2. Of a page's links, only those at the place that leads to most pages count, and none to a page
    that most of the site links to.
+3. A link to a page that is not stored stands for that page, if links in the same markup count.
 """
 
 from __future__ import annotations
@@ -15,11 +16,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, groupby
 
-from ..bootstrap.page import Step
+from ..bootstrap.page import Step, site_of
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
-from .skeletons import Fields, Node, Value
+from .routes import later_pages, unseen
+from .skeletons import Branch, Fields, Node, Value
 
 MIN_MENU_PAGES = 4
+_Place = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 def expression_graph(pages: Pages, expressions: Sequence[re.Pattern[str]]) -> list[Node]:
@@ -48,16 +51,46 @@ def expression_graph(pages: Pages, expressions: Sequence[re.Pattern[str]]) -> li
                 path = sheet.page.path(link.element)
                 places[tuple(Step(step.tag, (), "") for step in path)][link] = target
         best = max(places.values(), key=lambda links: len(set(links.values())), default={})
+        targets, onward = set(best.values()), counted[later]
         for link, target in best.items():
             reached.add(target)
             if node := graph(target, later):
+                onward.setdefault(_place(sheet, link), set()).update(node.fields)
+                if _is_list(node):
+                    rest = [x for x in later_pages(pages, target, targets) if x in shown]
+                    reached.update(rest)
+                    more = (graph(x, later) for x in rest if shown[x] & later)
+                    node = Branch((node, *filter(None, more)))
                 marks.append(Mark(sheet.order[link.element], link.element, node))
-        return graph_of(marks)
+        for link in sheet.links if later else ():
+            if site_of(link.url) == sheet.page.site and not pages.resolve(link.url):
+                if node := unseen(sorted(onward.get(_place(sheet, link), ()))):
+                    marks.append(Mark(sheet.order[link.element], link.element, node))
+                else:
+                    passed_over.add((later, _place(sheet, link)))
+        return graph_of(sheet.page, marks)
+
+    def read_site() -> list[Node]:
+        graph.cache_clear()
+        reached.clear()
+        roots = {url: graph(url, frozenset(ranks)) for url in tops if url not in reached}
+        return [node for url, node in roots.items() if node and url not in reached]
 
     reached: set[str] = set()
+    counted: dict[Fields, dict[_Place, set[int]]] = defaultdict(dict)
+    passed_over: set[tuple[Fields, _Place]] = set()
     tops = sorted(shown, key=lambda url: min(ranks[field] for field in shown[url]))
-    roots = {url: graph(url, frozenset(ranks)) for url in tops if url not in reached}
-    return [node for url, node in roots.items() if node and url not in reached]
+    roots = read_site()
+    # A later page may have shown where the links of an earlier one lead.
+    return read_site() if any(place in counted[later] for later, place in passed_over) else roots
+
+
+def _place(sheet: Sheet, link: Link) -> _Place:
+    return tuple((step.tag, step.classes) for step in sheet.page.path(link.element))
+
+
+def _is_list(node: Node) -> bool:
+    return isinstance(node, Branch) and any(len(group) > 1 for group in node.groups.values())
 
 
 def _matches(sheet: Sheet, expressions: Sequence[re.Pattern[str]]) -> Iterator[Mark]:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..bootstrap.seeds import Seed, stands_on
@@ -39,12 +40,14 @@ class Score(NamedTuple):
     alone: int
     """Seeds given back with a value that no other row has."""
     found: int
+    seeds: frozenset[Seed]
 
 
 class Learnt(NamedTuple):
     route: Route
     support: float
     """The share of the seeds with a trail that the route gives back."""
+    seeds: frozenset[Seed]
 
 
 def learn_route(pages: Pages, seeds: Sequence[Seed], *, last_resort: bool) -> Learnt | None:
@@ -63,13 +66,13 @@ def learn_route(pages: Pages, seeds: Sequence[Seed], *, last_resort: bool) -> Le
                 kinds[kind].append(trail)
         ranked = sorted(kinds.values(), key=_seed_count, reverse=True)[:MAX_ROUTES]
         scored = [
-            (_given_back(pages, route, trails), route)
+            _with_governors(pages, route, trails)
             for trails in ranked
             if _seed_count(trails) >= needed and (route := _route(trails))
         ]
         if sound := [(score, x) for score, x in scored if score.alone and score.found >= needed]:
-            score, best = max(sound, key=lambda entry: entry[0])
-            return Learnt(best, score.found / _seed_count(ranked[0]))
+            score, best = max(sound, key=lambda entry: entry[0][:2])
+            return Learnt(best, score.found / _seed_count(ranked[0]), score.seeds)
     return None
 
 
@@ -160,6 +163,9 @@ def _source(trails: list[Trail], field: int) -> tuple[Source, list[Trail]] | Non
         if len(by_seed) < min(MIN_SUPPORT, _seed_count(filled)):
             continue
         place = Place.shared_by(list(by_seed.values()))
+        if place.label and stop < len(trails[0].links) and all(map(_opens_row, by_seed.values())):
+            paths = [x.page.path(x.span.element) for x in by_seed.values()]
+            place = Place(Path.shared_by(paths), form, "")
         rivals = {x: count for x in filled if (count := _rivals(x, stop, place, field))}
         if rivals:
             last, most = stop == len(trails[0].links), max(rivals.values())
@@ -168,6 +174,18 @@ def _source(trails: list[Trail], field: int) -> tuple[Source, list[Trail]] | Non
             rank = _seed_count(agreeing), most == 1 or not last, bare, -stop, form.whole, -most
             options.append((rank, Source(stop, place, last and most == 1), agreeing))
     return max(options, key=lambda option: option[0])[1:] if options else None
+
+
+def _opens_row(found: Occurrence) -> bool:
+    """Whether the text before a value is the end of a like row, and so no label."""
+    page, first = found.page, found.span.first
+    *_, row = page.holders(first)
+    *_, earlier = page.holders(first - 1)
+    return (
+        page.starts_line(first)
+        and page.path(row) == page.path(earlier)
+        and any(holder.tag == "a" for holder in page.holders(first - 1))
+    )
 
 
 def _rivals(trail: Trail, stop: int, place: Place, field: int) -> int:
@@ -193,6 +211,19 @@ def _rivals(trail: Trail, stop: int, place: Place, field: int) -> int:
     return len(nearest) if any(fold(text) == wanted for _, text in candidates) else 0
 
 
+def _with_governors(pages: Pages, route: Route, trails: list[Trail]) -> tuple[Score, Route]:
+    """Let a field go to several records wherever that gives more of the seeds back."""
+    best = _given_back(pages, route, trails)
+    for field, source in enumerate(route.sources):
+        if best.found < _seed_count(trails) and not source.single:
+            sources = list(route.sources)
+            sources[field] = replace(source, governs=True)
+            other = replace(route, sources=tuple(sources))
+            if (score := _given_back(pages, other, trails)).found > best.found:
+                best, route = score, other
+    return best, route
+
+
 def _given_back(pages: Pages, route: Route, trails: list[Trail]) -> Score:
     roots = route_graph(pages, route, dict.fromkeys(x.sheets[0].page.url for x in trails))
     rows = rows_of(best_skeleton(roots), roots, len(route.sources))
@@ -204,4 +235,4 @@ def _given_back(pages: Pages, route: Route, trails: list[Trail]) -> Score:
     ]
     uses = Counter(entry for key in keys for entry in enumerate(key) if entry[1])
     alone = sum(any(uses[entry] == 1 for entry in enumerate(seed.key)) for seed in found)
-    return Score(alone, len(found))
+    return Score(alone, len(found), frozenset(found))

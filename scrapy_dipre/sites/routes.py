@@ -14,7 +14,7 @@ from scrapy_depta.pager import next_page
 
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
 from .places import Path, Place
-from .skeletons import Branch, Node, Value, gather
+from .skeletons import Branch, Node, Value
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Source:
     place: Place
     single: bool
     """The seeds' pages have it once, so a second one is not the record's."""
+    governs: bool = False
+    """The seeds show that one value belongs to several records, though no markup says so."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,27 @@ class Route:
     depth: int
     """The least depth of URL among the seeds' first pages."""
 
+    def __post_init__(self) -> None:
+        if not self.links or not all(path.steps for path in self.links):
+            raise ValueError("a route needs links, each with steps")
+        if not all(0 <= x.stop <= len(self.links) and x.place.form.tags for x in self.sources):
+            raise ValueError("each source needs tags, and a stop that the links reach")
+
     @property
     def markup(self) -> set[str]:
         """Class names that the first page must have. A 0 in one stands for any number."""
         return {name for step in self.links[0].steps for name in step.classes if "0" not in name}
+
+
+@dataclass(frozen=True)
+class SiteRoute:
+    """A route with all that is needed to apply it where there are no seeds."""
+
+    site: str
+    support: float
+    """The share of the seeds with a trail that the route gives back."""
+    examples: tuple[tuple[str, ...], ...]
+    route: Route
 
 
 def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]:
@@ -61,7 +80,7 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
         for field, source in enumerate(route.sources):
             if source.stop == stop:
                 own = [
-                    Mark(position, span.element, Value(field, text, url))
+                    Mark(position, span.element, Value(field, text, url), source.governs)
                     for span, text in source.place.read(sheet.page)
                     if start <= (position := sheet.run_positions[span.first]) < end
                 ]
@@ -85,17 +104,23 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
                     if parts and not node:  # what stands above all parts belongs to each
                         node = graph(target, stop + 1, 0, min(parts.values())[0])
                     if node and not parts and is_list(target, stop + 1):
-                        more = (graph(x, stop + 1) for x in _later_pages(pages, target, by_target))
+                        more = (graph(x, stop + 1) for x in later_pages(pages, target, by_target))
                         node = Branch((node, *filter(None, more)))
                 else:
-                    node = gather(Value(field, None) for field in later)
+                    node = unseen(later)
                 if node:
                     marks.append(Mark(sheet.order[link.element], link.element, node))
-        return graph_of(marks) if stop or links else None
+        return graph_of(sheet.page, marks) if stop or links else None
 
     listed: set[str] = set()
     deep_first = sorted(starts, key=lambda url: depth_of(url) < route.depth)
     return [node for url in deep_first if (node := graph(url, 0))]
+
+
+def unseen(fields: Iterable[int]) -> Node | None:
+    """What stands for a page that has not been fetched."""
+    values = tuple(Value(field, None) for field in fields)
+    return Branch(values) if len(values) > 1 else next(iter(values), None)
 
 
 def depth_of(url: str) -> int:
@@ -105,7 +130,7 @@ def depth_of(url: str) -> int:
     return len(steps) + bool(parts.query)
 
 
-def _later_pages(pages: Pages, url: str, others: Container[str | None]) -> Iterator[str]:
+def later_pages(pages: Pages, url: str, others: Container[str | None]) -> Iterator[str]:
     """The rest of a list. A next page with another headline, or its own link, is another list."""
 
     def headline(address: str) -> list[str]:

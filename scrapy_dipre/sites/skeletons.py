@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
 Fields = frozenset[int]
 Overlay = dict[int, "Value"]
@@ -76,12 +76,29 @@ def best_skeleton(roots: Sequence[Node]) -> Skeleton:
             len(child.children) if isinstance(child, Branch) else 1 for child in branch.children
         )
     skeleton = Skeleton(frozenset())
+    taken: list[frozenset[Fields]] = []
     for _, groups in sorted(weights, key=lambda layout: (-len(layout[0]), -weights[layout])):
-        if not skeleton.fits(groups):
-            parts = skeleton.parts | {group for group in groups if len(group) > 1}
-            if all(a <= b or b <= a or not a & b for a, b in product(parts, parts)):
-                skeleton = Skeleton(parts)
+        options = chain([skeleton], (_widened(skeleton, groups, keep=x) for x in (True, False)))
+        for option in options:
+            if option.fits(groups) and (option is skeleton or all(map(option.fits, taken))):
+                skeleton = option
+                taken.append(groups)
+                break
     return skeleton
+
+
+def _widened(skeleton: Skeleton, groups: Iterable[Fields], *, keep: bool) -> Skeleton:
+    """Parts that overlap get one around them, or in their place: each may just lack values."""
+    parts = set(skeleton.parts)
+    for group in sorted(groups, key=sorted):
+        part = group
+        while crossed := {x for x in parts if x & part and not (x <= part or part <= x)}:
+            part = part.union(*crossed)
+            if not keep:
+                parts -= crossed
+        if len(part) > 1:
+            parts.add(part)
+    return Skeleton(frozenset(parts))
 
 
 def coverage(skeleton: Skeleton, roots: Sequence[Node]) -> float:
@@ -110,38 +127,6 @@ def overlays(skeleton: Skeleton, node: Node) -> Iterator[Overlay]:
             choices = [*shared, [x for choice in choices if len(choice) > 1 for x in choice]]
         for parts in product(*choices):
             yield {field: value for part in parts for field, value in part.items()}
-
-
-def gather(nodes: Iterable[Node]) -> Node | None:
-    """One node for siblings in page order. A flat run of records is cut where its lead repeats."""
-    children = tuple(nodes)
-    if len({child.fields for child in children}) == len(set(children)):  # mere copies
-        children = tuple(dict.fromkeys(children))
-    if len(children) <= 1:
-        return next(iter(children), None)
-    branch = Branch(children)
-    repeating = [fields for fields, group in branch.groups.items() if len(group) > 1]
-    if len(repeating) == 1 and len(repeating[0]) == 1:
-        # What stands between two bare values of a field belongs to the first, not to all.
-        places = [i for i, child in enumerate(children) if child.fields == repeating[0]]
-        return _cut(children, repeating) if places[-1] - places[0] >= len(places) else branch
-    return _cut(children, repeating) if len(repeating) > 1 else branch
-
-
-def _cut(children: Sequence[Node], repeating: list[Fields]) -> Branch:
-    outer: list[Node] = []
-    records: list[list[Node]] = []
-    lead = next(group for child in children for group in repeating if child.fields <= group)
-    for child in children:
-        if child.fields <= lead:
-            records.append([child])
-        elif records:
-            records[-1].append(child)
-        else:
-            outer.append(child)
-    if all(len(record) == 1 for record in records[:-1]):  # one list after another
-        return Branch(tuple(children))
-    return Branch((*outer, *filter(None, map(gather, records))))
 
 
 def _branches(roots: Sequence[Node]) -> Iterator[Branch]:

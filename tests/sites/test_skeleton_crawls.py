@@ -93,7 +93,7 @@ def test_the_middleware_gives_whole_rows_once_when_cut_short(scrapy, serve, give
     run = scrapy.crawl(SPIDER, "-a", f"url={serve(pages).url()}", settings=settings)
     assert run.stats["finish_reason"] == "closespider_pagecount"
     expected = {job for job in JOBS if job != JOBS[4]}
-    assert [job for job in jobs_in(run) if job[1] != JOBS[4][1]] == sorted(expected, key=str)
+    assert jobs_in(run) == sorted(expected, key=str)
 
 
 def test_redirects_are_followed_and_a_dead_link_leaves_its_row(scrapy, serve):
@@ -127,12 +127,13 @@ def test_jobs_featured_on_the_front_page_do_not_get_its_heading(scrapy, serve):
     assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
 
 
-def test_later_pages_of_a_list_keep_their_section(scrapy, serve):
+@pytest.mark.parametrize("given", [{"DIPRE_SEEDS": SEEDS}, {"DIPRE_FIELDS": EXPRESSIONS}])
+def test_later_pages_of_a_list_keep_their_section(scrapy, serve, given):
     pages = board("three pages")
     first, last = rows("Hanoi").rsplit("<li>", 1)
     pages["/list/3"] = page(f'{first}</ul><a rel="next" href="/list/3?page=2">Next</a>')
     pages["/list/3?page=2"] = page(f"<ul><li>{last}")
-    assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
+    assert jobs_in(dipre(scrapy, serve(pages), **given)) == sorted(JOBS, key=str)
 
 
 def test_links_to_parts_of_one_page_get_their_own_part(scrapy, serve):
@@ -155,3 +156,47 @@ def test_bad_fields_are_refused(scrapy, serve, fields, message):
     run = dipre(scrapy, site, *(f"--field={field}" for field in fields))
     assert run.status and message in run.stderr
     assert not site.targets
+
+
+def test_expressions_hold_back_a_row_until_its_page_is_fetched(scrapy, serve):
+    pages = board()
+    pages |= {f"/job/{n}": Reply(status=404) for n in range(6)}  # one list has no page at all
+    run = dipre(scrapy, serve(pages), DIPRE_FIELDS=EXPRESSIONS)
+    assert jobs_in(run) == sorted([*((*x[:2], None) for x in JOBS[:6]), *JOBS[6:]], key=str)
+    assert "linked page of 6 rows was not fetched" in run.stderr
+
+
+@pytest.mark.parametrize("pages", [3, 12])
+def test_a_resumed_crawl_with_expressions_gives_each_row_once(scrapy, serve, pages):
+    site, given = serve(board()), {"DIPRE_FIELDS": EXPRESSIONS, "CONCURRENT_REQUESTS": 1}
+    run = dipre(scrapy, site, "--state", "state", CLOSESPIDER_PAGECOUNT=pages, **given)
+    assert "cut short" in run.stderr
+    assert jobs_in(dipre(scrapy, site, "--state", "state", **given)) == sorted(JOBS, key=str)
+
+
+def test_seeds_show_that_plain_text_governs_a_run(scrapy, serve):
+    pages = board()
+    for old, new in [("h1>", "div>"), ("<ul>", ""), ("</ul>", ""), ("<li>", ""), ("</li>", "<br>")]:
+        pages = {path: html.replace(old, new) for path, html in pages.items()}
+    assert jobs_in(dipre(scrapy, serve(pages), DIPRE_SEEDS=SEEDS)) == sorted(JOBS, key=str)
+
+
+def test_two_routes_are_saved_applied_and_looked_up(scrapy, serve):
+    pages = board()
+    for i in (2, 3):
+        pages[f"/office/{i}"] = pages[f"/office/{i}"].replace("ul>", "div>").replace("li>", "p>")
+    site, seeds = serve(pages), [dict(zip(FIELDS, JOBS[i], strict=True)) for i in (0, 6, 13, 19)]
+    run = dipre(scrapy, site, "--save-patterns", "p.json", "--state", "state", DIPRE_SEEDS=seeds)
+    assert jobs_in(run) == sorted(JOBS, key=str)
+    found = scrapy.run("dipre", "--state", "state", "--look-up", run.items[0]["_id"])
+    assert '"kind": "route"' in found.stdout
+    run = dipre(scrapy, site, "--patterns", "p.json")
+    assert jobs_in(run) == sorted(JOBS, key=str)
+    assert "WARNING" not in run.stderr
+
+
+def test_field_names_that_are_found_as_an_item_are_doubted(scrapy, serve):
+    seeds = [dict(zip(JOBS[2], seed.values(), strict=True)) for seed in SEEDS]
+    run = dipre(scrapy, serve(board()), DIPRE_SEEDS=seeds)
+    assert "no header row" in run.stderr
+    assert len(run.items) == len(JOBS)

@@ -4,7 +4,8 @@ import random
 from itertools import product
 
 from scrapy_dipre.sites.data_graph import rows_of
-from scrapy_dipre.sites.skeletons import Branch, Value, best_skeleton, coverage, gather
+from scrapy_dipre.sites.runs import PLAIN, Sibling, gather
+from scrapy_dipre.sites.skeletons import Branch, Value, best_skeleton, coverage
 
 A, T, S = range(3)
 
@@ -15,6 +16,10 @@ def node(*children):
 
 def value(x):
     return Value("ats".index(x[0]), x) if isinstance(x, str) else x
+
+
+def flat(names):
+    return gather([Sibling(value(x), 2 if x[0] == "a" else PLAIN, x[0]) for x in names])
 
 
 def tuples(graph):
@@ -62,7 +67,7 @@ def test_a_missing_value_is_not_taken_from_a_neighbour():
 
 
 def test_two_lists_side_by_side_are_not_paired():
-    graph = gather(map(value, ["a1", "t1", "t2", "s1", "s2"]))
+    graph = flat(["a1", "t1", "t2", "s1", "s2"])
     assert not any(all(row) for row in tuples(graph))
 
 
@@ -75,4 +80,4 @@ def test_random_flat_runs_are_cut_into_their_records():
                 pay = f"s{office}{job}" if job == 0 or rng.random() < 0.7 else ""
                 run += filter(None, [f"t{office}{job}", pay])
                 jobs.add((f"a{office}", f"t{office}{job}", pay))
-        assert tuples(gather(map(value, run))) == jobs, seed
+        assert tuples(flat(run)) == jobs, seed
