@@ -38,8 +38,6 @@ SHAPE_WEIGHT = 0.3
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
 CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
-CREATE TABLE IF NOT EXISTS dipre_joins (item TEXT PRIMARY KEY, site TEXT, pattern INTEGER);
-CREATE TABLE IF NOT EXISTS dipre_join_patterns (id INTEGER PRIMARY KEY, pattern TEXT UNIQUE);
 """
 
 

@@ -47,6 +47,8 @@ CREATE INDEX IF NOT EXISTS dipre_items_by_name ON dipre_items (name);
 CREATE TABLE IF NOT EXISTS dipre_held (
     id TEXT PRIMARY KEY, cells TEXT, url TEXT, confidence REAL, blanks INTEGER);
 CREATE INDEX IF NOT EXISTS dipre_held_by_blanks ON dipre_held (blanks);
+CREATE TABLE IF NOT EXISTS dipre_joins (item TEXT PRIMARY KEY, site TEXT, pattern INTEGER);
+CREATE TABLE IF NOT EXISTS dipre_join_patterns (id INTEGER PRIMARY KEY, pattern TEXT UNIQUE);
 """
 MAX_CACHED_SITES = 1000
 
