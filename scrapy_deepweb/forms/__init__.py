@@ -1,11 +1,11 @@
 """Finding, reading and filling a search form, and reading its result pages. No I/O."""
 
+from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.tables.steering import HintError
 
 from .declared import build_fields, query_values
 from .finding import FormError
 from .hints import HINT_NAMES, Hints
-from .identity import without_secrets
 from .results import ResultReader
 from .sending import Submission, follow
 from .submission import SearchForm, choose_search_form, find_search_form

@@ -14,17 +14,17 @@ from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from zlib import crc32
 
+from scrapy_depta.page.secrets import is_secret_name, without_path_session
+
 from ..planning import Cells
 from . import vocabulary
 from .hints import check_names
 from .widgets import to_words
 
-_SECRET = re.compile(r"(?i).*(sess(ion)?_?id|token|[cx]srf.*|nonce)|sid|cfid|__.*")
 _TRACKING = re.compile(
     r"(?i)utm_.*|ref_?|referr?er|qid|page|offset|start|pos|position|rank|highlight|hl"
     r"|(back|return|next)_?(to|url)?|.*filters|search_?id"
 )
-_PATH_SESSION = re.compile(r"(?i);jsessionid=[^/?]*|/\(S\(\w+\)\)")
 _QUERY_WITHIN = re.compile(r"(?:^|[?&])[\w.\[\]-]+=[^=]")
 MIN_DISTINCT_LINKS = 0.9
 MIN_ROWS_TO_COMPARE = 3
@@ -75,7 +75,7 @@ class Identity:
         parameters = dict(self.parameters)
         for name in new:
             values = [query.get(name, "") for query in queries]
-            echoes = bool(_SECRET.fullmatch(name) or _TRACKING.fullmatch(name))
+            echoes = is_secret_name(name) or bool(_TRACKING.fullmatch(name))
             echoes |= any(_QUERY_WITHIN.search(unquote(value)) for value in values)
             if len(set(values)) == 1:
                 appeared = any(self.parameters.values()) or len(set(paths)) == len(paths)
@@ -93,7 +93,7 @@ class Identity:
         cell = self._cell(row)
         if not cell or not self.is_link:
             return cell
-        parts = urlsplit(_PATH_SESSION.sub("", cell))
+        parts = urlsplit(without_path_session(cell))
         pairs = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
         kept = sorted(pair for pair in pairs if self.parameters.get(pair[0], True))
         return parts._replace(query=urlencode(kept, errors="surrogateescape")).geturl()
@@ -143,15 +143,8 @@ class Keys:
         return key if changed < 2 else f"{key}~{self.identity.digest(row, kinds)}"
 
 
-def without_secrets(url: str) -> str:
-    """A result page's URL without the visit's tokens, fit to be exported."""
-    parts = urlsplit(_PATH_SESSION.sub("", url))
-    kept = (pair for pair in parts.query.split("&") if not _SECRET.fullmatch(pair.split("=")[0]))
-    return parts._replace(query="&".join(kept)).geturl()
-
-
 def _is_id(name: str) -> bool:
-    return bool(vocabulary.ID_COLUMN.fullmatch(to_words(name))) and not _SECRET.fullmatch(name)
+    return bool(vocabulary.ID_COLUMN.fullmatch(to_words(name))) and not is_secret_name(name)
 
 
 def _counts_up(values: Sequence[object]) -> bool:
