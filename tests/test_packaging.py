@@ -50,6 +50,6 @@ def test_the_dependencies_are_what_the_source_imports():
     distributions = packages_distributions()
     # Python 3.10 knows the modules of only some distributions.
     imported = {distributions.get(name, [name.replace("_", "-")])[0].lower() for name in foreign}
-    extras = re.findall(r"^(?:typed|render|redis) = \[(.*?)\]", project, re.DOTALL | re.MULTILINE)
+    extras = re.findall(r"^(?:typed|render|redis|cloud) = \[(.*)\]", project, re.MULTILINE)
     required, optional = (set(re.findall(r'"([\w-]+)', text)) for text in (listed, "".join(extras)))
     assert required <= imported <= required | optional

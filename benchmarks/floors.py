@@ -1,0 +1,69 @@
+"""Runs the accuracy scorers, and fails if a figure is worse than its bound.
+
+The bounds stand just outside the figures in docs/figures.md. Times are left out, since they depend
+on the machine's load.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FORM_FAULTS = ("missed_reachable", "duplicates", "junk", "damaged", "forbidden", "false_claim")
+MOST_X_BEST = {"diamonds": 1.05, "january": 1.3, "birds": 1.1, "stops": 1.08, "cities": 1.05}
+
+
+@dataclass(frozen=True)
+class Check:
+    command: str
+    least: dict[str, float] = field(default_factory=dict)
+    most: dict[str, float] = field(default_factory=dict)
+
+
+CHECKS = [
+    Check(
+        "listings/score.py --runs 1",
+        least={"records_f1": 0.985, "cells_f1": 0.975, "sibling_cells_f1": 0.99, "abstains": 0.94},
+        most={"repeated_cells": 0.045, "spare_columns": 0.015},
+    ),
+    Check("listings/score.py --runs 1 check", least={"records_f1": 0.95, "cells_f1": 0.94}),
+    Check("navigation/score.py next", least={"accuracy": 0.985}),
+    Check("navigation/score.py form", least={"found": 0.93}, most={"forbidden": 0}),
+    Check("relations/score.py", least={"precision": 0.995, "f1": 0.985}, most={"offsite": 0}),
+    *(
+        Check(f"forms/score.py {site}", most={**dict.fromkeys(FORM_FAULTS, 0), "x_best": x_best})
+        for site, x_best in MOST_X_BEST.items()
+    ),
+]
+
+
+def figures_of(check: Check, scorers: Path) -> dict[str, float]:
+    script, *arguments = check.command.split()
+    # The scorers look for `scrapy` on the path.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = [sys.executable, str(scorers / script), *arguments]
+    printed = subprocess.check_output(command, env={**os.environ, "PATH": path}, text=True)
+    return json.loads(printed.splitlines()[-1])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scorers", type=Path, help="the folder with the scorers")
+    parser.add_argument("only", nargs="?", default="", help="run the commands that have this text")
+    options = parser.parse_args()
+    faults = []
+    for check in (check for check in CHECKS if options.only in check.command):
+        got = figures_of(check, options.scorers)
+        print(f"{check.command}: {json.dumps(got)}", flush=True)
+        beyond = [(name, bound) for name, bound in check.least.items() if got[name] < bound]
+        beyond += [(name, bound) for name, bound in check.most.items() if got[name] > bound]
+        faults += [f"{check.command}: {n} is {got[n]}, past {bound}" for n, bound in beyond]
+    print("\n".join(faults) or "Every figure is within its bound.")
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
