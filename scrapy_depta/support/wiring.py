@@ -62,3 +62,13 @@ def one_per_crawler(crawler: Crawler, build: Callable[[Crawler], T]) -> T:
         shared[build] = build(crawler)
     instance: T = shared[build]
     return instance
+
+
+def report_section(crawler: Crawler, section: str, *arguments: object) -> Any:
+    """Add the `Section` at that import path to the run's report, and return it.
+
+    With no HARVEST_REPORT this returns None, and none of the report's code is imported.
+    """
+    if not crawler.settings["HARVEST_REPORT"]:
+        return None
+    return load_object(section)(crawler, *arguments)
