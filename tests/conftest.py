@@ -1,6 +1,10 @@
+import os
+import shutil
+from importlib.util import find_spec
+
 import pytest
 
-from harness import Scrapy, Site
+from harness import RedisServer, Scrapy, Site
 
 
 @pytest.fixture
@@ -23,3 +27,31 @@ def scrapy(tmp_path):
     runner = Scrapy(tmp_path)
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def workers(tmp_path):
+    """`workers()` is one more runner like `scrapy`, in a directory of its own."""
+    runners = []
+
+    def add():
+        runners.append(Scrapy(tmp_path / f"worker-{len(runners)}"))
+        return runners[-1]
+
+    yield add
+    for runner in runners:
+        runner.close()
+
+
+@pytest.fixture
+def redis_server():
+    if not (shutil.which("redis-server") and find_spec("scrapy_redis")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs redis-server, scrapy-redis")
+    server = RedisServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    return redis_server.url

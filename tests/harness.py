@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 import threading
 import time
@@ -188,6 +189,42 @@ class Scrapy:
 
     def _log(self, stream, number=None):
         return self.directory / f"{stream}-{len(self.processes) if number is None else number}.log"
+
+
+class RedisServer:
+    """A redis-server that keeps nothing, on a socket of its own."""
+
+    def __init__(self, *options):
+        import redis
+
+        # A socket's path must be short, which pytest's directories are not.
+        self._directory = tempfile.TemporaryDirectory()
+        self.socket = Path(self._directory.name, "redis.sock")
+        self.url = f"unix://{self.socket}"
+        self._process = subprocess.Popen(
+            ["redis-server", "--port", "0", "--unixsocket", self.socket, "--save", "", *options],
+            cwd=self._directory.name,
+            stdout=subprocess.DEVNULL,
+        )
+        wait_until(self.socket.exists)
+        self.client = redis.Redis.from_url(self.url)
+
+    def stop(self):
+        self.client.close()
+        self._process.kill()
+        self._process.wait()
+        self._directory.cleanup()
+
+
+def cluster_settings(url):
+    """The usual scrapy-redis settings, and a short wait for a dead worker."""
+    return {
+        "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
+        "DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter",
+        "SCHEDULER_PERSIST": True,
+        "REDIS_URL": url,
+        "HARVEST_WORKER_TIMEOUT": 2,
+    }
 
 
 def read_jsonl(path):
