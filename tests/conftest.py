@@ -6,6 +6,9 @@ import pytest
 
 from harness import RedisServer, Scrapy, Site
 
+# Or a site's first cookie makes Scrapy download that list.
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+
 
 @pytest.fixture
 def serve():
