@@ -5,10 +5,13 @@ SCORERS ?= ../shared
 TEST_EXTRA := test
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-oldest lint floors
+.PHONY: demo site test test-oldest lint floors
 
 demo: $(VENV)/.has-demo
 	@$(BIN)/python sample_project/demo.py
+
+site: $(VENV)/.has-demo
+	@PYTHONPATH=sample_project $(BIN)/python -m demo_site
 
 test: $(VENV)/.has-$(TEST_EXTRA)
 	$(BIN)/python -m pytest -ra -n auto --maxprocesses 8

@@ -27,14 +27,18 @@ def _form(query):
 </form>"""
 
 
-def _results(query):
+def matching(query):
     low = float(query.get("min_elevation") or -math.inf)
     high = float(query.get("max_elevation") or math.inf)
-    found = [
+    return [
         airport
         for airport in AIRPORTS
         if query.get("country", "") in ("", airport.country) and low <= airport.elevation <= high
     ]
+
+
+def _results(query):
+    found = matching(query)
     if not found:
         return "<p>No airports found.</p>"
     rows = "\n".join(

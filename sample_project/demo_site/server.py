@@ -1,15 +1,16 @@
 """Serves the demo site on loopback."""
 
+import json
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.parse import parse_qsl, urlsplit
 
-from demo_site import directory, guides, search
+from demo_site import directory, guides, scripted, search
 
 
 def render(path, query):
-    """Return a page's HTML, or None if there is no such page."""
+    """Return a page's HTML or the API's data, or None if there is no such page."""
     match path.strip("/").split("/"):
         case [""] | ["directory"]:
             return directory.cards(int(query.get("page", 1)))
@@ -21,6 +22,10 @@ def render(path, query):
             return guides.guide(name)
         case ["search"]:
             return search.search(query)
+        case ["api"]:
+            return scripted.api(query)
+        case ["live"]:
+            return scripted.live()
     return None
 
 
@@ -28,16 +33,19 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         try:
-            html = render(url.path, dict(parse_qsl(url.query, keep_blank_values=True)))
+            content = render(url.path, dict(parse_qsl(url.query, keep_blank_values=True)))
         except ValueError:
             self.send_error(400, "Not a number")
             return
-        if html is None:
+        if content is None:
             self.send_error(404)
             return
-        body = html.encode()
+        is_html = isinstance(content, str)
+        body = (content if is_html else json.dumps(content)).encode()
         self.send_response(200)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header(
+            "Content-Type", "text/html; charset=utf-8" if is_html else "application/json"
+        )
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
