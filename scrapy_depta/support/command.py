@@ -91,6 +91,19 @@ class HarvestCommand(BaseRunSpiderCommand):
         """Return the exit status of a crawl that had no error."""
         return 0
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--report", metavar="FILE", help="write a report on the run, as one HTML page"
+        )
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        if opts.report == "":
+            raise UsageError("--report is empty", print_help=False)
+        if opts.report:
+            self.settings.set("HARVEST_REPORT", opts.report, "cmdline")
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if not args:
             raise UsageError
@@ -111,6 +124,10 @@ class HarvestCommand(BaseRunSpiderCommand):
             cause = error if isinstance(error, HarvestError) else f"{type(error).__name__}: {error}"
             print(f"ERROR: {cause}", file=sys.stderr)
             self.exitcode = EXIT_ERROR
+            if self.settings["HARVEST_REPORT"]:
+                from scrapy_depta.support.report import report_failure
+
+                report_failure(self.settings, type(self).__module__.rpartition(".")[2], str(cause))
 
     def _choose_addon(self) -> None:
         """Turn on this command's add-on, and keep a project's other jobs out of its output."""
