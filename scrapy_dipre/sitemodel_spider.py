@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
@@ -20,13 +21,17 @@ from scrapy.utils.url import url_has_any_extension
 from scrapy_depta.page import PageError, read_document
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.scope import Scope
+from scrapy_depta.support.wiring import report_section
 
 from .sites.outline import Outline, read_outline
+from .sites.site_model import SiteModel, model_site, type_pages
 from .spider import GONE
 from .steering import kind_by_url
 
 if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
     from twisted.python.failure import Failure
+    from typing_extensions import Self
 
 MAX_IN_FLIGHT = 8
 _NOT_PAGES = [f".{extension}" for extension in IGNORED_EXTENSIONS]
@@ -36,6 +41,8 @@ class SiteModelSpider(Spider):
     name = "sitemodel"
     max_pages: int
     max_depth: int
+    max_types: int
+    _section: Any
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -47,6 +54,22 @@ class SiteModelSpider(Spider):
         self._waiting: dict[tuple[str, str], deque[tuple[str, int]]] = defaultdict(deque)
         self._turns: Counter[tuple[str, str]] = Counter()
         self._requested = self._in_flight = len(self.start_urls)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._section = report_section(crawler, "scrapy_dipre.report_section.PageTypes")
+        return spider
+
+    def closed(self, reason: str) -> None:
+        if self._section:
+            self._section.conclude(self.model, self.unvisited)
+
+    @cached_property
+    def model(self) -> SiteModel | None:
+        """To be asked for once the crawl has ended. None if no page could be read."""
+        pages = list(self.outlines.values())
+        return model_site(type_pages(pages, self.max_types, self.redirects)) if pages else None
 
     @property
     def unvisited(self) -> int:

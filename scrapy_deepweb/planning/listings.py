@@ -12,7 +12,7 @@ one, or its next page is refused. Once two lists were refused at the cap, none i
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -78,6 +78,9 @@ class Listings:
 
     def __len__(self) -> int:
         return len(self._listings)
+
+    def __iter__(self) -> Iterator[Listing]:
+        return iter(self._listings.values())
 
     def __contains__(self, query: Query) -> bool:
         return query in self._listings

@@ -64,6 +64,11 @@ class Planner:
         """Why no more will be asked, if the site has stopped answering."""
         return self._listings.stopped
 
+    @property
+    def evidence(self) -> Evidence:
+        """All that was asked and answered, to read and not to change."""
+        return self._evidence
+
     def take(self, limit: int) -> list[Ask]:
         """Up to `limit` asks that are due, newest first, so that branches are finished in turn."""
         due = {} if self._listings.stopped else self._listings.outbox

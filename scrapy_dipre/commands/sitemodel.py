@@ -63,10 +63,10 @@ class Command(HarvestCommand):
         settings = self.settings
         flags = {"DIPRE_MODEL_PAGES": opts.max_pages, "DIPRE_MODEL_TYPES": opts.max_types}
         settings.setdict({name: n for name, n in flags.items() if n is not None}, "cmdline")
-        self._max_types = read_int(settings, "DIPRE_MODEL_TYPES", MAX_TYPES, minimum=1)
         arguments = {
             "start_urls": [check_url(url) for url in args],
             "max_pages": read_int(settings, "DIPRE_MODEL_PAGES", MAX_PAGES, minimum=1),
+            "max_types": read_int(settings, "DIPRE_MODEL_TYPES", MAX_TYPES, minimum=1),
             "max_depth": read_int(settings, "DEPTH_LIMIT", 0),
         }
         # The spider keeps its own queue and depths, and has no items for a project's feeds.
@@ -92,12 +92,9 @@ class Command(HarvestCommand):
 
     def _report(self) -> None:
         from scrapy_depta.support.terminal import printable
-        from scrapy_dipre.sites.site_model import model_site, type_pages
 
-        if not (spider := self._spider) or not spider.outlines:
+        if not (spider := self._spider) or not (model := spider.model):
             return
-        typed = type_pages(list(spider.outlines.values()), self._max_types, spider.redirects)
-        model = model_site(typed)
         document = {**model.to_dict(), "unvisited": spider.unvisited, "failed": spider.failed}
         for name in self._files:
             replace_file(Path(name), f"{json.dumps(document, indent=2)}\n".encode())

@@ -14,6 +14,7 @@ from scrapy import signals
 from scrapy_depta.support.command import counted
 from scrapy_depta.support.errors import HarvestError, report_error
 from scrapy_depta.support.files import replace_file
+from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.wiring import one_per_crawler
 
 from .destination import report_path
@@ -81,7 +82,7 @@ class Section(ABC):
 class Report:
     def __init__(self, crawler: Crawler) -> None:
         self.sections: list[Section] = []
-        self.scrubber = Scrubber()
+        self.scrubber = Scrubber(Redaction.of(crawler))
         self._crawler = crawler
         self._name = getattr(crawler.spider or crawler.spidercls, "name", None) or "crawl"
         self._path = report_path(crawler.settings, self._name)

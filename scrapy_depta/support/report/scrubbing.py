@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.http import Response
 
+    from scrapy_depta.support.redaction import Redaction
+
 HIDDEN = "[hidden]"
 #: Longer text is cut before it is searched. No page shows nearly as much of one value.
 MAX_TEXT = 4000
@@ -30,9 +32,13 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 class Scrubber:
-    """Knows a secret by its name, or by having seen it in a cookie, a header or a request."""
+    """Knows a secret by its name, or by having seen it in a cookie, a header or a request.
 
-    def __init__(self) -> None:
+    `redaction` knows more: the tokens that components found in pages.
+    """
+
+    def __init__(self, redaction: Redaction | None = None) -> None:
+        self._redaction = redaction
         self._first: dict[str, None] = {}
         self._latest: dict[str, None] = {}
 
@@ -78,7 +84,7 @@ class Scrubber:
             for token in (*self._first, *self._latest):
                 for spelling in _spellings(token):
                     text = text.replace(spelling, HIDDEN)
-        return text
+        return self._redaction.clean(text) if self._redaction else text
 
     def cell(self, name: str, text: str) -> str:
         return HIDDEN if is_secret_name(name) else self.clean(text)
