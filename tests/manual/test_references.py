@@ -1,0 +1,51 @@
+"""The manual names what exists, and all of it."""
+
+import re
+
+import pytest
+
+from manual.blocks import PAGES, ROOT
+
+SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in ROOT.glob("scrapy_d*/**/*.py"))
+SETTING = r"(?:DEPTA|DIPRE|DEEPWEB|HARVEST)_[A-Z_]+"
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "sample_project/README.md"], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\(docs/([\w-]+\.md)", prose(ROOT / "README.md")))
+    assert linked == {page.name for page in PAGES[1:]}
+
+
+def test_the_settings_page_lists_the_settings_that_are_read():
+    listed = set(re.findall(SETTING, prose(ROOT / "docs/settings.md")))
+    assert listed == set(re.findall(f'"({SETTING})"', SOURCE))
+    assert listed >= {
+        name for page in PAGES for name in re.findall(SETTING, page.read_text("utf-8"))
+    }
+
+
+def test_the_stats_page_lists_only_stats_that_are_kept():
+    listed = re.findall(
+        r"`(?:depta|dipre|deepweb|harvest)/([\w/]+)`", prose(ROOT / "docs/stats.md")
+    )
+    last_words = {name.rpartition("/")[2] for name in listed if name.islower()}
+    assert last_words
+    assert not {word for word in last_words if not re.search(f'["/]{word}"', SOURCE)}
