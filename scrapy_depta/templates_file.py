@@ -1,4 +1,4 @@
-"""The file behind DEPTA_TEMPLATES.
+"""The file, or the record in a Scrapy Cloud collection, behind DEPTA_TEMPLATES.
 
 It is the user's file as much as ours. A save reads it again and touches only the entries that this
 crawl has changed and nobody else has, so an edit made meanwhile, or another crawl's site, is kept.
@@ -10,11 +10,11 @@ import logging
 import os
 import time
 import zipfile
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from scrapy_depta.support.cloud.documents import Document
 from scrapy_depta.support.errors import HarvestError, report_error
-from scrapy_depta.support.files import find_in_project, replace_file
+from scrapy_depta.support.files import File
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.tables import TemplateError
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
@@ -31,6 +31,7 @@ MAX_BYTES = 256 * 2**20
 #: A save that takes longer than this is followed by a pause, so a broad crawl is not held up.
 QUICK_SAVE_SECONDS = 0.25
 PAUSE_FACTOR = 20
+COLLECTION_PAUSE_SECONDS = 300
 
 
 class _Saved(NamedTuple):
@@ -41,20 +42,20 @@ class _Saved(NamedTuple):
 class TemplatesFile:
     """Fills `layouts` from the file, and writes their changes back."""
 
-    def __init__(self, crawler: Crawler, path: Path, layouts: Layouts) -> None:
+    def __init__(self, crawler: Crawler, place: File | Document, layouts: Layouts) -> None:
         self._crawler = crawler
-        self._path = path
+        self._place = place
         self._layouts = layouts
         self._saved: dict[Layout, _Saved] = {}
         self._next_save = 0.0
         self._has_complained = False
         try:
-            self._packed = _in_archive(path)
             for layout, entry in self._read():
                 layouts.add(layout)
                 self._saved[layout] = _Saved(layout.template, entry)
-        except (OSError, TemplateError, zipfile.BadZipFile) as error:
-            raise HarvestError(f"Cannot use the templates file {path}: {_cause(error)}") from None
+        except (OSError, TemplateError) as error:
+            what = f"file {place}" if isinstance(place, File) else f"in {place}"
+            raise HarvestError(f"Cannot use the templates {what}: {_cause(error)}") from None
         self._revision = layouts.revision
 
     @classmethod
@@ -64,10 +65,8 @@ class TemplatesFile:
             return None
         if not isinstance(name, str | os.PathLike | zipfile.Path):
             raise SettingError(f"DEPTA_TEMPLATES must be the path of a file, not {name!r}")
-        path = Path(str(name)).expanduser()
-        if not os.path.lexists(path) and not path.is_absolute():
-            path = Path(str(find_in_project(path.as_posix(), crawler.settings) or path))
-        return cls(crawler, path, layouts)
+        document = Document.named("DEPTA_TEMPLATES", name, "templates")
+        return cls(crawler, document or File.named(str(name), crawler.settings), layouts)
 
     def save_soon(self) -> None:
         if self._revision != self._layouts.revision and time.monotonic() >= self._next_save:
@@ -75,13 +74,15 @@ class TemplatesFile:
             self.save()
             if (spent := time.monotonic() - start) > QUICK_SAVE_SECONDS:
                 self._next_save = start + PAUSE_FACTOR * spent
+            if isinstance(self._place, Document):
+                self._next_save = max(self._next_save, start + COLLECTION_PAUSE_SECONDS)
 
     def save(self) -> None:
         if self._revision == self._layouts.revision:
             return
-        if self._packed:
+        if isinstance(self._place, File) and self._place.archive:
             if not self._has_complained:
-                logger.warning("%s is in an archive, so what is learnt is not saved", self._path)
+                logger.warning("%s is in an archive, so what is learnt is not saved", self._place)
             self._has_complained = True
             return
         try:
@@ -89,20 +90,12 @@ class TemplatesFile:
             self._revision = self._layouts.revision
         except (OSError, TemplateError) as error:
             if not self._has_complained:
-                message = f"Cannot save the templates to {self._path}: {_cause(error)}"
+                message = f"Cannot save the templates to {self._place}: {_cause(error)}"
                 report_error(self._crawler, message)
             self._has_complained = True
 
     def _read(self) -> list[tuple[Layout, Data]]:
-        try:
-            with (self._packed or self._path).open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except FileNotFoundError:
-            if self._packed:
-                raise TemplateError("the archive has no such file") from None
-            return []
-        if len(content) > MAX_BYTES:
-            raise TemplateError(f"it is larger than {MAX_BYTES // 2**20} MB")
+        content = self._place.read(MAX_BYTES) or b""
         found = []
         for number, entry in enumerate(read_entries(content), 1):
             try:
@@ -129,16 +122,8 @@ class TemplatesFile:
             if layout not in saved and old.entry in entries and old.entry not in kept:
                 entries.remove(old.entry)
         if entries != before:
-            replace_file(self._path.resolve(), write_entries(entries))
+            self._place.write(write_entries(entries))
         self._saved = saved
-
-
-def _in_archive(path: Path) -> zipfile.Path | None:
-    """The member that the path leads to, if it leads through a zipped egg."""
-    for parent in path.parents:
-        if parent.is_file() and zipfile.is_zipfile(parent):
-            return zipfile.Path(parent, path.relative_to(parent).as_posix())
-    return None
 
 
 def _cause(error: Exception) -> object:

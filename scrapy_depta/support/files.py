@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
+import zipfile
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,8 +16,51 @@ from scrapy_depta.support.errors import HarvestError
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
+NO_SUCH_FILE = "there is no such file, here or in the project's package"
 
-def find_in_project(name: str, settings: BaseSettings) -> Any:
+
+@dataclass(frozen=True)
+class File:
+    """A file that a crawl reads and then replaces, as it does a collection's `Document`."""
+
+    path: Path
+
+    @classmethod
+    def named(cls, name: str, settings: BaseSettings) -> File:
+        """The file at that path, or else in the project's package, or else a new one."""
+        path = Path(name).expanduser()
+        if not os.path.lexists(path) and not path.is_absolute():
+            path = Path(str(_find_in_project(path.as_posix(), settings) or path))
+        return cls(path)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def archive(self) -> Path | None:
+        """The zipped egg that the path leads through, if it does."""
+        return next((p for p in self.path.parents if p.is_file() and zipfile.is_zipfile(p)), None)
+
+    def read(self, max_bytes: int) -> bytes | None:
+        """Return the content, or None if there is no file yet. Raises `OSError`."""
+        if archive := self.archive:
+            try:
+                member = zipfile.Path(archive, self.path.relative_to(archive).as_posix())
+                if not member.exists():
+                    raise OSError("the archive has no such file")
+                return _read_at_most(member, max_bytes)
+            except zipfile.BadZipFile as error:
+                raise OSError(str(error)) from None
+        try:
+            return _read_at_most(self.path, max_bytes)
+        except FileNotFoundError:
+            return None
+
+    def write(self, content: bytes) -> None:
+        replace_file(self.path.resolve(), content)
+
+
+def _find_in_project(name: str, settings: BaseSettings) -> Any:
     """Return the file of that name in the project's package, which may be a zipped egg, or None."""
     modules = [*settings.getlist("SPIDER_MODULES"), os.environ.get("SCRAPY_SETTINGS_MODULE", "")]
     for package in dict.fromkeys(module.partition(".")[0] for module in modules if "." in module):
@@ -27,10 +72,13 @@ def find_in_project(name: str, settings: BaseSettings) -> Any:
 
 def read_project_file(name: str, settings: BaseSettings, max_bytes: int) -> bytes:
     """Read the file at that path, or else in the project's package. Raises `OSError`."""
-    path = Path(name).expanduser()
-    if not (found := path if path.exists() else find_in_project(name, settings)):
-        raise FileNotFoundError("there is no such file, here or in the project's package")
-    with found.open("rb") as file:
+    if (content := File.named(name, settings).read(max_bytes)) is None:
+        raise FileNotFoundError(NO_SUCH_FILE)
+    return content
+
+
+def _read_at_most(path: Path | zipfile.Path, max_bytes: int) -> bytes:
+    with path.open("rb") as file:
         data: bytes = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise OSError(f"the file is larger than {max_bytes >> 20} MB")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from itemadapter import ItemAdapter
 
+from scrapy_depta.support.cloud.rows import fit_row, is_cloud_job
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import HarvestError
 from scrapy_depta.support.settings import SettingError, read_class
@@ -32,6 +33,8 @@ class ItemFactory:
     """
 
     def __init__(self, crawler: Crawler, setting: str) -> None:
+        self._crawler = crawler
+        self._is_on_cloud = is_cloud_job()
         self._setting = setting
         self._class = read_class(crawler.settings, setting, dict)
         if not ItemAdapter.is_item_class(self._class):
@@ -50,6 +53,8 @@ class ItemFactory:
 
     def build(self, row: Mapping[str, Any]) -> Any:
         """Build an item without claiming it. Raises `ItemError`."""
+        if self._is_on_cloud:
+            row = fit_row(self._crawler, row, self.fields)
         if self.fields is None:
             return self._class(row)
         values = {

@@ -1,0 +1,1 @@
+"""Scrapy Cloud: what outlives a job, and what a job may emit."""
