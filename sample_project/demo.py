@@ -26,7 +26,8 @@ def crawl(spider, site, directory):
     output = directory / f"{spider}.csv"
     coverage = f"DEEPWEB_COVERAGE_FILE={directory / 'coverage.json'}"
     command = ["scrapy", "crawl", spider, "-O", str(output), "-L", "WARNING", "-s", coverage]
-    environment = {**os.environ, "DEMO_SITE": site, "no_proxy": "127.0.0.1"}
+    command += ["-a", f"site={site}"]
+    environment = {**os.environ, "no_proxy": "127.0.0.1"}
     subprocess.run([sys.executable, "-m", *command], cwd=PROJECT, env=environment, check=True)
     return read_csv(output)
 

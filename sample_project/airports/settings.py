@@ -5,7 +5,8 @@ SPIDER_MODULES = ["airports.spiders"]
 
 ADDONS = {"scrapy_depta.Addon": 100, "scrapy_dipre.Addon": 200, "scrapy_deepweb.Addon": 300}
 
-# Where `python -m demo_site` serves. It is on this machine, so the crawls need no delay.
+# Where `python -m demo_site` serves, unless a spider is given `-a site=URL`.
+# It is your own site, so the crawls need no delay.
 DEMO_SITE = os.environ.get("DEMO_SITE", "http://127.0.0.1:8765")
 
 ROBOTSTXT_OBEY = True

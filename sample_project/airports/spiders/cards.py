@@ -1,3 +1,5 @@
+from urllib.parse import urljoin
+
 import scrapy
 
 from airports.settings import DEMO_SITE
@@ -8,7 +10,10 @@ class CardsSpider(scrapy.Spider):
     """Listings: every card of a paged directory becomes an item."""
 
     name = "cards"
-    start_urls = [f"{DEMO_SITE}/directory"]
+
+    def __init__(self, site=DEMO_SITE, **arguments):
+        super().__init__(**arguments)
+        self.start_urls = [urljoin(site, "/directory")]
 
     def parse(self, response):
         yield ListingPage.from_response(response)

@@ -1,3 +1,5 @@
+from urllib.parse import urljoin
+
 from airports.settings import DEMO_SITE
 from scrapy_deepweb import DeepWebSpider
 
@@ -6,4 +8,7 @@ class SearchSpider(DeepWebSpider):
     """Forms: every airport, from a search that shows at most 25."""
 
     name = "search"
-    form_url = f"{DEMO_SITE}/search"
+
+    def __init__(self, site=DEMO_SITE, **arguments):
+        super().__init__(**arguments)
+        self.form_url = urljoin(site, "/search")
