@@ -1,27 +1,24 @@
-"""One run of a `DeepWebSpider`, from the form's page to the verdict."""
+"""The crawl of one form, from its page to its verdict."""
 
 from __future__ import annotations
 
+import sqlite3
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from scrapy import signals
-from scrapy.exceptions import CloseSpider
-
-from scrapy_depta.following import DetailFollower, wants_details
-from scrapy_depta.support.appending import refuse_appending
 from scrapy_depta.support.errors import HarvestError, describe_failure, report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
-from scrapy_depta.support.settings import SettingError, read_bool
-from scrapy_depta.support.state import State, StateError
+from scrapy_depta.support.settings import read_bool
+from scrapy_depta.support.state import StateError
+from scrapy_depta.support.wiring import report_section
 
 from .fetching import Fetcher
-from .forms import HINT_NAMES, FormError, HintError, Hints, without_secrets
+from .forms import FormError, HintError, Hints
 from .job import Job
-from .ledger import Ledger, SqliteLedger
-from .pacing import MARK, Pacing
+from .outcome import UNREAD, Outcome
+from .pacing import MARK, Halted, Pacing
 from .planning import Coverage, Planner, Row, Verdict
 from .report import Report, describe_plan
 from .source import Source
@@ -33,7 +30,10 @@ if TYPE_CHECKING:
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
+    from scrapy_depta.following import DetailFollower
+
     from .fetching import Output
+    from .roster import Assignment
     from .spider import DeepWebSpider
 
 #: No more searches are sent while the rows of this many pages wait for their details.
@@ -41,31 +41,33 @@ MAX_WAITING_PAGES = 4
 
 
 class Crawl:
-    def __init__(self, spider: DeepWebSpider) -> None:
+    def __init__(
+        self,
+        spider: DeepWebSpider,
+        assignment: Assignment,
+        hints: Hints,
+        report: Report,
+        details: DetailFollower | None,
+    ) -> None:
+        self.assignment = assignment
+        #: Why the ledger can no longer be used. Nothing more is fetched or stored.
+        self.broken: StateError | None = None
         self._spider, self._crawler = spider, spider.crawler
-        settings = spider.settings
-        self._plan_only = read_bool(settings, "DEEPWEB_PLAN", False)
+        self._ledger, self._hints = assignment.ledger, hints
+        self._report, self._details = report, details
+        self._plan_only = read_bool(spider.settings, "DEEPWEB_PLAN", False)
         self._pacing = Pacing.from_crawler(self._crawler)
+        self._earlier_requests = self._pacing.requests
         self._make_item = ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
-        self._resumable = bool(settings["HARVEST_STATE"] or settings["JOBDIR"])
-        self._ledger = SqliteLedger(State.of(self._crawler).db) if self._resumable else Ledger()
-        try:
-            self._hints = Hints.read(**{name: getattr(spider, name, None) for name in HINT_NAMES})
-            self._source = Source(spider, self._hints, self._ledger)
-        except HintError as error:
-            raise SettingError(str(error)) from None
-        self._check_same_job()
-        self._details = None
-        if wants_details(self._crawler):
-            db = State.of(self._crawler).db if self._resumable else None
-            self._details = DetailFollower(self._crawler, db)
-        self._report = Report(self._crawler)
+        self._label = {"_form": assignment.name} if len(spider.form_urls) > 1 else {}
+        self._source = Source(spider, hints, self._ledger)
+        self._section = report_section(
+            self._crawler, "scrapy_deepweb.report_section.Form", assignment.name
+        )
         self._job: Job | None = None
         self._fetcher: Fetcher | None = None
         self._obstacle: str | None = None
         self._rows = self._refused_rows = self._waiting_pages = 0
-        self._crawler.signals.connect(self._close_with_verdict, signals.spider_idle)
-        self._crawler.signals.connect(self._publish, signals.spider_closed)
 
     def first_request(self) -> Request:
         request = self._source.form_request()
@@ -75,55 +77,76 @@ class Crawl:
             callback=partial(self._begin), errback=partial(self._form_failed), dont_filter=True
         )
 
-    def _check_same_job(self) -> None:
-        url, hints = without_secrets(self._spider.form_url), self._hints.to_dict()
-        job = {"url": url, "hints": hints}
-        stored = self._ledger.recall("job")
-        if stored is not None and self._ledger.position:
-            if stored["url"] != url:
-                raise StateError(
-                    f"Cannot resume: the state is of another form, at {stored['url']}. "
-                    "Use another state file"
-                )
-            if changed := [n for n in HINT_NAMES if stored["hints"].get(n) != hints.get(n)]:
-                before = ", ".join(f"{n}={stored['hints'].get(n)}" for n in changed)
-                raise StateError(
-                    f"Cannot resume: the state is of another slice or other hints ({before}). "
-                    "Use another state file"
-                )
-            refuse_appending(self._spider)
-        elif stored != job:  # no run has got an answer, so nothing is lost
-            self._ledger.note("fields", None)
-            self._ledger.note("reader", None)
-        self._ledger.note("job", job)
+    def finish(self, advice: str) -> Outcome:
+        """Call it once, when no request is under way. `advice` says how to go on after a stop."""
+        if self._fetcher and self._fetcher.error and not self.broken:
+            report_error(self._crawler, self._source.clean(self._fetcher.error))
+        planner = self._job.planner if self._job else None
+        if self._plan_only and planner:
+            text = describe_plan(self._source.form, self._hints, planner.plan())
+            print(self._source.clean(text))
+        coverage = self._judge(advice)
+        if self._job and self._job.is_finished and not self.broken:
+            self._settle_blanks(coverage)
+        requests = self._pacing.requests - self._earlier_requests
+        is_plan = bool(self._plan_only and planner and planner.plan())
+        if self._section and not is_plan:
+            self._section.conclude(coverage, requests, planner)
+        return Outcome(self.assignment.name, coverage, requests, is_plan)
+
+    def _settle_blanks(self, coverage: Coverage) -> None:
+        try:
+            if coverage.verdict.is_success:
+                self._ledger.settle_blanks(trusted=True)
+            elif coverage.failed or coverage.verdict is Verdict.UNKNOWN:
+                self._ledger.settle_blanks(trusted=False)  # some may have been errors
+        except StateError as error:
+            self._break(error)
 
     def _begin(self, response: Response) -> Output:
         try:
             self._source.open(response)
+            planner = Planner(self._source.fields, cap=self._hints.cap, plan_only=self._plan_only)
+            job = Job(planner, self._ledger)
+            found = job.resume()
+        except StateError as error:
+            self._break(error)
+            return self._emit(self._stored_rows())
         except (HarvestError, FormError, HintError) as error:
             return self._give_up(str(error))
-        planner = Planner(self._source.fields, cap=self._hints.cap, plan_only=self._plan_only)
-        self._job = job = Job(planner, self._ledger)
-        found = job.resume()
         if job.replayed:
             self._report.resumed(job.replayed)
-        self._fetcher = Fetcher(self._crawler, self._source, job, self._emit)
+        self._job = job
+        self._fetcher = Fetcher(self._crawler, self._source, job, self._emit, self._break)
         self._fetcher.send_due()
-        return self._emit(chain(self._ledger.rows(), found))
+        return self._emit(chain(self._stored_rows(), found))
 
     def _form_failed(self, error: Failure) -> Output:
+        if isinstance(error.value, Halted):
+            return self._emit(self._stored_rows())
         return self._give_up(describe_failure(error))
 
     def _give_up(self, obstacle: str) -> Output:
         self._obstacle = self._source.clean(obstacle)
         report_error(self._crawler, self._obstacle)
-        return self._emit(self._ledger.rows())  # -O must not lose what earlier runs found
+        return self._emit(self._stored_rows())  # -O must not lose what earlier runs found
+
+    def _stored_rows(self) -> Iterator[tuple[Row, str]]:
+        try:
+            yield from self._ledger.rows()
+        except StateError as error:
+            self._break(error)
+
+    def _break(self, error: StateError) -> None:
+        self.broken = self.broken or error
+        if self._fetcher:
+            self._fetcher.error = str(self.broken)
 
     def _emit(self, found: Iterable[tuple[Row, str]]) -> Output:
         if self._job:
             self._report.progress(self._job.planner, self._pacing.requests)
         wanted = () if self._plan_only else found
-        rows = ({**row.cells, "_id": row.id, "_url": url} for row, url in wanted)
+        rows = ({**row.cells, "_id": row.id, "_url": url, **self._label} for row, url in wanted)
         return self._detailed(self._details, rows) if self._details else self._items(rows)
 
     async def _detailed(
@@ -135,6 +158,8 @@ class Crawl:
             async for row in details.join(rows, self._prepare_detail, form_page):
                 for item in self._items([row]):
                     yield item
+        except sqlite3.Error as error:
+            self._break(StateError(f"Cannot keep a detail page in the state file: {error}"))
         finally:
             self._note_waiting(-1)
 
@@ -152,7 +177,9 @@ class Crawl:
         return request
 
     def _items(self, rows: Iterable[dict[str, Any]]) -> Iterator[Any]:
-        for row in rows:
+        for row in map(self._source.public, rows):
+            if self._section:
+                self._section.add_row(row)
             try:
                 item = self._make_item(row)
             except ItemError as error:
@@ -163,10 +190,10 @@ class Crawl:
                 self._rows += 1
                 yield item
 
-    def _judge(self) -> Coverage:
+    def _judge(self, advice: str) -> Coverage:
         if self._job is None or self._fetcher is None:
-            reason = self._obstacle or "The crawl stopped before it read the form."
-            return Coverage(Verdict.UNKNOWN, (reason,), rows=self._rows)
+            reason = self.broken or self._obstacle or self._pacing.halted or UNREAD
+            return Coverage(Verdict.UNKNOWN, (str(reason),), rows=self._rows)
         coverage = self._job.planner.coverage(self._source.reader.doubts)
         coverage = replace(coverage, rows=self._rows)
         if self._source.form and (unused := self._source.form.controls.unused):
@@ -180,40 +207,11 @@ class Crawl:
             return replace(coverage, verdict=Verdict.INCOMPLETE, reasons=(refusal,))
         obstacle = self._details.obstacle if self._details else None
         lacks_details = self._details is not None and (self._details.was_stopped or obstacle)
-        if lacks_details or not self._job.is_finished:
+        if lacks_details or self._fetcher.error or not self._job.is_finished:
             cause = self._fetcher.error or self._pacing.halted or obstacle
             if lacks_details and not cause:
                 cause = "The crawl stopped before it had read every detail page."
-            reasons = (cause,) if cause else coverage.reasons
-            advice = (
-                "Run it again with the same state to go on."
-                if self._resumable
-                else "With --state FILE (HARVEST_STATE), a stopped crawl can be resumed."
-            )
+            reasons = (self._source.clean(cause),) if cause else coverage.reasons
             reasons = reasons if self._fetcher.error else (*reasons, advice)
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=reasons)
         return coverage
-
-    def _has_plan_to_show(self) -> bool:
-        return self._plan_only and self._job is not None and self._job.planner.plan() is not None
-
-    def _close_with_verdict(self) -> None:
-        verdict = self._judge().verdict
-        if not verdict.is_success and not self._has_plan_to_show():
-            raise CloseSpider(verdict.value)
-
-    def _publish(self) -> None:
-        if self._fetcher and self._fetcher.error:
-            report_error(self._crawler, self._fetcher.error)
-        if self._plan_only and self._job:
-            text = describe_plan(self._source.form, self._hints, self._job.planner.plan())
-            print(self._source.clean(text))
-        if self._has_plan_to_show():
-            return
-        self._spider.coverage = coverage = self._judge()
-        if self._job and self._job.is_finished:
-            if coverage.verdict.is_success:
-                self._ledger.settle_blanks(trusted=True)
-            elif coverage.failed or coverage.verdict is Verdict.UNKNOWN:
-                self._ledger.settle_blanks(trusted=False)  # some may have been errors
-        self._report.publish(coverage, self._pacing.requests)

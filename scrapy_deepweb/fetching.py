@@ -24,6 +24,7 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.state import StateError
 
 from .forms import HintError
 from .pacing import MARK, Halted, Pacing
@@ -73,13 +74,14 @@ class Fetcher:
         source: Source,
         job: Job,
         emit: Callable[[Found], Output],
+        give_up: Callable[[StateError], None],
     ) -> None:
         #: The mistake in the user's hints or code that ended the crawl.
         self.error: str | None = None
         #: Set while too many rows wait for their detail pages. Call `send_due` on clearing it.
         self.is_paused = False
         self._crawler, self._source, self._job = crawler, source, job
-        self._emit = emit
+        self._emit, self._give_up = emit, give_up
         self._pacing = Pacing.from_crawler(crawler)
         settings = crawler.settings
         limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
@@ -122,7 +124,8 @@ class Fetcher:
 
     def _send(self, request: Request, callback: Any, errback: Any, fresh: bool) -> None:
         # Partials cannot be serialised, which keeps a request out of JOBDIR's queue.
-        request.callback, request.errback = partial(callback), partial(errback)
+        request.callback = partial(self._receive, callback)
+        request.errback = partial(self._receive, errback)
         request.dont_filter = request.meta[MARK] = True
         if fresh:
             request.meta["dont_cache"] = True
@@ -133,11 +136,20 @@ class Fetcher:
         assert self._crawler.engine
         self._crawler.engine.crawl(request)
 
-    def _read(self, errand: _Errand, response: Response) -> Output:
+    def _receive(self, handle: Callable[[Any], Output], result: Response | FetchError) -> Output:
         self._in_flight -= 1
+        try:
+            return iter(()) if self.error else handle(result)
+        except StateError as error:
+            self._give_up(error)
+            return iter(())
+
+    def _read(self, errand: _Errand, response: Response) -> Output:
         answer: Answer
         try:
             answer = self._source.read(response, errand.cursor)
+        except StateError:
+            raise
         except (HarvestError, HintError) as error:
             self.error = str(error)
             return iter(())
@@ -150,7 +162,6 @@ class Fetcher:
         return self._settle(errand, answer, symptom, self._source.clean(response.url))
 
     def _failed(self, errand: _Errand, error: FetchError) -> Output:
-        self._in_flight -= 1
         cause, symptom = error.value, None
         if isinstance(cause, Halted):
             return iter(())
@@ -184,7 +195,6 @@ class Fetcher:
     def _renewed(self, response: Response) -> Output:
         if not self._source.renew(response):
             return self._not_renewed(None)
-        self._in_flight -= 1
         if self._crawler.stats:
             self._crawler.stats.inc_value("deepweb/form_refetches")
         first = self._held[0]
@@ -192,7 +202,6 @@ class Fetcher:
         return iter(())
 
     def _not_renewed(self, error: FetchError | None) -> Output:
-        self._in_flight -= 1
         if error and isinstance(error.value, Halted):
             return iter(())
         held, self._held = self._held, []

@@ -1,39 +1,38 @@
-"""What a crawl keeps so that it can be resumed: the answers in their order, and the rows emitted.
+"""What is kept of a form for resuming: the answers in their order, and the rows emitted.
 
 - A failure is never kept, so its page is asked again.
 - A blank page may be a captcha. It is kept only once a page that was asked for after it has come
   with rows, or the crawl has ended well. The same goes for a refused later page, which is how
   some sites cap a list.
 - An answer and its new rows are stored together, before the rows are emitted.
+- A stored ledger only grows, by one checksummed entry at a time. Opening it reads every entry, so
+  damage shows before anything is fetched or written.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
+import sqlite3
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from scrapy_depta.support.state import State, StateError
 
 from . import planning
 from .planning import Answer, Ask, Page, Row
 
-if TYPE_CHECKING:
-    import sqlite3
-
-ROWS_AT_A_TIME = 500
 #: How the key of a recheck starts.
-RECHECK = b"!"
+RECHECK = "!"
 
-_TABLES = """
-CREATE TABLE IF NOT EXISTS deepweb_notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS deepweb_answers (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL, blank INTEGER NOT NULL,
-    vouches_up_to INTEGER NOT NULL, url TEXT NOT NULL, answer BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS deepweb_rows (
-    id TEXT NOT NULL UNIQUE, cells TEXT NOT NULL, url TEXT NOT NULL);
+_TABLE = """
+CREATE TABLE IF NOT EXISTS deepweb_ledger (
+    form TEXT NOT NULL, number INTEGER NOT NULL, entry BLOB NOT NULL, PRIMARY KEY (form, number))
 """
 
 
@@ -49,7 +48,7 @@ class Ledger:
     def note(self, name: str, value: Any) -> None:
         """Keep a JSON value."""
 
-    def numbers(self) -> dict[bytes, list[int]]:
+    def numbers(self) -> dict[str, list[int]]:
         """The numbers of the stored answers by `key_of` their ask, latest first."""
         return {}
 
@@ -75,89 +74,161 @@ class Ledger:
         """Keep every blank page so far, or none."""
 
 
-class SqliteLedger(Ledger):
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-        db.executescript(_TABLES)
-        vouched = self._largest("vouches_up_to", "deepweb_answers")
-        with db:
-            db.execute("DELETE FROM deepweb_answers WHERE blank AND number > ?", (vouched,))
-        self.position = self._largest("number", "deepweb_answers")
-        self._earlier_rows = self._largest("rowid", "deepweb_rows")
+class StoredLedger(Ledger, ABC):
+    """A ledger in a list of entries, numbered from 1. Any method may raise `StateError`."""
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+        self._notes: dict[str, str] = {}
+        self._keys: dict[int, str] = {}
+        self._blanks: list[int] = []
+        self._vouched = 0
+        self._ids: set[str] = set()
+        self._recorded: dict[str, Any] = {}
+        self._earlier_pages: list[int] = []
+        self._length = self._count()
+        for number in range(1, self._length + 1):
+            entry = self._entry(number)
+            self._index(number, entry)
+            if entry.get("rows"):
+                self._earlier_pages.append(number)
+        self.forget([number for number in self._blanks if number > self._vouched])
+        self.position = max(self._keys, default=0)
+
+    @abstractmethod
+    def _count(self) -> int:
+        """The number of the last entry."""
+
+    @abstractmethod
+    def _get(self, number: int) -> bytes | None: ...
+
+    @abstractmethod
+    def _put(self, number: int, packed: bytes) -> None: ...
 
     def recall(self, name: str) -> Any:
-        found = self._db.execute("SELECT value FROM deepweb_notes WHERE name = ?", (name,))
-        return next((json.loads(value) for (value,) in found.fetchall()), None)
+        return json.loads(self._notes.get(name, "null"))
 
     def note(self, name: str, value: Any) -> None:
-        with self._db:
-            self._db.execute("REPLACE INTO deepweb_notes VALUES (?, ?)", (name, json.dumps(value)))
+        if (text := json.dumps(value)) != self._notes.get(name, "null"):
+            self._append({"notes": {name: text}})
 
-    def numbers(self) -> dict[bytes, list[int]]:
-        numbers: dict[bytes, list[int]] = {}
-        query = "SELECT key, number FROM deepweb_answers ORDER BY number DESC"
-        for key, number in self._db.execute(query):
+    def numbers(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, key in reversed(self._keys.items()):
             numbers.setdefault(key, []).append(number)
         return numbers
 
     def answer(self, number: int, ask: Ask) -> tuple[Answer, str]:
-        query = "SELECT answer, url FROM deepweb_answers WHERE number = ?"
-        packed, url = self._db.execute(query, (number,)).fetchone()
-        answer = _load(json.loads(zlib.decompress(packed)))
+        entry = self._entry(number)
+        answer = _load(entry["answer"])
         if isinstance(answer, Page) and answer.next and ask.cursor:
             earlier = (*ask.cursor.earlier, *answer.next.earlier)
             answer = replace(answer, next=replace(answer.next, earlier=earlier))
-        return answer, url
+        return answer, entry["url"]
 
     def record(self, ask: Ask, answer: Answer, url: str, asked_at: int) -> None:
         if isinstance(answer, Page) and answer.next and ask.cursor:
             # With every earlier page's keys in each answer, a long list would cost its square.
             own = answer.next.earlier[len(ask.cursor.earlier) :]
             answer = replace(answer, next=replace(answer.next, earlier=own))
-        vouches = asked_at if isinstance(answer, Page) and answer.rows else 0
-        packed = zlib.compress(json.dumps(_dump(answer), default=str).encode(), 1)
-        added = self._db.execute(
-            "INSERT INTO deepweb_answers VALUES (NULL, ?, ?, ?, ?, ?)",
-            (key_of(ask), not isinstance(answer, Page), vouches, url, packed),
-        )
-        self.position = added.lastrowid or 0
+        self._recorded = {
+            "key": key_of(ask),
+            "answer": _dump(answer),
+            "blank": not isinstance(answer, Page),
+            "vouches_up_to": asked_at if isinstance(answer, Page) and answer.rows else 0,
+        }
 
     def add_rows(self, rows: Sequence[Row], url: str) -> Sequence[Row]:
-        insert = "INSERT OR IGNORE INTO deepweb_rows VALUES (?, ?, ?)"
-        with self._db:
-            return [
-                row
-                for row in rows
-                if self._db.execute(
-                    insert, (json.dumps(row.id), json.dumps(dict(row.cells), default=str), url)
-                ).rowcount
-            ]
+        new = [row for row in rows if row.id not in self._ids]
+        recorded, self._recorded = self._recorded, {}
+        if new or recorded:
+            self._append({**recorded, "url": url, "rows": [(r.id, dict(r.cells)) for r in new]})
+        return new
 
     def rows(self) -> Iterator[tuple[Row, str]]:
-        query = "SELECT id, cells, url FROM deepweb_rows WHERE rowid > ? AND rowid <= ?"
-        for first in range(0, self._earlier_rows, ROWS_AT_A_TIME):
-            last = min(first + ROWS_AT_A_TIME, self._earlier_rows)
-            for row_id, cells, url in self._db.execute(query, (first, last)).fetchall():
-                yield Row(json.loads(row_id), json.loads(cells)), url
+        pages = map(self._entry, self._earlier_pages)
+        return ((Row(*row), page["url"]) for page in pages for row in page["rows"])
 
     def forget(self, numbers: Sequence[int]) -> None:
-        with self._db:
-            self._db.executemany("DELETE FROM deepweb_answers WHERE number = ?", zip(numbers))
+        if numbers:
+            self._append({"forget": list(numbers)})
 
     def settle_blanks(self, *, trusted: bool) -> None:
-        keep = "UPDATE deepweb_answers SET vouches_up_to = number WHERE blank"
-        with self._db:
-            self._db.execute(keep if trusted else "DELETE FROM deepweb_answers WHERE blank")
+        if not trusted:
+            self.forget(self._blanks)
+        elif self._vouched < self.position:
+            self._append({"vouches_up_to": self.position})
 
-    def _largest(self, column: str, table: str) -> int:
-        return self._db.execute(f"SELECT max({column}) FROM {table}").fetchone()[0] or 0
+    def _append(self, entry: dict[str, Any]) -> None:
+        self._put(self._length + 1, zlib.compress(json.dumps(entry, default=str).encode(), 1))
+        self._length += 1
+        self._index(self._length, entry)
+
+    def _index(self, number: int, entry: dict[str, Any]) -> None:
+        self._notes.update(entry.get("notes", {}))
+        self._ids.update(row_id for row_id, _ in entry.get("rows", ()))
+        self._vouched = max(self._vouched, entry.get("vouches_up_to", 0))
+        if "key" in entry:
+            self._keys[number], self.position = entry["key"], number
+            if entry["blank"]:
+                self._blanks.append(number)
+        if "forget" in entry:
+            for forgotten in entry["forget"]:
+                del self._keys[forgotten]
+            self._blanks = [blank for blank in self._blanks if blank in self._keys]
+
+    def _entry(self, number: int) -> dict[str, Any]:
+        try:
+            entry: dict[str, Any] = json.loads(zlib.decompress(self._get(number) or b""))
+        except (zlib.error, TypeError):
+            raise StateError(
+                f"Cannot use {self._place}: it is damaged. Restore a copy, or start afresh"
+            ) from None
+        return entry
 
 
-def key_of(ask: Ask) -> bytes:
+class SqliteLedger(StoredLedger):
+    def __init__(self, state: State, form: str) -> None:
+        self._state, self._form = state, form
+        super().__init__(f"the state file {state.path}")
+
+    @staticmethod
+    def forms(state: State) -> list[str]:
+        """The forms that have a ledger in this state. Call it first."""
+        with _transaction(state) as db:
+            db.execute(_TABLE)
+            return [form for (form,) in db.execute("SELECT DISTINCT form FROM deepweb_ledger")]
+
+    def _count(self) -> int:
+        query = "SELECT max(number) FROM deepweb_ledger WHERE form = ?"
+        with _transaction(self._state) as db:
+            return db.execute(query, (self._form,)).fetchone()[0] or 0
+
+    def _get(self, number: int) -> bytes | None:
+        query = "SELECT entry FROM deepweb_ledger WHERE form = ? AND number = ?"
+        with _transaction(self._state) as db:
+            found = db.execute(query, (self._form, number)).fetchone()
+        return found[0] if found else None
+
+    def _put(self, number: int, packed: bytes) -> None:
+        with _transaction(self._state) as db:
+            db.execute("INSERT INTO deepweb_ledger VALUES (?, ?, ?)", (self._form, number, packed))
+
+
+@contextmanager
+def _transaction(state: State) -> Iterator[sqlite3.Connection]:
+    try:
+        with state.db:
+            yield state.db
+    except sqlite3.Error as error:
+        raise StateError(f"Cannot use the state file {state.path}: {error}") from None
+
+
+def key_of(ask: Ask) -> str:
     """Names a page in any run. A cursor's URL would not: it may hold the visit's token."""
     page = len(ask.cursor.earlier) if ask.cursor else 0
-    digest = hashlib.blake2b(ascii((ask.query, page)).encode(), digest_size=16).digest()
-    return (RECHECK if ask.recheck else b"-") + digest
+    digest = hashlib.blake2b(ascii((ask.query, page)).encode(), digest_size=16).hexdigest()
+    return (RECHECK if ask.recheck else "-") + digest
 
 
 def _dump(value: Any) -> Any:

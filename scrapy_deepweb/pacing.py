@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from time import monotonic
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from scrapy.exceptions import IgnoreRequest
 
@@ -41,12 +42,25 @@ class Pacing:
         self.halted: str | None = None
         self._crawler = crawler
         self._budget = read_int(crawler.settings, "DEEPWEB_MAX_REQUESTS", 0)
+        self._site: object = None
         self._until = 0.0
         self._backoff = 1.0
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Pacing:
         return one_per_crawler(crawler, cls)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the budget has kept a request from being sent."""
+        return bool(self.halted) and 0 < self._budget <= self.requests
+
+    def turn_to(self, url: str) -> None:
+        """Go on with the form at `url`. What another site asked for does not bind this one."""
+        site = urlsplit(url).hostname, urlsplit(url).port
+        if site != self._site and not self.is_spent:
+            self.halted, self._until, self._backoff = None, 0.0, 1.0
+        self._site = site
 
     async def process_request(self, request: Request) -> None:
         if MARK not in request.meta:

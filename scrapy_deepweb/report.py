@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+from collections import Counter
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -11,10 +12,15 @@ from typing import TYPE_CHECKING, Any
 from scrapy import signals
 
 from scrapy_depta.support.errors import report_error
+from scrapy_depta.support.files import replace_file
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.support.terminal import printable
 
+from .outcome import Outcome, as_file, overall
+
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from scrapy.crawler import Crawler
 
     from .forms import Hints, SearchForm
@@ -30,6 +36,7 @@ class Report:
         self._crawler = crawler
         self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
         self._logged_at = monotonic()
+        self._earlier_rows = 0
         name = crawler.settings[SETTING]
         self._path = Path(str(name)).expanduser() if name else None
         if self._path is None:
@@ -42,18 +49,28 @@ class Report:
 
     def resumed(self, pages: int) -> None:
         logger.info("Resuming with the %d pages that earlier runs read", pages)
-        self._set_stats({"resumed_pages": pages})
+        assert self._crawler.stats
+        self._crawler.stats.inc_value("deepweb/resumed_pages", pages)
+
+    def form_ended(self, outcome: Outcome) -> None:
+        """For one of several forms."""
+        self._earlier_rows += outcome.coverage.rows
+        if not outcome.is_plan:
+            verdict = describe_verdict(outcome.coverage, outcome.requests)
+            logger.info("%s: %s", printable(outcome.form), verdict)
 
     def progress(self, planner: Planner, requests: int) -> None:
         now = planner.progress()
-        self._set_stats({"rows": now.rows, "requests": requests, "requests_left": now.pages_left})
+        rows = self._earlier_rows + now.rows
+        self._set_stats({"rows": rows, "requests": requests, "requests_left": now.pages_left})
         if self._interval and monotonic() - self._logged_at >= self._interval:
             self._logged_at = monotonic()
             left = "no estimate" if now.pages_left is None else f"about {now.pages_left} requests"
-            logger.info("Progress: %d rows from %d requests; left: %s", now.rows, requests, left)
+            logger.info("Progress: %d rows from %d requests; left: %s", rows, requests, left)
 
-    def publish(self, coverage: Coverage, requests: int) -> None:
-        figures = {
+    def publish(self, outcomes: Sequence[Outcome], requests: int) -> None:
+        coverage = overall(outcomes)
+        figures: dict[str, Any] = {
             "verdict": coverage.verdict.value,
             "rows": coverage.rows,
             "total": coverage.total,
@@ -63,15 +80,17 @@ class Report:
             "stuck_queries": len(coverage.stuck),
             "failed_queries": len(coverage.failed),
         }
+        if len(outcomes) > 1:
+            verdicts = Counter(f"forms/{one.coverage.verdict.value}" for one in outcomes)
+            figures |= {"forms": len(outcomes), **verdicts}
         self._set_stats(figures)
         level = logging.INFO if coverage.verdict.is_success else logging.WARNING
         self._last_words = level, describe_verdict(coverage, requests)
         self._crawler.signals.connect(self._log_verdict, signals.engine_stopped)  # after the stats
         if self._path:
-            head = {"verdict": coverage.verdict.value, "rows": coverage.rows, "requests": requests}
-            text = json.dumps(head | coverage.to_dict(), indent=1, ensure_ascii=False)
+            text = json.dumps(as_file(outcomes, requests), indent=1, ensure_ascii=False)
             try:
-                self._path.write_text(f"{text}\n", encoding="utf-8")
+                _write(self._path, f"{text}\n".encode(errors="backslashreplace"))
             except OSError as error:
                 report_error(self._crawler, f"Cannot write {self._path}: {error.strerror}")
 
@@ -85,6 +104,13 @@ class Report:
                 self._crawler.stats.get_stats().pop(f"deepweb/{name}", None)
             else:
                 self._crawler.stats.set_value(f"deepweb/{name}", value)
+
+
+def _write(path: Path, content: bytes) -> None:
+    if path.is_file():
+        replace_file(path.resolve(), content)  # a full disk leaves the earlier file whole
+    else:
+        path.write_bytes(content)  # such as /dev/stdout
 
 
 def describe_verdict(coverage: Coverage, requests: int) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from itemadapter import ItemAdapter
 from scrapy import Request
@@ -15,6 +16,7 @@ from scrapy.http import TextResponse
 
 from scrapy_depta.rendering import rendered
 from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool
 
@@ -30,7 +32,6 @@ from .forms import (
     query_values,
 )
 from .planning import Answer, Cursor, Failure, Field, Page, Query
-from .redaction import Redaction
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -56,23 +57,21 @@ class Results:
 
 class Source:
     reader: ResultReader
-    fields: list[Field]
 
     def __init__(self, spider: DeepWebSpider, hints: Hints, ledger: Ledger) -> None:
         self.form: SearchForm | None = None
         self._spider, self._hints, self._ledger = spider, hints, ledger
         self._scope = Scope([spider.form_url], getattr(spider, "allowed_domains", None))
-        self._redaction = Redaction(spider.crawler)
+        self._redaction = Redaction.of(spider.crawler)
         self.clean = self._redaction.clean
         self._renders = read_bool(spider.settings, "DEPTA_RENDER", False)
         #: Whether a next-page link means "of this visit's latest search".
         self.pager_is_shared = bool(ledger.recall("pager_is_shared"))
         self._first_pagers: dict[int, int] = {}
         self._own_requests = hasattr(spider, "search_request")
-        if spider.search_fields is not None:
-            if not self._own_requests:
-                raise HarvestError("A spider with search_fields needs a search_request method")
-            self.fields = build_fields(spider.search_fields, hints)
+        # The only form keeps the default jar, which a spider's own login has filled.
+        self._jar = f"deepweb-{uuid4().hex}" if len(spider.form_urls) > 1 else None
+        self.fields = declared_fields(spider, hints)
 
     def form_request(self) -> Request:
         return self.finish(self._spider.form_request())
@@ -163,8 +162,14 @@ class Source:
         return self.reader.read(response, cursor, rows=None if own is None else _dicts(own))
 
     def finish(self, request: Request) -> Request:
+        if self._jar:
+            request.meta.setdefault("cookiejar", self._jar)
         request = self._spider.prepare_request(request)
         return self._scope.hold(rendered(request) if self._renders else request)
+
+    def public(self, row: dict[str, Any]) -> dict[str, Any]:
+        """The row, fit to export."""
+        return row
 
     def _note_visit(self, response: Response) -> None:
         self._spider.form_page = response
@@ -185,6 +190,15 @@ class Source:
                 f"{', '.join(stored)}; this one has {', '.join(names)}. Use another state file"
             )
         self._ledger.note("fields", names)
+
+
+def declared_fields(spider: DeepWebSpider, hints: Hints) -> list[Field]:
+    """The spider's `search_fields`, if it has any. Raises `HarvestError` or `HintError`."""
+    if spider.search_fields is None:
+        return []
+    if not hasattr(spider, "search_request"):
+        raise HarvestError("A spider with search_fields needs a search_request method")
+    return build_fields(spider.search_fields, hints)
 
 
 def _dicts(rows: Iterable[Any]) -> list[dict[str, Any]]:

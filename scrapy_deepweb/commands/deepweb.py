@@ -1,12 +1,10 @@
-"""scrapy deepweb FORM_URL"""
+"""scrapy deepweb FORM_URL..."""
 
 from __future__ import annotations
 
 import logging
 import sys
 from typing import TYPE_CHECKING, Any
-
-from scrapy.exceptions import UsageError
 
 from scrapy_depta.support.command import HarvestCommand, counted
 from scrapy_depta.support.errors import HarvestError
@@ -46,14 +44,14 @@ class Command(HarvestCommand):
     addon = "scrapy_deepweb.Addon"
 
     def syntax(self) -> str:
-        return "[options] FORM_URL"
+        return "[options] FORM_URL..."
 
     def short_desc(self) -> str:
         return "Get every record behind a search form"
 
     def long_desc(self) -> str:
         return (
-            "Get every record behind the search form on a page, also when the site shows only "
+            "Get every record behind the search form on each page, also when the site shows only "
             "its top results. Exits 3 if the verdict on coverage is incomplete or unknown."
         )
 
@@ -73,8 +71,6 @@ class Command(HarvestCommand):
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_deepweb.spider import DeepWebSpider
 
-        if len(args) > 1:
-            raise UsageError("Give one FORM_URL")
         given = {name: value for name, value in vars(opts).items() if value is not None}
         for flag, name, _, _ in SETTING_FLAGS:
             if given.get(name) == "":
@@ -82,7 +78,7 @@ class Command(HarvestCommand):
             if name in given:
                 self.settings.set(name, given[name], "cmdline")
         hints = {name: given[name] for _, name, _, _ in HINT_FLAGS if name in given}
-        return DeepWebSpider, {"name": "deepweb", "form_url": args[0], **hints}
+        return DeepWebSpider, {"name": "deepweb", "form_urls": args, **hints}
 
     def progress(self, stats: dict[str, Any]) -> str:
         rows, requests = stats.get("deepweb/rows", 0), stats.get("deepweb/requests", 0)

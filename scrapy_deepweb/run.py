@@ -1,0 +1,102 @@
+"""One run of a `DeepWebSpider`: its forms one after another, and the verdict on them all.
+
+A form ends when the engine is idle, so its rows have passed the pipelines by then. One at a time
+keeps `spider.form_url` and `spider.form_page` true for the spider's own methods.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from scrapy import signals
+from scrapy.exceptions import CloseSpider, DontCloseSpider
+
+from scrapy_depta.following import DetailFollower, wants_details
+from scrapy_depta.support.emitting import Emitter
+from scrapy_depta.support.errors import report_error
+from scrapy_depta.support.items import ItemFactory
+from scrapy_depta.support.redaction import Redaction
+from scrapy_depta.support.settings import SettingError
+from scrapy_depta.support.state import State, state_path
+from scrapy_depta.support.wiring import report_section
+
+from .crawl import Crawl
+from .forms import HINT_NAMES, HintError, Hints
+from .outcome import overall
+from .pacing import Pacing
+from .report import Report
+from .roster import Roster
+from .source import declared_fields
+
+if TYPE_CHECKING:
+    from scrapy import Request
+
+    from .outcome import Outcome
+    from .spider import DeepWebSpider
+
+
+class Run:
+    def __init__(self, spider: DeepWebSpider) -> None:
+        self._spider, self._crawler = spider, spider.crawler
+        self._pacing = Pacing.from_crawler(self._crawler)
+        # Forms begin later. What would refuse them, or must see the spider open, comes now.
+        ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
+        Redaction.of(self._crawler)
+        report_section(self._crawler, "scrapy_deepweb.report_section.Forms")
+        if wants_details(self._crawler):
+            Emitter.of(self._crawler)
+        try:
+            self._hints = Hints.read(**{name: getattr(spider, name, None) for name in HINT_NAMES})
+            declared_fields(spider, self._hints)
+        except HintError as error:
+            raise SettingError(str(error)) from None
+        self._roster = Roster(spider, self._hints)
+        self._report = Report(self._crawler)
+        self._crawl: Crawl | None = None
+        self._followers: list[DetailFollower] = []  # kept, since each sums up at the close
+        self._has_failed = False
+        self._crawler.signals.connect(self._go_on, signals.spider_idle)
+        self._crawler.signals.connect(self._publish, signals.spider_closed)
+
+    def next_request(self) -> Request | None:
+        """Begin the next form, if there is one."""
+        if self._has_failed or not (assignment := self._roster.take()):
+            return None
+        self._spider.form_url = assignment.url
+        self._pacing.turn_to(assignment.url)
+        details = None
+        if wants_details(self._crawler):
+            db = State.of(self._crawler).db if state_path(self._crawler.settings) else None
+            self._followers.append(details := DetailFollower(self._crawler, db))
+        self._crawl = Crawl(self._spider, assignment, self._hints, self._report, details)
+        return self._crawl.first_request()
+
+    def _end_form(self) -> None:
+        crawl, self._crawl = self._crawl, None
+        if crawl is None:
+            return
+        outcome = crawl.finish(self._roster.advice)
+        if crawl.broken:
+            self._has_failed = True
+            report_error(self._crawler, str(crawl.broken))
+        self._roster.hand_in(outcome)
+        if len(self._spider.form_urls) > 1:
+            self._report.form_ended(outcome)
+
+    def _judged(self) -> list[Outcome]:
+        return [outcome for outcome in self._roster.outcomes() if not outcome.is_plan]
+
+    def _go_on(self) -> None:
+        self._end_form()
+        if request := self.next_request():
+            assert self._crawler.engine
+            self._crawler.engine.crawl(request)
+            raise DontCloseSpider
+        if (judged := self._judged()) and not (verdict := overall(judged).verdict).is_success:
+            raise CloseSpider(verdict.value)
+
+    def _publish(self) -> None:
+        self._end_form()
+        if judged := self._judged():
+            self._spider.coverage = overall(judged)
+            self._report.publish(judged, self._pacing.requests)
