@@ -4,24 +4,31 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from scrapy import signals
+from scrapy.exceptions import DontCloseSpider
+from scrapy.utils.defer import deferred_from_coro
 from w3lib.url import file_uri_to_path
 
-from scrapy_depta.following import DetailFollower, wants_details
+from scrapy_depta.detail_requests import STOPPED
+from scrapy_depta.following import ERROR_FIELD, DetailFollower, wants_details
 from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
 from scrapy_depta.page.boxes import BOX
+from scrapy_depta.sharing import SharedLayouts, SharedRows, row_ids
+from scrapy_depta.support.cluster import Cluster, ClusterError
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
 from scrapy_depta.support.responses import is_html
 from scrapy_depta.support.scope import META_KEY, Scope
 from scrapy_depta.support.settings import SettingError, read_bool
-from scrapy_depta.support.wiring import one_per_crawler
+from scrapy_depta.support.wiring import one_per_crawler, report_section
 from scrapy_depta.tables import LayoutMismatchError, Layouts, Typer
 from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.layouts import site_name
@@ -64,6 +71,12 @@ class ListingReader:
         self._details = DetailFollower(crawler) if wants_details(crawler) else None
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
+        self._section = report_section(crawler, "scrapy_depta.report_section.Listings")
+        self._cluster = cluster = Cluster.of(crawler)
+        self._shared_layouts = cluster and SharedLayouts(cluster, self._layouts)
+        self._shared_rows = cluster and SharedRows(cluster, self._resend)
+        self._revision_tried, self._is_retrying = 0, False
+        crawler.signals.connect(self._retry_held, signals.spider_idle)
 
     @classmethod
     def of(cls, crawler: Crawler) -> ListingReader:
@@ -80,7 +93,9 @@ class ListingReader:
         if isinstance(reading, Result):
             return reading
         if reading.outcome == "unmatched":
-            if not self._held.add(HeldPage(response.replace(), url, hint, reading)):
+            if self._held.add(HeldPage(response.replace(), url, hint, reading)):
+                self._keep_unfinished(response)
+            else:
                 limit = f"{MAX_HELD_BYTES // 2**20} MB of pages already wait for it"
                 self._refuse("unmatched", url, f"{reading.reason}, and {limit}")
             return Result(None, is_unread=True)
@@ -99,7 +114,9 @@ class ListingReader:
                 raise PageError("it is empty")
             if not is_html(response):
                 raise PageError("it is not an HTML page")
-            reading = self._layouts.read(response, hint)
+            reading = (self._shared_layouts or self._layouts).read(response, hint)
+        except ClusterError:  # reported once, and the crawl stops
+            return Result(None, is_unread=True)
         except LayoutMismatchError as error:
             self._refuse("mismatched", url, error)
             return Result(None, is_unread=True)
@@ -125,21 +142,67 @@ class ListingReader:
     def _refuse(self, outcome: str, url: str, cause: object) -> None:
         self._count(f"pages/{outcome}")
         report_error(self._crawler, f"Cannot read {_name(url)}: {cause}")
+        if self._section:
+            self._section.refuse(_name(url), cause)
 
     async def _release(self, site: str, hint: Hint, *, is_new: bool) -> None:
         for page in self._held.take(site, hint, retried_too=is_new):
             reading = self._try(page.response.replace(), page.url, page.hint)
-            if isinstance(reading, Result):
-                continue
-            if reading.outcome == "unmatched":
-                self._held.add(page._replace(reading=reading, is_retried=True))
-                continue
-            self._note(reading, page.url)
-            if reading.table:
-                await self.send(reading.table, page.response, page.url)
+            if not isinstance(reading, Result):
+                if reading.outcome == "unmatched":
+                    self._held.add(page._replace(reading=reading, is_retried=True))
+                    continue
+                self._note(reading, page.url)
+                if reading.table:
+                    await self.send(reading.table, page.response, page.url)
+            self._let_go(page.response)
+
+    def _retry_held(self) -> None:
+        """Another worker may have met the page that shows what a hint means."""
+        if self._shared_layouts and self._held and not self._is_retrying:
+            with suppress(ClusterError):
+                self._shared_layouts.refresh()
+            if self._revision_tried != self._layouts.revision:
+                self._revision_tried, self._is_retrying = self._layouts.revision, True
+                deferred_from_coro(self._release_all())
+        if self._is_retrying:
+            raise DontCloseSpider
+
+    async def _release_all(self) -> None:
+        try:
+            for first, *_ in self._held.groups():
+                await self._release(first.reading.site, first.hint, is_new=True)
+        finally:
+            self._is_retrying = False
+
+    def _keep_unfinished(self, response: Response) -> None:
+        if self._cluster and response.request:
+            self._cluster.hold(response.request)
+
+    def _let_go(self, response: Response) -> None:
+        if self._cluster and response.request:
+            self._cluster.let_go(response.request)
+
+    def _hand_back(self, response: Response) -> bool:
+        """Leave a page that a stop has cut short to another worker or a later run, if any."""
+        request = response.request
+        return bool(self._cluster and request and self._cluster.hand_back(request))
+
+    async def _resend(self, row: dict[str, Any]) -> None:
+        await self._emitter.send(self._factory.build(row))
+        self._count("rows")
 
     async def _close(self) -> None:
-        for first, *others in self._held.groups():
+        if self._shared_layouts:
+            with suppress(ClusterError):
+                self._shared_layouts.refresh()
+        for group in self._held.groups():
+            unread = [page for page in group if not self._hand_back(page.response)]
+            if not unread:
+                continue
+            for page in unread:
+                self._let_go(page.response)
+            first, *others = unread
             more = f" (and {len(others):,} more)" if others else ""
             self._count("pages/unmatched", 1 + len(others))
             report_error(
@@ -152,19 +215,31 @@ class ListingReader:
 
     async def items(self, table: Table, response: Response, url: str) -> AsyncIterator[Any]:
         """Yield a table's rows as unclaimed items, in page order."""
-        rows, refusals = table.rows, []
+        ids, refusals = row_ids(table, response, url), []
         async for row in self._completed(table, response, url):
+            if self._shared_rows and not self._is_mine(self._shared_rows, next(ids), row, response):
+                continue
+            if self._section:
+                self._section.add_row(row, table)
             self._mention_undeclared(row)
             try:
                 item = self._factory.build(row)
             except ItemError as error:
                 refusals.append(error)
             else:
+                self._count("rows")
                 yield item
-        self._count("rows", len(rows) - len(refusals))
         if refusals:
             self._count("rows/refused", len(refusals))
             report_error(self._crawler, f"{len(refusals)} of the rows of {url}: {refusals[0]}")
+
+    def _is_mine(
+        self, shared: SharedRows, row_id: str, row: dict[str, Any], response: Response
+    ) -> bool:
+        with suppress(ClusterError):
+            if row.get(ERROR_FIELD) != STOPPED or not self._hand_back(response):
+                return shared.admit(row_id, row)
+        return False
 
     async def _completed(
         self, table: Table, response: Response, url: str

@@ -74,6 +74,7 @@ class Command(HarvestCommand):
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_depta.commands.spider import RecordsSpider
+        from scrapy_depta.support.cluster import work_alone
 
         self._printed = {name: bool(getattr(opts, name)) for name in ("lists", "xpaths", "dtd")}
         for option in SETTING_OPTIONS:
@@ -87,6 +88,8 @@ class Command(HarvestCommand):
             self.settings.set("DEPTA_MAX_PAGES", opts.pages, "cmdline")
         elif not self.settings.getdict("FEEDS"):
             self.settings.set("DEPTA_MAX_PAGES", 1, "command")
+        if not self.settings.getdict("FEEDS"):
+            work_alone(self.settings)  # a preview would take rows from a crawl, and save none
         # The spider reads every page itself, so a project's patterns would give each row twice.
         self.settings.set("DEPTA_URLS", None, "cmdline")
         sources = list(dict.fromkeys(map(_source, args)))

@@ -21,6 +21,7 @@ from scrapy_depta.pager import next_page
 from scrapy_depta.reader import ListingReader
 from scrapy_depta.rendering import rendered
 from scrapy_depta.rendering.browser import Browser, RenderError
+from scrapy_depta.support.cluster import Cluster
 from scrapy_depta.support.command import counted
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.responses import starts_with_tag
@@ -60,6 +61,8 @@ class RecordsSpider(Spider):
     def _set_up(self) -> None:
         self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
         self._reader = ListingReader.of(self.crawler)
+        if (cluster := Cluster.of(self.crawler)) and cluster.shares_queue:
+            cluster.agree("URLs", " ".join(sorted(self.urls)))
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
         self._requested = set(map(canonicalize_url, self.urls))
         self._read: set[str] = set()
@@ -75,7 +78,7 @@ class RecordsSpider(Spider):
         for path in self.files:
             await self._read_file(path)
         for url in self.urls:
-            yield self._request(url, earlier=set(), links=set())
+            yield self._request(url, earlier=[], links=[])
 
     async def _read_file(self, path: Path) -> None:
         try:
@@ -95,7 +98,7 @@ class RecordsSpider(Spider):
         if table := (await self._reader.read(response, path.as_uri())).table:
             await self._reader.send(table, response, path.as_uri())
 
-    def _request(self, url: str, earlier: set[bytes], links: set[str]) -> Request:
+    def _request(self, url: str, earlier: list[bytes], links: list[str]) -> Request:
         """`earlier` holds the fingerprints of the pages that led here; `links`, the last's."""
         # Scrapy's filter would silently drop a page that redirects to itself to set a cookie.
         request = Request(
@@ -108,7 +111,7 @@ class RecordsSpider(Spider):
         return self._scope.hold(rendered(request) if self._renders else request)
 
     async def _read_page(
-        self, response: Response, earlier: set[bytes], links: set[str]
+        self, response: Response, earlier: list[bytes], links: list[str]
     ) -> AsyncIterator[Request]:
         if (address := canonicalize_url(response.url)) in self._read:
             return
@@ -116,7 +119,7 @@ class RecordsSpider(Spider):
         table, is_unread = await self._reader.read(response, response.url)
         if table is None and not is_unread:
             # Some pagers lead to an empty page, but that still has the site's menus.
-            if len(links) >= MENU_LINKS and links.isdisjoint(_links(response)):
+            if len(links) >= MENU_LINKS and _links(response).isdisjoint(links):
                 cause = "it is unlike the page before, so it may be an error or a block"
                 report_error(self.crawler, f"Cannot read {response.url}: {cause}")
             return
@@ -124,12 +127,12 @@ class RecordsSpider(Spider):
         if fingerprint in earlier:
             logger.warning("Stopped at %s, which repeats an earlier page", response.url)
             return
-        earlier.add(fingerprint)
+        earlier.append(fingerprint)
         if table:
             await self._reader.send(table, response, response.url)
         if url := self._page_after(response, len(earlier)):
             self._requested.add(canonicalize_url(url))
-            yield self._request(url, earlier, _links(response) - _links_in(table))
+            yield self._request(url, earlier, sorted(_links(response) - _links_in(table)))
 
     def _page_after(self, response: Response, pages_read: int) -> str | None:
         assert isinstance(response, TextResponse)

@@ -8,6 +8,7 @@ connection; each creates its own tables, named with its prefix, and commits its 
 from __future__ import annotations
 
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,7 +55,8 @@ class State:
         return one_per_crawler(crawler, _open_for)
 
     def close(self) -> None:
-        self.db.commit()
+        with suppress(sqlite3.Error):  # a full disk has been reported where it stopped the crawl
+            self.db.commit()
         self.db.close()
 
     def _claim(self) -> None:
@@ -68,6 +70,8 @@ class State:
             raise sqlite3.DatabaseError("it is another program's database")
         elif (version := self._number("PRAGMA user_version")) != VERSION:
             raise sqlite3.DatabaseError(f"it has format {version}; this release reads {VERSION}")
+        elif self.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise sqlite3.DatabaseError("it is damaged")
         self.db.commit()
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute("PRAGMA synchronous = NORMAL")

@@ -72,6 +72,7 @@ class Layouts:
     hint: Hint = field(default_factory=Hint)
     revision: int = field(default=0, init=False)  # grows whenever a template changes
     _by_site: dict[str, list[Layout]] = field(default_factory=dict, init=False)
+    _changed_sites: set[str] = field(default_factory=set, init=False)
 
     @property
     def layouts(self) -> list[Layout]:
@@ -86,7 +87,21 @@ class Layouts:
             if len(layouts) >= MAX_LAYOUTS_A_SITE and not layouts[-1].pinned:
                 del layouts[-1]  # on a site where no two pages agree, the first ones stay
         layouts.append(layout)
-        self.revision += 1
+        self._note_change(layout)
+
+    def of(self, site: str) -> list[Layout]:
+        return list(self._by_site.get(site, ()))
+
+    def adopt(self, site: str, layouts: list[Layout]) -> None:
+        """Put layouts that were learnt elsewhere in the place of a site's own."""
+        if layouts != self.of(site):
+            self._by_site[site] = layouts
+            self.revision += 1
+
+    def take_changed_sites(self) -> set[str]:
+        """The sites whose layouts were changed here since the last call."""
+        sites, self._changed_sites = self._changed_sites, set()
+        return sites
 
     def read(self, source: Source, hint: Hint | None = None) -> Reading:
         """Read a page. `hint` overrules the crawl's."""
@@ -136,8 +151,12 @@ class Layouts:
     def _reuse(self, layout: Layout, table: Table) -> Reading:
         if not layout.pinned and layout.template is not table.template:
             layout.template = table.template
-            self.revision += 1
+            self._note_change(layout)
         return Reading(table, "reused")
+
+    def _note_change(self, layout: Layout) -> None:
+        self.revision += 1
+        self._changed_sites.add(layout.site)
 
     def _learn(self, document: Document, hint: Hint, *, is_first: bool) -> Reading:
         try:
@@ -155,6 +174,7 @@ class Layouts:
                 continue
             if not hint.example or fit.table.rows == table.rows:
                 layout.later_hints.add(str(hint))
+                self._note_change(layout)
                 return self._reuse(layout, fit.table)
         layout = Layout(site, table.template, section, _surroundings(table, document))
         if hint:

@@ -25,6 +25,19 @@ def test_a_crawler_has_one_state(tmp_path, monkeypatch, settings, expected):
     assert files == ([expected] if expected else [])
 
 
+def test_a_file_damaged_in_its_middle_is_refused(tmp_path):
+    path = tmp_path / "state.sqlite"
+    state = State(path)
+    state.db.execute("CREATE TABLE rows (text)")
+    state.db.executemany("INSERT INTO rows VALUES (?)", [("x" * 500,)] * 200)
+    state.close()
+    with path.open("r+b") as file:
+        file.seek(10 * 4096)
+        file.write(b"\xff" * 4096)
+    with pytest.raises(StateError, match=r"damaged|malformed"):
+        State(path)
+
+
 def test_one_crawl_at_a_time_and_the_next_sees_its_work(tmp_path):
     path = tmp_path / "state.db"
     with closing(State(path)) as first:

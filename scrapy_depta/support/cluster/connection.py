@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import BaseSettings, default_settings
 from scrapy.utils.misc import load_object
 
 from scrapy_depta.support.errors import HarvestError
@@ -31,6 +31,14 @@ def shares_queue(settings: BaseSettings) -> bool:
             raise ClusterError(_MISSING) from None
         raise
     return any(base.__module__ == "scrapy_redis.scheduler" for base in lineage)
+
+
+def work_alone(settings: BaseSettings) -> None:
+    """Keep a run out of the shared crawl that a project's settings describe."""
+    settings.set("HARVEST_REDIS_URL", None, "cmdline")
+    if shares_queue(settings):
+        for name in ("SCHEDULER", "DUPEFILTER_CLASS"):
+            settings.set(name, getattr(default_settings, name), "cmdline")
 
 
 class Connection:

@@ -17,6 +17,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from scrapy_depta.support.cluster.connection import ClusterError
+from scrapy_depta.support.errors import report_error
 
 if TYPE_CHECKING:
     from collections.abc import Container
@@ -80,6 +81,7 @@ class SharedQueue:
         self._tickets = (f"{roster.worker}:{number}" for number in count())
         self._taken: dict[Request, str] = {}
         self._held: dict[Request, str] = {}
+        self._handed_back: set[Request] = set()
         self._local: deque[Request] = deque()
         self._starts: Counter[bytes] = Counter()
         scheduler.persist = True  # or the first worker to close would clear the others' queue
@@ -90,6 +92,13 @@ class SharedQueue:
     def hold(self, request: Request) -> None:
         if request in self._taken:
             self._held[request] = self._taken.pop(request)
+
+    def hand_back(self, request: Request) -> bool:
+        """Never count a request as done here. Return False if it is not from the queue."""
+        self.hold(request)
+        if self._held.pop(request, None):
+            self._handed_back.add(request)
+        return request in self._handed_back
 
     def let_go(self, request: Request) -> None:
         if request in self._held:
@@ -102,7 +111,8 @@ class SharedQueue:
     def requeue_orphans(self) -> None:
         while orphan := self._roster.run(_ORPHAN):
             ticket, data = orphan
-            self._connection.call(self._queue.push, self._queue._decode_request(data))
+            if request := self._decode(ticket, data):
+                self._connection.call(self._queue.push, request)
             self._connection.client.hdel(self._keeping, ticket)
             self._count("harvest/cluster/requests_taken_over")
 
@@ -135,12 +145,21 @@ class SharedQueue:
         with suppress(ClusterError):
             self.drop_done()
             ticket = next(self._tickets)
-            if data := self._roster.run(_TAKE, self._pop, ticket):
-                request: Request = self._queue._decode_request(data)
+            data = self._roster.run(_TAKE, self._pop, ticket)
+            if data and (request := self._decode(ticket, data)):
                 self._taken[request] = ticket
                 self._count("scheduler/dequeued/redis")
                 return request
         return None
+
+    def _decode(self, ticket: str, data: bytes) -> Request | None:
+        try:
+            request: Request = self._queue._decode_request(data)
+        except Exception as error:  # as when the spider has lost a callback since it was queued
+            report_error(self._crawler, f"Cannot read a request in the shared queue: {error!r}")
+            self._connection.client.hdel(self._keeping, ticket)
+            return None
+        return request
 
     def _has_more(self) -> bool:
         with suppress(ClusterError):

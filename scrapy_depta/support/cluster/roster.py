@@ -46,13 +46,16 @@ end
 local function move_rows(from, to)
   while redis.call('RPOPLPUSH', key(from), key(to)) do end
 end
-local function clear(pattern, fingerprints)
+local function clear(pattern)
   local cursor = '0'
   repeat
     local found = redis.call('SCAN', cursor, 'MATCH', pattern, 'COUNT', 1000)
     cursor = found[1]
     for _, name in ipairs(found[2]) do redis.call('UNLINK', name) end
   until cursor == '0'
+end
+local function clear_all(pattern, fingerprints)
+  clear(pattern)
   if queue ~= '' then redis.call('UNLINK', queue, fingerprints) end
 end
 """
@@ -64,21 +67,30 @@ if not deadline(me) then
 end
 """
 _JOIN = """
-local version, afresh, pattern, fingerprints, feed = unpack(args)
+local version, afresh, pattern, fingerprints, is_fed = unpack(args)
 local ender = redis.call('HGET', key('crawl'), 'ender')
 if is_alive(ender) then return 'ending' end
-if afresh == '1' and others_alive() == 0 then clear(pattern, fingerprints) end
+if afresh == '1' and others_alive() == 0 then clear_all(pattern, fingerprints) end
 local stored = redis.call('HGET', key('crawl'), 'version')
 if stored and stored ~= version then return 'format ' .. stored end
-if redis.call('HEXISTS', key('crawl'), 'finished') == 1 then return 'finished' end
-if not stored and queue ~= '' and redis.call('EXISTS', queue) == 0
-  and redis.call('EXISTS', fingerprints) == 1 then return 'finished' end
+local is_under_way = redis.call('HEXISTS', key('crawl'), 'opened') == 1
+if not is_under_way and is_fed ~= '1' and redis.call('EXISTS', queue) == 0
+  and redis.call('EXISTS', key('finished'), fingerprints) > 0 then return 'finished' end
 redis.call('HSET', key('crawl'), 'version', version)
 redis.call('HDEL', key('crawl'), 'ender')
-move_rows('stored:' .. feed, 'inherited:' .. me)
 beat()
 set_busy()
-return not stored and 'started' or others_alive() > 0 and 'joined' or 'resumed'
+return others_alive() > 0 and 'joined' or is_under_way and 'resumed' or 'started'
+"""
+_OPEN = """
+redis.call('HSET', key('crawl'), 'opened', now)
+move_rows('stored:' .. args[1], 'inherited:' .. me)
+"""
+_WITHDRAW = """
+strike_off(me)
+if others_alive() == 0 and redis.call('HEXISTS', key('crawl'), 'opened') == 0 then
+  clear(args[1])
+end
 """
 _ACQUIRE = """
 local owner = redis.call('HGET', key('leases'), args[1])
@@ -137,7 +149,8 @@ return {'wait', since}
 """
 _LEAVE = """
 local is_stored, persists, pattern, fingerprints, feed = unpack(args)
-if is_stored ~= '1' or redis.call('EXISTS', key('requests:' .. me), key('inherited:' .. me)) > 0 then
+local has_undone = redis.call('EXISTS', key('requests:' .. me), key('inherited:' .. me)) > 0
+if has_undone or is_stored ~= '1' then
   if is_stored == '1' then redis.call('UNLINK', key('rows:' .. me)) end
   redis.call('ZADD', key('workers'), 0, me)
 else
@@ -147,13 +160,11 @@ else
 end
 local is_over = is_stored == '1' and redis.call('HGET', key('crawl'), 'ender') == me
 if persists ~= '1' and others_alive() == 0 then
-  clear(pattern, fingerprints)
-  return 1
+  clear_all(pattern, fingerprints)
 elseif is_over then
-  clear(pattern, '')
-  redis.call('HSET', key('crawl'), 'version', args[6], 'finished', now)
+  clear(pattern)
+  redis.call('SET', key('finished'), now)
 end
-return 0
 """
 
 
@@ -178,9 +189,9 @@ class Roster:
         """Run Lua with the names of `_PRELUDE`. It fails if this worker is off the roster."""
         return self._run(_AS_MEMBER + script, *args)
 
-    def join(self, feed: str, *, afresh: bool) -> str:
-        """Return "started", "joined" or "resumed". `feed` names the files that it overwrites."""
-        outcome: str = self._run(_JOIN, VERSION, int(afresh), *self._all_keys, feed).decode()
+    def join(self, *, afresh: bool, is_fed: bool) -> str:
+        """Return "started", "joined" or "resumed". A crawl that `is_fed` URLs may always go on."""
+        outcome: str = self._run(_JOIN, VERSION, int(afresh), *self._all_keys, int(is_fed)).decode()
         crawl = f"The crawl {self.prefix!r} in Redis at {self.connection.address}"
         remedy = "To crawl again from the start, set SCHEDULER_FLUSH_ON_START=True"
         if outcome == "ending":
@@ -190,6 +201,17 @@ class Roster:
         if outcome.startswith("format"):
             raise ClusterError(f"{crawl} has {outcome}; this release reads {VERSION}. {remedy}")
         return outcome
+
+    def open(self, feed: str) -> None:
+        """Begin to work. An earlier worker's rows in `feed` are about to be overwritten."""
+        self.run(_OPEN, feed)
+
+    def withdraw(self) -> None:
+        """Leave before `open`, without a trace."""
+        self.run(_WITHDRAW, self._all_keys[0])
+
+    def has_company(self) -> bool:
+        return bool(self.run("return others_alive()"))
 
     def beat(self) -> None:
         self.run("beat()")
@@ -218,9 +240,9 @@ class Roster:
         self._quiet_since = since[0] if since else ""
         return str(step.decode())
 
-    def leave(self, feed: str, *, is_stored: bool, persists: bool) -> bool:
-        """Leave; as a dead worker if anything is undone. Return whether the crawl was cleared."""
-        return bool(self.run(_LEAVE, int(is_stored), int(persists), *self._all_keys, feed, VERSION))
+    def leave(self, feed: str, *, is_stored: bool, persists: bool) -> None:
+        """Leave; as a dead worker, if anything is left undone."""
+        self.run(_LEAVE, int(is_stored), int(persists), *self._all_keys, feed)
 
     def _run(self, script: str, *args: str | bytes | float) -> Any:
         if script not in self._scripts:

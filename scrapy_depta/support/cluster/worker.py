@@ -6,6 +6,7 @@ module, and no other, reads the engine's slot.
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import logging
 import socket
@@ -20,6 +21,7 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.misc import load_object
+from scrapy.utils.spider import DefaultSpider
 from twisted.python.failure import Failure
 
 from scrapy_depta.support.cluster.connection import ClusterError, Connection, shares_queue
@@ -54,13 +56,14 @@ class Cluster:
         settings = crawler.settings
         spider = (crawler.spider or crawler.spidercls).name
         timeout = read_float(settings, "HARVEST_WORKER_TIMEOUT", DEFAULT_TIMEOUT, minimum=1)
-        prefix = str(settings["HARVEST_REDIS_KEY"] or f"{spider}:harvest")
+        # The suffix keeps the user's own keys out of what is cleared.
+        prefix = f"{settings['HARVEST_REDIS_KEY'] or spider}:harvest"
         self._crawler = crawler
-        self._shares_queue = shares_queue(settings)
-        self._persists = read_bool(settings, "SCHEDULER_PERSIST", not self._shares_queue)
+        self.shares_queue = shares_queue(settings)
+        self._persists = read_bool(settings, "SCHEDULER_PERSIST", not self.shares_queue)
         self._connection = Connection(settings)
-        keys = scheduler_keys(settings, spider) if self._shares_queue else ("", "")
-        if self._shares_queue and settings["SCHEDULER_QUEUE_CLASS"]:
+        keys = scheduler_keys(settings, spider) if self.shares_queue else ("", "")
+        if self.shares_queue and settings["SCHEDULER_QUEUE_CLASS"]:
             pop_command(load_object(settings["SCHEDULER_QUEUE_CLASS"]))
         self._roster = Roster(self._connection, prefix, timeout, *keys)
         #: A redis-py client that answers in bytes, and raises `ClusterError`.
@@ -72,15 +75,16 @@ class Cluster:
         self._queue: SharedQueue | None = None
         self._outboxes: dict[str, Outbox] = {}
         self._on_tick: list[Callable[[], None]] = []
-        self._ticker = create_looping_call(self._tick)
-        self._is_resending = self._is_leaving = self._has_reported = False
+        self._is_open = self._is_resending = self._is_leaving = self._has_reported = False
+        self._is_stored = False
         self._has_left = Event()
         self._feed = _overwritten_files(settings)
         self._join()
         # In a thread, so that a slow callback is not taken for a death.
         Thread(target=self._beat, args=(timeout / BEATS_PER_TIMEOUT,), daemon=True).start()
         crawler.signals.connect(self._attach, signals.spider_opened)
-        crawler.signals.connect(self._leave, signals.engine_stopped)
+        crawler.signals.connect(self._leave_stopped, signals.engine_stopped)
+        atexit.register(self._leave)  # no signal tells of a crawl that fails to start
 
     @staticmethod
     def of(crawler: Crawler) -> Cluster | None:
@@ -99,7 +103,6 @@ class Cluster:
         digest = hashlib.sha256(ascii(value).encode()).digest()
         self.redis.hsetnx(self.key("agreed"), name, digest)
         if self.redis.hget(self.key("agreed"), name) != digest:
-            self._leave()
             raise ClusterError(
                 f"The crawl {self._roster.prefix!r} in Redis was started with different {name}. "
                 "Once its workers have stopped, SCHEDULER_FLUSH_ON_START=True starts a new one"
@@ -134,6 +137,14 @@ class Cluster:
         if self._queue:
             self._queue.let_go(request)
 
+    def hand_back(self, request: Request) -> bool:
+        """As this worker is stopped, leave a request to another or a later one, if there is any."""
+        if not self._queue or self._is_leaving:
+            return False
+        with suppress(ClusterError):
+            return (self._persists or self._roster.has_company()) and self._queue.hand_back(request)
+        return True
+
     def on_tick(self, function: Callable[[], None]) -> None:
         """Have `function` called every `TICK` seconds, until the spider begins to close."""
         self._on_tick.append(function)
@@ -145,12 +156,16 @@ class Cluster:
     def _join(self) -> None:
         settings = self._crawler.settings
         afresh = read_bool(settings, "SCHEDULER_FLUSH_ON_START", False)
-        outcome = self._roster.join(self._feed, afresh=afresh)
+        is_fed = hasattr(self._crawler.spidercls, "redis_key")  # as scrapy-redis's spiders are
+        outcome = self._roster.join(afresh=afresh, is_fed=is_fed)
         if afresh:  # done; the scheduler would do it again, under the feet of running workers
             settings.attributes["SCHEDULER_FLUSH_ON_START"].value = False
         place = f"{self._roster.prefix!r} in Redis at {self._connection.address}"
-        level = logging.WARNING if outcome == "resumed" else logging.INFO
-        logger.log(level, "Worker %s %s the crawl %s", self.worker, outcome, place)
+        logger.info("Worker %s %s the crawl %s", self.worker, outcome, place)
+        if outcome == "resumed":
+            logger.warning("Resuming the unfinished crawl %s", place)
+        elif outcome == "joined" and afresh:
+            logger.warning("Joining the crawl %s, not clearing it: it has a live worker", place)
 
     def _beat(self, interval: float) -> None:
         with suppress(ClusterError):
@@ -159,11 +174,15 @@ class Cluster:
 
     def _attach(self) -> None:
         slot, manager = self._engine._slot, self._crawler.signals
-        if self._shares_queue:
+        if self.shares_queue:
             self._queue = SharedQueue(self._crawler, self._roster, slot.scheduler, slot.inprogress)
         vars(manager)["send_catch_log"] = partial(self._send_signal, manager.send_catch_log)
         self._emitter.on_close(self._close)
+        self._ticker = create_looping_call(self._tick)
         self._ticker.start(TICK, now=False)
+        self._is_open = True
+        with suppress(ClusterError):
+            self._roster.open(self._feed)
 
     def _send_signal(self, send: Callable[..., Any], signal: object, **arguments: Any) -> Any:
         """Have the last word on `spider_idle`: a handler cannot see whether the others object."""
@@ -223,7 +242,8 @@ class Cluster:
         self._is_resending = False
 
     async def _close(self) -> None:
-        self._ticker.stop()
+        if self._ticker.running:
+            self._ticker.stop()
         if self._queue:
             with suppress(ClusterError):
                 self._queue.drop_done()
@@ -233,14 +253,21 @@ class Cluster:
         if self._has_left.is_set():
             return
         self._has_left.set()
+        atexit.unregister(self._leave)
         with suppress(ClusterError):
-            self._roster.leave(self._feed, is_stored=self._is_stored(), persists=self._persists)
-        self._report_failure()
+            if self._is_open:
+                self._roster.leave(self._feed, is_stored=self._is_stored, persists=self._persists)
+            else:
+                self._roster.withdraw()
+        if self._is_open:
+            self._report_failure()
         self.redis.close()
 
-    def _is_stored(self) -> bool:
-        stats = self._crawler.stats.get_stats() if self._engine and self._crawler.stats else {}
-        return not any(name.startswith("feedexport/failed_count") for name in stats)
+    def _leave_stopped(self) -> None:
+        assert self._crawler.stats
+        stats = self._crawler.stats.get_stats()
+        self._is_stored = not any(name.startswith("feedexport/failed_count") for name in stats)
+        self._leave()
 
     def _report_failure(self) -> None:
         if self._connection.failure and not self._has_reported:
@@ -253,6 +280,8 @@ class Cluster:
 
 
 def _cluster_for(crawler: Crawler) -> Cluster | None:
+    if issubclass(crawler.spidercls, DefaultSpider):  # `scrapy fetch` and `shell` are no crawls
+        return None
     is_on = crawler.settings["HARVEST_REDIS_URL"] or shares_queue(crawler.settings)
     return Cluster(crawler) if is_on else None
 
