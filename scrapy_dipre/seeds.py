@@ -35,6 +35,7 @@ MAX_FILE_BYTES = 100 * 2**20
 PAGE_KEY = "_url"
 MIN_VALUES = 2
 MAX_FIELDS = 30
+MAX_SEEDS = 1_000_000
 MAX_TITLE_ROWS = 5
 DELIMITERS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
@@ -204,6 +205,8 @@ def _given(records: Iterator[_Record]) -> GivenSeeds:
         row = {str(f): _value(v, place, f) for f, v in record.items() if not str(f).startswith("_")}
         if row := {field: value for field, value in row.items() if fold(value)}:
             rows.append((place, row))
+        if len(rows) > MAX_SEEDS:
+            raise _Unusable(f"there are more than {MAX_SEEDS:,} seeds; a few good ones are enough")
         if page := record.get(PAGE_KEY):
             pages.append(_page(page, place))
     if not rows:

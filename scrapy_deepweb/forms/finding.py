@@ -8,19 +8,23 @@ button but one that says it saves, deletes or the like.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page import PageError
+from scrapy_depta.page.damage import is_cut_off
+from scrapy_depta.page.limits import CUT_OFF, LENGTH
 from scrapy_depta.tables.steering import HintError
 
 from . import vocabulary
 from .hints import Hints
 from .roles import group_controls
 from .sending import Form, FormPage
-from .widgets import CHOICES, PRESSABLE, Widget, read_widgets, to_words
+from .widgets import CHOICES, PRESSABLE, PageForms, Widget, to_words
 
 _WRITING = frozenset({"password", "file", "textarea"})
 SEARCH_WORDING_BONUS = 1.5
@@ -32,8 +36,18 @@ class FormError(ValueError):
     """The page has no form that is safe to take for its search form."""
 
 
+class OversizedFormError(FormError, PageError):
+    """The page is past a limit, so whether it has a search form is not known."""
+
+
 def choose_form(page: FormPage, hints: Hints) -> Form:
-    forms = read_forms(page)
+    try:
+        forms = read_forms(page)
+        root = page.selector.root
+        if isinstance(root, HtmlElement) and is_cut_off(root) and not any(map(_score, forms)):
+            raise PageError(CUT_OFF)
+    except PageError as error:
+        raise OversizedFormError(f"Cannot read the forms at {page.url}: {error}") from None
     if not forms:
         raise FormError(f"No search form was found at {page.url}: the page has no form")
     named = [f for n, f in enumerate(forms, 1) if hints.form in ("", *_names(f, n))]
@@ -54,10 +68,10 @@ def choose_form(page: FormPage, hints: Hints) -> Form:
 
 
 def read_forms(page: FormPage) -> list[Form]:
-    root = page.selector.root
-    forms = []
-    for element in root.xpath("//form") if isinstance(root, HtmlElement) else ():
-        widgets = tuple(read_widgets(element))
+    LENGTH.check(len(page.text))
+    found, forms = PageForms(page.selector.root), []
+    for element in found.elements:
+        widgets = tuple(found.widgets(element))
         forms.append(Form(element, widgets, _search_button(widgets), page))
     return forms
 
@@ -83,7 +97,9 @@ def _own_words(button: Widget) -> str:
 def _search_button(widgets: Sequence[Widget]) -> Widget | None:
     """One that says "search", else "go" or the like, else the first that says nothing worse."""
     buttons = [w for w in widgets if w.kind in PRESSABLE and not is_harmful(w)]
+    # In a form that spans the page, these tell the header's search button from the main one.
     filters = [w.element for w in widgets if w.kind in CHOICES or w.is_box]
+    within = Counter(box for element in filters for box in element.iterancestors())
 
     def merit(button: Widget) -> tuple[int, int]:
         label = to_words(button.label)
@@ -92,19 +108,11 @@ def _search_button(widgets: Sequence[Widget]) -> Widget | None:
             wording = 3
         elif label and (vocabulary.APPLY.search(label) or vocabulary.SEARCH.search(button.words)):
             wording = 2
-        return wording, _filters_beside(button, filters) if len(buttons) > 1 else 0
+        return wording, next(filter(None, map(within.get, button.element.iterancestors())), 0)
 
     # A link that posts back may do anything, unless it says that it searches.
     pressable = [w for w in buttons if w.kind != "postback" or merit(w)[0] == 3]
     return max(pressable, key=merit, default=None)
-
-
-def _filters_beside(button: Widget, filters: Sequence[HtmlElement]) -> int:
-    """In a form that spans the page, this tells the header's search button from the main one."""
-    for box in button.element.iterancestors():
-        if count := len(set(box.iter("input", "select")).intersection(filters)):
-            return count
-    return 0
 
 
 def _with_button(forms: Sequence[Form], wanted: str) -> list[Form]:

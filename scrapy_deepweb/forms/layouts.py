@@ -25,6 +25,7 @@ from .totals import Statement, stated_totals
 from .widgets import to_words
 
 MAX_LAYOUTS = 8
+_UNWRITABLE = re.compile("[\x00-\x1f\ufffe\uffff]")  # lxml parses these, but does not set them
 _COPIES = 4
 _OUTSIDE = "not(ancestor::nav | ancestor::header | ancestor::footer | ancestor::aside)"
 _LONE_ROW = (
@@ -156,11 +157,12 @@ def _variant(record: HtmlElement, number: int) -> HtmlElement:
         element.text, element.tail = _vary(element.text, number), _vary(element.tail, number)
         for name in ("href", "src"):
             if address := element.get(name):
-                element.set(name, f"{address}{number}")
+                element.set(name, _UNWRITABLE.sub("", f"{address}{number}"))
     return copy
 
 
 def _vary(text: str | None, number: int) -> str | None:
+    text = text and _UNWRITABLE.sub(" ", text)
     if not text or text.strip().endswith(":"):
         return text
     varied = re.sub(r"\d", lambda digit: str((int(digit[0]) + number) % 9 + 1), text)

@@ -13,7 +13,7 @@ from ..planning import Cursor
 from . import vocabulary
 from .finding import is_harmful
 from .sending import Form
-from .widgets import PRESSABLE, Widget, read_widgets, to_words
+from .widgets import PRESSABLE, PageForms, Widget, to_words
 
 _ONWARD = (Cue.NEXT_PAGE, Cue.NEXT, Cue.ARROW, Cue.CLASS)
 _MAY_PAGE = "//form[.//button or .//input[@type] or .//a[contains(@href, 'PostBack')] or @id]"
@@ -25,11 +25,11 @@ def next_cursor(
     """`earlier` has the keys of each page so far, this one included."""
     if url := next_page(response):
         return Cursor(url, earlier)
-    found = []
+    found, forms = [], PageForms(response.selector.root)
     for element in response.selector.root.xpath(_MAY_PAGE):
         form = Form(element, (), None, response)
         if _leads_to_results(form, search):
-            form = replace(form, widgets=tuple(read_widgets(element)))
+            form = replace(form, widgets=tuple(forms.widgets(element)))
             buttons = [w for w in form.widgets if w.kind in PRESSABLE and not is_harmful(w)]
             if _asks_something(form, search):
                 buttons = [w for w in buttons if "pag" in f"{w.words} {w.value}".lower()]

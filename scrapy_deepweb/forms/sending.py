@@ -10,6 +10,8 @@ from urllib.parse import urlencode, urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.document import base_of
+
 from ..planning import Cursor
 from .widgets import BUTTONS, Widget
 
@@ -24,6 +26,8 @@ class FormPage(Protocol):
     def url(self) -> str: ...
     @property
     def encoding(self) -> str: ...
+    @property
+    def text(self) -> str: ...
     @property
     def selector(self) -> Any: ...
 
@@ -53,9 +57,10 @@ class Form:
     @property
     def action(self) -> str:
         """Raises ValueError if the address is malformed."""
-        base = urljoin(self.page.url, self.element.xpath("string(//base/@href)").strip())
         action = self._setting("action")
-        return urljoin(base, action) if action else self.page.url
+        if not action:
+            return self.page.url
+        return urljoin(base_of(self.page.url, self.element.getroottree().iter("base")), action)
 
     @property
     def method(self) -> str:
@@ -108,7 +113,8 @@ def _encoding(accepted: str, page_encoding: str) -> str:
     for name in [*accepted.replace(",", " ").split(), page_encoding]:
         try:
             found = codecs.lookup(name).name
-        except LookupError:
+            "é.".encode(found, "xmlcharrefreplace")  # Python also knows codecs that are no charsets
+        except (LookupError, ValueError):
             continue
         return "utf-8" if found.startswith("utf") else found
     return "utf-8"

@@ -8,11 +8,11 @@ from lxml.html import HtmlElement
 
 from ..planning import Choice, Field, Option, Query
 from .controls import Controls, Values, read_controls
-from .finding import FormError, choose_form
+from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
 from .roles import any_option, group_controls
 from .sending import Form, FormPage, Submission
-from .widgets import Widget, read_widgets
+from .widgets import PageForms, Widget
 
 _VIEW_STATE = ("__VIEWSTATE", "__EVENTVALIDATION")
 
@@ -80,12 +80,13 @@ class SearchForm(Form):
         """The form that has most of this one's controls."""
         names = {control.name for control in group_controls(self.widgets)}
         best, most = None, max(len(names), 1) / 2
-        for form in response.selector.xpath("//form"):
-            widgets = read_widgets(form.root)
+        forms = PageForms(response.selector.root)
+        for form in forms.elements:
+            widgets = forms.widgets(form)
             shared = len(names & {widget.name for widget in widgets})
-            alike = sum(form.root.get(a) == self.element.get(a) for a in ("id", "action")) / 3
+            alike = sum(form.get(a) == self.element.get(a) for a in ("id", "action")) / 3
             if (shared or not names) and shared + alike > most:
-                best, most = (form.root, widgets), shared + alike
+                best, most = (form, widgets), shared + alike
         return best
 
 
@@ -101,5 +102,7 @@ def find_search_form(response: FormPage) -> SearchForm | None:
     """The page's search form, or None. It is never a login, newsletter, contact or cart form."""
     try:
         return choose_search_form(response)
+    except OversizedFormError:
+        raise
     except FormError:
         return None

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from urllib.parse import unquote
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
+
+from scrapy_depta.page import limits
 
 from ..planning import Option
 
@@ -17,6 +19,8 @@ PRESSABLE = frozenset({"submit", "image", "postback"})
 CHOICES = frozenset({"select", "radio", "checkbox"})
 _NOT_TEXT = BUTTONS | {"hidden", "checkbox", "radio", "password", "file", "select", "textarea"}
 MAX_LABEL_LENGTH = 80
+_COUNT_OPTIONS = XPath("count(/descendant::option)")
+_IS_DISABLED = XPath("boolean(@disabled | ancestor::fieldset[@disabled] | ancestor::template)")
 _POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
 
 
@@ -46,7 +50,7 @@ class Widget:
     @property
     def heading(self) -> str:
         """The words of its fieldset's legend."""
-        return to_words(self.element.xpath("string(ancestor::fieldset[1]/legend)"))
+        return to_words(self.element.xpath("string(ancestor::fieldset[1]/legend[1])"))
 
     @property
     def words(self) -> str:
@@ -66,17 +70,53 @@ def text_of(element: HtmlElement) -> str:
     return " ".join(" ".join(element.xpath(outside)).split())
 
 
-def read_widgets(form: HtmlElement) -> list[Widget]:
-    root = form.getroottree().getroot()
-    labels = {label.get("for"): label for label in root.iter("label") if label.get("for")}
-    widgets = []
-    for element in _members(form, root):
-        widget = _read(element, labels.get(element.get("id")))
-        if not element.xpath("@disabled | ancestor::fieldset[@disabled] | ancestor::template"):
-            widgets.append(widget)
-        elif widget.kind == "select" and len(widget.options) < 2:  # it may wait for a parent
-            widgets.append(replace(widget, selected=(), options=()))
-    return widgets + _postbacks(form)
+class PageForms:
+    """The forms of a page. It is searched once, however many they are.
+
+    Raises `PageError` for a page past a limit.
+    """
+
+    def __init__(self, root: object) -> None:
+        found = list(root.iter("form", "label", *TAGS)) if isinstance(root, HtmlElement) else []
+        self.elements = [element for element in found if element.tag == "form"]
+        self._order = [element for element in found if element.tag != "label"]
+        limits.FORMS.check(len(self.elements))
+        limits.CONTROLS.check(len(self._order) - len(self.elements))
+        limits.OPTIONS.check(int(_COUNT_OPTIONS(found[0])) if found else 0)
+        self._places = {element: place for place, element in enumerate(self._order)}
+        self._labels = {e.get("for"): e for e in found if e.tag == "label" and e.get("for")}
+        self._owned: dict[str | None, list[HtmlElement]] = {}
+        for element in self._order:
+            if (owner := element.get("form")) and element.tag != "form":
+                self._owned.setdefault(owner, []).append(element)
+        # A control has one form, though lxml lets forms nest and share an id.
+        self._by_id = {form.get("id"): form for form in reversed(self.elements)}
+
+    def widgets(self, form: HtmlElement) -> list[Widget]:
+        widgets = []
+        for element in self._members(form):
+            widget = _read(element, self._labels.get(element.get("id")))
+            if not _IS_DISABLED(element):
+                widgets.append(widget)
+            elif widget.kind == "select" and len(widget.options) < 2:  # it may wait for a parent
+                widgets.append(replace(widget, selected=(), options=()))
+        return widgets + _postbacks(form)
+
+    def _members(self, form: HtmlElement) -> list[HtmlElement]:
+        form_id = form.get("id")
+        members = {e for e in form.iter(*TAGS) if e.get("form", form_id) == form_id}
+        if self._by_id[form_id] is form:
+            members.update(self._owned.get(form_id, ()))
+        table = next(form.iterancestors("table"), None)
+        if table is not None and not any(_kind(e) in ("submit", "image") for e in members):
+            # A form opened inside a table ends with its cell in our tree, but not in a browser's.
+            for place in range(self._places[form] + 1, len(self._order)):
+                element = self._order[place]
+                if element.tag == "form" or table not in element.iterancestors("table"):
+                    break
+                if element.tag != "textarea" and not element.get("form"):
+                    members.add(element)
+        return sorted(members, key=self._places.__getitem__)
 
 
 def _postbacks(form: HtmlElement) -> list[Widget]:
@@ -86,22 +126,6 @@ def _postbacks(form: HtmlElement) -> list[Widget]:
             label = _caption(element, "postback", None) or element.xpath("string(.//img/@alt)")
             widgets.append(Widget("postback", call[1], call[2], label, element))
     return widgets
-
-
-def _members(form: HtmlElement, root: HtmlElement) -> list[HtmlElement]:
-    form_id = form.get("id")
-    members = {e for e in form.iter(*TAGS) if e.get("form", form_id) == form_id}
-    if form_id:
-        members.update(e for e in root.iter(*TAGS) if e.get("form") == form_id)
-    if form.xpath("ancestor::table") and not any(_kind(e) in ("submit", "image") for e in members):
-        # A form opened inside a table ends with its cell in our tree, but not in a browser's.
-        table = form.xpath("ancestor::table[1]")[0]
-        inside = set(table.iter(*TAGS))
-        later = form.xpath(
-            "following::*[self::form or self::input or self::select or self::button]"
-        )
-        members.update(e for e in takewhile(inside.__contains__, later) if not e.get("form"))
-    return [element for element in root.iter(*TAGS) if element in members]
 
 
 def _kind(element: HtmlElement) -> str:

@@ -16,6 +16,7 @@ from lxml.html import HtmlElement
 
 from scrapy_depta.details.content import elements_of, lines_of, text_of
 from scrapy_depta.page import Document, read_document
+from scrapy_depta.page.document import well_formed
 from scrapy_depta.page.kinds import fold
 from scrapy_depta.page.words import word_set, words_of
 from scrapy_depta.tables.names import slug
@@ -136,12 +137,14 @@ def _flattened(
             elif isinstance(value, bool):
                 yield _name((*path, key)), json.dumps(value)
             elif isinstance(value, str):
-                text = document.absolute(value) or "" if key == "image" else _plain(value)
+                text = _plain(value)
+                text = document.absolute(text) or "" if key == "image" else text
                 yield _name((*path, key)), text
 
 
 def _plain(value: str) -> str:
     """Descriptions often hold HTML, escaped or not."""
+    value = well_formed(value)
     if "://" in value and " " not in value:
         return _VOCABULARY.sub("", value)
     if "&" in value:

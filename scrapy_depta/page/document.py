@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 from weakref import WeakKeyDictionary
 
 from lxml.etree import XPath
@@ -19,22 +22,17 @@ from scrapy_depta.page.damage import (
     is_cut_off,
     may_lack_end_tags,
 )
+from scrapy_depta.page.limits import CUT_OFF, DEPTH, LENGTH, PageError
 from scrapy_depta.page.proxies import quicken
 from scrapy_depta.page.repair import repaired, without_page_ends
 from scrapy_depta.page.visual import as_seen
 
-MAX_LENGTH = 64_000_000
-MAX_DEPTH = 300
-TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
+_IS_TOO_DEEP = XPath(f"boolean({'/'.join('*' * (DEPTH.most + 2))})", regexp=False)
 
-_IS_TOO_DEEP = XPath(f"boolean({'/'.join('*' * (MAX_DEPTH + 2))})", regexp=False)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Most links need no resolving, and urljoin costs more than the rest of a cell together.
 _ABSOLUTE = ("https://", "http://")
-
-
-class PageError(ValueError):
-    """The page is past a stated limit, or is not HTML."""
 
 
 class ParsedResponse(Protocol):
@@ -59,6 +57,8 @@ class Document:
     def absolute(self, href: str) -> str | None:
         """The address that `href` leads to; None for a script or a malformed address."""
         href = href.strip()
+        if ("[" in href or "]" in href or not href.isascii()) and not _can_be_split(href):
+            return None
         if "/." not in href and href.isprintable():
             if href.startswith(_ABSOLUTE):
                 return href
@@ -86,6 +86,13 @@ class Document:
         return urljoin(self.base_url, "/").removesuffix("/")
 
 
+def _can_be_split(href: str) -> bool:
+    try:
+        return "//" not in href or bool(urlsplit(href))
+    except ValueError:
+        return False
+
+
 Source = ParsedResponse | Document | str
 
 
@@ -101,10 +108,10 @@ def read_document(source: Source, url: str | None = None) -> Document:
     if isinstance(source, Document):
         return source
     html = source if isinstance(source, str) else getattr(source, "text", None)
-    if isinstance(html, str) and len(html) > MAX_LENGTH:
-        raise PageError(f"the page is longer than {MAX_LENGTH:,} characters")
+    LENGTH.check(len(html or ""))
     if isinstance(source, str):
-        selector, url = Selector(text=source, type="html"), url or ""
+        html = well_formed(source)
+        selector, url = Selector(text=html, type="html"), url or ""
     elif isinstance(getattr(source, "selector", None), Selector):
         selector, url = source.selector, url or source.url
     else:
@@ -119,8 +126,22 @@ def read_document(source: Source, url: str | None = None) -> Document:
         root = _rebuilt(selector.root, html or "", landmarks)
         if root is not selector.root:
             _REBUILT[selector] = root
-    declared = next((href for e in landmarks if e.tag == "base" and (href := e.get("href"))), "")
-    return Document(root, url, Document(root, url, url).absolute(declared) or url)
+    return Document(root, url, base_of(url, landmarks))
+
+
+def well_formed(text: str) -> str:
+    """With U+FFFD for each lone surrogate, which can be neither parsed nor exported."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def base_of(url: str, elements: Iterable[HtmlElement]) -> str:
+    """As in a browser, a base address that nothing can be relative to is passed over."""
+    declared = next((href for e in elements if e.tag == "base" and (href := e.get("href"))), "")
+    with suppress(ValueError):
+        base = urljoin(url, declared.strip()) if declared else url
+        if base != url and urlsplit(base).scheme in ("http", "https", urlsplit(url).scheme):
+            return base
+    return url
 
 
 def _rebuilt(root: HtmlElement, html: str, suspects: list[HtmlElement]) -> HtmlElement:
@@ -142,6 +163,6 @@ def _rebuilt(root: HtmlElement, html: str, suspects: list[HtmlElement]) -> HtmlE
 
 def _check_depth(root: HtmlElement) -> None:
     if _IS_TOO_DEEP(root):
-        raise PageError(TOO_DEEP)
+        raise DEPTH.error()
     if is_cut_off(root):
-        raise PageError("the page is past the limits of the HTML parser")
+        raise PageError(CUT_OFF)

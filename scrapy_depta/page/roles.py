@@ -112,6 +112,12 @@ def is_hidden(element: HtmlElement) -> bool:
     )
 
 
+def is_decoration(element: HtmlElement) -> bool:
+    """Whether the element, or a wrapper close around it, is kept from screen readers."""
+    around = [element, *islice(element.iterancestors(), 2)]
+    return any(e.get("aria-hidden") == "true" for e in around)
+
+
 def is_for_some_screens(element: HtmlElement) -> bool:
     """Whether the element, or a wrapper close around it, shows only at some widths."""
     around = [element, *islice(element.iterancestors(), 2)]

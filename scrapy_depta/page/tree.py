@@ -18,8 +18,8 @@ from typing import Any
 from lxml.etree import Comment, Entity, ProcessingInstruction, XPath
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.document import MAX_DEPTH, TOO_DEEP, PageError
 from scrapy_depta.page.kinds import has_words
+from scrapy_depta.page.limits import DEPTH
 from scrapy_depta.page.markup import (
     GROUP,
     GROUPING,
@@ -157,7 +157,7 @@ class Tree:
     ) -> Node:
         """The nodes of `top`, leaving out the subtrees of `without`, and large menus if asked."""
         # The hot loop of the package: one function, and no call that a few lines can replace.
-        pieces, media, known = self.pieces, self.media, KNOWN
+        pieces, media, known, deepest = self.pieces, self.media, KNOWN, DEPTH.most
         gap = ""
 
         def text_node(parent: Node, text: str, after: int) -> Node:
@@ -203,8 +203,8 @@ class Tree:
                     shape = markup.text_bit
             if not len(element):
                 node.children = ()
-            elif depth > MAX_DEPTH:
-                raise PageError(TOO_DEEP)
+            elif depth > deepest:
+                raise DEPTH.error()
             else:
                 node.children = children = [text_node(node, text, SAME_LINE)] if text else []
                 after = SAME_LINE

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from copy import deepcopy
 
-from lxml.etree import XPath
+from lxml.etree import XPath, strip_elements
 from lxml.html import HtmlElement
 
 from scrapy_depta.page.boxes import BOX, HIDDEN
@@ -16,6 +16,7 @@ from scrapy_depta.page.columns import join_columns
 from scrapy_depta.page.gaps import mark_gaps
 from scrapy_depta.page.overlays import nest_overlays
 
+_DROPPED = "depta-dropped"
 _HIDDEN = XPath(f"descendant::*[@{BOX}='{HIDDEN}']", regexp=False)
 
 
@@ -23,7 +24,9 @@ def as_seen(root: HtmlElement) -> HtmlElement:
     """A corrected copy of a tree that has boxes."""
     root = deepcopy(root)
     for element in _HIDDEN(root):
-        element.drop_tree()
+        element.tag = _DROPPED
+    # Unlike `drop_tree`, this keeps a tail that has control characters.
+    strip_elements(root, _DROPPED, with_tail=False)
     for correct in (nest_overlays, join_columns, mark_gaps):
         correct(root)
     return root

@@ -7,6 +7,7 @@ and the markup around them say, and the best address must reach a threshold.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,6 +45,7 @@ _IN_PAGER = 1
 _OTHER_WORDS = -2
 _IN_WIDGET = -4
 _MOST_ICONS = 4
+_OTHER_SCHEME = re.compile(r"(?!https?:|file:)[a-z][a-z+.-]*:", re.IGNORECASE)
 _NAMING = word_set("class id data-id data-testid")
 _DESCRIBING = word_set("title aria-label alt")
 
@@ -90,7 +92,7 @@ def _targets(document: Document) -> list[_Target]:
         if not href or href[0] == "#" or not (cues := _cues(link, document)):
             continue
         url = document.absolute(href)
-        if url and not url.lower().startswith(("mailto:", "tel:")):
+        if url and not _OTHER_SCHEME.match(url):
             page = url.partition("#")[0]
             with suppress(ValueError):  # a malformed address
                 target = targets.get(page) or _Target(url, read_address(url))

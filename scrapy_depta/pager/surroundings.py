@@ -67,9 +67,11 @@ def wrappers(link: HtmlElement) -> Iterator[HtmlElement]:
     """The link, and the elements that hold nothing else."""
     yield link
     for element in islice(link.iterancestors(), 2):
-        if len(element) > 1 or (element.text or "").strip():
+        # lxml counts the children one by one, so `len` would cost as much as a pager is long.
+        has_others = link.getprevious() is not None or link.getnext() is not None
+        if has_others or (element.text or "").strip():
             return
-        yield element
+        yield (link := element)
 
 
 def is_disabled(link: HtmlElement) -> bool:

@@ -19,6 +19,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from scrapy_depta.page.limits import PARTS, RECORDS
 from scrapy_depta.page.markup import CELLS, GROUP, TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.families import Family, Symbol, families_of
@@ -69,6 +70,7 @@ class _Aligner:
         self._numbers = numbers
 
     def run(self, records: Sequence[Node]) -> Alignment:
+        RECORDS.check(len(records))
         self._fill(self._alignment.root, Instances(list(range(len(records))), records), True)
         return self._alignment
 
@@ -224,6 +226,7 @@ def _grow(slot: Slot, families: list[Family], numbers: Iterator[int]) -> list[tu
 def _insert(slot: Slot, family: Family, match: Match, numbers: Iterator[int]) -> Match:
     """Give each unmatched child a slot, after that of the child before it."""
     found = list(match)
+    PARTS.check(len(slot.children) + found.count(None))
     position = 0
     rivals = Counter(family.word) if len(set(family.word)) < len(family.word) else {}
     for index, child in enumerate(found):

@@ -18,7 +18,7 @@ _ARIA_HEADERS = XPath(
 def captions_of(record: Node, root: Slot, header: Node | None) -> dict[int, str]:
     """By the slot of a cell, the text above it. `header` is marked up like a record."""
     first = record.children[0]
-    if first.tag == "tr":
+    if first.tag == "tr" or not root.children:
         return {}
     cells: Sequence[Node]
     if len(root.children) > 1:

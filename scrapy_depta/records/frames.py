@@ -66,8 +66,8 @@ def is_header_row(row: Node) -> bool:
     for cell in reversed(row.children):
         if cell.tag != "th" and cell.has_text:
             return False
-    if row.parent is None or not row.has_text:
-        return row.has_text
+    if row.parent is None or not row.children or not row.has_text:
+        return row.has_text and bool(row.children)
     above = [other for other in row.parent.children[:4] if other.end <= row.start]
     if not any(cell.tag == "td" and cell.has_text for other in above for cell in other.children):
         return len(above) < 2 or row.children[-1].tag == "th"

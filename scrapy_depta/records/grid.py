@@ -8,6 +8,7 @@ from copy import copy
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.limits import SPANNED_CELLS
 from scrapy_depta.page.markup import CELLS
 from scrapy_depta.page.tree import Node, likeness
 
@@ -32,25 +33,25 @@ def cells_of(row: Node) -> list[Node]:
 def place_cells(rows: Sequence[Node]) -> dict[Node, list[Node]]:
     """Set `column` on the cells of sibling rows; give each row the cells that reach down to it."""
     reaching: dict[Node, list[Node]] = {}
-    open_cells: list[tuple[Node, int]] = []  # with the number of rows still to cover
-    previous = None
+    open_cells: list[tuple[Node, int, int]] = []  # with the rows left to cover, and the next column
+    previous, repeated = None, 0
     for row in rows:
-        taken: set[int] = set()
+        taken: list[tuple[int, int]] = []  # ranges of columns, the first at the end
         if open_cells:
             passed = _rows_between(previous, row) + 1
-            open_cells = [(cell, left - passed) for cell, left in open_cells if left >= passed]
-            reaching[row] = [cell for cell, _ in open_cells]
-            for cell, _ in open_cells:
-                taken.update(range(cell.column, cell.column + colspan(cell.element)))
+            open_cells = [(c, left - passed, end) for c, left, end in open_cells if left >= passed]
+            reaching[row] = [cell for cell, _, _ in open_cells]
+            SPANNED_CELLS.check(repeated := repeated + len(open_cells))
+            taken = sorted([(cell.column, end) for cell, _, end in open_cells], reverse=True)
         column = 0
         for cell in cells_of(row):
-            while column in taken:
-                column += 1
+            while taken and taken[-1][0] <= column:
+                column = max(column, taken.pop()[1])
             cell.column = column
             names = cell.element.keys()
             column += colspan(cell.element) if "colspan" in names else 1
             if "rowspan" in names and (height := span(cell.element, "rowspan")) > 1:
-                open_cells.append((cell, height - 1))
+                open_cells.append((cell, height - 1, column))
         previous = row
     return reaching
 

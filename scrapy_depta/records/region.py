@@ -10,7 +10,7 @@ from functools import lru_cache
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.roles import is_for_some_screens
+from scrapy_depta.page.roles import is_decoration, is_for_some_screens
 from scrapy_depta.page.tree import Node, Tree, group
 from scrapy_depta.records.cuts import Cut
 from scrapy_depta.records.frames import text_key, without_frames
@@ -63,18 +63,30 @@ class Region:
             if self.header and found and text_key(found[0]) == self.header:
                 del found[0]
             records += found
-        return records
+        return _without_clones(records)
 
 
 def _without_second_views(containers: list[Node]) -> list[Node]:
-    """A page may hold its list twice, for small screens and for large ones."""
-    if len(containers) != 2:
+    """A page may hold its list again, for other screens or to let it scroll round without end."""
+    if len({container.end - container.start for container in containers}) == len(containers):
         return containers
-    one, other = containers
-    is_copy = one.end - one.start == other.end - other.start and one.text == other.text
-    return (
-        [one] if is_copy and any(is_for_some_screens(c.element) for c in containers) else containers
-    )
+    views: dict[str, list[Node]] = {}
+    for container in containers:
+        views.setdefault(container.text, []).append(container)
+    copies: set[Node] = set()
+    for alike in (alike for text, alike in views.items() if text and len(alike) > 1):
+        shown = [one for one in alike if not is_decoration(one.element)] or alike[:1]
+        if len(containers) == 2 and any(is_for_some_screens(one.element) for one in shown):
+            shown = shown[:1]
+        copies |= set(alike).difference(shown)
+    return [container for container in containers if container not in copies]
+
+
+def _without_clones(records: list[Node]) -> list[Node]:
+    """A scroller may also repeat its records within their list."""
+    hidden = {r for r in records if r.children[0].element.get(b"aria-hidden") == "true"}
+    shown = {record.text for record in records if record not in hidden} if hidden else ()
+    return [r for r in records if r not in hidden or r.text not in shown] if shown else records
 
 
 def outermost(elements: Sequence[HtmlElement]) -> Sequence[HtmlElement]:

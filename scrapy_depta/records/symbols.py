@@ -21,6 +21,7 @@ from scrapy_depta.records.labels import ANY_MARKED, Key, labels_at, learn_labels
 
 _DIGITS = re.compile(r"\d+")
 _MOST_VARIANTS = 40
+_MOST_COMPARED = 200  # among more class lists than this, none is a variant of another
 
 Classes = tuple[str, ...]
 
@@ -53,7 +54,9 @@ class Alphabet:
             return Symbol(markup.tag, " ".join(markup.classes))
         classes = markup.classes
         name = variants.get(classes)
-        if name is None:
+        if name is None and len(variants) > _MOST_COMPARED:
+            name = " ".join(classes)
+        elif name is None:
             nearest = max(variants, key=lambda other: _overlap(classes, other))
             name = variants[nearest] if _overlap(classes, nearest) else " ".join(classes)
         return Symbol(markup.tag, name)

@@ -19,7 +19,7 @@ from urllib.parse import urljoin
 from scrapy import Request, signals
 from scrapy.http import HtmlResponse
 
-from scrapy_depta.page.document import MAX_LENGTH, PageError
+from scrapy_depta.page.limits import LENGTH, PageError
 from scrapy_depta.page.repair import repaired
 from scrapy_depta.rendering import scripts
 from scrapy_depta.rendering.launching import launch_options
@@ -82,8 +82,8 @@ class Browser:
         self, request: Request, response: TextResponse, may_visit: Callable[[str], bool]
     ) -> HtmlResponse | Departure:
         """The page as built by its scripts, with boxes; or where they went, if it may go there."""
-        if len(response.text) > MAX_LENGTH:
-            raise RenderError(f"the page is longer than {MAX_LENGTH:,} characters")
+        if len(response.text) > LENGTH.most:
+            raise RenderError(str(LENGTH.error()))
         url = response.url if response.url.startswith("http") else _NOWHERE
         visit = _Visit(request, response, url, may_visit, self._offline, self._wait)
         try:

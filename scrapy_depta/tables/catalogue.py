@@ -97,6 +97,10 @@ def read_entries(content: bytes) -> list[Data]:
         raise TemplateError(f"it is not valid JSON at {place}: {error.msg}") from None
     except RecursionError:
         raise TemplateError("it is nested too deeply") from None
+    except TemplateError:
+        raise
+    except ValueError:
+        raise TemplateError("it has a number with thousands of digits") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise TemplateError(f'it is not a templates file, which has "format": "{FORMAT}"')
     check_version(data)

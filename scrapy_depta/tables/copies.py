@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from scrapy_depta.page.kinds import fold
 from scrapy_depta.tables.columns import Omission, is_copy
@@ -14,13 +15,14 @@ def without_copies(
     drafts: list[Draft], settled: Sequence[Draft], omitted: dict[Field, Omission]
 ) -> list[Draft]:
     kept: dict[str, list[Draft]] = {"text": [], "link": [], "image": []}
+    folded = cache(fold)
     for draft in settled:
         kept[draft.kind].append(draft)
     for draft in sorted(
         drafts, key=lambda d: (d.is_attribute, -d.fill, d.kind == "text" and d.is_hidden)
     ):
         row = len(draft.values) - draft.filled.bit_length()  # the first with a value
-        beside = [other for other in kept[draft.kind] if other.values[row]]
+        beside = _beside(draft, kept[draft.kind], row, folded)
         original = next((other for other in beside if _copies(draft, other, row)), None)
         if original:
             is_wrapped = len(draft.texts[0]) > len(as_text(original.values[row])) + 3
@@ -29,6 +31,18 @@ def without_copies(
         else:
             kept[draft.kind].append(draft)
     return [draft for draft in drafts if draft.field not in omitted]
+
+
+def _beside(draft: Draft, kept: list[Draft], row: int, folded: Callable[[str], str]) -> list[Draft]:
+    """Those that it may copy. Each pair of fields gets this look, so it is a short one."""
+    values = [(other, as_text(value)) for other in kept if (value := other.values[row])]
+    first = as_text(draft.values[row])
+    if draft.kind != "text":
+        return [other for other, text in values if text == first]
+    own = folded(first)
+    if draft.is_attribute:
+        return [other for other, _ in values]
+    return [other for other, text in values if text in first or own in folded(text)]
 
 
 def _copies(draft: Draft, other: Draft, row: int) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from scrapy_depta.page.document import Document
 from scrapy_depta.page.images import image_address
 from scrapy_depta.page.kinds import INVISIBLE
+from scrapy_depta.page.limits import CELLS, FIELDS
 from scrapy_depta.page.markup import TEXT
 from scrapy_depta.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, Instances
@@ -46,6 +47,8 @@ def read_fields(
         if has_values and (instances := alignment.instances.get(slot.number)):
             for aspect, rows, found in _aspects(slot, instances, document, attributes):
                 if any(found):
+                    FIELDS.check(len(fields) + 1)
+                    CELLS.check((len(fields) + 1) * len(every_row))
                     fields[Field(slot.number, aspect)] = _by_row(rows, found, every_row)
     return fields
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
-from lxml.etree import XPathError
+from lxml.etree import Element, XPathError
 
 from scrapy_depta.records.cuts import Cut, Extent, Opener
 from scrapy_depta.records.families import Symbol
@@ -15,6 +16,7 @@ from scrapy_depta.records.region import Region, compiled
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
+from scrapy_depta.tables import schema
 from scrapy_depta.tables.columns import Column, Omission
 from scrapy_depta.tables.fields import Field
 from scrapy_depta.tables.template import Template
@@ -71,23 +73,27 @@ def check_version(data: object) -> None:
 def load(data: Mapping[str, Any]) -> Template:
     check_version(data)
     try:
+        schema.check(dict(data), schema.TEMPLATE)
         return _load(data)
     except KeyError as error:
         raise TemplateError(f"it lacks {error}") from error
-    except (TypeError, ValueError, AttributeError, XPathError) as error:
+    except (TypeError, ValueError, XPathError, RecursionError) as error:
         raise TemplateError(f"it is malformed: {error}") from error
 
 
 def _load(data: Mapping[str, Any]) -> Template:
     records = data["records"]
-    compiled(records["containers"])
+    compiled(records["containers"])(Element("html"))
+    if records.get("nested"):
+        Element("html").iter(records["opener"]["tag"])
     cut = Cut(
         Opener(**{"tag": "", **records.get("opener", {})}),
         Extent(records["extent"]),
         tuple(records.get("followers", {}).items()),
-        abs(int(records.get("width", 0))),
+        records.get("width", 0),
     )
     root, columns = _load_slot(data["tree"]), tuple(map(load_column, data["columns"]))
+    _check_tree(root)
     _check_columns(columns, root)
     sources = {source for column in columns for source in column.sources}
     omitted = {_load_field(field): _load_omission(why) for field, why in data["omitted"].items()}
@@ -104,6 +110,18 @@ def _load(data: Mapping[str, Any]) -> Template:
     )
 
 
+def _check_tree(root: Slot) -> None:
+    slots = list(root.walk())
+    if root.number or len({slot.number for slot in slots}) < len(slots):
+        raise ValueError("the slots must have different numbers, the first being 0")
+    for slot in slots:
+        if not {child.number for child in slot.children}.issuperset(chain(*slot.sequences)):
+            raise ValueError(f"the sequences of slot {slot.number} are not of its children")
+        tags = [symbol.tag for symbol in (slot.symbol, *slot.repeated)]
+        if not all([*tags, *slot.alphabet.classes.values()]):
+            raise ValueError(f"slot {slot.number} has an empty tag or list of classes")
+
+
 def _check_columns(columns: tuple[Column, ...], root: Slot) -> None:
     """Columns are the part that users edit."""
     slots = {slot.number for slot in root.walk()}
@@ -112,7 +130,7 @@ def _check_columns(columns: tuple[Column, ...], root: Slot) -> None:
     if not columns:
         raise ValueError("it has no columns")
     for column in columns:
-        if not isinstance(column.name, str) or not column.name or column.name.startswith("_"):
+        if not column.name or column.name.startswith("_"):
             raise ValueError(f"{column.name!r} is no column name: give text without a leading _")
         if column.name in names:
             raise ValueError(f"two columns are named {column.name!r}")
@@ -154,6 +172,7 @@ def dump_column(column: Column) -> Data:
 
 
 def load_column(data: Data) -> Column:
+    schema.check(data, schema.COLUMN, "a column")
     return Column(
         **{
             **data,
@@ -212,5 +231,6 @@ def _dump_outline(outline: Outline) -> list[Any]:
 
 
 def _load_outline(data: list[Any]) -> Outline:
+    schema.check(data[:2], (str, [str]), "an example")
     tag, marks, *children = data
     return Outline(tag, tuple(marks), tuple(map(_load_outline, children)))

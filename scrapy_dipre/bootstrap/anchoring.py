@@ -95,7 +95,7 @@ def _doubt(lessons: Sequence[Lesson], field: int) -> float:
 def _describe(lesson: Lesson, field: int) -> Iterator[Anchor]:
     page, folded = lesson.page, lesson.seed.key[field]
     places = islice(page.find(folded), MAX_MATCHES)
-    spans = (span for first, last in places for span in page.spans_around(first, last))
+    spans = dict.fromkeys(span for place in places for span in page.spans_around(*place))
     value = lesson.seed.values[field]
     short = {s: size for s in spans if (size := len(page.text(s))) <= len(value) + MAX_CONTEXT}
     for span in sorted(short, key=short.__getitem__)[:MAX_SPANS]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
-from scrapy_depta import Table, Template, extract_all
+from scrapy_depta import PageError, Table, Template, extract_all
 
 from .page import Page
 from .patterns import NAMED, TAGGED, Reading
@@ -74,7 +75,9 @@ def propose(lessons: Sequence[Lesson], support: int) -> Iterator[ColumnPattern]:
     for page, _ in Counter(lesson.page for lesson in lessons).most_common(MAX_MINED_PAGES):
         keys = [lesson.seed.key for lesson in lessons if lesson.page is page]
         if page not in _mined:
-            _mined[page] = extract_all(page.document)
+            _mined[page] = []
+            with suppress(PageError):  # the other kinds of pattern may still read the page
+                _mined[page] = extract_all(page.document)
         tables = _mined[page]
         holding = ((table, columns) for table in tables if (columns := _columns_of(table, keys)))
         for table, columns in islice(holding, MAX_TABLES_PER_PAGE):

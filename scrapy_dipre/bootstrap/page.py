@@ -20,6 +20,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from scrapy_depta.page import Document
+from scrapy_depta.page.secrets import without_path_session
 
 from .text import fold, squeeze, words
 
@@ -71,7 +72,7 @@ def site_of(url: str) -> str:
 
 def route_of(url: str) -> str:
     """The part of a URL that a pattern's URL prefix is compared with."""
-    return urlsplit(url).path or "/"
+    return urlsplit(without_path_session(url)).path or "/"
 
 
 class Page:
@@ -82,6 +83,7 @@ class Page:
         self.runs = _runs(document.root) if runs is None else runs
         self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
         self._steps: dict[HtmlElement, Step] = {}
+        self._wholes: dict[tuple[HtmlElement, int], Span] = {}
         self._labels: dict[int, str] = {}
         self._spans: dict[str, list[Span]] = {}
 
@@ -197,13 +199,19 @@ class Page:
         if first == last:
             yield Span(self.runs[first].element, first, last, False)
         for element in self.holders(first):
-            start = end = first
-            while not self.starts_line(start) and element in self.holders(start - 1):
-                start -= 1
-            while not self.ends_line(end) and element in self.holders(end + 1):
-                end += 1
-            if end >= last:
-                yield Span(element, start, end, True)
+            key = element, self.runs[first].line
+            if key not in self._wholes:
+                self._wholes[key] = self._whole_span(element, first)
+            if self._wholes[key].last >= last:
+                yield self._wholes[key]
+
+    def _whole_span(self, element: HtmlElement, run: int) -> Span:
+        start = end = run
+        while not self.starts_line(start) and element in self.holders(start - 1):
+            start -= 1
+        while not self.ends_line(end) and element in self.holders(end + 1):
+            end += 1
+        return Span(element, start, end, True)
 
     def text(self, span: Span) -> str:
         runs = self.runs[span.first : span.last + 1]

@@ -7,6 +7,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from scrapy_depta import Template
+from scrapy_depta.page.document import well_formed
 
 MAX_DEPTH = 16
 _NAMES = {str: "a text", int: "a whole number", float: "a number", bool: "true or false"}
@@ -46,6 +47,8 @@ def _read(kind: Any, data: object, where: str, depth: int) -> Any:
     if kind in _NAMES:
         if type(data) is not kind and (kind, type(data)) != (float, int):
             raise PatternError(f"{where} must be {_NAMES[kind]}")
+        if isinstance(data, str) and data != well_formed(data):
+            raise PatternError(f"{where} must be valid Unicode")
         return data
     if not isinstance(data, dict):
         raise PatternError(f"{where} must be an object")

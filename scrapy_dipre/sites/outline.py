@@ -29,7 +29,7 @@ _LANDMARKS = {"article", "aside", "footer", "form", "header", "main", "nav", "ta
 _CONTAINERS = {*_LANDMARKS, "div", "dl", "ol", "section", "ul"}
 _HOLDERS = {"dd", "dt", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "td", "th"}
 _BLOCKS = {*_CONTAINERS, *_HOLDERS, "blockquote", "figure", "hr", "img", "pre"}
-_NUMBER = re.compile(r"[-_]*\d.*")
+_NUMBER = re.compile(r"(?<![-_])[-_]*\d.*")
 _HAS_TITLE = XPath("descendant::h1 and not(self::header or self::nav)", regexp=False)
 _TEXT_LENGTH = XPath("string-length(normalize-space())", regexp=False)
 

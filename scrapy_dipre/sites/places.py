@@ -111,9 +111,12 @@ def shared_ancestors(left: HtmlElement, right: HtmlElement) -> int:
 
 
 def _is_captioned(page: Page, span: Span) -> bool:
-    """Whether the text before a span belongs to it, and is not just the end of a menu."""
+    """Whether the text before a span belongs to it, and is not just the end of a menu or a row."""
     before = page.runs[span.first - 1]
     if before.line == page.runs[span.first].line:
         return True
     *_, block = page.holders(span.first)
+    earlier = list(page.holders(span.first - 1))
+    if page.path(earlier[-1]) == page.path(block) and any(e.tag == "a" for e in earlier):
+        return False
     return shared_ancestors(before.element, block) >= max(len(page.path(block)) - 1, 3)

@@ -163,9 +163,6 @@ def _source(trails: list[Trail], field: int) -> tuple[Source, list[Trail]] | Non
         if len(by_seed) < min(MIN_SUPPORT, _seed_count(filled)):
             continue
         place = Place.shared_by(list(by_seed.values()))
-        if place.label and stop < len(trails[0].links) and all(map(_opens_row, by_seed.values())):
-            paths = [x.page.path(x.span.element) for x in by_seed.values()]
-            place = Place(Path.shared_by(paths), form, "")
         rivals = {x: count for x in filled if (count := _rivals(x, stop, place, field))}
         if rivals:
             last, most = stop == len(trails[0].links), max(rivals.values())
@@ -174,18 +171,6 @@ def _source(trails: list[Trail], field: int) -> tuple[Source, list[Trail]] | Non
             rank = _seed_count(agreeing), most == 1 or not last, bare, -stop, form.whole, -most
             options.append((rank, Source(stop, place, last and most == 1), agreeing))
     return max(options, key=lambda option: option[0])[1:] if options else None
-
-
-def _opens_row(found: Occurrence) -> bool:
-    """Whether the text before a value is the end of a like row, and so no label."""
-    page, first = found.page, found.span.first
-    *_, row = page.holders(first)
-    *_, earlier = page.holders(first - 1)
-    return (
-        page.starts_line(first)
-        and page.path(row) == page.path(earlier)
-        and any(holder.tag == "a" for holder in page.holders(first - 1))
-    )
 
 
 def _rivals(trail: Trail, stop: int, place: Place, field: int) -> int:

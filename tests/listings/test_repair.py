@@ -5,7 +5,7 @@ from scrapy.http import HtmlResponse
 
 from listings.pages import URL, grid, page
 from scrapy_depta import PageError, extract, extract_all
-from scrapy_depta.page import document, read_document
+from scrapy_depta.page import limits, read_document
 
 LINK = '<a href="/p/{n}">Thing {n}</a>'
 COST = '<i class="cost">${n}.50</i>'
@@ -104,7 +104,7 @@ def test_a_page_that_is_really_too_deep_is_refused(depth):
 
 @pytest.mark.parametrize("level", ["<div>", "<div><b>Level</b>", "<span>word <br>"])
 def test_records_just_within_the_depth_limit_are_read(level):
-    depth = document.MAX_DEPTH - 10
+    depth = limits.DEPTH.most - 10
     tag = level[1 : level.index(">")]
     html = page(grid(f'<li class="card">{LINK}{level * depth}{COST}{f"</{tag}>" * depth}</li>'))
     table = extract(html, containing="Thing 1")
@@ -115,7 +115,7 @@ def test_records_just_within_the_depth_limit_are_read(level):
 
 def test_a_page_past_the_size_limit_is_refused():
     with pytest.raises(PageError, match="longer than 64,000,000 characters"):
-        extract(" " * (document.MAX_LENGTH + 1))
+        extract(" " * (limits.LENGTH.most + 1))
 
 
 def test_reading_a_response_leaves_its_elements_the_classes_of_lxml():

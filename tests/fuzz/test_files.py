@@ -1,0 +1,89 @@
+"""A damaged file is refused with one clear error as it is read, or else it works."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from scrapy.settings import Settings
+
+from fuzz.generators import BOOKS, LAYOUTS, TEXTS, URLS, clean_page, fuzz, mutated, response
+from scrapy_depta import Template, TemplateError, extract_all, typed_rows
+from scrapy_depta.page import read_document
+from scrapy_depta.support.settings import SettingError
+from scrapy_dipre.bootstrap.learner import Learner
+from scrapy_dipre.bootstrap.page import Page
+from scrapy_dipre.bootstrap.plain import PatternError
+from scrapy_dipre.bootstrap.rulebook import Rulebook
+from scrapy_dipre.bootstrap.seeds import Relation, Seed
+from scrapy_dipre.seeds import read_seeds
+from scrapy_dipre.store import SqliteStore
+
+PAGES = [clean_page(layout) for layout in LAYOUTS]
+RELATION = Relation(("title", "author"), tuple(map(Seed, BOOKS[:3])))
+
+
+def test_a_damaged_template_is_refused_or_works():
+    saved = [(page, extract_all(page)[0].template.to_dict()) for page in PAGES]
+
+    def check(rng):
+        page, data = rng.choice(saved)
+        try:
+            template = Template.from_dict(mutated(rng, data))
+        except TemplateError as error:
+            assert "\n" not in str(error)
+            return
+        for html in (page, page.replace("</a>", "</a><u>new</u>")):
+            if table := template.apply(html):
+                assert len(typed_rows(table)) == len(table.rows)
+                assert Template.from_dict(json.loads(json.dumps(table.template.to_dict()))).dtd()
+
+    fuzz(check, 600)
+
+
+def learn(page, **options):
+    with closing(sqlite3.connect(":memory:")) as db:
+        learner = Learner(RELATION, SqliteStore(db, RELATION), **options)
+        learner.observe(response(page))
+        list(learner.settle())
+        return learner.rules()
+
+
+def test_damaged_patterns_are_refused_or_work():
+    saved = [(page, Rulebook.of(RELATION, learn(page)).to_dict()) for page in PAGES]
+    assert all(data["rules"] for _, data in saved)
+
+    def check(rng):
+        page, data = rng.choice(saved)
+        try:
+            book = Rulebook.from_dict(mutated(rng, data))
+        except PatternError as error:
+            assert "\n" not in str(error)
+            return
+        sightings = book.read(Page(read_document(response(page))))
+        assert all(len(one.reading.key) == len(book.fields) for one in sightings)
+        learn(page, rules=book.rules, learning=False)
+
+    fuzz(check, 400)
+
+
+def test_damaged_seeds_are_refused_or_can_be_stored(tmp_path):
+    path = tmp_path / "seeds"
+    items = [{"title": t, "author": a, "_url": "http://shop.test/"} for t, a in BOOKS]
+    table = "\n".join(map(",".join, [items[0], *(item.values() for item in items)]))
+
+    def check(rng):
+        text = rng.choice([table, json.dumps(mutated(rng, items))])
+        for _ in range(rng.randrange(3)):
+            start = rng.randrange(len(text))
+            odd = rng.choice([*TEXTS, *URLS, *',;\t"\r\n' * 5, "sep=\n", "[" * 2000])
+            text = text[:start] + odd + text[start + rng.choice([0, 1, 20]) :]
+        path.write_bytes(text.encode(rng.choice(["utf-8", "utf-16"]), "surrogatepass"))
+        try:
+            relation = read_seeds(Settings({"DIPRE_SEEDS": str(path)})).relation
+        except SettingError as error:
+            assert str(error).startswith("Cannot use the seeds in")
+            return
+        with closing(sqlite3.connect(":memory:")) as db:
+            assert Learner(relation, SqliteStore(db, relation)).relation.seeds == relation.seeds
+
+    fuzz(check, 300)

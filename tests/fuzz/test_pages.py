@@ -1,0 +1,136 @@
+"""Whatever a page holds, each reader gives a sound result or its own stated error."""
+
+import json
+import sqlite3
+from contextlib import closing
+from urllib.parse import urlsplit
+
+from lxml.etree import XPath
+
+from fuzz.generators import BOOKS, FORM, LAYOUTS, URL, clean_page, fuzz, odd_page, response
+from scrapy_deepweb.forms import ResultReader, find_search_form, follow
+from scrapy_deepweb.planning import Page, Query
+from scrapy_depta import Template, extract, extract_all, next_page, typed_rows
+from scrapy_depta.details import Aligner, is_challenge, read_page
+from scrapy_depta.page import read_document
+from scrapy_depta.page.repair import repaired
+from scrapy_dipre.bootstrap.learner import Learner
+from scrapy_dipre.bootstrap.rulebook import Rulebook
+from scrapy_dipre.bootstrap.seeds import Relation, Seed
+from scrapy_dipre.sites.outline import read_outline
+from scrapy_dipre.store import SqliteStore
+
+
+def as_exported(data):
+    return json.loads(json.dumps(data, ensure_ascii=False, allow_nan=False).encode())
+
+
+def test_repair_only_adds_end_tags_and_takes_those_of_the_page():
+    def check(rng):
+        html = odd_page(rng)
+        mended = repaired(html)
+        assert mended.count("<") - mended.count("</") <= html.count("<") - html.count("</")
+        assert [mended.count(title) for title, _ in BOOKS] == [html.count(t) for t, _ in BOOKS]
+
+    fuzz(check, 100)
+
+
+def test_every_list_gives_even_rows_and_a_template_that_can_be_stored():
+    def check(rng):
+        page, other = odd_page(rng), response(odd_page(rng))
+        for table in extract_all(rng.choice([page, response(page)]), url=URL):
+            assert all(list(row) == table.columns for row in as_exported(table.rows))
+            assert len(typed_rows(table)) == len(table.rows)
+            stored = Template.from_dict(as_exported(table.template.to_dict()))
+            assert stored.dtd() == table.template.dtd()
+            for source in (response(page), other):
+                one, two = table.template.apply(source), stored.apply(source)
+                assert (one and one.rows) == (two and two.rows)
+
+    fuzz(check, 100)
+
+
+def test_a_good_template_keeps_its_columns_on_an_odd_page():
+    tables = [extract(response(clean_page(layout))) for layout in LAYOUTS]
+
+    def check(rng):
+        page = response(odd_page(rng))
+        for table in tables:
+            if found := table.template.apply(page):
+                assert found.columns[: len(table.columns)] == table.columns
+
+    fuzz(check, 100)
+
+
+def test_exported_xpaths_are_python():
+    def check(rng):
+        if table := extract(response(odd_page(rng))):
+            xpaths = table.xpaths()
+            compile(str(xpaths), "callback", "exec")
+            assert not xpaths.records or XPath(xpaths.records)
+
+    fuzz(check, 40)
+
+
+def test_the_next_page_and_the_outline_have_only_web_addresses():
+    def check(rng):
+        page = response(odd_page(rng))
+        links = [url for urls in read_outline(read_document(page)).links.values() for url in urls]
+        for url in filter(None, [next_page(page), *links]):
+            assert urlsplit(url).scheme in ("http", "https")
+
+    fuzz(check, 200)
+
+
+def test_detail_fields_can_be_exported():
+    def check(rng):
+        aligner, pages = Aligner(), [read_page(response(odd_page(rng))) for _ in range(2)]
+        for page in pages:
+            aligner.study(page)
+        rows = [{"title": title} for title, _ in BOOKS[:2]]
+        found = [aligner.fields(p, rows[0]) or {} for p in pages if not is_challenge(p)]
+        assert as_exported(found) == found
+        assert len(aligner.columns(rows[: len(found)], found)) == len(found)
+
+    fuzz(check, 100)
+
+
+def test_a_form_that_is_found_can_be_filled():
+    def check(rng):
+        if form := find_search_form(response(odd_page(rng))):
+            assert form.fill(Query()).method in ("GET", "POST")
+            assert len({field.name for field in form.fields}) == len(form.fields)
+
+    fuzz(check, 300)
+
+
+def test_result_pages_give_rows_with_ids():
+    form_page = response(FORM)
+    form = find_search_form(form_page)
+
+    def check(rng):
+        reader = ResultReader(form, form_page)
+        for _ in range(2):
+            answer = reader.read(response(odd_page(rng)))
+            if isinstance(answer, Page):
+                assert all(row.id for row in answer.rows)
+                assert not answer.next or follow(answer.next).url
+        ResultReader(form, form_page).restore(as_exported(reader.to_dict()))
+
+    fuzz(check, 60)
+
+
+def test_patterns_learnt_from_odd_pages_can_be_stored():
+    relation = Relation(("title", "author"), tuple(map(Seed, BOOKS[:3])))
+
+    def check(rng):
+        with closing(sqlite3.connect(":memory:")) as db:
+            learner = Learner(relation, SqliteStore(db, relation))
+            for number in range(2):
+                learner.observe(response(odd_page(rng), f"{URL}{number}"))
+            list(learner.settle())
+            learner.diagnose()
+            book = Rulebook.of(relation, learner.rules())
+        assert len(Rulebook.from_dict(as_exported(book.to_dict())).rules) == len(book.rules)
+
+    fuzz(check, 30)
