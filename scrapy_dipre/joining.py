@@ -153,10 +153,10 @@ class Joiner:
         if self._task.expressions:
             self._join_by_expressions(site, pages)
             return
+        routes = []
         if self._task.learning:
             routes = list(_learn(site, pages, seeds, last_resort or site in self._waiting))
-        else:
-            routes = [saved for saved in self._task.routes if saved.site == site]
+        routes = routes or [saved for saved in self._task.routes if saved.site == site]
         if not routes:
             return
         # What a few seeds happen to show on one page must not become a pattern as well.

@@ -1,38 +1,40 @@
-"""The spider middleware: shows each page to the learner, and delivers what it finds."""
+"""The spider middleware: shows each page to the reader, and delivers what it finds."""
 
 from __future__ import annotations
 
 import logging
 import sqlite3
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from itemadapter import is_item
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.defer import deferred_from_coro
 
-from scrapy_depta.page import PageError
+from scrapy_depta.page.secrets import is_secret_name
 from scrapy_depta.support.appending import refuse_appending
+from scrapy_depta.support.cluster import Cluster, ClusterError
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
-from scrapy_depta.support.settings import SettingError, read_float, read_int
-from scrapy_depta.support.state import State
+from scrapy_depta.support.redaction import Redaction
+from scrapy_depta.support.settings import SettingError
+from scrapy_depta.support.state import StateError
+from scrapy_depta.support.state_failure import StateGuard
 from scrapy_depta.support.terminal import printable
+from scrapy_depta.support.wiring import report_section
 
-from .bootstrap.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
-from .bootstrap.page import site_of
 from .bootstrap.rulebook import Rulebook
+from .counting import count
 from .explaining import doubt_header, explain
-from .joining import Joiner
 from .patterns_file import save_rulebook, saving_path
-from .queue import steering_for
 from .reaching import Reach
+from .reader import Reader
 from .seeds import values_of
-from .store import SqliteStore
+from .sharing import Replica
 from .task import is_wanted, read_task
 
 if TYPE_CHECKING:
@@ -40,10 +42,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-
 PAGES_BETWEEN_SEARCHES = 50
-LEAD_WORTH = 0.5
-"""To steering, a page that shows a known item promises items, before any pattern reads it."""
 
 
 class DipreMiddleware:
@@ -54,6 +53,7 @@ class DipreMiddleware:
         if not is_wanted(settings):  # a project's other spiders have no use for it
             raise NotConfigured("DIPRE_SEEDS is not set")
         self._crawler = crawler
+        self._section = report_section(crawler, "scrapy_dipre.report_section.Relations")
         self._task = task = read_task(settings)
         self._make_item = ItemFactory(crawler, "DIPRE_ITEM_CLASS")
         declared = self._make_item.fields
@@ -61,21 +61,24 @@ class DipreMiddleware:
             fields = ", ".join(task.relation.fields)
             raise SettingError(f"DIPRE_ITEM_CLASS declares none of the seeds' fields ({fields})")
         self._patterns_path = saving_path(settings)
-        self._steering = steering_for(crawler)
-        self._db = State.of(crawler).db
-        with self._db:
-            self._store = SqliteStore(self._db, task.relation)
-            if crawler.spider and self._store.released(0):
+        self._redaction = Redaction.of(crawler)
+        self._guard = StateGuard.of(crawler)
+        try:
+            self._reader = Reader(crawler, task)
+            self._reach = (
+                Reach(crawler, self._reader.learner, task.pages, self._is_first_to)
+                if task.learning
+                else None
+            )
+            cluster = Cluster.of(crawler)
+            self._replica = Replica(crawler, cluster, task, self._reader) if cluster else None
+            if crawler.spider and not cluster and self._reader.store.released(0):
                 refuse_appending(crawler.spider)
-            self._min_confidence = read_float(
-                settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1
-            )
-            self._learner = self._new_learner()
-            self._joiner = Joiner(
-                self._db, self._store, task, self._learner.counts, self._min_confidence
-            )
-            self._reach = Reach(crawler, self._learner, task.pages) if task.learning else None
-        self._pages: Counter[str] = Counter()
+        except sqlite3.Error as error:
+            raise StateError(self._guard.describe(error)) from None
+        self._outbox = cluster.outbox("dipre", self._send) if cluster else None
+        if cluster and not task.taught_fields:  # for the pages of other workers
+            cluster.on_tick(self._send_soon)
         self._pages_since_search = 0
         self._is_idle = False
         # Starting from 0 replays the items of an earlier run on the same state.
@@ -83,6 +86,7 @@ class DipreMiddleware:
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
         crawler.signals.connect(self._idle, signals.spider_idle)
+        crawler.signals.connect(self._watch_cookies, signals.response_downloaded)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> DipreMiddleware:
@@ -90,7 +94,7 @@ class DipreMiddleware:
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         if self._reach:
-            for request in [*self._reach.seed_pages(), *self._reach.searches()]:
+            for request in [*self._reach.seed_pages(), *self._searches()]:
                 yield request
         async for output in start:
             self._learn_from(output)
@@ -99,25 +103,12 @@ class DipreMiddleware:
     def process_spider_input(self, response: Response) -> None:
         """Pages are taken on their way in, so that one counts even if its callback fails."""
         self._is_idle = False
-        counts = self._learner.counts
-        if not isinstance(response, HtmlResponse) or response.status >= 300:
-            counts["pages_skipped"] += 1
+        is_page = response.status < 300 and response.body and not response.body.isspace()
+        if not (is_page and isinstance(response, HtmlResponse)):
+            count(self._crawler, "pages_skipped")
             return
-        self._pages[site_of(response.url)] += 1
-        leads = counts["leads"]
-        try:
-            with self._db:
-                self._learner.observe(response)
-                origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
-                self._joiner.note(site_of(response.url), response.url, origins)
-        except PageError as error:
-            counts["pages_skipped"] += 1
-            logger.warning("Skipped %s: %s", response.url, error)
-        except Exception as error:
-            self._report(f"Cannot read {response.url}", error)
-        if counts["leads"] > leads:
-            self._credit(response.url, LEAD_WORTH)
-        self._work(self._learner.advance)
+        origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
+        (self._replica or self._reader).read(response, origins)
         self._pages_since_search += 1
         if self._pages_since_search >= PAGES_BETWEEN_SEARCHES:
             self._search()
@@ -132,120 +123,138 @@ class DipreMiddleware:
             self._learn_from(output)
             yield output
 
-    def _new_learner(self) -> Learner:
-        settings = self._crawler.settings
-        return Learner(
-            self._task.relation,
-            self._store,
-            min_confidence=self._min_confidence,
-            max_pages=read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1),
-            max_bytes=read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1),
-            rules=self._task.rules,
-            learning=self._task.learning,
-            kept_sites={saved.site for saved in self._task.routes},
-            on_read=self._credit,
-        )
-
-    def _credit(self, url: str, items: float) -> None:
-        if self._steering and items:
-            self._steering.credit(url, items)
+    def _watch_cookies(self, response: Response) -> None:
+        """A site may repeat its session in links, under any name. Other cookies may be data."""
+        for line in response.headers.getlist("Set-Cookie"):
+            name, _, value = line.decode("latin-1").partition(";")[0].partition("=")
+            if is_secret_name(name.strip()) or "sess" in name.lower():
+                self._redaction.watch([value.strip()])
 
     def _learn_from(self, output: object) -> None:
         if not self._task.taught_fields or not is_item(output) or self._emitter.is_ours(output):
             return
+        self._is_idle = False
         try:
-            with self._db:
-                self._learner.add_seed(values_of(output, self._task.taught_fields))
+            values = values_of(output, self._task.taught_fields)
         except Exception as error:  # the spider's item must go on
-            self._report("Cannot take an item as a seed", error)
+            report_error(self._crawler, f"Cannot take an item as a seed: {error!r}")
+        else:
+            (self._replica or self._reader).teach(values)
+
+    def _is_first_to(self, url: str) -> bool:
+        return not self._replica or self._replica.is_first_to(url)
+
+    def _searches(self) -> list[Request]:
+        if self._reach and not self._guard.has_failed:
+            with self._guard.watching():
+                return list(self._reach.searches())
+        return []
 
     def _search(self) -> bool:
         """Ask the sites' searches for more seeds, and tell whether there were any to ask for."""
         assert self._crawler.engine
         self._pages_since_search = 0
-        requests = list(self._reach.searches()) if self._reach else []
+        requests = self._searches()
         for request in requests:
             self._crawler.engine.crawl(request)
         return bool(requests)
 
-    def _work(self, steps: Callable[[], Iterator[None]]) -> None:
-        """Commit each step of the learner, and go on after one that fails."""
-        while True:
-            try:
-                for _ in steps():
-                    self._db.commit()
-                self._db.commit()
-                return
-            except sqlite3.Error as error:
-                self._db.rollback()
-                self._report("Cannot use the state file", error)
-                return
-            except Exception as error:
-                self._report("Cannot learn from a stored page", error)
-
-    def _report(self, what: str, error: Exception) -> None:
-        logger.debug("%s", what, exc_info=True)
-        report_error(self._crawler, f"{what}: {error!r}")
-
     def _owed(self) -> Iterator[Any]:
         if stats := self._crawler.stats:
-            for name, count in self._learner.counts.items():
-                stats.set_value(f"dipre/{name}", count)
-        while found := self._store.released(self._delivered):
-            self._delivered += 1
-            if self._task.taught_fields and self._store.is_taught(found.id):
-                continue
-            row: dict[str, Any] = {
-                field: list(cell) if len(cell) > 1 else next(iter(cell), None)
-                for field, cell in zip(self._task.relation.fields, found.cells, strict=True)
-            }
-            row |= {"_url": found.url, "_confidence": round(found.confidence, 3), "_id": found.id}
-            try:
-                item = self._make_item(row)
-            except ItemError as error:
-                report_error(self._crawler, f"{error} (from {found.url})")
-            else:
-                yield item
+            for name, number in self._reader.learner.counts.items():
+                stats.set_value(f"dipre/{name}", number)
+        with suppress(ClusterError):  # the cluster reports it
+            for row in self._new_rows():
+                if not self._outbox or self._outbox.admit(row["_id"], row):
+                    yield from self._as_item(row)
+
+    def _as_item(self, row: dict[str, Any]) -> Iterator[Any]:
+        if self._section:
+            self._section.add_row(row)
+        try:
+            item = self._make_item(row)
+        except ItemError as error:
+            report_error(self._crawler, f"{error} (from {row['_url']})")
+        else:
+            yield item
+
+    def _new_rows(self) -> Iterator[dict[str, Any]]:
+        store = self._reader.store
+        with self._guard.watching():
+            while found := store.released(self._delivered):
+                self._delivered += 1
+                if self._task.taught_fields and store.is_taught(found.id):
+                    continue
+                row: dict[str, Any] = {
+                    field: list(cell) if len(cell) > 1 else next(iter(cell), None)
+                    for field, cell in zip(self._task.relation.fields, found.cells, strict=True)
+                }
+                url = self._redaction.clean_url(found.url)
+                yield row | {
+                    "_url": url,
+                    "_confidence": round(found.confidence, 3),
+                    "_id": found.id,
+                }
 
     async def _send_owed(self) -> None:
         for item in self._owed():
             await self._emitter.send(item)
 
-    def _join(self, *, last_resort: bool) -> None:
-        seeds = self._learner.relation.seeds
-        self._work(lambda: self._joiner.join(seeds, last_resort=last_resort))
+    def _send_soon(self) -> None:
+        deferred_from_coro(self._send_owed())
+
+    async def _send(self, row: dict[str, Any]) -> None:
+        for item in self._as_item(row):
+            await self._emitter.send(item)
 
     def _settle(self) -> None:
-        self._join(last_resort=False)
-        self._work(self._learner.settle)
-        self._join(last_resort=True)
+        self._reader.settle()
+        if self._replica:
+            self._replica.publish_rules()
+        if self._task.learning and not self._guard.has_failed:
+            with self._guard.watching():
+                self._save_patterns()
+
+    def _save_patterns(self) -> None:
+        learner, routes = self._reader.learner, self._reader.joiner.routes
         # A run that learnt nothing leaves an earlier file as it is.
-        if not (self._patterns_path and self._task.learning):
-            return
-        rules, routes = self._learner.rules(), self._joiner.routes
-        if rules or routes:
+        if self._patterns_path and ((rules := learner.rules()) or routes):
             try:
-                save_rulebook(
-                    Rulebook.of(self._learner.relation, rules), routes, self._patterns_path
-                )
+                save_rulebook(Rulebook.of(learner.relation, rules), routes, self._patterns_path)
             except OSError as error:
-                self._report(f"Cannot save the patterns to {self._patterns_path}", error)
+                message = f"Cannot save the patterns to {self._patterns_path}: {error}"
+                report_error(self._crawler, message)
 
     def _idle(self) -> None:
         """A spider that waits for more URLs may never close, so it gets its items now."""
-        self._settle()
-        deferred_from_coro(self._send_owed())
+        was_idle, self._is_idle = self._is_idle, False
+        if self._replica and not self._replica.is_crawl_idle():
+            return
+        if not was_idle:
+            self._settle()
+            self._send_soon()
         if self._search():
             raise DontCloseSpider
         self._is_idle = True
 
     async def _close(self) -> None:
+        if self._replica and not (self._replica.stop_reading() or self._is_idle):
+            if not self._task.taught_fields:
+                await self._send_owed()
+            return
         self._settle()
-        with self._db:
-            self._joiner.finish(complete=self._is_idle)
+        self._reader.finish(complete=self._is_idle)
         await self._send_owed()
-        if doubt := doubt_header(self._task.relation, self._store):
+        if not self._guard.has_failed:
+            with self._guard.watching():
+                self._conclude()
+
+    def _conclude(self) -> None:
+        reader, task = self._reader, self._task
+        learner, joiner = reader.learner, reader.joiner
+        if self._section:
+            self._section.conclude(learner.relation, learner.rules(), joiner.routes, reader.pages)
+        if doubt := doubt_header(task.relation, reader.store):
             logger.warning("%s", printable(doubt))
-        joined = self._joiner.sites
-        if lines := explain(self._task, self._learner, self._pages, self._delivered, joined):
+        if lines := explain(task, learner, reader.pages, self._delivered, joiner.sites):
             logger.warning("%s", "\n  ".join(map(printable, lines)))

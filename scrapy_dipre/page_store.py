@@ -112,7 +112,10 @@ class PageStore:
             "SELECT url, html FROM dipre_pages JOIN dipre_html ON page = id WHERE id = ?",
             (page_id,),
         ).fetchone()
-        return url, zlib.decompress(html).decode()
+        try:
+            return url, zlib.decompress(html).decode()
+        except zlib.error:  # SQLite's own checks don't look inside a value
+            raise sqlite3.DatabaseError("a page stored in it is damaged") from None
 
     def open_page(self, page_id: int, headline: str, terms: Iterable[str]) -> None:
         words = " ".join(terms)

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.state import State, StateError
 
 from .bootstrap.scoring import either
@@ -50,7 +51,10 @@ def provenance_of(db: sqlite3.Connection, item_id: str) -> Provenance | None:
         ORDER BY confidence DESC""",
         {"key": key, "item": item_id},
     )
-    sources = tuple(Source(url, site, score, json.loads(rule)) for url, site, score, rule in rows)
+    sources = tuple(
+        Source(without_secrets(url), site, score, json.loads(rule))
+        for url, site, score, rule in rows
+    )
     best = {source.site: source.confidence for source in reversed(sources)}
     item = {
         field: cell[0] if len(cell) == 1 else cell

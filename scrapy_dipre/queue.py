@@ -14,6 +14,7 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.utils.misc import load_object
 
 from scrapy_depta.page import PageError
+from scrapy_depta.support.cluster.connection import shares_queue
 from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 
@@ -100,7 +101,9 @@ def steering_for(crawler: Crawler) -> Steering | None:
     settings = crawler.settings
     if _has_our_queue(settings):
         return one_per_crawler(crawler, _new_steering)
-    if read_bool(settings, "DIPRE_STEER", False):
+    # The command asks for steering by default, but nobody expects it of a queue in Redis.
+    is_default = (settings.getpriority("DIPRE_STEER") or 0) <= SETTINGS_PRIORITIES["command"]
+    if read_bool(settings, "DIPRE_STEER", False) and not (is_default and shares_queue(settings)):
         if own := _own_choice(settings):
             logger.warning("The crawl is not steered, since it has its own %s", own)
         else:

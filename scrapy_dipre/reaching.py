@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from types import MethodType
 from typing import TYPE_CHECKING, Any
@@ -44,10 +44,18 @@ SEARCH_PRIORITY = 100
 
 
 class Reach:
-    def __init__(self, crawler: Crawler, learner: Learner, pages: Sequence[str]) -> None:
+    """`is_first_to` tells whether a URL is this worker's to request, if there are several."""
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        learner: Learner,
+        pages: Sequence[str],
+        is_first_to: Callable[[str], bool],
+    ) -> None:
         assert crawler.spider
         self._crawler, self._spider, self._learner = crawler, crawler.spider, learner
-        self._pages = pages
+        self._pages, self._is_first_to = pages, is_first_to
         self._searches = read_searches(crawler.settings, learner.relation.fields)
         self._max_searches = read_int(crawler.settings, "DIPRE_MAX_SEARCHES", MAX_SEARCHES)
         self._asked: Counter[str] = Counter()
@@ -100,6 +108,8 @@ class Reach:
         if url in self._requested:
             return
         self._requested.add(url)
+        if not self._is_first_to(url):
+            return
         request = Request(
             url,
             self._callback,

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from scrapy_depta.support.settings import SettingError, read_strings
 
 from .bootstrap.rules import Rule
 from .bootstrap.seeds import Relation
-from .patterns_file import read_rulebook
+from .patterns_file import is_carried, read_rulebook
 from .seeds import MAX_FIELDS, MIN_VALUES, read_seeds
 from .sites.routes import SiteRoute
 
@@ -40,9 +40,21 @@ def is_wanted(settings: BaseSettings) -> bool:
 def read_task(settings: BaseSettings) -> Task:
     if settings["DIPRE_FIELDS"]:
         return _read_expressions(settings)
-    if saved := read_rulebook(settings):
-        book, routes = saved
+    if not (saved := read_rulebook(settings)):
+        return _read_examples(settings)
+    book, routes = saved
+    if not is_carried(settings):
         return Task(Relation(book.fields, ()), rules=book.rules, routes=routes, learning=False)
+    task = _read_examples(settings)
+    if task.relation.fields != book.fields:
+        raise SettingError(
+            f"The patterns in {settings['DIPRE_PATTERNS']} are for other fields than the seeds: "
+            + ", ".join(book.fields)
+        )
+    return replace(task, rules=book.rules, routes=routes)
+
+
+def _read_examples(settings: BaseSettings) -> Task:
     taught = tuple(read_strings(settings, "DIPRE_SEED_FIELDS"))
     if taught and not MIN_VALUES <= len(taught) <= MAX_FIELDS:
         raise SettingError(f"DIPRE_SEED_FIELDS must name {MIN_VALUES} to {MAX_FIELDS} fields")

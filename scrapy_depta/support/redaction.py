@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_TOKENS = 200
 _URL = re.compile(r"https?://[^\s'\"<>]*[^\s'\"<>),.:]")
+_BAD_HOST = re.compile(r"(?<=invalid hostname: )\S*@")  # how Twisted refuses user:password@host
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:%-]{16,}")
 
 
@@ -42,7 +43,13 @@ class Redaction(logging.Filter):
         self._tokens = dict.fromkeys(list(self._tokens)[-MAX_TOKENS:])
 
     def clean(self, text: str) -> str:
-        text = _URL.sub(lambda found: without_secrets(found[0]), text)
+        text = _URL.sub(lambda found: without_secrets(found[0]), _BAD_HOST.sub("...@", text))
+        return self._without_tokens(text)
+
+    def clean_url(self, url: str) -> str:
+        return self._without_tokens(without_secrets(url))
+
+    def _without_tokens(self, text: str) -> str:
         for token in self._tokens:
             text = text.replace(token, "...")
         return text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
+from urllib.parse import urlsplit
 
 from scrapy.exceptions import UsageError
 
@@ -32,6 +33,9 @@ class Command(HarvestCommand):
     default_settings: ClassVar[dict[str, Any]] = {
         **HarvestCommand.default_settings,
         "DIPRE_STEER": True,
+        # A page that hangs, or never ends, holds one of its site's two slots.
+        "DOWNLOAD_TIMEOUT": 30,
+        "DOWNLOAD_MAXSIZE": 64_000_000,
     }
 
     def syntax(self) -> str:
@@ -88,7 +92,13 @@ class Command(HarvestCommand):
         if not any(self.settings[f"DIPRE_{name}"] for name in ("SEEDS", "PATTERNS", "FIELDS")):
             raise UsageError("give a file of example items with --seeds")
         self.settings.set("DIPRE_SEED_FIELDS", None, "cmdline")  # this spider yields no items
-        return SiteSpider, {"start_urls": [check_url(url) for url in args]}
+        urls = [check_url(url) for url in args]
+        if any("@" in urlsplit(url).netloc for url in urls):
+            raise HarvestError(
+                "Scrapy cannot fetch a URL that holds a user or a password. Give those to its "
+                "HttpAuthMiddleware: set HTTPAUTH_USER, HTTPAUTH_PASS and HTTPAUTH_DOMAIN"
+            )
+        return SiteSpider, {"start_urls": urls}
 
     def _name_fields(self, opts: argparse.Namespace) -> None:
         if opts.DIPRE_SEEDS or opts.DIPRE_PATTERNS:
