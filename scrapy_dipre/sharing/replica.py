@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
-from scrapy_depta.page.document import MAX_LENGTH
+from scrapy_depta.page.limits import LENGTH
 from scrapy_depta.support.cluster import ClusterError
 from scrapy_depta.support.state import State, StateError
 from scrapy_depta.support.state_failure import StateGuard
@@ -68,7 +68,7 @@ class Replica:
         cluster.on_tick(self._tick)
 
     def read(self, response: HtmlResponse, redirected_from: Sequence[str]) -> None:
-        if len(response.text) > MAX_LENGTH:
+        if len(response.text) > LENGTH.most:
             self._reader.read(response, redirected_from)  # which refuses it
             return
         with suppress(ClusterError):
