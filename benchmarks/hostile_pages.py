@@ -8,6 +8,7 @@ times, and quadratic work sixteen. Prints the readings that are slow or grow too
 
 import argparse
 import contextlib
+import gc
 import random
 import re
 import signal
@@ -182,6 +183,7 @@ def timed(reader, body, patience):
     """Processor seconds, and why the reading ended early."""
     page, note = response(body), ""
     page.selector  # noqa: B018 (parsing is Scrapy's cost)
+    gc.collect()
     start = time.process_time()
     signal.setitimer(signal.ITIMER_VIRTUAL, patience)
     try:
@@ -204,6 +206,7 @@ def main():
     parser.add_argument("--all", action="store_true", help="print the good readings too")
     options = parser.parse_args()
     signal.signal(signal.SIGVTALRM, give_up)
+    gc.freeze()
     faults = 0
     for name in filter(re.compile(options.pages).search, PAGES):
         small, large = PAGES[name](options.size // 4), PAGES[name](options.size)
@@ -211,7 +214,7 @@ def main():
             seconds, note = timed(READERS[reader], large, options.patience)
             is_bad, growth = note.startswith("STOPPED"), ""
             if seconds > LEAST_SECONDS and not is_bad:
-                times = seconds / timed(READERS[reader], small, options.patience)[0]
+                times = seconds / max(timed(READERS[reader], small, options.patience)[0], 0.01)
                 is_bad, growth = times > MOST_GROWTH, f"x{times:.0f}"
             faults += is_bad
             if is_bad or options.all:

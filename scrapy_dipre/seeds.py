@@ -39,6 +39,9 @@ MAX_SEEDS = 1_000_000
 MAX_TITLE_ROWS = 5
 DELIMITERS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
+_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)  # around text copied from Markdown
+_JSON_START = re.compile(r"\s*(?:(?://|#).*\n\s*)*[\[{]")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 
 _Record = tuple[str, Mapping[str, Any]]
@@ -91,12 +94,16 @@ def _read_file(name: str, settings: BaseSettings) -> str:
 
 
 def _parse(text: str) -> Iterator[_Record]:
-    return _json_records(text) if text.lstrip().startswith(("[", "{")) else _table_records(text)
+    bare = _FENCE.sub("", text)
+    return _json_records(bare) if _JSON_START.match(bare) else _table_records(bare)
 
 
 def _json_records(text: str) -> Iterator[_Record]:
     """Reads a list of objects, or objects one after another as in JSON Lines."""
-    decoder, blank = json.JSONDecoder(parse_float=str, parse_int=str), re.compile(r"\s*")
+    decoder, blank = (
+        json.JSONDecoder(parse_float=str, parse_int=str),
+        re.compile(r"(?:\s+|(?://|#).*)*"),
+    )
     items: list[Any] = []
     position = 0
     while (gap := blank.match(text, position)) and gap.end() < len(text):
@@ -141,6 +148,8 @@ def _table_records(text: str) -> Iterator[_Record]:
         )
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise _Unusable(f"two columns are named {twice[0]!r}")
+    if len(rows) > start + 2 and _is_total(rows[-1][1]):
+        del rows[-1]
     for line, cells in rows[start + 1 :]:
         if any(cells[len(header) :]):
             raise _Unusable(
@@ -156,6 +165,12 @@ def _table_records(text: str) -> Iterator[_Record]:
         if cells != header:
             named = zip(header, [*cells, *[""] * len(header)], strict=False)
             yield f"line {line}", {name: decode_cell(cell) for name, cell in named if name}
+
+
+def _is_total(cells: list[str]) -> bool:
+    """Whether it is the row of sums that a spreadsheet puts under a table."""
+    label, *others = filter(None, cells)
+    return bool(_TOTAL.fullmatch(label)) and not any(map(str.isalpha, "".join(others)))
 
 
 def _header_position(rows: list[tuple[int, list[str]]]) -> int:

@@ -24,7 +24,7 @@ class Limit(NamedTuple):
 LENGTH = Limit(64_000_000, "the page is longer than {} characters")
 DEPTH = Limit(300, "elements are nested more than {} deep")
 RECORDS = Limit(200_000, "a list has more than {} records")
-PARTS = Limit(5_000, "an element of a record has more than {} different parts")
+PARTS = Limit(2_000, "an element of a record has more than {} different parts")
 FIELDS = Limit(2_000, "a list has more than {} fields")
 CELLS = Limit(20_000_000, "a list has more than {} cells")
 SPANNED_CELLS = Limit(1_000_000, "rowspan repeats more than {} cells of a table")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from lxml.etree import XPath
@@ -19,6 +19,8 @@ _CLASS_TEST = re.compile(
     r"\[contains\(concat\(' ', normalize-space\(@class\), ' '\), ' ([\w-]+) '\)\]"
 )
 _NAMED_START = re.compile(r"(^|\| )//(?=[\w-]+\[(?:@id=|contains\())")
+_TBODY = re.compile(r"(?<!/)/tbody(?:\[1\])?(?=/| \||$)")
+_BEFORE_ROW = re.compile(r"(?<!/)(?=/tr(?:[\[/]|$))")
 
 
 @lru_cache(maxsize=512)
@@ -55,6 +57,14 @@ class Region:
         ]
         replies = set(elements)
         return [group([tree.build(element, without=replies)]) for element in elements]
+
+    def with_other_tbody(self) -> Region:
+        """A browser saves a page with the `tbody` elements that its source left out."""
+        path = _TBODY.sub("", self.containers)
+        if path == self.containers:
+            path = _BEFORE_ROW.sub("/tbody", path)
+            path = f"({path})/tbody" if self.cut.opener.tag == "tr" else path
+        return replace(self, containers=path)
 
     def records_in(self, containers: Iterable[Node]) -> list[Node]:
         records: list[Node] = []

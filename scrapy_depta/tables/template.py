@@ -115,7 +115,7 @@ class Template:
 
     @collector_paused()
     def fit(self, document: Document) -> Fit:
-        candidates = under_headers(self.region.records(document.root), self.headers)
+        candidates = under_headers(self._candidates(document.root), self.headers)
         if not candidates:
             return Fit(None)
         alignment = place(candidates, self.root)
@@ -157,6 +157,12 @@ class Template:
         from scrapy_depta.tables.storage import load
 
         return load(data)
+
+    def _candidates(self, root: HtmlElement) -> list[Node]:
+        if records := self.region.records(root):
+            return records
+        other = self.region.with_other_tbody()
+        return [] if other == self.region else other.records(root)
 
     def _read(
         self,

@@ -26,7 +26,9 @@ PAGE_READERS = [extract, extract_all, TEMPLATE.apply, next_page, read_page, read
 
 
 def wide_table(columns):
-    cells = ("".join(f"<td>{row}x{n}" for n in range(columns)) for row in "abc")
+    cells = (
+        "".join(f"<td>{row}x{n}" for n in range(columns)) for row in "abc"
+    )
     return f"<table><tr>{'<tr>'.join(cells)}</table>"
 
 
@@ -62,21 +64,22 @@ def test_a_page_that_the_parser_cut_off_is_not_taken_for_a_short_one(read):
 
 
 @pytest.mark.parametrize("read", [extract, TEMPLATE.apply])
-@pytest.mark.parametrize(("module", "name"), [(alignment, "RECORDS"), (fields, "CELLS")])
+@pytest.mark.parametrize(
+    ("module", "name"), [(alignment, "RECORDS"), (fields, "FIELDS"), (fields, "CELLS")]
+)
 def test_a_long_list_is_refused(read, module, name, monkeypatch):
-    monkeypatch.setattr(module, name, getattr(limits, name)._replace(most=5))
-    with pytest.raises(PageError, match=f"a list has more than 5 {name.lower()}"):
+    monkeypatch.setattr(module, name, getattr(limits, name)._replace(most=3))
+    with pytest.raises(PageError, match=f"a list has more than 3 {name.lower()}"):
         read(TABLE)
 
 
 @pytest.mark.parametrize(
     ("html", "limit"),
     [
-        (wide_table(2001), limits.FIELDS),
-        (wide_table(5001), limits.PARTS),
+        (wide_table(2001), limits.PARTS),
         ("<table>" + "<tr><td rowspan=9999>Tall<td>Short" * 1500, limits.SPANNED_CELLS),
     ],
-    ids=["fields", "parts", "rowspan"],
+    ids=["parts", "rowspan"],
 )
 def test_a_wide_list_is_refused(html, limit):
     with pytest.raises(PageError, match=re.escape(str(limit.error()))):

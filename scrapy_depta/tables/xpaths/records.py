@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import inf
@@ -23,6 +24,7 @@ _MOST_DESCENDANTS = 40
 _SAMPLE = 3
 _MOST_STRANGERS = 30
 _LONGEST_WORDING = 30
+_TBODY = re.compile(r"/+tbody/+")
 
 
 class Span(NamedTuple):
@@ -73,7 +75,11 @@ def find_records(spans: Sequence[Span], region: Region, root: HtmlElement) -> Se
             xpath += "".join(f"[{test.xpath}]" for test in filters)
             path = Path(cost + sum(test.cost for test in filters), xpath)
             fewest, best = min((fewest, best), (len(run(xpath, root)), path))
-    return Selection(best.xpath, run(best.xpath, root) == in_order, _opener(anchors, spans))
+    xpath, found = best.xpath, run(best.xpath, root)
+    # On a saved or rendered page, a tbody may be the browser's and not the site's.
+    if (loose := _TBODY.sub("//", xpath)) != xpath and run(loose, root) == found:
+        xpath = loose
+    return Selection(xpath, found == in_order, _opener(anchors, spans))
 
 
 def _selections(anchors: Sequence[HtmlElement], region: Region) -> Iterator[Path]:
