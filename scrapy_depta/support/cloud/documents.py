@@ -14,6 +14,7 @@ A collection has records of up to 1 MiB and no transactions. So:
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
 import time
@@ -126,7 +127,7 @@ def _get(store: Any, key: str) -> Any:
     from scrapinghub import NotFound
 
     try:
-        return store.get(key)
+        return store.get(key) or {}
     except NotFound:
         return None
 
@@ -146,9 +147,14 @@ def _store(name: str) -> Iterator[Any]:
         with warnings.catch_warnings():
             # It warns that a job's own token does not open every API. It opens this one.
             warnings.simplefilter("ignore", UserWarning)
-            client = ScrapinghubClient(connection_timeout=TIMEOUT_SECONDS, max_retries=RETRIES)
+            client = ScrapinghubClient(
+                connection_timeout=TIMEOUT_SECONDS, max_retries=RETRIES, use_msgpack=False
+            )
     except RuntimeError:
         raise OSError("outside Scrapy Cloud, export your API key as SH_APIKEY") from None
+    # At DEBUG it logs the body of a refusal, in which a server may have repeated the key.
+    client_log = logging.getLogger("HubstorageClient")
+    client_log.addFilter(quiet := lambda record: record.levelno > logging.DEBUG)
     try:
         yield client.get_project(project).collections.get_store(name)
     except _ContentError:
@@ -156,11 +162,12 @@ def _store(name: str) -> Iterator[Any]:
     except Exception as error:
         raise OSError(_describe(error)) from None
     finally:
+        client_log.removeFilter(quiet)
         client.close()
 
 
 def _describe(error: Exception) -> str:
-    """Name a failure without its message, in which a server may have repeated the key."""
+    """Name a failure without the server's words, for the same reason."""
     response = getattr(getattr(error, "http_error", None), "response", None)
     if response is not None:
         return f"Scrapy Cloud answered with HTTP status {response.status_code}"
