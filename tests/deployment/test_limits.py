@@ -64,7 +64,7 @@ def whole_row(item):
 
 
 def test_an_oversized_row_is_cut_and_kept_whole_in_a_collection(cloud, shop, serve):
-    summaries = [LONG if n == 3 else f"A tale in {n} parts." for n in range(8)]
+    summaries = [LONG if n == 3 else LONG[: 160_000 + n] for n in range(8)]
     job = cloud.run("books", urls=serve({"/books": books(summaries)}).url("/books"), **shop)
     assert (job.errors, len(job.items), job.stats["harvest/rows_cut"]) == ([], 8, 1)
     (cut,) = (item for item in job.items if "_cut" in item)

@@ -43,13 +43,15 @@ def test_the_requirements_are_our_dependencies_and_the_client():
 @pytest.mark.parametrize(
     ("spider", "kind"), [("cards", "dict"), ("codes", "AirportCode"), ("search", "dict")]
 )
-def test_a_cloud_job_gets_every_airport(cloud, demo, spider, kind):
-    job = cloud.run(spider, site=demo)
+def test_a_cloud_job_gets_every_airport(cloud, demo, tmp_path, spider, kind):
+    report = tmp_path / "report.html"
+    job = cloud.run(spider, {"HARVEST_REPORT": str(report)}, site=demo)
     assert (job.outcome, job.errors) == ("finished", [])
     assert_has_every_airport_once(spider, job.items)
     assert {item["_type"] for item in job.items} == {kind}
     assert job.stats.get("deepweb/verdict") == ("complete" if spider == "search" else None)
     assert not cloud.service.site.visits
+    assert "<table" in report.read_text(encoding="utf-8")  # its templates are read from the egg
 
 
 def test_a_cloud_job_cut_short_says_so_in_its_stats(cloud, demo):
