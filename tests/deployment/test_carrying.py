@@ -103,3 +103,18 @@ def test_a_file_carries_patterns_too_and_keeps_other_sites(scrapy, serve):
     one.pages["/"] = listing(AIRPORTS[10:30])
     assert codes(run(one).items) == sorted(a.code for a in AIRPORTS[10:30])
     assert "other fields" in run(one, "title,iata").stderr
+
+
+def test_routes_across_pages_are_carried_too(scrapy, serve):
+    def pages(airports):
+        links = listing(airports, '<li><b>{0.name}</b> <a href="/{0.icao}">More</a></li>')
+        return {"/": links} | {f"/{a.icao}": f"<p>Code: <i>{a.code}</i></p>" for a in airports}
+
+    settings = PATTERNS | {"DIPRE_SEEDS": [{"name": a.name, "code": a.code} for a in AIRPORTS[:4]]}
+    site = serve({})
+    for airports in (AIRPORTS[:8], AIRPORTS[8:16]):
+        site.pages = pages(airports)
+        run = scrapy.run("dipre", site.url(), "-O", "items.jsonl", settings=settings)
+        assert [(x["name"], x["code"]) for x in sorted(run.items, key=lambda x: x["name"])] == [
+            (a.name, a.code) for a in airports
+        ]
