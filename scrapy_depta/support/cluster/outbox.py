@@ -36,6 +36,11 @@ class Outbox:
         entry = json.dumps([self._job, row], separators=(",", ":"))
         return bool(self._roster.run(_ADMIT, self._job, row_id, entry))
 
+    def has(self, row_id: str) -> bool:
+        """Tell whether any worker has admitted the row."""
+        emitted = self._roster.key(f"emitted:{self._job}")
+        return bool(self._roster.connection.client.sismember(emitted, row_id))
+
     def count(self) -> int:
         """How many rows all workers have admitted."""
         return int(self._roster.connection.client.scard(self._roster.key(f"emitted:{self._job}")))

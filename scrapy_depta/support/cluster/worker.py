@@ -123,6 +123,11 @@ class Cluster:
         """`resend` is awaited with each of the job's rows that a dead worker had admitted."""
         return self._outboxes.setdefault(job, Outbox(self._roster, job, resend))
 
+    def keep_unfinished(self) -> None:
+        """Have a later run resume the crawl, although this worker is its last."""
+        if self.is_last:
+            self.redis.hdel(self.key("crawl"), "ender")
+
     def keep_local(self, request: Request) -> Request:
         """Keep a request out of the shared queue and its filter. It dies with this worker."""
         request.meta[LOCAL] = True
