@@ -79,6 +79,7 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
+        from scrapy_depta.support.cluster import work_alone
         from scrapy_dipre.spider import SiteSpider
 
         if opts.DIPRE_SEEDS and opts.DIPRE_PATTERNS:
@@ -92,6 +93,8 @@ class Command(HarvestCommand):
         if not any(self.settings[f"DIPRE_{name}"] for name in ("SEEDS", "PATTERNS", "FIELDS")):
             raise UsageError("give a file of example items with --seeds")
         self.settings.set("DIPRE_SEED_FIELDS", None, "cmdline")  # this spider yields no items
+        if not self.settings.getdict("FEEDS"):
+            work_alone(self.settings)  # a preview would take items from a crawl, and save none
         urls = [check_url(url) for url in args]
         if any("@" in urlsplit(url).netloc for url in urls):
             raise HarvestError(

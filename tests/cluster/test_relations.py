@@ -1,5 +1,6 @@
 """Relations on several real workers."""
 
+import json
 import threading
 import zlib
 
@@ -222,3 +223,29 @@ def test_a_lost_redis_gives_one_error(crew, serve, redis_server):
     run = crew.finish("A")
     assert (run.status, run.stderr.count("ERROR")) == (1, 1), run.stderr
     assert "Cannot use Redis" in run.stderr
+
+
+WAITER = """
+from scrapy_redis.spiders import RedisSpider
+
+class Waiter(RedisSpider):
+    name = "waiter"
+
+    def parse(self, response):
+        pass
+"""
+
+
+def test_a_spider_that_waits_for_more_urls_gets_the_items_held_back(crew, serve):
+    site = serve({"/": shelf([BOOKS[0], BOOKS[9], *OTHERS[:3]])})
+    crew.redis.lpush("waiter:start_urls", json.dumps({"url": site.url()}))
+    waiter = crew.start("A", site, source=WAITER, DIPRE_SEEDS=SEEDS)
+    wait_until(lambda: crew.count("scard", "*:emitted:dipre") == 5)
+    waiter.terminate()
+    assert len(crew.items("A")) == 5
+
+
+def test_a_preview_takes_nothing_from_the_shared_crawl(scrapy, crew, serve):
+    site = serve({"/": shelf(BOOKS)})
+    run = scrapy.run("dipre", site.url(), settings=crew.settings | {"DIPRE_SEEDS": SEEDS})
+    assert (run.status, run.stats["item_scraped_count"], crew.redis.keys()) == (0, len(BOOKS), [])
