@@ -27,6 +27,7 @@ _DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d-%b-%Y", "%d %b %Y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y")
 _WIDEST_DATES = (date(1900, 1, 1), date(2099, 12, 31))
 _WIDEST_NUMBERS = ("-999999999", "999999999")
+_MOST_DIGITS = 20  # beyond this a number is no bound, and arithmetic on it may overflow
 _AMOUNT = re.compile(r"\D*?(-?\d{1,3}(?:[,.' \xa0]\d{3})+|-?\d+(?:\.\d+)?)\D*")
 
 
@@ -229,6 +230,6 @@ def _amount(label: str) -> Decimal | None:
 
 def _decimal(text: str) -> Decimal | None:
     with suppress(InvalidOperation):
-        if (number := Decimal(text)).is_finite():
+        if (number := Decimal(text)).is_finite() and abs(number.adjusted()) <= _MOST_DIGITS:
             return number
     return None

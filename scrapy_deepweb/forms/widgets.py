@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
 from urllib.parse import unquote
 
 from lxml.etree import XPath
@@ -21,6 +23,11 @@ _NOT_TEXT = BUTTONS | {"hidden", "checkbox", "radio", "password", "file", "selec
 MAX_LABEL_LENGTH = 80
 _COUNT_OPTIONS = XPath("count(/descendant::option)")
 _IS_DISABLED = XPath("boolean(@disabled | ancestor::fieldset[@disabled] | ancestor::template)")
+_TEXTS_AND_CONTROLS = XPath(
+    "/descendant::node()"
+    "[self::text()[normalize-space()] or self::input or self::select or self::textarea]"
+)
+_MAY_CAPTION = XPath("ancestor-or-self::form and not(ancestor-or-self::select)")
 _POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
 
 
@@ -85,6 +92,7 @@ class PageForms:
         limits.OPTIONS.check(int(_COUNT_OPTIONS(found[0])) if found else 0)
         self._places = {element: place for place, element in enumerate(self._order)}
         self._labels = {e.get("for"): e for e in found if e.tag == "label" and e.get("for")}
+        self._label_text = cache(text_of)
         self._owned: dict[str | None, list[HtmlElement]] = {}
         for element in self._order:
             if (owner := element.get("form")) and element.tag != "form":
@@ -95,12 +103,43 @@ class PageForms:
     def widgets(self, form: HtmlElement) -> list[Widget]:
         widgets = []
         for element in self._members(form):
-            widget = _read(element, self._labels.get(element.get("id")))
+            widget = _read(element, self._caption(element))
             if not _IS_DISABLED(element):
                 widgets.append(widget)
             elif widget.kind == "select" and len(widget.options) < 2:  # it may wait for a parent
                 widgets.append(replace(widget, selected=(), options=()))
         return widgets + _postbacks(form)
+
+    def _caption(self, element: HtmlElement) -> str:
+        if _kind(element) in BUTTONS:
+            return _button_caption(element)
+        label = self._labels.get(element.get("id"))
+        if label is None:
+            label = next(element.iterancestors("label"), None)
+        if label is not None:
+            return self._label_text(label)[:MAX_LABEL_LENGTH]
+        if spoken := element.get("aria-label"):
+            return spoken
+        if (text := self._texts_beside.get(element)) is None:
+            return ""
+        holder = text.getparent().getparent() if text.is_tail else text.getparent()
+        return " ".join(text.split())[:MAX_LABEL_LENGTH] if _MAY_CAPTION(holder) else ""
+
+    @cached_property
+    def _texts_beside(self) -> dict[HtmlElement, Any]:
+        """The text after each checkbox and radio button, and that before each other control."""
+        beside: dict[HtmlElement, Any] = {}
+        ticks: list[HtmlElement] = []
+        last = None
+        for node in _TEXTS_AND_CONTROLS(self._order[0]):
+            if isinstance(node, str):
+                beside |= dict.fromkeys(ticks, node)
+                ticks, last = [], node
+            elif _kind(node) in ("checkbox", "radio"):
+                ticks.append(node)
+            else:
+                beside[node] = last
+        return beside
 
     def _members(self, form: HtmlElement) -> list[HtmlElement]:
         form_id = form.get("id")
@@ -123,7 +162,7 @@ def _postbacks(form: HtmlElement) -> list[Widget]:
     widgets = []
     for element in form.xpath(".//a[@href] | .//*[@type='button'][@onclick][not(@disabled)]"):
         if call := _POSTBACK.search(unquote(element.get("href", "") + element.get("onclick", ""))):
-            label = _caption(element, "postback", None) or element.xpath("string(.//img/@alt)")
+            label = _button_caption(element) or element.xpath("string(.//img/@alt)")
             widgets.append(Widget("postback", call[1], call[2], label, element))
     return widgets
 
@@ -133,10 +172,9 @@ def _kind(element: HtmlElement) -> str:
     return (element.get("type") or default).strip().lower() if default else str(element.tag)
 
 
-def _read(element: HtmlElement, label: HtmlElement | None) -> Widget:
+def _read(element: HtmlElement, caption: str) -> Widget:
     kind, name = _kind(element), element.get("name", "")
     value = element.get("value", "on" if kind in ("checkbox", "radio") else "")
-    caption = _caption(element, kind, label)
     if kind == "select":
         return Widget(kind, name, "", caption, element, *_options(element))
     if kind == "textarea":
@@ -162,17 +200,5 @@ def _options(select: HtmlElement) -> tuple[tuple[Option, ...], tuple[str, ...]]:
     return tuple(options.values()), tuple(selected)
 
 
-def _caption(element: HtmlElement, kind: str, label: HtmlElement | None) -> str:
-    if kind in BUTTONS:
-        return text_of(element) or element.get("value") or element.get("alt") or ""
-    if label is None:
-        label = next(element.iterancestors("label"), None)
-    if label is not None:
-        return text_of(label)[:MAX_LABEL_LENGTH]
-    if spoken := element.get("aria-label"):
-        return spoken
-    axis = "following" if kind in ("checkbox", "radio") else "preceding"
-    beside = element.xpath(
-        f"{axis}::text()[normalize-space()][1][ancestor::form][not(ancestor::select)]"
-    )
-    return " ".join(beside[0].split())[:MAX_LABEL_LENGTH] if beside else ""
+def _button_caption(element: HtmlElement) -> str:
+    return text_of(element) or element.get("value") or element.get("alt") or ""

@@ -10,6 +10,7 @@ from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.fields import AS_TEXT, SECTION
 
+_MOST_HOSTS = 100  # the fullest; to try all would take the square of their number
 _STRUCK_TAGS = frozenset(("del", "s", "strike"))
 _STRUCK_WORDS = word_set(
     "old was strike crossed crossout compare rrp msrp original previous regular normalprice "
@@ -24,7 +25,7 @@ def merge_alternatives(drafts: list[Draft], settled: Sequence[Draft]) -> list[Dr
     for draft in sorted([d for d in drafts if d.fill < 1 or settled], key=lambda d: -d.fill):
         fitting = [
             host
-            for host in hosts
+            for host in hosts[:_MOST_HOSTS]
             if not host.filled & draft.filled and _stand_for_each_other(host, draft, texts)
         ]
         if not fitting:

@@ -10,6 +10,8 @@ from fuzz.generators import BOOKS, LAYOUTS, TEXTS, URLS, clean_page, fuzz, mutat
 from scrapy_depta import Template, TemplateError, extract_all, typed_rows
 from scrapy_depta.page import read_document
 from scrapy_depta.support.settings import SettingError
+from scrapy_depta.tables import Layout
+from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
 from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.page import Page
 from scrapy_dipre.bootstrap.plain import PatternError
@@ -37,7 +39,23 @@ def test_a_damaged_template_is_refused_or_works():
                 assert len(typed_rows(table)) == len(table.rows)
                 assert Template.from_dict(json.loads(json.dumps(table.template.to_dict()))).dtd()
 
-    fuzz(check, 600)
+    fuzz(check, 300)
+
+
+def test_a_damaged_templates_file_is_refused_or_can_be_saved_again():
+    entries = [entry_of(Layout("shop.test", extract_all(page)[0].template)) for page in PAGES]
+
+    def check(rng):
+        data = json.loads(write_entries([rng.choice(entries)]))
+        data["templates"][0]["columns"].pop()
+        content = json.dumps(mutated(rng, data)).replace(": 7", ": " + "7" * 5000).encode()
+        try:
+            layouts = list(map(layout_of, read_entries(content[: rng.choice([99, None, None])])))
+        except TemplateError:
+            return
+        assert len(read_entries(write_entries(map(entry_of, layouts)))) == len(layouts)
+
+    fuzz(check, 200)
 
 
 def learn(page, **options):

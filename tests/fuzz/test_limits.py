@@ -26,9 +26,7 @@ PAGE_READERS = [extract, extract_all, TEMPLATE.apply, next_page, read_page, read
 
 
 def wide_table(columns):
-    cells = (
-        "".join(f"<td>{row}x{n}" for n in range(columns)) for row in "abc"
-    )
+    cells = ("".join(f"<td>{row}x{n}" for n in range(columns)) for row in "abc")
     return f"<table><tr>{'<tr>'.join(cells)}</table>"
 
 

@@ -1,6 +1,7 @@
 """Whatever a page holds, each reader gives a sound result or its own stated error."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from lxml.etree import XPath
 
 from fuzz.generators import BOOKS, FORM, LAYOUTS, URL, clean_page, fuzz, odd_page, response
 from scrapy_deepweb.forms import ResultReader, find_search_form, follow
-from scrapy_deepweb.planning import Page, Query
+from scrapy_deepweb.planning import Page, Planner, Query
 from scrapy_depta import Template, extract, extract_all, next_page, typed_rows
 from scrapy_depta.details import Aligner, is_challenge, read_page
 from scrapy_depta.page import read_document
@@ -19,6 +20,8 @@ from scrapy_dipre.bootstrap.rulebook import Rulebook
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.sites.outline import read_outline
 from scrapy_dipre.store import SqliteStore
+
+NUMBERS = ["", "0", "-5", "0.1", "1e999", "1e-999", "1e9999999", "nan", "9" * 40, "²", "9999-12-31"]
 
 
 def as_exported(data):
@@ -102,6 +105,27 @@ def test_a_form_that_is_found_can_be_filled():
             assert len({field.name for field in form.fields}) == len(form.fields)
 
     fuzz(check, 300)
+
+
+def test_odd_ranges_and_odd_results_never_stop_the_planner():
+    def check(rng):
+        bounds = (f'{name}="{rng.choice(NUMBERS)}"' for name in ("min", "max", "step", "value"))
+        kind = rng.choice(["number", "range", "date", "text"])
+        html = FORM.replace('type="number"', f'type="{kind}" required {" ".join(bounds)}')
+        form = find_search_form(response(html.replace("2000", rng.choice(NUMBERS))))
+        planner, reader = Planner(form.fields), ResultReader(form, response(html))
+        cells = [(name, rng.choice(NUMBERS)) for name in ("1,000", "1,100", "of 60")]
+        page = re.sub(rng.choice(["<a href=.\\?page.*?</a>", "^$"]), "", clean_page(LAYOUTS[1]))
+        for old, new in cells:
+            page = page.replace(old, new)
+        for number in range(25):
+            for ask in planner.take(1):
+                assert form.fill(ask.query).url.startswith("http://shop.test/search")
+                answer = response(page.replace("id=", f"id={rng.choice([0, number])}"))
+                planner.tell(ask, reader.read(answer, ask.cursor))
+        assert planner.coverage().verdict
+
+    fuzz(check, 15)
 
 
 def test_result_pages_give_rows_with_ids():
