@@ -5,7 +5,9 @@ import random
 import shutil
 
 import pytest
-from scrapy.utils.test import get_crawler
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.statscollectors import MemoryStatsCollector
 
 from deployment.platforms import MAX_ITEM_BYTES, SAMPLE, build_egg
 from harness import Reply, Scrapy
@@ -51,6 +53,13 @@ def shop(tmp_path_factory):
     return {"egg": egg, "package": "shop"}
 
 
+@pytest.fixture
+def crawler():
+    crawler = Crawler(Spider)
+    crawler.stats = MemoryStatsCollector(crawler)
+    return crawler
+
+
 def books(summaries):
     return "".join(
         f'<div class="book"><h2><a href="/book/{n}">Book number {n}</a></h2>'
@@ -85,9 +94,8 @@ def test_stats_do_not_grow_with_the_number_of_sites(cloud, shop, serve):
     assert all(len(str(value)) < 40 for value in many.stats.values())
 
 
-def test_if_the_whole_row_cannot_be_kept_that_is_an_error(service, caplog):
+def test_if_the_whole_row_cannot_be_kept_that_is_an_error(crawler, service, caplog):
     service.interfere = lambda visit: Reply("Broken", 500)
-    crawler = get_crawler(settings_dict={"TWISTED_REACTOR": None})
     row = fit_row(crawler, {"text": LONG, "_url": "http://shop.example/"}, None)
     assert (row["_cut"], "_whole" in row) == (["text"], False)
     assert crawler.stats.get_value("harvest/errors") == 1
@@ -95,21 +103,20 @@ def test_if_the_whole_row_cannot_be_kept_that_is_an_error(service, caplog):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_rows_of_any_shape_fit(seed):
+def test_rows_of_any_shape_fit(crawler, seed):
     chance = random.Random(seed)
     columns = [2, 5, 300, 20_000][seed % 4]
     size = 3_000_000 // columns
     values = ["x" * size, "🛫" * (size // 12), ["tag"] * (size // 7), [{"a": "x" * size}]]
     row = {f"column_{n}": chance.choice(values) for n in range(columns)}
     row |= {"_url": "http://shop.example/", "_id": "abc"}
-    item = fit_row(get_crawler(settings_dict={"TWISTED_REACTOR": None}), row, None)
+    item = fit_row(crawler, row, None)
     assert len(json.dumps(item)) < MAX_ITEM_BYTES - 30_000
     assert (item["_url"], item["_id"]) == (row["_url"], "abc")
     assert whole_row(item) == row
 
 
-def test_rows_are_left_alone_outside_cloud_or_if_the_item_leaves_the_long_value_out(service):
-    crawler = get_crawler(settings_dict={"TWISTED_REACTOR": None})
+def test_rows_are_whole_outside_cloud_or_if_the_item_omits_the_long_value(crawler, service):
     row = {"title": "A", "text": LONG}
     assert ItemFactory(crawler, "DEPTA_ITEM_CLASS").build(row) == row
     assert fit_row(crawler, row, ["title"]) == row
