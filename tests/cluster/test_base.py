@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 
 from harness import RedisServer, cluster_settings, wait_until
 from scrapy_depta.support.cluster import Cluster, ClusterError
+from scrapy_depta.support.errors import HarvestError
 
 PAGES = 30
 SPIDER = """
@@ -195,6 +196,34 @@ def test_the_password_is_in_no_log(serve, scrapy):
         server.stop()
     assert pages(run) == ALL
     assert "s3cret" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DUPEFILTER_CLASS", "scrapy.dupefilters.RFPDupeFilter"),
+        ("SCHEDULER_QUEUE_CLASS", "scrapy_redis.queue.Base"),
+        ("HARVEST_WORKER_TIMEOUT", "soon"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_named(redis_url, name, value):
+    with pytest.raises(HarvestError, match=name):
+        join(redis_url, **cluster_settings(redis_url) | {name: value})
+
+
+def test_a_filter_with_its_own_key_is_cleared_for_a_new_crawl(serve, scrapy, redis_url):
+    source = """
+    from scrapy_redis.dupefilter import RFPDupeFilter
+
+    class Filter(RFPDupeFilter):
+        def __init__(self, server, key, debug):
+            super().__init__(server, "elsewhere", debug)
+    """
+    scrapy.write("own.py", source)
+    settings = {"DUPEFILTER_CLASS": "own.Filter", "SCHEDULER_PERSIST": False}
+    numbers = Numbers(serve, gate=None)
+    for _ in range(2):
+        assert pages(numbers.run(scrapy, cluster_settings(redis_url) | settings)) == ALL
 
 
 def test_another_format_is_refused(redis_server):

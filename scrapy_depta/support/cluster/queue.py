@@ -16,6 +16,8 @@ from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from scrapy.utils.misc import load_object
+
 from scrapy_depta.support.cluster.connection import ClusterError
 from scrapy_depta.support.errors import report_error
 
@@ -62,7 +64,17 @@ def scheduler_keys(settings: BaseSettings, spider: str) -> tuple[str, str]:
     return queue, fingerprints
 
 
-def pop_command(queue_class: type[Any]) -> str:
+def check_classes(settings: BaseSettings) -> None:
+    """Refuse what would otherwise fail as the spider opens, with no word of the cause."""
+    if queue_class := settings["SCHEDULER_QUEUE_CLASS"]:
+        _pop_command(load_object(queue_class))
+    if not hasattr(load_object(settings["DUPEFILTER_CLASS"]), "clear"):
+        raise ClusterError(
+            "scrapy-redis's scheduler needs DUPEFILTER_CLASS=scrapy_redis.dupefilter.RFPDupeFilter"
+        )
+
+
+def _pop_command(queue_class: type[Any]) -> str:
     for base in queue_class.__mro__:
         if base.__module__ == "scrapy_redis.queue" and base.__name__ in _POPS:
             return _POPS[base.__name__]
@@ -76,7 +88,7 @@ class SharedQueue:
         self._crawler, self._roster, self._in_progress = crawler, roster, in_progress
         self._connection = roster.connection
         self._queue, self._enqueue = scheduler.queue, scheduler.enqueue_request
-        self._pop = pop_command(type(self._queue))
+        self._pop = _pop_command(type(self._queue))
         self._keeping = roster.key(f"requests:{roster.worker}")
         self._tickets = (f"{roster.worker}:{number}" for number in count())
         self._taken: dict[Request, str] = {}
@@ -84,10 +96,19 @@ class SharedQueue:
         self._handed_back: set[Request] = set()
         self._local: deque[Request] = deque()
         self._starts: Counter[bytes] = Counter()
+        self._filter = scheduler.df
+        self._counts_queued = type(scheduler).__module__ == "scrapy_redis.scheduler"
+        if self._counts_queued:
+            scheduler.stats = None  # it counts in a way that Scrapy warns of
         scheduler.persist = True  # or the first worker to close would clear the others' queue
         vars(scheduler).update(
             enqueue_request=self._add, next_request=self._next, has_pending_requests=self._has_more
         )
+
+    def clear_own_filter(self) -> None:
+        """A filter of the user's may keep fingerprints elsewhere than where the roster clears."""
+        if type(self._filter).__module__ != "scrapy_redis.dupefilter":
+            self._connection.call(self._filter.clear)
 
     def hold(self, request: Request) -> None:
         if request in self._taken:
@@ -126,6 +147,8 @@ class SharedQueue:
             if self._roster.run(_KEEP, ticket, data, start):
                 is_queued = self._connection.call(self._enqueue, request)
                 self._connection.client.hdel(self._keeping, ticket)
+                if is_queued and self._counts_queued:
+                    self._count("scheduler/enqueued/redis")
                 return bool(is_queued)
         return False
 

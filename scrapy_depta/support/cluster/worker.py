@@ -20,13 +20,12 @@ from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
-from scrapy.utils.misc import load_object
 from scrapy.utils.spider import DefaultSpider
 from twisted.python.failure import Failure
 
 from scrapy_depta.support.cluster.connection import ClusterError, Connection, shares_queue
 from scrapy_depta.support.cluster.outbox import Outbox, next_inherited
-from scrapy_depta.support.cluster.queue import LOCAL, SharedQueue, pop_command, scheduler_keys
+from scrapy_depta.support.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
 from scrapy_depta.support.cluster.roster import Roster
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
@@ -63,8 +62,8 @@ class Cluster:
         self._persists = read_bool(settings, "SCHEDULER_PERSIST", not self.shares_queue)
         self._connection = Connection(settings)
         keys = scheduler_keys(settings, spider) if self.shares_queue else ("", "")
-        if self.shares_queue and settings["SCHEDULER_QUEUE_CLASS"]:
-            pop_command(load_object(settings["SCHEDULER_QUEUE_CLASS"]))
+        if self.shares_queue:
+            check_classes(settings)
         self._roster = Roster(self._connection, prefix, timeout, *keys)
         #: A redis-py client that answers in bytes, and raises `ClusterError`.
         self.redis = self._connection.client
@@ -163,6 +162,7 @@ class Cluster:
         afresh = read_bool(settings, "SCHEDULER_FLUSH_ON_START", False)
         is_fed = hasattr(self._crawler.spidercls, "redis_key")  # as scrapy-redis's spiders are
         outcome = self._roster.join(afresh=afresh, is_fed=is_fed)
+        self._is_fresh = outcome == "started" and (afresh or not self._persists)
         if afresh:  # done; the scheduler would do it again, under the feet of running workers
             settings.attributes["SCHEDULER_FLUSH_ON_START"].value = False
         place = f"{self._roster.prefix!r} in Redis at {self._connection.address}"
@@ -188,6 +188,8 @@ class Cluster:
         self._is_open = True
         with suppress(ClusterError):
             self._roster.open(self._feed)
+            if self._queue and self._is_fresh:
+                self._queue.clear_own_filter()
 
     def _send_signal(self, send: Callable[..., Any], signal: object, **arguments: Any) -> Any:
         """Have the last word on `spider_idle`: a handler cannot see whether the others object."""
