@@ -1,6 +1,5 @@
 """Finding, reading and filling a search form, and reading its result pages. No I/O."""
 
-from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.tables.steering import HintError
 
 from .declared import build_fields, query_values
@@ -23,5 +22,4 @@ __all__ = [
     "find_search_form",
     "follow",
     "query_values",
-    "without_secrets",
 ]

@@ -17,6 +17,7 @@ from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, TextResponse
 from w3lib.url import canonicalize_url
 
+from scrapy_depta.page.saved import unpack
 from scrapy_depta.pager import next_page
 from scrapy_depta.reader import ListingReader
 from scrapy_depta.rendering import rendered
@@ -82,10 +83,11 @@ class RecordsSpider(Spider):
 
     async def _read_file(self, path: Path) -> None:
         try:
-            response = HtmlResponse(self.base_url or path.as_uri(), body=path.read_bytes())
+            body, url, encoding = unpack(path.read_bytes())
         except OSError as error:
             report_error(self.crawler, f"Cannot read {path}: {error.strerror}")
             return
+        response = HtmlResponse(self.base_url or url or path.as_uri(), body=body, encoding=encoding)
         if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
             report_error(self.crawler, f"Cannot read {path}: it is not an HTML page")
             return

@@ -6,6 +6,8 @@ import re
 from email import message_from_bytes
 from typing import NamedTuple
 
+from w3lib.encoding import resolve_encoding
+
 _ARCHIVE = re.compile(
     rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}content-type:\s*multipart/related", re.I
 )
@@ -24,6 +26,7 @@ def unpack(content: bytes) -> SavedPage:
         body = part.get_content_type() == "text/html" and part.get_payload(decode=True)
         if isinstance(body, bytes):
             url = "".join(str(part.get("Content-Location", "")).split())
+            encoding = resolve_encoding(part.get_content_charset(""))
             is_web = url.startswith(("http://", "https://"))
-            return SavedPage(body, url if is_web else None, part.get_content_charset())
+            return SavedPage(body, url if is_web else None, encoding)
     return SavedPage(content)

@@ -9,7 +9,6 @@ from scrapy.settings import Settings
 
 from fuzz.generators import BOOKS, LAYOUTS, URL, clean_page
 from scrapy_depta import extract
-from scrapy_depta.page.saved import SavedPage, unpack
 from scrapy_dipre.seeds import read_seeds
 
 TABLE = clean_page(LAYOUTS[1])
@@ -40,7 +39,7 @@ def test_xpaths_from_a_saved_page_read_the_site():
     assert len(Selector(text=TABLE).xpath(records)) == len(BOOKS)
 
 
-def test_an_archive_gives_its_page_and_its_address():
+def test_an_archive_gives_its_page_and_its_address(scrapy):
     page = TABLE.replace("Ada", "Zoë").encode("cp1252")
     archive = (
         'From: <Saved by Blink>\r\nSubject: Books\r\nContent-Type: multipart/related;\r\n\ttype="'
@@ -49,8 +48,10 @@ def test_an_archive_gives_its_page_and_its_address():
         f"{quopri.encodestring(page).decode()}\r\n--cut\r\nContent-Type: text/html\r\n\r\n"
         "<p>A frame</p>\r\n--cut--\r\n"
     )
-    assert unpack(archive.encode()) == SavedPage(page, URL, "cp1252")
-    assert unpack(page) == SavedPage(page)
+    (scrapy.directory / "books.mhtml").write_bytes(archive.encode())
+    items = scrapy.run("records", "books.mhtml", "-O", "items.jsonl").items
+    assert len(items) == len(BOOKS)
+    assert (items[0]["author"], items[0]["link"]) == ("Zoë Frost", "http://shop.test/b?id=0")
 
 
 @pytest.mark.parametrize(
