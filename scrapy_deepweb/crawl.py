@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import sqlite3
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from scrapy import Request
+
+from scrapy_depta.detail_requests import STOPPED
+from scrapy_depta.following import ERROR_FIELD, DetailFollower
 from scrapy_depta.support.errors import HarvestError, describe_failure, report_error
 from scrapy_depta.support.items import ItemError, ItemFactory
 from scrapy_depta.support.settings import read_bool
@@ -17,6 +22,7 @@ from scrapy_depta.support.wiring import report_section
 from .fetching import Fetcher
 from .forms import FormError, HintError, Hints
 from .job import Job
+from .ledger import STORE_ERRORS
 from .outcome import UNREAD, Outcome
 from .pacing import MARK, Halted, Pacing
 from .planning import Coverage, Planner, Row, Verdict
@@ -26,15 +32,14 @@ from .source import Source
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Iterable, Iterator
 
-    from scrapy import Request
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
-    from scrapy_depta.following import DetailFollower
-
     from .fetching import Output
-    from .roster import Assignment
+    from .roster import Assignment, Roster
     from .spider import DeepWebSpider
+
+logger = logging.getLogger(__name__)
 
 #: No more searches are sent while the rows of this many pages wait for their details.
 MAX_WAITING_PAGES = 4
@@ -44,15 +49,16 @@ class Crawl:
     def __init__(
         self,
         spider: DeepWebSpider,
+        roster: Roster,
         assignment: Assignment,
         hints: Hints,
         report: Report,
         details: DetailFollower | None,
     ) -> None:
-        self.assignment = assignment
         #: Why the ledger can no longer be used. Nothing more is fetched or stored.
-        self.broken: StateError | None = None
+        self.broken: Exception | None = None
         self._spider, self._crawler = spider, spider.crawler
+        self._roster, self._name = roster, assignment.name
         self._ledger, self._hints = assignment.ledger, hints
         self._report, self._details = report, details
         self._plan_only = read_bool(spider.settings, "DEEPWEB_PLAN", False)
@@ -60,7 +66,7 @@ class Crawl:
         self._earlier_requests = self._pacing.requests
         self._make_item = ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
         self._label = {"_form": assignment.name} if len(spider.form_urls) > 1 else {}
-        self._source = Source(spider, hints, self._ledger)
+        self._source = Source(spider, hints, assignment, roster.keep)
         self._section = report_section(
             self._crawler, "scrapy_deepweb.report_section.Form", assignment.name
         )
@@ -70,29 +76,36 @@ class Crawl:
         self._rows = self._refused_rows = self._waiting_pages = 0
 
     def first_request(self) -> Request:
-        request = self._source.form_request()
+        try:
+            request = self._source.form_request()
+        except Exception as error:  # in the spider's own code; the other forms are still due
+            logger.exception("Cannot make the request for the form")
+            obstacle = f"Cannot make the request for the form: {type(error).__name__}: {error}"
+            stand_in = Request("data:,", partial(self._give_up, obstacle), dont_filter=True)
+            stand_in.meta["allow_offsite"] = True
+            return self._roster.keep(stand_in)
         request.meta[MARK] = True
         # Partials cannot be serialised, which keeps the request out of JOBDIR's queue.
         return request.replace(
             callback=partial(self._begin), errback=partial(self._form_failed), dont_filter=True
         )
 
-    def finish(self, advice: str) -> Outcome:
-        """Call it once, when no request is under way. `advice` says how to go on after a stop."""
+    def finish(self) -> Outcome:
+        """Call it once, when no request is under way."""
         if self._fetcher and self._fetcher.error and not self.broken:
             report_error(self._crawler, self._source.clean(self._fetcher.error))
         planner = self._job.planner if self._job else None
         if self._plan_only and planner:
             text = describe_plan(self._source.form, self._hints, planner.plan())
             print(self._source.clean(text))
-        coverage = self._judge(advice)
+        coverage = self._judge()
         if self._job and self._job.is_finished and not self.broken:
             self._settle_blanks(coverage)
         requests = self._pacing.requests - self._earlier_requests
         is_plan = bool(self._plan_only and planner and planner.plan())
         if self._section and not is_plan:
             self._section.conclude(coverage, requests, planner)
-        return Outcome(self.assignment.name, coverage, requests, is_plan)
+        return Outcome(self._name, coverage, requests, is_plan)
 
     def _settle_blanks(self, coverage: Coverage) -> None:
         try:
@@ -100,7 +113,7 @@ class Crawl:
                 self._ledger.settle_blanks(trusted=True)
             elif coverage.failed or coverage.verdict is Verdict.UNKNOWN:
                 self._ledger.settle_blanks(trusted=False)  # some may have been errors
-        except StateError as error:
+        except STORE_ERRORS as error:
             self._break(error)
 
     def _begin(self, response: Response) -> Output:
@@ -109,7 +122,7 @@ class Crawl:
             planner = Planner(self._source.fields, cap=self._hints.cap, plan_only=self._plan_only)
             job = Job(planner, self._ledger)
             found = job.resume()
-        except StateError as error:
+        except STORE_ERRORS as error:
             self._break(error)
             return self._emit(self._stored_rows())
         except (HarvestError, FormError, HintError) as error:
@@ -126,7 +139,7 @@ class Crawl:
             return self._emit(self._stored_rows())
         return self._give_up(describe_failure(error))
 
-    def _give_up(self, obstacle: str) -> Output:
+    def _give_up(self, obstacle: str, _response: object = None) -> Output:
         self._obstacle = self._source.clean(obstacle)
         report_error(self._crawler, self._obstacle)
         return self._emit(self._stored_rows())  # -O must not lose what earlier runs found
@@ -134,10 +147,10 @@ class Crawl:
     def _stored_rows(self) -> Iterator[tuple[Row, str]]:
         try:
             yield from self._ledger.rows()
-        except StateError as error:
+        except STORE_ERRORS as error:
             self._break(error)
 
-    def _break(self, error: StateError) -> None:
+    def _break(self, error: Exception) -> None:
         self.broken = self.broken or error
         if self._fetcher:
             self._fetcher.error = str(self.broken)
@@ -155,13 +168,24 @@ class Crawl:
         self._note_waiting(1)
         try:
             form_page = getattr(self._spider, "form_page", None)
-            async for row in details.join(rows, self._prepare_detail, form_page):
+            async for row in details.join(self._owed(rows), self._prepare_detail, form_page):
+                if self._roster.is_shared and row[ERROR_FIELD] == STOPPED:
+                    continue  # whoever goes on with the form emits it whole
                 for item in self._items([row]):
                     yield item
         except sqlite3.Error as error:
             self._break(StateError(f"Cannot keep a detail page in the state file: {error}"))
+        except STORE_ERRORS as error:
+            self._break(error)
         finally:
             self._note_waiting(-1)
+
+    def _owed(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        for row in rows:
+            if self._roster.was_emitted(self._name, row["_id"]):
+                self._rows += 1
+            else:
+                yield row
 
     def _note_waiting(self, change: int) -> None:
         self._waiting_pages += change
@@ -177,20 +201,29 @@ class Crawl:
         return request
 
     def _items(self, rows: Iterable[dict[str, Any]]) -> Iterator[Any]:
-        for row in map(self._source.public, rows):
-            if self._section:
-                self._section.add_row(row)
-            try:
-                item = self._make_item(row)
-            except ItemError as error:
-                self._refused_rows += 1
-                if self._refused_rows == 1:
-                    report_error(self._crawler, str(error))
-            else:
-                self._rows += 1
-                yield item
+        try:
+            for found in rows:
+                row = {name: self._source.tokens.public(cell) for name, cell in found.items()}
+                if self._section:
+                    self._section.add_row(row)
+                if (item := self._item(row)) is not None:
+                    is_due = self._roster.admit(self._name, found["_id"], row)
+                    self._rows += 1
+                    if is_due:
+                        yield item
+        except STORE_ERRORS as error:
+            self._break(error)
 
-    def _judge(self, advice: str) -> Coverage:
+    def _item(self, row: dict[str, Any]) -> Any:
+        try:
+            return self._make_item(row)
+        except ItemError as error:
+            self._refused_rows += 1
+            if self._refused_rows == 1:
+                report_error(self._crawler, str(error))
+            return None
+
+    def _judge(self) -> Coverage:
         if self._job is None or self._fetcher is None:
             reason = self.broken or self._obstacle or self._pacing.halted or UNREAD
             return Coverage(Verdict.UNKNOWN, (str(reason),), rows=self._rows)
@@ -212,6 +245,6 @@ class Crawl:
             if lacks_details and not cause:
                 cause = "The crawl stopped before it had read every detail page."
             reasons = (self._source.clean(cause),) if cause else coverage.reasons
-            reasons = reasons if self._fetcher.error else (*reasons, advice)
+            reasons = reasons if self._fetcher.error else (*reasons, self._roster.advice)
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=reasons)
         return coverage

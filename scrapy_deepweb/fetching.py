@@ -1,8 +1,8 @@
 """Fetching the pages that a job asks for, within one visit to the site.
 
 A visit expires, and a site says so with a refusal (403, 419) or with an ordinary page that has no
-rows. Such an answer is held back, and nothing more is sent. When the requests under way are in,
-the form is fetched again, and the first held page is repeated alone:
+rows. Such an answer is held back, and nothing more is sent. When the requests under way are in or
+overdue, the form is fetched again, and the first held page is repeated alone:
 
 - If it now has another answer, the visit had expired, and all the held pages are repeated.
 - If not, the answer stands, also for the pages held with it. A blank page with that wording, or a
@@ -22,13 +22,16 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.utils.asyncio import call_later
 
 from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.state import StateError
 
 from .forms import HintError
+from .ledger import STORE_ERRORS
 from .pacing import MARK, Halted, Pacing
+from .patience import Patience
 from .planning import Answer, Ask, Blank, Cursor, Failure, Page, Query
+from .source import NOT_A_PAGE
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable, Hashable, Iterator
@@ -74,7 +77,7 @@ class Fetcher:
         source: Source,
         job: Job,
         emit: Callable[[Found], Output],
-        give_up: Callable[[StateError], None],
+        give_up: Callable[[Exception], None],
     ) -> None:
         #: The mistake in the user's hints or code that ended the crawl.
         self.error: str | None = None
@@ -87,7 +90,10 @@ class Fetcher:
         limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
         self._limit = min(filter(None, limits), default=1)
         self._retries_set = settings.getpriority("RETRY_TIMES") != SETTINGS_PRIORITIES["default"]
+        self._patience = Patience(crawler)
         self._in_flight = 0
+        #: The requests in flight that are not overdue.
+        self._awaited: set[object] = set()
         self._latest: tuple[Query, int] | None = None
         self._held: list[_Held] = []
         self._repeats: list[Ask] = []
@@ -97,8 +103,8 @@ class Fetcher:
         if self.error or self._pacing.halted or self.is_paused:
             return
         if self._held:
-            if not self._in_flight:
-                self._send(self._source.form_request(), self._renewed, self._not_renewed, True)
+            if not (self._in_flight if self._source.pager_is_shared else self._awaited):
+                self._send(self._source.form_request(), self._renewed, self._not_renewed)
             return
         limit = 1 if self._source.pager_is_shared else self._limit
         while self._in_flight < limit and not self.error:
@@ -119,15 +125,22 @@ class Fetcher:
             self.error = f"Cannot make the request for a search: {type(error).__name__}: {error}"
             return
         self._latest = None if self._in_flight else (errand.ask.query, _page(errand.cursor))
-        fresh = errand.is_repeat or errand.ask.recheck
-        self._send(request, partial(self._read, errand), partial(self._failed, errand), fresh)
+        self._patience.limit(request)
+        self._send(request, partial(self._read, errand), partial(self._failed, errand), errand)
 
-    def _send(self, request: Request, callback: Any, errback: Any, fresh: bool) -> None:
+    def _send(
+        self, request: Request, callback: Any, errback: Any, errand: _Errand | None = None
+    ) -> None:
+        ticket, timer = object(), None
+        self._awaited.add(ticket)
+        # The held pages cannot do without the form, nor without the repeat that tests them.
+        if errand and errand.tests is None and (seconds := self._patience.seconds):
+            timer = call_later(seconds, self._overdue, ticket, errand.ask)
         # Partials cannot be serialised, which keeps a request out of JOBDIR's queue.
-        request.callback = partial(self._receive, callback)
-        request.errback = partial(self._receive, errback)
+        request.callback = partial(self._receive, ticket, timer, callback)
+        request.errback = partial(self._receive, ticket, timer, errback)
         request.dont_filter = request.meta[MARK] = True
-        if fresh:
+        if not errand or errand.is_repeat or errand.ask.recheck:
             request.meta["dont_cache"] = True
         if not self._retries_set:
             request.meta.setdefault("max_retry_times", RETRIES)
@@ -136,19 +149,35 @@ class Fetcher:
         assert self._crawler.engine
         self._crawler.engine.crawl(request)
 
-    def _receive(self, handle: Callable[[Any], Output], result: Response | FetchError) -> Output:
+    def _overdue(self, ticket: object, ask: Ask) -> None:
+        if self._pacing.is_waiting or not (self._crawler.engine and self._crawler.engine.spider):
+            return
+        self._awaited.discard(ticket)
+        self._job.stop_waiting_for(ask)
+        if self._crawler.stats:
+            self._crawler.stats.inc_value("deepweb/overdue_pages")
+        self.send_due()
+
+    def _receive(
+        self, ticket: object, timer: Any, handle: Callable[[Any], Output], result: object
+    ) -> Output:
+        if timer:
+            timer.cancel()
+        self._awaited.discard(ticket)
         self._in_flight -= 1
         try:
             return iter(()) if self.error else handle(result)
-        except StateError as error:
+        except STORE_ERRORS as error:
             self._give_up(error)
             return iter(())
 
     def _read(self, errand: _Errand, response: Response) -> Output:
+        if response.request:
+            self._patience.note(response.request)
         answer: Answer
         try:
             answer = self._source.read(response, errand.cursor)
-        except StateError:
+        except STORE_ERRORS:
             raise
         except (HarvestError, HintError) as error:
             self.error = str(error)
@@ -157,6 +186,8 @@ class Fetcher:
             logger.exception("Cannot read a result page")
             answer = Failure(f"the page could not be read: {type(error).__name__}")
         symptom = answer.wording if isinstance(answer, Blank) else None
+        if isinstance(answer, Failure) and answer.reason.startswith(NOT_A_PAGE):
+            symptom = answer.reason
         if symptom is not None and not self._source.can_expire(response.request):
             symptom = None
         return self._settle(errand, answer, symptom, self._source.clean(response.url))

@@ -31,6 +31,7 @@ class Job:
         self._stored = ledger.numbers()
         self._due: list[Ask] = []
         self._asked_at: dict[Ask, int] = {}
+        self._rechecking: set[Ask] = set()
 
     @property
     def is_finished(self) -> bool:
@@ -43,6 +44,10 @@ class Job:
             self._ledger.forget(self._stored.pop(key))
         return found
 
+    def stop_waiting_for(self, ask: Ask) -> None:
+        """Let the others go on without this page, if it is a recheck."""
+        self._rechecking.discard(ask)
+
     def take(self) -> Ask | None:
         """The next page to fetch. While the planner checks that the site answers, others wait."""
         if self.planner.stopped:
@@ -50,7 +55,8 @@ class Job:
         ask = next((ask for ask in self._gather() if ask.recheck), None)
         if ask:
             self._due.remove(ask)
-        elif self._due and not any(out.recheck for out in self._asked_at):
+            self._rechecking.add(ask)
+        elif self._due and not self._rechecking:
             ask = self._due.pop()
         else:
             return None
@@ -59,6 +65,7 @@ class Job:
 
     def tell(self, ask: Ask, answer: Answer, url: str) -> Found:
         asked_at = self._asked_at.pop(ask)
+        self._rechecking.discard(ask)
         rows = self.planner.tell(ask, answer)
         if not isinstance(answer, Failure) or (ask.cursor and answer == _PAST_THE_CAP):
             self._ledger.record(ask, answer, url, asked_at)

@@ -22,11 +22,14 @@ from dataclasses import fields, is_dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from scrapy_depta.support.cluster import ClusterError
 from scrapy_depta.support.state import State, StateError
 
 from . import planning
 from .planning import Answer, Ask, Page, Row
 
+#: What a ledger raises when it can no longer be used.
+STORE_ERRORS = (StateError, ClusterError)
 #: How the key of a recheck starts.
 RECHECK = "!"
 
@@ -75,7 +78,7 @@ class Ledger:
 
 
 class StoredLedger(Ledger, ABC):
-    """A ledger in a list of entries, numbered from 1. Any method may raise `StateError`."""
+    """A ledger in a list of entries, numbered from 1. Any method may raise `STORE_ERRORS`."""
 
     def __init__(self, place: str) -> None:
         self._place = place

@@ -31,7 +31,7 @@ class Outcome:
 
     @classmethod
     def from_dict(cls, form: str, data: dict[str, Any]) -> Outcome:
-        parts = {name: tuple(v) if isinstance(v, list) else v for name, v in data.items()}
+        parts: dict[str, Any] = {n: tuple(v) if isinstance(v, list) else v for n, v in data.items()}
         parts["verdict"] = Verdict(data["verdict"])
         del parts["version"], parts["requests"]
         return cls(form, Coverage(**parts), data["requests"])

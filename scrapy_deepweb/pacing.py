@@ -14,6 +14,8 @@ from scrapy_depta.support.backoff import LONGEST_WAIT, nap, retry_after
 from scrapy_depta.support.settings import read_int
 from scrapy_depta.support.wiring import one_per_crawler
 
+from .patience import CUT_SHORT
+
 if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.crawler import Crawler
@@ -55,6 +57,10 @@ class Pacing:
         """Whether the budget has kept a request from being sent."""
         return bool(self.halted) and 0 < self._budget <= self.requests
 
+    @property
+    def is_waiting(self) -> bool:
+        return monotonic() < self._until
+
     def turn_to(self, url: str) -> None:
         """Go on with the form at `url`. What another site asked for does not bind this one."""
         site = urlsplit(url).hostname, urlsplit(url).port
@@ -74,6 +80,8 @@ class Pacing:
         if self.halted:
             raise Halted(self.halted)
         self.requests += 1
+        if request.meta.get("retry_times") and CUT_SHORT in request.meta:
+            request.meta["download_timeout"] = request.meta.pop(CUT_SHORT)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if MARK not in request.meta:
@@ -81,7 +89,7 @@ class Pacing:
         asked = retry_after(response)
         if asked is not None:
             self._wait(asked)
-        elif monotonic() >= self._until:
+        elif not self.is_waiting:
             if response.status == 429:
                 self._wait(self._backoff)
                 self._backoff = min(2 * self._backoff, LONGEST_BACKOFF)
@@ -93,7 +101,7 @@ class Pacing:
         if seconds > LONGEST_WAIT:
             self.halted = f"The site asks for a pause of {seconds:.0f} seconds."
             return
-        if monotonic() >= self._until:
+        if not self.is_waiting:
             level = logging.WARNING if seconds >= _NOTABLE_WAIT else logging.INFO
             logger.log(level, "The site asks for fewer requests: waiting %.0f s", seconds)
             if self._crawler.stats:

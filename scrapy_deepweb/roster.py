@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.appending import refuse_appending
-from scrapy_depta.support.state import State, StateError, state_path
+from scrapy_depta.support.state import State, StateError
 
 from .forms import HINT_NAMES, Hints
 from .ledger import Ledger, SqliteLedger
+from .login import Login
 from .outcome import Outcome
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
+
+    from scrapy import Request
 
     from .spider import DeepWebSpider
 
@@ -24,57 +27,78 @@ if TYPE_CHECKING:
 class Assignment:
     name: str
     """The form's address without its secrets."""
-    url: str
+    login: Login
     ledger: Ledger
 
 
 class Roster:
     """The roster of a process that works alone: every form, in the order given."""
 
+    is_shared = False
     #: How to go on after a stop.
     advice = "With --state FILE (HARVEST_STATE), a stopped crawl can be resumed."
 
-    def __init__(self, spider: DeepWebSpider, hints: Hints) -> None:
-        self._urls = by_name(spider.form_urls)
+    def __init__(self, urls: Iterable[str]) -> None:
+        self._logins = _by_name(urls)
         self._ended: dict[str, Outcome] = {}
-        self._waiting = {name: Ledger() for name in self._urls}
-        if state_path(spider.settings):
-            self.advice = "Run it again with the same state to go on."
-            self._open_ledgers(spider, hints)
+        self._waiting = {name: Ledger() for name in self._logins}
 
     def take(self) -> Assignment | None:
-        """A form that is free now."""
+        """A form that is free now, and that this process has not had yet."""
         name = next(iter(self._waiting), None)
-        return Assignment(name, self._urls[name], self._waiting.pop(name)) if name else None
+        return Assignment(name, self._logins[name], self._waiting.pop(name)) if name else None
 
-    def hand_in(self, outcome: Outcome) -> None:
+    def hand_in(self, outcome: Outcome, *, was_left: bool) -> None:
+        """`was_left` says that this process stopped for a reason of its own, not the site's."""
         self._ended[outcome.form] = outcome
 
     def outcomes(self) -> list[Outcome]:
-        return [self._ended.get(name) or Outcome.unknown(name) for name in self._urls]
+        return [self._ended.get(name) or Outcome.unknown(name) for name in self._logins]
 
-    def _open_ledgers(self, spider: DeepWebSpider, hints: Hints) -> None:
+    def close(self) -> None:
+        """Call it when the spider has closed."""
+
+    def keep(self, request: Request) -> Request:
+        """Keep a request in this process, whose visit it belongs to."""
+        return request
+
+    def was_emitted(self, form: str, row_id: str) -> bool:
+        """Whether another process has emitted the row."""
+        return False
+
+    def admit(self, form: str, row_id: str, row: dict[str, Any]) -> bool:
+        """Whether it falls to this process to emit the row."""
+        return True
+
+
+class ResumableRoster(Roster):
+    """With the ledgers in the state file."""
+
+    advice = "Run it again with the same state to go on."
+
+    def __init__(self, spider: DeepWebSpider, hints: Hints) -> None:
+        super().__init__(spider.form_urls)
         state = State.of(spider.crawler)
         for name in SqliteLedger.forms(state):
-            if name not in self._urls and SqliteLedger(state, name).position:
+            if name not in self._logins and SqliteLedger(state, name).position:
                 raise StateError(
                     f"Cannot resume: the state is of another form, at {name}. "
                     "Give that form too, or use another state file"
                 )
-        self._waiting = {name: SqliteLedger(state, name) for name in self._urls}
+        self._waiting = {name: SqliteLedger(state, name) for name in self._logins}
         for ledger in self._waiting.values():
             _check_same_hints(ledger, hints)
         if any(ledger.position for ledger in self._waiting.values()):
             refuse_appending(spider)
 
 
-def by_name(urls: Iterable[str]) -> dict[str, str]:
+def _by_name(urls: Iterable[str]) -> dict[str, Login]:
     """Each form's address, by a name that is fit to show and the same in every visit."""
     named, seen = {}, Counter[str]()
     for url in urls:
         name = without_secrets(url)
         seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = url
+        named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = Login.read(url)
     return named
 
 

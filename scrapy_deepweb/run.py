@@ -6,27 +6,32 @@ keeps `spider.form_url` and `spider.form_page` true for the spider's own methods
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from scrapy import signals
 from scrapy.exceptions import CloseSpider, DontCloseSpider
 
 from scrapy_depta.following import DetailFollower, wants_details
+from scrapy_depta.support.cluster import Cluster, ClusterError
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.items import ItemFactory
 from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.settings import SettingError
-from scrapy_depta.support.state import State, state_path
+from scrapy_depta.support.state import State, StateError, state_path
 from scrapy_depta.support.wiring import report_section
 
 from .crawl import Crawl
 from .forms import HINT_NAMES, HintError, Hints
+from .ledger import STORE_ERRORS
 from .outcome import overall
 from .pacing import Pacing
 from .report import Report
-from .roster import Roster
+from .roster import ResumableRoster, Roster
+from .sharing import SharedRoster
 from .source import declared_fields
+from .tokens import CookieRedaction
 
 if TYPE_CHECKING:
     from scrapy import Request
@@ -42,6 +47,7 @@ class Run:
         # Forms begin later. What would refuse them, or must see the spider open, comes now.
         ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
         Redaction.of(self._crawler)
+        CookieRedaction.of(self._crawler)
         report_section(self._crawler, "scrapy_deepweb.report_section.Forms")
         if wants_details(self._crawler):
             Emitter.of(self._crawler)
@@ -50,8 +56,8 @@ class Run:
             declared_fields(spider, self._hints)
         except HintError as error:
             raise SettingError(str(error)) from None
-        self._roster = Roster(spider, self._hints)
         self._report = Report(self._crawler)
+        self._roster = self._choose_roster()
         self._crawl: Crawl | None = None
         self._followers: list[DetailFollower] = []  # kept, since each sums up at the close
         self._has_failed = False
@@ -60,26 +66,51 @@ class Run:
 
     def next_request(self) -> Request | None:
         """Begin the next form, if there is one."""
-        if self._has_failed or not (assignment := self._roster.take()):
+        try:
+            assignment = self._roster.take() if self._may_take_more() else None
+        except STORE_ERRORS as error:
+            self._fail(error)
             return None
-        self._spider.form_url = assignment.url
-        self._pacing.turn_to(assignment.url)
+        if assignment is None:
+            return None
+        self._spider.form_url = assignment.login.url
+        self._pacing.turn_to(assignment.login.url)
         details = None
         if wants_details(self._crawler):
             db = State.of(self._crawler).db if state_path(self._crawler.settings) else None
             self._followers.append(details := DetailFollower(self._crawler, db))
-        self._crawl = Crawl(self._spider, assignment, self._hints, self._report, details)
+        self._crawl = Crawl(
+            self._spider, self._roster, assignment, self._hints, self._report, details
+        )
         return self._crawl.first_request()
 
-    def _end_form(self) -> None:
+    def _choose_roster(self) -> Roster:
+        if cluster := Cluster.of(self._crawler):
+            return SharedRoster(self._spider, self._hints, cluster)
+        if state_path(self._crawler.settings):
+            return ResumableRoster(self._spider, self._hints)
+        return Roster(self._spider.form_urls)
+
+    def _may_take_more(self) -> bool:
+        # With its budget spent, a lone process still goes on to emit each form's stored rows.
+        is_spent = self._pacing.is_spent and self._roster.is_shared
+        return not (self._crawl or self._has_failed or is_spent)
+
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, StateError) and not self._has_failed:  # the cluster reports its own
+            report_error(self._crawler, str(error))
+        self._has_failed = True
+
+    def _end_form(self, *, is_closing: bool) -> None:
         crawl, self._crawl = self._crawl, None
         if crawl is None:
             return
-        outcome = crawl.finish(self._roster.advice)
+        outcome = crawl.finish()
         if crawl.broken:
-            self._has_failed = True
-            report_error(self._crawler, str(crawl.broken))
-        self._roster.hand_in(outcome)
+            self._fail(crawl.broken)
+        was_left = is_closing or self._has_failed or self._pacing.is_spent
+        with suppress(ClusterError):
+            self._roster.hand_in(outcome, was_left=was_left)
         if len(self._spider.form_urls) > 1:
             self._report.form_ended(outcome)
 
@@ -87,7 +118,7 @@ class Run:
         return [outcome for outcome in self._roster.outcomes() if not outcome.is_plan]
 
     def _go_on(self) -> None:
-        self._end_form()
+        self._end_form(is_closing=False)
         if request := self.next_request():
             assert self._crawler.engine
             self._crawler.engine.crawl(request)
@@ -96,7 +127,8 @@ class Run:
             raise CloseSpider(verdict.value)
 
     def _publish(self) -> None:
-        self._end_form()
+        self._end_form(is_closing=True)
+        self._roster.close()
         if judged := self._judged():
             self._spider.coverage = overall(judged)
             self._report.publish(judged, self._pacing.requests)

@@ -5,7 +5,9 @@ Each of these is the form's and the result reader's, unless the spider has a met
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -14,9 +16,9 @@ from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.http import TextResponse
 
+from scrapy_depta.page import PageError
 from scrapy_depta.rendering import rendered
 from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool
 
@@ -32,13 +34,17 @@ from .forms import (
     query_values,
 )
 from .planning import Answer, Cursor, Failure, Field, Page, Query
+from .tokens import Tokens
 
 if TYPE_CHECKING:
     from scrapy.http import Response
 
-    from .ledger import Ledger
+    from .roster import Assignment
     from .spider import DeepWebSpider
 
+NOT_A_PAGE = "the response is not a web page"
+_JSON = "JSON"
+_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04")
 #: In place of a next page's URL: ask the spider's `search_request` for it.
 _BY_NUMBER = "page:next"
 
@@ -58,15 +64,23 @@ class Results:
 class Source:
     reader: ResultReader
 
-    def __init__(self, spider: DeepWebSpider, hints: Hints, ledger: Ledger) -> None:
+    def __init__(
+        self,
+        spider: DeepWebSpider,
+        hints: Hints,
+        assignment: Assignment,
+        keep: Callable[[Request], Request],
+    ) -> None:
         self.form: SearchForm | None = None
-        self._spider, self._hints, self._ledger = spider, hints, ledger
+        self._spider, self._hints = spider, hints
+        self._ledger, self._login = assignment.ledger, assignment.login
         self._scope = Scope([spider.form_url], getattr(spider, "allowed_domains", None))
-        self._redaction = Redaction.of(spider.crawler)
-        self.clean = self._redaction.clean
+        self._keep = keep
+        self.tokens = Tokens(spider.crawler, self._ledger)
+        self.clean = self.tokens.clean
         self._renders = read_bool(spider.settings, "DEPTA_RENDER", False)
         #: Whether a next-page link means "of this visit's latest search".
-        self.pager_is_shared = bool(ledger.recall("pager_is_shared"))
+        self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
         self._first_pagers: dict[int, int] = {}
         self._own_requests = hasattr(spider, "search_request")
         # The only form keeps the default jar, which a spider's own login has filled.
@@ -79,8 +93,9 @@ class Source:
     def open(self, response: Response) -> None:
         """Read the form's page. Raises `HarvestError`, `FormError` or `HintError`."""
         if self._spider.search_fields is None:
-            if not isinstance(response, TextResponse):
-                raise HarvestError(f"No search form was found at {response.url}: not a web page")
+            if unfit := self._unfit(response):
+                raise HarvestError(f"No search form was found at {response.url}: {unfit}")
+            assert isinstance(response, TextResponse)
             self.form = choose_search_form(response, self._hints)
             self.fields = self.form.fields
             if not self._own_requests and not self._scope.allows(self.form.action):
@@ -98,11 +113,11 @@ class Source:
     def renew(self, response: Response) -> bool:
         """Take fresh tokens from the form's page, and say whether it still has the form."""
         if self.form:
-            if not isinstance(response, TextResponse):
+            if self._unfit(response) or not isinstance(response, TextResponse):
                 return False
             try:
                 self.form = self.form.refreshed(response)
-            except (FormError, HintError):
+            except (FormError, HintError, PageError):
                 return False
         self._note_visit(response)
         return True
@@ -146,7 +161,12 @@ class Source:
     def _read(self, response: Response, cursor: Cursor | None) -> Answer:
         own = None
         if hasattr(self._spider, "parse_results"):
-            own = self._spider.parse_results(response)
+            try:
+                own = self._spider.parse_results(response)
+                own = own if own is None or isinstance(own, Results) else _dicts(own)
+            except Exception:
+                if _kind(response) in (None, _JSON):
+                    raise
         if isinstance(own, Results):
             following = response.urljoin(own.next_url) if own.next_url else None
             if own.more and not following:
@@ -155,27 +175,30 @@ class Source:
                 following = _BY_NUMBER
             total = None if own.total is None else int(own.total)
             return self.reader.read_rows(_dicts(own.rows), cursor, total=total, next_url=following)
-        if not isinstance(response, TextResponse):
-            return Failure("the response is not a web page")
-        if own is not None and response.selector.type != "html":
+        if own and (not isinstance(response, TextResponse) or response.selector.type != "html"):
             raise HarvestError("For a response that is not HTML, parse_results must return Results")
-        return self.reader.read(response, cursor, rows=None if own is None else _dicts(own))
+        if unfit := self._unfit(response):
+            return Failure(unfit)
+        return self.reader.read(response, cursor, rows=own)
+
+    def _unfit(self, response: Response) -> str | None:
+        """Count a response that is no web page, and say what it is."""
+        if not (kind := _kind(response)):
+            return None
+        assert self._spider.crawler.stats
+        self._spider.crawler.stats.inc_value("deepweb/not_html")
+        return f"{NOT_A_PAGE} ({kind})"
 
     def finish(self, request: Request) -> Request:
+        self._login.sign(request)
         if self._jar:
             request.meta.setdefault("cookiejar", self._jar)
         request = self._spider.prepare_request(request)
-        return self._scope.hold(rendered(request) if self._renders else request)
-
-    def public(self, row: dict[str, Any]) -> dict[str, Any]:
-        """The row, fit to export."""
-        return row
+        return self._keep(self._scope.hold(rendered(request) if self._renders else request))
 
     def _note_visit(self, response: Response) -> None:
         self._spider.form_page = response
-        cookies = (line.decode("latin-1") for line in response.headers.getlist("Set-Cookie"))
-        self._redaction.watch(line.partition(";")[0].partition("=")[2] for line in cookies)
-        self._redaction.watch(self._hidden_values())
+        self.tokens.note_visit(response, self._hidden_values())
 
     def _hidden_values(self) -> list[str]:
         return [w.value for w in self.form.widgets if w.kind == "hidden"] if self.form else []
@@ -199,6 +222,19 @@ def declared_fields(spider: DeepWebSpider, hints: Hints) -> list[Field]:
     if not hasattr(spider, "search_request"):
         raise HarvestError("A spider with search_fields needs a search_request method")
     return build_fields(spider.search_fields, hints)
+
+
+def _kind(response: Response) -> str | None:
+    """What a response is, unless it is a web page. Its Content-Type alone is not believed."""
+    if not response.body.strip():
+        return "empty"
+    if not isinstance(response, TextResponse) or response.body.startswith(_SIGNATURES):
+        return "a file"
+    if response.text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            json.loads(response.text)
+            return _JSON
+    return None
 
 
 def _dicts(rows: Iterable[Any]) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from scrapy import Request, Spider
 from scrapy.settings import BaseSettings
 
 from scrapy_depta.rendering import RenderMiddleware
+from scrapy_depta.support.cluster import work_alone
 from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import SettingError, read_bool, read_strings
 from scrapy_depta.support.wiring import add_component, enforce_scope
@@ -63,6 +64,7 @@ class DeepWebSpider(Spider):
         spider.form_url = spider.form_urls[0]
         if read_bool(crawler.settings, "DEEPWEB_PLAN", False):
             crawler.settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
+            work_alone(crawler.settings)
         spider._run = Run(spider)
         return spider
 

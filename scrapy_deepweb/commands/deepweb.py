@@ -70,6 +70,7 @@ class Command(HarvestCommand):
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_deepweb.spider import DeepWebSpider
+        from scrapy_depta.support.cluster import work_alone
 
         given = {name: value for name, value in vars(opts).items() if value is not None}
         for flag, name, _, _ in SETTING_FLAGS:
@@ -77,6 +78,8 @@ class Command(HarvestCommand):
                 raise HarvestError(f"--{flag} is empty")
             if name in given:
                 self.settings.set(name, given[name], "cmdline")
+        if not self.settings.getdict("FEEDS"):
+            work_alone(self.settings)  # a preview would take rows from a crawl, and save none
         hints = {name: given[name] for _, name, _, _ in HINT_FLAGS if name in given}
         return DeepWebSpider, {"name": "deepweb", "form_urls": args, **hints}
 
