@@ -52,8 +52,8 @@ class Scrubber:
                 elif header in _CREDENTIAL_HEADERS or is_secret_name(header):
                     self._watch(text.rpartition(" ")[2])
         query = request.url.partition("?")[2]
-        for name, value in parse_qsl(f"{query}&{request.body[:MAX_TEXT].decode('latin-1')}"):
-            if is_secret_name(name):
+        for field, value in parse_qsl(f"{query}&{request.body[:MAX_TEXT].decode('latin-1')}"):
+            if is_secret_name(field):
                 self._watch(value)
 
     def watch_response(self, response: Response) -> None:
