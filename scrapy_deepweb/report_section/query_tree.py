@@ -6,6 +6,7 @@ rest of the one before; they stand side by side here, not in a chain as deep as 
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 State: TypeAlias = Literal["split", "answered", "empty", "waiting", "stuck", "failed"]
 TROUBLES: tuple[State, ...] = ("stuck", "failed")
+_WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 
 
 @dataclass
@@ -118,6 +120,7 @@ class QueryTree:
             return name
         if isinstance(term, Span):
             assert isinstance(control, Range)
+            name = _range_name(name)
             low, high = write_end(control, term.low), write_end(control, term.high)
             if low and high:
                 return f"{name}: {low}" if term.is_point else f"{name}: {low} to {high}"
@@ -125,3 +128,10 @@ class QueryTree:
         if isinstance(term, str):
             return f"{name}: “{term}”"
         return f"{name}: {' | '.join(self._labels.get((name, value)) or value for value in term)}"
+
+
+def _range_name(name: str) -> str:
+    """What the names of a range's two inputs share: "price" for "min_price..max_price"."""
+    low, _, high = name.partition("..")
+    shared = [word for word in _WORD.findall(low) if word in _WORD.findall(high)]
+    return " ".join(shared) or name

@@ -84,9 +84,11 @@ class TreePicture:
             y += height
 
     def _runs(self, siblings: Sequence[Branch]) -> Iterator[tuple[list[Branch], float]]:
-        """The highest first. Those too thin to see go together with others in the same state."""
+        """In the order asked if all can be read, else the highest first and the merged last."""
+        if any(self._weight(branch) * self._scale < MIN_LABELLED for branch in siblings):
+            siblings = sorted(siblings, key=self._weight, reverse=True)
         thin: dict[State, list[Branch]] = {}
-        for branch in sorted(siblings, key=self._weight, reverse=True):
+        for branch in siblings:
             if (height := self._weight(branch) * self._scale) >= THINNEST:
                 yield [branch], height
             else:

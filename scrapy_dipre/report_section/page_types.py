@@ -22,6 +22,7 @@ MAX_TYPES_LISTED = 50
 class PageTypes(Section):
     title = "Page types"
     template = f"{__package__}/page_types.html"
+    has_items = False
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -35,7 +36,7 @@ class PageTypes(Section):
     def listed(self) -> list[tuple[PageType, list[str]]]:
         """The largest types, each with those that it links to."""
         types = self.model.types[:MAX_TYPES_LISTED] if self.model else ()
-        return [(kind, list(targets(kind))) for kind in types]
+        return [(kind, [to.name for to in types if to.name in targets(kind)]) for kind in types]
 
     @property
     def graph(self) -> Graph:
@@ -46,7 +47,6 @@ class PageTypes(Section):
             yield Finding(Grade.BAD, "No page could be read, so there are no types.")
             return
         text = f"{counted(self.model.pages, 'page')} in {counted(len(self.model.types), 'type')}."
-        yield Finding(Grade.GOOD, text, "page-types")
         if self._unvisited:
-            text = f"This is a sample: {counted(self._unvisited, 'link')} not followed."
-            yield Finding(Grade.DOUBTFUL, text)
+            text += f" This is a sample: {counted(self._unvisited, 'link')} not followed."
+        yield Finding(Grade.GOOD, text, "page-types")

@@ -1,15 +1,16 @@
-"""A site's types as a graph: on a ring, where no arrow passes through a third type."""
+"""A site's types as a graph: on a ring, with the arrows inside it."""
 
 from __future__ import annotations
 
 from cmath import phase, rect
+from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
 from math import pi, sqrt
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Sequence
 
     from ..sites.site_model import PageType
 
@@ -20,7 +21,10 @@ RING_HEIGHT_PER_NODE = 14
 MARGIN = 72
 SMALLEST, LARGEST = 15, 32
 HEAD_LENGTH, HEAD_HALF_WIDTH = 9, 3.5
-BEND = 0.08
+#: How far an arrow bends to the ring's middle, and to one side, clear of the arrow back.
+INWARD, ASIDE = 0.3, 0.06
+#: A type that this share of the others link to, and at least so many, is in a menu.
+COMMON_SHARE, COMMON_LINKS = 0.8, 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Arrow:
     head: tuple[complex, ...]
     #: Of the source's pages, those that have such a link.
     share: float
+    is_common: bool
 
 
 @dataclass(frozen=True)
@@ -68,11 +73,23 @@ def draw_types(types: Sequence[PageType]) -> Graph:
     ways = {kind.name: rect(1, pi + 2 * pi * n / len(ring)) for n, kind in enumerate(ring)}
     centres = {n: middle + complex(w.real * RING_WIDTH, w.imag * half) for n, w in ways.items()}
     radii = {k.name: SMALLEST + (LARGEST - SMALLEST) * sqrt(k.count / most) for k in ring}
+    linked = Counter(to for kind in ring for to in targets(kind) if to != kind.name)
+
+    def arrow(source: str, to: str, share: float) -> Arrow:
+        a, b = centres[source], centres[to]
+        bend = (a + b) / 2 * (1 - INWARD) + middle * INWARD + (b - a) * ASIDE * 1j
+        back = rect(1, phase(bend - b))
+        tip = b + back * (radii[to] + 2)
+        end, wing = tip + back * HEAD_LENGTH, back * HEAD_HALF_WIDTH * 1j
+        start = a + rect(radii[source], phase(bend - a))
+        is_common = linked[to] >= max(COMMON_LINKS, COMMON_SHARE * (len(ring) - 1))
+        return Arrow(start, bend, end, (tip, end + wing, end - wing), share, is_common)
+
     nodes = []
     for kind in ring:
         way, centre, radius = ways[kind.name], centres[kind.name], radii[kind.name]
         arrows = [
-            _arrow(kind.name, to, centres, radii, share)
+            arrow(kind.name, to, share)
             for to, share in targets(kind).items()
             if to in centres and to != kind.name
         ]
@@ -99,16 +116,3 @@ def _untangled(ring: list[PageType]) -> list[PageType]:
         if (best := min([ring, *swaps], key=length)) is ring:
             return ring
         ring = best
-
-
-def _arrow(
-    source: str, to: str, centres: Mapping[str, complex], radii: Mapping[str, float], share: float
-) -> Arrow:
-    """It bends to one side, so that the arrow back is not on top of it."""
-    a, b = centres[source], centres[to]
-    bend = (a + b) / 2 + (b - a) * BEND * 1j
-    back = rect(1, phase(bend - b))
-    tip = b + back * (radii[to] + 2)
-    end, wing = tip + back * HEAD_LENGTH, back * HEAD_HALF_WIDTH * 1j
-    start = a + rect(radii[source], phase(bend - a))
-    return Arrow(start, bend, end, (tip, end + wing, end - wing), share)

@@ -72,7 +72,7 @@ def _sequence(pattern: SequencePattern, fields: Sequence[str]) -> Iterator[Word]
         ends = "".join(f"</{opened.pop() if opened else '…'}>" for _ in range(slot.closes))
         starts = (f"<{_step(*pair)}>" for pair in zip(slot.tags, slot.classes, strict=True))
         yield Word("markup", ends + "".join(starts))
-        opened += slot.tags
+        opened += (_step(tag, ()) for tag in slot.tags)
         yield from _expression(slot.text, fields)
     yield Word("markup", "".join(f"</{tag}>" for tag in reversed(opened)))
 
@@ -93,7 +93,7 @@ def _expression(expression: str, fields: Sequence[str]) -> Iterator[Word]:
 
 
 def _step(tag: str, classes: Sequence[str]) -> str:
-    return ".".join([tag, *classes])
+    return ".".join([tag.partition(":")[0], *classes])  # a cell's tag ends in its column
 
 
 def _path(path: Path) -> str:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import logging
 import re
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import TYPE_CHECKING
+
+from scrapy_depta.support.command import counted
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 MAX_KINDS = 12
 EXAMPLES = 5
 KIND_LENGTH = 60
+SUMMARY_LENGTH = 200
 _VARYING = re.compile(r"(?<!\S)[^\s/]*/\S*|\d+")
 _ITEM = "(an item)"
 
@@ -33,6 +37,11 @@ class Messages:
     @property
     def unlisted(self) -> int:
         return self.count - sum(kind.count for kind in self.kinds.values())
+
+    def summary(self, noun: str) -> str:
+        first = next(iter(self.kinds.values())).examples[0].partition("\n")[0]
+        start = f"{counted(self.count, noun)}{', the first' if self.count > 1 else ''}"
+        return f"{start}: {shorten(first, SUMMARY_LENGTH, placeholder='…')}"
 
     def add(self, text: str, scrubber: Scrubber) -> None:
         self.count += 1
@@ -53,10 +62,13 @@ class LogListener(logging.Handler):
         self._crawler, self._scrubber = crawler, scrubber
 
     def emit(self, record: logging.LogRecord) -> None:
-        owner = getattr(getattr(record, "spider", None), "crawler", self._crawler)
-        if owner is self._crawler and record.name != "py.warnings":
-            messages = self.errors if record.levelno >= logging.ERROR else self.warnings
-            messages.add(_text_of(record), self._scrubber)
+        spider = getattr(record, "spider", None)
+        if getattr(spider, "crawler", self._crawler) is not self._crawler:
+            return
+        if record.levelno >= logging.ERROR:
+            self.errors.add(_text_of(record), self._scrubber)
+        elif spider or record.name.startswith("scrapy"):  # other libraries don't judge the data
+            self.warnings.add(_text_of(record), self._scrubber)
 
 
 def _text_of(record: logging.LogRecord) -> str:

@@ -63,6 +63,7 @@ class Section(ABC):
 
     title: ClassVar[str]
     template: ClassVar[str]
+    has_items: ClassVar[bool] = True
 
     def __init__(self, crawler: Crawler) -> None:
         report = Report.of(crawler)
@@ -141,8 +142,8 @@ class Report:
     def _findings(self, stats: dict[str, Any], sections: Sequence[Section]) -> Iterator[Finding]:
         if not sections:
             yield Finding(Grade.BAD, "No page was read for a listing, a relation or a form.")
-        if errors := self._log.errors.count:
-            yield Finding(Grade.BAD, f"The log has {counted(errors, 'error')}.", "errors")
+        if self._log.errors.count:
+            yield Finding(Grade.BAD, self._log.errors.summary("error"), "errors")
         if (reason := stats.get("finish_reason", "no reason given")) not in _RAN_TO_ITS_END:
             yield Finding(Grade.DOUBTFUL, f"The crawl was stopped before its end ({reason}).")
         for name, count in stats.items():
@@ -150,16 +151,16 @@ class Report:
             if status != name and status not in _DEAD_LINK:
                 text = f"{counted(count, 'page')} gave HTTP status {status} and went unread."
                 yield Finding(Grade.DOUBTFUL, text)
-        if warnings := self._log.warnings.count:
-            text = f"The log has {counted(warnings, 'warning')}."
-            yield Finding(Grade.DOUBTFUL, text, "warnings")
+        if self._log.warnings.count:
+            yield Finding(Grade.DOUBTFUL, self._log.warnings.summary("warning"), "warnings")
 
     def _figures(self, stats: dict[str, Any]) -> list[Figure]:
         responses = stats.get("response_received_count", 0)
         errors, warnings = self._log.errors.count, self._log.warnings.count
         seconds = (datetime.now(timezone.utc) - self._started).total_seconds()
+        has_items = any(section.has_items for section in self.sections)
         return [
-            Figure("Items", stats.get("item_scraped_count", 0)),
+            *[Figure("Items", stats.get("item_scraped_count", 0))] * has_items,
             Figure("Responses", responses - stats.get("robotstxt/response_count", 0)),
             Figure("Time", _duration(seconds)),
             Figure("Errors", errors, Grade.BAD if errors else Grade.GOOD),

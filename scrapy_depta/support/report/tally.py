@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from random import Random
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,15 +11,14 @@ if TYPE_CHECKING:
     from .scrubbing import Scrubber
 
 MAX_COLUMNS = 60
-FIRST_ROWS = 2
-DRAWN_ROWS = 4
+SAMPLE_ROWS = 6
 MAX_CELL = 300
 MAX_LIST = 20
 _NOT_SHOWN = ("_id", "_url")
 
 
 class Tally:
-    """The sample is the first rows, and an even draw from all later ones."""
+    """Keeps every nth row, and doubles n as the table grows, so the sample spans all of it."""
 
     def __init__(self, scrubber: Scrubber) -> None:
         self.rows = 0
@@ -28,22 +26,24 @@ class Tally:
         self.has_more_columns = False
         self._scrubber = scrubber
         self._samples: list[tuple[int, dict[str, str]]] = []
-        self._random = Random(0)
+        self._stride = 1
 
     @property
     def samples(self) -> list[tuple[int, dict[str, str]]]:
         """Rows with their numbers. A blank cell is left out."""
-        return sorted(self._samples, key=lambda sample: sample[0])
+        last = len(self._samples) - 1
+        places = {last * n // (SAMPLE_ROWS - 1) for n in range(SAMPLE_ROWS)}
+        return [sample for place, sample in enumerate(self._samples) if place in places]
 
     def add(self, row: Mapping[str, Any]) -> None:
         self.rows += 1
         for name, value in row.items():
             if name in self.filled or (name not in _NOT_SHOWN and self._has_room()):
                 self.filled[name] += _is_filled(value)
-        if len(self._samples) < FIRST_ROWS + DRAWN_ROWS:
+        if (self.rows - 1) % self._stride == 0:
             self._samples.append(self._sample(row))
-        elif (place := self._random.randrange(self.rows - FIRST_ROWS)) < DRAWN_ROWS:
-            self._samples[FIRST_ROWS + place] = self._sample(row)
+            if len(self._samples) > 2 * SAMPLE_ROWS:
+                self._samples, self._stride = self._samples[::2], 2 * self._stride
 
     def _has_room(self) -> bool:
         self.has_more_columns = len(self.filled) >= MAX_COLUMNS
