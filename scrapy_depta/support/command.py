@@ -103,6 +103,15 @@ class HarvestCommand(BaseRunSpiderCommand):
             raise UsageError("--report is empty", print_help=False)
         if opts.report:
             self.settings.set("HARVEST_REPORT", opts.report, "cmdline")
+        if self.settings["HARVEST_REPORT"]:
+            from scrapy_depta.support.report.destination import expanded
+
+            # Once, so that a failure's report goes to the same file.
+            self.settings.set("HARVEST_REPORT", expanded(self.settings, self._name), "cmdline")
+
+    @property
+    def _name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if not args:
@@ -127,7 +136,7 @@ class HarvestCommand(BaseRunSpiderCommand):
             if self.settings["HARVEST_REPORT"]:
                 from scrapy_depta.support.report import report_failure
 
-                report_failure(self.settings, type(self).__module__.rpartition(".")[2], str(cause))
+                report_failure(self.settings, self._name, str(cause))
 
     def _choose_addon(self) -> None:
         """Turn on this command's add-on, and keep a project's other jobs out of its output."""

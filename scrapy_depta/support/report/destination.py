@@ -17,13 +17,17 @@ _MARK = b'<meta name="generator" content="scrapy-harvest">'
 _HEAD_BYTES = 300
 
 
+def expanded(settings: BaseSettings, spider: str) -> str:
+    """HARVEST_REPORT, with the two parameters that feeds have too."""
+    now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H-%M-%S")
+    return str(settings["HARVEST_REPORT"]).replace("%(name)s", spider).replace("%(time)s", now)
+
+
 def report_path(settings: BaseSettings, spider: str) -> Path:
     """Raises `HarvestError` for a path that cannot be written, or that holds something else."""
-    name = str(settings["HARVEST_REPORT"])
+    name = expanded(settings, spider)
     if "://" in name:
         raise HarvestError("HARVEST_REPORT must be the path of a local file, not a URL")
-    now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H-%M-%S")
-    name = name.replace("%(name)s", spider).replace("%(time)s", now)
     try:
         path = Path(name).expanduser()
         check_writable(str(path))
