@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 #: Of the forms, the worst are listed, and the very worst are shown in full.
 MAX_LISTED = 100
 MAX_IN_FULL = 8
-MAX_QUERIES_NAMED = 15
+MAX_QUERIES_NAMED = 10
 MAX_REASONS = 10
 MAX_FIELDS = 40
 GRADES = {
@@ -40,7 +40,7 @@ class Details:
     tally: Tally
     figures: list[Figure]
     picture: TreePicture | None = None
-    #: Each with the rows that it showed, and those that it stated.
+    #: Each with the rows known to be found, and those that it stated.
     stuck: list[tuple[str, int, int | None]] = field(default_factory=list)
     #: Each with its cause.
     failed: list[tuple[str, str | None]] = field(default_factory=list)
@@ -129,8 +129,8 @@ class Form(Forms):
 
 def _add_queries(details: Details, tree: QueryTree) -> None:
     details.picture = TreePicture(tree.root)
-    worst = nlargest(MAX_QUERIES_NAMED, tree.stuck.values(), key=lambda one: tree.stated(one) or 0)
-    details.stuck = [(tree.describe(x.query), len(x.numbers), tree.stated(x)) for x in worst]
+    stuck = ((tree.describe(x.query), tree.found(x), tree.stated(x)) for x in tree.stuck.values())
+    details.stuck = nlargest(MAX_QUERIES_NAMED, stuck, key=lambda one: (one[2] or 0) - one[1])
     failed = islice(tree.failed.values(), MAX_QUERIES_NAMED)
     details.failed = [(tree.describe(one.query), one.failure) for one in failed]
 

@@ -69,6 +69,10 @@ class QueryTree:
     def stated(self, listing: Listing) -> int | None:
         return self._evidence.counts.hint(listing.total)
 
+    def found(self, listing: Listing) -> int:
+        """At the least: other queries' records count only where their columns show a match."""
+        return (listing.records | self._evidence.records.matching(listing.query)).bit_count()
+
     def _grow(self) -> Branch:
         """Probes are no part of the tree, unless they are stuck or failed."""
         base = self._evidence.base

@@ -21,7 +21,7 @@ WIDTH = 1000
 MAX_HEIGHT = 620
 MAX_COLUMNS = 6
 #: The first column holds one box, or few.
-ROOT_SHARE = 0.55
+ROOT_SHARE = 0.8
 LINE = 19
 MIN_LABELLED = 13
 THINNEST = 4
@@ -101,8 +101,8 @@ def _depth(branch: Branch) -> int:
     return 1 + max(map(_depth, branch.children), default=0)
 
 
-def _leaves(branch: Branch) -> Iterator[Branch]:
+def _leaves(branch: Branch, skipped: str = "") -> Iterator[Branch]:
     if branch.state != "split":
-        yield Branch(branch.label, branch.state, branch.rows)
+        yield Branch(skipped + branch.label, branch.state, branch.rows)
     for child in branch.children:
-        yield from _leaves(child)
+        yield from _leaves(child, "… ")

@@ -7,9 +7,11 @@ from zipfile import ZipFile
 import pytest
 
 import scrapy_depta
+from forms.tables import Table
 from listings.pages import grid, page
 from report.reading import GOOD, REPORT, Shown
-from scrapy_deepweb.report_section.query_tree import Branch
+from scrapy_deepweb.planning import Range
+from scrapy_deepweb.report_section.query_tree import Branch, QueryTree
 from scrapy_deepweb.report_section.tree_picture import MAX_HEIGHT, TreePicture
 from scrapy_depta.support.report import Tally
 from scrapy_depta.support.report.messages import MAX_KINDS, Messages
@@ -63,8 +65,16 @@ def test_one_stuck_query_among_thousands_can_be_read(depth, width):
     picture = TreePicture(Branch("all", "split", None, [*hay.children, needle]))
     [stuck] = [box for box in picture.boxes if box.state == "stuck"]
     assert picture.states.total() > 4000 and len(picture.boxes) < 1200
-    assert stuck.label == "needle" and stuck.is_labelled
+    assert stuck.label.endswith("needle") and stuck.is_labelled
     assert max(box.y + box.height for box in picture.boxes) == pytest.approx(MAX_HEIGHT)
+
+
+def test_the_steps_of_a_sweep_stand_side_by_side():
+    table = Table([{"price": n} for n in range(3000)], [Range("price")], cap=20, page_size=20)
+    _, coverage = table.crawl()
+    root = QueryTree(table.planner.evidence, is_whole=True).root
+    assert len(root.children) == len(coverage.splits) > 100
+    assert {step.state for step in root.children} == {"answered"}
 
 
 def test_the_templates_are_read_from_a_zipped_egg(scrapy, serve, monkeypatch):
