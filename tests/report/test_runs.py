@@ -30,14 +30,14 @@ def test_a_listing_has_fill_rates_and_samples(scrapy, serve):
     assert shown.fills(".layout") == {
         "title": "100%",
         "link": "100%",
-        "cost": "100%",
+        "price": "100%",
         "offer": "50%",
     }
     assert [row[1] for row in shown.table(".samples")] == NAMES
 
 
 def test_changed_layouts_and_pages_that_gave_nothing_are_named(scrapy, serve):
-    redesigned = page(f"<table>{each(ROW)}</table>")
+    redesigned = page(f"<table>{each(ROW, NAMES[::-1])}</table>")
     site = serve({"/list": page(grid() + NEXT), "/list?page=2": redesigned})
     closed = serve({"/": NO_LIST})
     records(scrapy, site.url("/list"), closed.url())
@@ -103,9 +103,13 @@ def test_stuck_and_failed_queries_are_marked_and_named(scrapy, serve):
     shown = Shown(scrapy)
     assert (run.status, shown.headline) == (3, BAD)
     assert "Verdict: incomplete" in shown.findings[0]
-    assert shown.table(".stuck-queries") == [["g: Lyrik", "12", "29"], ["g: Krimi", "12", "19"]]
+    assert shown.table(".stuck-queries") == [
+        ["all records", "27", "67"],
+        ["g: Lyrik", "12", "29"],
+        ["g: Krimi", "12", "19"],
+    ]
     assert shown.table(".failed-queries") == [["g: Reise", "HTTP status 404"]]
-    assert (len(shown.css(".tree rect.stuck")), len(shown.css(".tree rect.failed"))) == (2, 1)
+    assert (len(shown.css(".tree rect.stuck")), len(shown.css(".tree rect.failed"))) == (3, 1)
 
 
 def test_a_form_that_cannot_be_fetched(scrapy, serve):

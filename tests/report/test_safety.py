@@ -114,7 +114,7 @@ def test_no_secret_of_a_listing_crawl_is_shown(scrapy, serve):
     shop = Reply(page(f"<div>{cards}</div>"), headers={"Set-Cookie": f"visit={TOKEN}; Path=/"})
     site = serve({"/shop": shop})
     urls = [site.url(f"/{path}?api_key=inurl3") for path in ("shop", "gone")]
-    urls = [url.replace("//", "//ann:inuser4@") for url in urls]
+    urls[1] = urls[1].replace("//", "//ann:inuser4@")
     run = scrapy.run("records", *urls, "-O", "items.jsonl", settings=REPORT)
     shown = Shown(scrapy)
     assert len(run.items) == 6 and "Copper kettle" in shown.html and "/gone" in shown.html

@@ -61,8 +61,9 @@ def test_one_stuck_query_among_thousands_can_be_read(depth, width):
     needle = Branch("needle", "stuck")
     for _ in range(depth - 1):
         needle = Branch("above", "split", None, [needle])
-    hay = random_tree(Random(depth), depth, range(width))
-    picture = TreePicture(Branch("all", "split", None, [*hay.children, needle]))
+    random = Random(depth)
+    hay = [random_tree(random, depth - 1, range(width)) for _ in range(width)]
+    picture = TreePicture(Branch("all", "split", None, [*hay, needle]))
     [stuck] = [box for box in picture.boxes if box.state == "stuck"]
     assert picture.states.total() > 4000 and len(picture.boxes) < 1200
     assert stuck.label.endswith("needle") and stuck.is_labelled

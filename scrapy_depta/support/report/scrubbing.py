@@ -24,7 +24,11 @@ MIN_TOKEN = 6
 
 _ADDRESS = re.compile(r"(?<![^\s\"'<>])[^\s\"'<>/?]*[/?][^\s\"'<>]*")
 _SCHEME = re.compile(r"(?=https?://)")
-_PAIR = re.compile(r"""(?<![\w-])([\w-]{3,40})(=|['"]: ?b?['"])(?=([^\s&;'"]+))""")
+#: A name and its value: in a query, in a query that is another's value, or in a printed dict.
+_PAIR = re.compile(
+    r"""(?i)(?:(?<![\w%-])|(?<=%3F|%26|%3B))([\w-]{3,40})(=|%3D|['"]: ?b?['"])(?=([^\s&;'"]+))"""
+)
+_LOGIN = re.compile(r"\w+://([^/?#]*@)")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:%|~-]{16,}")
 _SECRET_COOKIE = re.compile(r"(?i)sess|auth|login|remember")
 _CREDENTIAL_HEADERS = ("authorization", "proxy-authorization")
@@ -51,6 +55,8 @@ class Scrubber:
                         self._watch_cookie(cookie)
                 elif header in _CREDENTIAL_HEADERS or is_secret_name(header):
                     self._watch(text.rpartition(" ")[2])
+        if login := _LOGIN.match(request.url):  # an error may quote it with no scheme
+            self._watch(login[1])
         query = request.url.partition("?")[2]
         for field, value in parse_qsl(f"{query}&{request.body[:MAX_TEXT].decode('latin-1')}"):
             if is_secret_name(field):
