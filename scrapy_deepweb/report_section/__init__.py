@@ -113,6 +113,7 @@ class Form(Forms):
     @harmless
     def conclude(self, coverage: Coverage, requests: int, planner: Planner | None) -> None:
         details = Details(self._tally, list(_figures(coverage, requests)))
+        self._tally = Tally(self.section.scrubber)  # the section alone decides what is kept
         brief = replace(
             coverage,
             reasons=tuple(map(self.section.scrubber.clean, coverage.reasons[:MAX_REASONS])),

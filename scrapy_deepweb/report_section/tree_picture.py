@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from .query_tree import TROUBLES, Branch, State
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 WIDTH = 1000
 MAX_HEIGHT = 620
 MAX_COLUMNS = 6
-#: The first column holds one box, or few.
-ROOT_SHARE = 0.8
+#: In pixels; a capital is wider.
+LETTER, CAPITAL = 6.5, 8.3
 LINE = 19
 MIN_LABELLED = 13
 THINNEST = 4
@@ -44,6 +45,11 @@ class Box:
     def is_labelled(self) -> bool:
         return self.height >= MIN_LABELLED
 
+    def letters_in(self, room: float) -> int:
+        """About how much of the label fits."""
+        widths = accumulate(CAPITAL if letter.isupper() else LETTER for letter in self.label)
+        return max(1, sum(width <= room for width in widths))
+
 
 class TreePicture:
     width = WIDTH
@@ -59,9 +65,6 @@ class TreePicture:
         self._trouble_weight = max(1, others * share / (1 - share) / max(troubles, 1))
         self._scale = self.height / (sum(map(self._weight, tops)) or 1)
         self._columns = min(MAX_COLUMNS, max(map(_depth, tops), default=1))
-        first = ROOT_SHARE if root.label and self._columns > 1 else 1
-        unit = WIDTH / (self._columns - 1 + first)
-        self._edges = [0, *(unit * (first + column) for column in range(self._columns))]
         self._place(tops, 0, 0)
 
     def _weight(self, branch: Branch) -> float:
@@ -70,7 +73,7 @@ class TreePicture:
         return others + troubles * self._trouble_weight
 
     def _place(self, siblings: Sequence[Branch], column: int, y: float) -> None:
-        x, width = self._edges[column], self._edges[column + 1] - self._edges[column]
+        x, width = WIDTH * column / self._columns, WIDTH / self._columns
         if column + 1 == self._columns:
             siblings = [leaf for branch in siblings for leaf in _leaves(branch)]
         for run, height in self._runs(siblings):

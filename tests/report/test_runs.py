@@ -112,6 +112,15 @@ def test_stuck_and_failed_queries_are_marked_and_named(scrapy, serve):
     assert (len(shown.css(".tree rect.stuck")), len(shown.css(".tree rect.failed"))) == (3, 1)
 
 
+def test_of_several_forms_the_worst_comes_first(scrapy, serve):
+    whole, stuck = serve(Library()).url(), serve(Library(years=False)).url()
+    scrapy.run("deepweb", whole, stuck, "--report", "report.html")
+    shown = Shown(scrapy)
+    assert shown.findings[0] == "Verdict on 1 of 2 forms: incomplete."
+    assert shown.texts(".form h3") == [f"{stuck} incomplete", f"{whole} complete"]
+    assert [bool(form.css(".tree rect.stuck")) for form in shown.css(".form")] == [True, False]
+
+
 def test_a_form_that_cannot_be_fetched(scrapy, serve):
     scrapy.run("deepweb", serve({}).url(), "--report", "report.html")
     shown = Shown(scrapy)

@@ -8,11 +8,12 @@ import pytest
 
 import scrapy_depta
 from forms.tables import Table
-from listings.pages import grid, page
+from listings.pages import NAMES, grid, page
 from report.reading import GOOD, REPORT, Shown
 from scrapy_deepweb.planning import Range
 from scrapy_deepweb.report_section.query_tree import Branch, QueryTree
 from scrapy_deepweb.report_section.tree_picture import MAX_HEIGHT, TreePicture
+from scrapy_depta.report_section import MAX_LAYOUTS, MAX_PAGES_NAMED
 from scrapy_depta.support.report import Tally
 from scrapy_depta.support.report.messages import MAX_KINDS, Messages
 from scrapy_depta.support.report.scrubbing import Scrubber
@@ -76,6 +77,22 @@ def test_the_steps_of_a_sweep_stand_side_by_side():
     root = QueryTree(table.planner.evidence, is_whole=True).root
     assert len(root.children) == len(coverage.splits) > 100
     assert {step.state for step in root.children} == {"answered"}
+
+
+def test_a_crawl_of_many_layouts_and_empty_pages_names_only_the_first(scrapy):
+    for n in range(MAX_LAYOUTS + 5):
+        own_site = f'<link rel="canonical" href="https://shop{n}.example/">'
+        scrapy.write(f"{n}.html", own_site + page(grid(names=[f"{x} {n}" for x in NAMES])))
+    for n in range(MAX_PAGES_NAMED + 7):
+        scrapy.write(f"empty{n}.html", "<p>Closed today.</p>")
+    scrapy.run("records", *scrapy.directory.glob("*.html"), "-O", "items.jsonl", settings=REPORT)
+    shown = Shown(scrapy)
+    assert len(shown.css(".layout")) == MAX_LAYOUTS
+    assert len(shown.table("#barren-pages")) == MAX_PAGES_NAMED
+    assert shown.texts("#listings .note") == [
+        "And 5 more pages, in further layouts.",
+        "And 7 more in the log.",
+    ]
 
 
 def test_the_templates_are_read_from_a_zipped_egg(scrapy, serve, monkeypatch):
