@@ -196,3 +196,11 @@ def test_a_project_overrides_the_defaults_and_its_own_jobs_add_no_rows(serve, sc
         """,
     )
     assert titles_in(scrapy.run("records", site.url("/p1"), *OUT).items) == titles(1)
+
+
+def test_a_password_or_token_in_a_url_is_not_logged(serve, scrapy):
+    site = serve({})
+    urls = site.url().replace("//", "//ann:hunter22@"), site.url("/gone?token=hunter22")
+    run = scrapy.run("records", *urls, "-O", "items.jsonl")
+    assert run.stderr.count("Cannot fetch") == 2
+    assert "hunter22" not in run.stderr
