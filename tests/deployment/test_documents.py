@@ -1,11 +1,13 @@
 """Documents in a collection, through the official client."""
 
 import random
+import re
 import sys
 
 import pytest
 
-from deployment.collections_service import API_KEY, SECRETS
+from deployment.collections_service import API_KEY, PROJECT, SECRETS
+from deployment.platforms import ROOT
 from harness import Reply
 from scrapy_depta.support.cloud import documents
 from scrapy_depta.support.cloud.documents import PART_BYTES, Document
@@ -126,3 +128,11 @@ def test_names_are_read_as_people_type_them():
     for name in ("collection:", "collection:my-shop", "collection://shop"):
         with pytest.raises(SettingError, match="only letters, digits and _"):
             Document.named("X", name, "templates")
+
+
+def test_the_manuals_snippet_reads_a_document():
+    DOCUMENT.write(OLD)
+    manual = (ROOT / "docs/deployment.md").read_text(encoding="utf-8")
+    snippet = re.search(r"```python\n(from scrapinghub.*?)```", manual, re.DOTALL)[1]
+    exec(snippet.replace("12345", PROJECT), names := {})
+    assert names["text"].encode() == OLD
