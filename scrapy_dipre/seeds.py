@@ -38,6 +38,8 @@ MAX_FIELDS = 30
 MAX_SEEDS = 1_000_000
 MAX_TITLE_ROWS = 5
 DELIMITERS = ",;\t|"
+DELIMITER_SAMPLE = 100_000  # characters
+_TOO_MANY = f"there are more than {MAX_SEEDS:,} seeds; a few good ones are enough"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)  # around text copied from Markdown
 _JSON_START = re.compile(r"\s*(?:(?://|#).*\n\s*)*[\[{]")
@@ -118,6 +120,8 @@ def _json_records(text: str) -> Iterator[_Record]:
         ):
             (value,) = value.values()  # {"books": [...]}
         items += value if isinstance(value, list) else [value]
+        if len(items) > MAX_SEEDS:
+            raise _Unusable(_TOO_MANY)
     return _item_records(items)
 
 
@@ -126,6 +130,8 @@ def _item_records(items: object) -> Iterator[_Record]:
     if not isinstance(items, Iterable):
         raise _Unusable(f"expected a file name or a list of items, not {items!r}")
     for number, item in enumerate(items, 1):
+        if number > MAX_SEEDS:
+            raise _Unusable(_TOO_MANY)
         if not is_item(item):
             raise _Unusable(f"seed {number} has no named fields: {item!r:.80}")
         yield f"seed {number}", ItemAdapter(item)
@@ -133,10 +139,11 @@ def _item_records(items: object) -> Iterator[_Record]:
 
 def _table_records(text: str) -> Iterator[_Record]:
     hint = _SEPARATOR_HINT.match(text)
-    tables = [
-        _rows(text, delimiter)[bool(hint) :] for delimiter in (hint[1] if hint else DELIMITERS)
-    ]
-    rows = max(tables, key=_regularity)
+    if text.count("\n") > MAX_SEEDS + MAX_TITLE_ROWS:
+        raise _Unusable(_TOO_MANY)
+    sample = text[:DELIMITER_SAMPLE]
+    delimiter = hint[1] if hint else max(DELIMITERS, key=lambda d: _regularity(_rows(sample, d)))
+    rows = _rows(text, delimiter)[bool(hint) :]
     start = _header_position(rows)
     if start >= len(rows):
         return
@@ -163,7 +170,7 @@ def _table_records(text: str) -> Iterator[_Record]:
                 f"column {column + 1} has no name in the header on line {rows[start][0]}"
             )
         if cells != header:
-            named = zip(header, [*cells, *[""] * len(header)], strict=False)
+            named = zip(header, cells, strict=False)
             yield f"line {line}", {name: decode_cell(cell) for name, cell in named if name}
 
 
@@ -220,8 +227,6 @@ def _given(records: Iterator[_Record]) -> GivenSeeds:
         row = {str(f): _value(v, place, f) for f, v in record.items() if not str(f).startswith("_")}
         if row := {field: value for field, value in row.items() if fold(value)}:
             rows.append((place, row))
-        if len(rows) > MAX_SEEDS:
-            raise _Unusable(f"there are more than {MAX_SEEDS:,} seeds; a few good ones are enough")
         if page := record.get(PAGE_KEY):
             pages.append(_page(page, place))
     if not rows:

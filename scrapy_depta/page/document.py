@@ -57,7 +57,7 @@ class Document:
     def absolute(self, href: str) -> str | None:
         """The address that `href` leads to; None for a script or a malformed address."""
         href = href.strip()
-        if ("[" in href or "]" in href or not href.isascii()) and not _can_be_split(href):
+        if "//" in href and not _can_be_split(href):
             return None
         if "/." not in href and href.isprintable():
             if href.startswith(_ABSOLUTE):
@@ -87,8 +87,10 @@ class Document:
 
 
 def _can_be_split(href: str) -> bool:
+    if href.isascii() and "[" not in href and "]" not in href:
+        return True
     try:
-        return "//" not in href or bool(urlsplit(href))
+        return bool(urlsplit(href))
     except ValueError:
         return False
 

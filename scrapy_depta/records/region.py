@@ -93,10 +93,15 @@ def _without_second_views(containers: list[Node]) -> list[Node]:
 
 
 def _without_clones(records: list[Node]) -> list[Node]:
-    """A scroller may also repeat its records within their list."""
-    hidden = {r for r in records if r.children[0].element.get(b"aria-hidden") == "true"}
-    shown = {record.text for record in records if record not in hidden} if hidden else ()
-    return [r for r in records if r not in hidden or r.text not in shown] if shown else records
+    """A scroller may also repeat its records at the ends of their list."""
+    if not any(map(_is_unspoken, records[:1] + records[-1:])):
+        return records
+    shown = {record.text for record in records if not _is_unspoken(record)} - {""}
+    return [record for record in records if not (_is_unspoken(record) and record.text in shown)]
+
+
+def _is_unspoken(record: Node) -> bool:
+    return record.children[0].element.get(b"aria-hidden") == "true"
 
 
 def outermost(elements: Sequence[HtmlElement]) -> Sequence[HtmlElement]:

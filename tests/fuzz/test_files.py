@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 from scrapy.settings import Settings
 
-from fuzz.generators import BOOKS, LAYOUTS, TEXTS, URLS, clean_page, fuzz, mutated, response
+from fuzz.generators import BOOKS, LAYOUTS, TEXTS, URL, URLS, clean_page, fuzz, mutated, response
 from scrapy_depta import Template, TemplateError, extract_all, typed_rows
 from scrapy_depta.page import read_document
 from scrapy_depta.support.settings import SettingError
@@ -14,10 +15,13 @@ from scrapy_depta.tables import Layout
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
 from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.page import Page
-from scrapy_dipre.bootstrap.plain import PatternError
+from scrapy_dipre.bootstrap.plain import PatternError, from_plain, to_plain
 from scrapy_dipre.bootstrap.rulebook import Rulebook
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.seeds import read_seeds
+from scrapy_dipre.sites.data_graph import Sheet
+from scrapy_dipre.sites.places import Place, occurrences
+from scrapy_dipre.sites.routes import Route, Source, route_graph
 from scrapy_dipre.store import SqliteStore
 
 PAGES = [clean_page(layout) for layout in LAYOUTS]
@@ -82,6 +86,28 @@ def test_damaged_patterns_are_refused_or_work():
         learn(page, rules=book.rules, learning=False)
 
     fuzz(check, 400)
+
+
+def test_a_damaged_route_is_refused_or_works():
+    sheet = Sheet(Page(read_document(response(PAGES[0]))))
+    pages = SimpleNamespace(load=lambda url: sheet, resolve=lambda url: url and URL)
+    titles, authors = (
+        Place.shared_by([next(occurrences(sheet.page, value)) for value in values])
+        for values in zip(*BOOKS, strict=True)
+    )
+    route = Route((titles.path,), (Source(0, titles, False), Source(1, authors, True)), 0)
+    assert route_graph(pages, route, [URL])
+    saved = to_plain(route)
+
+    def check(rng):
+        try:
+            damaged = from_plain(Route, mutated(rng, saved), "route")
+        except PatternError as error:
+            assert str(error).startswith("route")
+            return
+        assert len(route_graph(pages, damaged, [URL])) <= 1
+
+    fuzz(check, 200)
 
 
 def test_damaged_seeds_are_refused_or_can_be_stored(tmp_path):

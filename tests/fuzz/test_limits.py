@@ -15,8 +15,8 @@ from scrapy_depta.page import limits, read_document
 from scrapy_depta.records import alignment
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.tables import fields
-from scrapy_dipre import seeds
 from scrapy_dipre.bootstrap.page import Page, route_of
+from scrapy_dipre.seeds import read_seeds
 from scrapy_dipre.sites.places import Place, occurrences
 
 TABLE = clean_page(LAYOUTS[1])
@@ -100,10 +100,11 @@ def test_a_result_page_past_a_limit_is_a_failure_and_not_the_end(long_page):
     assert ResultReader().read(long_page) == Failure(str(limits.LENGTH.error()))
 
 
-def test_too_many_seeds_are_refused(monkeypatch):
-    monkeypatch.setattr(seeds, "MAX_SEEDS", 5)
-    with pytest.raises(SettingError, match="more than 5 seeds"):
-        seeds.read_seeds(Settings({"DIPRE_SEEDS": [{"a": t, "b": a} for t, a in BOOKS]}))
+@pytest.mark.parametrize("frame", ["a,b\n{}", "[{}0]"])
+def test_too_many_seeds_are_refused(frame, tmp_path):
+    (path := tmp_path / "seeds").write_text(frame.format("{},\n" * 1_000_010))
+    with pytest.raises(SettingError, match="more than 1,000,000 seeds"):
+        read_seeds(Settings({"DIPRE_SEEDS": str(path)}))
 
 
 def test_a_session_in_the_path_is_no_part_of_a_pattern():
