@@ -94,7 +94,7 @@ def test_others_go_on_while_a_page_hangs_and_the_visit_expires(scrapy, serve):
     def page(visit):
         if visit.path == "/" and hanging.is_set():
             renewed.set()
-        elif len(site.visits) > 16 and not hanging.is_set():
+        elif visit.fields.get("g", "0") != "0" and not hanging.is_set():
             hanging.set()
             library.left = 0
             others_went_on.append(renewed.wait(20))
