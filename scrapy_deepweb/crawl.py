@@ -203,7 +203,7 @@ class Crawl:
     def _items(self, rows: Iterable[dict[str, Any]]) -> Iterator[Any]:
         try:
             for found in rows:
-                row = {name: self._source.tokens.public(cell) for name, cell in found.items()}
+                row = self._source.tokens.public(found)
                 if self._section:
                     self._section.add_row(row)
                 if (item := self._item(row)) is not None:

@@ -11,6 +11,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
     from .forms import Hints
     from .spider import DeepWebSpider
+
+logger = logging.getLogger(__name__)
 
 _DONE, _SHORT, _LEFT = b"done", b"short", b"left"
 _UNFINISHED = "No worker has finished the form."
@@ -86,6 +89,7 @@ class SharedRoster(Roster):
         self._outcomes_key = cluster.key("deepweb:outcomes")
         self._ends_at_start = self._ends()
         self._ends_read: dict[str, bytes] = {}
+        self._has_emitted = False
 
     def take(self) -> Assignment | None:
         ends = self._ends()
@@ -116,7 +120,14 @@ class SharedRoster(Roster):
         return [_doubted(outcome) for outcome in found] if self._cluster.has_failed else found
 
     def close(self) -> None:
-        if not overall(self.outcomes()).verdict.is_success:
+        coverage = overall(self.outcomes())
+        if coverage.rows and not self._has_emitted:
+            logger.warning(
+                "This worker emitted nothing: the crawl's %d rows went to other workers or earlier "
+                "runs. SCHEDULER_FLUSH_ON_START=True starts a new crawl",
+                coverage.rows,
+            )
+        if not coverage.verdict.is_success:
             with suppress(ClusterError):
                 self._cluster.keep_unfinished()
 
@@ -128,9 +139,12 @@ class SharedRoster(Roster):
 
     def admit(self, form: str, row_id: str, row: dict[str, Any]) -> bool:
         plain = json.loads(json.dumps(row, default=str))  # as the ledger keeps a parser's values
-        return self._outbox.admit(json.dumps([form, row_id]), plain)
+        is_new = self._outbox.admit(json.dumps([form, row_id]), plain)
+        self._has_emitted |= is_new
+        return is_new
 
     async def _resend(self, row: dict[str, Any]) -> None:
+        self._has_emitted = True
         await self._emitter.send(self._make_item(row))
 
     def _ends(self) -> dict[str, bytes]:

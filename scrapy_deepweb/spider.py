@@ -65,6 +65,7 @@ class DeepWebSpider(Spider):
         if read_bool(crawler.settings, "DEEPWEB_PLAN", False):
             crawler.settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
             work_alone(crawler.settings)
+        crawler.spider = spider  # sooner than Scrapy does: a shared crawl goes by its name
         spider._run = Run(spider)
         return spider
 

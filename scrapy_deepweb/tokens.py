@@ -8,7 +8,7 @@ from urllib.parse import unquote_plus
 
 from scrapy import signals
 
-from scrapy_depta.page.secrets import without_secrets
+from scrapy_depta.page.secrets import is_secret_name, without_secrets
 from scrapy_depta.support.redaction import Redaction
 
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from .ledger import Ledger
 
 _COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")
-#: How Twisted refuses a site's link that has a user and password.
-_USER_AS_HOST = re.compile(r"(?<=invalid hostname: )\S*@")
 _ADDRESS = re.compile(r"(https?://[^\s?#]*)(?:\?([^\s#]*))?(#\S*)?")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{16,}")
 
@@ -37,7 +35,7 @@ class CookieRedaction(Redaction):
         crawler.signals.connect(self._watch_cookies, signals.response_downloaded)
 
     def clean(self, text: str) -> str:
-        return super().clean(_COOKIE_LINE.sub(r"\1...", _USER_AS_HOST.sub("", text)))
+        return super().clean(_COOKIE_LINE.sub(r"\1...", text))
 
     def _watch_cookies(self, response: Response) -> None:
         if values := _cookies_set(response):
@@ -64,23 +62,33 @@ class Tokens:
     def clean(self, text: str) -> str:
         return self._cookies.clean(self._redaction.clean(text))
 
-    def public(self, cell: Any) -> Any:
-        """A cell without the tokens in its links. May raise what the ledger does."""
+    def public(self, row: dict[str, Any]) -> dict[str, Any]:
+        """The row without the tokens in its links. May raise what the ledger does."""
+        # What tells records apart is no token, though it be named `sid`.
+        found = _ADDRESS.fullmatch(row["_id"])
+        own = {pair.partition("=")[0] for pair in _pairs(found)} if found else set()
+        return {name: self._public(cell, own) for name, cell in row.items()}
+
+    def _public(self, cell: Any, own: set[str]) -> Any:
         if isinstance(cell, list):
-            return [self.public(part) for part in cell]
+            return [self._public(part, own) for part in cell]
         if not isinstance(cell, str) or not (found := _ADDRESS.fullmatch(cell)):
             return cell
-        if found[2] and (self._values or self._parameters):
-            query = "&".join(pair for pair in found[2].split("&") if not self._holds_token(pair))
-            cell = f"{found[1]}{'?' if query else ''}{query}{found[3] or ''}"
-        return without_secrets(cell)
+        query = "&".join(pair for pair in _pairs(found) if not self._holds_token(pair, own))
+        return without_secrets(found[1]) + (query and f"?{query}") + without_secrets(found[3] or "")
 
-    def _holds_token(self, pair: str) -> bool:
+    def _holds_token(self, pair: str, own: set[str]) -> bool:
         name, _, value = pair.partition("=")
         if name not in self._parameters and self._values & {value, unquote_plus(value)}:
             self._parameters.add(name)
             self._ledger.note("token_parameters", sorted(self._parameters))
-        return name in self._parameters and bool(_TOKEN.fullmatch(value))
+        if name in self._parameters and _TOKEN.fullmatch(value):
+            return True
+        return bool(value) and name not in own and is_secret_name(unquote_plus(name))
+
+
+def _pairs(address: re.Match[str]) -> list[str]:
+    return address[2].split("&") if address[2] else []
 
 
 def _cookies_set(response: Response) -> list[str]:

@@ -149,6 +149,13 @@ def test_a_later_run_fetches_only_the_details_that_are_owed(serve, workers, redi
     assert rest.stats["deepweb/rows"] == len(BOOKS)
 
 
+def test_a_rerun_that_finds_nothing_new_says_so(serve, workers, redis_url):
+    forms, settings = [Held(serve, years=False)], {"HARVEST_REDIS_URL": redis_url}
+    first, again = (run(workers(), forms, settings) for _ in range(2))
+    assert (again.items, again.stats["finish_reason"]) == ([], "incomplete")
+    assert f"emitted nothing: the crawl's {len(first.items)} rows" in again.stderr
+
+
 def test_a_lost_redis_is_never_a_complete_crawl(serve, workers, redis_server):
     form, runner = Held(serve, at=5), workers()
     process = start(runner, [form], cluster_settings(redis_server.url))
@@ -159,6 +166,13 @@ def test_a_lost_redis_is_never_a_complete_crawl(serve, workers, redis_server):
     assert done.stats["deepweb/verdict"] == "unknown"
     assert "Cannot use Redis" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_command_takes_part(serve, scrapy, redis_url):
+    forms = [Held(serve), Held(serve)]
+    arguments = (*(form.site.url() for form in forms), "-O", "items.jsonl")
+    done = scrapy.run("deepweb", *arguments, settings=cluster_settings(redis_url))
+    assert (done.status, links(done)) == (0, expected(forms))
 
 
 def test_a_plan_is_no_part_of_the_shared_crawl(serve, workers, redis_server):

@@ -7,7 +7,15 @@ import threading
 from base64 import b64encode
 from contextlib import closing
 
-from forms.library import SPIDER, Expiring, Library, deepweb, has_every_book_once, repeated_lists
+from forms.library import (
+    BOOKS,
+    SPIDER,
+    Expiring,
+    Library,
+    deepweb,
+    has_every_book_once,
+    repeated_lists,
+)
 from harness import Reply, wait_until
 
 STATE = ("--state", "books.db")
@@ -171,3 +179,14 @@ def test_no_secret_is_logged_or_exported(scrapy, serve):
         assert [secret for secret in secrets if secret in shown] == []
     assert "Crawled (200)" in run.stderr
     assert (coverage["verdict"], has_every_book_once(run)) == ("complete", True)
+
+
+def test_a_records_number_is_kept_though_it_is_named_like_a_session(scrapy, serve):
+    class Numbered(Library):
+        def row(self, book):
+            return super().row(book).replace("/buch/", "/buch?sid=")
+
+    site = serve(Numbered())
+    run, _ = deepweb(scrapy, site.url())
+    links = {site.url(f"/buch?sid={book['id']}") for book in BOOKS}
+    assert {item["link"] for item in run.items} == {item["_id"] for item in run.items} == links
