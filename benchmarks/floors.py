@@ -45,7 +45,9 @@ def figures_of(check: Check, scorers: Path) -> dict[str, float]:
     # The scorers look for `scrapy` on the path.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     command = [sys.executable, str(scorers / script), *arguments]
-    printed = subprocess.check_output(command, env={**os.environ, "PATH": path}, text=True)
+    # Scrapy would download the public suffix list at the first cookie.
+    environment = {**os.environ, "PATH": path, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
+    printed = subprocess.check_output(command, env=environment, text=True)
     return json.loads(printed.splitlines()[-1])
 
 

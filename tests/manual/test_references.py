@@ -36,7 +36,7 @@ def test_the_readme_leads_to_every_page():
 
 def test_the_settings_page_lists_the_settings_that_are_read():
     listed = set(re.findall(SETTING, prose(ROOT / "docs/settings.md")))
-    assert listed == set(re.findall(f'"({SETTING})"', SOURCE))
+    assert listed == set(re.findall(f"[\"']({SETTING})[\"']", SOURCE))
     assert listed >= {
         name for page in PAGES for name in re.findall(SETTING, page.read_text("utf-8"))
     }
