@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scrapy_depta.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scrapy_depta.addon import Addon
@@ -43,8 +44,7 @@ __all__ = [
     "typed_rows",
 ]
 
-# Every `scrapy` command imports this package to list ours, so names load on first use.
-_MODULES = {
+_MODULES = dict.fromkeys(__all__, "tables") | {
     "Addon": "addon",
     "DeptaPipeline": "pipeline",
     "ListingPage": "listing_page",
@@ -53,9 +53,4 @@ _MODULES = {
     "next_page": "pager",
     "rendered": "rendering",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'tables')}"), name)
+__getattr__ = lazy_names(__name__, _MODULES)

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from w3lib.url import file_uri_to_path
 
-from scrapy_depta.support.command import HarvestCommand, counted
+from scrapy_depta.support.command import HarvestCommand
 from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.login import Login
 from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import read_bool
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     import argparse
@@ -99,7 +101,7 @@ class Command(HarvestCommand):
         return RecordsSpider, {
             "urls": [source for source in sources if isinstance(source, str)],
             "files": [source for source in sources if isinstance(source, Path)],
-            "base_url": opts.base_url and check_url(opts.base_url),
+            "base_url": opts.base_url and Login.read(check_url(opts.base_url)).url,
         }
 
     def watch(self, crawler: Crawler) -> Callable[[], None] | None:

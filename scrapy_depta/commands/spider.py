@@ -23,12 +23,13 @@ from scrapy_depta.reader import ListingReader
 from scrapy_depta.rendering import rendered
 from scrapy_depta.rendering.browser import Browser, RenderError
 from scrapy_depta.support.cluster import Cluster
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.errors import describe_failure, report_error
+from scrapy_depta.support.login import log_in
 from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.responses import starts_with_tag
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool, read_int
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator
@@ -63,6 +64,7 @@ class RecordsSpider(Spider):
     def _set_up(self) -> None:
         self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
         Redaction.of(self.crawler)
+        self.urls = log_in(self.crawler, self.urls)
         self._reader = ListingReader.of(self.crawler)
         if (cluster := Cluster.of(self.crawler)) and cluster.shares_queue:
             cluster.agree("URLs", " ".join(sorted(self.urls)))

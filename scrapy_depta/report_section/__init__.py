@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from scrapy_depta.reader import page_read
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.report import Finding, Grade, Section, Tally, harmless
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping

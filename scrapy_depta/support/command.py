@@ -22,6 +22,7 @@ from scrapy_depta.support.errors import HarvestError, error_reported
 from scrapy_depta.support.files import check_writable
 from scrapy_depta.support.scope import split_domains
 from scrapy_depta.support.wiring import HarvestAddon, add_component
+from scrapy_depta.support.wording import counted as counted
 
 if TYPE_CHECKING:
     import argparse
@@ -217,7 +218,3 @@ class HarvestCommand(BaseRunSpiderCommand):
         if has_items and not feeds:
             summary += ". Add -O FILE (.csv, .jsonl, .json or .xml) to save them."
         print(summary, file=sys.stderr)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

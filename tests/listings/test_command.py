@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 import pytest
+from w3lib.http import basic_auth_header
 
 from harness import Reply, redirect, wait_until
 from listings.pages import MENU
@@ -204,3 +205,19 @@ def test_a_password_or_token_in_a_url_is_not_logged(serve, scrapy):
     run = scrapy.run("records", *urls, "-O", "items.jsonl")
     assert run.stderr.count("Cannot fetch") == 2
     assert "hunter22" not in run.stderr
+
+
+def test_a_login_in_the_url_goes_to_its_own_site_only(serve, scrapy):
+    other = serve({"/p3": listing(3)})
+    pages = {**paged(3), "/p3": redirect(other.url("/p3"))}
+    login = basic_auth_header("ann", "hunter@22").decode()
+
+    def guarded(visit):
+        is_known = visit.headers.get("Authorization") == login
+        return pages.get(visit.path) if is_known else Reply(status=401)
+
+    url = serve(guarded).url("/p1").replace("//", "//ann:hunter%4022@")
+    run = scrapy.run("records", url, "-a", "allowed_domains=127.0.0.1", "-L", "DEBUG", *OUT)
+    assert (run.status, titles_in(run.items)) == (0, titles(1, 2, 3))
+    assert not any("Authorization" in visit.headers for visit in other.visits)
+    assert "hunter" not in run.stderr + str(run.items)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from scrapy_depta.support.command import counted
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from scrapy_depta.support.command import counted
+from scrapy_depta.support.wording import counted
 
 from .findings import Grade
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
 
 from scrapy import signals
 
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.errors import HarvestError, report_error
 from scrapy_depta.support.files import replace_file
 from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.wiring import one_per_crawler
+from scrapy_depta.support.wording import counted
 
 from .destination import report_path
 from .findings import Figure, Finding, Grade
