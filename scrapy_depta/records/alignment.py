@@ -203,6 +203,8 @@ def _matches(slot: Slot, family: Family) -> list[tuple[Family, Match]]:
 
 
 def _grow(slot: Slot, families: list[Family], numbers: Iterator[int]) -> list[tuple[Family, Match]]:
+    if len(families) > PARTS.most:  # without the work of getting there
+        PARTS.check(len({symbol for family in families for symbol in family.word}))
     waiting = sorted(families, key=lambda family: -len(family.word))
     done = []
     for must_fit in (False, True):
