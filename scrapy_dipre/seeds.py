@@ -23,7 +23,7 @@ from scrapy_depta.support.files import read_project_file
 from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import SettingError
 
-from .bootstrap.seeds import Relation, Seed
+from .bootstrap.seeds import MIN_VALUES, Relation, Seed
 from .bootstrap.text import fold, squeeze
 from .headers import value_among
 
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 SETTING = "DIPRE_SEEDS"
 MAX_FILE_BYTES = 100 * 2**20
 PAGE_KEY = "_url"
-MIN_VALUES = 2
 MAX_FIELDS = 30
 MAX_SEEDS = 1_000_000
 MAX_TITLE_ROWS = 5

@@ -73,21 +73,15 @@ class SqliteStore(PageStore):
     def _claim(self, relation: Relation) -> None:
         keys = json.dumps(sorted(seed.key for seed in relation.seeds))
         digest = hashlib.sha256(keys.encode()).digest()
-        stored = self._run("SELECT seeds FROM dipre_relation").fetchone()
+        stored = self._run("SELECT fields, seeds FROM dipre_relation").fetchone()
+        row = json.dumps(relation.fields), digest
         if stored is None:
-            row = json.dumps(relation.fields), digest
             self._run("INSERT INTO dipre_relation VALUES (?, ?)", row)
-        elif stored[0] != digest or relation.fields not in ((), self.fields()):
+        elif stored != row:
             raise StateError(
                 "The state file was made with other seeds. "
                 "Give the same seeds, or another HARVEST_STATE or JOBDIR."
             )
-
-    def fields(self) -> tuple[str, ...]:
-        return tuple(json.loads(self._run("SELECT fields FROM dipre_relation").fetchone()[0]))
-
-    def name_fields(self, fields: Sequence[str]) -> None:
-        self._run("UPDATE dipre_relation SET fields = ?", (json.dumps(fields),))
 
     def progress(self, site: str) -> Progress:
         row = self._run("SELECT * FROM dipre_sites WHERE site = ?", (site,)).fetchone()

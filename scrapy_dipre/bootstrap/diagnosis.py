@@ -48,7 +48,20 @@ class Diagnosis:
             f"{r.test} test: {r.reason} ({r.url})."
             for r in self.rejected
         )
-        return [*_first(unseen), *_first(partial), *_first(failed)]
+        return [*self._addresses(), *_first(unseen), *_first(partial), *_first(failed)]
+
+    def _addresses(self) -> list[str]:
+        fields = dict.fromkeys(
+            field
+            for seed, missing, _ in self.incomplete
+            for field in missing
+            if seed.values[self.fields.index(field)].startswith(("http://", "https://"))
+        )
+        return [
+            f"Only a page's text is read, not the addresses of its links and images: leave {field} "
+            "out of the seeds. Each item has its page in _url."
+            for field in fields
+        ]
 
 
 def _quote(values: Iterable[str]) -> str:

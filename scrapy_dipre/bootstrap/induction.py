@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from unicodedata import category
 
 from . import anchoring, columns, sequencing
 from .anchors import AnchorPattern
@@ -29,6 +30,8 @@ COLUMNS_MARGIN = 1.05
 """Columns also read entries that are laid out oddly, so a few more rows do not make them better."""
 TYPED_SHARE = 0.9
 """A typed wildcard is preferred if it holds for this share of what an open one reads."""
+SIGN_MARGIN = 1.25
+"""A pattern that leaves out the seeds' currency sign must read this many times the rows."""
 MAX_DISPUTED_SHARE = 0.3
 FIT_GAP = 0.1
 
@@ -148,6 +151,7 @@ def _cover(
     candidates: Sequence[Candidate], chosen: Sequence[Candidate], support: int
 ) -> Iterator[Candidate]:
     explained = {lesson for candidate in chosen for lesson in candidate.explained}
+    signless = set(filter(_drops_the_sign, candidates))
 
     def rank(candidate: Candidate) -> tuple[int, float, float]:
         seeds = {lesson.seed.key for lesson in candidate.explained - explained}
@@ -157,11 +161,26 @@ def _cover(
         margin = COLUMNS_MARGIN if isinstance(pattern, columns.ColumnPattern) else 1
         if isinstance(pattern, SequencePattern) and pattern.is_typed:
             margin = TYPED_SHARE
+        if candidate in signless:
+            margin *= SIGN_MARGIN
         return len(seeds), rows * candidate.mean_fit**2 / margin, pattern.specificity
 
     while candidates and rank(best := max(candidates, key=rank))[0] >= support:
         yield best
         explained |= best.explained
+
+
+def _drops_the_sign(candidate: Candidate) -> bool:
+    """Folding ignores a currency sign, which may have an element of its own beside the figure."""
+
+    def has_sign(values: Iterable[str]) -> bool:
+        return any(category(character) == "Sc" for value in values for character in value)
+
+    return any(
+        has_sign(lesson.seed.values)
+        and not any(has_sign(reading.values) for reading in candidate.readings[lesson.page])
+        for lesson in candidate.explained
+    )
 
 
 def is_established(candidate: Candidate) -> bool:

@@ -17,6 +17,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from scrapy_depta.page import read_document
@@ -28,9 +29,9 @@ from .page import Page, site_of
 from .patterns import Reading
 from .rules import Rule, Sighting, read_page
 from .scoring import either
-from .seeds import Lesson, Relation, Seed, SeedIndex, stands_on
+from .seeds import MIN_VALUES, Lesson, Relation, Seed, SeedIndex, stands_on
 from .store import Found, Lead, Origin, Progress, Store
-from .text import Key, identity, index_terms, search_terms
+from .text import Key, identity, index_terms, is_part_of, search_terms
 
 MIN_CONFIDENCE = 0.5
 SEED_CONFIDENCE = 0.7
@@ -38,7 +39,6 @@ MAX_STORED_PAGES = 100_000
 MAX_STORED_BYTES = 2 * 1024**3
 MAX_INDEXED_SEEDS = 150_000
 """New pages are searched for this many seeds. At the limit, the better half is kept."""
-MIN_SEED_VALUES = 2
 MAX_TAUGHT_EXAMPLES = 10
 GROWTH = 1.5
 SAMPLE_SIZE = 32
@@ -87,20 +87,15 @@ class Learner:
         for rule in rules:
             store.add_rule(rule)
         taught = store.first_seeds(Origin.SPIDER, max(MAX_TAUGHT_EXAMPLES - len(self._given), 0))
-        self.relation = Relation(store.fields(), (*relation.seeds, *taught))
+        self.relation = Relation(relation.fields, (*relation.seeds, *taught))
         self._index_best(MAX_INDEXED_SEEDS)
 
     def add_seed(self, item: Mapping[str, str]) -> bool:
-        """Take one of the spider's items as a seed, and return whether it is a new one.
-
-        If the relation has no fields yet, it gets the item's.
-        """
-        fields = self.relation.fields or tuple(item)
+        """Take one of the spider's items as a seed, and return whether it is a new one."""
+        fields = self.relation.fields
         seed = Seed(tuple(item.get(field, "") for field in fields))
-        if sum(map(bool, seed.key)) < MIN_SEED_VALUES:
+        if sum(map(bool, seed.key)) < MIN_VALUES:
             return False
-        if not self.relation.fields:
-            self._store.name_fields(fields)
         self._store.mark_taught(identity(seed.values))
         examples = self.relation.seeds
         if len(examples) < MAX_TAUGHT_EXAMPLES and all(x.key != seed.key for x in examples):
@@ -180,7 +175,7 @@ class Learner:
         key = Reading(found.cells).key
         name = key[self._schema(site_of(found.url)).naming_field]
         for other in self._store.keys_named(name):
-            if other != key and all(a in ("", b) for a, b in zip(key, other, strict=True)):
+            if other != key and is_part_of(key, other):
                 return
         self._credit(found.url, self._store.release(found, key, name))
 
@@ -267,14 +262,19 @@ class Learner:
         if not lessons or not (final or _could_establish(lessons, progress)):
             return
         sample = [self._load(page_id) for page_id in self._store.sample(site, SAMPLE_SIZE)]
-        induction = induce(self.relation, list(lessons), sample, self._store.rules(site))
+        rules = self._store.rules(site)
+        former_prices = any(rule.former_prices for rule in rules) or _need_former_prices(lessons)
+        if not former_prices:
+            lessons = {replace(x, page=x.page.current): page_id for x, page_id in lessons.items()}
+            sample = [page.current for page in sample]
+        induction = induce(self.relation, list(lessons), sample, rules)
         self._store.set_rejections(site, induction.rejected)
         for candidate in induction.accepted:
             if not (final or is_established(candidate)):
                 break
             for lesson in candidate.explained:
                 self._store.drop_lead(lessons[lesson], lesson.seed.key)
-            if self._store.add_rule(candidate.rule):
+            if self._store.add_rule(replace(candidate.rule, former_prices=former_prices)):
                 self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
                 self._store.save_progress(progress._replace(unsettled=True))
 
@@ -311,6 +311,12 @@ def _could_establish(lessons: Collection[Lesson], site: Progress) -> bool:
     """Whether a study, which costs as much as a hundred pages, may give a rule in mid-crawl."""
     too_early = site.pages < FIRM_PAGES and all(lesson.subject for lesson in lessons)
     return not too_early and len({lesson.seed.key for lesson in lessons}) >= FIRM_SUPPORT
+
+
+def _need_former_prices(lessons: Collection[Lesson]) -> bool:
+    """Whether a given seed, or most of the learnt ones, has a value that is struck out here."""
+    struck = [x for x in lessons if not stands_on(x.page.current, x.seed.key)]
+    return any(lesson.seed.given for lesson in struck) or 2 * len(struck) > len(lessons)
 
 
 def _is_exhausted(sightings: list[Sighting]) -> bool:

@@ -22,6 +22,7 @@ from lxml.html import HtmlElement
 from scrapy_depta.page import Document
 from scrapy_depta.page.secrets import without_path_session
 
+from .reductions import without_former_prices
 from .text import fold, squeeze, words
 
 _INLINE = frozenset({
@@ -97,6 +98,16 @@ class Page:
             text = self.text(Span(block, indexes[0], indexes[-1], True))
             runs.append(Run(text, block, line, False))
         return Page(self.document, runs)
+
+    @property
+    def current(self) -> Page:
+        """This page without the former prices of reduced items."""
+        return self._reduced or self
+
+    @cached_property
+    def _reduced(self) -> Page | None:
+        document = without_former_prices(self.document)
+        return None if document is self.document else Page(document)
 
     @cached_property
     def words(self) -> list[tuple[str, ...]]:

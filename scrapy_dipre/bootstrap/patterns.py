@@ -45,10 +45,6 @@ class Reading:
     def whole(self) -> bool:
         return all(self.cells)
 
-    def matches(self, key: Key) -> bool:
-        """Whether it is that known item, whose blank fields may be anything."""
-        return all(wanted in ("", own) for wanted, own in zip(key, self.key, strict=True))
-
 
 class Pattern(Protocol):
     kind: ClassVar[str]

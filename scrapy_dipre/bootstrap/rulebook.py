@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from .page import Page
 from .plain import PatternError, from_plain
-from .rules import Rule, Sighting, read_page
+from .rules import Rule
 from .seeds import Relation
 
 FORMAT = "scrapy-dipre patterns"
@@ -25,16 +23,6 @@ class Rulebook:
     @classmethod
     def of(cls, relation: Relation, rules: Iterable[Rule]) -> Rulebook:
         return cls(relation.fields, relation.naming_field, tuple(rules))
-
-    @cached_property
-    def by_site(self) -> dict[str, list[Rule]]:
-        sites: dict[str, list[Rule]] = {}
-        for rule in self.rules:
-            sites.setdefault(rule.site, []).append(rule)
-        return sites
-
-    def read(self, page: Page) -> list[Sighting]:
-        return read_page(self.by_site.get(page.site, ()), page, self)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Protocol
+from typing import Any
 
 from .anchors import AnchorPattern
 from .columns import ColumnPattern
 from .page import Page, route_of
 from .patterns import Pattern, Reading
 from .plain import PatternError, T, from_plain, to_plain
+from .seeds import Relation
 from .sequences import SequencePattern
 from .shapes import fit
 from .text import fold
@@ -31,16 +32,6 @@ _KINDS: dict[str, type[Pattern]] = {
 }
 
 
-class Schema(Protocol):
-    """What reading needs to know of a relation."""
-
-    @property
-    def fields(self) -> tuple[str, ...]: ...
-
-    @property
-    def naming_field(self) -> int: ...
-
-
 @dataclass(frozen=True)
 class Sighting:
     reading: Reading
@@ -56,6 +47,8 @@ class Rule:
     examples: tuple[tuple[str, ...], ...]
     support: int
     confidence: float
+    former_prices: bool = False
+    """Whether it reads pages with their struck-out prices, since the seeds ask for those."""
 
     def covers(self, page: Page) -> bool:
         return route_of(page.url).startswith(self.url_prefix)
@@ -70,6 +63,7 @@ class Rule:
 
     def read(self, page: Page) -> Iterator[Sighting]:
         if self.covers(page):
+            page = page if self.former_prices else page.current
             for reading, value in self.fitting(self.pattern.read(page)).items():
                 weight = (0.7 + 0.3 * value) * (1 if reading.whole else INCOMPLETE_WEIGHT)
                 yield Sighting(reading, self.confidence * weight, self)
@@ -86,6 +80,7 @@ class Rule:
             "confidence": self.confidence,
             "examples": to_plain(self.examples),
             "pattern": to_plain(self.pattern),
+            **({"former_prices": True} if self.former_prices else {}),
         }
 
     @classmethod
@@ -112,7 +107,8 @@ class Rule:
         if not 0 <= (confidence := part("confidence", float)) <= 1:
             raise PatternError(f"{where}.confidence must be from 0 to 1")
         site, prefix = part("site", str), part("url_prefix", str)
-        return cls(pattern, site, prefix, examples, part("support", int), confidence)
+        former_prices = "former_prices" in data and part("former_prices", bool)
+        return cls(pattern, site, prefix, examples, part("support", int), confidence, former_prices)
 
 
 def _is_a_total(reading: Reading) -> bool:
@@ -120,7 +116,7 @@ def _is_a_total(reading: Reading) -> bool:
     return not reading.whole and not _TOTALS.isdisjoint(reading.key)
 
 
-def read_page(rules: Iterable[Rule], page: Page, relation: Schema) -> list[Sighting]:
+def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sighting]:
     """What a site's rules find on a page.
 
     A page about one item gives that item alone: the lists on it are adverts for others. Where

@@ -24,7 +24,7 @@ from .patterns import NAMED, TAGGED, Pattern, Reading
 from .rules import Rule
 from .seeds import Lesson, Relation
 from .shapes import fit
-from .text import Key
+from .text import Key, is_part_of
 
 SEED_WEIGHT = 0.75
 """The confidence that one fully trusted seed gives a pattern."""
@@ -102,7 +102,7 @@ def _judge(
         for lesson in lessons
         for reading in readings[lesson.page]
         if reading.key[relation.naming_field] == lesson.seed.key[relation.naming_field]
-        and reading.matches(lesson.seed.key)
+        and is_part_of(lesson.seed.key, reading.key)
     }
     explained = list(read)
     trust = {lesson.seed.key: lesson.seed.trust for lesson in explained}

@@ -9,6 +9,8 @@ from functools import cached_property
 from .page import Page
 from .text import Key, fold
 
+MIN_VALUES = 2
+"""One value alone relates to nothing."""
 PREFIX_STEP = 4
 MAX_FILED_LENGTH = 32
 CHARACTERS_PER_SEED = 300

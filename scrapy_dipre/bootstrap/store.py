@@ -67,10 +67,6 @@ class Found:
 class Store(Protocol):
     """A page is *open* while later rules and seeds may still find something on it."""
 
-    def fields(self) -> tuple[str, ...]: ...
-
-    def name_fields(self, fields: Sequence[str]) -> None: ...
-
     def visit(self, url: str) -> bool:
         """Return whether a URL is new. It is remembered after its page is evicted."""
 

@@ -17,6 +17,10 @@ WORD = re.compile(rf"\d+(?:[.,]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARK
 _ASCII_WORD = re.compile("[a-z]+")
 _DIGIT = re.compile("[0-9]")
 _DROPPED = re.compile("[\u0300-\u036f.,\\s]")
+# Letters that Unicode does not take apart, as people without their keys type them.
+_AS_TYPED = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
 _IDLE_ZEROS = re.compile(r"(?<=\d)[.,]00?$|(?<=\d[.,]\d)0$")
 # What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
 _TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
@@ -31,7 +35,8 @@ Key = tuple[str, ...]
 
 @lru_cache(maxsize=1 << 16)
 def _fold_word(word: str) -> str:
-    return _DROPPED.sub("", unicodedata.normalize("NFKD", _IDLE_ZEROS.sub("", word)).casefold())
+    folded = unicodedata.normalize("NFKD", _IDLE_ZEROS.sub("", word)).casefold()
+    return _DROPPED.sub("", folded).translate(_AS_TYPED)
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -51,6 +56,11 @@ def words(text: str) -> tuple[str, ...]:
 def fold(text: str) -> str:
     """The same string however the text is cased, spaced, accented or punctuated."""
     return "".join(words(text))
+
+
+def is_part_of(key: Key, fuller: Key) -> bool:
+    """Whether they are one item, where a blank field of the first may be anything."""
+    return all(own in ("", other) for own, other in zip(key, fuller, strict=True))
 
 
 def identity(values: Iterable[str]) -> str:

@@ -13,13 +13,13 @@ from urllib.parse import unquote, urljoin
 from lxml.html import HtmlElement
 
 from ..bootstrap.page import Page
+from ..bootstrap.seeds import MIN_VALUES
 from ..bootstrap.text import squeeze
 from .runs import BY_SEEDS, PLAIN, Sibling, gather
 from .skeletons import Node, Skeleton, overlays
 
 T = TypeVar("T")
 
-MIN_ROW_VALUES = 2
 _RANKS = {f"h{n}": n for n in range(1, 7)} | {"dt": 8, "th": 8}
 _RANKS |= dict.fromkeys(("head", "header", "caption", "legend", "summary", "thead"), 1)
 _HEADING_CLASS = re.compile(r"head(?:er|ing)|(?:section|group|category)[-_]*(?:title|name)", re.I)
@@ -77,10 +77,7 @@ class Sheet:
 
     @cached_property
     def links(self) -> list[Link]:
-        root, links = self.page.document.root, []
-        base = self.page.url
-        with suppress(ValueError):
-            base = urljoin(base, root.xpath("string(//base/@href)").strip())
+        root, base, links = self.page.document.root, self.page.document.base_url, []
         for element in root.iter("a"):
             address, _, fragment = element.get("href", "").strip().partition("#")
             with suppress(ValueError):
@@ -158,7 +155,7 @@ def rows_of(skeleton: Skeleton, roots: Sequence[Node], width: int) -> list[Row]:
             seen = [value for value in overlay.values() if value.text]
             texts = {value.field: value.text or "" for value in seen}
             values = tuple(texts.get(field, "") for field in range(width))
-            if len(seen) >= MIN_ROW_VALUES:
+            if len(seen) >= MIN_VALUES:
                 rows.setdefault(values, Row(values, seen[-1].url, len(seen) < len(overlay)))
     kept = uncovered(rows, "")
     return [row for values, row in rows.items() if values in kept]

@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..bootstrap.seeds import Seed, stands_on
-from ..bootstrap.text import fold
+from ..bootstrap.text import fold, is_part_of
 from .data_graph import Link, Pages, Sheet, rows_of
 from .places import Form, Occurrence, Path, Place, occurrences, shared_ancestors
 from .routes import Route, Source, depth_of, parts_of, route_graph
@@ -216,7 +216,7 @@ def _given_back(pages: Pages, route: Route, trails: list[Trail]) -> Score:
     found = [
         seed
         for seed in {trail.seed for trail in trails}
-        if any(all(a in ("", b) for a, b in zip(seed.key, key, strict=True)) for key in keys)
+        if any(is_part_of(seed.key, key) for key in keys)
     ]
     uses = Counter(entry for key in keys for entry in enumerate(key) if entry[1])
     alone = sum(any(uses[entry] == 1 for entry in enumerate(seed.key)) for seed in found)

@@ -17,6 +17,7 @@ from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.page import Page
 from scrapy_dipre.bootstrap.plain import PatternError, from_plain, to_plain
 from scrapy_dipre.bootstrap.rulebook import Rulebook
+from scrapy_dipre.bootstrap.rules import read_page
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.seeds import read_seeds
 from scrapy_dipre.sites.data_graph import Sheet
@@ -81,7 +82,9 @@ def test_damaged_patterns_are_refused_or_work():
         except PatternError as error:
             assert "\n" not in str(error)
             return
-        sightings = book.read(Page(read_document(response(page))))
+        sightings = read_page(
+            book.rules, Page(read_document(response(page))), Relation(book.fields, ())
+        )
         assert all(len(one.reading.key) == len(book.fields) for one in sightings)
         learn(page, rules=book.rules, learning=False)
 

@@ -67,11 +67,11 @@ class Run:
 
 
 def test_the_first_seeds_may_come_after_their_pages_and_outlive_the_run():
-    run = Run((), ()).see(shop(BOOKS[:20]))
+    run = Run(()).see(shop(BOOKS[:20]))
     assert not run.learner.add_seed({"page": "1"})
     for book in SEEDS:
         assert run.learner.add_seed(dict(zip(FIELDS, book, strict=True)))
-    resumed = Run((), (), run.db).settle()
+    resumed = Run((), db=run.db).settle()
     assert resumed.learner.relation.fields == FIELDS
     assert resumed.items == sorted(BOOKS[:20])
     assert [book for book in BOOKS if resumed.store.is_taught(identity(book))] == SEEDS

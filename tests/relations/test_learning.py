@@ -315,3 +315,15 @@ def test_what_early_pages_share_by_chance_does_not_shut_out_later_ones():
         return page(f'<div class="{theme}"><h1>{title}</h1><p class="by">{author}</p></div>', title)
 
     assert learn(shop(BOOKS, render=render)) == sorted(BOOKS)
+
+
+def test_letters_with_a_stroke_or_ligature_are_found_as_people_type_them():
+    written = [("Bodø Days", "Lech Wałęsa"), ("Œuvres", "Søren Kjær"), *BOOKS]
+    typed = [("Bodo Days", "Lech Walesa"), ("Oeuvres", "Soren Kjaer")]
+    assert learn(listing(written), typed) == sorted(written)
+
+
+def test_seeds_with_links_are_told_that_only_text_is_read():
+    items = [(f"http://a.test/{n}", title) for n, (title, _) in enumerate(BOOKS)]
+    run = Run(items[:3]).see({"http://a.test/": listing(items, '<li><a href="{}">{}</a></li>')})
+    assert "leave field0 out of the seeds" in run.settle().learner.diagnose().sentences()[0]

@@ -10,6 +10,7 @@ from scrapy_dipre.bootstrap.induction import induce
 from scrapy_dipre.bootstrap.page import Page
 from scrapy_dipre.bootstrap.plain import PatternError
 from scrapy_dipre.bootstrap.rulebook import Rulebook
+from scrapy_dipre.bootstrap.rules import read_page
 from scrapy_dipre.bootstrap.seeds import Lesson, Relation, Seed, stands_on
 
 from .test_learning import BOOKS, SEEDS, Run, books, learn, listing, page, shop
@@ -61,6 +62,10 @@ def failed_tests(pages, seeds=SEEDS):
     _, induction = study(pages, seeds)
     assert not induction.accepted
     return {rejection.test for rejection in induction.rejected}
+
+
+def read_with(book, one):
+    return read_page(book.rules, one, Relation(book.fields, ()))
 
 
 def saved(kind):
@@ -229,7 +234,7 @@ def test_saved_patterns_read_new_pages_without_seeds(kind):
     book = Rulebook.from_dict(data)
     new = [(*item, f"${20 + n}.50") for n, item in enumerate(books(12, seed=5))]
     pages = (Page(read_document(html, url)) for url, html in site(kind, new).items())
-    assert [seen.reading.values for one in pages for seen in book.read(one)] == new
+    assert [seen.reading.values for one in pages for seen in read_with(book, one)] == new
     assert json.loads(json.dumps(book.to_dict())) == data
 
 
@@ -269,7 +274,7 @@ def test_damaged_patterns_are_refused_or_can_be_applied(kind):
             holder = holder[key]
         holder[key] = rng.choice([None, -1, "", "x", [], {}, True])
         try:
-            Rulebook.from_dict(data).read(Page(read_document(html, url)))
+            read_with(Rulebook.from_dict(data), Page(read_document(html, url)))
         except PatternError:
             refused += 1
     assert refused > 100
