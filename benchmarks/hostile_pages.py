@@ -26,7 +26,7 @@ from scrapy_depta.page import read_document
 from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.sites.outline import read_outline
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.store import SqliteStore
 
 MOST_GROWTH = 8
 LEAST_SECONDS = 0.25  # below this, growth is noise

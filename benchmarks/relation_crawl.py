@@ -25,7 +25,7 @@ from scrapy.http import HtmlResponse
 from scrapy_depta.support.state import State
 from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.store import SqliteStore
 
 FIELDS = ("title", "author")
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]

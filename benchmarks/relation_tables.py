@@ -24,7 +24,7 @@ from scrapy.http import HtmlResponse
 from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.bootstrap.text import fold
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.store import SqliteStore
 
 MIN_RECORDS = 10
 MAX_VALUE_LENGTH = 200

@@ -1,26 +1,22 @@
 """From a few example items to all items of that kind, across sites."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scrapy_depta.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scrapy_dipre.addon import Addon
     from scrapy_dipre.middleware import DipreMiddleware
-    from scrapy_dipre.provenance import look_up
-    from scrapy_dipre.queue import SteeredQueue
+    from scrapy_dipre.steering.queue import SteeredQueue
+    from scrapy_dipre.storage.provenance import look_up
 
 __all__ = ["Addon", "DipreMiddleware", "SteeredQueue", "look_up"]
 
 _MODULES = {
     "Addon": "addon",
     "DipreMiddleware": "middleware",
-    "SteeredQueue": "queue",
-    "look_up": "provenance",
+    "SteeredQueue": "steering.queue",
+    "look_up": "storage.provenance",
 }
 
-
-def __getattr__(name: str) -> Any:
-    # Every `scrapy` invocation imports this package for its command, so names load on first use.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_names(__name__, _MODULES)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import HarvestAddon
 
-from .queue import install_queue
-from .task import is_wanted
+from .inputs.task import is_wanted
+from .steering.queue import install_queue
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection
 
-from scrapy_depta.support.command import counted
+from scrapy_depta.support.wording import counted
 
 from .bootstrap.learner import Learner
 from .bootstrap.seeds import Relation
 from .bootstrap.store import Store
 from .bootstrap.text import fold
-from .task import Task
+from .inputs.task import Task
 
 MAX_SITES_NAMED = 5
 FEW_ITEMS = 5

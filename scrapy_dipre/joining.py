@@ -7,74 +7,32 @@ import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 
-from w3lib.url import canonicalize_url
-
-from scrapy_depta.page import read_document
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.state import StateError
+from scrapy_depta.support.wording import counted
 
-from .bootstrap.page import Page
 from .bootstrap.plain import to_plain
 from .bootstrap.seeds import Seed
 from .bootstrap.shapes import fit
 from .bootstrap.store import Found
-from .bootstrap.text import fold, identity, search_terms
-from .sites.data_graph import Sheet, rows_of, uncovered
+from .bootstrap.text import fold, identity
+from .inputs.task import Task
+from .sites.data_graph import rows_of, uncovered
 from .sites.expressions import expression_graph
 from .sites.route_finding import MAX_SEEDS, learn_route
 from .sites.routes import SiteRoute, route_graph
 from .sites.skeletons import Node, best_skeleton, coverage
-from .store import SqliteStore
-from .task import Task
+from .storage.site_pages import SitePages
+from .storage.store import SqliteStore
 
 logger = logging.getLogger(__name__)
 
-MAX_PARSED_PAGES = 64
-MAX_CACHED_URLS = 1 << 16
 SHAPE_WEIGHT = 0.3
 """The share of an item's confidence that hangs on its values looking like the seeds'."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
 CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
 """
-
-
-class StoredPages:
-    """Implements `sites.data_graph.Pages`."""
-
-    def __init__(self, db: sqlite3.Connection, store: SqliteStore, site: str) -> None:
-        self._db, self._store, self._site = db, store, site
-        query = "SELECT url, id FROM dipre_pages WHERE site = ? ORDER BY id"
-        self._ids: dict[str, int] = dict(db.execute(query, (site,)))
-        moved = db.execute("SELECT origin, url FROM dipre_redirects")
-        self._names = {_canonical(old): url for old, url in moved if url in self._ids}
-        self._names |= {_canonical(url): url for url in self._ids}
-        self._load = lru_cache(MAX_PARSED_PAGES)(self._parse)
-
-    def urls(self, markup: Iterable[str] = ()) -> Iterator[str]:
-        for url, page_id in self._ids.items():
-            _, html = self._store.load_page(page_id)
-            if all(text in html for text in markup):
-                yield url
-
-    def showing(self, value: str) -> list[str]:
-        rows = self._db.execute(
-            """SELECT url FROM dipre_words CROSS JOIN dipre_pages ON id = dipre_words.rowid
-            WHERE dipre_words MATCH ? AND site = ? ORDER BY id""",
-            (" ".join(f'"{term}"' for term in search_terms(value)), self._site),
-        )
-        return [url for (url,) in rows]
-
-    def resolve(self, url: str) -> str | None:
-        return url if url in self._ids else self._names.get(_canonical(url))
-
-    def load(self, url: str) -> Sheet:
-        return self._load(url)
-
-    def _parse(self, url: str) -> Sheet:
-        return Sheet(Page(read_document(self._store.load_page(self._ids[url])[1], url)))
 
 
 class Joiner:
@@ -149,7 +107,7 @@ class Joiner:
             self._release(found)
 
     def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
-        pages = StoredPages(self._db, self._store, site)
+        pages = SitePages(self._db, self._store, site)
         if self._task.expressions:
             self._join_by_expressions(site, pages)
             return
@@ -169,7 +127,7 @@ class Joiner:
             rows += self._rows(site, roots, pattern, (1 + saved.support) / 2, saved.examples)
         self._deliver(site, rows)
 
-    def _join_by_expressions(self, site: str, pages: StoredPages) -> None:
+    def _join_by_expressions(self, site: str, pages: SitePages) -> None:
         named = dict(zip(self._task.relation.fields, self._task.expressions, strict=True))
         roots = expression_graph(pages, self._task.expressions)
         pattern = {"kind": "expressions", "fields": {name: x.pattern for name, x in named.items()}}
@@ -224,18 +182,10 @@ class Joiner:
 
 
 def _learn(
-    site: str, pages: StoredPages, seeds: Sequence[Seed], last_resort: bool
+    site: str, pages: SitePages, seeds: Sequence[Seed], last_resort: bool
 ) -> Iterator[SiteRoute]:
     """The seeds that one route does not give back may teach another."""
     examples = tuple(seed.values for seed in seeds)
     while learnt := learn_route(pages, seeds, last_resort=last_resort):
         yield SiteRoute(site, learnt.support, examples, learnt.route)
         seeds = [seed for seed in seeds if seed not in learnt.seeds]
-
-
-@lru_cache(MAX_CACHED_URLS)
-def _canonical(url: str) -> str:
-    try:
-        return canonicalize_url(url)
-    except ValueError:
-        return url

@@ -30,12 +30,12 @@ from scrapy_depta.support.wiring import report_section
 from .bootstrap.rulebook import Rulebook
 from .counting import count
 from .explaining import doubt_header, explain
-from .patterns_file import save_rulebook, saving_path
+from .inputs.patterns_file import save_rulebook, saving_path
+from .inputs.seeds import values_of
+from .inputs.task import is_wanted, read_task
 from .reaching import Reach
 from .reader import Reader
-from .seeds import values_of
 from .sharing import Replica
-from .task import is_wanted, read_task
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -50,8 +50,8 @@ class DipreMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
-        if not is_wanted(settings):  # a project's other spiders have no use for it
-            raise NotConfigured("DIPRE_SEEDS is not set")
+        if not is_wanted(settings):
+            raise NotConfigured  # with a reason, each of a project's other spiders would warn
         self._crawler = crawler
         self._section = report_section(crawler, "scrapy_dipre.report_section.Relations")
         self._task = task = read_task(settings)

@@ -24,8 +24,9 @@ from scrapy_depta.support.wiring import is_listed
 
 from .bootstrap.page import site_of
 from .bootstrap.text import fold
-from .searches import SETTING, read_searches
-from .spider import SiteSpider
+from .counting import count
+from .inputs.searches import SETTING, read_searches
+from .spiders.site import SiteSpider
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -95,8 +96,7 @@ class Reach:
                 name = seed.values[relation.naming_field]
                 if url := search.url(dict(zip(relation.fields, seed.values, strict=True)), name):
                     self._asked[search.template] += 1
-                    if self._crawler.stats:
-                        self._crawler.stats.inc_value("dipre/searches")
+                    count(self._crawler, "searches")
                     yield from self._request(url, SEARCH_PRIORITY, sought=fold(name))
 
     def _lend(self, name: str, function: Any) -> MethodType:

@@ -23,8 +23,8 @@ from .bootstrap.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENC
 from .bootstrap.page import site_of
 from .counting import count
 from .joining import Joiner
-from .queue import steering_for
-from .store import SqliteStore
+from .steering.queue import steering_for
+from .storage.store import SqliteStore
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from scrapy_depta.page.document import ParsedResponse
 
     from .bootstrap.rules import Rule
-    from .task import Task
+    from .inputs.task import Task
 
 logger = logging.getLogger(__name__)
 

@@ -80,7 +80,7 @@ class Command(HarvestCommand):
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
         from scrapy_depta.support.cluster import work_alone
-        from scrapy_dipre.spider import SiteSpider
+        from scrapy_dipre.spiders.site import SiteSpider
 
         if opts.DIPRE_SEEDS and opts.DIPRE_PATTERNS:
             raise UsageError("give --seeds to learn or --patterns to apply, not both")
@@ -123,7 +123,7 @@ class Command(HarvestCommand):
         self.settings.set("JOBDIR", None, "cmdline")
 
     def _look_up(self, item_id: str) -> None:
-        from scrapy_dipre.provenance import look_up
+        from scrapy_dipre.storage.provenance import look_up
 
         if not (path := self.settings["HARVEST_STATE"]):
             raise UsageError("--look-up needs the --state of the crawl", print_help=False)

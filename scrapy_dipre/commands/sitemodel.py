@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from scrapy.exceptions import UsageError
 
-from scrapy_depta.support.command import HarvestCommand, counted
+from scrapy_depta.support.command import HarvestCommand
 from scrapy_depta.support.files import check_writable, replace_file
 from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import read_int
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     import argparse
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from scrapy import Spider
     from scrapy.crawler import Crawler
 
-    from scrapy_dipre.sitemodel_spider import SiteModelSpider
     from scrapy_dipre.sites.site_model import PageType, SiteModel
+    from scrapy_dipre.spiders.sitemodel import SiteModelSpider
 
 MAX_PAGES = 1000
 SHOWN_PATTERNS = 4
@@ -57,8 +58,8 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from scrapy_dipre.sitemodel_spider import SiteModelSpider
         from scrapy_dipre.sites.approximate_typing import MAX_TYPES
+        from scrapy_dipre.spiders.sitemodel import SiteModelSpider
 
         settings = self.settings
         flags = {"DIPRE_MODEL_PAGES": opts.max_pages, "DIPRE_MODEL_TYPES": opts.max_types}

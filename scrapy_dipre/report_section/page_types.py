@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.report import Finding, Grade, Section
+from scrapy_depta.support.wording import counted
 
 from .type_graph import Graph, draw_types, targets
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import TYPE_CHECKING, Any
 
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.report import Finding, Grade, Section, Tally, harmless
+from scrapy_depta.support.wording import counted
 
 from ..bootstrap.page import site_of
 from .growth import Growth, Moment

@@ -40,8 +40,8 @@ if TYPE_CHECKING:
     from scrapy.http import HtmlResponse
 
     from scrapy_depta.support.cluster import Cluster
+    from scrapy_dipre.inputs.task import Task
     from scrapy_dipre.reader import Reader
-    from scrapy_dipre.task import Task
 
 logger = logging.getLogger(__name__)
 

@@ -19,11 +19,11 @@ from scrapy_dipre.bootstrap.plain import PatternError, from_plain, to_plain
 from scrapy_dipre.bootstrap.rulebook import Rulebook
 from scrapy_dipre.bootstrap.rules import read_page
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
-from scrapy_dipre.seeds import read_seeds
+from scrapy_dipre.inputs.seeds import read_seeds
 from scrapy_dipre.sites.data_graph import Sheet
 from scrapy_dipre.sites.places import Place, occurrences
 from scrapy_dipre.sites.routes import Route, Source, route_graph
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.store import SqliteStore
 
 PAGES = [clean_page(layout) for layout in LAYOUTS]
 RELATION = Relation(("title", "author"), tuple(map(Seed, BOOKS[:3])))

@@ -16,7 +16,7 @@ from scrapy_depta.records import alignment
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.tables import fields
 from scrapy_dipre.bootstrap.page import Page, route_of
-from scrapy_dipre.seeds import read_seeds
+from scrapy_dipre.inputs.seeds import read_seeds
 from scrapy_dipre.sites.places import Place, occurrences
 
 TABLE = clean_page(LAYOUTS[1])

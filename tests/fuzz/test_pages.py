@@ -19,7 +19,7 @@ from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.rulebook import Rulebook
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.sites.outline import read_outline
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.store import SqliteStore
 
 NUMBERS = ["", "0", "-5", "0.1", "1e999", "1e-999", "1e9999999", "nan", "9" * 40, "²", "9999-12-31"]
 

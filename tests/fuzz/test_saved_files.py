@@ -9,7 +9,7 @@ from scrapy.settings import Settings
 
 from fuzz.generators import BOOKS, LAYOUTS, URL, clean_page
 from scrapy_depta import extract
-from scrapy_dipre.seeds import read_seeds
+from scrapy_dipre.inputs.seeds import read_seeds
 
 TABLE = clean_page(LAYOUTS[1])
 IN_A_LAYOUT_TABLE = "<table><tr><td>Welcome</td><td>{}</td></tr></table>"

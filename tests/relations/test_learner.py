@@ -13,8 +13,8 @@ from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.page import Page
 from scrapy_dipre.bootstrap.seeds import Relation, Seed, SeedIndex
 from scrapy_dipre.bootstrap.text import WORD, _fold_word, identity, words
-from scrapy_dipre.provenance import look_up, provenance_of
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.provenance import look_up, provenance_of
+from scrapy_dipre.storage.store import SqliteStore
 
 FIELDS = ("title", "author")
 

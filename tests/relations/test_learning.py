@@ -10,7 +10,7 @@ from scrapy.http import HtmlResponse
 from scrapy_dipre.bootstrap.learner import Learner
 from scrapy_dipre.bootstrap.rules import Rule
 from scrapy_dipre.bootstrap.seeds import Relation, Seed
-from scrapy_dipre.store import SqliteStore
+from scrapy_dipre.storage.store import SqliteStore
 
 
 def name(rng, words):

@@ -9,7 +9,7 @@ import scrapy
 from scrapy.settings import Settings
 
 from scrapy_depta.support.settings import SettingError
-from scrapy_dipre.seeds import read_seeds
+from scrapy_dipre.inputs.seeds import read_seeds
 
 WANTED = [("Émile, or On Education", "Rousseau"), ("1984", "George Orwell")]
 CLEAN = 'title,author\n"Émile, or On Education",Rousseau\n1984,George Orwell\n'

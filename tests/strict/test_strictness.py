@@ -23,7 +23,9 @@ class Search(DeepWebSpider):
 """
 
 
-@pytest.mark.parametrize(("module", "status"), [("scrapy_dipre.queue", 1), ("twisted.web", 0)])
+@pytest.mark.parametrize(
+    ("module", "status"), [("scrapy_dipre.steering.queue", 1), ("twisted.web", 0)]
+)
 def test_a_warning_from_our_code_is_an_error_in_a_child_process(module, status):
     child = subprocess.run([sys.executable, "-c", WARN.format(module)], capture_output=True)
     assert child.returncode == status

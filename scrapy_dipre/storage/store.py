@@ -10,12 +10,12 @@ from dataclasses import astuple
 
 from scrapy_depta.support.state import StateError
 
-from .bootstrap.page import Page
-from .bootstrap.rules import Rule, Sighting
-from .bootstrap.scoring import Rejection
-from .bootstrap.seeds import Relation, Seed
-from .bootstrap.store import Found, Origin, Progress, Trace
-from .bootstrap.text import Key
+from ..bootstrap.page import Page
+from ..bootstrap.rules import Rule, Sighting
+from ..bootstrap.scoring import Rejection
+from ..bootstrap.seeds import Relation, Seed
+from ..bootstrap.store import Found, Origin, Progress, Trace
+from ..bootstrap.text import Key
 from .page_store import PageStore, key_from_text, key_to_text
 
 _SCHEMA = """

@@ -17,9 +17,9 @@ from scrapy_depta.support.state import State
 from scrapy_depta.support.state_failure import StateGuard
 from scrapy_depta.support.wiring import one_per_crawler
 
-from .counting import count
+from ..counting import count
+from ..storage.frontier import Frontier
 from .downloads import DownloadWatch
-from .frontier import Frontier
 from .links import links_on
 
 if TYPE_CHECKING:

@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 
 from scrapy_depta.page import Source, read_document
 
-from .bootstrap.page import site_of
-from .sites.outline import Outline, read_links, read_outline
-from .sites.perfect_typing import FROM
-from .sites.site_model import type_pages
-from .steering import LEARNT, kind_by_url
+from ..bootstrap.page import site_of
+from ..sites.outline import Outline, read_links, read_outline
+from ..sites.perfect_typing import FROM
+from ..sites.site_model import type_pages
+from .policy import LEARNT, kind_by_url
 
 SAMPLE_PAGES = 32
 TELLING_SHARE = 0.8

@@ -12,7 +12,7 @@ from typing import Any
 from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.state import State, StateError
 
-from .bootstrap.scoring import either
+from ..bootstrap.scoring import either
 
 
 @dataclass(frozen=True)

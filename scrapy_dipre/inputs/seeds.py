@@ -23,8 +23,8 @@ from scrapy_depta.support.files import read_project_file
 from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import SettingError
 
-from .bootstrap.seeds import MIN_VALUES, Relation, Seed
-from .bootstrap.text import fold, squeeze
+from ..bootstrap.seeds import MIN_VALUES, Relation, Seed
+from ..bootstrap.text import fold, squeeze
 from .headers import value_among
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from .bootstrap.page import site_of
+from ..bootstrap.page import site_of
 
 EXPLORE_EVERY = 5
 HOPE = 0.5

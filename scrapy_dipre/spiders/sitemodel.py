@@ -23,10 +23,10 @@ from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.wiring import report_section
 
-from .sites.outline import Outline, read_outline
-from .sites.site_model import SiteModel, model_site, type_pages
-from .spider import GONE
-from .steering import kind_by_url
+from ..sites.outline import Outline, read_outline
+from ..sites.site_model import SiteModel, model_site, type_pages
+from ..steering.policy import kind_by_url
+from .site import GONE
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

@@ -17,9 +17,9 @@ from scrapy_depta.support.cloud.documents import Document
 from scrapy_depta.support.files import NO_SUCH_FILE, File, check_writable
 from scrapy_depta.support.settings import SettingError
 
-from .bootstrap.plain import PatternError, from_plain, to_plain
-from .bootstrap.rulebook import Rulebook
-from .sites.routes import SiteRoute
+from ..bootstrap.plain import PatternError, from_plain, to_plain
+from ..bootstrap.rulebook import Rulebook
+from ..sites.routes import SiteRoute
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

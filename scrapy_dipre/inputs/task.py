@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from scrapy_depta.support.settings import SettingError, read_strings
 
-from .bootstrap.rules import Rule
-from .bootstrap.seeds import MIN_VALUES, Relation
+from ..bootstrap.rules import Rule
+from ..bootstrap.seeds import MIN_VALUES, Relation
+from ..sites.routes import SiteRoute
 from .patterns_file import is_carried, read_rulebook
 from .seeds import MAX_FIELDS, read_seeds
-from .sites.routes import SiteRoute
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

@@ -1,4 +1,4 @@
-"""The scheduler's priority queue for a steered crawl. The policy is in `steering`."""
+"""The scheduler's priority queue for a steered crawl. `policy` chooses."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 
 from .page_kinds import PageKinds
-from .steering import OTHER_KINDS, Lane, Steering
+from .policy import OTHER_KINDS, Lane, Steering
 
 if TYPE_CHECKING:
     from scrapy import Request

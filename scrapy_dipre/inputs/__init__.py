@@ -1,0 +1,1 @@
+"""What the user gives: seeds, saved patterns, expressions and search addresses."""

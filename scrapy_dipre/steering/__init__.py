@@ -1,0 +1,1 @@
+"""Spending requests where the items are. Only `queue` knows Scrapy."""

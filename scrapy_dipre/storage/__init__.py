@@ -1,0 +1,1 @@
+"""What a crawl keeps in its SQLite state."""

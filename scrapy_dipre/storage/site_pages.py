@@ -1,0 +1,63 @@
+"""The stored pages of one site, as joining reads them: by URL, by markup and by value."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from w3lib.url import canonicalize_url
+
+from scrapy_depta.page import read_document
+
+from ..bootstrap.page import Page
+from ..bootstrap.text import search_terms
+from ..sites.data_graph import Sheet
+from .store import SqliteStore
+
+MAX_PARSED_PAGES = 64
+MAX_CACHED_URLS = 1 << 16
+
+
+class SitePages:
+    """Implements `sites.data_graph.Pages`."""
+
+    def __init__(self, db: sqlite3.Connection, store: SqliteStore, site: str) -> None:
+        self._db, self._store, self._site = db, store, site
+        query = "SELECT url, id FROM dipre_pages WHERE site = ? ORDER BY id"
+        self._ids: dict[str, int] = dict(db.execute(query, (site,)))
+        moved = db.execute("SELECT origin, url FROM dipre_redirects")
+        self._names = {_canonical(old): url for old, url in moved if url in self._ids}
+        self._names |= {_canonical(url): url for url in self._ids}
+        self._load = lru_cache(MAX_PARSED_PAGES)(self._parse)
+
+    def urls(self, markup: Iterable[str] = ()) -> Iterator[str]:
+        for url, page_id in self._ids.items():
+            _, html = self._store.load_page(page_id)
+            if all(text in html for text in markup):
+                yield url
+
+    def showing(self, value: str) -> list[str]:
+        rows = self._db.execute(
+            """SELECT url FROM dipre_words CROSS JOIN dipre_pages ON id = dipre_words.rowid
+            WHERE dipre_words MATCH ? AND site = ? ORDER BY id""",
+            (" ".join(f'"{term}"' for term in search_terms(value)), self._site),
+        )
+        return [url for (url,) in rows]
+
+    def resolve(self, url: str) -> str | None:
+        return url if url in self._ids else self._names.get(_canonical(url))
+
+    def load(self, url: str) -> Sheet:
+        return self._load(url)
+
+    def _parse(self, url: str) -> Sheet:
+        return Sheet(Page(read_document(self._store.load_page(self._ids[url])[1], url)))
+
+
+@lru_cache(MAX_CACHED_URLS)
+def _canonical(url: str) -> str:
+    try:
+        return canonicalize_url(url)
+    except ValueError:
+        return url
