@@ -6,8 +6,8 @@ from .declared import build_fields, query_values
 from .finding import FormError
 from .hints import HINT_NAMES, Hints
 from .results import ResultReader
+from .search_form import SearchForm, choose_search_form, find_search_form
 from .sending import Submission, follow
-from .submission import SearchForm, choose_search_form, find_search_form
 
 __all__ = [
     "HINT_NAMES",

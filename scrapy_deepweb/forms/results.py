@@ -18,7 +18,7 @@ from .hints import Hints
 from .identity import Identity, Keys
 from .layouts import Layouts, page_words, statements
 from .paging import next_cursor
-from .submission import SearchForm
+from .search_form import SearchForm
 from .totals import Statement, stated_totals
 from .widgets import to_words
 

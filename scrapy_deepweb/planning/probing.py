@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from .answers import Cells
-from .boxes import probe_box
 from .columns import Column, RangeColumn, option_columns, range_columns
 from .counts import Counts
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
 from .listings import Listing, Listings
 from .ranges import blind_cut
 from .records import Records, last_place
+from .text_boxes import probe_box
 
 MAX_OPTIONS_TRIED = 6
 MAX_COLUMNS_TRIED = 8
