@@ -17,7 +17,7 @@ from scrapy_depta.tables.steering import HintError
 from ..planning import Choice, Field, Option, Order, Query, Span, Switch, Text
 from . import roles
 from .hints import AS_GIVEN, PAIR, Hints, check_names
-from .ranges import RangeInputs, amounts_of, find_pairs, read_range, side_of
+from .ranges import RangeInputs, amounts_of, find_pairs, holds_date, read_range, side_of
 from .roles import Control
 from .widgets import BUTTONS, Widget, to_words
 
@@ -170,7 +170,9 @@ class _Reading:
             self._read_box(control)
         elif kind == "sort":
             others = tuple(o.value for o in control.options if o.value not in control.selected)
-            found.fields.append(Order(name, others))
+            is_sure = name in self._hints.kinds or roles.sorting_options(control)
+            doubted = None if is_sure else next(filter(None, control.selected), None)
+            found.fields.append(Order(name, others, doubted))
         elif kind == "page_size":
             sizes = [option.value for option in control.options if option.value.isdecimal()]
             found.unfiltered[name] = (max(sizes, key=int),) if sizes else control.selected
@@ -191,17 +193,20 @@ class _Reading:
 
     def _read_box(self, control: Control) -> None:
         name, box = control.name, control.first
-        if name not in self._hints.kinds and box.element.get("readonly") is not None:
-            self._found.notes[name] = "read-only"
-            return
-        if name not in self._hints.kinds and box.is_unseen:
-            self._found.notes[name] = "hidden"
-            return
-        self._found.unfiltered[name] = (self._any_value(control) or "",)
-        if name in self._hints.kinds or box.kind in ("text", "search"):
-            self._found.fields.append(Text(name))
+        found, blank = self._found, self._any_value(control) or ""
+        is_hinted, is_read_only = name in self._hints.kinds, "readonly" in box.element.attrib
+        if not is_hinted and box.is_unseen:
+            found.notes[name] = "hidden"
+        elif is_hinted or (box.kind in ("text", "search") and not is_read_only):
+            found.unfiltered[name] = (blank,)
+            found.fields.append(Text(name))
+        elif not is_read_only or holds_date(box):  # a calendar fills a read-only box
+            found.unfiltered[name] = (blank,)
+            found.unused.append(name)
         else:
-            self._found.unused.append(name)
+            found.notes[name] = "read-only"
+            if box.value != blank:  # the site may need the value, or it may be a picker's default
+                found.fields.append(Switch(name, blank))
 
     def _read_choice(self, control: Control) -> None:
         found, name = self._found, control.name

@@ -137,10 +137,12 @@ class Keys:
             if kind == "text" and column not in self.identity.counters
         )
         first = self._first_seen.setdefault(key, cells)
-        changed = sum(a != b for a, b in zip(first, cells, strict=False) if a and b)
-        self.conflicting |= changed > 0
-        # One cell may change between visits, as "5 minutes ago" does. More is another record.
-        return key if changed < 2 else f"{key}~{self.identity.digest(row, kinds)}"
+        changed = [a != b for a, b in zip(first, cells, strict=False) if a and b]
+        self.conflicting |= any(changed)
+        # A few cells may change between searches, as an age, a score or an excerpt do. Another
+        # record differs in its first cell and one more, or in half of them.
+        is_other = sum(changed) > 1 and (changed[0] or 2 * sum(changed) >= len(changed))
+        return f"{key}~{self.identity.digest(row, kinds)}" if is_other else key
 
 
 def _is_id(name: str) -> bool:

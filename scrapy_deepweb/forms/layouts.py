@@ -60,6 +60,12 @@ class Layouts:
             self.link_shapes = sorted(_link_shapes(table))
         return table
 
+    def is_results_page(self, response: Any) -> bool:
+        """Whether it has a list in a known layout, or says that nothing was found."""
+        tables = (template.apply(response) for template in self.templates)
+        has_list = any(table and table.rows for table in tables)
+        return has_list or _says_nothing_found(read_document(response).root)
+
     def _first_list(self, document: Document) -> Table | None:
         """The page's main list, unless it is a sidebar on a page with no results."""
         hints = self._hints
@@ -132,6 +138,10 @@ def statements(table: Table) -> list[Statement]:
 def page_words(element: HtmlElement) -> str:
     """The words of the whole page that the element is on."""
     return to_words(" ".join(element.xpath(_PROSE)))
+
+
+def says_too_broad(root: HtmlElement) -> bool:
+    return bool(vocabulary.TOO_BROAD.search(page_words(root))) and not _says_nothing_found(root)
 
 
 def _says_nothing_found(root: HtmlElement) -> bool:

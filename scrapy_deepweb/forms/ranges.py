@@ -104,6 +104,10 @@ def side_of(widget: Widget) -> int:
     return _stem(widget.name)[1] or _side(widget.words)
 
 
+def holds_date(box: Widget) -> bool:
+    return bool(_date_format(box, box)) or _says_date(box)
+
+
 def amounts_of(select: Widget) -> dict[Decimal, str]:
     """Its values by amount, if all but a prompt and a last "and more" are amounts."""
     plain = {o.value: amount for o in select.options if (amount := _amount(o.label)) is not None}

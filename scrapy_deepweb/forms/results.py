@@ -16,7 +16,8 @@ from scrapy_depta.page import PageError, read_document
 from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total
 from .hints import Hints
 from .identity import Identity, Keys
-from .layouts import Layouts, page_words, statements
+from .layouts import Layouts, page_words, says_too_broad, statements
+from .own_pages import read_own_page, record_shapes, shape_of
 from .paging import next_cursor
 from .search_form import SearchForm
 from .totals import Statement, stated_totals
@@ -43,16 +44,22 @@ class ResultReader:
         captions = (f"{widget.value} {widget.label}" for widget in widgets)
         around = page_words(form.element) if form else ""
         self._form_words = set(to_words(" ".join([around, *options, *captions])).split())
+        # If the form's page has such advice too, it says nothing about a search.
+        self._always_advises = bool(form and says_too_broad(form.element))
         self._layouts = Layouts(form_page, self._hints)
         self._kinds: dict[str, str] = {}
         self._keys: Keys | None = None
         self._total_places: list[str] | None = None
+        self._record_shapes: list[str] = []
         self._learnt = self._summary()
 
     @property
     def doubts(self) -> list[str]:
         if self._keys and self._keys.conflicting:
-            return ["Rows with the same key differ in content, so a key may not be one record."]
+            return [
+                "Rows with the same key differ in content, so a key may not be one record. "
+                f"If it is, give the key hint {self._keys.identity.column!r}."
+            ]
         return []
 
     def read(
@@ -91,6 +98,7 @@ class ResultReader:
             "version": STATE_VERSION,
             "templates": [template.to_dict() for template in self._layouts.templates],
             "link_shapes": self._layouts.link_shapes,
+            "record_shapes": self._record_shapes,
             "kinds": list(self._kinds.items()),
             "total_places": self._total_places,
             "view_states": self._form.view_states if self._form else [],
@@ -105,6 +113,7 @@ class ResultReader:
             raise ValueError(f"the reader's state has version {data.get('version')!r}")
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
         self._layouts.link_shapes = list(data["link_shapes"])
+        self._record_shapes = list(data["record_shapes"])
         self._kinds, self._total_places = dict(data["kinds"]), data["total_places"]
         if self._form:
             self._form.view_states[:] = [(_values(a), _values(b)) for a, b in data["view_states"]]
@@ -116,6 +125,8 @@ class ResultReader:
         self._learnt = self._summary()
 
     def _read(self, response: Any, cursor: Cursor | None, given: list[Cells] | None) -> Answer:
+        if given is None and not cursor and (own := self._own_page(response)):
+            return own
         table = self._layouts.read(response) if given is None else None
         rows: Sequence[Cells] = table.rows if table else given or []
         root = read_document(response).root
@@ -127,9 +138,27 @@ class ResultReader:
         page = replace(page, next=next_cursor(response, earlier, self._form))
         if cursor:
             return page
+        if not self._record_shapes and (address := self._as_key(response.url)):
+            self._record_shapes = record_shapes((row.id for row in page.rows), address)
         stated = statements(table) if table else stated_totals(root, (), len(rows))
         options = self._form.dependent_options(response) if self._form else {}
         return replace(page, total=self._total(stated, page), options=options)
+
+    def _own_page(self, response: Any) -> Page | None:
+        key = self._as_key(response.url) if self._record_shapes else None
+        column = self._keys.identity.column if self._keys else None
+        if not key or not column or shape_of(key) not in self._record_shapes:
+            return None
+        if self._layouts.is_results_page(response):  # a category's address may have a number too
+            return None
+        return Page((Row(key, read_own_page(response, self._kinds, column)),))
+
+    def _as_key(self, url: str) -> str | None:
+        """The key of a record with this link, if records go by their links."""
+        identity = self._keys.identity if self._keys and self._keys.keyed else None
+        if identity and identity.is_link and identity.column:
+            return identity.key({identity.column: url})
+        return None
 
     def _page(
         self, rows: Sequence[Cells], kinds: Mapping[str, str], cursor: Cursor | None
@@ -165,12 +194,14 @@ class ResultReader:
     def _blank(self, root: HtmlElement) -> Blank:
         """The page's wording, less anything that may echo the query."""
         words = sorted(w for w in set(page_words(root).split()) - self._form_words if w.isalpha())
-        return Blank(hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest())
+        wording = hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest()
+        return Blank(wording, too_broad=not self._always_advises and says_too_broad(root))
 
     def _summary(self) -> object:
         keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)
         states = len(self._form.view_states) if self._form else 0
-        return list(self._layouts.templates), len(self._kinds), self._total_places, keys, states
+        places = self._total_places, self._record_shapes
+        return list(self._layouts.templates), len(self._kinds), places, keys, states
 
     def _note_learning(self) -> None:
         if (summary := self._summary()) != self._learnt:

@@ -100,13 +100,18 @@ def is_order(control: Control) -> bool:
     if control.multiple or not control.options:
         return False
     # "Order" or "direction" alone may be a filter, as in zoology or on a railway.
-    said = [to_words(f"{option.value} {option.label}") for option in control.options]
-    sorting = sum(bool(vocabulary.SORT_OPTION.search(words)) for words in said)
+    sorting = sorting_options(control)
     return bool(
         vocabulary.SORT.search(control.words)
         or (vocabulary.MAYBE_SORT.search(control.words) and sorting)
-        or sorting > max(1, len(said) / 2)
+        or sorting > max(1, len(control.options) / 2)
     )
+
+
+def sorting_options(control: Control) -> int:
+    """How many of its options say that they sort."""
+    said = (to_words(f"{option.value} {option.label}") for option in control.options)
+    return sum(bool(vocabulary.SORT_OPTION.search(words)) for words in said)
 
 
 def is_operator(control: Control) -> bool:

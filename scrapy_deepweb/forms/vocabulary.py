@@ -62,8 +62,8 @@ PAGE_SIZE = _any_of(
     stems="per_?page page_?size page_?len pro_seite par_page por_p[aá]gina per_pagina на_страниц "
     "na_stron max_?results num_?results page_?limit results_?per "
     "hits_?per",
-    words="limit rpp ipp",
-    anywhere="每页 表示件数",
+    words="rpp ipp (?:list|results?|rows?|search|query|filter|display|show)_limit",
+    anywhere=r"^limit\b 每页 表示件数",  # an age limit or a speed limit is a filter
 )
 MINIMUM = _any_of(
     stems="min start begin",
@@ -106,6 +106,14 @@ NOTHING = _any_of(
     stems=r"no_(?:[a-z]+_)?(?:result|match|record) nothing_(?:was_)?(?:found|match) "
     r"keine_(?:treffer|ergebnis) aucun_r sin_resultado nessun_r geen_result brak_wynik не_найден "
     r"0_(?:result|match|treffer|résultat)",
+)
+TOO_BROAD = _any_of(
+    stems=r"too_many_(?:[a-z]+_)?(?:result|record|match|hit|row|item|entries) too_broad "
+    r"please_narrow exceed(?:s|ed)?_the_maximum_number_of_(?:result|record|match|row) "
+    r"(?:enter|specify|select|provide)_(?:some|more|at_least_one|one_or_more)_(?:search_)?"
+    r"(?:criteri|field|filter) zu_viele_(?:treffer|ergebnis|datens) mindestens_ein_suchkrit "
+    r"trop_de_r[ée]sultat au_moins_un_crit demasiados_resultado al_menos_un_criterio "
+    r"troppi_risultat almeno_un_criteri te_veel_result zbyt_wiele_wynik слишком_много_результ",
 )
 COLUMNS = _any_of(
     stems="(?:show|display|output|visible)_fields fields_to",

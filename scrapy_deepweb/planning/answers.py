@@ -77,6 +77,8 @@ class Blank:
     """A page with no rows: the site's "no results", or an error or captcha sent as a success."""
 
     wording: str
+    too_broad: bool = False
+    """Whether it asks for a narrower search, as in "too many results"."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def looks_round(number: int) -> bool:
     return number >= 10 and (number % 10 == 0 or set(str(number)) == {"9"})
 
 
-def _looks_like_limit(number: int) -> bool:
+def looks_like_limit(number: int) -> bool:
     if looks_round(number):
         return len(str(number).rstrip("09")) < 3
     return (number < 1000 and number % 25 == 0) or (number > 10 and number.bit_count() == 1)
@@ -82,7 +82,7 @@ class Counts:
         value = self.unrounded(total)
         if value is None or value >= self.cap >= self._largest:
             return None
-        return None if value == self._largest and _looks_like_limit(value) else value
+        return None if value == self._largest and looks_like_limit(value) else value
 
     def promises_more(self, total: Total | None, found: int) -> bool:
         """Whether the total is larger than `found` by more than rounding would explain."""

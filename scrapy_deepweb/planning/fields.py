@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -61,7 +61,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Switch:
-    """A lone checkbox, which may narrow the search or widen it."""
+    """A lone checkbox, or another value to try, which may narrow the search or widen it."""
 
     name: str
     value: str
@@ -74,6 +74,8 @@ class Order:
 
     name: str
     values: tuple[str, ...]
+    doubted_default: str | None = field(default=None, compare=False)
+    """The default, if the options do not say that they sort, so that it may be a filter."""
 
 
 @dataclass(frozen=True)

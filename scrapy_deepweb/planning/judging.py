@@ -29,7 +29,7 @@ class Evidence:
     records: Records
     counts: Counts
     base: Listing | None = None
-    """The first of the broadest queries that had rows."""
+    """The fullest of the broadest queries."""
     findings: Findings = field(default_factory=Findings)
     trace: Trace = field(default_factory=Trace)
     covered: bool = False
@@ -104,6 +104,8 @@ def _decide(
         return Verdict.UNKNOWN, [evidence.listings.stopped or "The crawl stopped before its end."]
     if base is None:
         cause = f"failed: {failed[0].failure}" if failed else "gave no list of results"
+        if any(listing.withheld for listing in evidence.listings):
+            cause = "was refused as too broad, and no narrower one gave a list"
         return Verdict.UNKNOWN, [f"The broadest search {cause}.", *doubts]
     if total == rows and not evidence.doubts:
         return Verdict.COMPLETE, [f"All {total} records that the site states were found."]
@@ -175,6 +177,8 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append("Some records turned up outside the queries that should have held them.")
     if evidence.listings.blanks_are_doubtful():
         doubts.append("Some pages without rows may have been errors, not empty results.")
+    if evidence.listings.trusted_a_cut_list():
+        doubts.append(f"Lists may be cut at {evidence.counts.cap} rows; if so, give the cap hint.")
     if evidence.trace.look_alikes_unsure:
         doubts.append("Records have no link, and some look alike, so they cannot be told apart.")
     return doubts
@@ -191,7 +195,7 @@ def _assumptions(evidence: Evidence) -> list[str]:
         )
     assumptions += [f"Results are sorted by {name}." for name in sorted(evidence.trace.swept)]
     assumptions += [
-        f"The checkbox {control.name} hides no records."
+        f"The default of {control.name} hides no records."
         for control in evidence.fields
         if isinstance(control, Switch) and control.name not in evidence.widened
     ]

@@ -7,6 +7,8 @@ query comes back blank too, we are blocked.
 
 A list is cut at the cap in one of three ways: it has no next page, its next page repeats an earlier
 one, or its next page is refused. Once two lists were refused at the cap, none is read past it.
+A site may also withhold a list altogether and ask for a narrower search. That query overflows too.
+Such a site seldom cuts lists, so its longest passes for whole unless its length looks like a cap.
 """
 
 from __future__ import annotations
@@ -17,7 +19,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from .answers import Answer, Ask, Blank, Cursor, Failure, Page, Total
-from .counts import Counts
+from .counts import Counts, looks_like_limit
 from .fields import Option, Query, Span
 from .look_alikes import LookAlikes
 from .records import Records, RecordSet, record_set
@@ -43,12 +45,19 @@ class Listing:
     options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
     unsure_end: bool = False
     """Whether reading was given up where the list may have gone on."""
+    withheld: bool = False
+    """Whether the site refused the query as too broad."""
     page_marks: set[int] = field(default_factory=set)
     contents: Counter[str] = field(default_factory=Counter)
 
     @property
     def records(self) -> RecordSet:
         return record_set(self.numbers)
+
+    @property
+    def matches(self) -> bool:
+        """Whether the query is known to match records."""
+        return bool(self.numbers) or self.withheld
 
     @property
     def has_more(self) -> bool:
@@ -72,7 +81,8 @@ class Listings:
         self._awaited: dict[Ask, Promise[Answer]] = {}
         self._trials: dict[str, Promise[Answer]] = {}
         self._known_good: Query | None = None
-        self._marks_last_page = False
+        self._marks_last_page = self._withholds = False
+        self._longest_trusted = 0
         self._refusals: Counter[int] = Counter()
         self._asked = self._failures_in_a_row = 0
 
@@ -106,7 +116,7 @@ class Listings:
 
     def forget_blanks(self) -> None:
         """Before any list had been seen, a page with a row or two could pass for blank."""
-        self._listings = {q: listing for q, listing in self._listings.items() if listing.numbers}
+        self._listings = {q: listing for q, listing in self._listings.items() if listing.matches}
         self._empty_wordings.clear()
 
     def deliver(self, ask: Ask, answer: Answer) -> None:
@@ -142,10 +152,26 @@ class Listings:
         return (
             listing.ended
             and not listing.unsure_end
-            and (length < self._counts.cap or not length)
+            and (length < self._counts.cap or not length or self._trusts_longest(length))
             and len(set(listing.numbers)) == length  # a shifting order repeats some and skips some
             and not self._counts.promises_more(listing.total, length)
         )
+
+    def trusted_a_cut_list(self) -> bool:
+        """Whether the longest list passed for whole before others showed it to be at a cap."""
+        cap = self._counts.cap
+        return cap == self._longest_trusted > 0 and self._is_common_length(cap)
+
+    def _trusts_longest(self, length: int) -> bool:
+        if not self._withholds or self._counts.given_cap or looks_like_limit(length):
+            return False
+        if self._is_common_length(length):
+            return False
+        self._longest_trusted = length
+        return True
+
+    def _is_common_length(self, length: int) -> bool:
+        return len({one.records for one in self if one.ended and len(one.numbers) == length}) > 1
 
     def _met_cap(self, listing: Listing) -> bool:
         length = len(listing.numbers)
@@ -156,7 +182,11 @@ class Listings:
             listing.ended = listing.unsure_end = True
             return
         answer = await self._fetch(listing.query, listing.next)
-        if isinstance(answer, Blank):
+        if isinstance(answer, Blank) and answer.too_broad:
+            listing.withheld, listing.unsure_end = not listing.pages, True
+            self._withholds |= listing.withheld and bool(listing.query.terms)
+            answer = Page(())
+        elif isinstance(answer, Blank):
             answer = await self._explain(listing, answer)
         if isinstance(answer, Failure):
             listing.failure = answer.reason

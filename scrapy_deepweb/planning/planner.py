@@ -7,7 +7,8 @@
     planner.coverage()
 
 It reads the broadest query to its end, which shows the cap; tests each field; walks the tree; and
-last tries each lone checkbox, in case it reveals records that the default hides.
+last tries each lone checkbox, in case it reveals records that the default hides. A sort control
+that changes the total is a filter, so each of its values is a root of the tree.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from .answers import Answer, Ask, Row
 from .counts import Counts
 from .coverage import Coverage
 from .fields import Choice, Field, Order, Query, Range, Switch, Text
+from .foothold import find_foothold
 from .judging import SMALLEST_CAP, Evidence, describe_fields, judge
 from .listings import Listing, Listings
 from .probing import Prober
@@ -32,6 +34,7 @@ from .walk import Walk
 
 MAX_ROOTS = 5000
 MAX_WALKS = 12
+TOTAL_DRIFT = 0.02  # by which a live site's total may change between two requests
 
 
 class Planner:
@@ -103,23 +106,27 @@ class Planner:
 
     async def _crawl(self) -> None:
         evidence = self._evidence
+        filters = [f for f in self._fields if isinstance(f, Choice | Range | Text)]
         for roots in self._broadest_queries():
-            if base := await self._fullest(roots):
+            base = sample = await self._fullest(roots)
+            if base and base.withheld:
+                sample = await find_foothold(base.query, filters, self._listings)
+                self._listings.forget_blanks()
+            if base and sample:
                 break
         else:
             return
         evidence.base = base
         evidence.trace.uncounted.update(name for name, _ in base.query.terms)
 
-        prober = Prober(self._listings, self._records, self._counts, base)
-        filters = [f for f in self._fields if isinstance(f, Choice | Range | Text)]
+        prober = Prober(self._listings, self._records, self._counts, sample)
         for probe in [self._tasks.spawn(prober.probe(control)) for control in filters]:
             await probe
         evidence.findings = findings = prober.findings
         findings.filters.sort(key=lambda tested: [f.name for f in filters].index(tested.name))
         self._records.settle(findings.columns)
 
-        orders = [f for f in self._fields if isinstance(f, Order)]
+        orders, roots = await self._test_orders(sample, roots)
         sweep = await find_sweep(base, findings, self._listings, self._records, self._counts)
         walk = Walk(
             self._tasks,
@@ -136,9 +143,30 @@ class Planner:
         await self._make_plan(roots, base, size, swept=sweep is not None)
         if self._plan_only:
             return
-        if base.query.terms or not self._is_below_any_cap(base):
+        if roots[0].terms or not self._is_below_any_cap(base):
             await self._walk(walk, roots, size)
         await self._try_switches(walk, roots, base)
+
+    async def _test_orders(
+        self, sample: Listing, roots: list[Query]
+    ) -> tuple[list[Order], list[Query]]:
+        """The controls that only sort, and the roots with each value of those that filter."""
+        orders = []
+        for order in (f for f in self._fields if isinstance(f, Order)):
+            if order.doubted_default and await self._changes_total(order, sample):
+                values = (order.doubted_default, *order.values)
+                roots = [root.where(order.name, (value,)) for root in roots for value in values]
+                self._evidence.widened.append(order.name)
+                self._evidence.trace.uncounted.add(order.name)
+            else:
+                orders.append(order)
+        return orders, roots
+
+    async def _changes_total(self, order: Order, sample: Listing) -> bool:
+        if not order.values or not (total := self._counts.hint(sample.total)):
+            return False
+        other = await self._listings.open(sample.query.where(order.name, order.values[:1]))
+        return abs((self._counts.hint(other.total) or total) - total) > max(1, TOTAL_DRIFT * total)
 
     async def _walk(self, walk: Walk, roots: list[Query], size: float) -> None:
         """Walk again while rows show new values to type, or a trusted total proves inexact."""
@@ -207,7 +235,7 @@ class Planner:
             if listing.failure:  # narrower roots assume more, so this one gets a second chance
                 listing.failure = None
                 await self._listings.open(root)
-            if listing.numbers:
+            if listing.matches:
                 break
         else:
             return None
@@ -215,7 +243,12 @@ class Planner:
         opening = [self._tasks.spawn(self._listings.open(root)) for root in roots]
         fullest = max(
             [await listing for listing in opening],
-            key=lambda one: (self._counts.hint(one.total) or 0, one.has_more, len(one.numbers)),
+            key=lambda one: (
+                self._counts.hint(one.total) or 0,
+                one.has_more,
+                len(one.numbers),
+                one.withheld,
+            ),
         )
         return await self._listings.read(fullest.query)
 
@@ -225,7 +258,7 @@ class Planner:
             flipped = await self._listings.read(_flip(base.query, switch))
             total = self._counts.hint(flipped.total) or 0
             if flipped.failure and not flipped.pages:
-                self._evidence.doubts.append(f"The checkbox {switch.name} could not be tried.")
+                self._evidence.doubts.append(f"A search with {switch.name} changed failed.")
             elif len(self._records) > before or total > (self._counts.hint(base.total) or total):
                 # It widens the search, so every root is walked again with it, and later ones too.
                 self._evidence.widened.append(switch.name)

@@ -134,8 +134,9 @@ class Prober:
         above = await self._open(control.name, Span(cut if stops else cut + control.step, None))
         if failure := below.failure or above.failure:
             return f"it could not be tested: {failure}"
-        if not below.numbers and not above.numbers:
-            return "it gives no results for any value"
+        if not below.matches and not above.matches:
+            advice = f" (the kind hint sets a format: '{control.name}=dates %d/%m/%Y')"
+            return "it gives no results for any value" + advice * control.dates
         if stops and _same_start(below, above):  # the two share the rows at the cut
             below = await self._open(control.name, Span(None, stops[0]))
             above = await self._open(control.name, Span(stops[-1], None))
@@ -169,10 +170,11 @@ class Prober:
         """Whether the column has other values, and they keep to either side of this one."""
         varies = False
         for span in (Span(None, value - step), Span(value + step, None)):
-            values = {column.read(c) for c in self._cells(await self._open(name, span))}
+            listing = await self._open(name, span)
+            values = {column.read(cells) for cells in self._cells(listing)}
             if any(found is not None and found not in span for found in values):
                 return False
-            varies |= bool(values - {None})
+            varies |= listing.withheld or bool(values - {None})
         return varies
 
     async def _open(self, name: str, term: Term) -> Listing:

@@ -227,7 +227,7 @@ class Walk:
         name = split.field.name
         children: list[Promise[Outcome]] = []
         opened: list[Listing] = []
-        reached = 0
+        reached, skipped_rest = 0, False
         for term, share in split.parts:
             part = Node(
                 node.query.where(name, term), node.expected * share, node.spent, node.ancestors
@@ -238,6 +238,7 @@ class Walk:
                     for child in children:
                         reached |= (await child).records
                 if self._is_counted(listing, found | reached | self._known(listing)):
+                    skipped_rest = True
                     break
             if (wider := await self._widen(part, split, term)) is not None:
                 reached |= wider
@@ -256,7 +257,7 @@ class Walk:
             outcome = await self._join_unkeyed(node, listing, split, outcomes)
         reached, covered = reached | outcome.records, outcome.covered
         total = self._counts.exact(listing.total)
-        if split.sweep:
+        if split.sweep or (skipped_rest and total is not None):
             leaked = False
         elif total is not None and len(opened) == len(split.parts):
             leaked = self._stated(opened) < total

@@ -109,9 +109,9 @@ class Table:
         counts = Counter(map(self.id, range(len(self.rows))))
         return {f"{id}~{k}" if k > 1 else id for id, n in counts.items() for k in range(1, n + 1)}
 
-    def crawl(self, answer=None, shuffle=None, **options):
+    def crawl(self, answer=None, shuffle=None, fields=None, **options):
         """The ids emitted, and the coverage. `shuffle` answers out of order, as a network does."""
-        planner, ids, due = Planner(self.fields, **options), [], []
+        planner, ids, due = Planner(fields or self.fields, **options), [], []
         self.planner = planner
         while due := due + planner.take(8 - len(due)):
             ask = due.pop(shuffle.randrange(len(due)) if shuffle else 0)
