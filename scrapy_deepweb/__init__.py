@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scrapy_depta.lazy import lazy_names
 
 if TYPE_CHECKING:
     from .addon import Addon
+    from .fetching.source import Results
     from .forms import SearchForm, find_search_form
     from .planning import Coverage, Verdict
-    from .source import Results
     from .spider import DeepWebSpider
 
 __all__ = [
@@ -27,14 +28,9 @@ _MODULES = {
     "Addon": "addon",
     "Coverage": "planning",
     "DeepWebSpider": "spider",
-    "Results": "source",
+    "Results": "fetching.source",
     "SearchForm": "forms",
     "Verdict": "planning",
     "find_search_form": "forms",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+__getattr__ = lazy_names(__name__, _MODULES)

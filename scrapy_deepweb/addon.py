@@ -4,4 +4,4 @@ from scrapy_depta.support.wiring import HarvestAddon
 
 
 class Addon(HarvestAddon):
-    """Wires what the suite's components share. `DeepWebSpider` needs no components of its own."""
+    """Wires what the suite's components share. `DeepWebSpider` adds its own."""

@@ -19,15 +19,15 @@ from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.state import StateError
 from scrapy_depta.support.wiring import report_section
 
-from .fetching import Fetcher
+from .announcing import Announcer, describe_plan
+from .fetching.fetcher import Fetcher
+from .fetching.pacing import MARK, Halted, Pacing
+from .fetching.source import Source
 from .forms import FormError, HintError, Hints
-from .job import Job
-from .ledger import STORE_ERRORS
 from .outcome import UNREAD, Outcome
-from .pacing import MARK, Halted, Pacing
 from .planning import Coverage, Planner, Row, Verdict
-from .report import Report, describe_plan
-from .source import Source
+from .storage.job import Job
+from .storage.ledger import STORE_ERRORS
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Iterable, Iterator
@@ -35,9 +35,9 @@ if TYPE_CHECKING:
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
-    from .fetching import Output
-    from .roster import Assignment, Roster
+    from .fetching.fetcher import Output
     from .spider import DeepWebSpider
+    from .storage.roster import Assignment, Roster
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Crawl:
         roster: Roster,
         assignment: Assignment,
         hints: Hints,
-        report: Report,
+        announcer: Announcer,
         details: DetailFollower | None,
     ) -> None:
         #: Why the ledger can no longer be used. Nothing more is fetched or stored.
@@ -60,7 +60,7 @@ class Crawl:
         self._spider, self._crawler = spider, spider.crawler
         self._roster, self._name = roster, assignment.name
         self._ledger, self._hints = assignment.ledger, hints
-        self._report, self._details = report, details
+        self._announcer, self._details = announcer, details
         self._plan_only = read_bool(spider.settings, "DEEPWEB_PLAN", False)
         self._pacing = Pacing.from_crawler(self._crawler)
         self._earlier_requests = self._pacing.requests
@@ -128,7 +128,7 @@ class Crawl:
         except (HarvestError, FormError, HintError) as error:
             return self._give_up(str(error))
         if job.replayed:
-            self._report.resumed(job.replayed)
+            self._announcer.resumed(job.replayed)
         self._job = job
         self._fetcher = Fetcher(self._crawler, self._source, job, self._emit, self._break)
         self._fetcher.send_due()
@@ -157,7 +157,7 @@ class Crawl:
 
     def _emit(self, found: Iterable[tuple[Row, str]]) -> Output:
         if self._job:
-            self._report.progress(self._job.planner, self._pacing.requests)
+            self._announcer.progress(self._job.planner, self._pacing.requests)
         wanted = () if self._plan_only else found
         rows = ({**row.cells, "_id": row.id, "_url": url, **self._label} for row, url in wanted)
         return self._detailed(self._details, rows) if self._details else self._items(rows)

@@ -22,16 +22,16 @@ from scrapy_depta.support.settings import SettingError
 from scrapy_depta.support.state import State, StateError, state_path
 from scrapy_depta.support.wiring import report_section
 
+from .announcing import Announcer
 from .crawl import Crawl
+from .fetching.pacing import Pacing
+from .fetching.source import declared_fields
+from .fetching.tokens import CookieRedaction
 from .forms import HINT_NAMES, HintError, Hints
-from .ledger import STORE_ERRORS
 from .outcome import overall
-from .pacing import Pacing
-from .report import Report
-from .roster import ResumableRoster, Roster
-from .sharing import SharedRoster
-from .source import declared_fields
-from .tokens import CookieRedaction
+from .storage.ledger import STORE_ERRORS
+from .storage.roster import ResumableRoster, Roster
+from .storage.sharing import SharedRoster
 
 if TYPE_CHECKING:
     from scrapy import Request
@@ -56,7 +56,7 @@ class Run:
             declared_fields(spider, self._hints)
         except HintError as error:
             raise SettingError(str(error)) from None
-        self._report = Report(self._crawler)
+        self._announcer = Announcer(self._crawler)
         self._roster = self._choose_roster()
         self._crawl: Crawl | None = None
         self._followers: list[DetailFollower] = []  # kept, since each sums up at the close
@@ -80,7 +80,7 @@ class Run:
             db = State.of(self._crawler).db if state_path(self._crawler.settings) else None
             self._followers.append(details := DetailFollower(self._crawler, db))
         self._crawl = Crawl(
-            self._spider, self._roster, assignment, self._hints, self._report, details
+            self._spider, self._roster, assignment, self._hints, self._announcer, details
         )
         return self._crawl.first_request()
 
@@ -112,7 +112,7 @@ class Run:
         with suppress(ClusterError):
             self._roster.hand_in(outcome, was_left=was_left)
         if len(self._spider.form_urls) > 1:
-            self._report.form_ended(outcome)
+            self._announcer.form_ended(outcome)
 
     def _judged(self) -> list[Outcome]:
         return [outcome for outcome in self._roster.outcomes() if not outcome.is_plan]
@@ -131,4 +131,4 @@ class Run:
         self._roster.close()
         if judged := self._judged():
             self._spider.coverage = overall(judged)
-            self._report.publish(judged, self._pacing.requests)
+            self._announcer.publish(judged, self._pacing.requests)

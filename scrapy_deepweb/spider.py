@@ -13,7 +13,7 @@ from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import SettingError, read_bool, read_strings
 from scrapy_depta.support.wiring import add_component, enforce_scope
 
-from . import pacing
+from .fetching import pacing
 from .run import Run
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from scrapy.http import Response
     from typing_extensions import Self
 
+    from .fetching.source import Results
     from .planning import Coverage
-    from .source import Results
 
 #: A comma inside an address, as in `?sort=a,b`, parts nothing.
 _BETWEEN_URLS = r"(?i),?\s[\s,]*|,(?=https?://|$)"

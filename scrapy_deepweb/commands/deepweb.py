@@ -6,8 +6,9 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any
 
-from scrapy_depta.support.command import HarvestCommand, counted
+from scrapy_depta.support.command import HarvestCommand
 from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     import argparse
@@ -90,7 +91,7 @@ class Command(HarvestCommand):
         return f"{line}; about {counted(left, 'request')} left" if left else line
 
     def conclude(self, crawler: Crawler) -> int:
-        from scrapy_deepweb.report import describe_verdict
+        from scrapy_deepweb.announcing import describe_verdict
 
         coverage = getattr(crawler.spider, "coverage", None)
         if coverage is None:

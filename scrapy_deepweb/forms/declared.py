@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from scrapy_depta.tables.steering import HintError
 
-from ..planning import Choice, Field, Option, Query, Range, Span, Text
-from ..planning.fields import write_end
+from ..planning import Choice, Field, Option, Query, Range, Span, Text, write_end
 from .hints import AS_GIVEN, Hints
 
 QueryValue = str | tuple[str, ...] | tuple[str | None, str | None]

@@ -1,6 +1,6 @@
 """Which queries to ask, and what their answers prove. Nothing here does I/O."""
 
-from .answers import Answer, Ask, Blank, Cells, Cursor, Failure, Page, Row, Total
+from .answers import Answer, Ask, Blank, Cells, Cursor, Failure, Page, Row, Total, pages_before
 from .coverage import Coverage, Verdict
 from .fields import Choice, Field, Option, Order, Query, Range, Span, Switch, Term, Text, write_end
 from .planner import Planner
@@ -31,5 +31,6 @@ __all__ = [
     "Text",
     "Total",
     "Verdict",
+    "pages_before",
     "write_end",
 ]

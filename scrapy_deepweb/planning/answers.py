@@ -23,6 +23,10 @@ class Cursor:
     content_type: str | None = None
 
 
+def pages_before(cursor: Cursor | None) -> int:
+    return len(cursor.earlier) if cursor else 0
+
+
 @dataclass(frozen=True)
 class Ask:
     """One page to fetch. `serial` tells apart two asks for the same page."""

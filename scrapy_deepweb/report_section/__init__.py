@@ -8,9 +8,9 @@ from heapq import nlargest
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from scrapy_depta.support.command import counted
 from scrapy_depta.support.report import Figure, Finding, Grade, Section, Tally, harmless
 from scrapy_depta.support.wiring import one_per_crawler
+from scrapy_depta.support.wording import counted
 
 from ..planning import Coverage, Planner, Verdict
 from .query_tree import QueryTree

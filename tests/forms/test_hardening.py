@@ -34,7 +34,7 @@ DISK_FILLS_AT_THE_END = """
         os.fsync = full
         return request
 """
-IMPATIENT = "from scrapy_deepweb import patience\npatience.LEAST_SECONDS = 0.3\n" + SPIDER
+IMPATIENT = "from scrapy_deepweb.fetching import patience\npatience.LEAST_SECONDS = 0.3\n" + SPIDER
 NOT_PAGES = [
     Reply(b"%PDF-1.7\n\xe2\xe3", headers={"Content-Type": "application/pdf"}),
     Reply(b"\x89PNG\r\n\x1a\n\x00"),

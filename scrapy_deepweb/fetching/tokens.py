@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
-    from .ledger import Ledger
+    from ..storage.ledger import Ledger
 
 _COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")
 _ADDRESS = re.compile(r"(https?://[^\s?#]*)(?:\?([^\s#]*))?(#\S*)?")

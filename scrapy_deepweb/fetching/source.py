@@ -22,7 +22,7 @@ from scrapy_depta.support.errors import HarvestError
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool
 
-from .forms import (
+from ..forms import (
     FormError,
     HintError,
     Hints,
@@ -33,14 +33,14 @@ from .forms import (
     follow,
     query_values,
 )
-from .planning import Answer, Cursor, Failure, Field, Page, Query
+from ..planning import Answer, Cursor, Failure, Field, Page, Query, pages_before
 from .tokens import Tokens
 
 if TYPE_CHECKING:
     from scrapy.http import Response
 
-    from .roster import Assignment
-    from .spider import DeepWebSpider
+    from ..spider import DeepWebSpider
+    from ..storage.roster import Assignment
 
 NOT_A_PAGE = "the response is not a web page"
 _JSON = "JSON"
@@ -129,8 +129,7 @@ class Source:
     def request_for(self, query: Query, cursor: Cursor | None) -> Request:
         if self._own_requests and (cursor is None or cursor.url == _BY_NUMBER):
             values = query_values(self.fields, query, self._hints)
-            page = len(cursor.earlier) + 1 if cursor else 1
-            request = self._spider.search_request(values, page)
+            request = self._spider.search_request(values, pages_before(cursor) + 1)
             if not isinstance(request, Request):
                 raise HarvestError(f"search_request must return a Request, not {request!r}")
         else:

@@ -26,11 +26,11 @@ from scrapy.utils.asyncio import call_later
 
 from scrapy_depta.support.errors import HarvestError
 
-from .forms import HintError
-from .ledger import STORE_ERRORS
+from ..forms import HintError
+from ..planning import Answer, Ask, Blank, Cursor, Failure, Page, Query, pages_before
+from ..storage.ledger import STORE_ERRORS
 from .pacing import MARK, Halted, Pacing
 from .patience import Patience
-from .planning import Answer, Ask, Blank, Cursor, Failure, Page, Query
 from .source import NOT_A_PAGE
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from scrapy.http import Response
     from twisted.python.failure import Failure as FetchError
 
-    from .job import Found, Job
+    from ..storage.job import Found, Job
     from .source import Source
 
     Output = Iterator[Any] | AsyncIterator[Any]
@@ -111,7 +111,7 @@ class Fetcher:
             if self._repeats:
                 self._fetch(_Errand(self._repeats.pop(), None, is_repeat=True))
             elif ask := self._job.take():
-                follows = self._latest == (ask.query, _page(ask.cursor) - 1)
+                follows = self._latest == (ask.query, pages_before(ask.cursor) - 1)
                 is_lost = self._source.pager_is_shared and not follows
                 self._fetch(_Errand(ask, None if is_lost else ask.cursor, is_repeat=is_lost))
             else:
@@ -124,7 +124,7 @@ class Fetcher:
             logger.exception("Cannot make the request for a search")
             self.error = f"Cannot make the request for a search: {type(error).__name__}: {error}"
             return
-        self._latest = None if self._in_flight else (errand.ask.query, _page(errand.cursor))
+        self._latest = None if self._in_flight else (errand.ask.query, pages_before(errand.cursor))
         self._patience.limit(request)
         self._send(request, partial(self._read, errand), partial(self._failed, errand), errand)
 
@@ -200,14 +200,14 @@ class Fetcher:
             status = cause.response.status
             reason = f"HTTP status {status}"
             if status in REFUSALS and self._source.can_expire(cause.response.request):
-                symptom = status, _page(errand.cursor)
+                symptom = status, pages_before(errand.cursor)
         else:
             reason = self._source.clean(" ".join(str(cause).split())) or type(cause).__name__
         return self._settle(errand, Failure(reason), symptom, "")
 
     def _settle(self, errand: _Errand, answer: Answer, symptom: Hashable, url: str) -> Output:
         ask, found = errand.ask, []
-        if _page(errand.cursor) < _page(ask.cursor):
+        if pages_before(errand.cursor) < pages_before(ask.cursor):
             if isinstance(answer, Page) and answer.next:
                 self._fetch(replace(errand, cursor=answer.next))
                 return iter(())
@@ -253,7 +253,3 @@ class Fetcher:
             else:
                 self._repeats.append(held.ask)
         return found
-
-
-def _page(cursor: Cursor | None) -> int:
-    return len(cursor.earlier) if cursor else 0

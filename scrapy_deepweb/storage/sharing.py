@@ -21,16 +21,16 @@ from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.items import ItemFactory
 from scrapy_depta.support.state import StateError
 
+from ..outcome import Outcome, overall
+from ..planning import Verdict
 from .ledger import StoredLedger
-from .outcome import Outcome, overall
-from .planning import Verdict
 from .roster import Assignment, Roster
 
 if TYPE_CHECKING:
     from scrapy import Request
 
-    from .forms import Hints
-    from .spider import DeepWebSpider
+    from ..forms import Hints
+    from ..spider import DeepWebSpider
 
 logger = logging.getLogger(__name__)
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.appending import refuse_appending
+from scrapy_depta.support.login import Login
 from scrapy_depta.support.state import State, StateError
 
-from .forms import HINT_NAMES, Hints
+from ..forms import HINT_NAMES, Hints
+from ..outcome import Outcome
 from .ledger import Ledger, SqliteLedger
-from .login import Login
-from .outcome import Outcome
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from scrapy import Request
 
-    from .spider import DeepWebSpider
+    from ..spider import DeepWebSpider
 
 
 @dataclass(frozen=True)

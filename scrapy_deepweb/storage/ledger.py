@@ -25,8 +25,8 @@ from typing import Any
 from scrapy_depta.support.cluster import ClusterError
 from scrapy_depta.support.state import State, StateError
 
-from . import planning
-from .planning import Answer, Ask, Page, Row
+from .. import planning
+from ..planning import Answer, Ask, Page, Row, pages_before
 
 #: What a ledger raises when it can no longer be used.
 STORE_ERRORS = (StateError, ClusterError)
@@ -229,7 +229,7 @@ def _transaction(state: State) -> Iterator[sqlite3.Connection]:
 
 def key_of(ask: Ask) -> str:
     """Names a page in any run. A cursor's URL would not: it may hold the visit's token."""
-    page = len(ask.cursor.earlier) if ask.cursor else 0
+    page = pages_before(ask.cursor)
     digest = hashlib.blake2b(ascii((ask.query, page)).encode(), digest_size=16).hexdigest()
     return (RECHECK if ask.recheck else "-") + digest
 

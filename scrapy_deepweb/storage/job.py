@@ -10,8 +10,8 @@ import sys
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, TypeAlias
 
+from ..planning import Answer, Ask, Failure, Planner, Row
 from .ledger import RECHECK, Ledger, key_of
-from .planning import Answer, Ask, Failure, Planner, Row
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

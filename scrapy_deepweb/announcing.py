@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 SETTING = "DEEPWEB_COVERAGE_FILE"
 
 
-class Report:
+class Announcer:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
