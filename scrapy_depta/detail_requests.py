@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import logging
 from collections import defaultdict
+from math import inf
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -37,6 +39,8 @@ MIN_BLOCK_LENGTH = 3
 MAX_PAGE_BYTES = 32 * 2**20
 #: A page that is refused with "too many requests" more often than this is given up.
 MAX_WAITS = 8
+#: A page that takes longer than this is no reason to keep other requests waiting.
+STALL_SECONDS = 3
 
 
 class Stopped(Exception):
@@ -54,6 +58,8 @@ class DetailRequests:
         names = ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN")
         limit = min(filter(None, map(crawler.settings.getint, names)), default=1)
         self._turns = DeferredSemaphore(limit)
+        #: When each page under way was asked for.
+        self._under_way: dict[object, float] = {}
         if db:
             db.execute("CREATE TABLE IF NOT EXISTS detail_pages (link TEXT PRIMARY KEY, page TEXT)")
 
@@ -63,6 +69,17 @@ class DetailRequests:
         ends_refused = any(b.refusals >= MIN_BLOCK_LENGTH for b in self._backoffs.values())
         return self._refusal if self._is_blocked or ends_refused else None
 
+    @property
+    def is_stalled(self) -> bool:
+        """Whether only slow pages are awaited, and the site could be asked for more."""
+        latest = max(self._under_way.values(), default=inf)
+        return (
+            len(self._under_way) < self._turns.limit
+            and not self._turns.waiting
+            and monotonic() - latest > STALL_SECONDS
+            and not any(backoff.seconds_left for backoff in self._backoffs.values())
+        )
+
     async def page(
         self, link: str, row: dict[str, Any], prepare: Callable[[Request], Request]
     ) -> DetailPage | str:
@@ -71,6 +88,7 @@ class DetailRequests:
         if self._db and (stored := self._db.execute(query, (json.dumps(link),)).fetchone()):
             return DetailPage.from_lists(**json.loads(stored[0]))
         await maybe_deferred_to_future(self._turns.acquire())
+        self._under_way[ticket := object()] = monotonic()
         try:
             page = await self._fetch(link, row, prepare)
         except Stopped:
@@ -83,6 +101,7 @@ class DetailRequests:
             cause = " ".join(word for word in str(error).split() if "://" not in word)
             return cause or type(error).__name__
         finally:
+            del self._under_way[ticket]
             call_later(0, self._turns.release)  # at once, a long queue would be a deep recursion
         if self._db and isinstance(page, DetailPage):
             with self._db:

@@ -3,24 +3,26 @@
 The pages are downloaded while the callback or pipeline that has the rows waits, as Scrapy's media
 pipelines do. So rows keep their order, Scrapy reads no more lists than it can hold, and a closing
 crawl waits for the rows. Once it is closing, they go out marked, and nothing more is requested.
+A slow page keeps the rest of its list from going out, but not from being fetched.
 """
 
 from __future__ import annotations
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from scrapy import signals
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
-from twisted.internet.defer import gatherResults
+from twisted.internet.defer import Deferred, gatherResults
 
 from scrapy_depta.detail_requests import STOPPED, DetailRequests
 from scrapy_depta.details import Aligner, DetailPage, link_column, read_page, stand_ins
 from scrapy_depta.page import PageError
+from scrapy_depta.support.backoff import nap
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.responses import is_html
 from scrapy_depta.support.scope import ScopeMiddleware
@@ -41,8 +43,18 @@ ERROR_FIELD = "_detail_error"
 NO_LINK = "the row has no link to a page"
 UNLIKE = "the page has no fields, or is unlike the others"
 ROWS_AT_A_TIME = 50
+#: How far a list's requests may run ahead of a slow page.
+MAX_BATCHES = 40
+POLL_SECONDS = 0.02
 
 Row = dict[str, Any]
+
+
+class _Batch(NamedTuple):
+    rows: list[Row]
+    links: list[str]  # one a row, and empty if it has none
+    wanted: dict[str, Row]
+    pages: Deferred[list[DetailPage | str]]  # one for each that is wanted
 
 
 def wants_details(crawler: Crawler) -> bool:
@@ -78,6 +90,14 @@ class DetailFollower:
         if self.obstacle:
             report_error(self._crawler, self.obstacle)
 
+    async def stalls(self, work: Deferred[Any]) -> bool:
+        """Wait until some work is done, or (True) until nothing but slow pages holds it up."""
+        while not work.called:
+            await nap(POLL_SECONDS)
+            if self._requests.is_stalled and not work.called:
+                return True
+        return False
+
     async def join(
         self, rows: Iterable[Row], prepare: Callable[[Request], Request], origin: Response | None
     ) -> AsyncIterator[Row]:
@@ -86,27 +106,47 @@ class DetailFollower:
         `prepare` must hold a request to its scope. `origin` is the page of the list or the form.
         """
         waiting = iter(rows)
-        while batch := list(islice(waiting, ROWS_AT_A_TIME)):
-            column = link_column(batch)
-            links = [_link(row, column) for row in batch]
-            wanted = {link: row for link, row in zip(links, batch, strict=True) if link}
-            fetches = [self._requests.page(link, row, prepare) for link, row in wanted.items()]
-            pages = await maybe_deferred_to_future(gatherResults(map(deferred_from_coro, fetches)))
-            by_link = dict(zip(wanted, pages, strict=True))
-            read = {link: page for link, page in by_link.items() if isinstance(page, DetailPage)}
-            by_link.update(dict.fromkeys(stand_ins(read, wanted), UNLIKE))
-            aligner = self._aligners[urlsplit(batch[0]["_url"]).netloc]
-            for page in by_link.values():
-                if isinstance(page, DetailPage):
-                    aligner.study(page)
-            if not aligner.can_compare and origin is not None and is_html(origin):
-                with suppress(PageError):
-                    aligner.study_frame(read_page(origin), batch)
-            joined = self._joined(batch, [by_link.get(link, NO_LINK) for link in links], aligner)
-            for link, row in zip(links, joined, strict=True):
-                if row[ERROR_FIELD] == UNLIKE:
-                    self._requests.forget(link)
+        batches: deque[_Batch] = deque()
+
+        def request_more() -> bool:
+            if some := list(islice(waiting, ROWS_AT_A_TIME)):
+                batches.append(self._request(some, prepare))
+            return bool(some)
+
+        while batches or request_more():
+            while await self.stalls(batches[0].pages):
+                if len(batches) >= MAX_BATCHES or not request_more():
+                    break
+            batch = batches.popleft()
+            for row in self._complete(batch, await maybe_deferred_to_future(batch.pages), origin):
                 yield row
+
+    def _request(self, rows: list[Row], prepare: Callable[[Request], Request]) -> _Batch:
+        column = link_column(rows)
+        links = [_link(row, column) for row in rows]
+        wanted = {link: row for link, row in zip(links, rows, strict=True) if link}
+        fetches = [self._requests.page(link, row, prepare) for link, row in wanted.items()]
+        return _Batch(rows, links, wanted, gatherResults(map(deferred_from_coro, fetches)))
+
+    def _complete(
+        self, batch: _Batch, pages: list[DetailPage | str], origin: Response | None
+    ) -> list[Row]:
+        rows, links, wanted, _ = batch
+        by_link = dict(zip(wanted, pages, strict=True))
+        read = {link: page for link, page in by_link.items() if isinstance(page, DetailPage)}
+        by_link.update(dict.fromkeys(stand_ins(read, wanted), UNLIKE))
+        aligner = self._aligners[urlsplit(rows[0]["_url"]).netloc]
+        for page in by_link.values():
+            if isinstance(page, DetailPage):
+                aligner.study(page)
+        if not aligner.can_compare and origin is not None and is_html(origin):
+            with suppress(PageError):
+                aligner.study_frame(read_page(origin), rows)
+        joined = self._joined(rows, [by_link.get(link, NO_LINK) for link in links], aligner)
+        for link, row in zip(links, joined, strict=True):
+            if row[ERROR_FIELD] == UNLIKE:
+                self._requests.forget(link)
+        return joined
 
     def _joined(
         self, rows: list[Row], pages: list[DetailPage | str], aligner: Aligner

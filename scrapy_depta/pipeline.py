@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import asynccontextmanager
 from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import DropItem
+from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
 
@@ -18,6 +20,8 @@ from scrapy_depta.support.settings import SettingError, read_bool
 from scrapy_depta.support.wiring import is_listed
 
 if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+
     from scrapy.crawler import Crawler
 
 _RENDERER = "scrapy_depta.rendering.RenderMiddleware"
@@ -69,18 +73,33 @@ class DeptaPipeline:
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, ListingPage):
             return item
-        turn = self._turn or DeferredLock()
-        await maybe_deferred_to_future(turn.acquire())
-        try:
+        async with self._my_turn():
             table = (await self._reader.read(item.response, item.url, item.hint)).table
-            last = None
-            if table is not None:
-                async for row in self._reader.items(table, item.response, item.url):
-                    if last is not None:
-                        await self._emitter.send(last, item.response)
-                    last = row
-        finally:
-            turn.release()
+            if table is None:
+                raise DropItem("the page gave no records", log_level="DEBUG")
+            rows = self._reader.rows.items(table, item.response, item.url)
+            if self._reader.rows.details is None:
+                return await self._all_but_last(rows, item)
+        joined = [row async for row in rows]  # out of turn, or a slow page would stall every list
+        async with self._my_turn():
+            return await self._all_but_last(as_async_generator(joined), item)
+
+    async def _all_but_last(self, rows: AsyncIterator[Any], page: ListingPage) -> Any:
+        """Send the rows, and return the last."""
+        last = None
+        async for row in rows:
+            if last is not None:
+                await self._emitter.send(last, page.response)
+            last = row
         if last is None:
             raise DropItem("the page gave no records", log_level="DEBUG")
         return last
+
+    @asynccontextmanager
+    async def _my_turn(self) -> AsyncIterator[None]:
+        turn = self._turn or DeferredLock()
+        await maybe_deferred_to_future(turn.acquire())
+        try:
+            yield
+        finally:
+            turn.release()

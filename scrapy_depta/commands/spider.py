@@ -15,6 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, TextResponse
+from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from w3lib.url import canonicalize_url
 
 from scrapy_depta.page.saved import unpack
@@ -25,7 +26,6 @@ from scrapy_depta.rendering.browser import Browser, RenderError
 from scrapy_depta.support.cluster import Cluster
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.login import log_in
-from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.responses import starts_with_tag
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool, read_int
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
     from scrapy.crawler import Crawler
     from scrapy.http import Response
+    from twisted.internet.defer import Deferred
     from twisted.python.failure import Failure
 
     from scrapy_depta.tables import Table
@@ -63,7 +64,6 @@ class RecordsSpider(Spider):
 
     def _set_up(self) -> None:
         self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
-        Redaction.of(self.crawler)
         self.urls = log_in(self.crawler, self.urls)
         self._reader = ListingReader.of(self.crawler)
         if (cluster := Cluster.of(self.crawler)) and cluster.shares_queue:
@@ -102,7 +102,7 @@ class RecordsSpider(Spider):
                 report_error(self.crawler, f"Cannot read {path}: {error}")
                 return
         if table := (await self._reader.read(response, path.as_uri())).table:
-            await self._reader.send(table, response, path.as_uri())
+            await self._reader.rows.send(table, response, path.as_uri())
 
     def _request(self, url: str, earlier: list[bytes], links: list[str]) -> Request:
         """`earlier` holds the fingerprints of the pages that led here; `links`, the last's."""
@@ -134,11 +134,22 @@ class RecordsSpider(Spider):
             logger.warning("Stopped at %s, which repeats an earlier page", response.url)
             return
         earlier.append(fingerprint)
-        if table:
-            await self._reader.send(table, response, response.url)
+        late = await self._send(table, response) if table else None
         if url := self._page_after(response, len(earlier)):
             self._requested.add(canonicalize_url(url))
             yield self._request(url, earlier, sorted(_links(response) - _links_in(table)))
+        if late is not None:
+            await maybe_deferred_to_future(late)
+
+    async def _send(self, table: Table, response: Response) -> Deferred[None] | None:
+        """Send a page's rows. If a slow detail page holds them up, return what is left to do."""
+        rows = self._reader.rows
+        sending = rows.send(table, response, response.url)
+        if rows.details is None:
+            await sending
+            return None
+        await rows.details.stalls(late := deferred_from_coro(sending))
+        return late
 
     def _page_after(self, response: Response, pages_read: int) -> str | None:
         assert isinstance(response, TextResponse)

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from scrapy_depta.rendering import scripts
 from scrapy_depta.rendering.browser import Browser, Departure
 from scrapy_depta.support.responses import is_html
-from scrapy_depta.support.scope import META_KEY, Scope
+from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import SettingError, read_bool, read_patterns
 
 if TYPE_CHECKING:
@@ -69,9 +69,7 @@ class RenderMiddleware:
         return any(pattern.search(url) for pattern in self._patterns)
 
     def _may_visit(self, url: str, request: Request) -> bool:
-        held = request.meta.get(META_KEY)
-        domains = getattr(self._crawler.spider, "allowed_domains", None)
-        if not (Scope(*held) if held else Scope([request.url], domains)).allows(url):
+        if not Scope.around(request.url, request.meta, self._crawler.spider).allows(url):
             logger.warning(
                 "A script on %s leads to another site, %s: not followed", request.url, url
             )

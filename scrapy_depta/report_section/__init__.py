@@ -40,7 +40,6 @@ class Listings(Section):
         #: Causes by page, for the first pages only.
         self.changes: dict[str, str] = {}
         self.barren: dict[str, str] = {}
-        self._crawler = crawler
         crawler.signals.connect(self._note, page_read)
 
     def count(self, *names: str) -> int:
@@ -89,7 +88,7 @@ class Listings(Section):
 
     def findings(self) -> Iterator[Finding]:
         rows, pages, barren = self.count("rows"), self.count("pages"), self.barren_pages
-        if not rows:
+        if not rows and not self.has_rows_elsewhere:
             yield Finding(Grade.BAD, f"No rows came from {counted(pages, 'page')}.", "listings")
             return
         layouts = "over " * bool(self.other_pages) + counted(len(self.layouts), "layout")

@@ -26,10 +26,11 @@ from itemadapter import ItemAdapter, is_item
 from scrapy import signals
 from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
-from scrapy.utils.defer import maybe_deferred_to_future
+from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
 from scrapy_depta.support.errors import report_error
+from scrapy_depta.support.feed_failure import FeedGuard
 from scrapy_depta.support.feeds import CsvExporter
 from scrapy_depta.support.wiring import one_per_crawler
 
@@ -89,6 +90,11 @@ class Emitter:
         """Have `flush` awaited as the crawl closes. It may `send`; it cannot make requests."""
         self._flushes.append(flush)
 
+    def stop(self, reason: str) -> None:
+        """Begin to close the crawl, unless it is closing."""
+        if self._crawler.engine and not self.is_closing:
+            deferred_from_coro(self._crawler.engine.close_spider_async(reason=reason))
+
     @property
     def _scraper(self) -> Scraper:
         assert self._crawler.engine
@@ -103,6 +109,7 @@ class Emitter:
             close_spider_async=partial(self._close, scraper.close_spider_async),
         )
         if feeds := self._crawler.get_extension(FeedExporter):
+            self._feed_guard = FeedGuard(self._crawler, feeds, _processing_ours.get, self.stop)
             for name, exporter in feeds.exporters.items():
                 if exporter is CsvItemExporter:
                     feeds.exporters[name] = _CrawlCsvExporter

@@ -5,17 +5,18 @@
   is written with the union of the columns, in place of what Scrapy's exporter wrote.
 - With the fields given, the columns are known, so rows are written as they come.
 - Rows appended to an earlier file go under its header, which is widened if they need more.
+- If the feed's disk is full at the end, the rows are saved in the temporary directory.
 """
 
 from __future__ import annotations
 
 import csv
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Any, cast
@@ -24,6 +25,7 @@ from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter, CsvItemExporter
 
 from scrapy_depta.support.cells import MAX_CELL_CHARACTERS, encode_cell
+from scrapy_depta.support.spool import Spool
 
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -53,7 +55,7 @@ class CsvExporter(BaseItemExporter):
         self._streams = bool(self._titles) and self._earlier_header in ([], list(self._columns))
         self._has_ours = False
         self._count = 0
-        self._spool = TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
+        self._spool = Spool()
         # What goes to a pipe or through compression cannot be taken back, so it has to wait.
         self._plain_file = file
         if not (self._path or self._streams):
@@ -74,16 +76,19 @@ class CsvExporter(BaseItemExporter):
             # Text that the feed's encoding lacks must fail this row now, not all rows at the end.
             "".join([*cells, *cells.values()]).encode(self._encoding, self._errors or "strict")
             self._columns.update(dict.fromkeys(cells))
-            self._spool.write(json.dumps(cells) + "\n")
+            self._spool.add(cells)
         elif self._has_ours:
             self._stream(self._cells(item))
         self._count += 1
 
     def finish_exporting(self) -> None:
         self._plain.finish_exporting()
-        with self._spool:
+        with closing(self._spool):
             if self._has_ours and not self._streams:
-                self._write_spooled()
+                try:
+                    self._write_spooled()
+                except OSError as error:
+                    raise OSError(error.errno, f"{error.strerror}{self._rescue()}") from error
         if self._plain_file is not self._file:
             with self._plain_file:
                 if not self._has_ours:
@@ -116,9 +121,20 @@ class CsvExporter(BaseItemExporter):
         if self._path and self._earlier_header and added:
             self._widen(self._path, columns)
             return
-        with self._as_text(self._file, self._errors) as stream:
+        with self._as_text(self._file) as stream:
             self._start_rows(stream, columns)
             csv.writer(stream, **self._dialect).writerows(self._spooled_rows(columns))
+
+    def _rescue(self) -> str:
+        """Save the rows in the temporary directory, whose disk may have room, and say where."""
+        columns = list(self._columns)
+        try:
+            with _draft(prefix="rows-", suffix=".csv") as file, self._as_text(file) as stream:
+                rows = chain([columns], self._spooled_rows(columns))
+                csv.writer(stream, **self._dialect).writerows(rows)
+        except OSError:
+            return ""
+        return f". Its rows are saved in {file.name}"
 
     def _start_rows(self, stream: IO[str], columns: list[str]) -> None:
         writer = csv.writer(stream, **self._dialect)
@@ -131,7 +147,7 @@ class CsvExporter(BaseItemExporter):
         """Rewrite an earlier file with more columns. It is replaced only once all is written."""
         width = len(self._earlier_header)
         blanks = [""] * (len(columns) - width)
-        with NamedTemporaryFile(dir=path.parent, prefix=path.name, delete=False) as wider:
+        with _draft(dir=path.parent, prefix=path.name) as wider:
             with self._as_text(wider, "surrogateescape") as stream, self._open(path) as earlier:
                 writer = csv.writer(stream, **self._dialect)
                 if earlier.read(1) == BYTE_ORDER_MARK:
@@ -142,15 +158,14 @@ class CsvExporter(BaseItemExporter):
                 next(rows)
                 writer.writerow(columns)
                 writer.writerows([*row[:width], *blanks, *row[width:]] for row in rows)
-            with self._as_text(wider, self._errors) as stream:
+            with self._as_text(wider) as stream:
                 csv.writer(stream, **self._dialect).writerows(self._spooled_rows(columns))
         shutil.copymode(path, wider.name)
         self._file.close()
         Path(wider.name).replace(path)
 
     def _spooled_rows(self, columns: list[str]) -> Iterator[list[str]]:
-        self._spool.seek(0)
-        for cells in map(json.loads, self._spool):
+        for cells in self._spool:
             yield [cells.get(column, "") for column in columns]
 
     def _read_earlier_header(self) -> list[str]:
@@ -165,12 +180,24 @@ class CsvExporter(BaseItemExporter):
         return path.open(encoding=self._encoding, errors="surrogateescape", newline="")
 
     @contextmanager
-    def _as_text(self, file: Any, errors: str | None) -> Iterator[IO[str]]:
-        stream = TextIOWrapper(file, self._encoding, errors, newline="")
+    def _as_text(self, file: Any, errors: str | None = None) -> Iterator[IO[str]]:
+        stream = TextIOWrapper(file, self._encoding, errors or self._errors, newline="")
         try:
             yield stream
         finally:
             stream.detach()
+
+
+@contextmanager
+def _draft(**place: Any) -> Iterator[IO[bytes]]:
+    """A new file, which stays only if all of it is written."""
+    file = NamedTemporaryFile(delete=False, **place)  # noqa: SIM115
+    try:
+        with file:
+            yield file
+    except OSError:
+        Path(file.name).unlink()
+        raise
 
 
 def _titles_of(fields: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:

@@ -9,7 +9,8 @@ from urllib.parse import quote_plus
 
 from scrapy import signals
 
-from scrapy_depta.page.secrets import without_secrets
+from scrapy_depta.page.secrets import looks_random, without_secrets
+from scrapy_depta.support.credentials import MAX_TOKENS, RANDOM, Credentials
 from scrapy_depta.support.wiring import one_per_crawler
 
 if TYPE_CHECKING:
@@ -17,18 +18,22 @@ if TYPE_CHECKING:
 
     from scrapy.crawler import Crawler
 
-MAX_TOKENS = 200
+HIDDEN = "..."
 _URL = re.compile(r"https?://[^\s'\"<>]*[^\s'\"<>),.:]")
+_MAY_HOLD_SECRET = re.compile(r"[=@(]")
 _BAD_HOST = re.compile(r"(?<=invalid hostname: )\S*@")  # how Twisted refuses user:password@host
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:%-]{16,}")
+_COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")  # of COOKIES_DEBUG
 
 
 class Redaction(logging.Filter):
-    """Tokens are known by their parameter's name, or as random text that is watched for."""
+    """Tokens are known by their name, from the crawl's cookies and headers, or from `watch`."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__()
+        self.credentials = Credentials()
         self._tokens: dict[str, None] = {}
+        crawler.signals.connect(self.credentials.watch_request, signals.request_reached_downloader)
+        crawler.signals.connect(self.credentials.watch_response, signals.response_downloaded)
         crawler.signals.connect(self._attach, signals.spider_opened)
         crawler.signals.connect(self._detach, signals.engine_stopped)
 
@@ -38,20 +43,26 @@ class Redaction(logging.Filter):
         return one_per_crawler(crawler, cls)
 
     def watch(self, values: Iterable[str]) -> None:
-        for value in filter(_RANDOM.fullmatch, values):
+        for value in filter(RANDOM.fullmatch, values):
             self._tokens.update(dict.fromkeys((quote_plus(value), value)))
         self._tokens = dict.fromkeys(list(self._tokens)[-MAX_TOKENS:])
 
     def clean(self, text: str) -> str:
-        text = _URL.sub(lambda found: without_secrets(found[0]), _BAD_HOST.sub("...@", text))
-        return self._without_tokens(text)
+        if "Cookie: " in text:
+            text = _COOKIE_LINE.sub(rf"\1{HIDDEN}", text)
+        text = _URL.sub(_public_address, _BAD_HOST.sub(f"{HIDDEN}@", text))
+        return self.credentials.hide(self._without_tokens(text), HIDDEN)
 
     def clean_url(self, url: str) -> str:
-        return self._without_tokens(without_secrets(url))
+        return self._without_tokens(without_secrets(url, self._is_credential))
+
+    def _is_credential(self, value: str) -> bool:
+        """A cookie may also hold the last category, which is a part of the address."""
+        return looks_random(value) and value in self.credentials
 
     def _without_tokens(self, text: str) -> str:
         for token in self._tokens:
-            text = text.replace(token, "...")
+            text = text.replace(token, HIDDEN)
         return text
 
     def filter(self, record: logging.LogRecord) -> bool:
@@ -73,3 +84,8 @@ class Redaction(logging.Filter):
     def _detach(self) -> None:
         for handler in logging.getLogger().handlers:
             handler.removeFilter(self)
+
+
+def _public_address(found: re.Match[str]) -> str:
+    """Most of a debug log's addresses are links of items, which have no place for a secret."""
+    return without_secrets(found[0]) if _MAY_HOLD_SECRET.search(found[0]) else found[0]

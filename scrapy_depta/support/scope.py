@@ -7,7 +7,7 @@ A held request carries its scope in `meta`, so redirects and disk queues keep it
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from scrapy.exceptions import IgnoreRequest
@@ -15,9 +15,9 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy_depta.support.errors import HarvestError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
 
-    from scrapy import Request
+    from scrapy import Request, Spider
     from scrapy.crawler import Crawler
 
 META_KEY = "harvest_scope"
@@ -36,6 +36,13 @@ class Scope:
         self._domains = set(split_domains(allowed_domains))
         origins = [f"http://{_bracketed(host)}:{port}" for host, port in sorted(self._sites)]
         self._as_meta = [origins, sorted(self._domains)]
+
+    @classmethod
+    def around(cls, url: str, meta: Mapping[str, Any], spider: Spider | None) -> Scope:
+        """The scope that a page's request was held to, or else that of the page's own site."""
+        if META_KEY in meta:
+            return cls(*meta[META_KEY])
+        return cls([url], getattr(spider, "allowed_domains", None))
 
     def allows(self, url: str) -> bool:
         if not (site := _site(url)):

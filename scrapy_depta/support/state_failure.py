@@ -10,8 +10,6 @@ import sqlite3
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from scrapy.utils.defer import deferred_from_coro
-
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
 from scrapy_depta.support.state import State
@@ -66,5 +64,4 @@ class StateGuard:
         else:
             advice = "Make room in the temporary directory, or set HARVEST_STATE"
         report_error(self._crawler, f"{self.describe(error)}. The crawl stops. {advice}.")
-        if self._crawler.engine and not self._emitter.is_closing:
-            deferred_from_coro(self._crawler.engine.close_spider_async(reason=FINISH_REASON))
+        self._emitter.stop(FINISH_REASON)

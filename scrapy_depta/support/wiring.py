@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from scrapy.utils.misc import load_object
 
+from scrapy_depta.support.scheduling import is_trial, work_alone
 from scrapy_depta.support.scope import ScopeMiddleware
 
 if TYPE_CHECKING:
@@ -25,7 +26,17 @@ class HarvestAddon:
 
     components: ClassVar[tuple[tuple[str, type[Any] | str, int], ...]] = ()
 
+    _is_trial = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> HarvestAddon:
+        addon = cls()
+        addon._is_trial = is_trial(crawler)
+        return addon
+
     def update_settings(self, settings: BaseSettings) -> None:
+        if self._is_trial:  # it would take the requests of a shared crawl, and could end it
+            work_alone(settings)
         enforce_scope(settings)
         for setting, component, priority in self.components:
             add_component(settings, setting, component, priority)

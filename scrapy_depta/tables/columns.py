@@ -8,6 +8,7 @@ from math import inf, log
 from statistics import fmean
 
 from scrapy_depta.page.kinds import fold, split_label
+from scrapy_depta.page.secrets import looks_random, without_secrets
 from scrapy_depta.tables.fields import Field, Value, Values, as_list, as_text
 
 EXAMPLES = 6
@@ -44,13 +45,23 @@ class Column:
 
     def distance(self, values: Values) -> float:
         """How unlike its examples the values are, in their lengths and their numbers of words."""
-        texts = [as_text(value)[:EXAMPLE_LENGTH] for value in values if value]
+        texts = [as_example(as_text(value)) for value in values if value]
         if not texts or not self.examples:
             return inf
         if 2 * len(set(self.examples).intersection(texts)) > len(set(self.examples)):
             return 0.0
         sizes = zip(_sizes(self.examples), _sizes(texts), strict=True)
         return sum(abs(log(own / other)) for own, other in sizes)
+
+
+def as_example(text: str) -> str:
+    return storable(text)[:EXAMPLE_LENGTH]
+
+
+def storable(text: str) -> str:
+    """A template outlives the visit, so it keeps no link with what may be the visit's token."""
+    is_address = text.startswith(("http://", "https://", "file://"))
+    return without_secrets(text, looks_random) if is_address else text
 
 
 def _sizes(texts: Sequence[str]) -> tuple[float, float]:
@@ -77,7 +88,12 @@ class Omission:
             return True
         if self.copy_of is None:
             text = self.text
-            return values.count(text) + values.count(None) == len(values) or all(
+            if values.count(text) + values.count(None) == len(values):
+                return True
+            first = next(filter(None, values), None)
+            if isinstance(first, str) and storable(first) == text:
+                text = first
+            return all(
                 not v or v == text or set(as_list(v)) == {text} or v in (text + "s", text[:-1])
                 for v in values
             )

@@ -10,7 +10,7 @@ from scrapy_depta.page.markup import TEXT
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.alternatives import merge_alternatives
-from scrapy_depta.tables.columns import EXAMPLE_LENGTH, EXAMPLES, Column, Omission
+from scrapy_depta.tables.columns import EXAMPLES, Column, Omission, as_example
 from scrapy_depta.tables.copies import without_copies
 from scrapy_depta.tables.drafts import Draft, draft_fields
 from scrapy_depta.tables.fields import Field, Values
@@ -108,5 +108,5 @@ def _column(draft: Draft) -> Column:
         is_list=draft.has_lists and not is_paragraphs,
         holds=draft.holds,
         learnt_as=draft.name,
-        examples=tuple(dict.fromkeys([text[:EXAMPLE_LENGTH] for text in draft.texts[:EXAMPLES]])),
+        examples=tuple(dict.fromkeys(map(as_example, draft.texts[:EXAMPLES]))),
     )

@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from lxml.etree import XPath
 
 from scrapy_depta.page.document import Document, Source, read_document
+from scrapy_depta.page.secrets import without_path_session
 from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.mining import extract, extract_all
 from scrapy_depta.tables.steering import Hint, HintError
@@ -253,7 +254,7 @@ def _place_of(document: Document) -> tuple[str, str]:
     if not parts.hostname:
         hosts = (_HOST.match(address) for address in _OWN_ADDRESSES(document.root))
         return next((site_name(host[1]) for host in hosts if host), ""), ""
-    steps = _PAGE_NUMBER.sub("", parts.path).strip("/").split("/")
+    steps = _PAGE_NUMBER.sub("", without_path_session(parts.path)).strip("/").split("/")
     first = re.sub(r"\d+", "0", steps[0])
     return site_name(parts.hostname), f"/{first}" + "/*" * (len(steps) - 1)
 

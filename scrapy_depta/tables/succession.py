@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from scrapy_depta.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind, fold
-from scrapy_depta.tables.columns import CLEARLY_NEARER, EXAMPLE_LENGTH, Column
+from scrapy_depta.tables.columns import CLEARLY_NEARER, Column, as_example
 from scrapy_depta.tables.fields import as_text
 from scrapy_depta.tables.names import is_generic, unique_name
 from scrapy_depta.tables.template import Table
@@ -19,7 +19,7 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     """`table`, with the earlier name on each column whose content shows it to be the same."""
     columns = table.template.columns
     values = {
-        c.name: {fold(as_text(row[c.name])[:EXAMPLE_LENGTH]) for row in table.rows} for c in columns
+        c.name: {fold(as_example(as_text(row[c.name]))) for row in table.rows} for c in columns
     }
     # There, `title` is a guess among columns of words, and may have fallen on the new one.
     is_wider = table.template.is_bare_table and len(_worded(columns)) > len(_worded(earlier))

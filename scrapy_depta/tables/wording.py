@@ -19,7 +19,7 @@ from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import mentions, word_set
 from scrapy_depta.records.labels import LABEL_TAGS
 from scrapy_depta.records.slots import Slot
-from scrapy_depta.tables.columns import Omission, without_label
+from scrapy_depta.tables.columns import Omission, storable, without_label
 from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.fields import AS_LINK, AS_TEXT, Field
 
@@ -51,7 +51,7 @@ def without_wording(drafts: list[Draft], omitted: dict[Field, Omission]) -> list
             and not draft.has_varied
             and _is_wording(draft, before, behind, links)
         ):
-            omitted[draft.field] = Omission(text=next(iter(draft.distinct)))
+            omitted[draft.field] = Omission(text=storable(next(iter(draft.distinct))))
         else:
             _take_prefix(draft)
     for draft in drafts:
@@ -59,7 +59,7 @@ def without_wording(drafts: list[Draft], omitted: dict[Field, Omission]) -> list
         # A tick in a column, or an icon's description, says something of the records that have it.
         is_mark = draft.fill < 1 and (draft.kind == "text" or _fills_cell(draft, texts))
         if is_fixed and len(draft.texts) > 1 and not is_mark and not draft.has_varied:
-            omitted[draft.field] = Omission(text=next(iter(draft.distinct)))
+            omitted[draft.field] = Omission(text=storable(next(iter(draft.distinct))))
     return [draft for draft in drafts if draft.field not in omitted and any(draft.values)]
 
 

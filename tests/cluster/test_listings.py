@@ -213,3 +213,29 @@ def test_a_worker_with_other_templates_is_refused(redis_url):
     renamed.add(Layout("", extract(listing(1)).with_columns({"title": "name"}).template))
     with pytest.raises(ClusterError, match="Give every worker the same file"):
         share(redis_url, renamed)
+
+
+def test_a_worker_that_others_left_no_rows_has_no_problem(serve, workers, redis_url):
+    shop = Shop(serve, redis_url, "/list/2")
+    settings = cluster_settings(redis_url) | {"HARVEST_REPORT": "report.html"}
+    command = ("records", shop.site.url("/list/1"), "--pages", 2, "-O", "items.jsonl")
+    busy, idle = workers(), workers()
+    first = busy.start(*command, settings=settings)
+    wait_until(lambda: "/list/2" in shop.site.targets)
+    second = idle.start(*command, "-L", "INFO", settings=settings)
+    wait_until(lambda: "Spider opened" in (idle.directory / "stderr-0.log").read_text())
+    shop.opened.set()
+    assert (len(busy.finish(first).items), idle.finish(second).items) == (12, [])
+    report = (idle.directory / "report.html").read_text()
+    assert "This run looks good" in report and "all had 12 rows" in report
+
+
+@pytest.mark.parametrize("command", [["fetch"], ["parse"], ["shell", "-c", "response.status"]])
+def test_trying_a_page_leaves_the_shared_crawl_alone(serve, scrapy, redis_server, command):
+    shop = Shop(serve, redis_server.url, SPIDER_MODULES="spider", TELNETCONSOLE_ENABLED=False)
+    scrapy.write("spider.py", SPIDER)
+    scrapy.write("scrapy.cfg", "[settings]\ndefault = spider")
+    settings = shop.settings | {"REMOTE_CONTROL_ENABLED": False}
+    run = scrapy.run(*command, "--spider", "shop", shop.site.url("/list/1"), settings=settings)
+    assert (run.status, shop.site.targets) == (0, ["/list/1"])
+    assert redis_server.client.keys() == []

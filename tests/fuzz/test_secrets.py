@@ -11,6 +11,7 @@ from scrapy_depta.page.secrets import without_secrets
         ("http://shop.test/a;jsessionid=A1?q=1&PHPSESSID=x", "http://shop.test/a?q=1"),
         ("http://shop.test/?api_key=x&user%5Btoken=y", "http://shop.test/"),
         ("http://shop.test/#access_token=x&tab=2", "http://shop.test/#tab=2"),
+        ("http://shop.test/?sid=12&pageToken=Cg8", "http://shop.test/?sid=12&pageToken=Cg8"),
         ("http://ann:x@[bad/?csrf=1", "http://[bad/"),
         (
             "http://shop.test/@ann?author=a&key=7#token",

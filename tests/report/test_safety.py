@@ -15,7 +15,8 @@ from listings.test_rendering import CHROMIUM, needs_chromium
 from relations.bookshop import BOOKS, FOLLOWER, SEEDS, book_page, links, shelf
 from report.reading import REPORT, Shown
 from scrapy_depta.rendering.launching import _NO_NETWORK, _QUIET
-from scrapy_depta.support.report.scrubbing import MAX_TOKENS, Scrubber
+from scrapy_depta.support.credentials import MAX_TOKENS
+from scrapy_depta.support.report.scrubbing import Scrubber
 
 BOTH_JOBS = {
     **REPORT,
@@ -164,13 +165,15 @@ def test_a_secret_is_known_by_its_name(text):
 )
 def test_a_secret_is_known_once_sent(sent):
     scrubber = Scrubber()
-    scrubber.watch_request(Request("https://shop.example/", **sent))
+    scrubber.credentials.watch_request(Request("https://shop.example/", **sent))
     assert scrubber.clean("a hunter/22 b hunter%2F22") == "a [hidden] b [hidden]"
 
 
 def test_plain_data_is_left_alone():
     scrubber = Scrubber()
-    scrubber.watch_response(Response("https://shop.example/", headers={"Set-Cookie": "c=teapots"}))
+    scrubber.credentials.watch_response(
+        Response("https://shop.example/", headers={"Set-Cookie": "c=teapots"})
+    )
     for text in ("teapots", "Why? Tea/coffee, 1/2 off?", "https://shop.example/a?page=2#top"):
         assert scrubber.clean(text) == text
 
@@ -178,5 +181,5 @@ def test_plain_data_is_left_alone():
 def test_the_first_and_the_latest_of_many_tokens_are_known():
     scrubber, tokens = Scrubber(), [f"t{n:07}" for n in range(5 * MAX_TOKENS)]
     for token in tokens:
-        scrubber.watch_request(Request(f"https://shop.example/?sid={token}"))
+        scrubber.credentials.watch_request(Request(f"https://shop.example/?sid={token}"))
     assert scrubber.clean(f"{tokens[0]} {tokens[-1]}") == "[hidden] [hidden]"

@@ -6,39 +6,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
-from scrapy.settings import BaseSettings, default_settings
-from scrapy.utils.misc import load_object
+from scrapy.settings import BaseSettings
 
 from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.support.scheduling import NEEDS_REDIS, shares_queue
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-_MISSING = "Several workers need scrapy-redis and redis: pip install 'scrapy-harvest[redis]'"
-
-
 class ClusterError(HarvestError):
     """This worker cannot take part in the shared crawl, or no longer can."""
-
-
-def shares_queue(settings: BaseSettings) -> bool:
-    """Whether the scheduler is scrapy-redis's, or a subclass of it."""
-    try:
-        lineage = getattr(load_object(settings["SCHEDULER"]), "__mro__", ())
-    except ImportError as error:
-        if error.name in ("redis", "scrapy_redis"):
-            raise ClusterError(_MISSING) from None
-        raise
-    return any(base.__module__ == "scrapy_redis.scheduler" for base in lineage)
-
-
-def work_alone(settings: BaseSettings) -> None:
-    """Keep a run out of the shared crawl that a project's settings describe."""
-    settings.set("HARVEST_REDIS_URL", None, "cmdline")
-    if shares_queue(settings):
-        for name in ("SCHEDULER", "DUPEFILTER_CLASS"):
-            settings.set(name, getattr(default_settings, name), "cmdline")
 
 
 class Connection:
@@ -86,7 +64,7 @@ def _client_for(settings: BaseSettings) -> Any:
         from redis.retry import Retry
         from scrapy_redis.connection import get_redis_from_settings
     except ImportError:
-        raise ClusterError(_MISSING) from None
+        raise ClusterError(NEEDS_REDIS) from None
     name = "HARVEST_REDIS_URL" if settings["HARVEST_REDIS_URL"] else "REDIS_URL"
     url = settings[name]
     if shares_queue(settings) and url != settings["REDIS_URL"]:

@@ -20,15 +20,15 @@ from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
-from scrapy.utils.spider import DefaultSpider
 from twisted.python.failure import Failure
 
-from scrapy_depta.support.cluster.connection import ClusterError, Connection, shares_queue
+from scrapy_depta.support.cluster.connection import ClusterError, Connection
 from scrapy_depta.support.cluster.outbox import Outbox, next_inherited
 from scrapy_depta.support.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
 from scrapy_depta.support.cluster.roster import Roster
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
+from scrapy_depta.support.scheduling import is_trial, shares_queue
 from scrapy_depta.support.settings import read_bool, read_float
 from scrapy_depta.support.wiring import one_per_crawler
 
@@ -132,18 +132,18 @@ class Cluster:
         request.meta[LOCAL] = True
         return request
 
-    def hold(self, request: Request) -> None:
+    def hold(self, request: Request | None) -> None:
         """Count a request as unfinished after its callback, until `let_go`."""
-        if self._queue:
+        if self._queue and request:
             self._queue.hold(request)
 
-    def let_go(self, request: Request) -> None:
-        if self._queue:
+    def let_go(self, request: Request | None) -> None:
+        if self._queue and request:
             self._queue.let_go(request)
 
-    def hand_back(self, request: Request) -> bool:
+    def hand_back(self, request: Request | None) -> bool:
         """As this worker is stopped, leave a request to another or a later one, if there is any."""
-        if not self._queue or self._is_leaving:
+        if not self._queue or not request or self._is_leaving:
             return False
         with suppress(ClusterError):
             return (self._persists or self._roster.has_company()) and self._queue.hand_back(request)
@@ -223,7 +223,7 @@ class Cluster:
                 function()
         if self.has_failed:
             self._report_failure()
-            deferred_from_coro(self._engine.close_spider_async(reason=FAILED))
+            self._emitter.stop(FAILED)
         else:
             self._engine._slot.nextcall.schedule()
 
@@ -251,8 +251,9 @@ class Cluster:
     async def _close(self) -> None:
         if self._ticker.running:
             self._ticker.stop()
-        if self._queue:
-            with suppress(ClusterError):
+        with suppress(ClusterError):
+            self._count("rows", sum(outbox.count() for outbox in self._outboxes.values()))
+            if self._queue:
                 self._queue.drop_done()
         self._report_failure()
 
@@ -281,13 +282,13 @@ class Cluster:
             self._has_reported = True
             report_error(self._crawler, self._connection.failure)
 
-    def _count(self, name: str) -> None:
+    def _count(self, name: str, number: int = 1) -> None:
         assert self._crawler.stats
-        self._crawler.stats.inc_value(f"harvest/cluster/{name}")
+        self._crawler.stats.inc_value(f"harvest/cluster/{name}", number)
 
 
 def _cluster_for(crawler: Crawler) -> Cluster | None:
-    if issubclass(crawler.spidercls, DefaultSpider):  # `scrapy fetch` and `shell` are no crawls
+    if is_trial(crawler):
         return None
     is_on = crawler.settings["HARVEST_REDIS_URL"] or shares_queue(crawler.settings)
     return Cluster(crawler) if is_on else None

@@ -33,6 +33,7 @@ logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 
 MAX_STATS = 200
+ROWS_OF_ALL_WORKERS = "harvest/cluster/rows"
 HEADLINES = {
     Grade.GOOD: "This run looks good",
     Grade.DOUBTFUL: "This run needs a look",
@@ -69,6 +70,12 @@ class Section(ABC):
         report = Report.of(crawler)
         report.sections.append(self)
         self.scrubber = report.scrubber
+        self._crawler = crawler
+
+    @property
+    def has_rows_elsewhere(self) -> bool:
+        """A worker with no rows has not failed if others had them."""
+        return bool(self._crawler.stats and self._crawler.stats.get_value(ROWS_OF_ALL_WORKERS))
 
     @abstractmethod
     def findings(self) -> Iterator[Finding]:
@@ -97,8 +104,6 @@ class Report:
         except OSError as error:
             raise HarvestError(f"Cannot write {self._path}: {error.strerror}") from None
         crawler.signals.connect(self._listen, signals.spider_opened)
-        crawler.signals.connect(self.scrubber.watch_request, signals.request_reached_downloader)
-        crawler.signals.connect(self.scrubber.watch_response, signals.response_downloaded)
         crawler.signals.connect(self._write, signals.engine_stopped)
 
     @classmethod
@@ -140,7 +145,10 @@ class Report:
         )
 
     def _findings(self, stats: dict[str, Any], sections: Sequence[Section]) -> Iterator[Finding]:
-        if not sections:
+        if shared := stats.get(ROWS_OF_ALL_WORKERS):
+            text = f"This is one worker's share. When it closed, all had {counted(shared, 'row')}."
+            yield Finding(Grade.GOOD, text)
+        elif not sections:
             yield Finding(Grade.BAD, "No page was read for a listing, a relation or a form.")
         if self._log.errors.count:
             yield Finding(Grade.BAD, self._log.errors.summary("error"), "errors")
