@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from itemadapter import is_item
 from scrapy import Request, signals
 from scrapy.exceptions import DontCloseSpider, NotConfigured
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 
 from scrapy_depta.page.secrets import is_secret_name
@@ -35,6 +35,7 @@ from .inputs.seeds import values_of
 from .inputs.task import is_wanted, read_task
 from .reaching import Reach
 from .reader import Reader
+from .responses import is_page
 from .sharing import Replica
 
 if TYPE_CHECKING:
@@ -103,8 +104,7 @@ class DipreMiddleware:
     def process_spider_input(self, response: Response) -> None:
         """Pages are taken on their way in, so that one counts even if its callback fails."""
         self._is_idle = False
-        is_page = response.status < 300 and response.body and not response.body.isspace()
-        if not (is_page and isinstance(response, HtmlResponse)):
+        if not is_page(response):
             count(self._crawler, "pages_skipped")
             return
         origins = response.request.meta.get("redirect_urls", ()) if response.request else ()

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
-from urllib.parse import urlsplit
 
 from scrapy.exceptions import UsageError
 
 from scrapy_depta.support.command import EXIT_ERROR, HarvestCommand
 from scrapy_depta.support.errors import HarvestError
 from scrapy_depta.support.scope import check_url
+from scrapy_dipre.commands import DOWNLOAD_LIMITS
 
 if TYPE_CHECKING:
     import argparse
@@ -33,9 +33,7 @@ class Command(HarvestCommand):
     default_settings: ClassVar[dict[str, Any]] = {
         **HarvestCommand.default_settings,
         "DIPRE_STEER": True,
-        # A page that hangs, or never ends, holds one of its site's two slots.
-        "DOWNLOAD_TIMEOUT": 30,
-        "DOWNLOAD_MAXSIZE": 64_000_000,
+        **DOWNLOAD_LIMITS,
     }
 
     def syntax(self) -> str:
@@ -95,13 +93,7 @@ class Command(HarvestCommand):
         self.settings.set("DIPRE_SEED_FIELDS", None, "cmdline")  # this spider yields no items
         if not self.settings.getdict("FEEDS"):
             work_alone(self.settings)  # a preview would take items from a crawl, and save none
-        urls = [check_url(url) for url in args]
-        if any("@" in urlsplit(url).netloc for url in urls):
-            raise HarvestError(
-                "Scrapy cannot fetch a URL that holds a user or a password. Give those to its "
-                "HttpAuthMiddleware: set HTTPAUTH_USER, HTTPAUTH_PASS and HTTPAUTH_DOMAIN"
-            )
-        return SiteSpider, {"start_urls": urls}
+        return SiteSpider, {"start_urls": [check_url(url) for url in args]}
 
     def _name_fields(self, opts: argparse.Namespace) -> None:
         if opts.DIPRE_SEEDS or opts.DIPRE_PATTERNS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from scrapy.exceptions import UsageError
 
@@ -13,6 +13,7 @@ from scrapy_depta.support.files import check_writable, replace_file
 from scrapy_depta.support.scope import check_url
 from scrapy_depta.support.settings import read_int
 from scrapy_depta.support.wording import counted
+from scrapy_dipre.commands import DOWNLOAD_LIMITS
 
 if TYPE_CHECKING:
     import argparse
@@ -33,6 +34,7 @@ SHOWN_PLACES = 3
 class Command(HarvestCommand):
     # The base add-on only holds requests to their scope.
     addon = "scrapy_depta.support.wiring.HarvestAddon"
+    default_settings: ClassVar[dict[str, Any]] = HarvestCommand.default_settings | DOWNLOAD_LIMITS
 
     def syntax(self) -> str:
         return "URL... [options]"
@@ -58,6 +60,7 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
+        from scrapy_depta.support.cluster import work_alone
         from scrapy_dipre.sites.approximate_typing import MAX_TYPES
         from scrapy_dipre.spiders.sitemodel import SiteModelSpider
 
@@ -73,6 +76,7 @@ class Command(HarvestCommand):
         # The spider keeps its own queue and depths, and has no items for a project's feeds.
         settings.setdict({"DEPTH_LIMIT": 0, "JOBDIR": None}, "cmdline")
         settings["FEEDS"].clear()
+        work_alone(settings)
         for name in self._files:
             check_writable(name)
         return SiteModelSpider, arguments
@@ -82,6 +86,7 @@ class Command(HarvestCommand):
             return ""
         line = f"{counted(len(spider.outlines), 'page')} read"
         line += f", {spider.failed:,} failed" if spider.failed else ""
+        line += f", {spider.skipped:,} passed over" if spider.skipped else ""
         return line + (f", {counted(spider.unvisited, 'link')} left" if spider.unvisited else "")
 
     def watch(self, crawler: Crawler) -> Callable[[], None]:
@@ -96,7 +101,11 @@ class Command(HarvestCommand):
 
         if not (spider := self._spider) or not (model := spider.model):
             return
-        document = {**model.to_dict(), "unvisited": spider.unvisited, "failed": spider.failed}
+        document = model.to_dict() | {
+            "unvisited": spider.unvisited,
+            "failed": spider.failed,
+            "skipped": spider.skipped,
+        }
         for name in self._files:
             replace_file(Path(name), f"{json.dumps(document, indent=2)}\n".encode())
         print(*map(printable, _model_lines(model, spider.unvisited)), sep="\n")

@@ -1,4 +1,4 @@
-"""Keeps one large file or one slow page from holding up `scrapy dipre`."""
+"""Keeps one large file or one slow page from holding up a command's crawl."""
 
 from __future__ import annotations
 

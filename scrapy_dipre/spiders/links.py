@@ -1,4 +1,4 @@
-"""The links that `scrapy dipre` can follow. Scrapy's extractor would drop the others uncounted."""
+"""The links that can be followed. Scrapy's extractor would drop the others uncounted."""
 
 from __future__ import annotations
 
@@ -24,6 +24,10 @@ class Links:
     """Those that are malformed, or name a file such as a PDF or an image."""
 
 
+def names_a_file(url: str) -> bool:
+    return url_has_any_extension(url, _FILE_EXTENSIONS)
+
+
 def links_on(response: HtmlResponse) -> Links:
     try:
         base = get_base_url(response)
@@ -38,7 +42,7 @@ def links_on(response: HtmlResponse) -> Links:
         except ValueError:
             skipped += 1
             continue
-        if url_has_any_extension(url, _FILE_EXTENSIONS):
+        if names_a_file(url):
             skipped += 1
         else:
             pages[url] = None

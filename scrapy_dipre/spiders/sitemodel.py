@@ -7,26 +7,27 @@ templates take turns: a sample of a large site then has pages of every kind.
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator, Iterator
-from functools import cached_property
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
-from scrapy import Request, Spider
-from scrapy.exceptions import IgnoreRequest
+from scrapy import Request
 from scrapy.http import HtmlResponse, Response
-from scrapy.linkextractors import IGNORED_EXTENSIONS
-from scrapy.spidermiddlewares.httperror import HttpError
-from scrapy.utils.url import url_has_any_extension
+from scrapy.utils.url import strip_url
 
 from scrapy_depta.page import PageError, read_document
-from scrapy_depta.support.errors import describe_failure, report_error
-from scrapy_depta.support.scope import Scope
+from scrapy_depta.support.errors import report_error
+from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.wiring import report_section
 
+from ..counting import count
+from ..responses import is_page
 from ..sites.outline import Outline, read_outline
 from ..sites.site_model import SiteModel, model_site, type_pages
 from ..steering.policy import kind_by_url
-from .site import GONE
+from .base import LinkSpider
+from .links import links_on, names_a_file
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -34,10 +35,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 MAX_IN_FLIGHT = 8
-_NOT_PAGES = [f".{extension}" for extension in IGNORED_EXTENSIONS]
 
 
-class SiteModelSpider(Spider):
+class SiteModelSpider(LinkSpider):
     name = "sitemodel"
     max_pages: int
     max_depth: int
@@ -49,7 +49,6 @@ class SiteModelSpider(Spider):
         self.outlines: dict[str, Outline] = {}
         self.redirects: dict[str, str] = {}
         self.failed = 0
-        self._scope = Scope(self.start_urls, getattr(self, "allowed_domains", None))
         self._seen = set(self.start_urls)
         self._waiting: dict[tuple[str, str], deque[tuple[str, int]]] = defaultdict(deque)
         self._turns: Counter[tuple[str, str]] = Counter()
@@ -68,8 +67,19 @@ class SiteModelSpider(Spider):
     @cached_property
     def model(self) -> SiteModel | None:
         """To be asked for once the crawl has ended. None if no page could be read."""
-        pages = list(self.outlines.values())
-        return model_site(type_pages(pages, self.max_types, self.redirects)) if pages else None
+        if not self.outlines:
+            return None
+        clean = cache(Redaction.of(self.crawler).clean_url)
+        pages = [_with_urls(outline, clean) for outline in self.outlines.values()]
+        redirects = {clean(old): clean(new) for old, new in self.redirects.items()}
+        return model_site(type_pages(pages, self.max_types, redirects))
+
+    @property
+    def skipped(self) -> int:
+        """The links and responses that are no pages."""
+        assert self.crawler.stats
+        names = ("pages_skipped", "links_skipped", "links_dead")
+        return sum(self.crawler.stats.get_value(f"dipre/{name}", 0) for name in names)
 
     @property
     def unvisited(self) -> int:
@@ -81,23 +91,22 @@ class SiteModelSpider(Spider):
 
     def parse(self, response: Response, level: int = 0, **kwargs: Any) -> Iterator[Request]:
         try:
-            if isinstance(response, HtmlResponse):
+            if is_page(response):
                 self._keep(response, level)
-            elif not level:
-                report_error(self.crawler, f"{response.url} is not an HTML page")
+            elif level:
+                count(self.crawler, "pages_skipped")
+            else:
+                self.start_is_no_page(response.url)
         except PageError as error:
             self._lose(f"Cannot read {response.url}: {error}", level)
         return self._next_requests()
 
     def fetch_failed(self, failure: Failure) -> Iterator[Request]:
-        """A dead link, or one that we may not follow, hides no page. Any other failure may."""
-        error, level = failure.value, failure.request.cb_kwargs["level"]  # type: ignore[attr-defined]
-        if isinstance(error, HttpError):
-            hides_nothing = error.response.status in GONE
+        if failure.request.cb_kwargs["level"]:  # type: ignore[attr-defined]
+            self.failed += self.note_failed_link(failure)
         else:
-            hides_nothing = isinstance(error, IgnoreRequest)
-        if not (level and hides_nothing):
-            self._lose(describe_failure(failure), level)
+            self.failed += 1
+            self.start_failed(failure)
         return self._next_requests()
 
     def _lose(self, message: str, level: int) -> None:
@@ -112,6 +121,7 @@ class SiteModelSpider(Spider):
         self.outlines[outline.url] = outline
         self.redirects |= dict.fromkeys(response.meta.get("redirect_urls", ()), outline.url)
         self._seen.add(outline.url)
+        count(self.crawler, "links_skipped", links_on(response).skipped)
         if 0 < self.max_depth <= level:
             return
         for place, urls in outline.links.items():
@@ -123,8 +133,8 @@ class SiteModelSpider(Spider):
 
     def _is_wanted(self, url: str) -> bool:
         return (
-            self._scope.allows(url)
-            and not url_has_any_extension(url, _NOT_PAGES)
+            self.scope.allows(url)
+            and not names_a_file(url)
             and not 0 < self.settings.getint("URLLENGTH_LIMIT") < len(url)
         )
 
@@ -143,7 +153,13 @@ class SiteModelSpider(Spider):
         return iter(requests)
 
     def _request(self, url: str, level: int) -> Request:
+        url = strip_url(url, strip_default_port=False)  # Scrapy takes a password for the host
         request = Request(
             url, self.parse, errback=self.fetch_failed, cb_kwargs={"level": level}, dont_filter=True
         )
-        return self._scope.hold(request)
+        return self.scope.hold(request)
+
+
+def _with_urls(outline: Outline, change: Callable[[str], str]) -> Outline:
+    links = {place: tuple(map(change, urls)) for place, urls in outline.links.items()}
+    return replace(outline, url=change(outline.url), links=links)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from scrapy.pqueues import DownloaderAwarePriorityQueue
 from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.utils.misc import load_object
@@ -18,6 +18,7 @@ from scrapy_depta.support.cluster.connection import shares_queue
 from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 
+from ..responses import is_page
 from .page_kinds import PageKinds
 from .policy import OTHER_KINDS, Lane, Steering
 
@@ -125,7 +126,7 @@ class _Observer:
         crawler.signals.connect(self._received, signals.response_received)
 
     def _received(self, response: Response) -> None:
-        if isinstance(response, HtmlResponse) and response.status < 300:
+        if is_page(response):
             with suppress(PageError):  # the middleware reports it
                 self.kinds.observe(response.url, response)
 

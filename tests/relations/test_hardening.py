@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from w3lib.http import basic_auth_header
 
 from harness import Reply, wait_until
 from relations.bookshop import (
@@ -190,9 +191,13 @@ def test_secrets_appear_in_no_log_item_or_patterns_file(scrapy, serve, wiring):
     assert leaks == []
 
 
-def test_a_start_url_with_a_password_is_refused_without_repeating_it(scrapy, serve):
-    site = serve({"/": shelf(BOOKS)})
-    run = run_dipre(scrapy, site.url().replace("//", f"//reader:{PASSWORD}@"))
-    assert (run.status, site.visits) == (1, [])
-    assert "HTTPAUTH_PASS" in run.stderr
-    assert PASSWORD not in run.stderr
+def test_a_start_url_with_a_password_logs_in_without_repeating_it(scrapy, serve):
+    def page(visit):
+        if visit.headers.get("Authorization") != basic_auth_header("reader", PASSWORD).decode():
+            return Reply(status=401)
+        return links("/shelf") if visit.path == "/" else shelf(BOOKS)
+
+    url = serve(page).url().replace("//", f"//reader:{PASSWORD}@")
+    run = run_dipre(scrapy, url, LOG_LEVEL="DEBUG")
+    assert (run.status, books_in(run)) == (0, sorted(BOOKS))
+    assert PASSWORD not in run.stderr + str(run.items)

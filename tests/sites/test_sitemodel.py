@@ -1,6 +1,7 @@
 """`scrapy sitemodel` and steering by types, in real crawls."""
 
 import json
+import threading
 
 import pytest
 
@@ -75,6 +76,43 @@ def test_bad_options_are_refused_before_any_request(scrapy, serve, words, cause)
     assert run.status
     assert cause in run.stderr
     assert not site.visits
+
+
+def test_what_is_no_page_is_counted_and_a_hanging_page_is_given_up(scrapy, serve):
+    ended = threading.Event()
+    pages = library(
+        empty="",
+        data=Reply("{}", headers={"Content-Type": "application/json"}),
+        large=Reply("%PDF" + "x" * 2**20, headers={"Content-Type": "application/pdf"}),
+        dead=None,
+        hangs=lambda visit: ended.wait(60) and "",
+    )
+    pages["/"] += '<a href="http://[">x</a><a href="/a.pdf">x</a>'
+    settings = {"DOWNLOAD_TIMEOUT": 3, "RETRY_ENABLED": False}
+    run = scrapy.run("sitemodel", serve(pages).url(), "-O", "model.json", settings=settings)
+    ended.set()
+    model = saved(scrapy)
+    assert (run.status, model["pages"], model["skipped"], model["failed"]) == (0, 25, 6, 1)
+    assert "25 pages read, 1 failed, 6 passed over" in run.stderr
+
+
+def test_secrets_appear_in_no_model_or_log(scrapy, serve):
+    token, session, password = "t9Kq2Lm7Np4Rs5Vw8Xy1", "Zx81Kq92Lm73Np64Rs55", "hunter2hunter2"
+
+    def page(visit):
+        if visit.path != "/":
+            return Reply(status=403) if "3" in visit.path.partition(";")[0] else "<h1>Page</h1>"
+        urls = [f"/p/{n};jsessionid={token}?token={token}&s={session}" for n in range(4)]
+        body = "".join(f'<a href="{url}">x</a>' for url in [*urls, f"{private}p/9"])
+        return Reply(body, headers={"Set-Cookie": f"shop_session={session}"})
+
+    private = serve(page).url().replace("//", f"//reader:{password}@")
+    run = scrapy.run("sitemodel", private, "-O", "model.json", settings={"LOG_LEVEL": "DEBUG"})
+    model = saved(scrapy)
+    assert (model["pages"], model["failed"]) == (5, 1)
+    assert sum(link["pages"] for kind in model["types"] for link in kind["links"])
+    written = (run.stdout + run.stderr + json.dumps(model)).splitlines()
+    assert [x for x in written if token in x or session in x or password in x] == []
 
 
 def flat_shop(visit):
