@@ -7,6 +7,7 @@ import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from scrapy_depta.support.state import StateError
 from scrapy_depta.support.wording import counted
@@ -107,13 +108,19 @@ class Joiner:
             self._release(found)
 
     def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
-        pages = SitePages(self._db, self._store, site)
+        @cache
+        def view(former_prices: bool) -> SitePages:
+            return SitePages(self._db, self._store, site, former_prices=former_prices)
+
         if self._task.expressions:
-            self._join_by_expressions(site, pages)
+            self._join_by_expressions(site, view(True))
             return
         routes = []
         if self._task.learning:
-            routes = list(_learn(site, pages, seeds, last_resort or site in self._waiting))
+            last_resort = last_resort or site in self._waiting
+            routes = list(_learn(site, view(False), seeds, last_resort))
+            if not routes and view(False).has_left_out_prices:
+                routes = list(_learn(site, view(True), seeds, last_resort))
         routes = routes or [saved for saved in self._task.routes if saved.site == site]
         if not routes:
             return
@@ -122,6 +129,7 @@ class Joiner:
         self._routes[site] = routes
         rows: list[tuple[Found, bool]] = []
         for saved in routes:
+            pages = view(saved.former_prices)
             roots = route_graph(pages, saved.route, pages.urls(saved.route.markup))
             pattern = {"kind": "route", **to_plain(saved)}
             rows += self._rows(site, roots, pattern, (1 + saved.support) / 2, saved.examples)
@@ -187,5 +195,5 @@ def _learn(
     """The seeds that one route does not give back may teach another."""
     examples = tuple(seed.values for seed in seeds)
     while learnt := learn_route(pages, seeds, last_resort=last_resort):
-        yield SiteRoute(site, learnt.support, examples, learnt.route)
+        yield SiteRoute(site, learnt.support, examples, learnt.route, pages.former_prices)
         seeds = [seed for seed in seeds if seed not in learnt.seeds]

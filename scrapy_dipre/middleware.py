@@ -1,11 +1,10 @@
-"""The spider middleware: shows each page to the reader, and delivers what it finds."""
+"""The spider middleware: ties the reader and the delivery of its items to a crawl."""
 
 from __future__ import annotations
 
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 
 from itemadapter import is_item
@@ -16,12 +15,10 @@ from scrapy.utils.defer import deferred_from_coro
 
 from scrapy_depta.page.secrets import is_secret_name
 from scrapy_depta.support.appending import refuse_appending
-from scrapy_depta.support.cluster import Cluster, ClusterError
+from scrapy_depta.support.cluster import Cluster
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
-from scrapy_depta.support.items import ItemError, ItemFactory
 from scrapy_depta.support.redaction import Redaction
-from scrapy_depta.support.settings import SettingError
 from scrapy_depta.support.state import StateError
 from scrapy_depta.support.state_failure import StateGuard
 from scrapy_depta.support.terminal import printable
@@ -29,6 +26,7 @@ from scrapy_depta.support.wiring import report_section
 
 from .bootstrap.rulebook import Rulebook
 from .counting import count
+from .delivery import Delivery, item_factory
 from .explaining import doubt_header, explain
 from .inputs.patterns_file import save_rulebook, saving_path
 from .inputs.seeds import values_of
@@ -56,11 +54,7 @@ class DipreMiddleware:
         self._crawler = crawler
         self._section = report_section(crawler, "scrapy_dipre.report_section.Relations")
         self._task = task = read_task(settings)
-        self._make_item = ItemFactory(crawler, "DIPRE_ITEM_CLASS")
-        declared = self._make_item.fields
-        if declared is not None and not set(declared) & set(task.relation.fields):
-            fields = ", ".join(task.relation.fields)
-            raise SettingError(f"DIPRE_ITEM_CLASS declares none of the seeds' fields ({fields})")
+        make_item = item_factory(crawler, task)
         self._patterns_path = saving_path(settings)
         self._redaction = Redaction.of(crawler)
         self._guard = StateGuard.of(crawler)
@@ -77,13 +71,11 @@ class DipreMiddleware:
                 refuse_appending(crawler.spider)
         except sqlite3.Error as error:
             raise StateError(self._guard.describe(error)) from None
-        self._outbox = cluster.outbox("dipre", self._send) if cluster else None
+        self._delivery = Delivery(crawler, task, self._reader, make_item, self._section)
         if cluster and not task.taught_fields:  # for the pages of other workers
             cluster.on_tick(self._send_soon)
         self._pages_since_search = 0
         self._is_idle = False
-        # Starting from 0 replays the items of an earlier run on the same state.
-        self._delivered = 0
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
         crawler.signals.connect(self._idle, signals.spider_idle)
@@ -117,7 +109,7 @@ class DipreMiddleware:
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         # A spider that teaches may yet yield any item itself, so ours wait until it is idle.
-        for item in () if self._task.taught_fields else self._owed():
+        for item in () if self._task.taught_fields else self._delivery.owed():
             yield item
         async for output in result:
             self._learn_from(output)
@@ -159,53 +151,8 @@ class DipreMiddleware:
             self._crawler.engine.crawl(request)
         return bool(requests)
 
-    def _owed(self) -> Iterator[Any]:
-        if stats := self._crawler.stats:
-            for name, number in self._reader.learner.counts.items():
-                stats.set_value(f"dipre/{name}", number)
-        with suppress(ClusterError):  # the cluster reports it
-            for row in self._new_rows():
-                if not self._outbox or self._outbox.admit(row["_id"], row):
-                    yield from self._as_item(row)
-
-    def _as_item(self, row: dict[str, Any]) -> Iterator[Any]:
-        if self._section:
-            self._section.add_row(row)
-        try:
-            item = self._make_item(row)
-        except ItemError as error:
-            report_error(self._crawler, f"{error} (from {row['_url']})")
-        else:
-            yield item
-
-    def _new_rows(self) -> Iterator[dict[str, Any]]:
-        store = self._reader.store
-        with self._guard.watching():
-            while found := store.released(self._delivered):
-                self._delivered += 1
-                if self._task.taught_fields and store.is_taught(found.id):
-                    continue
-                row: dict[str, Any] = {
-                    field: list(cell) if len(cell) > 1 else next(iter(cell), None)
-                    for field, cell in zip(self._task.relation.fields, found.cells, strict=True)
-                }
-                url = self._redaction.clean_url(found.url)
-                yield row | {
-                    "_url": url,
-                    "_confidence": round(found.confidence, 3),
-                    "_id": found.id,
-                }
-
-    async def _send_owed(self) -> None:
-        for item in self._owed():
-            await self._emitter.send(item)
-
     def _send_soon(self) -> None:
-        deferred_from_coro(self._send_owed())
-
-    async def _send(self, row: dict[str, Any]) -> None:
-        for item in self._as_item(row):
-            await self._emitter.send(item)
+        deferred_from_coro(self._delivery.send_owed())
 
     def _settle(self) -> None:
         self._reader.settle()
@@ -240,11 +187,11 @@ class DipreMiddleware:
     async def _close(self) -> None:
         if self._replica and not (self._replica.stop_reading() or self._is_idle):
             if not self._task.taught_fields:
-                await self._send_owed()
+                await self._delivery.send_owed()
             return
         self._settle()
         self._reader.finish(complete=self._is_idle)
-        await self._send_owed()
+        await self._delivery.send_owed()
         if not self._guard.has_failed:
             with self._guard.watching():
                 self._conclude()
@@ -254,7 +201,8 @@ class DipreMiddleware:
         learner, joiner = reader.learner, reader.joiner
         if self._section:
             self._section.conclude(learner.relation, learner.rules(), joiner.routes, reader.pages)
+        self._delivery.explain_empty_output()
         if doubt := doubt_header(task.relation, reader.store):
             logger.warning("%s", printable(doubt))
-        if lines := explain(task, learner, reader.pages, self._delivered, joiner.sites):
+        if lines := explain(task, learner, reader.pages, self._delivery.position, joiner.sites):
             logger.warning("%s", "\n  ".join(map(printable, lines)))

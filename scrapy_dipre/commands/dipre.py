@@ -126,4 +126,4 @@ class Command(HarvestCommand):
             print(f"ERROR: {error}", file=sys.stderr)
             self.exitcode = EXIT_ERROR
         else:
-            print(json.dumps(found.to_dict(), indent=2, ensure_ascii=False))
+            sys.stdout.write(json.dumps(found.to_dict(), indent=2, ensure_ascii=False) + "\n")

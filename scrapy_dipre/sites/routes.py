@@ -58,6 +58,8 @@ class SiteRoute:
     """The share of the seeds with a trail that the route gives back."""
     examples: tuple[tuple[str, ...], ...]
     route: Route
+    former_prices: bool = False
+    """Whether it reads pages with their struck-out prices, since the seeds ask for those."""
 
 
 def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]:

@@ -22,7 +22,11 @@ MAX_CACHED_URLS = 1 << 16
 class SitePages:
     """Implements `sites.data_graph.Pages`."""
 
-    def __init__(self, db: sqlite3.Connection, store: SqliteStore, site: str) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, store: SqliteStore, site: str, *, former_prices: bool
+    ) -> None:
+        self.former_prices = former_prices
+        self.has_left_out_prices = False
         self._db, self._store, self._site = db, store, site
         query = "SELECT url, id FROM dipre_pages WHERE site = ? ORDER BY id"
         self._ids: dict[str, int] = dict(db.execute(query, (site,)))
@@ -52,7 +56,10 @@ class SitePages:
         return self._load(url)
 
     def _parse(self, url: str) -> Sheet:
-        return Sheet(Page(read_document(self._store.load_page(self._ids[url])[1], url)))
+        page = Page(read_document(self._store.load_page(self._ids[url])[1], url))
+        shown = page if self.former_prices else page.current
+        self.has_left_out_prices |= shown is not page
+        return Sheet(shown)
 
 
 @lru_cache(MAX_CACHED_URLS)

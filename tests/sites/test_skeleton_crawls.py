@@ -1,5 +1,7 @@
 """Records that span a section page, a list row and a detail page."""
 
+import json
+
 import pytest
 
 from harness import Reply, redirect
@@ -200,3 +202,17 @@ def test_field_names_that_are_found_as_an_item_are_doubted(scrapy, serve):
     run = dipre(scrapy, serve(board()), DIPRE_SEEDS=seeds)
     assert "no header row" in run.stderr
     assert len(run.items) == len(JOBS)
+
+
+@pytest.mark.parametrize("wanted", ["new", "former"])
+def test_a_route_reads_the_new_price_unless_the_seeds_have_the_former(scrapy, serve, wanted):
+    pages = board()
+    for n, (_, _, pay) in enumerate(JOBS):
+        if pay and wanted == "former":
+            pages[f"/job/{n}"] = page(f"<p>Ref {n}</p><p>Pay: <s>{pay}</s> <i>$9</i></p>")
+        elif pay and n % 5 == 4:
+            pages[f"/job/{n}"] = pages[f"/job/{n}"].replace("<i>", "<i><s>$99,000</s> ")
+    site, seeds = serve(pages), json.dumps(SEEDS)
+    learnt = dipre(scrapy, site, "--save-patterns", "routes.json", DIPRE_SEEDS=seeds)
+    assert jobs_in(learnt) == sorted(JOBS, key=str)
+    assert jobs_in(dipre(scrapy, site, "--patterns", "routes.json")) == sorted(JOBS, key=str)
