@@ -70,7 +70,11 @@ class Delivery:
         with suppress(ClusterError):
             if self._outbox and not self._has_emitted and (total := self._outbox.count()):
                 items = counted(total, "item")
-                logger.warning("This worker emitted nothing: the crawl's %s went to others", items)
+                logger.warning(
+                    "This worker emitted nothing: the crawl's %s went to other workers or "
+                    "earlier runs",
+                    items,
+                )
 
     def _new_rows(self) -> Iterator[Row]:
         store = self._reader.store

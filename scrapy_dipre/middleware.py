@@ -13,12 +13,10 @@ from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 
-from scrapy_depta.page.secrets import is_secret_name
 from scrapy_depta.support.appending import refuse_appending
 from scrapy_depta.support.cluster import Cluster
 from scrapy_depta.support.emitting import Emitter
 from scrapy_depta.support.errors import report_error
-from scrapy_depta.support.redaction import Redaction
 from scrapy_depta.support.state import StateError
 from scrapy_depta.support.state_failure import StateGuard
 from scrapy_depta.support.terminal import printable
@@ -56,7 +54,6 @@ class DipreMiddleware:
         self._task = task = read_task(settings)
         make_item = item_factory(crawler, task)
         self._patterns_path = saving_path(settings)
-        self._redaction = Redaction.of(crawler)
         self._guard = StateGuard.of(crawler)
         try:
             self._reader = Reader(crawler, task)
@@ -79,7 +76,6 @@ class DipreMiddleware:
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
         crawler.signals.connect(self._idle, signals.spider_idle)
-        crawler.signals.connect(self._watch_cookies, signals.response_downloaded)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> DipreMiddleware:
@@ -114,13 +110,6 @@ class DipreMiddleware:
         async for output in result:
             self._learn_from(output)
             yield output
-
-    def _watch_cookies(self, response: Response) -> None:
-        """A site may repeat its session in links, under any name. Other cookies may be data."""
-        for line in response.headers.getlist("Set-Cookie"):
-            name, _, value = line.decode("latin-1").partition(";")[0].partition("=")
-            if is_secret_name(name.strip()) or "sess" in name.lower():
-                self._redaction.watch([value.strip()])
 
     def _learn_from(self, output: object) -> None:
         if not self._task.taught_fields or not is_item(output) or self._emitter.is_ours(output):

@@ -95,6 +95,9 @@ class Relations(Section):
 
     def findings(self) -> Iterator[Finding]:
         items, pages = self.tally.rows, counted(self.pages, "page")
+        if not items and self.has_rows_elsewhere:
+            yield Finding(Grade.GOOD, f"Other workers emitted the items of {pages}.", "relations")
+            return
         if not items:
             yield Finding(Grade.BAD, f"No items were found in {pages}.", "relations")
             return

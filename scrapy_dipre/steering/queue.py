@@ -14,7 +14,7 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.utils.misc import load_object
 
 from scrapy_depta.page import PageError
-from scrapy_depta.support.cluster.connection import shares_queue
+from scrapy_depta.support.cluster import shares_queue
 from scrapy_depta.support.settings import read_bool
 from scrapy_depta.support.wiring import one_per_crawler
 

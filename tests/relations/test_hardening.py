@@ -184,7 +184,7 @@ def test_secrets_appear_in_no_log_item_or_patterns_file(scrapy, serve, wiring):
         settings |= {"ADDONS": {"scrapy_dipre.Addon": 200}, "DIPRE_SEEDS": SEEDS}
         run = scrapy.crawl(FOLLOWER, "-a", f"url={url}", settings=settings)
     assert books_in(run) == sorted(BOOKS)
-    assert site.url("/shop/1?s=...&sort=new") in {item["_url"] for item in run.items}
+    assert site.url("/shop/1?sort=new") in {item["_url"] for item in run.items}
     assert "/locked" in run.stderr
     written = run.stderr + str(run.items) + (scrapy.directory / "patterns.json").read_text()
     leaks = [x for x in written.splitlines() if SESSION in x or TOKEN in x or PASSWORD in x]
