@@ -26,7 +26,6 @@ from .announcing import Announcer
 from .crawl import Crawl
 from .fetching.pacing import Pacing
 from .fetching.source import declared_fields
-from .fetching.tokens import CookieRedaction
 from .forms import HINT_NAMES, HintError, Hints
 from .outcome import overall
 from .storage.ledger import STORE_ERRORS
@@ -47,7 +46,6 @@ class Run:
         # Forms begin later. What would refuse them, or must see the spider open, comes now.
         ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
         Redaction.of(self._crawler)
-        CookieRedaction.of(self._crawler)
         report_section(self._crawler, "scrapy_deepweb.report_section.Forms")
         if wants_details(self._crawler):
             Emitter.of(self._crawler)

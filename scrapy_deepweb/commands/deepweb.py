@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy_depta.support.command import HarvestCommand
 from scrapy_depta.support.errors import HarvestError
@@ -43,6 +43,10 @@ HINT_FLAGS = (
 
 class Command(HarvestCommand):
     addon = "scrapy_deepweb.Addon"
+    default_settings: ClassVar[dict[str, Any]] = {
+        **HarvestCommand.default_settings,
+        "DOWNLOAD_TIMEOUT": 60,  # a page gets five attempts, and a broad search can be slow
+    }
 
     def syntax(self) -> str:
         return "[options] FORM_URL..."

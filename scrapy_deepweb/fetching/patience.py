@@ -29,7 +29,9 @@ class Patience:
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         self._waits: deque[float] = deque(maxlen=_PAGES_REMEMBERED)
-        is_default = settings.getpriority("DOWNLOAD_TIMEOUT") == SETTINGS_PRIORITIES["default"]
+        is_default = (settings.getpriority("DOWNLOAD_TIMEOUT") or 0) <= SETTINGS_PRIORITIES[
+            "command"
+        ]
         retries = settings.getbool("RETRY_ENABLED") and settings.getint("RETRY_TIMES")
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT") if is_default and retries else 0
         crawler.signals.connect(self._spare_the_delay, signals.headers_received)

@@ -146,8 +146,10 @@ class Source:
         if self.reader.revision != self._revision:
             self._revision = self.reader.revision
             self._ledger.note("reader", self.reader.to_dict())
-        if cursor is None and isinstance(answer, Page) and answer.next:
-            self._watch_pager(answer.next)
+        if isinstance(answer, Page):
+            self.tokens.note_rows(answer.rows)
+            if cursor is None and answer.next:
+                self._watch_pager(answer.next)
         return answer
 
     def _watch_pager(self, second: Cursor) -> None:

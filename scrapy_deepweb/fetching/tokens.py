@@ -1,4 +1,8 @@
-"""The secrets of a visit to a form: its cookies, and the random text in its hidden inputs."""
+"""The secrets of a visit to a form: its cookies, and the random text in its hidden inputs.
+
+They are taken out of the links in items. What belongs to a record stays, or its link would not
+open: what tells it apart, a signature with all that it signs, and a token that differs by row.
+"""
 
 from __future__ import annotations
 
@@ -6,40 +10,22 @@ import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
-from scrapy import signals
-
 from scrapy_depta.page.secrets import is_secret_name, without_secrets
 from scrapy_depta.support.redaction import Redaction
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
+    from ..planning import Row
     from ..storage.ledger import Ledger
 
-_COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")
 _ADDRESS = re.compile(r"(https?://[^\s?#]*)(?:\?([^\s#]*))?(#\S*)?")
+_OF_THE_VISIT = re.compile(r"(?i)sid|cf(id|token)|pwd|__.*|.*([cx]srf|sess|authentic|passw).*")
+_SIGNATURE = re.compile(r"(?i).*signature|sig")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{16,}")
-
-
-class CookieRedaction(Redaction):
-    """Knows a cookie before Scrapy logs its response, and blanks the lines of COOKIES_DEBUG.
-
-    It is a second filter, so that a new cookie on every page cannot crowd out the form's tokens.
-    """
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        crawler.signals.connect(self._watch_cookies, signals.response_downloaded)
-
-    def clean(self, text: str) -> str:
-        return super().clean(_COOKIE_LINE.sub(r"\1...", text))
-
-    def _watch_cookies(self, response: Response) -> None:
-        if values := _cookies_set(response):
-            self.watch(values)
 
 
 class Tokens:
@@ -47,10 +33,10 @@ class Tokens:
 
     def __init__(self, crawler: Crawler, ledger: Ledger) -> None:
         self._redaction = Redaction.of(crawler)
-        self._cookies = CookieRedaction.of(crawler)
         self._ledger = ledger
         self._values: set[str] = set()
         self._parameters: set[str] = set(ledger.recall("token_parameters") or ())
+        self._of_records: set[str] = set(ledger.recall("record_parameters") or ())
 
     def note_visit(self, form_page: Response, hidden_values: Iterable[str]) -> None:
         sent = form_page.request.headers.get("Cookie") if form_page.request else None
@@ -59,14 +45,24 @@ class Tokens:
         self._values.update(filter(_TOKEN.fullmatch, values))
         self._redaction.watch(values)
 
+    def note_rows(self, rows: Sequence[Row]) -> None:
+        """Learn from a page which tokens are each record's own."""
+        first: dict[tuple[str, str], str] = {}
+        for column, cell in (pair for row in rows for pair in row.cells.items()):
+            found = _ADDRESS.fullmatch(cell) if isinstance(cell, str) else None
+            for name, _, value in (pair.partition("=") for pair in _pairs(found)):
+                if first.setdefault((column, name), value) != value and _is_secret(name):
+                    self._of_records.add(name)
+        if self._of_records:
+            self._ledger.note("record_parameters", sorted(self._of_records))
+
     def clean(self, text: str) -> str:
-        return self._cookies.clean(self._redaction.clean(text))
+        return self._redaction.clean(text)
 
     def public(self, row: dict[str, Any]) -> dict[str, Any]:
         """The row without the tokens in its links. May raise what the ledger does."""
         # What tells records apart is no token, though it be named `sid`.
-        found = _ADDRESS.fullmatch(row["_id"])
-        own = {pair.partition("=")[0] for pair in _pairs(found)} if found else set()
+        own = _names(_ADDRESS.fullmatch(row["_id"]))
         return {name: self._public(cell, own) for name, cell in row.items()}
 
     def _public(self, cell: Any, own: set[str]) -> Any:
@@ -74,6 +70,9 @@ class Tokens:
             return [self._public(part, own) for part in cell]
         if not isinstance(cell, str) or not (found := _ADDRESS.fullmatch(cell)):
             return cell
+        names = _names(found)
+        of_record = names if any(map(_SIGNATURE.fullmatch, names)) else names & self._of_records
+        own = own | {name for name in of_record if not _OF_THE_VISIT.fullmatch(name)}
         query = "&".join(pair for pair in _pairs(found) if not self._holds_token(pair, own))
         return without_secrets(found[1]) + (query and f"?{query}") + without_secrets(found[3] or "")
 
@@ -84,11 +83,19 @@ class Tokens:
             self._ledger.note("token_parameters", sorted(self._parameters))
         if name in self._parameters and _TOKEN.fullmatch(value):
             return True
-        return bool(value) and name not in own and is_secret_name(unquote_plus(name))
+        return bool(value) and name not in own and _is_secret(name)
 
 
-def _pairs(address: re.Match[str]) -> list[str]:
-    return address[2].split("&") if address[2] else []
+def _is_secret(name: str) -> bool:
+    return is_secret_name(unquote_plus(name))
+
+
+def _pairs(address: re.Match[str] | None) -> list[str]:
+    return address[2].split("&") if address and address[2] else []
+
+
+def _names(address: re.Match[str] | None) -> set[str]:
+    return {pair.partition("=")[0] for pair in _pairs(address)}
 
 
 def _cookies_set(response: Response) -> list[str]:

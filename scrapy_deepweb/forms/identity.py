@@ -123,12 +123,16 @@ class Keys:
         self.conflicting = False
         self._first_seen: dict[str, bytes] = {}
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._first_seen
+
     def key(self, row: Cells, kinds: Mapping[str, str]) -> str:
         key = self.identity.key(row)
         if key is None:
             self.keyed = False
             return self.identity.digest(row, kinds)
         if self.identity.is_given:
+            self._first_seen[key] = b""
             return key
         # A byte a cell is enough to count the cells that differ; zero stands for a blank.
         cells = bytes(

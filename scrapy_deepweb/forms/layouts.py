@@ -77,7 +77,9 @@ class Layouts:
                     return None
                 raise HintError(f"On the first page of results, {error}") from None
         table = extract(document)
-        if table is None or next_page(document) or any(s.strength for s in statements(table)):
+        if table is None or next_page(document):
+            return table
+        if any(stated.strength for stated in statements(table, len(table.rows))):
             return table
         if _says_nothing_found(document.root):
             return None
@@ -128,11 +130,11 @@ class Layouts:
         return None
 
 
-def statements(table: Table) -> list[Statement]:
+def statements(table: Table, shown: int) -> list[Statement]:
     elements = [element for row in table.elements for element in row]
     if not elements:
         return []
-    return stated_totals(elements[0].getroottree().getroot(), elements, len(table.rows))
+    return stated_totals(elements[0].getroottree().getroot(), elements, shown)
 
 
 def page_words(element: HtmlElement) -> str:

@@ -10,10 +10,11 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from scrapy_depta import Template
+from scrapy_depta import Template, next_page
 from scrapy_depta.page import PageError, read_document
 
 from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total
+from .adverts import Adverts, has_badge
 from .hints import Hints
 from .identity import Identity, Keys
 from .layouts import Layouts, page_words, says_too_broad, statements
@@ -51,16 +52,20 @@ class ResultReader:
         self._keys: Keys | None = None
         self._total_places: list[str] | None = None
         self._record_shapes: list[str] = []
+        self._adverts = Adverts()
         self._learnt = self._summary()
 
     @property
     def doubts(self) -> list[str]:
+        doubts = []
         if self._keys and self._keys.conflicting:
-            return [
+            doubts += [
                 "Rows with the same key differ in content, so a key may not be one record. "
                 f"If it is, give the key hint {self._keys.identity.column!r}."
             ]
-        return []
+        if self._keys and not self._adverts.were_all_found(self._keys):
+            doubts += ["Some sponsored rows were left out, and never came as ordinary results."]
+        return doubts
 
     def read(
         self, response: Any, cursor: Cursor | None = None, rows: Iterable[Cells] | None = None
@@ -99,6 +104,7 @@ class ResultReader:
             "templates": [template.to_dict() for template in self._layouts.templates],
             "link_shapes": self._layouts.link_shapes,
             "record_shapes": self._record_shapes,
+            "adverts": asdict(self._adverts),
             "kinds": list(self._kinds.items()),
             "total_places": self._total_places,
             "view_states": self._form.view_states if self._form else [],
@@ -113,7 +119,7 @@ class ResultReader:
             raise ValueError(f"the reader's state has version {data.get('version')!r}")
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
         self._layouts.link_shapes = list(data["link_shapes"])
-        self._record_shapes = list(data["record_shapes"])
+        self._record_shapes, self._adverts = data["record_shapes"], Adverts(**data["adverts"])
         self._kinds, self._total_places = dict(data["kinds"]), data["total_places"]
         if self._form:
             self._form.view_states[:] = [(_values(a), _values(b)) for a, b in data["view_states"]]
@@ -132,7 +138,11 @@ class ResultReader:
         root = read_document(response).root
         if not rows:
             return self._blank(root)
-        page, earlier = self._page(rows, table.template.kinds if table else _kinds_of(rows), cursor)
+        kinds = table.template.kinds if table else _kinds_of(rows)
+        if table and (identity := self._learn_keys(rows, kinds).identity).column:
+            is_full = self._adverts.are_added is None and bool(next_page(response))
+            rows = self._adverts.leave_out(rows, lambda r: identity.key(r) or "", is_full=is_full)
+        page, earlier = self._page(rows, kinds, cursor)
         if not page.rows:
             return page
         page = replace(page, next=next_cursor(response, earlier, self._form))
@@ -140,7 +150,7 @@ class ResultReader:
             return page
         if not self._record_shapes and (address := self._as_key(response.url)):
             self._record_shapes = record_shapes((row.id for row in page.rows), address)
-        stated = statements(table) if table else stated_totals(root, (), len(rows))
+        stated = statements(table, len(rows)) if table else stated_totals(root, (), len(rows))
         options = self._form.dependent_options(response) if self._form else {}
         return replace(page, total=self._total(stated, page), options=options)
 
@@ -167,12 +177,9 @@ class ResultReader:
         earlier = cursor.earlier if cursor else ()
         if not rows:
             return Page(()), earlier
-        self._kinds |= {c: kind for c, kind in kinds.items() if c not in self._kinds}
-        if self._keys is None:
-            self._keys = Keys(Identity.learn(rows, kinds, self._form_names, self._hints.key))
-        self._keys.identity = self._keys.identity.seeing(rows, self._form_names)
-        keys = tuple(self._keys.key(cells, self._kinds) for cells in rows)
-        keyed = self._keys.keyed
+        known = self._learn_keys(rows, kinds)
+        keys = tuple(known.key(cells, self._kinds) for cells in rows)
+        keyed = known.keyed
         if keys in earlier and (keyed or len(set(keys)) > 1):
             return Page(()), earlier  # past the end, some sites repeat the last or first page
 
@@ -183,6 +190,14 @@ class ResultReader:
             seen[key] += 1
             found.append(Row(f"{key}~{seen[key]}" if keyed and seen[key] > 1 else key, cells))
         return Page(tuple(found), keyed=keyed), (*earlier, keys)
+
+    def _learn_keys(self, rows: Sequence[Cells], kinds: Mapping[str, str]) -> Keys:
+        self._kinds |= {c: kind for c, kind in kinds.items() if c not in self._kinds}
+        rows = [row for row in rows if not has_badge(row)] or rows  # these may repeat others
+        if self._keys is None:
+            self._keys = Keys(Identity.learn(rows, kinds, self._form_names, self._hints.key))
+        self._keys.identity = self._keys.identity.seeing(rows, self._form_names)
+        return self._keys
 
     def _total(self, stated: Sequence[Statement], page: Page) -> Total | None:
         """The total, always from a place where the first list had it."""
@@ -200,7 +215,7 @@ class ResultReader:
     def _summary(self) -> object:
         keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)
         states = len(self._form.view_states) if self._form else 0
-        places = self._total_places, self._record_shapes
+        places = self._total_places, self._record_shapes, replace(self._adverts)
         return list(self._layouts.templates), len(self._kinds), places, keys, states
 
     def _note_learning(self) -> None:

@@ -124,6 +124,10 @@ DISPLAY = _any_of(
     "(?:view|display)_?(?:as|mode) (?:output|export)_?(?:format|as) add_filter",
     words="layout",
 )
+ADVERT = _any_of(
+    words="(?:sponsored|promoted|featured)(?:_(?:ad|job|listing|result))? top_ad advertisement "
+    "anzeige gesponsert sponsorisée? patrocinad[oa] sponsorizzato gesponsord реклама 広告 广告",
+)
 ID_COLUMN = re.compile(r"(?:\w+ )?(?:id|uuid)|pk|sku|isbn|doi|ref|reference|key")
 
 # Operators are matched against a whole label in lower case.

@@ -79,7 +79,9 @@ class _Forms(Section):
 
     def findings(self) -> Iterator[Finding]:
         forms = self.verdicts.total()
-        if not forms:
+        if not forms and self.has_rows_elsewhere:
+            yield Finding(Grade.GOOD, "Other workers crawled the forms.")
+        elif not forms:
             yield Finding(Grade.DOUBTFUL, "No form was crawled to a verdict.")
         elif forms == 1:
             only = self.outcomes[0]

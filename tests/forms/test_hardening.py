@@ -190,3 +190,19 @@ def test_a_records_number_is_kept_though_it_is_named_like_a_session(scrapy, serv
     run, _ = deepweb(scrapy, site.url())
     links = {site.url(f"/buch?sid={book['id']}") for book in BOOKS}
     assert {item["link"] for item in run.items} == {item["_id"] for item in run.items} == links
+
+
+def test_a_records_own_signature_or_token_stays_in_its_links(scrapy, serve):
+    class Signed(Library):
+        def row(self, book):
+            n = book["id"]
+            cover = f'<img src="/c/{n}.jpg?X-Amz-Credential=K1&amp;X-Amz-Signature=s{n}">'
+            text = f'<a href="/pdf?token=t{n}&amp;csrf=c{n}&amp;api_key=K2">PDF</a>'
+            return super().row(book).replace("</tr>", f"<td>{cover}</td><td>{text}</td></tr>")
+
+    site = serve(Signed())
+    run, _ = deepweb(scrapy, site.url())
+    cells = {cell for item in run.items for cell in item.values()}
+    for n in (book["id"] for book in BOOKS):
+        assert site.url(f"/c/{n}.jpg?X-Amz-Credential=K1&X-Amz-Signature=s{n}") in cells
+        assert site.url(f"/pdf?token=t{n}") in cells

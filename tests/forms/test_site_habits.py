@@ -131,3 +131,31 @@ def test_a_score_and_a_counter_that_change_make_no_new_record():
 
     results = reader()
     assert ids(results.read(results_at(50))) == ids(results.read(results_at(70)))
+
+
+def sponsored(badged, ordinary, pager='<a rel="next" href="/find?p=2">Next</a>'):
+    def hit(n, badge):
+        return cards([n % 10], f"/town/{n}")[21:-6].replace("<h3>", f"{badge}<h3>")
+
+    hits = [hit(n, '<em class="badge">Sponsored</em>') for n in badged]
+    return page(
+        f'<div class="results">{"".join(hits + [hit(n, "") for n in ordinary])}</div>{pager}'
+    )
+
+
+@pytest.mark.parametrize(("badged", "shown"), [([31, 42], 15), ([3, 42], 18)])
+def test_sponsored_rows_on_top_of_a_page_are_left_out(badged, shown):
+    results = reader()
+    assert ids(results.read(sponsored(badged, range(shown)))) == [
+        f"/town/{n}" for n in range(shown)
+    ]
+    assert "sponsored" in results.doubts[0]
+    assert ids(results.read(sponsored([1], [31, 42]))) == ["/town/31", "/town/42"]
+    assert not results.doubts
+
+
+def test_sponsored_rows_that_take_a_place_in_the_list_stay():
+    results = reader()
+    assert len(results.read(sponsored([31, 42], range(8))).rows) == 10
+    assert len(results.read(sponsored([33, 44], range(10, 15))).rows) == 7
+    assert len(reader().read(sponsored([33, 44], range(5), pager="")).rows) == 7
