@@ -64,7 +64,7 @@ def at_first_sight(sample: Sample, survey: Survey) -> Features:
     offsets, shapes = survey.offsets, sample.shapes
     beside = survey.prose[-1] - survey.prose[sample.end] + survey.prose[sample.start]
     return Features(
-        share=log(sample.chars / (offsets[-1] + 1)),
+        share=log(sample.chars / (offsets[-1] - sample.excess + 1)),
         prose_beside=beside / (beside + sample.chars),
         text_before=log(1 + max(0, offsets[sample.start] - offsets[survey.title]) / 300),
         size=log(min(sample.total, 50)),

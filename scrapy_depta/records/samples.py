@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import log
 
-from scrapy_depta.page.tree import Node, shape_of
+from scrapy_depta.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Extent
 from scrapy_depta.records.proposals import Proposal, core_of
 from scrapy_depta.records.survey import Survey
+
+_TELLING_RECORDS = 4
+_ALIKE = 0.75
 
 
 @dataclass(eq=False)
@@ -22,7 +25,8 @@ class Sample:
     shapes: list[int]
     total: int
     core: int
-    chars: int
+    chars: int  # huge records counting as usual ones
+    excess: int  # what that leaves out, if it is the text of a record like the others
     spread: float  # log of the ratio between a long and a short record
     start: int
     end: int
@@ -51,17 +55,31 @@ def take_sample(proposal: Proposal, survey: Survey) -> Sample:
     chars = min(proposal.chars, 2 * total * sizes[(len(sizes) - 1) // 2]) + 1
     first, last = places[0], places[-1]
     shapes = [shape_of(nodes) for nodes in records]
+    core, excess = core_of(shapes), min(proposal.chars, offsets[-1]) - chars
+    if excess < chars or total < _TELLING_RECORDS or not _is_longest_usual(places, core, survey):
+        excess = 0
     return Sample(
         proposal,
         records,
         shapes,
         max(total, 1),
-        core_of(shapes),
+        core,
         chars,
+        excess,
         log((sizes[-1 - len(sizes) // 4] + 20) / (sizes[len(sizes) // 4] + 20)),
         first[0][first[1]].start,
         last[0][min(last[2], len(last[0])) - 1].end,
     )
+
+
+def _is_longest_usual(
+    places: list[tuple[Sequence[Node], int, int]], core: int, survey: Survey
+) -> bool:
+    """A long review is built like the short ones; a section that wraps the real list is not."""
+    offsets = survey.offsets
+    runs = (children[start:end] for children, start, end in places)
+    longest = max(runs, key=lambda nodes: offsets[nodes[-1].end] - offsets[nodes[0].start])
+    return likeness(shape_of(longest), core) >= _ALIKE
 
 
 def end_of_last(starts: Sequence[int]) -> int:

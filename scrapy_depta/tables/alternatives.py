@@ -81,7 +81,6 @@ def _same_ending(one: Draft, other: Draft) -> bool:
 
 def is_struck(draft: Draft) -> bool:
     """Whether a price is shown as the former one."""
-    return any(
-        node.tag in _STRUCK_TAGS or mentions(node.classes, _STRUCK_WORDS)
-        for node in draft.elements[-2:]
+    return any(node.tag in _STRUCK_TAGS for node in draft.elements) or any(
+        mentions(node.classes, _STRUCK_WORDS) for node in draft.elements[-2:]
     )

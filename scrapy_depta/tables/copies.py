@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from scrapy_depta.page.kinds import fold
+from scrapy_depta.page.kinds import PRICE, fold
 from scrapy_depta.tables.columns import Omission, is_copy
 from scrapy_depta.tables.drafts import Draft
 from scrapy_depta.tables.fields import Field, Value, as_text
@@ -57,7 +57,8 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
         alike = [bool(b) and (a in b or (len(b) > 5 and b in a)) for a, b in sample]
         return 2 * sum(alike) >= len(alike) and not _is_cut_short(other, draft)
     is_aside = draft.is_hidden or any(node.tag in ("button", "label") for node in draft.elements)
-    if len(first) > len(beside) > 8 and beside in first and is_aside:
+    is_no_chance = len(beside) > 8 or _reads_out_price(draft, other)
+    if is_aside and is_no_chance and len(first) > len(beside) and beside in first:
         return _wraps_in_wording(draft, other)
     if len(first) > 2 * len(beside) + 4 or fold(first) not in fold(beside):
         return False
@@ -81,7 +82,12 @@ def _is_cut_short(shown: Draft, full: Draft) -> bool:
 def _wraps_in_wording(draft: Draft, other: Draft) -> bool:
     """Whether each value is the other's inside fixed words, as in "Add … to the cart"."""
     wordings = {as_text(a).replace(as_text(b), "") for a, b in _pairs(draft, other)}
-    return len(wordings) == 1 < len(draft.distinct)
+    return len(wordings) == 1 and (len(draft.distinct) > 1 or _reads_out_price(draft, other))
+
+
+def _reads_out_price(draft: Draft, other: Draft) -> bool:
+    """Shops repeat a price in a sentence for screen readers."""
+    return draft.is_hidden and not other.is_hidden and other.holds == PRICE
 
 
 def _pairs(draft: Draft, other: Draft) -> list[tuple[Value, Value]]:

@@ -247,3 +247,26 @@ def test_a_header_in_a_table_of_its_own_names_the_columns():
 def test_only_a_list_repeated_for_another_screen_is_read_once(small, large, times):
     main = "".join(f'<div class="{name}">{each(CARD)}</div>' for name in (small, large))
     assert column(read(main), "title") == NAMES * times
+
+
+@pytest.mark.parametrize("on_sale", [{0}, {1, 4}, {0, 1, 2, 3, 5}])
+def test_a_price_struck_out_far_above_its_digits_is_the_old_one(on_sale):
+    def amount(number):
+        return f'<span class="amount"><bdi><span class="symbol">£</span>{number}.50</bdi></span>'
+
+    def sale(n):
+        spoken = '<span class="screen-reader-text">{} £{}.50.</span>'.format
+        was, now = spoken("Original price was:", 90 + n), spoken("Current price is:", 20 + n)
+        return f"<del>{amount(90 + n)}</del> {was}<ins>{amount(20 + n)}</ins>{now}"
+
+    cards = (
+        f'<li class="product"><a href="/p/{n}"><h2>{name}</h2><span class="price">'
+        f"{sale(n) if n in on_sale else amount(20 + n)}</span></a></li>"
+        for n, name in enumerate(NAMES)
+    )
+    table = table_of(f"<ul>{''.join(cards)}</ul>")
+    assert set(table.columns) == {"title", "link", "price", "old_price"}
+    assert column(table, "price") == [f"£{20 + n}.50" for n in range(6)]
+    assert column(table, "old_price") == [
+        f"£{90 + n}.50" if n in on_sale else None for n in range(6)
+    ]

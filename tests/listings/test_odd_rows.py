@@ -157,3 +157,11 @@ def test_a_title_set_word_by_word_is_one_value():
     names = ["Jug", "Oak stool", "Old linen apron", "A very old pan"]
     spans = ["".join(f"<span>{word} </span>" for word in name.split()) for name in names]
     assert column(table_of(grid(names=spans)), "title") == names
+
+
+@pytest.mark.parametrize("joint", [" ", "<br>", "</p><p>"])
+def test_one_very_long_record_does_not_hide_its_list(joint):
+    card = '<div class="review"><h2><a href="/r/{n}">{name}</a></h2><p>Good, {n} stars</p></div>'
+    essay = joint.join(["very good " * 100] * 200)
+    table = table_of(f"<div>{each(card).replace('Good, 3 stars', essay)}</div>")
+    assert column(table, "title") == NAMES
