@@ -8,6 +8,7 @@ import tempfile
 import textwrap
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -105,8 +106,9 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}
         for name, value in {**headers, **reply.headers}.items():
             self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # a crawl may give up on a page
+            self.end_headers()
+            self.wfile.write(body)
 
     do_POST = do_GET
 

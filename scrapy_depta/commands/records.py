@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from w3lib.url import file_uri_to_path
 
@@ -35,6 +35,7 @@ SETTING_OPTIONS = ("templates", "containing", "example", "list", "typed", "rende
 
 class Command(HarvestCommand):
     addon = "scrapy_depta.addon.Addon"
+    default_settings: ClassVar = {**HarvestCommand.default_settings, "DOWNLOAD_TIMEOUT": 60}
 
     def syntax(self) -> str:
         return "[options] <url or file>..."

@@ -24,6 +24,7 @@ from scrapy_depta.reader import ListingReader
 from scrapy_depta.rendering import rendered
 from scrapy_depta.rendering.browser import Browser, RenderError
 from scrapy_depta.support.cluster import Cluster
+from scrapy_depta.support.downloads import DownloadWatch
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.login import log_in
 from scrapy_depta.support.responses import starts_with_tag
@@ -66,6 +67,7 @@ class RecordsSpider(Spider):
         self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
         self.urls = log_in(self.crawler, self.urls)
         self._reader = ListingReader.of(self.crawler)
+        self._downloads = DownloadWatch(self.crawler)
         if (cluster := Cluster.of(self.crawler)) and cluster.shares_queue:
             cluster.agree("URLs", " ".join(sorted(self.urls)))
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))

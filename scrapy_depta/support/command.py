@@ -129,6 +129,8 @@ class HarvestCommand(BaseRunSpiderCommand):
                     check_writable(str(uri))
             self._choose_addon()
             self._crawl(spider, arguments)
+        except UsageError:
+            raise
         except Exception as error:
             logger.debug("The crawl failed", exc_info=True)
             cause = error if isinstance(error, HarvestError) else f"{type(error).__name__}: {error}"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 HIDDEN = "..."
 _URL = re.compile(r"https?://[^\s'\"<>]*[^\s'\"<>),.:]")
 _MAY_HOLD_SECRET = re.compile(r"[=@(]")
+_STEP = re.compile(r"[^/?#&=;]{12,}")
 _BAD_HOST = re.compile(r"(?<=invalid hostname: )\S*@")  # how Twisted refuses user:password@host
 _COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")  # of COOKIES_DEBUG
 
@@ -54,7 +55,8 @@ class Redaction(logging.Filter):
         return self.credentials.hide(self._without_tokens(text), HIDDEN)
 
     def clean_url(self, url: str) -> str:
-        return self._without_tokens(without_secrets(url, self._is_credential))
+        url = self._without_tokens(without_secrets(url, self._is_credential))
+        return _STEP.sub(lambda step: HIDDEN if self._is_credential(step[0]) else step[0], url)
 
     def _is_credential(self, value: str) -> bool:
         """A cookie may also hold the last category, which is a part of the address."""

@@ -116,6 +116,15 @@ def test_a_page_that_never_comes_is_given_up(serve, scrapy):
     assert run.status == 1 and f"Cannot fetch {site.url('/p2')}" in errors_in(run)[0]
 
 
+def test_a_large_file_is_not_downloaded_and_a_large_page_is(serve, scrapy):
+    film = Reply(b"\0" * 2**25, headers={"Content-Type": "video/mp4"})
+    page = Reply(listing(1) + " " * 2**19, headers={"Content-Type": "text/plain"})
+    site = serve({"/film": film, "/p1": page})
+    run = scrapy.run("records", site.url("/film"), site.url("/p1"), "-O", "items.jsonl")
+    assert errors_in(run) == [f"ERROR: Cannot fetch {site.url('/film')}: it is not an HTML page"]
+    assert titles_in(run.items) == titles(1)
+
+
 def pager(last, padding=0, on_visit=lambda: None):
     def page(visit):
         on_visit()
