@@ -13,6 +13,7 @@ from w3lib.url import file_uri_to_path
 
 from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
+from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.rows import ListingRows
 from scrapy_depta.sharing import SharedLayouts
 from scrapy_depta.support.cluster import Cluster, ClusterError
@@ -184,4 +185,4 @@ class ListingReader:
 
 
 def _name(url: str) -> str:
-    return file_uri_to_path(url) if url.startswith("file:") else url
+    return file_uri_to_path(url) if url.startswith("file:") else without_secrets(url)

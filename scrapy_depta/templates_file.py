@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy_depta.support.cloud.documents import Document
 from scrapy_depta.support.errors import HarvestError, report_error
-from scrapy_depta.support.files import File
+from scrapy_depta.support.files import File, is_a_feed
 from scrapy_depta.support.settings import SettingError
 from scrapy_depta.tables import TemplateError
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
@@ -65,8 +65,12 @@ class TemplatesFile:
             return None
         if not isinstance(name, str | os.PathLike | zipfile.Path):
             raise SettingError(f"DEPTA_TEMPLATES must be the path of a file, not {name!r}")
-        document = Document.named("DEPTA_TEMPLATES", name, "templates")
-        return cls(crawler, document or File.named(str(name), crawler.settings), layouts)
+        if document := Document.named("DEPTA_TEMPLATES", name, "templates"):
+            return cls(crawler, document, layouts)
+        file = File.named(str(name), crawler.settings)
+        if is_a_feed(file.path, crawler.settings):
+            raise SettingError(f"Cannot keep the templates in {file}: the items go there")
+        return cls(crawler, file, layouts)
 
     def save_soon(self) -> None:
         if self._revision != self._layouts.revision and time.monotonic() >= self._next_save:

@@ -22,7 +22,7 @@ from scrapy_depta.support.errors import HarvestError, error_reported
 from scrapy_depta.support.files import check_writable
 from scrapy_depta.support.scope import split_domains
 from scrapy_depta.support.wiring import HarvestAddon, add_component
-from scrapy_depta.support.wording import counted as counted
+from scrapy_depta.support.wording import counted
 
 if TYPE_CHECKING:
     import argparse

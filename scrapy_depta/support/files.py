@@ -109,3 +109,7 @@ def check_writable(name: str) -> None:
         raise HarvestError(f"Cannot write {name}: {nearest} is not a directory")
     if not os.access(nearest, os.W_OK):
         raise HarvestError(f"Cannot write {name}: no permission to write to {nearest}")
+
+
+def is_a_feed(path: Path, settings: BaseSettings) -> bool:
+    return any(Path(str(feed)).resolve() == path.resolve() for feed in settings.getdict("FEEDS"))

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from scrapy.exceptions import IgnoreRequest
 
+from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.errors import HarvestError
 
 if TYPE_CHECKING:
@@ -84,7 +85,9 @@ class ScopeMiddleware:
 def check_url(url: str) -> str:
     """Return a URL that the user typed, or raise `HarvestError` if it is no web address."""
     if not _site(url):
-        raise HarvestError(f"{url!r} is not a URL that starts with http:// or https://")
+        raise HarvestError(
+            f"{without_secrets(url)!r} is not a URL that starts with http:// or https://"
+        )
     return url.strip()
 
 

@@ -239,3 +239,14 @@ def test_trying_a_page_leaves_the_shared_crawl_alone(serve, scrapy, redis_server
     run = scrapy.run(*command, "--spider", "shop", shop.site.url("/list/1"), settings=settings)
     assert (run.status, shop.site.targets) == (0, ["/list/1"])
     assert redis_server.client.keys() == []
+
+
+def test_rows_that_a_full_disk_kept_from_a_feed_come_out_of_the_next(serve, workers, redis_url):
+    url = Shop(serve, redis_url).site.url("/list/12")
+    settings, full = cluster_settings(redis_url), workers()
+    (full.directory / "out.csv").symlink_to("/dev/full")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(full.directory))
+        assert full.run("records", url, "-O", "out.csv", settings=settings).status == 1
+    run = workers().run("records", url, "-O", "items.jsonl", settings=settings)
+    assert titles_in(run.items) == titles(12)

@@ -156,6 +156,8 @@ def test_saved_files_are_read_in_order_and_nothing_is_requested(serve, scrapy):
         (["{site}/hang-up"], "Cannot fetch"),
         (["shop.example/list"], "neither a file nor a URL"),
         (["ftp://shop.example/"], "http:// or https://"),
+        (["ftp://ann:pw@shop.example/"], "'ftp://shop.example/' is not"),
+        (["{site}/p1", "--templates", "items.jsonl"], "the items go there"),
         (["."], "is a directory"),
         (["stats_writer.py"], "not an HTML page"),
         (["{site}/p1", "--pages", "many"], "DEPTA_MAX_PAGES must be a whole number"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.files import check_writable
+from scrapy_depta.support.files import check_writable, is_a_feed
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
@@ -32,7 +32,7 @@ def report_path(settings: BaseSettings, spider: str) -> Path:
         path = Path(name).expanduser()
         check_writable(str(path))
         path = path.resolve()
-        if any(Path(str(feed)).resolve() == path for feed in settings.getdict("FEEDS")):
+        if is_a_feed(path, settings):
             raise HarvestError(f"Cannot write the report to {name}: the items go there")
         # As in `scrapy records --report *.html`, which would cost a saved page.
         if path.exists() and not _is_replaceable(path):
