@@ -249,3 +249,18 @@ def test_a_preview_takes_nothing_from_the_shared_crawl(scrapy, crew, serve):
     site = serve({"/": shelf(BOOKS)})
     run = scrapy.run("dipre", site.url(), settings=crew.settings | {"DIPRE_SEEDS": SEEDS})
     assert (run.status, run.stats["item_scraped_count"], crew.redis.keys()) == (0, len(BOOKS), [])
+
+
+def test_a_worker_whose_items_went_to_another_says_so(crew, serve):
+    pages = {"/": shelf(BOOKS, "/last"), "/last": "<p>The end</p>"}
+    go_on = held_up(pages, "/last")
+    site = serve(pages)
+    crew.start("A", site)
+    wait_until(lambda: crew.count("scard", "*emitted:dipre") == len(BOOKS))
+    crew.start("B", site)
+    wait_until(lambda: crew.count("scard", "*dipre:reading") == 2)
+    go_on.set()
+    first, second = crew.finish("A"), crew.finish("B")
+    assert (books(first.items), second.items, second.status) == (sorted(BOOKS), [], 0)
+    assert f"{len(BOOKS)} items went to other workers" in second.stderr
+    assert "emitted nothing" not in first.stderr
