@@ -9,6 +9,7 @@ from scrapy import Spider
 from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.spidermiddlewares.httperror import HttpError
 
+from scrapy_depta.support.downloads import DownloadWatch
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.login import log_in
 from scrapy_depta.support.redaction import Redaction
@@ -16,7 +17,6 @@ from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.wiring import one_per_crawler
 
 from ..counting import count
-from .downloads import DownloadWatch
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
