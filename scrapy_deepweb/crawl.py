@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from twisted.python.failure import Failure
 
     from .fetching.fetcher import Output
+    from .forms import SearchForm
     from .spider import DeepWebSpider
     from .storage.roster import Assignment, Roster
 
@@ -229,12 +230,8 @@ class Crawl:
             return Coverage(Verdict.UNKNOWN, (str(reason),), rows=self._rows)
         coverage = self._job.planner.coverage(self._source.reader.doubts)
         coverage = replace(coverage, rows=self._rows)
-        if self._source.form and (unused := self._source.form.controls.unused):
-            blank = ({"name": name, "kind": "unused"} for name in unused)
-            coverage = replace(coverage, fields=(*coverage.fields, *blank))
-            if coverage.stuck:
-                note = f"Inputs that could not be used: {', '.join(unused)}."
-                coverage = replace(coverage, reasons=(*coverage.reasons, note))
+        if self._source.form:
+            coverage = _with_unused(coverage, self._source.form)
         if self._refused_rows:
             refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."
             return replace(coverage, verdict=Verdict.INCOMPLETE, reasons=(refusal,))
@@ -248,3 +245,15 @@ class Crawl:
             reasons = reasons if self._fetcher.error else (*reasons, self._roster.advice)
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=reasons)
         return coverage
+
+
+def _with_unused(coverage: Coverage, form: SearchForm) -> Coverage:
+    """Name the inputs that a hint could put to use on stuck queries."""
+    unused, notes = form.controls.unused, []
+    if unused and coverage.stuck:
+        notes.append(f"Inputs that could not be used: {', '.join(unused)}.")
+    split = {one["field"] for one in coverage.splits}
+    if (empty := sorted(form.waiting - split)) and coverage.stuck:
+        notes.append(f"No options were seen for {', '.join(empty)}; give them as the options hint.")
+    fields = (*coverage.fields, *({"name": name, "kind": "unused"} for name in unused))
+    return replace(coverage, fields=fields, reasons=(*coverage.reasons, *notes))

@@ -73,7 +73,7 @@ HINT_NAMES = tuple(part.name for part in fields(Hints))
 def check_names(hint: str, given: Collection[str], known: Collection[str], noun: str) -> None:
     for name in given:
         if name not in known:
-            listed = ", ".join(dict.fromkeys(known)) or "none"
+            listed = ", ".join(dict.fromkeys(filter(None, known))) or "none"
             raise HintError(f"{hint}: there is no {noun} {name!r}. The {noun}s are: {listed}")
 
 

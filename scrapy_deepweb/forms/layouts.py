@@ -64,7 +64,7 @@ class Layouts:
         """Whether it has a list in a known layout, or says that nothing was found."""
         tables = (template.apply(response) for template in self.templates)
         has_list = any(table and table.rows for table in tables)
-        return has_list or _says_nothing_found(read_document(response).root)
+        return has_list or says_nothing_found(read_document(response).root)
 
     def _first_list(self, document: Document) -> Table | None:
         """The page's main list, unless it is a sidebar on a page with no results."""
@@ -81,7 +81,7 @@ class Layouts:
             return table
         if any(stated.strength for stated in statements(table, len(table.rows))):
             return table
-        if _says_nothing_found(document.root):
+        if says_nothing_found(document.root):
             return None
         # A form that opens with results shows the same list as its broadest search.
         if not self._was_on_form_page(table):
@@ -105,11 +105,11 @@ class Layouts:
             learnt = extract(Document(copy, document.url, document.base_url))
             table = learnt.template.apply(document) if learnt else None
             if table and len(table.rows) == 1 and not self._was_on_form_page(table):
-                return None if _says_nothing_found(root) else table
+                return None if says_nothing_found(root) else table
         return None
 
     def _shifted(self, document: Document) -> Table | None:
-        if _says_nothing_found(document.root):
+        if says_nothing_found(document.root):
             return None
         for find in (extract, self._lone_record):
             if (found := find(document)) is None or self._was_on_form_page(found):
@@ -143,10 +143,10 @@ def page_words(element: HtmlElement) -> str:
 
 
 def says_too_broad(root: HtmlElement) -> bool:
-    return bool(vocabulary.TOO_BROAD.search(page_words(root))) and not _says_nothing_found(root)
+    return bool(vocabulary.TOO_BROAD.search(page_words(root))) and not says_nothing_found(root)
 
 
-def _says_nothing_found(root: HtmlElement) -> bool:
+def says_nothing_found(root: HtmlElement) -> bool:
     return bool(vocabulary.NOTHING.search(page_words(root)))
 
 

@@ -17,7 +17,7 @@ from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total
 from .adverts import Adverts, has_badge
 from .hints import Hints
 from .identity import Identity, Keys
-from .layouts import Layouts, page_words, says_too_broad, statements
+from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
 from .own_pages import read_own_page, record_shapes, shape_of
 from .paging import next_cursor
 from .search_form import SearchForm
@@ -210,7 +210,8 @@ class ResultReader:
         """The page's wording, less anything that may echo the query."""
         words = sorted(w for w in set(page_words(root).split()) - self._form_words if w.isalpha())
         wording = hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest()
-        return Blank(wording, too_broad=not self._always_advises and says_too_broad(root))
+        too_broad = not self._always_advises and says_too_broad(root)
+        return Blank(wording, too_broad, is_unclear=not (too_broad or says_nothing_found(root)))
 
     def _summary(self) -> object:
         keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)

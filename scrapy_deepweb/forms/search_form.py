@@ -30,13 +30,14 @@ class SearchForm(Form):
 
     def fill(self, query: Query) -> Submission:
         values = self.controls.values(query)
-        if any(query.fixes(name) for name in self._waiting):
+        if any(query.fixes(name) for name in self.waiting):
             fitting = [pair for pair in self.view_states if pair[0].items() <= values.items()]
             values |= max(fitting, key=lambda pair: len(pair[0]), default=({}, {}))[1]
         return self.submit(values)
 
     @property
-    def _waiting(self) -> set[str]:
+    def waiting(self) -> set[str]:
+        """The selects that are empty until a parent is chosen."""
         return {f.name for f in self.fields if isinstance(f, Choice) and not f.options}
 
     def refreshed(self, response: FormPage) -> SearchForm:
@@ -54,13 +55,13 @@ class SearchForm(Form):
 
     def dependent_options(self, response: FormPage) -> dict[str, tuple[Option, ...]]:
         """The options that this page gives to the selects that were empty at first."""
-        found = self._again(response) if self._waiting else None
+        found = self._again(response) if self.waiting else None
         widgets = found[1] if found else []
         options, chosen = {}, {}
         for control in group_controls(widgets):
             anything = any_option(control)
             listed = tuple(option for option in control.options if option != anything)
-            if control.name in self._waiting and listed:
+            if control.name in self.waiting and listed:
                 options[control.name] = listed
             if control.first.kind == "select" and any(o.value in control.selected for o in listed):
                 chosen[control.name] = control.selected
@@ -71,7 +72,7 @@ class SearchForm(Form):
     def _keep_view_state(self, chosen: Values, widgets: list[Widget]) -> None:
         state = {w.name: w.selected for w in widgets if w.name.startswith(_VIEW_STATE)}
         names = [f.name for f in self.fields if isinstance(f, Choice)]
-        last = max(map(names.index, self._waiting))
+        last = max(map(names.index, self.waiting))
         parents = {name: chosen[name] for name in names[:last] if name in chosen}
         if state and all(parents != known for known, _ in self.view_states):
             self.view_states.append((parents, state))

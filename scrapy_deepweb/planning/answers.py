@@ -83,6 +83,8 @@ class Blank:
     wording: str
     too_broad: bool = False
     """Whether it asks for a narrower search, as in "too many results"."""
+    is_unclear: bool = False
+    """Whether it says neither that, nor that nothing was found, in words that we know."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ async def find_foothold(
             due += reversed(_narrower(listing.query, filters))
         elif len(listing.numbers) > len(longest.numbers if longest else ()):
             longest = listing
+    if longest:
+        listings.forget_blanks()
     return longest
 
 

@@ -74,6 +74,8 @@ class Listings:
         self._empty_wordings: set[str] = set()
         self._false_wordings: set[str] = set()
         """Wordings of blank pages that stood where records are known to be."""
+        self._refusal: str | None = None
+        """The wording that the broadest search got, if it was blank and did not say why."""
         self.excluded_maximum: dict[str, Decimal] = {}
         """For ranges that leave out their maximum, the step to add to it."""
         self._tasks, self._records, self._counts = tasks, records, counts
@@ -104,7 +106,7 @@ class Listings:
         """A site has one way to say "nothing", and may have another for a page past the cap."""
         short = (one for one in self._listings.values() if len(one.numbers) < self._counts.cap)
         wordings = {listing.blank.wording for listing in short if listing.blank}
-        return len(wordings) > 1 or bool(self._false_wordings)
+        return len(wordings) > 1 or bool(self._false_wordings) or self._refusal in wordings
 
     def lengths(self) -> set[int]:
         """Of the lists that were read to their end."""
@@ -118,6 +120,15 @@ class Listings:
         """Before any list had been seen, a page with a row or two could pass for blank."""
         self._listings = {q: listing for q, listing in self._listings.items() if listing.matches}
         self._empty_wordings.clear()
+
+    def note_blank_root(self, root: Query) -> None:
+        """If narrower searches have rows, this one was refused, and so may others like it be."""
+        if (listing := self._listings.get(root)) and listing.blank and listing.blank.is_unclear:
+            self._refusal = listing.blank.wording
+
+    def take_for_withheld(self, root: Query) -> Listing:
+        self._listings[root] = Listing(root, pages=1, ended=True, unsure_end=True, withheld=True)
+        return self._listings[root]
 
     def deliver(self, ask: Ask, answer: Answer) -> None:
         self.outbox.pop(ask.key, None)

@@ -20,7 +20,7 @@ from math import prod
 from .answers import Answer, Ask, Row
 from .counts import Counts
 from .coverage import Coverage
-from .fields import Choice, Field, Order, Query, Range, Switch, Text
+from .fields import Choice, Field, Filter, Order, Query, Range, Switch, Text
 from .foothold import find_foothold
 from .judging import SMALLEST_CAP, Evidence, describe_fields, judge
 from .listings import Listing, Listings
@@ -54,6 +54,7 @@ class Planner:
         self._mutual_information = mutual_information
         self._fields, self._plan_only = fields, plan_only
         self._told = 0
+        self._needed: str | None = None
         self._plan: Plan | None = None
         self._forecast: Forecast | None = None
         self._tasks, self._records, self._counts = Tasks(), Records(), Counts(cap)
@@ -107,15 +108,9 @@ class Planner:
     async def _crawl(self) -> None:
         evidence = self._evidence
         filters = [f for f in self._fields if isinstance(f, Choice | Range | Text)]
-        for roots in self._broadest_queries():
-            base = sample = await self._fullest(roots)
-            if base and base.withheld:
-                sample = await find_foothold(base.query, filters, self._listings)
-                self._listings.forget_blanks()
-            if base and sample:
-                break
-        else:
+        if not (start := await self._find_start(filters)):
             return
+        roots, base, sample = start
         evidence.base = base
         evidence.trace.uncounted.update(name for name, _ in base.query.terms)
 
@@ -128,6 +123,9 @@ class Planner:
 
         orders, roots = await self._test_orders(sample, roots)
         sweep = await find_sweep(base, findings, self._listings, self._records, self._counts)
+        splitter = Splitter(
+            findings.filters, self._records, findings.leaky, self._mutual_information, self._needed
+        )
         walk = Walk(
             self._tasks,
             self._listings,
@@ -136,7 +134,7 @@ class Planner:
             findings,
             orders,
             evidence.trace,
-            Splitter(findings.filters, self._records, findings.leaky, self._mutual_information),
+            splitter,
             sweep,
         )
         size = await walk.estimate_size(base)
@@ -146,6 +144,29 @@ class Planner:
         if roots[0].terms or not self._is_below_any_cap(base):
             await self._walk(walk, roots, size)
         await self._try_switches(walk, roots, base)
+
+    async def _find_start(
+        self, filters: Sequence[Filter]
+    ) -> tuple[list[Query], Listing, Listing] | None:
+        """The roots of the tree, the fullest of them, and a list with rows to test fields on."""
+        listings, tried = self._listings, []
+        for roots in self._broadest_queries():
+            tried.append(roots)
+            if (base := await self._fullest(roots)) and not base.withheld:
+                return roots, base, base
+            if base and (sample := await find_foothold(base.query, filters, listings)):
+                return roots, base, sample
+            if roots == [Query()]:
+                listings.note_blank_root(Query())
+        # A site that wants something typed may say so in any words, or say "no results".
+        typed = [f for f in filters if not isinstance(f, Choice)]
+        if typed and tried[0] == [Query()] and (await listings.open(Query())).blank:
+            base = listings.take_for_withheld(Query())
+            if sample := await find_foothold(base.query, typed, listings):
+                self._needed = sample.query.terms[0][0]
+                return tried[0], base, sample
+            base.withheld = False
+        return None
 
     async def _test_orders(
         self, sample: Listing, roots: list[Query]

@@ -60,9 +60,15 @@ class Split:
 
 class Splitter:
     def __init__(
-        self, filters: Sequence[Filter], records: Records, leaky: set[str], use_path: bool
+        self,
+        filters: Sequence[Filter],
+        records: Records,
+        leaky: set[str],
+        use_path: bool,
+        needed: str | None = None,
     ) -> None:
-        self._use_path = use_path
+        """`needed` is a field without which the site answers no search, so it comes first."""
+        self._use_path, self._needed = use_path, needed
         self._filters, self._records, self._leaky = filters, records, leaky
         self._stated_shares: dict[tuple[str, str], list[float]] = {}
 
@@ -76,6 +82,8 @@ class Splitter:
         """The best split of a query that holds `capfuls` times the cap."""
         query, listed = listing.query, listing.numbers if self._use_path else []
         fields = [self._as_offered(f, listing) for f in self._filters if f.name not in spent]
+        if self._needed and not query.fixes(self._needed):
+            fields = [field for field in fields if field.name == self._needed]
         splits = [self._split(f, query, listed, capfuls) for f in fields if _can_narrow(f, query)]
         return self._best([split for split in splits if split.parts], capfuls)
 

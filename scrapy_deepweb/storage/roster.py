@@ -106,9 +106,9 @@ def _check_same_hints(ledger: Ledger, hints: Hints) -> None:
     stored, given = ledger.recall("hints") or {}, hints.to_dict()
     if changed := [name for name in HINT_NAMES if stored.get(name) != given.get(name)]:
         if ledger.position:
-            before = ", ".join(f"{name}={stored.get(name)}" for name in changed)
+            before = ", ".join(f"{n}={stored[n]}" if n in stored else f"no {n}" for n in changed)
             raise StateError(
-                f"Cannot resume: the state is of another slice or other hints ({before}). "
+                f"Cannot resume: the state is of another slice or other hints (it has {before}). "
                 "Use another state file"
             )
         # No run has got an answer, so nothing is lost.

@@ -159,3 +159,28 @@ def test_sponsored_rows_that_take_a_place_in_the_list_stay():
     assert len(results.read(sponsored([31, 42], range(8))).rows) == 10
     assert len(results.read(sponsored([33, 44], range(10, 15))).rows) == 7
     assert len(reader().read(sponsored([33, 44], range(5), pager="")).rows) == 7
+
+
+def test_a_site_that_wants_something_typed_need_not_say_so():
+    site = shop(totals="none")
+
+    def answer(ask):
+        return site.answer(ask) if ask.query.fixes("price") else Blank("?")
+
+    found, coverage = site.crawl(answer)
+    assert got_all_once(site, found)
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+
+
+def test_a_refusal_in_unknown_words_does_not_pass_for_an_empty_result():
+    site = shop(count=150, cap=60, totals="none")
+    site.rows += [{"colour": "red", "size": "XL", "price": n} for n in range(100)]
+
+    def answer(ask):
+        is_broad = len(site.matches(ask.query)) > 60
+        return Blank("liikaa", is_unclear=True) if is_broad else site.answer(ask)
+
+    site.fields = site.fields[:2]
+    found, coverage = site.crawl(answer)
+    assert found
+    assert not coverage.verdict.is_success
