@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote_plus
 
@@ -24,6 +25,8 @@ _MAY_HOLD_SECRET = re.compile(r"[=@(]")
 _STEP = re.compile(r"[^/?#&=;]{12,}")
 _BAD_HOST = re.compile(r"(?<=invalid hostname: )\S*@")  # how Twisted refuses user:password@host
 _COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")  # of COOKIES_DEBUG
+
+_without_secrets = lru_cache(maxsize=16)(without_secrets)
 
 
 class Redaction(logging.Filter):
@@ -51,7 +54,9 @@ class Redaction(logging.Filter):
     def clean(self, text: str) -> str:
         if "Cookie: " in text:
             text = _COOKIE_LINE.sub(rf"\1{HIDDEN}", text)
-        text = _URL.sub(_public_address, _BAD_HOST.sub(f"{HIDDEN}@", text))
+        if "@" in text:
+            text = _BAD_HOST.sub(f"{HIDDEN}@", text)
+        text = _URL.sub(lambda found: _public_address(found[0]), text)
         return self.credentials.hide(self._without_tokens(text), HIDDEN)
 
     def clean_url(self, url: str) -> str:
@@ -72,7 +77,8 @@ class Redaction(logging.Filter):
             message = record.getMessage()
         except (TypeError, ValueError, KeyError):  # the handler reports a malformed record
             return True
-        if (cleaned := self.clean(message)) != message:
+        # A debug line, such as an item's, is not formatted a second time.
+        if (cleaned := self.clean(message)) != message or record.levelno == logging.DEBUG:
             record.msg, record.args = cleaned, ()
         if record.exc_info:
             record.exc_text = self.clean(logging.Formatter().formatException(record.exc_info))
@@ -88,6 +94,6 @@ class Redaction(logging.Filter):
             handler.removeFilter(self)
 
 
-def _public_address(found: re.Match[str]) -> str:
-    """Most of a debug log's addresses are links of items, which have no place for a secret."""
-    return without_secrets(found[0]) if _MAY_HOLD_SECRET.search(found[0]) else found[0]
+def _public_address(url: str) -> str:
+    """Quick for a debug log, which is all plain links and the same page's address again."""
+    return _without_secrets(url) if _MAY_HOLD_SECRET.search(url) else url

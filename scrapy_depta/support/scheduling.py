@@ -41,6 +41,7 @@ def is_trial(crawler: Crawler) -> bool:
 
     Scrapy does not say. The shell shows only as the caller; the others replace the spider's start.
     """
-    return crawler.spidercls.start.__module__.startswith("scrapy.commands.") or any(
+    home = getattr(crawler.spidercls.start, "__module__", None) or ""
+    return home.startswith("scrapy.commands.") or any(
         frame.f_globals.get("__name__") == "scrapy.commands.shell" for frame, _ in walk_stack(None)
     )
