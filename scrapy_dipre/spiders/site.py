@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 
 from scrapy_depta.support.state import State
 from scrapy_depta.support.state_failure import StateGuard
 
 from ..counting import count
+from ..responses import is_page
 from ..storage.frontier import Frontier
 from .base import LinkSpider
 from .links import links_on
@@ -37,15 +38,21 @@ class SiteSpider(LinkSpider):
         with self._guard.watching():
             waiting = self._frontier.waiting()
         for url in self.start_urls:
-            yield self.scope.hold(Request(url, errback=self.start_failed, dont_filter=True))
+            request = Request(url, self.parse_start, errback=self.start_failed, dont_filter=True)
+            yield self.scope.hold(request)
         limit = self.settings.getint("DEPTH_LIMIT")
         for url, depth in waiting:
             if self.scope.allows(url) and not 0 < limit < depth:
                 yield self.scope.hold(Request(url, errback=self.link_failed, meta={"depth": depth}))
 
+    def parse_start(self, response: Response) -> Iterator[Request]:
+        if not is_page(response):
+            self.start_is_no_page(response.url)
+        return self.parse(response)
+
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Request]:
         urls = []
-        if isinstance(response, HtmlResponse):
+        if is_page(response):
             links = links_on(response)
             urls = [url for url in links.pages if self.scope.allows(url)]
             count(self.crawler, "links_skipped", links.skipped)

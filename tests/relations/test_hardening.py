@@ -201,3 +201,11 @@ def test_a_start_url_with_a_password_logs_in_without_repeating_it(scrapy, serve)
     run = run_dipre(scrapy, url, LOG_LEVEL="DEBUG")
     assert (run.status, books_in(run)) == (0, sorted(BOOKS))
     assert PASSWORD not in run.stderr + str(run.items)
+
+
+@pytest.mark.parametrize("body", ["", Reply("{}", headers={"Content-Type": "application/json"})])
+def test_a_start_url_that_is_no_page_is_an_error(scrapy, serve, body):
+    run = run_dipre(scrapy, serve({"/": body}).url())
+    (error,) = errors_in(run)
+    assert run.status == 1
+    assert "it is not an HTML page" in error
