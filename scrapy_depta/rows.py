@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from scrapy_depta.detail_requests import STOPPED
 from scrapy_depta.following import ERROR_FIELD, DetailFollower, wants_details
 from scrapy_depta.page.boxes import BOX
+from scrapy_depta.page.document import selector_of
 from scrapy_depta.sharing import SharedRows, row_ids
 from scrapy_depta.support.cluster import Cluster, ClusterError
 from scrapy_depta.support.emitting import Emitter
@@ -114,7 +115,7 @@ class ListingRows:
     def _prepare(self, listing: Response, request: Request) -> Request:
         meta = listing.request.meta if listing.request else {}
         request.meta.update({key: meta[key] for key in INHERITED_META if key in meta})
-        if is_html(listing) and listing.selector.root.get(BOX):
+        if is_html(listing) and selector_of(listing).root.get(BOX):
             request.meta["depta_render"] = True
         return Scope.around(listing.url, meta, self._crawler.spider).hold(request)
 

@@ -69,7 +69,7 @@ class Site:
     def __init__(self, pages):
         self.pages = pages
         self.visits = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.site = self
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -97,6 +97,10 @@ class Site:
         self._server.server_close()
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -104,6 +108,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response(reply.status)
         headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}
+        headers["Connection"] = "close"  # or a client may reuse it, and have to retry
         for name, value in {**headers, **reply.headers}.items():
             self.send_header(name, value)
         with suppress(ConnectionError):  # a crawl may give up on a page

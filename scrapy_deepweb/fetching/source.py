@@ -17,6 +17,7 @@ from scrapy import Request
 from scrapy.http import TextResponse
 
 from scrapy_depta.page import PageError
+from scrapy_depta.page.document import selector_of
 from scrapy_depta.rendering import rendered
 from scrapy_depta.support.errors import HarvestError
 from scrapy_depta.support.scope import Scope
@@ -176,7 +177,7 @@ class Source:
                 following = _BY_NUMBER
             total = None if own.total is None else int(own.total)
             return self.reader.read_rows(_dicts(own.rows), cursor, total=total, next_url=following)
-        if own and (not isinstance(response, TextResponse) or response.selector.type != "html"):
+        if own and (not isinstance(response, TextResponse) or selector_of(response).type != "html"):
             raise HarvestError("For a response that is not HTML, parse_results must return Results")
         if unfit := self._unfit(response):
             return Failure(unfit)

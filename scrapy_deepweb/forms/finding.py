@@ -17,6 +17,7 @@ from lxml.html import HtmlElement
 
 from scrapy_depta.page import PageError
 from scrapy_depta.page.damage import is_cut_off
+from scrapy_depta.page.document import selector_of
 from scrapy_depta.page.limits import CUT_OFF, LENGTH
 from scrapy_depta.tables.steering import HintError
 
@@ -43,7 +44,7 @@ class OversizedFormError(FormError, PageError):
 def choose_form(page: FormPage, hints: Hints) -> Form:
     try:
         forms = read_forms(page)
-        root = page.selector.root
+        root = selector_of(page).root
         if isinstance(root, HtmlElement) and is_cut_off(root) and not any(map(_score, forms)):
             raise PageError(CUT_OFF)
     except PageError as error:
@@ -69,7 +70,7 @@ def choose_form(page: FormPage, hints: Hints) -> Form:
 
 def read_forms(page: FormPage) -> list[Form]:
     LENGTH.check(len(page.text))
-    found, forms = PageForms(page.selector.root), []
+    found, forms = PageForms(selector_of(page).root), []
     for element in found.elements:
         widgets = tuple(found.widgets(element))
         forms.append(Form(element, widgets, _search_button(widgets), page))

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from scrapy_depta import next_page
+from scrapy_depta.page.document import selector_of
 from scrapy_depta.pager.wording import Cue, cue_of_name, cue_of_text
 
 from ..planning import Cursor
@@ -25,8 +26,8 @@ def next_cursor(
     """`earlier` has the keys of each page so far, this one included."""
     if url := next_page(response):
         return Cursor(url, earlier)
-    found, forms = [], PageForms(response.selector.root)
-    for element in response.selector.root.xpath(_MAY_PAGE):
+    found, forms = [], PageForms(selector_of(response).root)
+    for element in selector_of(response).root.xpath(_MAY_PAGE):
         form = Form(element, (), None, response)
         if _leads_to_results(form, search):
             form = replace(form, widgets=tuple(forms.widgets(element)))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from lxml.html import HtmlElement
 
+from scrapy_depta.page.document import selector_of
+
 from ..planning import Choice, Field, Option, Query
 from .controls import Controls, Values, read_controls
 from .finding import FormError, OversizedFormError, choose_form
@@ -81,7 +83,7 @@ class SearchForm(Form):
         """The form that has most of this one's controls."""
         names = {control.name for control in group_controls(self.widgets)}
         best, most = None, max(len(names), 1) / 2
-        forms = PageForms(response.selector.root)
+        forms = PageForms(selector_of(response).root)
         for form in forms.elements:
             widgets = forms.widgets(form)
             shared = len(names & {widget.name for widget in widgets})

@@ -18,6 +18,7 @@ from scrapy.http import HtmlResponse, TextResponse
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from w3lib.url import canonicalize_url
 
+from scrapy_depta.page.document import selector_of
 from scrapy_depta.page.saved import unpack
 from scrapy_depta.pager import next_page
 from scrapy_depta.reader import ListingReader
@@ -27,7 +28,7 @@ from scrapy_depta.support.cluster import Cluster
 from scrapy_depta.support.downloads import DownloadWatch
 from scrapy_depta.support.errors import describe_failure, report_error
 from scrapy_depta.support.login import log_in
-from scrapy_depta.support.responses import starts_with_tag
+from scrapy_depta.support.responses import is_html, starts_with_tag
 from scrapy_depta.support.scope import Scope
 from scrapy_depta.support.settings import read_bool, read_int
 from scrapy_depta.support.wording import counted
@@ -173,8 +174,12 @@ class RecordsSpider(Spider):
         report_error(self.crawler, describe_failure(failure))
 
 
+def _found(response: Response, xpath: str) -> list[str]:
+    return selector_of(response).xpath(xpath).getall() if is_html(response) else []
+
+
 def _links(response: Response) -> set[str]:
-    return set(response.xpath("//a/@href").getall())
+    return set(_found(response, "//a/@href"))
 
 
 def _links_in(table: Table | None) -> set[str]:
@@ -184,7 +189,7 @@ def _links_in(table: Table | None) -> set[str]:
 
 def _text_fingerprint(response: Response) -> bytes:
     """Digest a page whose rows are not known."""
-    texts = response.xpath("//text()[not(parent::script)]").getall()
+    texts = _found(response, "//text()[not(parent::script)]")
     return hashlib.sha256(ascii(texts).encode()).digest()
 
 

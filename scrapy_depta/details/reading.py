@@ -29,6 +29,7 @@ from scrapy_depta.details.marked import TITLES, json_ld, microdata
 from scrapy_depta.details.neighbours import neighbours
 from scrapy_depta.page import Document, Source, read_document
 from scrapy_depta.page.boxes import BOX
+from scrapy_depta.page.document import selector_of
 from scrapy_depta.page.kinds import fold, has_price, has_words, split_label
 from scrapy_depta.page.markup import HEADINGS
 from scrapy_depta.page.words import mentions, word_set
@@ -75,9 +76,9 @@ class DetailPage:
 def read_page(source: Source, url: str | None = None) -> DetailPage:
     """Raises `PageError`."""
     document = read_document(source, url)
-    if not isinstance(source, str | Document) and source.selector.root.get(BOX):
+    if not isinstance(source, str | Document) and selector_of(source).root.get(BOX):
         # The tree as it is seen has lost the scripts and the folded panels.
-        document = replace(document, root=source.selector.root)
+        document = replace(document, root=selector_of(source).root)
     return _Reader(document).read()
 
 

@@ -100,6 +100,7 @@ Source = ParsedResponse | Document | str
 
 # Repairing or rearranging a page costs several parses, and a page is often read twice.
 _REBUILT: WeakKeyDictionary[Selector, HtmlElement] = WeakKeyDictionary()
+_PARSED_HERE: WeakKeyDictionary[ParsedResponse, Selector] = WeakKeyDictionary()
 
 
 def read_document(source: Source, url: str | None = None) -> Document:
@@ -114,10 +115,12 @@ def read_document(source: Source, url: str | None = None) -> Document:
     if isinstance(source, str):
         html = well_formed(source)
         selector, url = Selector(text=html, type="html"), url or ""
-    elif isinstance(getattr(source, "selector", None), Selector):
-        selector, url = source.selector, url or source.url
     else:
-        raise PageError(f"expected an HTML response or string, got {type(source).__name__}")
+        try:
+            selector, url = selector_of(source), url or source.url
+        except AttributeError:
+            kind = type(source).__name__
+            raise PageError(f"expected an HTML response or string, got {kind}") from None
     if not isinstance(selector.root, HtmlElement):
         raise PageError(f"the page is {selector.type}, not HTML")
     quicken(selector.root)
@@ -129,6 +132,16 @@ def read_document(source: Source, url: str | None = None) -> Document:
         if root is not selector.root:
             _REBUILT[selector] = root
     return Document(root, url, base_of(url, landmarks))
+
+
+def selector_of(response: ParsedResponse) -> Selector:
+    """The response's selector. Scrapy 2.14 has none for a page whose `<base>` is malformed."""
+    try:
+        return response.selector
+    except ValueError:
+        if response not in _PARSED_HERE:
+            _PARSED_HERE[response] = Selector(text=response.text, type="html")
+        return _PARSED_HERE[response]
 
 
 def well_formed(text: str) -> str:

@@ -11,6 +11,8 @@ from scrapy.utils.response import get_base_url
 from scrapy.utils.url import strip_url, url_has_any_extension
 from w3lib.url import safe_url_string
 
+from scrapy_depta.page.document import selector_of
+
 if TYPE_CHECKING:
     from scrapy.http import HtmlResponse
 
@@ -35,7 +37,7 @@ def links_on(response: HtmlResponse) -> Links:
         base = response.url
     pages: dict[str, None] = {}
     skipped = 0
-    for href in dict.fromkeys(response.xpath("//a/@href | //area/@href").getall()):
+    for href in dict.fromkeys(selector_of(response).xpath("//a/@href | //area/@href").getall()):
         try:
             url = safe_url_string(urljoin(base, href.strip()), response.encoding)
             url = strip_url(url, strip_default_port=False)  # of its password and its fragment
