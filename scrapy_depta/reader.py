@@ -13,7 +13,6 @@ from w3lib.url import file_uri_to_path
 
 from scrapy_depta.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.page import PageError
-from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.rows import ListingRows
 from scrapy_depta.sharing import SharedLayouts
 from scrapy_depta.support.cluster import Cluster, ClusterError
@@ -23,6 +22,7 @@ from scrapy_depta.support.responses import is_html
 from scrapy_depta.support.wiring import one_per_crawler, report_section
 from scrapy_depta.tables import LayoutMismatchError, Layouts
 from scrapy_depta.templates_file import TemplatesFile
+from scrapy_depta.url_secrets import without_secrets
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

@@ -10,8 +10,8 @@ import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
-from scrapy_depta.page.secrets import is_secret_name, without_secrets
 from scrapy_depta.support.redaction import Redaction
+from scrapy_depta.url_secrets import is_secret_name, without_secrets
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence

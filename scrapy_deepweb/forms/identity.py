@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from zlib import crc32
 
-from scrapy_depta.page.secrets import is_secret_name, without_path_session
+from scrapy_depta.url_secrets import is_secret_name, without_path_session
 
 from ..planning import Cells
 from . import vocabulary

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from scrapy_depta.page.secrets import is_secret_name
+from scrapy_depta.url_secrets import is_secret_name
 
 from ..planning import Choice, Query, Range, Span, write_end
 

@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.appending import refuse_appending
 from scrapy_depta.support.login import Login
 from scrapy_depta.support.state import State, StateError
+from scrapy_depta.url_secrets import without_secrets
 
 from ..forms import HINT_NAMES, Hints
 from ..outcome import Outcome

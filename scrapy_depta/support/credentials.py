@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
-from scrapy_depta.page.secrets import is_secret_name
+from scrapy_depta.url_secrets import is_secret_name
 
 if TYPE_CHECKING:
     from scrapy import Request

@@ -10,9 +10,9 @@ from urllib.parse import quote_plus
 
 from scrapy import signals
 
-from scrapy_depta.page.secrets import looks_random, without_secrets
 from scrapy_depta.support.credentials import MAX_TOKENS, RANDOM, Credentials
 from scrapy_depta.support.wiring import one_per_crawler
+from scrapy_depta.url_secrets import looks_random, without_secrets
 
 if TYPE_CHECKING:
     from collections.abc import Iterable

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from scrapy.exceptions import IgnoreRequest
 
-from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.errors import HarvestError
+from scrapy_depta.url_secrets import without_secrets
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping

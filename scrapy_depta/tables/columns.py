@@ -8,8 +8,8 @@ from math import inf, log
 from statistics import fmean
 
 from scrapy_depta.page.kinds import fold, split_label
-from scrapy_depta.page.secrets import looks_random, without_secrets
 from scrapy_depta.tables.fields import Field, Value, Values, as_list, as_text
+from scrapy_depta.url_secrets import looks_random, without_secrets
 
 EXAMPLES = 6
 EXAMPLE_LENGTH = 80

@@ -19,12 +19,12 @@ from urllib.parse import urlsplit
 from lxml.etree import XPath
 
 from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.page.secrets import without_path_session
 from scrapy_depta.tables.columns import Column
 from scrapy_depta.tables.mining import extract, extract_all
 from scrapy_depta.tables.steering import Hint, HintError
 from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
+from scrapy_depta.url_secrets import without_path_session
 
 MAX_LAYOUTS_A_SITE = 20
 _NEARLY_ALL = 0.8

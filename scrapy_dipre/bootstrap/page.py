@@ -20,7 +20,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from scrapy_depta.page import Document
-from scrapy_depta.page.secrets import without_path_session
+from scrapy_depta.url_secrets import without_path_session
 
 from .reductions import without_former_prices
 from .text import fold, squeeze, words

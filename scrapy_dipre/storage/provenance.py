@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from scrapy_depta.page.secrets import without_secrets
 from scrapy_depta.support.state import State, StateError
+from scrapy_depta.url_secrets import without_secrets
 
 from ..bootstrap.scoring import either
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from scrapy_depta.page.secrets import is_secret_name, without_secrets
 from scrapy_depta.support.credentials import Credentials
+from scrapy_depta.url_secrets import is_secret_name, without_secrets
 
 if TYPE_CHECKING:
     from scrapy_depta.support.redaction import Redaction
