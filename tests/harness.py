@@ -14,7 +14,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+import scrapy
+
 TIMEOUT = 90
+# The status of `scrapy runspider` when the crawl cannot start. Our own commands always give 1.
+FAILED_START = 0 if scrapy.version_info[:2] == (2, 14) else 1
 UNTHROTTLED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=False"]
 NO_PORTS = ["-s", "TELNETCONSOLE_ENABLED=False", "-s", "REMOTE_CONTROL_ENABLED=False"]
 

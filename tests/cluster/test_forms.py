@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from forms.library import BOOKS, SPIDER, Library, repeated_lists
-from harness import cluster_settings, wait_until
+from harness import FAILED_START, cluster_settings, wait_until
 
 
 class Held:
@@ -77,7 +77,7 @@ def test_two_workers_give_the_items_of_one(serve, workers, redis_url):
     assert sorted(map(json.dumps, shared)) == sorted(map(json.dumps, alone.items))
 
     again = run(workers(), forms, settings)
-    assert again.status == 1
+    assert again.status == FAILED_START
     assert "has finished. To crawl again" in again.stderr
 
 
@@ -127,7 +127,7 @@ def test_a_spent_budget_leaves_the_crawl_to_a_later_run(serve, workers, redis_ur
     assert short.items
 
     other = run(workers(), forms[:1], settings)
-    assert (other.status, "started with different forms" in other.stderr) == (1, True)
+    assert (other.status, "started with different forms" in other.stderr) == (FAILED_START, True)
 
     rest = run(workers(), forms, settings)
     assert links(short, rest) == expected(forms)
