@@ -96,8 +96,13 @@ def test_two_workers_give_the_items_of_one(serve, workers, redis_url):
 
 
 def test_rows_in_a_killed_workers_csv_come_out_of_another(serve, workers, redis_url):
-    shop, heir = Shop(serve, redis_url, "/list/9", DEPTA_TYPED=True), workers()
-    victim = shop.start(workers(), "-o", "rows.csv")
+    shop, doomed, heir = Shop(serve, redis_url, "/list/2", DEPTA_TYPED=True), workers(), workers()
+    victim = shop.start(doomed, "-o", "rows.csv")
+    # Scrapy may fetch many pages before it reads one, so it waits here until the first is done.
+    log = doomed.directory / "stderr-0.log"
+    wait_until(lambda: log.read_bytes().count(b"Scraped from") >= len(titles(1)))
+    first_gate, shop.gates, shop.opened = shop.opened, ("/list/9",), threading.Event()
+    first_gate.set()
     shop.wait_at("/list/9")
     victim.kill()
     shop.opened.set()
