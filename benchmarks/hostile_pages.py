@@ -19,13 +19,14 @@ import traceback
 
 from scrapy.http import HtmlResponse
 
-from scrapy_deepweb.forms import FormError, ResultReader, choose_search_form
+from harvest_core.details import Aligner, read_page
+from harvest_core.page import read_document
+from scrapy_deepweb.results.reader import ResultReader
+from scrapy_deepweb.sources import FormError, choose_search_form
 from scrapy_depta import PageError, extract, extract_all, next_page, typed_rows
-from scrapy_depta.details import Aligner, read_page
-from scrapy_depta.page import read_document
-from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.seeds import Relation, Seed
-from scrapy_dipre.sites.outline import read_outline
+from scrapy_dipre.page_types.outline import read_outline
+from scrapy_dipre.patterns.learner import Learner
+from scrapy_dipre.patterns.seeds import Relation, Seed
 from scrapy_dipre.storage.store import SqliteStore
 
 MOST_GROWTH = 8

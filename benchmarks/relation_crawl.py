@@ -22,9 +22,9 @@ from urllib.parse import urlsplit
 
 from scrapy.http import HtmlResponse
 
-from scrapy_depta.support.state import State
-from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.seeds import Relation, Seed
+from harvest_core.crawl.state import State
+from scrapy_dipre.patterns.learner import Learner
+from scrapy_dipre.patterns.seeds import Relation, Seed
 from scrapy_dipre.storage.store import SqliteStore
 
 FIELDS = ("title", "author")

@@ -4,8 +4,8 @@ import gc
 import random
 import time
 
-from scrapy_dipre.sites.outline import Outline
-from scrapy_dipre.sites.site_model import model_site, type_pages
+from scrapy_dipre.page_types.outline import Outline
+from scrapy_dipre.page_types.site_model import model_site, type_pages
 
 RUNS = 3
 SITE = "https://shop.example"

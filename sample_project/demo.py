@@ -9,8 +9,8 @@ from pathlib import Path
 from demo_site.data import AIRPORTS
 from demo_site.search import CAP
 from demo_site.server import serving
+from harvest_core.crawl.terminal import Preview
 from scrapy_depta.support.cells import read_csv
-from scrapy_depta.support.terminal import Preview
 
 PROJECT = Path(__file__).resolve().parent
 OUTPUT = PROJECT / "output"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from scrapy_depta.lazy import lazy_names
+from harvest_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from .addon import Addon
-    from .fetching.source import Results
-    from .forms import SearchForm, find_search_form
+    from .crawl.fetching.source import Results
+    from .crawl.spider import DeepWebSpider
     from .planning import Coverage, Verdict
-    from .spider import DeepWebSpider
+    from .sources import SearchForm, find_search_form
 
 __all__ = [
     "Addon",
@@ -25,12 +25,12 @@ __all__ = [
 
 # Every `scrapy` invocation imports this package for its command, so the names load on first use.
 _MODULES = {
-    "Addon": "addon",
-    "Coverage": "planning",
-    "DeepWebSpider": "spider",
-    "Results": "fetching.source",
-    "SearchForm": "forms",
-    "Verdict": "planning",
-    "find_search_form": "forms",
+    "Addon": ".addon",
+    "Coverage": "harvest_core.rows.coverage",
+    "DeepWebSpider": ".crawl.spider",
+    "Results": ".crawl.fetching.source",
+    "SearchForm": ".sources",
+    "Verdict": "harvest_core.rows.coverage",
+    "find_search_form": ".sources",
 }
 __getattr__ = lazy_names(__name__, _MODULES)

@@ -1,7 +1,10 @@
 """The add-on."""
 
-from scrapy_depta.support.wiring import HarvestAddon
+from harvest_core.crawl.wiring import HarvestAddon
+from scrapy_depta.support.scope import SCOPE
 
 
 class Addon(HarvestAddon):
     """Wires what the suite's components share. `DeepWebSpider` adds its own."""
+
+    components = (SCOPE,)

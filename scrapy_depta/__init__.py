@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from scrapy_depta.lazy import lazy_names
+from harvest_core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from harvest_core.errors import HarvestError
+    from harvest_core.page import PageError
+    from harvest_core.pager import next_page
+    from harvest_core.rendering import RenderMiddleware, rendered
     from scrapy_depta.addon import Addon
-    from scrapy_depta.listing_page import ListingPage
-    from scrapy_depta.page import PageError
-    from scrapy_depta.pager import next_page
-    from scrapy_depta.pipeline import DeptaPipeline
-    from scrapy_depta.rendering import RenderMiddleware, rendered
+    from scrapy_depta.crawl.listing_page import ListingPage
+    from scrapy_depta.crawl.pipeline import DeptaPipeline
     from scrapy_depta.tables import (
         HintError,
         Table,
@@ -23,11 +24,12 @@ if TYPE_CHECKING:
         extract_all,
         typed_rows,
     )
-    from scrapy_depta.tables.xpaths import XPaths
+    from scrapy_depta.xpaths import XPaths
 
 __all__ = [
     "Addon",
     "DeptaPipeline",
+    "HarvestError",
     "HintError",
     "ListingPage",
     "PageError",
@@ -44,13 +46,14 @@ __all__ = [
     "typed_rows",
 ]
 
-_MODULES = dict.fromkeys(__all__, "tables") | {
-    "Addon": "addon",
-    "DeptaPipeline": "pipeline",
-    "ListingPage": "listing_page",
-    "PageError": "page",
-    "RenderMiddleware": "rendering",
-    "next_page": "pager",
-    "rendered": "rendering",
+_MODULES = dict.fromkeys(__all__, ".tables") | {
+    "Addon": ".addon",
+    "DeptaPipeline": ".crawl.pipeline",
+    "HarvestError": "harvest_core.errors",
+    "ListingPage": ".crawl.listing_page",
+    "PageError": "harvest_core.page",
+    "RenderMiddleware": "harvest_core.rendering",
+    "next_page": "harvest_core.pager",
+    "rendered": "harvest_core.rendering",
 }
 __getattr__ = lazy_names(__name__, _MODULES)

@@ -1,13 +1,15 @@
 """The add-on for listings."""
 
+from harvest_core.crawl.wiring import HarvestAddon
+from harvest_core.rendering import RenderMiddleware
+from scrapy_depta.crawl.pipeline import DeptaPipeline
 from scrapy_depta.middleware import DeptaMiddleware
-from scrapy_depta.pipeline import DeptaPipeline
-from scrapy_depta.rendering import RenderMiddleware
-from scrapy_depta.support.wiring import HarvestAddon
+from scrapy_depta.support.scope import SCOPE
 
 
 class Addon(HarvestAddon):
     components = (
+        SCOPE,
         ("ITEM_PIPELINES", DeptaPipeline, 0),
         # On the engine's side, where the user's middlewares don't meet the pages that it adds.
         ("SPIDER_MIDDLEWARES", DeptaMiddleware, 30),

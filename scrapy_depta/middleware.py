@@ -8,11 +8,11 @@ from weakref import WeakSet
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.defer import deferred_from_coro
 
-from scrapy_depta.listing_page import ListingPage
-from scrapy_depta.support.emitting import Emitter
-from scrapy_depta.support.responses import is_html
-from scrapy_depta.support.settings import SettingError, read_patterns
-from scrapy_depta.support.wiring import is_listed
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.settings import SettingError, read_patterns
+from harvest_core.crawl.wiring import is_listed
+from scrapy_depta.crawl.listing_page import ListingPage
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator

@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from scrapy_depta.support.settings import read_bool
-from scrapy_depta.support.wiring import HarvestAddon
+from harvest_core.crawl.settings import read_bool
+from harvest_core.crawl.wiring import HarvestAddon
+from scrapy_depta.support.scope import SCOPE
 
+from .crawl.queue import install_queue
 from .inputs.task import is_wanted
-from .steering.queue import install_queue
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 class Addon(HarvestAddon):
     """Turns on `DipreMiddleware` and, with DIPRE_STEER, `SteeredQueue`."""
 
-    components = (("SPIDER_MIDDLEWARES", "scrapy_dipre.DipreMiddleware", 600),)
+    components = (SCOPE, ("SPIDER_MIDDLEWARES", "scrapy_dipre.DipreMiddleware", 600))
 
     def update_settings(self, settings: BaseSettings) -> None:
         super().update_settings(settings)

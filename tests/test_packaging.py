@@ -6,7 +6,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = {"scrapy_depta", "scrapy_dipre", "scrapy_deepweb"}
+PACKAGES = {"harvest_core", "scrapy_depta", "scrapy_dipre", "scrapy_deepweb"}
 FOR_TYPE_CHECKERS = {"typing_extensions"}
 
 LOAD_COMMANDS = """
@@ -18,8 +18,8 @@ print(*sys.modules)
 """
 HEAVY = {
     "rich",
-    "scrapy_depta.page",
-    "scrapy_dipre.bootstrap",
+    "harvest_core.page",
+    "scrapy_dipre.patterns",
     "scrapy_deepweb.planning",
 }
 

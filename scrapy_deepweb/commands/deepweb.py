@@ -6,9 +6,9 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from scrapy_depta.support.command import HarvestCommand
-from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.wording import counted
+from harvest_core.crawl.command import HarvestCommand
+from harvest_core.errors import HarvestError
+from harvest_core.phrases import counted
 
 if TYPE_CHECKING:
     import argparse
@@ -74,8 +74,8 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from scrapy_deepweb.spider import DeepWebSpider
-        from scrapy_depta.support.cluster import work_alone
+        from harvest_core.cluster import work_alone
+        from scrapy_deepweb.crawl.spider import DeepWebSpider
 
         given = {name: value for name, value in vars(opts).items() if value is not None}
         for flag, name, _, _ in SETTING_FLAGS:
@@ -95,7 +95,7 @@ class Command(HarvestCommand):
         return f"{line}; about {counted(left, 'request')} left" if left else line
 
     def conclude(self, crawler: Crawler) -> int:
-        from scrapy_deepweb.announcing import describe_verdict
+        from scrapy_deepweb.crawl.announcing import describe_verdict
 
         coverage = getattr(crawler.spider, "coverage", None)
         if coverage is None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import TypeAlias
 
-from .fields import Option, Query
+from harvest_core.rows.records import Row, Total
 
-Cells: TypeAlias = Mapping[str, "str | list[str] | None"]
+from .fields import Option, Query
 
 
 @dataclass(frozen=True)
@@ -43,21 +43,6 @@ class Ask:
         return (
             f"{self.serial}-{blake2b(ascii(self.query.terms).encode(), digest_size=6).hexdigest()}"
         )
-
-
-@dataclass(frozen=True)
-class Row:
-    id: str
-    cells: Cells
-
-
-@dataclass(frozen=True)
-class Total:
-    """The number of matches that a page states; `at_least` for "1,000+"."""
-
-    value: int
-    at_least: bool = False
-    approximate: bool = False
 
 
 @dataclass(frozen=True)

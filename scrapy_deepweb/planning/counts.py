@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from math import inf
 
-from .answers import Total
+from harvest_core.rows.records import Total
 
 ROUNDING_ERROR = 0.34  # 149 shown as 100 is the worst that rounding does
 

@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from harvest_core.rows.coverage import Coverage, Verdict
+
 from .counts import Counts, looks_round
-from .coverage import Coverage, Verdict
 from .fields import Choice, Field, Query, Range, Span, Switch, Text, write_end
 from .listings import Listing, Listings
 from .probing import Findings

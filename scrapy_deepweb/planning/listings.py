@@ -18,7 +18,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from .answers import Answer, Ask, Blank, Cursor, Failure, Page, Total
+from harvest_core.rows.records import Total
+
+from .answers import Answer, Ask, Blank, Cursor, Failure, Page
 from .counts import Counts, looks_like_limit
 from .fields import Option, Query, Span
 from .look_alikes import LookAlikes

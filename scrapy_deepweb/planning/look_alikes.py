@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from .answers import Cells, Row
+from harvest_core.rows.records import Cells, Row
+
 from .records import Records, RecordSet, members, record_set
 
 

@@ -17,9 +17,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from math import prod
 
-from .answers import Answer, Ask, Row
+from harvest_core.rows.coverage import Coverage
+from harvest_core.rows.records import Row
+
+from .answers import Answer, Ask
 from .counts import Counts
-from .coverage import Coverage
 from .fields import Choice, Field, Filter, Order, Query, Range, Switch, Text
 from .foothold import find_foothold
 from .judging import SMALLEST_CAP, Evidence, describe_fields, judge

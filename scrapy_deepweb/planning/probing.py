@@ -6,8 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from .answers import Cells
-from .columns import Column, RangeColumn, option_columns, range_columns
+from harvest_core.rows.records import Cells
+
+from .cell_values import Column, RangeColumn, option_columns, range_columns
 from .counts import Counts
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
 from .listings import Listing, Listings

@@ -15,8 +15,9 @@ from functools import reduce
 from operator import or_
 from typing import Generic, TypeAlias, TypeVar
 
-from .answers import Cells, Row
-from .columns import Column, OptionColumn, RangeColumn
+from harvest_core.rows.records import Cells, Row
+
+from .cell_values import Column, OptionColumn, RangeColumn
 from .fields import Query, Range, Span, Term
 
 RecordSet: TypeAlias = int

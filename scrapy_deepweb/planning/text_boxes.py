@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from .answers import Cells
-from .columns import TextColumn, plain, text_columns
+from harvest_core.rows.records import Cells
+
+from .cell_values import TextColumn, plain, text_columns
 from .fields import Match
 
 MAX_COLUMNS_TRIED = 8

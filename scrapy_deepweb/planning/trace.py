@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from .answers import Total
+from harvest_core.rows.records import Total
+
 from .fields import Query
 from .listings import Listing
 from .splitting import Split

@@ -18,7 +18,8 @@ from functools import reduce
 from itertools import pairwise
 from operator import or_
 
-from .answers import Total
+from harvest_core.rows.records import Total
+
 from .counts import Counts
 from .fields import Choice, Order, Query, Range, Span, Term
 from .listings import Listing, Listings

@@ -22,8 +22,8 @@ from dataclasses import fields, is_dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from scrapy_depta.support.cluster import ClusterError
-from scrapy_depta.support.state import State, StateError
+from harvest_core.cluster import ClusterError
+from harvest_core.crawl.state import State, StateError
 
 from .. import planning
 from ..planning import Answer, Ask, Page, Row, pages_before

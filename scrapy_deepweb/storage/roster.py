@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from scrapy_depta.support.appending import refuse_appending
-from scrapy_depta.support.login import Login
-from scrapy_depta.support.state import State, StateError
-from scrapy_depta.url_secrets import without_secrets
+from harvest_core.crawl.appending import refuse_appending
+from harvest_core.crawl.login import Login
+from harvest_core.crawl.state import State, StateError
+from harvest_core.rows.outcome import Outcome
+from harvest_core.url_secrets import without_secrets
 
-from ..forms import HINT_NAMES, Hints
-from ..outcome import Outcome
+from ..sources import HINT_NAMES, Hints
 from .ledger import Ledger, SqliteLedger
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from scrapy import Request
 
-    from ..spider import DeepWebSpider
+    from ..crawl.spider import DeepWebSpider
 
 
 @dataclass(frozen=True)

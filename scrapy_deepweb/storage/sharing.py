@@ -16,12 +16,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from scrapy_depta.support.cluster import Cluster, ClusterError
-from scrapy_depta.support.emitting import Emitter
-from scrapy_depta.support.items import ItemFactory
-from scrapy_depta.support.state import StateError
+from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.items import ItemFactory
+from harvest_core.crawl.state import StateError
+from harvest_core.rows.outcome import Outcome, overall
 
-from ..outcome import Outcome, overall
 from ..planning import Verdict
 from .ledger import StoredLedger
 from .roster import Assignment, Roster
@@ -29,8 +29,8 @@ from .roster import Assignment, Roster
 if TYPE_CHECKING:
     from scrapy import Request
 
-    from ..forms import Hints
-    from ..spider import DeepWebSpider
+    from ..crawl.spider import DeepWebSpider
+    from ..sources import Hints
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from scrapy_depta.support.terminal import printable
-from scrapy_depta.support.wording import counted
+from harvest_core.crawl.terminal import printable
+from harvest_core.phrases import counted
 from scrapy_depta.tables import extract_all
 
 if TYPE_CHECKING:

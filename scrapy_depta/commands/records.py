@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from w3lib.url import file_uri_to_path
 
-from scrapy_depta.support.command import HarvestCommand
-from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.login import Login
-from scrapy_depta.support.scope import check_url
-from scrapy_depta.support.settings import read_bool
-from scrapy_depta.support.wording import counted
+from harvest_core.crawl.command import HarvestCommand
+from harvest_core.crawl.login import Login
+from harvest_core.crawl.scope import check_url
+from harvest_core.crawl.settings import read_bool
+from harvest_core.errors import HarvestError
+from harvest_core.phrases import counted
 
 if TYPE_CHECKING:
     import argparse
@@ -76,8 +76,8 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
+        from harvest_core.cluster import work_alone
         from scrapy_depta.commands.spider import RecordsSpider
-        from scrapy_depta.support.cluster import work_alone
 
         self._printed = {name: bool(getattr(opts, name)) for name in ("lists", "xpaths", "dtd")}
         for option in SETTING_OPTIONS:
@@ -107,7 +107,7 @@ class Command(HarvestCommand):
 
     def watch(self, crawler: Crawler) -> Callable[[], None] | None:
         from scrapy_depta.commands.printing import Printout
-        from scrapy_depta.reader import page_read
+        from scrapy_depta.crawl.reader import page_read
 
         if not any(self._printed.values()):
             return None

@@ -18,20 +18,20 @@ from scrapy.http import HtmlResponse, TextResponse
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from w3lib.url import canonicalize_url
 
-from scrapy_depta.page.document import selector_of
-from scrapy_depta.page.saved import unpack
-from scrapy_depta.pager import next_page
-from scrapy_depta.reader import ListingReader
-from scrapy_depta.rendering import rendered
-from scrapy_depta.rendering.browser import Browser, RenderError
-from scrapy_depta.support.cluster import Cluster
-from scrapy_depta.support.downloads import DownloadWatch
-from scrapy_depta.support.errors import describe_failure, report_error
-from scrapy_depta.support.login import log_in
-from scrapy_depta.support.responses import is_html, starts_with_tag
-from scrapy_depta.support.scope import Scope
-from scrapy_depta.support.settings import read_bool, read_int
-from scrapy_depta.support.wording import counted
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.downloads import DownloadWatch
+from harvest_core.crawl.errors import describe_failure, report_error
+from harvest_core.crawl.login import log_in
+from harvest_core.crawl.responses import is_html, starts_with_tag
+from harvest_core.crawl.scope import Scope
+from harvest_core.crawl.settings import read_bool, read_int
+from harvest_core.page.document import selector_of
+from harvest_core.page.saved import unpack
+from harvest_core.pager import next_page
+from harvest_core.phrases import counted
+from harvest_core.rendering import rendered
+from harvest_core.rendering.browser import Browser, RenderError
+from scrapy_depta.crawl.reader import ListingReader
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator

@@ -19,9 +19,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from scrapy_depta.page.limits import PARTS, RECORDS
-from scrapy_depta.page.markup import CELLS, GROUP, TEXT
-from scrapy_depta.page.tree import Node
+from harvest_core.page.limits import PARTS, RECORDS
+from harvest_core.page.markup import CELLS, GROUP, TEXT
+from harvest_core.page.tree import Node
 from scrapy_depta.records.families import Family, Symbol, families_of
 from scrapy_depta.records.flow import STRUCTURED, Flow, holds_several_values, learn_flow
 from scrapy_depta.records.grammar import MOST_SEQUENCES

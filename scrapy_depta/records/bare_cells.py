@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import PUNCTUATION, broad_kind, kind_of
-from scrapy_depta.page.tree import Node
+from harvest_core.page.kinds import PUNCTUATION, broad_kind, kind_of
+from harvest_core.page.tree import Node
 
 _MOST_COLUMNS = 16
 _LEAST_ROWS = 3

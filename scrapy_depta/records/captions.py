@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lxml.etree import XPath
 
-from scrapy_depta.page.tree import Node
+from harvest_core.page.tree import Node
 from scrapy_depta.records.slots import Slot
 
 _ARIA_HEADERS = XPath(

@@ -14,9 +14,9 @@ from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
-from scrapy_depta.page.markup import CELLS, HEADINGS, INLINE, TEXT
-from scrapy_depta.page.roles import SIDELINES, role_of
-from scrapy_depta.page.tree import Node, group, likeness
+from harvest_core.page.markup import CELLS, HEADINGS, INLINE, TEXT
+from harvest_core.page.roles import SIDELINES, role_of
+from harvest_core.page.tree import Node, group, likeness
 from scrapy_depta.records.bare_cells import bare_rows
 from scrapy_depta.records.grid import cells_of, colspan, columns_of, place_cells, with_cells
 

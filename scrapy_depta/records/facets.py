@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from scrapy_depta.page.roles import SIDELINES
-from scrapy_depta.page.tree import Node
+from harvest_core.page.roles import SIDELINES
+from harvest_core.page.tree import Node
 from scrapy_depta.records.listness import is_main_list
 from scrapy_depta.records.ranking import Ranked, rank
 from scrapy_depta.records.survey import Survey

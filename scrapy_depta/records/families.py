@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
-from scrapy_depta.page.markup import PUNCTUATION, SHORT_TEXT, Markup
-from scrapy_depta.page.tree import Node
+from harvest_core.page.markup import PUNCTUATION, SHORT_TEXT, Markup
+from harvest_core.page.tree import Node
 from scrapy_depta.records.flow import Flow
 
 _markup_of = attrgetter("markup")

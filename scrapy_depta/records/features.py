@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
-from scrapy_depta.page.kinds import PROSE, has_price, kind_of, split_label
-from scrapy_depta.page.markup import HEADINGS, TEXT
-from scrapy_depta.page.roles import Role, role_of
-from scrapy_depta.page.tree import Node, likeness
+from harvest_core.page.kinds import PROSE, has_price, kind_of, split_label
+from harvest_core.page.markup import HEADINGS, TEXT
+from harvest_core.page.roles import Role, role_of
+from harvest_core.page.tree import Node, likeness
 from scrapy_depta.records.cuts import Extent
 from scrapy_depta.records.nesting import leaves_out, wraps
 from scrapy_depta.records.samples import Sample, end_of_last

@@ -12,10 +12,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from scrapy_depta.page.kinds import has_words, is_one_date, is_one_price, split_label
-from scrapy_depta.page.markup import FORMATTING, GROUP, HEADINGS, INLINE, TEXT
-from scrapy_depta.page.tree import Node, text_run
-from scrapy_depta.page.words import mentions, word_set
+from harvest_core.page.kinds import has_words, is_one_date, is_one_price, split_label
+from harvest_core.page.markup import FORMATTING, GROUP, HEADINGS, INLINE, TEXT
+from harvest_core.page.tree import Node, text_run
+from harvest_core.page.words import mentions, word_set
 
 _EMPHASIS = word_set("b code em i mark strong sub sup u abbr acronym nobr wbr")
 _HIGHLIGHT_WORDS = word_set("highlight highlighted hl hilite hit match keyword term")

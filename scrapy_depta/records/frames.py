@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, fold, kind_of
-from scrapy_depta.page.tree import Node
-from scrapy_depta.page.words import mentions, word_set
+from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, fold, kind_of
+from harvest_core.page.tree import Node
+from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.grid import cells_of
 
 _TOTAL = re.compile(

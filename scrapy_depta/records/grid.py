@@ -8,9 +8,9 @@ from copy import copy
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.limits import SPANNED_CELLS
-from scrapy_depta.page.markup import CELLS
-from scrapy_depta.page.tree import Node, likeness
+from harvest_core.page.limits import SPANNED_CELLS
+from harvest_core.page.markup import CELLS
+from harvest_core.page.tree import Node, likeness
 
 MAX_COLUMNS = 1000  # the limit that HTML puts on colspan
 

@@ -9,8 +9,8 @@ from itertools import groupby
 
 from lxml.etree import XPath
 
-from scrapy_depta.page.kinds import fold
-from scrapy_depta.page.tree import Node, group
+from harvest_core.page.kinds import fold
+from harvest_core.page.tree import Node, group
 from scrapy_depta.records.frames import is_header_row, looks_like_header
 from scrapy_depta.records.grid import cells_of, colspan, place_cells
 

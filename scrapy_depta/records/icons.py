@@ -8,7 +8,7 @@ from zlib import crc32
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.words import words_of
+from harvest_core.page.words import words_of
 
 _ICON = re.compile(r"icon|\b(?:fa|bi|mdi|lucide|feather)-", re.IGNORECASE)
 _SIZE_OR_COLOUR = re.compile(r"-(?:[\d.]+x?|fw|lg|sm)$|^(?:text|fill|stroke|shrink|flex|inline)\b")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import MAX_LABEL_LENGTH, split_label
-from scrapy_depta.page.markup import TEXT
-from scrapy_depta.page.tree import Node
-from scrapy_depta.page.words import word_set
+from harvest_core.page.kinds import MAX_LABEL_LENGTH, split_label
+from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
+from harvest_core.page.words import word_set
 from scrapy_depta.records.families import Family
 from scrapy_depta.records.icons import leading_icon
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from scrapy_depta.page.tree import group
+from harvest_core.page.tree import group
 from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.ranking import Ranked
 

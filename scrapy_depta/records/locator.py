@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.roles import lasting_classes
+from harvest_core.page.roles import lasting_classes
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 # A long number belongs to one page or one build.

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from scrapy_depta.page.kinds import kind_of
-from scrapy_depta.page.markup import TEXT
-from scrapy_depta.page.tree import Node
+from harvest_core.page.kinds import kind_of
+from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
 
 _DEPTH = 3
 _WIDTH = 5

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from scrapy_depta.page.markup import TEXT
-from scrapy_depta.page.tree import Node
-from scrapy_depta.page.words import mentions, word_set
+from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
+from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.slots import Slot

@@ -5,7 +5,7 @@ The outer one may be only sections or grid rows; the inner one may be only field
 
 from __future__ import annotations
 
-from scrapy_depta.page.kinds import split_label
+from harvest_core.page.kinds import split_label
 from scrapy_depta.records.cuts import Extent
 from scrapy_depta.records.proposals import RICH
 from scrapy_depta.records.samples import Sample

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from scrapy_depta.page.gaps import SPACED
-from scrapy_depta.page.markup import CELLS, INLINE, TEXT, Markup
-from scrapy_depta.page.tree import BLANK_LINE, LINE_BREAK, RULE, Node
+from harvest_core.page.gaps import SPACED
+from harvest_core.page.markup import CELLS, INLINE, TEXT, Markup
+from harvest_core.page.tree import BLANK_LINE, LINE_BREAK, RULE, Node
 from scrapy_depta.records.cuts import Opener, lead_of
 
 

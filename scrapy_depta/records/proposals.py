@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from itertools import filterfalse, pairwise
 from operator import attrgetter
 
-from scrapy_depta.page.markup import CELLS, TEXT
-from scrapy_depta.page.roles import SIDELINES
-from scrapy_depta.page.tree import Node, likeness, shape_of
+from harvest_core.page.markup import CELLS, TEXT
+from harvest_core.page.roles import SIDELINES
+from harvest_core.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Cut, Extent, Opener, followers_at
 from scrapy_depta.records.grid import is_band
 from scrapy_depta.records.openers import openers_of

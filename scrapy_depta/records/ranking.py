@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from math import inf, log
 from operator import mul
 
-from scrapy_depta.page.boxes import Box
-from scrapy_depta.page.roles import SIDELINES
+from harvest_core.page.boxes import Box
+from harvest_core.page.roles import SIDELINES
 from scrapy_depta.records.features import Features, at_first_sight, on_closer_look
 from scrapy_depta.records.proposals import Proposal, propose
 from scrapy_depta.records.samples import Sample, take_sample

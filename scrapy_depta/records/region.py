@@ -10,8 +10,8 @@ from functools import lru_cache
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.roles import is_decoration, is_for_some_screens
-from scrapy_depta.page.tree import Node, Tree, group
+from harvest_core.page.roles import is_decoration, is_for_some_screens
+from harvest_core.page.tree import Node, Tree, group
 from scrapy_depta.records.cuts import Cut
 from scrapy_depta.records.frames import text_key, without_frames
 

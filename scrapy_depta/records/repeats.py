@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from scrapy_depta.page.kinds import PROSE, kind_of
-from scrapy_depta.page.markup import GROUP, TEXT
-from scrapy_depta.page.tree import Node, likeness
-from scrapy_depta.page.words import mentions, word_set
+from harvest_core.page.kinds import PROSE, kind_of
+from harvest_core.page.markup import GROUP, TEXT
+from harvest_core.page.tree import Node, likeness
+from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.families import Family, Symbol
 from scrapy_depta.records.grammar import infer, repeated
 

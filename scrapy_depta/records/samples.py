@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import log
 
-from scrapy_depta.page.tree import Node, likeness, shape_of
+from harvest_core.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Extent
 from scrapy_depta.records.proposals import Proposal, core_of
 from scrapy_depta.records.survey import Survey

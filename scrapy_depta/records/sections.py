@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.markup import HEADINGS
-from scrapy_depta.page.tree import Node, Tree
-from scrapy_depta.page.words import word_set, words_of
+from harvest_core.page.markup import HEADINGS
+from harvest_core.page.tree import Node, Tree
+from harvest_core.page.words import word_set, words_of
 
 _HEADING_TAGS = HEADINGS | {"caption", "legend", "summary"}
 _HEADING_WORDS = word_set("head header heading title headline date day group section")

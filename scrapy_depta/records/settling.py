@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.roles import SIDELINES
-from scrapy_depta.page.tree import Node, group, likeness
+from harvest_core.page.roles import SIDELINES
+from harvest_core.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.bare_cells import row_width
 from scrapy_depta.records.captions import captions_of

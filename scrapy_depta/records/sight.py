@@ -7,10 +7,10 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from scrapy_depta.page.boxes import Box, around, box_of, boxed_children
-from scrapy_depta.page.gaps import SPACED
-from scrapy_depta.page.markup import TEXT
-from scrapy_depta.page.tree import Node
+from harvest_core.page.boxes import Box, around, box_of, boxed_children
+from harvest_core.page.gaps import SPACED
+from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
 from scrapy_depta.records.cuts import Extent
 from scrapy_depta.records.samples import Sample
 

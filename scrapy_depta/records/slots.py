@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from scrapy_depta.page.markup import TEXT
+from harvest_core.page.markup import TEXT
 from scrapy_depta.records.families import Family, Symbol, Word
 from scrapy_depta.records.flow import Flow
 from scrapy_depta.records.grammar import Expression, infer

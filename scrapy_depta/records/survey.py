@@ -7,9 +7,9 @@ from itertools import accumulate
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.boxes import box_of
-from scrapy_depta.page.roles import SIDELINES, role_of
-from scrapy_depta.page.tree import Node
+from harvest_core.page.boxes import box_of
+from harvest_core.page.roles import SIDELINES, role_of
+from harvest_core.page.tree import Node
 
 _PROSE_PIECE = 80
 _ONE_THING = ("product", "article", "book", "recipe", "video.movie", "og:product", "product.item")

@@ -13,9 +13,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from scrapy_depta.page.kinds import kind_of
-from scrapy_depta.page.markup import CELLS, GROUP, Markup
-from scrapy_depta.page.tree import Node, likeness
+from harvest_core.page.kinds import kind_of
+from harvest_core.page.markup import CELLS, GROUP, Markup
+from harvest_core.page.tree import Node, likeness
 from scrapy_depta.records.families import Family, Symbol, Word
 from scrapy_depta.records.labels import ANY_MARKED, Key, labels_at, learn_labels
 

@@ -1,2 +1,1 @@
-"""What the three components need from Scrapy. Import from the modules: this one stays empty,
-because every `scrapy` invocation loads the commands."""
+"""Two names for projects: `scope.ScopeMiddleware` and `cells.read_csv`."""

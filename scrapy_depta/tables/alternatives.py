@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import DATE, PRICE, broad_kind
-from scrapy_depta.page.markup import HEADINGS
-from scrapy_depta.page.words import mentions, word_set
+from harvest_core.page.kinds import DATE, PRICE, broad_kind
+from harvest_core.page.markup import HEADINGS
+from harvest_core.page.words import mentions, word_set
+from scrapy_depta.records.fields import AS_TEXT, SECTION
 from scrapy_depta.tables.drafts import Draft, common_depth
-from scrapy_depta.tables.fields import AS_TEXT, SECTION
 
 _MOST_HOSTS = 100  # the fullest; to try all would take the square of their number
 _STRUCK_TAGS = frozenset(("del", "s", "strike"))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from scrapy_depta.tables.columns import Column
+from scrapy_depta.records.columns import Column
 from scrapy_depta.tables.layouts import Layout, site_name
 from scrapy_depta.tables.storage import (
     VERSION,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from scrapy_depta.page.kinds import PRICE, fold
-from scrapy_depta.tables.columns import Omission, is_copy
+from harvest_core.page.kinds import PRICE, fold
+from scrapy_depta.records.columns import Omission, is_copy
+from scrapy_depta.records.fields import Field, Value, as_text
 from scrapy_depta.tables.drafts import Draft
-from scrapy_depta.tables.fields import Field, Value, as_text
 
 
 def without_copies(

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from scrapy_depta.page.kinds import PROSE
-from scrapy_depta.page.markup import TEXT
+from harvest_core.page.kinds import PROSE
+from harvest_core.page.markup import TEXT
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.columns import EXAMPLES, Column, Omission, as_example
+from scrapy_depta.records.fields import Field, Values
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.alternatives import merge_alternatives
-from scrapy_depta.tables.columns import EXAMPLES, Column, Omission, as_example
+from scrapy_depta.tables.boilerplate import without_wording
 from scrapy_depta.tables.copies import without_copies
 from scrapy_depta.tables.drafts import Draft, draft_fields
-from scrapy_depta.tables.fields import Field, Values
 from scrapy_depta.tables.names import name_drafts
-from scrapy_depta.tables.wording import without_wording
 
 
 def cover(

@@ -7,14 +7,13 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-from scrapy_depta.page.kinds import kind_of
-from scrapy_depta.page.markup import GROUP, TEXT
-from scrapy_depta.page.roles import is_hidden
-from scrapy_depta.page.tree import Node
+from harvest_core.page.kinds import kind_of
+from harvest_core.page.markup import GROUP, TEXT
+from harvest_core.page.roles import is_hidden
+from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
-from scrapy_depta.records.slots import Slot
-from scrapy_depta.tables.columns import Column
-from scrapy_depta.tables.fields import (
+from scrapy_depta.records.columns import Column
+from scrapy_depta.records.fields import (
     AS_IMAGE,
     AS_LINK,
     AS_TEXT,
@@ -24,6 +23,7 @@ from scrapy_depta.tables.fields import (
     as_list,
     as_text,
 )
+from scrapy_depta.records.slots import Slot
 
 _SAMPLE = 5
 

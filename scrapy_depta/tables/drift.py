@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import inf
 
-from scrapy_depta.page.kinds import DATE, NUMBER, PRICE, broad_kind, kind_of
-from scrapy_depta.page.tree import Node
+from harvest_core.page.kinds import DATE, NUMBER, PRICE, broad_kind, kind_of
+from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.columns import CLEARLY_NEARER, Column
+from scrapy_depta.records.fields import Values
 from scrapy_depta.records.grammar import mandatory
 from scrapy_depta.records.headers import header_key, header_names, header_rows
-from scrapy_depta.tables.columns import CLEARLY_NEARER, Column
-from scrapy_depta.tables.fields import Values
 
 _TYPED = (PRICE, DATE, NUMBER)
 _SAMPLE = 3

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from scrapy_depta.page.markup import TEXT
+from harvest_core.page.markup import TEXT
+from scrapy_depta.records.columns import Column
 from scrapy_depta.records.grammar import render
 from scrapy_depta.records.slots import Slot
-from scrapy_depta.tables.columns import Column
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_.-]+")
 

@@ -18,13 +18,14 @@ from urllib.parse import urlsplit
 
 from lxml.etree import XPath
 
-from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.tables.columns import Column
+from harvest_core.errors import HarvestError, HintError
+from harvest_core.page.document import Document, Source, read_document
+from harvest_core.url_secrets import without_path_session
+from scrapy_depta.records.columns import Column
+from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.mining import extract, extract_all
-from scrapy_depta.tables.steering import Hint, HintError
 from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
-from scrapy_depta.url_secrets import without_path_session
 
 MAX_LAYOUTS_A_SITE = 20
 _NEARLY_ALL = 0.8
@@ -38,7 +39,7 @@ _HOST = re.compile(r"\s*(?:https?:)?//([\w.-]+)", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"/(?:page|p|seite)[/_-]?\d+|/index\.\w+$")
 
 
-class LayoutMismatchError(ValueError):
+class LayoutMismatchError(HarvestError):
     """A page has a list that its site's pinned templates do not fit."""
 
 

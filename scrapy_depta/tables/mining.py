@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.page.tree import Tree
+from harvest_core.errors import HintError
+from harvest_core.page.document import Document, Source, read_document
+from harvest_core.page.tree import Tree
 from scrapy_depta.records.facets import list_beside_facets
 from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.listness import is_main_list
@@ -14,7 +15,7 @@ from scrapy_depta.records.sections import find_heading
 from scrapy_depta.records.settling import settle
 from scrapy_depta.records.survey import Survey
 from scrapy_depta.tables.collector import collector_paused
-from scrapy_depta.tables.steering import Hint, HintError
+from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.template import Table, Template
 
 

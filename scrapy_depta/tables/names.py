@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Sequence
-from itertools import count
+from collections.abc import Iterable, Sequence
 from statistics import fmean
-from unicodedata import category
 
-from scrapy_depta.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
-from scrapy_depta.page.markup import HEADINGS
-from scrapy_depta.page.words import word_set, words_of
+from harvest_core.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
+from harvest_core.page.markup import HEADINGS
+from harvest_core.page.words import MAX_NAME_LENGTH, slug, unique_name, word_set, words_of
+from scrapy_depta.records.fields import AS_TEXT, SECTION, as_text
 from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft, common_depth
-from scrapy_depta.tables.fields import AS_TEXT, SECTION, as_text
-
-MAX_NAME_LENGTH = 40
 
 # Nouns that say what a value is. Other words in a class say how it looks or where it stands.
 _TELLING = word_set(
@@ -47,19 +43,6 @@ _NAMING_ATTRIBUTES = ("data-testid", "data-test", "data-field", "slot")
 _TITLE_WORDS = word_set("title name headline heading subject")
 _NOT_TITLE_WORDS = word_set("author user username brand category sub subtitle seller")
 _BY_KIND = {PRICE: "price", DATE: "date", NUMBER: "number", URL: "url_text", PROSE: "description"}
-
-
-def slug(text: str) -> str:
-    text = text.casefold().replace("#", " number ")
-    # Vowel signs in many scripts are marks, not letters.
-    name = "_".join("".join([c if category(c)[0] in "LMN" else " " for c in text]).split())
-    return name[:MAX_NAME_LENGTH].rstrip("_")
-
-
-def unique_name(name: str, taken: Container[str]) -> str:
-    stem = re.sub(r"_\d$", "", name)
-    numbered = (f"{stem}_{number}" for number in count(2))
-    return name if name not in taken else next(n for n in numbered if n not in taken)
 
 
 def is_generic(name: str) -> bool:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from scrapy_depta.page.document import well_formed
-from scrapy_depta.page.limits import DEPTH
+from harvest_core.page.document import well_formed
+from harvest_core.page.limits import DEPTH
 from scrapy_depta.records.cuts import Extent
 
 _NAMES = {str: "a text", int: "a whole number", bool: "true or false", list: "a list"}

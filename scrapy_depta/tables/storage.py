@@ -8,8 +8,11 @@ from typing import Any
 
 from lxml.etree import Element, XPathError
 
+from harvest_core.errors import HarvestError
+from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.cuts import Cut, Extent, Opener
 from scrapy_depta.records.families import Symbol
+from scrapy_depta.records.fields import Field
 from scrapy_depta.records.flow import Flow
 from scrapy_depta.records.matching import Outline
 from scrapy_depta.records.region import Region, compiled
@@ -17,8 +20,6 @@ from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
 from scrapy_depta.tables import schema
-from scrapy_depta.tables.columns import Column, Omission
-from scrapy_depta.tables.fields import Field
 from scrapy_depta.tables.template import Template
 
 VERSION = 1
@@ -28,7 +29,7 @@ _FLOW_SETS = ("inline", "fields", "wrappers")
 Data = dict[str, Any]
 
 
-class TemplateError(ValueError):
+class TemplateError(HarvestError):
     """Stored data is not a template that this release can read."""
 
 

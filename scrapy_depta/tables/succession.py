@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from scrapy_depta.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind, fold
-from scrapy_depta.tables.columns import CLEARLY_NEARER, Column, as_example
-from scrapy_depta.tables.fields import as_text
-from scrapy_depta.tables.names import is_generic, unique_name
+from harvest_core.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind, fold
+from harvest_core.page.words import unique_name
+from scrapy_depta.records.columns import CLEARLY_NEARER, Column, as_example
+from scrapy_depta.records.fields import as_text
+from scrapy_depta.tables.names import is_generic
 from scrapy_depta.tables.template import Table
 
 _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*"), re.compile(r"\d[\d.,]*")

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from lxml.html import HtmlElement
 
-from scrapy_depta.page.document import Document, Source, read_document
-from scrapy_depta.page.markup import TEXT
-from scrapy_depta.page.tree import Node
+from harvest_core.page.document import Document, Source, read_document
+from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, align, place
+from scrapy_depta.records.columns import Column, Omission
+from scrapy_depta.records.fields import SECTION, Field, Value, Values, read_fields
 from scrapy_depta.records.headers import under_headers
 from scrapy_depta.records.membership import members
 from scrapy_depta.records.region import Region
@@ -20,7 +22,6 @@ from scrapy_depta.records.sections import Heading, sections_of
 from scrapy_depta.records.settling import Found
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.collector import collector_paused
-from scrapy_depta.tables.columns import Column, Omission
 from scrapy_depta.tables.covering import cover
 from scrapy_depta.tables.drift import (
     broken_grammar,
@@ -29,8 +30,7 @@ from scrapy_depta.tables.drift import (
     shifted_values,
 )
 from scrapy_depta.tables.dtd import write_dtd
-from scrapy_depta.tables.fields import SECTION, Field, Value, Values, read_fields
-from scrapy_depta.tables.xpaths import XPaths, export
+from scrapy_depta.xpaths import XPaths, export
 
 Row = dict[str, Value]
 

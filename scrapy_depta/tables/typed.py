@@ -19,7 +19,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from scrapy_depta.tables.names import unique_name
+from harvest_core.page.words import unique_name
 from scrapy_depta.tables.template import Table
 
 MAX_LENGTH = 60

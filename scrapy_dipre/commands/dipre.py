@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.exceptions import UsageError
 
-from scrapy_depta.support.command import EXIT_ERROR, HarvestCommand
-from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.scope import check_url
+from harvest_core.crawl.command import EXIT_ERROR, HarvestCommand
+from harvest_core.crawl.scope import check_url
+from harvest_core.errors import HarvestError
 from scrapy_dipre.commands import DOWNLOAD_LIMITS
 
 if TYPE_CHECKING:
@@ -77,8 +77,8 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from scrapy_depta.support.cluster import work_alone
-        from scrapy_dipre.spiders.site import SiteSpider
+        from harvest_core.cluster import work_alone
+        from scrapy_dipre.crawl.spiders.site import SiteSpider
 
         if opts.DIPRE_SEEDS and opts.DIPRE_PATTERNS:
             raise UsageError("give --seeds to learn or --patterns to apply, not both")
@@ -109,7 +109,7 @@ class Command(HarvestCommand):
 
     def _keep_state_in_place_of_jobdir(self) -> None:
         """After a kill, JOBDIR's fingerprints would block the pages that its queue has lost."""
-        from scrapy_depta.support.state import state_path
+        from harvest_core.crawl.state import state_path
 
         self.settings.set("HARVEST_STATE", state_path(self.settings), "cmdline")
         self.settings.set("JOBDIR", None, "cmdline")

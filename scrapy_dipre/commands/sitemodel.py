@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from scrapy.exceptions import UsageError
 
-from scrapy_depta.support.command import HarvestCommand
-from scrapy_depta.support.files import check_writable, replace_file
-from scrapy_depta.support.scope import check_url
-from scrapy_depta.support.settings import read_int
-from scrapy_depta.support.wording import counted
+from harvest_core.crawl.command import HarvestCommand
+from harvest_core.crawl.files import check_writable, replace_file
+from harvest_core.crawl.scope import check_url
+from harvest_core.crawl.settings import read_int
+from harvest_core.phrases import counted
 from scrapy_dipre.commands import DOWNLOAD_LIMITS
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from scrapy import Spider
     from scrapy.crawler import Crawler
 
-    from scrapy_dipre.sites.site_model import PageType, SiteModel
-    from scrapy_dipre.spiders.sitemodel import SiteModelSpider
+    from scrapy_dipre.crawl.spiders.sitemodel import SiteModelSpider
+    from scrapy_dipre.page_types.site_model import PageType, SiteModel
 
 MAX_PAGES = 1000
 SHOWN_PATTERNS = 4
@@ -32,8 +32,8 @@ SHOWN_PLACES = 3
 
 
 class Command(HarvestCommand):
-    # The base add-on only holds requests to their scope.
-    addon = "scrapy_depta.support.wiring.HarvestAddon"
+    # The base add-on has no components.
+    addon = "harvest_core.crawl.wiring.HarvestAddon"
     default_settings: ClassVar[dict[str, Any]] = HarvestCommand.default_settings | DOWNLOAD_LIMITS
 
     def syntax(self) -> str:
@@ -60,9 +60,9 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from scrapy_depta.support.cluster import work_alone
-        from scrapy_dipre.sites.approximate_typing import MAX_TYPES
-        from scrapy_dipre.spiders.sitemodel import SiteModelSpider
+        from harvest_core.cluster import work_alone
+        from scrapy_dipre.crawl.spiders.sitemodel import SiteModelSpider
+        from scrapy_dipre.page_types.approximate_typing import MAX_TYPES
 
         settings = self.settings
         flags = {"DIPRE_MODEL_PAGES": opts.max_pages, "DIPRE_MODEL_TYPES": opts.max_types}
@@ -97,7 +97,7 @@ class Command(HarvestCommand):
         return cast("SiteModelSpider | None", self._crawler.spider)
 
     def _report(self) -> None:
-        from scrapy_depta.support.terminal import printable
+        from harvest_core.crawl.terminal import printable
 
         if not (spider := self._spider) or not (model := spider.model):
             return

@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapy_depta.support.cloud.documents import Document
-from scrapy_depta.support.files import NO_SUCH_FILE, File, check_writable
-from scrapy_depta.support.settings import SettingError
+from harvest_core.cloud.documents import Document
+from harvest_core.crawl.files import NO_SUCH_FILE, File, check_writable
+from harvest_core.crawl.settings import SettingError
 
-from ..bootstrap.plain import PatternError, from_plain, to_plain
-from ..bootstrap.rulebook import Rulebook
-from ..sites.routes import SiteRoute
+from ..patterns.plain import PatternError, from_plain, to_plain
+from ..patterns.rulebook import Rulebook
+from ..routes.routes import SiteRoute
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from scrapy_depta.support.scope import check_url
-from scrapy_depta.support.settings import SettingError, read_strings
+from harvest_core.crawl.scope import check_url
+from harvest_core.crawl.settings import SettingError, read_strings
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

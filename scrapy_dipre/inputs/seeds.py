@@ -17,14 +17,14 @@ from itemadapter import ItemAdapter, is_item
 from w3lib.encoding import read_bom
 from w3lib.html import replace_entities
 
-from scrapy_depta.support.cells import decode_cell
-from scrapy_depta.support.errors import HarvestError
-from scrapy_depta.support.files import read_project_file
-from scrapy_depta.support.scope import check_url
-from scrapy_depta.support.settings import SettingError
+from harvest_core.crawl.cells import decode_cell
+from harvest_core.crawl.files import read_project_file
+from harvest_core.crawl.scope import check_url
+from harvest_core.crawl.settings import SettingError
+from harvest_core.errors import HarvestError
 
-from ..bootstrap.seeds import MIN_VALUES, Relation, Seed
-from ..bootstrap.text import fold, squeeze
+from ..patterns.seeds import MIN_VALUES, Relation, Seed
+from ..patterns.text import fold, squeeze
 from .headers import value_among
 
 if TYPE_CHECKING:

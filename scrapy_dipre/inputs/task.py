@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from scrapy_depta.support.settings import SettingError, read_strings
+from harvest_core.crawl.settings import SettingError, read_strings
 
-from ..bootstrap.rules import Rule
-from ..bootstrap.seeds import MIN_VALUES, Relation
-from ..sites.routes import SiteRoute
+from ..patterns.rules import Rule
+from ..patterns.seeds import MIN_VALUES, Relation
+from ..routes.routes import SiteRoute
 from .patterns_file import is_carried, read_rulebook
 from .seeds import MAX_FIELDS, read_seeds
 

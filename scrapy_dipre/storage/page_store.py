@@ -7,9 +7,9 @@ import sqlite3
 import zlib
 from collections.abc import Iterable
 
-from ..bootstrap.page import Page
-from ..bootstrap.store import Lead, PageSummary
-from ..bootstrap.text import Key
+from ..patterns.page import Page
+from ..patterns.store import Lead, PageSummary
+from ..patterns.text import Key
 
 MAX_SEARCH_RESULTS = 200
 """A seed on more pages than this stands in a menu or an advert."""

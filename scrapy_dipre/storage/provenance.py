@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from scrapy_depta.support.state import State, StateError
-from scrapy_depta.url_secrets import without_secrets
+from harvest_core.crawl.state import State, StateError
+from harvest_core.url_secrets import without_secrets
 
-from ..bootstrap.scoring import either
+from ..patterns.scoring import either
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from functools import lru_cache
 
 from w3lib.url import canonicalize_url
 
-from scrapy_depta.page import read_document
+from harvest_core.page import read_document
 
-from ..bootstrap.page import Page
-from ..bootstrap.text import search_terms
-from ..sites.data_graph import Sheet
+from ..patterns.page import Page
+from ..patterns.text import search_terms
+from ..routes.data_graph import Sheet
 from .store import SqliteStore
 
 MAX_PARSED_PAGES = 64

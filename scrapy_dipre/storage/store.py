@@ -8,14 +8,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 
-from scrapy_depta.support.state import StateError
+from harvest_core.crawl.state import StateError
 
-from ..bootstrap.page import Page
-from ..bootstrap.rules import Rule, Sighting
-from ..bootstrap.scoring import Rejection
-from ..bootstrap.seeds import Relation, Seed
-from ..bootstrap.store import Found, Origin, Progress, Trace
-from ..bootstrap.text import Key
+from ..patterns.page import Page
+from ..patterns.rules import Rule, Sighting
+from ..patterns.scoring import Rejection
+from ..patterns.seeds import Relation, Seed
+from ..patterns.store import Found, Origin, Progress, Trace
+from ..patterns.text import Key
 from .page_store import PageStore, key_from_text, key_to_text
 
 _SCHEMA = """

@@ -12,14 +12,14 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from harness import RedisServer, cluster_settings, wait_until
-from scrapy_depta.support.cluster import Cluster, ClusterError
-from scrapy_depta.support.errors import HarvestError
+from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.errors import HarvestError
 
 PAGES = 30
 SPIDER = """
 import pathlib, scrapy
-from scrapy_depta.support.cluster import Cluster
-from scrapy_depta.support.emitting import Emitter
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.emitting import Emitter
 
 class Numbers(scrapy.Spider):
     name = "numbers"
@@ -249,7 +249,7 @@ def test_redis_is_imported_only_when_asked_for():
     script = """
 import sys, scrapy, scrapy.crawler
 sys.modules["redis"] = None
-from scrapy_depta.support.cluster import Cluster
+from harvest_core.cluster import Cluster
 class Named(scrapy.Spider): name = "n"
 print(Cluster.of(scrapy.crawler.Crawler(Named)))
 Cluster.of(scrapy.crawler.Crawler(Named, {"HARVEST_REDIS_URL": "unix:///nowhere/redis.sock"}))

@@ -10,9 +10,9 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from harness import cluster_settings, wait_until
+from harvest_core.cluster import Cluster, ClusterError
 from scrapy_depta import extract
-from scrapy_depta.sharing import SharedLayouts
-from scrapy_depta.support.cluster import Cluster, ClusterError
+from scrapy_depta.crawl.sharing import SharedLayouts
 from scrapy_depta.tables import Hint, Layout, Layouts
 from shop import listing, titles, titles_in
 

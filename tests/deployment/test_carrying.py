@@ -7,7 +7,7 @@ import pytest
 from demo_site.data import AIRPORTS
 from deployment.collections_service import SECRETS
 from harness import Reply
-from scrapy_depta.support.cloud.documents import Document
+from harvest_core.cloud.documents import Document
 
 LEARNT = "collection:learnt"
 TEMPLATES = {"DEPTA_TEMPLATES": LEARNT}

@@ -9,9 +9,9 @@ import pytest
 from deployment.collections_service import API_KEY, PROJECT, SECRETS
 from deployment.platforms import ROOT
 from harness import Reply
-from scrapy_depta.support.cloud import documents
-from scrapy_depta.support.cloud.documents import PART_BYTES, Document
-from scrapy_depta.support.settings import SettingError
+from harvest_core.cloud import documents
+from harvest_core.cloud.documents import PART_BYTES, Document
+from harvest_core.crawl.settings import SettingError
 
 DOCUMENT = Document("learnt", "templates")
 ANY_SIZE = 2**30

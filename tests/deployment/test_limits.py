@@ -11,9 +11,9 @@ from scrapy.statscollectors import MemoryStatsCollector
 
 from deployment.platforms import MAX_ITEM_BYTES, SAMPLE, build_egg
 from harness import Reply, Scrapy
-from scrapy_depta.support.cloud.documents import Document
-from scrapy_depta.support.cloud.rows import COLLECTION, fit_row
-from scrapy_depta.support.items import ItemFactory
+from harvest_core.cloud.documents import Document
+from harvest_core.cloud.rows import COLLECTION, fit_row
+from harvest_core.crawl.items import ItemFactory
 
 SPIDER = """
     import scrapy

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scrapy_depta.details import Aligner, link_column, read_page
+from harvest_core.details import Aligner, link_column, read_page
 
 FRAME = """<html><body><header><h1>Pot shop</h1><p>Basket: {n} items</p></header>
 <nav><ul><li>Next: pot {n}</li></ul></nav><div>{body}</div>

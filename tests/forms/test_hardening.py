@@ -22,7 +22,7 @@ STATE = ("--state", "books.db")
 SMALL_DISK = """
     @classmethod
     def from_crawler(cls, crawler, **arguments):
-        from scrapy_depta.support.state import State
+        from harvest_core.crawl.state import State
         State.of(crawler).db.execute("PRAGMA max_page_count = 4")
         return super().from_crawler(crawler, **arguments)
 """
@@ -34,7 +34,9 @@ DISK_FILLS_AT_THE_END = """
         os.fsync = full
         return request
 """
-IMPATIENT = "from scrapy_deepweb.fetching import patience\npatience.LEAST_SECONDS = 0.3\n" + SPIDER
+IMPATIENT = (
+    "from scrapy_deepweb.crawl.fetching import patience\npatience.LEAST_SECONDS = 0.3\n" + SPIDER
+)
 NOT_PAGES = [
     Reply(b"%PDF-1.7\n\xe2\xe3", headers={"Content-Type": "application/pdf"}),
     Reply(b"\x89PNG\r\n\x1a\n\x00"),

@@ -5,7 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from scrapy.http import HtmlResponse
 
-from scrapy_deepweb.forms import (
+from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Text
+from scrapy_deepweb.sources import (
     FormError,
     HintError,
     Hints,
@@ -13,7 +14,6 @@ from scrapy_deepweb.forms import (
     choose_search_form,
     query_values,
 )
-from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Text
 
 PAGE = """
 <form id="in" method="post"><input name="u"><input type="password" name="p">

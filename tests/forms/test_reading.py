@@ -7,11 +7,11 @@ import pytest
 from lxml.html import document_fromstring
 from scrapy.http import HtmlResponse
 
+from harvest_core.rows.identity import Identity, Keys
+from harvest_core.rows.totals import stated_totals
 from scrapy_deepweb import find_search_form
-from scrapy_deepweb.forms import FormError
-from scrapy_deepweb.forms.identity import Identity, Keys
-from scrapy_deepweb.forms.totals import stated_totals
 from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Switch, Text, Total
+from scrapy_deepweb.sources import FormError
 
 URL = "http://shop.test/cars/?from=menu"
 SELECT = '<select name="make"><option value="">Any<option>Audi<option>Fiat</select>'

@@ -5,9 +5,10 @@ import pytest
 from lxml.html import document_fromstring
 from scrapy.http import HtmlResponse
 
-from scrapy_deepweb.forms import HintError, Hints, ResultReader, find_search_form, follow
-from scrapy_deepweb.forms.totals import stated_totals
+from harvest_core.rows.totals import stated_totals
 from scrapy_deepweb.planning import Blank, Option, Query, Total
+from scrapy_deepweb.results.reader import ResultReader
+from scrapy_deepweb.sources import HintError, Hints, find_search_form, follow
 
 TOWNS = ["Rome", "Oslo", "Lima", "Bern", "Kyiv", "Doha", "Riga", "Baku", "Apia", "Suva"]
 FORM = '<form action="/find"><input name="q"><button>Search</button></form>'

@@ -6,8 +6,8 @@ from scrapy.http import HtmlResponse
 from forms.tables import choice
 from forms.test_planner import got_all_once, shop
 from forms.test_results import FORM, cards, ids, page, reader, table
-from scrapy_deepweb.forms import find_search_form
 from scrapy_deepweb.planning import Blank, Order, Query, Range, Switch, Verdict
+from scrapy_deepweb.sources import find_search_form
 
 
 def form_with(controls):

@@ -8,7 +8,7 @@ import pytest
 
 from forms.library import BOOKS, CAP, GENRES, SPIDER, Library, deepweb, has_every_book_once
 from harness import Reply
-from scrapy_depta.rendering.launching import BROWSER_NAMES
+from harvest_core.rendering.launching import BROWSER_NAMES
 
 CHROMIUM = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
 needs_chromium = pytest.mark.skipif(

@@ -13,7 +13,7 @@ import traceback
 import pytest
 from scrapy.http import HtmlResponse
 
-from scrapy_depta.page.boxes import BOX, HIDDEN
+from harvest_core.page.boxes import BOX, HIDDEN
 
 URL = "http://shop.test/list?page=1"
 TEXTS = [

@@ -8,21 +8,21 @@ from types import SimpleNamespace
 from scrapy.settings import Settings
 
 from fuzz.generators import BOOKS, LAYOUTS, TEXTS, URL, URLS, clean_page, fuzz, mutated, response
+from harvest_core.crawl.settings import SettingError
+from harvest_core.page import read_document
 from scrapy_depta import Template, TemplateError, extract_all, typed_rows
-from scrapy_depta.page import read_document
-from scrapy_depta.support.settings import SettingError
 from scrapy_depta.tables import Layout
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
-from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.page import Page
-from scrapy_dipre.bootstrap.plain import PatternError, from_plain, to_plain
-from scrapy_dipre.bootstrap.rulebook import Rulebook
-from scrapy_dipre.bootstrap.rules import read_page
-from scrapy_dipre.bootstrap.seeds import Relation, Seed
 from scrapy_dipre.inputs.seeds import read_seeds
-from scrapy_dipre.sites.data_graph import Sheet
-from scrapy_dipre.sites.places import Place, occurrences
-from scrapy_dipre.sites.routes import Route, Source, route_graph
+from scrapy_dipre.patterns.learner import Learner
+from scrapy_dipre.patterns.page import Page
+from scrapy_dipre.patterns.plain import PatternError, from_plain, to_plain
+from scrapy_dipre.patterns.rulebook import Rulebook
+from scrapy_dipre.patterns.rules import read_page
+from scrapy_dipre.patterns.seeds import Relation, Seed
+from scrapy_dipre.routes.data_graph import Sheet
+from scrapy_dipre.routes.places import Place, occurrences
+from scrapy_dipre.routes.routes import Route, Source, route_graph
 from scrapy_dipre.storage.store import SqliteStore
 
 PAGES = [clean_page(layout) for layout in LAYOUTS]

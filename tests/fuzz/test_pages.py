@@ -9,16 +9,17 @@ from urllib.parse import urlsplit
 from lxml.etree import XPath
 
 from fuzz.generators import BOOKS, FORM, LAYOUTS, URL, clean_page, fuzz, odd_page, response
-from scrapy_deepweb.forms import ResultReader, find_search_form, follow
+from harvest_core.details import Aligner, is_challenge, read_page
+from harvest_core.page import read_document
+from harvest_core.page.repair import repaired
 from scrapy_deepweb.planning import Page, Planner, Query
+from scrapy_deepweb.results.reader import ResultReader
+from scrapy_deepweb.sources import find_search_form, follow
 from scrapy_depta import Template, extract, extract_all, next_page, typed_rows
-from scrapy_depta.details import Aligner, is_challenge, read_page
-from scrapy_depta.page import read_document
-from scrapy_depta.page.repair import repaired
-from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.rulebook import Rulebook
-from scrapy_dipre.bootstrap.seeds import Relation, Seed
-from scrapy_dipre.sites.outline import read_outline
+from scrapy_dipre.page_types.outline import read_outline
+from scrapy_dipre.patterns.learner import Learner
+from scrapy_dipre.patterns.rulebook import Rulebook
+from scrapy_dipre.patterns.seeds import Relation, Seed
 from scrapy_dipre.storage.store import SqliteStore
 
 NUMBERS = ["", "0", "-5", "0.1", "1e999", "1e-999", "1e9999999", "nan", "9" * 40, "²", "9999-12-31"]

@@ -1,6 +1,6 @@
 import pytest
 
-from scrapy_depta.url_secrets import without_secrets
+from harvest_core.url_secrets import without_secrets
 
 
 @pytest.mark.parametrize(

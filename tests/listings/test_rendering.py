@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from harness import Reply, Scrapy, Site, redirect
+from harvest_core.rendering.launching import BROWSER_NAMES
 from listings.pages import CARD, NAMES, each, grid, page
 from scrapy_depta import extract
-from scrapy_depta.rendering.launching import BROWSER_NAMES
 
 CHROMIUM = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
 needs_chromium = pytest.mark.skipif(

@@ -3,9 +3,9 @@ import gc
 import pytest
 from scrapy.http import HtmlResponse
 
+from harvest_core.page import limits, read_document
 from listings.pages import URL, grid, page
 from scrapy_depta import PageError, extract, extract_all
-from scrapy_depta.page import limits, read_document
 
 LINK = '<a href="/p/{n}">Thing {n}</a>'
 COST = '<i class="cost">${n}.50</i>'

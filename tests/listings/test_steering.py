@@ -158,7 +158,7 @@ def test_a_spider_steers_each_page(site, scrapy):
 def test_a_page_for_which_there_is_no_room_to_wait_is_an_error(site, scrapy):
     room = len(site.pages["/list?p=1"]) + 10
     scrapy.write(
-        "small.py", f"import scrapy_depta.hints as h\nh.MAX_HELD_BYTES = {room}\nX = object"
+        "small.py", f"import scrapy_depta.crawl.hints as h\nh.MAX_HELD_BYTES = {room}\nX = object"
     )
     arguments = site.url("/list?p=1"), "--containing", "model 3-1", *OUT
     run = scrapy.run("records", *arguments, settings={"ADDONS": {"small.X": 1}})

@@ -6,9 +6,9 @@ import json
 import pytest
 from lxml import etree
 
+from harvest_core.page import read_document
 from listings.pages import CARD, NAMES, URL, column, each, grid, page, table_of
 from scrapy_depta import HintError, Template, TemplateError
-from scrapy_depta.page import read_document
 from scrapy_depta.tables import Hint, LayoutMismatchError, Layouts
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
 

@@ -6,13 +6,13 @@ import sqlite3
 import pytest
 from scrapy.http import HtmlResponse
 
-from scrapy_depta.page import read_document
-from scrapy_depta.support.state import State, StateError
-from scrapy_dipre.bootstrap import learner as learner_module
-from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.page import Page
-from scrapy_dipre.bootstrap.seeds import Relation, Seed, SeedIndex
-from scrapy_dipre.bootstrap.text import WORD, _fold_word, identity, words
+from harvest_core.crawl.state import State, StateError
+from harvest_core.page import read_document
+from scrapy_dipre.patterns import learner as learner_module
+from scrapy_dipre.patterns.learner import Learner
+from scrapy_dipre.patterns.page import Page
+from scrapy_dipre.patterns.seeds import Relation, Seed, SeedIndex
+from scrapy_dipre.patterns.text import WORD, _fold_word, identity, words
 from scrapy_dipre.storage.provenance import look_up, provenance_of
 from scrapy_dipre.storage.store import SqliteStore
 

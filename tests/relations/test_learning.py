@@ -7,9 +7,9 @@ import sqlite3
 import pytest
 from scrapy.http import HtmlResponse
 
-from scrapy_dipre.bootstrap.learner import Learner
-from scrapy_dipre.bootstrap.rules import Rule
-from scrapy_dipre.bootstrap.seeds import Relation, Seed
+from scrapy_dipre.patterns.learner import Learner
+from scrapy_dipre.patterns.rules import Rule
+from scrapy_dipre.patterns.seeds import Relation, Seed
 from scrapy_dipre.storage.store import SqliteStore
 
 

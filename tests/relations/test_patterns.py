@@ -5,13 +5,13 @@ import random
 
 import pytest
 
-from scrapy_depta.page import read_document
-from scrapy_dipre.bootstrap.induction import induce
-from scrapy_dipre.bootstrap.page import Page
-from scrapy_dipre.bootstrap.plain import PatternError
-from scrapy_dipre.bootstrap.rulebook import Rulebook
-from scrapy_dipre.bootstrap.rules import read_page
-from scrapy_dipre.bootstrap.seeds import Lesson, Relation, Seed, stands_on
+from harvest_core.page import read_document
+from scrapy_dipre.patterns.induction import induce
+from scrapy_dipre.patterns.page import Page
+from scrapy_dipre.patterns.plain import PatternError
+from scrapy_dipre.patterns.rulebook import Rulebook
+from scrapy_dipre.patterns.rules import read_page
+from scrapy_dipre.patterns.seeds import Lesson, Relation, Seed, stands_on
 
 from .test_learning import BOOKS, SEEDS, Run, books, learn, listing, page, shop
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scrapy_dipre.bootstrap.rules import Rule
+from scrapy_dipre.patterns.rules import Rule
 
 from .test_learning import BOOKS, Run, learn, listing, page, shop
 

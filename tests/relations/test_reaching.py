@@ -97,7 +97,7 @@ def test_a_parser_for_one_site_teaches_another(scrapy, serve):
 def test_our_own_output_teaches_nothing(scrapy, serve):
     site = serve({"/": shelf(BOOKS[:8])})
     spider = PARSER[: PARSER.index("        for book in")] + (
-        "        from scrapy_depta.support.emitting import Emitter\n"
+        "        from harvest_core.crawl.emitting import Emitter\n"
         f"        for seed in {SEEDS}:\n"
         "            yield Emitter.of(self.crawler).claim(seed)\n"
     )

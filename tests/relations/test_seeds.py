@@ -8,7 +8,7 @@ import pytest
 import scrapy
 from scrapy.settings import Settings
 
-from scrapy_depta.support.settings import SettingError
+from harvest_core.crawl.settings import SettingError
 from scrapy_dipre.inputs.seeds import read_seeds
 
 WANTED = [("Émile, or On Education", "Rousseau"), ("1984", "George Orwell")]

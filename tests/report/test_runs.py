@@ -225,7 +225,7 @@ def test_a_failure_to_write_loses_no_items(scrapy, serve):
 def test_with_no_report_none_of_its_code_is_imported(scrapy, serve):
     spider = FOLLOWER + (
         "\n    def closed(self, reason):\n"
-        "        import sys, scrapy_deepweb.spider\n"
+        "        import sys, scrapy_deepweb.crawl.spider\n"
         "        print([m for m in sys.modules if 'report_section' in m or 'support.report' in m"
         " or 'jinja' in m])\n"
     )

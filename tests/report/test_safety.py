@@ -10,13 +10,13 @@ from scrapy.http import Response
 
 from forms.library import Expiring, Library
 from harness import Reply
+from harvest_core.crawl.credentials import MAX_TOKENS
+from harvest_core.rendering.launching import _NO_NETWORK, _QUIET
+from harvest_core.report.scrubbing import Scrubber
 from listings.pages import NAMES, page
 from listings.test_rendering import CHROMIUM, needs_chromium
 from relations.bookshop import BOOKS, FOLLOWER, SEEDS, book_page, links, shelf
 from report.reading import REPORT, Shown
-from scrapy_depta.rendering.launching import _NO_NETWORK, _QUIET
-from scrapy_depta.support.credentials import MAX_TOKENS
-from scrapy_depta.support.report.scrubbing import Scrubber
 
 BOTH_JOBS = {
     **REPORT,

@@ -8,17 +8,17 @@ import pytest
 
 import scrapy_depta
 from forms.tables import Table
+from harvest_core.report import Tally
+from harvest_core.report.messages import MAX_KINDS, Messages
+from harvest_core.report.scrubbing import Scrubber
+from harvest_core.report.tally import MAX_CELL, MAX_COLUMNS
 from listings.pages import NAMES, grid, page
 from report.reading import GOOD, REPORT, Shown
+from scrapy_deepweb.crawl.report_section.query_tree import Branch, QueryTree
+from scrapy_deepweb.crawl.report_section.tree_picture import MAX_HEIGHT, TreePicture
 from scrapy_deepweb.planning import Range
-from scrapy_deepweb.report_section.query_tree import Branch, QueryTree
-from scrapy_deepweb.report_section.tree_picture import MAX_HEIGHT, TreePicture
-from scrapy_depta.report_section import MAX_LAYOUTS, MAX_PAGES_NAMED
-from scrapy_depta.support.report import Tally
-from scrapy_depta.support.report.messages import MAX_KINDS, Messages
-from scrapy_depta.support.report.scrubbing import Scrubber
-from scrapy_depta.support.report.tally import MAX_CELL, MAX_COLUMNS
-from scrapy_dipre.report_section.growth import MAX_POINTS, Growth, Moment
+from scrapy_depta.crawl.report_section import MAX_LAYOUTS, MAX_PAGES_NAMED
+from scrapy_dipre.crawl.report_section.growth import MAX_POINTS, Growth, Moment
 
 
 def test_a_tally_counts_every_row_and_samples_all_over():

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from scrapy_depta.page import read_document
-from scrapy_dipre.bootstrap.page import Page
-from scrapy_dipre.sites.data_graph import Sheet, rows_of
-from scrapy_dipre.sites.expressions import expression_graph
-from scrapy_dipre.sites.skeletons import best_skeleton
+from harvest_core.page import read_document
+from scrapy_dipre.patterns.page import Page
+from scrapy_dipre.routes.data_graph import Sheet, rows_of
+from scrapy_dipre.routes.expressions import expression_graph
+from scrapy_dipre.routes.skeletons import best_skeleton
 
 EXPRESSIONS = [re.compile(rf"{name}\d+") for name in ("town", "title", "pay", "ref")]
 RECORDS = {

@@ -3,9 +3,9 @@
 import random
 from itertools import product
 
-from scrapy_dipre.sites.data_graph import rows_of
-from scrapy_dipre.sites.runs import PLAIN, Sibling, gather
-from scrapy_dipre.sites.skeletons import Branch, Value, best_skeleton, coverage
+from scrapy_dipre.routes.data_graph import rows_of
+from scrapy_dipre.routes.runs import PLAIN, Sibling, gather
+from scrapy_dipre.routes.skeletons import Branch, Value, best_skeleton, coverage
 
 A, T, S = range(3)
 

@@ -4,10 +4,12 @@ import random
 
 import pytest
 
-from scrapy_depta.page import read_document
-from scrapy_dipre.sites.approximate_typing import approximate_typing
-from scrapy_dipre.sites.outline import read_outline
-from scrapy_dipre.sites.perfect_typing import (
+from harvest_core.page import read_document
+from scrapy_dipre.page_types.approximate_typing import approximate_typing
+from scrapy_dipre.page_types.crawl_order import kind_by_url
+from scrapy_dipre.page_types.outline import read_outline
+from scrapy_dipre.page_types.page_kinds import SAMPLE_PAGES, PageKinds
+from scrapy_dipre.page_types.perfect_typing import (
     FROM,
     HAS,
     TO,
@@ -17,10 +19,8 @@ from scrapy_dipre.sites.perfect_typing import (
     perfect_typing,
     renumbered,
 )
-from scrapy_dipre.sites.site_model import model_site, type_pages
-from scrapy_dipre.sites.url_patterns import url_families, url_patterns
-from scrapy_dipre.steering.page_kinds import SAMPLE_PAGES, PageKinds
-from scrapy_dipre.steering.policy import kind_by_url
+from scrapy_dipre.page_types.site_model import model_site, type_pages
+from scrapy_dipre.page_types.url_patterns import url_families, url_patterns
 
 
 def outline(path, html):

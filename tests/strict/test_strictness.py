@@ -24,7 +24,7 @@ class Search(DeepWebSpider):
 
 
 @pytest.mark.parametrize(
-    ("module", "status"), [("scrapy_dipre.steering.queue", 1), ("twisted.web", 0)]
+    ("module", "status"), [("scrapy_dipre.crawl.queue", 1), ("twisted.web", 0)]
 )
 def test_a_warning_from_our_code_is_an_error_in_a_child_process(module, status):
     child = subprocess.run([sys.executable, "-c", WARN.format(module)], capture_output=True)
@@ -33,7 +33,7 @@ def test_a_warning_from_our_code_is_an_error_in_a_child_process(module, status):
 
 def test_a_warning_from_our_code_is_an_error_here():
     with pytest.raises(DeprecationWarning):
-        exec(WARN.format("scrapy_depta.page"), {})
+        exec(WARN.format("harvest_core.page"), {})
 
 
 @pytest.mark.parametrize(("ci", "status"), [("true", 1), ("", 0)])

@@ -7,7 +7,7 @@ from harness import wait_until
 SPIDER = """
     import asyncio, scrapy
     from scrapy.pipelines import ItemPipelineManager
-    from scrapy_depta.support.emitting import Emitter
+    from harvest_core.crawl.emitting import Emitter
 
     class Processor(ItemPipelineManager):
         async def process_item_async(self, item):

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from scrapy_depta.support.cells import decode_cell, encode_cell, read_csv
-from scrapy_depta.support.feeds import CsvExporter
+from harvest_core.crawl.cells import decode_cell, encode_cell
+from harvest_core.crawl.feeds import CsvExporter
+from scrapy_depta.support.cells import read_csv
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def test_appending_in_other_encodings(tmp_path, encoding):
 
 SPIDER = """
     import dataclasses, scrapy
-    from scrapy_depta.support.items import ItemFactory
+    from harvest_core.crawl.items import ItemFactory
 
     class Theirs(scrapy.Item):
         name = scrapy.Field()

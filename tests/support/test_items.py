@@ -7,9 +7,9 @@ from itemadapter import ItemAdapter
 from scrapy import Field, Item, Spider
 from scrapy.crawler import Crawler
 
-from scrapy_depta.support.emitting import Emitter
-from scrapy_depta.support.items import ItemError, ItemFactory
-from scrapy_depta.support.settings import SettingError
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.items import ItemError, ItemFactory
+from harvest_core.crawl.settings import SettingError
 
 ROW = {"title": "Emma", "price": "£5", "_url": "http://shop.example/"}
 

@@ -3,7 +3,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapy_depta.support.redaction import Redaction
+from harvest_core.crawl.redaction import Redaction
 
 TOKEN = "Zx81Kq92Lm73Np64Rs55"
 

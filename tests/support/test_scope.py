@@ -1,7 +1,7 @@
 import pytest
 
 from harness import redirect
-from scrapy_depta.support.scope import Scope
+from harvest_core.crawl.scope import Scope
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_only_held_requests_are_stopped_at_a_redirect(serve, scrapy):
     run = scrapy.crawl(
         """
         import scrapy
-        from scrapy_depta.support.scope import Scope
+        from harvest_core.crawl.scope import Scope
 
         class Both(scrapy.Spider):
             name = "both"
@@ -60,7 +60,7 @@ def test_only_held_requests_are_stopped_at_a_redirect(serve, scrapy):
         """,
         "-a",
         f"site={site.url()}",
-        settings={"ADDONS": {"scrapy_depta.support.wiring.HarvestAddon": 1}},
+        settings={"ADDONS": {"harvest_core.crawl.wiring.HarvestAddon": 1}},
     )
     assert other.targets == ["/theirs"]
     assert run.items == [{"error": "OutOfScope"}]

@@ -3,7 +3,7 @@ import re
 import pytest
 from scrapy.settings import Settings
 
-from scrapy_depta.support.settings import (
+from harvest_core.crawl.settings import (
     SettingError,
     read_bool,
     read_class,

@@ -5,7 +5,7 @@ import pytest
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
-from scrapy_depta.support.state import State, StateError
+from harvest_core.crawl.state import State, StateError
 
 
 @pytest.mark.parametrize(

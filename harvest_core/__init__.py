@@ -1,0 +1,1 @@
+"""What the plugins share. Not for users to import: any name here may change."""

@@ -1,0 +1,304 @@
+"""This crawler as one worker of a shared crawl. `roster` has the rules between workers.
+
+Scrapy has no public way to ask which requests are in progress or to wake an idle engine, so this
+module, and no other, reads the engine's slot.
+"""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import logging
+import socket
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from threading import Event, Thread
+from typing import TYPE_CHECKING, Any
+
+from scrapy import signals
+from scrapy.exceptions import DontCloseSpider
+from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.defer import deferred_from_coro
+from twisted.python.failure import Failure
+
+from harvest_core.cluster.connection import ClusterError, Connection
+from harvest_core.cluster.outbox import Outbox, next_inherited
+from harvest_core.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
+from harvest_core.cluster.roster import Roster
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.scheduling import is_trial, shares_queue
+from harvest_core.crawl.settings import read_bool, read_float
+from harvest_core.crawl.wiring import one_per_crawler
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+    from scrapy.settings import BaseSettings
+
+    from harvest_core.cluster.outbox import Resend
+
+logger = logging.getLogger(__name__)
+
+#: In seconds.
+DEFAULT_TIMEOUT = 30
+TICK = 0.25
+BEATS_PER_TIMEOUT = 5
+FAILED = "redis_failed"
+
+
+class Cluster:
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        spider = (crawler.spider or crawler.spidercls).name
+        timeout = read_float(settings, "HARVEST_WORKER_TIMEOUT", DEFAULT_TIMEOUT, minimum=1)
+        # The suffix keeps the user's own keys out of what is cleared.
+        prefix = f"{settings['HARVEST_REDIS_KEY'] or spider}:harvest"
+        self._crawler = crawler
+        self.shares_queue = shares_queue(settings)
+        self._persists = read_bool(settings, "SCHEDULER_PERSIST", not self.shares_queue)
+        self._connection = Connection(settings)
+        keys = scheduler_keys(settings, spider) if self.shares_queue else ("", "")
+        if self.shares_queue:
+            check_classes(settings)
+        self._roster = Roster(self._connection, prefix, timeout, *keys)
+        #: A redis-py client that answers in bytes, and raises `ClusterError`.
+        self.redis = self._connection.client
+        self.worker = self._roster.worker
+        #: Whether this worker ends the whole crawl, after all the others have left.
+        self.is_last = False
+        self._emitter = Emitter.of(crawler)
+        self._queue: SharedQueue | None = None
+        self._outboxes: dict[str, Outbox] = {}
+        self._on_tick: list[Callable[[], None]] = []
+        self._is_open = self._is_resending = self._is_leaving = self._has_reported = False
+        self._is_stored = False
+        self._has_left = Event()
+        self._feed = _overwritten_files(settings)
+        self._join()
+        # In a thread, so that a slow callback is not taken for a death.
+        Thread(target=self._beat, args=(timeout / BEATS_PER_TIMEOUT,), daemon=True).start()
+        crawler.signals.connect(self._attach, signals.spider_opened)
+        crawler.signals.connect(self._leave_stopped, signals.engine_stopped)
+        atexit.register(self._leave)  # no signal tells of a crawl that fails to start
+
+    @staticmethod
+    def of(crawler: Crawler) -> Cluster | None:
+        """Return None if the crawl has no Redis. Call it before the spider opens."""
+        return one_per_crawler(crawler, _cluster_for)
+
+    @property
+    def has_failed(self) -> bool:
+        return self._connection.failure is not None
+
+    def key(self, name: str) -> str:
+        return self._roster.key(name)
+
+    def agree(self, name: str, value: str) -> None:
+        """Refuse to take part if the crawl was started with another `value`."""
+        digest = hashlib.sha256(ascii(value).encode()).digest()
+        self.redis.hsetnx(self.key("agreed"), name, digest)
+        if self.redis.hget(self.key("agreed"), name) != digest:
+            raise ClusterError(
+                f"The crawl {self._roster.prefix!r} in Redis was started with different {name}. "
+                "Once its workers have stopped, SCHEDULER_FLUSH_ON_START=True starts a new one"
+            )
+
+    def acquire(self, name: str) -> bool:
+        """Take a lease, unless another live worker has it. It lasts until `release` or death."""
+        return self._roster.acquire(name)
+
+    def release(self, name: str) -> None:
+        self._roster.release(name)
+
+    def owner(self, name: str) -> str | None:
+        """The live worker that has a lease."""
+        return self._roster.owner(name)
+
+    def outbox(self, job: str, resend: Resend) -> Outbox:
+        """`resend` is awaited with each of the job's rows that a dead worker had admitted."""
+        return self._outboxes.setdefault(job, Outbox(self._roster, job, resend))
+
+    def keep_unfinished(self) -> None:
+        """Have a later run resume the crawl, although this worker is its last."""
+        if self.is_last:
+            self.redis.hdel(self.key("crawl"), "ender")
+
+    def keep_local(self, request: Request) -> Request:
+        """Keep a request out of the shared queue and its filter. It dies with this worker."""
+        request.meta[LOCAL] = True
+        return request
+
+    def hold(self, request: Request | None) -> None:
+        """Count a request as unfinished after its callback, until `let_go`."""
+        if self._queue and request:
+            self._queue.hold(request)
+
+    def let_go(self, request: Request | None) -> None:
+        if self._queue and request:
+            self._queue.let_go(request)
+
+    def hand_back(self, request: Request | None) -> bool:
+        """As this worker is stopped, leave a request to another or a later one, if there is any."""
+        if not self._queue or not request or self._is_leaving:
+            return False
+        with suppress(ClusterError):
+            return (self._persists or self._roster.has_company()) and self._queue.hand_back(request)
+        return True
+
+    def on_tick(self, function: Callable[[], None]) -> None:
+        """Have `function` called every `TICK` seconds, until the spider begins to close."""
+        self._on_tick.append(function)
+
+    @property
+    def _engine(self) -> Any:
+        return self._crawler.engine
+
+    def _join(self) -> None:
+        settings = self._crawler.settings
+        afresh = read_bool(settings, "SCHEDULER_FLUSH_ON_START", False)
+        is_fed = hasattr(self._crawler.spidercls, "redis_key")  # as scrapy-redis's spiders are
+        outcome = self._roster.join(afresh=afresh, is_fed=is_fed)
+        self._is_fresh = outcome == "started" and (afresh or not self._persists)
+        if afresh:  # done; the scheduler would do it again, under the feet of running workers
+            settings.attributes["SCHEDULER_FLUSH_ON_START"].value = False
+        place = f"{self._roster.prefix!r} in Redis at {self._connection.address}"
+        logger.info("Worker %s %s the crawl %s", self.worker, outcome, place)
+        if outcome == "resumed":
+            logger.warning("Resuming the unfinished crawl %s", place)
+        elif outcome == "joined" and afresh:
+            logger.warning("Joining the crawl %s, not clearing it: it has a live worker", place)
+
+    def _beat(self, interval: float) -> None:
+        with suppress(ClusterError):
+            while not self._has_left.wait(interval):
+                self._roster.beat()
+
+    def _attach(self) -> None:
+        slot, manager = self._engine._slot, self._crawler.signals
+        if self.shares_queue:
+            self._queue = SharedQueue(self._crawler, self._roster, slot.scheduler, slot.inprogress)
+        vars(manager)["send_catch_log"] = partial(self._send_signal, manager.send_catch_log)
+        self._emitter.on_close(self._close)
+        self._ticker = create_looping_call(self._tick)
+        self._ticker.start(TICK, now=False)
+        self._is_open = True
+        with suppress(ClusterError):
+            self._roster.open(self._feed)
+            if self._queue and self._is_fresh:
+                self._queue.clear_own_filter()
+
+    def _send_signal(self, send: Callable[..., Any], signal: object, **arguments: Any) -> Any:
+        """Have the last word on `spider_idle`: a handler cannot see whether the others object."""
+        answers = send(signal, **arguments)
+        if signal is not signals.spider_idle or self._is_leaving:
+            return answers
+        with suppress(ClusterError):
+            errors = (getattr(answer, "value", None) for _, answer in answers)
+            if self._may_close(is_wanted=any(isinstance(one, DontCloseSpider) for one in errors)):
+                return answers
+        return [*answers, (self, Failure(DontCloseSpider()))]  # type: ignore[no-untyped-call]
+
+    def _may_close(self, *, is_wanted: bool) -> bool:
+        if is_wanted or self._has_inherited() or not self._engine.spider_is_idle():
+            self._roster.work()
+            return False
+        step = self._roster.rest()
+        self.is_last, self._is_leaving = step == "end", step != "wait"
+        return self._is_leaving
+
+    def _has_inherited(self) -> bool:
+        return self._is_resending or bool(self.redis.exists(self.key(f"inherited:{self.worker}")))
+
+    def _tick(self) -> None:
+        if self._emitter.is_closing:
+            return
+        with suppress(ClusterError):
+            if not self._is_leaving:
+                self._take_over()
+            for function in self._on_tick:
+                function()
+        if self.has_failed:
+            self._report_failure()
+            self._emitter.stop(FAILED)
+        else:
+            self._engine._slot.nextcall.schedule()
+
+    def _take_over(self) -> None:
+        for worker in self._roster.take_over():
+            logger.warning("Taking over the requests and rows of worker %s, which is gone", worker)
+            self._count("workers_taken_over")
+        if self._queue:
+            self._queue.requeue_orphans()
+        if not self._is_resending and self._has_inherited():
+            self._is_resending = True
+            deferred_from_coro(self._resend())
+
+    async def _resend(self) -> None:
+        with suppress(ClusterError):
+            while not self._emitter.is_closing and (entry := next_inherited(self._roster)):
+                job, row = entry
+                try:
+                    await self._outboxes[job].resend(row)
+                    self._count("rows_taken_over")
+                except Exception as error:
+                    report_error(self._crawler, f"A row of another worker was lost: {error!r}")
+        self._is_resending = False
+
+    async def _close(self) -> None:
+        if self._ticker.running:
+            self._ticker.stop()
+        with suppress(ClusterError):
+            self._count("rows", sum(outbox.count() for outbox in self._outboxes.values()))
+            if self._queue:
+                self._queue.drop_done()
+        self._report_failure()
+
+    def _leave(self) -> None:
+        if self._has_left.is_set():
+            return
+        self._has_left.set()
+        atexit.unregister(self._leave)
+        with suppress(ClusterError):
+            if self._is_open:
+                self._roster.leave(self._feed, is_stored=self._is_stored, persists=self._persists)
+            else:
+                self._roster.withdraw()
+        if self._is_open:
+            self._report_failure()
+        self.redis.close()
+
+    def _leave_stopped(self) -> None:
+        assert self._crawler.stats
+        stats = self._crawler.stats.get_stats()
+        self._is_stored = not any(name.startswith("feedexport/failed_count") for name in stats)
+        self._leave()
+
+    def _report_failure(self) -> None:
+        if self._connection.failure and not self._has_reported:
+            self._has_reported = True
+            report_error(self._crawler, self._connection.failure)
+
+    def _count(self, name: str, number: int = 1) -> None:
+        assert self._crawler.stats
+        self._crawler.stats.inc_value(f"harvest/cluster/{name}", number)
+
+
+def _cluster_for(crawler: Crawler) -> Cluster | None:
+    if is_trial(crawler):
+        return None
+    is_on = crawler.settings["HARVEST_REDIS_URL"] or shares_queue(crawler.settings)
+    return Cluster(crawler) if is_on else None
+
+
+def _overwritten_files(settings: BaseSettings) -> str:
+    """Name the feeds that the same command would replace if run again, losing this run's rows."""
+    places = sorted(
+        str(uri) if "://" in str(uri) else f"{socket.gethostname()}:{Path(uri).resolve()}"
+        for uri, options in settings.getdict("FEEDS").items()
+        if options.get("overwrite") and "%(time)" not in str(uri)
+    )
+    return hashlib.sha256(ascii(places).encode()).hexdigest() if places else ""

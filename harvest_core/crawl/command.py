@@ -1,0 +1,223 @@
+"""The base of the commands: a thin, polite front on the same components that projects use.
+
+Every `scrapy` invocation imports the commands, so a command's module imports its spider and its
+algorithms inside `prepare`, not at the top.
+"""
+
+from __future__ import annotations
+
+import logging
+import sys
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from scrapy import signals
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.exceptions import UsageError
+from scrapy.extensions.feedexport import FeedExporter
+from scrapy.utils.misc import load_object
+from twisted.internet.defer import Deferred
+
+from harvest_core.crawl.errors import error_reported
+from harvest_core.crawl.files import check_writable
+from harvest_core.crawl.scope import split_domains
+from harvest_core.crawl.wiring import HarvestAddon, add_component
+from harvest_core.errors import HarvestError
+from harvest_core.phrases import counted
+
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Callable
+
+    from scrapy import Spider
+    from scrapy.crawler import Crawler
+    from scrapy.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+EXIT_ERROR = 1
+#: These log a traceback or a second line for a failed request, which our spiders report themselves.
+NOISY_LOGGERS = ("scrapy.downloadermiddlewares.retry", "scrapy.downloadermiddlewares.robotstxt")
+STDOUT_FEED = "stdout:"
+
+
+class HarvestCommand(BaseRunSpiderCommand):
+    """A subclass names its add-on and writes `short_desc`, `syntax` and `prepare`.
+
+    The exit status is 1 if the crawl cannot start (raise `HarvestError` for a one-line cause), if
+    a component calls `report_error` (as it must for a start URL that cannot be fetched), or if a
+    callback, pipeline or feed raises. Otherwise it is what `conclude` returns.
+    """
+
+    #: Import path of the add-on that the command turns on.
+    addon: ClassVar[str]
+
+    default_settings: ClassVar[dict[str, Any]] = {
+        "ROBOTSTXT_OBEY": True,
+        "AUTOTHROTTLE_ENABLED": True,
+        "AUTOTHROTTLE_START_DELAY": 0,
+        "DOWNLOAD_DELAY": 0.25,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 2,
+        "TELNETCONSOLE_ENABLED": False,
+        "REMOTE_CONTROL_ENABLED": False,
+        "FEED_EXPORT_ENCODING": "utf-8",
+        "LOG_LEVEL": "WARNING",
+        "LOG_FORMAT": "%(levelname)s: %(message)s",
+    }
+
+    settings: Settings
+    _crawler: Crawler
+
+    @abstractmethod
+    def prepare(
+        self, args: list[str], opts: argparse.Namespace
+    ) -> tuple[type[Spider], dict[str, Any]]:
+        """Check the arguments (there is at least one), and return the spider and its arguments.
+
+        May set `self.settings`. The -a arguments are added to those returned.
+        """
+
+    def progress(self, stats: dict[str, Any]) -> str:
+        """Describe the crawl so far, for the progress line and the closing summary."""
+        items = counted(stats.get("item_scraped_count", 0), "item")
+        responses = stats.get("response_received_count", 0)
+        return (
+            f"{items} from {counted(responses - stats.get('robotstxt/response_count', 0), 'page')}"
+        )
+
+    def watch(self, crawler: Crawler) -> Callable[[], None] | None:
+        """Connect to the crawler, and return what prints in place of the preview, if anything."""
+        return None
+
+    def conclude(self, crawler: Crawler) -> int:
+        """Return the exit status of a crawl that had no error."""
+        return 0
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--report", metavar="FILE", help="write a report on the run, as one HTML page"
+        )
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        if opts.report == "":
+            raise UsageError("--report is empty", print_help=False)
+        if opts.report:
+            self.settings.set("HARVEST_REPORT", opts.report, "cmdline")
+        if self.settings["HARVEST_REPORT"]:
+            from harvest_core.report.destination import expanded
+
+            # Once, so that a failure's report goes to the same file.
+            self.settings.set("HARVEST_REPORT", expanded(self.settings, self._name), "cmdline")
+
+    @property
+    def _name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if not args:
+            raise UsageError
+        if unknown := [arg for arg in args if arg.startswith("-")]:
+            raise UsageError(f"unrecognized arguments: {' '.join(unknown)}")
+        try:
+            spider, arguments = self.prepare(args, opts)
+            arguments = {**arguments, **opts.spargs}
+            if "allowed_domains" in arguments:
+                arguments["allowed_domains"] = split_domains(arguments["allowed_domains"])
+            for uri in self.settings.getdict("FEEDS"):
+                if "://" not in str(uri) and uri != STDOUT_FEED:
+                    check_writable(str(uri))
+            self._choose_addon()
+            self._crawl(spider, arguments)
+        except UsageError:
+            raise
+        except Exception as error:
+            logger.debug("The crawl failed", exc_info=True)
+            cause = error if isinstance(error, HarvestError) else f"{type(error).__name__}: {error}"
+            print(f"ERROR: {cause}", file=sys.stderr)
+            self.exitcode = EXIT_ERROR
+            if self.settings["HARVEST_REPORT"]:
+                from harvest_core.report import report_failure
+
+                report_failure(self.settings, self._name, str(cause))
+
+    def _choose_addon(self) -> None:
+        """Turn on this command's add-on, and keep a project's other jobs out of its output."""
+        own = load_object(self.addon)
+        addons = self.settings.getdict("ADDONS")
+        for key, priority in addons.items():
+            lineage = () if priority is None else getattr(load_object(key), "__mro__", ())
+            if HarvestAddon in lineage and own not in lineage:
+                addons[key] = None
+        self.settings.set("ADDONS", addons, "cmdline")
+        add_component(self.settings, "ADDONS", own, 0)
+
+    def _crawl(self, spider: type[Spider], arguments: dict[str, Any]) -> None:
+        from harvest_core.crawl.terminal import Preview, progress_line
+
+        assert self.crawler_process
+        self._crawler = crawler = self.crawler_process.create_crawler(spider)
+        self._stats: dict[str, Any] = {}
+        self._feed_exporter: FeedExporter | None = None
+        self._watch_for_errors()
+        feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
+        preview = Preview()
+        show = self.watch(crawler) or preview.show
+        if not feeds:
+            crawler.signals.connect(preview.add, signals.item_scraped)
+        with progress_line(lambda: "" if STDOUT_FEED in feeds else self.progress(self._stats)):
+            self._run_to_the_end(arguments)
+        show()
+        self._summarise(feeds)
+        self.exitcode = self.exitcode or self.conclude(crawler)
+
+    def _run_to_the_end(self, arguments: dict[str, Any]) -> None:
+        """Run the crawl, and raise whatever kept it from starting."""
+        assert self.crawler_process
+        crawl: Any = self.crawler_process.crawl(self._crawler, **arguments)
+        failures: list[Any] = []
+        if isinstance(crawl, Deferred):
+            crawl.addErrback(failures.append)
+        self.crawler_process.start()
+        if failures:
+            failures[0].raiseException()
+        if not isinstance(crawl, Deferred) and crawl.done() and not crawl.cancelled():
+            crawl.result()
+
+    def _watch_for_errors(self) -> None:
+        for signal in (error_reported, signals.spider_error, signals.item_error):
+            self._crawler.signals.connect(self._fail, signal)
+        self._crawler.signals.connect(self._opened, signals.spider_opened)
+        # A feed that cannot be written, or an extension that raises, shows only in the log.
+        for name in ("scrapy.extensions.feedexport", "scrapy.utils.signal", "asyncio"):
+            logging.getLogger(name).addFilter(self._fail_on_logged_error)
+        if self.settings["LOG_LEVEL"] == self.default_settings["LOG_LEVEL"]:
+            for name in NOISY_LOGGERS:
+                logging.getLogger(name).setLevel(logging.CRITICAL)
+
+    def _opened(self) -> None:
+        assert self._crawler.stats
+        self._stats = self._crawler.stats.get_stats()
+        self._feed_exporter = self._crawler.get_extension(FeedExporter)
+
+    def _fail_on_logged_error(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR:
+            self._fail()
+        return True
+
+    def _fail(self) -> None:
+        self.exitcode = EXIT_ERROR
+        # A failed run that got nothing must not replace an earlier -O file with an empty one.
+        if self._feed_exporter:
+            for slot in self._feed_exporter.slots:
+                slot.store_empty = False
+
+    def _summarise(self, feeds: list[str]) -> None:
+        has_items = bool(self._stats.get("item_scraped_count"))
+        if (self.exitcode and not has_items) or (feeds and not sys.stderr.isatty()):
+            return
+        summary = self.progress(self._stats)
+        if has_items and not feeds:
+            summary += ". Add -O FILE (.csv, .jsonl, .json or .xml) to save them."
+        print(summary, file=sys.stderr)

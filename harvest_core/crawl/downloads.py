@@ -1,0 +1,73 @@
+"""Keeps one large file or one slow page from holding up a command."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from scrapy import signals
+from scrapy.exceptions import StopDownload
+from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.responsetypes import responsetypes
+
+from harvest_core.crawl.scope import META_KEY
+
+if TYPE_CHECKING:
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+    from scrapy.http import Headers
+
+MAX_FILE_BYTES = 256 * 1024
+"""A smaller file costs less to receive than a new connection does."""
+SLOW_SECONDS = 2
+
+
+class NotAPage(StopDownload):
+    def __str__(self) -> str:
+        return "it is not an HTML page"
+
+
+@dataclass
+class _Download:
+    headers: Headers
+    start: bytes = b""
+
+
+class DownloadWatch:
+    def __init__(self, crawler: Crawler) -> None:
+        self._downloads: WeakKeyDictionary[Request, _Download] = WeakKeyDictionary()
+        self._was_slow: dict[str | None, bool] = {}
+        crawler.signals.connect(self._headers_came, signals.headers_received)
+        crawler.signals.connect(self._bytes_came, signals.bytes_received)
+
+    def _headers_came(self, headers: Headers, request: Request) -> None:
+        if META_KEY in request.meta:  # robots.txt is no page, but is needed whole
+            self._downloads[request] = _Download(headers)
+        # AutoThrottle would make every request wait as long as this one took. That is right only
+        # if the site is slow, which takes two slow answers in a row to tell.
+        slot = request.meta.get("download_slot")
+        is_slow = request.meta.get("download_latency", 0) > SLOW_SECONDS
+        request.meta["autothrottle_dont_adjust_delay"] = is_slow and not self._was_slow.get(slot)
+        self._was_slow[slot] = is_slow
+
+    def _bytes_came(self, data: bytes, request: Request) -> None:
+        if download := self._downloads.get(request):
+            download.start += data
+            if len(download.start) > MAX_FILE_BYTES:
+                del self._downloads[request]
+                if not _may_be_html(request.url, download):
+                    raise NotAPage
+
+
+def _may_be_html(url: str, download: _Download) -> bool:
+    """Whether the whole response could count as a page."""
+    declared = download.headers.get("Content-Type") or b""
+    kind = responsetypes.from_content_type(declared)
+    if kind is Response:
+        if "Content-Encoding" in download.headers:  # its start tells nothing yet
+            return not declared or b"octet-stream" in declared
+        kind = responsetypes.from_args(url=url, body=download.start)
+    if kind is TextResponse:  # some servers call a page plain text
+        return "Content-Encoding" in download.headers or download.start.lstrip().startswith(b"<")
+    return issubclass(kind, HtmlResponse)

@@ -1,0 +1,161 @@
+"""The part of a detail page that may be about its record, as lines of text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+from lxml.html import HtmlElement
+
+from harvest_core.page.boxes import BOX, HIDDEN
+from harvest_core.page.markup import UNSEEN, describe
+from harvest_core.page.roles import Role, role_of
+from harvest_core.page.words import mentions, word_set
+
+COLONS = (":", "：")
+
+_NO_CONTENT = UNSEEN | {"button", "noscript"}
+_CONTROLS = ("input", "select", "textarea")
+_PANELS = word_set("tab tabpanel accordion collapse")
+_SIDEBARS = word_set("aside sidebar complementary")
+_OF_OTHERS = word_set("comments commentlist reviews")
+_FRAME_OF_THE_SITE = re.compile(
+    r"(?i)(?:site|page|global|main|top)?[-_]*(?:header|footer|masthead)"
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    block: HtmlElement
+    is_link: bool
+
+
+def names_of(element: HtmlElement) -> list[str]:
+    return [str(element.tag), *(element.get(name, "") for name in ("class", "id", "role"))]
+
+
+def holders_of(root: HtmlElement) -> set[HtmlElement]:
+    """The elements that hold the page's title or its main part, whatever their classes say."""
+    return {above for core in root.iter("h1", "main") for above in (core, *core.iterancestors())}
+
+
+def surroundings(root: HtmlElement) -> set[HtmlElement]:
+    """The tops of what is not content: menus, footers, related items, controls, hidden text."""
+    holders = holders_of(root)
+    found, waiting = set(), [(root, False)]
+    while waiting:
+        parent, in_frame = waiting.pop()
+        for element in parent:
+            if not isinstance(element.tag, str) or element.tag in _NO_CONTENT:
+                found.add(element)
+            elif element in holders:  # of the site's header, only the heading may be the record's
+                is_frame = element.tag not in ("h1", "main") and (in_frame or _is_frame(element))
+                waiting.append((element, is_frame))
+            elif in_frame or _is_beside(element):
+                found.add(element)
+            else:
+                waiting.append((element, False))
+    return found
+
+
+def _is_frame(element: HtmlElement) -> bool:
+    """Whether it is the site's header or footer, and not an article's or a card's."""
+    names = " ".join(names_of(element)).split()
+    is_named = "contentinfo" in names or any(map(_FRAME_OF_THE_SITE.fullmatch, names))
+    is_inside = next(element.iterancestors("article", "main"), None) is not None
+    return is_named and not is_inside and element.tag != "body"
+
+
+def _is_beside(element: HtmlElement) -> bool:
+    if element.tag == "label":
+        return any(next(near.iter(*_CONTROLS), None) is not None for near in _with_next(element))
+    role, names = role_of(element), names_of(element)
+    if (role & Role.HIDDEN or _is_undrawn(element)) and not mentions(names, _PANELS):
+        return True
+    if element.tag in ("dt", "dd", "th", "td", "tr"):  # their classes name the field
+        return False
+    if role & Role.FURNITURE:
+        return True
+    if role & Role.FRAME:
+        return _is_frame(element)
+    if role & Role.ASIDE:  # a sidebar may be the record's box of facts
+        return not (mentions(names, _SIDEBARS) and next(element.iter("dt", "th"), None) is not None)
+    return len(element) > 1 and mentions(names, _OF_OTHERS)
+
+
+def _is_undrawn(element: HtmlElement) -> bool:
+    """Whether it is the top of what a browser hid, unless a click would unfold it."""
+    parent = element.getparent()
+    if element.get(BOX) != HIDDEN or parent is None or parent.get(BOX) == HIDDEN:
+        return False
+    return parent.tag != "details" and element.tag not in ("meta", "link", "br")
+
+
+def is_aside(element: HtmlElement) -> bool:
+    """Whether it stands in a sidebar, or outside the part that the page marks as its main one."""
+    above = [element, *element.iterancestors()]
+    if any(role_of(one) & Role.ASIDE for one in above):
+        return True
+    main = next(above[-1].iter("main"), None)
+    return main is not None and main not in above
+
+
+def _with_next(element: HtmlElement) -> list[HtmlElement]:
+    following = element.getnext()
+    return [element] if following is None else [element, following]
+
+
+def elements_of(root: HtmlElement, without: Container[HtmlElement]) -> Iterator[HtmlElement]:
+    """In page order. `without` may grow meanwhile."""
+    waiting = [root]
+    while waiting:
+        if (element := waiting.pop()) not in without:
+            yield element
+            if element not in without:
+                waiting.extend(reversed(element))
+
+
+def lines_of(top: HtmlElement, without: Container[HtmlElement]) -> list[Line]:
+    """Blocks and breaks end a line, and an element that is all label starts one."""
+    lines: list[Line] = []
+    pieces: list[tuple[str, bool]] = []
+
+    def end_line(block: HtmlElement) -> None:
+        if text := " ".join("".join(piece for piece, _ in pieces).split()):
+            is_link = not any(c.isalnum() for piece, linked in pieces if not linked for c in piece)
+            lines.append(Line(text, block, is_link))
+        pieces.clear()
+
+    def walk(element: HtmlElement, block: HtmlElement, linked: bool) -> None:
+        pieces.append((element.text or "", linked))
+        for child in element:
+            if child not in without:
+                is_block = describe("", str(child.tag), None).is_block
+                if is_block or child.tag == "br" or _is_label(child):
+                    end_line(block)
+                walk(child, child if is_block else block, linked or child.tag == "a")
+                if is_block:
+                    end_line(child)
+            pieces.append((child.tail or "", linked))
+
+    walk(top, top, False)
+    end_line(top)
+    return lines
+
+
+def text_of(top: HtmlElement, without: Container[HtmlElement]) -> str:
+    return " ".join(line.text for line in lines_of(top, without))
+
+
+def _is_label(element: HtmlElement) -> bool:
+    text = (element.text or "").strip()
+    return (
+        text[:1].isalpha()
+        and not len(element)
+        and (
+            text.endswith(COLONS)
+            or (element.tag != "a" and (element.tail or "").startswith(COLONS))
+        )
+    )

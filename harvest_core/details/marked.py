@@ -1,0 +1,164 @@
+"""What a page tells machines of its record, in microdata and JSON-LD.
+
+A page may describe several things. In JSON-LD the record is the one that a heading names, or else
+the only one that is not part of the site itself.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Container, Iterator, Sequence
+from html import unescape
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from harvest_core.details.content import elements_of, lines_of, text_of
+from harvest_core.page import Document, read_document
+from harvest_core.page.document import well_formed
+from harvest_core.page.kinds import fold
+from harvest_core.page.words import slug, word_set, words_of
+
+MAX_DEPTH = 3
+#: The properties that name a thing.
+TITLES = ("name", "title", "headline")
+
+_OTHER_THINGS = word_set(
+    "review reviews comment itemListElement isRelatedTo isSimilarTo isAccessoryOrSparePartFor "
+    "hasVariant breadcrumb potentialAction isPartOf mainEntityOfPage logo"
+)
+_WRAPPERS = word_set("offers mainEntity aggregateRating priceSpecification address value")
+_SHORT_NAMES = {"price_currency": "currency"}  # the long one is what typing calls a price's
+_OF_THE_SITE = re.compile(
+    r"WebSite|\w*Page|\w*List|SiteNavigationElement|WP\w+|ImageObject|\w*Organization|\w*Store"
+    r"|Corporation|LocalBusiness|Person|Review|Question"
+)
+_VOCABULARY = re.compile(r"^https?://schema\.org/")
+_TAG = re.compile(r"</[a-z]\w*>|<(?:br|p|li)\s*/?>", re.IGNORECASE)
+_ADDRESS_ATTRIBUTES = {"img": "src", "link": "href"}
+
+Thing = dict[str, Any]
+Values = Iterator[tuple[str, str]]
+
+
+def microdata(document: Document, without: Container[HtmlElement]) -> Values:
+    for element in elements_of(document.root, without):
+        if not element.get("itemprop", "").strip() or "itemscope" in element.attrib:
+            continue
+        owners = [e for e in element.iterancestors() if "itemscope" in e.attrib]
+        path = [p[0] for e in (*owners[::-1], element) if (p := e.get("itemprop", "").split())]
+        if not _OTHER_THINGS.isdisjoint(path):
+            continue
+        attribute = _ADDRESS_ATTRIBUTES.get(str(element.tag))
+        if address := attribute and element.get(attribute):
+            value = document.absolute(address) or ""
+        else:
+            text = text_of(element, without)
+            value = text or element.get("content") or element.get("datetime", "")
+        yield _name(path), _VOCABULARY.sub("", value)
+
+
+def json_ld(document: Document, headings: Sequence[str]) -> Values:
+    things = list(_things(document.root))
+    by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
+    records = [thing for thing in things if not _is_of_the_site(thing)]
+    # In a directory, the record is itself a firm or a person.
+    titles = [fold(heading) for heading in headings]
+    named = (
+        [thing for thing in candidates if title in _titles(thing)]
+        for candidates, wanted in ((records, titles), (things, [] if records else titles[:1]))
+        for title in wanted
+    )
+    chosen = next(filter(None, named), records if len(records) == 1 else [])
+    for thing in chosen:
+        if not any(kind.endswith(("Page", "WebSite")) for kind in _kinds(thing)):
+            yield from _flattened(thing, (), by_id, document)
+
+
+def _things(root: HtmlElement) -> Iterator[Thing]:
+    for script in root.iter("script"):
+        if "ld+json" not in script.get("type", "").lower():
+            continue
+        text = re.sub(r"/\*\s*(?:<!\[CDATA\[|\]\]>)\s*\*/|//\s*<!\[CDATA\[", "", script.text or "")
+        start = re.search(r"(?<!CDATA)(?<!<!)[\[{]", text)
+        decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+        try:
+            data, _ = decoder.raw_decode(text, start.start() if start else 0)
+        except (ValueError, RecursionError):
+            continue  # the page's text is still read
+        for top in _objects(data):
+            for thing in (top, *_objects(top.get("@graph"))):
+                yield from filter(_kinds, (thing, *_objects(thing.get("mainEntity"))))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _objects(value: Any) -> list[Thing]:
+    return [one for one in _listed(value) if isinstance(one, dict)]
+
+
+def _kinds(thing: Thing) -> list[str]:
+    return [_VOCABULARY.sub("", k) for k in _listed(thing.get("@type")) if isinstance(k, str)]
+
+
+def _is_of_the_site(thing: Thing) -> bool:
+    return any(map(_OF_THE_SITE.fullmatch, _kinds(thing)))
+
+
+def _titles(thing: Thing) -> list[str]:
+    return [fold(unescape(thing[key])) for key in TITLES if isinstance(thing.get(key), str)]
+
+
+def _flattened(
+    thing: Thing, path: tuple[str, ...], by_id: dict[str, Thing], document: Document
+) -> Values:
+    kinds = _kinds(thing)
+    if path[-1:] == ("additionalProperty",):
+        if isinstance(label := thing.get("name"), str):
+            texts = (one for one in _listed(thing.get("value")) if isinstance(one, str))
+            yield from ((slug(label), _plain(text)) for text in texts)
+        return
+    if "ImageObject" in kinds and path:
+        path, thing = path[:-1], {path[-1]: thing.get("url") or thing.get("contentUrl")}
+    for key, values in thing.items():
+        # The row has the record's own address.
+        is_link = key in ("url", "sameAs") and _WRAPPERS.issuperset(path)
+        if key.startswith("@") or key in _OTHER_THINGS or is_link:
+            continue
+        for value in _listed(values):
+            if isinstance(value, dict) and len(path) < MAX_DEPTH:
+                is_reference = list(value) == ["@id"] and not path
+                inner = by_id.get(str(value["@id"]), {}) if is_reference else value
+                yield from _flattened(inner, (*path, key), by_id, document)
+            elif isinstance(value, bool):
+                yield _name((*path, key)), json.dumps(value)
+            elif isinstance(value, str):
+                text = _plain(value)
+                text = document.absolute(text) or "" if key == "image" else text
+                yield _name((*path, key)), text
+
+
+def _plain(value: str) -> str:
+    """Descriptions often hold HTML, escaped or not."""
+    value = well_formed(value)
+    if "://" in value and " " not in value:
+        return _VOCABULARY.sub("", value)
+    if "&" in value:
+        value = unescape(value)
+    if _TAG.search(value):
+        root = read_document(f"<div>{value}</div>").root
+        unseen = set(root.xpath("//script | //style | //comment()"))
+        return "\n".join(line.text for line in lines_of(root, unseen))
+    return " ".join(value.split())
+
+
+def _name(path: Sequence[str]) -> str:
+    """`offers.price` is `price`, and `brand.name` is `brand`."""
+    steps = [step for step in path if step not in _WRAPPERS] or list(path)
+    if len(steps) > 1 and steps[-1] == "name":
+        steps.pop()
+    name = slug(" ".join(word for step in steps for word in words_of(step) or (step,)))
+    return _SHORT_NAMES.get(name, name)

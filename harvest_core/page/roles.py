@@ -1,0 +1,130 @@
+"""What markup says of an element's role: page furniture, a side list, hidden, or main content."""
+
+from __future__ import annotations
+
+import re
+from enum import IntFlag
+from functools import lru_cache
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from harvest_core.page.words import word_set, words_of
+
+
+class Role(IntFlag):
+    FURNITURE = 1  # menus and filters
+    ASIDE = 2  # carousels, related items, advertisements
+    HIDDEN = 4
+    MAIN = 8
+    FRAME = 16  # headers and footers
+
+
+SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE | Role.HIDDEN)
+
+_BY_TAG = {
+    "nav": Role.FURNITURE, "header": Role.FRAME, "footer": Role.FRAME,
+    "menu": Role.FURNITURE, "dialog": Role.FURNITURE, "aside": Role.ASIDE, "main": Role.MAIN,
+}  # fmt: skip
+_BY_WORD = {
+    word: role
+    for role, words in {
+        Role.FURNITURE: "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu menu "
+        "menubar dropdown flyout breadcrumb breadcrumbs filter filters facet facets refinement "
+        "refinements pagination pager toolbar cookie cookies consent modal popup drawer offcanvas "
+        "social share toc tablist",
+        Role.FRAME: "header masthead footer contentinfo",
+        Role.ASIDE: "sidebar aside complementary carousel slider slideshow swiper slick owl "
+        "related recommended recommendations recommendation similar upsell crosssell popular "
+        "trending recently promo promos ads advert advertisement sponsored sponsors",
+        Role.MAIN: "main results result listing listings",
+    }.items()
+    for word in words.split()
+}
+# "has-sidebar" and "content-sidebar-wrap" describe a layout that holds one.
+_LAYOUT_WORDS = word_set("has with no without and layout content page js")
+_MENU_WORDS = word_set(
+    "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu flyout footer facets"
+)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_CLASS = re.compile(
+    r"(?:^|\s)(?:hidden|hide)(?:\s|$)|sr-only|visually-?hidden|screen-?reader|offscreen",
+    re.IGNORECASE,
+)
+# These tell where an element stands, what state it is in or which record it is, not what it is.
+_PASSING_CLASS = re.compile(
+    r"(?:^|[-_])(?:first|last|odd|even|alt|alternate|active|selected|current|clearfix|clear)$"
+    r"|(?:^|[-_])(?:post|product|item|id|node|comment|entry|topic|thread|article)[-_]?\d{2,}$",
+    re.IGNORECASE,
+)
+_COLOUR = re.compile(r"(?:dark:)?(?:bg|text|border|ring)-[a-z]+-\d{2,3}(?:/\d+)?")
+_FOR_SOME_SCREENS = re.compile(
+    r"\b(?:sm|md|lg|xl):hidden|\bhidden (?:sm|md|lg|xl):|\bd-(?:sm|md|lg|xl)-|mobile|desktop"
+    r"|\b(?:hidden|visible)-(?:xs|sm|md|lg)",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=8192)
+def lasting_classes(classes: tuple[str, ...]) -> tuple[str, ...]:
+    if any(name.startswith("bg-") and _COLOUR.fullmatch(name) for name in classes):
+        # A badge's colours go with its value.
+        classes = tuple(name for name in classes if not _COLOUR.fullmatch(name))
+    return tuple(name for name in classes if not _PASSING_CLASS.search(name))
+
+
+@lru_cache(maxsize=8192)
+def _role_of_names(names: str) -> int:
+    role = 0
+    for name in names.split():
+        words = words_of(name)
+        if _LAYOUT_WORDS.isdisjoint(words) and len(words) <= 4:
+            for word in words:
+                role |= _BY_WORD.get(word, 0)
+    return int(role)
+
+
+@lru_cache(maxsize=8192)
+def is_menu_name(names: str) -> bool:
+    """Whether a class attribute or an id leaves no doubt that it names site navigation."""
+    words = [words_of(name) for name in names.split()]
+    return any(w and w[-1] in _MENU_WORDS and _LAYOUT_WORDS.isdisjoint(w) for w in words)
+
+
+def role_of(element: HtmlElement) -> int:
+    """The `Role` bits of the element itself."""
+    tag = str(element.tag)
+    if tag in ("html", "body"):
+        return 0
+    role = int(_BY_TAG.get(tag, 0))
+    for name in element.keys():  # noqa: SIM118
+        if name in ("class", "id", "role"):
+            role |= _role_of_names(element.get(name, ""))
+    return role | int(Role.HIDDEN) if is_hidden(element) else role
+
+
+def is_hidden(element: HtmlElement) -> bool:
+    names = element.keys()
+    return (
+        "hidden" in names
+        or ("class" in names and _hides(element.get("class", "")))
+        or ("style" in names and _HIDING_STYLE.search(element.get("style", "")) is not None)
+    )
+
+
+def is_decoration(element: HtmlElement) -> bool:
+    """Whether the element, or a wrapper close around it, is kept from screen readers."""
+    around = [element, *islice(element.iterancestors(), 2)]
+    return any(e.get("aria-hidden") == "true" for e in around)
+
+
+def is_for_some_screens(element: HtmlElement) -> bool:
+    """Whether the element, or a wrapper close around it, shows only at some widths."""
+    around = [element, *islice(element.iterancestors(), 2)]
+    return any(_FOR_SOME_SCREENS.search(e.get("class", "")) for e in around if e.tag != "body")
+
+
+@lru_cache(maxsize=8192)
+def _hides(classes: str) -> bool:
+    # A utility such as "md:block" shows the element again on a desktop.
+    return _HIDING_CLASS.search(classes) is not None and ":" not in classes

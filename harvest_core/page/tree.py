@@ -1,0 +1,274 @@
+"""One walk from lxml elements to light nodes.
+
+Only what a reader could use is kept: text, links, images, and empty cells because they hold a
+place. Line breaks, rules and empty blocks become the `after` of the node that follows them.
+
+All text goes into one list of pieces, and all links and images into another, in page order. A node
+holds index ranges into them, so the text of any node or run of nodes is one slice.
+
+A node's `shape` is a set of bits, one for each kind of element below it, so that two subtrees are
+compared with two integer operations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from typing import Any
+
+from lxml.etree import Comment, Entity, ProcessingInstruction, XPath
+from lxml.html import HtmlElement
+
+from harvest_core.page.kinds import has_words
+from harvest_core.page.limits import DEPTH
+from harvest_core.page.markup import (
+    GROUP,
+    GROUPING,
+    KNOWN,
+    LONG_TEXT,
+    PUNCTUATION,
+    SHORT_TEXT,
+    TEXT,
+    UNSEEN,
+    Markup,
+    bit_for,
+    describe,
+)  # fmt: skip
+from harvest_core.page.roles import is_menu_name
+from harvest_core.page.words import word_set
+
+# Values of Node.after, weakest first.
+SAME_LINE, LINE_BREAK, BLANK_LINE, RULE = range(4)
+
+_SPECIAL = {*UNSEEN, "br", "hr", "noscript", Comment, Entity, ProcessingInstruction}
+_TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-src")
+_CELL_BITS = [bit_for("cell", column) for column in range(64)]
+_SHALLOW = 8  # site menus that only an id names lie near the root
+_MAY_SHOW = ("noscript", "template")
+# A component's own markup, or script-free content that is more than a plea to enable scripts.
+_IS_CONTENT = XPath("boolean(@shadowrootmode or self::noscript/descendant::*[20])", regexp=False)
+# Names mislead, so the content must agree: many short links and hardly a picture.
+_IS_MENU = XPath(
+    "descendant::a[10] and not(descendant::h1)"
+    " and count(descendant::img) * 8 < count(descendant::a)"
+    " and string-length(normalize-space()) < 32 * count(descendant::a)",
+    regexp=False,
+)
+
+
+class Node:
+    """An element, a piece of text, or a group of siblings."""
+
+    __slots__ = (
+        "after", "children", "column", "element", "end", "markup", "media_end", "media_start",
+        "parent", "shape", "start", "tag", "tree",
+    )  # fmt: skip
+
+    tag: str
+    markup: Markup
+    element: HtmlElement  # for text, the element that holds it
+    parent: Node | None
+    children: Sequence[Node]  # empty for an element that holds nothing but text
+    tree: Tree
+    start: int
+    end: int
+    media_start: int
+    media_end: int
+    after: int
+    shape: int
+    column: int  # set on table cells that have been placed in a grid
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.markup.classes
+
+    @property
+    def text(self) -> str:
+        return "".join(self.tree.pieces[self.start : self.end]).lstrip()
+
+    @property
+    def first_text(self) -> str:
+        return self.tree.pieces[self.start].lstrip() if self.end > self.start else ""
+
+    @property
+    def has_text(self) -> bool:
+        return self.end > self.start
+
+    @property
+    def has_content(self) -> bool:
+        return self.end > self.start or self.media_end > self.media_start
+
+    @property
+    def media(self) -> list[Node]:
+        """The links, images and described icons at or below this node."""
+        return self.tree.media[self.media_start : self.media_end]
+
+    @property
+    def parts(self) -> Sequence[Node]:
+        """The children, with an element's plain text as a child of its own."""
+        if self.children or self.end == self.start:
+            return self.children
+        text = text_run((self,))
+        text.after, text.media_start = SAME_LINE, text.media_end
+        return (text,)
+
+
+def text_run(nodes: Sequence[Node]) -> Node:
+    """Adjacent siblings as one piece of text."""
+    run, first, last = Node(), nodes[0], nodes[-1]
+    run.tag, run.markup = TEXT, LONG_TEXT
+    run.children, run.shape = (), 0
+    run.element, run.parent = first.element, first.parent
+    run.tree, run.after = first.tree, first.after
+    run.start, run.media_start = first.start, first.media_start
+    run.end, run.media_end = last.end, last.media_end
+    return run
+
+
+def group(nodes: Sequence[Node]) -> Node:
+    """A parent for the nodes of one record. They need not be adjacent: read its children."""
+    parent = text_run(nodes)
+    parent.tag, parent.markup = GROUP, GROUPING
+    parent.children, parent.shape = nodes, shape_of(nodes)
+    return parent
+
+
+def shape_of(nodes: Sequence[Node]) -> int:
+    """The shape of a record. A lone element's own classes, such as stripes, are no part of it."""
+    shape = nodes[0].shape
+    for node in nodes[1:]:
+        shape |= node.shape | node.markup.bit
+    return shape
+
+
+def likeness(shape: int, other: int) -> float:
+    """The share of their kinds of element that two shapes have in common."""
+    return 1.0 if shape == other else (shape & other).bit_count() / (shape | other).bit_count()
+
+
+class Tree:
+    """The text and media that the nodes of one page share."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []  # each starts with what parts it from the one before
+        self.media: list[Node] = []
+
+    def build(
+        self, top: HtmlElement, *, without: Container[HtmlElement] = (), menus: bool = True
+    ) -> Node:
+        """The nodes of `top`, leaving out the subtrees of `without`, and large menus if asked."""
+        # The hot loop of the package: one function, and no call that a few lines can replace.
+        pieces, media, known, deepest = self.pieces, self.media, KNOWN, DEPTH.most
+        gap = ""
+
+        def text_node(parent: Node, text: str, after: int) -> Node:
+            node = Node()
+            node.tag = TEXT
+            node.markup = (
+                LONG_TEXT if len(text) > 4 else SHORT_TEXT if has_words(text) else PUNCTUATION
+            )
+            node.children = ()
+            node.shape = 0
+            node.element = parent.element
+            node.parent = parent
+            node.tree = self
+            node.after = after
+            node.end = end = len(pieces)
+            node.start = end - 1
+            node.media_start = node.media_end = len(media)
+            return node
+
+        def walk(element: HtmlElement, markup: Markup, parent: Node | None, depth: int) -> Node:
+            nonlocal gap
+            node = Node()
+            node.tag = own_tag = markup.tag
+            node.markup = markup
+            node.element = element
+            node.parent = parent
+            node.tree = self
+            node.start = start = len(pieces)
+            node.media_start = media_start = len(media)
+            if markup.is_block:
+                gap = "\n"
+            elif own_tag == "img" or (own_tag == "a" and element.get(b"href")):
+                media.append(node)
+            shape = 0
+            text = ""
+            if raw := element.text:
+                if raw.isspace():
+                    gap = gap or " "
+                else:
+                    text = " ".join(raw.split())
+                    pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
+                    gap = " " if raw[-1] != text[-1] else ""
+                    shape = markup.text_bit
+            if not len(element):
+                node.children = ()
+            elif depth > deepest:
+                raise DEPTH.error()
+            else:
+                node.children = children = [text_node(node, text, SAME_LINE)] if text else []
+                after = SAME_LINE
+                for inner in element[:]:
+                    tag: Any = inner.tag
+                    if tag in _SPECIAL and not (tag in _MAY_SHOW and _IS_CONTENT(inner)):
+                        if tag == "br" or tag == "hr":
+                            gap = "\n"
+                            after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))
+                    elif not (without and inner in without):
+                        classes = inner.get(b"class")  # as bytes, it needs no encoding
+                        its = known.get((own_tag, tag, classes)) or describe(own_tag, tag, classes)
+                        if (
+                            not menus
+                            and (its.may_be_menu or (depth < _SHALLOW and its.is_block))
+                            and _is_menu(inner, its)
+                        ):
+                            gap = "\n"
+                        else:
+                            child = walk(inner, its, node, depth + 1)
+                            if its.is_cell:
+                                shape |= _CELL_BITS[len(children) & 63]
+                            if child.shape or its.is_cell or child.media_end > child.media_start:
+                                child.after = after
+                                after = SAME_LINE
+                                children.append(child)
+                                shape |= child.shape | its.bit
+                            elif its.is_block and after < BLANK_LINE:
+                                after = BLANK_LINE
+                    if raw := inner.tail:
+                        if raw.isspace():
+                            gap = gap or " "
+                        else:
+                            text = " ".join(raw.split())
+                            pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
+                            gap = " " if raw[-1] != text[-1] else ""
+                            children.append(text_node(node, text, after))
+                            after = SAME_LINE
+                            shape |= markup.text_bit
+            node.end = end = len(pieces)
+            if end == start and len(media) == media_start:
+                if _tells(element):
+                    media.append(node)
+                else:
+                    shape = 0
+            node.shape = shape
+            node.media_end = len(media)
+            if markup.is_block:
+                gap = "\n"
+            return node
+
+        root = walk(top, describe("", str(top.tag), top.get("class")), None, 0)
+        root.after = SAME_LINE
+        return root
+
+
+def _is_menu(element: HtmlElement, markup: Markup) -> bool:
+    named = markup.may_be_menu or is_menu_name(element.get(b"id") or "")
+    return named and bool(len(element) and _IS_MENU(element))
+
+
+def _tells(element: HtmlElement) -> bool:
+    """Whether an element without text carries a value in its attributes."""
+    names = element.keys()
+    return not _TELLING_ATTRIBUTES.isdisjoint(names) or (
+        "style" in names and "url(" in element.get("style", "")
+    )

@@ -1,0 +1,158 @@
+"""What the markup around a link says: a pager, a carousel, a record, the current page's number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import islice
+
+from lxml.etree import tostring
+from lxml.html import HtmlElement
+
+from harvest_core.page.words import word_set, words_of
+from harvest_core.pager.cues import LONGEST_WORDING, cue_of_text, numbers_of
+
+_LEVELS = 4
+_RECORD_LEVELS = 7
+_MOST_LINKS_IN_A_RECORD = 25
+_SHORTEST_TITLE = 10
+_LOOK_BACK = 12  # nodes
+
+_PAGER_WORDS = word_set(
+    "pager pagination paginator paginate paging pages pagenav pagenavi pagelinks pagebar"
+    " paginacion paginacao paginazione pagine seiten"
+)
+_WIDGET_WORDS = word_set(
+    "carousel slider slide slides slideshow swiper slick owl jcarousel lightbox calendar"
+    " datepicker month wizard"
+)
+_ARTICLE_NAMES = word_set("post article story thread topic product chapter")
+_DIRECTION_WORDS = word_set("navigation nav next")
+_DISABLED_WORDS = word_set("disabled disable unavailable")
+_CURRENT_WORDS = word_set("current active selected cur curr on now act sel here")
+
+
+class Setting(Enum):
+    PAGER = auto()
+    WIDGET = auto()  # steps through pictures, months or single articles
+
+
+def setting_of(link: HtmlElement) -> Setting | None:
+    found = None
+    for element in (link, *islice(link.iterancestors(), _LEVELS)):
+        if element.tag == "body":
+            break
+        names = " ".join(element.get(name, "") for name in ("class", "id", "aria-label"))
+        setting = _setting_of_names(names)
+        if setting is Setting.WIDGET or element.get("data-slide"):
+            return Setting.WIDGET
+        found = found or setting
+    return found
+
+
+@lru_cache(maxsize=2048)
+def _setting_of_names(names: str) -> Setting | None:
+    for words in map(words_of, names.split()):
+        if not _WIDGET_WORDS.isdisjoint(words) or (
+            len(words) == 2
+            and not _ARTICLE_NAMES.isdisjoint(words)
+            and not _DIRECTION_WORDS.isdisjoint(words)
+        ):
+            return Setting.WIDGET
+    return None if _PAGER_WORDS.isdisjoint(words_of(names)) else Setting.PAGER
+
+
+def wrappers(link: HtmlElement) -> Iterator[HtmlElement]:
+    """The link, and the elements that hold nothing else."""
+    yield link
+    for element in islice(link.iterancestors(), 2):
+        # lxml counts the children one by one, so `len` would cost as much as a pager is long.
+        has_others = link.getprevious() is not None or link.getnext() is not None
+        if has_others or (element.text or "").strip():
+            return
+        yield (link := element)
+
+
+def is_disabled(link: HtmlElement) -> bool:
+    return any(
+        element.get("aria-disabled") == "true"
+        or element.get("disabled") is not None
+        # "disabled:opacity-50" only styles that state.
+        or any(
+            ":" not in name and not _DISABLED_WORDS.isdisjoint(words_of(name))
+            for name in element.get("class", "").split()
+        )
+        for element in wrappers(link)
+    )
+
+
+def is_marked_current(link: HtmlElement) -> bool:
+    return any(
+        element.get("aria-current", "false") != "false"
+        or any(
+            ":" not in name and not _CURRENT_WORDS.isdisjoint(words_of(name)[-1:])
+            for name in element.get("class", "").split()
+        )
+        for element in wrappers(link)
+    )
+
+
+def is_in_record(link: HtmlElement) -> bool:
+    """Whether the link stands beside a title, in one of several like blocks."""
+    for block in islice(link.iterancestors(), _RECORD_LEVELS):
+        links = list(islice(block.iter("a"), _MOST_LINKS_IN_A_RECORD + 1))
+        if len(links) > _MOST_LINKS_IN_A_RECORD:
+            return False
+        if any(map(_is_title, links)):
+            kind = block.get("class", "").split()[:1]
+            beside = [
+                *islice(block.itersiblings(str(block.tag)), 3),
+                *islice(block.itersiblings(str(block.tag), preceding=True), 3),
+            ]
+            beside = [b for b in beside if any(map(_is_title, islice(b.iter("a"), _LOOK_BACK)))]
+            alike = [b for b in beside if b.tag == "tr" or b.get("class", "").split()[:1] == kind]
+            if len(alike) > 1 and (kind or block.tag != "div"):
+                return True
+    return False
+
+
+def _is_title(link: HtmlElement) -> bool:
+    text = text_of(link)
+    return len(text) >= _SHORTEST_TITLE and not cue_of_text(text) and not numbers_of(text)
+
+
+def text_of(element: HtmlElement) -> str:
+    if len(element):
+        return " ".join(tostring(element, method="text", encoding=str, with_tail=False).split())
+    return " ".join((element.text or "").split())
+
+
+def number_before(link: HtmlElement) -> tuple[int, HtmlElement | None] | None:
+    """The number that stands just before the link, and the link that it is in, if any."""
+    for text, holder in islice(_texts_before(link), _LOOK_BACK):
+        text = " ".join(text.split())
+        if len(text) > LONGEST_WORDING:
+            return None
+        if numbers := numbers_of(text) or numbers_of(text.rpartition(":")[2]):
+            return numbers[1], holder if holder.tag == "a" else next(
+                holder.iterancestors("a"), None
+            )
+        if any(map(str.isdecimal, text)):
+            return None
+    return None
+
+
+def _texts_before(element: HtmlElement) -> Iterator[tuple[str, HtmlElement]]:
+    """Nearest first, each with the element that holds it."""
+    for _ in range(_LEVELS):
+        if (parent := element.getparent()) is None:
+            return
+        for sibling in element.itersiblings(preceding=True):
+            yield sibling.tail or "", parent
+            for inner in reversed(list(islice(sibling.iter("*"), _LOOK_BACK))):
+                if inner is not sibling and inner.tail:
+                    yield inner.tail, sibling
+                yield inner.text or "", inner
+        yield parent.text or "", parent
+        element = parent

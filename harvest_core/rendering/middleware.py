@@ -1,0 +1,106 @@
+"""The downloader middleware behind DEPTA_RENDER."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING
+
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+from scrapy.http import Response
+
+from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.scope import Scope
+from harvest_core.crawl.settings import SettingError, read_bool, read_patterns
+from harvest_core.rendering import scripts
+from harvest_core.rendering.browser import Browser, Departure
+
+if TYPE_CHECKING:
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+
+logger = logging.getLogger(__name__)
+
+MARK = "depta_render"
+_MOST_RELOADS = 2
+
+
+def rendered(request: Request) -> Request:
+    """Mark a request, so that its callback gets the page as a browser shows it."""
+    request.meta[MARK] = True
+    return request
+
+
+class RenderMiddleware:
+    """Renders the pages that DEPTA_URLS matches, and those of marked requests."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._patterns = read_patterns(crawler.settings, "DEPTA_URLS")
+        is_on = read_bool(crawler.settings, "DEPTA_RENDER", False)
+        self._browser = Browser(crawler) if is_on else None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> RenderMiddleware:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        if self._browser is None:
+            if request.meta.get(MARK):
+                raise SettingError("a request that is marked for rendering needs DEPTA_RENDER=True")
+        elif request.meta.get("playwright") and self._is_wanted(request, request.url):
+            _add_stamping(request)
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if (
+            self._browser is None
+            or not self._is_wanted(request, response.url)
+            or "playwright" in response.flags
+            or not (200 <= response.status < 300 and is_html(response))
+        ):
+            return response
+        page = await self._browser.render(
+            request, response, lambda url: self._may_visit(url, request)
+        )
+        return self._follow(page, request, response) if isinstance(page, Departure) else page
+
+    def _is_wanted(self, request: Request, url: str) -> bool:
+        if MARK in request.meta:
+            return bool(request.meta[MARK])
+        return any(pattern.search(url) for pattern in self._patterns)
+
+    def _may_visit(self, url: str, request: Request) -> bool:
+        if not Scope.around(request.url, request.meta, self._crawler.spider).allows(url):
+            logger.warning(
+                "A script on %s leads to another site, %s: not followed", request.url, url
+            )
+            return False
+        return (
+            self._crawler.settings.getbool("REDIRECT_ENABLED")
+            and not request.meta.get("dont_redirect")
+            and request.meta.get("redirect_urls", []).count(url) < _MOST_RELOADS
+        )
+
+    def _follow(
+        self, departure: Departure, request: Request, response: Response
+    ) -> Request | Response:
+        """A script's move to another page is a redirect, with a redirect's limits."""
+        redirect = Response(response.url, status=303, headers={"Location": departure.url})
+        onward = RedirectMiddleware.from_crawler(self._crawler).process_response(request, redirect)
+        if isinstance(onward, Response):  # the spider handles redirects itself
+            return onward
+        is_reload = onward.url == request.url
+        return onward.replace(
+            cookies=dict(departure.cookies), dont_filter=request.dont_filter or is_reload
+        )
+
+
+def _add_stamping(request: Request) -> None:
+    """A request that the user sends through scrapy-playwright needs only its boxes."""
+    from scrapy_playwright.page import PageMethod
+
+    methods = request.meta.get("playwright_page_methods") or ()
+    stamp = PageMethod("evaluate", scripts.STAMP)
+    if isinstance(methods, dict):
+        request.meta["playwright_page_methods"] = {**methods, MARK: stamp}
+    elif not any(getattr(method, "args", None) == stamp.args for method in methods):
+        request.meta["playwright_page_methods"] = [*methods, stamp]

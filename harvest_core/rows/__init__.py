@@ -1,0 +1,1 @@
+"""Records, whatever their source: their identity, stated totals, and the verdict on them."""

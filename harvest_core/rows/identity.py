@@ -1,0 +1,159 @@
+"""Giving each record an id that is the same in every query and every run.
+
+The id is the column that the user names; else the record's own link, less the parameters that only
+echo the visit or the search; else an id column. With none of these it is a digest of the content.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from zlib import crc32
+
+from harvest_core.errors import check_names
+from harvest_core.page import vocabulary
+from harvest_core.page.words import to_words
+from harvest_core.rows.records import Cells
+from harvest_core.url_secrets import is_secret_name, without_path_session
+
+_TRACKING = re.compile(
+    r"(?i)utm_.*|ref_?|referr?er|qid|page|offset|start|pos|position|rank|highlight|hl"
+    r"|(back|return|next)_?(to|url)?|.*filters|search_?id"
+)
+_QUERY_WITHIN = re.compile(r"(?:^|[?&])[\w.\[\]-]+=[^=]")
+MIN_DISTINCT_LINKS = 0.9
+MIN_ROWS_TO_COMPARE = 3
+
+
+@dataclass(frozen=True)
+class Identity:
+    column: str | None
+    """The column with each record's own link or id."""
+    is_link: bool
+    is_given: bool
+    counters: tuple[str, ...]
+    """Columns that only number the rows."""
+    parameters: Mapping[str, bool]
+    """For each parameter seen in the links, whether it is part of the id."""
+
+    @classmethod
+    def learn(
+        cls,
+        rows: Sequence[Cells],
+        kinds: Mapping[str, str],
+        form_names: Collection[str],
+        key: str = "",
+    ) -> Identity:
+        ids = [column for column, kind in kinds.items() if kind == "text" and _is_id(column)]
+        counters = tuple(c for c in kinds if c not in ids and _counts_up([r.get(c) for r in rows]))
+        if key:
+            check_names("key", [key], kinds, "column")
+            return cls(key, kinds[key] == "link", True, counters, {}).seeing(rows, form_names)
+        best, most = cls(None, False, False, counters, {}), MIN_DISTINCT_LINKS * len(rows)
+        # Of equals, the column named "link" is the record's main one.
+        links = sorted((c for c in kinds if kinds[c] == "link"), key=lambda c: c != "link")
+        for column in [*links, *ids]:
+            candidate = cls(column, column not in ids, False, counters, {}).seeing(rows, form_names)
+            distinct = len({candidate.key(row) for row in rows} - {None})
+            if distinct > most and (candidate.is_link or distinct == len(rows)):
+                best, most = candidate, distinct
+        return best
+
+    def seeing(self, rows: Sequence[Cells], form_names: Collection[str]) -> Identity:
+        """With a ruling on each new parameter. It is never revised, so that ids stay the same."""
+        links = [link for row in rows if self.is_link and (link := self._cell(row)) and "?" in link]
+        queries = [dict(parse_qsl(urlsplit(link).query, keep_blank_values=True)) for link in links]
+        new = sorted({name for query in queries for name in query} - set(self.parameters))
+        if not new:
+            return self
+        paths = [urlsplit(link).path for link in links]
+        parameters = dict(self.parameters)
+        for name in new:
+            values = [query.get(name, "") for query in queries]
+            echoes = is_secret_name(name) or bool(_TRACKING.fullmatch(name))
+            echoes |= any(_QUERY_WITHIN.search(unquote(value)) for value in values)
+            if len(set(values)) == 1:
+                appeared = any(self.parameters.values()) or len(set(paths)) == len(paths)
+                echoes |= name in form_names or (appeared and len(links) >= MIN_ROWS_TO_COMPARE)
+                if len(links) == 1 and not self.parameters and _is_id(name):
+                    echoes = not values[0]  # even if the form has a box for it
+            elif echoes or _counts_up(values):
+                others = [n for n in {*new, *parameters} - {name} if parameters.get(n, True)]
+                rest = {(p, *map(q.get, others)) for p, q in zip(paths, queries, strict=True)}
+                echoes = len(rest) == len(set(links))
+            parameters[name] = not echoes
+        return replace(self, parameters=parameters)
+
+    def key(self, row: Cells) -> str | None:
+        cell = self._cell(row)
+        if not cell or not self.is_link:
+            return cell
+        parts = urlsplit(without_path_session(cell))
+        pairs = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
+        kept = sorted(pair for pair in pairs if self.parameters.get(pair[0], True))
+        return parts._replace(query=urlencode(kept, errors="surrogateescape")).geturl()
+
+    def texts(self, row: Cells, kinds: Mapping[str, str]) -> list[tuple[str, object]]:
+        return [(c, row[c]) for c in row if kinds.get(c) == "text" and c not in self.counters]
+
+    def digest(self, row: Cells, kinds: Mapping[str, str]) -> str:
+        """Of the row's text. Blanks are left out, so a column added later changes no digest."""
+        texts = self.texts(row, kinds)
+        cells = sorted((column, value) for column, value in texts if value not in (None, "", []))
+        data = json.dumps(cells, default=str).encode()
+        return hashlib.blake2b(data, digest_size=12).hexdigest()
+
+    def _cell(self, row: Cells) -> str | None:
+        cell = row.get(self.column) if self.column else None
+        return str(cell) if isinstance(cell, str | int) and cell != "" else None
+
+
+class Keys:
+    """Hands out keys, and watches for one that turns out to be shared by different records."""
+
+    def __init__(self, identity: Identity) -> None:
+        self.identity = identity
+        self.keyed = True
+        """Whether every row so far had a key."""
+        self.conflicting = False
+        self._first_seen: dict[str, bytes] = {}
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._first_seen
+
+    def key(self, row: Cells, kinds: Mapping[str, str]) -> str:
+        key = self.identity.key(row)
+        if key is None:
+            self.keyed = False
+            return self.identity.digest(row, kinds)
+        if self.identity.is_given:
+            self._first_seen[key] = b""
+            return key
+        # A byte a cell is enough to count the cells that differ; zero stands for a blank.
+        cells = bytes(
+            crc32(ascii(row[column]).encode()) % 255 + 1 if row.get(column) else 0
+            for column, kind in kinds.items()
+            if kind == "text" and column not in self.identity.counters
+        )
+        first = self._first_seen.setdefault(key, cells)
+        changed = [a != b for a, b in zip(first, cells, strict=False) if a and b]
+        self.conflicting |= any(changed)
+        # A few cells may change between searches, as an age, a score or an excerpt do. Another
+        # record differs in its first cell and one more, or in half of them.
+        is_other = sum(changed) > 1 and (changed[0] or 2 * sum(changed) >= len(changed))
+        return f"{key}~{self.identity.digest(row, kinds)}" if is_other else key
+
+
+def _is_id(name: str) -> bool:
+    return bool(vocabulary.ID_COLUMN.fullmatch(to_words(name))) and not is_secret_name(name)
+
+
+def _counts_up(values: Sequence[object]) -> bool:
+    numbers = [str(value).strip("#.) ") for value in values]
+    return len(values) >= MIN_ROWS_TO_COMPARE and any(
+        numbers == [str(first + i) for i in range(len(values))] for first in (0, 1)
+    )

@@ -1,0 +1,1 @@
+"""Forms in a Scrapy crawl."""

@@ -1,0 +1,244 @@
+"""The search as this visit sees it: the request for each page, and the reading of its response.
+
+Each of these is the form's and the result reader's, unless the spider has a method for it.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from itemadapter import ItemAdapter
+from scrapy import Request
+from scrapy.http import TextResponse
+
+from harvest_core.crawl.scope import Scope
+from harvest_core.crawl.settings import read_bool
+from harvest_core.errors import HarvestError
+from harvest_core.page import PageError
+from harvest_core.page.document import selector_of
+from harvest_core.rendering import rendered
+from scrapy_deepweb.planning import Answer, Cursor, Failure, Field, Page, Query, pages_before
+from scrapy_deepweb.results.reader import ResultReader
+from scrapy_deepweb.sources import (
+    FormError,
+    HintError,
+    Hints,
+    SearchForm,
+    build_fields,
+    choose_search_form,
+    follow,
+    query_values,
+)
+
+from .tokens import Tokens
+
+if TYPE_CHECKING:
+    from scrapy.http import Response
+
+    from scrapy_deepweb.storage.roster import Assignment
+
+    from ..spider import DeepWebSpider
+
+NOT_A_PAGE = "the response is not a web page"
+_JSON = "JSON"
+_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04")
+#: In place of a next page's URL: ask the spider's `search_request` for it.
+_BY_NUMBER = "page:next"
+
+
+@dataclass(frozen=True)
+class Results:
+    """What `parse_results` returns when it also knows the total and the next page."""
+
+    rows: Iterable[Any]
+    total: int | None = None
+    """The number of matches that the response states."""
+    next_url: str | None = None
+    more: bool = False
+    """Whether `search_request` can ask for another page. For a pager that has no URL."""
+
+
+class Source:
+    reader: ResultReader
+
+    def __init__(
+        self,
+        spider: DeepWebSpider,
+        hints: Hints,
+        assignment: Assignment,
+        keep: Callable[[Request], Request],
+    ) -> None:
+        self.form: SearchForm | None = None
+        self._spider, self._hints = spider, hints
+        self._ledger, self._login = assignment.ledger, assignment.login
+        self._scope = Scope([spider.form_url], getattr(spider, "allowed_domains", None))
+        self._keep = keep
+        self.tokens = Tokens(spider.crawler, self._ledger)
+        self.clean = self.tokens.clean
+        self._renders = read_bool(spider.settings, "DEPTA_RENDER", False)
+        #: Whether a next-page link means "of this visit's latest search".
+        self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
+        self._first_pagers: dict[int, int] = {}
+        self._own_requests = hasattr(spider, "search_request")
+        # The only form keeps the default jar, which a spider's own login has filled.
+        self._jar = f"deepweb-{uuid4().hex}" if len(spider.form_urls) > 1 else None
+        self.fields = declared_fields(spider, hints)
+
+    def form_request(self) -> Request:
+        return self.finish(self._spider.form_request())
+
+    def open(self, response: Response) -> None:
+        """Read the form's page. Raises `HarvestError`, `FormError` or `HintError`."""
+        if self._spider.search_fields is None:
+            if unfit := self._unfit(response):
+                raise HarvestError(f"No search form was found at {response.url}: {unfit}")
+            assert isinstance(response, TextResponse)
+            self.form = choose_search_form(response, self._hints)
+            self.fields = self.form.fields
+            if not self._own_requests and not self._scope.allows(self.form.action):
+                raise HarvestError(
+                    f"The search form is sent to {self.form.action}, outside the site "
+                    "(allowed_domains can add it)"
+                )
+        self._note_visit(response)
+        self._check_same_form()
+        self.reader = ResultReader(self.form, response if self.form else None, self._hints)
+        if (learnt := self._ledger.recall("reader")) is not None:
+            self.reader.restore(learnt, (row for row, _ in self._ledger.rows()))
+        self._revision = self.reader.revision
+
+    def renew(self, response: Response) -> bool:
+        """Take fresh tokens from the form's page, and say whether it still has the form."""
+        if self.form:
+            if self._unfit(response) or not isinstance(response, TextResponse):
+                return False
+            try:
+                self.form = self.form.refreshed(response)
+            except (FormError, HintError, PageError):
+                return False
+        self._note_visit(response)
+        return True
+
+    def can_expire(self, request: Request | None) -> bool:
+        has_cookies = request is not None and "Cookie" in request.headers
+        return has_cookies or self._own_requests or bool(self._hidden_values())
+
+    def request_for(self, query: Query, cursor: Cursor | None) -> Request:
+        if self._own_requests and (cursor is None or cursor.url == _BY_NUMBER):
+            values = query_values(self.fields, query, self._hints)
+            request = self._spider.search_request(values, pages_before(cursor) + 1)
+            if not isinstance(request, Request):
+                raise HarvestError(f"search_request must return a Request, not {request!r}")
+        else:
+            sent = follow(cursor) if cursor else self.form and self.form.fill(query)
+            assert sent
+            headers = {"Content-Type": sent.content_type} if sent.content_type else {}
+            request = Request(sent.url, method=sent.method, headers=headers, body=sent.body)
+        if self._spider.settings.getbool("REFERER_ENABLED"):
+            request.headers.setdefault("Referer", self._spider.form_page.url)
+        return self.finish(request)
+
+    def read(self, response: Response, cursor: Cursor | None) -> Answer:
+        answer = self._read(response, cursor)
+        if self.reader.revision != self._revision:
+            self._revision = self.reader.revision
+            self._ledger.note("reader", self.reader.to_dict())
+        if isinstance(answer, Page):
+            self.tokens.note_rows(answer.rows)
+            if cursor is None and answer.next:
+                self._watch_pager(answer.next)
+        return answer
+
+    def _watch_pager(self, second: Cursor) -> None:
+        """Two different lists with the same link to their second page give it away."""
+        link, rows = hash((second.url, second.body)), hash(second.earlier)
+        if second.url != _BY_NUMBER and self._first_pagers.setdefault(link, rows) != rows:
+            self.pager_is_shared = True
+            self._ledger.note("pager_is_shared", True)
+
+    def _read(self, response: Response, cursor: Cursor | None) -> Answer:
+        own = None
+        if hasattr(self._spider, "parse_results"):
+            try:
+                own = self._spider.parse_results(response)
+                own = own if own is None or isinstance(own, Results) else _dicts(own)
+            except Exception:
+                if _kind(response) in (None, _JSON):
+                    raise
+        if isinstance(own, Results):
+            following = response.urljoin(own.next_url) if own.next_url else None
+            if own.more and not following:
+                if not self._own_requests:
+                    raise HarvestError("Results(more=True) needs a search_request method")
+                following = _BY_NUMBER
+            total = None if own.total is None else int(own.total)
+            return self.reader.read_rows(_dicts(own.rows), cursor, total=total, next_url=following)
+        if own and (not isinstance(response, TextResponse) or selector_of(response).type != "html"):
+            raise HarvestError("For a response that is not HTML, parse_results must return Results")
+        if unfit := self._unfit(response):
+            return Failure(unfit)
+        return self.reader.read(response, cursor, rows=own)
+
+    def _unfit(self, response: Response) -> str | None:
+        """Count a response that is no web page, and say what it is."""
+        if not (kind := _kind(response)):
+            return None
+        assert self._spider.crawler.stats
+        self._spider.crawler.stats.inc_value("deepweb/not_html")
+        return f"{NOT_A_PAGE} ({kind})"
+
+    def finish(self, request: Request) -> Request:
+        self._login.sign(request)
+        if self._jar:
+            request.meta.setdefault("cookiejar", self._jar)
+        request = self._spider.prepare_request(request)
+        return self._keep(self._scope.hold(rendered(request) if self._renders else request))
+
+    def _note_visit(self, response: Response) -> None:
+        self._spider.form_page = response
+        self.tokens.note_visit(response, self._hidden_values())
+
+    def _hidden_values(self) -> list[str]:
+        return [w.value for w in self.form.widgets if w.kind == "hidden"] if self.form else []
+
+    def _check_same_form(self) -> None:
+        # Options may come and go: a stored answer is used only for the very same query.
+        names = sorted(field.name for field in self.fields)
+        stored = self._ledger.recall("fields")
+        if stored not in (None, names):
+            raise HarvestError(
+                "Cannot resume: the state is of another form, with the fields "
+                f"{', '.join(stored)}; this one has {', '.join(names)}. Use another state file"
+            )
+        self._ledger.note("fields", names)
+
+
+def declared_fields(spider: DeepWebSpider, hints: Hints) -> list[Field]:
+    """The spider's `search_fields`, if it has any. Raises `HarvestError` or `HintError`."""
+    if spider.search_fields is None:
+        return []
+    if not hasattr(spider, "search_request"):
+        raise HarvestError("A spider with search_fields needs a search_request method")
+    return build_fields(spider.search_fields, hints)
+
+
+def _kind(response: Response) -> str | None:
+    """What a response is, unless it is a web page. Its Content-Type alone is not believed."""
+    if not response.body.strip():
+        return "empty"
+    if not isinstance(response, TextResponse) or response.body.startswith(_SIGNATURES):
+        return "a file"
+    if response.text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            json.loads(response.text)
+            return _JSON
+    return None
+
+
+def _dicts(rows: Iterable[Any]) -> list[dict[str, Any]]:
+    return [dict(row) if isinstance(row, Mapping) else ItemAdapter(row).asdict() for row in rows]

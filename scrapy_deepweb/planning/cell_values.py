@@ -1,0 +1,130 @@
+"""Reading a field's value out of a result column."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import TypeAlias
+from unicodedata import combining, normalize
+
+from harvest_core.rows.records import Cells
+
+from .fields import Choice, Range
+
+MIN_READABLE = 0.8
+DECIMAL_MARKS = (".", ",")
+DATE_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+)
+_DATE = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?, \d{4}")
+_NUMBERS = {
+    mark: re.compile(rf"\D*?([-−]?)[^\w\s]?(\d+(?:[{groups}'\s]\d{{3}})*)(?:[{mark}](\d+))?\D*")
+    for mark, groups in zip(DECIMAL_MARKS, reversed(DECIMAL_MARKS), strict=True)
+}
+
+
+def fold(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def plain(text: str) -> str:
+    """As databases mostly compare names: without case, accents or punctuation."""
+    letters = (c for c in normalize("NFKD", text.casefold()) if not combining(c))
+    return normalize("NFC", re.sub(r"[\W_]+", " ", "".join(letters))).strip()
+
+
+class OptionColumn:
+    """A column that shows the label, or the value, of a choice's option."""
+
+    def __init__(self, name: str, field: Choice, by_label: bool) -> None:
+        self.name = name
+        self._values = {fold(o.label if by_label else o.value): o.value for o in field.options}
+
+    def read(self, cells: Cells) -> str | None:
+        cell = cells.get(self.name)
+        return self._values.get(fold(cell)) if isinstance(cell, str) else None
+
+
+@dataclass(frozen=True)
+class RangeColumn:
+    """A column of numbers or dates. `notation` is a decimal mark or a date format."""
+
+    name: str
+    notation: str
+
+    def read(self, cells: Cells) -> Decimal | None:
+        cell = cells.get(self.name)
+        return _parse(cell, self.notation) if isinstance(cell, str) else None
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """A column of names, read `plain` unless `verbatim`."""
+
+    name: str
+    verbatim: bool = False
+
+    def read(self, cells: Cells) -> str | None:
+        cell = cells.get(self.name)
+        if not isinstance(cell, str) or "://" in cell:
+            return None
+        return (cell.strip() if self.verbatim else plain(cell)) or None
+
+
+Column: TypeAlias = OptionColumn | RangeColumn | TextColumn
+
+
+def text_columns(sample: Sequence[Cells]) -> list[TextColumn]:
+    """The columns that a text box may search: words before numbers, then the most varied."""
+    columns = (TextColumn(name) for name in _names(sample))
+    texts = {c: {text for cells in sample if (text := c.read(cells))} for c in columns}
+    return sorted(
+        (column for column in texts if texts[column]),
+        key=lambda c: (not any(map(str.isalpha, "".join(texts[c]))), -len(texts[c])),
+    )
+
+
+def option_columns(field: Choice, sample: Sequence[Cells]) -> list[OptionColumn]:
+    """The columns that may show this choice."""
+    columns = (
+        OptionColumn(name, field, by_label) for name in _names(sample) for by_label in (True, False)
+    )
+    return [c for c in columns if any(c.read(cells) is not None for cells in sample)]
+
+
+def range_columns(field: Range, sample: Sequence[Cells]) -> Iterator[RangeColumn]:
+    """The columns that may show this range, once for each distinct way to read them."""
+    for name in _names(sample):
+        filled = [cells for cells in sample if cells.get(name)]
+        readings = []
+        for notation in DATE_FORMATS if field.dates else DECIMAL_MARKS:
+            column = RangeColumn(name, notation)
+            values = [column.read(cells) for cells in filled]
+            readable = sum(value is not None for value in values)
+            if readable > MIN_READABLE * len(values) and values not in readings:
+                readings.append(values)
+                yield column
+
+
+def _names(sample: Sequence[Cells]) -> list[str]:
+    return list(dict.fromkeys(name for cells in sample for name in cells))
+
+
+@lru_cache(4096)
+def _parse(text: str, notation: str) -> Decimal | None:
+    if notation in DECIMAL_MARKS:
+        if "://" in text or not (number := _NUMBERS[notation].fullmatch(text)):
+            return None
+        sign, whole, fraction = number.groups()
+        digits = re.sub(r"\D", "", whole)
+        return Decimal(f"{'-' if sign else ''}{digits}.{fraction or ''}")
+    try:
+        day = _DATE.search(text)
+        return Decimal(datetime.strptime(day[0], notation).toordinal()) if day else None
+    except ValueError:
+        return None

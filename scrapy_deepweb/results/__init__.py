@@ -1,0 +1,1 @@
+"""Reading result pages into answers for the planner. No I/O."""

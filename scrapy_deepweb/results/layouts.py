@@ -1,0 +1,196 @@
+"""Finding the result list on each page, with the same column names throughout.
+
+The first list teaches a template that reads later pages down to one row. A page that no known
+template reads is mined afresh, and its list is taken only if it holds the same kind of record: a
+page with no results often has other lists.
+"""
+
+from __future__ import annotations
+
+import re
+from copy import deepcopy
+from typing import Any
+from urllib.parse import urlsplit
+
+from lxml.html import HtmlElement
+
+from harvest_core.errors import HintError
+from harvest_core.page import read_document
+from harvest_core.page.document import Document
+from harvest_core.page.vocabulary import NOTHING, RESULTS
+from harvest_core.page.words import to_words
+from harvest_core.pager import next_page
+from harvest_core.rows.totals import Statement, stated_totals
+from scrapy_depta.tables import Table, Template, extract
+from scrapy_depta.tables.succession import with_names_of
+
+from ..sources import vocabulary
+from ..sources.hints import Hints
+
+MAX_LAYOUTS = 8
+_UNWRITABLE = re.compile("[\x00-\x1f\ufffe\uffff]")  # lxml parses these, but does not set them
+_COPIES = 4
+_OUTSIDE = "not(ancestor::nav | ancestor::header | ancestor::footer | ancestor::aside)"
+_LONE_ROW = (
+    f"//table[{_OUTSIDE}][count(.//tr[td]) = 1][count(.//tr[not(td)]/th) > 1]"
+    "//tr[count(td) + count(th) > 1][td][not(.//select)]"
+)
+_LONE_ITEM = f"//*[@class or @id or self::ul or self::ol][{_OUTSIDE}][count(*) = 1]/*[.//a[@href]]"
+_PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script | ancestor::style)]"
+
+
+class Layouts:
+    def __init__(self, form_page: Any, hints: Hints) -> None:
+        self.templates: list[Template] = []
+        self.link_shapes: list[str] = []
+        """How the links of the first list look, with their varying parts left out."""
+        self._form_page, self._hints = form_page, hints
+
+    def read(self, response: Any) -> Table | None:
+        for place, template in enumerate(self.templates):
+            if (table := template.apply(response)) and table.rows:
+                self.templates[place] = table.template
+                return table
+        document = read_document(response)
+        if self.templates:
+            return self._shifted(document)
+        table = self._first_list(document)
+        lone = None if table and next_page(document) else self._lone_record(document)
+        if lone and (table is None or _lies_within(table, lone)):
+            return lone  # one row is too little to learn a template from
+        if table:
+            self.templates.append(table.template)
+            self.link_shapes = sorted(_link_shapes(table))
+        return table
+
+    def is_results_page(self, response: Any) -> bool:
+        """Whether it has a list in a known layout, or says that nothing was found."""
+        tables = (template.apply(response) for template in self.templates)
+        has_list = any(table and table.rows for table in tables)
+        return has_list or says_nothing_found(read_document(response).root)
+
+    def _first_list(self, document: Document) -> Table | None:
+        """The page's main list, unless it is a sidebar on a page with no results."""
+        hints = self._hints
+        if hints.containing or hints.example:
+            try:
+                return extract(document, containing=hints.containing, example=hints.example)
+            except HintError as error:
+                if extract(document) is None:
+                    return None
+                raise HintError(f"On the first page of results, {error}") from None
+        table = extract(document)
+        if table is None or next_page(document):
+            return table
+        if any(stated.strength for stated in statements(table, len(table.rows))):
+            return table
+        if says_nothing_found(document.root):
+            return None
+        # A form that opens with results shows the same list as its broadest search.
+        if not self._was_on_form_page(table):
+            return table
+        is_same_page = urlsplit(document.url).path == urlsplit(self._form_page.url).path
+        return table if is_same_page and table.template.headers else None
+
+    def _was_on_form_page(self, table: Table) -> bool:
+        before = self._form_page is not None and table.template.apply(self._form_page)
+        return bool(before and before.rows == table.rows)
+
+    def _lone_record(self, document: Document) -> Table | None:
+        """A list of one, found by its surroundings and read as if it had neighbours."""
+        root = document.root
+        items = [e for e in root.xpath(_LONE_ITEM) if _holds_results(e.getparent())]
+        for element in [*root.xpath(_LONE_ROW), *reversed(items)][:MAX_LAYOUTS]:
+            copy = deepcopy(root)
+            (record,) = copy.xpath(root.getroottree().getpath(element))
+            for number in range(1, _COPIES):
+                record.addnext(_variant(record, number))
+            learnt = extract(Document(copy, document.url, document.base_url))
+            table = learnt.template.apply(document) if learnt else None
+            if table and len(table.rows) == 1 and not self._was_on_form_page(table):
+                return None if says_nothing_found(root) else table
+        return None
+
+    def _shifted(self, document: Document) -> Table | None:
+        if says_nothing_found(document.root):
+            return None
+        for find in (extract, self._lone_record):
+            if (found := find(document)) is None or self._was_on_form_page(found):
+                continue
+            known = self.templates[0]
+            table = with_names_of(known.columns, found)
+            shared = [column for column in table.columns if column in known.kinds]
+            if self.link_shapes:
+                is_alike = not _link_shapes(table).isdisjoint(self.link_shapes)
+            else:
+                is_alike = len(shared) > len(known.columns) / 2
+            if is_alike and shared:
+                if known.is_closed:
+                    table = table.with_columns({column: column for column in shared})
+                if len(table.rows) > 1 and len(self.templates) < MAX_LAYOUTS:
+                    self.templates.append(table.template)
+                return table
+        return None
+
+
+def statements(table: Table, shown: int) -> list[Statement]:
+    elements = [element for row in table.elements for element in row]
+    if not elements:
+        return []
+    return stated_totals(elements[0].getroottree().getroot(), elements, shown)
+
+
+def page_words(element: HtmlElement) -> str:
+    """The words of the whole page that the element is on."""
+    return to_words(" ".join(element.xpath(_PROSE)))
+
+
+def says_too_broad(root: HtmlElement) -> bool:
+    return bool(vocabulary.TOO_BROAD.search(page_words(root))) and not says_nothing_found(root)
+
+
+def says_nothing_found(root: HtmlElement) -> bool:
+    return bool(NOTHING.search(page_words(root)))
+
+
+def _holds_results(element: HtmlElement) -> bool:
+    names = to_words(f"{element.get('class', '')} {element.get('id', '')}")
+    if element.tag in ("ul", "ol") and not re.search("pag|nav|menu|crumb|tool", names):
+        return True
+    return bool(RESULTS.search(names) or re.search(r"\blist(ing)?s?\b", names))
+
+
+def _lies_within(table: Table, lone: Table) -> bool:
+    inside = {inner for element in lone.elements[0] for inner in element.iter()}
+    return all(element in inside for row in table.elements for element in row)
+
+
+def _variant(record: HtmlElement, number: int) -> HtmlElement:
+    """A copy with other values, since text that never varies is taken for a label."""
+    copy = deepcopy(record)
+    for element in copy.iter("*"):
+        element.text, element.tail = _vary(element.text, number), _vary(element.tail, number)
+        for name in ("href", "src"):
+            if address := element.get(name):
+                element.set(name, _UNWRITABLE.sub("", f"{address}{number}"))
+    return copy
+
+
+def _vary(text: str | None, number: int) -> str | None:
+    text = text and _UNWRITABLE.sub(" ", text)
+    if not text or text.strip().endswith(":"):
+        return text
+    varied = re.sub(r"\d", lambda digit: str((int(digit[0]) + number) % 9 + 1), text)
+    return varied if varied != text else re.sub(r"\w+", rf"\g<0>{'x' * number}", text)
+
+
+def _link_shapes(table: Table) -> set[str]:
+    """The first folder and the depth of the links that differ from row to row."""
+    shapes = set()
+    for column in (column for column, kind in table.template.kinds.items() if kind == "link"):
+        links = {link for row in table.rows if isinstance(link := row[column], str)}
+        for link in links if len(links) > len(table.rows) / 2 else ():
+            folders = urlsplit(link).path.strip("/").split("/")
+            named = len(folders) > 1 or "?" in link
+            shapes.add(f"{folders[0] if named else ''}/{len(folders)}")
+    return shapes

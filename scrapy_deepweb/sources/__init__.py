@@ -1,0 +1,23 @@
+"""Finding, reading and filling a search form. No I/O."""
+
+from harvest_core.errors import HintError
+
+from .declared import build_fields, query_values
+from .finding import FormError
+from .hints import HINT_NAMES, Hints
+from .search_form import SearchForm, choose_search_form, find_search_form
+from .sending import Submission, follow
+
+__all__ = [
+    "HINT_NAMES",
+    "FormError",
+    "HintError",
+    "Hints",
+    "SearchForm",
+    "Submission",
+    "build_fields",
+    "choose_search_form",
+    "find_search_form",
+    "follow",
+    "query_values",
+]

@@ -1,0 +1,241 @@
+"""Pairs of inputs that bound a number or a date: finding them, and writing their ends."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from itertools import pairwise
+
+from harvest_core.page.words import to_words
+
+from ..planning import Range, Span
+from . import vocabulary
+from .widgets import Widget
+
+ISO_DATE = "%Y-%m-%d"
+_TYPED_DATES = {"date": ISO_DATE, "datetime-local": f"{ISO_DATE}T%H:%M"}
+_DATE_PARTS = (
+    ("y{4}|j{4}|a{4}|г{4}|r{4}|yy", "%Y"),
+    ("mmm", "%b"),
+    ("mm|мм", "%m"),
+    ("dd|tt|jj|gg|дд", "%d"),
+)
+_PICTURE = re.compile(r"([^\W\d])\1{1,3}([-./ ])([^\W\d])\3{1,2}\2([^\W\d])\4{1,3}")
+_DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d-%b-%Y", "%d %b %Y")
+_MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y")
+_WIDEST_DATES = (date(1900, 1, 1), date(2099, 12, 31))
+_WIDEST_NUMBERS = ("-999999999", "999999999")
+_MOST_DIGITS = 20  # beyond this a number is no bound, and arithmetic on it may overflow
+_AMOUNT = re.compile(r"\D*?(-?\d{1,3}(?:[,.' \xa0]\d{3})+|-?\d+(?:\.\d+)?)\D*")
+
+
+@dataclass(frozen=True)
+class End:
+    name: str
+    widest: str
+    """What to send for an open end."""
+    options: dict[Decimal, str] = field(default_factory=dict)
+    """A select's values, by the amounts that they stand for."""
+
+
+@dataclass(frozen=True)
+class RangeInputs:
+    low: End
+    high: End
+    date_format: str | None
+    step: Decimal
+
+    @property
+    def field(self) -> Range:
+        lows, highs = self.low.options.keys(), self.high.options.keys()
+        stops = tuple(sorted(lows & highs or lows | highs))
+        name = f"{self.low.name}..{self.high.name}"
+        return Range(name, self.step, dates=bool(self.date_format), stops=stops)
+
+    def write(self, span: Span) -> dict[str, str]:
+        """The inputs' values. They never go beyond `widest`, which may bound a slice."""
+        return {
+            self.low.name: self._write(self.low, span.low, -1),
+            self.high.name: self._write(self.high, span.high, 1),
+        }
+
+    def read(self, text: str) -> Decimal | None:
+        if not self.date_format:
+            return _decimal(text)
+        day = _date(text, self.date_format)
+        return Decimal(day.toordinal()) if day else None
+
+    def _write(self, end: End, value: Decimal | None, outward: int) -> str:
+        amounts = {text: amount for amount, text in end.options.items()}
+        bound = amounts.get(end.widest) if amounts else self.read(end.widest)
+        if value is None or (bound is not None and (value - bound) * outward >= 0):
+            return end.widest
+        if end.options:
+            beyond = [amount for amount in end.options if (amount - value) * outward >= 0]
+            return end.options[min(beyond, key=lambda a: a * outward)] if beyond else end.widest
+        if self.date_format:
+            return _write_date(date.fromordinal(int(value)), self.date_format, outward > 0)
+        return f"{value.normalize():f}"
+
+
+def find_pairs(widgets: Sequence[Widget]) -> list[tuple[Widget, Widget]]:
+    """Ends whose names say so, wherever they stand, and then neighbours that look like ends."""
+    by_stem: dict[tuple[str, int], Widget] = {}
+    for widget in widgets:
+        by_stem.setdefault(_stem(widget.name), widget)
+    named = [
+        (low, by_stem[stem, 1])
+        for (stem, side), low in by_stem.items()
+        if side < 0 and (stem, 1) in by_stem
+    ]
+    pairs, taken = [], set[str]()
+    for low, high in [*named, *(pair for pair in pairwise(widgets) if _look_like_ends(*pair))]:
+        if low.kind == high.kind and low.name != high.name and not taken & {low.name, high.name}:
+            pairs.append((low, high))
+            taken |= {low.name, high.name}
+    order = {widget.name: place for place, widget in enumerate(widgets)}
+    return sorted(pairs, key=lambda pair: order[pair[0].name])
+
+
+def side_of(widget: Widget) -> int:
+    """-1 for a minimum, 1 for a maximum, else 0."""
+    return _stem(widget.name)[1] or _side(widget.words)
+
+
+def holds_date(box: Widget) -> bool:
+    return bool(_date_format(box, box)) or _says_date(box)
+
+
+def amounts_of(select: Widget) -> dict[Decimal, str]:
+    """Its values by amount, if all but a prompt and a last "and more" are amounts."""
+    plain = {o.value: amount for o in select.options if (amount := _amount(o.label)) is not None}
+    values = {value: _decimal(value) for value in plain}
+    known = [amount for amount in values.values() if amount is not None]
+    # "1k" and "2m" are better read from the values, and codes 1, 2, 3 from the labels.
+    if len(known) == len(values) and sum(map(abs, known)) >= sum(map(abs, plain.values())):
+        plain = dict(zip(values, known, strict=True))
+    enough = len(plain) >= max(2, len(select.options) - 2)
+    return {amount: value for value, amount in plain.items()} if enough else {}
+
+
+def read_range(low: Widget, high: Widget, kind: str, widest: dict[str, str]) -> RangeInputs:
+    """`kind` is the user's word for the pair, if any; `widest` has the open ends already known."""
+    kind, _, date_format = kind.partition(" ")
+    if not date_format and kind != "range" and low.kind != "select":
+        date_format = _date_format(low, high)
+        says_date = low.kind not in ("number", "range") and _says_date(low)
+        date_format = date_format or (ISO_DATE if says_date or kind == "dates" else "")
+    ends = [
+        End(w.name, widest.get(w.name, _open_end(w, is_high, date_format)), amounts_of(w))
+        for is_high, w in ((False, low), (True, high))
+    ]
+    return RangeInputs(ends[0], ends[1], date_format or None, _step(low, date_format))
+
+
+def _open_end(widget: Widget, is_high: bool, date_format: str) -> str:
+    element = widget.element
+    if amounts := amounts_of(widget):
+        return amounts[max(amounts) if is_high else min(amounts)]
+    stated = element.get("max" if is_high else "min")
+    if widget.kind == "range":  # a slider cannot be left blank
+        return stated or ("100" if is_high else "0")
+    if element.get("required") is None:
+        return ""
+    if date_format:
+        return stated or _write_date(_WIDEST_DATES[is_high], date_format, is_high)
+    return stated or _WIDEST_NUMBERS[is_high]
+
+
+def _side(words: str) -> int:
+    return bool(vocabulary.MAXIMUM.search(words)) - bool(vocabulary.MINIMUM.search(words))
+
+
+def _stem(name: str) -> tuple[str, int]:
+    """The name without its word for an end, and which end that is."""
+    words = to_words(re.sub(r"(?i)^(min|max)|(min|max|from|to|start|end)$", r" \g<0> ", name))
+    sides = {word: _side(word) for word in words.split()}
+    ends = [word for word, side in sides.items() if side]
+    if not ends:
+        return words, 0
+    end = next((word for word in ends if word.startswith(("min", "max"))), ends[-1])
+    return " ".join(word for word in sides if word != end), sides[end]
+
+
+def _look_like_ends(low: Widget, high: Widget) -> bool:
+    sides = side_of(low), side_of(high)
+    if sides == (-1, 1):
+        stems = _stem(low.name), _stem(high.name)
+        # min_price beside max_weight bounds two different things.
+        return not (stems[0][1] and stems[1][1] and stems[0][0] != stems[1][0])
+    if sides[1] == 1 and _stem(high.name)[0] == to_words(low.name):
+        return True
+    dash = not to_words(high.label) and bool(re.fullmatch(r"[-–—~]", high.label))
+    numbered = re.sub(r"\d", "", low.name) == re.sub(r"\d", "", high.name)
+    if low.kind in ("number", "range", *_TYPED_DATES) or _date_format(low, high):
+        return numbered or not to_words(high.label) or high.label == low.label
+    return dash or (numbered and low.is_box and (low.name[-2:], high.name[-2:]) == ("_0", "_1"))
+
+
+def _says_date(widget: Widget) -> bool:
+    words = f"{widget.words} {to_words(widget.element.get('class', ''))}"
+    likely = vocabulary.MAYBE_DATE.search(words) and not vocabulary.NOT_DATE.search(words)
+    return bool(likely or vocabulary.DATE.search(words))
+
+
+def _step(widget: Widget, date_format: str) -> Decimal:
+    """The place of the step's last digit: values often lie between steps of 5 or 1,000."""
+    step = None if date_format else _decimal(widget.element.get("step", ""))
+    return Decimal(1).scaleb(min(int(step.normalize().as_tuple().exponent), 0) if step else 0)
+
+
+def _date_format(low: Widget, high: Widget) -> str:
+    """From the input's type, a picture such as DD.MM.YYYY, or a date that the form shows."""
+    if low.kind in _TYPED_DATES:
+        return _TYPED_DATES[low.kind]
+    texts = [*_texts(low), *_texts(high)]
+    for text in texts:
+        if picture := _PICTURE.search(text.casefold()):
+            pattern = picture[0]
+            for letters, code in _DATE_PARTS:
+                pattern = re.sub(f"(?<!%)(?:{letters})", code, pattern)
+            if pattern.count("%") == 3:
+                return pattern
+    language = low.element.xpath("string(ancestor::*[@lang][1]/@lang)").lower()
+    local = (_MONTH_FIRST, _DAY_FIRST)[:: 1 if language in ("", "en", "en-us") else -1]
+    formats = (ISO_DATE, "%Y/%m/%d", *local[0], *local[1])
+    fits = {form: sum(_date(text, form) is not None for text in texts) for form in formats}
+    return max(formats, key=fits.__getitem__) if any(fits.values()) else ""
+
+
+def _texts(widget: Widget) -> Iterator[str]:
+    for name, value in widget.element.items():
+        if name in ("value", "placeholder", "title") or "format" in name:
+            yield value.strip()
+    yield from (widget.label, (widget.element.tail or "").strip())
+
+
+def _date(text: str, date_format: str) -> date | None:
+    with suppress(ValueError):
+        return datetime.strptime(text, date_format).date()
+    return None
+
+
+def _write_date(day: date, date_format: str, is_high: bool) -> str:
+    time = datetime.max.time() if is_high else datetime.min.time()
+    return datetime.combine(day, time).strftime(date_format)
+
+
+def _amount(label: str) -> Decimal | None:
+    found = _AMOUNT.fullmatch(label)
+    return _decimal(re.sub(r"[,.' \xa0](?=\d{3}(?!\d))", "", found[1])) if found else None
+
+
+def _decimal(text: str) -> Decimal | None:
+    with suppress(InvalidOperation):
+        if (number := Decimal(text)).is_finite() and abs(number.adjusted()) <= _MOST_DIGITS:
+            return number
+    return None

@@ -1,0 +1,104 @@
+"""What forms call things, in the commoner languages of the web.
+
+The patterns are matched against `to_words` text. They only suggest: a field's behaviour is tested
+before it is trusted, and a word that is missing here costs requests or a verdict, not records.
+"""
+
+import re
+
+from harvest_core.page.vocabulary import any_of
+
+SEARCH = any_of(
+    stems="find filter filtr query keyword lookup look_up refine busca busq búsq cerca ricerca "
+    "pesquis procur szuka wyszuk hleda vyhled keres caut căut trouv поиск найти искать пошук "
+    "знайти подобр αναζ tìm",
+    words="q s kw qs sök sok søk søg hae haku etsi ara arama cari results? browse",
+    anywhere="search such(?:e|en|b|f) zoek cherch srch "
+    "搜 検索 查询 查找 검색 بحث جستجو חיפוש חפש ค้นหา",
+)
+NEVER_SUBMIT = any_of(
+    stems="log_?[io]n log_?out sign_?(?:in|up|on) register registration registr[aiy] subscri "
+    "unsubscri abonn anmeld einlog suscri inscri iscri connexion forgot recover contact kontakt "
+    "contatt contato feedback comment komment enquir inquir checkout add_to_ warenkorb panier "
+    "carrito carrello koszyk winkelwagen donat upload подпис регистрац войти корзин отправ "
+    "заказать сохранить удалить",
+    words="cart basket buy order_now send senden absenden envoyer invia verstuur vote poll edit "
+    "save delete remove create modify publish reply apply_now pay speichern löschen enregistrer "
+    "supprimer guardar eliminar salva join",
+    anywhere="newsletter passw mailchimp list_manage 登录 注册 订阅 ログイン 購読 送信",
+)
+PERSONAL = any_of(
+    stems="e_?mail passw telefon phone correo courriel почта телефон",
+    words="mail pwd pass tel qty quantity message",
+)
+ANY = any_of(
+    stems="any select choose please indiff beliebig bitte wähl auswähl choisi sélection seleccion "
+    "selecion selezion cualquier qualquer qualsiasi wszystk dowoln wybierz všechn összes "
+    "kies любо люба выбер",
+    words="all every no_preference both either alle alles egal tous toutes tout tod[oa]s? "
+    "tutt[ieo] alla kaikki tümü hepsi toate semua mind все всё усі всі όλα όλες",
+    anywhere="全部 不限 すべて 全て 指定なし 전체 الكل",
+)
+SORT = any_of(
+    stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordering ordenar ordina trier řazen rendez "
+    "сортир",
+    words="sort",
+    anywhere="排序 並び 정렬",
+)
+MAYBE_SORT = any_of(words="order ord orden ordre tri dir direction")
+SORT_OPTION = any_of(
+    stems="asc desc relevan newest oldest latest lowest highest aufsteig absteig croissant "
+    "décroissant "
+    "возрастан убыван",
+    words="a_z",
+)
+MINIMUM = any_of(
+    stems="min start begin",
+    words="from low lower lo gte? after since between zwischen entre von ab de du desde da "
+    "dal van od от с",
+)
+MAXIMUM = any_of(
+    stems="max end",
+    words="to high upper hi lte? before until till bis à a au hasta até al tot do до по",
+)
+DATE = any_of(stems="date datum fecha дата dd_mm mm_dd yyyy tt_mm jj_mm", anywhere="日期 日付")
+MAYBE_DATE = any_of(words="after before since until created updated modified published posted")
+NOT_DATE = any_of(words="year yr jahr année año год hour age")
+RESET = any_of(stems="reset clear cancel zurücksetz réinitial effacer limpiar borrar сброс очист")
+REMOVE = any_of(words="delete remove rm del destroy discard löschen entfernen supprimer eliminar")
+ADD = any_of(words="add create export download hinzufügen ajouter añadir добавить")
+APPLY = any_of(
+    stems="anzeig aktualisier affich mostr показ",
+    words="go ok update apply show submit run view display list refresh los",
+)
+TOO_BROAD = any_of(
+    stems=r"too_many_(?:[a-z]+_)?(?:result|record|match|hit|row|item|entries) too_broad "
+    r"please_narrow exceed(?:s|ed)?_the_maximum_number_of_(?:result|record|match|row) "
+    r"(?:enter|specify|select|provide)_(?:some|more|at_least_one|one_or_more)_(?:search_)?"
+    r"(?:criteri|field|filter) zu_viele_(?:treffer|ergebnis|datens) mindestens_ein_suchkrit "
+    r"trop_de_r[ée]sultat au_moins_un_crit demasiados_resultado al_menos_un_criterio "
+    r"troppi_risultat almeno_un_criteri te_veel_result zbyt_wiele_wynik слишком_много_результ",
+)
+COLUMNS = any_of(
+    stems="(?:show|display|output|visible)_fields fields_to",
+    words="columns? cols spalten colonnes columnas colunas colonne kolommen столбцы",
+)
+DISPLAY = any_of(
+    stems="group(?:ed)?_?(?:[a-z]+_)?by gruppier search_?(?:in|by|field)s?$ look_in "
+    "(?:view|display)_?(?:as|mode) (?:output|export)_?(?:format|as) add_filter",
+    words="layout",
+)
+ADVERT = any_of(
+    words="(?:sponsored|promoted|featured)(?:_(?:ad|job|listing|result))? top_ad advertisement "
+    "anzeige gesponsert sponsorisée? patrocinad[oa] sponsorizzato gesponsord реклама 広告 广告",
+)
+
+# Operators are matched against a whole label in lower case.
+EQUALS = re.compile(r"=|==|is|equals?(?: to)?|is equal to|exact(?:ly| match)?|ist|gleich|est|es")
+STARTS = re.compile(r"(?:begins?|starts?|starting) with|beginnt mit|commence par|empieza por")
+CONTAINS = re.compile(r"contains?|like|includes?|enthält|contient|contiene|содержит")
+OTHER_OPERATOR = re.compile(
+    r"[<>≤≥≠]=?|!=|<>|and|or|(?:is|does) not\b.*|not|doesn.?t .*|ends? with|endet mit"
+    r"|(?:is )?(?:greater|less|more) than(?: or equal(?: to)?)?|before|after|ist nicht|n.est pas"
+    r"|(?:match )?(?:all|any)(?: of the(?:se)?)? (?:words?|terms?)|(?:exact )?phrase"
+)

@@ -1,0 +1,109 @@
+"""The item pipeline that turns each `ListingPage` into its records."""
+
+from __future__ import annotations
+
+from contextlib import asynccontextmanager
+from inspect import iscoroutinefunction
+from typing import TYPE_CHECKING, Any
+
+from scrapy.exceptions import DropItem
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.defer import maybe_deferred_to_future
+from twisted.internet.defer import DeferredLock
+
+from harvest_core.crawl.detail_rows import wants_details
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.settings import SettingError, read_bool
+from harvest_core.crawl.wiring import is_listed
+from scrapy_depta.crawl.listing_page import ListingPage
+from scrapy_depta.crawl.reader import ListingReader
+from scrapy_depta.middleware import require_for_urls
+from scrapy_depta.support.scope import SCOPE
+
+if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+
+    from scrapy.crawler import Crawler
+
+_RENDERER = "scrapy_depta.RenderMiddleware"
+
+
+class DeptaPipeline:
+    """Replaces a `ListingPage` with one item a record. Other items pass untouched.
+
+    A pipeline returns one item, so all rows but the last are sent in at the top of the pipelines,
+    one after another, and the last is returned in the page's place.
+
+    Pages take turns, so that their rows don't mix in a feed. Behind an asynchronous pipeline they
+    don't: taking turns would let it work on only one item at a time.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        middleware = "scrapy_depta.middleware.DeptaMiddleware"
+        require_for_urls(crawler.settings, "SPIDER_MIDDLEWARES", middleware)
+        if read_bool(crawler.settings, "DEPTA_RENDER", False) and not is_listed(
+            crawler.settings, "DOWNLOADER_MIDDLEWARES", _RENDERER
+        ):
+            raise SettingError(
+                f"DEPTA_RENDER needs scrapy_depta.Addon in ADDONS, or {_RENDERER} in "
+                "DOWNLOADER_MIDDLEWARES"
+            )
+        if wants_details(crawler) and not is_listed(crawler.settings, *SCOPE[:2]):
+            raise SettingError(
+                "HARVEST_DETAILS needs scrapy_depta.Addon in ADDONS, or "
+                "scrapy_depta.support.scope.ScopeMiddleware in DOWNLOADER_MIDDLEWARES"
+            )
+        self._crawler = crawler
+        self._reader = ListingReader.of(crawler)
+        self._emitter = Emitter.of(crawler)
+        self._turn: DeferredLock | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> DeptaPipeline:
+        return cls(crawler)
+
+    def open_spider(self) -> None:
+        # Whatever its priority, this goes first: an earlier pipeline would get the page itself,
+        # and miss its last row.
+        assert self._crawler.engine
+        processor = self._crawler.engine.scraper.itemproc
+        chain = getattr(processor, "methods", {}).get("process_item", ())
+        if self.process_item in chain:
+            chain.remove(self.process_item)
+            if not any(map(iscoroutinefunction, chain)):
+                self._turn = DeferredLock()
+            chain.appendleft(self.process_item)
+
+    async def process_item(self, item: Any) -> Any:
+        if not isinstance(item, ListingPage):
+            return item
+        async with self._my_turn():
+            table = (await self._reader.read(item.response, item.url, item.hint)).table
+            if table is None:
+                raise DropItem("the page gave no records", log_level="DEBUG")
+            rows = self._reader.rows.items(table, item.response, item.url)
+            if self._reader.rows.details is None:
+                return await self._all_but_last(rows, item)
+        joined = [row async for row in rows]  # out of turn, or a slow page would stall every list
+        async with self._my_turn():
+            return await self._all_but_last(as_async_generator(joined), item)
+
+    async def _all_but_last(self, rows: AsyncIterator[Any], page: ListingPage) -> Any:
+        """Send the rows, and return the last."""
+        last = None
+        async for row in rows:
+            if last is not None:
+                await self._emitter.send(last, page.response)
+            last = row
+        if last is None:
+            raise DropItem("the page gave no records", log_level="DEBUG")
+        return last
+
+    @asynccontextmanager
+    async def _my_turn(self) -> AsyncIterator[None]:
+        turn = self._turn or DeferredLock()
+        await maybe_deferred_to_future(turn.acquire())
+        try:
+            yield
+        finally:
+            turn.release()

@@ -1,0 +1,161 @@
+"""From a table to items: each row with its source, its details and its types, once in a crawl."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.crawl.detail_requests import STOPPED
+from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.items import ItemError, ItemFactory
+from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.scope import Scope
+from harvest_core.crawl.settings import SettingError, read_bool
+from harvest_core.page.boxes import BOX
+from harvest_core.page.document import selector_of
+from scrapy_depta.crawl.sharing import SharedRows, row_ids
+from scrapy_depta.records.columns import Column
+from scrapy_depta.tables import Typer
+from scrapy_depta.tables.layouts import site_name
+
+if TYPE_CHECKING:
+    from collections.abc import AsyncIterator, Callable
+
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+    from scrapy.http import Response
+    from scrapy.settings import BaseSettings
+
+    from scrapy_depta.tables import Table
+
+logger = logging.getLogger(__name__)
+
+#: What the request for a detail page takes from the request for its list.
+INHERITED_META = ("cookiejar", "proxy", "playwright", "playwright_context")
+
+Row = dict[str, Any]
+
+
+class ListingRows:
+    """`on_row` is told of each row that this worker emits."""
+
+    def __init__(self, crawler: Crawler, on_row: Callable[[Row, Table], None] | None) -> None:
+        self._crawler, self._on_row = crawler, on_row
+        self._factory = ItemFactory(crawler, "DEPTA_ITEM_CLASS")
+        self._typers = _typers_for(crawler.settings)
+        self._undeclared: set[str] = set()
+        self.details = DetailFollower(crawler) if wants_details(crawler) else None
+        self._emitter = Emitter.of(crawler)
+        self._redaction = Redaction.of(crawler)
+        self._cluster = cluster = Cluster.of(crawler)
+        self._shared = cluster and SharedRows(cluster, self._resend)
+
+    async def send(self, table: Table, response: Response, url: str) -> None:
+        async for item in self.items(table, response, url):
+            await self._emitter.send(item, response)
+
+    async def items(self, table: Table, response: Response, url: str) -> AsyncIterator[Any]:
+        """Yield a table's rows as unclaimed items, in page order."""
+        ids, refusals = row_ids(table, response, url), []
+        source = self._redaction.clean_url(url)
+        async for row in self._completed(table, response, url):
+            row["_url"] = source
+            if self._shared and not self._is_mine(self._shared, next(ids), row, response):
+                continue
+            if self._on_row:
+                self._on_row(row, table)
+            self._mention_undeclared(row)
+            try:
+                item = self._factory.build(row)
+            except ItemError as error:
+                refusals.append(error)
+            else:
+                self._count("rows")
+                yield item
+        if refusals:
+            self._count("rows/refused", len(refusals))
+            report_error(self._crawler, f"{len(refusals)} of the rows of {url}: {refusals[0]}")
+
+    def _is_mine(self, shared: SharedRows, row_id: str, row: Row, response: Response) -> bool:
+        assert self._cluster
+        with suppress(ClusterError):
+            if row.get(ERROR_FIELD) != STOPPED or not self._cluster.hand_back(response.request):
+                return shared.admit(row_id, row)
+        return False
+
+    async def _resend(self, row: Row) -> None:
+        await self._emitter.send(self._factory.build(row))
+        self._count("rows")
+
+    async def _completed(self, table: Table, response: Response, url: str) -> AsyncIterator[Row]:
+        """The rows with their source, their details and their types."""
+        typer = None if self._typers is None else self._typers[_owner(table, url)]
+        if self.details is None:
+            for row in typer.rows(table) if typer else table.rows:
+                yield {**row, "_url": url}
+            return
+        rows = ({**row, "_url": url} for row in table.rows)
+        joined = self.details.join(rows, partial(self._prepare, response), response)
+        if typer is None:
+            async for row in joined:
+                yield row
+        else:  # a column is typed as a whole
+            for row in typer.rows(_widened(table, [row async for row in joined])):
+                yield row
+
+    def _prepare(self, listing: Response, request: Request) -> Request:
+        meta = listing.request.meta if listing.request else {}
+        request.meta.update({key: meta[key] for key in INHERITED_META if key in meta})
+        if is_html(listing) and selector_of(listing).root.get(BOX):
+            request.meta["depta_render"] = True
+        return Scope.around(listing.url, meta, self._crawler.spider).hold(request)
+
+    def _mention_undeclared(self, row: Row) -> None:
+        if (fields := self._factory.fields) is None:
+            return
+        columns = [column for column in row if not column.startswith("_")]
+        undeclared = [column for column in columns if column not in fields]
+        if not self._undeclared.issuperset(undeclared):
+            self._undeclared.update(undeclared)
+            level = logging.WARNING if undeclared == columns else logging.INFO
+            logger.log(level, "DEPTA_ITEM_CLASS has no field for: %s", ", ".join(undeclared))
+
+    def _count(self, name: str, number: int = 1) -> None:
+        assert self._crawler.stats
+        self._crawler.stats.inc_value(f"depta/{name}", number)
+
+
+def _typers_for(settings: BaseSettings) -> defaultdict[str, Typer] | None:
+    if not read_bool(settings, "DEPTA_TYPED", False):
+        return None
+    try:
+        Typer()
+    except ImportError as error:
+        raise SettingError(str(error)) from None
+    return defaultdict(Typer)
+
+
+def _widened(table: Table, rows: list[Row]) -> Table:
+    """The table with the columns of its joined rows. Only those of kind "text" are typed."""
+    own = {column.name: column for column in table.template.columns}
+    names = sorted(dict.fromkeys(n for row in rows for n in row), key=lambda n: n.startswith("_"))
+    columns = [own.get(n) or Column(n, "link" if n.startswith("_") else "text", ()) for n in names]
+    return replace(
+        table,
+        rows=[dict.fromkeys(names) | row for row in rows],
+        template=replace(table.template, columns=tuple(columns)),
+    )
+
+
+def _owner(table: Table, url: str) -> str:
+    """Name the pages that write values alike: a site's, or saved ones with the same layout."""
+    return site_name(urlsplit(url).hostname or "") or table.template.region.containers

@@ -1,0 +1,141 @@
+"""What the workers of one crawl share about listings: the templates, and which rows are out.
+
+A site's templates have one history. A worker publishes what a page taught it before it emits any
+of that page's rows. If another worker has changed the site's templates meanwhile, it takes those
+and reads the page again. So names come out as if one worker had read all pages in some order.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import Counter
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any
+
+from scrapy.utils.request import fingerprint
+
+from harvest_core.cluster import ClusterError
+from scrapy_depta.tables.catalogue import entry_of, layout_of
+
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable, Iterator
+
+    from scrapy.http import Response
+
+    from harvest_core.cluster import Cluster
+    from harvest_core.page.document import Source
+    from scrapy_depta.tables import Hint, Layout, Layouts, Reading, Table
+
+Row = dict[str, Any]
+
+_PULL = """
+local changes = {}
+local sites = redis.call('ZRANGEBYSCORE', KEYS[1], '(' .. ARGV[1], '+inf', 'WITHSCORES')
+for i = 1, #sites, 2 do
+  table.insert(changes, {sites[i], sites[i + 1], redis.call('HGET', KEYS[2], sites[i])})
+end
+return changes
+"""
+_PUSH = """
+if tonumber(redis.call('ZSCORE', KEYS[1], ARGV[2]) or 0) > tonumber(ARGV[1]) then return 0 end
+local latest = redis.call('ZREVRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2] or 0
+redis.call('ZADD', KEYS[1], latest + 1, ARGV[2])
+redis.call('HSET', KEYS[2], ARGV[2], ARGV[3])
+return 1
+"""
+
+
+class SharedLayouts:
+    """Keeps `layouts` in step with the other workers'. It starts with those of a templates file."""
+
+    def __init__(self, cluster: Cluster, layouts: Layouts) -> None:
+        self._layouts = layouts
+        self._keys = [cluster.key("layout_revisions"), cluster.key("layouts")]
+        self._pull, self._push = map(cluster.redis.register_script, (_PULL, _PUSH))
+        self._revision = 0
+        cluster.agree("hints", str(layouts.hint))
+        stored = layouts.layouts
+        self._publish()
+        self.refresh()
+        for layout in stored:
+            if not any(_continues(shared, layout) for shared in layouts.of(layout.site)):
+                raise ClusterError(
+                    f"DEPTA_TEMPLATES has other columns for {layout.site or 'saved pages'} than "
+                    "the crawl in Redis. Give every worker the same file"
+                )
+
+    def read(self, page: Source, hint: Hint) -> Reading:
+        while True:
+            self.refresh()
+            reading = self._layouts.read(page, hint)
+            if self._publish():
+                return reading
+
+    def refresh(self) -> None:
+        """Take over what the workers have learnt since the last time."""
+        for site, revision, entries in self._pull(self._keys, [self._revision]):
+            # A templates file knows its entries by their objects, so unchanged ones are kept.
+            own = {_dump(layout): layout for layout in self._layouts.of(site.decode())}
+            layouts = [own.get(entry) or _load(entry) for entry in entries.decode().splitlines()]
+            self._layouts.adopt(site.decode(), layouts)
+            self._revision = int(revision)
+
+    def _publish(self) -> bool:
+        """Return False if another worker was first."""
+        is_first = True
+        for site in self._layouts.take_changed_sites():
+            entries = "\n".join(map(_dump, self._layouts.of(site)))
+            is_first &= bool(self._push(self._keys, [self._revision, site, entries]))
+        return is_first
+
+
+def _continues(shared: Layout, stored: Layout) -> bool:
+    has_columns = stored.template.kinds.keys() <= shared.template.kinds.keys()
+    return has_columns and shared.pinned == stored.pinned
+
+
+def _dump(layout: Layout) -> str:
+    return json.dumps([entry_of(layout), layout.is_stored, sorted(layout.later_hints)])
+
+
+def _load(text: str) -> Layout:
+    entry, is_stored, later_hints = json.loads(text)
+    layout = layout_of(entry)
+    layout.is_stored, layout.later_hints = is_stored, set(later_hints)
+    return layout
+
+
+class SharedRows:
+    """`resend` is awaited with each row that a dead worker may not have saved."""
+
+    def __init__(self, cluster: Cluster, resend: Callable[[Row], Awaitable[None]]) -> None:
+        self._outbox = cluster.outbox("depta", lambda row: resend(_convert(row, _from_json)))
+
+    def admit(self, row_id: str, row: Row) -> bool:
+        """Tell whether this worker is the one to emit the row."""
+        return self._outbox.admit(row_id, _convert(row, _to_json))
+
+
+def row_ids(table: Table, response: Response, url: str) -> Iterator[str]:
+    """Name each row by its page and its values, which a column added later does not change."""
+    page = url, response.request and fingerprint(response.request)
+    repeats: Counter[str] = Counter()
+    for row in table.rows:
+        values = ascii([value for value in row.values() if value is not None])
+        repeats[values] += 1
+        yield hashlib.sha256(ascii((page, values, repeats[values])).encode()).hexdigest()[:32]
+
+
+def _convert(row: Row, convert: Callable[[Any], Any]) -> Row:
+    return {name: convert(value) for name, value in row.items()}
+
+
+def _to_json(value: object) -> object:
+    return {"date": value.isoformat()} if isinstance(value, date) else value
+
+
+def _from_json(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    return (datetime if "T" in value["date"] else date).fromisoformat(value["date"])

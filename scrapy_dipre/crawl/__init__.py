@@ -1,0 +1,1 @@
+"""Relations in a Scrapy crawl."""

@@ -1,0 +1,199 @@
+"""Records that span linked pages, joined from the stored pages when the crawl pauses or ends."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+
+from harvest_core.crawl.state import StateError
+from harvest_core.phrases import counted
+
+from ..inputs.task import Task
+from ..patterns.plain import to_plain
+from ..patterns.seeds import Seed
+from ..patterns.shapes import fit
+from ..patterns.store import Found
+from ..patterns.text import fold, identity
+from ..routes.data_graph import rows_of, uncovered
+from ..routes.expressions import expression_graph
+from ..routes.route_finding import MAX_SEEDS, learn_route
+from ..routes.routes import SiteRoute, route_graph
+from ..routes.skeletons import Node, best_skeleton, coverage
+from ..storage.site_pages import SitePages
+from ..storage.store import SqliteStore
+
+logger = logging.getLogger(__name__)
+
+SHAPE_WEIGHT = 0.3
+"""The share of an item's confidence that hangs on its values looking like the seeds'."""
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
+CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
+"""
+
+
+class Joiner:
+    """Releases joined items into the store, which lets each out once."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        store: SqliteStore,
+        task: Task,
+        counts: Counter[str],
+        min_confidence: float,
+    ) -> None:
+        db.executescript(_SCHEMA)
+        expressions = json.dumps([(x.pattern, x.flags) for x in task.expressions])
+        db.execute("INSERT OR IGNORE INTO dipre_expressions VALUES (1, ?)", (expressions,))
+        if db.execute("SELECT list FROM dipre_expressions").fetchone()[0] != expressions:
+            raise StateError(
+                "The state file was made with other DIPRE_FIELDS. "
+                "Give the same fields, or another HARVEST_STATE or JOBDIR."
+            )
+        self._min_confidence = min_confidence
+        self._db, self._store, self._task, self._counts = db, store, task, counts
+        self._stale: dict[str, None] = dict.fromkeys(
+            site for (site,) in db.execute("SELECT DISTINCT site FROM dipre_pages")
+        )
+        self._waiting: dict[str, list[Found]] = {}
+        self._unmatched: dict[str, tuple[list[str], list[Found]]] = {}
+        self._routes: dict[str, list[SiteRoute]] = {}
+
+    @property
+    def routes(self) -> list[SiteRoute]:
+        return [route for routes in self._routes.values() for route in routes]
+
+    @property
+    def sites(self) -> set[str]:
+        """Those whose records span pages."""
+        return set(self._waiting)
+
+    def note(self, site: str, url: str, redirected_from: Iterable[str]) -> None:
+        self._stale[site] = None
+        rows = [(origin, url) for origin in redirected_from]
+        self._db.executemany("REPLACE INTO dipre_redirects VALUES (?, ?)", rows)
+
+    def join(self, seeds: Sequence[Seed], *, last_resort: bool) -> Iterator[None]:
+        """Read each site that has new pages and no ordinary pattern, pausing after each.
+
+        A menu may make seeds seem to stand whole on a page. Such a site waits for the last resort,
+        after ordinary learning has had its turn.
+        """
+        for site in list(self._stale):
+            del self._stale[site]
+            if not (self._task.learning and self._store.rules(site)):
+                self._join_site(site, seeds[:MAX_SEEDS], last_resort)
+                if not last_resort and site not in self._waiting:
+                    self._stale[site] = None
+                yield
+
+    def finish(self, *, complete: bool) -> None:
+        """Settle the rows whose linked page never came. A crawl cut short may yet be resumed."""
+        waiting = [found for rows in self._waiting.values() for found in rows]
+        if waiting:
+            self._counts["rows_without_page"] = len(waiting)
+            outcome = "Its fields are null" if complete else "The crawl was cut short: left out"
+            rows = counted(len(waiting), "row")
+            logger.warning("The linked page of %s was not fetched. %s.", rows, outcome)
+        for site, (fields, held) in self._unmatched.items():
+            outcome = "It is null" if complete else "The crawl was cut short: its rows are left out"
+            logger.warning("Nothing on %s matched %s. %s.", site, " or ".join(fields), outcome)
+            waiting += held
+        for found in waiting if complete else ():
+            self._release(found)
+
+    def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
+        @cache
+        def view(former_prices: bool) -> SitePages:
+            return SitePages(self._db, self._store, site, former_prices=former_prices)
+
+        if self._task.expressions:
+            self._join_by_expressions(site, view(True))
+            return
+        routes = []
+        if self._task.learning:
+            last_resort = last_resort or site in self._waiting
+            routes = list(_learn(site, view(False), seeds, last_resort))
+            if not routes and view(False).has_left_out_prices:
+                routes = list(_learn(site, view(True), seeds, last_resort))
+        routes = routes or [saved for saved in self._task.routes if saved.site == site]
+        if not routes:
+            return
+        # What a few seeds happen to show on one page must not become a pattern as well.
+        self._store.save_progress(self._store.progress(site)._replace(unsettled=False))
+        self._routes[site] = routes
+        rows: list[tuple[Found, bool]] = []
+        for saved in routes:
+            pages = view(saved.former_prices)
+            roots = route_graph(pages, saved.route, pages.urls(saved.route.markup))
+            pattern = {"kind": "route", **to_plain(saved)}
+            rows += self._rows(site, roots, pattern, (1 + saved.support) / 2, saved.examples)
+        self._deliver(site, rows)
+
+    def _join_by_expressions(self, site: str, pages: SitePages) -> None:
+        named = dict(zip(self._task.relation.fields, self._task.expressions, strict=True))
+        roots = expression_graph(pages, self._task.expressions)
+        pattern = {"kind": "expressions", "fields": {name: x.pattern for name, x in named.items()}}
+        rows = list(self._rows(site, roots, pattern, 1.0, ()))
+        matched = {field for root in roots for field in root.fields}
+        self._unmatched.pop(site, None)
+        # A field that is nowhere yet may stand on a kind of page that the crawl has not reached.
+        if rows and (lacking := [name for n, name in enumerate(named) if n not in matched]):
+            self._unmatched[site] = lacking, [found for found, _ in rows]
+            rows = []
+        self._deliver(site, rows)
+
+    def _rows(
+        self,
+        site: str,
+        roots: Sequence[Node],
+        pattern: Mapping[str, object],
+        support: float,
+        examples: Sequence[tuple[str, ...]],
+    ) -> Iterator[tuple[Found, bool]]:
+        """Each item, and whether it waits for a page. Its pattern is noted for look-ups."""
+        run, text = self._db.execute, (json.dumps(pattern),)
+        run("INSERT OR IGNORE INTO dipre_join_patterns VALUES (NULL, ?)", text)
+        (number,) = run("SELECT id FROM dipre_join_patterns WHERE pattern = ?", text).fetchone()
+        skeleton = best_skeleton(roots)
+        support *= (1 + coverage(skeleton, roots)) / 2
+        given = {tuple(map(fold, example)) for example in examples}
+        for row in rows_of(skeleton, roots, len(self._task.relation.fields)):
+            unlike = 1 - fit(row.values, examples) if examples else 0
+            is_seed = tuple(map(fold, row.values)) in given
+            confidence = 1.0 if is_seed else support * (1 - SHAPE_WEIGHT * unlike)
+            if confidence >= self._min_confidence:
+                cells = tuple((value,) if value else () for value in row.values)
+                found = Found(identity(row.values), cells, row.url, confidence)
+                run("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", (found.id, site, number))
+                yield found, row.waiting
+
+    def _deliver(self, site: str, rows: Sequence[tuple[Found, bool]]) -> None:
+        """One route may give part of what another gives whole."""
+        whole = uncovered({found.cells for found, _ in rows}, ())
+        self._waiting[site] = [found for found, waits in rows if waits and found.cells in whole]
+        self._counts["skeletons"] = len(self._waiting)
+        for found, waits in rows:
+            if not waits and found.cells in whole:
+                self._release(found)
+
+    def _release(self, found: Found) -> None:
+        key = tuple(fold("".join(cell)) for cell in found.cells)
+        self._counts["items"] += self._store.release(
+            found, key, key[self._task.relation.naming_field]
+        )
+
+
+def _learn(
+    site: str, pages: SitePages, seeds: Sequence[Seed], last_resort: bool
+) -> Iterator[SiteRoute]:
+    """The seeds that one route does not give back may teach another."""
+    examples = tuple(seed.values for seed in seeds)
+    while learnt := learn_route(pages, seeds, last_resort=last_resort):
+        yield SiteRoute(site, learnt.support, examples, learnt.route, pages.former_prices)
+        seeds = [seed for seed in seeds if seed not in learnt.seeds]

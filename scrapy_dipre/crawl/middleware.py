@@ -1,0 +1,197 @@
+"""The spider middleware: ties the reader and the delivery of its items to a crawl."""
+
+from __future__ import annotations
+
+import logging
+import sqlite3
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any
+
+from itemadapter import is_item
+from scrapy import Request, signals
+from scrapy.exceptions import DontCloseSpider, NotConfigured
+from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
+
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.appending import refuse_appending
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.state import StateError
+from harvest_core.crawl.state_failure import StateGuard
+from harvest_core.crawl.terminal import printable
+from harvest_core.crawl.wiring import report_section
+
+from ..inputs.patterns_file import save_rulebook, saving_path
+from ..inputs.seeds import values_of
+from ..inputs.task import is_wanted, read_task
+from ..patterns.rulebook import Rulebook
+from .counting import count
+from .delivery import Delivery, item_factory
+from .explaining import doubt_header, explain
+from .reaching import Reach
+from .reader import Reader
+from .responses import is_page
+from .sharing import Replica
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+logger = logging.getLogger(__name__)
+
+PAGES_BETWEEN_SEARCHES = 50
+
+
+class DipreMiddleware:
+    """Adds, to any spider's output, the items on its pages that are like the seeds."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        if not is_wanted(settings):
+            raise NotConfigured  # with a reason, each of a project's other spiders would warn
+        self._crawler = crawler
+        self._section = report_section(crawler, "scrapy_dipre.crawl.report_section.Relations")
+        self._task = task = read_task(settings)
+        make_item = item_factory(crawler, task)
+        self._patterns_path = saving_path(settings)
+        self._guard = StateGuard.of(crawler)
+        try:
+            self._reader = Reader(crawler, task)
+            self._reach = (
+                Reach(crawler, self._reader.learner, task.pages, self._is_first_to)
+                if task.learning
+                else None
+            )
+            cluster = Cluster.of(crawler)
+            self._replica = Replica(crawler, cluster, task, self._reader) if cluster else None
+            if crawler.spider and not cluster and self._reader.store.released(0):
+                refuse_appending(crawler.spider)
+        except sqlite3.Error as error:
+            raise StateError(self._guard.describe(error)) from None
+        self._delivery = Delivery(crawler, task, self._reader, make_item, self._section)
+        if cluster and not task.taught_fields:  # for the pages of other workers
+            cluster.on_tick(self._send_soon)
+        self._pages_since_search = 0
+        self._is_idle = False
+        self._emitter = Emitter.of(crawler)
+        self._emitter.on_close(self._close)
+        crawler.signals.connect(self._idle, signals.spider_idle)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> DipreMiddleware:
+        return cls(crawler)
+
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        if self._reach:
+            for request in [*self._reach.seed_pages(), *self._searches()]:
+                yield request
+        async for output in start:
+            self._learn_from(output)
+            yield output
+
+    def process_spider_input(self, response: Response) -> None:
+        """Pages are taken on their way in, so that one counts even if its callback fails."""
+        self._is_idle = False
+        if not is_page(response):
+            count(self._crawler, "pages_skipped")
+            return
+        origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
+        (self._replica or self._reader).read(response, origins)
+        self._pages_since_search += 1
+        if self._pages_since_search >= PAGES_BETWEEN_SEARCHES:
+            self._search()
+
+    async def process_spider_output(
+        self, response: Response, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        # A spider that teaches may yet yield any item itself, so ours wait until it is idle.
+        for item in () if self._task.taught_fields else self._delivery.owed():
+            yield item
+        async for output in result:
+            self._learn_from(output)
+            yield output
+
+    def _learn_from(self, output: object) -> None:
+        if not self._task.taught_fields or not is_item(output) or self._emitter.is_ours(output):
+            return
+        self._is_idle = False
+        try:
+            values = values_of(output, self._task.taught_fields)
+        except Exception as error:  # the spider's item must go on
+            report_error(self._crawler, f"Cannot take an item as a seed: {error!r}")
+        else:
+            (self._replica or self._reader).teach(values)
+
+    def _is_first_to(self, url: str) -> bool:
+        return not self._replica or self._replica.is_first_to(url)
+
+    def _searches(self) -> list[Request]:
+        if self._reach and not self._guard.has_failed:
+            with self._guard.watching():
+                return list(self._reach.searches())
+        return []
+
+    def _search(self) -> bool:
+        """Ask the sites' searches for more seeds, and tell whether there were any to ask for."""
+        assert self._crawler.engine
+        self._pages_since_search = 0
+        requests = self._searches()
+        for request in requests:
+            self._crawler.engine.crawl(request)
+        return bool(requests)
+
+    def _send_soon(self) -> None:
+        deferred_from_coro(self._delivery.send_owed())
+
+    def _settle(self) -> None:
+        self._reader.settle()
+        if self._replica:
+            self._replica.publish_rules()
+        if self._task.learning and not self._guard.has_failed:
+            with self._guard.watching():
+                self._save_patterns()
+
+    def _save_patterns(self) -> None:
+        learner, routes = self._reader.learner, self._reader.joiner.routes
+        # A run that learnt nothing leaves an earlier file as it is.
+        if self._patterns_path and ((rules := learner.rules()) or routes):
+            try:
+                save_rulebook(Rulebook.of(learner.relation, rules), routes, self._patterns_path)
+            except OSError as error:
+                message = f"Cannot save the patterns to {self._patterns_path}: {error}"
+                report_error(self._crawler, message)
+
+    def _idle(self) -> None:
+        """A spider that waits for more URLs may never close, so it gets its items now."""
+        was_idle, self._is_idle = self._is_idle, False
+        if self._replica and not self._replica.is_crawl_idle():
+            return
+        if not was_idle:
+            self._settle()
+            self._send_soon()
+        if self._search():
+            raise DontCloseSpider
+        self._is_idle = True
+
+    async def _close(self) -> None:
+        if self._replica and not (self._replica.stop_reading() or self._is_idle):
+            if not self._task.taught_fields:
+                await self._delivery.send_owed()
+            return
+        self._settle()
+        self._reader.finish(complete=self._is_idle)
+        await self._delivery.send_owed()
+        if not self._guard.has_failed:
+            with self._guard.watching():
+                self._conclude()
+
+    def _conclude(self) -> None:
+        reader, task = self._reader, self._task
+        learner, joiner = reader.learner, reader.joiner
+        if self._section:
+            self._section.conclude(learner.relation, learner.rules(), joiner.routes, reader.pages)
+        self._delivery.explain_empty_output()
+        if doubt := doubt_header(task.relation, reader.store):
+            logger.warning("%s", printable(doubt))
+        if lines := explain(task, learner, reader.pages, self._delivery.position, joiner.sites):
+            logger.warning("%s", "\n  ".join(map(printable, lines)))

@@ -1,0 +1,140 @@
+"""Runs the learner and the joiner on the crawl's state, one committed step at a time.
+
+A page or a step that fails is reported and passed over. A state that fails stops the crawl, and
+nothing is written after that.
+"""
+
+from __future__ import annotations
+
+import logging
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.settings import read_float, read_int
+from harvest_core.crawl.state import State
+from harvest_core.crawl.state_failure import StateGuard
+from harvest_core.page import PageError
+
+from ..patterns.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
+from ..patterns.page import site_of
+from ..storage.store import SqliteStore
+from .counting import count
+from .joining import Joiner
+from .queue import steering_for
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+    from harvest_core.page.document import ParsedResponse
+
+    from ..inputs.task import Task
+    from ..patterns.rules import Rule
+
+logger = logging.getLogger(__name__)
+
+LEAD_WORTH = 0.5
+"""To steering, a page that shows a known item promises items, before any pattern reads it."""
+
+
+class Reader:
+    def __init__(self, crawler: Crawler, task: Task) -> None:
+        settings = crawler.settings
+        self._crawler = crawler
+        self._db, self._guard = State.of(crawler).db, StateGuard.of(crawler)
+        self._steering = steering_for(crawler)
+        self.pages: Counter[str] = Counter()
+        """This run's, by site."""
+        self.max_pages = read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1)
+        self.max_bytes = read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1)
+        self.min_confidence = min_confidence = read_float(
+            settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1
+        )
+        with self._db:
+            self.store = SqliteStore(self._db, task.relation)
+            self.learner = Learner(
+                task.relation,
+                self.store,
+                min_confidence=min_confidence,
+                max_pages=self.max_pages,
+                max_bytes=self.max_bytes,
+                rules=task.rules,
+                learning=task.learning,
+                kept_sites={saved.site for saved in task.routes},
+                on_read=self._credit,
+            )
+            self.joiner = Joiner(self._db, self.store, task, self.learner.counts, min_confidence)
+
+    def read(self, page: ParsedResponse, redirected_from: Iterable[str]) -> None:
+        if self._guard.has_failed:
+            return
+        counts, site = self.learner.counts, site_of(page.url)
+        self.pages[site] += 1
+        leads = counts["leads"]
+        with self._step(f"Cannot read {page.url}"):
+            try:
+                self.learner.observe(page)
+            except PageError as error:
+                logger.warning("Skipped %s: %s", page.url, error)
+                count(self._crawler, "pages_skipped")
+            else:
+                self.joiner.note(site, page.url, redirected_from)
+        if counts["leads"] > leads:
+            self._credit(page.url, LEAD_WORTH)
+        self._work(self.learner.advance)
+
+    def teach(self, item: Mapping[str, str]) -> None:
+        if not self._guard.has_failed:
+            with self._step("Cannot take an item as a seed"):
+                self.learner.add_seed(item)
+
+    def adopt(self, rules: Iterable[Rule]) -> None:
+        if not self._guard.has_failed:
+            with self._step("Cannot take over the patterns of other workers"):
+                for rule in rules:
+                    self.store.add_rule(rule)
+
+    def settle(self) -> None:
+        """Learn and release all that the pages so far can give."""
+        seeds = self.learner.relation.seeds
+        self._work(lambda: self.joiner.join(seeds, last_resort=False))
+        self._work(self.learner.settle)
+        self._work(lambda: self.joiner.join(seeds, last_resort=True))
+
+    def finish(self, *, complete: bool) -> None:
+        if not self._guard.has_failed:
+            with self._step("Cannot give the rows that wait for a page"):
+                self.joiner.finish(complete=complete)
+
+    def _credit(self, url: str, items: float) -> None:
+        if self._steering and items:
+            self._steering.credit(url, items)
+
+    @contextmanager
+    def _step(self, what: str) -> Iterator[None]:
+        try:
+            with self._guard.watching(), self._db:
+                yield
+        except Exception as error:
+            self._report(what, error)
+
+    def _work(self, steps: Callable[[], Iterator[None]]) -> None:
+        """Commit each step, and go on after one that fails."""
+        with self._guard.watching():
+            while not self._guard.has_failed:
+                try:
+                    for _ in steps():
+                        self._db.commit()
+                    self._db.commit()
+                    return
+                except sqlite3.Error:
+                    raise
+                except Exception as error:
+                    self._report("Cannot learn from a stored page", error)
+
+    def _report(self, what: str, error: Exception) -> None:
+        logger.debug("%s", what, exc_info=True)
+        report_error(self._crawler, f"{what}: {error!r}")

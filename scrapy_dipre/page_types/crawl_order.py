@@ -1,0 +1,130 @@
+"""Which waiting request goes next. No I/O: URLs and counts in, a choice out.
+
+1. Requests wait in *lanes*, one for each kind of page on each site.
+2. A lane is worth the new items that its recent pages gave, per page. One that gives none but
+   links to one that does, as an index does, is worth a share of that.
+3. The best lane goes next, except that every few turns the least tried one does.
+4. No host gets two turns in a row while another could take one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from ..patterns.page import site_of
+
+EXPLORE_EVERY = 5
+HOPE = 0.5
+"""Items expected of a page of an untried kind."""
+MEMORY = 0.95
+"""What remains of a kind's record with each of its pages, so that a spent kind is left."""
+INDEX_SHARE = 0.5
+MAX_KINDS_PER_SITE = 48
+NAMED_FOLDERS = 3
+OTHER_KINDS = ""
+LEARNT = "@"
+"""Starts a kind told by page types. These come late, so they have room of their own."""
+
+_PAGING_WORDS = ("", "p", "page")
+_NAME = re.compile(r"[a-z_]{1,20}(\.[a-z]{2,5})?")
+_NUMBERED = re.compile(r"([a-z]{0,20})[-_]?\d+(\.[a-z]{2,5})?")
+
+
+def kind_by_url(url: str) -> str:
+    """The URL without what varies among like pages: `/books/emma?ref=2` is `/books/*?ref`."""
+    parts = urlsplit(url.lower())
+    steps = parts.path.strip("/").split("/")
+    names = sorted({pair.partition("=")[0] for pair in parts.query.split("&") if "=" in pair})
+    # The last step names the page itself, unless a query does.
+    named = min(len(steps) - (not names), NAMED_FOLDERS)
+    shapes = [
+        _shape(step, first=not depth, keep_name=depth < named) for depth, step in enumerate(steps)
+    ]
+    return "/" + "/".join(shapes) + ("?" + "&".join(names) if names else "")
+
+
+def _shape(step: str, *, first: bool, keep_name: bool) -> str:
+    # Below the top, the word before a number is most often an item's own: /books/emma-12.
+    if (numbered := _NUMBERED.fullmatch(step)) and (first or numbered[1] in _PAGING_WORDS):
+        return f"{numbered[1]}0"
+    return step if not step or (keep_name and _NAME.fullmatch(step)) else "*"
+
+
+class Lane(NamedTuple):
+    host: str
+    """What must not be hit twice in a row. Several sites may share one."""
+    site: str
+    kind: str
+
+
+@dataclass
+class _Record:
+    turns: int = 0
+    recent_pages: float = 0
+    recent_items: float = 0
+    links: Counter[str] = field(default_factory=Counter)
+    """New links on these pages, by the kind that they lead to."""
+
+    @property
+    def rate(self) -> float:
+        return (self.recent_items + HOPE) / (self.recent_pages + 1)
+
+
+class Steering:
+    def __init__(self, kind_of: Callable[[str], str] = kind_by_url) -> None:
+        self._kind_of = kind_of
+        self._sites: dict[str, dict[str, _Record]] = defaultdict(lambda: defaultdict(_Record))
+        self._last = Lane("", "", "")
+        self._turn = 0
+
+    def admit(self, host: str, url: str, referrer: str | None = None) -> Lane:
+        """Note a new request, and return its lane."""
+        site, kind = self._place(url)
+        if referrer and site_of(referrer) == site:
+            self._record(*self._place(referrer)).links[kind] += 1
+        return Lane(host, site, kind)
+
+    def credit(self, url: str, items: float = 1) -> None:
+        """Count what a page gave, which may come to light long after it was fetched."""
+        self._record(*self._place(url)).recent_items += items
+
+    def choose(self, priorities: Mapping[Lane, int]) -> Lane:
+        """Give the turn to one of the lanes. The priority of a lane's next request beats yield."""
+        lanes: Collection[Lane] = priorities
+        lanes = [lane for lane in lanes if lane.host != self._last.host] or lanes
+        lanes = [lane for lane in lanes if lane.site != self._last.site] or lanes
+        self._turn += 1
+        merit = self._worth if self._turn % EXPLORE_EVERY else self._novelty
+        self._last = chosen = max(lanes, key=lambda lane: (priorities[lane], merit(lane)))
+        record = self._record(chosen.site, chosen.kind)
+        record.turns += 1
+        record.recent_pages = record.recent_pages * MEMORY + 1
+        record.recent_items *= MEMORY
+        return chosen
+
+    def _place(self, url: str) -> tuple[str, str]:
+        site, kind = site_of(url), self._kind_of(url)
+        room = MAX_KINDS_PER_SITE * (2 if kind.startswith(LEARNT) else 1)
+        if kind not in self._sites[site] and len(self._sites[site]) >= room:
+            kind = OTHER_KINDS
+        self._record(site, kind)
+        return site, kind
+
+    def _record(self, site: str, kind: str) -> _Record:
+        return self._sites[site][kind]
+
+    def _novelty(self, lane: Lane) -> float:
+        return -self._record(lane.site, lane.kind).turns
+
+    def _worth(self, lane: Lane) -> float:
+        kinds, record = self._sites[lane.site], self._record(lane.site, lane.kind)
+        onward = (
+            INDEX_SHARE * kinds[kind].rate * min(links / (record.turns + 1), 1)
+            for kind, links in record.links.items()
+        )
+        return max([record.rate, *onward])

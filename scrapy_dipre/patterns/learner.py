@@ -1,0 +1,324 @@
+"""The bootstrap loop: seeds teach rules, rules find items, and the best items become seeds.
+
+1. A new page is read with its site's rules and searched for seeds. A new seed is looked up among
+   the stored pages. Either way, a seed on a page where no rule read it is a *lead*.
+2. A site's leads are studied each time they have grown by half, or its pages have while the
+   sample is small, so the work of learning is logarithmic in the size of the site.
+3. A rule is never withdrawn, so no item is. In mid-crawl only established rules are adopted; the
+   others wait for `settle`, when there is nothing more to learn from.
+4. A new rule queues its site's stored pages. A few are read with each page that arrives, and the
+   rest by `settle`.
+5. An item that lacks a field waits for `settle`, and is dropped if a fuller one has its values.
+6. All progress is in the store, so a new learner on the same store goes on where the last ended.
+   Memory holds only bounded caches and the best seeds.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from harvest_core.page import read_document
+from harvest_core.page.document import ParsedResponse
+
+from .diagnosis import Diagnosis, SeedWatch
+from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
+from .page import Page, site_of
+from .patterns import Reading
+from .rules import Rule, Sighting, read_page
+from .scoring import either
+from .seeds import MIN_VALUES, Lesson, Relation, Seed, SeedIndex, stands_on
+from .store import Found, Lead, Origin, Progress, Store
+from .text import Key, identity, index_terms, is_part_of, search_terms
+
+MIN_CONFIDENCE = 0.5
+SEED_CONFIDENCE = 0.7
+MAX_STORED_PAGES = 100_000
+MAX_STORED_BYTES = 2 * 1024**3
+MAX_INDEXED_SEEDS = 150_000
+"""New pages are searched for this many seeds. At the limit, the better half is kept."""
+MAX_TAUGHT_EXAMPLES = 10
+GROWTH = 1.5
+SAMPLE_SIZE = 32
+MAX_LESSONS = 24
+MAX_CACHED_PAGES = 2 * (SAMPLE_SIZE + MAX_LESSONS)
+LESSONS_PER_SEED = 3
+LESSONS_PER_PAGE = 12
+BACKLOG_PER_PAGE = 8
+MAX_VETTING_ROUNDS = 5
+
+
+class Learner:
+    """`on_read` is told a page's URL and its number of new items, each time that it is read.
+
+    `rules` are adopted as they are. Without `learning` they are all there is, and only the pages
+    of `kept_sites` are stored.
+    """
+
+    def __init__(
+        self,
+        relation: Relation,
+        store: Store,
+        *,
+        min_confidence: float = MIN_CONFIDENCE,
+        max_pages: int = MAX_STORED_PAGES,
+        max_bytes: int = MAX_STORED_BYTES,
+        rules: Iterable[Rule] = (),
+        learning: bool = True,
+        kept_sites: Collection[str] = (),
+        on_read: Callable[[str, int], None] | None = None,
+    ) -> None:
+        self.counts: Counter[str] = Counter()
+        self._store = store
+        self._min_confidence = min_confidence
+        self._bounds = max_pages, max_bytes
+        self._learning = learning
+        self._kept_sites = kept_sites
+        self._on_read = on_read
+        self._given = {seed.key for seed in relation.seeds}
+        self._watch = SeedWatch(relation, store)
+        self._changed: dict[str, None] = {}
+        self._load = lru_cache(MAX_CACHED_PAGES)(self._parse_stored)
+        for seed in relation.seeds:
+            if any(seed.key):
+                store.add_seed(seed, Origin.USER)
+        for rule in rules:
+            store.add_rule(rule)
+        taught = store.first_seeds(Origin.SPIDER, max(MAX_TAUGHT_EXAMPLES - len(self._given), 0))
+        self.relation = Relation(relation.fields, (*relation.seeds, *taught))
+        self._index_best(MAX_INDEXED_SEEDS)
+
+    def add_seed(self, item: Mapping[str, str]) -> bool:
+        """Take one of the spider's items as a seed, and return whether it is a new one."""
+        fields = self.relation.fields
+        seed = Seed(tuple(item.get(field, "") for field in fields))
+        if sum(map(bool, seed.key)) < MIN_VALUES:
+            return False
+        self._store.mark_taught(identity(seed.values))
+        examples = self.relation.seeds
+        if len(examples) < MAX_TAUGHT_EXAMPLES and all(x.key != seed.key for x in examples):
+            self.relation = Relation(fields, (*examples, seed))
+        if not (self._learning and self._store.add_seed(seed, Origin.SPIDER)):
+            return False
+        self.counts["seeds_taught"] += 1
+        self._look_for(seed)
+        return True
+
+    def seeds_to_search(self, site: str, limit: int) -> list[Seed]:
+        """The best seeds not yet read on a site. Each is handed out once for that site."""
+        return self._store.take_unsearched(site, limit)
+
+    def rules(self) -> list[Rule]:
+        return self._store.all_rules()
+
+    def diagnose(self) -> Diagnosis:
+        return self._watch.diagnose()
+
+    def observe(self, response: ParsedResponse) -> None:
+        """Take in a page. Raises `PageError`, with nothing changed, for one past a limit."""
+        page = Page(read_document(response))
+        is_new = self._store.visit(page.url)
+        self.counts["pages"] += is_new
+        sightings = self._read(page)
+        if not self._learning:
+            if page.site in self._kept_sites:
+                self._store.add_page(page, response.text)
+                self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
+            return
+        read = {value for sighting in sightings for value in sighting.reading.key}
+        is_open = not _is_exhausted(sightings)
+        page_id = None
+        if is_open or self._store.would_sample(page, SAMPLE_SIZE):
+            page_id = self._store.add_page(page, response.text)
+        if is_open and page_id is not None:
+            terms = index_terms(page.all_words)
+            self._store.open_page(page_id, page.headline, terms)
+            for key in self._index.on(page, read):
+                self._add_lead(page_id, page.site, page.headline, key)
+        self._watch.look(page.url, page.has if is_open else read.__contains__)
+        progress = self._store.progress(page.site)
+        if is_open and progress.leads:
+            progress = progress._replace(unsettled=True)
+            self._changed[page.site] = None
+        self._store.save_progress(progress._replace(pages=progress.pages + is_new))
+        if page_id is not None:
+            self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
+
+    def advance(self) -> Iterator[None]:
+        """Do a bounded share of the learning that is due.
+
+        Like `settle`, it pauses wherever the store is consistent. If a step raises, a new call
+        goes on with the next.
+        """
+        while self._changed:
+            site, _ = self._changed.popitem()
+            if _is_due(self._store.progress(site)):
+                self._study(site, final=False)
+                yield
+        for _ in zip(range(BACKLOG_PER_PAGE), self._read_backlog(), strict=False):
+            yield
+
+    def settle(self) -> Iterator[None]:
+        """Learn all that the pages so far can teach, starting where the evidence is strongest."""
+        yield from self._read_backlog()
+        while (site := self._store.next_unsettled()) is not None:
+            self._study(site, final=True)
+            yield
+            yield from self._read_backlog()
+        while found := self._store.next_held():
+            self._release_unless_covered(found)
+            yield
+
+    def _release_unless_covered(self, found: Found) -> None:
+        key = Reading(found.cells).key
+        name = key[self._schema(site_of(found.url)).naming_field]
+        for other in self._store.keys_named(name):
+            if other != key and is_part_of(key, other):
+                return
+        self._credit(found.url, self._store.release(found, key, name))
+
+    def _credit(self, url: str, new_items: int) -> None:
+        self.counts["items"] += new_items
+        if self._on_read:
+            self._on_read(url, int(new_items))
+
+    def _parse_stored(self, page_id: int) -> Page:
+        url, html = self._store.load_page(page_id)
+        return Page(read_document(html, url))
+
+    def _read_backlog(self) -> Iterator[None]:
+        while (page_id := self._store.next_unread()) is not None:
+            sightings = self._read(self._parse_stored(page_id))
+            if _is_exhausted(sightings):
+                self._store.close_page(page_id)
+            else:
+                for sighting in sightings:
+                    self._store.drop_lead(page_id, sighting.reading.key)
+            yield
+
+    def _read(self, page: Page) -> list[Sighting]:
+        schema = self._schema(page.site)
+        sightings = read_page(self._store.rules(page.site), page, schema)
+        new_items = 0
+        for sighting in sightings:
+            reading, item_id = sighting.reading, identity(sighting.reading.values)
+            by_site = self._store.add_sighting(item_id, page, sighting)
+            confidence = 1.0 if reading.key in self._given else either(by_site)
+            if confidence >= self._min_confidence:
+                found = Found(item_id, reading.cells, page.url, confidence)
+                if reading.whole:
+                    name = reading.key[schema.naming_field]
+                    new_items += self._store.release(found, reading.key, name)
+                else:
+                    self._store.hold(found)
+            if self._learning and confidence >= SEED_CONFIDENCE and reading.whole:
+                seed = Seed(reading.values, confidence, given=False)
+                if self._store.add_seed(seed, Origin.LEARNT, len(by_site)):
+                    self.counts["seeds_learnt"] += 1
+                    self._look_for(seed)
+        self._credit(page.url, new_items)
+        return sightings
+
+    def _schema(self, site: str) -> Relation:
+        """Where there are no seeds, a rule's examples tell which field names an item."""
+        if self.relation.seeds or not (rules := self._store.rules(site)):
+            return self.relation
+        return Relation(self.relation.fields, tuple(map(Seed, rules[0].examples)))
+
+    def _index_best(self, limit: int) -> None:
+        self._index = SeedIndex()
+        for key in self._store.best_seed_keys(limit):
+            if self._index.size >= limit:
+                break
+            self._index.add(key)
+
+    def _look_for(self, seed: Seed) -> None:
+        """Search the stored pages for a new seed, and from now on each page that arrives."""
+        if self._index.size >= MAX_INDEXED_SEEDS:
+            self._index_best(MAX_INDEXED_SEEDS // 2)
+        self._index.add(seed.key)
+        filled = (value for value, folded in zip(seed.values, seed.key, strict=True) if folded)
+        terms = [term for value in filled for term in search_terms(value)]
+        for page in self._store.search(terms, seed.key):
+            self._add_lead(page.id, page.site, page.headline, seed.key)
+
+    def _add_lead(self, page_id: int, site: str, headline: str, key: Key) -> None:
+        name = key[self.relation.naming_field]
+        if self._store.add_lead(site, Lead(page_id, key, bool(name) and name in headline)):
+            progress = self._store.progress(site)
+            self._store.save_progress(progress._replace(leads=progress.leads + 1, unsettled=True))
+            self.counts["leads"] += 1
+            self._changed[site] = None
+
+    def _study(self, site: str, *, final: bool) -> None:
+        progress = self._store.progress(site)
+        progress = progress._replace(
+            studied_pages=progress.pages, studied_leads=progress.leads, unsettled=not final
+        )
+        self._store.save_progress(progress)
+        lessons = self._lessons(site)
+        if not lessons or not (final or _could_establish(lessons, progress)):
+            return
+        sample = [self._load(page_id) for page_id in self._store.sample(site, SAMPLE_SIZE)]
+        rules = self._store.rules(site)
+        former_prices = any(rule.former_prices for rule in rules) or _need_former_prices(lessons)
+        if not former_prices:
+            lessons = {replace(x, page=x.page.current): page_id for x, page_id in lessons.items()}
+            sample = [page.current for page in sample]
+        induction = induce(self.relation, list(lessons), sample, rules)
+        self._store.set_rejections(site, induction.rejected)
+        for candidate in induction.accepted:
+            if not (final or is_established(candidate)):
+                break
+            for lesson in candidate.explained:
+                self._store.drop_lead(lessons[lesson], lesson.seed.key)
+            if self._store.add_rule(replace(candidate.rule, former_prices=former_prices)):
+                self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
+                self._store.save_progress(progress._replace(unsettled=True))
+
+    def _lessons(self, site: str) -> dict[Lesson, int]:
+        """The site's best leads that prove true, each with its page's id."""
+        lessons: dict[Lesson, int] = {}
+        for _ in range(MAX_VETTING_ROUNDS):
+            lessons.clear()
+            leads = self._store.leads(
+                site, limit=MAX_LESSONS, per_seed=LESSONS_PER_SEED, per_page=LESSONS_PER_PAGE
+            )
+            for lead in leads:
+                page = self._load(lead.page)
+                if stands_on(page, lead.key):
+                    lessons[Lesson(page, self._store.seed(lead.key), lead.subject)] = lead.page
+                else:
+                    self._store.drop_lead(lead.page, lead.key)
+            if len(lessons) == len(leads):
+                break
+        return lessons
+
+
+def _is_due(site: Progress) -> bool:
+    more_leads = site.leads >= GROWTH * site.studied_leads
+    more_pages = (
+        site.studied_pages < SAMPLE_SIZE
+        and site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
+    )
+    enough_pages = site.studied_pages < FIRM_PAGES <= site.pages
+    return (more_leads or more_pages or enough_pages) and site.leads >= FIRM_SUPPORT
+
+
+def _could_establish(lessons: Collection[Lesson], site: Progress) -> bool:
+    """Whether a study, which costs as much as a hundred pages, may give a rule in mid-crawl."""
+    too_early = site.pages < FIRM_PAGES and all(lesson.subject for lesson in lessons)
+    return not too_early and len({lesson.seed.key for lesson in lessons}) >= FIRM_SUPPORT
+
+
+def _need_former_prices(lessons: Collection[Lesson]) -> bool:
+    """Whether a given seed, or most of the learnt ones, has a value that is struck out here."""
+    struck = [x for x in lessons if not stands_on(x.page.current, x.seed.key)]
+    return any(lesson.seed.given for lesson in struck) or 2 * len(struck) > len(lessons)
+
+
+def _is_exhausted(sightings: list[Sighting]) -> bool:
+    """A page about one item has nothing more to give once all of that item is read."""
+    return any(x.rule.pattern.one_per_page and x.reading.whole for x in sightings)

@@ -1,0 +1,287 @@
+"""A page as patterns see it.
+
+A *run* is one text node. A *line* is the runs between two block boundaries or line breaks.
+A *span* is a run, or all the runs that one element holds within a line. A *path* is the steps
+from the root to an element, each with the attributes that tend to belong to the template.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate, chain, groupby, islice
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from harvest_core.page import Document
+from harvest_core.url_secrets import without_path_session
+
+from .reductions import without_former_prices
+from .text import fold, squeeze, words
+
+_INLINE = frozenset({
+    "a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "img",
+    "ins", "kbd", "label", "mark", "nobr", "q", "s", "samp", "small", "span", "strike", "strong",
+    "sub", "sup", "time", "tt", "u", "var", "wbr",
+})  # fmt: skip
+_UNREAD = frozenset({
+    "iframe", "noscript", "script", "select", "style", "svg", "template", "textarea",
+})  # fmt: skip
+# Classes that tell a row's position or state, not its role.
+_PASSING_CLASS = re.compile(
+    r"(?:.*[-_])?(?:odd|even|alt|first|last|active|selected|current)(?:[-_]?row)?", re.IGNORECASE
+)
+_DIGITS = re.compile(r"\d+")
+# Builds a named tuple in a third of the time that calling its class takes.
+_new = tuple.__new__
+MAX_LABEL_LENGTH = 40
+MAX_COLUMNS = 100
+
+
+class Step(NamedTuple):
+    tag: str
+    """A table cell's tag ends in its column number."""
+    classes: tuple[str, ...]
+    id: str
+
+
+class Run(NamedTuple):
+    text: str
+    element: HtmlElement
+    line: int
+    spaced: bool
+    """Whether white space stands before it."""
+
+
+class Span(NamedTuple):
+    element: HtmlElement
+    first: int
+    last: int
+    whole: bool
+    """All of the element's text in this line, as opposed to one of its own runs."""
+
+
+def site_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].lower().removeprefix("www.")
+
+
+def route_of(url: str) -> str:
+    """The part of a URL that a pattern's URL prefix is compared with."""
+    return urlsplit(without_path_session(url)).path or "/"
+
+
+class Page:
+    def __init__(self, document: Document, runs: list[Run] | None = None) -> None:
+        self.document = document
+        self.url = document.url
+        self.site = site_of(self.url)
+        self.runs = _runs(document.root) if runs is None else runs
+        self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
+        self._steps: dict[HtmlElement, Step] = {}
+        self._wholes: dict[tuple[HtmlElement, int], Span] = {}
+        self._labels: dict[int, str] = {}
+        self._spans: dict[str, list[Span]] = {}
+
+    @cached_property
+    def plain(self) -> Page:
+        """This page without its inline markup: each line is one run."""
+        runs = []
+        for line, group in groupby(range(len(self.runs)), lambda index: self.runs[index].line):
+            indexes = list(group)
+            *_, block = self.holders(indexes[0])
+            text = self.text(Span(block, indexes[0], indexes[-1], True))
+            runs.append(Run(text, block, line, False))
+        return Page(self.document, runs)
+
+    @property
+    def current(self) -> Page:
+        """This page without the former prices of reduced items."""
+        return self._reduced or self
+
+    @cached_property
+    def _reduced(self) -> Page | None:
+        document = without_former_prices(self.document)
+        return None if document is self.document else Page(document)
+
+    @cached_property
+    def words(self) -> list[tuple[str, ...]]:
+        return [words(run.text) for run in self.runs]
+
+    @cached_property
+    def all_words(self) -> list[str]:
+        return list(chain.from_iterable(self.words))
+
+    @cached_property
+    def folded(self) -> str:
+        return "".join(self.all_words)
+
+    @cached_property
+    def boundaries(self) -> list[int]:
+        """Where in `folded` each word starts, and where the last one ends."""
+        return [0, *accumulate(map(len, self.all_words))]
+
+    @cached_property
+    def headline(self) -> str:
+        """The folded title and first-level headings, which say what the page is about."""
+        return " ".join(
+            fold(squeeze(" ".join(heading.itertext())))
+            for heading in self.document.root.iter("title", "h1")
+            if next(heading.iterancestors(*_UNREAD), None) is None
+        )
+
+    @cached_property
+    def _boundary_set(self) -> frozenset[int]:
+        return frozenset(self.boundaries)
+
+    @cached_property
+    def _run_starts(self) -> list[int]:
+        return [0, *accumulate(map(len, map("".join, self.words)))]
+
+    def find(self, folded: str) -> Iterator[tuple[int, int]]:
+        """The first and last run of each place where a value stands, within one line."""
+        start = self.folded.find(folded) if folded else -1
+        while start >= 0:
+            end = start + len(folded)
+            if start in self._boundary_set and end in self._boundary_set:
+                first = bisect_right(self._run_starts, start) - 1
+                last = bisect_right(self._run_starts, end - 1) - 1
+                if self.runs[first].line == self.runs[last].line:
+                    yield first, last
+            start = self.folded.find(folded, start + 1)
+
+    def has(self, folded: str) -> bool:
+        return any(self.find(folded))
+
+    def step(self, element: HtmlElement) -> Step:
+        if element not in self._steps:
+            self._steps[element] = _step(element)
+        return self._steps[element]
+
+    def path(self, element: HtmlElement) -> tuple[Step, ...]:
+        unknown = []
+        node: HtmlElement | None = element
+        while node is not None and node not in self._paths:
+            unknown.append(node)
+            node = node.getparent()
+        path = () if node is None else self._paths[node]
+        for node in reversed(unknown):
+            path = self._paths[node] = (*path, self.step(node))
+        return path
+
+    def holders(self, run: int) -> Iterator[HtmlElement]:
+        """The elements around a run, up to the block that its line belongs to."""
+        element: HtmlElement | None = self.runs[run].element
+        while element is not None:
+            yield element
+            element = element.getparent() if element.tag in _INLINE else None
+
+    def spans(self, tag: str) -> list[Span]:
+        """The spans of the elements with this tag, in page order."""
+        if tag not in self._spans:
+            held: dict[tuple[HtmlElement, int], list[int]] = {}
+            for index, element in self._held_by_tag[tag]:
+                held.setdefault((element, self.runs[index].line), []).append(index)
+            spans = self._spans[tag] = []
+            for (element, _), runs in held.items():
+                spans.append(_new(Span, (element, runs[0], runs[-1], True)))
+                for i in runs:
+                    if self.runs[i].element is element:
+                        spans.append(_new(Span, (element, i, i, False)))
+        return self._spans[tag]
+
+    @cached_property
+    def _held_by_tag(self) -> dict[object, list[tuple[int, HtmlElement]]]:
+        held: dict[object, list[tuple[int, HtmlElement]]] = defaultdict(list)
+        for index, run in enumerate(self.runs):
+            element: HtmlElement | None = run.element
+            while element is not None:
+                tag = element.tag
+                held[tag].append((index, element))
+                element = element.getparent() if tag in _INLINE else None
+        return held
+
+    def spans_around(self, first: int, last: int) -> Iterator[Span]:
+        if first == last:
+            yield Span(self.runs[first].element, first, last, False)
+        for element in self.holders(first):
+            key = element, self.runs[first].line
+            if key not in self._wholes:
+                self._wholes[key] = self._whole_span(element, first)
+            if self._wholes[key].last >= last:
+                yield self._wholes[key]
+
+    def _whole_span(self, element: HtmlElement, run: int) -> Span:
+        start = end = run
+        while not self.starts_line(start) and element in self.holders(start - 1):
+            start -= 1
+        while not self.ends_line(end) and element in self.holders(end + 1):
+            end += 1
+        return Span(element, start, end, True)
+
+    def text(self, span: Span) -> str:
+        runs = self.runs[span.first : span.last + 1]
+        return "".join(" " * run.spaced + run.text for run in runs).lstrip()
+
+    def label(self, span: Span) -> str:
+        """The folded words just before a span, without digits; empty if too long for a label."""
+        if span.first not in self._labels:
+            earlier = reversed(self.runs[max(span.first - 2, 0) : span.first])
+            texts = (run.text for run in earlier if len(run.text) > 2 or fold(run.text))
+            text = next(texts, "")
+            label = _DIGITS.sub("", fold(text)) if len(text) <= MAX_LABEL_LENGTH else ""
+            self._labels[span.first] = label
+        return self._labels[span.first]
+
+    def starts_line(self, run: int) -> bool:
+        return run == 0 or self.runs[run - 1].line != self.runs[run].line
+
+    def ends_line(self, run: int) -> bool:
+        return run + 1 == len(self.runs) or self.starts_line(run + 1)
+
+
+def _runs(root: HtmlElement) -> list[Run]:
+    runs: list[Run] = []
+    line, spaced = 0, False
+    walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
+    for event, element in walk:
+        tag, starts = element.tag, event == "start"
+        if tag not in _INLINE:
+            if tag not in _UNREAD:
+                line += isinstance(tag, str)
+            elif starts:
+                walk.skip_subtree()
+                continue
+        raw = element.text if starts else element.tail
+        if not raw:
+            continue
+        if raw.isspace():
+            spaced = True
+            continue
+        holder = element if starts else element.getparent()
+        if holder is not None and (text := squeeze(raw)):
+            runs.append(_new(Run, (text, holder, line, spaced or raw[0].isspace())))
+        spaced = raw[-1].isspace()
+    return runs
+
+
+def _step(element: HtmlElement) -> Step:
+    tag = str(element.tag)
+    if tag in ("html", "body"):
+        return Step(tag, (), "")
+    if tag in ("td", "th"):
+        earlier = islice(element.itersiblings("td", "th", preceding=True), MAX_COLUMNS)
+        tag += f":{sum(1 for _ in earlier)}"
+    return _named_step(tag, element.get("class"), element.get("itemprop"), element.get("id"))
+
+
+@lru_cache(maxsize=1 << 12)
+def _named_step(tag: str, classes: str | None, roles: str | None, id_: str | None) -> Step:
+    names = f"{classes or ''} {roles or ''}".split()
+    lasting = {_DIGITS.sub("0", name) for name in names if not _PASSING_CLASS.fullmatch(name)}
+    return Step(tag, tuple(sorted(lasting)), _DIGITS.sub("0", id_ or ""))

@@ -1,0 +1,148 @@
+"""A rule: a pattern that passed its tests, with where it holds and how far it is trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from .anchors import AnchorPattern
+from .page import Page, route_of
+from .patterns import Pattern, Reading
+from .plain import PatternError, T, from_plain, to_plain
+from .seeds import Relation
+from .sequences import SequencePattern
+from .shapes import fit
+from .table_patterns import ColumnPattern
+from .text import fold
+
+MIN_FIT = 0.6
+"""The fit that a value needs where nothing else speaks for it; specificity lowers the bar."""
+LEAST_FIT = 0.05
+MIN_FITTING_SHARE = 0.6
+"""A page on which fewer of a pattern's matches fit holds a list of something else."""
+INCOMPLETE_WEIGHT = 0.8
+_TOTALS = frozenset({"total", "totals", "subtotal", "grandtotal", "sum", "summe", "gesamt"})
+
+_KINDS: dict[str, type[Pattern]] = {
+    AnchorPattern.kind: AnchorPattern,
+    ColumnPattern.kind: ColumnPattern,
+    SequencePattern.kind: SequencePattern,
+}
+
+
+@dataclass(frozen=True)
+class Sighting:
+    reading: Reading
+    confidence: float
+    rule: Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    pattern: Pattern
+    site: str
+    url_prefix: str
+    examples: tuple[tuple[str, ...], ...]
+    support: int
+    confidence: float
+    former_prices: bool = False
+    """Whether it reads pages with their struck-out prices, since the seeds ask for those."""
+
+    def covers(self, page: Page) -> bool:
+        return route_of(page.url).startswith(self.url_prefix)
+
+    def fitting(self, readings: Iterable[Reading]) -> dict[Reading, float]:
+        """Those of one page's readings that look like the examples, and how much."""
+        fits = {r: fit(r.values, self.examples) for r in readings if not _is_a_total(r)}
+        bar = max(MIN_FIT * (1 - self.pattern.specificity), LEAST_FIT)
+        kept = {reading: value for reading, value in fits.items() if value >= bar}
+        fitting, whole = (sum(reading.whole for reading in some) for some in (kept, fits))
+        return kept if fitting >= MIN_FITTING_SHARE * whole else {}
+
+    def read(self, page: Page) -> Iterator[Sighting]:
+        if self.covers(page):
+            page = page if self.former_prices else page.current
+            for reading, value in self.fitting(self.pattern.read(page)).items():
+                weight = (0.7 + 0.3 * value) * (1 if reading.whole else INCOMPLETE_WEIGHT)
+                yield Sighting(reading, self.confidence * weight, self)
+
+    def reads_whole(self, page: Page) -> bool:
+        return any(sighting.reading.whole for sighting in self.read(page))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "site": self.site,
+            "url_prefix": self.url_prefix,
+            "kind": self.pattern.kind,
+            "support": self.support,
+            "confidence": self.confidence,
+            "examples": to_plain(self.examples),
+            "pattern": to_plain(self.pattern),
+            **({"former_prices": True} if self.former_prices else {}),
+        }
+
+    @classmethod
+    def from_dict(cls, data: object, where: str = "rule") -> Rule:
+        """Raises `PatternError` for data that cannot be applied."""
+        if not isinstance(data, dict):
+            raise PatternError(f"{where} must be an object")
+
+        def part(name: str, kind: type[T]) -> T:
+            if name not in data:
+                raise PatternError(f"{where} lacks {name!r}")
+            return from_plain(kind, data[name], f"{where}.{name}")
+
+        if (kind := part("kind", str)) not in _KINDS:
+            raise PatternError(f"{where}.kind is {kind!r}, not one of {', '.join(_KINDS)}")
+        pattern = part("pattern", _KINDS[kind])
+        try:
+            pattern.check()
+        except ValueError as error:
+            raise PatternError(f"{where}.pattern: {error}") from error
+        examples = part("examples", tuple[tuple[str, ...], ...])
+        if {len(example) for example in examples} != {pattern.width}:
+            raise PatternError(f"{where} needs examples, each of {pattern.width} values")
+        if not 0 <= (confidence := part("confidence", float)) <= 1:
+            raise PatternError(f"{where}.confidence must be from 0 to 1")
+        site, prefix = part("site", str), part("url_prefix", str)
+        former_prices = "former_prices" in data and part("former_prices", bool)
+        return cls(pattern, site, prefix, examples, part("support", int), confidence, former_prices)
+
+
+def _is_a_total(reading: Reading) -> bool:
+    """A table's last row, which would pass for an item that lacks a field."""
+    return not reading.whole and not _TOTALS.isdisjoint(reading.key)
+
+
+def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sighting]:
+    """What a site's rules find on a page.
+
+    A page about one item gives that item alone: the lists on it are adverts for others. Where
+    two rules read one entry of a list, a whole reading has it, then the earlier rule. An item
+    needs its name, and a table's header is no item.
+    """
+    naming = relation.naming_field
+    by_rule = []
+    for rule in sorted(rules, key=lambda rule: not rule.pattern.one_per_page):
+        found = [sighting for sighting in rule.read(page) if sighting.reading.key[naming]]
+        if found and rule.pattern.one_per_page and found[0].reading.whole:
+            return found
+        by_rule.append(found)
+    for found in by_rule:
+        if found and found[0].rule.pattern.one_per_page:
+            return found
+    sightings: list[Sighting] = []
+    for whole, found in product((True, False), by_rule):
+        taken = {value for sighting in sightings for value in sighting.reading.key}
+        lines = {line for sighting in sightings for line in sighting.reading.lines}
+        sightings += [
+            sighting
+            for sighting in found
+            if sighting.reading.whole == whole
+            and sighting.reading.key[naming] not in taken
+            and lines.isdisjoint(sighting.reading.lines)
+        ]
+    header = tuple(map(fold, relation.fields))
+    return [sighting for sighting in sightings if sighting.reading.key != header]

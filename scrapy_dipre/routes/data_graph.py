@@ -1,0 +1,172 @@
+"""From pages to a data graph, and from the graph to rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol, TypeVar
+from urllib.parse import unquote, urljoin
+
+from lxml.html import HtmlElement
+
+from ..patterns.page import Page
+from ..patterns.seeds import MIN_VALUES
+from ..patterns.text import squeeze
+from .runs import BY_SEEDS, PLAIN, Sibling, gather
+from .skeletons import Node, Skeleton, overlays
+
+T = TypeVar("T")
+
+_RANKS = {f"h{n}": n for n in range(1, 7)} | {"dt": 8, "th": 8}
+_RANKS |= dict.fromkeys(("head", "header", "caption", "legend", "summary", "thead"), 1)
+_HEADING_CLASS = re.compile(r"head(?:er|ing)|(?:section|group|category)[-_]*(?:title|name)", re.I)
+_CLASS_RANK = 7
+
+
+class Link(NamedTuple):
+    element: HtmlElement
+    url: str
+    fragment: str
+
+
+class Mark(NamedTuple):
+    """A value, or the graph behind a link, where it stands on a page."""
+
+    position: float
+    element: HtmlElement
+    node: Node
+    governs: bool = False
+    """Whether the seeds show that it belongs to several records."""
+
+
+class Sheet:
+    """A page with its links, and a position for everything on it."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+
+    @cached_property
+    def order(self) -> dict[HtmlElement, int]:
+        return {element: i for i, element in enumerate(self.page.document.root.iter())}
+
+    @cached_property
+    def run_positions(self) -> list[float]:
+        """Text that follows an element stands between that element's last part and the next."""
+        elements = {run.element for run in self.page.runs}
+        positions = {element: self._text_positions(element) for element in elements}
+        return [next(positions[run.element]) for run in self.page.runs]
+
+    def _text_positions(self, element: HtmlElement) -> Iterator[float]:
+        if squeeze(element.text or ""):
+            yield self.order[element]
+        for child in element:
+            if squeeze(child.tail or ""):
+                last = child
+                while len(last):
+                    last = last[-1]
+                yield self.order[last] + 0.5
+
+    @cached_property
+    def targets(self) -> dict[str, int]:
+        """The position of each element that a fragment can name."""
+        named = self.page.document.root.xpath("//*[@id] | //a[@name]")
+        return {x.get("id") or x.get("name"): self.order[x] for x in reversed(named)}
+
+    @cached_property
+    def links(self) -> list[Link]:
+        root, base, links = self.page.document.root, self.page.document.base_url, []
+        for element in root.iter("a"):
+            address, _, fragment = element.get("href", "").strip().partition("#")
+            with suppress(ValueError):
+                if address and (url := urljoin(base, address)).startswith("http"):
+                    links.append(Link(element, url, unquote(fragment)))
+        return links
+
+
+class Pages(Protocol):
+    """The stored pages of one site."""
+
+    def urls(self, markup: Iterable[str] = ()) -> Iterator[str]:
+        """In the order of the crawl, those whose HTML has all these strings."""
+
+    def showing(self, value: str) -> list[str]:
+        """In the order of the crawl, those that may show a value."""
+
+    def resolve(self, url: str) -> str | None:
+        """The URL of the page that a link leads to, if it is stored."""
+
+    def load(self, url: str) -> Sheet: ...
+
+
+@dataclass(frozen=True)
+class Row:
+    values: tuple[str, ...]
+    """Empty where a value is missing."""
+    url: str
+    """The last page of those that gave it."""
+    waiting: bool
+    """Whether it links to a page that has not been seen."""
+
+
+def graph_of(page: Page, marks: Iterable[Mark]) -> Node | None:
+    """A page's tree, cut down to the marks and the elements that hold several."""
+    held: dict[HtmlElement | None, list[Sibling | HtmlElement]] = {None: []}
+    depths: dict[HtmlElement, int] = {}
+    for mark in sorted(marks, key=lambda mark: mark.position):
+        parent = None
+        for depth, element in enumerate(reversed([mark.element, *mark.element.iterancestors()])):
+            if element not in held:
+                held[element], depths[element] = [], depth
+                held[parent].append(element)
+            parent = element
+        held[parent].append(
+            Sibling(mark.node, BY_SEEDS if mark.governs else PLAIN, mark.node.fields)
+        )
+    done: dict[HtmlElement, Sibling] = {}
+    for holder in sorted(depths, key=depths.__getitem__, reverse=True):
+        inner = [x if isinstance(x, Sibling) else done[x] for x in held[holder]]
+        node = gather(inner)
+        assert node
+        wraps = len(inner) > 1 or inner[0].wraps
+        kind = holder.tag, page.step(holder).classes
+        done[holder] = Sibling(node, _rank(holder, inner), kind, wraps)
+    return done[page.document.root].node if done else None
+
+
+def _rank(element: HtmlElement, inner: Sequence[Sibling]) -> int:
+    """An element that holds only a heading is one too, unless it is an entry of a list."""
+    own = _RANKS.get(str(element.tag), PLAIN)
+    if _HEADING_CLASS.search(element.get("class", "")):
+        own = min(own, _CLASS_RANK)
+    is_entry = element.tag in ("li", "article") or (element.tag == "tr" and len(element) > 1)
+    if len(inner) > 1 or (is_entry and inner[0].rank != BY_SEEDS):
+        return own
+    return min(own, inner[0].rank)
+
+
+def rows_of(skeleton: Skeleton, roots: Sequence[Node], width: int) -> list[Row]:
+    """Each distinct tuple, but for those whose values are all in a fuller one."""
+    rows: dict[tuple[str, ...], Row] = {}
+    for root in roots:
+        for overlay in overlays(skeleton, root):
+            seen = [value for value in overlay.values() if value.text]
+            texts = {value.field: value.text or "" for value in seen}
+            values = tuple(texts.get(field, "") for field in range(width))
+            if len(seen) >= MIN_VALUES:
+                rows.setdefault(values, Row(values, seen[-1].url, len(seen) < len(overlay)))
+    kept = uncovered(rows, "")
+    return [row for values, row in rows.items() if values in kept]
+
+
+def uncovered(rows: Collection[tuple[T, ...]], blank: T) -> set[tuple[T, ...]]:
+    """The rows whose values are not all in a fuller one."""
+    masks = {tuple(map(bool, row)) for row in rows}
+    return set(rows) - {
+        part
+        for row in rows
+        for mask in masks
+        if (part := tuple(x if kept else blank for x, kept in zip(row, mask, strict=True))) != row
+    }

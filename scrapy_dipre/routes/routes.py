@@ -1,0 +1,159 @@
+"""A route is a chain of pages that gives a record, such as a section, a list and a detail page."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import urlsplit
+
+from harvest_core.pager import next_page
+
+from .data_graph import Link, Mark, Pages, Sheet, graph_of
+from .places import Path, Place
+from .skeletons import Branch, Node, Value
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one field is read."""
+
+    stop: int
+    place: Place
+    single: bool
+    """The seeds' pages have it once, so a second one is not the record's."""
+    governs: bool = False
+    """The seeds show that one value belongs to several records, though no markup says so."""
+
+
+@dataclass(frozen=True)
+class Route:
+    links: tuple[Path, ...]
+    """The place of the link from each stop to the next."""
+    sources: tuple[Source, ...]
+    depth: int
+    """The least depth of URL among the seeds' first pages."""
+
+    def __post_init__(self) -> None:
+        if not self.links or not all(path.steps for path in self.links):
+            raise ValueError("a route needs links, each with steps")
+        if not all(0 <= x.stop <= len(self.links) and x.place.form.tags for x in self.sources):
+            raise ValueError("each source needs tags, and a stop that the links reach")
+
+    @property
+    def markup(self) -> set[str]:
+        """Class names that the first page must have. A 0 in one stands for any number."""
+        return {name for step in self.links[0].steps for name in step.classes if "0" not in name}
+
+
+@dataclass(frozen=True)
+class SiteRoute:
+    """A route with all that is needed to apply it where there are no seeds."""
+
+    site: str
+    support: float
+    """The share of the seeds with a trail that the route gives back."""
+    examples: tuple[tuple[str, ...], ...]
+    route: Route
+    former_prices: bool = False
+    """Whether it reads pages with their struck-out prices, since the seeds ask for those."""
+
+
+def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]:
+    """The data graph below each start that has the route's first fields and links."""
+
+    def links_on(sheet: Sheet, stop: int) -> list[Link]:
+        if stop == len(route.links):
+            return []
+        return [x for x in sheet.links if route.links[stop].leads_to(sheet.page, x.element)]
+
+    def is_list(url: str, stop: int) -> bool:
+        if stop == len(route.links):
+            return not any(source.single for source in route.sources)
+        return len({link.url for link in links_on(pages.load(url), stop)}) > 1
+
+    @cache
+    def graph(url: str, stop: int, start: float = 0, end: float = math.inf) -> Node | None:
+        sheet = pages.load(url)
+        marks: list[Mark] = []
+        for field, source in enumerate(route.sources):
+            if source.stop == stop:
+                own = [
+                    Mark(position, span.element, Value(field, text, url), source.governs)
+                    for span, text in source.place.read(sheet.page)
+                    if start <= (position := sheet.run_positions[span.first]) < end
+                ]
+                if not own and not stop:
+                    return None
+                marks += own[:1] if source.single else own
+        links = [x for x in links_on(sheet, stop) if start <= sheet.order[x.element] < end]
+        by_target: dict[str | None, list[Link]] = defaultdict(list)
+        for link in links:
+            by_target[pages.resolve(link.url)].append(link)
+        if not stop and depth_of(url) >= route.depth:
+            listed.update(filter(None, by_target))
+        elif not stop and listed.issuperset(filter(None, by_target)):
+            return None  # a front page that features records, under a heading that is not theirs
+        later = [field for field, source in enumerate(route.sources) if source.stop > stop]
+        for target, same in by_target.items():
+            parts = parts_of(pages.load(target), same) if target else {}
+            for link in same:
+                if target:
+                    node = graph(target, stop + 1, *parts.get(link.fragment, (0, math.inf)))
+                    if parts and not node:  # what stands above all parts belongs to each
+                        node = graph(target, stop + 1, 0, min(parts.values())[0])
+                    if node and not parts and is_list(target, stop + 1):
+                        more = (graph(x, stop + 1) for x in later_pages(pages, target, by_target))
+                        node = Branch((node, *filter(None, more)))
+                else:
+                    node = unseen(later)
+                if node:
+                    marks.append(Mark(sheet.order[link.element], link.element, node))
+        return graph_of(sheet.page, marks) if stop or links else None
+
+    listed: set[str] = set()
+    deep_first = sorted(starts, key=lambda url: depth_of(url) < route.depth)
+    return [node for url in deep_first if (node := graph(url, 0))]
+
+
+def unseen(fields: Iterable[int]) -> Node | None:
+    """What stands for a page that has not been fetched."""
+    values = tuple(Value(field, None) for field in fields)
+    return Branch(values) if len(values) > 1 else next(iter(values), None)
+
+
+def depth_of(url: str) -> int:
+    """The steps of a URL's path, with one more for a query."""
+    parts = urlsplit(url)
+    steps = [step for step in parts.path.split("/") if step and not step.startswith("index.")]
+    return len(steps) + bool(parts.query)
+
+
+def later_pages(pages: Pages, url: str, others: Container[str | None]) -> Iterator[str]:
+    """The rest of a list. A next page with another headline, or its own link, is another list."""
+
+    def headline(address: str) -> list[str]:
+        return re.sub(r"\d", "", pages.load(address).page.headline).split()
+
+    first, seen = headline(url), {url}
+    while following := pages.resolve(next_page(pages.load(url).page.document) or ""):
+        if following in seen or following in others:
+            return
+        if not all(a in b for a, b in zip(first, headline(following), strict=False)):
+            return
+        seen.add(url := following)
+        yield url
+
+
+def parts_of(sheet: Sheet, links: list[Link]) -> dict[str, tuple[float, float]]:
+    """Where links name several parts of a page, each part runs up to the next."""
+    fragments = {link.fragment for link in links}
+    if len(fragments) == 1:
+        return {}
+    starts = {fragment: sheet.targets.get(fragment, 0) for fragment in fragments}
+    edges = sorted(set(starts.values()))
+    ends = dict(zip(edges, [*edges[1:], math.inf], strict=True))
+    return {fragment: (start, ends[start]) for fragment, start in starts.items()}

@@ -1,1 +1,0 @@
-"""Spending requests where the items are. Only `queue` knows Scrapy."""
