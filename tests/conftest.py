@@ -1,13 +1,30 @@
+import compileall
 import os
 import shutil
 from importlib.util import find_spec
 
 import pytest
 
-from harness import RedisServer, Scrapy, Site
+import forking
+from harness import FORK_SERVERS, RedisServer, Scrapy, Site, environment
 
 # Or a site's first cookie makes Scrapy download that list.
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+
+
+def pytest_configure(config):
+    """Compile our packages once, since the processes that tests start write no bytecode."""
+    if not hasattr(config, "workerinput"):
+        for package in config.rootpath.glob("*/__init__.py"):
+            compileall.compile_dir(package.parent, quiet=2)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fork_servers():
+    FORK_SERVERS.extend(forking.Server(environment()) for _ in range(2))
+    yield
+    while FORK_SERVERS:
+        FORK_SERVERS.pop().close()
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import tempfile
 import textwrap
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,6 +22,9 @@ TIMEOUT = 90
 FAILED_START = 0 if scrapy.version_info[:2] == (2, 14) else 1
 UNTHROTTLED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=False"]
 NO_PORTS = ["-s", "TELNETCONSOLE_ENABLED=False", "-s", "REMOTE_CONTROL_ENABLED=False"]
+
+# The `forking.Server`s, which take turns: forks of one share its seed for the hashes of strings.
+FORK_SERVERS = deque()
 
 # Leaves the stats of a crawl where the test can read them.
 STATS_WRITER = """
@@ -163,21 +167,30 @@ class Scrapy:
         output = [] if "-o" in args else ["-O", "items.jsonl"]
         return self.start("runspider", "spider.py", *output, *NO_PORTS, *args, settings=settings)
 
-    def start(self, command, *args, settings=None, throttled=False):
-        """Start a command, for a test that sends it a signal before `finish`."""
+    def start(self, command, *args, settings=None, throttled=False, fresh=False):
+        """Start a command, for a test that sends it a signal before `finish`.
+
+        It is forked with the libraries loaded, unless `fresh` or the test has changed the
+        environment, which a library may read as it loads.
+        """
         words = [command, *([] if throttled else UNTHROTTLED), *map(str, args)]
         for name, value in {"STATS_CLASS": "stats_writer.Stats", **(settings or {})}.items():
             text = json.dumps(value) if isinstance(value, dict | list) else value
             words += ["-s", f"{name}={text}"]
         (self.directory / "stats.json").unlink(missing_ok=True)
-        with self._log("stdout").open("w") as stdout, self._log("stderr").open("w") as stderr:
-            process = subprocess.Popen(
-                [sys.executable, "-m", "scrapy", *words],
-                cwd=self.directory,
-                env={**os.environ, "no_proxy": "*", "PYTHONDONTWRITEBYTECODE": "1"},
-                stdout=stdout,
-                stderr=stderr,
-            )
+        logs = self._log("stdout"), self._log("stderr")
+        FORK_SERVERS.rotate()
+        with logs[0].open("w") as stdout, logs[1].open("w") as stderr:
+            if fresh or not FORK_SERVERS or FORK_SERVERS[0].environment != environment():
+                process = subprocess.Popen(
+                    [sys.executable, "-m", "scrapy", *words],
+                    cwd=self.directory,
+                    env=environment(),
+                    stdout=stdout,
+                    stderr=stderr,
+                )
+            else:
+                process = FORK_SERVERS[0].start(words, self.directory, *logs)
         self.processes.append(process)
         return process
 
@@ -225,6 +238,13 @@ class RedisServer:
         self._process.kill()
         self._process.wait()
         self._directory.cleanup()
+
+
+def environment():
+    """A run's. It writes no bytecode, since a test may rewrite its spider within the second."""
+    variables = {**os.environ, "no_proxy": "*", "PYTHONDONTWRITEBYTECODE": "1"}
+    variables.pop("PYTEST_CURRENT_TEST", None)
+    return variables
 
 
 def cluster_settings(url):

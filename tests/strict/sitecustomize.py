@@ -2,7 +2,7 @@
 
 import warnings
 
-OURS = r"scrapy_(depta|dipre|deepweb)\b"
+OURS = r"(harvest_core|scrapy_(depta|dipre|deepweb))\b"
 
 # Scrapy's deprecation warnings are no DeprecationWarning, so the category is left open.
 warnings.filterwarnings("error", module=OURS)
