@@ -1,5 +1,13 @@
 """Phrases that logs, terminals and reports share."""
 
+import re
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub(" ", text)

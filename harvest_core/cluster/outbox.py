@@ -9,12 +9,11 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.cluster.team import Outbox
+
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable
-
     from harvest_core.cluster.roster import Roster
-
-    Resend = Callable[[Any], Awaitable[None]]
+    from harvest_core.cluster.team import Resend
 
 _ADMIT = """
 if redis.call('SADD', key('emitted:' .. args[1]), args[2]) == 0 then return 0 end
@@ -24,25 +23,20 @@ return 1
 _INHERIT = "return redis.call('RPOPLPUSH', key('inherited:' .. me), key('rows:' .. me))"
 
 
-class Outbox:
-    """One job's rows."""
-
+class SharedOutbox(Outbox):
     def __init__(self, roster: Roster, job: str, resend: Resend) -> None:
         self.resend = resend
         self._roster, self._job = roster, job
 
     def admit(self, row_id: str, row: object) -> bool:
-        """Tell whether the row is new to the crawl. If so, the caller must emit it."""
-        entry = json.dumps([self._job, row], separators=(",", ":"))
+        entry = json.dumps([self._job, row], separators=(",", ":"), default=str)
         return bool(self._roster.run(_ADMIT, self._job, row_id, entry))
 
     def has(self, row_id: str) -> bool:
-        """Tell whether any worker has admitted the row."""
         emitted = self._roster.key(f"emitted:{self._job}")
         return bool(self._roster.connection.client.sismember(emitted, row_id))
 
     def count(self) -> int:
-        """How many rows all workers have admitted."""
         return int(self._roster.connection.client.scard(self._roster.key(f"emitted:{self._job}")))
 
 

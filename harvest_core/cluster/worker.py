@@ -12,6 +12,7 @@ import logging
 import socket
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
@@ -23,9 +24,10 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from harvest_core.cluster.connection import ClusterError, Connection
-from harvest_core.cluster.outbox import Outbox, next_inherited
+from harvest_core.cluster.outbox import SharedOutbox, next_inherited
 from harvest_core.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
 from harvest_core.cluster.roster import Roster
+from harvest_core.cluster.team import Outbox, Team
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.scheduling import is_trial, shares_queue
@@ -33,13 +35,13 @@ from harvest_core.crawl.settings import read_bool, read_float
 from harvest_core.crawl.wiring import one_per_crawler
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from scrapy import Request
     from scrapy.crawler import Crawler
     from scrapy.settings import BaseSettings
 
-    from harvest_core.cluster.outbox import Resend
+    from harvest_core.cluster.team import Resend
 
 logger = logging.getLogger(__name__)
 
@@ -48,9 +50,19 @@ DEFAULT_TIMEOUT = 30
 TICK = 0.25
 BEATS_PER_TIMEOUT = 5
 FAILED = "redis_failed"
+CLAIMS_AT_ONCE = 1000  # a script takes only so many arguments
+
+_CLAIM = """
+local values = {}
+for i = 1, #args, 2 do
+  redis.call('HSETNX', key('claims'), args[i], args[i + 1])
+  table.insert(values, redis.call('HGET', key('claims'), args[i]))
+end
+return values
+"""
 
 
-class Cluster:
+class Cluster(Team):
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         spider = (crawler.spider or crawler.spidercls).name
@@ -72,7 +84,7 @@ class Cluster:
         self.is_last = False
         self._emitter = Emitter.of(crawler)
         self._queue: SharedQueue | None = None
-        self._outboxes: dict[str, Outbox] = {}
+        self._outboxes: dict[str, SharedOutbox] = {}
         self._on_tick: list[Callable[[], None]] = []
         self._is_open = self._is_resending = self._is_leaving = self._has_reported = False
         self._is_stored = False
@@ -98,7 +110,6 @@ class Cluster:
         return self._roster.key(name)
 
     def agree(self, name: str, value: str) -> None:
-        """Refuse to take part if the crawl was started with another `value`."""
         digest = hashlib.sha256(ascii(value).encode()).digest()
         self.redis.hsetnx(self.key("agreed"), name, digest)
         if self.redis.hget(self.key("agreed"), name) != digest:
@@ -119,8 +130,19 @@ class Cluster:
         return self._roster.owner(name)
 
     def outbox(self, job: str, resend: Resend) -> Outbox:
-        """`resend` is awaited with each of the job's rows that a dead worker had admitted."""
-        return self._outboxes.setdefault(job, Outbox(self._roster, job, resend))
+        return self._outboxes.setdefault(job, SharedOutbox(self._roster, job, resend))
+
+    def claim(self, claims: Sequence[tuple[bytes, str]]) -> list[str]:
+        values: list[bytes] = []
+        for start in range(0, len(claims), CLAIMS_AT_ONCE):
+            values += self._roster.run(_CLAIM, *chain(*claims[start : start + CLAIMS_AT_ONCE]))
+        return [value.decode() for value in values]
+
+    def note(self, topic: str, key: str, text: str) -> None:
+        self.redis.hset(self.key(f"notes:{topic}"), key, text)
+
+    def notes(self, topic: str) -> list[str]:
+        return [text.decode() for text in self.redis.hvals(self.key(f"notes:{topic}"))]
 
     def keep_unfinished(self) -> None:
         """Have a later run resume the crawl, although this worker is its last."""
@@ -133,7 +155,6 @@ class Cluster:
         return request
 
     def hold(self, request: Request | None) -> None:
-        """Count a request as unfinished after its callback, until `let_go`."""
         if self._queue and request:
             self._queue.hold(request)
 
@@ -142,7 +163,6 @@ class Cluster:
             self._queue.let_go(request)
 
     def hand_back(self, request: Request | None) -> bool:
-        """As this worker is stopped, leave a request to another or a later one, if there is any."""
         if not self._queue or not request or self._is_leaving:
             return False
         with suppress(ClusterError):
@@ -285,6 +305,15 @@ class Cluster:
     def _count(self, name: str, number: int = 1) -> None:
         assert self._crawler.stats
         self._crawler.stats.inc_value(f"harvest/cluster/{name}", number)
+
+
+def team_of(crawler: Crawler) -> Team:
+    """Call it before the spider opens."""
+    return Cluster.of(crawler) or one_per_crawler(crawler, _alone)
+
+
+def _alone(crawler: Crawler) -> Team:
+    return Team()
 
 
 def _cluster_for(crawler: Crawler) -> Cluster | None:

@@ -33,9 +33,11 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.settings import Settings
 
+    from harvest_core.rows.coverage import Coverage
+
 logger = logging.getLogger(__name__)
 
-EXIT_ERROR = 1
+EXIT_ERROR, EXIT_SHORT = 1, 3
 #: These log a traceback or a second line for a failed request, which our spiders report themselves.
 NOISY_LOGGERS = ("scrapy.downloadermiddlewares.retry", "scrapy.downloadermiddlewares.robotstxt")
 STDOUT_FEED = "stdout:"
@@ -46,7 +48,7 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     The exit status is 1 if the crawl cannot start (raise `HarvestError` for a one-line cause), if
     a component calls `report_error` (as it must for a start URL that cannot be fetched), or if a
-    callback, pipeline or feed raises. Otherwise it is what `conclude` returns.
+    callback, pipeline or feed raises. Otherwise it is 3 if the job's verdict is a failure.
     """
 
     #: Import path of the add-on that the command turns on.
@@ -88,10 +90,6 @@ class HarvestCommand(BaseRunSpiderCommand):
     def watch(self, crawler: Crawler) -> Callable[[], None] | None:
         """Connect to the crawler, and return what prints in place of the preview, if anything."""
         return None
-
-    def conclude(self, crawler: Crawler) -> int:
-        """Return the exit status of a crawl that had no error."""
-        return 0
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -161,6 +159,7 @@ class HarvestCommand(BaseRunSpiderCommand):
         self._stats: dict[str, Any] = {}
         self._feed_exporter: FeedExporter | None = None
         self._watch_for_errors()
+        self._watch_for_the_verdict()
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
         preview = Preview()
         show = self.watch(crawler) or preview.show
@@ -169,8 +168,10 @@ class HarvestCommand(BaseRunSpiderCommand):
         with progress_line(lambda: "" if STDOUT_FEED in feeds else self.progress(self._stats)):
             self._run_to_the_end(arguments)
         show()
+        sys.stdout.flush()
         self._summarise(feeds)
-        self.exitcode = self.exitcode or self.conclude(crawler)
+        if self._verdict_line:
+            print(self._verdict_line, file=sys.stderr)
 
     def _run_to_the_end(self, arguments: dict[str, Any]) -> None:
         """Run the crawl, and raise whatever kept it from starting."""
@@ -196,6 +197,17 @@ class HarvestCommand(BaseRunSpiderCommand):
             for name in NOISY_LOGGERS:
                 logging.getLogger(name).setLevel(logging.CRITICAL)
 
+    def _watch_for_the_verdict(self) -> None:
+        from harvest_core.crawl import verdict
+
+        self._verdict_line = ""
+        self._crawler.signals.connect(self._take_verdict, verdict.verdict_reached)
+        verdict.logger.disabled = not self.settings["LOG_FILE"]  # it is printed, and comes last
+
+    def _take_verdict(self, coverage: Coverage, line: str) -> None:
+        self._verdict_line = line
+        self.exitcode = self.exitcode or (EXIT_SHORT if coverage.is_failure else 0)
+
     def _opened(self) -> None:
         assert self._crawler.stats
         self._stats = self._crawler.stats.get_stats()
@@ -214,10 +226,8 @@ class HarvestCommand(BaseRunSpiderCommand):
                 slot.store_empty = False
 
     def _summarise(self, feeds: list[str]) -> None:
-        has_items = bool(self._stats.get("item_scraped_count"))
-        if (self.exitcode and not has_items) or (feeds and not sys.stderr.isatty()):
-            return
-        summary = self.progress(self._stats)
-        if has_items and not feeds:
-            summary += ". Add -O FILE (.csv, .jsonl, .json or .xml) to save them."
-        print(summary, file=sys.stderr)
+        if self._stats.get("item_scraped_count") and not feeds:
+            advice = "Add -O FILE (.csv, .jsonl, .json or .xml) to save them."
+            print(f"{self.progress(self._stats)}. {advice}", file=sys.stderr)
+        elif not self._verdict_line and not self.exitcode:
+            print(self.progress(self._stats), file=sys.stderr)

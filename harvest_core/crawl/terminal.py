@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from harvest_core.phrases import printable
+
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -21,8 +22,6 @@ PREVIEW_ROWS = 10
 #: Narrower than this, a column shows too little of its values to be judged.
 MIN_COLUMN_WIDTH = 16
 WIDTH_WITHOUT_TERMINAL = 160
-
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def progress_line(describe: Callable[[], str]) -> AbstractContextManager[object]:
@@ -93,7 +92,3 @@ def _inert(value: object) -> Text:
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     return Text(printable("" if value is None else str(value)))
-
-
-def printable(text: str) -> str:
-    return _CONTROL_CHARACTERS.sub(" ", text)

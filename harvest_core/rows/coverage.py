@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
 
+from harvest_core.phrases import printable
+
 COVERAGE_VERSION = 1
+_OF_ONE_SOURCE = ("cap", "fields", "stuck", "failed", "splits")
 
 
 class Verdict(str, Enum):
@@ -34,6 +38,25 @@ class Coverage:
     stuck: tuple[dict[str, Any], ...] = ()
     failed: tuple[dict[str, Any], ...] = ()
     splits: tuple[dict[str, Any], ...] = ()
+    is_limited: bool = False
+    """Whether nothing but a limit that the user set kept records back."""
+
+    @property
+    def is_failure(self) -> bool:
+        return not (self.verdict.is_success or self.is_limited)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"version": COVERAGE_VERSION, **asdict(self), "verdict": self.verdict.value}
+        parts = {name: value for name, value in asdict(self).items() if name != "is_limited"}
+        return {"version": COVERAGE_VERSION, **parts, "verdict": self.verdict.value}
+
+    def as_file(self, requests: int, parts: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """The content of the coverage file. `parts` takes the place of one source's evidence."""
+        data = {"verdict": None, "rows": None, "requests": requests} | self.to_dict()  # these lead
+        return {n: v for n, v in data.items() if not (parts and n in _OF_ONE_SOURCE)} | dict(parts)
+
+    def describe(self, requests: int) -> str:
+        words = list(self.reasons)
+        if self.verdict.is_success and self.assumptions:
+            words += ["Assumed:", *self.assumptions]
+        figures = f"rows: {self.rows}, requests: {requests}"
+        return printable(f"Verdict: {self.verdict.value} ({figures}). {' '.join(words)}")

@@ -1,4 +1,4 @@
-"""How each form ended, and what that makes of the whole run."""
+"""How each form or list ended, and what that makes of the whole run."""
 
 from __future__ import annotations
 
@@ -10,67 +10,68 @@ from harvest_core.rows.coverage import Coverage, Verdict
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-UNREAD = "The crawl stopped before it read the form."
-#: The overall verdict gives the reasons of this many forms. The coverage file has them all.
-MAX_FORMS_NAMED = 5
+#: The overall verdict gives the reasons of this many sources. The coverage file has them all.
+MAX_NAMED = 5
 _BEST_FIRST = (Verdict.COMPLETE, Verdict.PROBABLY_COMPLETE, Verdict.INCOMPLETE, Verdict.UNKNOWN)
-_OF_ONE_FORM = ("cap", "fields", "stuck", "failed", "splits")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    form: str
+    source: str
+    """The address of the form, or of the list's first page."""
     coverage: Coverage
     requests: int = 0
     is_plan: bool = False
     """Whether a plan was printed, which takes the place of a verdict."""
 
     @classmethod
-    def unknown(cls, form: str, reason: str = UNREAD) -> Outcome:
-        return cls(form, Coverage(Verdict.UNKNOWN, (reason,)))
+    def unknown(cls, source: str, reason: str) -> Outcome:
+        return cls(source, Coverage(Verdict.UNKNOWN, (reason,)))
 
     @classmethod
-    def from_dict(cls, form: str, data: dict[str, Any]) -> Outcome:
+    def from_dict(cls, source: str, data: dict[str, Any]) -> Outcome:
         parts: dict[str, Any] = {n: tuple(v) if isinstance(v, list) else v for n, v in data.items()}
         parts["verdict"] = Verdict(data["verdict"])
         del parts["version"], parts["requests"]
-        return cls(form, Coverage(**parts), data["requests"])
+        return cls(source, Coverage(**parts), data["requests"])
 
     def to_dict(self) -> dict[str, Any]:
-        data = self.coverage.to_dict()
-        return {"verdict": None, "rows": None, "requests": self.requests} | data  # these lead
+        return self.coverage.as_file(self.requests)
 
 
-def overall(outcomes: Sequence[Outcome]) -> Coverage:
-    """The worst verdict, with the figures summed."""
+def overall(outcomes: Sequence[Outcome], noun: str) -> Coverage:
+    """The worst verdict, with the figures summed. `noun` is "form" or "list"."""
     if len(outcomes) == 1:
         return outcomes[0].coverage
-    worst_first = sorted(outcomes, key=lambda one: -_BEST_FIRST.index(one.coverage.verdict))
-    verdict = worst_first[0].coverage.verdict
+    worst_first = sorted(
+        outcomes,
+        key=lambda one: (not one.coverage.is_failure, -_BEST_FIRST.index(one.coverage.verdict)),
+    )
+    worst = worst_first[0].coverage
     short = [one for one in worst_first if not one.coverage.verdict.is_success]
-    reasons = [f"Forms complete or probably so: {len(outcomes) - len(short)} of {len(outcomes)}."]
+    whole = len(outcomes) - len(short)
+    reasons = [f"{noun.title()}s complete or probably so: {whole} of {len(outcomes)}."]
     reasons += (
-        f"{one.form} is {one.coverage.verdict.value}: {' '.join(one.coverage.reasons)}"
-        for one in short[:MAX_FORMS_NAMED]
+        f"{one.source} is {one.coverage.verdict.value}: {' '.join(one.coverage.reasons)}"
+        for one in short[:MAX_NAMED]
     )
     each = [one.coverage for one in outcomes]
     totals = [one.total for one in each if one.total is not None]
     return Coverage(
-        verdict,
+        worst.verdict,
         tuple(reasons),
         rows=sum(one.rows for one in each),
         total=sum(totals) if len(totals) == len(each) else None,
         queries=sum(one.queries for one in each),
         assumptions=tuple(dict.fromkeys(text for one in each for text in one.assumptions)),
-        stuck=tuple({"form": o.form, **query} for o in outcomes for query in o.coverage.stuck),
-        failed=tuple({"form": o.form, **query} for o in outcomes for query in o.coverage.failed),
+        stuck=tuple({noun: o.source, **query} for o in outcomes for query in o.coverage.stuck),
+        failed=tuple({noun: o.source, **query} for o in outcomes for query in o.coverage.failed),
+        is_limited=worst.is_limited,
     )
 
 
-def as_file(outcomes: Sequence[Outcome], requests: int) -> dict[str, Any]:
-    """The content of the coverage file."""
-    data = Outcome("", overall(outcomes), requests).to_dict()
+def parts_of(outcomes: Sequence[Outcome], noun: str) -> dict[str, Any]:
+    """What the coverage file has on each of several sources."""
     if len(outcomes) == 1:
-        return data
-    summary = {name: value for name, value in data.items() if name not in _OF_ONE_FORM}
-    return summary | {"forms": [{"url": one.form, **one.to_dict()} for one in outcomes]}
+        return {}
+    return {f"{noun}s": [{"url": one.source, **one.to_dict()} for one in outcomes]}

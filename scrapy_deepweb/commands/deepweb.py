@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from harvest_core.crawl.command import HarvestCommand
@@ -14,9 +12,7 @@ if TYPE_CHECKING:
     import argparse
 
     from scrapy import Spider
-    from scrapy.crawler import Crawler
 
-EXIT_NOT_COMPLETE = 3
 #: Flag, setting, placeholder (none for a switch) and meaning.
 SETTING_FLAGS = (
     ("plan", "DEEPWEB_PLAN", "", "test the form, show what was found, and stop"),
@@ -93,21 +89,3 @@ class Command(HarvestCommand):
         line = f"{counted(rows, 'row')} from {counted(requests, 'request')}"
         left = stats.get("deepweb/requests_left")
         return f"{line}; about {counted(left, 'request')} left" if left else line
-
-    def conclude(self, crawler: Crawler) -> int:
-        from scrapy_deepweb.crawl.announcing import describe_verdict
-
-        coverage = getattr(crawler.spider, "coverage", None)
-        if coverage is None:
-            return 0 if crawler.settings.getbool("DEEPWEB_PLAN") else EXIT_NOT_COMPLETE
-        succeeded = coverage.verdict.is_success
-        if not self._log_shows(logging.INFO if succeeded else logging.WARNING):
-            assert crawler.stats
-            requests = crawler.stats.get_value("deepweb/requests")
-            print(describe_verdict(coverage, requests), file=sys.stderr)
-        return 0 if succeeded else EXIT_NOT_COMPLETE
-
-    def _log_shows(self, level: int) -> bool:
-        if self.settings["LOG_FILE"] or not self.settings.getbool("LOG_ENABLED"):
-            return False
-        return logging.NullHandler(self.settings["LOG_LEVEL"]).level <= level

@@ -19,13 +19,14 @@ from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.wiring import report_section
 from harvest_core.errors import HarvestError
-from harvest_core.rows.outcome import UNREAD, Outcome
+from harvest_core.rows.outcome import Outcome
+from scrapy_deepweb.storage.roster import UNREAD
 
 from ..planning import Coverage, Planner, Row, Verdict
 from ..sources import Hints
 from ..storage.job import Job
 from ..storage.ledger import STORE_ERRORS
-from .announcing import Announcer, describe_plan
+from .announcing import FormAnnouncer, describe_plan
 from .fetching.fetcher import Fetcher
 from .fetching.pacing import MARK, Halted, Pacing
 from .fetching.source import Source
@@ -54,7 +55,7 @@ class Crawl:
         roster: Roster,
         assignment: Assignment,
         hints: Hints,
-        announcer: Announcer,
+        announcer: FormAnnouncer,
         details: DetailFollower | None,
     ) -> None:
         #: Why the ledger can no longer be used. Nothing more is fetched or stored.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from scrapy import signals
-from scrapy.exceptions import CloseSpider, DontCloseSpider
+from scrapy.exceptions import DontCloseSpider
 
 from harvest_core.cluster import Cluster, ClusterError
 from harvest_core.crawl.detail_rows import DetailFollower, wants_details
@@ -20,6 +20,7 @@ from harvest_core.crawl.items import ItemFactory
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError
 from harvest_core.crawl.state import State, StateError, state_path
+from harvest_core.crawl.verdict import close_if_short
 from harvest_core.crawl.wiring import report_section
 from harvest_core.rows.outcome import overall
 
@@ -27,7 +28,7 @@ from ..sources import HINT_NAMES, HintError, Hints
 from ..storage.ledger import STORE_ERRORS
 from ..storage.roster import ResumableRoster, Roster
 from ..storage.sharing import SharedRoster
-from .announcing import Announcer
+from .announcing import FormAnnouncer
 from .fetching.pacing import Pacing
 from .fetching.source import declared_fields
 from .form_crawl import Crawl
@@ -55,7 +56,7 @@ class Run:
             declared_fields(spider, self._hints)
         except HintError as error:
             raise SettingError(str(error)) from None
-        self._announcer = Announcer(self._crawler)
+        self._announcer = FormAnnouncer(self._crawler)
         self._roster = self._choose_roster()
         self._crawl: Crawl | None = None
         self._followers: list[DetailFollower] = []  # kept, since each sums up at the close
@@ -122,12 +123,12 @@ class Run:
             assert self._crawler.engine
             self._crawler.engine.crawl(request)
             raise DontCloseSpider
-        if (judged := self._judged()) and not (verdict := overall(judged).verdict).is_success:
-            raise CloseSpider(verdict.value)
+        if judged := self._judged():
+            close_if_short(overall(judged, "form"))
 
     def _publish(self) -> None:
         self._end_form(is_closing=True)
         self._roster.close()
         if judged := self._judged():
-            self._spider.coverage = overall(judged)
-            self._announcer.publish(judged, self._pacing.requests)
+            self._spider.coverage = overall(judged, "form")
+            self._announcer.publish_forms(judged, self._pacing.requests)

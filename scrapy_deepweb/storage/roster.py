@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
     from ..crawl.spider import DeepWebSpider
 
+UNREAD = "The crawl stopped before it read the form."
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -50,10 +52,10 @@ class Roster:
 
     def hand_in(self, outcome: Outcome, *, was_left: bool) -> None:
         """`was_left` says that this process stopped for a reason of its own, not the site's."""
-        self._ended[outcome.form] = outcome
+        self._ended[outcome.source] = outcome
 
     def outcomes(self) -> list[Outcome]:
-        return [self._ended.get(name) or Outcome.unknown(name) for name in self._logins]
+        return [self._ended.get(name) or Outcome.unknown(name, UNREAD) for name in self._logins]
 
     def close(self) -> None:
         """Call it when the spider has closed."""

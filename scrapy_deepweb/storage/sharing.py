@@ -103,7 +103,7 @@ class SharedRoster(Roster):
 
     def hand_in(self, outcome: Outcome, *, was_left: bool) -> None:
         super().hand_in(outcome, was_left=was_left)
-        cluster, form = self._cluster, outcome.form
+        cluster, form = self._cluster, outcome.source
         how = _DONE if outcome.coverage.verdict.is_success else _LEFT if was_left else _SHORT
         keys = _writer_key(cluster, form), self._ends_key, self._outcomes_key
         end, text = how + b" " + cluster.worker.encode(), json.dumps(outcome.to_dict())
@@ -120,7 +120,7 @@ class SharedRoster(Roster):
         return [_doubted(outcome) for outcome in found] if self._cluster.has_failed else found
 
     def close(self) -> None:
-        coverage = overall(self.outcomes())
+        coverage = overall(self.outcomes(), "form")
         if coverage.rows and not self._has_emitted:
             logger.warning(
                 "This worker emitted nothing: the crawl's %d rows went to other workers or earlier "

@@ -5,8 +5,7 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from harvest_core.crawl.terminal import printable
-from harvest_core.phrases import counted
+from harvest_core.phrases import counted, printable
 from scrapy_depta.tables import extract_all
 
 if TYPE_CHECKING:

@@ -97,7 +97,7 @@ class Command(HarvestCommand):
         return cast("SiteModelSpider | None", self._crawler.spider)
 
     def _report(self) -> None:
-        from harvest_core.crawl.terminal import printable
+        from harvest_core.phrases import printable
 
         if not (spider := self._spider) or not (model := spider.model):
             return

@@ -19,8 +19,8 @@ from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.state_failure import StateGuard
-from harvest_core.crawl.terminal import printable
 from harvest_core.crawl.wiring import report_section
+from harvest_core.phrases import printable
 
 from ..inputs.patterns_file import save_rulebook, saving_path
 from ..inputs.seeds import values_of

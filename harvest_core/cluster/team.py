@@ -1,0 +1,69 @@
+"""What a job asks of the workers of its crawl, as one that works alone answers it."""
+
+from __future__ import annotations
+
+import sqlite3
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable, Sequence
+    from typing import Any
+
+    from scrapy import Request
+
+    Resend = Callable[[Any], Awaitable[None]]
+
+
+class Outbox:
+    """Which of a job's rows are out. Alone, a job offers each row once, so nothing is kept."""
+
+    def admit(self, row_id: str, row: object) -> bool:
+        """Tell whether the row is new to the crawl. If so, the caller must emit it."""
+        return True
+
+    def has(self, row_id: str) -> bool:
+        """Tell whether another worker, or an earlier run, has admitted the row."""
+        return False
+
+    def count(self) -> int:
+        """How many rows all workers have admitted, if there are workers."""
+        return 0
+
+
+class Team:
+    """`Cluster` has the answers of several workers, and may raise `ClusterError`."""
+
+    def __init__(self) -> None:
+        self._notes: dict[str, dict[str, str]] = {}
+        self._claims = sqlite3.connect(":memory:")  # a third of the size of a dict
+        self._claims.execute("CREATE TABLE claims (key PRIMARY KEY, value) WITHOUT ROWID")
+
+    def outbox(self, job: str, resend: Resend) -> Outbox:
+        """`resend` is awaited with each of the job's rows that a dead worker had admitted."""
+        return Outbox()
+
+    def claim(self, claims: Sequence[tuple[bytes, str]]) -> list[str]:
+        """Give each key its value unless it has one, and return the values that they now have."""
+        run = self._claims.execute
+        self._claims.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", claims)
+        return [run("SELECT value FROM claims WHERE key = ?", [k]).fetchone()[0] for k, _ in claims]
+
+    def note(self, topic: str, key: str, text: str) -> None:
+        self._notes.setdefault(topic, {})[key] = text
+
+    def notes(self, topic: str) -> list[str]:
+        """The latest text under each key."""
+        return list(self._notes.get(topic, {}).values())
+
+    def agree(self, name: str, value: str) -> None:
+        """Refuse to take part if the crawl was started with another `value`."""
+
+    def hold(self, request: Request | None) -> None:
+        """Count a request as unfinished after its callback, until `let_go`."""
+
+    def let_go(self, request: Request | None) -> None:
+        pass
+
+    def hand_back(self, request: Request | None) -> bool:
+        """As this worker is stopped, leave a request to another or a later one, if there is any."""
+        return False

@@ -1,0 +1,98 @@
+"""The way out of a job's rows: once among the workers, into the user's class, to the pipelines."""
+
+from __future__ import annotations
+
+import logging
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from harvest_core.cluster import ClusterError, team_of
+from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.items import ItemError, ItemFactory
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from scrapy.crawler import Crawler
+    from scrapy.http import Response
+
+logger = logging.getLogger(__name__)
+
+#: A record's values by column, with `_id`, `_url` and any other additions of ours.
+Row = dict[str, Any]
+
+
+class Output:
+    """Make it before the spider opens. `job` starts the names of its stats, as "depta" does.
+
+    `setting` names the item class. Among workers, a row is kept as the JSON of `dump(row)`, for
+    another to `load` and emit if this one dies.
+    """
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        job: str,
+        setting: str,
+        *,
+        dump: Callable[[Row], Row] = dict,
+        load: Callable[[Row], Row] = dict,
+    ) -> None:
+        self._crawler, self._job, self._dump, self._load = crawler, job, dump, load
+        self._factory = ItemFactory(crawler, setting)
+        self._emitter = Emitter.of(crawler)
+        #: The item class's fields, or None for a class that takes any.
+        self.fields = self._factory.fields
+        self.outbox = team_of(crawler).outbox(job, self._resend)
+        #: This worker's rows that became items, and those that the item class refused.
+        self.emitted = self.refused = 0
+        #: Told of each row as it becomes an item.
+        self.on_row: Callable[[Row], None] = lambda row: None
+
+    def item(self, row: Row, key: str | None = None) -> Any:
+        """The row's item, or None if it is not this worker's to emit or its class refuses it.
+
+        `key` names the row among workers, where its `_id` does not.
+        """
+        with suppress(ClusterError):  # the cluster reports it, and stops the crawl
+            if self.outbox.admit(key or row["_id"], self._dump(row)):
+                return self._build(row)
+        return None
+
+    def items(self, rows: Iterable[Row], key: Callable[[Row], str] | None = None) -> Iterator[Any]:
+        """For a callback to yield: each is known as ours from here to the feeds."""
+        for row in rows:
+            if (item := self.item(row, key and key(row))) is not None:
+                yield self._emitter.claim(item)
+
+    async def send(self, item: Any, response: Response | None = None) -> None:
+        """Take an item through the pipelines from outside a callback."""
+        await self._emitter.send(item, response)
+
+    def explain_empty_share(self) -> None:
+        with suppress(ClusterError):
+            if not self.emitted and (rows := self.outbox.count()) > self.refused:
+                logger.warning(
+                    "This worker emitted nothing: the crawl's %d rows went to other workers or "
+                    "earlier runs. SCHEDULER_FLUSH_ON_START=True starts a new crawl",
+                    rows,
+                )
+
+    def _build(self, row: Row) -> Any:
+        try:
+            item = self._factory.build(row)
+        except ItemError as error:
+            self.refused += 1
+            assert self._crawler.stats
+            self._crawler.stats.inc_value(f"{self._job}/rows/refused")
+            if self.refused == 1:
+                report_error(self._crawler, f"{error} (from {row['_url']})")
+            return None
+        self.emitted += 1
+        self.on_row(row)
+        return item
+
+    async def _resend(self, stored: Row) -> None:
+        if (item := self._build(self._load(stored))) is not None:
+            await self.send(item)
