@@ -135,7 +135,8 @@ class Cluster(Team):
     def claim(self, claims: Sequence[tuple[bytes, str]]) -> list[str]:
         values: list[bytes] = []
         for start in range(0, len(claims), CLAIMS_AT_ONCE):
-            values += self._roster.run(_CLAIM, *chain(*claims[start : start + CLAIMS_AT_ONCE]))
+            some: Sequence[Any] = claims[start : start + CLAIMS_AT_ONCE]
+            values += self._roster.run(_CLAIM, *chain(*some))
         return [value.decode() for value in values]
 
     def note(self, topic: str, key: str, text: str) -> None:

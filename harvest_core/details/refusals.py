@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from harvest_core.details.reading import DetailPage
 from harvest_core.page.kinds import fold
+from harvest_core.page.obstacles import reads_like_a_challenge
 
 MIN_CELL_LENGTH = 4
-MAX_CHALLENGE_LENGTH = 1500
-
-_CHALLENGE = re.compile(
-    r"(?<!protected by re)captcha|you(?: a|['’])re (?:a |not a )?(?:human|person|robot|bot)\b"
-    r"|are you (?:a )?(?:human|robot)|access denied|unusual traffic|too many requests"
-    r"|checking your browser|just a moment|(?:have|has) been blocked",
-    re.IGNORECASE,
-)
 
 
 def speaks_of(page: DetailPage, row: Mapping[str, Any]) -> bool:
@@ -34,8 +26,7 @@ def speaks_of(page: DetailPage, row: Mapping[str, Any]) -> bool:
 
 def is_challenge(page: DetailPage) -> bool:
     """Whether it reads like a test for robots. So may a record's page, if that is its subject."""
-    text = " ".join(_texts(page))
-    return len(text) <= MAX_CHALLENGE_LENGTH and _CHALLENGE.search(text) is not None
+    return reads_like_a_challenge(" ".join(_texts(page)))
 
 
 def stand_ins(pages: Mapping[str, DetailPage], rows: Mapping[str, Mapping[str, Any]]) -> list[str]:
