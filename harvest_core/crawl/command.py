@@ -9,7 +9,7 @@ from __future__ import annotations
 import logging
 import sys
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from scrapy import signals
 from scrapy.commands import BaseRunSpiderCommand
@@ -20,6 +20,7 @@ from twisted.internet.defer import Deferred
 
 from harvest_core.crawl.errors import error_reported
 from harvest_core.crawl.files import check_writable
+from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import split_domains
 from harvest_core.crawl.wiring import HarvestAddon, add_component
 from harvest_core.errors import HarvestError
@@ -43,6 +44,33 @@ NOISY_LOGGERS = ("scrapy.downloadermiddlewares.retry", "scrapy.downloadermiddlew
 STDOUT_FEED = "stdout:"
 
 
+class Option(NamedTuple):
+    """`--flag PLACEHOLDER`, or a switch if there is no placeholder. Its value goes to `name`."""
+
+    flag: str
+    name: str
+    placeholder: str
+    meaning: str
+    repeats: bool = False
+
+    def add_to(self, parser: argparse._ActionsContainer) -> None:
+        how: dict[str, Any] = {"action": "store_const", "const": True}
+        if self.placeholder:
+            how = {"action": "append" if self.repeats else "store", "metavar": self.placeholder}
+        parser.add_argument(f"--{self.flag}", dest=self.name, help=self.meaning, **how)
+
+
+REPORT = Option("report", "HARVEST_REPORT", "FILE", "write a report on the run, as one HTML page")
+STATE = Option("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it")
+DETAILS = Option(
+    "details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"
+)
+
+
+def coverage_option(setting: str) -> Option:
+    return Option("coverage", setting, "FILE", "write the verdict and its evidence as JSON")
+
+
 class HarvestCommand(BaseRunSpiderCommand):
     """A subclass names its add-on and writes `short_desc`, `syntax` and `prepare`.
 
@@ -53,12 +81,15 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     #: Import path of the add-on that the command turns on.
     addon: ClassVar[str]
+    #: Each sets the setting that it names, before `prepare` is called.
+    options: ClassVar[tuple[Option, ...]] = ()
 
     default_settings: ClassVar[dict[str, Any]] = {
         "ROBOTSTXT_OBEY": True,
         "AUTOTHROTTLE_ENABLED": True,
         "AUTOTHROTTLE_START_DELAY": 0,
         "DOWNLOAD_DELAY": 0.25,
+        "DOWNLOAD_TIMEOUT": 60,
         "CONCURRENT_REQUESTS_PER_DOMAIN": 2,
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
@@ -93,16 +124,16 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "--report", metavar="FILE", help="write a report on the run, as one HTML page"
-        )
+        for option in (REPORT, *self.options):
+            option.add_to(parser)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
-        if opts.report == "":
-            raise UsageError("--report is empty", print_help=False)
-        if opts.report:
-            self.settings.set("HARVEST_REPORT", opts.report, "cmdline")
+        for option in (REPORT, *self.options):
+            if (value := getattr(opts, option.name)) == "":
+                raise UsageError(f"--{option.flag} is empty", print_help=False)
+            if value is not None:
+                self.settings.set(option.name, value, "cmdline")
         if self.settings["HARVEST_REPORT"]:
             from harvest_core.report.destination import expanded
 
@@ -123,6 +154,8 @@ class HarvestCommand(BaseRunSpiderCommand):
             arguments = {**arguments, **opts.spargs}
             if "allowed_domains" in arguments:
                 arguments["allowed_domains"] = split_domains(arguments["allowed_domains"])
+            if not self.settings.getdict("FEEDS"):
+                work_alone(self.settings)  # a preview would take rows from a crawl, and save none
             for uri in self.settings.getdict("FEEDS"):
                 if "://" not in str(uri) and uri != STDOUT_FEED:
                     check_writable(str(uri))

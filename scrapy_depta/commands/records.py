@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from w3lib.url import file_uri_to_path
 
-from harvest_core.crawl.command import HarvestCommand
+from harvest_core.crawl.command import DETAILS, HarvestCommand, Option, coverage_option
 from harvest_core.crawl.login import Login
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import read_bool
@@ -21,21 +21,44 @@ if TYPE_CHECKING:
     from scrapy import Spider
     from scrapy.crawler import Crawler
 
-SWITCHES = {
+PRINTOUTS = {
     "lists": "show every list on the page",
     "xpaths": "print the list as XPaths for parsel",
     "dtd": "print the grammar of a record as a DTD",
-    "typed": "give numbers, prices and dates as such, not as text",
-    "details": "follow each row's link, and add that page's fields",
-    "render": "open the pages in a browser",
 }
-#: Each sets the DEPTA_ setting of its name.
-SETTING_OPTIONS = ("templates", "containing", "example", "list", "typed", "render")
 
 
 class Command(HarvestCommand):
     addon = "scrapy_depta.addon.Addon"
-    default_settings: ClassVar = {**HarvestCommand.default_settings, "DOWNLOAD_TIMEOUT": 60}
+    options = (
+        Option(
+            "pages",
+            "DEPTA_MAX_PAGES",
+            "N",
+            "read at most N pages from each URL, or all with 0 "
+            "(default: 1000, and 1 for a preview)",
+        ),
+        Option(
+            "templates",
+            "DEPTA_TEMPLATES",
+            "FILE",
+            "read templates from this JSON file, and save what is learnt to it",
+        ),
+        Option("containing", "DEPTA_CONTAINING", "TEXT", "take the list that has this text"),
+        Option(
+            "example",
+            "DEPTA_EXAMPLE",
+            "NAME=VALUE",
+            "a value of one record, to choose and name a column (may be repeated); "
+            "or the record as a JSON object",
+            repeats=True,
+        ),
+        Option("list", "DEPTA_LIST", "N", "take list N of those that --lists shows"),
+        Option("typed", "DEPTA_TYPED", "", "give numbers, prices and dates as such, not as text"),
+        Option("render", "DEPTA_RENDER", "", "open the pages in a browser"),
+        DETAILS,
+        coverage_option("DEPTA_COVERAGE_FILE"),
+    )
 
     def syntax(self) -> str:
         return "[options] <url or file>..."
@@ -46,53 +69,21 @@ class Command(HarvestCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
-            "--pages",
-            metavar="N",
-            help="read at most N pages from each URL, or all with 0 "
-            "(default: 1000, and 1 for a preview)",
-        )
-        parser.add_argument(
             "--base-url",
             metavar="URL",
             help="where the files were saved from, to make their links absolute",
         )
-        parser.add_argument(
-            "--templates",
-            metavar="FILE",
-            help="read templates from this JSON file, and save what is learnt to it",
-        )
-        parser.add_argument("--containing", metavar="TEXT", help="take the list that has this text")
-        parser.add_argument(
-            "--example",
-            metavar="NAME=VALUE",
-            action="append",
-            help="a value of one record, to choose and name a column (may be repeated); "
-            "or the record as a JSON object",
-        )
-        parser.add_argument("--list", metavar="N", help="take list N of those that --lists shows")
-        for flag, meaning in SWITCHES.items():
-            parser.add_argument(f"--{flag}", action="store_const", const=True, help=meaning)
+        for flag, meaning in PRINTOUTS.items():
+            parser.add_argument(f"--{flag}", action="store_true", help=meaning)
 
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from harvest_core.cluster import work_alone
         from scrapy_depta.commands.spider import RecordsSpider
 
-        self._printed = {name: bool(getattr(opts, name)) for name in ("lists", "xpaths", "dtd")}
-        for option in SETTING_OPTIONS:
-            if (value := getattr(opts, option)) == "":
-                raise HarvestError(f"--{option} is empty")
-            if value is not None:
-                self.settings.set(f"DEPTA_{option.upper()}", value, "cmdline")
-        if opts.details:
-            self.settings.set("HARVEST_DETAILS", True, "cmdline")
-        if opts.pages is not None:
-            self.settings.set("DEPTA_MAX_PAGES", opts.pages, "cmdline")
-        elif not self.settings.getdict("FEEDS"):
-            self.settings.set("DEPTA_MAX_PAGES", 1, "command")
+        self._printed = {name: getattr(opts, name) for name in PRINTOUTS}
         if not self.settings.getdict("FEEDS"):
-            work_alone(self.settings)  # a preview would take rows from a crawl, and save none
+            self.settings.set("DEPTA_MAX_PAGES", 1, "command")
         # The spider reads every page itself, so a project's patterns would give each row twice.
         self.settings.set("DEPTA_URLS", None, "cmdline")
         sources = list(dict.fromkeys(map(_source, args)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.exceptions import UsageError
 
-from harvest_core.crawl.command import EXIT_ERROR, HarvestCommand
+from harvest_core.crawl.command import EXIT_ERROR, STATE, HarvestCommand, Option, coverage_option
 from harvest_core.crawl.scope import check_url
 from harvest_core.errors import HarvestError
 from scrapy_dipre.commands import DOWNLOAD_LIMITS
@@ -18,18 +18,30 @@ if TYPE_CHECKING:
 
     from scrapy import Spider
 
-#: Flag, setting, placeholder and meaning.
-SETTING_FLAGS = (
-    ("seeds", "DIPRE_SEEDS", "FILE", "example items, as CSV, TSV, JSON or JSON Lines"),
-    ("search", "DIPRE_SEARCH_URLS", "URL", "a site's search, with {} for a seed; may be repeated"),
-    ("save-patterns", "DIPRE_SAVE_PATTERNS", "FILE", "write the patterns learnt, as JSON"),
-    ("patterns", "DIPRE_PATTERNS", "FILE", "apply saved patterns, with no seeds and no learning"),
-    ("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it"),
-)
-
 
 class Command(HarvestCommand):
     addon = "scrapy_dipre.Addon"
+    options = (
+        Option("seeds", "DIPRE_SEEDS", "FILE", "example items, as CSV, TSV, JSON or JSON Lines"),
+        Option(
+            "search",
+            "DIPRE_SEARCH_URLS",
+            "URL",
+            "a site's search, with {} for a seed; may be repeated",
+            repeats=True,
+        ),
+        Option(
+            "save-patterns", "DIPRE_SAVE_PATTERNS", "FILE", "write the patterns learnt, as JSON"
+        ),
+        Option(
+            "patterns",
+            "DIPRE_PATTERNS",
+            "FILE",
+            "apply saved patterns, with no seeds and no learning",
+        ),
+        STATE,
+        coverage_option("DIPRE_COVERAGE_FILE"),
+    )
     default_settings: ClassVar[dict[str, Any]] = {
         **HarvestCommand.default_settings,
         "DIPRE_STEER": True,
@@ -44,11 +56,6 @@ class Command(HarvestCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        for flag, setting, placeholder, meaning in SETTING_FLAGS:
-            action = "append" if setting == "DIPRE_SEARCH_URLS" else "store"
-            parser.add_argument(
-                f"--{flag}", dest=setting, metavar=placeholder, action=action, help=meaning
-            )
         parser.add_argument(
             "--field",
             metavar="NAME=REGEX",
@@ -63,11 +70,6 @@ class Command(HarvestCommand):
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        for flag, setting, _, _ in SETTING_FLAGS:
-            if (value := getattr(opts, setting)) == "":
-                raise UsageError(f"--{flag} is empty", print_help=False)
-            if value is not None:
-                self.settings.set(setting, value, "cmdline")
         self._keep_state_in_place_of_jobdir()
         if opts.look_up is None:
             super().run(args, opts)
@@ -77,7 +79,6 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from harvest_core.cluster import work_alone
         from scrapy_dipre.crawl.spiders.site import SiteSpider
 
         if opts.DIPRE_SEEDS and opts.DIPRE_PATTERNS:
@@ -91,8 +92,6 @@ class Command(HarvestCommand):
         if not any(self.settings[f"DIPRE_{name}"] for name in ("SEEDS", "PATTERNS", "FIELDS")):
             raise UsageError("give a file of example items with --seeds")
         self.settings.set("DIPRE_SEED_FIELDS", None, "cmdline")  # this spider yields no items
-        if not self.settings.getdict("FEEDS"):
-            work_alone(self.settings)  # a preview would take items from a crawl, and save none
         return SiteSpider, {"start_urls": [check_url(url) for url in args]}
 
     def _name_fields(self, opts: argparse.Namespace) -> None:

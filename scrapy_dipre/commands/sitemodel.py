@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from scrapy.exceptions import UsageError
 
-from harvest_core.crawl.command import HarvestCommand
+from harvest_core.crawl.command import HarvestCommand, Option
 from harvest_core.crawl.files import check_writable, replace_file
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import read_int
@@ -34,6 +34,12 @@ SHOWN_PLACES = 3
 class Command(HarvestCommand):
     # The base add-on has no components.
     addon = "harvest_core.crawl.wiring.HarvestAddon"
+    options = (
+        Option(
+            "max-pages", "DIPRE_MODEL_PAGES", "N", f"request at most N pages (default: {MAX_PAGES})"
+        ),
+        Option("max-types", "DIPRE_MODEL_TYPES", "N", "merge to at most N types"),
+    )
     default_settings: ClassVar[dict[str, Any]] = HarvestCommand.default_settings | DOWNLOAD_LIMITS
 
     def syntax(self) -> str:
@@ -41,13 +47,6 @@ class Command(HarvestCommand):
 
     def short_desc(self) -> str:
         return "Describe the types of page that a site has"
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument(
-            "--max-pages", metavar="N", help=f"request at most N pages (default: {MAX_PAGES})"
-        )
-        parser.add_argument("--max-types", metavar="N", help="merge to at most N types")
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         """The model is one document, not a feed of items, so -O is ours to write."""
@@ -60,13 +59,10 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from harvest_core.cluster import work_alone
         from scrapy_dipre.crawl.spiders.sitemodel import SiteModelSpider
         from scrapy_dipre.page_types.approximate_typing import MAX_TYPES
 
         settings = self.settings
-        flags = {"DIPRE_MODEL_PAGES": opts.max_pages, "DIPRE_MODEL_TYPES": opts.max_types}
-        settings.setdict({name: n for name, n in flags.items() if n is not None}, "cmdline")
         arguments = {
             "start_urls": [check_url(url) for url in args],
             "max_pages": read_int(settings, "DIPRE_MODEL_PAGES", MAX_PAGES, minimum=1),
@@ -76,7 +72,6 @@ class Command(HarvestCommand):
         # The spider keeps its own queue and depths, and has no items for a project's feeds.
         settings.setdict({"DEPTH_LIMIT": 0, "JOBDIR": None}, "cmdline")
         settings["FEEDS"].clear()
-        work_alone(settings)
         for name in self._files:
             check_writable(name)
         return SiteModelSpider, arguments
