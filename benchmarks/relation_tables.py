@@ -21,9 +21,9 @@ from typing import Any
 
 from scrapy.http import HtmlResponse
 
+from harvest_core.page.folding import fold
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.seeds import Relation, Seed
-from scrapy_dipre.patterns.text import fold
 from scrapy_dipre.storage.store import SqliteStore
 
 MIN_RECORDS = 10

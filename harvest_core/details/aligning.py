@@ -16,7 +16,8 @@ from typing import Any
 from harvest_core.details.reading import DetailPage, Field
 from harvest_core.details.refusals import speaks_of
 from harvest_core.details.repeats import Repeats
-from harvest_core.page.kinds import fold, split_label
+from harvest_core.page.folding import fold
+from harvest_core.page.kinds import split_label
 from harvest_core.page.words import mentions, unique_name, word_set
 
 SAMPLE_PAGES = 200

@@ -17,7 +17,7 @@ from lxml.html import HtmlElement
 from harvest_core.details.content import elements_of, lines_of, text_of
 from harvest_core.page import Document, read_document
 from harvest_core.page.document import well_formed
-from harvest_core.page.kinds import fold
+from harvest_core.page.folding import fold
 from harvest_core.page.words import slug, word_set, words_of
 
 MAX_DEPTH = 3

@@ -30,7 +30,8 @@ from harvest_core.details.neighbours import neighbours
 from harvest_core.page import Document, Source, read_document
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
-from harvest_core.page.kinds import fold, has_price, has_words, split_label
+from harvest_core.page.folding import fold
+from harvest_core.page.kinds import has_price, has_words, split_label
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import mentions, slug, word_set
 

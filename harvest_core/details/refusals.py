@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from harvest_core.details.reading import DetailPage
-from harvest_core.page.kinds import fold
+from harvest_core.page.folding import fold
 from harvest_core.page.obstacles import reads_like_a_challenge
 
 MIN_CELL_LENGTH = 4

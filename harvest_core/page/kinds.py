@@ -47,7 +47,6 @@ _LABEL = re.compile(rf"\W{{0,3}}?([^\W\d][^:：\n]{{0,{MAX_LABEL_LENGTH}}}?)\s?[
 _NOT_A_LABEL = re.compile(r"\d:\d|\d{3}.*[:：]")  # a time of day, a citation, a case number
 _WORD_CHARACTER = re.compile(r"\w")
 _DIGIT = re.compile(r"\d")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _LONGEST_TYPED = 60
 
 
@@ -106,9 +105,3 @@ def split_label(text: str) -> tuple[str, str]:
         if not _NOT_A_LABEL.search(label[0] + rest[:1]):
             return label[1], rest
     return "", text
-
-
-@lru_cache(maxsize=256)
-def fold(text: str) -> str:
-    """Letters and digits only, in one case."""
-    return _NOT_ALPHANUMERIC.sub("", text).casefold()

@@ -28,12 +28,16 @@ _NUMBERS = {
 }
 
 
-def fold(text: str) -> str:
+def _option_key(text: str) -> str:
+    """Every sign counts: C++ and C# are two options."""
     return " ".join(text.casefold().split())
 
 
 def plain(text: str) -> str:
-    """As databases mostly compare names: without case, accents or punctuation."""
+    """As databases mostly compare names: without case, accents or punctuation.
+
+    Unlike `fold`, it gives text to type: words stay apart, and ø stays a letter of its own.
+    """
     letters = (c for c in normalize("NFKD", text.casefold()) if not combining(c))
     return normalize("NFC", re.sub(r"[\W_]+", " ", "".join(letters))).strip()
 
@@ -43,11 +47,13 @@ class OptionColumn:
 
     def __init__(self, name: str, field: Choice, by_label: bool) -> None:
         self.name = name
-        self._values = {fold(o.label if by_label else o.value): o.value for o in field.options}
+        self._values = {
+            _option_key(o.label if by_label else o.value): o.value for o in field.options
+        }
 
     def read(self, cells: Cells) -> str | None:
         cell = cells.get(self.name)
-        return self._values.get(fold(cell)) if isinstance(cell, str) else None
+        return self._values.get(_option_key(cell)) if isinstance(cell, str) else None
 
 
 @dataclass(frozen=True)

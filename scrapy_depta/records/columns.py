@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from math import inf, log
 from statistics import fmean
 
-from harvest_core.page.kinds import fold, split_label
+from harvest_core.page.kinds import split_label
 from harvest_core.url_secrets import looks_random, without_secrets
-from scrapy_depta.records.fields import Field, Value, Values, as_list, as_text
+from scrapy_depta.records.fields import Field, Value, Values, as_folded, as_list, as_text
 
 EXAMPLES = 6
 EXAMPLE_LENGTH = 80
@@ -103,11 +103,7 @@ class Omission:
 
 def is_copy(values: Values, original: Values) -> bool:
     """Whether each value stands in the original, give or take punctuation."""
-    for value, other in zip(values, original, strict=True):
-        if (
-            value
-            and value != other
-            and (not other or fold(as_text(value)) not in fold(as_text(other)))
-        ):
-            return False
-    return True
+    return all(
+        not value or value == other or (other and as_folded(value) in as_folded(other))
+        for value, other in zip(values, original, strict=True)
+    )

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from harvest_core.page.document import Document
+from harvest_core.page.folding import strict_fold
 from harvest_core.page.images import image_address
 from harvest_core.page.kinds import INVISIBLE
 from harvest_core.page.limits import CELLS, FIELDS
@@ -152,3 +153,7 @@ def as_list(value: str | list[str]) -> list[str]:
 
 def as_text(value: Value) -> str:
     return " ".join(value) if isinstance(value, list) else value or ""
+
+
+def as_folded(value: Value) -> str:
+    return strict_fold(as_text(value))

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, fold, kind_of
+from harvest_core.page.folding import strict_fold
+from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, kind_of
 from harvest_core.page.tree import Node
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.grid import cells_of
@@ -110,7 +111,7 @@ def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
         return not any(kind_of(text) in (PRICE, DATE) for text in texts)
     if any(map(_is_typed, texts)):
         return False
-    if 2 * sum(fold(text) in _HEADER_TEXTS for text in texts) >= len(texts):
+    if 2 * sum(strict_fold(text) in _HEADER_TEXTS for text in texts) >= len(texts):
         return True
     return not first.media and all(sum(map(_is_typed, row)) >= 2 for row in rows) and len(texts) > 2
 
@@ -134,4 +135,4 @@ def _pieces(node: Node) -> list[str]:
 
 def text_key(record: Node) -> str:
     """What identifies a header on another page."""
-    return fold("".join([node.text for node in record.children]))
+    return strict_fold("".join([node.text for node in record.children]))

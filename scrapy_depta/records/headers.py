@@ -9,7 +9,7 @@ from itertools import groupby
 
 from lxml.etree import XPath
 
-from harvest_core.page.kinds import fold
+from harvest_core.page.folding import strict_fold
 from harvest_core.page.tree import Node, group
 from scrapy_depta.records.frames import is_header_row, looks_like_header
 from scrapy_depta.records.grid import cells_of, colspan, place_cells
@@ -67,7 +67,7 @@ def _described(cell: Node) -> str:
 
 def header_key(text: str) -> str:
     """A header without what only says how the table is sorted."""
-    return fold(_SORT_WORDS.sub("", text))
+    return strict_fold(_SORT_WORDS.sub("", text))
 
 
 def under_headers(records: list[Node], known: Mapping[int, str] | None = None) -> list[Node]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from harvest_core.page.kinds import PRICE, fold
+from harvest_core.page.folding import strict_fold
+from harvest_core.page.kinds import PRICE
 from scrapy_depta.records.columns import Omission, is_copy
-from scrapy_depta.records.fields import Field, Value, as_text
+from scrapy_depta.records.fields import Field, Value, as_folded, as_text
 from scrapy_depta.tables.drafts import Draft
 
 
@@ -15,7 +16,7 @@ def without_copies(
     drafts: list[Draft], settled: Sequence[Draft], omitted: dict[Field, Omission]
 ) -> list[Draft]:
     kept: dict[str, list[Draft]] = {"text": [], "link": [], "image": []}
-    folded = cache(fold)
+    folded = cache(strict_fold)
     for draft in settled:
         kept[draft.kind].append(draft)
     for draft in sorted(
@@ -53,14 +54,14 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
         if draft.values == other.values:
             return True
         pairs = _pairs(draft, other)
-        sample = [(fold(as_text(a)), fold(as_text(b))) for a, b in pairs[:: len(pairs) // 3 + 1]]
+        sample = [(as_folded(a), as_folded(b)) for a, b in pairs[:: len(pairs) // 3 + 1]]
         alike = [bool(b) and (a in b or (len(b) > 5 and b in a)) for a, b in sample]
         return 2 * sum(alike) >= len(alike) and not _is_cut_short(other, draft)
     is_aside = draft.is_hidden or any(node.tag in ("button", "label") for node in draft.elements)
     is_no_chance = len(beside) > 8 or _reads_out_price(draft, other)
     if is_aside and is_no_chance and len(first) > len(beside) and beside in first:
         return _wraps_in_wording(draft, other)
-    if len(first) > 2 * len(beside) + 4 or fold(first) not in fold(beside):
+    if len(first) > 2 * len(beside) + 4 or strict_fold(first) not in strict_fold(beside):
         return False
     if draft.column != other.column or (draft.label and other.label and draft.label != other.label):
         return False
@@ -68,7 +69,7 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
     is_telling = len(draft.distinct) > 2 or len(first) > 8
     if draft.is_hidden and is_telling:
         return is_copy(draft.values, other.values)
-    is_equal = all(a == b or fold(as_text(a)) == fold(as_text(b)) for a, b in _pairs(draft, other))
+    is_equal = all(a == b or as_folded(a) == as_folded(b) for a, b in _pairs(draft, other))
     return is_equal and (is_telling or draft.is_hidden or other.is_hidden)
 
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from harvest_core.errors import HintError
-from harvest_core.page.kinds import fold
+from harvest_core.page.folding import fold, strict_fold
 from harvest_core.page.tree import Node
 from scrapy_depta.records.fields import Value, as_text
 from scrapy_depta.tables.template import Row, Table
 
+Fold = Callable[[str], str]
+#: In this order, so that "5.0" is taken for 5 only on a page that has no 5.0.
+FOLDS: tuple[Fold, ...] = (strict_fold, fold)
+
 
 @dataclass(frozen=True)
 class Hint:
-    """Case, spacing and punctuation do not count."""
+    """Case, spacing, accents and punctuation do not count."""
 
     containing: str = ""
     example: Mapping[str, object] = field(default_factory=dict)
@@ -28,7 +32,7 @@ class Hint:
         for name, value in self.example.items():
             if not isinstance(name, str) or not name or name.startswith("_"):
                 raise HintError(f"{name!r} is no column name: give text without a leading _")
-            if not _folded(value):
+            if not _folded(value, fold):
                 raise HintError(f"the example's {name!r} has no letter or digit to look for")
 
     def __bool__(self) -> bool:
@@ -42,34 +46,36 @@ class Hint:
         }
         return " and ".join(part for part, is_given in parts.items() if is_given)
 
-    def may_be_in(self, records: list[Node]) -> bool:
+    def may_be_in(self, records: list[Node], fold: Fold) -> bool:
         """A quick test, before the records are aligned."""
         text = "".join([fold(node.text) for record in records for node in record.children])
-        wanted = [_folded(v) for v in self.example.values() if "/" not in str(v)]
+        wanted = [_folded(v, fold) for v in self.example.values() if "/" not in str(v)]
         return fold(self.containing) in text and (not wanted or any(v in text for v in wanted))
 
-    def select(self, table: Table) -> Table | None:
+    def select(self, table: Table, fold: Fold) -> Table | None:
         """The example's columns, under its names; None if no row is the example."""
         if not self.example:
             return table
         for is_exact in (True, False):
             for row in table.rows:
-                if names := self._names_in(row, table.template.kinds, is_exact):
+                if names := self._names_in(row, table.template.kinds, is_exact, fold):
                     chosen = table.with_columns(names)
                     return replace(chosen, template=replace(chosen.template, is_closed=True))
         return None
 
-    def _names_in(self, row: Row, kinds: Mapping[str, str], is_exact: bool) -> dict[str, str]:
+    def _names_in(
+        self, row: Row, kinds: Mapping[str, str], is_exact: bool, fold: Fold
+    ) -> dict[str, str]:
         names: dict[str, str] = {}
         for name, value in self.example.items():
-            wanted = _folded(value)
+            wanted = _folded(value, fold)
             # An address holds many a word, so it only answers to an address.
             fits = [
                 column
                 for column, cell in row.items()
                 if column not in names
                 and (kinds[column] == "text" or any(mark in str(value) for mark in "/."))
-                and _answers(cell, wanted, is_exact, kinds[column] != "text")
+                and _answers(cell, wanted, is_exact, kinds[column] != "text", fold)
             ]
             if not fits:
                 return {}
@@ -77,13 +83,13 @@ class Hint:
         return names
 
 
-def _folded(value: object) -> str:
+def _folded(value: object, fold: Fold) -> str:
     parts = value if isinstance(value, list | tuple) else [value]
     return "".join(fold(str(part)) for part in parts if part is not None)
 
 
-def _answers(cell: Value, wanted: str, is_exact: bool, is_address: bool) -> bool:
-    texts = [_folded(cell), *map(fold, cell if isinstance(cell, list) else ())]
+def _answers(cell: Value, wanted: str, is_exact: bool, is_address: bool, fold: Fold) -> bool:
+    texts = [_folded(cell, fold), *map(fold, cell if isinstance(cell, list) else ())]
     if is_address:
         return any(text.endswith(wanted) for text in texts)
     return wanted in texts if is_exact else wanted in texts[0]

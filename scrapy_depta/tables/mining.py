@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import product
 
 from harvest_core.errors import HintError
 from harvest_core.page.document import Document, Source, read_document
@@ -15,7 +16,7 @@ from scrapy_depta.records.sections import find_heading
 from scrapy_depta.records.settling import settle
 from scrapy_depta.records.survey import Survey
 from scrapy_depta.tables.collector import collector_paused
-from scrapy_depta.tables.hints import Hint
+from scrapy_depta.tables.hints import FOLDS, Hint
 from scrapy_depta.tables.template import Table, Template
 
 
@@ -63,10 +64,10 @@ def rank_lists(document: Document, *, every_list: bool = False) -> list[Ranked]:
 
 
 def _hinted(document: Document, hint: Hint) -> Table:
-    for entry in rank_lists(document, every_list=True):
-        if hint.may_be_in(entry.proposal.records(entry.proposal.cut())):
+    for fold, entry in product(FOLDS, rank_lists(document, every_list=True)):
+        if hint.may_be_in(entry.proposal.records(entry.proposal.cut()), fold):
             table = table_of(entry, document)
-            if table and (chosen := hint.select(table)):
+            if table and (chosen := hint.select(table, fold)):
                 return chosen
     raise HintError(f"no list on the page has {hint}")
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from harvest_core.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind, fold
+from harvest_core.page.folding import strict_fold
+from harvest_core.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind
 from harvest_core.page.words import unique_name
 from scrapy_depta.records.columns import CLEARLY_NEARER, Column, as_example
 from scrapy_depta.records.fields import as_text
@@ -20,7 +21,8 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     """`table`, with the earlier name on each column whose content shows it to be the same."""
     columns = table.template.columns
     values = {
-        c.name: {fold(as_example(as_text(row[c.name]))) for row in table.rows} for c in columns
+        c.name: {strict_fold(as_example(as_text(row[c.name]))) for row in table.rows}
+        for c in columns
     }
     # There, `title` is a guess among columns of words, and may have fallen on the new one.
     is_wider = table.template.is_bare_table and len(_worded(columns)) > len(_worded(earlier))
@@ -72,7 +74,7 @@ def _evidence(
     news: Sequence[Column],
     doubts_title: bool,
 ) -> float:
-    examples = set(map(fold, old.examples))
+    examples = set(map(strict_fold, old.examples))
     weight = 6 * len(examples & values) / len(examples) if examples else 0.0
     if broad_kind(old.holds) == broad_kind(new.holds):
         is_guess = is_generic(old.learnt_as) or (doubts_title and old.learnt_as == "title")

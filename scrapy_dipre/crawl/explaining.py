@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection
 
+from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
 
 from ..inputs.task import Task
 from ..patterns.learner import Learner
 from ..patterns.seeds import Relation
 from ..patterns.store import Store
-from ..patterns.text import fold
 
 MAX_SITES_NAMED = 5
 FEW_ITEMS = 5

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from harvest_core.crawl.state import StateError
+from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
 
 from ..inputs.task import Task
@@ -17,7 +18,7 @@ from ..patterns.plain import to_plain
 from ..patterns.seeds import Seed
 from ..patterns.shapes import fit
 from ..patterns.store import Found
-from ..patterns.text import fold, identity
+from ..patterns.text import identity
 from ..routes.data_graph import rows_of, uncovered
 from ..routes.expressions import expression_graph
 from ..routes.route_finding import MAX_SEEDS, learn_route

@@ -21,11 +21,11 @@ from harvest_core.crawl.errors import describe_failure
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_int
 from harvest_core.crawl.wiring import is_listed
+from harvest_core.page.folding import fold
 from scrapy_depta.support.scope import ScopeMiddleware
 
 from ..inputs.searches import SETTING, read_searches
 from ..patterns.page import site_of
-from ..patterns.text import fold
 from .counting import count
 from .spiders.site import SiteSpider
 

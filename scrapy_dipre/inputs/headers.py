@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..patterns.text import fold, words
+from harvest_core.page.folding import fold, words
 
 _NAMING_WORD = re.compile(
     "address|artist|author|brand|category|city|code|company|country|date|description|director|"

@@ -22,9 +22,10 @@ from harvest_core.crawl.files import read_project_file
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import SettingError
 from harvest_core.errors import HarvestError
+from harvest_core.page.folding import fold
 
 from ..patterns.seeds import MIN_VALUES, Relation, Seed
-from ..patterns.text import fold, squeeze
+from ..patterns.text import squeeze
 from .headers import value_among
 
 if TYPE_CHECKING:

@@ -16,13 +16,15 @@ from itertools import filterfalse, islice, product, takewhile
 from math import inf
 from statistics import fmean
 
+from harvest_core.page.folding import fold
+
 from . import delimiters
 from .anchors import VIEWS, WHOLE_TEXT, Anchor, AnchorPattern, Place, agree
 from .landmarks import landmarks
 from .page import Page, Span, Step
 from .seeds import Lesson, Relation
 from .shapes import likeness
-from .text import Key, fold
+from .text import Key
 
 MAX_MATCHES = 200
 MAX_SPANS = 36

@@ -9,11 +9,13 @@ from functools import lru_cache
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
+from harvest_core.page.folding import WORD, fold
+
 from .markup import JOINER, followers
 from .page import MAX_LABEL_LENGTH, Page, Span, Step
 from .patterns import NAMED, Cells, Reading, compiled
 from .shapes import MAX_VALUE_LENGTH
-from .text import WORD, fold, tidy
+from .text import tidy
 
 WHOLE_TEXT = "(.+)"
 MIN_LANDMARK_SHARE = 0.6

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from .text import WORD, locate
+from harvest_core.page.folding import WORD, locate
 
 ANYTHING = ".*?"
 NUMBER = r"[^\w\s(]?\d(?:[\d.,]*\d)?%?"

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from harvest_core.page.folding import fold
+
 from .anchors import VIEWS, WHOLE_TEXT, Anchor, Place
 from .markup import ancestor, shared_depth
 from .page import Page
-from .text import fold
 
 MAX_LANDMARKS = 5
 MAX_DISTANCE = 20

@@ -20,10 +20,11 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from harvest_core.page import Document
+from harvest_core.page.folding import fold, words
 from harvest_core.url_secrets import without_path_session
 
 from .reductions import without_former_prices
-from .text import fold, squeeze, words
+from .text import squeeze
 
 _INLINE = frozenset({
     "a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "img",

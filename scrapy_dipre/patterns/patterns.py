@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Protocol
 
+from harvest_core.page.folding import fold
+
 from .page import Page
-from .text import Key, fold
+from .text import Key
 
 # How unlikely a pattern is to match by chance, by what holds its values in place.
 NAMED = 1.0

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from harvest_core.page.folding import fold
+
 from .anchors import AnchorPattern
 from .page import Page, route_of
 from .patterns import Pattern, Reading
@@ -15,7 +17,6 @@ from .seeds import Relation
 from .sequences import SequencePattern
 from .shapes import fit
 from .table_patterns import ColumnPattern
-from .text import fold
 
 MIN_FIT = 0.6
 """The fit that a value needs where nothing else speaks for it; specificity lowers the bar."""

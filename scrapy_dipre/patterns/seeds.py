@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from harvest_core.page.folding import fold
+
 from .page import Page
-from .text import Key, fold
+from .text import Key
 
 MIN_VALUES = 2
 """One value alone relates to nothing."""

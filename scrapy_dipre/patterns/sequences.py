@@ -24,12 +24,14 @@ from typing import ClassVar
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.folding import WORD
+
 from . import delimiters
 from .markup import ancestor, followers, transition
 from .page import Page, Step
 from .patterns import NAMED, PUNCTUATED, TAGGED, Cells, Reading, compiled
 from .shapes import MAX_VALUE_LENGTH, fit
-from .text import WORD, tidy
+from .text import tidy
 
 MAX_SPLIT_WORK = 10**6
 """Bounds the ways to split one run that a regular expression may have to try."""

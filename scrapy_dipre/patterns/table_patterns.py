@@ -12,12 +12,13 @@ from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 from harvest_core.page import PageError
+from harvest_core.page.folding import fold
 from scrapy_depta.tables import Table, Template, extract_all
 
 from .page import Page
 from .patterns import NAMED, TAGGED, Reading
 from .seeds import Lesson
-from .text import Key, fold, tidy
+from .text import Key, tidy
 
 MAX_MINED_PAGES = 3
 MAX_TABLES_PER_PAGE = 2

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.folding import fold, locate
+
 from ..patterns.page import Page, Span, Step
-from ..patterns.text import fold, locate, tidy
+from ..patterns.text import tidy
 
 NEAR_STEPS = 2
 """Places are compared by this many steps. With a label, no more of the path is needed."""

@@ -14,8 +14,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from harvest_core.page.folding import fold
+
 from ..patterns.seeds import Seed, stands_on
-from ..patterns.text import fold, is_part_of
+from ..patterns.text import is_part_of
 from .data_graph import Link, Pages, Sheet, rows_of
 from .places import Form, Occurrence, Path, Place, occurrences, shared_ancestors
 from .routes import Route, Source, depth_of, parts_of, route_graph

@@ -163,3 +163,15 @@ def test_no_value_is_lost_or_shifted_whatever_is_missing(seed):
             home = next(name for name, cell in row.items() if cell == value)
             assert homes.setdefault(field, home) == home
     assert len(set(homes.values())) == len(homes)
+
+
+def test_a_hint_finds_letters_that_the_user_has_no_keys_for():
+    towns = grid(names=["Bodø", "Łódź", "Málaga", "Ærøskøbing", "Zürich"])
+    assert column(table_of(towns, containing="Bodo"), "title")[0] == "Bodø"
+    chosen = table_of(towns, example={"town": "lodz", "cost": "$12.5"})
+    assert chosen.rows[1] == {"town": "Łódź", "cost": "$12.50"}
+
+
+def test_an_example_takes_the_column_that_is_written_its_way():
+    card = CARD.replace("</div>", '<b class="rank">{n}</b> <i class="stars">{n}.0</i></div>')
+    assert table_of(grid(card), example={"stars": "3.0"}).rows[3] == {"stars": "3.0"}

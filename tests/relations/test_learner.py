@@ -8,11 +8,12 @@ from scrapy.http import HtmlResponse
 
 from harvest_core.crawl.state import State, StateError
 from harvest_core.page import read_document
+from harvest_core.page.folding import WORD, _fold_word, words
 from scrapy_dipre.patterns import learner as learner_module
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.page import Page
 from scrapy_dipre.patterns.seeds import Relation, Seed, SeedIndex
-from scrapy_dipre.patterns.text import WORD, _fold_word, identity, words
+from scrapy_dipre.patterns.text import identity
 from scrapy_dipre.storage.provenance import look_up, provenance_of
 from scrapy_dipre.storage.store import SqliteStore
 
