@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import TypeAlias
@@ -42,6 +42,13 @@ def plain(text: str) -> str:
     return normalize("NFC", re.sub(r"[\W_]+", " ", "".join(letters))).strip()
 
 
+def _text_of(cell: object) -> str:
+    """A cell of any source as a page would show it. A blank, or several values, is empty."""
+    if isinstance(cell, float | Decimal):
+        return f"{Decimal(str(cell)):f}"
+    return str(cell) if isinstance(cell, str | int | date) else ""
+
+
 class OptionColumn:
     """A column that shows the label, or the value, of a choice's option."""
 
@@ -52,8 +59,15 @@ class OptionColumn:
         }
 
     def read(self, cells: Cells) -> str | None:
-        cell = cells.get(self.name)
-        return self._values.get(_option_key(cell)) if isinstance(cell, str) else None
+        cell: object = cells.get(self.name)
+        spellings = [_option_key(_text_of(cell))]
+        if isinstance(cell, bool):
+            spellings += ("1", "yes") if cell else ("0", "no")
+        elif isinstance(cell, float | Decimal):  # 2.0 is the option 2
+            spellings.append(f"{Decimal(str(cell)).normalize():f}")
+        return next(
+            (self._values[text] for text in spellings if text and text in self._values), None
+        )
 
 
 @dataclass(frozen=True)
@@ -64,8 +78,7 @@ class RangeColumn:
     notation: str
 
     def read(self, cells: Cells) -> Decimal | None:
-        cell = cells.get(self.name)
-        return _parse(cell, self.notation) if isinstance(cell, str) else None
+        return _parse(_text_of(cells.get(self.name)), self.notation)
 
 
 @dataclass(frozen=True)
@@ -76,8 +89,8 @@ class TextColumn:
     verbatim: bool = False
 
     def read(self, cells: Cells) -> str | None:
-        cell = cells.get(self.name)
-        if not isinstance(cell, str) or "://" in cell:
+        cell = _text_of(cells.get(self.name))
+        if "://" in cell:
             return None
         return (cell.strip() if self.verbatim else plain(cell)) or None
 
@@ -106,7 +119,7 @@ def option_columns(field: Choice, sample: Sequence[Cells]) -> list[OptionColumn]
 def range_columns(field: Range, sample: Sequence[Cells]) -> Iterator[RangeColumn]:
     """The columns that may show this range, once for each distinct way to read them."""
     for name in _names(sample):
-        filled = [cells for cells in sample if cells.get(name)]
+        filled = [cells for cells in sample if cells.get(name) not in (None, "", [])]
         readings = []
         for notation in DATE_FORMATS if field.dates else DECIMAL_MARKS:
             column = RangeColumn(name, notation)

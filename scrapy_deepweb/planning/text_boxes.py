@@ -62,7 +62,7 @@ async def _how(
 
 def _mentions(cells: Cells, value: str) -> bool:
     """In any cell, since one box often searches several columns."""
-    texts = plain(" ".join(str(cell) for cell in cells.values() if cell))
+    texts = plain(" ".join(str(cell) for cell in cells.values() if cell is not None))
     return all(word in texts for word in plain(value).split())
 
 

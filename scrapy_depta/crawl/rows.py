@@ -23,7 +23,6 @@ from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from scrapy_depta.crawl.sharing import SharedRows, row_ids
-from scrapy_depta.records.columns import Column
 from scrapy_depta.tables import Typer
 from scrapy_depta.tables.layouts import site_name
 
@@ -146,14 +145,9 @@ def _typers_for(settings: BaseSettings) -> defaultdict[str, Typer] | None:
 
 def _widened(table: Table, rows: list[Row]) -> Table:
     """The table with the columns of its joined rows. Only those of kind "text" are typed."""
-    own = {column.name: column for column in table.template.columns}
     names = sorted(dict.fromkeys(n for row in rows for n in row), key=lambda n: n.startswith("_"))
-    columns = [own.get(n) or Column(n, "link" if n.startswith("_") else "text", ()) for n in names]
-    return replace(
-        table,
-        rows=[dict.fromkeys(names) | row for row in rows],
-        template=replace(table.template, columns=tuple(columns)),
-    )
+    kinds = {n: table.kinds.get(n, "link" if n.startswith("_") else "text") for n in names}
+    return replace(table, rows=[dict.fromkeys(names) | row for row in rows], kinds=kinds)
 
 
 def _owner(table: Table, url: str) -> str:

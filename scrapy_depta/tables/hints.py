@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from harvest_core.errors import HintError
 from harvest_core.page.folding import fold, strict_fold
@@ -58,9 +58,8 @@ class Hint:
             return table
         for is_exact in (True, False):
             for row in table.rows:
-                if names := self._names_in(row, table.template.kinds, is_exact, fold):
-                    chosen = table.with_columns(names)
-                    return replace(chosen, template=replace(chosen.template, is_closed=True))
+                if names := self._names_in(row, table.kinds, is_exact, fold):
+                    return table.with_columns(names, closed=True)
         return None
 
     def _names_in(

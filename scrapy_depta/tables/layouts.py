@@ -210,8 +210,7 @@ class Layouts:
             if (is_guess or before.is_closed) and 2 * len(kept) < len(before.columns):
                 return lost_list
             if before.is_closed:
-                table = table.with_columns(kept)
-                table = replace(table, template=replace(table.template, is_closed=True))
+                table = table.with_columns(kept, closed=True)
             if lost := [name for name in before.kinds if name not in kept]:
                 reason += f"; no column took over {', '.join(map(repr, lost))}"
         section, surroundings = _place_of(document)[1], _surroundings(table, document)

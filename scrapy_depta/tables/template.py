@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from lxml.html import HtmlElement
 
+from harvest_core.errors import HarvestError
 from harvest_core.page.document import Document, Source, read_document
 from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
@@ -36,46 +37,57 @@ Row = dict[str, Value]
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where the rows of a table stood in markup, and the template that read them."""
+
+    template: Template
+    elements: list[tuple[HtmlElement, ...]]
+    records: Sequence[Node] = field(compare=False)
+    document: Document = field(compare=False)
+
+
+@dataclass(frozen=True)
 class Table:
     """The records of one list. Every row has the same keys; a blank is None."""
 
     rows: list[Row]
-    template: Template = field(repr=False)
-    elements: list[tuple[HtmlElement, ...]] = field(repr=False)  # each row's top elements
-    _records: Sequence[Node] = field(repr=False, compare=False)
-    _document: Document = field(repr=False, compare=False)
+    kinds: Mapping[str, str] = field(repr=False)  # for each column, "text", "link" or "image"
+    origin: Origin | None = field(default=None, repr=False)  # None unless read from markup
 
     @property
     def columns(self) -> list[str]:
-        return [column.name for column in self.template.columns]
+        return list(self.kinds)
 
-    def with_columns(self, names: Mapping[str, str]) -> Table:
+    @property
+    def elements(self) -> list[tuple[HtmlElement, ...]]:
+        """Each row's top elements."""
+        return self.origin.elements if self.origin else []
+
+    @property
+    def template(self) -> Template:
+        return self._in_markup().template
+
+    def with_columns(self, names: Mapping[str, str], *, closed: bool = False) -> Table:
         """Only these columns, in this order, each under its new name. The template follows."""
-        template = self.template
-        by_name = {column.name: column for column in template.columns}
-        removed = {
-            source: Omission(is_unwanted=True)
-            for column in template.columns
-            if column.name not in names
-            for source in column.sources
-        }
-        columns = tuple(replace(by_name[old], name=new) for old, new in names.items())
-        return Table(
-            [{new: row[old] for old, new in names.items()} for row in self.rows],
-            replace(template, columns=columns, omitted={**template.omitted, **removed}),
-            self.elements,
-            self._records,
-            self._document,
+        origin = self.origin
+        return replace(
+            self,
+            rows=[{new: row[old] for old, new in names.items()} for row in self.rows],
+            kinds={new: self.kinds[old] for old, new in names.items()},
+            origin=origin and replace(origin, template=self.template.with_columns(names, closed)),
         )
 
     def xpaths(self) -> XPaths:
         """Plain XPaths for these rows, checked on their page. Print them for a callback."""
-        region, heading, columns = (
-            self.template.region,
-            self.template.heading,
-            self.template.columns,
+        its, origin = self.template, self._in_markup()
+        return export(
+            its.region, its.heading, its.columns, self.rows, origin.records, origin.document
         )
-        return export(region, heading, columns, self.rows, self._records, self._document)
+
+    def _in_markup(self) -> Origin:
+        if self.origin is None:
+            raise HarvestError("these rows were not read from markup, so they have no template")
+        return self.origin
 
 
 class Fit(NamedTuple):
@@ -142,6 +154,16 @@ class Template:
         template, values = self._read(found.records, found.alignment, document, found.captions)
         return template._table(found.records, values, document)
 
+    def with_columns(self, names: Mapping[str, str], closed: bool) -> Template:
+        by_name = {column.name: column for column in self.columns}
+        removed = [s for column in self.columns if column.name not in names for s in column.sources]
+        return replace(
+            self,
+            columns=tuple(replace(by_name[old], name=new) for old, new in names.items()),
+            omitted={**self.omitted, **dict.fromkeys(removed, Omission(is_unwanted=True))},
+            is_closed=self.is_closed or closed,
+        )
+
     def dtd(self) -> str:
         """The grammar of a record, as a DTD."""
         return write_dtd(self.root, self.columns)
@@ -184,7 +206,9 @@ class Template:
         return template, [column.read(fields, len(records)) for column in template.columns]
 
     def _table(self, records: Sequence[Node], values: list[Values], document: Document) -> Table:
-        names = [column.name for column in self.columns]
-        rows = list(map(dict, map(zip, repeat(names), zip(*values, strict=True))))
+        kinds = self.kinds
+        rows = list(map(dict, map(zip, repeat(list(kinds)), zip(*values, strict=True))))
         elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
-        return Table(rows, self, elements[: len(rows)], records[: len(rows)], document)
+        return Table(
+            rows, kinds, Origin(self, elements[: len(rows)], records[: len(rows)], document)
+        )

@@ -80,7 +80,7 @@ class Typer:
         """The table's rows with typed values. A price's currency follows it, in a new column."""
         language = _language_of(table)
         columns: dict[str, list[Any]] = {}
-        for name, kind in table.template.kinds.items():
+        for name, kind in table.kinds.items():
             columns[name] = [row[name] for row in table.rows]
             if kind != "text" or _IDENTIFIER_NAME.search(name.lower()):
                 continue

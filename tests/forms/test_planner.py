@@ -365,3 +365,30 @@ def test_mutual_information_saves_queries_only_where_fields_are_correlated():
     assert runs[True, True].queries > 0.95 * runs[True, False].queries
     for split in runs[False, True].to_dict()["splits"]:
         assert split["entropy"] > 2.5 > 0.5 > split["mutual_information"]
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "typed"),
+    [
+        (Range("x"), range(900), int),
+        (Range("x"), [n / 4 for n in range(900)], float),
+        (Range("x"), range(900), Decimal),
+        (Range("x", dates=True), range(738000, 738900), date.fromordinal),
+        (choice("x", range(30)), range(30), int),
+        (choice("x", range(30)), range(30), float),
+        (choice("x", [0, 1]), [0, 1], bool),
+    ],
+)
+def test_typed_cells_cost_the_same_pages_as_text(field, values, typed):
+    def crawl(write):
+        luck = random.Random(2)
+        rows = [{"x": luck.choice(values), "y": luck.randrange(40)} for _ in range(400)]
+        table = Table(rows, [field, choice("y", range(40))], 40)
+        table.cells = lambda row: {"x": write(row["x"]), "y": str(row["y"])}
+        ids, coverage = table.crawl()
+        assert got_all_once(table, ids)
+        assert coverage.fields[0]["column"] == "x"
+        return table.pages
+
+    is_date = getattr(field, "dates", False)
+    assert crawl(typed) == crawl(lambda value: str(typed(value) if is_date else value))

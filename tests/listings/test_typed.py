@@ -5,7 +5,7 @@ import pytest
 
 from harness import read_jsonl
 from listings.pages import NAMES, URL, page
-from scrapy_depta import Typer, extract, typed_rows
+from scrapy_depta import HarvestError, Table, Typer, extract, typed_rows
 from scrapy_depta.support.cells import read_csv
 
 SAME = object()
@@ -93,3 +93,12 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr("scrapy_depta.tables.typed.find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"scrapy-harvest\[typed\]"):
         Typer()
+
+
+def test_a_table_needs_no_markup():
+    rows = [{"cost": f"${n}.50", "url": f"https://shop.example/{n}"} for n in range(3)]
+    table = Table(rows, {"cost": "text", "url": "link"}).with_columns({"cost": "price"})
+    assert (table.columns, table.elements) == (["price"], [])
+    assert typed_rows(table)[1] == {"price": 1.5, "price_currency": "$"}
+    with pytest.raises(HarvestError, match="not read from markup"):
+        table.xpaths()
