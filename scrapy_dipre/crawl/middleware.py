@@ -27,7 +27,7 @@ from ..inputs.seeds import values_of
 from ..inputs.task import is_wanted, read_task
 from ..patterns.rulebook import Rulebook
 from .counting import count
-from .delivery import Delivery, item_factory
+from .delivery import Delivery
 from .explaining import doubt_header, explain
 from .reaching import Reach
 from .reader import Reader
@@ -52,7 +52,9 @@ class DipreMiddleware:
         self._crawler = crawler
         self._section = report_section(crawler, "scrapy_dipre.crawl.report_section.Relations")
         self._task = task = read_task(settings)
-        make_item = item_factory(crawler, task)
+        self._delivery = Delivery(crawler, task)
+        if self._section:
+            self._delivery.on_row = self._section.add_row
         self._patterns_path = saving_path(settings)
         self._guard = StateGuard.of(crawler)
         try:
@@ -68,7 +70,6 @@ class DipreMiddleware:
                 refuse_appending(crawler.spider)
         except sqlite3.Error as error:
             raise StateError(self._guard.describe(error)) from None
-        self._delivery = Delivery(crawler, task, self._reader, make_item, self._section)
         if cluster and not task.taught_fields:  # for the pages of other workers
             cluster.on_tick(self._send_soon)
         self._pages_since_search = 0
@@ -105,7 +106,7 @@ class DipreMiddleware:
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         # A spider that teaches may yet yield any item itself, so ours wait until it is idle.
-        for item in () if self._task.taught_fields else self._delivery.owed():
+        for item in () if self._task.taught_fields else self._delivery.owed(self._reader):
             yield item
         async for output in result:
             self._learn_from(output)
@@ -141,7 +142,7 @@ class DipreMiddleware:
         return bool(requests)
 
     def _send_soon(self) -> None:
-        deferred_from_coro(self._delivery.send_owed())
+        deferred_from_coro(self._delivery.send_owed(self._reader))
 
     def _settle(self) -> None:
         self._reader.settle()
@@ -176,11 +177,11 @@ class DipreMiddleware:
     async def _close(self) -> None:
         if self._replica and not (self._replica.stop_reading() or self._is_idle):
             if not self._task.taught_fields:
-                await self._delivery.send_owed()
+                await self._delivery.send_owed(self._reader)
             return
         self._settle()
         self._reader.finish(complete=self._is_idle)
-        await self._delivery.send_owed()
+        await self._delivery.send_owed(self._reader)
         if not self._guard.has_failed:
             with self._guard.watching():
                 self._conclude()
@@ -190,7 +191,7 @@ class DipreMiddleware:
         learner, joiner = reader.learner, reader.joiner
         if self._section:
             self._section.conclude(learner.relation, learner.rules(), joiner.routes, reader.pages)
-        self._delivery.explain_empty_output()
+        self._delivery.explain_empty_share()
         if doubt := doubt_header(task.relation, reader.store):
             logger.warning("%s", printable(doubt))
         if lines := explain(task, learner, reader.pages, self._delivery.position, joiner.sites):

@@ -262,5 +262,5 @@ def test_a_worker_whose_items_went_to_another_says_so(crew, serve):
     go_on.set()
     first, second = crew.finish("A"), crew.finish("B")
     assert (books(first.items), second.items, second.status) == (sorted(BOOKS), [], 0)
-    assert f"{len(BOOKS)} items went to other workers" in second.stderr
+    assert f"{len(BOOKS)} rows went to other workers" in second.stderr
     assert "emitted nothing" not in first.stderr
