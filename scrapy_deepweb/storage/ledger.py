@@ -16,22 +16,24 @@ import json
 import sqlite3
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass, replace
-from decimal import Decimal
+from dataclasses import replace
 from typing import Any
 
 from harvest_core.cluster import ClusterError
 from harvest_core.crawl.state import State, StateError
+from harvest_core.plain import Form, Serialiser
 
-from .. import planning
 from ..planning import Answer, Ask, Page, Row, pages_before
 
 #: What a ledger raises when it can no longer be used.
 STORE_ERRORS = (StateError, ClusterError)
 #: How the key of a recheck starts.
 RECHECK = "!"
+
+_ROW = Form(Any, lambda row: [row.id, dict(row.cells)], lambda parts: Row(*parts))
+_ANSWERS = Serialiser(StateError, {Row: _ROW}, is_tagged=True)
 
 _TABLE = """
 CREATE TABLE IF NOT EXISTS deepweb_ledger (
@@ -123,7 +125,7 @@ class StoredLedger(Ledger, ABC):
 
     def answer(self, number: int, ask: Ask) -> tuple[Answer, str]:
         entry = self._entry(number)
-        answer = _load(entry["answer"])
+        answer: Answer = _ANSWERS.load(Answer, entry["answer"])
         if isinstance(answer, Page) and answer.next and ask.cursor:
             earlier = (*ask.cursor.earlier, *answer.next.earlier)
             answer = replace(answer, next=replace(answer.next, earlier=earlier))
@@ -136,7 +138,7 @@ class StoredLedger(Ledger, ABC):
             answer = replace(answer, next=replace(answer.next, earlier=own))
         self._recorded = {
             "key": key_of(ask),
-            "answer": _dump(answer),
+            "answer": _ANSWERS.dump(answer),
             "blank": not isinstance(answer, Page),
             "vouches_up_to": asked_at if isinstance(answer, Page) and answer.rows else 0,
         }
@@ -232,28 +234,3 @@ def key_of(ask: Ask) -> str:
     page = pages_before(ask.cursor)
     digest = hashlib.blake2b(ascii((ask.query, page)).encode(), digest_size=16).hexdigest()
     return (RECHECK if ask.recheck else "-") + digest
-
-
-def _dump(value: Any) -> Any:
-    if isinstance(value, Row):
-        return {"Row": [value.id, dict(value.cells)]}
-    if is_dataclass(value):
-        parts = {field.name: _dump(getattr(value, field.name)) for field in fields(value)}
-        return {type(value).__name__: parts}
-    if isinstance(value, Mapping):
-        return {"Mapping": {name: _dump(part) for name, part in value.items()}}
-    if isinstance(value, Decimal):
-        return {"Decimal": str(value)}
-    return [_dump(part) for part in value] if isinstance(value, tuple) else value
-
-
-def _load(data: Any) -> Any:
-    if not isinstance(data, dict):
-        return tuple(map(_load, data)) if isinstance(data, list) else data
-    name, parts = next(iter(data.items()))
-    if name == "Row":
-        return Row(*parts)
-    if name == "Decimal":
-        return Decimal(parts)
-    loaded = {field: _load(part) for field, part in parts.items()}
-    return loaded if name == "Mapping" else getattr(planning, name)(**loaded)

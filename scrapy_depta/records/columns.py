@@ -16,17 +16,18 @@ EXAMPLE_LENGTH = 80
 CLEARLY_NEARER = 0.3  # by `Column.distance`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Column:
+    """By `examples` and `learnt_as` a relearnt template knows it, also under the user's name."""
+
     name: str
-    kind: str  # "text", "link" or "image"
-    sources: tuple[Field, ...]  # no record has more than one of them
-    label: str = ""  # taken off the front of each value
-    is_list: bool = False
-    holds: str = ""  # the usual kind of text, from page.kinds
-    # These let a relearnt template recognise the column, also after the user has renamed it.
-    learnt_as: str = ""
     examples: tuple[str, ...] = ()
+    kind: str  # "text", "link" or "image"
+    holds: str = ""  # the usual kind of text, from page.kinds
+    is_list: bool = False
+    label: str = ""  # taken off the front of each value
+    learnt_as: str = ""
+    sources: tuple[Field, ...]  # no record has more than one of them
 
     def read(self, fields: Mapping[Field, Values], size: int) -> Values:
         found = [fields[source] for source in self.sources if source in fields]
@@ -79,9 +80,9 @@ def without_label(value: Value, label: str) -> Value:
 class Omission:
     """Why a field is no column. It becomes one on the first page where the reason fails."""
 
+    is_unwanted: bool = False  # whatever its values: the user removed it, or it rewords another
     text: str = ""  # a label, a button or an icon, the same in every record
     copy_of: Field | None = None
-    is_unwanted: bool = False  # whatever its values: the user removed it, or it rewords another
 
     def holds(self, values: Values, fields: Mapping[Field, Values]) -> bool:
         if self.is_unwanted:

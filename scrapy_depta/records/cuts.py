@@ -33,7 +33,7 @@ class Extent(str, Enum):
 class Opener(NamedTuple):
     """The first node of a record. An empty field fits any node."""
 
-    tag: str
+    tag: str = ""
     class_name: str = ""
     lead: str = ""
     after: int = 0

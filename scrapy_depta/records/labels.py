@@ -72,7 +72,7 @@ def learn_labels(families: Sequence[Family]) -> dict[Key, set[str]]:
     doubtful -= holders
     if not crowded and not doubtful:
         return {}
-    counts: dict[Key, Counter[str]] = {key: Counter() for key in crowded | doubtful}
+    counts: dict[Key, Counter[str]] = {key: Counter() for key in sorted(crowded | doubtful)}
     marked: set[tuple[Key, str]] = set()
     step = sum(len(family.rows) for family in families) // _SAMPLE + 1
     size = 0

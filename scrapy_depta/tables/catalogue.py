@@ -11,15 +11,13 @@ from typing import Any
 from scrapy_depta.records.columns import Column
 from scrapy_depta.tables.layouts import Layout, site_name
 from scrapy_depta.tables.storage import (
+    STORED,
     VERSION,
     Data,
     TemplateError,
     check_version,
-    dump,
-    dump_column,
-    load,
-    load_column,
 )
+from scrapy_depta.tables.template import Template
 
 FORMAT = "scrapy-harvest templates"
 
@@ -30,9 +28,9 @@ _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|,(?=\s*[\]}])')
 
 
 def entry_of(layout: Layout) -> Data:
-    learnt = dump(layout.template)
+    learnt = layout.template.to_dict()
     del learnt["version"]
-    learnt["columns"] += map(dump_column, layout.deleted)
+    learnt["columns"] += map(STORED.dump, layout.deleted)
     columns = [
         {"name": column.name, "id": number, "example": "".join(column.examples[:1])}
         for number, column in enumerate(layout.template.columns, 1)
@@ -57,7 +55,7 @@ def layout_of(entry: Data) -> Layout:
         if not isinstance(learnt.get(key), kind):
             raise TemplateError(f'its "{key}" is missing or malformed')
     columns, deleted = _edited_columns(entry.get("columns"), learnt.get("columns"))
-    template = load({**learnt, "version": VERSION, "columns": columns})
+    template = Template.from_dict({**learnt, "version": VERSION, "columns": columns})
     details = {key: learnt[key] for key in _KINDS}
     return Layout(
         site_name(site), template, pinned=pinned, is_stored=True, deleted=deleted, **details
@@ -75,7 +73,8 @@ def _edited_columns(lines: Any, learnt: Any) -> tuple[list[Data], tuple[Column, 
                 raise TemplateError(f'the column {shown} needs a "name" and its own "id", no more')
             kept.append({**unused.pop(line["id"]), "name": line["name"]})
         # No user's column has such a name.
-        return kept, tuple(load_column({**c, "name": f"_{n}"}) for n, c in unused.items())
+        deleted = [{**column, "name": f"_{n}"} for n, column in unused.items()]
+        return kept, STORED.load(tuple[Column, ...], deleted, "deleted columns")
     except TemplateError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError):

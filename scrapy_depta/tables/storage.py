@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from lxml.etree import Element, XPathError
 
 from harvest_core.errors import HarvestError
+from harvest_core.page.limits import DEPTH
+from harvest_core.plain import Form, Serialiser
 from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.cuts import Cut, Extent, Opener
 from scrapy_depta.records.families import Symbol
 from scrapy_depta.records.fields import Field
-from scrapy_depta.records.flow import Flow
+from scrapy_depta.records.flow import STRUCTURED, Flow
 from scrapy_depta.records.matching import Outline
 from scrapy_depta.records.region import Region, compiled
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
-from scrapy_depta.tables import schema
-from scrapy_depta.tables.template import Template
 
 VERSION = 1
-
-_FLOW_SETS = ("inline", "fields", "wrappers")
 
 Data = dict[str, Any]
 
@@ -33,33 +32,182 @@ class TemplateError(HarvestError):
     """Stored data is not a template that this release can read."""
 
 
-def dump(template: Template) -> Data:
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """What a template knows."""
+
+    region: Region
+    root: Slot = field(repr=False)
+    required: tuple[int, ...] = field(repr=False)  # the slots that nearly every record fills
+    columns: tuple[Column, ...] = ()
+    omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
+    headers: Mapping[int, str] = field(default_factory=dict, repr=False)
+    heading: Heading | None = field(default=None, repr=False)
+    is_closed: bool = False  # the user chose the columns, so none is added
+
+
+L = TypeVar("L", bound=Learnt)
+
+
+# The stored layout. Keys are written in the order of the attributes.
+@dataclass(kw_only=True)
+class _Records:
+    containers: str
+    opener: Opener = field(default_factory=Opener)
+    extent: Extent
+    followers: Mapping[str, int] = field(default_factory=dict)
+    width: int = 0
+    nested: bool = False
+    header: str = ""
+    heading: Heading | None = None
+
+
+@dataclass
+class _Template:
+    version: int
+    columns: tuple[Column, ...]
+    records: _Records
+    headers: Mapping[int, str]
+    omitted: Mapping[Field, Omission]
+    closed: bool
+    fields: tuple[Field, ...]
+    required: tuple[int, ...]
+    tree: Any
+
+
+@dataclass
+class _Slot:
+    slot: int
+    tag: str
+    class_name: str = ""
+    label: str = ""
+    column: int | None = None
+    example: Outline | None = None
+    flow: Flow = STRUCTURED
+    by_column: bool = False
+    has_opener: bool = False
+    classes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    labels: tuple[tuple[str, str, frozenset[str]], ...] = ()
+    repeated: tuple[Symbol, ...] = ()
+    sequences: frozenset[tuple[int, ...]] = frozenset()
+    children: tuple[Any, ...] = ()  # taken one by one, since a tree may be as deep as a page
+
+
+def _load_field(text: str) -> Field:
+    aspect, _, slot = text.partition(" of ")
+    return Field(int(slot), aspect)
+
+
+def _dump_outline(outline: Outline) -> list[Any]:
+    return [outline.tag, list(outline.marks), *map(_dump_outline, outline.children)]
+
+
+def _load_outline(data: tuple[Any, ...]) -> Outline:
+    tag, marks = STORED.load(tuple[str, tuple[str, ...]], list(data[:2]), "an example")
+    return Outline(tag, marks, STORED.load(tuple[Outline, ...], list(data[2:]), "its parts"))
+
+
+STORED = Serialiser(
+    TemplateError,
+    {
+        Field: Form(str, lambda field: f"{field.aspect} of {field.slot}", _load_field),
+        Outline: Form(tuple[Any, ...], _dump_outline, _load_outline),
+    },
+    whole_numbers=range(10**9 + 1),
+)
+
+
+def dump(template: Learnt) -> Data:
     region, cut = template.region, template.region.cut
-    return {
-        "version": VERSION,
-        "columns": [dump_column(column) for column in template.columns],
-        "records": _lean(
-            containers=region.containers,
-            opener=_lean(**cut.opener._asdict()),
-            extent=cut.extent.value,
-            followers=dict(cut.followers),
-            width=cut.width,
-            nested=region.nested,
-            header=region.header,
-            heading=template.heading and _lean(**template.heading._asdict()),
-        ),
-        "headers": {str(column): text for column, text in template.headers.items()},
-        "omitted": {
-            _dump_field(field): _lean(
-                is_unwanted=o.is_unwanted, text=o.text, copy_of=o.copy_of and _dump_field(o.copy_of)
-            )
-            for field, o in template.omitted.items()
-        },
-        "closed": template.is_closed,
-        "fields": [_dump_field(field) for c in template.columns for field in c.sources],
-        "required": list(template.required),
-        "tree": _dump_slot(template.root),
-    }
+    records = _Records(
+        containers=region.containers,
+        opener=cut.opener,
+        extent=cut.extent,
+        followers=dict(cut.followers),
+        width=cut.width,
+        nested=region.nested,
+        header=region.header,
+        heading=template.heading,
+    )
+    stored = _Template(
+        VERSION,
+        template.columns,
+        records,
+        template.headers,
+        template.omitted,
+        template.is_closed,
+        tuple(source for column in template.columns for source in column.sources),
+        template.required,
+        tree=None,
+    )
+    return {**STORED.dump(stored), "tree": _dump_slot(template.root)}
+
+
+def load(kind: type[L], data: Mapping[str, Any]) -> L:
+    check_version(data)
+    if lacking := [key for key in _Template.__annotations__ if key not in data]:
+        raise TemplateError(f"it lacks {lacking[0]!r}")
+    try:
+        return _load(kind, STORED.load(_Template, {k: data[k] for k in _Template.__annotations__}))
+    except (TypeError, ValueError, XPathError, RecursionError) as error:
+        raise TemplateError(f"it is malformed: {error}") from error
+
+
+def _load(kind: type[L], stored: _Template) -> L:
+    records, root = stored.records, _load_slot(stored.tree, "tree")
+    compiled(records.containers)(Element("html"))
+    if records.nested:
+        Element("html").iter(records.opener.tag)
+    _check_tree(root)
+    _check_columns(stored.columns, root)
+    cut = Cut(records.opener, records.extent, tuple(records.followers.items()), records.width)
+    removed = set(stored.fields).difference(*(column.sources for column in stored.columns))
+    return kind(
+        Region(records.containers, cut, records.nested, records.header),
+        root,
+        stored.required,
+        stored.columns,
+        {**stored.omitted, **dict.fromkeys(sorted(removed), Omission(is_unwanted=True))},
+        stored.headers,
+        records.heading,
+        stored.closed,
+    )
+
+
+def _dump_slot(slot: Slot) -> Data:
+    alphabet = slot.alphabet
+    stored = _Slot(
+        slot.number,
+        *slot.symbol,
+        slot.example,
+        slot.flow or STRUCTURED,
+        alphabet.by_column,
+        alphabet.has_opener,
+        {tag: {" ".join(c): n for c, n in of.items()} for tag, of in alphabet.classes.items()},
+        tuple((*key, frozenset(labels)) for key, labels in alphabet.labels.items()),
+        tuple(sorted(slot.repeated, key=repr)),
+        slot.sequences,
+    )
+    data: Data = STORED.dump(stored)
+    return data | {"children": list(map(_dump_slot, slot.children))} if slot.children else data
+
+
+def _load_slot(data: object, where: str) -> Slot:
+    if where.count(".") > DEPTH.most:
+        raise ValueError("it is nested too deep")
+    its = STORED.load(_Slot, data, where)
+    classes = {tag: {tuple(c.split()): n for c, n in of.items()} for tag, of in its.classes.items()}
+    labels = {(tag, name): set(seen) for tag, name, seen in its.labels}
+    return Slot(
+        its.slot,
+        Symbol(its.tag, its.class_name, its.label, its.column),
+        its.example,
+        its.flow,
+        Alphabet(its.by_column, its.has_opener, classes, labels),
+        frozenset(its.repeated),
+        [_load_slot(child, f"{where}.children[{n}]") for n, child in enumerate(its.children)],
+        its.sequences,
+    )
 
 
 def check_version(data: object) -> None:
@@ -69,46 +217,6 @@ def check_version(data: object) -> None:
         raise TemplateError(
             f"it has format version {data['version']!r}; this release reads {VERSION}"
         )
-
-
-def load(data: Mapping[str, Any]) -> Template:
-    check_version(data)
-    try:
-        schema.check(dict(data), schema.TEMPLATE)
-        return _load(data)
-    except KeyError as error:
-        raise TemplateError(f"it lacks {error}") from error
-    except (TypeError, ValueError, XPathError, RecursionError) as error:
-        raise TemplateError(f"it is malformed: {error}") from error
-
-
-def _load(data: Mapping[str, Any]) -> Template:
-    records = data["records"]
-    compiled(records["containers"])(Element("html"))
-    if records.get("nested"):
-        Element("html").iter(records["opener"]["tag"])
-    cut = Cut(
-        Opener(**{"tag": "", **records.get("opener", {})}),
-        Extent(records["extent"]),
-        tuple(records.get("followers", {}).items()),
-        records.get("width", 0),
-    )
-    root, columns = _load_slot(data["tree"]), tuple(map(load_column, data["columns"]))
-    _check_tree(root)
-    _check_columns(columns, root)
-    sources = {source for column in columns for source in column.sources}
-    omitted = {_load_field(field): _load_omission(why) for field, why in data["omitted"].items()}
-    removed = set(map(_load_field, data["fields"])) - sources
-    return Template(
-        Region(records["containers"], cut, records.get("nested", False), records.get("header", "")),
-        root,
-        tuple(data["required"]),
-        columns,
-        omitted | dict.fromkeys(sorted(removed), Omission(is_unwanted=True)),
-        {int(column): text for column, text in data["headers"].items()},
-        Heading(**records["heading"]) if "heading" in records else None,
-        data["closed"],
-    )
 
 
 def _check_tree(root: Slot) -> None:
@@ -133,105 +241,11 @@ def _check_columns(columns: tuple[Column, ...], root: Slot) -> None:
     for column in columns:
         if not column.name or column.name.startswith("_"):
             raise ValueError(f"{column.name!r} is no column name: give text without a leading _")
+        if column.kind not in ("text", "link", "image"):
+            raise ValueError(f"the kind of {column.name!r} must be image or link or text")
         if column.name in names:
             raise ValueError(f"two columns are named {column.name!r}")
         if not column.sources or any(s.slot not in slots or s in used for s in column.sources):
             raise ValueError(f"the sources of {column.name!r} are not in the tree, or used twice")
         names.add(column.name)
         used.update(column.sources)
-
-
-def _load_omission(data: Data) -> Omission:
-    copy_of = _load_field(data["copy_of"]) if "copy_of" in data else None
-    return Omission(data.get("text", ""), copy_of, data.get("is_unwanted", False))
-
-
-def _lean(**entries: Any) -> Data:
-    return {key: value for key, value in entries.items() if value}
-
-
-def _dump_field(field: Field) -> str:
-    return f"{field.aspect} of {field.slot}"
-
-
-def _load_field(text: str) -> Field:
-    aspect, _, slot = text.partition(" of ")
-    return Field(int(slot), aspect)
-
-
-def dump_column(column: Column) -> Data:
-    return _lean(
-        name=column.name,
-        examples=list(column.examples),
-        kind=column.kind,
-        holds=column.holds,
-        is_list=column.is_list,
-        label=column.label,
-        learnt_as=column.learnt_as,
-        sources=[_dump_field(source) for source in column.sources],
-    )
-
-
-def load_column(data: Data) -> Column:
-    schema.check(data, schema.COLUMN, "a column")
-    return Column(
-        **{
-            **data,
-            "sources": tuple(map(_load_field, data["sources"])),
-            "examples": tuple(data.get("examples", ())),
-        }
-    )
-
-
-def _dump_symbol(symbol: Symbol) -> Data:
-    return {key: value for key, value in symbol._asdict().items() if value not in ("", None)}
-
-
-def _dump_slot(slot: Slot) -> Data:
-    flow, alphabet = slot.flow or Flow(), slot.alphabet
-    return {"slot": slot.number, **_dump_symbol(slot.symbol)} | _lean(
-        example=slot.example and _dump_outline(slot.example),
-        flow=_lean(**vars(flow) | {key: sorted(getattr(flow, key)) for key in _FLOW_SETS}),
-        by_column=alphabet.by_column,
-        has_opener=alphabet.has_opener,
-        classes={
-            tag: {" ".join(classes): name for classes, name in variants.items()}
-            for tag, variants in alphabet.classes.items()
-        },
-        labels=[[*key, sorted(labels)] for key, labels in alphabet.labels.items()],
-        repeated=[_dump_symbol(symbol) for symbol in sorted(slot.repeated, key=repr)],
-        sequences=sorted(map(list, slot.sequences)),
-        children=[_dump_slot(child) for child in slot.children],
-    )
-
-
-def _load_slot(data: Data) -> Slot:
-    flow = data.get("flow", {})
-    return Slot(
-        data["slot"],
-        Symbol(**{key: data[key] for key in Symbol._fields if key in data}),
-        _load_outline(data["example"]) if "example" in data else None,
-        Flow(**flow | {key: frozenset(flow.get(key, ())) for key in _FLOW_SETS}),
-        Alphabet(
-            data.get("by_column", False),
-            data.get("has_opener", False),
-            {
-                tag: {tuple(classes.split()): name for classes, name in variants.items()}
-                for tag, variants in data.get("classes", {}).items()
-            },
-            {(tag, name): set(labels) for tag, name, labels in data.get("labels", ())},
-        ),
-        frozenset(Symbol(**symbol) for symbol in data.get("repeated", ())),
-        [_load_slot(child) for child in data.get("children", ())],
-        frozenset(map(tuple, data.get("sequences", ()))),
-    )
-
-
-def _dump_outline(outline: Outline) -> list[Any]:
-    return [outline.tag, list(outline.marks), *map(_dump_outline, outline.children)]
-
-
-def _load_outline(data: list[Any]) -> Outline:
-    schema.check(data[:2], (str, [str]), "an example")
-    tag, marks, *children = data
-    return Outline(tag, tuple(marks), tuple(map(_load_outline, children)))

@@ -14,14 +14,12 @@ from harvest_core.page.document import Document, Source, read_document
 from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.columns import Column, Omission
-from scrapy_depta.records.fields import SECTION, Field, Value, Values, read_fields
+from scrapy_depta.records.columns import Omission
+from scrapy_depta.records.fields import SECTION, Value, Values, read_fields
 from scrapy_depta.records.headers import under_headers
 from scrapy_depta.records.membership import members
-from scrapy_depta.records.region import Region
-from scrapy_depta.records.sections import Heading, sections_of
+from scrapy_depta.records.sections import sections_of
 from scrapy_depta.records.settling import Found
-from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.covering import cover
 from scrapy_depta.tables.drift import (
@@ -31,6 +29,7 @@ from scrapy_depta.tables.drift import (
     shifted_values,
 )
 from scrapy_depta.tables.dtd import write_dtd
+from scrapy_depta.tables.storage import Learnt, dump, load
 from scrapy_depta.xpaths import XPaths, export
 
 Row = dict[str, Value]
@@ -97,17 +96,7 @@ class Fit(NamedTuple):
     faults: Sequence[str] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class Template:
-    region: Region
-    root: Slot = field(repr=False)
-    required: tuple[int, ...] = field(repr=False)  # the slots that nearly every record fills
-    columns: tuple[Column, ...] = ()
-    omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
-    headers: Mapping[int, str] = field(default_factory=dict, repr=False)
-    heading: Heading | None = field(default=None, repr=False)
-    is_closed: bool = False  # the user chose the columns, so none is added
-
+class Template(Learnt):
     @property
     def kinds(self) -> dict[str, str]:
         """For each column, "text", "link" or "image"."""
@@ -170,15 +159,11 @@ class Template:
 
     def to_dict(self) -> dict[str, Any]:
         """The template as data for JSON."""
-        from scrapy_depta.tables.storage import dump
-
         return dump(self)
 
     @staticmethod
     def from_dict(data: Mapping[str, Any]) -> Template:
-        from scrapy_depta.tables.storage import load
-
-        return load(data)
+        return load(Template, data)
 
     def _candidates(self, root: HtmlElement) -> list[Node]:
         if records := self.region.records(root):

@@ -14,7 +14,7 @@ from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
 
 from ..inputs.task import Task
-from ..patterns.plain import to_plain
+from ..patterns.rules import SAVED
 from ..patterns.seeds import Seed
 from ..patterns.shapes import fit
 from ..patterns.store import Found
@@ -132,7 +132,7 @@ class Joiner:
         for saved in routes:
             pages = view(saved.former_prices)
             roots = route_graph(pages, saved.route, pages.urls(saved.route.markup))
-            pattern = {"kind": "route", **to_plain(saved)}
+            pattern = {"kind": "route", **SAVED.dump(saved)}
             rows += self._rows(site, roots, pattern, (1 + saved.support) / 2, saved.examples)
         self._deliver(site, rows)
 

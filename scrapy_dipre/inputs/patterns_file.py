@@ -17,8 +17,8 @@ from harvest_core.cloud.documents import Document
 from harvest_core.crawl.files import NO_SUCH_FILE, File, check_writable
 from harvest_core.crawl.settings import SettingError
 
-from ..patterns.plain import PatternError, from_plain, to_plain
 from ..patterns.rulebook import Rulebook
+from ..patterns.rules import SAVED, PatternError
 from ..routes.routes import SiteRoute
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _read(place: File | Document) -> Saved | None:
     try:
         data = json.loads(content)
         book = Rulebook.from_dict(data)
-        routes = from_plain(tuple[SiteRoute, ...], data.get("routes", []), "routes")
+        routes = SAVED.load(tuple[SiteRoute, ...], data.get("routes", []), "routes")
         for n, saved in enumerate(routes):
             if {len(saved.route.sources), *map(len, saved.examples)} != {len(book.fields)}:
                 raise PatternError(f"routes[{n}] does not read the {len(book.fields)} fields named")
@@ -113,7 +113,7 @@ def _read(place: File | Document) -> Saved | None:
 
 
 def _written(book: Rulebook, routes: Sequence[SiteRoute]) -> bytes:
-    data = book.to_dict() | {"routes": to_plain(tuple(routes))}
+    data = book.to_dict() | {"routes": SAVED.dump(tuple(routes))}
     text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")
 

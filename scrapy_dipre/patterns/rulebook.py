@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .plain import PatternError, from_plain
-from .rules import Rule
+from .rules import SAVED, PatternError, Rule
 from .seeds import Relation
 
 FORMAT = "scrapy-dipre patterns"
@@ -40,7 +39,7 @@ class Rulebook:
             raise PatternError(f'these are not saved patterns: "format" is not "{FORMAT}"')
         if (version := data.get("version")) != VERSION:
             raise PatternError(f"the patterns have version {version!r}; this reads {VERSION}")
-        fields = from_plain(tuple[str, ...], data.get("fields"), "fields")
+        fields = SAVED.load(tuple[str, ...], data.get("fields"), "fields")
         if len(fields) < 2 or len(set(fields)) < len(fields):
             raise PatternError("fields must be two or more different names")
         if data.get("naming_field") not in fields:

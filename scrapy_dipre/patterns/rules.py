@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from harvest_core.errors import HarvestError
 from harvest_core.page.folding import fold
+from harvest_core.plain import Form, Serialiser, T
+from scrapy_depta.tables import Template
 
 from .anchors import AnchorPattern
 from .page import Page, route_of
 from .patterns import Pattern, Reading
-from .plain import PatternError, T, from_plain, to_plain
 from .seeds import Relation
 from .sequences import SequencePattern
 from .shapes import fit
@@ -31,6 +33,14 @@ _KINDS: dict[str, type[Pattern]] = {
     ColumnPattern.kind: ColumnPattern,
     SequencePattern.kind: SequencePattern,
 }
+
+
+class PatternError(HarvestError):
+    """Saved patterns that cannot be used. The message names the place and the cause."""
+
+
+_TEMPLATE = Form(Any, Template.to_dict, Template.from_dict)
+SAVED = Serialiser(PatternError, {Template: _TEMPLATE})
 
 
 @dataclass(frozen=True)
@@ -79,8 +89,8 @@ class Rule:
             "kind": self.pattern.kind,
             "support": self.support,
             "confidence": self.confidence,
-            "examples": to_plain(self.examples),
-            "pattern": to_plain(self.pattern),
+            "examples": SAVED.dump(self.examples),
+            "pattern": SAVED.dump(self.pattern),
             **({"former_prices": True} if self.former_prices else {}),
         }
 
@@ -93,7 +103,7 @@ class Rule:
         def part(name: str, kind: type[T]) -> T:
             if name not in data:
                 raise PatternError(f"{where} lacks {name!r}")
-            return from_plain(kind, data[name], f"{where}.{name}")
+            return SAVED.load(kind, data[name], f"{where}.{name}")
 
         if (kind := part("kind", str)) not in _KINDS:
             raise PatternError(f"{where}.kind is {kind!r}, not one of {', '.join(_KINDS)}")

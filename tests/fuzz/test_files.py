@@ -16,9 +16,8 @@ from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, wri
 from scrapy_dipre.inputs.seeds import read_seeds
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.page import Page
-from scrapy_dipre.patterns.plain import PatternError, from_plain, to_plain
 from scrapy_dipre.patterns.rulebook import Rulebook
-from scrapy_dipre.patterns.rules import read_page
+from scrapy_dipre.patterns.rules import SAVED, PatternError, read_page
 from scrapy_dipre.patterns.seeds import Relation, Seed
 from scrapy_dipre.routes.data_graph import Sheet
 from scrapy_dipre.routes.places import Place, occurrences
@@ -100,11 +99,11 @@ def test_a_damaged_route_is_refused_or_works():
     )
     route = Route((titles.path,), (Source(0, titles, False), Source(1, authors, True)), 0)
     assert route_graph(pages, route, [URL])
-    saved = to_plain(route)
+    saved = SAVED.dump(route)
 
     def check(rng):
         try:
-            damaged = from_plain(Route, mutated(rng, saved), "route")
+            damaged = SAVED.load(Route, mutated(rng, saved), "route")
         except PatternError as error:
             assert str(error).startswith("route")
             return

@@ -137,6 +137,12 @@ def test_a_pinned_template_neither_grows_nor_is_relearnt(layouts):
         (lambda data: data.update(version=99), "format version 99"),
         (lambda data: data.pop("tree"), "lacks 'tree'"),
         (lambda data: data["records"].update(containers="//div["), "malformed"),
+        (lambda data: data["records"].update(width=-1), "records.width must be from 0 to"),
+        (lambda data: data["records"].update(extent="x"), "must be column or node or run"),
+        (
+            lambda data: data["tree"]["children"][0].update(tag=1),
+            r"children\[0\].tag must be a text",
+        ),
         (lambda data: data["columns"][0].update(name="price"), "two columns are named 'price'"),
         (lambda data: data["columns"][0].update(sources=["text of 99"]), "not in the tree"),
     ],

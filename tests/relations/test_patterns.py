@@ -8,9 +8,8 @@ import pytest
 from harvest_core.page import read_document
 from scrapy_dipre.patterns.induction import induce
 from scrapy_dipre.patterns.page import Page
-from scrapy_dipre.patterns.plain import PatternError
 from scrapy_dipre.patterns.rulebook import Rulebook
-from scrapy_dipre.patterns.rules import read_page
+from scrapy_dipre.patterns.rules import PatternError, read_page
 from scrapy_dipre.patterns.seeds import Lesson, Relation, Seed, stands_on
 
 from .test_learning import BOOKS, SEEDS, Run, books, learn, listing, page, shop

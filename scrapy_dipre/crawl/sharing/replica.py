@@ -30,7 +30,7 @@ from harvest_core.crawl.state import State, StateError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.page.limits import LENGTH
 from scrapy_dipre.crawl.counting import count
-from scrapy_dipre.patterns.plain import to_plain
+from scrapy_dipre.patterns.rules import SAVED
 
 from .flags import Flag
 from .log import Log, LoggedPage
@@ -199,7 +199,7 @@ class Replica:
 
 def _terms(task: Task, reader: Reader) -> str:
     """What decides which items a page gives. Patterns that a crawl adds to change as it runs."""
-    patterns = [rule.to_dict() for rule in task.rules], to_plain(task.routes)
+    patterns = [rule.to_dict() for rule in task.rules], SAVED.dump(task.routes)
     return json.dumps(
         [
             task.relation.fields,
