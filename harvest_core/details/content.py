@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from lxml.html import HtmlElement
 
 from harvest_core.page.boxes import BOX, HIDDEN
-from harvest_core.page.markup import UNSEEN, describe
-from harvest_core.page.roles import Role, role_of
+from harvest_core.page.markup import is_unseen
+from harvest_core.page.roles import Role, main_holders, role_of
+from harvest_core.page.text import Run, holders_of, joined, runs_of
 from harvest_core.page.words import mentions, word_set
 
 COLONS = (":", "：")
 
-_NO_CONTENT = UNSEEN | {"button", "noscript"}
 _CONTROLS = ("input", "select", "textarea")
 _PANELS = word_set("tab tabpanel accordion collapse")
 _SIDEBARS = word_set("aside sidebar complementary")
@@ -36,19 +36,14 @@ def names_of(element: HtmlElement) -> list[str]:
     return [str(element.tag), *(element.get(name, "") for name in ("class", "id", "role"))]
 
 
-def holders_of(root: HtmlElement) -> set[HtmlElement]:
-    """The elements that hold the page's title or its main part, whatever their classes say."""
-    return {above for core in root.iter("h1", "main") for above in (core, *core.iterancestors())}
-
-
 def surroundings(root: HtmlElement) -> set[HtmlElement]:
     """The tops of what is not content: menus, footers, related items, controls, hidden text."""
-    holders = holders_of(root)
+    holders = main_holders(root)
     found, waiting = set(), [(root, False)]
     while waiting:
         parent, in_frame = waiting.pop()
         for element in parent:
-            if not isinstance(element.tag, str) or element.tag in _NO_CONTENT:
+            if not isinstance(element.tag, str) or element.tag == "button" or is_unseen(element):
                 found.add(element)
             elif element in holders:  # of the site's header, only the heading may be the record's
                 is_frame = element.tag not in ("h1", "main") and (in_frame or _is_frame(element))
@@ -118,35 +113,21 @@ def elements_of(root: HtmlElement, without: Container[HtmlElement]) -> Iterator[
 
 
 def lines_of(top: HtmlElement, without: Container[HtmlElement]) -> list[Line]:
-    """Blocks and breaks end a line, and an element that is all label starts one."""
-    lines: list[Line] = []
-    pieces: list[tuple[str, bool]] = []
-
-    def end_line(block: HtmlElement) -> None:
-        if text := " ".join("".join(piece for piece, _ in pieces).split()):
-            is_link = not any(c.isalnum() for piece, linked in pieces if not linked for c in piece)
-            lines.append(Line(text, block, is_link))
-        pieces.clear()
-
-    def walk(element: HtmlElement, block: HtmlElement, linked: bool) -> None:
-        pieces.append((element.text or "", linked))
-        for child in element:
-            if child not in without:
-                is_block = describe("", str(child.tag), None).is_block
-                if is_block or child.tag == "br" or _is_label(child):
-                    end_line(block)
-                walk(child, child if is_block else block, linked or child.tag == "a")
-                if is_block:
-                    end_line(child)
-            pieces.append((child.tail or "", linked))
-
-    walk(top, top, False)
-    end_line(top)
-    return lines
+    """An element that is all label starts a line of its own."""
+    lines: list[list[Run]] = []
+    for run in runs_of(top, without):
+        if not lines or lines[-1][0].line != run.line or _is_label(run.element):
+            lines.append([])
+        lines[-1].append(run)
+    return [
+        Line(joined(runs), [*holders_of(runs[0])][-1], all(map(_is_link, runs))) for runs in lines
+    ]
 
 
-def text_of(top: HtmlElement, without: Container[HtmlElement]) -> str:
-    return " ".join(line.text for line in lines_of(top, without))
+def _is_link(run: Run) -> bool:
+    """Punctuation between links is part of them."""
+    in_link = run.element.tag == "a" or next(run.element.iterancestors("a"), None) is not None
+    return in_link or not any(map(str.isalnum, run.text))
 
 
 def _is_label(element: HtmlElement) -> bool:

@@ -14,10 +14,11 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import elements_of, lines_of, text_of
+from harvest_core.details.content import elements_of
 from harvest_core.page import Document, read_document
 from harvest_core.page.document import well_formed
 from harvest_core.page.folding import fold
+from harvest_core.page.text import squeeze, text_of
 from harvest_core.page.words import slug, word_set, words_of
 
 MAX_DEPTH = 3
@@ -149,10 +150,8 @@ def _plain(value: str) -> str:
     if "&" in value:
         value = unescape(value)
     if _TAG.search(value):
-        root = read_document(f"<div>{value}</div>").root
-        unseen = set(root.xpath("//script | //style | //comment()"))
-        return "\n".join(line.text for line in lines_of(root, unseen))
-    return " ".join(value.split())
+        return text_of(read_document(f"<div>{value}</div>").root, between="\n")
+    return squeeze(value)
 
 
 def _name(path: Sequence[str]) -> str:

@@ -14,9 +14,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import holders_of
 from harvest_core.page import Document
 from harvest_core.page.markup import HEADINGS
+from harvest_core.page.roles import main_holders
 
 MAX_CARD_DEPTH = 4  # above its link
 
@@ -31,7 +31,7 @@ _LEADS_TO_OTHERS = re.compile(
 def neighbours(document: Document) -> set[HtmlElement]:
     """The tops of the blocks that are about other records."""
     root = document.root
-    holders = holders_of(root)
+    holders = main_holders(root)
     return {*_announced(root), *_cards(document, holders)} - holders
 
 

@@ -23,7 +23,6 @@ from harvest_core.details.content import (
     lines_of,
     names_of,
     surroundings,
-    text_of,
 )
 from harvest_core.details.marked import TITLES, json_ld, microdata
 from harvest_core.details.neighbours import neighbours
@@ -33,6 +32,7 @@ from harvest_core.page.document import selector_of
 from harvest_core.page.folding import fold
 from harvest_core.page.kinds import has_price, has_words, split_label
 from harvest_core.page.markup import HEADINGS
+from harvest_core.page.text import text_of
 from harvest_core.page.words import mentions, slug, word_set
 
 MAX_LABEL_LENGTH = 60

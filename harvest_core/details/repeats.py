@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from harvest_core.details.marked import TITLES
+from harvest_core.page.text import squeeze
 
 MIN_AGREEING_VALUES = 4
 _NAMES_OF_THE_RECORD = ("heading", *TITLES)
@@ -50,4 +51,4 @@ def _agree(row: Row, fields: Row, label: str, column: str) -> bool:
 def _plain(value: Any) -> str:
     if isinstance(value, list):
         return "\0".join(map(_plain, value))
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else squeeze(str(value))

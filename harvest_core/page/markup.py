@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from zlib import crc32
 
+from lxml.etree import XPath
+from lxml.html import HtmlElement
+
 from harvest_core.page.roles import is_menu_name, lasting_classes
 from harvest_core.page.words import word_set
 
@@ -25,10 +28,24 @@ UNSEEN = word_set(
     "datalist head iframe input link map object rp rt script select style svg template textarea "
     "title"
 )
+MAY_SHOW = word_set("noscript template")
+MAY_BE_UNSEEN = UNSEEN | MAY_SHOW
+# A component's own markup, or script-free content that is more than a plea to enable scripts.
+_IS_CONTENT = XPath("boolean(@shadowrootmode or self::noscript/descendant::*[20])", regexp=False)
 
 _SHAPE_BITS = 1024
 _MOST_REMEMBERED = 20_000
 _DIGITS = re.compile(r"\d+")
+
+
+def is_unseen(element: HtmlElement) -> bool:
+    """Whether its tag keeps all that it holds out of the page's text."""
+    return not _IS_CONTENT(element) if element.tag in MAY_SHOW else element.tag in UNSEEN
+
+
+def is_phrase(parent_tag: str, tag: str) -> bool:
+    """Whether it is a custom element that stands within a line."""
+    return "-" in tag and (parent_tag == "p" or parent_tag in HEADINGS)
 
 
 def bit_for(*kind: object) -> int:
@@ -70,14 +87,13 @@ def describe(parent_tag: str, tag: str, class_attribute: str | None) -> Markup:
 @lru_cache(maxsize=_MOST_REMEMBERED)
 def _markup(parent_tag: str, tag: str, classes: tuple[str, ...]) -> Markup:
     named = bool(classes) and tag != "tr"  # the classes of rows are mostly stripes
-    is_custom_phrase = "-" in tag and (parent_tag == "p" or parent_tag in HEADINGS)
     return Markup(
         tag,
         classes,
         key=f"{tag}.{_DIGITS.sub('0', classes[0])}" if named else tag,
         bit=bit_for(parent_tag, tag, _DIGITS.sub("", classes[0]) if named else ""),
         text_bit=bit_for(tag, TEXT),
-        is_block=tag not in INLINE and not is_custom_phrase,
+        is_block=tag not in INLINE and not is_phrase(parent_tag, tag),
         is_cell=tag in CELLS,
         may_be_menu=tag in ("nav", "header", "footer") or is_menu_name(" ".join(classes)),
     )

@@ -128,3 +128,8 @@ def is_for_some_screens(element: HtmlElement) -> bool:
 def _hides(classes: str) -> bool:
     # A utility such as "md:block" shows the element again on a desktop.
     return _HIDING_CLASS.search(classes) is not None and ":" not in classes
+
+
+def main_holders(root: HtmlElement) -> set[HtmlElement]:
+    """The elements that hold the page's title or its main part, whatever their classes say."""
+    return {above for core in root.iter("h1", "main") for above in (core, *core.iterancestors())}

@@ -25,27 +25,26 @@ from harvest_core.page.markup import (
     GROUPING,
     KNOWN,
     LONG_TEXT,
+    MAY_BE_UNSEEN,
+    MAY_SHOW,
     PUNCTUATION,
     SHORT_TEXT,
     TEXT,
-    UNSEEN,
     Markup,
     bit_for,
     describe,
-)  # fmt: skip
+    is_unseen,
+)
 from harvest_core.page.roles import is_menu_name
 from harvest_core.page.words import word_set
 
 # Values of Node.after, weakest first.
 SAME_LINE, LINE_BREAK, BLANK_LINE, RULE = range(4)
 
-_SPECIAL = {*UNSEEN, "br", "hr", "noscript", Comment, Entity, ProcessingInstruction}
+_SPECIAL = {*MAY_BE_UNSEEN, "br", "hr", Comment, Entity, ProcessingInstruction}
 _TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-src")
 _CELL_BITS = [bit_for("cell", column) for column in range(64)]
 _SHALLOW = 8  # site menus that only an id names lie near the root
-_MAY_SHOW = ("noscript", "template")
-# A component's own markup, or script-free content that is more than a plea to enable scripts.
-_IS_CONTENT = XPath("boolean(@shadowrootmode or self::noscript/descendant::*[20])", regexp=False)
 # Names mislead, so the content must agree: many short links and hardly a picture.
 _IS_MENU = XPath(
     "descendant::a[10] and not(descendant::h1)"
@@ -210,7 +209,7 @@ class Tree:
                 after = SAME_LINE
                 for inner in element[:]:
                     tag: Any = inner.tag
-                    if tag in _SPECIAL and not (tag in _MAY_SHOW and _IS_CONTENT(inner)):
+                    if tag in _SPECIAL and (tag not in MAY_SHOW or is_unseen(inner)):
                         if tag == "br" or tag == "hr":
                             gap = "\n"
                             after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))

@@ -12,6 +12,7 @@ from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page import limits
+from harvest_core.page.text import caption_of
 from harvest_core.page.words import to_words
 
 from ..planning import Option
@@ -67,11 +68,6 @@ class Widget:
         return to_words(" ".join((self.name, self.label, *hints)))
 
 
-def text_of(element: HtmlElement) -> str:
-    outside = ".//text()[not(ancestor::select or ancestor::script or ancestor::style)]"
-    return " ".join(" ".join(element.xpath(outside)).split())
-
-
 class PageForms:
     """The forms of a page. It is searched once, however many they are.
 
@@ -87,7 +83,7 @@ class PageForms:
         limits.OPTIONS.check(int(_COUNT_OPTIONS(found[0])) if found else 0)
         self._places = {element: place for place, element in enumerate(self._order)}
         self._labels = {e.get("for"): e for e in found if e.tag == "label" and e.get("for")}
-        self._label_text = cache(text_of)
+        self._label_text = cache(caption_of)
         self._owned: dict[str | None, list[HtmlElement]] = {}
         for element in self._order:
             if (owner := element.get("form")) and element.tag != "form":
@@ -196,4 +192,4 @@ def _options(select: HtmlElement) -> tuple[tuple[Option, ...], tuple[str, ...]]:
 
 
 def _button_caption(element: HtmlElement) -> str:
-    return text_of(element) or element.get("value") or element.get("alt") or ""
+    return caption_of(element) or element.get("value") or element.get("alt") or ""

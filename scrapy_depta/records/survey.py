@@ -8,7 +8,7 @@ from itertools import accumulate
 from lxml.html import HtmlElement
 
 from harvest_core.page.boxes import box_of
-from harvest_core.page.roles import SIDELINES, role_of
+from harvest_core.page.roles import SIDELINES, main_holders, role_of
 from harvest_core.page.tree import Node
 
 _PROSE_PIECE = 80
@@ -27,15 +27,12 @@ class Survey:
         self.window = box_of(root.element)  # None unless the page was rendered
         self.is_about_one_thing = False
         self._roles: dict[Node | None, int] = {None: 0}
-        self._main: set[HtmlElement] = set()  # the landmarks of main content, and what holds them
-        titles = []
-        for element in root.element.iter("main", "h1", "meta"):
-            if element.tag != "meta":
-                self._main.update((element, *element.iterancestors()))
-                titles += [element] * (element.tag == "h1")
-            elif element.get("property") == "og:type":
-                self.is_about_one_thing = element.get("content", "").lower() in _ONE_THING
-        title = node_of(titles[0], root) if titles else None
+        self._main = main_holders(root.element)
+        for meta in root.element.iter("meta"):
+            if meta.get("property") == "og:type":
+                self.is_about_one_thing = meta.get("content", "").lower() in _ONE_THING
+        h1 = next(root.element.iter("h1"), None)
+        title = None if h1 is None else node_of(h1, root)
         self.title = title.end if title else 0  # the piece of text after the page's title
 
     def roles(self, node: Node | None) -> int:

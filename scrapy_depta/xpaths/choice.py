@@ -10,7 +10,7 @@ from scrapy_depta.records.fields import Value
 from scrapy_depta.xpaths.proposals import WHOLE, Proposal, for_address, for_text
 from scrapy_depta.xpaths.records import telling_tests
 from scrapy_depta.xpaths.routes import Routes
-from scrapy_depta.xpaths.steps import Path, run, squeeze
+from scrapy_depta.xpaths.steps import Path, run, unspaced
 
 _MOST_EXAMPLES = 6
 _MOST_TRIED = 400  # for each example
@@ -43,7 +43,7 @@ class Search:
         self._routes, self._document = routes, document
         self._is_address, self._is_list = is_address, is_list
         self._values = [[value] if isinstance(value, str) else value or [] for value in values]
-        self._wanted = [[squeeze(text) for text in value] for value in self._values]
+        self._wanted = [[unspaced(text) for text in value] for value in self._values]
         self._filled = frozenset(row for row, value in enumerate(values) if value)
 
     def choose(self, given: Sequence[Path]) -> tuple[str, bool]:
@@ -120,7 +120,7 @@ class Search:
                 continue
             if self._is_address:
                 texts = [self._document.absolute(text) or "" for text in texts]
-            if [squeeze(text) for text in texts] == self._wanted[row]:
+            if [unspaced(text) for text in texts] == self._wanted[row]:
                 right.add(row)
             else:
                 wrong.add(row)

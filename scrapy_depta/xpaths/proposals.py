@@ -17,7 +17,7 @@ from scrapy_depta.records.fields import ATTRIBUTES
 from scrapy_depta.records.locator import literal
 from scrapy_depta.xpaths.records import TEXT_THAT_FOLLOWS, Span
 from scrapy_depta.xpaths.routes import Routes, to_spanning_cell
-from scrapy_depta.xpaths.steps import Path, names, run, squeeze, tag_of
+from scrapy_depta.xpaths.steps import Path, names, run, tag_of, unspaced
 
 _MOST_HOLDERS = 6
 _MOST_PATHS_TO_CUT = 12
@@ -76,7 +76,7 @@ def _address_steps(name: str, held: str, address: str) -> Iterator[Proposal]:
 
 
 def for_text(value: str, span: Span, routes: Routes, is_list: bool) -> Iterator[Proposal]:
-    wanted = squeeze(value)
+    wanted = unspaced(value)
     holders = (
         (reach, endings)
         for element, reach in _elements(span, routes)
@@ -113,11 +113,11 @@ def _endings(element: HtmlElement, wanted: str, is_list: bool) -> Iterator[Propo
     for name in ATTRIBUTES:
         for cost, cut in _cuts(element.get(name, ""), wanted):
             yield Proposal(cost + 1.5, f"@{name}", cut)
-    if element.tag in UNSEEN or wanted not in squeeze(whole := element.text_content()):
+    if element.tag in UNSEEN or wanted not in unspaced(whole := element.text_content()):
         return
     for cost, cut in _cuts(whole, wanted):
         yield Proposal(cost, f".//{_TEXTS}" if is_list else ".", cut)
-    if squeeze(whole) != wanted and not is_list:
+    if unspaced(whole) != wanted and not is_list:
         yield from _between_children(element, whole, wanted)
     texts = run(_TEXTS, element) if len(element) else []
     for number, text in enumerate(texts, 1):
@@ -137,7 +137,7 @@ def _endings(element: HtmlElement, wanted: str, is_list: bool) -> Iterator[Propo
 
 def _cuts(text: str, wanted: str) -> Iterator[tuple[float, str]]:
     """Ways to take the value out of a text that has a label or a separator around it."""
-    if squeeze(text) == wanted:
+    if unspaced(text) == wanted:
         yield 0, WHOLE
     elif around := _around(text, wanted):
         before, after = around
@@ -158,7 +158,7 @@ def _up_to(text: str, end: str) -> str:
 
 def _around(text: str, wanted: str) -> tuple[str, str] | None:
     """What stands before and after the value."""
-    start = squeeze(text).find(wanted)
+    start = unspaced(text).find(wanted)
     if start < 0 or not wanted:
         return None
     offsets = [offset for offset, character in enumerate(text) if not character.isspace()]
@@ -168,10 +168,10 @@ def _around(text: str, wanted: str) -> tuple[str, str] | None:
 
 def _between_children(element: HtmlElement, whole: str, wanted: str) -> Iterator[Proposal]:
     """For running text that shares its element with other fields."""
-    children = {child: squeeze(child.text_content()) for child in element.iterchildren("*")}
+    children = {child: unspaced(child.text_content()) for child in element.iterchildren("*")}
     if any(wanted in text for text in children.values()):
         return
-    before, _, after = squeeze(whole).partition(wanted)
+    before, _, after = unspaced(whole).partition(wanted)
     starts = [Path(0, WHOLE)] if not before else []
     ends = [Path(0, "")] if not after else []
     for child, text in children.items():
@@ -197,7 +197,7 @@ def _loose(wanted: str, span: Span, routes: Routes) -> Iterator[Proposal]:
         steps.append(Path(1, TEXT_THAT_FOLLOWS))
     beside = Path(0, "following-sibling::node()[1][self::text()]")
     for top in span.tops or [span.anchor]:
-        if wanted in squeeze(top.tail or ""):
+        if wanted in unspaced(top.tail or ""):
             steps += [path.then(beside) for path in routes.to(top, top, span.anchor)]
     for cost, step in steps:
         for text in run(step, span.anchor)[:1]:

@@ -14,7 +14,7 @@ from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
 from scrapy_depta.records.locator import literal, locators
 from scrapy_depta.records.region import Region
-from scrapy_depta.xpaths.steps import Path, marks, run, spelt, squeeze, tag_of
+from scrapy_depta.xpaths.steps import Path, marks, run, spelt, tag_of, unspaced
 
 # The text after a line break, or the first text in a container.
 TEXT_THAT_FOLLOWS = "(node() | following-sibling::node()[1])[1][self::text()]"
@@ -52,14 +52,14 @@ def spans_of(records: Sequence[Node]) -> list[Span]:
 
 def _break_before(record: Node, previous: HtmlElement | None) -> HtmlElement:
     """What stands for a record of bare text, since parsel cannot go on from a text node."""
-    holder, text = record.children[0].element, squeeze(record.children[0].first_text)
+    holder, text = record.children[0].element, unspaced(record.children[0].first_text)
     if previous is not None and previous.getparent() is holder:
         later = previous.itersiblings("*")
-    elif previous is not holder and squeeze(holder.text or "") == text:
+    elif previous is not holder and unspaced(holder.text or "") == text:
         return holder
     else:
         later = holder.iterchildren("*")
-    return next((element for element in later if squeeze(element.tail or "") == text), holder)
+    return next((element for element in later if unspaced(element.tail or "") == text), holder)
 
 
 def find_records(spans: Sequence[Span], region: Region, root: HtmlElement) -> Selection:

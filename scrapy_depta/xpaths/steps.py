@@ -47,7 +47,7 @@ def spelt(element: HtmlElement) -> str:
     return str(run("substring(normalize-space(), 1, 80)", element))
 
 
-def squeeze(text: str) -> str:
+def unspaced(text: str) -> str:
     return "".join(text.split())
 
 

@@ -23,9 +23,9 @@ from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import SettingError
 from harvest_core.errors import HarvestError
 from harvest_core.page.folding import fold
+from harvest_core.page.text import squeeze
 
 from ..patterns.seeds import MIN_VALUES, Relation, Seed
-from ..patterns.text import squeeze
 from .headers import value_among
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """A page as patterns see it.
 
-A *run* is one text node. A *line* is the runs between two block boundaries or line breaks.
+Its text is the *runs* and *lines* of `harvest_core.page.text`.
 A *span* is a run, or all the runs that one element holds within a line. A *path* is the steps
 from the root to an element, each with the attributes that tend to belong to the template.
 """
@@ -12,28 +12,23 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain, groupby, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 from harvest_core.page import Document
 from harvest_core.page.folding import fold, words
+from harvest_core.page.markup import MAY_BE_UNSEEN
+from harvest_core.page.text import Run, holders_of, joined, lines_in, runs_of, text_of
+from harvest_core.page.words import word_set
 from harvest_core.url_secrets import without_path_session
 
 from .reductions import without_former_prices
-from .text import squeeze
 
-_INLINE = frozenset({
-    "a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "img",
-    "ins", "kbd", "label", "mark", "nobr", "q", "s", "samp", "small", "span", "strike", "strong",
-    "sub", "sup", "time", "tt", "u", "var", "wbr",
-})  # fmt: skip
-_UNREAD = frozenset({
-    "iframe", "noscript", "script", "select", "style", "svg", "template", "textarea",
-})  # fmt: skip
+# A title is text to a pattern. Saved patterns count the others as the ends of lines.
+_BLOCKS = word_set("head title meta link input map object datalist")
 # Classes that tell a row's position or state, not its role.
 _PASSING_CLASS = re.compile(
     r"(?:.*[-_])?(?:odd|even|alt|first|last|active|selected|current)(?:[-_]?row)?", re.IGNORECASE
@@ -50,14 +45,6 @@ class Step(NamedTuple):
     """A table cell's tag ends in its column number."""
     classes: tuple[str, ...]
     id: str
-
-
-class Run(NamedTuple):
-    text: str
-    element: HtmlElement
-    line: int
-    spaced: bool
-    """Whether white space stands before it."""
 
 
 class Span(NamedTuple):
@@ -82,7 +69,7 @@ class Page:
         self.document = document
         self.url = document.url
         self.site = site_of(self.url)
-        self.runs = _runs(document.root) if runs is None else runs
+        self.runs = runs_of(document.root, blocks=_BLOCKS) if runs is None else runs
         self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
         self._steps: dict[HtmlElement, Step] = {}
         self._wholes: dict[tuple[HtmlElement, int], Span] = {}
@@ -93,11 +80,9 @@ class Page:
     def plain(self) -> Page:
         """This page without its inline markup: each line is one run."""
         runs = []
-        for line, group in groupby(range(len(self.runs)), lambda index: self.runs[index].line):
-            indexes = list(group)
-            *_, block = self.holders(indexes[0])
-            text = self.text(Span(block, indexes[0], indexes[-1], True))
-            runs.append(Run(text, block, line, False))
+        for line in lines_in(self.runs):
+            *_, block = holders_of(line[0])
+            runs.append(Run(joined(line), block, line[0].line, False))
         return Page(self.document, runs)
 
     @property
@@ -131,9 +116,9 @@ class Page:
     def headline(self) -> str:
         """The folded title and first-level headings, which say what the page is about."""
         return " ".join(
-            fold(squeeze(" ".join(heading.itertext())))
+            fold(text_of(heading))
             for heading in self.document.root.iter("title", "h1")
-            if next(heading.iterancestors(*_UNREAD), None) is None
+            if next(heading.iterancestors(*MAY_BE_UNSEEN - _BLOCKS), None) is None
         )
 
     @cached_property
@@ -176,11 +161,7 @@ class Page:
         return path
 
     def holders(self, run: int) -> Iterator[HtmlElement]:
-        """The elements around a run, up to the block that its line belongs to."""
-        element: HtmlElement | None = self.runs[run].element
-        while element is not None:
-            yield element
-            element = element.getparent() if element.tag in _INLINE else None
+        return holders_of(self.runs[run])
 
     def spans(self, tag: str) -> list[Span]:
         """The spans of the elements with this tag, in page order."""
@@ -200,11 +181,8 @@ class Page:
     def _held_by_tag(self) -> dict[object, list[tuple[int, HtmlElement]]]:
         held: dict[object, list[tuple[int, HtmlElement]]] = defaultdict(list)
         for index, run in enumerate(self.runs):
-            element: HtmlElement | None = run.element
-            while element is not None:
-                tag = element.tag
-                held[tag].append((index, element))
-                element = element.getparent() if tag in _INLINE else None
+            for element in holders_of(run):
+                held[element.tag].append((index, element))
         return held
 
     def spans_around(self, first: int, last: int) -> Iterator[Span]:
@@ -226,8 +204,7 @@ class Page:
         return Span(element, start, end, True)
 
     def text(self, span: Span) -> str:
-        runs = self.runs[span.first : span.last + 1]
-        return "".join(" " * run.spaced + run.text for run in runs).lstrip()
+        return joined(self.runs[span.first : span.last + 1])
 
     def label(self, span: Span) -> str:
         """The folded words just before a span, without digits; empty if too long for a label."""
@@ -244,31 +221,6 @@ class Page:
 
     def ends_line(self, run: int) -> bool:
         return run + 1 == len(self.runs) or self.starts_line(run + 1)
-
-
-def _runs(root: HtmlElement) -> list[Run]:
-    runs: list[Run] = []
-    line, spaced = 0, False
-    walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
-    for event, element in walk:
-        tag, starts = element.tag, event == "start"
-        if tag not in _INLINE:
-            if tag not in _UNREAD:
-                line += isinstance(tag, str)
-            elif starts:
-                walk.skip_subtree()
-                continue
-        raw = element.text if starts else element.tail
-        if not raw:
-            continue
-        if raw.isspace():
-            spaced = True
-            continue
-        holder = element if starts else element.getparent()
-        if holder is not None and (text := squeeze(raw)):
-            runs.append(_new(Run, (text, holder, line, spaced or raw[0].isspace())))
-        spaced = raw[-1].isspace()
-    return runs
 
 
 def _step(element: HtmlElement) -> Step:

@@ -17,9 +17,8 @@ from lxml.html import HtmlElement
 
 from harvest_core.page import Document
 from harvest_core.page.kinds import PRICE, kind_of
+from harvest_core.page.text import squeeze
 from harvest_core.page.words import mentions, word_set
-
-from .text import squeeze
 
 MAX_WRAPPERS = 2
 """The two prices have an element around both within this many steps."""

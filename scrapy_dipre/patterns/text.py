@@ -11,7 +11,6 @@ from harvest_core.page.folding import fold, words
 
 # What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
 _TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\u2060\ufeff]")
 _SEPARATORS = re.compile(r"^(?:[\s,;:|·•]|[-–—](?!\d))+|(?<![\s,;:|·•–—-])[\s,;:|·•–—-]+$")
 _BRACKETS = {"(": ")", "[": "]", "“": "”", "«": "»"}
 
@@ -40,11 +39,6 @@ def search_terms(value: str) -> list[str]:
     own = words(value)
     pairs = [left + right for left, right in pairwise(own) if min(len(left), len(right)) > 2]
     return sorted(pairs, key=len)[-2:] or [max(own, key=len)]
-
-
-def squeeze(text: str) -> str:
-    text = " ".join(text.split())
-    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
 
 
 def tidy(value: str) -> str:

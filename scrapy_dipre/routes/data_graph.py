@@ -12,9 +12,10 @@ from urllib.parse import unquote, urljoin
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.text import squeeze
+
 from ..patterns.page import Page
 from ..patterns.seeds import MIN_VALUES
-from ..patterns.text import squeeze
 from .runs import BY_SEEDS, PLAIN, Sibling, gather
 from .skeletons import Node, Skeleton, overlays
 

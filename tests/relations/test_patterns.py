@@ -11,6 +11,7 @@ from scrapy_dipre.patterns.page import Page
 from scrapy_dipre.patterns.rulebook import Rulebook
 from scrapy_dipre.patterns.rules import PatternError, read_page
 from scrapy_dipre.patterns.seeds import Lesson, Relation, Seed, stands_on
+from scrapy_dipre.patterns.sequences import SequencePattern, Slot
 
 from .test_learning import BOOKS, SEEDS, Run, books, learn, listing, page, shop
 
@@ -277,3 +278,14 @@ def test_damaged_patterns_are_refused_or_can_be_applied(kind):
         except PatternError:
             refused += 1
     assert refused > 100
+
+
+def test_a_saved_pattern_may_take_a_custom_element_for_a_line():
+    slots = (
+        Slot(0, ("p", "x-title"), (("book",), ()), True, "(?P<f0>.+?)"),
+        Slot(1, ("x-author",), ((),), True, "(?P<f1>.+?)"),
+    )
+    pattern = SequencePattern(slots, ends_line=True, examples=tuple(BOOKS[:2]))
+    entry = '<p class="book"><x-title>{}</x-title> <x-author>{}</x-author> new</p>'
+    shelf = Page(read_document("".join(entry.format(*book) for book in BOOKS)))
+    assert [reading.values for reading in pattern.read(shelf)] == BOOKS
