@@ -10,13 +10,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, takewhile
-from urllib.parse import parse_qs, urlsplit
 
 from lxml.html import HtmlElement
 
 from harvest_core.page import Document
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.roles import main_holders
+from harvest_core.page.urls import folder_of, parameters_of, site_of, steps_of
 
 MAX_CARD_DEPTH = 4  # above its link
 
@@ -81,9 +81,5 @@ def _look(element: HtmlElement) -> tuple[object, ...]:
 
 
 def _shape(url: str) -> object:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return None
-    *folders, name = parts.path.strip("/").split("/")
-    return parts.netloc, folders[:1], len(folders), parts.query and name, set(parse_qs(parts.query))
+    names = parameters_of(url)
+    return site_of(url), folder_of(url), names, names and steps_of(url)[-1]

@@ -47,10 +47,8 @@ _MENU_WORDS = word_set(
     "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu flyout footer facets"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_HIDING_CLASS = re.compile(
-    r"(?:^|\s)(?:hidden|hide)(?:\s|$)|sr-only|visually-?hidden|screen-?reader|offscreen",
-    re.IGNORECASE,
-)
+_READ_ALOUD = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
+_HIDING_CLASS = re.compile(rf"(?i)(?:^|\s)(?:hidden|hide)(?:\s|$)|offscreen|{_READ_ALOUD.pattern}")
 # These tell where an element stands, what state it is in or which record it is, not what it is.
 _PASSING_CLASS = re.compile(
     r"(?:^|[-_])(?:first|last|odd|even|alt|alternate|active|selected|current|clearfix|clear)$"
@@ -110,6 +108,10 @@ def is_hidden(element: HtmlElement) -> bool:
         or ("class" in names and _hides(element.get("class", "")))
         or ("style" in names and _HIDING_STYLE.search(element.get("style", "")) is not None)
     )
+
+
+def is_for_screen_readers(element: HtmlElement) -> bool:
+    return _READ_ALOUD.search(element.get("class") or "") is not None
 
 
 def is_decoration(element: HtmlElement) -> bool:

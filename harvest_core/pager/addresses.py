@@ -7,6 +7,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from harvest_core.page.urls import site_of
+
 _PAGE = r"page|pagina|seite|sida|side|strona|strana|sayfa|stranitsa|pag|pg|p"
 _PAGE_PARAMETER = re.compile(
     rf"(?:{_PAGE}|pn|paged|pagen_\d+)|(?:.*[_\[.-]|cur|curr|current|c|i|n)?"
@@ -64,7 +66,7 @@ def read_address(url: str) -> Address:
             offset = int(value)
         else:
             query[name] = f"{query[name]}&{value}" if name in query else value
-    host = parts.netloc.lower().removeprefix("www.")
+    host = site_of(url)
     return Address(host, _ENDING.sub("", path), query, page, offset, _DATED.findall(url.lower()))
 
 

@@ -17,6 +17,7 @@ from lxml.html import HtmlElement
 from harvest_core.errors import HintError
 from harvest_core.page import read_document
 from harvest_core.page.document import Document
+from harvest_core.page.urls import folder_of
 from harvest_core.page.vocabulary import NOTHING, RESULTS
 from harvest_core.page.words import to_words
 from harvest_core.pager import next_page
@@ -186,11 +187,8 @@ def _vary(text: str | None, number: int) -> str | None:
 
 def _link_shapes(table: Table) -> set[str]:
     """The first folder and the depth of the links that differ from row to row."""
-    shapes = set()
+    shapes: set[str] = set()
     for column in (column for column, kind in table.template.kinds.items() if kind == "link"):
         links = {link for row in table.rows if isinstance(link := row[column], str)}
-        for link in links if len(links) > len(table.rows) / 2 else ():
-            folders = urlsplit(link).path.strip("/").split("/")
-            named = len(folders) > 1 or "?" in link
-            shapes.add(f"{folders[0] if named else ''}/{len(folders)}")
+        shapes.update(map(folder_of, links) if len(links) > len(table.rows) / 2 else ())
     return shapes

@@ -6,26 +6,19 @@ values that the page labels with a column's name, and its heading for the first 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from harvest_core.details import read_page
+from harvest_core.page.urls import without_numbers
 
 from ..planning import Cells
-
-_NUMBERED = re.compile(r"(?<=[/=])(?<!//)[^/?&=\d]*\d[^/?&=]*(?=[/?&]|$)")
-
-
-def shape_of(link: str) -> str:
-    """The link, with a mark for each folder or value that has a digit."""
-    return _NUMBERED.sub("#", link)
 
 
 def record_shapes(links: Iterable[str], results_url: str) -> list[str]:
     """Without a number, a record's address cannot be told from that of a login or error page."""
-    shapes = {shape for link in links if (shape := shape_of(link)) != link}
-    return sorted(shapes - {shape_of(results_url)})
+    shapes = {shape for link in links if (shape := without_numbers(link)) != link}
+    return sorted(shapes - {without_numbers(results_url)})
 
 
 def read_own_page(response: Any, kinds: Mapping[str, str], link_column: str) -> Cells:

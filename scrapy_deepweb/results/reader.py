@@ -11,6 +11,7 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from harvest_core.page import PageError, read_document
+from harvest_core.page.urls import without_numbers
 from harvest_core.page.words import to_words
 from harvest_core.pager import next_page
 from harvest_core.rows.identity import Identity, Keys
@@ -22,7 +23,7 @@ from ..sources.hints import Hints
 from ..sources.search_form import SearchForm
 from .adverts import Adverts, has_badge
 from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
-from .own_pages import read_own_page, record_shapes, shape_of
+from .own_pages import read_own_page, record_shapes
 from .paging import next_cursor
 
 STATE_VERSION = 1
@@ -158,7 +159,7 @@ class ResultReader:
     def _own_page(self, response: Any) -> Page | None:
         key = self._as_key(response.url) if self._record_shapes else None
         column = self._keys.identity.column if self._keys else None
-        if not key or not column or shape_of(key) not in self._record_shapes:
+        if not key or not column or without_numbers(key) not in self._record_shapes:
             return None
         if self._layouts.is_results_page(response):  # a category's address may have a number too
             return None

@@ -22,9 +22,9 @@ from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
+from harvest_core.page.urls import site_name
 from scrapy_depta.crawl.sharing import SharedRows, row_ids
 from scrapy_depta.tables import Typer
-from scrapy_depta.tables.layouts import site_name
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable

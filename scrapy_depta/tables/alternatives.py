@@ -6,16 +6,12 @@ from collections.abc import Sequence
 
 from harvest_core.page.kinds import DATE, PRICE, broad_kind
 from harvest_core.page.markup import HEADINGS
-from harvest_core.page.words import mentions, word_set
+from harvest_core.page.prices import MAYBE_FORMER_WORDS, STRUCK_TAGS
+from harvest_core.page.words import mentions
 from scrapy_depta.records.fields import AS_TEXT, SECTION
 from scrapy_depta.tables.drafts import Draft, common_depth
 
 _MOST_HOSTS = 100  # the fullest; to try all would take the square of their number
-_STRUCK_TAGS = frozenset(("del", "s", "strike"))
-_STRUCK_WORDS = word_set(
-    "old was strike crossed crossout compare rrp msrp original previous regular normalprice "
-    "through strikethrough"
-)
 
 
 def merge_alternatives(drafts: list[Draft], settled: Sequence[Draft]) -> list[Draft]:
@@ -81,6 +77,6 @@ def _same_ending(one: Draft, other: Draft) -> bool:
 
 def is_struck(draft: Draft) -> bool:
     """Whether a price is shown as the former one."""
-    return any(node.tag in _STRUCK_TAGS for node in draft.elements) or any(
-        mentions(node.classes, _STRUCK_WORDS) for node in draft.elements[-2:]
+    return any(node.tag in STRUCK_TAGS for node in draft.elements) or any(
+        mentions(node.classes, MAYBE_FORMER_WORDS) for node in draft.elements[-2:]
     )

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from harvest_core.page.urls import site_name
 from scrapy_depta.records.columns import Column
-from scrapy_depta.tables.layouts import Layout, site_name
+from scrapy_depta.tables.layouts import Layout
 from scrapy_depta.tables.storage import (
     STORED,
     VERSION,

@@ -20,7 +20,7 @@ from lxml.etree import XPath
 
 from harvest_core.errors import HarvestError, HintError
 from harvest_core.page.document import Document, Source, read_document
-from harvest_core.url_secrets import without_path_session
+from harvest_core.page.urls import section_of, site_name
 from scrapy_depta.records.columns import Column
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.mining import extract, extract_all
@@ -36,7 +36,6 @@ _OWN_ADDRESSES = XPath(
     regexp=False,
 )
 _HOST = re.compile(r"\s*(?:https?:)?//([\w.-]+)", re.IGNORECASE)
-_PAGE_NUMBER = re.compile(r"/(?:page|p|seite)[/_-]?\d+|/index\.\w+$")
 
 
 class LayoutMismatchError(HarvestError):
@@ -244,19 +243,12 @@ def _is_twin(one: Layout, other: Layout) -> bool:
     return first == second
 
 
-def site_name(host: str) -> str:
-    return host.lower().removeprefix("www.")
-
-
 def _place_of(document: Document) -> tuple[str, str]:
     """The site, and what the addresses of one kind of listing on it have in common."""
-    parts = urlsplit(document.url)
-    if not parts.hostname:
-        hosts = (_HOST.match(address) for address in _OWN_ADDRESSES(document.root))
-        return next((site_name(host[1]) for host in hosts if host), ""), ""
-    steps = _PAGE_NUMBER.sub("", without_path_session(parts.path)).strip("/").split("/")
-    first = re.sub(r"\d+", "0", steps[0])
-    return site_name(parts.hostname), f"/{first}" + "/*" * (len(steps) - 1)
+    if not (host := urlsplit(document.url).hostname):
+        named = (_HOST.match(address) for address in _OWN_ADDRESSES(document.root))
+        return next((site_name(own[1]) for own in named if own), ""), ""
+    return site_name(host), section_of(document.url)
 
 
 def _surroundings(table: Table, document: Document) -> int:

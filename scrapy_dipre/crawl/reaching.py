@@ -22,10 +22,10 @@ from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_int
 from harvest_core.crawl.wiring import is_listed
 from harvest_core.page.folding import fold
+from harvest_core.page.urls import site_of
 from scrapy_depta.support.scope import ScopeMiddleware
 
 from ..inputs.searches import SETTING, read_searches
-from ..patterns.page import site_of
 from .counting import count
 from .spiders.site import SiteSpider
 

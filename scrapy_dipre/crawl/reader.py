@@ -18,9 +18,9 @@ from harvest_core.crawl.settings import read_float, read_int
 from harvest_core.crawl.state import State
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.page import PageError
+from harvest_core.page.urls import site_of
 
 from ..patterns.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
-from ..patterns.page import site_of
 from ..storage.store import SqliteStore
 from .counting import count
 from .joining import Joiner

@@ -9,14 +9,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
-from ..patterns.page import site_of
+from harvest_core.page.urls import kind_by_url, site_of
 
 EXPLORE_EVERY = 5
 HOPE = 0.5
@@ -25,34 +23,9 @@ MEMORY = 0.95
 """What remains of a kind's record with each of its pages, so that a spent kind is left."""
 INDEX_SHARE = 0.5
 MAX_KINDS_PER_SITE = 48
-NAMED_FOLDERS = 3
 OTHER_KINDS = ""
 LEARNT = "@"
 """Starts a kind told by page types. These come late, so they have room of their own."""
-
-_PAGING_WORDS = ("", "p", "page")
-_NAME = re.compile(r"[a-z_]{1,20}(\.[a-z]{2,5})?")
-_NUMBERED = re.compile(r"([a-z]{0,20})[-_]?\d+(\.[a-z]{2,5})?")
-
-
-def kind_by_url(url: str) -> str:
-    """The URL without what varies among like pages: `/books/emma?ref=2` is `/books/*?ref`."""
-    parts = urlsplit(url.lower())
-    steps = parts.path.strip("/").split("/")
-    names = sorted({pair.partition("=")[0] for pair in parts.query.split("&") if "=" in pair})
-    # The last step names the page itself, unless a query does.
-    named = min(len(steps) - (not names), NAMED_FOLDERS)
-    shapes = [
-        _shape(step, first=not depth, keep_name=depth < named) for depth, step in enumerate(steps)
-    ]
-    return "/" + "/".join(shapes) + ("?" + "&".join(names) if names else "")
-
-
-def _shape(step: str, *, first: bool, keep_name: bool) -> str:
-    # Below the top, the word before a number is most often an item's own: /books/emma-12.
-    if (numbered := _NUMBERED.fullmatch(step)) and (first or numbered[1] in _PAGING_WORDS):
-        return f"{numbered[1]}0"
-    return step if not step or (keep_name and _NAME.fullmatch(step)) else "*"
 
 
 class Lane(NamedTuple):

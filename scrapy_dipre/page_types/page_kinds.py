@@ -13,9 +13,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from harvest_core.page import Source, read_document
+from harvest_core.page.urls import kind_by_url, site_of
 
-from ..patterns.page import site_of
-from .crawl_order import LEARNT, kind_by_url
+from .crawl_order import LEARNT
 from .outline import Outline, read_links, read_outline
 from .perfect_typing import FROM
 from .site_model import type_pages

@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from harvest_core.page.urls import parameters_of
+
 MIN_FAMILY = 3
 """This many pages make a folder, or the first word of a file name, a part of the site's plan."""
 _WORD_BREAK = re.compile(r"(?<=[-_.])|(?=[-_.])")
@@ -71,9 +73,7 @@ def _shared_start(sequences: list[list[str]]) -> list[str]:
 
 
 def _steps(url: str) -> tuple[tuple[str, ...], str]:
-    parts = urlsplit(url)
-    steps = parts.path.removeprefix("/").split("/")
+    steps, names = urlsplit(url).path.removeprefix("/").split("/"), parameters_of(url)
     if len(steps) > 1 and not steps[-1]:
         steps[-2:] = [f"{steps[-2]}/"]
-    names = sorted({pair.partition("=")[0] for pair in parts.query.split("&") if "=" in pair})
     return tuple(steps), "?" + "&".join(f"{name}=*" for name in names) if names else ""

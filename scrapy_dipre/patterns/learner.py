@@ -22,10 +22,11 @@ from functools import lru_cache
 
 from harvest_core.page import read_document
 from harvest_core.page.document import ParsedResponse
+from harvest_core.page.urls import site_of
 
 from .diagnosis import Diagnosis, SeedWatch
 from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
-from .page import Page, site_of
+from .page import Page
 from .patterns import Reading
 from .rules import Rule, Sighting, read_page
 from .scoring import either

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
@@ -22,8 +21,8 @@ from harvest_core.page import Document
 from harvest_core.page.folding import fold, words
 from harvest_core.page.markup import MAY_BE_UNSEEN
 from harvest_core.page.text import Run, holders_of, joined, lines_in, runs_of, text_of
+from harvest_core.page.urls import site_of
 from harvest_core.page.words import word_set
-from harvest_core.url_secrets import without_path_session
 
 from .reductions import without_former_prices
 
@@ -53,15 +52,6 @@ class Span(NamedTuple):
     last: int
     whole: bool
     """All of the element's text in this line, as opposed to one of its own runs."""
-
-
-def site_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2].lower().removeprefix("www.")
-
-
-def route_of(url: str) -> str:
-    """The part of a URL that a pattern's URL prefix is compared with."""
-    return urlsplit(without_path_session(url)).path or "/"
 
 
 class Page:

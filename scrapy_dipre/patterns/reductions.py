@@ -6,7 +6,6 @@ is said of the two for screen readers and the `ins` around the new one.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -17,16 +16,15 @@ from lxml.html import HtmlElement
 
 from harvest_core.page import Document
 from harvest_core.page.kinds import PRICE, kind_of
+from harvest_core.page.prices import FORMER_WORDS, STRUCK_TAGS
+from harvest_core.page.roles import is_for_screen_readers
 from harvest_core.page.text import squeeze
-from harvest_core.page.words import mentions, word_set
+from harvest_core.page.words import mentions
 
 MAX_WRAPPERS = 2
 """The two prices have an element around both within this many steps."""
 MAX_PARTS = 8
 """An element with more children holds more than one item's prices."""
-_STRUCK_TAGS = ("del", "s", "strike")
-_FORMER_WORDS = word_set("old was compare rrp msrp crossed strike strikethrough")
-_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
 _NAMED_PRICES = etree.XPath("//@class[contains(., 'rice')]/..", regexp=False)
 _DROPPED = "former-price"
 
@@ -37,7 +35,7 @@ def without_former_prices(document: Document) -> Document:
         return document
     root = deepcopy(document.root)
     for holder, former in list(_reductions(root)):
-        for element in (former, *filter(_is_unseen, holder)):
+        for element in (former, *filter(is_for_screen_readers, holder)):
             element.tag = _DROPPED
         etree.strip_tags(holder, "ins")
     etree.strip_elements(root, _DROPPED, with_tail=False)
@@ -47,7 +45,7 @@ def without_former_prices(document: Document) -> Document:
 def _reductions(root: HtmlElement) -> Iterator[tuple[HtmlElement, HtmlElement]]:
     """Each former price, after the element that holds it and the new one."""
     near_prices = (element for named in _NAMED_PRICES(root) for element in (named, *named))
-    for former in chain(root.iter(*_STRUCK_TAGS), filter(_is_named_former, near_prices)):
+    for former in chain(root.iter(*STRUCK_TAGS), filter(_is_named_former, near_prices)):
         if len(former) > MAX_PARTS or not _is_price("".join(former.itertext())):
             continue
         inner = former
@@ -64,9 +62,9 @@ def _texts_beside(inner: HtmlElement, holder: HtmlElement) -> Iterator[str]:
     yield holder.text or ""
     for child in holder:
         yield child.tail or ""
-        if child is inner or not isinstance(child.tag, str) or child.tag in _STRUCK_TAGS:
+        if child is inner or not isinstance(child.tag, str) or child.tag in STRUCK_TAGS:
             continue
-        if not (_is_unseen(child) or _is_named_former(child)):
+        if not (is_for_screen_readers(child) or _is_named_former(child)):
             yield "".join(child.itertext())
 
 
@@ -75,8 +73,4 @@ def _is_price(text: str) -> bool:
 
 
 def _is_named_former(element: HtmlElement) -> bool:
-    return mentions((element.get("class") or "").split(), _FORMER_WORDS)
-
-
-def _is_unseen(element: HtmlElement) -> bool:
-    return bool(_FOR_SCREEN_READERS.search(element.get("class") or ""))
+    return mentions((element.get("class") or "").split(), FORMER_WORDS)

@@ -9,11 +9,12 @@ from typing import Any
 
 from harvest_core.errors import HarvestError
 from harvest_core.page.folding import fold
+from harvest_core.page.urls import route_of
 from harvest_core.plain import Form, Serialiser, T
 from scrapy_depta.tables import Template
 
 from .anchors import AnchorPattern
-from .page import Page, route_of
+from .page import Page
 from .patterns import Pattern, Reading
 from .seeds import Relation
 from .sequences import SequencePattern

@@ -19,7 +19,9 @@ from math import prod
 from statistics import fmean
 from typing import Literal
 
-from .page import Page, route_of
+from harvest_core.page.urls import route_of
+
+from .page import Page
 from .patterns import NAMED, TAGGED, Pattern, Reading
 from .rules import Rule
 from .seeds import Lesson, Relation

@@ -16,7 +16,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, groupby
 
-from ..patterns.page import Step, site_of
+from harvest_core.page.urls import site_of
+
+from ..patterns.page import Step
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
 from .routes import later_pages, unseen
 from .skeletons import Branch, Fields, Node, Value

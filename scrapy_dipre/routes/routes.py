@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from urllib.parse import urlsplit
 
+from harvest_core.page.urls import depth_of
 from harvest_core.pager import next_page
 
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
@@ -123,13 +123,6 @@ def unseen(fields: Iterable[int]) -> Node | None:
     """What stands for a page that has not been fetched."""
     values = tuple(Value(field, None) for field in fields)
     return Branch(values) if len(values) > 1 else next(iter(values), None)
-
-
-def depth_of(url: str) -> int:
-    """The steps of a URL's path, with one more for a query."""
-    parts = urlsplit(url)
-    steps = [step for step in parts.path.split("/") if step and not step.startswith("index.")]
-    return len(steps) + bool(parts.query)
 
 
 def later_pages(pages: Pages, url: str, others: Container[str | None]) -> Iterator[str]:

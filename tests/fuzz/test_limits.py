@@ -10,13 +10,14 @@ from fuzz.generators import BOOKS, FORM, LAYOUTS, PAGER, clean_page, response
 from harvest_core.crawl.settings import SettingError
 from harvest_core.details import read_page
 from harvest_core.page import limits, read_document
+from harvest_core.page.urls import route_of
 from scrapy_deepweb.planning import Failure
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import FormError, choose_search_form, find_search_form
 from scrapy_depta import PageError, extract, extract_all, next_page
 from scrapy_depta.records import alignment, fields
 from scrapy_dipre.inputs.seeds import read_seeds
-from scrapy_dipre.patterns.page import Page, route_of
+from scrapy_dipre.patterns.page import Page
 from scrapy_dipre.routes.places import Place, occurrences
 
 TABLE = clean_page(LAYOUTS[1])

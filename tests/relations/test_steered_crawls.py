@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import pytest
 
+from harvest_core.page.urls import kind_by_url
 from relations.bookshop import BOOKS, FOLLOWER, SEEDS, books_in, links, run_dipre, shelf
-from scrapy_dipre.page_types.crawl_order import MAX_KINDS_PER_SITE, Steering, kind_by_url
+from scrapy_dipre.page_types.crawl_order import MAX_KINDS_PER_SITE, Steering
 
 STEERED = {"ADDONS": {"scrapy_dipre.Addon": 200}, "DIPRE_SEEDS": SEEDS, "DIPRE_STEER": True}
 

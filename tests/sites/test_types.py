@@ -5,8 +5,8 @@ import random
 import pytest
 
 from harvest_core.page import read_document
+from harvest_core.page.urls import kind_by_url
 from scrapy_dipre.page_types.approximate_typing import approximate_typing
-from scrapy_dipre.page_types.crawl_order import kind_by_url
 from scrapy_dipre.page_types.outline import read_outline
 from scrapy_dipre.page_types.page_kinds import SAMPLE_PAGES, PageKinds
 from scrapy_dipre.page_types.perfect_typing import (

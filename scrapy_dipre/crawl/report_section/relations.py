@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.page.urls import site_of
 from harvest_core.phrases import counted
 from harvest_core.report import Finding, Grade, Section, Tally, harmless
-from scrapy_dipre.patterns.page import site_of
 
 from .growth import Growth, Moment
 from .pattern_text import Line, pattern_lines, route_lines

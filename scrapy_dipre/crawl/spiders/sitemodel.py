@@ -20,7 +20,7 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.wiring import report_section
 from harvest_core.page import PageError, read_document
-from scrapy_dipre.page_types.crawl_order import kind_by_url
+from harvest_core.page.urls import kind_by_url
 from scrapy_dipre.page_types.outline import Outline, read_outline
 from scrapy_dipre.page_types.site_model import SiteModel, model_site, type_pages
 
