@@ -19,9 +19,9 @@ from scrapy import signals
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred, gatherResults
 
-from harvest_core.crawl.backoff import nap
 from harvest_core.crawl.detail_requests import STOPPED, DetailRequests
 from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.pacing import nap
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.settings import read_bool
 from harvest_core.details import Aligner, DetailPage, link_column, read_page, stand_ins

@@ -1,4 +1,4 @@
-"""Keeps one large file or one slow page from holding up a command."""
+"""Keeps one large file from holding up a command."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
+from harvest_core.crawl.pacing import Pacer
 from harvest_core.crawl.scope import META_KEY
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 256 * 1024
 """A smaller file costs less to receive than a new connection does."""
-SLOW_SECONDS = 2
 
 
 class NotAPage(StopDownload):
@@ -37,19 +37,13 @@ class _Download:
 class DownloadWatch:
     def __init__(self, crawler: Crawler) -> None:
         self._downloads: WeakKeyDictionary[Request, _Download] = WeakKeyDictionary()
-        self._was_slow: dict[str | None, bool] = {}
+        Pacer.of(crawler)
         crawler.signals.connect(self._headers_came, signals.headers_received)
         crawler.signals.connect(self._bytes_came, signals.bytes_received)
 
     def _headers_came(self, headers: Headers, request: Request) -> None:
         if META_KEY in request.meta:  # robots.txt is no page, but is needed whole
             self._downloads[request] = _Download(headers)
-        # AutoThrottle would make every request wait as long as this one took. That is right only
-        # if the site is slow, which takes two slow answers in a row to tell.
-        slot = request.meta.get("download_slot")
-        is_slow = request.meta.get("download_latency", 0) > SLOW_SECONDS
-        request.meta["autothrottle_dont_adjust_delay"] = is_slow and not self._was_slow.get(slot)
-        self._was_slow[slot] = is_slow
 
     def _bytes_came(self, data: bytes, request: Request) -> None:
         if download := self._downloads.get(request):

@@ -53,7 +53,10 @@ class Scope:
         return any((name, port) in self._sites or name in self._domains for name in parents)
 
     def hold(self, request: Request) -> Request:
-        """Bind a request of ours, and its redirects, to this scope. A middleware enforces it."""
+        """Bind a request of ours, and its redirects, to this scope. A middleware enforces it.
+
+        It also marks the request as one for the `Pacer`.
+        """
         request.meta[META_KEY] = self._as_meta
         # Scrapy's own check knows `allowed_domains` only, not the sites given.
         request.meta["allow_offsite"] = True
@@ -73,6 +76,12 @@ def split_domains(domains: Iterable[str] | str | None) -> list[str]:
     """Read `allowed_domains`, which -a gives as one string with commas."""
     names = domains.split(",") if isinstance(domains, str) else domains or ()
     return [name.strip().lower() for name in names if name and name.strip()]
+
+
+def site_name(url: str) -> str:
+    """The same for all addresses of one server: with or without www, and by http or https."""
+    host, port = _site(url) or ("", 80)
+    return _bracketed(_without_www(host)) + ("" if port == 80 else f":{port}")
 
 
 def _site(url: str) -> tuple[str, int] | None:

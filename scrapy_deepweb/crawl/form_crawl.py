@@ -15,6 +15,7 @@ from harvest_core.crawl.detail_requests import STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.items import ItemError, ItemFactory
+from harvest_core.crawl.pacing import Halted, Pacer
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.wiring import report_section
@@ -28,7 +29,6 @@ from ..storage.job import Job
 from ..storage.ledger import STORE_ERRORS
 from .announcing import FormAnnouncer, describe_plan
 from .fetching.fetcher import Fetcher
-from .fetching.pacing import MARK, Halted, Pacing
 from .fetching.source import Source
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ class Crawl:
         self._ledger, self._hints = assignment.ledger, hints
         self._announcer, self._details = announcer, details
         self._plan_only = read_bool(spider.settings, "DEEPWEB_PLAN", False)
-        self._pacing = Pacing.from_crawler(self._crawler)
-        self._earlier_requests = self._pacing.requests
+        self._pacer = Pacer.of(self._crawler)
+        self._earlier_requests = self._pacer.requests
         self._make_item = ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
         self._label = {"_form": assignment.name} if len(spider.form_urls) > 1 else {}
         self._source = Source(spider, hints, assignment, roster.keep)
@@ -87,7 +87,6 @@ class Crawl:
             stand_in = Request("data:,", partial(self._give_up, obstacle), dont_filter=True)
             stand_in.meta["allow_offsite"] = True
             return self._roster.keep(stand_in)
-        request.meta[MARK] = True
         # Partials cannot be serialised, which keeps the request out of JOBDIR's queue.
         return request.replace(
             callback=partial(self._begin), errback=partial(self._form_failed), dont_filter=True
@@ -104,7 +103,7 @@ class Crawl:
         coverage = self._judge()
         if self._job and self._job.is_finished and not self.broken:
             self._settle_blanks(coverage)
-        requests = self._pacing.requests - self._earlier_requests
+        requests = self._pacer.requests - self._earlier_requests
         is_plan = bool(self._plan_only and planner and planner.plan())
         if self._section and not is_plan:
             self._section.conclude(coverage, requests, planner)
@@ -139,6 +138,7 @@ class Crawl:
 
     def _form_failed(self, error: Failure) -> Output:
         if isinstance(error.value, Halted):
+            self._obstacle = str(error.value)
             return self._emit(self._stored_rows())
         return self._give_up(describe_failure(error))
 
@@ -160,7 +160,7 @@ class Crawl:
 
     def _emit(self, found: Iterable[tuple[Row, str]]) -> Output:
         if self._job:
-            self._announcer.progress(self._job.planner, self._pacing.requests)
+            self._announcer.progress(self._job.planner, self._pacer.requests)
         wanted = () if self._plan_only else found
         rows = ({**row.cells, "_id": row.id, "_url": url, **self._label} for row, url in wanted)
         return self._detailed(self._details, rows) if self._details else self._items(rows)
@@ -171,7 +171,7 @@ class Crawl:
         self._note_waiting(1)
         try:
             form_page = getattr(self._spider, "form_page", None)
-            async for row in details.join(self._owed(rows), self._prepare_detail, form_page):
+            async for row in details.join(self._owed(rows), self._source.finish, form_page):
                 if self._roster.is_shared and row[ERROR_FIELD] == STOPPED:
                     continue  # whoever goes on with the form emits it whole
                 for item in self._items([row]):
@@ -198,11 +198,6 @@ class Crawl:
             if was_paused:
                 self._fetcher.send_due()
 
-    def _prepare_detail(self, request: Request) -> Request:
-        request = self._source.finish(request)
-        request.meta[MARK] = True
-        return request
-
     def _items(self, rows: Iterable[dict[str, Any]]) -> Iterator[Any]:
         try:
             for found in rows:
@@ -228,7 +223,7 @@ class Crawl:
 
     def _judge(self) -> Coverage:
         if self._job is None or self._fetcher is None:
-            reason = self.broken or self._obstacle or self._pacing.halted or UNREAD
+            reason = self.broken or self._obstacle or UNREAD
             return Coverage(Verdict.UNKNOWN, (str(reason),), rows=self._rows)
         coverage = self._job.planner.coverage(self._source.reader.doubts)
         coverage = replace(coverage, rows=self._rows)
@@ -240,7 +235,7 @@ class Crawl:
         obstacle = self._details.obstacle if self._details else None
         lacks_details = self._details is not None and (self._details.was_stopped or obstacle)
         if lacks_details or self._fetcher.error or not self._job.is_finished:
-            cause = self._fetcher.error or self._pacing.halted or obstacle
+            cause = self._fetcher.error or self._fetcher.halted or self._pacer.spent or obstacle
             if lacks_details and not cause:
                 cause = "The crawl stopped before it had read every detail page."
             reasons = (self._source.clean(cause),) if cause else coverage.reasons

@@ -17,8 +17,9 @@ from harvest_core.crawl.detail_rows import DetailFollower, wants_details
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.items import ItemFactory
+from harvest_core.crawl.pacing import Pacer
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.settings import SettingError
+from harvest_core.crawl.settings import SettingError, read_int
 from harvest_core.crawl.state import State, StateError, state_path
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.crawl.wiring import report_section
@@ -29,7 +30,6 @@ from ..storage.ledger import STORE_ERRORS
 from ..storage.roster import ResumableRoster, Roster
 from ..storage.sharing import SharedRoster
 from .announcing import FormAnnouncer
-from .fetching.pacing import Pacing
 from .fetching.source import declared_fields
 from .form_crawl import Crawl
 
@@ -44,7 +44,8 @@ if TYPE_CHECKING:
 class Run:
     def __init__(self, spider: DeepWebSpider) -> None:
         self._spider, self._crawler = spider, spider.crawler
-        self._pacing = Pacing.from_crawler(self._crawler)
+        self._pacer = Pacer.of(self._crawler)
+        self._pacer.budget = read_int(spider.settings, "DEEPWEB_MAX_REQUESTS", 0)
         # Forms begin later. What would refuse them, or must see the spider open, comes now.
         ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
         Redaction.of(self._crawler)
@@ -74,7 +75,6 @@ class Run:
         if assignment is None:
             return None
         self._spider.form_url = assignment.login.url
-        self._pacing.turn_to(assignment.login.url)
         details = None
         if wants_details(self._crawler):
             db = State.of(self._crawler).db if state_path(self._crawler.settings) else None
@@ -93,7 +93,7 @@ class Run:
 
     def _may_take_more(self) -> bool:
         # With its budget spent, a lone process still goes on to emit each form's stored rows.
-        is_spent = self._pacing.is_spent and self._roster.is_shared
+        is_spent = self._pacer.spent and self._roster.is_shared
         return not (self._crawl or self._has_failed or is_spent)
 
     def _fail(self, error: Exception) -> None:
@@ -108,7 +108,7 @@ class Run:
         outcome = crawl.finish()
         if crawl.broken:
             self._fail(crawl.broken)
-        was_left = is_closing or self._has_failed or self._pacing.is_spent
+        was_left = is_closing or self._has_failed or bool(self._pacer.spent)
         with suppress(ClusterError):
             self._roster.hand_in(outcome, was_left=was_left)
         if len(self._spider.form_urls) > 1:
@@ -131,4 +131,5 @@ class Run:
         self._roster.close()
         if judged := self._judged():
             self._spider.coverage = overall(judged, "form")
-            self._announcer.publish_forms(judged, self._pacing.requests)
+            self._announcer.set_stats(pauses=self._pacer.pauses or None)
+            self._announcer.publish_forms(judged, self._pacer.requests)

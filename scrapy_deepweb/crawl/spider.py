@@ -14,7 +14,6 @@ from harvest_core.crawl.wiring import add_component
 from harvest_core.rendering import RenderMiddleware
 from scrapy_depta.support.scope import SCOPE
 
-from .fetching import pacing
 from .run import Run
 
 if TYPE_CHECKING:
@@ -54,7 +53,6 @@ class DeepWebSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_component(settings, *SCOPE)
-        add_component(settings, "DOWNLOADER_MIDDLEWARES", pacing.Pacing, pacing.PRIORITY)
         if read_bool(settings, "DEPTA_RENDER", False):
             add_component(settings, "DOWNLOADER_MIDDLEWARES", RenderMiddleware, 540)
 

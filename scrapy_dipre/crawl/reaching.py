@@ -18,6 +18,7 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.linkextractors import LinkExtractor
 
 from harvest_core.crawl.errors import describe_failure
+from harvest_core.crawl.pacing import Pacer
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_int
 from harvest_core.crawl.wiring import is_listed
@@ -60,6 +61,8 @@ class Reach:
         self._pages, self._is_first_to = pages, is_first_to
         self._searches = read_searches(crawler.settings, learner.relation.fields)
         self._max_searches = read_int(crawler.settings, "DIPRE_MAX_SEARCHES", MAX_SEARCHES)
+        if pages or self._searches:
+            Pacer.of(crawler)
         self._asked: Counter[str] = Counter()
         self._requested: set[str] = set()
         self._can_hold = is_listed(crawler.settings, "DOWNLOADER_MIDDLEWARES", ScopeMiddleware)

@@ -34,9 +34,7 @@ DISK_FILLS_AT_THE_END = """
         os.fsync = full
         return request
 """
-IMPATIENT = (
-    "from scrapy_deepweb.crawl.fetching import patience\npatience.LEAST_SECONDS = 0.3\n" + SPIDER
-)
+IMPATIENT = "from harvest_core.crawl import pacing\npacing.LEAST_SECONDS = 0.3\n" + SPIDER
 NOT_PAGES = [
     Reply(b"%PDF-1.7\n\xe2\xe3", headers={"Content-Type": "application/pdf"}),
     Reply(b"\x89PNG\r\n\x1a\n\x00"),

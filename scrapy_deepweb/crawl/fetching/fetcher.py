@@ -24,13 +24,13 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.asyncio import call_later
 
+from harvest_core.crawl.pacing import TIMED, Halted, Pacer
+from harvest_core.crawl.scope import site_name
 from harvest_core.errors import HarvestError
 from harvest_core.page import PageError
 from scrapy_deepweb.planning import Answer, Ask, Blank, Cursor, Failure, Page, Query, pages_before
 from scrapy_deepweb.storage.ledger import STORE_ERRORS
 
-from .pacing import MARK, Halted, Pacing
-from .patience import Patience
 from .source import NOT_A_PAGE
 
 if TYPE_CHECKING:
@@ -82,16 +82,17 @@ class Fetcher:
     ) -> None:
         #: The mistake in the user's hints or code that ended the crawl.
         self.error: str | None = None
+        #: Why the pacer sends no more.
+        self.halted: str | None = None
         #: Set while too many rows wait for their detail pages. Call `send_due` on clearing it.
         self.is_paused = False
         self._crawler, self._source, self._job = crawler, source, job
         self._emit, self._give_up = emit, give_up
-        self._pacing = Pacing.from_crawler(crawler)
+        self._pacer = Pacer.of(crawler)
         settings = crawler.settings
         limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
         self._limit = min(filter(None, limits), default=1)
         self._retries_set = settings.getpriority("RETRY_TIMES") != SETTINGS_PRIORITIES["default"]
-        self._patience = Patience(crawler)
         self._in_flight = 0
         #: The requests in flight that are not overdue.
         self._awaited: set[object] = set()
@@ -101,7 +102,7 @@ class Fetcher:
         self._harmless: set[Hashable] = set()
 
     def send_due(self) -> None:
-        if self.error or self._pacing.halted or self.is_paused:
+        if self.error or self.halted or self.is_paused:
             return
         if self._held:
             if not (self._in_flight if self._source.pager_is_shared else self._awaited):
@@ -126,7 +127,7 @@ class Fetcher:
             self.error = f"Cannot make the request for a search: {type(error).__name__}: {error}"
             return
         self._latest = None if self._in_flight else (errand.ask.query, pages_before(errand.cursor))
-        self._patience.limit(request)
+        request.meta[TIMED] = True
         self._send(request, partial(self._read, errand), partial(self._failed, errand), errand)
 
     def _send(
@@ -135,12 +136,12 @@ class Fetcher:
         ticket, timer = object(), None
         self._awaited.add(ticket)
         # The held pages cannot do without the form, nor without the repeat that tests them.
-        if errand and errand.tests is None and (seconds := self._patience.seconds):
-            timer = call_later(seconds, self._overdue, ticket, errand.ask)
+        if errand and errand.tests is None and (seconds := self._pacer.overdue_after(request.url)):
+            timer = call_later(seconds, self._overdue, ticket, errand.ask, request.url)
         # Partials cannot be serialised, which keeps a request out of JOBDIR's queue.
         request.callback = partial(self._receive, ticket, timer, callback)
         request.errback = partial(self._receive, ticket, timer, errback)
-        request.dont_filter = request.meta[MARK] = True
+        request.dont_filter = True
         if not errand or errand.is_repeat or errand.ask.recheck:
             request.meta["dont_cache"] = True
         if not self._retries_set:
@@ -150,8 +151,8 @@ class Fetcher:
         assert self._crawler.engine
         self._crawler.engine.crawl(request)
 
-    def _overdue(self, ticket: object, ask: Ask) -> None:
-        if self._pacing.is_waiting or not (self._crawler.engine and self._crawler.engine.spider):
+    def _overdue(self, ticket: object, ask: Ask, url: str) -> None:
+        if self._pacer.is_pausing(site_name(url)) or not self._crawler.crawling:
             return
         self._awaited.discard(ticket)
         self._job.stop_waiting_for(ask)
@@ -166,6 +167,9 @@ class Fetcher:
             timer.cancel()
         self._awaited.discard(ticket)
         self._in_flight -= 1
+        if isinstance(cause := getattr(result, "value", None), Halted):
+            self.halted = str(cause)
+            return iter(())
         try:
             return iter(()) if self.error else handle(result)
         except STORE_ERRORS as error:
@@ -173,8 +177,6 @@ class Fetcher:
             return iter(())
 
     def _read(self, errand: _Errand, response: Response) -> Output:
-        if response.request:
-            self._patience.note(response.request)
         answer: Answer
         try:
             answer = self._source.read(response, errand.cursor)
@@ -197,8 +199,6 @@ class Fetcher:
 
     def _failed(self, errand: _Errand, error: FetchError) -> Output:
         cause, symptom = error.value, None
-        if isinstance(cause, Halted):
-            return iter(())
         if isinstance(cause, HttpError):
             status = cause.response.status
             reason = f"HTTP status {status}"
@@ -236,8 +236,6 @@ class Fetcher:
         return iter(())
 
     def _not_renewed(self, error: FetchError | None) -> Output:
-        if error and isinstance(error.value, Halted):
-            return iter(())
         held, self._held = self._held, []
         found = [row for one in held for row in self._job.tell(one.ask, one.answer, "")]
         self.send_due()
