@@ -102,12 +102,12 @@ def role_of(element: HtmlElement) -> int:
 
 
 def is_hidden(element: HtmlElement) -> bool:
-    names = element.keys()
-    return (
-        "hidden" in names
-        or ("class" in names and _hides(element.get("class", "")))
-        or ("style" in names and _HIDING_STYLE.search(element.get("style", "")) is not None)
-    )
+    return _hides(element.get("class", "")) or is_undisplayed(element)
+
+
+def is_undisplayed(element: HtmlElement) -> bool:
+    """Whether it is hidden whatever the style sheets say."""
+    return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
 
 
 def is_for_screen_readers(element: HtmlElement) -> bool:

@@ -100,3 +100,9 @@ def text_of(top: HtmlElement, without: Container[HtmlElement] = (), between: str
 def caption_of(control: HtmlElement) -> str:
     """What a label or a button says. An icon's title counts, and no two texts run together."""
     return " ".join(" ".join(_SPOKEN(control)).split())
+
+
+def language_of(element: HtmlElement) -> str:
+    """As the markup around it declares, in the form `pt-br`; empty if none does."""
+    declared = (above.get("lang") or above.get("xml:lang") for above in element.iterancestors())
+    return next(filter(None, declared), "").strip().lower().replace("_", "-")

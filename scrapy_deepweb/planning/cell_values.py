@@ -17,10 +17,9 @@ from .fields import Choice, Range
 
 MIN_READABLE = 0.8
 DECIMAL_MARKS = (".", ",")
-DATE_FORMATS = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y"),
-    *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
-)
+YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d")
+DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y")
+MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
 _DATE = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?, \d{4}")
 _NUMBERS = {
     mark: re.compile(rf"\D*?([-−]?)[^\w\s]?(\d+(?:[{groups}'\s]\d{{3}})*)(?:[{mark}](\d+))?\D*")
@@ -121,7 +120,7 @@ def range_columns(field: Range, sample: Sequence[Cells]) -> Iterator[RangeColumn
     for name in _names(sample):
         filled = [cells for cells in sample if cells.get(name) not in (None, "", [])]
         readings = []
-        for notation in DATE_FORMATS if field.dates else DECIMAL_MARKS:
+        for notation in (*YEAR_FIRST, *DAY_FIRST, *MONTH_FIRST) if field.dates else DECIMAL_MARKS:
             column = RangeColumn(name, notation)
             values = [column.read(cells) for cells in filled]
             readable = sum(value is not None for value in values)
@@ -142,8 +141,12 @@ def _parse(text: str, notation: str) -> Decimal | None:
         sign, whole, fraction = number.groups()
         digits = re.sub(r"\D", "", whole)
         return Decimal(f"{'-' if sign else ''}{digits}.{fraction or ''}")
+    return read_day(day[0], notation) if (day := _DATE.search(text)) else None
+
+
+def read_day(text: str, date_format: str) -> Decimal | None:
+    """The number of a day, as a `Range` of dates counts them."""
     try:
-        day = _DATE.search(text)
-        return Decimal(datetime.strptime(day[0], notation).toordinal()) if day else None
+        return Decimal(datetime.strptime(text, date_format).toordinal())
     except ValueError:
         return None

@@ -8,36 +8,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from harvest_core.rows.coverage import Coverage, Verdict
 
-from .counts import Counts, looks_round
+from .counts import looks_round
+from .evidence import Evidence
 from .fields import Choice, Field, Query, Range, Span, Switch, Text, write_end
-from .listings import Listing, Listings
-from .probing import Findings
-from .records import Records
-from .trace import Trace
 
 SMALLEST_CAP = 5
-
-
-@dataclass
-class Evidence:
-    fields: Sequence[Field]
-    listings: Listings
-    records: Records
-    counts: Counts
-    base: Listing | None = None
-    """The fullest of the broadest queries."""
-    findings: Findings = field(default_factory=Findings)
-    trace: Trace = field(default_factory=Trace)
-    covered: bool = False
-    strays: int = 0
-    """Records that some query gave, but the walk of the tree did not."""
-    widened: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
 
 
 def judge(evidence: Evidence, *, finished: bool, doubts: Sequence[str]) -> Coverage:

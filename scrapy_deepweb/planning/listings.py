@@ -159,6 +159,10 @@ class Listings:
                 listing.reading = self._tasks.spawn(self._read_page(listing))
             await listing.reading
 
+    def known(self, listing: Listing) -> RecordSet:
+        """The records that its list showed, and those whose own cells match its query."""
+        return listing.records | self._records.matching(listing.query)
+
     def is_whole(self, listing: Listing) -> bool:
         """Whether the list ended by itself, and not at the cap."""
         length = len(listing.numbers)

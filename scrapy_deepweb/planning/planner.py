@@ -22,9 +22,10 @@ from harvest_core.rows.records import Row
 
 from .answers import Answer, Ask
 from .counts import Counts
+from .evidence import Evidence
 from .fields import Choice, Field, Filter, Order, Query, Range, Switch, Text
 from .foothold import find_foothold
-from .judging import SMALLEST_CAP, Evidence, describe_fields, judge
+from .judging import SMALLEST_CAP, describe_fields, judge
 from .listings import Listing, Listings
 from .probing import Prober
 from .progress import Forecast, Plan, Progress
@@ -116,29 +117,19 @@ class Planner:
         evidence.base = base
         evidence.trace.uncounted.update(name for name, _ in base.query.terms)
 
-        prober = Prober(self._listings, self._records, self._counts, sample)
+        prober = Prober(evidence, sample)
         for probe in [self._tasks.spawn(prober.probe(control)) for control in filters]:
             await probe
-        evidence.findings = findings = prober.findings
+        findings = evidence.findings
         findings.filters.sort(key=lambda tested: [f.name for f in filters].index(tested.name))
         self._records.settle(findings.columns)
 
         orders, roots = await self._test_orders(sample, roots)
-        sweep = await find_sweep(base, findings, self._listings, self._records, self._counts)
+        sweep = await find_sweep(base, evidence)
         splitter = Splitter(
             findings.filters, self._records, findings.leaky, self._mutual_information, self._needed
         )
-        walk = Walk(
-            self._tasks,
-            self._listings,
-            self._records,
-            self._counts,
-            findings,
-            orders,
-            evidence.trace,
-            splitter,
-            sweep,
-        )
+        walk = Walk(self._tasks, evidence, orders, splitter, sweep)
         size = await walk.estimate_size(base)
         await self._make_plan(roots, base, size, swept=sweep is not None)
         if self._plan_only:

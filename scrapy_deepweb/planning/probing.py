@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from harvest_core.rows.records import Cells
 
-from .cell_values import Column, RangeColumn, option_columns, range_columns
-from .counts import Counts
+from .cell_values import RangeColumn, option_columns, range_columns
+from .evidence import Evidence
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
-from .listings import Listing, Listings
+from .listings import Listing
 from .ranges import blind_cut
-from .records import Records, last_place
+from .records import last_place
 from .text_boxes import probe_box
 
 MAX_OPTIONS_TRIED = 6
@@ -23,22 +23,10 @@ MIN_WITNESSES = 5
 COMMON_SHARE = 0.25
 
 
-@dataclass
-class Findings:
-    filters: list[Filter] = field(default_factory=list)
-    columns: dict[str, Column] = field(default_factory=dict)
-    dropped: dict[str, str] = field(default_factory=dict)
-    """Fields that cannot split a query, with the reason."""
-    leaky: set[str] = field(default_factory=set)
-    """Fields in which some records have no value that the form can ask for."""
-    effective: set[str] = field(default_factory=set)
-    """Choices of which two options were seen to give different lists."""
-
-
 class Prober:
-    def __init__(self, listings: Listings, records: Records, counts: Counts, base: Listing) -> None:
-        self.findings = Findings()
-        self._listings, self._records, self._counts, self._base = listings, records, counts, base
+    def __init__(self, evidence: Evidence, base: Listing) -> None:
+        self._listings, self._records = evidence.listings, evidence.records
+        self._counts, self._findings, self._base = evidence.counts, evidence.findings, base
         self._sample = self._cells(base)
 
     async def probe(self, control: Filter) -> None:
@@ -50,9 +38,9 @@ class Prober:
         else:
             tested = await self._probe_text(control)
         if isinstance(tested, str):
-            self.findings.dropped[control.name] = tested
+            self._findings.dropped[control.name] = tested
         else:
-            self.findings.filters.append(tested)
+            self._findings.filters.append(tested)
 
     async def _probe_choice(self, choice: Choice) -> Choice | str:
         shown = Counter(
@@ -69,7 +57,7 @@ class Prober:
             if len(answered) == 2:
                 break
         if len(answered) == 2 and not _same_start(*answered.values()):
-            self.findings.effective.add(choice.name)
+            self._findings.effective.add(choice.name)
         elif len(answered) == 2 and not choice.required:
             return "two of its options give the same results"
         self._find_option_column(choice, answered)
@@ -81,9 +69,9 @@ class Prober:
         rows = [(value, c) for value, listing in answered.items() for c in self._cells(listing)]
         for column in option_columns(choice, [cells for _, cells in rows]):
             if all(column.read(cells) == value for value, cells in rows):
-                self.findings.columns[choice.name] = column
+                self._findings.columns[choice.name] = column
                 if any(column.read(cells) is None for cells in self._sample):
-                    self.findings.leaky.add(choice.name)
+                    self._findings.leaky.add(choice.name)
                 return
 
     async def _probe_ticking_all(self, choice: Choice, singles: list[Listing]) -> Choice:
@@ -92,7 +80,7 @@ class Prober:
         if everything.failure or any(self._is_smaller(everything, one) for one in singles):
             return replace(choice, multiple=False)
         if self._is_smaller(everything, self._base):
-            self.findings.leaky.add(choice.name)
+            self._findings.leaky.add(choice.name)
         return choice
 
     def _is_smaller(self, one: Listing, other: Listing) -> bool:
@@ -114,9 +102,9 @@ class Prober:
             return asked[-1].failure or "it gives the same results for any text"
         if not found:
             return "it finds no value of any column"
-        match, self.findings.columns[box.name] = found
+        match, self._findings.columns[box.name] = found
         # No alphabet or list of values is sure to be whole.
-        self.findings.leaky.add(box.name)
+        self._findings.leaky.add(box.name)
         return replace(box, match=match)
 
     async def _probe_range(self, control: Range) -> Range | str:
@@ -125,9 +113,9 @@ class Prober:
             values = sorted(v for cells in self._sample if (v := column.read(cells)) is not None)
             step = min(control.step, *map(last_place, values))
             if await self._shows(control.name, column, values[len(values) // 2], step):
-                self.findings.columns[control.name] = column
+                self._findings.columns[control.name] = column
                 if len(values) < len(self._sample):
-                    self.findings.leaky.add(control.name)
+                    self._findings.leaky.add(control.name)
                 return replace(control, step=step)
         stops = control.stops
         cut = stops[len(stops) // 2] if stops else blind_cut(control, Span())

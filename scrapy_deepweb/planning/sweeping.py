@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 
-from .counts import Counts
+from .evidence import Evidence
 from .fields import Range, Span
-from .listings import Listing, Listings
-from .probing import Findings
+from .listings import Listing
 from .records import Records
 from .splitting import Split
 
@@ -46,12 +45,11 @@ class Sweep:
         return Split(field, tuple((part, 0.0) for part in parts), 0.0, 0.0, sweep=True, gap=gap)
 
 
-async def find_sweep(
-    base: Listing, findings: Findings, listings: Listings, records: Records, counts: Counts
-) -> Sweep | None:
+async def find_sweep(base: Listing, evidence: Evidence) -> Sweep | None:
     """Find a range that the site sorts by before it applies the cap, and the direction."""
     if len(base.numbers) < MIN_SORTED_ROWS:
         return None
+    findings, listings, records = evidence.findings, evidence.listings, evidence.records
     ranges = [f for f in findings.filters if isinstance(f, Range) and f.name not in findings.leaky]
     for sweep in (Sweep(f, rising, records) for f in ranges for rising in (True, False)):
         if not (values := sweep.values(base)):
@@ -60,7 +58,7 @@ async def find_sweep(
         last, step = values[-1], sweep.field.step
         before = Span(None, last - step) if sweep.rising else Span(last + step, None)
         check = await listings.open(base.query.where(sweep.field.name, before))
-        if counts.exact(check.total) != (check.records | records.matching(check.query)).bit_count():
+        if evidence.counts.exact(check.total) != listings.known(check).bit_count():
             await listings.read(check.query)
         if not check.failure and not check.records & ~base.records:
             return sweep

@@ -20,15 +20,13 @@ from operator import or_
 
 from harvest_core.rows.records import Total
 
-from .counts import Counts
+from .evidence import Evidence
 from .fields import Choice, Order, Query, Range, Span, Term
-from .listings import Listing, Listings
-from .probing import Findings
-from .records import Records, RecordSet
+from .listings import Listing
+from .records import RecordSet
 from .splitting import FILL, Split, Splitter
 from .sweeping import Sweep
 from .tasks import Promise, Tasks
-from .trace import Trace
 
 UNKNOWN_OVERFLOW = 1.5  # capfuls assumed of a query that overflows by an unknown amount
 SURE_OVERFLOW = 2.0  # expected capfuls from which a list is split without reading to its end
@@ -57,17 +55,14 @@ class Walk:
     def __init__(
         self,
         tasks: Tasks,
-        listings: Listings,
-        records: Records,
-        counts: Counts,
-        findings: Findings,
+        evidence: Evidence,
         orders: list[Order],
-        trace: Trace,
         splitter: Splitter,
         sweep: Sweep | None,
     ) -> None:
-        self._tasks, self._listings, self._records, self._counts = tasks, listings, records, counts
-        self._findings, self._orders, self._trace = findings, orders, trace
+        self._listings, self._records = evidence.listings, evidence.records
+        self._counts, self._findings = evidence.counts, evidence.findings
+        self._tasks, self._trace, self._orders = tasks, evidence.trace, orders
         self._splitter, self._sweep = splitter, sweep
         self._reversals = [(order.name, value) for order in orders for value in order.values]
 
@@ -102,20 +97,20 @@ class Walk:
 
     async def cover(self, node: Node) -> Outcome:
         root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
-        if root and not root.query.terms and self._is_counted(root, self._known(root)):
+        if root and not root.query.terms and self._is_counted(root, self._listings.known(root)):
             return Outcome(self._records.matching(node.query), covered=True)
         listing = await self._listings.open(node.query)
         if listing.failure and not listing.pages:
             return Outcome(0, covered=False)
         while listing.has_more and self._worth_reading(listing, node):
             counted = self._counts.exact(listing.total) is not None
-            if counted and self._is_counted(listing, found := self._known(listing)):
+            if counted and self._is_counted(listing, found := self._listings.known(listing)):
                 return Outcome(found, covered=True)
             await self._listings.turn_page(listing)
         if self._listings.is_whole(listing):
             return Outcome(listing.records, covered=True)
 
-        found = self._known(listing)
+        found = self._listings.known(listing)
         if not self._sweepable(node.query, node.spent):
             found = await self._read_both_ends(listing, found)
         return await self._divide(node, listing, found)
@@ -136,7 +131,7 @@ class Walk:
             self._note(node.query, split)
             below = Node(node.query, size, spent - {split.field.name}, (*node.ancestors, listing))
             outcome, leaked = await self._cover_parts(below, listing, split, found)
-            found |= outcome.records | self._known(listing)
+            found |= outcome.records | self._listings.known(listing)
             if self._is_counted(listing, found):
                 break
             if not leaked:
@@ -194,9 +189,6 @@ class Walk:
         cap, hint = self._counts.cap, self._counts.hint(listing.total) or 0
         return hint if hint > cap else max(node.expected, UNKNOWN_OVERFLOW * cap)
 
-    def _known(self, listing: Listing) -> RecordSet:
-        return listing.records | self._records.matching(listing.query)
-
     def _is_counted(self, listing: Listing, found: RecordSet) -> bool:
         self._counts.note_found(listing.total, found.bit_count())
         if self._counts.exact(listing.total) != found.bit_count():
@@ -238,7 +230,7 @@ class Walk:
                 if self._stated(opened) >= total:
                     for child in children:
                         reached |= (await child).records
-                if self._is_counted(listing, found | reached | self._known(listing)):
+                if self._is_counted(listing, found | reached | self._listings.known(listing)):
                     skipped_rest = True
                     break
             if (wider := await self._widen(part, split, term)) is not None:
@@ -263,7 +255,7 @@ class Walk:
         elif total is not None and len(opened) == len(split.parts):
             leaked = self._stated(opened) < total
         else:
-            leaked = covered and bool(self._known(listing) & ~reached)
+            leaked = covered and bool(self._listings.known(listing) & ~reached)
             if total is None and covered:
                 leaked |= self._counts.promises_more(listing.total, reached.bit_count())
         if leaked and not any(part.failure for part in opened):
@@ -352,7 +344,7 @@ class Walk:
             wide = await self._listings.open(query)
             while wide.has_more and (self._counts.hint(wide.total) or 0) <= self._counts.cap:
                 await self._listings.turn_page(wide)
-            if self._listings.is_whole(wide) or self._is_counted(wide, self._known(wide)):
+            if self._listings.is_whole(wide) or self._is_counted(wide, self._listings.known(wide)):
                 return self._records.matching(part.query)
         return None
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from harvest_core.errors import HintError, check_names
+from harvest_core.page.roles import is_undisplayed
 from harvest_core.page.words import to_words
 
 from ..planning import Choice, Field, Option, Order, Query, Span, Switch, Text
@@ -61,12 +62,10 @@ class _Reading:
         hints.check_controls(self._controls, others)
         for name, values in hints.options.items():
             control = self._controls[name]
-            labels = {option.value: option.label for option in control.options}
-            values = tuple(_value_of(control, value) or value for value in values)
-            options = [Option(value, labels.get(value, value)) for value in values]
+            options = _labelled(control, [_value_of(control, value) or value for value in values])
             if anything := roles.any_option(control):
-                options = list(dict.fromkeys([anything, *options]))
-            self._controls[name] = replace(control, options=tuple(options))
+                options = tuple(dict.fromkeys([anything, *options]))
+            self._controls[name] = replace(control, options=options)
         self._fixed = {
             name.removeprefix(AS_GIVEN): self._fixed_values(name, values)
             for name, values in hints.fixed.items()
@@ -186,8 +185,7 @@ class _Reading:
     def _read_fixed(self, control: Control, kind: str) -> None:
         name, values = control.name, self._fixed[control.name]
         if len(values) > 1 and kind in ("choice", "text"):
-            labels = {option.value: option.label for option in control.options}
-            options = tuple(Option(value, labels.get(value, value)) for value in values)
+            options = _labelled(control, values)
             self._found.fields.append(Choice(name, options, control.multiple, not control.multiple))
         else:
             self._found.notes[name] = f"fixed at {', '.join(values)!r}"
@@ -196,7 +194,7 @@ class _Reading:
         name, box = control.name, control.first
         found, blank = self._found, self._any_value(control) or ""
         is_hinted, is_read_only = name in self._hints.kinds, "readonly" in box.element.attrib
-        if not is_hinted and box.is_unseen:
+        if not is_hinted and is_undisplayed(box.element):  # a script's, or a trap for robots
             found.notes[name] = "hidden"
         elif is_hinted or (box.kind in ("text", "search") and not is_read_only):
             found.unfiltered[name] = (blank,)
@@ -268,3 +266,8 @@ def _value_of(control: Control, text: str) -> str | None:
     by_value = [o.value for o in control.options if o.value == text]
     by_label = [o.value for o in control.options if o.label.casefold() == text.casefold()]
     return next(iter(by_value or by_label), None)
+
+
+def _labelled(control: Control, values: Sequence[str]) -> tuple[Option, ...]:
+    labels = {option.value: option.label for option in control.options}
+    return tuple(Option(value, labels.get(value, value)) for value in values)

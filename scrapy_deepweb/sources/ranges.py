@@ -10,9 +10,11 @@ from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from itertools import pairwise
 
+from harvest_core.page.text import language_of
 from harvest_core.page.words import to_words
 
 from ..planning import Range, Span
+from ..planning.cell_values import DAY_FIRST, MONTH_FIRST, YEAR_FIRST, read_day
 from . import vocabulary
 from .widgets import Widget
 
@@ -25,8 +27,6 @@ _DATE_PARTS = (
     ("dd|tt|jj|gg|дд", "%d"),
 )
 _PICTURE = re.compile(r"([^\W\d])\1{1,3}([-./ ])([^\W\d])\3{1,2}\2([^\W\d])\4{1,3}")
-_DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d-%b-%Y", "%d %b %Y")
-_MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y")
 _WIDEST_DATES = (date(1900, 1, 1), date(2099, 12, 31))
 _WIDEST_NUMBERS = ("-999999999", "999999999")
 _MOST_DIGITS = 20  # beyond this a number is no bound, and arithmetic on it may overflow
@@ -64,10 +64,7 @@ class RangeInputs:
         }
 
     def read(self, text: str) -> Decimal | None:
-        if not self.date_format:
-            return _decimal(text)
-        day = _date(text, self.date_format)
-        return Decimal(day.toordinal()) if day else None
+        return read_day(text, self.date_format) if self.date_format else _decimal(text)
 
     def _write(self, end: End, value: Decimal | None, outward: int) -> str:
         amounts = {text: amount for amount, text in end.options.items()}
@@ -204,10 +201,11 @@ def _date_format(low: Widget, high: Widget) -> str:
                 pattern = re.sub(f"(?<!%)(?:{letters})", code, pattern)
             if pattern.count("%") == 3:
                 return pattern
-    language = low.element.xpath("string(ancestor::*[@lang][1]/@lang)").lower()
-    local = (_MONTH_FIRST, _DAY_FIRST)[:: 1 if language in ("", "en", "en-us") else -1]
-    formats = (ISO_DATE, "%Y/%m/%d", *local[0], *local[1])
-    fits = {form: sum(_date(text, form) is not None for text in texts) for form in formats}
+    local = (MONTH_FIRST, DAY_FIRST)[
+        :: 1 if language_of(low.element) in ("", "en", "en-us") else -1
+    ]
+    formats = (*YEAR_FIRST, *local[0], *local[1])
+    fits = {form: sum(read_day(text, form) is not None for text in texts) for form in formats}
     return max(formats, key=fits.__getitem__) if any(fits.values()) else ""
 
 
@@ -216,12 +214,6 @@ def _texts(widget: Widget) -> Iterator[str]:
         if name in ("value", "placeholder", "title") or "format" in name:
             yield value.strip()
     yield from (widget.label, (widget.element.tail or "").strip())
-
-
-def _date(text: str, date_format: str) -> date | None:
-    with suppress(ValueError):
-        return datetime.strptime(text, date_format).date()
-    return None
 
 
 def _write_date(day: date, date_format: str, is_high: bool) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 from urllib.parse import urlencode, urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
-from harvest_core.page.document import base_of
+from harvest_core.page.document import ParsedResponse, base_of
 
 from ..planning import Cursor
 from .widgets import BUTTONS, Widget
@@ -19,17 +19,9 @@ MULTIPART = "multipart/form-data"
 _BOUNDARY = "----FormBoundaryq7Xk2Lw9Zr4Tn6Vb"
 
 
-class FormPage(Protocol):
-    """What we need of a response."""
-
-    @property
-    def url(self) -> str: ...
+class FormPage(ParsedResponse, Protocol):
     @property
     def encoding(self) -> str: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def selector(self) -> Any: ...
 
 
 @dataclass(frozen=True)

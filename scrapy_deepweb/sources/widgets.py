@@ -51,12 +51,6 @@ class Widget:
         return self.kind not in _NOT_TEXT
 
     @property
-    def is_unseen(self) -> bool:
-        """Such a box belongs to a script, or is a trap for robots."""
-        style = self.element.get("style", "").replace(" ", "").lower()
-        return "display:none" in style or self.element.get("hidden") is not None
-
-    @property
     def heading(self) -> str:
         """The words of its fieldset's legend."""
         return to_words(self.element.xpath("string(ancestor::fieldset[1]/legend[1])"))

@@ -19,6 +19,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+from harvest_core.page.text import language_of
 from harvest_core.page.words import unique_name
 from scrapy_depta.tables.template import Table
 
@@ -78,7 +79,7 @@ class Typer:
 
     def rows(self, table: Table) -> list[dict[str, Any]]:
         """The table's rows with typed values. A price's currency follows it, in a new column."""
-        language = _language_of(table)
+        language = next((language_of(top) for tops in table.elements for top in tops), "")
         columns: dict[str, list[Any]] = {}
         for name, kind in table.kinds.items():
             columns[name] = [row[name] for row in table.rows]
@@ -252,11 +253,3 @@ def _order(language: str) -> set[str]:
         locale = _locale(f"{base}-{region.upper()}") or _locale(base)
         order = locale.info["date_order"] if locale else ""
     return {order} & {"DMY", "MDY"}
-
-
-def _language_of(table: Table) -> str:
-    element = next((element for row in table.elements for element in row), None)
-    for ancestor in () if element is None else element.iterancestors():
-        if language := ancestor.get("lang") or ancestor.get("xml:lang"):
-            return language.strip().lower().replace("_", "-")
-    return ""

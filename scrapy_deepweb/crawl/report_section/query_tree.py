@@ -17,7 +17,7 @@ from scrapy_deepweb.planning import Choice, Query, Range, Span, write_end
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from scrapy_deepweb.planning.judging import Evidence
+    from scrapy_deepweb.planning.evidence import Evidence
     from scrapy_deepweb.planning.listings import Listing
     from scrapy_deepweb.planning.splitting import Split
 

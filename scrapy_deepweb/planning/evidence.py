@@ -1,0 +1,66 @@
+"""What a crawl has asked, found and taken on trust. The probes and the walk add to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from harvest_core.rows.records import Total
+
+from .cell_values import Column
+from .counts import Counts
+from .fields import Field, Filter, Query
+from .listings import Listing, Listings
+from .records import Records
+from .splitting import Split
+
+
+@dataclass
+class Findings:
+    filters: list[Filter] = field(default_factory=list)
+    columns: dict[str, Column] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)
+    """Fields that cannot split a query, with the reason."""
+    leaky: set[str] = field(default_factory=set)
+    """Fields in which some records have no value that the form can ask for."""
+    effective: set[str] = field(default_factory=set)
+    """Choices of which two options were seen to give different lists."""
+
+
+@dataclass
+class Trace:
+    """What the walk did."""
+
+    splits: list[tuple[Query, Split]] = field(default_factory=list)
+    stuck: dict[Query, Listing] = field(default_factory=dict)
+    uncounted: set[str] = field(default_factory=set)
+    """Fields whose parts were taken to cover a query with no total to confirm it."""
+    unreached_totals: list[int] = field(default_factory=list)
+    swept: set[str] = field(default_factory=set)
+    gaps: dict[str, Decimal] = field(default_factory=dict)
+    """By range, the widest interval that was taken to hold no value."""
+    finer: set[str] = field(default_factory=set)
+    """Ranges that turned out to have values finer than their step."""
+    counted: set[Total | None] = field(default_factory=set)
+    """The totals that were taken as proof that a query is covered."""
+    guessed: bool = False
+    """Whether values learnt from rows were typed, of which later rows may show more."""
+    look_alikes_unsure: bool = False
+
+
+@dataclass
+class Evidence:
+    fields: Sequence[Field]
+    listings: Listings
+    records: Records
+    counts: Counts
+    base: Listing | None = None
+    """The fullest of the broadest queries."""
+    findings: Findings = field(default_factory=Findings)
+    trace: Trace = field(default_factory=Trace)
+    covered: bool = False
+    strays: int = 0
+    """Records that some query gave, but the walk of the tree did not."""
+    widened: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
