@@ -169,6 +169,6 @@ def test_the_commands_are_paced(scrapy, serve, command):
 
     timed = Timed(serve, page, robots="User-agent: *\nCrawl-delay: 0.5")
     scrapy.write("seeds.csv", "name,weight\nPot 10,10 g\nPot 11,11 g\nPot 12,12 g\n")
-    seeds = ("--seeds", "seeds.csv") * (command == "dipre")
-    scrapy.run(command, timed.site.url(), *seeds, "-O", "items.jsonl")
+    options = {"records": ("--pages", 3), "dipre": ("--seeds", "seeds.csv"), "sitemodel": ()}
+    scrapy.run(command, timed.site.url(), *options[command])
     assert len(timed.times) == 3 and min(timed.gaps) >= 0.5 - SLACK
