@@ -39,6 +39,12 @@ _DATE = (
     r"|\b(?:\d+|an?) ?[a-z]+ ago\b|\b(?:vor|il y a|hace) \d+ \w+|\b(?:yesterday|today)\b"
     r"|(?:\d{4}년 ?)?\d\d?[月월] ?\d\d?[日일]|\d+ ?(?:分|分钟|時間|小时|日|天|분|시간|일) ?[前전]"
 )
+#: What opens a table's row of sums.
+SUM_LABEL = re.compile(
+    r"(?:grand ?|sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|razem|итого|всего"
+    r"|合計|合计|总计)\b(?: \S+){0,2}\W*",
+    re.IGNORECASE,
+)
 _HAS_PRICE, _HAS_DATE = re.compile(_PRICE), re.compile(_DATE, re.IGNORECASE)
 _PRICE_SIGN = re.compile(r"[$€£¥￥₹₽₩₺₴₪฿₫円](?:\s?\d|(?<=\d.)|(?<=\d\s.))")
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,\s]*[kKmM%]?\W{0,2}")

@@ -97,3 +97,14 @@ def _markup(parent_tag: str, tag: str, classes: tuple[str, ...]) -> Markup:
         is_cell=tag in CELLS,
         may_be_menu=tag in ("nav", "header", "footer") or is_menu_name(" ".join(classes)),
     )
+
+
+@lru_cache(maxsize=8192)
+def key_of(tag: str, class_attribute: str | None) -> str:
+    """The tag and the first class, without stripes, states and numbers."""
+    classes = lasting_classes(tuple((class_attribute or "").split()))
+    return f"{tag}.{_DIGITS.sub('', classes[0])}" if classes else tag
+
+
+def element_key(element: HtmlElement) -> str:
+    return key_of(str(element.tag), element.get("class"))

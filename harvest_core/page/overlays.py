@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from lxml.html import HtmlElement
 
 from harvest_core.page.boxes import Box, boxed_children
-from harvest_core.page.keys import element_key
+from harvest_core.page.markup import element_key
 from harvest_core.page.words import word_set
 
 _CARD_TAGS = word_set("a article dd div figure li section")

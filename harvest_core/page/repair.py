@@ -18,8 +18,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from harvest_core.page.keys import key_of
-from harvest_core.page.markup import INLINE
+from harvest_core.page.markup import INLINE, key_of
 from harvest_core.page.words import word_set
 
 # Whatever is left open runs to the end of the page, so that no text is scanned twice.

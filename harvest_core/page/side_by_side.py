@@ -19,8 +19,8 @@ from typing import NamedTuple
 from lxml.html import Element, HtmlElement
 
 from harvest_core.page.boxes import BOX, Box, around, boxed_children
-from harvest_core.page.keys import element_key
 from harvest_core.page.kinds import broad_kind, kind_of
+from harvest_core.page.markup import element_key
 
 _MOST = 0.7
 _SLACK = 4  # pixels

@@ -139,10 +139,7 @@ def followers_at(children: Sequence[Node], starts: list[int]) -> dict[str, int]:
     most: dict[str, int] = {}
     runs_with: Counter[str] = Counter()
     for start, end in pairwise(starts):
-        counts: dict[str, int] = {}
-        for node in children[start + 1 : end]:
-            key = node.markup.key
-            counts[key] = counts.get(key, 0) + 1
+        counts = Counter([node.markup.key for node in children[start + 1 : end]])
         for key, count in counts.items():
             runs_with[key] += 1
             most[key] = max(count, most.get(key, 0))

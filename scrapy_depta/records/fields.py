@@ -147,8 +147,8 @@ def _by_row(rows: Sequence[int], found: Sequence[str | None], every_row: Sequenc
     return values
 
 
-def as_list(value: str | list[str]) -> list[str]:
-    return value if isinstance(value, list) else [value]
+def as_list(value: Value) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
 
 
 def as_text(value: Value) -> str:

@@ -9,16 +9,11 @@ import re
 from collections.abc import Sequence
 
 from harvest_core.page.folding import strict_fold
-from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, kind_of
+from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, SUM_LABEL, kind_of
 from harvest_core.page.tree import Node
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.grid import cells_of
 
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|razem|итого|всего"
-    r"|合計|合计|总计)\b(?: \S+){0,2}\W*",
-    re.IGNORECASE,
-)
 _BLANK = re.compile(
     rf"[{INVISIBLE} ]+|\{{\{{.*\}}\}}"
     r"|(?:loading|laden|lädt|chargement|cargando)(?: more)? ?(?:…|\.\.\.)",
@@ -79,7 +74,7 @@ def is_header_row(row: Node) -> bool:
 
 
 def _is_total(row: Node, body: Node) -> bool:
-    if not _TOTAL.fullmatch(row.first_text) or row.media:
+    if not SUM_LABEL.fullmatch(row.first_text) or row.media:
         return False
     cells = cells_of(row)
     if not all(

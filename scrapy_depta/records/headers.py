@@ -13,6 +13,7 @@ from harvest_core.page.folding import strict_fold
 from harvest_core.page.tree import Node, group
 from scrapy_depta.records.frames import is_header_row, looks_like_header
 from scrapy_depta.records.grid import cells_of, colspan, place_cells
+from scrapy_depta.records.slots import Slot
 
 _SORT_WORDS = re.compile(r"\b(?:sort(?:ed)?|by|asc(?:ending)?|desc(?:ending)?)\b", re.IGNORECASE)
 _HEAD = XPath("thead", regexp=False)
@@ -20,6 +21,10 @@ _HEAD = XPath("thead", regexp=False)
 _HEAD_APART = XPath(
     "(. | .. | ../..)/preceding-sibling::*[1]/descendant-or-self::table"
     "[count(descendant::tr) = count(thead/tr)]/thead",
+    regexp=False,
+)
+_ARIA_HEADERS = XPath(
+    "ancestor::*[@role='grid' or @role='table' or @role='treegrid'][1]//*[@role='columnheader']",
     regexp=False,
 )
 
@@ -107,3 +112,26 @@ def _rearranged(record: Node, moves: Mapping[int, int]) -> Node:
     moved = copy(row)
     moved.children = sorted(cells, key=lambda cell: cell.column)
     return group([moved, *rest])
+
+
+def captions_of(record: Node, root: Slot, header: Node | None) -> dict[int, str]:
+    """Outside a `table`, the text above each cell's slot. `header` is marked up like a record."""
+    first = record.children[0]
+    if first.tag == "tr" or not root.children:
+        return {}
+    cells: Sequence[Node]
+    if len(root.children) > 1:
+        slots, cells = root.children, header.children if header else ()
+    else:
+        slots = root.children[0].children
+        cells = header.children[0].children if header else _aria_headers(first)
+    pairs = zip(slots, cells, strict=True) if len(slots) == len(cells) else ()
+    return {slot.number: cell.text for slot, cell in pairs}
+
+
+def _aria_headers(row: Node) -> list[Node]:
+    if row.element.get("role") != "row":
+        return []
+    headers = [row.tree.build(element) for element in _ARIA_HEADERS(row.element)]
+    # A column of checkboxes has neither a text above it nor a slot.
+    return headers if len(headers) == len(row.children) else [h for h in headers if h.has_text]

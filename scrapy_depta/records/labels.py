@@ -1,20 +1,26 @@
-"""Children that are told apart by a label: "Author: …", a dt before a dd, a caption above."""
+"""Children that are told apart by a label: "Author: …", a dt before a dd, a caption, an icon."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from zlib import crc32
+
+from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import MAX_LABEL_LENGTH, split_label
 from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
-from harvest_core.page.words import word_set
+from harvest_core.page.words import word_set, words_of
 from scrapy_depta.records.families import Family
-from scrapy_depta.records.icons import leading_icon
 
 LABEL_TAGS = word_set("dt th label")
 ANY_MARKED = "*"  # among known labels: the symbol is always labelled, so new labels count too
 _SAMPLE = 12
+_ICON = re.compile(r"icon|\b(?:fa|bi|mdi|lucide|feather)-", re.IGNORECASE)
+_SIZE_OR_COLOUR = re.compile(r"-(?:[\d.]+x?|fw|lg|sm)$|^(?:text|fill|stroke|shrink|flex|inline)\b")
 
 Key = tuple[str, str]  # a symbol's tag and class
 
@@ -41,7 +47,31 @@ def _mark_of(node: Node) -> str:
     element = node.element
     if mark := element.get("data-testid") or element.get("itemprop"):
         return "" if any(map(str.isdigit, mark)) else mark
-    return leading_icon(element)
+    return _leading_icon(element)
+
+
+def _leading_icon(element: HtmlElement) -> str:
+    """The name of the icon that opens an element. A nameless drawing gets a code in capitals."""
+    if not len(element) or (element.text or "").strip():
+        return ""
+    icon = element[0]
+    if icon.tag != "svg":
+        return (
+            _name_in(icon.get("class", "")) if icon.tag in ("i", "span") and not icon.text else ""
+        )
+    drawing = next(icon.iter("use", "path"), icon)
+    if symbol := drawing.get("href") or drawing.get("xlink:href"):
+        return _name_in(f"icon-{symbol.rpartition('#')[2].removeprefix('icon')}")
+    outline = drawing.get("d")
+    return _name_in(icon.get("class", "")) or (f"SVG{crc32(outline.encode()):X}" if outline else "")
+
+
+@lru_cache(maxsize=1024)
+def _name_in(classes: str) -> str:
+    names = [name for name in classes.split() if not _SIZE_OR_COLOUR.search(name)]
+    if not names or not _ICON.search(classes):
+        return ""
+    return max(words_of(names[-1])[1:], key=len, default="")
 
 
 def _as_label(node: Node) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -14,12 +15,9 @@ from scrapy_depta.records.cuts import Opener, lead_of
 def openers_of(children: Sequence[Node]) -> Iterator[tuple[Opener, list[int]]]:
     """By class, by tag, by first content and by the break before: each distinct choice once."""
     by_tag: dict[str, dict[Markup, list[int]]] = {}
-    by_markup: dict[Markup, list[int]] = {}
+    by_markup: dict[Markup, list[int]] = defaultdict(list)
     for index, child in enumerate(children):
-        if child.markup in by_markup:
-            by_markup[child.markup].append(index)
-        else:
-            by_markup[child.markup] = [index]
+        by_markup[child.markup].append(index)
     for markup, indexes in by_markup.items():
         by_tag.setdefault(markup.tag, {})[markup] = indexes
     found: dict[tuple[int, ...], Opener] = {}

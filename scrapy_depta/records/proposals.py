@@ -7,7 +7,7 @@ split under headings.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse, pairwise
@@ -115,14 +115,11 @@ def _branches(root: Node) -> Iterator[tuple[tuple[str, ...], list[Node]]]:
     queue: list[tuple[tuple[str, ...], list[Node]]] = [((), [root])]
     for path, nodes in queue:
         yield path, nodes
-        by_tag: dict[str, list[Node]] = {}
+        by_tag: dict[str, list[Node]] = defaultdict(list)
         for node in nodes:
             for child in node.children:
                 if child.end - child.start > 1:
-                    if child.tag in by_tag:
-                        by_tag[child.tag].append(child)
-                    else:
-                        by_tag[child.tag] = [child]
+                    by_tag[child.tag].append(child)
         for tag, members in by_tag.items():
             queue.append(((*path, tag), members))
 

@@ -16,10 +16,9 @@ from harvest_core.page.roles import SIDELINES
 from harvest_core.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.bare_cells import row_width
-from scrapy_depta.records.captions import captions_of
 from scrapy_depta.records.cuts import Cut, Extent
 from scrapy_depta.records.frames import looks_like_header, text_key, without_frames
-from scrapy_depta.records.headers import header_rows, under_headers
+from scrapy_depta.records.headers import captions_of, header_rows, under_headers
 from scrapy_depta.records.locator import class_test, locators, tag_test
 from scrapy_depta.records.membership import members, required_slots
 from scrapy_depta.records.proposals import ALIKE, Proposal, resembles

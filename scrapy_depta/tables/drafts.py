@@ -11,6 +11,7 @@ from harvest_core.page.kinds import kind_of
 from harvest_core.page.markup import GROUP, TEXT
 from harvest_core.page.roles import is_hidden
 from harvest_core.page.tree import Node
+from harvest_core.sequences import shared_length
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.columns import Column
 from scrapy_depta.records.fields import (
@@ -112,9 +113,4 @@ def draft_fields(alignment: Alignment, fields: Mapping[Field, Values]) -> list[D
 
 def common_depth(one: Draft, other: Draft) -> int:
     """How many slots the two paths share."""
-    depth = 0
-    for a, b in zip(one.path, other.path, strict=False):
-        if a is not b:
-            break
-        depth += 1
-    return depth
+    return shared_length(one.path, other.path)

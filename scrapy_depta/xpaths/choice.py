@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harvest_core.page.document import Document
-from scrapy_depta.records.fields import Value
+from scrapy_depta.records.fields import Value, as_list
 from scrapy_depta.xpaths.proposals import WHOLE, Proposal, for_address, for_text
 from scrapy_depta.xpaths.records import telling_tests
 from scrapy_depta.xpaths.routes import Routes
@@ -42,7 +42,7 @@ class Search:
     ) -> None:
         self._routes, self._document = routes, document
         self._is_address, self._is_list = is_address, is_list
-        self._values = [[value] if isinstance(value, str) else value or [] for value in values]
+        self._values = list(map(as_list, values))
         self._wanted = [[unspaced(text) for text in value] for value in self._values]
         self._filled = frozenset(row for row, value in enumerate(values) if value)
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from harvest_core.page.urls import parameters_of
+from harvest_core.sequences import shared_length
 
 MIN_FAMILY = 3
 """This many pages make a folder, or the first word of a file name, a part of the site's plan."""
@@ -61,15 +62,9 @@ def _common(names: set[str]) -> str:
     if len(names) == 1:
         return names.pop()
     words = [_WORD_BREAK.split(name) for name in names]
-    start = _shared_start(words)
-    end = _shared_start([own[len(start) :][::-1] for own in words])
-    return "".join([*start, "*", *reversed(end)])
-
-
-def _shared_start(sequences: list[list[str]]) -> list[str]:
-    first, last = min(sequences), max(sequences)
-    length = min(len(first), len(last))
-    return first[: next((n for n in range(length) if first[n] != last[n]), length)]
+    start = shared_length(*words)
+    end = shared_length(*(own[start:][::-1] for own in words))
+    return "".join([*words[0][:start], "*", *words[0][len(words[0]) - end :]])
 
 
 def _steps(url: str) -> tuple[tuple[str, ...], str]:

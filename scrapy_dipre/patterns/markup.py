@@ -11,15 +11,14 @@ from .page import Page, Step
 JOINER = re.compile(r"[,;/&]|,? ?(?:and|und|et|y|e|en)")
 
 
+def shared_ancestors(left: HtmlElement, right: HtmlElement) -> int:
+    return len({left, *left.iterancestors()} & {right, *right.iterancestors()})
+
+
 def shared_depth(page: Page, first: int, last: int) -> int:
     """The length of the path to the innermost element around two runs."""
     left, right = page.runs[first].element, page.runs[last].element
-    if left is right:
-        return len(page.path(left))
-    depth = min(len(page.path(left)), len(page.path(right)))
-    lefts = [left, *left.iterancestors()][-depth:]
-    rights = [right, *right.iterancestors()][-depth:]
-    return sum(a is b for a, b in zip(lefts, rights, strict=True))
+    return len(page.path(left)) if left is right else shared_ancestors(left, right)
 
 
 def transition(page: Page, run: int) -> tuple[int, tuple[Step, ...]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from harvest_core.errors import HarvestError
 from harvest_core.page.folding import fold
+from harvest_core.page.kinds import SUM_LABEL
 from harvest_core.page.urls import route_of
 from harvest_core.plain import Form, Serialiser, T
 from scrapy_depta.tables import Template
@@ -27,7 +28,6 @@ LEAST_FIT = 0.05
 MIN_FITTING_SHARE = 0.6
 """A page on which fewer of a pattern's matches fit holds a list of something else."""
 INCOMPLETE_WEIGHT = 0.8
-_TOTALS = frozenset({"total", "totals", "subtotal", "grandtotal", "sum", "summe", "gesamt"})
 
 _KINDS: dict[str, type[Pattern]] = {
     AnchorPattern.kind: AnchorPattern,
@@ -125,7 +125,7 @@ class Rule:
 
 def _is_a_total(reading: Reading) -> bool:
     """A table's last row, which would pass for an item that lacks a field."""
-    return not reading.whole and not _TOTALS.isdisjoint(reading.key)
+    return not reading.whole and any(map(SUM_LABEL.fullmatch, reading.key))
 
 
 def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sighting]:

@@ -14,12 +14,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations, takewhile
+from itertools import combinations
 from math import prod
 from statistics import fmean
 from typing import Literal
 
 from harvest_core.page.urls import route_of
+from harvest_core.sequences import shared_length
 
 from .page import Page
 from .patterns import NAMED, TAGGED, Pattern, Reading
@@ -78,7 +79,7 @@ def trials(
     verdict = _judge(pattern, relation, lessons, sample, support)
     if isinstance(verdict, Candidate) or verdict.test not in ("specificity", "shape"):
         return [verdict]
-    shared = len(_common_start([route_of(lesson.page.url) for lesson in lessons]))
+    shared = shared_length(*(route_of(lesson.page.url) for lesson in lessons))
     branches: dict[str, list[Lesson]] = defaultdict(list)
     for lesson in lessons:
         branches[route_of(lesson.page.url)[shared:].partition("/")[0]].append(lesson)
@@ -126,7 +127,8 @@ def _judge(
     rule = Rule(pattern, home.site, "", examples, len(trust), confidence)
 
     stems = {_stem(lesson.page) for lesson in explained}
-    scattered = len(stems) > 1 and _common_start(list(stems)) == "/"
+    stem = min(stems)[: shared_length(*stems)]
+    scattered = len(stems) > 1 and stem == "/"
     if scattered and pattern.specificity * len(trust) < SITE_WIDE_EVIDENCE:
         return reject("specificity", "too little marks its values for it to hold on the whole site")
 
@@ -135,7 +137,7 @@ def _judge(
     if not pattern.one_per_page and (twins := _mistakable(list(trust), readings)):
         first, second = (relation.fields[field] for field in twins)
         return reject("specificity", f"no known item tells {first} from {second}")
-    for prefix in _url_prefixes(pattern, _common_start(list(stems))):
+    for prefix in _url_prefixes(pattern, stem):
         rule = replace(rule, url_prefix=prefix)
         covered = {page: found for page, found in readings.items() if found and rule.covers(page)}
         distinct = {reading.key: reading for found in covered.values() for reading in found}
@@ -186,11 +188,6 @@ def _repeats(pattern: Pattern, readings: dict[Page, list[Reading]]) -> bool:
 def _stem(page: Page) -> str:
     """The route without its last number, which is most often a page number."""
     return re.sub(r"\d+\D*$|(?<=.)/$|\.\w+$", "", route_of(page.url))
-
-
-def _common_start(routes: Sequence[str]) -> str:
-    shared = takewhile(lambda column: len(set(column)) == 1, zip(*routes, strict=False))
-    return "".join(column[0] for column in shared)
 
 
 def _url_prefixes(pattern: Pattern, stem: str) -> Iterator[str]:

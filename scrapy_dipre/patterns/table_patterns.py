@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 from harvest_core.page import PageError
 from harvest_core.page.folding import fold
+from scrapy_depta.records.fields import Value, as_list
 from scrapy_depta.tables import Table, Template, extract_all
 
 from .page import Page
@@ -27,9 +28,8 @@ MAX_ROW_RUNS = 40
 _mined: WeakKeyDictionary[Page, list[Table]] = WeakKeyDictionary()
 
 
-def _cell(value: str | list[str] | None) -> tuple[str, ...]:
-    values = [value] if isinstance(value, str) else value or []
-    return tuple(tidy(text) for text in values if fold(text))
+def _cell(value: Value) -> tuple[str, ...]:
+    return tuple(tidy(text) for text in as_list(value) if fold(text))
 
 
 @dataclass(frozen=True, eq=False)

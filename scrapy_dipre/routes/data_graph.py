@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 from lxml.html import HtmlElement
 
@@ -78,12 +77,11 @@ class Sheet:
 
     @cached_property
     def links(self) -> list[Link]:
-        root, base, links = self.page.document.root, self.page.document.base_url, []
-        for element in root.iter("a"):
-            address, _, fragment = element.get("href", "").strip().partition("#")
-            with suppress(ValueError):
-                if address and (url := urljoin(base, address)).startswith("http"):
-                    links.append(Link(element, url, unquote(fragment)))
+        document, links = self.page.document, []
+        for element in document.root.iter("a"):
+            address, _, fragment = element.get("href", "").partition("#")
+            if (url := document.absolute(address)) and url.startswith("http"):
+                links.append(Link(element, url, unquote(fragment.strip())))
         return links
 
 

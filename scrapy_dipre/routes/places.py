@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.folding import fold, locate
 
+from ..patterns.markup import shared_ancestors
 from ..patterns.page import Page, Span, Step
 from ..patterns.text import tidy
 
@@ -106,10 +107,6 @@ def occurrences(page: Page, value: str) -> Iterator[Occurrence]:
             for start, end in ranges:
                 form = Form(tags, steps[-1].classes, span.whole, text[:start], text[end:])
                 yield Occurrence(page, span, form)
-
-
-def shared_ancestors(left: HtmlElement, right: HtmlElement) -> int:
-    return len({left, *left.iterancestors()} & {right, *right.iterancestors()})
 
 
 def _is_captioned(page: Page, span: Span) -> bool:

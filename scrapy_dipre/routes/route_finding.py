@@ -17,10 +17,11 @@ from typing import NamedTuple
 from harvest_core.page.folding import fold
 from harvest_core.page.urls import depth_of
 
+from ..patterns.markup import shared_ancestors
 from ..patterns.seeds import Seed, stands_on
 from ..patterns.text import is_part_of
 from .data_graph import Link, Pages, Sheet, rows_of
-from .places import Form, Occurrence, Path, Place, occurrences, shared_ancestors
+from .places import Form, Occurrence, Path, Place, occurrences
 from .routes import Route, Source, parts_of, route_graph
 from .skeletons import best_skeleton
 

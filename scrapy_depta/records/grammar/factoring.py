@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from harvest_core.sequences import shared_length
 from scrapy_depta.records.grammar.expressions import (
     Expression,
     Repeat,
@@ -22,9 +23,9 @@ def factor(expressions: Iterable[Expression]) -> Expression:
 
 
 def _factor(options: list[Links]) -> Expression:
-    head = _common_start(options)
+    head = options[0][: shared_length(*options)]
     options = [option[len(head) :] for option in options]
-    tail = _common_start([option[::-1] for option in options])[::-1]
+    tail = options[0][len(options[0]) - shared_length(*(option[::-1] for option in options)) :]
     options = [option[: len(option) - len(tail)] for option in options]
     by_first: dict[Links, list[Links]] = {}
     for option in options:
@@ -45,15 +46,6 @@ def _factor(options: list[Links]) -> Expression:
 
 def _order(links: Links) -> tuple[list[list[int]], str]:
     return [sorted(symbols(link)) for link in links], repr(links)
-
-
-def _common_start(options: list[Links]) -> Links:
-    length = 0
-    for column in zip(*options, strict=False):
-        if len(set(column)) > 1:
-            break
-        length += 1
-    return options[0][:length]
 
 
 def widen(expression: Expression, repeats: Iterable[Repeat]) -> Expression:
