@@ -10,7 +10,7 @@ from scrapy_depta.support.scope import SCOPE
 class Addon(HarvestAddon):
     components = (
         SCOPE,
-        ("ITEM_PIPELINES", DeptaPipeline, 0),
+        ("ITEM_PIPELINES", DeptaPipeline, -1000),
         # On the engine's side, where the user's middlewares don't meet the pages that it adds.
         ("SPIDER_MIDDLEWARES", DeptaMiddleware, 30),
         # Responses reach it redirected and decompressed, and the HTTP cache holds them unrendered.

@@ -19,11 +19,10 @@ from typing import TYPE_CHECKING, Any
 from scrapy.utils.misc import load_object
 
 from harvest_core.cluster.connection import ClusterError
+from harvest_core.crawl import compat
 from harvest_core.crawl.errors import report_error
 
 if TYPE_CHECKING:
-    from collections.abc import Container
-
     from scrapy import Request
     from scrapy.crawler import Crawler
     from scrapy.settings import BaseSettings
@@ -82,12 +81,16 @@ def _pop_command(queue_class: type[Any]) -> str:
 
 
 class SharedQueue:
-    def __init__(
-        self, crawler: Crawler, roster: Roster, scheduler: Any, in_progress: Container[Request]
-    ) -> None:
-        self._crawler, self._roster, self._in_progress = crawler, roster, in_progress
-        self._connection = roster.connection
-        self._queue, self._enqueue = scheduler.queue, scheduler.enqueue_request
+    def __init__(self, crawler: Crawler, roster: Roster) -> None:
+        self._crawler, self._roster, self._connection = crawler, roster, roster.connection
+        self._in_progress = compat.requests_in_progress(crawler)
+        self._scheduler = compat.RedisScheduler(
+            crawler,
+            enqueue_request=self._add,
+            next_request=self._next,
+            has_pending_requests=self._has_more,
+        )
+        self._queue, self._filter = self._scheduler.queue, self._scheduler.filter
         self._pop = _pop_command(type(self._queue))
         self._keeping = roster.key(f"requests:{roster.worker}")
         self._tickets = (f"{roster.worker}:{number}" for number in count())
@@ -96,14 +99,6 @@ class SharedQueue:
         self._handed_back: set[Request] = set()
         self._local: deque[Request] = deque()
         self._starts: Counter[bytes] = Counter()
-        self._filter = scheduler.df
-        self._counts_queued = type(scheduler).__module__ == "scrapy_redis.scheduler"
-        if self._counts_queued:
-            scheduler.stats = None  # it counts in a way that Scrapy warns of
-        scheduler.persist = True  # or the first worker to close would clear the others' queue
-        vars(scheduler).update(
-            enqueue_request=self._add, next_request=self._next, has_pending_requests=self._has_more
-        )
 
     def clear_own_filter(self) -> None:
         """A filter of the user's may keep fingerprints elsewhere than where the roster clears."""
@@ -142,12 +137,12 @@ class SharedQueue:
             self._local.append(request)
             return True
         start = self._start_name(request)
-        ticket, data = next(self._tickets), self._queue._encode_request(request)
+        ticket, data = next(self._tickets), self._scheduler.encode(request)
         with suppress(ClusterError):
             if self._roster.run(_KEEP, ticket, data, start):
-                is_queued = self._connection.call(self._enqueue, request)
+                is_queued = self._connection.call(self._scheduler.enqueue, request)
                 self._connection.client.hdel(self._keeping, ticket)
-                if is_queued and self._counts_queued:
+                if is_queued and not self._scheduler.counts_queued:
                     self._count("scheduler/enqueued/redis")
                 return bool(is_queued)
         return False
@@ -177,7 +172,7 @@ class SharedQueue:
 
     def _decode(self, ticket: str, data: bytes) -> Request | None:
         try:
-            request: Request = self._queue._decode_request(data)
+            request: Request = self._scheduler.decode(data)
         except Exception as error:  # as when the spider has lost a callback since it was queued
             report_error(self._crawler, f"Cannot read a request in the shared queue: {error!r}")
             self._connection.client.hdel(self._keeping, ticket)

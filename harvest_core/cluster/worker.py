@@ -1,8 +1,4 @@
-"""This crawler as one worker of a shared crawl. `roster` has the rules between workers.
-
-Scrapy has no public way to ask which requests are in progress or to wake an idle engine, so this
-module, and no other, reads the engine's slot.
-"""
+"""This crawler as one worker of a shared crawl. `roster` has the rules between workers."""
 
 from __future__ import annotations
 
@@ -11,26 +7,24 @@ import hashlib
 import logging
 import socket
 from contextlib import suppress
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
-from twisted.python.failure import Failure
 
 from harvest_core.cluster.connection import ClusterError, Connection
 from harvest_core.cluster.outbox import SharedOutbox, next_inherited
 from harvest_core.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
 from harvest_core.cluster.roster import Roster
 from harvest_core.cluster.team import Outbox, Team
+from harvest_core.crawl import compat
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
-from harvest_core.crawl.scheduling import is_trial, shares_queue
+from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool, read_float
 from harvest_core.crawl.wiring import one_per_crawler
 
@@ -174,10 +168,6 @@ class Cluster(Team):
         """Have `function` called every `TICK` seconds, until the spider begins to close."""
         self._on_tick.append(function)
 
-    @property
-    def _engine(self) -> Any:
-        return self._crawler.engine
-
     def _join(self) -> None:
         settings = self._crawler.settings
         afresh = read_bool(settings, "SCHEDULER_FLUSH_ON_START", False)
@@ -199,10 +189,9 @@ class Cluster(Team):
                 self._roster.beat()
 
     def _attach(self) -> None:
-        slot, manager = self._engine._slot, self._crawler.signals
         if self.shares_queue:
-            self._queue = SharedQueue(self._crawler, self._roster, slot.scheduler, slot.inprogress)
-        vars(manager)["send_catch_log"] = partial(self._send_signal, manager.send_catch_log)
+            self._queue = SharedQueue(self._crawler, self._roster)
+        compat.have_last_word_on_idle(self._crawler, self._may_close)
         self._emitter.on_close(self._close)
         self._ticker = create_looping_call(self._tick)
         self._ticker.start(TICK, now=False)
@@ -212,23 +201,16 @@ class Cluster(Team):
             if self._queue and self._is_fresh:
                 self._queue.clear_own_filter()
 
-    def _send_signal(self, send: Callable[..., Any], signal: object, **arguments: Any) -> Any:
-        """Have the last word on `spider_idle`: a handler cannot see whether the others object."""
-        answers = send(signal, **arguments)
-        if signal is not signals.spider_idle or self._is_leaving:
-            return answers
+    def _may_close(self, is_wanted: bool) -> bool:
+        assert self._crawler.engine
         with suppress(ClusterError):
-            errors = (getattr(answer, "value", None) for _, answer in answers)
-            if self._may_close(is_wanted=any(isinstance(one, DontCloseSpider) for one in errors)):
-                return answers
-        return [*answers, (self, Failure(DontCloseSpider()))]  # type: ignore[no-untyped-call]
-
-    def _may_close(self, *, is_wanted: bool) -> bool:
-        if is_wanted or self._has_inherited() or not self._engine.spider_is_idle():
-            self._roster.work()
-            return False
-        step = self._roster.rest()
-        self.is_last, self._is_leaving = step == "end", step != "wait"
+            if self._is_leaving:
+                return True
+            if is_wanted or self._has_inherited() or not self._crawler.engine.spider_is_idle():
+                self._roster.work()
+                return False
+            step = self._roster.rest()
+            self.is_last, self._is_leaving = step == "end", step != "wait"
         return self._is_leaving
 
     def _has_inherited(self) -> bool:
@@ -246,7 +228,7 @@ class Cluster(Team):
             self._report_failure()
             self._emitter.stop(FAILED)
         else:
-            self._engine._slot.nextcall.schedule()
+            compat.wake_engine(self._crawler)
 
     def _take_over(self) -> None:
         for worker in self._roster.take_over():
@@ -318,7 +300,7 @@ def _alone(crawler: Crawler) -> Team:
 
 
 def _cluster_for(crawler: Crawler) -> Cluster | None:
-    if is_trial(crawler):
+    if compat.is_trial(crawler):
         return None
     is_on = crawler.settings["HARVEST_REDIS_URL"] or shares_queue(crawler.settings)
     return Cluster(crawler) if is_on else None

@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from scrapy import signals
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
-from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.misc import load_object
 from twisted.internet.defer import Deferred
 
+from harvest_core.crawl import compat
 from harvest_core.crawl.errors import error_reported
-from harvest_core.crawl.files import check_writable
+from harvest_core.crawl.files import STDOUT_FEED, check_writable, feed_path
+from harvest_core.crawl.partial import empty_feed_held, keep_earlier_files
 from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import split_domains
 from harvest_core.crawl.wiring import HarvestAddon, add_component
@@ -41,7 +42,6 @@ logger = logging.getLogger(__name__)
 EXIT_ERROR, EXIT_SHORT = 1, 3
 #: These log a traceback or a second line for a failed request, which our spiders report themselves.
 NOISY_LOGGERS = ("scrapy.downloadermiddlewares.retry", "scrapy.downloadermiddlewares.robotstxt")
-STDOUT_FEED = "stdout:"
 
 
 class Option(NamedTuple):
@@ -156,9 +156,10 @@ class HarvestCommand(BaseRunSpiderCommand):
                 arguments["allowed_domains"] = split_domains(arguments["allowed_domains"])
             if not self.settings.getdict("FEEDS"):
                 work_alone(self.settings)  # a preview would take rows from a crawl, and save none
-            for uri in self.settings.getdict("FEEDS"):
-                if "://" not in str(uri) and uri != STDOUT_FEED:
-                    check_writable(str(uri))
+            for path in filter(None, map(feed_path, self.settings.getdict("FEEDS"))):
+                check_writable(str(path))
+            keep_earlier_files(self.settings)
+            compat.use_bundled_suffix_list()
             self._choose_addon()
             self._crawl(spider, arguments)
         except UsageError:
@@ -185,12 +186,15 @@ class HarvestCommand(BaseRunSpiderCommand):
         add_component(self.settings, "ADDONS", own, 0)
 
     def _crawl(self, spider: type[Spider], arguments: dict[str, Any]) -> None:
+        from harvest_core.crawl.emitting import Emitter
         from harvest_core.crawl.terminal import Preview, progress_line
 
         assert self.crawler_process
         self._crawler = crawler = self.crawler_process.create_crawler(spider)
         self._stats: dict[str, Any] = {}
-        self._feed_exporter: FeedExporter | None = None
+        self._empty_feeds: list[Callable[[bool], None]] = []
+        crawler.signals.connect(self._hold, empty_feed_held)
+        Emitter.of(crawler).engage()
         self._watch_for_errors()
         self._watch_for_the_verdict()
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
@@ -200,6 +204,8 @@ class HarvestCommand(BaseRunSpiderCommand):
             crawler.signals.connect(preview.add, signals.item_scraped)
         with progress_line(lambda: "" if STDOUT_FEED in feeds else self.progress(self._stats)):
             self._run_to_the_end(arguments)
+        for settle in self._empty_feeds:
+            settle(not self.exitcode)
         show()
         sys.stdout.flush()
         self._summarise(feeds)
@@ -244,7 +250,9 @@ class HarvestCommand(BaseRunSpiderCommand):
     def _opened(self) -> None:
         assert self._crawler.stats
         self._stats = self._crawler.stats.get_stats()
-        self._feed_exporter = self._crawler.get_extension(FeedExporter)
+
+    def _hold(self, settle: Callable[[bool], None]) -> None:
+        self._empty_feeds.append(settle)
 
     def _fail_on_logged_error(self, record: logging.LogRecord) -> bool:
         if record.levelno >= logging.ERROR:
@@ -253,10 +261,8 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     def _fail(self) -> None:
         self.exitcode = EXIT_ERROR
-        # A failed run that got nothing must not replace an earlier -O file with an empty one.
-        if self._feed_exporter:
-            for slot in self._feed_exporter.slots:
-                slot.store_empty = False
+        if self._stats:  # nor may a remote file be replaced by an empty one
+            compat.skip_empty_feeds(self._crawler)
 
     def _summarise(self, feeds: list[str]) -> None:
         if self._stats.get("item_scraped_count") and not feeds:

@@ -1,43 +1,35 @@
-"""The way of our items through a crawler.
+"""The way of our items through a crawler, which is left as it is until a job needs it.
 
-Scrapy has no hook for four things that we need, so `Emitter` wraps public methods of the running
-crawler's scraper and engine. That leaves ITEM_PROCESSOR to the user, and needs no add-on.
-
-1. Telling our items from the user's. Until it enters the pipelines, an item is claimed by its
-   `_id`, or else by identity. From there a context variable follows it to the feeds, so a pipeline
-   may change, copy or replace it.
-2. Sending items from outside a callback. Scrapy can hang if it closes while such an item waits in
-   a pipeline, so closing first waits for them.
-3. A last flush. `spider_idle` never fires on CLOSESPIDER_* or Ctrl-C, and `spider_closed` comes
-   too late. Flushes run after the last callback, with pipelines and feeds still open, however the
-   crawl ends (short of a kill or a second Ctrl-C).
-4. Knowing that the spider has begun to close, while callbacks and pipelines still run.
+- Until it enters the pipelines, an item of ours is claimed by its `_id`, or else by identity. From
+  there a context variable follows it to the feeds, so a pipeline may change, copy or replace it.
+- Scrapy can hang if it closes while an item from outside a callback waits in a pipeline, so closing
+  first waits for those.
+- Flushes run after the last callback, with pipelines and feeds still open, however the crawl ends
+  (short of a kill or a second Ctrl-C).
+- A feed that cannot take our items, as on a full disk, stops the crawl with one error.
 """
 
 from __future__ import annotations
 
 import logging
 from collections import OrderedDict
-from contextvars import ContextVar
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from itemadapter import ItemAdapter, is_item
 from scrapy import signals
 from scrapy.exporters import CsvItemExporter
-from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
+from harvest_core.crawl import compat
 from harvest_core.crawl.errors import report_error
-from harvest_core.crawl.feed_failure import FeedGuard
-from harvest_core.crawl.feeds import CsvExporter
+from harvest_core.crawl.feeds import CrawlCsvExporter, processing_ours
+from harvest_core.crawl.partial import describe_loss
 from harvest_core.crawl.wiring import one_per_crawler
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
 
-    from scrapy.core.scraper import Scraper
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
@@ -46,8 +38,7 @@ T = TypeVar("T")
 
 #: Bounds the claims kept for items that a spider middleware dropped before the pipelines.
 MAX_WAITING_CLAIMS = 100_000
-
-_processing_ours = ContextVar("processing_ours", default=False)
+FEED_FAILED = "feed_failed"
 
 
 class OurItem:
@@ -56,25 +47,42 @@ class OurItem:
 
 class Emitter:
     def __init__(self, crawler: Crawler) -> None:
-        self.is_closing = False
         self._crawler = crawler
         self._claimed: OrderedDict[int | str, object] = OrderedDict()
         self._flushes: list[Callable[[], Awaitable[None]]] = []
         self._in_pipelines = 0
         self._drained: Deferred[None] | None = None
-        crawler.signals.connect(self._attach, signals.spider_opened)
+        self._has_opened = self._is_needed = False
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._flush, signals.spider_closed)  # if it was never needed
 
     @classmethod
     def of(cls, crawler: Crawler) -> Emitter:
         """Return the crawler's emitter. Call it before the spider opens, as in `from_crawler`."""
         return one_per_crawler(crawler, cls)
 
+    @property
+    def is_closing(self) -> bool:
+        return self._has_opened and compat.is_closing(self._crawler)
+
+    def engage(self) -> None:
+        """Say that items of ours may come. Claiming one says so too."""
+        if not self._is_needed:
+            self._is_needed = True
+            self._attach()
+
     def claim(self, item: T) -> T:
         """Note that an item on its way to the pipelines is ours."""
+        self.engage()
         self._claimed[_claim_key(item)] = item
         if len(self._claimed) > MAX_WAITING_CLAIMS:
             self._claimed.popitem(last=False)
         return item
+
+    def adopt(self) -> None:
+        """Note, in a pipeline, that the item in hand is ours."""
+        self.engage()
+        processing_ours.set(True)
 
     def is_ours(self, item: object) -> bool:
         """Tell, in a spider middleware, whether an item comes from one of our components."""
@@ -84,72 +92,72 @@ class Emitter:
 
     async def send(self, item: object, response: Response | None = None) -> None:
         """Take an item of ours through the pipelines to the feeds, and return when it is there."""
-        await self._scraper.start_itemproc_async(self.claim(item), response=response)
+        await compat.process_item(self._crawler, self.claim(item), response)
 
-    def on_close(self, flush: Callable[[], Awaitable[None]]) -> None:
-        """Have `flush` awaited as the crawl closes. It may `send`; it cannot make requests."""
+    def on_close(self, flush: Callable[[], Awaitable[None]], *, engages: bool = True) -> None:
+        """Have `flush` awaited as the crawl closes. It cannot make requests.
+
+        It may `send`, if this call or anything later engages the emitter.
+        """
         self._flushes.append(flush)
+        if engages:
+            self.engage()
 
     def stop(self, reason: str) -> None:
         """Begin to close the crawl, unless it is closing."""
         if self._crawler.engine and not self.is_closing:
             deferred_from_coro(self._crawler.engine.close_spider_async(reason=reason))
 
-    @property
-    def _scraper(self) -> Scraper:
-        assert self._crawler.engine
-        return self._crawler.engine.scraper
+    def _open(self) -> None:
+        self._has_opened = True
+        compat.replace_exporter(self._crawler, CsvItemExporter, CrawlCsvExporter)  # with no add-on
+        self._attach()
 
     def _attach(self) -> None:
-        engine, scraper = self._crawler.engine, self._scraper
-        assert engine
-        vars(engine)["close_spider_async"] = partial(self._begin_closing, engine.close_spider_async)
-        vars(scraper).update(
-            start_itemproc_async=partial(self._process, scraper.start_itemproc_async),
-            close_spider_async=partial(self._close, scraper.close_spider_async),
-        )
-        if feeds := self._crawler.get_extension(FeedExporter):
-            self._feed_guard = FeedGuard(self._crawler, feeds, _processing_ours.get, self.stop)
-            for name, exporter in feeds.exporters.items():
-                if exporter is CsvItemExporter:
-                    feeds.exporters[name] = _CrawlCsvExporter
+        if self._has_opened and self._is_needed:
+            compat.around_each_item(self._crawler, self._process)
+            compat.before_pipelines_close(self._crawler, self._flush)
+            compat.FeedGuard(self._crawler, self._give_up_feed)
 
     async def _process(
         self, process: Callable[..., Awaitable[None]], item: object, **arguments: Any
     ) -> None:
-        outer = _processing_ours.get()
-        _processing_ours.set(self.is_ours(item))
+        outer = processing_ours.get()
+        processing_ours.set(self.is_ours(item))
         if self._claimed:
             self._claimed.pop(_claim_key(item), None)
         self._in_pipelines += 1
         try:
             await process(item, **arguments)
         finally:
-            _processing_ours.set(outer)
+            processing_ours.set(outer)
             self._in_pipelines -= 1
             if self._drained and not self._in_pipelines:
                 drained, self._drained = self._drained, None
                 drained.callback(None)
 
-    async def _begin_closing(self, close: Callable[..., Awaitable[None]], **arguments: Any) -> None:
-        self.is_closing = True
-        await close(**arguments)
-
-    async def _close(self, close: Callable[[], Awaitable[None]]) -> None:
+    async def _flush(self) -> None:
         await self._drain()
-        for flush in self._flushes:
+        while self._flushes:
             try:
-                await flush()
+                await self._flushes.pop(0)()
             except Exception as error:
                 logger.debug("A closing flush failed", exc_info=True)
                 report_error(self._crawler, f"Items held to the end were lost: {error!r}")
         await self._drain()
-        await close()
 
     async def _drain(self) -> None:
         while self._in_pipelines:
             self._drained = Deferred()
             await maybe_deferred_to_future(self._drained)
+
+    def _give_up_feed(self, uri: str, storage: object, error: OSError) -> None:
+        logger.debug("A feed failed", exc_info=True)
+        assert self._crawler.stats
+        self._crawler.stats.inc_value(f"feedexport/failed_count/{type(storage).__name__}")
+        loss, cause = describe_loss(storage), error.strerror or error
+        report_error(self._crawler, f"Cannot write {uri}, which is left {loss}: {cause}")
+        self.stop(FEED_FAILED)
 
 
 def _claim_key(item: object) -> int | str:
@@ -158,8 +166,3 @@ def _claim_key(item: object) -> int | str:
     else:
         record_id = ItemAdapter(item).get("_id") if is_item(item) else None
     return record_id if isinstance(record_id, str) else id(item)
-
-
-class _CrawlCsvExporter(CsvExporter):
-    def is_ours(self, item: object) -> bool:
-        return _processing_ours.get()

@@ -3,6 +3,7 @@
 - Until one of our items comes, Scrapy's exporter writes the feed. If none comes, that is the feed.
 - Otherwise every row is encoded (see `cells`) and waits in a temporary file. At the end the feed
   is written with the union of the columns, in place of what Scrapy's exporter wrote.
+- A partial file is kept up to date all the same, as far as its disk allows.
 - With the fields given, the columns are known, so rows are written as they come.
 - Rows appended to an earlier file go under its header, which is widened if they need more.
 - If the feed's disk is full at the end, the rows are saved in the temporary directory.
@@ -15,6 +16,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
@@ -25,9 +27,16 @@ from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter, CsvItemExporter
 
 from harvest_core.crawl.cells import MAX_CELL_CHARACTERS, encode_cell
+from harvest_core.crawl.files import replacing
+from harvest_core.crawl.partial import PartialFile
 from harvest_core.crawl.spool import Spool
 
 BYTE_ORDER_MARK = "\ufeff"
+#: For new columns, a partial file is rewritten once it has grown by this share since the last time.
+REWRITE_SHARE = 0.02
+
+#: Whether the item that is on its way through the pipelines and feeds is ours.
+processing_ours = ContextVar("processing_ours", default=False)
 
 
 class CsvExporter(BaseItemExporter):
@@ -56,6 +65,8 @@ class CsvExporter(BaseItemExporter):
         self._has_ours = False
         self._count = 0
         self._spool = Spool()
+        self._keeps_up = isinstance(file, PartialFile)
+        self._header_width = self._rewritten_at = 0
         # What goes to a pipe or through compression cannot be taken back, so it has to wait.
         self._plain_file = file
         if not (self._path or self._streams):
@@ -77,18 +88,22 @@ class CsvExporter(BaseItemExporter):
             "".join([*cells, *cells.values()]).encode(self._encoding, self._errors or "strict")
             self._columns.update(dict.fromkeys(cells))
             self._spool.add(cells)
+            if self._has_ours and self._keeps_up:
+                self._keep_up(cells)
         elif self._has_ours:
             self._stream(self._cells(item))
         self._count += 1
 
     def finish_exporting(self) -> None:
-        self._plain.finish_exporting()
+        is_spooled = self._has_ours and not self._streams
         with closing(self._spool):
-            if self._has_ours and not self._streams:
-                try:
+            try:
+                self._plain.finish_exporting()
+                if is_spooled:
                     self._write_spooled()
-                except OSError as error:
-                    raise OSError(error.errno, f"{error.strerror}{self._rescue()}") from error
+            except OSError as error:
+                rescue = self._rescue() if is_spooled else ""
+                raise OSError(error.errno, f"{error.strerror}{rescue}") from error
         if self._plain_file is not self._file:
             with self._plain_file:
                 if not self._has_ours:
@@ -111,6 +126,21 @@ class CsvExporter(BaseItemExporter):
             self._start_rows(self._plain.stream, list(self._columns))
         self._plain.csv_writer.writerow(cells.values())
 
+    def _keep_up(self, cells: dict[str, str]) -> None:
+        columns, stream, writer = list(self._columns), self._plain.stream, self._plain.csv_writer
+        is_due = self._count >= self._rewritten_at * (1 + REWRITE_SHARE)
+        try:
+            if is_due and len(columns) > self._header_width:
+                self._header_width, self._rewritten_at = len(columns), self._count
+                stream.seek(0)
+                self._start_rows(stream, columns)
+                writer.writerows(self._spooled_rows(columns))
+                stream.truncate()
+            else:
+                writer.writerow(cells.get(column, "") for column in columns)
+        except OSError:  # the disk may have room again by the end
+            self._keeps_up = False
+
     def _write_spooled(self) -> None:
         added = [column for column in self._columns if column not in self._earlier_header]
         columns = self._earlier_header + added
@@ -128,11 +158,17 @@ class CsvExporter(BaseItemExporter):
     def _rescue(self) -> str:
         """Save the rows in the temporary directory, whose disk may have room, and say where."""
         columns = list(self._columns)
+        file = None
         try:
-            with _draft(prefix="rows-", suffix=".csv") as file, self._as_text(file) as stream:
+            with (
+                NamedTemporaryFile(delete=False, prefix="rows-", suffix=".csv") as file,
+                self._as_text(file) as stream,
+            ):
                 rows = chain([columns], self._spooled_rows(columns))
                 csv.writer(stream, **self._dialect).writerows(rows)
         except OSError:
+            if file:
+                Path(file.name).unlink()
             return ""
         return f". Its rows are saved in {file.name}"
 
@@ -147,7 +183,8 @@ class CsvExporter(BaseItemExporter):
         """Rewrite an earlier file with more columns. It is replaced only once all is written."""
         width = len(self._earlier_header)
         blanks = [""] * (len(columns) - width)
-        with _draft(dir=path.parent, prefix=path.name) as wider:
+        self._file.close()
+        with replacing(path) as wider:
             with self._as_text(wider, "surrogateescape") as stream, self._open(path) as earlier:
                 writer = csv.writer(stream, **self._dialect)
                 if earlier.read(1) == BYTE_ORDER_MARK:
@@ -160,9 +197,6 @@ class CsvExporter(BaseItemExporter):
                 writer.writerows([*row[:width], *blanks, *row[width:]] for row in rows)
             with self._as_text(wider) as stream:
                 csv.writer(stream, **self._dialect).writerows(self._spooled_rows(columns))
-        shutil.copymode(path, wider.name)
-        self._file.close()
-        Path(wider.name).replace(path)
 
     def _spooled_rows(self, columns: list[str]) -> Iterator[list[str]]:
         for cells in self._spool:
@@ -188,16 +222,9 @@ class CsvExporter(BaseItemExporter):
             stream.detach()
 
 
-@contextmanager
-def _draft(**place: Any) -> Iterator[IO[bytes]]:
-    """A new file, which stays only if all of it is written."""
-    file = NamedTemporaryFile(delete=False, **place)  # noqa: SIM115
-    try:
-        with file:
-            yield file
-    except OSError:
-        Path(file.name).unlink()
-        raise
+class CrawlCsvExporter(CsvExporter):
+    def is_ours(self, item: object) -> bool:
+        return processing_ours.get()
 
 
 def _titles_of(fields: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:

@@ -5,17 +5,23 @@ from __future__ import annotations
 import os
 import shutil
 import zipfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
+
+from w3lib.url import file_uri_to_path
 
 from harvest_core.errors import HarvestError
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from scrapy.settings import BaseSettings
 
+STDOUT_FEED = "stdout:"
 NO_SUCH_FILE = "there is no such file, here or in the project's package"
 
 
@@ -86,13 +92,19 @@ def _read_at_most(path: Path | zipfile.Path, max_bytes: int) -> bytes:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that a kill leaves either the old content or the new."""
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file so that a kill or an error leaves either the old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
         draft = Path(folder, path.name)
         with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
+            yield file
+        with draft.open("ab") as file:  # the writer may have closed it
             os.fsync(file)
         if path.exists():
             shutil.copymode(path, draft)
@@ -111,5 +123,14 @@ def check_writable(name: str) -> None:
         raise HarvestError(f"Cannot write {name}: no permission to write to {nearest}")
 
 
+def feed_path(uri: object) -> Path | None:
+    """The local file that a key of FEEDS names, if it does."""
+    name = str(uri)
+    if name.startswith("file:"):
+        return Path(file_uri_to_path(name))
+    return None if "://" in name or name == STDOUT_FEED else Path(name)
+
+
 def is_a_feed(path: Path, settings: BaseSettings) -> bool:
-    return any(Path(str(feed)).resolve() == path.resolve() for feed in settings.getdict("FEEDS"))
+    feeds = filter(None, map(feed_path, settings.getdict("FEEDS")))
+    return any(feed.resolve() == path.resolve() for feed in feeds)

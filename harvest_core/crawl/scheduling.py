@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from traceback import walk_stack
 from typing import TYPE_CHECKING
 
 from scrapy.settings import default_settings
@@ -11,7 +10,6 @@ from scrapy.utils.misc import load_object
 from harvest_core.errors import HarvestError
 
 if TYPE_CHECKING:
-    from scrapy.crawler import Crawler
     from scrapy.settings import BaseSettings
 
 NEEDS_REDIS = "Several workers need scrapy-redis and redis: pip install 'scrapy-harvest[redis]'"
@@ -34,14 +32,3 @@ def work_alone(settings: BaseSettings) -> None:
     if shares_queue(settings):
         for name in ("SCHEDULER", "DUPEFILTER_CLASS"):
             settings.set(name, getattr(default_settings, name), "cmdline")
-
-
-def is_trial(crawler: Crawler) -> bool:
-    """Whether the crawler is being set up by `scrapy fetch`, `view`, `parse`, `check` or `shell`.
-
-    Scrapy does not say. The shell shows only as the caller; the others replace the spider's start.
-    """
-    home = getattr(crawler.spidercls.start, "__module__", None) or ""
-    return home.startswith("scrapy.commands.") or any(
-        frame.f_globals.get("__name__") == "scrapy.commands.shell" for frame, _ in walk_stack(None)
-    )

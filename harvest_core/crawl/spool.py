@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 from contextlib import suppress
 from itertools import chain, islice
 from tempfile import TemporaryFile
@@ -33,6 +34,7 @@ class Spool:
 
     def _write(self) -> None:
         try:
+            self._file.seek(0, os.SEEK_END)  # a reader may have left it anywhere
             self._file.writelines(self._waiting)
             self._file.flush()
         except OSError as error:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from scrapy.exporters import CsvItemExporter
 from scrapy.utils.misc import load_object
 
-from harvest_core.crawl.scheduling import is_trial, work_alone
+from harvest_core.crawl.compat import is_trial
+from harvest_core.crawl.scheduling import work_alone
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -31,10 +33,15 @@ class HarvestAddon:
         return addon
 
     def update_settings(self, settings: BaseSettings) -> None:
+        from harvest_core.crawl.feeds import CrawlCsvExporter
+
         if self._is_trial:  # it would take the requests of a shared crawl, and could end it
             work_alone(settings)
         for setting, component, priority in self.components:
             add_component(settings, setting, component, priority)
+        for name, exporter in settings.getwithbase("FEED_EXPORTERS").items():
+            if exporter in (CsvItemExporter, "scrapy.exporters.CsvItemExporter"):
+                settings["FEED_EXPORTERS"].set(name, CrawlCsvExporter, "cmdline")
 
 
 def add_component(

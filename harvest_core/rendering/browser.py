@@ -19,6 +19,7 @@ from urllib.parse import urljoin
 from scrapy import Request, signals
 from scrapy.http import HtmlResponse
 
+from harvest_core.crawl import compat
 from harvest_core.crawl.settings import read_float
 from harvest_core.page.limits import LENGTH, PageError
 from harvest_core.page.repair import repaired
@@ -61,16 +62,11 @@ class Browser:
 
     def __init__(self, crawler: Crawler, *, offline: bool = False) -> None:
         options = launch_options(crawler.settings, offline=offline)
-        from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
-
         self._crawler = crawler
         self._offline = offline
         self._wait = read_float(crawler.settings, "DEPTA_RENDER_WAIT", DEFAULT_WAIT)
         self._numbers = count()
-        self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
-        self._handler.config.launch_options = options
-        self._contexts = self._handler.config.startup_context_kwargs
-        self._handler.config.startup_context_kwargs = {}
+        self._handler, self._contexts = compat.browser_handler(crawler, options)
         crawler.signals.connect(self._handler.close, signals.engine_stopped)
 
     async def render_file(self, response: TextResponse) -> HtmlResponse:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scrapy.utils.reactor import is_asyncio_reactor_installed, is_reactor_installed
+from scrapy.utils.asyncio import is_asyncio_available
 
 from harvest_core.crawl.settings import SettingError
 
@@ -38,7 +38,7 @@ def launch_options(settings: BaseSettings, *, offline: bool) -> dict[str, Any]:
         raise SettingError(
             "Rendering needs scrapy-playwright: pip install 'scrapy-harvest[render]'"
         )
-    if not (is_reactor_installed() and is_asyncio_reactor_installed()):
+    if not is_asyncio_available():
         raise SettingError("Rendering needs Scrapy's default TWISTED_REACTOR, the asyncio one")
     options = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
     if any(settings[name] for name in _OWN_BROWSER):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import asynccontextmanager
-from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import DropItem
@@ -11,6 +10,7 @@ from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
 
+from harvest_core.crawl import compat
 from harvest_core.crawl.detail_rows import wants_details
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.settings import SettingError, read_bool
@@ -65,18 +65,13 @@ class DeptaPipeline:
     def open_spider(self) -> None:
         # Whatever its priority, this goes first: an earlier pipeline would get the page itself,
         # and miss its last row.
-        assert self._crawler.engine
-        processor = self._crawler.engine.scraper.itemproc
-        chain = getattr(processor, "methods", {}).get("process_item", ())
-        if self.process_item in chain:
-            chain.remove(self.process_item)
-            if not any(map(iscoroutinefunction, chain)):
-                self._turn = DeferredLock()
-            chain.appendleft(self.process_item)
+        if compat.lead_pipelines(self._crawler, self.process_item):
+            self._turn = DeferredLock()
 
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, ListingPage):
             return item
+        self._emitter.adopt()
         async with self._my_turn():
             table = (await self._reader.read(item.response, item.url, item.hint)).table
             if table is None:

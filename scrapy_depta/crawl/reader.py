@@ -49,7 +49,7 @@ class ListingReader:
         self._layouts = Layouts(read_hint(crawler.settings))
         self._file = TemplatesFile.from_crawler(crawler, self._layouts)
         self._held = HeldPages()
-        Emitter.of(crawler).on_close(self._close)
+        Emitter.of(crawler).on_close(self._close, engages=False)
         self._section = report_section(crawler, "scrapy_depta.crawl.report_section.Listings")
         self.rows = ListingRows(crawler, self._section and self._section.add_row)
         self._cluster = cluster = Cluster.of(crawler)

@@ -60,7 +60,7 @@ def test_only_held_requests_are_stopped_at_a_redirect(serve, scrapy):
         """,
         "-a",
         f"site={site.url()}",
-        settings={"ADDONS": {"harvest_core.crawl.wiring.HarvestAddon": 1}},
+        settings={"ADDONS": {"scrapy_deepweb.Addon": 1}},
     )
     assert other.targets == ["/theirs"]
     assert run.items == [{"error": "OutOfScope"}]
