@@ -9,6 +9,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.utils.defer import deferred_from_coro
 
 from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.settings import SettingError, read_patterns
 from harvest_core.crawl.wiring import is_listed
@@ -30,6 +31,7 @@ class DeptaMiddleware:
         if not self._patterns:
             raise NotConfigured
         require_for_urls(crawler.settings, "ITEM_PIPELINES", "scrapy_depta.DeptaPipeline")
+        Redaction.of(crawler).cover_crawl(self._patterns)
         self._crawler = crawler
         self._emitter = Emitter.of(crawler)
         self._seen: WeakSet[Response] = WeakSet()

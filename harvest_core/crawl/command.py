@@ -187,6 +187,7 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     def _crawl(self, spider: type[Spider], arguments: dict[str, Any]) -> None:
         from harvest_core.crawl.emitting import Emitter
+        from harvest_core.crawl.redaction import Redaction
         from harvest_core.crawl.terminal import Preview, progress_line
 
         assert self.crawler_process
@@ -195,6 +196,7 @@ class HarvestCommand(BaseRunSpiderCommand):
         self._empty_feeds: list[Callable[[bool], None]] = []
         crawler.signals.connect(self._hold, empty_feed_held)
         Emitter.of(crawler).engage()
+        Redaction.of(crawler).cover_crawl()
         self._watch_for_errors()
         self._watch_for_the_verdict()
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]

@@ -1,44 +1,50 @@
-"""Keeping a visit's passwords and tokens out of the log and of exported addresses."""
+"""A crawl's `Secrets`: learnt from its traffic, and kept out of the log.
+
+Our own lines are cleaned, and Scrapy's lines about the pages that are covered. The user's lines are
+never touched, and nor are the log's handlers until something is covered.
+"""
 
 from __future__ import annotations
 
 import logging
 import re
-from functools import lru_cache
 from typing import TYPE_CHECKING
-from urllib.parse import quote_plus
 
 from scrapy import signals
 
-from harvest_core.crawl.credentials import MAX_TOKENS, RANDOM, Credentials
 from harvest_core.crawl.wiring import one_per_crawler
-from harvest_core.url_secrets import looks_random, without_secrets
+from harvest_core.secrets import Secrets
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterator
 
+    from scrapy import Request
     from scrapy.crawler import Crawler
+    from scrapy.http import Response
 
-HIDDEN = "..."
+MAX_BODY = 4000
+#: Scrapy's lines about a page come close together, so only the latest pages are remembered.
+MAX_PAGES = 10_000
+
+_OURS = re.compile(r"(harvest_core|scrapy_(depta|dipre|deepweb))\b")
+#: The loggers of Scrapy, and of what downloads for it.
+_SCRAPYS = re.compile(
+    r"(scrapy([_-](playwright|poet|redis|zyte_api))?|zyte_api|twisted|asyncio|httpx|httpcore)(\.|$)"
+)
 _URL = re.compile(r"https?://[^\s'\"<>]*[^\s'\"<>),.:]")
-_MAY_HOLD_SECRET = re.compile(r"[=@(]")
-_STEP = re.compile(r"[^/?#&=;]{12,}")
-_BAD_HOST = re.compile(r"(?<=invalid hostname: )\S*@")  # how Twisted refuses user:password@host
-_COOKIE_LINE = re.compile(r"(?m)^((?:Set-)?Cookie: ).+")  # of COOKIES_DEBUG
-
-_without_secrets = lru_cache(maxsize=16)(without_secrets)
 
 
-class Redaction(logging.Filter):
-    """Tokens are known by their name, from the crawl's cookies and headers, or from `watch`."""
-
+class Redaction(Secrets):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__()
-        self.credentials = Credentials()
-        self._tokens: dict[str, None] = {}
-        crawler.signals.connect(self.credentials.watch_request, signals.request_reached_downloader)
-        crawler.signals.connect(self.credentials.watch_response, signals.response_downloaded)
-        crawler.signals.connect(self._attach, signals.spider_opened)
+        self._crawler = crawler
+        self._covers_all = False
+        self._patterns: list[re.Pattern[str]] = []
+        self._pages: dict[str, None] = {}
+        crawler.signals.connect(self.watch_request, signals.request_reached_downloader)
+        # A redirect is only downloaded, and a page from the cache is only received.
+        crawler.signals.connect(self.watch_response, signals.response_downloaded)
+        crawler.signals.connect(self.watch_response, signals.response_received)
         crawler.signals.connect(self._detach, signals.engine_stopped)
 
     @classmethod
@@ -46,43 +52,53 @@ class Redaction(logging.Filter):
         """Return the crawler's redaction. Call it before the spider opens."""
         return one_per_crawler(crawler, cls)
 
-    def watch(self, values: Iterable[str]) -> None:
-        for value in filter(RANDOM.fullmatch, values):
-            self._tokens.update(dict.fromkeys((quote_plus(value), value)))
-        self._tokens = dict.fromkeys(list(self._tokens)[-MAX_TOKENS:])
+    def cover_crawl(self, patterns: list[re.Pattern[str]] | None = None) -> None:
+        """Before the spider opens: we request or read every page, or those that match."""
+        self._covers_all |= patterns is None
+        self._patterns += patterns or ()
+        self._crawler.signals.connect(self._attach, signals.spider_opened)
 
-    def clean(self, text: str) -> str:
-        if "Cookie: " in text:
-            text = _COOKIE_LINE.sub(rf"\1{HIDDEN}", text)
-        if "@" in text:
-            text = _BAD_HOST.sub(f"{HIDDEN}@", text)
-        text = _URL.sub(lambda found: _public_address(found[0]), text)
-        return self.credentials.hide(self._without_tokens(text), HIDDEN)
+    def cover(self, url: str) -> None:
+        """We request or read this page. That covers its address with any query."""
+        self._pages.pop(page := url.partition("?")[0], None)
+        self._pages[page] = None
+        if len(self._pages) > MAX_PAGES:
+            del self._pages[next(iter(self._pages))]
+        self._attach()
 
-    def clean_url(self, url: str) -> str:
-        url = self._without_tokens(without_secrets(url, self._is_credential))
-        return _STEP.sub(lambda step: HIDDEN if self._is_credential(step[0]) else step[0], url)
+    def watch_request(self, request: Request) -> None:
+        self.note_request(request.url, request.body[:MAX_BODY].decode("latin-1"))
+        for name, text in headers_of(request):
+            self.note_header(name, text)
 
-    def _is_credential(self, value: str) -> bool:
-        """A cookie may also hold the last category, which is a part of the address."""
-        return looks_random(value) and value in self.credentials
-
-    def _without_tokens(self, text: str) -> str:
-        for token in self._tokens:
-            text = text.replace(token, HIDDEN)
-        return text
+    def watch_response(self, response: Response, request: Request) -> None:
+        if "cached" in response.flags:
+            self.watch_request(request)
+        for text in response.headers.getlist("Set-Cookie"):
+            self.note_header("Set-Cookie", text.decode("latin-1"))
 
     def filter(self, record: logging.LogRecord) -> bool:
+        spider = getattr(record, "spider", None)
+        if getattr(spider, "crawler", self._crawler) is not self._crawler:
+            return True
+        is_spiders = record.name == getattr(spider, "name", None)
+        is_ours = _OURS.match(type(spider).__module__ if is_spiders else record.name)
+        if not (is_ours or _SCRAPYS.match(record.name)):
+            return True
         try:
             message = record.getMessage()
         except (TypeError, ValueError, KeyError):  # the handler reports a malformed record
             return True
-        # A debug line, such as an item's, is not formatted a second time.
-        if (cleaned := self.clean(message)) != message or record.levelno == logging.DEBUG:
-            record.msg, record.args = cleaned, ()
-        if record.exc_info:
-            record.exc_text = self.clean(logging.Formatter().formatException(record.exc_info))
+        if is_ours or self._covers_all or any(map(self._is_covered, _URL.findall(message))):
+            # A debug line, such as an item's, is not formatted a second time.
+            if (cleaned := self.clean(message)) != message or record.levelno == logging.DEBUG:
+                record.msg, record.args = cleaned, ()
+            if record.exc_info:
+                record.exc_text = self.clean(logging.Formatter().formatException(record.exc_info))
         return True
+
+    def _is_covered(self, url: str) -> bool:
+        return url.partition("?")[0] in self._pages or any(p.search(url) for p in self._patterns)
 
     # On the handlers, where only the lines that are written pay for it.
     def _attach(self) -> None:
@@ -94,6 +110,7 @@ class Redaction(logging.Filter):
             handler.removeFilter(self)
 
 
-def _public_address(url: str) -> str:
-    """Quick for a debug log, which is all plain links and the same page's address again."""
-    return _without_secrets(url) if _MAY_HOLD_SECRET.search(url) else url
+def headers_of(message: Request | Response) -> Iterator[tuple[str, str]]:
+    for name, values in message.headers.items():
+        for value in values:
+            yield name.decode("latin-1"), value.decode("latin-1")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from urllib.parse import urlsplit
 
-from harvest_core.url_secrets import without_path_session
+from harvest_core.secrets import without_path_session
 
 NAMED_FOLDERS = 3
 _PAGING_WORDS = ("", "p", "page")

@@ -18,7 +18,7 @@ from harvest_core.errors import check_names
 from harvest_core.page import vocabulary
 from harvest_core.page.words import to_words
 from harvest_core.rows.records import Cells
-from harvest_core.url_secrets import is_secret_name, without_path_session
+from harvest_core.secrets import is_secret_name, without_path_session
 
 _TRACKING = re.compile(
     r"(?i)utm_.*|ref_?|referr?er|qid|page|offset|start|pos|position|rank|highlight|hl"

@@ -48,7 +48,7 @@ class Run:
         self._pacer.budget = read_int(spider.settings, "DEEPWEB_MAX_REQUESTS", 0)
         # Forms begin later. What would refuse them, or must see the spider open, comes now.
         ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
-        Redaction.of(self._crawler)
+        Redaction.of(self._crawler).cover_crawl()
         report_section(self._crawler, "scrapy_deepweb.crawl.report_section.Forms")
         if wants_details(self._crawler):
             Emitter.of(self._crawler)

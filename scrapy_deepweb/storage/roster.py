@@ -10,7 +10,7 @@ from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.login import Login
 from harvest_core.crawl.state import State, StateError
 from harvest_core.rows.outcome import Outcome
-from harvest_core.url_secrets import without_secrets
+from harvest_core.secrets import without_secrets
 
 from ..sources import HINT_NAMES, Hints
 from .ledger import Ledger, SqliteLedger

@@ -13,6 +13,7 @@ from twisted.internet.defer import DeferredLock
 from harvest_core.crawl import compat
 from harvest_core.crawl.detail_rows import wants_details
 from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.wiring import is_listed
 from scrapy_depta.crawl.listing_page import ListingPage
@@ -55,7 +56,7 @@ class DeptaPipeline:
             )
         self._crawler = crawler
         self._reader = ListingReader.of(crawler)
-        self._emitter = Emitter.of(crawler)
+        self._emitter, self._redaction = Emitter.of(crawler), Redaction.of(crawler)
         self._turn: DeferredLock | None = None
 
     @classmethod
@@ -72,6 +73,7 @@ class DeptaPipeline:
         if not isinstance(item, ListingPage):
             return item
         self._emitter.adopt()
+        self._redaction.cover(item.response.url)
         async with self._my_turn():
             table = (await self._reader.read(item.response, item.url, item.hint)).table
             if table is None:

@@ -17,7 +17,7 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.wiring import one_per_crawler, report_section
 from harvest_core.page import PageError
-from harvest_core.url_secrets import without_secrets
+from harvest_core.secrets import without_secrets
 from scrapy_depta.crawl.hints import MAX_HELD_BYTES, HeldPage, HeldPages, read_hint
 from scrapy_depta.crawl.rows import ListingRows
 from scrapy_depta.crawl.sharing import SharedLayouts

@@ -8,7 +8,7 @@ from math import inf, log
 from statistics import fmean
 
 from harvest_core.page.kinds import split_label
-from harvest_core.url_secrets import looks_random, without_secrets
+from harvest_core.secrets import looks_random, without_secrets
 from scrapy_depta.records.fields import Field, Value, Values, as_folded, as_list, as_text
 
 EXAMPLES = 6

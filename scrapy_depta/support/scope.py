@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import META_KEY, OutOfScope, Scope
 
 if TYPE_CHECKING:
@@ -22,8 +23,10 @@ class ScopeMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        held = request.meta.get(META_KEY)
-        if held is None or Scope(*held).allows(request.url):
+        if (held := request.meta.get(META_KEY)) is None:
+            return
+        Redaction.of(self._crawler).cover(request.url)
+        if Scope(*held).allows(request.url):
             return
         if self._crawler.stats:
             self._crawler.stats.inc_value("harvest/out_of_scope")

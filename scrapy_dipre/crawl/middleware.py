@@ -17,6 +17,7 @@ from harvest_core.cluster import Cluster
 from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.wiring import report_section
@@ -50,6 +51,7 @@ class DipreMiddleware:
         if not is_wanted(settings):
             raise NotConfigured  # with a reason, each of a project's other spiders would warn
         self._crawler = crawler
+        Redaction.of(crawler).cover_crawl()
         self._section = report_section(crawler, "scrapy_dipre.crawl.report_section.Relations")
         self._task = task = read_task(settings)
         self._delivery = Delivery(crawler, task)

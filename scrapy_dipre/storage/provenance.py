@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harvest_core.crawl.state import State, StateError
-from harvest_core.url_secrets import without_secrets
+from harvest_core.secrets import without_secrets
 
 from ..patterns.scoring import either
 

@@ -1,6 +1,6 @@
 import pytest
 
-from harvest_core.url_secrets import without_secrets
+from harvest_core.secrets import without_secrets
 
 
 @pytest.mark.parametrize(

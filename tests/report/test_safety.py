@@ -5,14 +5,15 @@ from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import sync_playwright
-from scrapy import Request
-from scrapy.http import Response
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
 
 from forms.library import Expiring, Library
 from harness import Reply
-from harvest_core.crawl.credentials import MAX_TOKENS
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.rendering.launching import _NO_NETWORK, _QUIET
 from harvest_core.report.scrubbing import Scrubber
+from harvest_core.secrets import MAX_TOKENS
 from listings.pages import NAMES, page
 from listings.test_rendering import CHROMIUM, needs_chromium
 from relations.bookshop import BOOKS, FOLLOWER, SEEDS, book_page, links, shelf
@@ -164,16 +165,14 @@ def test_a_secret_is_known_by_its_name(text):
     ],
 )
 def test_a_secret_is_known_once_sent(sent):
-    scrubber = Scrubber()
-    scrubber.credentials.watch_request(Request("https://shop.example/", **sent))
+    scrubber = Scrubber(Redaction(Crawler(Spider)))
+    scrubber.secrets.watch_request(Request("https://shop.example/", **sent))
     assert scrubber.clean("a hunter/22 b hunter%2F22") == "a [hidden] b [hidden]"
 
 
 def test_plain_data_is_left_alone():
     scrubber = Scrubber()
-    scrubber.credentials.watch_response(
-        Response("https://shop.example/", headers={"Set-Cookie": "c=teapots"})
-    )
+    scrubber.secrets.note_header("Set-Cookie", "c=teapots")
     for text in ("teapots", "Why? Tea/coffee, 1/2 off?", "https://shop.example/a?page=2#top"):
         assert scrubber.clean(text) == text
 
@@ -181,5 +180,5 @@ def test_plain_data_is_left_alone():
 def test_the_first_and_the_latest_of_many_tokens_are_known():
     scrubber, tokens = Scrubber(), [f"t{n:07}" for n in range(5 * MAX_TOKENS)]
     for token in tokens:
-        scrubber.credentials.watch_request(Request(f"https://shop.example/?sid={token}"))
+        scrubber.secrets.note_request(f"https://shop.example/?sid={token}", "")
     assert scrubber.clean(f"{tokens[0]} {tokens[-1]}") == "[hidden] [hidden]"

@@ -10,8 +10,14 @@ import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
-from harvest_core.crawl.redaction import Redaction
-from harvest_core.url_secrets import is_secret_name, without_secrets
+from harvest_core.crawl.redaction import Redaction, headers_of
+from harvest_core.secrets import (
+    cookies_in,
+    is_of_the_visit,
+    is_secret_name,
+    may_be_token,
+    without_secrets,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -23,9 +29,7 @@ if TYPE_CHECKING:
     from scrapy_deepweb.storage.ledger import Ledger
 
 _ADDRESS = re.compile(r"(https?://[^\s?#]*)(?:\?([^\s#]*))?(#\S*)?")
-_OF_THE_VISIT = re.compile(r"(?i)sid|cf(id|token)|pwd|__.*|.*([cx]srf|sess|authentic|passw).*")
 _SIGNATURE = re.compile(r"(?i).*signature|sig")
-_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{16,}")
 
 
 class Tokens:
@@ -39,11 +43,11 @@ class Tokens:
         self._of_records: set[str] = set(ledger.recall("record_parameters") or ())
 
     def note_visit(self, form_page: Response, hidden_values: Iterable[str]) -> None:
-        sent = form_page.request.headers.get("Cookie") if form_page.request else None
-        cookies = [*_cookies_set(form_page), *map(_cookie_value, (sent or b"").split(b";"))]
+        headers = [*headers_of(form_page), *headers_of(form_page.request or form_page)]
+        cookies = [value for header in headers for _, value in cookies_in(*header)]
         values = [*cookies, *map(unquote_plus, cookies), *hidden_values]
-        self._values.update(filter(_TOKEN.fullmatch, values))
-        self._redaction.watch(values)
+        self._values.update(filter(may_be_token, values))
+        self._redaction.note_form(values)
 
     def note_rows(self, rows: Sequence[Row]) -> None:
         """Learn from a page which tokens are each record's own."""
@@ -72,7 +76,7 @@ class Tokens:
             return cell
         names = _names(found)
         of_record = names if any(map(_SIGNATURE.fullmatch, names)) else names & self._of_records
-        own = own | {name for name in of_record if not _OF_THE_VISIT.fullmatch(name)}
+        own = own | {name for name in of_record if not is_of_the_visit(name)}
         query = "&".join(pair for pair in _pairs(found) if not self._holds_token(pair, own))
         return without_secrets(found[1]) + (query and f"?{query}") + without_secrets(found[3] or "")
 
@@ -81,7 +85,7 @@ class Tokens:
         if name not in self._parameters and self._values & {value, unquote_plus(value)}:
             self._parameters.add(name)
             self._ledger.note("token_parameters", sorted(self._parameters))
-        if name in self._parameters and _TOKEN.fullmatch(value):
+        if name in self._parameters and may_be_token(value):
             return True
         return bool(value) and name not in own and _is_secret(name)
 
@@ -96,12 +100,3 @@ def _pairs(address: re.Match[str] | None) -> list[str]:
 
 def _names(address: re.Match[str] | None) -> set[str]:
     return {pair.partition("=")[0] for pair in _pairs(address)}
-
-
-def _cookies_set(response: Response) -> list[str]:
-    headers = response.headers.getlist("Set-Cookie")
-    return [_cookie_value(line.partition(b";")[0]) for one in headers for line in one.splitlines()]
-
-
-def _cookie_value(pair: bytes) -> str:
-    return pair.partition(b"=")[2].strip(b' "').decode("latin-1")

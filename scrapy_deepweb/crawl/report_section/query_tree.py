@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from harvest_core.url_secrets import is_secret_name
+from harvest_core.secrets import is_secret_name
 from scrapy_deepweb.planning import Choice, Query, Range, Span, write_end
 
 if TYPE_CHECKING:
