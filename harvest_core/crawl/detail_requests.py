@@ -9,6 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
+from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.asyncio import call_later
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import DeferredSemaphore
@@ -140,7 +141,7 @@ class DetailRequests:
             self._is_blocked = True
             return SKIPPED
         limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES
-        request = Request(link, meta={"download_maxsize": min(limit, MAX_PAGE_BYTES)})
+        request = Request(link, NO_CALLBACK, meta={"download_maxsize": min(limit, MAX_PAGE_BYTES)})
         response = await self._crawler.engine.download_async(prepare(request))
         status = f"HTTP status {response.status}"
         if response.status in REFUSALS:

@@ -98,9 +98,9 @@ class Browser:
                     await visit.page.context.close()
         assert self._crawler.stats
         self._crawler.stats.inc_value("depta/rendered")
-        return response.replace(
-            cls=HtmlResponse, body=drawn, encoding="utf-8", flags=[*response.flags, "rendered"]
-        )
+        kind = type(response) if isinstance(response, HtmlResponse) else HtmlResponse
+        flags = [*response.flags, "rendered"]
+        return response.replace(cls=kind, body=drawn, encoding="utf-8", flags=flags)
 
     async def _draw(self, visit: _Visit) -> str:
         meta = {

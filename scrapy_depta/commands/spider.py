@@ -10,11 +10,12 @@ from __future__ import annotations
 
 import hashlib
 import logging
+from collections.abc import AsyncIterator  # scrapy-poet reads a callback's annotations
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapy import Request, Spider, signals
-from scrapy.http import HtmlResponse, TextResponse
+from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from w3lib.url import canonicalize_url
 
@@ -34,11 +35,9 @@ from harvest_core.rendering.browser import Browser, RenderError
 from scrapy_depta.crawl.reader import ListingReader
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator
     from pathlib import Path
 
     from scrapy.crawler import Crawler
-    from scrapy.http import Response
     from twisted.internet.defer import Deferred
     from twisted.python.failure import Failure
 
