@@ -43,10 +43,14 @@ class Team:
         return Outbox()
 
     def claim(self, claims: Sequence[tuple[bytes, str]]) -> list[str]:
-        """Give each key its value unless it has one, and return the values that they now have."""
-        run = self._claims.execute
-        self._claims.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", claims)
-        return [run("SELECT value FROM claims WHERE key = ?", [k]).fetchone()[0] for k, _ in claims]
+        """Give each key its value unless it has one, and return the values that they now have.
+
+        An empty value only asks, and a key with none answers so.
+        """
+        run, query = self._claims.execute, "SELECT value FROM claims WHERE key = ?"
+        given = (claim for claim in claims if claim[1])
+        self._claims.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", given)
+        return [(run(query, [key]).fetchone() or [""])[0] for key, _ in claims]
 
     def note(self, topic: str, key: str, text: str) -> None:
         self._notes.setdefault(topic, {})[key] = text

@@ -49,8 +49,8 @@ CLAIMS_AT_ONCE = 1000  # a script takes only so many arguments
 _CLAIM = """
 local values = {}
 for i = 1, #args, 2 do
-  redis.call('HSETNX', key('claims'), args[i], args[i + 1])
-  table.insert(values, redis.call('HGET', key('claims'), args[i]))
+  if args[i + 1] ~= '' then redis.call('HSETNX', key('claims'), args[i], args[i + 1]) end
+  table.insert(values, redis.call('HGET', key('claims'), args[i]) or '')
 end
 return values
 """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from w3lib.url import file_uri_to_path
 
@@ -30,6 +30,8 @@ PRINTOUTS = {
 
 class Command(HarvestCommand):
     addon = "scrapy_depta.addon.Addon"
+    # A pager may carry its state in its links, and they cannot multiply as a crawl's do.
+    default_settings: ClassVar = HarvestCommand.default_settings | {"URLLENGTH_LIMIT": 2**16}
     options = (
         Option(
             "pages",

@@ -1,52 +1,58 @@
 """The spider behind `scrapy records`.
 
 It reads saved files without requesting anything. From each URL it follows the next-page link, one
-page at a time, until there is none, or a page has no list or repeats an earlier one. Any other
-stop (a failed page, a link off the site, the page limit) leaves rows unread, and is logged.
-A page that waits for a hint, or that a pinned template does not fit, is no reason to stop.
+page at a time, for as long as pages bring new rows. A page that lacks its list is tried again, and
+what it then shows is left to the verdict. A page that waits for a hint, or that a pinned template
+does not fit, is no reason to stop.
 """
 
 from __future__ import annotations
 
-import hashlib
 import logging
 from collections.abc import AsyncIterator  # scrapy-poet reads a callback's annotations
+from time import monotonic
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlsplit
 
 from scrapy import Request, Spider, signals
-from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.http import HtmlResponse, Response
+from scrapy.settings import SETTINGS_PRIORITIES
+from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
-from w3lib.url import canonicalize_url
+from twisted.python.failure import Failure
 
-from harvest_core.cluster import Cluster
+from harvest_core.cluster import shares_queue, team_of
 from harvest_core.crawl.downloads import DownloadWatch
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.login import log_in
-from harvest_core.crawl.responses import is_html, starts_with_tag
+from harvest_core.crawl.pacing import nap
+from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.responses import starts_with_tag
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool, read_int
-from harvest_core.page.document import selector_of
+from harvest_core.crawl.verdict import close_if_short
+from harvest_core.page import PageError
 from harvest_core.page.saved import unpack
-from harvest_core.pager import next_page
 from harvest_core.phrases import counted
 from harvest_core.rendering import rendered
-from harvest_core.rendering.browser import Browser, RenderError
+from harvest_core.rendering.browser import Browser
+from scrapy_depta.crawl.hints import Limit
 from scrapy_depta.crawl.reader import ListingReader
+from scrapy_depta.series import Fault, name_of
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from scrapy.crawler import Crawler
     from twisted.internet.defer import Deferred
-    from twisted.python.failure import Failure
 
-    from scrapy_depta.tables import Table
+    from scrapy_depta.series import SeriesPage, Visit
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_PAGES = 1000
-MENU_LINKS = 8
+MAX_URL_SHOWN = 200
+RETRY_PAUSE_SECONDS = 1
+GONE = (404, 410)
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 
@@ -66,13 +72,18 @@ class RecordsSpider(Spider):
     def _set_up(self) -> None:
         self._max_pages = read_int(self.settings, "DEPTA_MAX_PAGES", DEFAULT_MAX_PAGES)
         self.urls = log_in(self.crawler, self.urls)
+        retries = self.settings.getint("RETRY_TIMES")
+        self._retries = retries if self.settings.getbool("RETRY_ENABLED") else 0
+        self._redaction = Redaction.of(self.crawler)
         self._reader = ListingReader.of(self.crawler)
         self._downloads = DownloadWatch(self.crawler)
-        if (cluster := Cluster.of(self.crawler)) and cluster.shares_queue:
-            cluster.agree("URLs", " ".join(sorted(self.urls)))
+        if shares_queue(self.settings):
+            team_of(self.crawler).agree("URLs", " ".join(sorted(self.urls)))
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
-        self._requested = set(map(canonicalize_url, self.urls))
-        self._read: set[str] = set()
+        self._requested = set(map(name_of, self.urls))
+        starts = [*(path.as_uri() for path in self.files), *self.urls]
+        self._reader.verdict.due = [self._reader.visit_of(None, url) for url in starts]
+        self.crawler.signals.connect(self._conclude, signals.spider_idle)
         self._renders = read_bool(self.settings, "DEPTA_RENDER", False)
         self._browser: Browser | None = None
         if self._renders and self.files:
@@ -81,132 +92,119 @@ class RecordsSpider(Spider):
     def _open_browser(self) -> None:
         self._browser = Browser(self.crawler, offline=True)
 
-    async def start(self) -> AsyncIterator[Request]:
-        for path in self.files:
-            await self._read_file(path)
-        for url in self.urls:
-            yield self._request(url, earlier=[], links=[])
+    def _conclude(self) -> None:
+        close_if_short(self._reader.verdict.judge()[0])
 
-    async def _read_file(self, path: Path) -> None:
+    async def start(self) -> AsyncIterator[Request]:
+        for number, path in enumerate(self.files, 1):
+            await self._read_file(path, number)
+        for url in self.urls:
+            yield self._request(url, number=1, tries=0)
+
+    async def _read_file(self, path: Path, number: int) -> None:
         try:
             body, url, encoding = unpack(path.read_bytes())
-        except OSError as error:
-            report_error(self.crawler, f"Cannot read {path}: {error.strerror}")
-            return
-        response = HtmlResponse(self.base_url or url or path.as_uri(), body=body, encoding=encoding)
-        if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
-            report_error(self.crawler, f"Cannot read {path}: it is not an HTML page")
-            return
-        if self._browser:
-            try:
+            address = self.base_url or url or path.as_uri()
+            response = HtmlResponse(address, body=body, encoding=encoding)
+            if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
+                raise PageError("it is not an HTML page")
+            if self._browser:
                 response = await self._browser.render_file(response)
-            except RenderError as error:
-                report_error(self.crawler, f"Cannot read {path}: {error}")
-                return
-        if table := (await self._reader.read(response, path.as_uri())).table:
-            await self._reader.rows.send(table, response, path.as_uri())
+        except (OSError, PageError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._lose(
+                self._reader.visit_of(None, path.as_uri()),
+                f"Cannot read {path}: {cause}",
+                is_start=True,
+            )
+            return
+        if look := self._reader.look(response, path.as_uri()):
+            look.page.number, look.limit = number, Limit(is_limit=True)
+            if page := await self._reader.take(look):
+                await self._reader.rows.send(page, response)
 
-    def _request(self, url: str, earlier: list[bytes], links: list[str]) -> Request:
-        """`earlier` holds the fingerprints of the pages that led here; `links`, the last's."""
+    def _request(self, url: str, **place: int) -> Request:
         # Scrapy's filter would silently drop a page that redirects to itself to set a cookie.
         request = Request(
-            url,
-            self._read_page,
-            errback=self._fail,
-            cb_kwargs={"earlier": earlier, "links": links},
-            dont_filter=True,
+            url, self._read_page, errback=self._fail, cb_kwargs=place, dont_filter=True
         )
+        if place["tries"]:
+            request.meta["dont_cache"] = True
         return self._scope.hold(rendered(request) if self._renders else request)
 
     async def _read_page(
-        self, response: Response, earlier: list[bytes], links: list[str]
+        self, response: Response, number: int = 0, tries: int = 0, **stored: Any
     ) -> AsyncIterator[Request]:
-        if (address := canonicalize_url(response.url)) in self._read:
+        """`number` counts from the URL given. Version 1 of the queue in Redis has `earlier`."""
+        if not 200 <= response.status < 300:  # HTTPERROR_ALLOW_ALL lets it through
+            failure: Any = Failure(HttpError(response))  # type: ignore[no-untyped-call]
+            failure.request = response.request
+            self._fail(failure)
             return
-        self._read.add(address)
-        table, is_unread = await self._reader.read(response, response.url)
-        if table is None and not is_unread:
-            # Some pagers lead to an empty page, but that still has the site's menus.
-            if len(links) >= MENU_LINKS and _links(response).isdisjoint(links):
-                cause = "it is unlike the page before, so it may be an error or a block"
-                report_error(self.crawler, f"Cannot read {response.url}: {cause}")
+        if not (look := self._reader.look(response, response.url)):
             return
-        fingerprint = _fingerprint(table, response.url) if table else _text_fingerprint(response)
-        if fingerprint in earlier:
-            logger.warning("Stopped at %s, which repeats an earlier page", response.url)
+        page, number = look.page, number or len(stored["earlier"]) + 1
+        page.number = max(page.number, number)
+        if look.may_be_transient and tries < self._retries:
+            await self._try_again(page.visit.asked, number, tries + 1)
             return
-        earlier.append(fingerprint)
-        late = await self._send(table, response) if table else None
-        if url := self._page_after(response, len(earlier)):
-            self._requested.add(canonicalize_url(url))
-            yield self._request(url, earlier, sorted(_links(response) - _links_in(table)))
+        look.limit, may_go_on = self._limit_after(page.next_url or "", number)
+        has_rows = await self._reader.take(look, is_due=number == 1)
+        late = await self._send(page, response) if has_rows else None
+        if (url := page.next_url) and may_go_on and name_of(url) not in self._requested:
+            self._requested.add(name_of(url))
+            yield self._request(url, number=number + 1, tries=0)
         if late is not None:
             await maybe_deferred_to_future(late)
 
-    async def _send(self, table: Table, response: Response) -> Deferred[None] | None:
+    async def _try_again(self, url: str, number: int, tries: int) -> None:
+        assert self.crawler.engine and self.crawler.stats
+        self.crawler.stats.inc_value("depta/retries")
+        until = monotonic() + RETRY_PAUSE_SECONDS * tries
+        while self.crawler.crawling and monotonic() < until:
+            await nap(until - monotonic())
+        self.crawler.engine.crawl(self._request(url, number=number, tries=tries))
+
+    async def _send(self, page: SeriesPage, response: Response) -> Deferred[None] | None:
         """Send a page's rows. If a slow detail page holds them up, return what is left to do."""
         rows = self._reader.rows
-        sending = rows.send(table, response, response.url)
+        sending = rows.send(page, response)
         if rows.details is None:
             await sending
             return None
         await rows.details.stalls(late := deferred_from_coro(sending))
         return late
 
-    def _page_after(self, response: Response, pages_read: int) -> str | None:
-        assert isinstance(response, TextResponse)
-        url = next_page(response)
-        if not url or canonicalize_url(url) in self._requested:
-            return None
+    def _limit_after(self, url: str, number: int) -> tuple[Limit, bool]:
+        """What to say if the next page is not read, and whether to ask for it."""
+        settings, name = self.settings, self._redaction.clean_url(url)[:MAX_URL_SHOWN]
+        if number == self._max_pages:
+            is_chosen = settings["DEPTA_MAX_PAGES"] not in (None, "")
+            is_preview = settings.getpriority("DEPTA_MAX_PAGES") == SETTINGS_PRIORITIES["command"]
+            text = f"Stopped after {counted(number, 'page')}; next is {name}. --pages 0 reads all."
+            return Limit(text, is_chosen and bool(url or not is_preview)), False
         if not self._scope.allows(url):
-            logger.warning(
-                "The next page, %s, is on another site; -a allowed_domains can add it", url
-            )
-        elif pages_read == self._max_pages:
-            pages = counted(pages_read, "page")
-            logger.warning("Stopped after %s (--pages sets the limit); next is %s", pages, url)
-        else:
-            return url
-        return None
+            text = f"The next page, {name}, is on another site. -a allowed_domains can add it."
+            return Limit(text), False
+        text = f"Scrapy dropped the request for the next page, {name}."
+        if 0 < settings.getint("DEPTH_LIMIT") < number:
+            is_typed = settings.getpriority("DEPTH_LIMIT") == SETTINGS_PRIORITIES["cmdline"]
+            if url:
+                logger.warning("DEPTH_LIMIT ends the list after %s", counted(number, "page"))
+            return Limit(f"{text} -s DEPTH_LIMIT=0 lifts the limit.", is_typed), True
+        if 0 < settings.getint("URLLENGTH_LIMIT") < len(url):
+            return Limit(f"{text} -s URLLENGTH_LIMIT=0 lifts the limit on its length."), True
+        return Limit(f"{text} Run with -L DEBUG to see why."), True
 
     def _fail(self, failure: Failure) -> None:
-        report_error(self.crawler, describe_failure(failure))
+        request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        visit, text = self._reader.visit_of(request, request.url), describe_failure(failure)
+        is_gone = isinstance(error, HttpError) and error.response.status in GONE
+        self._lose(visit, text, is_start=request.cb_kwargs.get("number") == 1, is_gone=is_gone)
 
-
-def _found(response: Response, xpath: str) -> list[str]:
-    return selector_of(response).xpath(xpath).getall() if is_html(response) else []
-
-
-def _links(response: Response) -> set[str]:
-    return set(_found(response, "//a/@href"))
-
-
-def _links_in(table: Table | None) -> set[str]:
-    tops = [element for row in table.elements for element in row] if table else []
-    return {link.get("href", "") for top in tops for link in top.iter("a")}
-
-
-def _text_fingerprint(response: Response) -> bytes:
-    """Digest a page whose rows are not known."""
-    texts = _found(response, "//text()[not(parent::script)]")
-    return hashlib.sha256(ascii(texts).encode()).digest()
-
-
-def _fingerprint(table: Table, page_url: str) -> bytes:
-    """Digest a page's rows, leaving out the parts of links that only echo the page's address."""
-    page = urlsplit(page_url)
-    echoed = set(parse_qsl(page.query))
-
-    def without_echo(link: str) -> object:
-        parts = urlsplit(link)
-        query = [pair for pair in parse_qsl(parts.query) if pair not in echoed]
-        return "" if parts.path == page.path else parts.path, query, parts.fragment
-
-    links = {column for column, kind in table.template.kinds.items() if kind == "link"}
-    values = [
-        without_echo(value) if column in links and isinstance(value, str) else value
-        for row in table.rows
-        for column, value in row.items()
-        if value is not None
-    ]
-    return hashlib.sha256(ascii(values).encode()).digest()
+    def _lose(self, visit: Visit, text: str, *, is_start: bool, is_gone: bool = False) -> None:
+        if is_start:
+            report_error(self.crawler, text)
+        advice = "Check the address" if is_start else "Run it again later, or more slowly"
+        fault = Fault(f"{self._redaction.clean(text).rstrip('.')}. {advice}.", is_gone)
+        self._reader.note_missing(visit, fault)

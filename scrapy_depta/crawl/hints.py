@@ -55,11 +55,19 @@ def _pairs(part: object) -> list[tuple[str, object]]:
     raise SettingError(f"The example must be NAME=VALUE or a JSON object, not {part!r}")
 
 
+class Limit(NamedTuple):
+    """What the verdict says if a page's next is not read, and whether that is the user's wish."""
+
+    unread: str = ""
+    is_limit: bool = False
+
+
 class HeldPage(NamedTuple):
     response: Response  # a copy, without the parsed tree
     url: str
     hint: Hint
     reading: Reading
+    limit: Limit
     is_retried: bool = False
 
 

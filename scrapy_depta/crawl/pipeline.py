@@ -75,10 +75,10 @@ class DeptaPipeline:
         self._emitter.adopt()
         self._redaction.cover(item.response.url)
         async with self._my_turn():
-            table = (await self._reader.read(item.response, item.url, item.hint)).table
-            if table is None:
+            page = await self._reader.read(item.response, item.url, item.hint)
+            if page is None:
                 raise DropItem("the page gave no records", log_level="DEBUG")
-            rows = self._reader.rows.items(table, item.response, item.url)
+            rows = self._reader.rows.items(page, item.response)
             if self._reader.rows.details is None:
                 return await self._all_but_last(rows, item)
         joined = [row async for row in rows]  # out of turn, or a slow page would stall every list

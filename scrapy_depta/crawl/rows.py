@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.cluster import team_of
 from harvest_core.crawl.detail_requests import STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
-from harvest_core.crawl.emitting import Emitter
-from harvest_core.crawl.errors import report_error
-from harvest_core.crawl.items import ItemError, ItemFactory
+from harvest_core.crawl.output import Output
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import Scope
@@ -23,17 +20,19 @@ from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from harvest_core.page.urls import site_name
-from scrapy_depta.crawl.sharing import SharedRows, row_ids
+from scrapy_depta.crawl.sharing import dump_row, load_row, row_keys
 from scrapy_depta.tables import Typer
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator, Callable
+    from collections.abc import AsyncIterator, Callable, Iterable
 
     from scrapy import Request
     from scrapy.crawler import Crawler
     from scrapy.http import Response
     from scrapy.settings import BaseSettings
 
+    from harvest_core.rows.lists import ListPage
+    from scrapy_depta.series import SeriesPage
     from scrapy_depta.tables import Table
 
 logger = logging.getLogger(__name__)
@@ -49,51 +48,44 @@ class ListingRows:
 
     def __init__(self, crawler: Crawler, on_row: Callable[[Row, Table], None] | None) -> None:
         self._crawler, self._on_row = crawler, on_row
-        self._factory = ItemFactory(crawler, "DEPTA_ITEM_CLASS")
+        self.output = Output(crawler, "depta", "DEPTA_ITEM_CLASS", dump=dump_row, load=load_row)
+        self.output.on_row = lambda row: self._count("rows")
         self._typers = _typers_for(crawler.settings)
+        self._keeps_repeats = read_bool(crawler.settings, "DEPTA_KEEP_REPEATS", False)
         self._undeclared: set[str] = set()
         self.details = DetailFollower(crawler) if wants_details(crawler) else None
-        self._emitter = Emitter.of(crawler)
         self._redaction = Redaction.of(crawler)
-        self._cluster = cluster = Cluster.of(crawler)
-        self._shared = cluster and SharedRows(cluster, self._resend)
+        self._team = team_of(crawler)
 
-    async def send(self, table: Table, response: Response, url: str) -> None:
-        async for item in self.items(table, response, url):
-            await self._emitter.send(item, response)
+    def count(self, pages: Iterable[ListPage]) -> int:
+        """How many rows these pages give."""
+        return sum(page.shown if self._keeps_repeats else page.fresh for page in pages)
 
-    async def items(self, table: Table, response: Response, url: str) -> AsyncIterator[Any]:
-        """Yield a table's rows as unclaimed items, in page order."""
-        ids, refusals = row_ids(table, response, url), []
-        source = self._redaction.clean_url(url)
+    async def send(self, page: SeriesPage, response: Response) -> None:
+        async for item in self.items(page, response):
+            await self.output.send(item, response)
+
+    async def items(self, page: SeriesPage, response: Response) -> AsyncIterator[Any]:
+        """Yield a page's rows as unclaimed items, in page order."""
+        assert page.table
+        url, sightings = page.visit.url, page.sightings
+        due = [n for n, one in enumerate(sightings) if self._keeps_repeats or not one.is_repeat]
+        if len(due) < len(sightings):
+            self._count("rows/repeated", len(sightings) - len(due))
+        if not due:
+            return
+        table, keys = page.table.only(due), list(row_keys(page.table, response, url))
+        numbers, source = iter(due), self._redaction.clean_url(url)
         async for row in self._completed(table, response, url):
-            row["_url"] = source
-            if self._shared and not self._is_mine(self._shared, next(ids), row, response):
+            number = next(numbers)
+            if row.get(ERROR_FIELD) == STOPPED and self._team.hand_back(response.request):
                 continue
-            if self._on_row:
-                self._on_row(row, table)
+            row |= {"_url": source, "_id": sightings[number].id}
             self._mention_undeclared(row)
-            try:
-                item = self._factory.build(row)
-            except ItemError as error:
-                refusals.append(error)
-            else:
-                self._count("rows")
+            if (item := self.output.item(row, keys[number])) is not None:
+                if self._on_row:
+                    self._on_row(row, table)
                 yield item
-        if refusals:
-            self._count("rows/refused", len(refusals))
-            report_error(self._crawler, f"{len(refusals)} of the rows of {url}: {refusals[0]}")
-
-    def _is_mine(self, shared: SharedRows, row_id: str, row: Row, response: Response) -> bool:
-        assert self._cluster
-        with suppress(ClusterError):
-            if row.get(ERROR_FIELD) != STOPPED or not self._cluster.hand_back(response.request):
-                return shared.admit(row_id, row)
-        return False
-
-    async def _resend(self, row: Row) -> None:
-        await self._emitter.send(self._factory.build(row))
-        self._count("rows")
 
     async def _completed(self, table: Table, response: Response, url: str) -> AsyncIterator[Row]:
         """The rows with their source, their details and their types."""
@@ -119,7 +111,7 @@ class ListingRows:
         return Scope.around(listing.url, meta, self._crawler.spider).hold(request)
 
     def _mention_undeclared(self, row: Row) -> None:
-        if (fields := self._factory.fields) is None:
+        if (fields := self.output.fields) is None:
             return
         columns = [column for column in row if not column.startswith("_")]
         undeclared = [column for column in columns if column not in fields]

@@ -1,4 +1,4 @@
-"""What the workers of one crawl share about listings: the templates, and which rows are out.
+"""What the workers of one crawl share about listings: the templates, and rows as JSON.
 
 A site's templates have one history. A worker publishes what a page taught it before it emits any
 of that page's rows. If another worker has changed the site's templates meanwhile, it takes those
@@ -10,20 +10,21 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
+from contextlib import suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from scrapy.utils.request import fingerprint
 
-from harvest_core.cluster import ClusterError
+from harvest_core.cluster import Cluster, ClusterError
 from scrapy_depta.tables.catalogue import entry_of, layout_of
 
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable, Iterator
+    from collections.abc import Iterator
 
+    from scrapy.crawler import Crawler
     from scrapy.http import Response
 
-    from harvest_core.cluster import Cluster
     from harvest_core.page.document import Source
     from scrapy_depta.tables import Hint, Layout, Layouts, Reading, Table
 
@@ -46,6 +47,22 @@ return 1
 """
 
 
+class OwnLayouts:
+    """Those of a crawl that has one worker."""
+
+    def __init__(self, layouts: Layouts) -> None:
+        self.read = layouts.read
+
+    def refresh(self, revision: int = 0) -> bool:
+        """Take over what other workers have learnt, and tell if all is newer than `revision`."""
+        return False
+
+
+def layouts_for(crawler: Crawler, layouts: Layouts) -> OwnLayouts | SharedLayouts:
+    cluster = Cluster.of(crawler)
+    return SharedLayouts(cluster, layouts) if cluster else OwnLayouts(layouts)
+
+
 class SharedLayouts:
     """Keeps `layouts` in step with the other workers'. It starts with those of a templates file."""
 
@@ -57,7 +74,7 @@ class SharedLayouts:
         cluster.agree("hints", str(layouts.hint))
         stored = layouts.layouts
         self._publish()
-        self.refresh()
+        self._take_over()
         for layout in stored:
             if not any(_continues(shared, layout) for shared in layouts.of(layout.site)):
                 raise ClusterError(
@@ -67,13 +84,17 @@ class SharedLayouts:
 
     def read(self, page: Source, hint: Hint) -> Reading:
         while True:
-            self.refresh()
+            self._take_over()
             reading = self._layouts.read(page, hint)
             if self._publish():
                 return reading
 
-    def refresh(self) -> None:
-        """Take over what the workers have learnt since the last time."""
+    def refresh(self, revision: int = 0) -> bool:
+        with suppress(ClusterError):
+            self._take_over()
+        return self._layouts.revision != revision
+
+    def _take_over(self) -> None:
         for site, revision, entries in self._pull(self._keys, [self._revision]):
             # A templates file knows its entries by their objects, so unchanged ones are kept.
             own = {_dump(layout): layout for layout in self._layouts.of(site.decode())}
@@ -106,18 +127,7 @@ def _load(text: str) -> Layout:
     return layout
 
 
-class SharedRows:
-    """`resend` is awaited with each row that a dead worker may not have saved."""
-
-    def __init__(self, cluster: Cluster, resend: Callable[[Row], Awaitable[None]]) -> None:
-        self._outbox = cluster.outbox("depta", lambda row: resend(_convert(row, _from_json)))
-
-    def admit(self, row_id: str, row: Row) -> bool:
-        """Tell whether this worker is the one to emit the row."""
-        return self._outbox.admit(row_id, _convert(row, _to_json))
-
-
-def row_ids(table: Table, response: Response, url: str) -> Iterator[str]:
+def row_keys(table: Table, response: Response, url: str) -> Iterator[str]:
     """Name each row by its page and its values, which a column added later does not change."""
     page = url, response.request and fingerprint(response.request)
     repeats: Counter[str] = Counter()
@@ -127,12 +137,12 @@ def row_ids(table: Table, response: Response, url: str) -> Iterator[str]:
         yield hashlib.sha256(ascii((page, values, repeats[values])).encode()).hexdigest()[:32]
 
 
-def _convert(row: Row, convert: Callable[[Any], Any]) -> Row:
-    return {name: convert(value) for name, value in row.items()}
+def dump_row(row: Row) -> Row:
+    return {n: {"date": v.isoformat()} if isinstance(v, date) else v for n, v in row.items()}
 
 
-def _to_json(value: object) -> object:
-    return {"date": value.isoformat()} if isinstance(value, date) else value
+def load_row(row: Row) -> Row:
+    return {name: _from_json(value) for name, value in row.items()}
 
 
 def _from_json(value: object) -> object:

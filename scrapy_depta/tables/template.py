@@ -76,6 +76,15 @@ class Table:
             origin=origin and replace(origin, template=self.template.with_columns(names, closed)),
         )
 
+    def only(self, numbers: Sequence[int]) -> Table:
+        """Only the rows at these places."""
+        origin = self.origin and replace(
+            self.origin,
+            elements=[self.origin.elements[number] for number in numbers],
+            records=[self.origin.records[number] for number in numbers],
+        )
+        return replace(self, rows=[self.rows[number] for number in numbers], origin=origin)
+
     def xpaths(self) -> XPaths:
         """Plain XPaths for these rows, checked on their page. Print them for a callback."""
         its, origin = self.template, self._in_markup()

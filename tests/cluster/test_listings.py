@@ -111,7 +111,7 @@ def test_rows_in_a_killed_workers_csv_come_out_of_another(serve, workers, redis_
     with (heir.directory / "rows.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert sorted(titles_in(rows)) == sorted(titles(*PAGES))
-    assert {row["kind"] for row in rows} == {"str str str float str date str"}
+    assert {row["kind"] for row in rows} == {"str str str float str date str str"}
     assert run.stats["harvest/cluster/rows_taken_over"] >= len(titles(1))
     assert shop.site.targets.count("/list/1") == 1
 

@@ -26,7 +26,9 @@ def paged(last):
 def test_follows_the_pager_quietly_and_politely(serve, scrapy):
     site = serve(paged(3))
     run = scrapy.run("records", site.url("/p1"), *OUT, throttled=True)
-    assert (run.status, run.stdout, run.stderr) == (0, "", "")
+    assert (run.status, run.stdout) == (0, "")
+    (line,) = run.stderr.splitlines()
+    assert line.startswith("Verdict: probably_complete (rows: 18, requests: 3).")
     assert titles_in(run.items) == titles(1, 2, 3)
     assert run.items[-1]["_url"] == site.url("/p3")
     assert site.visits[0].path == "/robots.txt"
@@ -67,7 +69,7 @@ def test_a_terminal_shows_progress(serve, tmp_path):
                 shown += chunk
     os.close(screen)
     assert b"0 rows from 0 pages" in shown
-    assert shown.rstrip().endswith(b"30 rows from 5 pages")
+    assert b"Verdict: probably_complete (rows: 30," in shown.splitlines()[-1]
 
 
 def test_ctrl_c_keeps_every_page_that_was_fetched(serve, scrapy):
@@ -117,15 +119,16 @@ def test_stays_on_the_site_unless_allowed(serve, scrapy, way):
     assert titles_in(run.items) == titles(1, 2)
 
 
-def test_a_failed_later_page_is_an_error_and_the_rows_so_far_are_kept(serve, scrapy):
+def test_a_failed_later_page_is_named_and_the_rows_so_far_are_kept(serve, scrapy):
     site = serve({"/p1": listing(1, "/p2"), "/p2": Reply(status=503)})
     run = scrapy.run("records", site.url("/p1"), *OUT)
-    assert run.status == 1
-    assert run.stderr == f"ERROR: Cannot fetch {site.url('/p2')}: HTTP status 503\n"
+    assert run.status == 3
+    (line,) = run.stderr.splitlines()
+    assert f"Cannot fetch {site.url('/p2')}: HTTP status 503." in line
     assert titles_in(run.items) == titles(1)
 
 
-@pytest.mark.parametrize(("keeps_menu", "status"), [(True, 0), (False, 1)])
+@pytest.mark.parametrize(("keeps_menu", "status"), [(True, 0), (False, 3)])
 def test_a_block_page_is_not_taken_for_the_end(serve, scrapy, keeps_menu, status):
     first = listing(1, "/p2").replace("<body>", f"<body><nav>{MENU}</nav>")
     second = f"<nav>{MENU * keeps_menu}</nav><p>Nothing to show.</p>"
@@ -181,7 +184,9 @@ def test_an_error_is_one_line_and_leaves_the_output_alone(serve, scrapy, argumen
     run = scrapy.run("records", *(word.format(site=site.url("")) for word in arguments), *OUT)
     assert run.status == 1
     assert cause in run.stderr.splitlines()[-1]
-    assert len(run.stderr.splitlines()) == 1 or "hang-up" in arguments[0]
+    lines = [line for line in run.stderr.splitlines() if not line.startswith("Verdict: unknown")]
+    assert cause in lines[-1]
+    assert len(lines) == 1 or "hang-up" in arguments[0]
     assert "Traceback" not in run.stderr
     assert run.items == [{"earlier": True}]
 
@@ -205,7 +210,7 @@ def test_a_password_or_token_in_a_url_is_not_logged(serve, scrapy):
     site = serve({})
     urls = site.url().replace("//", "//ann:hunter22@"), site.url("/gone?token=hunter22")
     run = scrapy.run("records", *urls, "-O", "items.jsonl")
-    assert run.stderr.count("Cannot fetch") == 2
+    assert run.stderr.count("ERROR: Cannot fetch") == 2
     assert "hunter22" not in run.stderr
 
 

@@ -113,7 +113,7 @@ def test_a_page_that_never_comes_is_given_up(serve, scrapy):
     )
     over.set()
     assert [bool(item["_detail_error"]) for item in run.items] == [n == 1 for n in range(PER_PAGE)]
-    assert run.status == 1 and f"Cannot fetch {site.url('/p2')}" in errors_in(run)[0]
+    assert run.status == 3 and f"Cannot fetch {site.url('/p2')}" in run.stderr.splitlines()[-1]
 
 
 def test_a_large_file_is_not_downloaded_and_a_large_page_is(serve, scrapy):

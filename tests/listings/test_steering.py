@@ -44,7 +44,7 @@ def test_edits_hold_through_a_redesign_and_runs_add_no_duplicates(site, scrapy, 
     path = edit(scrapy, '"name": "title"', '"name": "teapot"')
     lines = [line for line in path.read_text().splitlines() if '"name": "price"' not in line]
     path.write_text("\r\n".join(lines), encoding="utf-16")
-    assert list(records(*FILE, *OUT).items[0]) == ["teapot", "link", "summary", "_url"]
+    assert list(records(*FILE, *OUT).items[0]) == ["teapot", "link", "summary", "_url", "_id"]
     site.pages["/list?p=2"] = redesigned(site.pages["/list?p=2"])
     run = records(*FILE, *OUT)
     assert [item["teapot"] for item in run.items] == titles(1, 2, 3)
@@ -107,20 +107,22 @@ def test_saved_pages_of_different_sites_are_no_changed_layout(scrapy):
     scrapy.write("a.html", listing(1))
     scrapy.write("b.html", page(f"<ol>{BRANDS}</ol>"))
     run = scrapy.run("records", "a.html", "b.html", *OUT)
-    assert (run.stderr, run.stats["depta/pages/learnt"]) == ("", 2)
+    assert run.stderr.startswith("Verdict: probably_complete")
+    assert run.stats["depta/pages/learnt"] == 2
 
 
 def test_pages_before_the_example_keep_their_rows_and_the_file_remembers_it(records):
     run = records("--example", "pot=Teapot model 3-1", "--example", '{"cost": 31.50}', *FILE, *OUT)
     assert [item["pot"] for item in run.items] == titles(1, 2, 3)
-    assert list(run.items[0]) == ["pot", "cost", "_url"]
+    assert list(run.items[0]) == ["pot", "cost", "_url", "_id"]
     assert records(*FILE, *OUT).items == run.items
 
 
 def test_a_hint_that_is_never_found_is_one_error(records):
     run = records("--containing", "Samovar", *OUT)
     assert (run.status, run.items, run.stats["depta/pages/unmatched"]) == (1, [], 3)
-    assert run.stderr.endswith("(and 2 more): no list on the page has the text 'Samovar'\n")
+    error, _verdict = run.stderr.splitlines()
+    assert error.endswith("(and 2 more): no list on the page has the text 'Samovar'")
 
 
 def test_another_list_is_shown_and_taken_and_never_swapped_for_the_main_one(site, records):

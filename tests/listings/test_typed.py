@@ -82,7 +82,7 @@ def test_values_survive_the_feeds(scrapy):
     scrapy.write("a.html", html(["-1.234,50 €", "2,00 €"], name="Cost"))
     scrapy.write("b.html", html(["13.01.2024", "01.02.2024"], name="Day"))
     run = scrapy.run("records", "a.html", "b.html", "--typed", "-O", "o.jsonl", "-O", "o.csv")
-    assert (run.status, run.stderr) == (0, "")
+    assert run.status == 0 and run.stderr.startswith("Verdict: ")
     items, rows = read_jsonl(scrapy.directory / "o.jsonl"), read_csv(scrapy.directory / "o.csv")
     assert (items[0]["cost"], items[0]["cost_currency"]) == (-1234.5, "€")
     assert json.loads(rows[0]["cost"]) == -1234.5

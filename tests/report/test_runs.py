@@ -37,7 +37,7 @@ def test_a_listing_has_fill_rates_and_samples(scrapy, serve):
 
 
 def test_changed_layouts_and_pages_that_gave_nothing_are_named(scrapy, serve):
-    redesigned = page(f"<table>{each(ROW, NAMES[::-1])}</table>")
+    redesigned = page(f"<table>{each(ROW, [name.upper() for name in NAMES[::-1]])}</table>")
     site = serve({"/list": page(grid() + NEXT), "/list?page=2": redesigned})
     closed = serve({"/": NO_LIST})
     records(scrapy, site.url("/list"), closed.url())

@@ -1,0 +1,207 @@
+"""The verdict on a paged list, from what each of its pages showed.
+
+- A stated total that the distinct records reach exactly settles it, whatever else was seen.
+- Otherwise each sign that the list went on is a doubt, and the worst doubt is the verdict.
+- A last page with fewer rows than the others is how a list ends. It excuses what a pager does
+  after it, but no failed page and no stated total.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harvest_core.phrases import counted
+from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.outcome import Outcome
+
+#: An estimate such as "about 500 results" may be this much too high.
+ESTIMATE_SLACK = 0.1
+MAX_REASONS = 3
+PAST_A_CAP = (
+    "If the site has a search form, scrapy deepweb gets past a cap. "
+    "Otherwise give the URLs of narrower lists, such as its categories."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ListPage:
+    """What one page showed. Each text is a whole message, and is empty if it does not apply."""
+
+    series: str
+    url: str
+    """Fit to show."""
+    names: Sequence[str]
+    """Stand for the address that was asked for, and any that it was redirected to."""
+    number: int = 1
+    """By its address, or else by the links that led to it."""
+    shown: int = 0
+    new: int = 0
+    """Of the rows shown, those that no other page of the list had."""
+    fresh: int = 0
+    """Of these, the ones that no other list had either."""
+    skipped: int = 0
+    """The rows that its address puts before it."""
+    value: int | None = None
+    """The total that it states, as `at_least` and `approximate` are of a `Total`."""
+    at_least: bool = False
+    approximate: bool = False
+    guessed_from: str = ""
+    """The words around that number, if they leave open what it counts."""
+    pages: int = 0
+    """How many pages it says that the list has."""
+    next: str = ""
+    """Stands for the address of the next page."""
+    unread: str = ""
+    """Why the next page is not read, if it is not."""
+    is_limit: bool = False
+    """Whether the user wished for no page after this one."""
+    more: str = ""
+    """A sign of further pages, where there is no next one."""
+    fault: str = ""
+    may_be_the_end: bool = False
+    """Whether a page past the end of a list may have such a fault."""
+
+
+class _Doubt(NamedTuple):
+    verdict: Verdict
+    text: str
+    is_limit: bool = False
+
+
+def judge_lists(pages: Iterable[ListPage], stop: str = "", is_limit: bool = False) -> list[Outcome]:
+    """`stop` says why the crawl ended early, if it did, and `is_limit` that the user wished it."""
+    lists = _joined(list(pages))
+    read = {name for own in lists for page in own for name in page.names}
+    stopped = _Doubt(Verdict.INCOMPLETE, stop, is_limit) if stop else None
+    return [Outcome(own[0].url, _List(own, read, stopped).judge(), len(own)) for own in lists]
+
+
+def _joined(pages: Sequence[ListPage]) -> list[list[ListPage]]:
+    """Pages that came out of order belong to the list that links to them."""
+    series_at = {page.names[0]: page.series for page in pages}
+    heads: dict[str, str] = {}
+
+    def head(series: str) -> str:
+        while series in heads:
+            heads[series] = heads.get(heads[series], heads[series])
+            series = heads[series]
+        return series
+
+    for page in pages:
+        if page.next in series_at and (later := head(series_at[page.next])) != head(page.series):
+            heads[later] = head(page.series)
+    lists = defaultdict(list)
+    for page in sorted(pages, key=lambda p: (p.series in heads, p.number, p.url)):
+        lists[head(page.series)].append(page)
+    return list(lists.values())
+
+
+class _List:
+    def __init__(self, pages: Sequence[ListPage], read: set[str], stop: _Doubt | None) -> None:
+        self._pages, self._read, self._stop = pages, read, stop
+        self._first = pages[0]
+        self._rows = sum(page.new for page in pages)
+        self._filled = filled = [page for page in pages if page.new]
+        sizes = {page.new for page in filled[:-1]}
+        self._ends_short = len(sizes) == 1 and filled[-1].shown < min(sizes)
+        self._stating = next((page for page in pages if page.value is not None), None)
+        self._totals = {page.value for page in pages if page.value is not None}
+
+    def judge(self) -> Coverage:
+        rows, stating = self._rows, self._stating
+        doubts = list(dict.fromkeys(self._doubts()))
+        is_exact = stating and not (stating.at_least or stating.approximate)
+        if (
+            stating
+            and is_exact
+            and self._totals == {rows}
+            and not (stating.guessed_from and doubts)
+        ):
+            reason = f"All {counted(rows, 'record')} that the site states were found."
+            return Coverage(Verdict.COMPLETE, (reason,), rows, total=rows)
+        doubts[:0] = self._shortfall(doubts)
+        if self._first.skipped:
+            text = f"The list was read from {self._first.url} on. Give its first page for all."
+            doubts.append(_Doubt(Verdict.INCOMPLETE, text, is_limit=True))
+        if not doubts:
+            reason = "The list ended by itself." if rows else "The page says that it is empty."
+            assumptions = (self._assumption(),)
+            return Coverage(Verdict.PROBABLY_COMPLETE, (reason,), rows, assumptions=assumptions)
+        is_stopped = self._stop and self._stop in doubts and not self._stop.is_limit
+        is_known = any(doubt.verdict is Verdict.INCOMPLETE for doubt in doubts) and not is_stopped
+        reasons = [doubt.text for doubt in doubts[:MAX_REASONS]]
+        if len(doubts) > MAX_REASONS:
+            reasons.append(f"And {counted(len(doubts) - MAX_REASONS, 'more doubt')}.")
+        return Coverage(
+            Verdict.INCOMPLETE if is_known else Verdict.UNKNOWN,
+            tuple(reasons),
+            rows,
+            failed=tuple({"url": p.url, "reason": p.fault} for p in self._pages if p.fault),
+            is_limited=all(doubt.is_limit for doubt in doubts),
+        )
+
+    def _doubts(self) -> Iterator[_Doubt]:
+        last = self._filled[-1] if self._filled else None
+        by_name = {page.names[at]: page for at in (-1, 0) for page in self._pages}
+        for page in self._pages:
+            is_excused = self._ends_short and bool(last and page.number >= last.number)
+            if page.fault and not (is_excused and page.may_be_the_end):
+                yield _Doubt(Verdict.UNKNOWN, page.fault)
+            elif not page.shown and last and page.number < last.number:
+                text = f"{page.url} has no records, though later pages do. Run it again later."
+                yield _Doubt(Verdict.UNKNOWN, text)
+            if page.next and page.next not in self._read:
+                unread = _Doubt(Verdict.INCOMPLETE, page.unread, page.is_limit)
+                yield unread if page.is_limit else self._stop or unread
+            elif is_excused:
+                continue
+            elif page.more and page is last:  # a spider may have its own way to the later pages
+                yield _Doubt(Verdict.UNKNOWN, page.more, page.is_limit)
+            elif page.new and page.next in by_name and self._goes_back(page, by_name[page.next]):
+                text = f"After {page.url}, the site shows an earlier page again. {PAST_A_CAP}"
+                yield _Doubt(Verdict.UNKNOWN, text)
+
+    def _goes_back(self, page: ListPage, after: ListPage) -> bool:
+        """Past its end, a site may show its last page again. If that is the first, who can tell?"""
+        if after.new:
+            return after is self._first
+        return bool(after.shown) and (page is self._first or not after.may_be_the_end)
+
+    def _shortfall(self, doubts: Sequence[_Doubt]) -> Iterator[_Doubt]:
+        """Against what the site states. Where another doubt explains it, that has the advice."""
+        is_limit = self._pages[-1].is_limit or (bool(doubts) and all(d.is_limit for d in doubts))
+        advice = "" if doubts or is_limit else f" {PAST_A_CAP}"
+        found, stating = self._rows + self._first.skipped, self._stating
+        if stating:
+            total = min(self._totals)
+            least = total * (1 - ESTIMATE_SLACK * stating.approximate) + stating.at_least
+            if found >= least:
+                return
+            if advice and found + sum(page.shown - page.new for page in self._filled) == total:
+                advice = " Others were shown twice. Run it again, or with another sort order."
+            if stating.guessed_from:
+                text = f'The page says "{stating.guessed_from}"; found: {self._rows:,}.'
+                yield _Doubt(Verdict.UNKNOWN, text + advice, is_limit)
+            else:
+                bound = "over " if stating.at_least else "about " * stating.approximate
+                text = f"The site states {bound}{counted(total, 'record')}; found: {self._rows:,}"
+                text += "." if bound else f", missing: {total - found:,}."
+                yield _Doubt(Verdict.INCOMPLETE, text + advice, is_limit)
+        elif self._filled and not doubts:
+            last = self._filled[-1]
+            pages = last.pages or (0 if self._ends_short else self._first.pages)
+            if max(last.number, len(self._filled)) < pages:
+                text = f"The site states {pages:,} pages, and the list ended at {last.url}."
+                yield _Doubt(Verdict.INCOMPLETE, text + advice, is_limit)
+
+    def _assumption(self) -> str:
+        if not self._rows:
+            return "The site does not say so when it fails."
+        if len(self._totals) > 1:
+            return "No record slipped between two pages while the stated total changed."
+        if self._totals:
+            return f"The stated total, {min(self._totals):,}, is not exact."
+        return "The site's pages show all that it has; it states no total."

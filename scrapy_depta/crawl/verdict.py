@@ -1,0 +1,77 @@
+"""The verdict on a crawl's listings, from the facts that all its workers have noted."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from scrapy import signals
+
+from harvest_core.cluster import ClusterError, team_of
+from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer
+from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.lists import ListPage, judge_lists
+from harvest_core.rows.outcome import Outcome, overall, parts_of
+from scrapy_depta.series import name_of
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+    from scrapy_depta.crawl.rows import ListingRows
+    from scrapy_depta.series import Visit
+
+_TOPIC = "depta"
+
+
+class ListingVerdict:
+    def __init__(self, crawler: Crawler, rows: ListingRows) -> None:
+        self._crawler, self._rows = crawler, rows
+        self._team = team_of(crawler)
+        self._announcer = Announcer(crawler, "depta", "DEPTA_COVERAGE_FILE")
+        #: The pages without which the crawl is short.
+        self.due: list[Visit] = []
+        self._has_read = False
+        crawler.signals.connect(self._publish, signals.spider_closed)
+
+    def note(self, visit: Visit, page: ListPage) -> None:
+        self._has_read = True
+        self._team.note(_TOPIC, visit.key, json.dumps(asdict(page)))
+
+    def judge(self, reason: str = "finished") -> tuple[Coverage, list[Outcome]]:
+        """`reason` is the crawl's finish reason."""
+        is_limit, stop = reason in USER_LIMITS, ""
+        if reason not in RAN_TO_ITS_END:
+            advice = "Raise that limit for the rest" if is_limit else "Run it again"
+            stop = f"The crawl was stopped before its end ({reason}). {advice}."
+        pages: list[ListPage] = []
+        with suppress(ClusterError):
+            pages = [ListPage(**json.loads(text)) for text in self._team.notes(_TOPIC)]
+        outcomes = judge_lists(pages, stop, is_limit)
+        read = {page.names[0] for page in pages}
+        unread = Coverage(
+            Verdict.UNKNOWN,
+            (stop or "Scrapy dropped the request for it. Run with -L DEBUG to see why.",),
+            is_limited=is_limit,
+        )
+        outcomes += (Outcome(v.name, unread) for v in self.due if name_of(v.asked) not in read)
+        coverage = overall(outcomes, "list") if outcomes else unread
+        refused, details = self._rows.output.refused, self._rows.details
+        coverage = replace(coverage, rows=self._rows.count(pages) - refused)
+        if refused:
+            text = f"DEPTA_ITEM_CLASS refused {refused:,} of the rows. The log says why."
+            return Coverage(Verdict.INCOMPLETE, (text,), coverage.rows), outcomes
+        if details and not coverage.is_failure and (details.obstacle or details.was_stopped):
+            text = f"{details.obstacle} Try later, or more slowly." if details.obstacle else stop
+            is_limit = is_limit and not details.obstacle
+            return Coverage(Verdict.UNKNOWN, (text,), coverage.rows, is_limited=is_limit), outcomes
+        return coverage, outcomes
+
+    def _publish(self, reason: str) -> None:
+        if self._has_read or self.due:
+            assert self._crawler.stats
+            stat = self._crawler.stats.get_value
+            requests = stat("downloader/request_count", 0) - stat("robotstxt/request_count", 0)
+            coverage, outcomes = self.judge(reason)
+            self._announcer.publish(coverage, requests, parts_of(outcomes, "list"))
