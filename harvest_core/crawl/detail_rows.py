@@ -68,7 +68,7 @@ class DetailFollower:
         self._outcomes: Counter[str] = Counter()
         self._first_error = ""
         self._aligners: defaultdict[str, Aligner] = defaultdict(Aligner)
-        crawler.signals.connect(self._sum_up, signals.spider_closed)
+        crawler.signals.connect(self._sum_up, signals.spider_closed, weak=False)
 
     @property
     def was_stopped(self) -> bool:

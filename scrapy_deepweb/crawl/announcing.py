@@ -23,11 +23,11 @@ logger = logging.getLogger(__name__)
 
 
 class FormAnnouncer(Announcer):
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, *, has_several: bool) -> None:
         super().__init__(crawler, "deepweb", "DEEPWEB_COVERAGE_FILE")
         self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
         self._logged_at = monotonic()
-        self._earlier_rows = 0
+        self._has_several, self._earlier_rows = has_several, 0
 
     def resumed(self, pages: int) -> None:
         logger.info("Resuming with the %d pages that earlier runs read", pages)
@@ -35,9 +35,8 @@ class FormAnnouncer(Announcer):
         self._crawler.stats.inc_value("deepweb/resumed_pages", pages)
 
     def form_ended(self, outcome: Outcome) -> None:
-        """For one of several forms."""
         self._earlier_rows += outcome.coverage.rows
-        if not outcome.is_plan:
+        if self._has_several and not outcome.is_plan:
             verdict = outcome.coverage.describe(outcome.requests)
             logger.info("%s: %s", printable(outcome.source), verdict)
 

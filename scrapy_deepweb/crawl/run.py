@@ -13,91 +13,81 @@ from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
 from harvest_core.cluster import Cluster, ClusterError
-from harvest_core.crawl.detail_rows import DetailFollower, wants_details
-from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
-from harvest_core.crawl.items import ItemFactory
+from harvest_core.crawl.output import Output
 from harvest_core.crawl.pacing import Pacer
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.settings import SettingError, read_int
-from harvest_core.crawl.state import State, StateError, state_path
+from harvest_core.crawl.settings import read_int
+from harvest_core.crawl.state import StateError, state_path
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.crawl.wiring import report_section
 from harvest_core.rows.outcome import overall
 
-from ..sources import HINT_NAMES, HintError, Hints
 from ..storage.ledger import STORE_ERRORS
 from ..storage.roster import ResumableRoster, Roster
 from ..storage.sharing import SharedRoster
 from .announcing import FormAnnouncer
-from .fetching.source import declared_fields
 from .form_crawl import Crawl
 
 if TYPE_CHECKING:
-    from scrapy import Request
+    from collections.abc import Callable, Sequence
 
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+
+    from harvest_core.rows.coverage import Coverage
     from harvest_core.rows.outcome import Outcome
 
-    from .spider import DeepWebSpider
+    from ..sources import Hints
+    from .fetching.source import Hooks
 
 
 class Run:
-    def __init__(self, spider: DeepWebSpider) -> None:
-        self._spider, self._crawler = spider, spider.crawler
-        self._pacer = Pacer.of(self._crawler)
-        self._pacer.budget = read_int(spider.settings, "DEEPWEB_MAX_REQUESTS", 0)
+    """`turn_to` is called with each form's address as it begins, and `conclude` at the close."""
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        urls: Sequence[str],
+        hints: Hints,
+        turn_to: Callable[[str], Hooks],
+        conclude: Callable[[Coverage], None],
+    ) -> None:
+        self._crawler, self._hints = crawler, hints
+        self._turn_to, self._conclude = turn_to, conclude
+        self._pacer = Pacer.of(crawler)
+        self._pacer.budget = read_int(crawler.settings, "DEEPWEB_MAX_REQUESTS", 0)
         # Forms begin later. What would refuse them, or must see the spider open, comes now.
-        ItemFactory(self._crawler, "DEEPWEB_ITEM_CLASS")
-        Redaction.of(self._crawler).cover_crawl()
-        report_section(self._crawler, "scrapy_deepweb.crawl.report_section.Forms")
-        if wants_details(self._crawler):
-            Emitter.of(self._crawler)
-        try:
-            self._hints = Hints.read(**{name: getattr(spider, name, None) for name in HINT_NAMES})
-            declared_fields(spider, self._hints)
-        except HintError as error:
-            raise SettingError(str(error)) from None
-        self._announcer = FormAnnouncer(self._crawler)
-        self._roster = self._choose_roster()
+        Redaction.of(crawler).cover_crawl()
+        report_section(crawler, "scrapy_deepweb.crawl.report_section.Forms")
+        self._announcer = FormAnnouncer(crawler, has_several=len(urls) > 1)
+        self._output = Output(crawler, "deepweb", "DEEPWEB_ITEM_CLASS")
+        self._roster = _choose_roster(crawler, urls, hints)
         self._crawl: Crawl | None = None
-        self._followers: list[DetailFollower] = []  # kept, since each sums up at the close
         self._has_failed = False
-        self._crawler.signals.connect(self._go_on, signals.spider_idle)
-        self._crawler.signals.connect(self._publish, signals.spider_closed)
+        crawler.signals.connect(self._go_on, signals.spider_idle)
+        crawler.signals.connect(self._publish, signals.spider_closed)
 
     def next_request(self) -> Request | None:
         """Begin the next form, if there is one."""
+        # With its budget spent, a lone process still goes on to emit each form's stored rows.
+        if self._crawl or self._has_failed or (self._pacer.spent and self._roster.is_shared):
+            return None
         try:
-            assignment = self._roster.take() if self._may_take_more() else None
+            form = self._roster.take()
         except STORE_ERRORS as error:
             self._fail(error)
             return None
-        if assignment is None:
+        if form is None:
             return None
-        self._spider.form_url = assignment.login.url
-        details = None
-        if wants_details(self._crawler):
-            db = State.of(self._crawler).db if state_path(self._crawler.settings) else None
-            self._followers.append(details := DetailFollower(self._crawler, db))
+        hooks = self._turn_to(form.login.url)
         self._crawl = Crawl(
-            self._spider, self._roster, assignment, self._hints, self._announcer, details
+            self._crawler, hooks, self._hints, form, self._roster, self._output, self._announcer
         )
         return self._crawl.first_request()
 
-    def _choose_roster(self) -> Roster:
-        if cluster := Cluster.of(self._crawler):
-            return SharedRoster(self._spider, self._hints, cluster)
-        if state_path(self._crawler.settings):
-            return ResumableRoster(self._spider, self._hints)
-        return Roster(self._spider.form_urls)
-
-    def _may_take_more(self) -> bool:
-        # With its budget spent, a lone process still goes on to emit each form's stored rows.
-        is_spent = self._pacer.spent and self._roster.is_shared
-        return not (self._crawl or self._has_failed or is_spent)
-
     def _fail(self, error: Exception) -> None:
-        if isinstance(error, StateError) and not self._has_failed:  # the cluster reports its own
+        if isinstance(error, StateError):  # the cluster reports its own
             report_error(self._crawler, str(error))
         self._has_failed = True
 
@@ -106,13 +96,11 @@ class Run:
         if crawl is None:
             return
         outcome = crawl.finish()
-        if crawl.broken:
-            self._fail(crawl.broken)
+        self._has_failed |= crawl.is_broken
         was_left = is_closing or self._has_failed or bool(self._pacer.spent)
         with suppress(ClusterError):
             self._roster.hand_in(outcome, was_left=was_left)
-        if len(self._spider.form_urls) > 1:
-            self._announcer.form_ended(outcome)
+        self._announcer.form_ended(outcome)
 
     def _judged(self) -> list[Outcome]:
         return [outcome for outcome in self._roster.outcomes() if not outcome.is_plan]
@@ -129,7 +117,14 @@ class Run:
     def _publish(self) -> None:
         self._end_form(is_closing=True)
         self._roster.close()
+        self._output.explain_empty_share()
         if judged := self._judged():
-            self._spider.coverage = overall(judged, "form")
+            self._conclude(overall(judged, "form"))
             self._announcer.set_stats(pauses=self._pacer.pauses or None)
             self._announcer.publish_forms(judged, self._pacer.requests)
+
+
+def _choose_roster(crawler: Crawler, urls: Sequence[str], hints: Hints) -> Roster:
+    if cluster := Cluster.of(crawler):
+        return SharedRoster(cluster, urls, hints)
+    return ResumableRoster(crawler, urls, hints) if state_path(crawler.settings) else Roster(urls)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
@@ -14,6 +15,8 @@ from harvest_core.crawl.wiring import add_component
 from harvest_core.rendering import RenderMiddleware
 from scrapy_depta.support.scope import SCOPE
 
+from ..sources import HINT_NAMES, HintError, Hints
+from .fetching.source import Hooks
 from .run import Run
 
 if TYPE_CHECKING:
@@ -65,7 +68,13 @@ class DeepWebSpider(Spider):
             crawler.settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
             work_alone(crawler.settings)
         crawler.spider = spider  # sooner than Scrapy does: a shared crawl goes by its name
-        spider._run = Run(spider)
+        try:
+            hints = Hints.read(**{name: getattr(spider, name, None) for name in HINT_NAMES})
+            spider._turn_to(spider.form_url).declared_fields(hints)
+        except HintError as error:
+            raise SettingError(str(error)) from None
+        conclude = partial(setattr, spider, "coverage")
+        spider._run = Run(crawler, spider.form_urls, hints, spider._turn_to, conclude)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -79,6 +88,18 @@ class DeepWebSpider(Spider):
     def prepare_request(self, request: Request) -> Request:
         """Change any request before it is sent, as with a header or Playwright's meta."""
         return request
+
+    def _turn_to(self, url: str) -> Hooks:
+        self.form_url = url
+        return Hooks(
+            self.form_request,
+            self.prepare_request,
+            getattr(self, "search_request", None),
+            getattr(self, "parse_results", None),
+            self.search_fields,
+            getattr(self, "allowed_domains", None),
+            partial(setattr, self, "form_page"),
+        )
 
     if TYPE_CHECKING:  # a subclass may define these
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.login import Login
@@ -16,11 +16,11 @@ from ..sources import HINT_NAMES, Hints
 from .ledger import Ledger, SqliteLedger
 
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Iterable
 
     from scrapy import Request
-
-    from ..crawl.spider import DeepWebSpider
+    from scrapy.crawler import Crawler
 
 UNREAD = "The crawl stopped before it read the form."
 
@@ -31,12 +31,16 @@ class Assignment:
     """The form's address without its secrets."""
     login: Login
     ledger: Ledger
+    has_others: bool
+    """Whether the run has other forms."""
 
 
 class Roster:
     """The roster of a process that works alone: every form, in the order given."""
 
     is_shared = False
+    #: Where detail pages are kept for a later run.
+    db: sqlite3.Connection | None = None
     #: How to go on after a stop.
     advice = "With --state FILE (HARVEST_STATE), a stopped crawl can be resumed."
 
@@ -48,14 +52,15 @@ class Roster:
     def take(self) -> Assignment | None:
         """A form that is free now, and that this process has not had yet."""
         name = next(iter(self._waiting), None)
-        return Assignment(name, self._logins[name], self._waiting.pop(name)) if name else None
+        return self._assign(name, self._waiting[name]) if name else None
 
     def hand_in(self, outcome: Outcome, *, was_left: bool) -> None:
         """`was_left` says that this process stopped for a reason of its own, not the site's."""
         self._ended[outcome.source] = outcome
 
     def outcomes(self) -> list[Outcome]:
-        return [self._ended.get(name) or Outcome.unknown(name, UNREAD) for name in self._logins]
+        unread = f"{UNREAD} {self.advice}"
+        return [self._ended.get(name) or Outcome.unknown(name, unread) for name in self._logins]
 
     def close(self) -> None:
         """Call it when the spider has closed."""
@@ -64,13 +69,9 @@ class Roster:
         """Keep a request in this process, whose visit it belongs to."""
         return request
 
-    def was_emitted(self, form: str, row_id: str) -> bool:
-        """Whether another process has emitted the row."""
-        return False
-
-    def admit(self, form: str, row_id: str, row: dict[str, Any]) -> bool:
-        """Whether it falls to this process to emit the row."""
-        return True
+    def _assign(self, name: str, ledger: Ledger) -> Assignment:
+        del self._waiting[name]
+        return Assignment(name, self._logins[name], ledger, len(self._logins) > 1)
 
 
 class ResumableRoster(Roster):
@@ -78,9 +79,10 @@ class ResumableRoster(Roster):
 
     advice = "Run it again with the same state to go on."
 
-    def __init__(self, spider: DeepWebSpider, hints: Hints) -> None:
-        super().__init__(spider.form_urls)
-        state = State.of(spider.crawler)
+    def __init__(self, crawler: Crawler, urls: Iterable[str], hints: Hints) -> None:
+        super().__init__(urls)
+        state = State.of(crawler)
+        self.db = state.db
         for name in SqliteLedger.forms(state):
             if name not in self._logins and SqliteLedger(state, name).position:
                 raise StateError(
@@ -91,7 +93,8 @@ class ResumableRoster(Roster):
         for ledger in self._waiting.values():
             _check_same_hints(ledger, hints)
         if any(ledger.position for ledger in self._waiting.values()):
-            refuse_appending(spider)
+            assert crawler.spider
+            refuse_appending(crawler.spider)
 
 
 def _by_name(urls: Iterable[str]) -> dict[str, Login]:

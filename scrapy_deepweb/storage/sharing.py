@@ -11,32 +11,30 @@
 from __future__ import annotations
 
 import json
-import logging
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from harvest_core.cluster import Cluster, ClusterError
-from harvest_core.crawl.emitting import Emitter
-from harvest_core.crawl.items import ItemFactory
 from harvest_core.crawl.state import StateError
-from harvest_core.rows.outcome import Outcome, overall
+from harvest_core.rows.outcome import Outcome
 
 from ..planning import Verdict
 from .ledger import StoredLedger
 from .roster import Assignment, Roster
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from scrapy import Request
 
-    from ..crawl.spider import DeepWebSpider
     from ..sources import Hints
 
-logger = logging.getLogger(__name__)
-
 _DONE, _SHORT, _LEFT = b"done", b"short", b"left"
-_UNFINISHED = "No worker has finished the form."
-_REDIS_LOST = "This worker lost its part in the shared crawl, so rows may be missing."
+_UNFINISHED = "No worker has finished the form. Run it again with the same Redis to go on."
+_REDIS_LOST = (
+    "This worker lost its part in the shared crawl, so rows may be missing. Start another."
+)
 
 _AS_WRITER = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end "
 _APPEND = _AS_WRITER + "return redis.call('RPUSH', KEYS[2], ARGV[2])"
@@ -77,27 +75,23 @@ class SharedRoster(Roster):
     is_shared = True
     advice = "Run it again with the same Redis to go on."
 
-    def __init__(self, spider: DeepWebSpider, hints: Hints, cluster: Cluster) -> None:
-        super().__init__(spider.form_urls)
+    def __init__(self, cluster: Cluster, urls: Iterable[str], hints: Hints) -> None:
+        super().__init__(urls)
         cluster.agree("forms", json.dumps(sorted(self._logins)))
         cluster.agree("hints", json.dumps(hints.to_dict(), sort_keys=True))
-        self._cluster, self._emitter = cluster, Emitter.of(spider.crawler)
-        self._make_item = ItemFactory(spider.crawler, "DEEPWEB_ITEM_CLASS")
-        self._outbox = cluster.outbox("deepweb", self._resend)
+        self._cluster = cluster
         # How each form ended and on which worker; and the outcomes, which are too big to poll.
         self._ends_key = cluster.key("deepweb:ends")
         self._outcomes_key = cluster.key("deepweb:outcomes")
         self._ends_at_start = self._ends()
         self._ends_read: dict[str, bytes] = {}
-        self._has_emitted = False
 
     def take(self) -> Assignment | None:
         ends = self._ends()
         for name in self._waiting:
             if self._is_due(name, ends) and self._cluster.acquire(name):
                 if self._is_due(name, self._ends()):  # its worker may have ended it just now
-                    del self._waiting[name]
-                    return Assignment(name, self._logins[name], RedisLedger(self._cluster, name))
+                    return self._assign(name, RedisLedger(self._cluster, name))
                 self._cluster.release(name)
         return None
 
@@ -120,32 +114,12 @@ class SharedRoster(Roster):
         return [_doubted(outcome) for outcome in found] if self._cluster.has_failed else found
 
     def close(self) -> None:
-        coverage = overall(self.outcomes(), "form")
-        if coverage.rows and not self._has_emitted:
-            logger.warning(
-                "This worker emitted nothing: the crawl's %d rows went to other workers or earlier "
-                "runs. SCHEDULER_FLUSH_ON_START=True starts a new crawl",
-                coverage.rows,
-            )
-        if not coverage.verdict.is_success:
+        if not all(outcome.coverage.verdict.is_success for outcome in self.outcomes()):
             with suppress(ClusterError):
                 self._cluster.keep_unfinished()
 
     def keep(self, request: Request) -> Request:
         return self._cluster.keep_local(request)
-
-    def was_emitted(self, form: str, row_id: str) -> bool:
-        return self._outbox.has(json.dumps([form, row_id]))
-
-    def admit(self, form: str, row_id: str, row: dict[str, Any]) -> bool:
-        plain = json.loads(json.dumps(row, default=str))  # as the ledger keeps a parser's values
-        is_new = self._outbox.admit(json.dumps([form, row_id]), plain)
-        self._has_emitted |= is_new
-        return is_new
-
-    async def _resend(self, row: dict[str, Any]) -> None:
-        self._has_emitted = True
-        await self._emitter.send(self._make_item(row))
 
     def _ends(self) -> dict[str, bytes]:
         ends = self._cluster.redis.hgetall(self._ends_key)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from forms.library import BOOKS, CAP, SPIDER, Library, deepweb
-from harness import redirect
+from forms.library import BOOKS, CAP, SPIDER, Library, deepweb, has_every_book_once
+from harness import Reply, redirect
 
 
 @pytest.mark.parametrize(
@@ -106,3 +106,24 @@ def test_a_crawl_that_is_cut_short_is_unknown(scrapy, serve):
     run = scrapy.crawl(SPIDER, "-a", f"form_url={url}", settings={"CLOSESPIDER_PAGECOUNT": 3})
     assert run.stats["deepweb/verdict"] == "unknown"
     assert 0 < run.stats["deepweb/rows"] == len(run.items)
+
+
+def test_beside_scrapy_poet_and_out_of_the_queue_on_disk(scrapy, serve):
+    settings = {"ADDONS": {"scrapy_poet.Addon": 300}, "JOBDIR": "job"}
+    run = scrapy.crawl(SPIDER, "-a", f"form_url={serve(Library()).url()}", settings=settings)
+    assert has_every_book_once(run)
+    assert "scheduler/enqueued/disk" not in run.stats
+
+
+def test_each_verdict_but_complete_names_the_next_thing_to_try(scrapy, serve):
+    library = Library(years=False)
+    advice = {
+        "compare the rows with a count": Library(totals=False),
+        "--kind or --options": library,
+        "retry the failed": lambda v: Reply("", 404) if v.fields.get("g") == "2" else library(v),
+        "if a script shows the results": {"/": library, "/treffer": "<p>Moment</p>"},
+        "Check the address": {},
+    }
+    _, coverage = deepweb(scrapy, *(serve(pages).url() for pages in advice.values()))
+    for words, form in zip(advice, coverage["forms"], strict=True):
+        assert words in form["reasons"][-1]

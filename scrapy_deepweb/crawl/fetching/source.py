@@ -6,8 +6,9 @@ Each of these is the form's and the result reader's, unless the spider has a met
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -38,11 +39,13 @@ from scrapy_deepweb.sources import (
 from .tokens import Tokens
 
 if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
     from scrapy.http import Response
 
     from scrapy_deepweb.storage.roster import Assignment
 
-    from ..spider import DeepWebSpider
+
+logger = logging.getLogger(__name__)
 
 NOT_A_PAGE = "the response is not a web page"
 _JSON = "JSON"
@@ -63,44 +66,61 @@ class Results:
     """Whether `search_request` can ask for another page. For a pager that has no URL."""
 
 
+@dataclass(frozen=True)
+class Hooks:
+    """What the spider has for one form. `DeepWebSpider` explains each."""
+
+    form_request: Callable[[], Request]
+    prepare_request: Callable[[Request], Request]
+    search_request: Callable[[Mapping[str, Any], int], Request] | None
+    parse_results: Callable[[Response], Results | Iterable[Any] | None] | None
+    search_fields: Mapping[str, object] | None
+    allowed_domains: Iterable[str] | str | None
+    set_form_page: Callable[[Response], None]
+
+    def declared_fields(self, hints: Hints) -> list[Field]:
+        """Raises `HarvestError` or `HintError`."""
+        if self.search_fields is None:
+            return []
+        if not self.search_request:
+            raise HarvestError("A spider with search_fields needs a search_request method")
+        return build_fields(self.search_fields, hints)
+
+
 class Source:
     reader: ResultReader
 
     def __init__(
-        self,
-        spider: DeepWebSpider,
-        hints: Hints,
-        assignment: Assignment,
-        keep: Callable[[Request], Request],
+        self, crawler: Crawler, hooks: Hooks, hints: Hints, assignment: Assignment
     ) -> None:
         self.form: SearchForm | None = None
-        self._spider, self._hints = spider, hints
+        self.form_page: Response | None = None
+        self._crawler, self._hooks, self._hints = crawler, hooks, hints
         self._ledger, self._login = assignment.ledger, assignment.login
-        self._scope = Scope([spider.form_url], getattr(spider, "allowed_domains", None))
-        self._keep = keep
-        self.tokens = Tokens(spider.crawler, self._ledger)
+        self._scope = Scope([self._login.url], hooks.allowed_domains)
+        self.tokens = Tokens(crawler, self._ledger)
         self.clean = self.tokens.clean
-        self._renders = read_bool(spider.settings, "DEPTA_RENDER", False)
+        self._renders = read_bool(crawler.settings, "DEPTA_RENDER", False)
         #: Whether a next-page link means "of this visit's latest search".
         self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
         self._first_pagers: dict[int, int] = {}
-        self._own_requests = hasattr(spider, "search_request")
         # The only form keeps the default jar, which a spider's own login has filled.
-        self._jar = f"deepweb-{uuid4().hex}" if len(spider.form_urls) > 1 else None
-        self.fields = declared_fields(spider, hints)
+        self._jar = f"deepweb-{uuid4().hex}" if assignment.has_others else None
+        self.fields = hooks.declared_fields(hints)
 
     def form_request(self) -> Request:
-        return self.finish(self._spider.form_request())
+        with _blaming("the form"):
+            return self.finish(self._hooks.form_request())
 
     def open(self, response: Response) -> None:
         """Read the form's page. Raises `HarvestError`, `FormError` or `HintError`."""
-        if self._spider.search_fields is None:
+        if self._hooks.search_fields is None:
             if unfit := self._unfit(response):
                 raise HarvestError(f"No search form was found at {response.url}: {unfit}")
             assert isinstance(response, TextResponse)
             self.form = choose_search_form(response, self._hints)
             self.fields = self.form.fields
-            if not self._own_requests and not self._scope.allows(self.form.action):
+            if not self._hooks.search_request and not self._scope.allows(self.form.action):
                 raise HarvestError(
                     f"The search form is sent to {self.form.action}, outside the site "
                     "(allowed_domains can add it)"
@@ -126,12 +146,16 @@ class Source:
 
     def can_expire(self, request: Request | None) -> bool:
         has_cookies = request is not None and "Cookie" in request.headers
-        return has_cookies or self._own_requests or bool(self._hidden_values())
+        return bool(has_cookies or self._hooks.search_request or self._hidden_values())
 
     def request_for(self, query: Query, cursor: Cursor | None) -> Request:
-        if self._own_requests and (cursor is None or cursor.url == _BY_NUMBER):
+        with _blaming("a search"):
+            return self.finish(self._search_request(query, cursor))
+
+    def _search_request(self, query: Query, cursor: Cursor | None) -> Request:
+        if self._hooks.search_request and (cursor is None or cursor.url == _BY_NUMBER):
             values = query_values(self.fields, query, self._hints)
-            request = self._spider.search_request(values, pages_before(cursor) + 1)
+            request = self._hooks.search_request(values, pages_before(cursor) + 1)
             if not isinstance(request, Request):
                 raise HarvestError(f"search_request must return a Request, not {request!r}")
         else:
@@ -139,9 +163,9 @@ class Source:
             assert sent
             headers = {"Content-Type": sent.content_type} if sent.content_type else {}
             request = Request(sent.url, method=sent.method, headers=headers, body=sent.body)
-        if self._spider.settings.getbool("REFERER_ENABLED"):
-            request.headers.setdefault("Referer", self._spider.form_page.url)
-        return self.finish(request)
+        if self.form_page and self._crawler.settings.getbool("REFERER_ENABLED"):
+            request.headers.setdefault("Referer", self.form_page.url)
+        return request
 
     def read(self, response: Response, cursor: Cursor | None) -> Answer:
         answer = self._read(response, cursor)
@@ -163,9 +187,9 @@ class Source:
 
     def _read(self, response: Response, cursor: Cursor | None) -> Answer:
         own = None
-        if hasattr(self._spider, "parse_results"):
+        if self._hooks.parse_results:
             try:
-                own = self._spider.parse_results(response)
+                own = self._hooks.parse_results(response)
                 own = own if own is None or isinstance(own, Results) else _dicts(own)
             except Exception:
                 if _kind(response) in (None, _JSON):
@@ -173,7 +197,7 @@ class Source:
         if isinstance(own, Results):
             following = response.urljoin(own.next_url) if own.next_url else None
             if own.more and not following:
-                if not self._own_requests:
+                if not self._hooks.search_request:
                     raise HarvestError("Results(more=True) needs a search_request method")
                 following = _BY_NUMBER
             total = None if own.total is None else int(own.total)
@@ -188,19 +212,20 @@ class Source:
         """Count a response that is no web page, and say what it is."""
         if not (kind := _kind(response)):
             return None
-        assert self._spider.crawler.stats
-        self._spider.crawler.stats.inc_value("deepweb/not_html")
+        assert self._crawler.stats
+        self._crawler.stats.inc_value("deepweb/not_html")
         return f"{NOT_A_PAGE} ({kind})"
 
     def finish(self, request: Request) -> Request:
         self._login.sign(request)
         if self._jar:
             request.meta.setdefault("cookiejar", self._jar)
-        request = self._spider.prepare_request(request)
-        return self._keep(self._scope.hold(rendered(request) if self._renders else request))
+        request = self._hooks.prepare_request(request)
+        return self._scope.hold(rendered(request) if self._renders else request)
 
     def _note_visit(self, response: Response) -> None:
-        self._spider.form_page = response
+        self.form_page = response
+        self._hooks.set_form_page(response)
         self.tokens.note_visit(response, self._hidden_values())
 
     def _hidden_values(self) -> list[str]:
@@ -218,13 +243,15 @@ class Source:
         self._ledger.note("fields", names)
 
 
-def declared_fields(spider: DeepWebSpider, hints: Hints) -> list[Field]:
-    """The spider's `search_fields`, if it has any. Raises `HarvestError` or `HintError`."""
-    if spider.search_fields is None:
-        return []
-    if not hasattr(spider, "search_request"):
-        raise HarvestError("A spider with search_fields needs a search_request method")
-    return build_fields(spider.search_fields, hints)
+@contextmanager
+def _blaming(what: str) -> Iterator[None]:
+    """For the spider's own code, whose mistake ends one form and not the others."""
+    try:
+        yield
+    except Exception as error:
+        logger.exception("Cannot make the request for %s", what)
+        cause = f"{type(error).__name__}: {error}"
+        raise HarvestError(f"Cannot make the request for {what}: {cause}") from None
 
 
 def _kind(response: Response) -> str | None:

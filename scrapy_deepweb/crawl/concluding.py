@@ -1,0 +1,42 @@
+"""The next thing to try, after each verdict but `complete`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..planning import Coverage, Verdict
+
+if TYPE_CHECKING:
+    from ..sources import SearchForm
+
+CHECK_THE_FORM = "Check the address and the hints; if a script builds the form, add --render."
+_COUNT = "To be sure, compare the rows with a count from elsewhere."
+_RETRY = "Run it again to retry the failed queries; with --state, only they are fetched."
+_NARROW = "See with --plan how each control was read, and correct it with --kind or --options."
+_INSPECT = (
+    "See with --plan how the form was read, and correct it with a hint; "
+    "if a script shows the results, add --render."
+)
+
+
+def with_advice(coverage: Coverage, form: SearchForm | None) -> Coverage:
+    """For a crawl that came to its end. It names the inputs that a hint could put to use."""
+    unused, notes = form.controls.unused if form else (), []
+    if coverage.stuck:
+        split = {one["field"] for one in coverage.splits}
+        if unused:
+            notes.append(f"Inputs that could not be used: {', '.join(unused)}.")
+        if form and (empty := ", ".join(sorted(form.waiting - split))):
+            notes.append(f"No options were seen for {empty}; give them as the options hint.")
+        notes.append(_NARROW)
+    if coverage.verdict is Verdict.PROBABLY_COMPLETE:
+        notes.append(_COUNT)
+    elif coverage.verdict is not Verdict.COMPLETE and (coverage.failed or not notes):
+        notes.append(_RETRY if coverage.failed else _INSPECT)
+    fields = (*coverage.fields, *({"name": name, "kind": "unused"} for name in unused))
+    return replace(coverage, fields=fields, reasons=(*coverage.reasons, *notes))
+
+
+def sentences(*texts: str) -> tuple[str, ...]:
+    return tuple(text if text.endswith((".", "?")) else f"{text}." for text in texts)
