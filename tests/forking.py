@@ -31,8 +31,9 @@ class Server:
         self._process = None
         self._lock = threading.Lock()  # a site's thread may signal a run
 
-    def start(self, words, directory, stdout, stderr):
-        return Forked(self, self.ask("fork", words, *map(str, (directory, stdout, stderr))))
+    def start(self, words, variables, directory, stdout, stderr):
+        paths = map(str, (directory, stdout, stderr))
+        return Forked(self, self.ask("fork", words, variables, *paths))
 
     def ask(self, *question):
         with self._lock:
@@ -124,11 +125,12 @@ def serve(connection):
             return details
 
 
-def run(words, directory, *logs):
+def run(words, variables, directory, *logs):
     for number, log in enumerate(logs, 1):
         opened = os.open(log, os.O_WRONLY)
         os.dup2(opened, number)
         os.close(opened)
+    os.environ.update(variables)
     os.chdir(directory)
     sys.path.insert(0, directory)
     invalidate_caches()

@@ -141,9 +141,13 @@ class Run:
 
 
 class Scrapy:
-    """Runs `scrapy` in a directory, whose modules it can import. `settings` are passed by -s."""
+    """Runs `scrapy` in a directory, whose modules it can import. `settings` are passed by -s.
 
-    def __init__(self, directory):
+    With `proxy` set to a `Site`, that site answers for every host, so a test can make one up.
+    """
+
+    def __init__(self, directory, proxy=None):
+        self.proxy = proxy
         self.directory = Path(directory)
         self.processes = []
         self.write("stats_writer.py", STATS_WRITER)
@@ -179,18 +183,19 @@ class Scrapy:
             words += ["-s", f"{name}={text}"]
         (self.directory / "stats.json").unlink(missing_ok=True)
         logs = self._log("stdout"), self._log("stderr")
+        proxied = {"http_proxy": self.proxy.url(""), "no_proxy": ""} if self.proxy else {}
         FORK_SERVERS.rotate()
         with logs[0].open("w") as stdout, logs[1].open("w") as stderr:
             if fresh or not FORK_SERVERS or FORK_SERVERS[0].environment != environment():
                 process = subprocess.Popen(
                     [sys.executable, "-m", "scrapy", *words],
                     cwd=self.directory,
-                    env=environment(),
+                    env=environment() | proxied,
                     stdout=stdout,
                     stderr=stderr,
                 )
             else:
-                process = FORK_SERVERS[0].start(words, self.directory, *logs)
+                process = FORK_SERVERS[0].start(words, proxied, self.directory, *logs)
         self.processes.append(process)
         return process
 
