@@ -22,7 +22,7 @@ from harvest_core.details import DetailPage, is_challenge, read_page, speaks_of
 
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable, Mapping
 
     from scrapy.crawler import Crawler
 
@@ -168,3 +168,24 @@ class DetailRequests:
         self._refusal = cause
         self._is_blocked |= is_block
         return cause
+
+
+def stored_links(db: sqlite3.Connection) -> set[str]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'detail_pages'").fetchone():
+        return set()
+    return {json.loads(link) for (link,) in db.execute("SELECT link FROM detail_pages")}
+
+
+def keep_pages_of(db: sqlite3.Connection, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Drop the stored pages that none of these rows links to."""
+    if unwanted := stored_links(db):
+        unwanted.difference_update(link_in(cell) for row in rows for cell in row.values())
+        links = ((json.dumps(link),) for link in unwanted)
+        db.executemany("DELETE FROM detail_pages WHERE link = ?", links)
+
+
+def link_in(cell: object) -> str:
+    """The page that a cell links to, or nothing."""
+    link = next(iter(cell), None) if isinstance(cell, list) else cell
+    is_link = isinstance(link, str) and link.lower().startswith(("http://", "https://"))
+    return str(link).partition("#")[0] if is_link else ""

@@ -19,7 +19,7 @@ from scrapy import signals
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred, gatherResults
 
-from harvest_core.crawl.detail_requests import STOPPED, DetailRequests
+from harvest_core.crawl.detail_requests import STOPPED, DetailRequests, link_in
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.pacing import nap
 from harvest_core.crawl.responses import is_html
@@ -60,7 +60,7 @@ def wants_details(crawler: Crawler) -> bool:
 
 
 class DetailFollower:
-    """Adds detail fields to rows that have a `_url`. With `db`, no page is fetched in two runs."""
+    """Adds detail fields to rows that have a `_url`. A page that `db` has is not fetched."""
 
     def __init__(self, crawler: Crawler, db: sqlite3.Connection | None = None) -> None:
         self._crawler = crawler
@@ -179,9 +179,5 @@ class DetailFollower:
 
 
 def _link(row: Row, column: str | None) -> str:
-    link = row.get(column) if column else None
-    link = next(iter(link), None) if isinstance(link, list) else link
-    if not isinstance(link, str) or not link.lower().startswith(("http://", "https://")):
-        return ""
-    link = link.partition("#")[0]
+    link = link_in(row.get(column)) if column else ""
     return "" if link == row["_url"].partition("#")[0] else link

@@ -26,7 +26,7 @@ from harvest_core.rows.outcome import Outcome
 from ..planning import Coverage, Planner, Row, Verdict
 from ..storage.job import Job
 from ..storage.ledger import STORE_ERRORS
-from ..storage.roster import UNREAD
+from ..storage.roster import UNREAD, Ending
 from . import concluding
 from .announcing import describe_plan
 from .fetching.fetcher import Fetcher
@@ -91,7 +91,7 @@ class Crawl:
             request = self._source.form_request()
         return self._routed(request, self._begin)
 
-    def finish(self) -> Outcome:
+    def finish(self, *, is_closing: bool) -> tuple[Outcome, Ending]:
         """Call it once, when no request is under way."""
         planner = self._job.planner if self._job else None
         if self._plan_only and planner:
@@ -108,7 +108,9 @@ class Crawl:
         is_plan = bool(self._plan_only and planner and planner.plan())
         if self._section and not is_plan:
             self._section.conclude(coverage, requests, planner)
-        return Outcome(self._form.name, coverage, requests, is_plan)
+        return Outcome(self._form.name, coverage, requests, is_plan), self._ending(
+            coverage, is_closing
+        )
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -150,6 +152,8 @@ class Crawl:
         planner = Planner(self._source.fields, cap=self._hints.cap, plan_only=self._plan_only)
         job = Job(planner, self._form.ledger)
         found = job.resume()
+        if self._roster.renews(self._form.name, job):
+            return self._resume(form_page)
         if job.replayed:
             self._announcer.resumed(job.replayed)
         self._job = job
@@ -234,6 +238,9 @@ class Crawl:
             reasons = concluding.sentences(self._error or self._halt or UNREAD, advice)
             return Coverage(Verdict.UNKNOWN, reasons, rows=self._rows)
         coverage = self._job.planner.coverage(self._source.reader.doubts)
+        if self._job.replayed:
+            resumed = f"Pages that earlier runs read: {self._job.replayed}."
+            coverage = replace(coverage, reasons=(*coverage.reasons, resumed))
         coverage = concluding.with_advice(replace(coverage, rows=self._rows), self._source.form)
         if self._refused_rows:
             refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."
@@ -243,6 +250,16 @@ class Crawl:
             reasons = concluding.sentences(*map(self._source.clean, stop), resume)
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=reasons)
         return coverage
+
+    def _ending(self, coverage: Coverage, is_closing: bool) -> Ending:
+        job = self._job
+        if job and not self._why_unfinished(job):
+            may_have_failed = coverage.failed or job.planner.evidence.listings.blanks_are_doubtful()
+            return Ending.FAULTY if may_have_failed and coverage.is_failure else Ending.DONE
+        if is_closing or self.is_broken or self._pacer.spent:
+            return Ending.LEFT
+        is_searched = job and job.is_finished and not self._error
+        return Ending.DETAILS_REFUSED if is_searched else Ending.BLOCKED
 
     def _why_unfinished(self, job: Job) -> tuple[str, ...]:
         if self._error:

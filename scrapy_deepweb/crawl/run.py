@@ -13,6 +13,7 @@ from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
 from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.crawl import compat
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.output import Output
 from harvest_core.crawl.pacing import Pacer
@@ -24,8 +25,9 @@ from harvest_core.crawl.wiring import report_section
 from harvest_core.rows.outcome import overall
 
 from ..storage.ledger import STORE_ERRORS
-from ..storage.roster import ResumableRoster, Roster
+from ..storage.roster import Roster
 from ..storage.sharing import SharedRoster
+from ..storage.visits import ResumableRoster
 from .announcing import FormAnnouncer
 from .form_crawl import Crawl
 
@@ -95,11 +97,10 @@ class Run:
         crawl, self._crawl = self._crawl, None
         if crawl is None:
             return
-        outcome = crawl.finish()
+        outcome, ending = crawl.finish(is_closing=is_closing)
         self._has_failed |= crawl.is_broken
-        was_left = is_closing or self._has_failed or bool(self._pacer.spent)
         with suppress(ClusterError):
-            self._roster.hand_in(outcome, was_left=was_left)
+            self._roster.hand_in(outcome, ending)
         self._announcer.form_ended(outcome)
 
     def _judged(self) -> list[Outcome]:
@@ -116,10 +117,15 @@ class Run:
 
     def _publish(self) -> None:
         self._end_form(is_closing=True)
-        self._roster.close()
+        try:
+            self._roster.close()
+        except StateError as error:
+            self._fail(error)
         self._output.explain_empty_share()
         if judged := self._judged():
-            self._conclude(overall(judged, "form"))
+            self._conclude(coverage := overall(judged, "form"))
+            if self._roster.db and coverage.is_failure:  # an earlier visit's -O file stays
+                compat.skip_empty_feeds(self._crawler)
             self._announcer.set_stats(pauses=self._pacer.pauses or None)
             self._announcer.publish_forms(judged, self._pacer.requests)
 

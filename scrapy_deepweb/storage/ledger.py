@@ -5,8 +5,8 @@
   with rows, or the crawl has ended well. The same goes for a refused later page, which is how
   some sites cap a list.
 - An answer and its new rows are stored together, before the rows are emitted.
-- A stored ledger only grows, by one checksummed entry at a time. Opening it reads every entry, so
-  damage shows before anything is fetched or written.
+- A stored ledger holds one visit, and grows by one checksummed entry at a time. Opening it reads
+  every entry, so damage shows before anything is fetched or written.
 """
 
 from __future__ import annotations
@@ -84,6 +84,11 @@ class StoredLedger(Ledger, ABC):
 
     def __init__(self, place: str) -> None:
         self._place = place
+        self._open()
+
+    def _open(self) -> None:
+        #: Whether the blanks were trusted after the last answer, as when a crawl ends well.
+        self.ended_well = False
         self._notes: dict[str, str] = {}
         self._keys: dict[int, str] = {}
         self._blanks: list[int] = []
@@ -109,6 +114,10 @@ class StoredLedger(Ledger, ABC):
 
     @abstractmethod
     def _put(self, number: int, packed: bytes) -> None: ...
+
+    @property
+    def row_count(self) -> int:
+        return len(self._ids)
 
     def recall(self, name: str) -> Any:
         return json.loads(self._notes.get(name, "null"))
@@ -165,13 +174,15 @@ class StoredLedger(Ledger, ABC):
             self._append({"vouches_up_to": self.position})
 
     def _append(self, entry: dict[str, Any]) -> None:
-        self._put(self._length + 1, zlib.compress(json.dumps(entry, default=str).encode(), 1))
+        self._put(self._length + 1, _packed(entry))
         self._length += 1
         self._index(self._length, entry)
 
     def _index(self, number: int, entry: dict[str, Any]) -> None:
         self._notes.update(entry.get("notes", {}))
         self._ids.update(row_id for row_id, _ in entry.get("rows", ()))
+        if "vouches_up_to" in entry:
+            self.ended_well = "key" not in entry
         self._vouched = max(self._vouched, entry.get("vouches_up_to", 0))
         if "key" in entry:
             self._keys[number], self.position = entry["key"], number
@@ -200,33 +211,45 @@ class SqliteLedger(StoredLedger):
     @staticmethod
     def forms(state: State) -> list[str]:
         """The forms that have a ledger in this state. Call it first."""
-        with _transaction(state) as db:
+        with transaction(state) as db:
             db.execute(_TABLE)
             return [form for (form,) in db.execute("SELECT DISTINCT form FROM deepweb_ledger")]
 
+    def restart(self, notes: dict[str, Any]) -> None:
+        """Drop all that it holds, and begin with these notes."""
+        first = _packed({"notes": {name: json.dumps(value) for name, value in notes.items()}})
+        with transaction(self._state) as db:
+            db.execute("DELETE FROM deepweb_ledger WHERE form = ?", (self._form,))
+            db.execute("INSERT INTO deepweb_ledger VALUES (?, 1, ?)", (self._form, first))
+        self._open()
+
     def _count(self) -> int:
         query = "SELECT max(number) FROM deepweb_ledger WHERE form = ?"
-        with _transaction(self._state) as db:
+        with transaction(self._state) as db:
             return db.execute(query, (self._form,)).fetchone()[0] or 0
 
     def _get(self, number: int) -> bytes | None:
         query = "SELECT entry FROM deepweb_ledger WHERE form = ? AND number = ?"
-        with _transaction(self._state) as db:
+        with transaction(self._state) as db:
             found = db.execute(query, (self._form, number)).fetchone()
         return found[0] if found else None
 
     def _put(self, number: int, packed: bytes) -> None:
-        with _transaction(self._state) as db:
+        with transaction(self._state) as db:
             db.execute("INSERT INTO deepweb_ledger VALUES (?, ?, ?)", (self._form, number, packed))
 
 
 @contextmanager
-def _transaction(state: State) -> Iterator[sqlite3.Connection]:
+def transaction(state: State) -> Iterator[sqlite3.Connection]:
     try:
         with state.db:
             yield state.db
     except sqlite3.Error as error:
         raise StateError(f"Cannot use the state file {state.path}: {error}") from None
+
+
+def _packed(entry: dict[str, Any]) -> bytes:
+    return zlib.compress(json.dumps(entry, default=str).encode(), 1)
 
 
 def key_of(ask: Ask) -> str:

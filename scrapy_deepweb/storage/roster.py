@@ -4,25 +4,36 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.login import Login
-from harvest_core.crawl.state import State, StateError
 from harvest_core.rows.outcome import Outcome
 from harvest_core.secrets import without_secrets
 
-from ..sources import HINT_NAMES, Hints
-from .ledger import Ledger, SqliteLedger
+from .ledger import Ledger
 
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Iterable
 
     from scrapy import Request
-    from scrapy.crawler import Crawler
+
+    from .job import Job
 
 UNREAD = "The crawl stopped before it read the form."
+
+
+class Ending(Enum):
+    DONE = auto()
+    """It came to its end, and asking again would add nothing."""
+    FAULTY = auto()
+    """It came to its end, but some pages failed."""
+    DETAILS_REFUSED = auto()
+    BLOCKED = auto()
+    """The site, or a mistake in the hints or the spider, kept it from its end."""
+    LEFT = auto()
+    """This process stopped for a reason of its own."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,11 @@ class Roster:
         name = next(iter(self._waiting), None)
         return self._assign(name, self._waiting[name]) if name else None
 
-    def hand_in(self, outcome: Outcome, *, was_left: bool) -> None:
-        """`was_left` says that this process stopped for a reason of its own, not the site's."""
+    def renews(self, name: str, job: Job) -> bool:
+        """Call it when a form's stored answers have been told. If True, they are gone."""
+        return False
+
+    def hand_in(self, outcome: Outcome, ending: Ending) -> None:
         self._ended[outcome.source] = outcome
 
     def outcomes(self) -> list[Outcome]:
@@ -63,7 +77,7 @@ class Roster:
         return [self._ended.get(name) or Outcome.unknown(name, unread) for name in self._logins]
 
     def close(self) -> None:
-        """Call it when the spider has closed."""
+        """Call it when the spider has closed. It may raise `StateError`."""
 
     def keep(self, request: Request) -> Request:
         """Keep a request in this process, whose visit it belongs to."""
@@ -74,29 +88,6 @@ class Roster:
         return Assignment(name, self._logins[name], ledger, len(self._logins) > 1)
 
 
-class ResumableRoster(Roster):
-    """With the ledgers in the state file."""
-
-    advice = "Run it again with the same state to go on."
-
-    def __init__(self, crawler: Crawler, urls: Iterable[str], hints: Hints) -> None:
-        super().__init__(urls)
-        state = State.of(crawler)
-        self.db = state.db
-        for name in SqliteLedger.forms(state):
-            if name not in self._logins and SqliteLedger(state, name).position:
-                raise StateError(
-                    f"Cannot resume: the state is of another form, at {name}. "
-                    "Give that form too, or use another state file"
-                )
-        self._waiting = {name: SqliteLedger(state, name) for name in self._logins}
-        for ledger in self._waiting.values():
-            _check_same_hints(ledger, hints)
-        if any(ledger.position for ledger in self._waiting.values()):
-            assert crawler.spider
-            refuse_appending(crawler.spider)
-
-
 def _by_name(urls: Iterable[str]) -> dict[str, Login]:
     """Each form's address, by a name that is fit to show and the same in every visit."""
     named, seen = {}, Counter[str]()
@@ -105,18 +96,3 @@ def _by_name(urls: Iterable[str]) -> dict[str, Login]:
         seen[name] += 1
         named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = Login.read(url)
     return named
-
-
-def _check_same_hints(ledger: Ledger, hints: Hints) -> None:
-    stored, given = ledger.recall("hints") or {}, hints.to_dict()
-    if changed := [name for name in HINT_NAMES if stored.get(name) != given.get(name)]:
-        if ledger.position:
-            before = ", ".join(f"{n}={stored[n]}" if n in stored else f"no {n}" for n in changed)
-            raise StateError(
-                f"Cannot resume: the state is of another slice or other hints (it has {before}). "
-                "Use another state file"
-            )
-        # No run has got an answer, so nothing is lost.
-        ledger.note("fields", None)
-        ledger.note("reader", None)
-        ledger.note("hints", given)

@@ -21,7 +21,7 @@ from harvest_core.rows.outcome import Outcome
 
 from ..planning import Verdict
 from .ledger import StoredLedger
-from .roster import Assignment, Roster
+from .roster import Assignment, Ending, Roster
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -95,10 +95,11 @@ class SharedRoster(Roster):
                 self._cluster.release(name)
         return None
 
-    def hand_in(self, outcome: Outcome, *, was_left: bool) -> None:
-        super().hand_in(outcome, was_left=was_left)
+    def hand_in(self, outcome: Outcome, ending: Ending) -> None:
+        super().hand_in(outcome, ending)
         cluster, form = self._cluster, outcome.source
-        how = _DONE if outcome.coverage.verdict.is_success else _LEFT if was_left else _SHORT
+        short = _LEFT if ending is Ending.LEFT else _SHORT
+        how = _DONE if outcome.coverage.verdict.is_success else short
         keys = _writer_key(cluster, form), self._ends_key, self._outcomes_key
         end, text = how + b" " + cluster.worker.encode(), json.dumps(outcome.to_dict())
         cluster.redis.eval(_HAND_IN, 3, *keys, cluster.worker, form, end, text)

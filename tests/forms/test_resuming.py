@@ -1,6 +1,5 @@
 """Stopping a crawl in every way, and finishing it."""
 
-import json
 import signal
 import threading
 from urllib.parse import urlencode
@@ -92,15 +91,14 @@ def test_budgets_add_up_to_the_job(scrapy, serve):
     assert has_every_book_once(run)
     assert not repeated_lists(site.visits)
 
-    site.visits.clear()
-    again, coverage = deepweb(scrapy, site.url(), *STATE)
-    assert (coverage["verdict"], site.targets) == ("complete", ["/"])
-    assert sorted(map(json.dumps, again.items)) == sorted(map(json.dumps, run.items))
 
+def test_a_resumed_run_that_cannot_reach_the_site_keeps_the_rows(scrapy, serve):
+    site = serve(Library())
+    stopped, _ = deepweb(scrapy, site.url(), *STATE, "--max-requests", 9)
     site.pages = {}
     run, _ = deepweb(scrapy, site.url(), *STATE)
-    assert run.status == 1
-    assert has_every_book_once(run)
+    assert (run.status, run.stats["deepweb/rows"], run.items) == (1, len(run.items), stopped.items)
+    assert run.items
 
 
 def test_a_half_read_list_is_finished_with_a_new_token(scrapy, serve):
@@ -153,9 +151,9 @@ def test_a_cap_that_is_a_refusal_is_remembered(scrapy, serve):
             return page
 
     site = serve(Strict())
+    deepweb(scrapy, site.url(), *STATE, "--max-requests", 12)
+    (refused, *_) = (target for target in site.targets if "start=12" in target)
+    site.visits.clear()
     run, coverage = deepweb(scrapy, site.url(), *STATE)
     assert (coverage["verdict"], coverage["cap"]) == ("complete", CAP)
-    assert any("start=12" in target for target in site.targets)
-    site.visits.clear()
-    run, _ = deepweb(scrapy, site.url(), *STATE)
-    assert (site.targets, has_every_book_once(run)) == (["/"], True)
+    assert (refused in site.targets, has_every_book_once(run)) == (False, True)

@@ -10,6 +10,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -52,6 +53,8 @@ _JSON = "JSON"
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04")
 #: In place of a next page's URL: ask the spider's `search_request` for it.
 _BY_NUMBER = "page:next"
+#: The parts of a reader's state that decide the ids and the names of the columns.
+_NAMING = ("templates", "link_shapes", "kinds", "identity")
 
 
 @dataclass(frozen=True)
@@ -127,9 +130,14 @@ class Source:
                 )
         self._note_visit(response)
         self._check_same_form()
-        self.reader = ResultReader(self.form, response if self.form else None, self._hints)
+        new_reader = partial(ResultReader, self.form, response if self.form else None, self._hints)
+        self.reader = new_reader()
+        self._fresh_reader: ResultReader | None = None
         if (learnt := self._ledger.recall("reader")) is not None:
             self.reader.restore(learnt, (row for row, _ in self._ledger.rows()))
+        elif earlier := self._ledger.recall("earlier_reader"):
+            self._fresh_reader = new_reader()
+            self.reader.restore(self.reader.to_dict() | {part: earlier[part] for part in _NAMING})
         self._revision = self.reader.revision
 
     def renew(self, response: Response) -> bool:
@@ -201,12 +209,26 @@ class Source:
                     raise HarvestError("Results(more=True) needs a search_request method")
                 following = _BY_NUMBER
             total = None if own.total is None else int(own.total)
-            return self.reader.read_rows(_dicts(own.rows), cursor, total=total, next_url=following)
+            rows = _dicts(own.rows)
+            return self._ask(
+                lambda one: one.read_rows(rows, cursor, total=total, next_url=following)
+            )
         if own and (not isinstance(response, TextResponse) or selector_of(response).type != "html"):
             raise HarvestError("For a response that is not HTML, parse_results must return Results")
         if unfit := self._unfit(response):
             return Failure(unfit)
-        return self.reader.read(response, cursor, rows=own)
+        return self._ask(lambda reader: reader.read(response, cursor, rows=own))
+
+    def _ask(self, read: Callable[[ResultReader], Answer]) -> Answer:
+        """The visit's first list shows whether the last visit's reader still fits the site."""
+        answer = read(self.reader)
+        if self._fresh_reader is None:
+            return answer
+        if _fit(answer) < 2 and _fit(fresh := read(self._fresh_reader)) > _fit(answer):
+            self.reader, answer = self._fresh_reader, fresh
+        if _fit(answer):
+            self._fresh_reader, self._revision = None, -1
+        return answer
 
     def _unfit(self, response: Response) -> str | None:
         """Count a response that is no web page, and say what it is."""
@@ -252,6 +274,11 @@ def _blaming(what: str) -> Iterator[None]:
         logger.exception("Cannot make the request for %s", what)
         cause = f"{type(error).__name__}: {error}"
         raise HarvestError(f"Cannot make the request for {what}: {cause}") from None
+
+
+def _fit(answer: Answer) -> int:
+    """1 for rows, and 2 for rows that have keys."""
+    return 1 + answer.keyed if isinstance(answer, Page) and answer.rows else 0
 
 
 def _kind(response: Response) -> str | None:

@@ -1,0 +1,124 @@
+"""Whether a run goes on with the visit that the state file holds, or visits the site anew.
+
+- A run that is stopped leaves every form to be resumed, also those that it had finished.
+- A run that comes to its end ends the visit to each form, unless the site blocked that one.
+- If such a run fell short, but added something, its pages stay good for `RETRY_SECONDS`, so that
+  only what failed is fetched again. The pages that a plan has read are good for as long.
+"""
+
+from __future__ import annotations
+
+from time import time
+from typing import TYPE_CHECKING
+
+from harvest_core.crawl.appending import refuse_appending
+from harvest_core.crawl.detail_requests import keep_pages_of, stored_links
+from harvest_core.crawl.settings import read_bool
+from harvest_core.crawl.state import State, StateError
+
+from ..sources import HINT_NAMES
+from .ledger import SqliteLedger, transaction
+from .roster import Ending, Roster
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from scrapy.crawler import Crawler
+
+    from harvest_core.rows.outcome import Outcome
+
+    from ..sources import Hints
+    from .job import Job
+
+#: Less than a day, so that a daily crawl never builds on the one before.
+RETRY_SECONDS = 12 * 3600
+#: The note of when the stored pages stop being good. The first release wrote none.
+_GOOD_UNTIL = "good_until"
+_RESUMED = float("inf")
+
+
+class ResumableRoster(Roster):
+    """With the ledgers in the state file."""
+
+    advice = "Run it again with the same state to go on."
+
+    def __init__(self, crawler: Crawler, urls: Iterable[str], hints: Hints) -> None:
+        super().__init__(urls)
+        self._state, self._hints = State.of(crawler), hints.to_dict()
+        self.db = self._state.db
+        self._is_plan = read_bool(crawler.settings, "DEEPWEB_PLAN", False)
+        self._endings: dict[str, Ending] = {}
+        names = dict.fromkeys([*SqliteLedger.forms(self._state), *self._logins])
+        self._ledgers = {name: SqliteLedger(self._state, name) for name in names}
+        resumed = [name for name, ledger in self._ledgers.items() if _is_resumed(ledger)]
+        for name in resumed:
+            self._check_same_job(name)
+        if resumed:
+            assert crawler.spider
+            refuse_appending(crawler.spider)
+        self._restart([name for name in names if name not in resumed])
+        self._waiting = {name: self._ledgers[name] for name in self._logins}
+        self._size_at_start = self._size()
+
+    def renews(self, name: str, job: Job) -> bool:
+        ledger = self._ledgers[name]
+        if self._is_plan:
+            return False
+        # With no note, only a replay shows that a visit came to its end with stuck queries.
+        is_replayed_whole = ledger.recall(_GOOD_UNTIL) is None and job.is_finished
+        if is_over := is_replayed_whole and not job.planner.coverage().verdict.is_success:
+            self._restart([name])
+        ledger.note(_GOOD_UNTIL, _RESUMED)
+        return is_over
+
+    def hand_in(self, outcome: Outcome, ending: Ending) -> None:
+        super().hand_in(outcome, ending)
+        self._endings[outcome.source] = ending
+
+    def close(self) -> None:
+        endings = {self._endings.get(name, Ending.LEFT) for name in self._logins}
+        if self._is_plan or Ending.LEFT in endings:
+            return
+        has_added = self._size() > self._size_at_start
+        good_until = time() + RETRY_SECONDS if has_added and endings != {Ending.DONE} else 0
+        for name, ending in self._endings.items():
+            if not (ending is Ending.BLOCKED or (ending is Ending.DETAILS_REFUSED and has_added)):
+                self._ledgers[name].note(_GOOD_UNTIL, good_until)
+
+    def _check_same_job(self, name: str) -> None:
+        if name not in self._logins:
+            raise StateError(
+                f"Cannot resume: the state is of another form, at {name}. "
+                "Give that form too, or use another state file"
+            )
+        stored = self._ledgers[name].recall("hints") or {}
+        if changed := [hint for hint in HINT_NAMES if stored.get(hint) != self._hints.get(hint)]:
+            before = ", ".join(f"{n}={stored[n]}" if n in stored else f"no {n}" for n in changed)
+            raise StateError(
+                f"Cannot resume: the state is of another slice or other hints (it has {before}). "
+                "Use another state file"
+            )
+
+    def _restart(self, names: list[str]) -> None:
+        """Keep of these forms only what gives records the same ids, columns and links again."""
+        if not names:
+            return
+        others = (ledger for name, ledger in self._ledgers.items() if name not in names)
+        with transaction(self._state) as db:  # first, or a kill would leave them to the new visit
+            keep_pages_of(db, (row.cells for ledger in others for row, _ in ledger.rows()))
+        for ledger in (self._ledgers[name] for name in names):
+            notes = {n: ledger.recall(n) for n in ("token_parameters", "record_parameters")}
+            if (ledger.recall("hints") or {}) == self._hints:
+                notes["earlier_reader"] = ledger.recall("reader") or ledger.recall("earlier_reader")
+            good_until = time() + RETRY_SECONDS if self._is_plan else _RESUMED
+            ledger.restart({**notes, "hints": self._hints, _GOOD_UNTIL: good_until})
+
+    def _size(self) -> int:
+        with transaction(self._state) as db:
+            return len(stored_links(db)) + sum(one.row_count for one in self._ledgers.values())
+
+
+def _is_resumed(ledger: SqliteLedger) -> bool:
+    good_until = ledger.recall(_GOOD_UNTIL)
+    is_good = not ledger.ended_well if good_until is None else time() < good_until
+    return bool(ledger.position and is_good)
