@@ -4,8 +4,10 @@ VENV ?= .venv
 SCORERS ?= ../shared
 TEST_EXTRA := test
 BIN := $(VENV)/bin
+# Two for each core, since a crawl spends half its time waiting.
+WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(8, 2 * os.cpu_count()))")
 
-.PHONY: demo site test test-oldest lint floors
+.PHONY: demo site install test test-oldest lint floors
 
 demo: $(VENV)/.has-demo
 	@$(BIN)/python sample_project/demo.py
@@ -13,12 +15,16 @@ demo: $(VENV)/.has-demo
 site: $(VENV)/.has-demo
 	@PYTHONPATH=sample_project $(BIN)/python -m demo_site
 
-test: $(VENV)/.has-$(TEST_EXTRA)
-	$(BIN)/python -m pytest -ra -n auto --maxprocesses 8
+# All that test, lint and floors need, so that they can then run side by side.
+install: $(VENV)/.has-test,lint
+	@touch $(VENV)/.has-test $(VENV)/.has-lint
 
-# The same tests on the oldest Scrapy that is supported, in an environment of its own.
+test: $(VENV)/.has-$(TEST_EXTRA)
+	$(BIN)/python -m pytest -ra -n $(WORKERS) --dist worksteal $(TESTS)
+
+# The Scrapy layer's tests on the oldest Scrapy that is supported, in an environment of its own.
 test-oldest:
-	$(MAKE) test VENV=$(VENV)-oldest TEST_EXTRA=oldest
+	$(MAKE) test VENV=$(VENV)-oldest TEST_EXTRA=oldest TESTS="-m scrapy_layer"
 
 floors: $(VENV)/.has-test
 	$(BIN)/python benchmarks/floors.py $(SCORERS)

@@ -9,6 +9,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,7 @@ class Check:
 
 
 CHECKS = [
+    Check("cases/run.py short plugins", most={"failed": 0}),
     Check(
         "listings/score.py --runs 1",
         least={"records_f1": 0.985, "cells_f1": 0.975, "sibling_cells_f1": 0.99, "abstains": 0.94},
@@ -40,15 +42,25 @@ CHECKS = [
 ]
 
 
-def figures_of(check: Check, scorers: Path) -> dict[str, float]:
+def score(check: Check, scorers: Path) -> subprocess.CompletedProcess[str]:
     script, *arguments = check.command.split()
     # The scorers look for `scrapy` on the path.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     command = [sys.executable, str(scorers / script), *arguments]
     # Scrapy would download the public suffix list at the first cookie.
     environment = {**os.environ, "PATH": path, "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
-    printed = subprocess.check_output(command, env=environment, text=True)
-    return json.loads(printed.splitlines()[-1])
+    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def faults_of(check: Check, done: subprocess.CompletedProcess[str]) -> list[str]:
+    if done.returncode:
+        print(done.stdout, flush=True)
+        return [f"{check.command}: exit status {done.returncode}"]
+    got = json.loads(done.stdout.splitlines()[-1])
+    print(f"{check.command}: {json.dumps(got)}", flush=True)
+    beyond = [(name, bound) for name, bound in check.least.items() if got[name] < bound]
+    beyond += [(name, bound) for name, bound in check.most.items() if got[name] > bound]
+    return [f"{check.command}: {name} is {got[name]}, past {bound}" for name, bound in beyond]
 
 
 def main() -> int:
@@ -56,13 +68,10 @@ def main() -> int:
     parser.add_argument("scorers", type=Path, help="the folder with the scorers")
     parser.add_argument("only", nargs="?", default="", help="run the commands that have this text")
     options = parser.parse_args()
-    faults = []
-    for check in (check for check in CHECKS if options.only in check.command):
-        got = figures_of(check, options.scorers)
-        print(f"{check.command}: {json.dumps(got)}", flush=True)
-        beyond = [(name, bound) for name, bound in check.least.items() if got[name] < bound]
-        beyond += [(name, bound) for name, bound in check.most.items() if got[name] > bound]
-        faults += [f"{check.command}: {n} is {got[n]}, past {bound}" for n, bound in beyond]
+    checks = [check for check in CHECKS if options.only in check.command]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = zip(checks, pool.map(lambda one: score(one, options.scorers), checks), strict=True)
+        faults = [fault for check, done in runs for fault in faults_of(check, done)]
     print("\n".join(faults) or "Every figure is within its bound.")
     return bool(faults)
 

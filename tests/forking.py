@@ -3,23 +3,31 @@
 None of our own modules is loaded beforehand, so each run imports them as it would for a user.
 """
 
+import atexit
 import gc
 import os
+import re
 import runpy
 import signal
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from importlib.metadata import entry_points
+from multiprocessing import get_context
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 
+ROOT = Path(__file__).parent.parent
 LIBRARIES = """
     dateparser playwright.async_api price_parser protego redis sqlite3
     rich.console rich.live rich.logging rich.progress rich.table
-    scrapy.cmdline scrapy.core.engine scrapy.linkextractors twisted.internet.asyncioreactor
+    scrapy.cmdline scrapy.commands.runspider scrapy.commands.shell scrapy.core.engine
+    scrapy.linkextractors scrapy.pqueues scrapy.robotstxt scrapy.squeues
+    twisted.internet.asyncioreactor
 """
 
 
@@ -101,7 +109,43 @@ def load_libraries():
         with suppress(ImportError):  # an extra may be missing
             import_module(name)
     assert "twisted.internet.reactor" not in sys.modules
-    gc.freeze()  # or each run's collector would touch, and so copy, all of this
+
+
+def compile_our_expressions():
+    """That is most of the time that our modules take to load, and `re` remembers them."""
+    with ProcessPoolExecutor(1, get_context("fork")) as elsewhere:
+        expressions = elsewhere.submit(our_expressions).result()
+    re.purge()
+    for arguments in expressions:
+        re.compile(*arguments)
+
+
+def our_expressions():
+    found, real = [], re.compile
+
+    def noting(pattern, flags=0):
+        compiled = real(pattern, flags)
+        if sys._getframe(1).f_code.co_filename.startswith(tuple(map(str, packages))):
+            found.append((pattern, flags))
+        return compiled
+
+    packages = [path.parent for path in ROOT.glob("*/__init__.py")]
+    re.compile = noting
+    for path in (path for package in packages for path in package.rglob("*.py")):
+        if b"re.compile" in path.read_bytes():
+            with suppress(Exception):  # for the run that imports it to report
+                import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    return found
+
+
+def keep_out_of_reach():
+    """A fork copies each page that it touches, as collecting or unloading the libraries would."""
+    libraries = [name for name in sys.modules if name.split(".")[0] not in sys.stdlib_module_names]
+    libraries.remove("__main__")
+    kept = [sys.modules[name] for name in libraries]
+    kept.append(kept)  # a frozen cycle is never freed
+    gc.freeze()
+    return libraries
 
 
 def serve(connection):
@@ -140,5 +184,9 @@ def run(words, variables, directory, *logs):
 
 if __name__ == "__main__":
     del sys.path[0]  # the tests' folder
+    # Registered first, so called last. The run's own modules are unloaded as in any process.
+    atexit.register(lambda: [sys.modules.pop(name, None) for name in libraries])
     load_libraries()
+    compile_our_expressions()
+    libraries = keep_out_of_reach()
     run(*serve(Connection(int(sys.argv[1]))))

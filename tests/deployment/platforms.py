@@ -47,7 +47,7 @@ def hosts_reached(directory):
 def build_egg(project, egg):
     """The `shub` command would look online for updates first, so this calls its subcommand."""
     builder = "from shub.deploy import cli; cli()"
-    variables = bare_variables(project.parent) | {"SHUB_APIKEY": "unused"}
+    variables = bare_variables(project.parent, ROOT) | {"SHUB_APIKEY": "unused"}
     run(sys.executable, "-c", builder, "--build-egg", egg, cwd=project, env=variables)
     assert not hosts_reached(project.parent)
 

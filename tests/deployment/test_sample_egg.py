@@ -22,8 +22,9 @@ def assert_has_every_airport_once(spider, items):
 
 
 def test_the_egg_has_every_file_of_our_packages_and_the_seeds(stack):
-    files = (path for path in ROOT.glob("scrapy_d*/**/*") if path.is_file())
-    ours = {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
+    packages = (path.parent for path in ROOT.glob("*/__init__.py"))
+    files = (path for package in packages for path in package.rglob("*") if path.is_file())
+    ours = {x.relative_to(ROOT).as_posix() for x in files if "__pycache__" not in x.parts}
     with zipfile.ZipFile(stack.egg) as egg:
         assert {*ours, "scrapy_depta/py.typed", "airports/seeds.csv"} <= set(egg.namelist())
 
