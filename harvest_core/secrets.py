@@ -7,7 +7,7 @@ a cookie or in a form's hidden input.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
@@ -19,11 +19,12 @@ MIN_TOKEN = 6
 #: A longer one is known by its start.
 MAX_TOKEN = 2000
 
-_SECRET_NAME = re.compile(
-    r"(?i)sid|cfid|jwt|auth|authorization|pwd|__.*|.*[cx]srf.*"
-    r"|.*(sess(ion)?[_-]?id|token|nonce|secret|passw(or)?d|signature|credential"
-    r"|(api|access|auth|session)[_-]?key)"
+_NAMES = "sid|cfid|jwt|auth|authorization|pwd"
+_ENDINGS = (
+    "sess(?:ion)?[_-]?id|token|nonce|secret|passw(?:or)?d|signature|credential"
+    "|api[_-]?key|access[_-]?key|auth[_-]?key|session[_-]?key"
 )
+_SECRET_NAME = re.compile(f"(?i){_NAMES}|__.*|.*[cx]srf.*|.*(?:{_ENDINGS})")
 _CURSOR = re.compile(r"(?i)(next|page|pagination|continuation|cursor|next[_-]?page)[_-]?token")
 _OF_THE_VISIT = re.compile(r"(?i)sid|cf(id|token)|pwd|__.*|.*([cx]srf|sess|authentic|passw).*")
 _SECRET_COOKIE = re.compile(r"(?i)sess|auth|login|remember")
@@ -37,11 +38,13 @@ _PARAMETERS = re.compile(r"([?#])([^?#]*)")
 _STEP = re.compile(r"[^/?#&=;]{12,}")
 
 _ADDRESS = re.compile(r"(?<![^\s\"'<>])[^\s\"'<>/?]*[/?][^\s\"'<>]*[^\s\"'<>),.:]")
-_MAY_HOLD_SECRET = re.compile(r"[=@(]")
+#: For lower-case text. It spares most lines of a debug log the slower searches.
+_MAY_HOLD_SECRET = re.compile(rf"{_NAMES}|__|srf|{_ENDINGS}|@|%|\(s\(")
 _SCHEME = re.compile(r"(?=https?://)")
 #: A name and its value: in a query, in a query that is another's value, or in a printed dict.
 _PAIR = re.compile(
-    r"""(?i)(?:(?<![\w%-])|(?<=%3F|%26|%3B))([\w-]{3,40})(=|%3D|['"]: ?b?['"])(?=([^\s&;'"]+))"""
+    r"""(?i)(?:(?<![\w%-])|(?<=%3F|%26|%3B))([\w-]{3,40})(=|%3D|['"]: ?b?['"])"""
+    r"""(?=([^\s&;'"]{1,9999}))"""
 )
 #: The lines of COOKIES_DEBUG, and how Twisted refuses user:password@host.
 _QUOTED = re.compile(r"(?m)^((?:Set-)?Cookie: ).+|(invalid hostname: )\S*(?=@)")
@@ -107,11 +110,9 @@ class Secrets:
         """Any text without secrets, wherever in it they stand."""
         if "Cookie: " in text or "hostname: " in text:
             text = _QUOTED.sub(rf"\1\2{mark}", text)
-        if _MAY_HOLD_SECRET.search(text):
+        if _MAY_HOLD_SECRET.search(text.lower()):
             text = _ADDRESS.sub(lambda found: _public_address(found[0]), text)
-        for pair in _PAIR.finditer(text):
-            if _is_secret(pair[1], pair[3]):
-                text = text.replace(pair[0] + pair[3], pair[0] + mark)
+            text = mark.join(_around_secret_values(text))
         for spellings in (self._of_forms, *self._first.values(), *self._latest.values()):
             for spelling in spellings:
                 text = text.replace(spelling, mark)
@@ -171,6 +172,15 @@ def cookies_in(header: str, text: str) -> list[tuple[str, str]]:
 
 def _spellings(token: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys((token, quote(token), quote_plus(token), unquote(token))))
+
+
+def _around_secret_values(text: str) -> Iterator[str]:
+    start = 0
+    for pair in _PAIR.finditer(text):
+        if pair.start() >= start and _is_secret(pair[1], pair[3]):
+            yield text[start : pair.end()]
+            start = pair.end(3)
+    yield text[start:]
 
 
 @lru_cache(maxsize=16)  # a debug log has the same page's address again and again
