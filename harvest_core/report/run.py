@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
 
 from scrapy import signals
 
+from harvest_core.crawl import verdict
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.redaction import Redaction
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.settings import BaseSettings
 
+    from harvest_core.rows.coverage import Coverage
+
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 
@@ -40,8 +43,7 @@ HEADLINES = {
     Grade.DOUBTFUL: "This run needs a look",
     Grade.BAD: "This run has problems",
 }
-#: A form's verdict as the finish reason is explained by its section.
-_RAN_TO_ITS_END = ("finished", "incomplete", "unknown")
+REASONS_SHOWN = 2
 _IGNORED_STATUS = "httperror/response_ignored_status_count/"
 _DEAD_LINK = ("404", "410")
 
@@ -96,7 +98,9 @@ class Report:
         self._name = getattr(crawler.spider or crawler.spidercls, "name", None) or "crawl"
         self._path = report_path(crawler.settings, self._name)
         self._log = LogListener(crawler, self.scrubber)
+        self._log.addFilter(lambda record: record.name != verdict.logger.name)  # it is a finding
         self._started = datetime.now(timezone.utc)
+        self._verdicts: list[Finding] = []
         # After a kill or a failed start, the report of an earlier run must not pass for this one's.
         waiting = "It is still running, or it was killed, or it could not start. See its log."
         page = _notice(self._name, "This run has not ended", Finding(Grade.DOUBTFUL, waiting))
@@ -105,7 +109,7 @@ class Report:
         except OSError as error:
             raise HarvestError(f"Cannot write {self._path}: {error.strerror}") from None
         crawler.signals.connect(self._listen, signals.spider_opened)
-        crawler.signals.connect(self._write, signals.engine_stopped)
+        crawler.signals.connect(self._note_verdict, verdict.verdict_reached)
 
     @classmethod
     def of(cls, crawler: Crawler) -> Report:
@@ -113,6 +117,13 @@ class Report:
 
     def _listen(self) -> None:
         logging.getLogger().addHandler(self._log)
+        self._crawler.signals.connect(self._write, signals.engine_stopped)  # after the verdicts
+
+    def _note_verdict(self, coverage: Coverage) -> None:
+        grade = Grade.DOUBTFUL if coverage.is_limited else Grade.BAD
+        text = f"Verdict: {coverage.verdict.value.replace('_', ' ')}."
+        text = " ".join([text, *coverage.reasons[:REASONS_SHOWN]])
+        self._verdicts.append(Finding(Grade.GOOD if coverage.verdict.is_success else grade, text))
 
     def _write(self) -> None:
         logging.getLogger().removeHandler(self._log)
@@ -130,7 +141,7 @@ class Report:
         stats = self._crawler.stats.get_stats()
         sections = [section for section in self.sections if section.is_used]
         findings = [finding for section in sections for finding in section.findings()]
-        findings += self._findings(stats, sections)
+        findings += [*self._findings(stats, sections), *self._verdicts]
         findings.sort(key=lambda finding: -finding.grade)
         numbers = [(str(name), n) for name, n in stats.items() if isinstance(n, int | float)]
         return render_page(
@@ -153,7 +164,7 @@ class Report:
             yield Finding(Grade.BAD, "No page was read for a listing, a relation or a form.")
         if self._log.errors.count:
             yield Finding(Grade.BAD, self._log.errors.summary("error"), "errors")
-        if (reason := stats.get("finish_reason", "no reason given")) not in _RAN_TO_ITS_END:
+        if (reason := stats.get("finish_reason", "no reason given")) not in verdict.RAN_TO_ITS_END:
             yield Finding(Grade.DOUBTFUL, f"The crawl was stopped before its end ({reason}).")
         for name, count in stats.items():
             status = str(name).removeprefix(_IGNORED_STATUS)

@@ -26,7 +26,9 @@ def test_a_listing_has_fill_rates_and_samples(scrapy, serve):
     run = records(scrapy, serve({"/": SHOP}).url())
     shown = Shown(scrapy)
     assert (run.status, shown.headline) == (0, GOOD)
-    assert shown.findings == ["6 rows from 1 page, in 1 layout."]
+    found, verdict = shown.findings
+    assert found == "6 rows from 1 page, in 1 layout."
+    assert verdict.startswith("Verdict: probably complete.")
     assert shown.fills(".layout") == {
         "title": "100%",
         "link": "100%",
@@ -42,7 +44,7 @@ def test_changed_layouts_and_pages_that_gave_nothing_are_named(scrapy, serve):
     closed = serve({"/": NO_LIST})
     records(scrapy, site.url("/list"), closed.url())
     shown = Shown(scrapy)
-    assert shown.headline == DOUBTFUL
+    assert shown.headline == BAD and shown.findings[0].startswith("Verdict: unknown.")
     assert shown.texts(".layout h3") == [
         "Layout 1 6 rows from 1 page",
         "Layout 2 changed 6 rows from 1 page",
@@ -128,6 +130,16 @@ def test_a_form_that_cannot_be_fetched(scrapy, serve):
     assert "HTTP status 404" in shown.findings[0]
 
 
+def test_a_short_listing_in_a_project_has_problems_and_says_why_once(scrapy, serve):
+    site = serve({"/": SHOP.replace("<main>", "<main><p>Showing 1-6 of 40 results</p>")})
+    settings = {**REPORT, "ADDONS": {"scrapy_depta.Addon": 100}, "DEPTA_URLS": r"\d/$"}
+    scrapy.crawl(FOLLOWER, "-a", f"url={site.url()}", settings=settings)
+    shown = Shown(scrapy)
+    assert shown.headline == BAD
+    assert shown.findings[0].startswith("Verdict: incomplete.") and "40" in shown.findings[0]
+    assert shown.html.count("Verdict: incomplete") == 1
+
+
 def test_page_types_are_a_graph(scrapy, serve):
     books = {f"/book/{n}": book_page(n) + links("/") for n in range(8)}
     site = serve({"/": f"<ul><li>{links(*books)}</li></ul>", **books})
@@ -173,7 +185,7 @@ def endless(visit):
 
 
 @pytest.mark.parametrize(
-    ("stop", "headline"), [(signal.SIGINT, DOUBTFUL), (signal.SIGKILL, "This run has not ended")]
+    ("stop", "headline"), [(signal.SIGINT, BAD), (signal.SIGKILL, "This run has not ended")]
 )
 def test_a_stopped_run_replaces_an_earlier_report(scrapy, serve, stop, headline):
     records(scrapy, serve({"/": SHOP}).url())

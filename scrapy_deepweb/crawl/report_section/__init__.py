@@ -84,9 +84,8 @@ class _Forms(Section):
         elif not forms:
             yield Finding(Grade.DOUBTFUL, "No form was crawled to a verdict.")
         elif forms == 1:
-            only = self.outcomes[0]
-            text = f"{counted(only.coverage.rows, 'row')} from the form. Verdict: {only.verdict}."
-            yield Finding(only.grade, " ".join([text, *only.coverage.reasons[:2]]), "forms")
+            rows = counted(self.outcomes[0].coverage.rows, "row")
+            yield Finding(Grade.GOOD, f"{rows} from the form.", "forms")
         else:
             for verdict, count in self.verdicts.items():
                 text = f"Verdict on {count:,} of {forms:,} forms: {_in_words(verdict)}."
