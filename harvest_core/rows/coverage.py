@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, ClassVar
 
 from harvest_core.phrases import printable
 
@@ -26,6 +26,7 @@ class Verdict(str, Enum):
 
 @dataclass(frozen=True)
 class Coverage:
+    unit: ClassVar[str] = "rows"
     verdict: Verdict
     reasons: tuple[str, ...]
     rows: int = 0
@@ -58,5 +59,5 @@ class Coverage:
         words = list(self.reasons)
         if self.verdict.is_success and self.assumptions:
             words += ["Assumed:", *self.assumptions]
-        figures = f"rows: {self.rows}, requests: {requests}"
+        figures = f"{self.unit}: {self.rows}, requests: {requests}"
         return printable(f"Verdict: {self.verdict.value} ({figures}). {' '.join(words)}")

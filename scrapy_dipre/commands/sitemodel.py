@@ -80,7 +80,7 @@ class Command(HarvestCommand):
         if not (spider := self._spider):
             return ""
         line = f"{counted(len(spider.outlines), 'page')} read"
-        line += f", {spider.failed:,} failed" if spider.failed else ""
+        line += f", {len(spider.account.lost):,} failed" if spider.account.lost else ""
         line += f", {spider.skipped:,} passed over" if spider.skipped else ""
         return line + (f", {counted(spider.unvisited, 'link')} left" if spider.unvisited else "")
 
@@ -98,7 +98,7 @@ class Command(HarvestCommand):
             return
         document = model.to_dict() | {
             "unvisited": spider.unvisited,
-            "failed": spider.failed,
+            "failed": len(spider.account.lost),
             "skipped": spider.skipped,
         }
         for name in self._files:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.cluster import ClusterError
 from harvest_core.crawl.output import Output, Row
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError
@@ -28,6 +30,13 @@ class Delivery(Output):
         self._redaction, self._guard = Redaction.of(crawler), StateGuard.of(crawler)
         self.position = 0
         """Among the released items. Starting from 0 replays those of an earlier run."""
+
+    @property
+    def rows(self) -> int:
+        """Those of all workers."""
+        with suppress(ClusterError):
+            return self.outbox.count() or self.emitted
+        return self.emitted
 
     def owed(self, reader: Reader) -> Iterator[Any]:
         if stats := self._crawler.stats:

@@ -15,7 +15,7 @@ from harvest_core.phrases import counted
 
 from ..inputs.task import Task
 from ..patterns.rules import SAVED
-from ..patterns.seeds import Seed
+from ..patterns.seeds import MIN_VALUES, Seed
 from ..patterns.shapes import fit
 from ..patterns.store import Found
 from ..patterns.text import identity
@@ -23,7 +23,7 @@ from ..routes.data_graph import rows_of, uncovered
 from ..routes.expressions import expression_graph
 from ..routes.route_finding import MAX_SEEDS, learn_route
 from ..routes.routes import SiteRoute, route_graph
-from ..routes.skeletons import Node, best_skeleton, coverage
+from ..routes.skeletons import Node, Skeleton, best_skeleton, coverage, overlays
 from ..storage.site_pages import SitePages
 from ..storage.store import SqliteStore
 
@@ -64,15 +64,13 @@ class Joiner:
         self._waiting: dict[str, list[Found]] = {}
         self._unmatched: dict[str, tuple[list[str], list[Found]]] = {}
         self._routes: dict[str, list[SiteRoute]] = {}
+        #: The number of rows that each page is part of, and the links of rows that lack a value.
+        self.sources: Counter[str] = Counter()
+        self.lacking: set[str] = set()
 
     @property
     def routes(self) -> list[SiteRoute]:
         return [route for routes in self._routes.values() for route in routes]
-
-    @property
-    def sites(self) -> set[str]:
-        """Those whose records span pages."""
-        return set(self._waiting)
 
     def note(self, site: str, url: str, redirected_from: Iterable[str]) -> None:
         self._stale[site] = None
@@ -133,14 +131,14 @@ class Joiner:
             pages = view(saved.former_prices)
             roots = route_graph(pages, saved.route, pages.urls(saved.route.markup))
             pattern = {"kind": "route", **SAVED.dump(saved)}
-            rows += self._rows(site, roots, pattern, (1 + saved.support) / 2, saved.examples)
+            rows += self._rows(site, pages, roots, pattern, (1 + saved.support) / 2, saved.examples)
         self._deliver(site, rows)
 
     def _join_by_expressions(self, site: str, pages: SitePages) -> None:
         named = dict(zip(self._task.relation.fields, self._task.expressions, strict=True))
         roots = expression_graph(pages, self._task.expressions)
         pattern = {"kind": "expressions", "fields": {name: x.pattern for name, x in named.items()}}
-        rows = list(self._rows(site, roots, pattern, 1.0, ()))
+        rows = list(self._rows(site, pages, roots, pattern, 1.0, ()))
         matched = {field for root in roots for field in root.fields}
         self._unmatched.pop(site, None)
         # A field that is nowhere yet may stand on a kind of page that the crawl has not reached.
@@ -152,6 +150,7 @@ class Joiner:
     def _rows(
         self,
         site: str,
+        pages: SitePages,
         roots: Sequence[Node],
         pattern: Mapping[str, object],
         support: float,
@@ -163,6 +162,7 @@ class Joiner:
         (number,) = run("SELECT id FROM dipre_join_patterns WHERE pattern = ?", text).fetchone()
         skeleton = best_skeleton(roots)
         support *= (1 + coverage(skeleton, roots)) / 2
+        self._note_sources(pages, skeleton, roots)
         given = {tuple(map(fold, example)) for example in examples}
         for row in rows_of(skeleton, roots, len(self._task.relation.fields)):
             unlike = 1 - fit(row.values, examples) if examples else 0
@@ -173,6 +173,17 @@ class Joiner:
                 found = Found(identity(row.values), cells, row.url, confidence)
                 run("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", (found.id, site, number))
                 yield found, row.waiting
+
+    def _note_sources(self, pages: SitePages, skeleton: Skeleton, roots: Sequence[Node]) -> None:
+        sources: Counter[str] = Counter()
+        short: set[str] = set()
+        for overlay in (overlay for root in roots for overlay in overlays(skeleton, root)):
+            urls = [value.url for value in overlay.values() if value.text]
+            if len(urls) >= MIN_VALUES:
+                sources.update(set(urls))
+                short.update(urls if len(urls) < len(self._task.relation.fields) else ())
+        self.sources |= sources
+        self.lacking |= {pages.resolve(x.url) or "" for url in short for x in pages.load(url).links}
 
     def _deliver(self, site: str, rows: Sequence[tuple[Found, bool]]) -> None:
         """One route may give part of what another gives whole."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import sqlite3
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
@@ -10,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from itemadapter import is_item
 from scrapy import Request, signals
 from scrapy.exceptions import DontCloseSpider, NotConfigured
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.utils.defer import deferred_from_coro
+from w3lib.url import canonicalize_url
 
 from harvest_core.cluster import Cluster
 from harvest_core.crawl.appending import refuse_appending
@@ -20,25 +20,23 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.state_failure import StateGuard
+from harvest_core.crawl.verdict import RAN_TO_ITS_END, close_if_short
 from harvest_core.crawl.wiring import report_section
-from harvest_core.phrases import printable
 
 from ..inputs.patterns_file import save_rulebook, saving_path
 from ..inputs.seeds import values_of
 from ..inputs.task import is_wanted, read_task
 from ..patterns.rulebook import Rulebook
-from .counting import count
 from .delivery import Delivery
-from .explaining import doubt_header, explain
+from .judging import Judge
+from .pages import LOOK_AT_IT, Account, Failed, count, is_page
 from .reaching import Reach
 from .reader import Reader
-from .responses import is_page
 from .sharing import Replica
+from .spiders.site import SiteSpider
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-
-logger = logging.getLogger(__name__)
 
 PAGES_BETWEEN_SEARCHES = 50
 
@@ -59,6 +57,7 @@ class DipreMiddleware:
             self._delivery.on_row = self._section.add_row
         self._patterns_path = saving_path(settings)
         self._guard = StateGuard.of(crawler)
+        self._own_spider = crawler.spider if isinstance(crawler.spider, SiteSpider) else None
         try:
             self._reader = Reader(crawler, task)
             self._reach = (
@@ -72,6 +71,7 @@ class DipreMiddleware:
                 refuse_appending(crawler.spider)
         except sqlite3.Error as error:
             raise StateError(self._guard.describe(error)) from None
+        self._judge = Judge(crawler, task, self._reader)
         if cluster and not task.taught_fields:  # for the pages of other workers
             cluster.on_tick(self._send_soon)
         self._pages_since_search = 0
@@ -79,6 +79,8 @@ class DipreMiddleware:
         self._emitter = Emitter.of(crawler)
         self._emitter.on_close(self._close)
         crawler.signals.connect(self._idle, signals.spider_idle)
+        crawler.signals.connect(self._dropped, signals.request_dropped)
+        crawler.signals.connect(self._closed, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> DipreMiddleware:
@@ -95,10 +97,12 @@ class DipreMiddleware:
     def process_spider_input(self, response: Response) -> None:
         """Pages are taken on their way in, so that one counts even if its callback fails."""
         self._is_idle = False
+        origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
         if not is_page(response):
             count(self._crawler, "pages_skipped")
+            if isinstance(response, HtmlResponse) and response.status == 200:
+                self._reader.note(response.url, origins, blank=response)
             return
-        origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
         (self._replica or self._reader).read(response, origins)
         self._pages_since_search += 1
         if self._pages_since_search >= PAGES_BETWEEN_SEARCHES:
@@ -113,6 +117,17 @@ class DipreMiddleware:
         async for output in result:
             self._learn_from(output)
             yield output
+
+    def _dropped(self, request: Request) -> None:
+        """Scrapy tells no errback of a redirect to an address that was asked for before."""
+        if not (origins := request.meta.get("redirect_urls")):
+            return
+        if canonicalize_url(request.url) in map(canonicalize_url, origins):
+            Account.of(self._crawler).fail(Failed(origins[0], "it redirects to itself", LOOK_AT_IT))
+        else:
+            self._reader.note(request.url, origins, blank=None)
+            if self._own_spider:
+                self._own_spider.advance(origins)
 
     def _learn_from(self, output: object) -> None:
         if not self._task.taught_fields or not is_item(output) or self._emitter.is_ours(output):
@@ -175,6 +190,10 @@ class DipreMiddleware:
         if self._search():
             raise DontCloseSpider
         self._is_idle = True
+        if self._own_spider:
+            if not was_idle:
+                self._judge.survey()
+            close_if_short(self._judge.coverage("finished", 0))
 
     async def _close(self) -> None:
         if self._replica and not (self._replica.stop_reading() or self._is_idle):
@@ -189,12 +208,18 @@ class DipreMiddleware:
                 self._conclude()
 
     def _conclude(self) -> None:
-        reader, task = self._reader, self._task
+        reader = self._reader
         learner, joiner = reader.learner, reader.joiner
         if self._section:
             self._section.conclude(learner.relation, learner.rules(), joiner.routes, reader.pages)
+        if not (self._own_spider and self._is_idle):
+            self._judge.survey()
         self._delivery.explain_empty_share()
-        if doubt := doubt_header(task.relation, reader.store):
-            logger.warning("%s", printable(doubt))
-        if lines := explain(task, learner, reader.pages, self._delivery.position, joiner.sites):
-            logger.warning("%s", "\n  ".join(map(printable, lines)))
+        self._judge.explain(self._delivery.position)
+
+    def _closed(self, reason: str) -> None:
+        with self._guard.watching():
+            self._judge.announce(reason, self._delivery.rows)
+            # After a crawl that ran to its end, the next on the same state visits the site anew.
+            if self._own_spider and reason in RAN_TO_ITS_END and not self._guard.has_failed:
+                self._own_spider.frontier.clear()

@@ -20,7 +20,7 @@ from harvest_core.page import PageError
 
 from ..page_types.crawl_order import OTHER_KINDS, Lane, Steering
 from ..page_types.page_kinds import PageKinds
-from .responses import is_page
+from .pages import is_page
 
 if TYPE_CHECKING:
     from scrapy import Request

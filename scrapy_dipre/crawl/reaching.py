@@ -27,7 +27,7 @@ from harvest_core.page.urls import site_of
 from scrapy_depta.support.scope import ScopeMiddleware
 
 from ..inputs.searches import SETTING, read_searches
-from .counting import count
+from .pages import Account, count
 from .spiders.site import SiteSpider
 
 if TYPE_CHECKING:
@@ -139,3 +139,4 @@ class Reach:
 
     def _missed(self, failure: Failure) -> None:
         logger.warning("%s", describe_failure(failure))
+        Account.of(self._crawler).note(failure)

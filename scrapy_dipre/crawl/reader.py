@@ -20,10 +20,12 @@ from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.page import PageError
 from harvest_core.page.urls import site_of
 
+from ..page_types.misses import PEERS, Shape, shape_of
 from ..patterns.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
 from ..storage.store import SqliteStore
-from .counting import count
+from ..storage.yields import Yields
 from .joining import Joiner
+from .pages import LOOK_AT_IT, Account, Failed, count
 from .queue import steering_for
 
 if TYPE_CHECKING:
@@ -38,16 +40,19 @@ logger = logging.getLogger(__name__)
 
 LEAD_WORTH = 0.5
 """To steering, a page that shows a known item promises items, before any pattern reads it."""
+KEEP_EVERY = 100
+MAX_SHAPES = 10_000
 
 
 class Reader:
     def __init__(self, crawler: Crawler, task: Task) -> None:
         settings = crawler.settings
-        self._crawler = crawler
+        self._crawler, self._is_learning = crawler, task.learning
         self._db, self._guard = State.of(crawler).db, StateGuard.of(crawler)
         self._steering = steering_for(crawler)
         self.pages: Counter[str] = Counter()
         """This run's, by site."""
+        self._giving: Counter[Shape] = Counter()
         self.max_pages = read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1)
         self.max_bytes = read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1)
         self.min_confidence = min_confidence = read_float(
@@ -55,6 +60,7 @@ class Reader:
         )
         with self._db:
             self.store = SqliteStore(self._db, task.relation)
+            self.earlier_items = self.store.count_items()
             self.learner = Learner(
                 task.relation,
                 self.store,
@@ -73,27 +79,42 @@ class Reader:
             return
         counts, site = self.learner.counts, site_of(page.url)
         self.pages[site] += 1
-        leads = counts["leads"]
-        with self._step(f"Cannot read {page.url}"):
+        leads, items = counts["leads"], counts["items"]
+        with self.step(f"Cannot read {page.url}"):
             try:
                 self.learner.observe(page)
             except PageError as error:
                 logger.warning("Skipped %s: %s", page.url, error)
                 count(self._crawler, "pages_skipped")
+                Account.of(self._crawler).fail(Failed(page.url, str(error), LOOK_AT_IT))
             else:
+                if self._is_evidence(page.url, counts["items"] > items):
+                    self._keep(page)
                 self.joiner.note(site, page.url, redirected_from)
         if counts["leads"] > leads:
             self._credit(page.url, LEAD_WORTH)
         self._work(self.learner.advance)
 
+    def note(self, url: str, redirected_from: Iterable[str], blank: ParsedResponse | None) -> None:
+        """Take a request that gave nothing to read: it led to a known page, or to a blank one."""
+        if not self._guard.has_failed:
+            with self.step(f"Cannot keep {url}"):
+                self.joiner.note(site_of(url), url, redirected_from)
+                if blank:
+                    self._keep(blank)
+
+    def yields(self) -> Yields:
+        sources, lacking = self.joiner.sources, self.joiner.lacking
+        return Yields(self._db, self.store, self.min_confidence, sources, lacking)
+
     def teach(self, item: Mapping[str, str]) -> None:
         if not self._guard.has_failed:
-            with self._step("Cannot take an item as a seed"):
+            with self.step("Cannot take an item as a seed"):
                 self.learner.add_seed(item)
 
     def adopt(self, rules: Iterable[Rule]) -> None:
         if not self._guard.has_failed:
-            with self._step("Cannot take over the patterns of other workers"):
+            with self.step("Cannot take over the patterns of other workers"):
                 for rule in rules:
                     self.store.add_rule(rule)
 
@@ -106,15 +127,30 @@ class Reader:
 
     def finish(self, *, complete: bool) -> None:
         if not self._guard.has_failed:
-            with self._step("Cannot give the rows that wait for a page"):
+            with self.step("Cannot give the rows that wait for a page"):
                 self.joiner.finish(complete=complete)
+
+    def _is_evidence(self, url: str, gave_items: bool) -> bool:
+        """The verdict needs the pages that gave nothing, which learning keeps, and a few others."""
+        if not gave_items:
+            return not self._is_learning
+        if len(self._giving) >= MAX_SHAPES:
+            self._giving.clear()
+        self._giving[shape := shape_of(url)] += 1
+        return self._giving[shape] <= PEERS or not self._giving[shape] % KEEP_EVERY
+
+    def _keep(self, page: ParsedResponse) -> None:
+        self.store.keep(page.url, page.text)
+        self.learner.counts["pages_evicted"] += self.store.evict_pages(
+            self.max_pages, self.max_bytes
+        )
 
     def _credit(self, url: str, items: float) -> None:
         if self._steering and items:
             self._steering.credit(url, items)
 
     @contextmanager
-    def _step(self, what: str) -> Iterator[None]:
+    def step(self, what: str) -> Iterator[None]:
         try:
             with self._guard.watching(), self._db:
                 yield

@@ -7,6 +7,8 @@ import sqlite3
 import zlib
 from collections.abc import Iterable
 
+from harvest_core.page.urls import site_of
+
 from ..patterns.page import Page
 from ..patterns.store import Lead, PageSummary
 from ..patterns.text import Key
@@ -70,18 +72,25 @@ class PageStore:
         return bool(self._run("INSERT OR IGNORE INTO dipre_visits VALUES (?)", row).rowcount)
 
     def add_page(self, page: Page, html: str) -> int | None:
+        return self.keep(page.url, html)
+
+    def keep(self, url: str, html: str) -> int | None:
         data = html.encode(errors="replace")
-        same = page.site, _digest(page.url.encode()), _digest(data)
+        same = site_of(url), _digest(url.encode()), _digest(data)
         query = "SELECT 1 FROM dipre_pages WHERE site = ? AND address = ? AND digest = ?"
         if self._run(query, same).fetchone():
             return None
         packed = zlib.compress(data, 1)
         added = self._run(
             "INSERT INTO dipre_pages (site, address, digest, url, bytes) VALUES (?, ?, ?, ?, ?)",
-            (*same, page.url, len(packed) + len(page.url) + ROW_BYTES),
+            (*same, url, len(packed) + len(url) + ROW_BYTES),
         )
         self._run("INSERT INTO dipre_html VALUES (?, ?)", (added.lastrowid, packed))
         return added.lastrowid
+
+    def latest(self, url: str) -> int:
+        query = "SELECT max(id) FROM dipre_pages WHERE site = ? AND address = ?"
+        return int(self._run(query, (site_of(url), _digest(url.encode()))).fetchone()[0])
 
     def would_sample(self, page: Page, size: int) -> bool:
         last = self._run(

@@ -218,6 +218,9 @@ class SqliteStore(PageStore):
         added = self._run("INSERT OR IGNORE INTO dipre_items VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
         return bool(added.rowcount)
 
+    def count_items(self) -> int:
+        return int(self._run("SELECT count(*) FROM dipre_items").fetchone()[0])
+
     def released(self, position: int) -> Found | None:
         query = "SELECT id, cells, url, confidence FROM dipre_items WHERE position = ?"
         row = self._run(query, (position + 1,)).fetchone()

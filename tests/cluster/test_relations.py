@@ -6,8 +6,9 @@ import zlib
 
 import pytest
 
-from harness import cluster_settings, wait_until
+from harness import Reply, cluster_settings, wait_until
 from relations.bookshop import BOOKS, FOLLOWER, SEEDS, book_page, links, shelf, start_dipre
+from relations.test_verdicts import ODD, shop
 from sites import test_skeleton_crawls as jobs
 
 ADDON = {"ADDONS": {"scrapy_dipre.Addon": 200}}
@@ -154,7 +155,21 @@ def test_a_worker_that_is_stopped_leaves_partial_items_to_the_others(crew, serve
     processes[idle].terminate()
     processes[idle].wait(60)
     go_on.set()
-    assert books(crew.items("A", "B")) == sorted(BOOKS)
+    stopped, (other,) = crew.finish(idle), set(processes) - {idle}
+    assert (stopped.status, stopped.stats["dipre/verdict"]) == (3, "unknown")
+    assert books([*stopped.items, *crew.items(other)]) == sorted(BOOKS)
+
+
+def test_every_worker_knows_of_the_pages_that_failed_or_gave_nothing(crew, serve):
+    pages = shop() | {"/book/5": ODD, "/book/6": Reply(status=403)}
+    site = serve(split(pages, "/book/0", "/book/1"))
+    for name in "AB":
+        crew.start(name, site)
+    for run in map(crew.finish, "AB"):
+        assert (run.status, run.stats["finish_reason"]) == (3, "incomplete")
+        assert "(rows: 18, requests: " in run.stderr
+        assert f"1 page failed: {site.url('/book/6')}" in run.stderr
+        assert f"gave none: {site.url('/book/5')}" in run.stderr
 
 
 @pytest.mark.parametrize("limit", ["DIPRE_MAX_STORED_PAGES=2", "DIPRE_MAX_STORED_BYTES=100000"])

@@ -108,15 +108,15 @@ def test_the_command_stays_on_the_sites_given_and_survives_bad_pages(dipre, serv
     first = serve({"/": listing(BOOKS[:4], other.url(), "/gone", "http://[", *bad), **bad})
     second = serve({"/": "".join(f"<p>{author} – {title}" for title, author in BOOKS[2:])})
     run = dipre(first.url(), second.url())
-    assert (run.status, books_in(run)) == (0, sorted(BOOKS))
+    assert (run.status, books_in(run)) == (3, sorted(BOOKS))
     assert other.visits == []
     assert "/locked: HTTP status 403" in run.stderr
-    assert run.stats["dipre/pages_failed"] == 1
+    assert run.stats["dipre/pages_failed"] == 2  # that one, and the one nested too deep
 
 
 def test_the_command_says_when_it_learnt_nothing(dipre, serve):
     run = dipre(serve({"/": listing(BOOKS[1:])}).url())
-    assert run.items == []
+    assert (run.status, run.items) == (3, [])
     assert "No items found" in run.stderr
 
 

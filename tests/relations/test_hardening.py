@@ -106,7 +106,7 @@ def test_what_is_no_page_is_passed_over_and_counted(scrapy, serve):
     home = shelf(BOOKS[:60], *others, *bad, "mailto:a@b", "javascript:void(0)", "/gone", "/odd")
     site = serve({"/": home, "/odd": odd, "/last": shelf(BOOKS[60:]), **others})
     run = run_dipre(scrapy, site.url())
-    assert (run.status, run.stderr, books_in(run)) == (0, "", sorted(BOOKS))
+    assert (run.status, run.stderr.splitlines()[:-1], books_in(run)) == (0, [], sorted(BOOKS))
     counts = [run.stats[f"dipre/{name}"] for name in ("pages_skipped", "links_skipped")]
     assert counts == [len(others), len(bad)]
     assert run.stats["dipre/links_dead"] == 1
@@ -125,7 +125,7 @@ def test_large_files_are_not_downloaded_but_large_pages_are(scrapy, serve):
     }
     site = serve({"/": shelf(BOOKS[:30], *files, *pages), **files, **pages})
     run = run_dipre(scrapy, site.url())
-    assert (run.status, run.stderr, books_in(run)) == (0, "", sorted(BOOKS))
+    assert (run.status, run.stderr.splitlines()[:-1], books_in(run)) == (0, [], sorted(BOOKS))
     assert run.stats["dipre/pages_skipped"] == len(files)
     assert run.stats["downloader/response_bytes"] < len(film)
 
@@ -137,7 +137,7 @@ def test_a_page_that_hangs_holds_up_no_other_and_is_reported(scrapy, serve):
     site = serve(pages)
     run = run_dipre(scrapy, site.url(), DOWNLOAD_TIMEOUT=3, RETRY_TIMES=0)
     over.set()
-    assert (run.status, books_in(run)) == (0, sorted(BOOKS))
+    assert (run.status, books_in(run)) == (3, sorted(BOOKS))
     assert f"Cannot fetch {site.url('/hang')}" in run.stderr
     assert run.stats["dipre/pages_failed"] == 1
 

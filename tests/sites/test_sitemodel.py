@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from harness import Reply, redirect
+from harness import Reply, redirect, wait_until
 from relations.bookshop import BOOKS, books_in, run_dipre, shelf
 
 
@@ -31,7 +31,8 @@ def test_the_types_are_printed_and_saved(scrapy, serve):
     other = serve({})
     site = serve(library(away=redirect(other.url()), dead=None, busy=Reply(status=403)))
     run = scrapy.run("sitemodel", site.url(), "-O", "model.json")
-    assert run.status == 0
+    assert run.status == 3
+    assert f"1 page failed: {site.url('/busy')}" in run.stderr.splitlines()[-1]
     assert "25 pages in 3 types" in run.stdout
     assert "T1  20 pages  /book/*.html" in run.stdout
     assert "T1 by div.books h3 a" in run.stdout
@@ -52,12 +53,31 @@ def test_the_page_limit_is_exact_and_the_sample_has_every_kind(scrapy, serve):
     assert len([target for target in site.targets if not target.startswith("/book/")]) == 30
     assert "/book/*.html" in run.stdout
     assert "This is a sample" in run.stdout
+    assert (run.status, run.stats["dipre/verdict"]) == (0, "unknown")
+    assert "reached --max-pages" in run.stderr
+
+
+def test_a_whole_site_is_probably_complete(scrapy, serve):
+    run = scrapy.run("sitemodel", serve(library(dead=None)).url())
+    assert run.status == 0
+    assert run.stderr.startswith("Verdict: probably_complete (pages: 25, requests: 46).")
+
+
+def test_a_signal_is_exit_3_with_the_model_so_far(scrapy, serve):
+    site = serve(lambda visit: f'<a href="{visit.path}x">On</a>')
+    process = scrapy.start("sitemodel", site.url(), settings={"DOWNLOAD_DELAY": 0.05})
+    wait_until(lambda: len(site.targets) > 2)
+    process.terminate()
+    run = scrapy.finish(process)
+    assert (run.status, "T1" in run.stdout) == (3, True)
+    assert "was stopped (shutdown) with 1 page left" in run.stderr.splitlines()[-1]
 
 
 def test_depth_and_types_can_be_limited(scrapy, serve):
     url = serve(library()).url()
     run = scrapy.run("sitemodel", url, "--max-types", 1, settings={"DEPTH_LIMIT": 1})
     assert "5 pages in 1 type " in run.stdout
+    assert (run.status, run.stats["dipre/verdict"]) == (0, "unknown")
 
 
 def test_a_failed_start_leaves_an_earlier_model(scrapy, serve):
@@ -92,8 +112,8 @@ def test_what_is_no_page_is_counted_and_a_hanging_page_is_given_up(scrapy, serve
     run = scrapy.run("sitemodel", serve(pages).url(), "-O", "model.json", settings=settings)
     ended.set()
     model = saved(scrapy)
-    assert (run.status, model["pages"], model["skipped"], model["failed"]) == (0, 25, 6, 1)
-    assert "25 pages read, 1 failed, 6 passed over" in run.stderr
+    assert (run.status, model["pages"], model["skipped"], model["failed"]) == (3, 25, 6, 1)
+    assert "Verdict: incomplete (pages: 25, requests: 50). 1 page failed" in run.stderr
 
 
 def test_secrets_appear_in_no_model_or_log(scrapy, serve):

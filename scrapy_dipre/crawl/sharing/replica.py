@@ -29,7 +29,7 @@ from harvest_core.cluster import ClusterError
 from harvest_core.crawl.state import State, StateError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.page.limits import LENGTH
-from scrapy_dipre.crawl.counting import count
+from scrapy_dipre.crawl.pages import count
 from scrapy_dipre.patterns.rules import SAVED
 
 from .flags import Flag

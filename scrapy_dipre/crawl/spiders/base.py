@@ -1,13 +1,16 @@
-"""What the commands' spiders share: their sites, their logins, and what a failed link means."""
+"""What the commands' spiders share: their sites, their logins, and the links that they follow."""
 
 from __future__ import annotations
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
 
 from scrapy import Spider
-from scrapy.exceptions import IgnoreRequest, StopDownload
-from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.exceptions import StopDownload
+from scrapy.linkextractors import IGNORED_EXTENSIONS
+from scrapy.utils.url import strip_url, url_has_any_extension
+from w3lib.url import safe_url_string
 
 from harvest_core.crawl.downloads import DownloadWatch
 from harvest_core.crawl.errors import describe_failure, report_error
@@ -15,17 +18,19 @@ from harvest_core.crawl.login import log_in
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.wiring import add_component, one_per_crawler
+from harvest_core.page.document import base_of, selector_of
 from scrapy_depta.support.scope import SCOPE
 
-from ..counting import count
+from ..pages import Account, Failed, count
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+    from scrapy.http import HtmlResponse
     from scrapy.settings import BaseSettings
     from twisted.python.failure import Failure
     from typing_extensions import Self
 
-GONE = (404, 410)
+_FILE_EXTENSIONS = [f".{extension}" for extension in IGNORED_EXTENSIONS]
 
 
 class LinkSpider(Spider):
@@ -42,27 +47,52 @@ class LinkSpider(Spider):
         return super().from_crawler(crawler, *args, **kwargs)
 
     @cached_property
+    def account(self) -> Account:
+        return Account.of(self.crawler)
+
+    @cached_property
     def scope(self) -> Scope:
         return Scope(self.start_urls, getattr(self, "allowed_domains", None))
+
+    def links_on(self, response: HtmlResponse) -> list[str]:
+        """Those to follow. Scrapy's extractor would drop malformed links and files uncounted."""
+        selector = selector_of(response)
+        base = base_of(response.url, (found.root for found in selector.xpath("//base")))
+        links: dict[str, None] = {}
+        for href in dict.fromkeys(selector.xpath("//a/@href | //area/@href").getall()):
+            try:
+                url = safe_url_string(urljoin(base, href.strip()), response.encoding)
+                url = strip_url(url, strip_default_port=False)  # of its password and its fragment
+            except ValueError:
+                url = ""
+            if not url or names_a_file(url):
+                count(self.crawler, "links_skipped")
+            elif self.scope.allows(url):
+                links[url] = None
+        return list(links)
+
+    def fits(self, url: str) -> bool:
+        """Scrapy would drop a longer one, and tell no errback."""
+        if is_long := 0 < self.settings.getint("URLLENGTH_LIMIT") < len(url):
+            advice = "Lift that limit with -s URLLENGTH_LIMIT=0."
+            self.account.fail(Failed(url, "its address is longer than URLLENGTH_LIMIT", advice))
+        return not is_long
 
     def start_failed(self, failure: Failure) -> None:
         if isinstance(failure.value, StopDownload):
             self.start_is_no_page(failure.request.url)  # type: ignore[attr-defined]
         else:
             report_error(self.crawler, describe_failure(failure))
+            self.account.note(failure)
 
     def start_is_no_page(self, url: str) -> None:
         report_error(self.crawler, f"Cannot read {url}: it is not an HTML page, or is empty")
 
     def note_failed_link(self, failure: Failure) -> bool:
-        """Tell whether it may hide pages, unlike a dead link, a file or a forbidden link."""
-        error = failure.value
-        if isinstance(error, StopDownload):
-            count(self.crawler, "pages_skipped")
-        elif isinstance(error, HttpError) and error.response.status in GONE:
-            count(self.crawler, "links_dead")
-        elif isinstance(error, HttpError) or not isinstance(error, IgnoreRequest):
+        if is_lost := self.account.note(failure):
             self.logger.warning("%s", describe_failure(failure))
-            count(self.crawler, "pages_failed")
-            return True
-        return False
+        return is_lost
+
+
+def names_a_file(url: str) -> bool:
+    return url_has_any_extension(url, _FILE_EXTENSIONS)

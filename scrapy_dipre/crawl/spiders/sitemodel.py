@@ -9,25 +9,25 @@ from __future__ import annotations
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.url import strip_url
 
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer, close_if_short
 from harvest_core.crawl.wiring import report_section
 from harvest_core.page import PageError, read_document
 from harvest_core.page.urls import kind_by_url
+from harvest_core.rows.coverage import Coverage, Verdict
 from scrapy_dipre.page_types.outline import Outline, read_outline
 from scrapy_dipre.page_types.site_model import SiteModel, model_site, type_pages
 
-from ..counting import count
-from ..responses import is_page
-from .base import LinkSpider
-from .links import links_on, names_a_file
+from ..pages import LOOK_AT_IT, Failed, count, is_page, judged
+from .base import LinkSpider, names_a_file
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -37,18 +37,23 @@ if TYPE_CHECKING:
 MAX_IN_FLIGHT = 8
 
 
+class _PageCoverage(Coverage):
+    unit = "pages"
+
+
 class SiteModelSpider(LinkSpider):
     name = "sitemodel"
     max_pages: int
     max_depth: int
     max_types: int
     _section: Any
+    _announcer: Announcer
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.outlines: dict[str, Outline] = {}
         self.redirects: dict[str, str] = {}
-        self.failed = 0
+        self._too_deep: dict[str, None] = {}
         self._seen = set(self.start_urls)
         self._waiting: dict[tuple[str, str], deque[tuple[str, int]]] = defaultdict(deque)
         self._turns: Counter[tuple[str, str]] = Counter()
@@ -58,11 +63,30 @@ class SiteModelSpider(LinkSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider._section = report_section(crawler, "scrapy_dipre.crawl.report_section.PageTypes")
+        spider._announcer = Announcer(crawler, "dipre", setting="")
+        crawler.signals.connect(spider._idle, signals.spider_idle)
         return spider
 
     def closed(self, reason: str) -> None:
         if self._section:
             self._section.conclude(self.model, self.unvisited)
+        self._announcer.publish(self._coverage(reason), self.account.requests)
+
+    def _idle(self) -> None:
+        close_if_short(self._coverage("finished"))
+
+    def _coverage(self, reason: str) -> Coverage:
+        account, waiting = self.account, [lane[0][0] for lane in self._waiting.values()]
+        doubts = list(account.doubts(reason, self.unvisited, waiting, "Run it again."))
+        deep = [url for url in self._too_deep if url not in self._seen]
+        limits = ("--max-pages", self.unvisited, waiting), ("DEPTH_LIMIT", len(deep), deep)
+        for limit, left, examples in limits if reason in RAN_TO_ITS_END else ():
+            if left:
+                doubts.append(account.limited(limit, left, examples))
+        reasons = ("Every link to a page was followed.", "To be sure, compare with a sitemap.")
+        assumptions = ("Links lead to every page.", *account.assumptions())
+        verdict, pages = Verdict.PROBABLY_COMPLETE, len(self.outlines)
+        return judged(doubts, _PageCoverage(verdict, reasons, pages, assumptions=assumptions))
 
     @cached_property
     def model(self) -> SiteModel | None:
@@ -77,9 +101,8 @@ class SiteModelSpider(LinkSpider):
     @property
     def skipped(self) -> int:
         """The links and responses that are no pages."""
-        assert self.crawler.stats
         names = ("pages_skipped", "links_skipped", "links_dead")
-        return sum(self.crawler.stats.get_value(f"dipre/{name}", 0) for name in names)
+        return sum(self.account.stat(f"dipre/{name}") for name in names)
 
     @property
     def unvisited(self) -> int:
@@ -98,45 +121,33 @@ class SiteModelSpider(LinkSpider):
             else:
                 self.start_is_no_page(response.url)
         except PageError as error:
-            self._lose(f"Cannot read {response.url}: {error}", level)
+            self.account.fail(Failed(response.url, str(error), LOOK_AT_IT))
+            tell = self.logger.warning if level else partial(report_error, self.crawler)
+            tell(f"Cannot read {response.url}: {error}")
         return self._next_requests()
 
     def fetch_failed(self, failure: Failure) -> Iterator[Request]:
         if failure.request.cb_kwargs["level"]:  # type: ignore[attr-defined]
-            self.failed += self.note_failed_link(failure)
+            self.note_failed_link(failure)
         else:
-            self.failed += 1
             self.start_failed(failure)
         return self._next_requests()
-
-    def _lose(self, message: str, level: int) -> None:
-        self.failed += 1
-        if level:
-            self.logger.warning("%s", message)
-        else:
-            report_error(self.crawler, message)
 
     def _keep(self, response: HtmlResponse, level: int) -> None:
         outline = read_outline(read_document(response, response.url.partition("#")[0]))
         self.outlines[outline.url] = outline
         self.redirects |= dict.fromkeys(response.meta.get("redirect_urls", ()), outline.url)
         self._seen.add(outline.url)
-        count(self.crawler, "links_skipped", links_on(response).skipped)
+        links = self.links_on(response)
         if 0 < self.max_depth <= level:
+            self._too_deep |= dict.fromkeys(links)
             return
         for place, urls in outline.links.items():
             for url in urls:
                 if url not in self._seen:
                     self._seen.add(url)
-                    if self._is_wanted(url):
+                    if self.scope.allows(url) and not names_a_file(url) and self.fits(url):
                         self._waiting[place, kind_by_url(url)].append((url, level + 1))
-
-    def _is_wanted(self, url: str) -> bool:
-        return (
-            self.scope.allows(url)
-            and not names_a_file(url)
-            and not 0 < self.settings.getint("URLLENGTH_LIMIT") < len(url)
-        )
 
     def _next_requests(self) -> Iterator[Request]:
         self._in_flight -= 1
