@@ -28,10 +28,14 @@ UNSEEN = word_set(
     "datalist head iframe input link map object rp rt script select style svg template textarea "
     "title"
 )
-MAY_SHOW = word_set("noscript template")
+MAY_SHOW = word_set("head noscript template")
 MAY_BE_UNSEEN = UNSEEN | MAY_SHOW
 # A component's own markup, or script-free content that is more than a plea to enable scripts.
-_IS_CONTENT = XPath("boolean(@shadowrootmode or self::noscript/descendant::*[20])", regexp=False)
+# Or the content itself, which the parser leaves in the head if no <body> tag comes before it.
+_IS_CONTENT = XPath(
+    "@shadowrootmode or self::noscript/descendant::*[20] or self::head[main|nav|header|article]",
+    regexp=False,
+)
 
 _SHAPE_BITS = 1024
 _MOST_REMEMBERED = 20_000
