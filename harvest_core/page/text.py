@@ -50,7 +50,7 @@ def runs_of(
         if element is top:
             if not starts:
                 break
-        elif starts and (element in without or (tag in doubtful and is_unseen(element))):
+        elif starts and ((tag in doubtful and is_unseen(element)) or element in without):
             walk.skip_subtree()
             skipped = element
             continue
@@ -62,7 +62,8 @@ def runs_of(
         if raw.isspace():
             spaced = True
             continue
-        if text := squeeze(raw):
+        text = " ".join(raw.split())  # a call would cost a tenth of the walk
+        if text.isprintable() or (text := squeeze(text)):
             holder = element if starts else element.getparent()
             runs.append(_new(Run, (text, holder, line, spaced or raw[0].isspace())))
         spaced = raw[-1].isspace()
