@@ -83,6 +83,7 @@ LAYOUTS = [
         '<div class="c"><b>{a}</b><p>A reply about {t}</p></div></div></section>',
     ),
 ]
+OURS = re.compile(r"/(?=harvest_core/|scrapy_d)")
 FORM = (
     '<form action="/search"><label for="q">Title</label><input id="q" name="q"><select name="kind">'
     '<option value="">Any</option><option>Poems</option><option>Plays</option></select><input '
@@ -201,8 +202,8 @@ def fuzz(check, rounds):
             check(random.Random(seed))
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
-            ours = [frame for frame in frames if "scrapy_d" in frame.filename] or frames
-            place = f"{ours[-1].filename.rpartition('scrapy_')[2]}:{ours[-1].lineno}"
+            ours = [frame for frame in frames if OURS.search(frame.filename)] or frames
+            place = f"{OURS.split(ours[-1].filename)[-1]}:{ours[-1].lineno}"
             failures.setdefault(place, f"{place}, seed {seed}: {error!a:.140}")
     if failures:
         pytest.fail("\n".join(failures.values()), pytrace=False)

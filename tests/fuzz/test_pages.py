@@ -119,12 +119,22 @@ def test_odd_ranges_and_odd_results_never_stop_the_planner():
         page = re.sub(rng.choice(["<a href=.\\?page.*?</a>", "^$"]), "", clean_page(LAYOUTS[1]))
         for old, new in cells:
             page = page.replace(old, new)
+        shown, emitted, asked = set(), [], []
         for number in range(25):
             for ask in planner.take(1):
                 assert form.fill(ask.query).url.startswith("http://shop.test/search")
                 answer = response(page.replace("id=", f"id={rng.choice([0, number])}"))
-                planner.tell(ask, reader.read(answer, ask.cursor))
-        assert planner.coverage().verdict
+                result = reader.read(answer, ask.cursor)
+                shown.update(row.id for row in getattr(result, "rows", ()))
+                emitted += [row.id for row in planner.tell(ask, result)]
+                asked.append(ask.key)
+        coverage = planner.coverage()
+        assert len(asked) == len(set(asked))
+        assert 0 < coverage.rows == len(emitted) == len(set(emitted))
+        assert set(emitted) <= shown
+        assert as_exported(coverage.to_dict())["reasons"]
+        assert not (planner.take(1) and coverage.verdict.is_success)
+        assert coverage.verdict.value != "complete" or coverage.total == coverage.rows
 
     fuzz(check, 15)
 

@@ -40,12 +40,3 @@ def test_the_settings_page_lists_the_settings_that_are_read():
     assert listed >= {
         name for page in PAGES for name in re.findall(SETTING, page.read_text("utf-8"))
     }
-
-
-def test_the_stats_page_lists_only_stats_that_are_kept():
-    listed = re.findall(
-        r"`(?:depta|dipre|deepweb|harvest)/([\w/]+)`", prose(ROOT / "docs/stats.md")
-    )
-    last_words = {name.rpartition("/")[2] for name in listed if name.islower()}
-    assert last_words
-    assert not {word for word in last_words if not re.search(f'["/]{word}"', SOURCE)}

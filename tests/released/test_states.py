@@ -1,11 +1,12 @@
 """Crawls that d91f414 began, in SQLite or in Redis, go on with today's code."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from harness import cluster_settings
-from released import redis_keys
+from released import redis_keys, sites
 from released.commands import run
 from released.comparing import assert_same_rows, copied, narrowed, stored
 
@@ -27,6 +28,18 @@ def test_a_form_stopped_midway_is_finished_without_asking_twice(scrapy, name):
     assert (done.status, done.stats["deepweb/verdict"]) == (0, "complete"), done.stderr
     assert_same_rows(done.items, rows)
     assert not of_results_and_books(asked_again(scrapy, f"{name}-midway"))
+
+
+def test_a_finished_form_is_visited_anew(scrapy):
+    def answer(visit):
+        reply = sites.answer(visit)
+        return reply and replace(reply, body=reply.body.replace("Silent Garden", "Secret Garden"))
+
+    scrapy.proxy.pages = answer
+    done = run(scrapy, "form", "--state", copied("form-finished.db", scrapy))
+    assert (done.status, done.stats["deepweb/verdict"]) == (0, "complete"), done.stderr
+    rows = json.dumps(stored("form.rows")).replace("Silent Garden", "Secret Garden")
+    assert_same_rows(done.items, json.loads(rows))
 
 
 def test_relations_stopped_midway_fetch_the_start_and_what_was_waiting(scrapy):
@@ -61,20 +74,21 @@ def resume_in_redis(scrapy, server, command, name):
     done = run(scrapy, command, settings=cluster_settings(server.url))
     assert done.status == 0, done.stderr
     assert_same_rows(earlier + done.items, rows)
-    return asked_again(scrapy, name)
+    return done.stats, asked_again(scrapy, name)
 
 
 @pytest.mark.parametrize("command", ["list", "relations", "forms"])
 def test_a_worker_goes_on_where_an_earlier_one_was_stopped(scrapy, redis_server, command):
-    again = resume_in_redis(scrapy, redis_server, command, f"{command}-redis")
+    _, again = resume_in_redis(scrapy, redis_server, command, f"{command}-redis")
     assert not of_results_and_books(again)
 
 
 def test_a_worker_finishes_the_page_whose_details_were_under_way(scrapy, redis_server):
-    again = resume_in_redis(scrapy, redis_server, "list-details", "list-details-redis")
+    _, again = resume_in_redis(scrapy, redis_server, "list-details", "list-details-redis")
     assert "http://shop.test/" not in again
 
 
 def test_a_worker_takes_over_the_rows_and_the_request_of_one_that_was_killed(scrapy, redis_server):
-    again = resume_in_redis(scrapy, redis_server, "list", "list-killed-redis")
+    stats, again = resume_in_redis(scrapy, redis_server, "list", "list-killed-redis")
     assert again == {"http://shop.test/?page=3"}
+    assert stats["harvest/cluster/workers_taken_over"] == 1
