@@ -50,7 +50,7 @@ class Delivery(Output):
 
     def _new_rows(self, reader: Reader) -> Iterator[Row]:
         with self._guard.watching():
-            while found := reader.store.released(self.position):
+            while not reader.is_stale and (found := reader.store.released(self.position)):
                 self.position += 1
                 if not (self._task.taught_fields and reader.store.is_taught(found.id)):
                     yield self._row(found)

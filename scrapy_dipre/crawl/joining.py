@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
-from harvest_core.crawl.state import StateError
 from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
 
@@ -31,10 +30,6 @@ logger = logging.getLogger(__name__)
 
 SHAPE_WEIGHT = 0.3
 """The share of an item's confidence that hangs on its values looking like the seeds'."""
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
-CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
-"""
 
 
 class Joiner:
@@ -48,19 +43,12 @@ class Joiner:
         counts: Counter[str],
         min_confidence: float,
     ) -> None:
-        db.executescript(_SCHEMA)
-        expressions = json.dumps([(x.pattern, x.flags) for x in task.expressions])
-        db.execute("INSERT OR IGNORE INTO dipre_expressions VALUES (1, ?)", (expressions,))
-        if db.execute("SELECT list FROM dipre_expressions").fetchone()[0] != expressions:
-            raise StateError(
-                "The state file was made with other DIPRE_FIELDS. "
-                "Give the same fields, or another HARVEST_STATE or JOBDIR."
-            )
         self._min_confidence = min_confidence
         self._db, self._store, self._task, self._counts = db, store, task, counts
         self._stale: dict[str, None] = dict.fromkeys(
             site for (site,) in db.execute("SELECT DISTINCT site FROM dipre_pages")
         )
+        self.known_routes = task.routes or self._earlier_routes()
         self._waiting: dict[str, list[Found]] = {}
         self._unmatched: dict[str, tuple[list[str], list[Found]]] = {}
         self._routes: dict[str, list[SiteRoute]] = {}
@@ -106,6 +94,15 @@ class Joiner:
         for found in waiting if complete else ():
             self._release(found)
 
+    def _earlier_routes(self) -> Sequence[SiteRoute]:
+        """Those that this state has learnt, for when the seeds are no longer on the site."""
+        routes = {}
+        for (text,) in self._db.execute("SELECT pattern FROM dipre_join_patterns ORDER BY id"):
+            if (pattern := json.loads(text)).pop("kind") == "route" and self._task.learning:
+                saved = SAVED.load(SiteRoute, pattern, "route")
+                routes[saved.site, saved.route] = saved
+        return list(routes.values())
+
     def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
         @cache
         def view(former_prices: bool) -> SitePages:
@@ -120,7 +117,8 @@ class Joiner:
             routes = list(_learn(site, view(False), seeds, last_resort))
             if not routes and view(False).has_left_out_prices:
                 routes = list(_learn(site, view(True), seeds, last_resort))
-        routes = routes or [saved for saved in self._task.routes if saved.site == site]
+        known = self.known_routes if last_resort else self._task.routes
+        routes = routes or [saved for saved in known if saved.site == site]
         if not routes:
             return
         # What a few seeds happen to show on one page must not become a pattern as well.

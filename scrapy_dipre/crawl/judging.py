@@ -159,7 +159,7 @@ class Judge(Announcer):
         if not barren:
             text = "No item was found beyond the seeds. Give seeds that differ in every field."
             return "" if has_more_than_seeds else text
-        rules, routes = self._reader.learner.rules(), self._task.routes
+        rules, routes = self._reader.learner.rules(), self._reader.joiner.known_routes
         known = list(dict.fromkeys([*(x.site for x in rules), *(x.site for x in routes)]))
         if self._task.expressions or not set(known).isdisjoint(barren):
             cause = "No pattern matched on"

@@ -14,7 +14,6 @@ from scrapy.utils.defer import deferred_from_coro
 from w3lib.url import canonicalize_url
 
 from harvest_core.cluster import Cluster
-from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
@@ -58,17 +57,16 @@ class DipreMiddleware:
         self._patterns_path = saving_path(settings)
         self._guard = StateGuard.of(crawler)
         self._own_spider = crawler.spider if isinstance(crawler.spider, SiteSpider) else None
+        cluster = Cluster.of(crawler)
         try:
-            self._reader = Reader(crawler, task)
+            anew = bool(self._own_spider and not cluster and self._own_spider.frontier.is_empty())
+            self._reader = Reader(crawler, task, anew=anew)
             self._reach = (
                 Reach(crawler, self._reader.learner, task.pages, self._is_first_to)
                 if task.learning
                 else None
             )
-            cluster = Cluster.of(crawler)
             self._replica = Replica(crawler, cluster, task, self._reader) if cluster else None
-            if crawler.spider and not cluster and self._reader.store.released(0):
-                refuse_appending(crawler.spider)
         except sqlite3.Error as error:
             raise StateError(self._guard.describe(error)) from None
         self._judge = Judge(crawler, task, self._reader)

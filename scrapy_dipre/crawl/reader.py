@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.settings import read_float, read_int
 from harvest_core.crawl.state import State
@@ -45,13 +47,17 @@ MAX_SHAPES = 10_000
 
 
 class Reader:
-    def __init__(self, crawler: Crawler, task: Task) -> None:
+    """`anew` begins another visit, with only the patterns of the state's last."""
+
+    def __init__(self, crawler: Crawler, task: Task, *, anew: bool) -> None:
         settings = crawler.settings
         self._crawler, self._is_learning = crawler, task.learning
         self._db, self._guard = State.of(crawler).db, StateGuard.of(crawler)
         self._steering = steering_for(crawler)
         self.pages: Counter[str] = Counter()
         """This run's, by site."""
+        self.is_stale = anew
+        """The last visit's items can be looked up until a page comes, but are not this run's."""
         self._giving: Counter[Shape] = Counter()
         self.max_pages = read_int(settings, "DIPRE_MAX_STORED_PAGES", MAX_STORED_PAGES, minimum=1)
         self.max_bytes = read_int(settings, "DIPRE_MAX_STORED_BYTES", MAX_STORED_BYTES, minimum=1)
@@ -59,8 +65,12 @@ class Reader:
             settings, "DIPRE_MIN_CONFIDENCE", MIN_CONFIDENCE, maximum=1
         )
         with self._db:
-            self.store = SqliteStore(self._db, task.relation)
-            self.earlier_items = self.store.count_items()
+            self.store = SqliteStore(self._db, task.relation, task.expressions)
+            if crawler.spider and not Cluster.of(crawler) and self.store.released(0):
+                refuse_appending(crawler.spider)
+            if anew:
+                self.store.forget_readings(rules=not task.learning)
+            self.earlier_items = 0 if anew else self.store.count_items()
             self.learner = Learner(
                 task.relation,
                 self.store,
@@ -75,6 +85,7 @@ class Reader:
             self.joiner = Joiner(self._db, self.store, task, self.learner.counts, min_confidence)
 
     def read(self, page: ParsedResponse, redirected_from: Iterable[str]) -> None:
+        self._drop_stale_items()
         if self._guard.has_failed:
             return
         counts, site = self.learner.counts, site_of(page.url)
@@ -97,6 +108,7 @@ class Reader:
 
     def note(self, url: str, redirected_from: Iterable[str], blank: ParsedResponse | None) -> None:
         """Take a request that gave nothing to read: it led to a known page, or to a blank one."""
+        self._drop_stale_items()
         if not self._guard.has_failed:
             with self.step(f"Cannot keep {url}"):
                 self.joiner.note(site_of(url), url, redirected_from)
@@ -129,6 +141,12 @@ class Reader:
         if not self._guard.has_failed:
             with self.step("Cannot give the rows that wait for a page"):
                 self.joiner.finish(complete=complete)
+
+    def _drop_stale_items(self) -> None:
+        if self.is_stale and not self._guard.has_failed:
+            with self._guard.watching(), self._db:
+                self.store.forget_findings()
+            self.is_stale = self._guard.has_failed
 
     def _is_evidence(self, url: str, gave_items: bool) -> bool:
         """The verdict needs the pages that gave nothing, which learning keeps, and a few others."""

@@ -36,6 +36,10 @@ class Frontier:
                     wanted.append(url)
         return wanted
 
+    def is_empty(self) -> bool:
+        """So it is before a crawl, and after one that ran to its end."""
+        return not self._db.execute("SELECT 1 FROM dipre_frontier").fetchone()
+
     def clear(self) -> None:
         with self._db:
             self._db.execute("DELETE FROM dipre_frontier")

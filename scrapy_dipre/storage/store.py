@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
@@ -49,8 +50,15 @@ CREATE TABLE IF NOT EXISTS dipre_held (
 CREATE INDEX IF NOT EXISTS dipre_held_by_blanks ON dipre_held (blanks);
 CREATE TABLE IF NOT EXISTS dipre_joins (item TEXT PRIMARY KEY, site TEXT, pattern INTEGER);
 CREATE TABLE IF NOT EXISTS dipre_join_patterns (id INTEGER PRIMARY KEY, pattern TEXT UNIQUE);
+CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
+CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
 """
 MAX_CACHED_SITES = 1000
+#: The tables that hold for one visit of the sites. A look-up needs only the findings.
+_READINGS = (
+    "pages html words unread leads sites rejections seeds searched taught traces evidence held"
+)
+_FINDINGS = "items sightings joins visits redirects"
 
 
 def _seed(item: str, trust: float, origin: int) -> Seed:
@@ -64,24 +72,42 @@ def _found(item_id: str, cells: str, url: str, confidence: float) -> Found:
 class SqliteStore(PageStore):
     """Implements `bootstrap.store.Store`, where the methods are described."""
 
-    def __init__(self, db: sqlite3.Connection, relation: Relation) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        relation: Relation,
+        expressions: Iterable[re.Pattern[str]] = (),
+    ) -> None:
         db.executescript(_SCHEMA)
         super().__init__(db)
-        self._claim(relation)
+        self._claim(relation, expressions)
         self._rules: dict[str, dict[Rule, int]] = {}
 
-    def _claim(self, relation: Relation) -> None:
+    def _claim(self, relation: Relation, expressions: Iterable[re.Pattern[str]]) -> None:
         keys = json.dumps(sorted(seed.key for seed in relation.seeds))
         digest = hashlib.sha256(keys.encode()).digest()
-        stored = self._run("SELECT fields, seeds FROM dipre_relation").fetchone()
-        row = json.dumps(relation.fields), digest
-        if stored is None:
-            self._run("INSERT INTO dipre_relation VALUES (?, ?)", row)
-        elif stored != row:
-            raise StateError(
-                "The state file was made with other seeds. "
-                "Give the same seeds, or another HARVEST_STATE or JOBDIR."
-            )
+        listed = json.dumps([(x.pattern, x.flags) for x in expressions])
+        for table, row, what in (
+            ("dipre_relation", (json.dumps(relation.fields), digest), "seeds"),
+            ("dipre_expressions", (1, listed), "DIPRE_FIELDS"),
+        ):
+            if (stored := self._run(f"SELECT * FROM {table}").fetchone()) is None:
+                self._run(f"INSERT INTO {table} VALUES (?, ?)", row)
+            elif stored != row:
+                raise StateError(
+                    f"The state file was made with other {what}. "
+                    f"Give the same {what}, or another HARVEST_STATE or JOBDIR."
+                )
+
+    def forget_readings(self, *, rules: bool) -> None:
+        self._empty(*_READINGS.split(), *["rules"] * rules)
+
+    def forget_findings(self) -> None:
+        self._empty(*_FINDINGS.split())
+
+    def _empty(self, *tables: str) -> None:
+        for table in tables:
+            self._run(f"DELETE FROM dipre_{table}")
 
     def progress(self, site: str) -> Progress:
         row = self._run("SELECT * FROM dipre_sites WHERE site = ?", (site,)).fetchone()

@@ -10,12 +10,14 @@ from relations.bookshop import (
     BOOKS,
     FOLLOWER,
     SEEDS,
+    book_page,
     books_in,
     links,
     run_dipre,
     shelf,
     start_dipre,
 )
+from sites import test_skeleton_crawls as jobs
 
 ADDON = {"ADDONS": {"scrapy_dipre.Addon": 200}}
 WIRINGS = {
@@ -91,6 +93,41 @@ def test_a_killed_crawl_goes_on_where_it_was(scrapy, serve, keeping):
     run = run_dipre(scrapy, site.url(), *keeping, ROBOTSTXT_OBEY=False)
     assert books_in(run) == sorted(BOOKS)
     assert site.targets.count("/2") == 1
+
+
+def test_a_finished_state_gives_what_the_site_has_now_by_its_patterns(scrapy, serve):
+    def shop(numbers):
+        pages = {f"/book/{n}": book_page(n) for n in numbers}
+        return pages | {"/": links(*pages)}
+
+    def look_up(item):
+        return scrapy.run("dipre", "--state", "state", "--look-up", item["_id"])
+
+    site = serve(shop(range(20)))
+    arguments = site.url(), "--state", "state"
+    old = {item["title"]: item for item in run_dipre(scrapy, *arguments).items}
+    site.pages = {}
+    assert run_dipre(scrapy, *arguments).status == 1
+    assert look_up(old[BOOKS[0][0]]).status == 0  # a site that is down takes nothing away
+    site.pages = shop([1, 2, 3, 40, 41])  # no seed is left
+    site.pages["/book/3"] = book_page(3).replace(BOOKS[3][1], "Ivo Lind")
+    run = run_dipre(scrapy, *arguments)
+    now = [BOOKS[1], BOOKS[2], (BOOKS[3][0], "Ivo Lind"), BOOKS[40], BOOKS[41]]
+    assert (run.status, books_in(run), run.stats["dipre/pages"]) == (0, sorted(now), 6)
+    assert old[BOOKS[1][0]]["_id"] in {item["_id"] for item in run.items}
+    assert site.url("/book/1") in look_up(old[BOOKS[1][0]]).stdout
+    assert look_up(old[BOOKS[0][0]]).status == 1
+
+
+def test_a_finished_state_keeps_its_routes_and_the_new_visit_can_be_resumed(scrapy, serve):
+    site, given = serve(jobs.board()), {"DIPRE_SEEDS": jobs.SEEDS, "HARVEST_STATE": "state"}
+    jobs.dipre(scrapy, site, **given)
+    site.pages = {path: html.replace(",500", ",750") for path, html in site.pages.items()}
+    site.visits.clear()
+    jobs.dipre(scrapy, site, CLOSESPIDER_PAGECOUNT=8, CONCURRENT_REQUESTS=1, **given)
+    raised = [(town, job, pay and pay.replace(",500", ",750")) for town, job, pay in jobs.JOBS]
+    assert jobs.jobs_in(jobs.dipre(scrapy, site, **given)) == sorted(raised, key=str)
+    assert sorted(site.targets) == sorted(["/", *site.pages])
 
 
 def test_resuming_does_not_append(scrapy, serve):

@@ -128,11 +128,17 @@ def test_the_command_fails_on_bad_seeds_or_a_dead_start(scrapy, dipre, site):
     assert dipre(site.url("/gone")).status == 1
 
 
-def test_a_kept_state_replays_its_items_and_refuses_other_seeds(scrapy, dipre, site):
+def test_a_project_s_state_replays_its_items(scrapy, site):
+    arguments, settings = (SPIDER, "-a", f"url={site.url()}"), {**ADDON, "HARVEST_STATE": "state"}
+    scrapy.crawl(*arguments, settings=settings)
+    site.pages["/"] = listing([("Ulysses", "James Joyce")])
+    resumed = scrapy.crawl(*arguments, settings=settings)
+    assert books_in(resumed) == sorted([*BOOKS, ("Ulysses", "James Joyce")])
+    assert "The 6 items of earlier runs still stand" in resumed.stderr
+
+
+def test_a_kept_state_refuses_other_seeds(scrapy, dipre, site):
     settings = {"HARVEST_STATE": "state.sqlite"}
     dipre(site.url(), settings=settings)
-    site.pages["/"] = listing([("Ulysses", "James Joyce")])
-    resumed = dipre(site.url(), settings=settings)
-    assert books_in(resumed) == sorted([*BOOKS, ("Ulysses", "James Joyce")])
     scrapy.write("seeds.csv", "title,author\nUlysses,James Joyce\n")
     assert "other seeds" in dipre(site.url(), settings=settings).stderr

@@ -79,7 +79,6 @@ class Shop:
         db = sqlite3.connect(":memory:")
         relation = Relation(("title", "author"), tuple(Seed(BOOKS[n]) for n in (0, 1, 10, 19)))
         store = SqliteStore(db, relation)
-        db.execute("CREATE TABLE dipre_redirects (origin TEXT PRIMARY KEY, url TEXT)")
         for origin, target in dict(redirects).items():
             del self.pages[origin]
             db.execute("INSERT INTO dipre_redirects VALUES (?, ?)", (SITE + origin, SITE + target))
