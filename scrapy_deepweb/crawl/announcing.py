@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from harvest_core.crawl.verdict import Announcer
 from harvest_core.phrases import printable
-from harvest_core.rows.outcome import Outcome, overall, parts_of
+from harvest_core.rows.outcome import Outcome, parts_of
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from scrapy.crawler import Crawler
 
-    from scrapy_deepweb.planning import Plan, Planner
+    from scrapy_deepweb.planning import Coverage, Plan, Planner
     from scrapy_deepweb.sources import Hints, SearchForm
 
 logger = logging.getLogger(__name__)
@@ -49,8 +49,7 @@ class FormAnnouncer(Announcer):
             left = "no estimate" if now.pages_left is None else f"about {now.pages_left} requests"
             logger.info("Progress: %d rows from %d requests; left: %s", rows, requests, left)
 
-    def publish_forms(self, outcomes: Sequence[Outcome], requests: int) -> None:
-        coverage = overall(outcomes, "form")
+    def publish_forms(self, coverage: Coverage, outcomes: Sequence[Outcome], requests: int) -> None:
         self.set_stats(
             rows=coverage.rows,
             cap=coverage.cap,

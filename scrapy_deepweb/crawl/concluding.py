@@ -5,9 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from harvest_core.rows.outcome import Outcome, overall
+
 from ..planning import Coverage, Verdict
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from ..sources import SearchForm
 
 CHECK_THE_FORM = "Check the address and the hints; if a script builds the form, add --render."
@@ -36,6 +40,13 @@ def with_advice(coverage: Coverage, form: SearchForm | None) -> Coverage:
         notes.append(_RETRY if coverage.failed else _INSPECT)
     fields = (*coverage.fields, *({"name": name, "kind": "unused"} for name in unused))
     return replace(coverage, fields=fields, reasons=(*coverage.reasons, *notes))
+
+
+def on_all(outcomes: Sequence[Outcome]) -> Coverage:
+    coverage = overall(outcomes, "form")
+    if coverage.verdict is Verdict.PROBABLY_COMPLETE and _COUNT not in coverage.reasons:
+        return replace(coverage, reasons=(*coverage.reasons, _COUNT))
+    return coverage
 
 
 def sentences(*texts: str) -> tuple[str, ...]:

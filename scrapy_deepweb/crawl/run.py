@@ -22,13 +22,13 @@ from harvest_core.crawl.settings import read_int
 from harvest_core.crawl.state import StateError, state_path
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.crawl.wiring import report_section
-from harvest_core.rows.outcome import overall
 
 from ..storage.ledger import STORE_ERRORS
 from ..storage.roster import Roster
 from ..storage.sharing import SharedRoster
 from ..storage.visits import ResumableRoster
 from .announcing import FormAnnouncer
+from .concluding import on_all
 from .form_crawl import Crawl
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Run:
             self._crawler.engine.crawl(request)
             raise DontCloseSpider
         if judged := self._judged():
-            close_if_short(overall(judged, "form"))
+            close_if_short(on_all(judged))
 
     def _publish(self) -> None:
         self._end_form(is_closing=True)
@@ -123,11 +123,11 @@ class Run:
             self._fail(error)
         self._output.explain_empty_share()
         if judged := self._judged():
-            self._conclude(coverage := overall(judged, "form"))
+            self._conclude(coverage := on_all(judged))
             if self._roster.db and coverage.is_failure:  # an earlier visit's -O file stays
                 compat.skip_empty_feeds(self._crawler)
             self._announcer.set_stats(pauses=self._pacer.pauses or None)
-            self._announcer.publish_forms(judged, self._pacer.requests)
+            self._announcer.publish_forms(coverage, judged, self._pacer.requests)
 
 
 def _choose_roster(crawler: Crawler, urls: Sequence[str], hints: Hints) -> Roster:

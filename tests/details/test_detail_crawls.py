@@ -176,6 +176,29 @@ def test_a_rate_limit_is_waited_out(scrapy, serve):
     assert run.status == 0 and sum(map(is_joined, run.items)) == POTS
 
 
+def test_crawl_delay_is_kept_in_a_project_without_the_addon(scrapy, serve):
+    pages, times = shop(), []
+
+    def pot(visit):
+        times.append(time.monotonic())
+        return pages[visit.path](visit)
+
+    site = serve(
+        answering(pot) | {"/": listing(range(4)), "/robots.txt": "User-agent: *\nCrawl-delay: 0.4"}
+    )
+    settings = {
+        **PROJECT,
+        "ADDONS": {},
+        "ROBOTSTXT_OBEY": True,
+        "ITEM_PIPELINES": {"scrapy_depta.DeptaPipeline": 100},
+        "SPIDER_MIDDLEWARES": {"scrapy_depta.middleware.DeptaMiddleware": 100},
+        "DOWNLOADER_MIDDLEWARES": {"scrapy_depta.support.scope.ScopeMiddleware": 49},
+    }
+    run = scrapy.crawl(SPIDER, "-a", f"url={site.url()}", settings=settings)
+    assert sum(map(is_joined, run.items)) == 4
+    assert times[-1] - times[0] > 1.1
+
+
 def test_a_blocked_form_crawl_is_unknown_and_resumes(scrapy, serve):
     pages, block = shop(), ["<p>Please solve the captcha.</p>"]
     site = serve(pages | answering(lambda visit: block[0] if block else pages[visit.path](visit)))

@@ -78,6 +78,19 @@ def test_ctrl_c_does_not_wait_out_a_pause(scrapy, serve):
     assert has_every_book_once(deepweb(scrapy, site.url(), *STATE)[0])
 
 
+def test_a_second_ctrl_c_ends_with_a_verdict_too(scrapy, serve):
+    gated = Gated(Library())
+    gated.close_after(3)
+    process = scrapy.start("deepweb", serve(gated).url(), "-O", "items.jsonl", "-L", "INFO")
+    wait_until(lambda: gated.waiting)
+    process.send_signal(signal.SIGINT)
+    wait_until(lambda: "Closing spider" in (scrapy.directory / "stderr-0.log").read_text())
+    process.send_signal(signal.SIGINT)
+    run = scrapy.finish(process)
+    gated.opened.set()
+    assert (run.status, run.stderr.splitlines()[-1][:16]) == (3, "Verdict: unknown")
+
+
 def test_budgets_add_up_to_the_job(scrapy, serve):
     site = serve(Library())
     run, coverage = deepweb(scrapy, site.url(), *STATE, "--max-requests", 9)

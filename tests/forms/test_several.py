@@ -39,6 +39,11 @@ def test_forms_share_a_state_and_a_budget(scrapy, serve):
     assert not any(repeated_lists(site.visits) for site in sites)
 
 
+def test_forms_that_are_probably_complete_name_the_next_thing_to_try(scrapy, serve):
+    run, _ = deepweb(scrapy, serve(Library()).url(), serve(Library(totals=False)).url())
+    assert (run.status, "compare the rows" in run.stderr.splitlines()[-1]) == (0, True)
+
+
 def test_a_mistake_in_one_forms_request_spoils_no_other(scrapy, serve):
     site = serve(Library())
     own = """
