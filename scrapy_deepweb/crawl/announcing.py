@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from scrapy.crawler import Crawler
 
+    from harvest_core.crawl.pacing import Pacer
     from scrapy_deepweb.planning import Coverage, Plan, Planner
     from scrapy_deepweb.sources import Hints, SearchForm
 
@@ -49,19 +50,21 @@ class FormAnnouncer(Announcer):
             left = "no estimate" if now.pages_left is None else f"about {now.pages_left} requests"
             logger.info("Progress: %d rows from %d requests; left: %s", rows, requests, left)
 
-    def publish_forms(self, coverage: Coverage, outcomes: Sequence[Outcome], requests: int) -> None:
-        self.set_stats(
-            rows=coverage.rows,
-            cap=coverage.cap,
-            queries=coverage.queries,
-            requests=requests,
-            stuck_queries=len(coverage.stuck),
-            failed_queries=len(coverage.failed),
-        )
+    def publish_forms(self, coverage: Coverage, outcomes: Sequence[Outcome], pacer: Pacer) -> None:
+        figures = {
+            "rows": coverage.rows,
+            "cap": coverage.cap,
+            "queries": coverage.queries,
+            "requests": pacer.requests,
+            "pauses": pacer.pauses or None,
+            "stuck_queries": len(coverage.stuck),
+            "failed_queries": len(coverage.failed),
+        }
+        self.set_stats(**figures)
         if len(outcomes) > 1:
             verdicts = Counter(f"forms/{one.coverage.verdict.value}" for one in outcomes)
             self.set_stats(forms=len(outcomes), **verdicts)
-        self.publish(coverage, requests, parts_of(outcomes, "form"))
+        self.publish(coverage, pacer.requests, parts_of(outcomes, "form"))
 
 
 def describe_plan(form: SearchForm | None, hints: Hints, plan: Plan | None) -> str:

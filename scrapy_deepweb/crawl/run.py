@@ -126,8 +126,7 @@ class Run:
             self._conclude(coverage := on_all(judged))
             if self._roster.db and coverage.is_failure:  # an earlier visit's -O file stays
                 compat.skip_empty_feeds(self._crawler)
-            self._announcer.set_stats(pauses=self._pacer.pauses or None)
-            self._announcer.publish_forms(coverage, judged, self._pacer.requests)
+            self._announcer.publish_forms(coverage, judged, self._pacer)
 
 
 def _choose_roster(crawler: Crawler, urls: Sequence[str], hints: Hints) -> Roster:

@@ -50,14 +50,19 @@ class ResumableRoster(Roster):
         self._endings: dict[str, Ending] = {}
         names = dict.fromkeys([*SqliteLedger.forms(self._state), *self._logins])
         self._ledgers = {name: SqliteLedger(self._state, name) for name in names}
-        resumed = [name for name, ledger in self._ledgers.items() if _is_resumed(ledger)]
+        # With no note, a form that ended well is resumed only if another proves to be unfinished.
+        unnoted = [n for n, one in self._ledgers.items() if one.position and not _is_noted(one)]
+        self._ended_well = [name for name in unnoted if self._ledgers[name].ended_well]
+        resumed = [name for name, ledger in self._ledgers.items() if _is_good(ledger)]
+        resumed += unnoted if unnoted != self._ended_well else ()
         for name in resumed:
             self._check_same_job(name)
         if resumed:
             assert crawler.spider
             refuse_appending(crawler.spider)
         self._restart([name for name in names if name not in resumed])
-        self._waiting = {name: self._ledgers[name] for name in self._logins}
+        in_turn = sorted(self._logins, key=self._ended_well.__contains__)
+        self._waiting = {name: self._ledgers[name] for name in in_turn}
         self._size_at_start = self._size()
 
     def renews(self, name: str, job: Job) -> bool:
@@ -65,9 +70,9 @@ class ResumableRoster(Roster):
         if self._is_plan:
             return False
         # With no note, only a replay shows that a visit came to its end with stuck queries.
-        is_replayed_whole = ledger.recall(_GOOD_UNTIL) is None and job.is_finished
+        is_replayed_whole = not _is_noted(ledger) and job.is_finished
         if is_over := is_replayed_whole and not job.planner.coverage().verdict.is_success:
-            self._restart([name])
+            self._restart([name, *(n for n in self._ended_well if n in self._waiting)])
         ledger.note(_GOOD_UNTIL, _RESUMED)
         return is_over
 
@@ -118,7 +123,9 @@ class ResumableRoster(Roster):
             return len(stored_links(db)) + sum(one.row_count for one in self._ledgers.values())
 
 
-def _is_resumed(ledger: SqliteLedger) -> bool:
-    good_until = ledger.recall(_GOOD_UNTIL)
-    is_good = not ledger.ended_well if good_until is None else time() < good_until
-    return bool(ledger.position and is_good)
+def _is_noted(ledger: SqliteLedger) -> bool:
+    return ledger.recall(_GOOD_UNTIL) is not None
+
+
+def _is_good(ledger: SqliteLedger) -> bool:
+    return ledger.position > 0 and time() < (ledger.recall(_GOOD_UNTIL) or 0)

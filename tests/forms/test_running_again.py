@@ -65,6 +65,16 @@ def test_the_site_is_visited_anew(scrapy, serve, years, verdict, is_marked):
     assert (scrapy.directory / "books.db").stat().st_size < 1.3 * size
 
 
+def test_unmarked_forms_that_all_came_to_their_end_are_visited_anew(scrapy, serve):
+    libraries = Changing(), Changing(years=False)
+    urls = [serve(library).url() for library in libraries]
+    deepweb(scrapy, *urls, *STATE)
+    rewrite_notes(scrapy, lambda notes: notes.pop("good_until", None))
+    for library in libraries:
+        library.edition = 2
+    assert editions(deepweb(scrapy, *urls, *STATE)[0]) == {2}
+
+
 def test_a_new_visit_that_is_stopped_resumes_and_fetches_details_again(scrapy, serve):
     class Shelved(Changing):
         row = Library.row
