@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from harvest_core.crawl.settings import SettingError
+from harvest_core.errors import HarvestError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -52,7 +52,7 @@ class Document:
             return None
         name = value.strip()[len(PREFIX) :].strip()
         if not re.fullmatch(r"\w+", name, re.ASCII):
-            raise SettingError(
+            raise HarvestError(
                 f"{setting}: a collection's name has only letters, digits and _, not {name!r}"
             )
         return cls(name, key)

@@ -13,10 +13,9 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from harvest_core.cloud.documents import Document
-from harvest_core.crawl.errors import report_error
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Callable, Collection, Mapping
 
     from scrapy.crawler import Crawler
 
@@ -35,7 +34,10 @@ def is_cloud_job() -> bool:
 
 
 def fit_row(
-    crawler: Crawler, row: Mapping[str, Any], fields: Collection[str] | None
+    crawler: Crawler,
+    row: Mapping[str, Any],
+    fields: Collection[str] | None,
+    on_error: Callable[[Crawler, str], None],
 ) -> Mapping[str, Any]:
     """Return a row of which the item fits. `fields` are those that the item class declares."""
     used = {
@@ -59,7 +61,7 @@ def fit_row(
     try:
         document.write(content)
     except OSError as error:
-        report_error(crawler, f"{news}. Cannot save the whole row to {document}: {error}")
+        on_error(crawler, f"{news}. Cannot save the whole row to {document}: {error}")
     else:
         short["_whole"] = document.key
         logger.warning("%s. The whole row is %s in %s", news, document.key, document)

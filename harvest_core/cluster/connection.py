@@ -9,14 +9,10 @@ from urllib.parse import urlsplit
 from scrapy.settings import BaseSettings
 
 from harvest_core.crawl.scheduling import NEEDS_REDIS, shares_queue
-from harvest_core.errors import HarvestError
+from harvest_core.crawl.team import ClusterError
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-
-class ClusterError(HarvestError):
-    """This worker cannot take part in the shared crawl, or no longer can."""
 
 
 class Connection:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-from harvest_core.cluster.team import Outbox
+from harvest_core.crawl.team import Outbox
 
 if TYPE_CHECKING:
     from harvest_core.cluster.roster import Roster
-    from harvest_core.cluster.team import Resend
+    from harvest_core.crawl.team import Resend
 
 _ADMIT = """
 if redis.call('SADD', key('emitted:' .. args[1]), args[2]) == 0 then return 0 end

@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.utils.misc import load_object
 
-from harvest_core.cluster.connection import ClusterError
 from harvest_core.crawl import compat
 from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.team import ClusterError
 
 if TYPE_CHECKING:
     from scrapy import Request

@@ -17,7 +17,7 @@ import secrets
 import socket
 from typing import TYPE_CHECKING, Any
 
-from harvest_core.cluster.connection import ClusterError
+from harvest_core.crawl.team import ClusterError
 
 if TYPE_CHECKING:
     from harvest_core.cluster.connection import Connection

@@ -16,16 +16,16 @@ from scrapy import signals
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
 
-from harvest_core.cluster.connection import ClusterError, Connection
+from harvest_core.cluster.connection import Connection
 from harvest_core.cluster.outbox import SharedOutbox, next_inherited
 from harvest_core.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
 from harvest_core.cluster.roster import Roster
-from harvest_core.cluster.team import Outbox, Team
 from harvest_core.crawl import compat
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool, read_float
+from harvest_core.crawl.team import ClusterError, Outbox, Team
 from harvest_core.crawl.wiring import one_per_crawler
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.settings import BaseSettings
 
-    from harvest_core.cluster.team import Resend
+    from harvest_core.crawl.team import Resend
 
 logger = logging.getLogger(__name__)
 

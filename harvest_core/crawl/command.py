@@ -135,7 +135,7 @@ class HarvestCommand(BaseRunSpiderCommand):
             if value is not None:
                 self.settings.set(option.name, value, "cmdline")
         if self.settings["HARVEST_REPORT"]:
-            from harvest_core.report.destination import expanded
+            from harvest_core.crawl.report_file import expanded
 
             # Once, so that a failure's report goes to the same file.
             self.settings.set("HARVEST_REPORT", expanded(self.settings, self._name), "cmdline")
@@ -170,7 +170,7 @@ class HarvestCommand(BaseRunSpiderCommand):
             print(f"ERROR: {cause}", file=sys.stderr)
             self.exitcode = EXIT_ERROR
             if self.settings["HARVEST_REPORT"]:
-                from harvest_core.report import report_failure
+                from harvest_core.crawl.reporting import report_failure
 
                 report_failure(self.settings, self._name, str(cause))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from itemadapter import ItemAdapter
 
 from harvest_core.cloud.rows import fit_row, is_cloud_job
-from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.settings import SettingError, read_class
 from harvest_core.errors import HarvestError
 
@@ -28,8 +28,6 @@ class ItemFactory:
     Only declared fields are set. A field `url` takes the row's `_url` when the row has no `url`,
     and so for all our additions, since pydantic allows no leading underscore. A required field
     that the row lacks is None.
-
-    Making a factory also wires the crawler (see `Emitter`), with or without an add-on.
     """
 
     def __init__(self, crawler: Crawler, setting: str) -> None:
@@ -45,16 +43,11 @@ class ItemFactory:
         #: The declared fields, or None for a class that takes any.
         self.fields = ItemAdapter.get_field_names_from_class(self._class)
         self._parameters = {} if self.fields is None else inspect.signature(self._class).parameters
-        self._emitter = Emitter.of(crawler)
-
-    def __call__(self, row: Mapping[str, Any]) -> Any:
-        """Build an item to yield or send, known as ours from here to the feeds."""
-        return self._emitter.claim(self.build(row))
 
     def build(self, row: Mapping[str, Any]) -> Any:
-        """Build an item without claiming it. Raises `ItemError`."""
+        """Raises `ItemError`."""
         if self._is_on_cloud:
-            row = fit_row(self._crawler, row, self.fields)
+            row = fit_row(self._crawler, row, self.fields, report_error)
         if self.fields is None:
             return self._class(row)
         values = {

@@ -6,10 +6,10 @@ import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from harvest_core.cluster import ClusterError, team_of
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.items import ItemError, ItemFactory
+from harvest_core.crawl.team import ClusterError, Team
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -33,6 +33,7 @@ class Output:
     def __init__(
         self,
         crawler: Crawler,
+        team: Team,
         job: str,
         setting: str,
         *,
@@ -44,7 +45,7 @@ class Output:
         self._emitter = Emitter.of(crawler)
         #: The item class's fields, or None for a class that takes any.
         self.fields = self._factory.fields
-        self.outbox = team_of(crawler).outbox(job, self._resend)
+        self.outbox = team.outbox(job, self._resend)
         #: This worker's rows that became items, and those that the item class refused.
         self.emitted = self.refused = 0
         #: Told of each row as it becomes an item.

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request
 from twisted.python.failure import Failure
 
-from harvest_core.cluster import ClusterError
 from harvest_core.crawl.detail_requests import STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.pacing import Halted, Pacer
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.state import StateError
+from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.wiring import report_section
 from harvest_core.errors import HarvestError
 from harvest_core.rows.outcome import Outcome

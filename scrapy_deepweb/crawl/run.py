@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
-from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.cluster import Cluster, team_of
 from harvest_core.crawl import compat
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.output import Output
@@ -20,6 +20,7 @@ from harvest_core.crawl.pacing import Pacer
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import read_int
 from harvest_core.crawl.state import StateError, state_path
+from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.crawl.wiring import report_section
 
@@ -63,7 +64,7 @@ class Run:
         Redaction.of(crawler).cover_crawl()
         report_section(crawler, "scrapy_deepweb.crawl.report_section.Forms")
         self._announcer = FormAnnouncer(crawler, has_several=len(urls) > 1)
-        self._output = Output(crawler, "deepweb", "DEEPWEB_ITEM_CLASS")
+        self._output = Output(crawler, team_of(crawler), "deepweb", "DEEPWEB_ITEM_CLASS")
         self._roster = _choose_roster(crawler, urls, hints)
         self._crawl: Crawl | None = None
         self._has_failed = False

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request, Spider
 from scrapy.settings import BaseSettings
 
-from harvest_core.cluster import work_alone
+from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import SettingError, read_bool, read_strings
 from harvest_core.crawl.wiring import add_component

@@ -21,8 +21,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from harvest_core.cluster import ClusterError
 from harvest_core.crawl.state import State, StateError
+from harvest_core.crawl.team import ClusterError
 from harvest_core.plain import Form, Serialiser
 
 from ..planning import Answer, Ask, Page, Row, pages_before

@@ -15,8 +15,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.cluster import Cluster
 from harvest_core.crawl.state import StateError
+from harvest_core.crawl.team import ClusterError
 from harvest_core.rows.outcome import Outcome
 
 from ..planning import Verdict

@@ -20,13 +20,14 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.python.failure import Failure
 
-from harvest_core.cluster import shares_queue, team_of
+from harvest_core.cluster import team_of
 from harvest_core.crawl.downloads import DownloadWatch
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.login import log_in
 from harvest_core.crawl.pacing import nap
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import starts_with_tag
+from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool, read_int
 from harvest_core.crawl.verdict import close_if_short

@@ -12,11 +12,12 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.utils.defer import deferred_from_coro
 from w3lib.url import file_uri_to_path
 
-from harvest_core.cluster import ClusterError, team_of
+from harvest_core.cluster import team_of
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.wiring import one_per_crawler, report_section
 from harvest_core.errors import HarvestError
 from harvest_core.page import PageError, read_document

@@ -48,14 +48,16 @@ class ListingRows:
 
     def __init__(self, crawler: Crawler, on_row: Callable[[Row, Table], None] | None) -> None:
         self._crawler, self._on_row = crawler, on_row
-        self.output = Output(crawler, "depta", "DEPTA_ITEM_CLASS", dump=dump_row, load=load_row)
+        self._team = team = team_of(crawler)
+        self.output = Output(
+            crawler, team, "depta", "DEPTA_ITEM_CLASS", dump=dump_row, load=load_row
+        )
         self.output.on_row = lambda row: self._count("rows")
         self._typers = _typers_for(crawler.settings)
         self._keeps_repeats = read_bool(crawler.settings, "DEPTA_KEEP_REPEATS", False)
         self._undeclared: set[str] = set()
         self.details = DetailFollower(crawler) if wants_details(crawler) else None
         self._redaction = Redaction.of(crawler)
-        self._team = team_of(crawler)
 
     def count(self, pages: Iterable[ListPage]) -> int:
         """How many rows these pages give."""

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.utils.request import fingerprint
 
-from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.team import ClusterError
 from scrapy_depta.tables.catalogue import entry_of, layout_of
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from scrapy import signals
 
-from harvest_core.cluster import ClusterError, team_of
+from harvest_core.cluster import team_of
+from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer
 from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.lists import ListPage, judge_lists

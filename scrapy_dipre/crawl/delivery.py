@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from harvest_core.cluster import ClusterError
+from harvest_core.cluster import team_of
 from harvest_core.crawl.output import Output, Row
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError
 from harvest_core.crawl.state_failure import StateGuard
+from harvest_core.crawl.team import ClusterError
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 class Delivery(Output):
     def __init__(self, crawler: Crawler, task: Task) -> None:
-        super().__init__(crawler, "dipre", "DIPRE_ITEM_CLASS")
+        super().__init__(crawler, team_of(crawler), "dipre", "DIPRE_ITEM_CLASS")
         if self.fields is not None and set(self.fields).isdisjoint(task.relation.fields):
             names = ", ".join(task.relation.fields)
             raise SettingError(f"DIPRE_ITEM_CLASS declares none of the seeds' fields ({names})")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from harvest_core.cluster import shares_queue
+from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer
 from harvest_core.page.folding import fold

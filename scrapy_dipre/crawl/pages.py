@@ -14,10 +14,11 @@ from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError
 
-from harvest_core.cluster import ClusterError, team_of
+from harvest_core.cluster import team_of
 from harvest_core.crawl.errors import describe_failure
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import OutOfScope
+from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.phrases import counted

@@ -13,7 +13,7 @@ from scrapy.pqueues import DownloaderAwarePriorityQueue
 from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.utils.misc import load_object
 
-from harvest_core.cluster import shares_queue
+from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.page import PageError

@@ -12,7 +12,8 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from harness import RedisServer, cluster_settings, wait_until
-from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.team import ClusterError
 from harvest_core.errors import HarvestError
 
 PAGES = 30

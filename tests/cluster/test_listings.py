@@ -10,7 +10,8 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from harness import cluster_settings, wait_until
-from harvest_core.cluster import Cluster, ClusterError
+from harvest_core.cluster import Cluster
+from harvest_core.crawl.team import ClusterError
 from scrapy_depta import extract
 from scrapy_depta.crawl.sharing import SharedLayouts
 from scrapy_depta.tables import Hint, Layout, Layouts

@@ -11,7 +11,7 @@ from deployment.platforms import ROOT
 from harness import Reply
 from harvest_core.cloud import documents
 from harvest_core.cloud.documents import PART_BYTES, Document
-from harvest_core.crawl.settings import SettingError
+from harvest_core.errors import HarvestError
 
 DOCUMENT = Document("learnt", "templates")
 ANY_SIZE = 2**30
@@ -126,7 +126,7 @@ def test_names_are_read_as_people_type_them():
     assert Document.named("X", " Collection: learnt ", "templates") == DOCUMENT
     assert Document.named("X", "collection.json", "templates") is None
     for name in ("collection:", "collection:my-shop", "collection://shop"):
-        with pytest.raises(SettingError, match="only letters, digits and _"):
+        with pytest.raises(HarvestError, match="only letters, digits and _"):
             Document.named("X", name, "templates")
 
 

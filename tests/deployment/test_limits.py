@@ -13,6 +13,7 @@ from deployment.platforms import MAX_ITEM_BYTES, SAMPLE, build_egg
 from harness import Reply, Scrapy
 from harvest_core.cloud.documents import Document
 from harvest_core.cloud.rows import COLLECTION, fit_row
+from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.items import ItemFactory
 
 SPIDER = """
@@ -96,7 +97,7 @@ def test_stats_do_not_grow_with_the_number_of_sites(cloud, shop, serve):
 
 def test_if_the_whole_row_cannot_be_kept_that_is_an_error(crawler, service, caplog):
     service.interfere = lambda visit: Reply("Broken", 500)
-    row = fit_row(crawler, {"text": LONG, "_url": "http://shop.example/"}, None)
+    row = fit_row(crawler, {"text": LONG, "_url": "http://shop.example/"}, None, report_error)
     assert (row["_cut"], "_whole" in row) == (["text"], False)
     assert crawler.stats.get_value("harvest/errors") == 1
     assert "A row of http://shop.example/" in caplog.text
@@ -110,7 +111,7 @@ def test_rows_of_any_shape_fit(crawler, seed):
     values = ["x" * size, "🛫" * (size // 12), ["tag"] * (size // 7), [{"a": "x" * size}]]
     row = {f"column_{n}": chance.choice(values) for n in range(columns)}
     row |= {"_url": "http://shop.example/", "_id": "abc"}
-    item = fit_row(crawler, row, None)
+    item = fit_row(crawler, row, None, report_error)
     assert len(json.dumps(item)) < MAX_ITEM_BYTES - 30_000
     assert (item["_url"], item["_id"]) == (row["_url"], "abc")
     assert whole_row(item) == row
@@ -119,5 +120,5 @@ def test_rows_of_any_shape_fit(crawler, seed):
 def test_rows_are_whole_outside_cloud_or_if_the_item_omits_the_long_value(crawler, service):
     row = {"title": "A", "text": LONG}
     assert ItemFactory(crawler, "DEPTA_ITEM_CLASS").build(row) == row
-    assert fit_row(crawler, row, ["title"]) == row
+    assert fit_row(crawler, row, ["title"], report_error) == row
     assert not service.site.visits

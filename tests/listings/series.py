@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, replace
 
-from harvest_core.cluster.team import Team
+from harvest_core.crawl.team import Team
 from harvest_core.page import read_document
 from harvest_core.rows.lists import judge_lists
 from listings.pages import page as framed

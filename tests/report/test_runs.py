@@ -9,7 +9,7 @@ from forms.library import Library
 from harness import Reply, wait_until
 from listings.pages import CARD, NAMES, each, grid, page
 from relations.bookshop import BOOKS, FOLLOWER, SEEDS, book_page, links, run_dipre, shelf
-from report.reading import BAD, DOUBTFUL, GOOD, REPORT, Shown
+from report.reading import BAD, GOOD, REPORT, Shown
 
 SALE = CARD.replace("</div>", '<em class="offer">Save {n}0%</em></div>')
 SHOP = page(f'<div class="grid">{each(SALE, NAMES[:3])}{each(CARD, NAMES[3:])}</div>')

@@ -111,6 +111,7 @@ def test_appending_in_other_encodings(tmp_path, encoding):
 
 SPIDER = """
     import dataclasses, scrapy
+    from harvest_core.crawl.emitting import Emitter
     from harvest_core.crawl.items import ItemFactory
 
     class Theirs(scrapy.Item):
@@ -131,12 +132,13 @@ SPIDER = """
             spider = super().from_crawler(crawler, **arguments)
             if spider.ours:
                 spider.factory = ItemFactory(crawler, "OUR_CLASS")
+                spider.emitter = Emitter.of(crawler)
             return spider
 
         def parse(self, response):
             yield Theirs(name="=theirs", tags=["a", "b"])
             if self.ours == "yes":
-                yield self.factory({"name": "=ours", "price": "-5"})
+                yield self.emitter.claim(self.factory.build({"name": "=ours", "price": "-5"}))
             yield {"name": "last", "_url": "http://shop.example/"}
 """
 FEEDS = {

@@ -39,7 +39,7 @@ class AsPydantic(pydantic.BaseModel):
 
 
 def factory(item_class):
-    return ItemFactory(Crawler(Spider, {"CLASS": item_class}), "CLASS")
+    return ItemFactory(Crawler(Spider, {"CLASS": item_class}), "CLASS").build
 
 
 @pytest.mark.parametrize(
@@ -68,11 +68,10 @@ def test_a_refused_row_names_the_setting_and_the_field():
 
 
 def test_our_items_are_told_from_look_alikes_and_by_id_in_copies():
-    crawler = Crawler(Spider)
-    make, emitter = ItemFactory(crawler, "CLASS"), Emitter.of(crawler)
-    assert emitter.is_ours(make(ROW))
+    emitter = Emitter.of(Crawler(Spider))
+    assert emitter.is_ours(emitter.claim(dict(ROW)))
     assert not emitter.is_ours(dict(ROW))
-    assert emitter.is_ours({**make({**ROW, "_id": "1"}), "added": True})
+    assert emitter.is_ours({**emitter.claim({**ROW, "_id": "1"}), "added": True})
 
 
 def test_a_class_that_is_no_item_is_refused():

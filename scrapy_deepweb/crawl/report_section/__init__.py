@@ -8,9 +8,10 @@ from heapq import nlargest
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.crawl.reporting import Section, harmless
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.phrases import counted
-from harvest_core.report import Figure, Finding, Grade, Section, Tally, harmless
+from harvest_core.report import Figure, Finding, Grade, Tally
 from scrapy_deepweb.planning import Coverage, Planner, Verdict
 
 from .query_tree import QueryTree

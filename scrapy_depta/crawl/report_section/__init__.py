@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.crawl.reporting import Section, harmless
 from harvest_core.phrases import counted
-from harvest_core.report import Finding, Grade, Section, Tally, harmless
+from harvest_core.report import Finding, Grade, Tally
 from scrapy_depta.crawl.reader import page_read
 
 if TYPE_CHECKING:

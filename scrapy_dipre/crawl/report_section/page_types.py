@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from harvest_core.crawl.reporting import Section
 from harvest_core.phrases import counted
-from harvest_core.report import Finding, Grade, Section
+from harvest_core.report import Finding, Grade
 
 from .type_graph import Graph, draw_types, targets
 

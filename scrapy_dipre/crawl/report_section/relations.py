@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.crawl.reporting import Section, harmless
 from harvest_core.page.urls import site_of
 from harvest_core.phrases import counted
-from harvest_core.report import Finding, Grade, Section, Tally, harmless
+from harvest_core.report import Finding, Grade, Tally
 
 from .growth import Growth, Moment
 from .pattern_text import Line, pattern_lines, route_lines

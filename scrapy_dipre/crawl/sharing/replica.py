@@ -25,9 +25,9 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
-from harvest_core.cluster import ClusterError
 from harvest_core.crawl.state import State, StateError
 from harvest_core.crawl.state_failure import StateGuard
+from harvest_core.crawl.team import ClusterError
 from harvest_core.page.limits import LENGTH
 from scrapy_dipre.crawl.pages import count
 from scrapy_dipre.patterns.rules import SAVED

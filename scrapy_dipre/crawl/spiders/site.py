@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request
 from scrapy.http import Response
 
-from harvest_core.cluster import shares_queue
+from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.state import State
 from harvest_core.crawl.state_failure import StateGuard
 from scrapy_dipre.storage.frontier import Frontier

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sqlite3
 from typing import TYPE_CHECKING
 
+from harvest_core.errors import HarvestError
+
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Sequence
     from typing import Any
@@ -12,6 +14,10 @@ if TYPE_CHECKING:
     from scrapy import Request
 
     Resend = Callable[[Any], Awaitable[None]]
+
+
+class ClusterError(HarvestError):
+    """This worker cannot take part in the shared crawl, or no longer can."""
 
 
 class Outbox:

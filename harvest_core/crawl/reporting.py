@@ -1,4 +1,9 @@
-"""The report of one crawl: what it listens to, how it judges, and when it is written."""
+"""The report of one crawl: what it listens to, how it judges, and when it is written.
+
+It is imported only with HARVEST_REPORT. Each job has a `Section`, which its component makes with
+`wiring.report_section`. Nothing here raises into a crawl once it has started, and the page is
+written after the feeds.
+"""
 
 from __future__ import annotations
 
@@ -15,15 +20,14 @@ from harvest_core.crawl import verdict
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.report_file import report_path
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.errors import HarvestError
 from harvest_core.phrases import counted
-
-from .destination import report_path
-from .findings import Figure, Finding, Grade
-from .messages import LogListener
-from .rendering import render_page
-from .scrubbing import Scrubber
+from harvest_core.report.findings import Figure, Finding, Grade
+from harvest_core.report.messages import LogListener
+from harvest_core.report.rendering import render_page
+from harvest_core.report.scrubbing import Scrubber
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence

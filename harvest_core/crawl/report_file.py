@@ -1,4 +1,4 @@
-"""Where the page goes."""
+"""Where the report goes."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from harvest_core.errors import HarvestError
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
-#: Stands near the start of page.html.
+#: Stands near the start of report/page.html.
 _MARK = b'<meta name="generator" content="scrapy-harvest">'
 _HEAD_BYTES = 300
 
