@@ -124,10 +124,9 @@ class Report:
         self._crawler.signals.connect(self._write, signals.engine_stopped)  # after the verdicts
 
     def _note_verdict(self, coverage: Coverage) -> None:
-        grade = Grade.DOUBTFUL if coverage.is_limited else Grade.BAD
         text = f"Verdict: {coverage.verdict.value.replace('_', ' ')}."
         text = " ".join([text, *coverage.reasons[:REASONS_SHOWN]])
-        self._verdicts.append(Finding(Grade.GOOD if coverage.verdict.is_success else grade, text))
+        self._verdicts.append(Finding(Grade.BAD if coverage.is_failure else Grade.GOOD, text))
 
     def _write(self) -> None:
         logging.getLogger().removeHandler(self._log)
