@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
 from scrapy import signals
 from scrapy.exceptions import IgnoreRequest, StopDownload
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response, TextResponse, XmlResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from harvest_core.cluster import team_of
 from harvest_core.crawl.errors import describe_failure
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import OutOfScope
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS
@@ -49,10 +50,10 @@ class Doubt(NamedTuple):
     is_limit: bool = False
 
 
-def is_page(response: Response) -> TypeGuard[HtmlResponse]:
+def is_page(response: Response) -> TypeGuard[TextResponse]:
     """Tell whether a response is HTML with something in it, and no error."""
-    is_html = isinstance(response, HtmlResponse) and response.status < 300
-    return is_html and bool(response.body) and not response.body.isspace()
+    is_good = response.status < 300 and bool(response.body) and not response.body.isspace()
+    return is_good and is_html(response) and not isinstance(response, XmlResponse)
 
 
 def count(crawler: Crawler, name: str, number: int = 1) -> None:

@@ -16,10 +16,20 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Protocol
 
-from harvest_core.page.obstacles import PASSWORD_BOX, Obstacle, obstacle_on, says_it_is_empty
+from harvest_core.page import Document
+from harvest_core.page.folding import fold
+from harvest_core.page.obstacles import (
+    PASSWORD_BOX,
+    Obstacle,
+    obstacle_on,
+    reads_like_a_challenge,
+    says_it_is_empty,
+)
 from harvest_core.page.roles import is_menu_name
+from harvest_core.page.text import text_of
 from harvest_core.page.urls import kind_by_url, site_of, without_numbers
 from harvest_core.pager import next_page
 
@@ -48,12 +58,12 @@ class Yields(Protocol):
 
     def gave(self, link: str) -> Gave: ...
 
-    def load(self, url: str) -> Page: ...
+    def load(self, url: str) -> Document: ...
 
     def origins(self, url: str) -> list[str]:
         """The addresses that were redirected to a page."""
 
-    def is_accounted_for(self, page: Page) -> bool:
+    def is_accounted_for(self, page: Document) -> bool:
         """Whether another page gave the item that this one is about."""
 
 
@@ -65,23 +75,29 @@ class Misses:
     unexamined: int = 0
 
 
+@lru_cache(maxsize=4096)
 def shape_of(url: str) -> Shape:
     return site_of(url), kind_by_url(url)
 
 
 class _Look:
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        self.ways: dict[Way, list[str]] = defaultdict(list)
-        for place, links in read_links(page.document).items():
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    @cached_property
+    def ways(self) -> dict[Way, list[str]]:
+        ways: dict[Way, list[str]] = {}
+        for place, links in read_links(self.document).items():
             for link in links:
-                self.ways[place, shape_of(link)].append(link)
+                ways.setdefault((place, shape_of(link)), []).append(link)
+        return ways
 
     @cached_property
     def texts(self) -> set[tuple[tuple[Step, ...], str]]:
         """Each with its place. Any page has a headline, so that tells nothing."""
-        runs = (run for run in self.page.runs if run.element.tag not in ("title", "h1"))
-        return {(self.page.path(run.element)[-2:], run.text) for run in runs}
+        page = Page(self.document)
+        runs = (run for run in page.runs if run.element.tag not in ("title", "h1"))
+        return {(page.path(run.element)[-2:], run.text) for run in runs}
 
     def own_places(self, other: _Look) -> Counter[tuple[Step, ...]]:
         return Counter(place for place, _ in self.texts - other.texts)
@@ -156,7 +172,8 @@ class Survey:
         """Return those that lead to a page that gave nothing."""
         found = set()
         for way, links in look.ways.items():
-            if sum(self._yields.gave(link) is Gave.ONE_ITEM for link in links) > 1:
+            singles = (link for link in links if self._yields.gave(link) is Gave.ONE_ITEM)
+            if way[1] in self._peers and len(list(islice(singles, 2))) > 1:
                 self._item_ways.add(way)
             for link in filter(self._ways_to.__contains__, links):
                 found.add(link)
@@ -166,10 +183,10 @@ class Survey:
         return found
 
     def _note_series(self, look: _Look) -> None:
-        url = look.page.url
+        url = look.document.url
         if without_numbers(url) != url:
             self._series.add(without_numbers(url))
-        if following := next_page(look.page.document):
+        if following := next_page(look.document):
             self._before[following] = url
 
     def _is_index(self, url: str) -> bool:
@@ -204,26 +221,27 @@ class Survey:
         return is_usual or self._is_listed(address) or self._continues_a_list(address)
 
     def _blocked(self, url: str, addresses: list[str]) -> dict[str, Obstacle]:
-        look = self._look(url)
-        root = look.page.document.root
-        obstacle = obstacle_on(root) or (None if look.page.runs else Obstacle.SHELL)
-        if obstacle is None:
+        root = self._look(url).document.root
+        is_start = any(address in self._barren_starts for address in addresses)
+        is_interstitial = root.find(".//a") is None and reads_like_a_challenge(text_of(root))
+        blocked = [x for x in addresses if is_start or is_interstitial or self._is_expected(x)]
+        if not blocked:
             return {}
-        if any(address in self._barren_starts for address in addresses):
-            return {addresses[0]: obstacle}
-        if obstacle is Obstacle.SHELL:  # so may an empty list look
-            blocked = list(filter(self._is_listed, addresses))
-        elif obstacle is Obstacle.CAPTCHA and not look.ways:  # not one of the site's own pages
-            blocked = addresses
-        elif obstacle is Obstacle.LOGIN:
-            peers = (self._look(peer) for peer, _ in self._peers_of(url))
-            is_in_the_frame = any(peer.page.document.root.xpath(PASSWORD_BOX) for peer in peers)
-            blocked = [] if is_in_the_frame else list(filter(self._is_expected, addresses))
-        else:
-            blocked = [] if says_it_is_empty(root) else list(filter(self._is_expected, addresses))
-        return dict.fromkeys(
-            [address for address in blocked if address != url] or blocked, obstacle
-        )
+        text = fold(text_of(root))
+        obstacle = obstacle_on(root) or (None if text else Obstacle.SHELL)
+        if obstacle is None or (obstacle is Obstacle.LOGIN and self._has_login_box(url)):
+            return {}
+        # So may a list look that is empty, or past its end.
+        if obstacle is Obstacle.ERROR and (says_it_is_empty(root) or "notfound" in text):
+            return {}
+        if obstacle is Obstacle.SHELL and not is_start:
+            blocked = list(filter(self._is_listed, blocked))
+        return dict.fromkeys([origin for origin in blocked if origin != url] or blocked, obstacle)
+
+    def _has_login_box(self, url: str) -> bool:
+        """Whether it is a part of the frame, which its peers have too."""
+        roots = (self._look(peer).document.root for peer, _ in self._peers_of(url))
+        return any(root.xpath(PASSWORD_BOX) for root in roots)
 
     def _is_unread(self, url: str, addresses: list[str]) -> bool:
         look, in_menu = self._look(url), url in self._menu
@@ -239,8 +257,8 @@ class Survey:
                 2 * sum(n for place, n in entries.items() if own[place] > 1) > entries.total()
             )
             is_alike &= not (in_menu and shape_of(url)[1] == FLAT)
-            others = sum(n for place, n in own.items() if n >= MIN_ENTRIES and place not in theirs)
-            is_full = 2 * others >= entries.total() > 0 and others >= 2 * MIN_ENTRIES
+            others = [n for place, n in own.items() if n >= MIN_ENTRIES and place not in theirs]
+            is_full = len(others) > 1 and 2 * sum(others) >= entries.total() > 0  # prose has one
             votes[gave].append(is_alike or (is_full and self._continues_a_list(url)))
         is_like = any(2 * sum(some) > len(some) for some in votes.values())
-        return is_like and not self._yields.is_accounted_for(look.page)
+        return is_like and not self._yields.is_accounted_for(look.document)

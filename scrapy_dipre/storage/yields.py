@@ -5,12 +5,11 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 
-from harvest_core.page import read_document
+from harvest_core.page import Document, read_document
 from harvest_core.page.folding import fold
 from harvest_core.page.urls import site_of
 
 from ..page_types.misses import Gave
-from ..patterns.page import Page
 from .store import SqliteStore
 
 _TABLES = """
@@ -69,14 +68,14 @@ class Yields:
             WHERE url IN (:link, (SELECT url FROM dipre_redirects WHERE origin = :link))"""
         return _gave(self._run(query, {"link": link}).fetchone()[0])
 
-    def load(self, url: str) -> Page:
-        return Page(read_document(self._store.load_page(self._store.latest(url))[1], url))
+    def load(self, url: str) -> Document:
+        return read_document(self._store.load_page(self._store.latest(url))[1], url)
 
     def origins(self, url: str) -> list[str]:
         return [origin for (origin,) in self._run("SELECT origin FROM moved WHERE url = ?", (url,))]
 
-    def is_accounted_for(self, page: Page) -> bool:
-        names = (fold(heading.text_content()) for heading in page.document.root.iter("h1"))
+    def is_accounted_for(self, page: Document) -> bool:
+        names = (fold(heading.text_content()) for heading in page.root.iter("h1"))
         return page.url in self._lacking or any(map(self._store.keys_named, names))
 
 

@@ -98,13 +98,16 @@ def test_what_is_no_page_is_passed_over_and_counted(scrapy, serve):
         "/report": typed(b"%PDF-1.7\x00\xff", "application/pdf"),
         "/cover": typed(b"\x89PNG\r\n\x00", "image/png"),
         "/data": typed('{"title": "Emma"}', "application/json"),
+        "/feed": typed("<rss><item>Emma</item></rss>", "application/xml"),
         "/empty": "",
         "/blank": " \n",
     }
     bad = ["http://[", "http://127.0.0.1:port/", "/brochure.pdf"]
     odd = '<base href="http://["><p @click="x" :a:b="y" {{z}}="1">Odd</p>' + links("/last")
     home = shelf(BOOKS[:60], *others, *bad, "mailto:a@b", "javascript:void(0)", "/gone", "/odd")
-    site = serve({"/": home, "/odd": odd, "/last": shelf(BOOKS[60:]), **others})
+    site = serve(
+        {"/": home, "/odd": odd, "/last": typed(shelf(BOOKS[60:]), "text/plain"), **others}
+    )
     run = run_dipre(scrapy, site.url())
     assert (run.status, run.stderr.splitlines()[:-1], books_in(run)) == (0, [], sorted(BOOKS))
     counts = [run.stats[f"dipre/{name}"] for name in ("pages_skipped", "links_skipped")]

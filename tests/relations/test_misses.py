@@ -150,6 +150,22 @@ def test_books_that_redirect_to_the_menu_s_login_are_each_blocked(addresses):
     assert (unread, sorted(blocked)) == ([], sorted(locked))
 
 
+@pytest.mark.parametrize(
+    "shown", ["<p>Page not found</p>", "<p>No books found. Try again.</p>", "<ul></ul>", PROSE]
+)
+def test_what_stands_past_the_end_of_a_list_is_no_miss(shown):
+    shop = Shop("folders", has_lists=True)
+    shop.pages[shop.shelf("travel", 3)] = shop.framed("Travel", shown)
+    assert shop.survey() == (24, [], [])
+
+
+def test_a_bare_challenge_is_in_the_way_anywhere_but_a_form_s_own_captcha_is_not():
+    shop = Shop("flat")
+    shop.pages["/contact"] = '<form><textarea></textarea><div class="g-recaptcha"></div></form>'
+    shop.pages["/offers"] = CAPTCHA
+    assert shop.survey() == (24, [], ["/offers"])
+
+
 def test_a_login_box_on_every_page_does_not_make_an_empty_shelf_a_login():
     shop = Shop("folders", has_lists=True)
     shop.pages = {path: html + LOGIN for path, html in shop.pages.items()}

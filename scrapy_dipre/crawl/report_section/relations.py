@@ -105,8 +105,6 @@ class Relations(Section):
         text = f"{counted(items, 'item')} found in {pages}"
         text += f", by {counted(self.pattern_count, 'pattern')}." if self.pattern_count else "."
         yield Finding(Grade.GOOD, text, "relations")
-        if items <= self.seeds:
-            yield Finding(Grade.DOUBTFUL, "There are no more items than seeds.", "relations")
         if self._barren_sites:
             text = f"{self._barren_sites:,} of {counted(self.site_count, 'site')} gave nothing."
             yield Finding(Grade.DOUBTFUL, text, "sites")

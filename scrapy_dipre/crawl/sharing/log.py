@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from scrapy.http import HtmlResponse
+from scrapy.http import HtmlResponse, TextResponse
 
 from scrapy_dipre.patterns.rules import Rule
 
@@ -44,7 +44,7 @@ return number
 
 @dataclass(frozen=True)
 class LoggedPage:
-    response: HtmlResponse
+    response: TextResponse
     redirected_from: Sequence[str]
 
 

@@ -37,7 +37,7 @@ from .log import Log, LoggedPage
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-    from scrapy.http import HtmlResponse
+    from scrapy.http import TextResponse
 
     from harvest_core.cluster import Cluster
     from scrapy_dipre.crawl.reader import Reader
@@ -67,7 +67,7 @@ class Replica:
         crawler.signals.connect(self._fetches, signals.request_reached_downloader)
         cluster.on_tick(self._tick)
 
-    def read(self, response: HtmlResponse, redirected_from: Sequence[str]) -> None:
+    def read(self, response: TextResponse, redirected_from: Sequence[str]) -> None:
         if len(response.text) > LENGTH.most:
             self._reader.read(response, redirected_from)  # which refuses it
             return

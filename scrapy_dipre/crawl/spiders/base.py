@@ -25,7 +25,7 @@ from ..pages import Account, Failed, count
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-    from scrapy.http import HtmlResponse
+    from scrapy.http import TextResponse
     from scrapy.settings import BaseSettings
     from twisted.python.failure import Failure
     from typing_extensions import Self
@@ -54,7 +54,7 @@ class LinkSpider(Spider):
     def scope(self) -> Scope:
         return Scope(self.start_urls, getattr(self, "allowed_domains", None))
 
-    def links_on(self, response: HtmlResponse) -> list[str]:
+    def links_on(self, response: TextResponse) -> list[str]:
         """Those to follow. Scrapy's extractor would drop malformed links and files uncounted."""
         selector = selector_of(response)
         base = base_of(response.url, (found.root for found in selector.xpath("//base")))

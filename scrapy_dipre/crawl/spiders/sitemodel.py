@@ -13,7 +13,7 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, signals
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response, TextResponse
 from scrapy.utils.url import strip_url
 
 from harvest_core.crawl.errors import report_error
@@ -133,7 +133,7 @@ class SiteModelSpider(LinkSpider):
             self.start_failed(failure)
         return self._next_requests()
 
-    def _keep(self, response: HtmlResponse, level: int) -> None:
+    def _keep(self, response: TextResponse, level: int) -> None:
         outline = read_outline(read_document(response, response.url.partition("#")[0]))
         self.outlines[outline.url] = outline
         self.redirects |= dict.fromkeys(response.meta.get("redirect_urls", ()), outline.url)
