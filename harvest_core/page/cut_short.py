@@ -6,14 +6,15 @@ import re
 
 from lxml.html import HtmlElement
 
-_END = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
 _START = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _BLOCK_TAG = re.compile(r"<(/?)(?:article|div|dl|main|ol|section|table|ul)[\s>]", re.IGNORECASE)
 _OPEN_TAG_AT_THE_END = re.compile(r"</?(?:[a-zA-Z][^<>]*)?")
 
 
 def has_its_end(html: str) -> bool:
-    return bool(_END.search(html, max(0, len(html) - 1000)) or _END.search(html))
+    """A script may write a page of its own."""
+    end = max(map(html.rfind, ("</html", "</body", "</HTML", "</BODY")))
+    return end >= 0 and html.rfind("<script", 0, end) <= html.rfind("</script", 0, end)
 
 
 def is_cut_short(html: str, *, others_have_ends: bool | None) -> bool:

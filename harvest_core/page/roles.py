@@ -46,6 +46,7 @@ _LAYOUT_WORDS = word_set("has with no without and layout content page js")
 _MENU_WORDS = word_set(
     "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu flyout footer facets"
 )
+_IS_OUTERMOST = "not(ancestor::main) and (parent::body or .//nav or .//form or count(.//a) > 2)"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _READ_ALOUD = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
 _HIDING_CLASS = re.compile(rf"(?i)(?:^|\s)(?:hidden|hide)(?:\s|$)|offscreen|{_READ_ALOUD.pattern}")
@@ -99,6 +100,12 @@ def role_of(element: HtmlElement) -> int:
         if name in ("class", "id", "role"):
             role |= _role_of_names(element.get(name, ""))
     return role | int(Role.HIDDEN) if is_hidden(element) else role
+
+
+def is_site_frame(element: HtmlElement) -> bool:
+    """Whether it is the site's header or footer. A list or an article may have its own."""
+    is_frame = role_of(element) & Role.FRAME
+    return bool(is_frame and element.xpath(_IS_OUTERMOST))
 
 
 def is_hidden(element: HtmlElement) -> bool:

@@ -21,11 +21,12 @@ PAGE_SIZE = any_of(
     anywhere=r"^limit\b 每页 表示件数",  # an age limit or a speed limit is a filter
 )
 RESULTS = any_of(
-    stems="result résultat risultat match found total treffer ergebnis gefunden trouv encontr "
+    stems="result résultat risultat match total treffer ergebnis gefunden trouv encontr "
     "trovat gevonden wynik znalez výsled találat träff найден результат всего",
-    words="hits? records? items? entries rows?",
+    words="found hits? records? items? entries rows?",
     anywhere="件 条 结果 건",
 )
+SUMMARY = any_of(stems="pager pagin count(?!r|er) total summary", words="results?count")
 PAGES = any_of(
     stems="p[aá]gin seite stron страниц sayfa oldal", words="pages? sida side", anywhere="页 ページ"
 )
@@ -42,5 +43,13 @@ NOTHING = any_of(
     stems=r"no_(?:[a-z]+_)?(?:result|match|record) nothing_(?:was_)?(?:found|match) "
     r"keine_(?:treffer|ergebnis) aucun_r sin_resultado nessun_r geen_result brak_wynik не_найден "
     r"0_(?:result|match|treffer|résultat)",
+)
+ANY = any_of(
+    stems="any select choose please indiff beliebig bitte wähl auswähl choisi sélection seleccion "
+    "selecion selezion cualquier qualquer qualsiasi wszystk dowoln wybierz všechn összes "
+    "kies любо люба выбер",
+    words="all every no_preference both either alle alles egal tous toutes tout tod[oa]s? "
+    "tutt[ieo] alla kaikki tümü hepsi toate semua mind все всё усі всі όλα όλες",
+    anywhere="全部 不限 すべて 全て 指定なし 전체 الكل",
 )
 ID_COLUMN = re.compile(r"(?:\w+ )?(?:id|uuid)|pk|sku|isbn|doi|ref|reference|key")

@@ -1,11 +1,11 @@
-"""Signs that a list goes on, on a page where `next_page` finds no link to follow."""
+"""What a page shows of the rest of its list, apart from the link that `next_page` finds."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from lxml.etree import iterwalk
@@ -14,7 +14,8 @@ from lxml.html import HtmlElement
 from harvest_core.page.document import Document
 from harvest_core.page.markup import is_unseen
 from harvest_core.page.obstacles import Apart
-from harvest_core.page.roles import Role
+from harvest_core.page.roles import Role, is_site_frame
+from harvest_core.page.vocabulary import ANY, any_of
 from harvest_core.page.words import to_words
 from harvest_core.pager.addresses import Address, Step, read_address, step_between
 from harvest_core.pager.cues import LONGEST_WORDING, Cue, cue_of_name, cue_of_text, numbers_of
@@ -28,20 +29,27 @@ from harvest_core.pager.surroundings import (
 )
 
 #: In characters of text: a control that is further from the last record serves something else.
-MAX_GAP = 120
+MAX_GAP = 220
 _ONWARD = (Cue.NEXT_PAGE, Cue.OLDER, Cue.NEXT, Cue.ARROW, Cue.DOUBLE_ARROW, Cue.CLASS)
-_LOADS_BY_NAME = re.compile(r"\b(?:load|show|view) ?more\b|\binfinite|\bnext ?page\b")
-_LOADS_BY_DATA = re.compile(
-    r"^(?:data|hx|on\w+|wire|ng|v on)\b.*\b(?:next|cursor|offset|load ?more|revealed|page \d)"
+_MORE = any_of(
+    words="more mehr weitere plus más mais altr[ie] meer więcej fler flere lisää další ещ[её] daha",
+    anywhere="もっと 更多 더보기",
 )
-_HANDLER = re.compile(r"on[a-z]+|data-.*|hx-.*|ng-.*|wire:.*|@.*")
+_MORE_OF_THE_REST = any_of(stems="read learn filter about info option detail lesen savoir")
+_LOADS_BY_NAME = re.compile(r"\b(?:load|show|view) ?more\b|\binfinite (?!scroll (?:last|status))")
+_LOADS_BY_DATA = re.compile(
+    r"^(?:data-(?:next|cursor)|hx-trigger=.*revealed|(?:data|hx|src).*[?&/](?:page|offset)[=/]\d)"
+)
+_HANDLER = re.compile(r"on[a-z]+|data-(?!aos|test).*|(?:hx|ng|v)-.*|wire:.*|@.*")
+_OFF = frozenset({"d-none", "cursor-not-allowed", "pointer-events-none"})
+_COUNTED = re.compile(r"(\d[\d,.]*) [^\d]+|[^\d]+? \(?(\d[\d,.]*)\)?")
 
 
 class Kind(Enum):
-    CONTROL = "control"  # a script or a form does the paging
-    BARE_LINK = "bare link"  # leads nowhere: a script's, or a pager's way to show its end
-    LINK = "link"  # to a later page
-    BACK = "back"  # says "next", and leads to an earlier page
+    CONTROL = auto()  # a script or a form gets more
+    NEXT = auto()  # says "next" and has no address: a script's, or a pager's way to show its end
+    LINK = auto()  # to a later page
+    BACK = auto()  # says "next", and leads to an earlier page
 
 
 class Sign(NamedTuple):
@@ -49,14 +57,66 @@ class Sign(NamedTuple):
     label: str
 
 
-def sign_of_more(document: Document, records: Collection[HtmlElement]) -> Sign | None:
+class View(NamedTuple):
+    """A tab such as "168 Open"."""
+
+    label: str
+    size: int
+    url: str
+
+
+def last_page_linked(document: Document, records: Collection[HtmlElement]) -> int:
+    """The highest number in the page's pager, or 0."""
+    here, apart, numbers = read_address(document.url), Apart(set(records), 0), [0]
+    for link in document.root.xpath("//a[@href][number(.) > 0]"):
+        if _step(link, document, here) in (Step.NEXT, Step.JUMP, Step.BACK):
+            there = read_address(document.absolute(link.get("href", "")) or "")
+            number = (numbers_of(text_of(link)) or [0])[0]
+            # A year may be a filter's link, which leads back to the first page.
+            is_a_page = number == 1 or there.offset or there.page in (number, number - 1)
+            numbers.append(number if is_a_page and apart.leaves(link, ".") else 0)
+    return max(numbers)
+
+
+def views_of(document: Document, records: Collection[HtmlElement]) -> list[View]:
+    """The tab that is on and those beside it, if they part one list and the address chose none."""
+    here, apart = read_address(document.url), Apart(set(records), Role.HIDDEN)
+
+    def view(link: HtmlElement) -> View | None:
+        found = _COUNTED.fullmatch(label := text_of(link))
+        url = document.absolute(link.get("href", ""))
+        if found and url and _step(link, document, here) in (Step.KIN, Step.SAME):
+            return View(label, int(re.sub(r"\D", "", found[1] or found[2])), url)
+        return None
+
+    for link in () if here.query else document.root.iter("a"):
+        if (own := view(link)) and is_marked_current(link) and apart.leaves(link, "."):
+            row = link.xpath("../a | parent::li/../li/a")
+            others = [tab for other in row if other is not link and (tab := view(other))]
+            is_all = ANY.search(to_words(own.label)) or sum(v.size for v in others) == own.size
+            if not is_all and any(tab.size for tab in others):
+                return [own, *(tab for tab in others if tab.size)]
+    return []
+
+
+def signs_of_more(
+    document: Document, records: Collection[HtmlElement], number: int
+) -> Iterator[Sign]:
+    """On the page with this number, which has no link to a next one."""
     here = read_address(document.url)
     for element, is_near in _outside(document.root, records):
-        if element.attrib or element.tag == "button":
-            kind = _kind(element, is_near, document, here)
-            if kind and not is_disabled(element) and setting_of(element) is not Setting.WIDGET:
-                return Sign(kind, _label(element)[:LONGEST_WORDING])
-    return None
+        setting = setting_of(element) if is_near or len(element) < 4 else None
+        in_pager = setting is Setting.PAGER
+        if setting is Setting.WIDGET or not (is_near or in_pager or element.tag in ("a", "button")):
+            continue
+        if len(label := _label(element)) > LONGEST_WORDING or _is_off(element):
+            continue
+        if element.tag == "a" and (step := _step(element, document, here)):
+            kind = _kind_of_link(element, label, step, number) if is_near or in_pager else None
+        else:
+            kind = _kind_of_control(element, label, number, is_near=is_near, in_pager=in_pager)
+        if kind:
+            yield Sign(kind, label)
 
 
 def _outside(
@@ -68,82 +128,81 @@ def _outside(
     walk = iterwalk(root, events=("start", "end"))
     for event, element in walk:
         if event == "end":
-            gap = 0 if element in starts else gap
-            gap += len((element.tail or "").strip())
-        elif element in apart or (is_unseen(element) and element.tag != "input"):
+            gap = (0 if element in starts else gap) + len((element.tail or "").strip())
+        elif element in apart or (is_unseen(element) and element.tag not in ("input", "select")):
             walk.skip_subtree()
         else:
-            gap += MAX_GAP * (element.tag == "footer" and bool(element.xpath("parent::body")))
+            gap += MAX_GAP * is_site_frame(element)
             yield element, gap <= MAX_GAP
             gap += len((element.text or "").strip())
 
 
-def _kind(element: HtmlElement, is_near: bool, document: Document, here: Address) -> Kind | None:
-    href = element.get("href", "").strip()
+def _step(link: HtmlElement, document: Document, here: Address) -> Step | None:
+    """None if it has no address."""
+    href = link.get("href", "").strip()
+    with suppress(ValueError):
+        if not href.startswith("#") and (url := document.absolute(href)):
+            return step_between(here, read_address(url))
+    return None
+
+
+def _kind_of_link(link: HtmlElement, label: str, step: Step, number: int) -> Kind | None:
+    cue, numbers = cue_of_text(label), numbers_of(label)
+    if step is Step.BACK:  # the last page may have a "next" with no number, or with "None"
+        has_no_number = re.search(r"=\D*$", link.get("href", ""))
+        return Kind.BACK if cue in (Cue.NEXT, Cue.NEXT_PAGE) and not has_no_number else None
+    is_later = numbers[0] > number if numbers else cue is not Cue.ELSEWHERE
+    return Kind.LINK if step in (Step.NEXT, Step.JUMP) and is_later else None
+
+
+def _kind_of_control(
+    element: HtmlElement, label: str, number: int, *, is_near: bool, in_pager: bool
+) -> Kind | None:
+    words, classes = to_words(label), " ".join(element.xpath("@class | */@class"))
     is_button = element.tag == "button" or element.get("type") in ("submit", "button", "image")
-    is_control = is_button or (element.tag == "a" and href) or element.get("role") == "button"
-    loads = is_near and _loads_more(element)
-    if not (is_control or loads or element.get("onclick")):
-        return None
-    label = _label(element)
-    if len(label) > LONGEST_WORDING:
-        return None
-    in_pager = setting_of(element) is Setting.PAGER
-    cue = cue_of_text(label) or (None if to_words(label) else cue_of_name(element.get("class", "")))
-    is_onward = cue is Cue.NEXT_PAGE or (cue in _ONWARD and (is_near or in_pager))
-    if not href.startswith("#") and (url := document.absolute(href)):
-        with suppress(ValueError):
-            step = step_between(here, read_address(url))
-            if step is Step.BACK and is_onward and cue is not Cue.DOUBLE_ARROW:
-                return Kind.BACK
-            is_paging = is_near or in_pager or numbers_of(label)
-            if loads or (step in (Step.NEXT, Step.JUMP) and is_paging and _is_later(element, here)):
-                return Kind.LINK
-        return None
-    is_number = (is_near or in_pager) and _follows_current(element, label)
-    if not (is_onward or is_number or loads or (cue is Cue.MORE and is_near)):
-        return None
-    has_handler = any(map(_HANDLER.fullmatch, element.attrib)) or "(" in href.replace("void(", "")
-    if is_button or loads or has_handler:
+    is_button |= element.get("role") == "button" or any(map(_HANDLER.fullmatch, element.attrib))
+    is_control = is_button or (element.tag == "a" and "href" in element.attrib)
+    if is_near and (_loads_more(element) or ("load more" in words and not len(element))):
         return Kind.CONTROL
-    is_only_page = is_onward and (number_before(element) or [0])[0] == 1
-    return None if is_only_page else Kind.BARE_LINK
-
-
-def _label(element: HtmlElement) -> str:
-    names = ("value", "aria-label", "title", "alt")
-    return text_of(element) or next(filter(None, map(element.get, names)), "")
-
-
-def _loads_more(element: HtmlElement) -> bool:
-    """By its markup, whatever it says."""
-    names = to_words(f"{element.get('class', '')} {element.get('id', '')}")
-    if _LOADS_BY_NAME.search(names):
-        # A wrapper may stay when its button has gone.
-        is_wrapper = element.tag not in ("a", "button") and (len(element) or not text_of(element))
-        return "infinite" in names or not is_wrapper
-    if element.tag == "a" and not element.get("href", "#").startswith("#"):
-        return False
-    return any(
-        value.strip() not in ("", "false", "null")
-        and _LOADS_BY_DATA.search(to_words(f"{name} {value[:200]}"))
-        for name, value in element.items()
+    cue = cue_of_text(label) or (None if words else cue_of_name(classes))
+    if cue is Cue.NEXT_PAGE and is_control:
+        return Kind.NEXT
+    if not (is_near or in_pager):
+        return None
+    before = (number_before(element) or [0])[0]
+    if (is_control or (in_pager and element.tag in ("a", "li"))) and numbers_of(label):
+        is_next = (before, numbers_of(label)) == (number, (number + 1, number + 1))
+        return Kind.CONTROL if is_next else None
+    if element.tag == "select":
+        options = [text_of(option) for option in element.iter("option")]
+        return Kind.CONTROL if options[:2] == ["1", "2"] and len(options) > number else None
+    if is_control and is_near and _MORE.search(words) and not _MORE_OF_THE_REST.search(words):
+        return Kind.CONTROL
+    asks_something = element.xpath("ancestor::form//input[@type='email' or @type='password']")
+    is_only_page = before == 1 and not is_button
+    return (
+        Kind.NEXT
+        if is_control and cue in _ONWARD and not (asks_something or is_only_page)
+        else None
     )
 
 
-def _is_later(link: HtmlElement, here: Address) -> bool:
-    """An address with no page number says nothing of how far the list has come."""
-    if cue_of_text(_label(link)) is Cue.ELSEWHERE or is_marked_current(link):
-        return False
-    return bool(here.page or here.offset) or _label(link) != "1"
+def _label(element: HtmlElement) -> str:
+    named = element.xpath("@value | @aria-label | @title | @alt | */@alt")
+    text = text_of(element) if len(element) < 4 and element.tag != "select" else ""
+    return text or next(iter(named), "")
 
 
-def _follows_current(element: HtmlElement, label: str) -> bool:
-    numbers, before = numbers_of(label), number_before(element)
-    if not numbers or not before or before[0] != numbers[0] - 1:
-        return False
-    previous = element.getprevious()
-    if previous is None and (parent := element.getparent()) is not None:
-        previous = parent.getprevious()
-    controls = [] if previous is None else list(previous.iter("a", "button"))
-    return not controls or is_marked_current(controls[-1]) or is_disabled(controls[-1])
+def _is_off(element: HtmlElement) -> bool:
+    return is_disabled(element) or not _OFF.isdisjoint(element.get("class", "").split())
+
+
+def _loads_more(element: HtmlElement) -> bool:
+    """By its markup, whatever it says. A wrapper may stay when its button has gone."""
+    names = to_words(f"{element.get('class', '')} {element.get('id', '')}")
+    if _LOADS_BY_NAME.search(names) and not element.xpath(".//a | .//button"):
+        return "infinite" in names or element.tag in ("a", "button") or bool(text_of(element))
+    return any(
+        value.strip() not in ("", "false", "null") and _LOADS_BY_DATA.search(f"{name}={value}")
+        for name, value in element.items()
+    )

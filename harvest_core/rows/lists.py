@@ -8,18 +8,22 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from harvest_core.phrases import counted
+from harvest_core.rows.counts import Count
 from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.outcome import Outcome
 
 #: An estimate such as "about 500 results" may be this much too high.
 ESTIMATE_SLACK = 0.1
 MAX_REASONS = 3
+#: Of the page before. Adverts and pinned records make full pages differ a little.
+CLEARLY_SHORT = 0.75
 PAST_A_CAP = (
     "If the site has a search form, scrapy deepweb gets past a cap. "
     "Otherwise give the URLs of narrower lists, such as its categories."
@@ -37,6 +41,7 @@ class ListPage:
     """Stand for the address that was asked for, and any that it was redirected to."""
     number: int = 1
     """By its address, or else by the links that led to it."""
+    address_number: int | None = None
     shown: int = 0
     new: int = 0
     """Of the rows shown, those that no other page of the list had."""
@@ -44,14 +49,14 @@ class ListPage:
     """Of these, the ones that no other list had either."""
     skipped: int = 0
     """The rows that its address puts before it."""
-    value: int | None = None
-    """The total that it states, as `at_least` and `approximate` are of a `Total`."""
-    at_least: bool = False
-    approximate: bool = False
-    guessed_from: str = ""
-    """The words around that number, if they leave open what it counts."""
+    counts: Sequence[Count] = ()
+    """What may be the list's total, best first."""
+    views: Sequence[tuple[str, int, str, str]] = ()
+    """The label, count, address and name of the tab that is on, and of the others."""
+    kin: str = ""
+    """Stands for its address less all numbers, if no page linked to it."""
     pages: int = 0
-    """How many pages it says that the list has."""
+    """How many pages the list has at least, by its words or its pager."""
     next: str = ""
     """Stands for the address of the next page."""
     unread: str = ""
@@ -63,6 +68,10 @@ class ListPage:
     fault: str = ""
     may_be_the_end: bool = False
     """Whether a page past the end of a list may have such a fault."""
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> ListPage:
+        return cls(**{**data, "counts": [Count(*count) for count in data["counts"]]})
 
 
 class _Doubt(NamedTuple):
@@ -80,8 +89,9 @@ def judge_lists(pages: Iterable[ListPage], stop: str = "", is_limit: bool = Fals
 
 
 def _joined(pages: Sequence[ListPage]) -> list[list[ListPage]]:
-    """Pages that came out of order belong to the list that links to them."""
+    """Pages that came out of order belong to the list that links to them, or that they are like."""
     series_at = {page.names[0]: page.series for page in pages}
+    kin: dict[tuple[str, int], str] = {}
     heads: dict[str, str] = {}
 
     def head(series: str) -> str:
@@ -90,9 +100,15 @@ def _joined(pages: Sequence[ListPage]) -> list[list[ListPage]]:
             series = heads[series]
         return series
 
-    for page in pages:
-        if page.next in series_at and (later := head(series_at[page.next])) != head(page.series):
-            heads[later] = head(page.series)
+    for page in sorted(pages, key=lambda page: page.url):
+        pairs = [(page.series, series_at[page.next])] if page.next in series_at else []
+        if page.kin and page.counts and page.counts[0].value > page.shown and not page.next:
+            pairs.append(
+                (kin.setdefault((page.kin, page.counts[0].value), page.series), page.series)
+            )
+        for earlier, later in pairs:
+            if head(earlier) != head(later):
+                heads[head(later)] = head(earlier)
     lists = defaultdict(list)
     for page in sorted(pages, key=lambda p: (p.series in heads, p.number, p.url)):
         lists[head(page.series)].append(page)
@@ -103,23 +119,32 @@ class _List:
     def __init__(self, pages: Sequence[ListPage], read: set[str], stop: _Doubt | None) -> None:
         self._pages, self._read, self._stop = pages, read, stop
         self._first = pages[0]
-        self._rows = sum(page.new for page in pages)
+        by_series: Counter[str] = Counter()
+        for page in pages:  # two ways into one list may each have counted a record
+            by_series[page.series] += page.new
+        self._rows = max(*by_series.values(), sum(page.fresh for page in pages))
         self._filled = filled = [page for page in pages if page.new]
-        sizes = {page.new for page in filled[:-1]}
-        self._ends_short = len(sizes) == 1 and filled[-1].shown < min(sizes)
-        self._stating = next((page for page in pages if page.value is not None), None)
-        self._totals = {page.value for page in pages if page.value is not None}
+        sizes = [page.new for page in filled[:-1]]
+        is_clear = len(sizes) > 1 or (sizes and filled[-1].shown < CLEARLY_SHORT * sizes[0])
+        self._ends_short = is_clear and len(set(sizes[-2:])) == 1 and filled[-1].shown < sizes[-1]
+        counts = [count for page in pages for count in page.counts]
+        best = (page.counts[0] for page in pages if page.counts)
+        self._totals = {count.value for count in best if not count.guessed_from}
+        self._has_changed = len(self._totals) > 1
+        counts = [count for count in counts if count.value >= self._rows] or counts
+        exact = [c for c in counts if c.value == self._rows and not (c.at_least or c.approximate)]
+        self._count = next(iter([c for c in counts if c.first] or exact or counts), None)
 
     def judge(self) -> Coverage:
-        rows, stating = self._rows, self._stating
+        rows, count = self._rows, self._count
         doubts = list(dict.fromkeys(self._doubts()))
-        is_exact = stating and not (stating.at_least or stating.approximate)
-        if (
-            stating
-            and is_exact
-            and self._totals == {rows}
-            and not (stating.guessed_from and doubts)
-        ):
+        is_exact = count and not (count.at_least or count.approximate or self._has_changed)
+        is_reached = count and is_exact and count.value == rows
+        is_blocked = any(page.fault and not page.may_be_the_end for page in self._pages)
+        if count and is_reached and not (is_blocked or (count.guessed_from and doubts)):
+            doubts = []
+        doubts += self._other_views()
+        if is_reached and not doubts:
             reason = f"All {counted(rows, 'record')} that the site states were found."
             return Coverage(Verdict.COMPLETE, (reason,), rows, total=rows)
         doubts[:0] = self._shortfall(doubts)
@@ -156,13 +181,21 @@ class _List:
             if page.next and page.next not in self._read:
                 unread = _Doubt(Verdict.INCOMPLETE, page.unread, page.is_limit)
                 yield unread if page.is_limit else self._stop or unread
+            elif page.more and page is last:  # a spider may have its own way to the later pages
+                if not (is_excused and page.more.endswith(PAST_A_CAP)):
+                    yield _Doubt(Verdict.UNKNOWN, page.more, page.is_limit)
             elif is_excused:
                 continue
-            elif page.more and page is last:  # a spider may have its own way to the later pages
-                yield _Doubt(Verdict.UNKNOWN, page.more, page.is_limit)
             elif page.new and page.next in by_name and self._goes_back(page, by_name[page.next]):
                 text = f"After {page.url}, the site shows an earlier page again. {PAST_A_CAP}"
                 yield _Doubt(Verdict.UNKNOWN, text)
+
+    def _other_views(self) -> Iterator[_Doubt]:
+        own, *others = self._first.views or [("", -1, "", "")]
+        for label, _, url, name in others if own[1] == self._rows else ():
+            if name not in self._read:
+                text = f'The list is only the tab "{own[0]}". For "{label}", give {url} too.'
+                yield _Doubt(Verdict.INCOMPLETE, text)
 
     def _goes_back(self, page: ListPage, after: ListPage) -> bool:
         """Past its end, a site may show its last page again. If that is the first, who can tell?"""
@@ -174,34 +207,40 @@ class _List:
         """Against what the site states. Where another doubt explains it, that has the advice."""
         is_limit = self._pages[-1].is_limit or (bool(doubts) and all(d.is_limit for d in doubts))
         advice = "" if doubts or is_limit else f" {PAST_A_CAP}"
-        found, stating = self._rows + self._first.skipped, self._stating
-        if stating:
-            total = min(self._totals)
-            least = total * (1 - ESTIMATE_SLACK * stating.approximate) + stating.at_least
-            if found >= least:
-                return
+        found, count = self._rows + self._first.skipped, self._count
+        total = min(self._totals) if self._has_changed else count.value if count else 0
+        if count and found < total * (1 - ESTIMATE_SLACK * count.approximate) + count.at_least:
             if advice and found + sum(page.shown - page.new for page in self._filled) == total:
                 advice = " Others were shown twice. Run it again, or with another sort order."
-            if stating.guessed_from:
-                text = f'The page says "{stating.guessed_from}"; found: {self._rows:,}.'
+            if count.guessed_from:
+                text = f'The page says "{count.guessed_from}"; found: {self._rows:,}.'
                 yield _Doubt(Verdict.UNKNOWN, text + advice, is_limit)
             else:
-                bound = "over " if stating.at_least else "about " * stating.approximate
+                bound = "over " if count.at_least else "about " * count.approximate
                 text = f"The site states {bound}{counted(total, 'record')}; found: {self._rows:,}"
                 text += "." if bound else f", missing: {total - found:,}."
                 yield _Doubt(Verdict.INCOMPLETE, text + advice, is_limit)
         elif self._filled and not doubts:
             last = self._filled[-1]
-            pages = last.pages or (0 if self._ends_short else self._first.pages)
-            if max(last.number, len(self._filled)) < pages:
-                text = f"The site states {pages:,} pages, and the list ended at {last.url}."
+            pages = next((page.pages for page in reversed(self._filled) if page.pages), 0)
+            if max(last.number, len(self._filled)) < pages and (last.pages or not self._ends_short):
+                text = f"The site has {pages:,} pages or more, and the list ended at {last.url}."
                 yield _Doubt(Verdict.INCOMPLETE, text + advice, is_limit)
+            elif gap := self._first_gap():
+                text = f"Page {gap:,} of the list was not read. Run it again, or give its URL."
+                yield _Doubt(Verdict.INCOMPLETE, text)
+
+    def _first_gap(self) -> int | None:
+        """In some addresses a "page" counts rows, so a gap shows only beside a step of 1."""
+        numbers = sorted({page.address_number or 1 for page in self._pages})
+        gaps = [one + 1 for one, other in pairwise(numbers) if other > one + 1]
+        return gaps[0] if 0 < len(gaps) < len(numbers) - 1 else None
 
     def _assumption(self) -> str:
         if not self._rows:
             return "The site does not say so when it fails."
-        if len(self._totals) > 1:
+        if self._has_changed:
             return "No record slipped between two pages while the stated total changed."
-        if self._totals:
-            return f"The stated total, {min(self._totals):,}, is not exact."
+        if self._count and not self._count.guessed_from:
+            return f"The stated total, {self._count.value:,}, is not exact."
         return "The site's pages show all that it has; it states no total."

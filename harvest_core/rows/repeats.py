@@ -3,11 +3,10 @@
 A dropped row is lost, so a row counts as shown again only on evidence:
 
 - It has the link and the text of a row on another page of the site.
-- It has no link, equals a row on another page of its list, and that list has a column of names
-  and no page with equal rows.
+- It differs from a row on another page of its list only in counters, such as a rank or an age, and
+  its link or its name tells records apart: no page of the list has had one twice.
 - It is in a run at the top of the page that stood at the top or the bottom of an earlier page, as
-  when records are pinned, pushed down by new ones, or piled up by "load more". There its
-  counters may have changed.
+  when records are pinned, pushed down by new ones, or piled up by "load more".
 
 Equal rows on one page are different records. All that is remembered goes through `claim`, so that
 a page gets the same answers on any worker, and also when it is read a second time.
@@ -19,10 +18,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
+from harvest_core.page.kinds import DATE, MEASURE, NUMBER, WORDS, kind_of
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.records import Cells
 
@@ -31,7 +32,8 @@ Claim: TypeAlias = Callable[[Sequence[tuple[bytes, str]]], list[str]]
 
 #: Shorter values, such as sizes and scores, are equal by chance too often to name a record.
 MIN_NAME_LENGTH = 6
-_DIGITS = re.compile(r"\d+")
+_AGE = re.compile(r"\bago\b|\b(?:vor|il y a|hace) |[前전]$")
+_COUNTER = re.compile(r"\W?\d[\d,. ]*[kKM]?\W?(?: ?[^\W\d]{4,})?")
 
 
 def digest(*parts: object) -> bytes:
@@ -62,35 +64,44 @@ class ShownRows:
     series: str
     page: str
 
+    @cached_property
+    def _keys(self) -> list[str | None]:
+        return [self.identity.key(row) for row in self.rows]
+
+    @cached_property
+    def marks(self) -> list[bytes]:
+        """For each row, what stays the same while a list is read."""
+        parts = [re.split("[?&]", key) if key else [] for key in self._keys]
+        # What all of a page's links have tells of the page, and may be otherwise on the next.
+        common = set(parts[0][1:]).intersection(*parts) if len(parts) > 1 else set()
+        links = ([part for part in own if part not in common] for own in parts)
+        return list(map(self._mark, self.rows, links))
+
     def sightings(self, claim: Claim) -> list[Sighting]:
-        keys = [self.identity.key(row) for row in self.rows]
-        exact = [self._exact(row, key) for row, key in zip(self.rows, keys, strict=True)]
-        loose = [self._loose(row, key) for row, key in zip(self.rows, keys, strict=True)]
-        first = self._places(claim, exact)
-        first_in_list = self._places(claim, [(self.series, mark) for mark in loose])
-        is_named = all(keys) or self._has_names(claim, exact)
-        run = self._run(first_in_list, loose, keys)
-        if claim([(digest(self.series, exact), self.page)]) != [self.page]:
+        keys, marks = self._keys, self.marks
+        in_list = self._places(claim, [(self.series, mark) for mark in marks])
+        is_named, run = self._tells_apart(claim, keys, marks), self._run(in_list, marks)
+        if claim([(digest(self.series, marks), self.page)]) != [self.page]:
             run = len(keys)
-        repeats = [
-            number < run or (place.page != self.page and bool(key or is_named))
-            for number, (key, place) in enumerate(zip(keys, first, strict=True))
-        ]
-        return [
-            Sighting(name, is_repeat, not is_repeat or place.page == self.page)
-            for name, is_repeat, place in zip(
-                self._ids(claim, keys), repeats, first_in_list, strict=True
-            )
-        ]
+        linked = {n: self._exact(self.rows[n], key) for n, key in enumerate(keys) if key}
+        on_site = dict(zip(linked, self._places(claim, list(linked.values())), strict=True))
+        sightings = []
+        for number, (name, place) in enumerate(zip(self._ids(claim, keys), in_list, strict=True)):
+            is_old = place.page != self.page
+            is_repeat = number < run or (is_old and is_named)
+            is_repeat |= number in on_site and on_site[number].page != self.page
+            sightings.append(Sighting(name, is_repeat, not (is_repeat and is_old)))
+        return sightings
 
-    def _exact(self, row: Cells, key: str | None) -> bytes:
-        if key:
-            return digest(self.site, key, _filled(self.identity.texts(row, self.kinds)))
-        return digest(self.series, _filled(row.items()))
+    def _exact(self, row: Cells, key: str) -> bytes:
+        images = [row[column] for column in row if self.kinds.get(column) == "image"]
+        return digest(self.site, key, _filled(self.identity.texts(row, self.kinds)), images)
 
-    def _loose(self, row: Cells, key: str | None) -> bytes:
-        first, *rest = _filled(self.identity.texts(row, self.kinds)) or [""]
-        return digest(key, first, _DIGITS.sub("", str(rest)) if key else rest)
+    def _mark(self, row: Cells, link: list[str]) -> bytes:
+        if not link:
+            return digest(_filled(c for c in row.items() if c[0] not in self.identity.counters))
+        title, *rest = _filled(self.identity.texts(row, self.kinds)) or [""]
+        return digest(link, title, [value for value in rest if not _is_a_counter(str(value))])
 
     def _places(self, claim: Claim, marks: Sequence[Hashable]) -> list[_Place]:
         """Where each was first shown."""
@@ -101,20 +112,19 @@ class ShownRows:
         places = map(str.split, claim(claims))
         return [_Place(page, int(above), int(below)) for page, above, below in places]
 
-    def _has_names(self, claim: Claim, exact: Sequence[bytes]) -> bool:
-        flag = digest(self.series, "look-alikes"), "yes" if len(set(exact)) < len(exact) else ""
+    def _tells_apart(
+        self, claim: Claim, keys: Sequence[str | None], marks: Sequence[bytes]
+    ) -> bool:
+        names = [key or mark for key, mark in zip(keys, marks, strict=True)]
+        flag = digest(self.series, "look-alikes"), "yes" if len(set(names)) < len(names) else ""
         if claim([flag]) != [""]:
             return False
         texts = [dict(self.identity.texts(row, self.kinds)) for row in self.rows]
         columns = ([str(row.get(column) or "") for row in texts] for column in texts[0])
-        return any(
-            len(set(values)) == len(values) and fmean(map(len, values)) >= MIN_NAME_LENGTH
-            for values in columns
-        )
+        lengths = (fmean(map(len, values)) for values in columns if len(set(values)) == len(values))
+        return all(keys) or sum(lengths) >= MIN_NAME_LENGTH
 
-    def _run(
-        self, places: Sequence[_Place], marks: Sequence[bytes], keys: Sequence[str | None]
-    ) -> int:
+    def _run(self, places: Sequence[_Place], marks: Sequence[bytes]) -> int:
         """How many rows at the top were at the top or the bottom of an earlier page."""
         top = 0
         for place in places:
@@ -125,8 +135,6 @@ class ShownRows:
             top += 1
         while top and places[top - 1].above != top - 1 and places[top - 1].below:
             top -= 1
-        if all(keys) and len(set(keys)) == len(keys):
-            return top if top < len(keys) else 0  # the same things with other figures, perhaps
         return top if len(set(marks[:top])) > 1 else 0
 
     def _ids(self, claim: Claim, keys: Sequence[str | None]) -> list[str]:
@@ -138,6 +146,14 @@ class ShownRows:
             name if owner == self.page else f"{name}~{digest(content, self.page).hex()[:12]}"
             for name, content, owner in zip(names, contents, owners, strict=True)
         ]
+
+
+def _is_a_counter(text: str) -> bool:
+    """Like "12 views" or "an hour ago", and unlike a price, a date or a size."""
+    kind = kind_of(text)
+    if kind == DATE:
+        return bool(_AGE.search(text))
+    return kind in (NUMBER, WORDS, MEASURE) and bool(_COUNTER.fullmatch(text))
 
 
 def _filled(cells: Iterable[tuple[str, object]]) -> list[object]:

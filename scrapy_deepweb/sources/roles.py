@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from harvest_core.page.vocabulary import PAGE_SIZE
+from harvest_core.page.vocabulary import ANY, PAGE_SIZE
 from harvest_core.page.words import to_words
 
 from ..planning import Option
@@ -77,15 +77,13 @@ def any_option(control: Control) -> Option | None:
         return options[0]
     for option in (*options[:1], *options[-1:]):
         label = to_words(option.label)
-        if vocabulary.ANY.fullmatch(label) or option.value.casefold() in _ANY_VALUES:
+        if ANY.fullmatch(label) or option.value.casefold() in _ANY_VALUES:
             return option
-        prompts = label in ("", caption, to_words(control.name)) or vocabulary.ANY.match(label)
+        prompts = label in ("", caption, to_words(control.name)) or ANY.match(label)
         if prompts and (option is options[0] or option.value.casefold() in _SENTINELS):
             return option
     if options and re.search(r"[(\[](\w+)[)\]]$", options[0].label):  # "Model (all)"
-        return (
-            options[0] if vocabulary.ANY.fullmatch(to_words(options[0].label).split()[-1]) else None
-        )
+        return options[0] if ANY.fullmatch(to_words(options[0].label).split()[-1]) else None
     return None
 
 

@@ -31,14 +31,6 @@ PERSONAL = any_of(
     stems="e_?mail passw telefon phone correo courriel почта телефон",
     words="mail pwd pass tel qty quantity message",
 )
-ANY = any_of(
-    stems="any select choose please indiff beliebig bitte wähl auswähl choisi sélection seleccion "
-    "selecion selezion cualquier qualquer qualsiasi wszystk dowoln wybierz všechn összes "
-    "kies любо люба выбер",
-    words="all every no_preference both either alle alles egal tous toutes tout tod[oa]s? "
-    "tutt[ieo] alla kaikki tümü hepsi toate semua mind все всё усі всі όλα όλες",
-    anywhere="全部 不限 すべて 全て 指定なし 전체 الكل",
-)
 SORT = any_of(
     stems="sort(?:by|ing|ed|ier|er|o|uj) order_?by ordering ordenar ordina trier řazen rendez "
     "сортир",

@@ -48,7 +48,7 @@ class ListingVerdict:
             stop = f"The crawl was stopped before its end ({reason}). {advice}."
         pages: list[ListPage] = []
         with suppress(ClusterError):
-            pages = [ListPage(**json.loads(text)) for text in self._team.notes(_TOPIC)]
+            pages = [ListPage.from_dict(json.loads(text)) for text in self._team.notes(_TOPIC)]
         outcomes = judge_lists(pages, stop, is_limit)
         read = {page.names[0] for page in pages}
         unread = Coverage(

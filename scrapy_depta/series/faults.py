@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from harvest_core.page.cut_short import has_its_end
-from harvest_core.page.obstacles import PASSWORD_BOX, Apart, Obstacle, obstacle_on, says_it_is_empty
+from harvest_core.page.obstacles import Apart, Obstacle, obstacle_on, says_it_is_empty
 from harvest_core.page.roles import Role
 from harvest_core.page.text import runs_of
 from harvest_core.page.urls import folder_of
 from harvest_core.page.words import to_words
 from harvest_core.pager.cues import LONGEST_WORDING, cue_of_text
+from harvest_core.pager.surroundings import Setting, setting_of
 from harvest_core.rows.repeats import digest
 
 if TYPE_CHECKING:
@@ -22,13 +23,13 @@ if TYPE_CHECKING:
 
 MAX_FRAME_LINES = 1000
 MENU_LINKS = 8
-TO_RENDER = "Try --render (DEPTA_RENDER)."
 _ADVICE = {
     Obstacle.LOGIN: "Sign in with a spider of your own, and have it yield ListingPage.",
     Obstacle.CAPTCHA: "Try later, more slowly (-s DOWNLOAD_DELAY=5), or with --render.",
     Obstacle.ERROR: "Check the address, or run it again later.",
-    Obstacle.SHELL: TO_RENDER,
+    Obstacle.SHELL: "Try --render (DEPTA_RENDER).",
 }
+_BLANKS = "//body//*[self::iframe or self::img or self::input or self::div[not(node())]]"
 _SIGN_IN_ADDRESS = re.compile(r"(?i)(log|sign)[-_]?(in|on)|auth|sso|session")
 
 
@@ -47,6 +48,7 @@ class Norm(NamedTuple):
     frame: list[str]
     has_menu: bool
     has_end: bool
+    obstacle: str
 
     @classmethod
     def of(cls, table: Table, root: HtmlElement, html: str) -> Norm:
@@ -54,7 +56,9 @@ class Norm(NamedTuple):
         containers = table.template.region.containers
         own = sum(len(record.xpath("descendant-or-self::a")) for record in records_of(table))
         has_menu = len(root.xpath("//a")) - own >= MENU_LINKS
-        return cls(containers, table.columns, _folders(table), frame, has_menu, has_its_end(html))
+        obstacle = str(obstacle_on(root, set(records_of(table))))  # a box to sign in, perhaps
+        looks = containers, table.columns, _folders(table), frame
+        return cls(*looks, has_menu, has_its_end(html), obstacle)
 
     def fits(self, table: Table) -> bool:
         """An apology may have a list too, such as of best sellers."""
@@ -71,26 +75,37 @@ def records_of(table: Table) -> list[HtmlElement]:
 
 def is_a_wall(table: Table, root: HtmlElement, asked: str, url: str) -> bool:
     """Whether a first page's list is only a part of a sign-in page, a block or an apology."""
+    records = set(records_of(table))
+    if "link" not in table.kinds.values() and not table.template.headers:  # a list of benefits
+        return bool(obstacle_on(root, records) or says_it_is_empty(root, records))
+    before, after = (_SIGN_IN_ADDRESS.search(urlsplit(one).path) for one in (asked, url))
+    is_redirected = urlsplit(asked).path in unquote(urlsplit(url).query) and asked != url
+    if is_redirected or (after and not before):
+        return obstacle_on(root, records) is not None
+    return any(obstacle_on(title) is Obstacle.ERROR for title in root.iter("h1"))
+
+
+def why_short(name: str, table: Table, root: HtmlElement, norm: Norm) -> Fault | None:
+    """A last page may have some rows, and then what the first did not have."""
     obstacle = obstacle_on(root, set(records_of(table)))
-    if obstacle is Obstacle.LOGIN:  # many a list has a box for it
-        before, after = (_SIGN_IN_ADDRESS.search(urlsplit(one).path) for one in (asked, url))
-        return bool(after and not before)
-    return obstacle is not None and any(map(obstacle_on, root.iter("h1")))
+    if obstacle and str(obstacle) != norm.obstacle:
+        return Fault(f"{name} shows {obstacle.value}, and the list ends there. {_ADVICE[obstacle]}")
+    return None
 
 
 def why_no_list(name: str, root: HtmlElement, norm: Norm | None) -> Fault | None:
     """None if the list is just empty here."""
     obstacle, frame = obstacle_on(root), _frame(root, [])
-    is_bare = norm and frame <= set(norm.frame) and 2 * len(frame) >= len(norm.frame)
-    if is_bare and obstacle is not Obstacle.CAPTCHA:
-        return None  # the list's own page, with nothing said in place of the records
-    is_foreign = norm and norm.has_menu and frame.isdisjoint(norm.frame)
-    is_refusal = is_foreign or obstacle in (Obstacle.CAPTCHA, Obstacle.ERROR)
-    if not is_refusal and says_it_is_empty(root):
-        return None
+    if norm and str(obstacle) == norm.obstacle:
+        obstacle = None
+    if obstacle in (None, Obstacle.SHELL):
+        if norm and frame <= set(norm.frame) and 2 * len(frame) >= len(norm.frame):
+            return None  # the list's own page, with nothing in place of the records
+        is_foreign = norm and norm.has_menu and 2 * len(frame & set(norm.frame)) < len(norm.frame)
+        if not is_foreign and says_it_is_empty(root):
+            return None
     if obstacle:
-        text = f"{name} shows {obstacle.value} in place of the list. {_ADVICE[obstacle]}"
-        return Fault(text, may_be_the_end=obstacle is Obstacle.ERROR)
+        return Fault(f"{name} shows {obstacle.value} in place of the list. {_ADVICE[obstacle]}")
     if norm:
         text = f"{name} is unlike the pages before it, so it may be an error or a block."
         return Fault(f"{text} Look at it, and run it again later.", may_be_the_end=True)
@@ -99,11 +114,16 @@ def why_no_list(name: str, root: HtmlElement, norm: Norm | None) -> Fault | None
 
 
 def _frame(root: HtmlElement, records: list[HtmlElement]) -> set[str]:
-    """Stands for each text around the records, less its numbers, and less the pager's."""
-    runs = runs_of(root, Apart(set(records), Role.HIDDEN))
-    own = (run.text for run in runs if len(run.text) > LONGEST_WORDING or not cue_of_text(run.text))
-    lines = {re.sub(r"[\d ]", "", to_words(text)) for text in own}
-    lines.add(PASSWORD_BOX if root.xpath(PASSWORD_BOX) else "")
+    """Stands for each text and each blank element around the records, less numbers and pagers."""
+    apart = Apart(set(records), Role.HIDDEN)
+    texts = (run.text for run in runs_of(root, apart))
+    parts = [text for text in texts if len(text) > LONGEST_WORDING or not cue_of_text(text)]
+    parts += (
+        f"{element.tag} {element.get('class', '')} {element.get('type', '')}"
+        for element in root.xpath(_BLANKS)
+        if apart.leaves(element, ".") and setting_of(element) is not Setting.PAGER
+    )
+    lines = {re.sub(r"[\d ]", "", to_words(part)) for part in parts}
     return {digest(line).hex()[:8] for line in lines if line}
 
 

@@ -31,7 +31,8 @@ class Memory:
         layout = address.netloc, table.template.region.containers, table.columns[0]
         echoes = dict(parse_qsl(address.query))
         if layout not in self._identities:
-            learnt = asdict(Identity.learn(table.rows, table.kinds, echoes))
+            distinct = list({str(row): row for row in table.rows}.values())
+            learnt = asdict(Identity.learn(distinct, table.kinds, echoes))
             self._identities[layout] = Identity(**self.first("identity", layout, learnt))
         self._identities[layout] = self._identities[layout].seeing(table.rows, echoes)
         return self._identities[layout]

@@ -14,13 +14,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from w3lib.url import canonicalize_url
 
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
+from harvest_core.page.urls import without_numbers
 from harvest_core.pager import next_page
 from harvest_core.pager.addresses import read_address
-from harvest_core.pager.remains import Kind, sign_of_more
+from harvest_core.pager.remains import Kind, last_page_linked, signs_of_more, views_of
+from harvest_core.rows.counts import counts_on
 from harvest_core.rows.lists import PAST_A_CAP, ListPage
 from harvest_core.rows.repeats import ShownRows, Sighting, digest
-from harvest_core.rows.totals import stated_pages, total_of_list
-from scrapy_depta.series.faults import TO_RENDER, Fault, Norm, is_a_wall, records_of, why_no_list
+from harvest_core.secrets import without_secrets
+from scrapy_depta.series.faults import Fault, Norm, is_a_wall, records_of, why_no_list, why_short
 
 if TYPE_CHECKING:
     from harvest_core.page import Document
@@ -82,6 +84,8 @@ class SeriesPage:
                 self.table = self.table.only(range(len(self.table.rows) - 1))
         elif self.table is None:
             self.fault = why_no_list(self.visit.name, document.root, self._norm)
+        elif self._norm and self.is_linked and not self.next_url:
+            self.fault = why_short(self.visit.name, self.table, document.root, self._norm)
 
     def look_past(self, document: Document, fault: Fault) -> None:
         """For a page whose rows are not known. It leads on, unless it repeats another."""
@@ -91,7 +95,7 @@ class SeriesPage:
 
     def facts(self) -> ListPage:
         names = [name_of(self.visit.asked), name_of(self.visit.url)]
-        page = ListPage(self._series, self.visit.name, names, self.number)
+        page = ListPage(self._series, self.visit.name, names, self.number, self._address.page)
         if self.fault:
             page = replace(page, fault=self.fault.text, may_be_the_end=self.fault.may_be_the_end)
         if self._document and self.table and self.table.rows:
@@ -122,24 +126,23 @@ class SeriesPage:
 
     def _with_rows(self, page: ListPage, table: Table, document: Document) -> ListPage:
         rows, memory = _without_echoes(table, self.visit.url), self._memory
-        self.sightings = self._shown_rows(table, rows).sightings(memory.claim)
+        shown = self._shown_rows(table, rows)
+        self.sightings = shown.sightings(memory.claim)
         new = sum(one.is_new_in_list for one in self.sightings)
         fresh = sum(not one.is_repeat for one in self.sightings)
         page = replace(page, shown=len(rows), new=new, fresh=fresh)
-        content = digest([list(row.values()) for row in rows]).hex()
+        content = digest(shown.marks).hex()
         memory.first("rows", (self._series, self.number), content)
         if not new:
             is_last_again = memory.first("rows", (self._series, self.number - 1)) == content
             return replace(page, may_be_the_end=is_last_again)
         if not self._norm:
             memory.first("norm", self._series, Norm.of(table, document.root, self._html))
-        if not (self.is_linked or self._is_saved):
-            skipped = self._address.offset or (self.number - 1) * page.shown
-            page = replace(page, skipped=skipped if skipped > 1 else 0)  # some count from 1
+        page = replace(page, pages=last_page_linked(document, records_of(table)))
         if not self.next_url:
             page = replace(page, more=self._more(table, document))
         if not (self._norm and self.next_url and self.number > 1):  # the first and the last tell
-            page = self._with_total(page, table, document)
+            page = self._with_counts(page, table, document)
         return page
 
     def _shown_rows(self, table: Table, rows: list[Cells]) -> ShownRows:
@@ -152,31 +155,39 @@ class SeriesPage:
         site = self._address.host
         return ShownRows(rows, table.kinds, identity, site, self._series, self.visit.key)
 
-    def _with_total(self, page: ListPage, table: Table, document: Document) -> ListPage:
-        records = records_of(table)
-        if pages := stated_pages(document.root, records):
-            page = replace(page, pages=pages[1] + self.number - pages[0])
-        if not (stated := total_of_list(document.root, records, page.shown)):
+    def _with_counts(self, page: ListPage, table: Table, document: Document) -> ListPage:
+        counts, pages = counts_on(document.root, records_of(table), page.shown, self.number)
+        page = replace(page, more="") if pages == self.number else page
+        is_one_of_many = self.next_url or self.is_linked or page.more or pages > self.number
+        if is_one_of_many:  # "10 results" may then be this page's
+            counts = [count for count in counts if count.first or count.value != page.shown]
+        page = replace(page, counts=counts, pages=max(pages, page.pages))
+        if self.is_linked or self._is_saved:
             return page
-        # A last page has few rows, so that any small number on it could be a total.
-        place = self._memory.first("total", self._series, None if self._norm else stated.place)
-        is_one_of_many = self.next_url or page.more or self.is_linked
-        counts_this_page = stated.total.value == page.shown and stated.strength < 2
-        if place != stated.place or (counts_this_page and is_one_of_many):
-            return page
-        text = " ".join(stated.text.replace("|", " ").split())
-        return replace(page, **vars(stated.total), guessed_from="" if stated.strength else text)
+        # A number in an address may be a page's, an offset or an id.
+        skipped = self._address.offset or (self.number - 1) * page.shown
+        if counts and (counts[0].first or skipped >= counts[0].value):
+            skipped = (counts[0].first or 1) - 1
+        elif self.number > 1 and not self.next_url:  # it may be shorter than those before it
+            page = replace(page, counts=[])
+        views = [
+            (view.label, view.size, without_secrets(view.url), name_of(view.url))
+            for view in views_of(document, records_of(table))
+        ]
+        kin = digest(without_numbers(self.visit.asked)).hex()
+        return replace(page, skipped=skipped if skipped > 1 else 0, views=views, kin=kin)
 
     def _more(self, table: Table, document: Document) -> str:
-        sign, name = sign_of_more(document, records_of(table)), self.visit.name
-        # Where "Next" was a link until now, a dead one marks the end.
-        if not sign or (sign.kind is Kind.BARE_LINK and self.is_linked):
-            return ""
-        control = f'"{sign.label}"' if sign.label else "an unnamed control"
-        if sign.kind is Kind.BACK:
-            return f"On {name}, {control} leads back to an earlier page. {PAST_A_CAP}"
-        advice = "Give the later pages' URLs too." if sign.kind is Kind.LINK else TO_RENDER
-        return f"{name} has a pager that cannot be followed ({control}). {advice}"
+        name = self.visit.name
+        for kind, label in signs_of_more(document, records_of(table), self.number):
+            control = f'"{label}"' if label else "a control with no words"
+            if kind is Kind.BACK:
+                return f"On {name}, {control} leads back to an earlier page. {PAST_A_CAP}"
+            if not (kind is Kind.NEXT and self.is_linked):  # until now a link, so this is the end
+                advice = "Give" if kind is Kind.LINK else "Try --render, or give"
+                text = f"{name} has a pager that cannot be followed ({control})."
+                return f"{text} {advice} the later pages' URLs."
+        return ""
 
 
 def _without_echoes(table: Table, url: str) -> list[Cells]:

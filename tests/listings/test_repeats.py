@@ -55,6 +55,12 @@ def test_an_id_is_the_records_link_without_the_page_that_showed_it():
     assert read(pages).ids == [f"{SITE}/lamps/{n}" for n in range(20)]
 
 
+def test_links_may_say_which_page_they_are_on():
+    pages = site(linked, [range(10), range(8, 18)])
+    pages = {n: html.replace("/lamps/", f"/lamp?via=list{n}&id=") for n, html in pages.items()}
+    assert names_in(read(pages)) == [name(n) for n in range(18)]
+
+
 def test_a_record_that_is_pushed_down_may_have_new_counters():
     pages = {
         1: cards(range(10), lambda n: f"<i>{n} views</i>") + onward(1),
@@ -73,8 +79,23 @@ def test_rows_that_share_a_link_and_differ_are_different_records():
 
 
 def test_a_page_of_the_same_things_with_other_figures_is_new():
-    pages = {n: cards(range(8), lambda _, n=n: f"<i>week {n}</i>") + onward(n, 2) for n in (1, 2)}
+    pages = {
+        n: cards(range(8), lambda _, n=n: f"<i>{n} May 2024</i>") + onward(n, 2) for n in (1, 2)
+    }
     assert len(read(pages).rows) == 16
+
+
+def test_a_last_page_that_comes_again_with_new_counters_is_the_end():
+    def views(number):
+        return cards(ten(min(number, 3)), lambda n: f"<i>{n + number} views</i>") + onward(number)
+
+    result = read({number: views(number) for number in range(1, 9)})
+    assert (len(result.rows), result.verdict) == (30, "probably_complete")
+
+
+def test_ids_do_not_hang_on_a_twin_on_the_first_page():
+    with_twin = read(site(linked, [[5, *range(9)], range(9, 20)]))
+    assert set(read(site(linked, [range(10), range(10, 20)])).ids) < set(with_twin.ids)
 
 
 @pytest.mark.parametrize("seed", range(20))

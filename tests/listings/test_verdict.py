@@ -16,6 +16,12 @@ COUNTS = [
     "<h2>Lighting ({})</h2>",
     '<span class="count">{} kaunista valaisinta</span>',
     "<div>共 {} 件</div>",
+    "<p>Il y a {} produits.</p>",
+    "<p>Products: {}</p>",
+    "<p>Showing <!-- -->10<!-- --> of <!-- -->{}</p>",
+    '<h2>Lamps <span class="badge">{}</span></h2>',
+    "<p>{} results within 500 km</p><p>12 items on sale</p>",
+    "<p>Showing 1-10 of {}. " + "All our lamps are made by hand. " * 6 + "</p>",
 ]
 DECOYS = [
     "<p>Free delivery on orders over $150</p>",
@@ -27,6 +33,11 @@ DECOYS = [
     '<div class="promo">Over 9,000 items in our stores</div>',
     "<p hidden>500 results</p>",
     "<p>Show 100 results per page</p>",
+    "<p>Founded 1962</p>",
+    "<h2>Election results 2024</h2>",
+    "<p>Price: 10 to 500 EUR</p>",
+    "<p>At most 99 items per order</p>",
+    '<ul class="filters"><li>Brass (120)</li></ul>',
 ]
 
 
@@ -79,6 +90,12 @@ def test_a_total_that_changes_is_no_proof():
         pager('<button class="active">1</button><button>2</button>'),
         pager('<button aria-label="Next page"><svg></svg></button>'),
         "<button>Load more</button>",
+        "<button>Pokaż więcej</button>",
+        pager('<a class="current" data-at="1">1</a><a data-at="2">2</a>'),
+        '<ul class="pager"><li class="on">1</li><li>2</li></ul>',
+        '<select onchange="go(value)"><option>1</option><option>2</option></select>',
+        '<a href="javascript:go(2)"><img src="on.gif" alt="Next"></a>',
+        '<turbo-frame src="/?page=2" loading="lazy"></turbo-frame>',
         '<button class="load-more">Näytä lisää</button>',
         '<button data-url="/lamps?page=2">Lisää</button>',
         '<div hx-get="/lamps/more" hx-trigger="revealed"></div>',
@@ -97,6 +114,8 @@ def test_a_pager_that_cannot_be_followed(control):
     "control",
     [
         '<a href="#">Back to top</a>',
+        '<button>More filters</button><div data-aos-offset="200">Thanks</div>',
+        "<p>Page 1 of 1</p><button>Next</button>",
         "<button>Compare</button> <button>Print</button>",
         pager("<button disabled>Next</button>"),
         pager('<span class="current">1</span><a class="disabled" href="#">Next</a>'),
@@ -121,6 +140,7 @@ def test_buttons_inside_records_are_no_pager():
         '<a href="/?page=1">1</a> <a href="/?page=2">2</a> <b>3</b> <span>Next</span>',
         '<a href="/?page=1">1</a> <a href="/?page=3">3</a> <a href="/?page=3">Next</a>',
         "Page 3 of 3",
+        '<a href="/?page=2">2</a> <b>3</b> <a href="/?year=2001">2001</a>',
     ],
 )
 def test_the_ways_in_which_a_pager_ends(last):
@@ -130,13 +150,18 @@ def test_the_ways_in_which_a_pager_ends(last):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({3: cards(ten(3)) + pager("Page 3 of 9")}, "states 9 pages"),
-        ({1: cards(ten(1)) + "<p>Seite 1 von 9</p>" + onward(1)}, "states 9 pages"),
+        ({3: cards(ten(3)) + pager("Page 3 of 9")}, "has 9 pages"),
+        ({1: cards(ten(1)) + "<p>Seite 1 von 9</p>" + onward(1)}, "has 9 pages"),
         ({3: cards(ten(3)) + pager('<a href="/?page=9">9</a>')}, "cannot be followed"),
         ({3: cards(ten(3)) + pager('<a href="/?page=1">Next</a>')}, "earlier page"),
         ({3: cards(ten(1)) + onward(3)}, "earlier page"),
         ({2: cards(ten(1)) + onward(2)}, "earlier page"),
         ({2: cards([]) + onward(2)}, "though later pages do"),
+        ({2: cards(ten(2)) + pager('<a href="/?page=7">7</a>') + onward(2)}, "has 7 pages"),
+        ({2: cards(ten(2)) + onward(3), 4: cards(ten(4))}, "Page 3 of the list was not read"),
+        ({2: cards(range(10, 19)) + onward(2), 3: "<p>Hups!</p>"}, "may be an error"),
+        ({3: cards(range(20, 23)) + "<p>Sign in to see the rest.</p>"}, "a sign-in form"),
+        ({3: '<div class="spinner"></div>'}, "may be an error"),
     ],
 )
 def test_a_list_with_no_total_that_ends_too_soon(changes, words):
@@ -218,6 +243,9 @@ def test_pages_that_never_have_their_end_tags_are_not_cut():
         ("<p>There are no lamps in this category yet.</p>", "probably_complete"),
         ("<p><b>0</b> lamps</p>", "probably_complete"),
         ("<p>Aucun produit trouvé.</p>", "probably_complete"),
+        ("<p>No matches. Check the spelling and try again.</p>", "probably_complete"),
+        ('<div class="no-results">Ei tuloksia</div>', "probably_complete"),
+        ("<p>Please log in. No data available for guests.</p>", "unknown"),
         ("<p>Welcome to our shop.</p>", "unknown"),
         ("<p>Your basket is empty.</p>", "unknown"),
         ("<p hidden>No results found.</p>", "unknown"),
@@ -245,3 +273,25 @@ def test_a_list_of_errors_is_a_list():
 def test_a_list_read_from_its_middle_is_held_to_the_rest():
     assert "missing" not in read(paged(40, "<p>40 results</p>"), start=3).said
     assert "missing: 50" in read(paged(40, "<p>90 results</p>"), start=3).said
+
+
+def test_a_list_of_benefits_on_a_sign_in_page_gives_no_rows():
+    benefits = "".join(f"<li><h3>{name(n)}</h3><p>{name(n + 9)} for you</p></li>" for n in range(5))
+    result = read({1: f'<input type="password"><ul>{benefits}</ul>'})
+    assert (result.rows, "a sign-in form" in result.said) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("on", "others", "verdict"),
+    [
+        ("30 Open", ["45 Closed"], "incomplete"),
+        ("Open (30)", ["Closed (0)"], "probably_complete"),
+        ("All (30)", ["Brass (12)"], "probably_complete"),
+        ("Kaikki (30)", ["Messinki (12)", "Tina (18)"], "probably_complete"),
+    ],
+)
+def test_a_tab_that_the_address_did_not_choose_hides_the_others(on, others, verdict):
+    tabs = "".join(f'<a href="/?tab={n}">{label}</a>' for n, label in enumerate(others))
+    result = read(paged(30, f'<div><a class="active" href="/?tab=on">{on}</a>{tabs}</div>'))
+    assert result.verdict == verdict
+    assert ("give https://shop.example/?tab=0 too" in result.said) == (verdict == "incomplete")
