@@ -8,7 +8,7 @@ import pytest
 from scrapy.settings import default_settings
 
 from forms.library import SPIDER, Expiring, Library, has_every_book_once
-from harness import Reply, Visit
+from harness import Reply, Visit, cluster_settings
 from listings.test_rendering import needs_chromium
 from relations.bookshop import BOOKS, SEEDS, book_page, books_in, links, shelf
 from shop import listing, titles, titles_in
@@ -182,3 +182,19 @@ def test_the_relations_add_on(beside, scrapy):
         return scrapy.crawl(OWN_SPIDER, "-a", f"url={site.url()}", settings=settings)
 
     assert books_in(beside(BOOKSHOP, crawl)) == sorted(BOOKS)
+
+
+def test_a_block_in_the_cache_is_not_the_last_word(serve, scrapy):
+    refusals = [Reply("<h1>Service unavailable</h1><p>Please try again later.</p>")]
+    site = serve({"/": listing(1, "/p2"), "/p2": lambda _: (refusals or [listing(2)]).pop()})
+    for _ in range(2):
+        run = scrapy.run("records", site.url(), *OUT, settings={"HTTPCACHE_ENABLED": True})
+        assert (run.status, titles_in(run.items)) == (0, titles(1, 2))
+
+
+def test_a_worker_that_must_wait_for_the_site_needs_no_reactor(serve, scrapy, redis_url):
+    refusals = [Reply("Slow down", 429, {"Retry-After": "1"})]
+    site = serve({"/": listing(1, "/p2"), "/p2": lambda _: (refusals or [listing(2)]).pop()})
+    settings = {**cluster_settings(redis_url), "TWISTED_REACTOR_ENABLED": False}
+    run = scrapy.run("records", site.url(), *OUT, "--report", "report.html", settings=settings)
+    assert (run.status, titles_in(run.items)) == (0, titles(1, 2))

@@ -145,7 +145,8 @@ def test_page_types_are_a_graph(scrapy, serve):
     site = serve({"/": f"<ul><li>{links(*books)}</li></ul>", **books})
     scrapy.run("sitemodel", site.url(), "--report", "report.html")
     shown = Shown(scrapy)
-    assert shown.findings == ["9 pages in 2 types."]
+    found, verdict = shown.findings
+    assert found == "9 pages in 2 types." and verdict.startswith("Verdict: probably complete.")
     assert shown.texts(".types .name") == ["T1", "T2"]
     assert len(shown.css(".types path")) == 2
 
