@@ -33,6 +33,8 @@ class Serialiser:
     error: type[HarvestError]
     forms: Mapping[type, Form] = field(default_factory=dict)
     whole_numbers: range | None = None
+    allows_notes: bool = False
+    """Keys that mean nothing to us are passed over."""
     is_tagged: bool = False
     """Each object stands whole under its class's name. No one edits such data, so its texts and
     numbers are taken as they are."""
@@ -100,6 +102,7 @@ class Serialiser:
 
     def _read_attributes(self, kind: Any, data: Any, where: str, depth: int) -> dict[str, Any]:
         known = _attributes(kind)
+        data = {name: data[name] for name in data if name in known or not self.allows_notes}
         for name in [*data, *known]:
             if name not in known:
                 raise self.error(f"{where} has the unknown key {name!r}")

@@ -11,16 +11,14 @@ from scrapy.utils.defer import deferred_from_coro
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
-from harvest_core.crawl.settings import SettingError, read_patterns
-from harvest_core.crawl.wiring import is_listed
-from scrapy_depta.crawl.listing_page import ListingPage
+from harvest_core.crawl.settings import read_patterns
+from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator
 
     from scrapy.crawler import Crawler
     from scrapy.http import Response
-    from scrapy.settings import BaseSettings
 
 
 class DeptaMiddleware:
@@ -67,11 +65,3 @@ class DeptaMiddleware:
 
     def _matches(self, response: Response) -> bool:
         return any(pattern.search(response.url) for pattern in self._patterns)
-
-
-def require_for_urls(settings: BaseSettings, setting: str, component: str) -> None:
-    """DEPTA_URLS takes two components, and with one of them would silently give no records."""
-    if read_patterns(settings, "DEPTA_URLS") and not is_listed(settings, setting, component):
-        raise SettingError(
-            f"DEPTA_URLS needs scrapy_depta.Addon in ADDONS, or {component} in {setting}"
-        )

@@ -3,6 +3,9 @@
 from harvest_core.page.words import word_set
 
 STRUCK_TAGS = ("del", "s", "strike")
-FORMER_WORDS = word_set("old was compare rrp msrp crossed crossout strike strikethrough through")
-#: Shops also say these of a price that is not reduced. They name a column, but drop no price.
-MAYBE_FORMER_WORDS = FORMER_WORDS | word_set("original previous regular normalprice")
+#: Saved patterns were learnt with these prices dropped, and no others.
+FORMER_WORDS = word_set("old was compare rrp msrp crossed strike strikethrough")
+#: These name a column, but drop no price. Shops also say some of a price that is not reduced.
+MAYBE_FORMER_WORDS = FORMER_WORDS | word_set(
+    "crossout through original previous regular normalprice"
+)

@@ -2,6 +2,7 @@
 
 The id is the column that the user names; else the record's own link, less the parameters that only
 echo the visit or the search; else an id column. With none of these it is a digest of the content.
+An item that several sites write in their own ways has a digest of its folded values.
 """
 
 from __future__ import annotations
@@ -9,13 +10,14 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from zlib import crc32
 
 from harvest_core.errors import check_names
 from harvest_core.page import vocabulary
+from harvest_core.page.folding import fold
 from harvest_core.page.words import to_words
 from harvest_core.rows.records import Cells
 from harvest_core.secrets import is_secret_name, without_path_session
@@ -25,6 +27,8 @@ _TRACKING = re.compile(
     r"|(back|return|next)_?(to|url)?|.*filters|search_?id"
 )
 _QUERY_WITHIN = re.compile(r"(?:^|[?&])[\w.\[\]-]+=[^=]")
+# What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
+_TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
 MIN_DISTINCT_LINKS = 0.9
 MIN_ROWS_TO_COMPARE = 3
 
@@ -146,6 +150,12 @@ class Keys:
         # record differs in its first cell and one more, or in half of them.
         is_other = sum(changed) > 1 and (changed[0] or 2 * sum(changed) >= len(changed))
         return f"{key}~{self.identity.digest(row, kinds)}" if is_other else key
+
+
+def id_of_values(values: Iterable[str]) -> str:
+    """A stable id, shared by the ways of writing one item."""
+    parts = (" ".join([fold(value), *_TELLING.findall(value)]) for value in values)
+    return hashlib.blake2b("\n".join(parts).encode(), digest_size=12).hexdigest()
 
 
 def _is_id(name: str) -> bool:

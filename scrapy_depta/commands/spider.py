@@ -83,7 +83,7 @@ class RecordsSpider(Spider):
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
         self._requested = set(map(name_of, self.urls))
         starts = [*(path.as_uri() for path in self.files), *self.urls]
-        self._reader.verdict.due = [self._reader.visit_of(None, url) for url in starts]
+        self._reader.verdict.due = [self._reader.looker.visit_of(None, url) for url in starts]
         self.crawler.signals.connect(self._conclude, signals.spider_idle)
         self._renders = read_bool(self.settings, "DEPTA_RENDER", False)
         self._browser: Browser | None = None
@@ -114,12 +114,12 @@ class RecordsSpider(Spider):
         except (OSError, PageError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             self._lose(
-                self._reader.visit_of(None, path.as_uri()),
+                self._reader.looker.visit_of(None, path.as_uri()),
                 f"Cannot read {path}: {cause}",
                 is_start=True,
             )
             return
-        if look := self._reader.look(response, path.as_uri()):
+        if look := self._reader.looker.look(response, path.as_uri()):
             look.page.number, look.limit = number, Limit(is_limit=True)
             if page := await self._reader.take(look):
                 await self._reader.rows.send(page, response)
@@ -142,7 +142,7 @@ class RecordsSpider(Spider):
             failure.request = response.request
             self._fail(failure)
             return
-        if not (look := self._reader.look(response, response.url)):
+        if not (look := self._reader.looker.look(response, response.url)):
             return
         page, number = look.page, number or len(stored["earlier"]) + 1
         page.number = max(page.number, number)
@@ -199,7 +199,7 @@ class RecordsSpider(Spider):
 
     def _fail(self, failure: Failure) -> None:
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
-        visit, text = self._reader.visit_of(request, request.url), describe_failure(failure)
+        visit, text = self._reader.looker.visit_of(request, request.url), describe_failure(failure)
         is_gone = isinstance(error, HttpError) and error.response.status in GONE
         self._lose(visit, text, is_start=request.cb_kwargs.get("number") == 1, is_gone=is_gone)
 

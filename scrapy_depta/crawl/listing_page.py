@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harvest_core.crawl.emitting import OurItem
+from harvest_core.crawl.settings import SettingError, read_patterns
+from harvest_core.crawl.wiring import is_listed
 from scrapy_depta.tables import Hint
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from scrapy.http import Response
+    from scrapy.settings import BaseSettings
 
 
 @dataclass(init=False, eq=False)
@@ -38,3 +41,11 @@ class ListingPage(OurItem):
     ) -> ListingPage:
         """`containing` and `example` overrule DEPTA_CONTAINING and DEPTA_EXAMPLE."""
         return cls(response, Hint(containing, example or {}))
+
+
+def require_for_urls(settings: BaseSettings, setting: str, component: str) -> None:
+    """DEPTA_URLS takes two components, and with one of them would silently give no records."""
+    if read_patterns(settings, "DEPTA_URLS") and not is_listed(settings, setting, component):
+        raise SettingError(
+            f"DEPTA_URLS needs scrapy_depta.Addon in ADDONS, or {component} in {setting}"
+        )

@@ -16,9 +16,8 @@ from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.wiring import is_listed
-from scrapy_depta.crawl.listing_page import ListingPage
+from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
 from scrapy_depta.crawl.reader import ListingReader
-from scrapy_depta.middleware import require_for_urls
 from scrapy_depta.support.scope import SCOPE
 
 if TYPE_CHECKING:

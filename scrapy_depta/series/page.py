@@ -6,6 +6,7 @@ is named by its address less the page number.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -47,7 +48,9 @@ class Visit:
 
 def name_of(url: str) -> str:
     """Stands for an address, however it is spelt, and gives none of its tokens away."""
-    return digest(canonicalize_url(url)).hex()
+    with suppress(ValueError):
+        url = canonicalize_url(url)
+    return digest(url).hex()
 
 
 class SeriesPage:

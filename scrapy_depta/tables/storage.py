@@ -113,6 +113,7 @@ STORED = Serialiser(
         Field: Form(str, lambda field: f"{field.aspect} of {field.slot}", _load_field),
         Outline: Form(tuple[Any, ...], _dump_outline, _load_outline),
     },
+    allows_notes=True,
     whole_numbers=range(10**9 + 1),
 )
 

@@ -11,13 +11,13 @@ from functools import cache
 
 from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
+from harvest_core.rows.identity import id_of_values
 
 from ..inputs.task import Task
 from ..patterns.rules import SAVED
 from ..patterns.seeds import MIN_VALUES, Seed
 from ..patterns.shapes import fit
 from ..patterns.store import Found
-from ..patterns.text import identity
 from ..routes.data_graph import rows_of, uncovered
 from ..routes.expressions import expression_graph
 from ..routes.route_finding import MAX_SEEDS, learn_route
@@ -168,7 +168,7 @@ class Joiner:
             confidence = 1.0 if is_seed else support * (1 - SHAPE_WEIGHT * unlike)
             if confidence >= self._min_confidence:
                 cells = tuple((value,) if value else () for value in row.values)
-                found = Found(identity(row.values), cells, row.url, confidence)
+                found = Found(id_of_values(row.values), cells, row.url, confidence)
                 run("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", (found.id, site, number))
                 yield found, row.waiting
 

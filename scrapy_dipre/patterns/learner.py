@@ -23,6 +23,7 @@ from functools import lru_cache
 from harvest_core.page import read_document
 from harvest_core.page.document import ParsedResponse
 from harvest_core.page.urls import site_of
+from harvest_core.rows.identity import id_of_values
 
 from .diagnosis import Diagnosis, SeedWatch
 from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
@@ -32,7 +33,7 @@ from .rules import Rule, Sighting, read_page
 from .scoring import either
 from .seeds import MIN_VALUES, Lesson, Relation, Seed, SeedIndex, stands_on
 from .store import Found, Lead, Origin, Progress, Store
-from .text import Key, identity, index_terms, is_part_of, search_terms
+from .text import Key, index_terms, is_part_of, search_terms
 
 MIN_CONFIDENCE = 0.5
 SEED_CONFIDENCE = 0.7
@@ -97,7 +98,7 @@ class Learner:
         seed = Seed(tuple(item.get(field, "") for field in fields))
         if sum(map(bool, seed.key)) < MIN_VALUES:
             return False
-        self._store.mark_taught(identity(seed.values))
+        self._store.mark_taught(id_of_values(seed.values))
         examples = self.relation.seeds
         if len(examples) < MAX_TAUGHT_EXAMPLES and all(x.key != seed.key for x in examples):
             self.relation = Relation(fields, (*examples, seed))
@@ -204,7 +205,7 @@ class Learner:
         sightings = read_page(self._store.rules(page.site), page, schema)
         new_items = 0
         for sighting in sightings:
-            reading, item_id = sighting.reading, identity(sighting.reading.values)
+            reading, item_id = sighting.reading, id_of_values(sighting.reading.values)
             by_site = self._store.add_sighting(item_id, page, sighting)
             confidence = 1.0 if reading.key in self._given else either(by_site)
             if confidence >= self._min_confidence:

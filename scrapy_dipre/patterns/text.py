@@ -1,16 +1,13 @@
-"""The values of items: their keys and ids, and the terms that they are looked up by."""
+"""The values of items: their keys, and the terms that they are looked up by."""
 
 from __future__ import annotations
 
-import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
-from harvest_core.page.folding import fold, words
+from harvest_core.page.folding import words
 
-# What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
-_TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
 _SEPARATORS = re.compile(r"^(?:[\s,;:|·•]|[-–—](?!\d))+|(?<![\s,;:|·•–—-])[\s,;:|·•–—-]+$")
 _BRACKETS = {"(": ")", "[": "]", "“": "”", "«": "»"}
 
@@ -21,12 +18,6 @@ Key = tuple[str, ...]
 def is_part_of(key: Key, fuller: Key) -> bool:
     """Whether they are one item, where a blank field of the first may be anything."""
     return all(own in ("", other) for own, other in zip(key, fuller, strict=True))
-
-
-def identity(values: Iterable[str]) -> str:
-    """A stable id, shared by the ways of writing one item."""
-    parts = (" ".join([fold(value), *_TELLING.findall(value)]) for value in values)
-    return hashlib.blake2b("\n".join(parts).encode(), digest_size=12).hexdigest()
 
 
 def index_terms(page_words: Sequence[str]) -> set[str]:

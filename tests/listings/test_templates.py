@@ -154,6 +154,13 @@ def test_a_bad_template_is_refused_with_the_cause(edit, cause):
         Template.from_dict(data)
 
 
+def test_a_users_notes_inside_a_template_are_passed_over():
+    table = table_of(grid())
+    data = table.template.to_dict()
+    data["columns"][0]["note"] = "checked in May"
+    assert Template.from_dict(data).apply(page(grid()), url=URL).rows == table.rows
+
+
 def test_the_grammar_prints_as_a_dtd():
     extras = ["", "<i>a</i><i>b</i><i>c</i>", "<i>d</i>", "<i>e</i><i>f</i>", ""]
     cards = [

@@ -9,11 +9,11 @@ from scrapy.http import HtmlResponse
 from harvest_core.crawl.state import State, StateError
 from harvest_core.page import read_document
 from harvest_core.page.folding import WORD, _fold_word, words
+from harvest_core.rows.identity import id_of_values
 from scrapy_dipre.patterns import learner as learner_module
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.page import Page
 from scrapy_dipre.patterns.seeds import Relation, Seed, SeedIndex
-from scrapy_dipre.patterns.text import identity
 from scrapy_dipre.storage.provenance import look_up, provenance_of
 from scrapy_dipre.storage.store import SqliteStore
 
@@ -75,7 +75,7 @@ def test_the_first_seeds_may_come_after_their_pages_and_outlive_the_run():
     resumed = Run((), db=run.db).settle()
     assert resumed.learner.relation.fields == FIELDS
     assert resumed.items == sorted(BOOKS[:20])
-    assert [book for book in BOOKS if resumed.store.is_taught(identity(book))] == SEEDS
+    assert [book for book in BOOKS if resumed.store.is_taught(id_of_values(book))] == SEEDS
 
 
 def test_a_seed_with_a_blank_field_is_found_and_does_no_harm():
@@ -117,7 +117,7 @@ def test_an_item_is_traced_in_a_closed_state_file(tmp_path):
     pages = {"http://a.test/": listing(BOOKS[:20]), **shop(BOOKS[:20])}
     Run(db=state.db).see(pages).settle()
     state.close()
-    found = look_up(tmp_path / "state", identity(BOOKS[7]))
+    found = look_up(tmp_path / "state", id_of_values(BOOKS[7]))
     assert found.item == dict(zip(FIELDS, BOOKS[7], strict=True))
     assert found.sites == ("a.test", "shop.test")
     assert {source.url for source in found.sources} == {"http://a.test/", "http://shop.test/7"}
@@ -161,7 +161,7 @@ def test_a_page_fetched_again_counts_once_though_changed_or_evicted():
     run = Run(max_pages=20).see(pages).settle()
     resumed = Run(db=run.db).see({url: f"{html}<p>12:00</p>" for url, html in pages.items()})
     assert resumed.settle().learner.counts["pages"] == resumed.learner.counts["items"] == 0
-    assert {len(provenance_of(run.db, identity(book)).sources) for book in BOOKS[:40]} == {1}
+    assert {len(provenance_of(run.db, id_of_values(book)).sources) for book in BOOKS[:40]} == {1}
 
 
 def test_the_page_store_stays_within_its_bytes_on_disk(tmp_path):

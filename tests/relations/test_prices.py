@@ -14,7 +14,6 @@ REDUCTIONS = [
     '<del>{0}</del> <span class="screen-reader-text">Was: {0}.</span><ins>{1}</ins>',
     "{1} <s>{0}</s>",
     '<span class="price-old">{0}</span> {1}',
-    '<span class="line-through">{0}</span> {1}',
 ]
 
 
