@@ -189,6 +189,7 @@ class HarvestCommand(BaseRunSpiderCommand):
         from harvest_core.crawl.emitting import Emitter
         from harvest_core.crawl.redaction import Redaction
         from harvest_core.crawl.terminal import Preview, progress_line
+        from harvest_core.crawl.verdict import ended_by_force
 
         assert self.crawler_process
         self._crawler = crawler = self.crawler_process.create_crawler(spider)
@@ -206,6 +207,8 @@ class HarvestCommand(BaseRunSpiderCommand):
             crawler.signals.connect(preview.add, signals.item_scraped)
         with progress_line(lambda: "" if STDOUT_FEED in feeds else self.progress(self._stats)):
             self._run_to_the_end(arguments)
+        if not self._has_stopped:
+            crawler.signals.send_catch_log(ended_by_force)
         for settle in self._empty_feeds:
             settle(not self.exitcode)
         show()
@@ -241,13 +244,17 @@ class HarvestCommand(BaseRunSpiderCommand):
     def _watch_for_the_verdict(self) -> None:
         from harvest_core.crawl import verdict
 
-        self._verdict_line = ""
+        self._verdict_line, self._has_stopped = "", False
+        self._crawler.signals.connect(self._stopped, signals.engine_stopped)
         self._crawler.signals.connect(self._take_verdict, verdict.verdict_reached)
         verdict.logger.disabled = not self.settings["LOG_FILE"]  # it is printed, and comes last
 
     def _take_verdict(self, coverage: Coverage, line: str) -> None:
         self._verdict_line = line
         self.exitcode = self.exitcode or (EXIT_SHORT if coverage.is_failure else 0)
+
+    def _stopped(self) -> None:
+        self._has_stopped = True
 
     def _opened(self) -> None:
         assert self._crawler.stats

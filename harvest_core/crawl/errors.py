@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 from scrapy.spidermiddlewares.httperror import HttpError
 
 if TYPE_CHECKING:
+    from scrapy import Request
     from scrapy.crawler import Crawler
     from twisted.python.failure import Failure
 
 logger = logging.getLogger(__name__)
 
+#: The statuses of a dead link.
+GONE = (404, 410)
 #: Signal sent by `report_error`, with no arguments.
 error_reported = object()
 
@@ -32,6 +35,9 @@ def describe_failure(failure: Failure) -> str:
         cause = f"HTTP status {error.response.status}"
     else:
         cause = " ".join(str(error).split()) or type(error).__name__
-    request = failure.request  # type: ignore[attr-defined]
-    first_url = request.meta.get("redirect_urls", [request.url])[0]
-    return f"Cannot fetch {first_url}: {cause}"
+    return f"Cannot fetch {asked_for(failure.request)}: {cause}"  # type: ignore[attr-defined]
+
+
+def asked_for(request: Request) -> str:
+    """Its address before any redirect."""
+    return str(request.meta.get("redirect_urls", [request.url])[0])

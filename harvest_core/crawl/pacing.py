@@ -29,6 +29,7 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import Deferred, DeferredLock
 
 from harvest_core.crawl.compat import Downloads
+from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.scope import META_KEY, site_name
 from harvest_core.crawl.wiring import one_per_crawler
 
@@ -138,7 +139,7 @@ class Pacer:
 
     def _read_robots(self, response: Response, request: Request) -> None:
         if _is_for_robots(request):
-            site = self._sites[site_name(_first_url(request))]
+            site = self._sites[site_name(asked_for(request))]
             site.robots = Protego.parse(response.body.decode("utf-8-sig", "ignore"))
 
     async def _queue(self, queue: Download, request: Request) -> Response:
@@ -288,15 +289,10 @@ def _announce(site: _Site, request: Request, seconds: float, message: str) -> No
         logger.log(level, message, site_name(request.url), seconds)
 
 
-def _first_url(request: Request) -> str:
-    url: str = request.meta.get("redirect_urls", [request.url])[0]
-    return url
-
-
 def _is_for_robots(request: Request) -> bool:
     """Whether it is Scrapy's request for the robots.txt that it obeys."""
     is_exempt = "dont_obey_robotstxt" in request.meta and request.callback is NO_CALLBACK
-    return is_exempt and urlsplit(_first_url(request)).path == "/robots.txt"
+    return is_exempt and urlsplit(asked_for(request)).path == "/robots.txt"
 
 
 def _is_refusal(response: Response) -> bool:

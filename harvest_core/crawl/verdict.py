@@ -14,19 +14,19 @@ from scrapy.exceptions import CloseSpider
 from harvest_core.crawl.errors import error_reported, report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.settings import SettingError
-from harvest_core.rows.coverage import Verdict
+from harvest_core.rows.coverage import Coverage, Verdict
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from scrapy.crawler import Crawler
 
-    from harvest_core.rows.coverage import Coverage
-
 logger = logging.getLogger(__name__)
 
 #: Signal sent with `coverage` and `line` once the engine has stopped.
 verdict_reached = object()
+#: Signal that a command sends if its engine never stopped, as after a second Ctrl-C.
+ended_by_force = object()
 
 #: The finish reasons of a crawl that ran out of requests, and of one that met a user's limit.
 RAN_TO_ITS_END = ("finished", Verdict.INCOMPLETE.value, Verdict.UNKNOWN.value)
@@ -51,6 +51,7 @@ class Announcer:
         for signal in (error_reported, signals.item_error):
             crawler.signals.connect(self._note_error, signal)
         crawler.signals.connect(self._conclude, signals.engine_stopped)
+        crawler.signals.connect(self._abandon, ended_by_force)
 
     def publish(self, coverage: Coverage, requests: int, parts: Mapping[str, Any] = {}) -> None:
         """Call it as the spider closes. `parts` has the evidence on each of several sources."""
@@ -75,6 +76,13 @@ class Announcer:
         if self._published:  # a feed fails as it closes
             self.publish(*self._published)
 
+    def _abandon(self) -> None:
+        assert self._crawler.stats
+        rows = self._crawler.stats.get_value("item_scraped_count", 0)
+        reason = "The crawl was ended by force. Run it again."
+        self.publish(Coverage(Verdict.UNKNOWN, (reason,), rows), requests_sent(self._crawler))
+        self._conclude()
+
     def _conclude(self) -> None:
         if not self._published:
             return
@@ -88,6 +96,12 @@ class Announcer:
         line = coverage.describe(requests)
         logger.log(logging.INFO if coverage.verdict.is_success else logging.WARNING, "%s", line)
         self._crawler.signals.send_catch_log(verdict_reached, coverage=coverage, line=line)
+
+
+def requests_sent(crawler: Crawler) -> int:
+    assert crawler.stats
+    stat = crawler.stats.get_value
+    return int(stat("downloader/request_count", 0) - stat("robotstxt/request_count", 0))
 
 
 def close_if_short(coverage: Coverage) -> None:

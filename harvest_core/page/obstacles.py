@@ -74,7 +74,7 @@ class Apart:
     roles: int = SIDELINES
 
     def __contains__(self, element: Any) -> bool:
-        role = role_of(element) & self.roles
+        role = role_of(element) & int(self.roles)
         return element in self.elements or (
             is_site_frame(element) if role == Role.FRAME else role > 0
         )

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from harvest_core.phrases import printable
 
@@ -61,3 +61,19 @@ class Coverage:
             words += ["Assumed:", *self.assumptions]
         figures = f"{self.unit}: {self.rows}, requests: {requests}"
         return printable(f"Verdict: {self.verdict.value} ({figures}). {' '.join(words)}")
+
+
+class Doubt(NamedTuple):
+    """Something that speaks against a crawl being whole, and the next thing to try."""
+
+    text: str
+    verdict: Verdict = Verdict.UNKNOWN
+    is_limit: bool = False
+
+
+def judged(doubts: Sequence[Doubt], whole: Coverage) -> Coverage:
+    """`whole` is the verdict if there is no doubt. Otherwise the first doubt names it."""
+    if not doubts:
+        return whole
+    reasons, is_limited = tuple(x.text for x in doubts), all(x.is_limit for x in doubts)
+    return replace(whole, verdict=doubts[0].verdict, reasons=reasons, is_limited=is_limited)

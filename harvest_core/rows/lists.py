@@ -12,11 +12,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from harvest_core.phrases import counted
 from harvest_core.rows.counts import Count
-from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.coverage import Coverage, Doubt, Verdict
 from harvest_core.rows.outcome import Outcome
 
 #: An estimate such as "about 500 results" may be this much too high.
@@ -74,17 +74,11 @@ class ListPage:
         return cls(**{**data, "counts": [Count(*count) for count in data["counts"]]})
 
 
-class _Doubt(NamedTuple):
-    verdict: Verdict
-    text: str
-    is_limit: bool = False
-
-
 def judge_lists(pages: Iterable[ListPage], stop: str = "", is_limit: bool = False) -> list[Outcome]:
     """`stop` says why the crawl ended early, if it did, and `is_limit` that the user wished it."""
     lists = _joined(list(pages))
     read = {name for own in lists for page in own for name in page.names}
-    stopped = _Doubt(Verdict.INCOMPLETE, stop, is_limit) if stop else None
+    stopped = Doubt(stop, Verdict.INCOMPLETE, is_limit) if stop else None
     return [Outcome(own[0].url, _List(own, read, stopped).judge(), len(own)) for own in lists]
 
 
@@ -116,7 +110,7 @@ def _joined(pages: Sequence[ListPage]) -> list[list[ListPage]]:
 
 
 class _List:
-    def __init__(self, pages: Sequence[ListPage], read: set[str], stop: _Doubt | None) -> None:
+    def __init__(self, pages: Sequence[ListPage], read: set[str], stop: Doubt | None) -> None:
         self._pages, self._read, self._stop = pages, read, stop
         self._first = pages[0]
         by_series: Counter[str] = Counter()
@@ -150,7 +144,7 @@ class _List:
         doubts[:0] = self._shortfall(doubts)
         if self._first.skipped:
             text = f"The list was read from {self._first.url} on. Give its first page for all."
-            doubts.append(_Doubt(Verdict.INCOMPLETE, text, is_limit=True))
+            doubts.append(Doubt(text, Verdict.INCOMPLETE, is_limit=True))
         if not doubts:
             reason = "The list ended by itself." if rows else "The page says that it is empty."
             assumptions = (self._assumption(),)
@@ -168,34 +162,34 @@ class _List:
             is_limited=all(doubt.is_limit for doubt in doubts),
         )
 
-    def _doubts(self) -> Iterator[_Doubt]:
+    def _doubts(self) -> Iterator[Doubt]:
         last = self._filled[-1] if self._filled else None
         by_name = {page.names[at]: page for at in (-1, 0) for page in self._pages}
         for page in self._pages:
             is_excused = self._ends_short and bool(last and page.number >= last.number)
             if page.fault and not (is_excused and page.may_be_the_end):
-                yield _Doubt(Verdict.UNKNOWN, page.fault)
+                yield Doubt(page.fault)
             elif not page.shown and last and page.number < last.number:
                 text = f"{page.url} has no records, though later pages do. Run it again later."
-                yield _Doubt(Verdict.UNKNOWN, text)
+                yield Doubt(text)
             if page.next and page.next not in self._read:
-                unread = _Doubt(Verdict.INCOMPLETE, page.unread, page.is_limit)
+                unread = Doubt(page.unread, Verdict.INCOMPLETE, page.is_limit)
                 yield unread if page.is_limit else self._stop or unread
             elif page.more and page is last:  # a spider may have its own way to the later pages
                 if not (is_excused and page.more.endswith(PAST_A_CAP)):
-                    yield _Doubt(Verdict.UNKNOWN, page.more, page.is_limit)
+                    yield Doubt(page.more, Verdict.UNKNOWN, page.is_limit)
             elif is_excused:
                 continue
             elif page.new and page.next in by_name and self._goes_back(page, by_name[page.next]):
                 text = f"After {page.url}, the site shows an earlier page again. {PAST_A_CAP}"
-                yield _Doubt(Verdict.UNKNOWN, text)
+                yield Doubt(text)
 
-    def _other_views(self) -> Iterator[_Doubt]:
+    def _other_views(self) -> Iterator[Doubt]:
         own, *others = self._first.views or [("", -1, "", "")]
         for label, _, url, name in others if own[1] == self._rows else ():
             if name not in self._read:
                 text = f'The list is only the tab "{own[0]}". For "{label}", give {url} too.'
-                yield _Doubt(Verdict.INCOMPLETE, text)
+                yield Doubt(text, Verdict.INCOMPLETE)
 
     def _goes_back(self, page: ListPage, after: ListPage) -> bool:
         """Past its end, a site may show its last page again. If that is the first, who can tell?"""
@@ -203,7 +197,7 @@ class _List:
             return after is self._first
         return bool(after.shown) and (page is self._first or not after.may_be_the_end)
 
-    def _shortfall(self, doubts: Sequence[_Doubt]) -> Iterator[_Doubt]:
+    def _shortfall(self, doubts: Sequence[Doubt]) -> Iterator[Doubt]:
         """Against what the site states. Where another doubt explains it, that has the advice."""
         is_limit = self._pages[-1].is_limit or (bool(doubts) and all(d.is_limit for d in doubts))
         advice = "" if doubts or is_limit else f" {PAST_A_CAP}"
@@ -214,21 +208,21 @@ class _List:
                 advice = " Others were shown twice. Run it again, or with another sort order."
             if count.guessed_from:
                 text = f'The page says "{count.guessed_from}"; found: {self._rows:,}.'
-                yield _Doubt(Verdict.UNKNOWN, text + advice, is_limit)
+                yield Doubt(text + advice, Verdict.UNKNOWN, is_limit)
             else:
                 bound = "over " if count.at_least else "about " * count.approximate
                 text = f"The site states {bound}{counted(total, 'record')}; found: {self._rows:,}"
                 text += "." if bound else f", missing: {total - found:,}."
-                yield _Doubt(Verdict.INCOMPLETE, text + advice, is_limit)
+                yield Doubt(text + advice, Verdict.INCOMPLETE, is_limit)
         elif self._filled and not doubts:
             last = self._filled[-1]
             pages = next((page.pages for page in reversed(self._filled) if page.pages), 0)
             if max(last.number, len(self._filled)) < pages and (last.pages or not self._ends_short):
                 text = f"The site has {pages:,} pages or more, and the list ended at {last.url}."
-                yield _Doubt(Verdict.INCOMPLETE, text + advice, is_limit)
+                yield Doubt(text + advice, Verdict.INCOMPLETE, is_limit)
             elif gap := self._first_gap():
                 text = f"Page {gap:,} of the list was not read. Run it again, or give its URL."
-                yield _Doubt(Verdict.INCOMPLETE, text)
+                yield Doubt(text, Verdict.INCOMPLETE)
 
     def _first_gap(self) -> int | None:
         """In some addresses a "page" counts rows, so a gap shows only beside a step of 1."""

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 from harvest_core.crawl.command import (
     DETAILS,
-    EXIT_SHORT,
     STATE,
     HarvestCommand,
     Option,
     coverage_option,
 )
 from harvest_core.phrases import counted
-from harvest_core.rows.coverage import Coverage, Verdict
 
 if TYPE_CHECKING:
     import argparse
@@ -79,15 +76,6 @@ class Command(HarvestCommand):
         given = vars(opts)
         hints = {hint.name: given[hint.name] for hint in HINTS if given[hint.name] is not None}
         return DeepWebSpider, {"name": "deepweb", "form_urls": args, **hints}
-
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        self._stats = {}
-        super().run(args, opts)
-        if self._stats and "finish_reason" not in self._stats:  # a second signal closes nothing
-            reason = "It was ended by force. Run it again; with --state, it goes on from here."
-            coverage = Coverage(Verdict.UNKNOWN, (reason,), self._stats.get("deepweb/rows", 0))
-            print(coverage.describe(self._stats.get("deepweb/requests", 0)), file=sys.stderr)
-            self.exitcode = self.exitcode or EXIT_SHORT
 
     def progress(self, stats: dict[str, Any]) -> str:
         rows, requests = stats.get("deepweb/rows", 0), stats.get("deepweb/requests", 0)

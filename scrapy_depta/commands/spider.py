@@ -22,9 +22,9 @@ from twisted.python.failure import Failure
 
 from harvest_core.cluster import team_of
 from harvest_core.crawl.downloads import DownloadWatch
-from harvest_core.crawl.errors import describe_failure, report_error
+from harvest_core.crawl.errors import GONE, describe_failure, report_error
 from harvest_core.crawl.login import log_in
-from harvest_core.crawl.pacing import nap
+from harvest_core.crawl.pacing import Stopped, nap
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import starts_with_tag
 from harvest_core.crawl.scheduling import shares_queue
@@ -53,7 +53,6 @@ logger = logging.getLogger(__name__)
 DEFAULT_MAX_PAGES = 1000
 MAX_URL_SHOWN = 200
 RETRY_PAUSE_SECONDS = 1
-GONE = (404, 410)
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 
@@ -136,7 +135,10 @@ class RecordsSpider(Spider):
     async def _read_page(
         self, response: Response, number: int = 0, tries: int = 0, **stored: Any
     ) -> AsyncIterator[Request]:
-        """`number` counts from the URL given. Version 1 of the queue in Redis has `earlier`."""
+        """`number` counts from the URL given."""
+        if stored:  # by version 1 of the queue in Redis
+            number = len(stored["earlier"]) + 1
+            self._reader.verdict.excuse_earlier_pages()
         if not 200 <= response.status < 300:  # HTTPERROR_ALLOW_ALL lets it through
             failure: Any = Failure(HttpError(response))  # type: ignore[no-untyped-call]
             failure.request = response.request
@@ -144,7 +146,7 @@ class RecordsSpider(Spider):
             return
         if not (look := self._reader.looker.look(response, response.url)):
             return
-        page, number = look.page, number or len(stored["earlier"]) + 1
+        page = look.page
         page.number = max(page.number, number)
         if look.may_be_transient and tries < self._retries:
             await self._try_again(page.visit.asked, number, tries + 1)
@@ -199,6 +201,9 @@ class RecordsSpider(Spider):
 
     def _fail(self, failure: Failure) -> None:
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        if isinstance(error, Stopped):  # the verdict tells of the stop
+            team_of(self.crawler).hand_back(request)
+            return
         visit, text = self._reader.looker.visit_of(request, request.url), describe_failure(failure)
         is_gone = isinstance(error, HttpError) and error.response.status in GONE
         self._lose(visit, text, is_start=request.cb_kwargs.get("number") == 1, is_gone=is_gone)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from w3lib.url import file_uri_to_path
 
 from harvest_core.cluster import team_of
+from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.team import ClusterError
@@ -79,7 +80,7 @@ class Looker:
         return None
 
     def visit_of(self, request: Request | None, url: str) -> Visit:
-        asked = request.meta.get("redirect_urls", [url])[0] if request else url
+        asked = asked_for(request) if request and "redirect_urls" in request.meta else url
         is_file = url.startswith("file:")
         name = file_uri_to_path(url) if is_file else self._redaction.clean_url(url)
         return Visit(asked, url, name, request.body if request else b"")

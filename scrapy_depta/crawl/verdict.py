@@ -11,7 +11,7 @@ from scrapy import signals
 
 from harvest_core.cluster import team_of
 from harvest_core.crawl.team import ClusterError
-from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer
+from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer, requests_sent
 from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.lists import ListPage, judge_lists
 from harvest_core.rows.outcome import Outcome, overall, parts_of
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scrapy_depta.crawl.rows import ListingRows
     from scrapy_depta.series import Visit
 
-_TOPIC = "depta"
+_TOPIC, _EXCUSED = "depta", "depta:excused"
 
 
 class ListingVerdict:
@@ -40,6 +40,11 @@ class ListingVerdict:
         self._has_read = True
         self._team.note(_TOPIC, visit.key, json.dumps(asdict(page)))
 
+    def excuse_earlier_pages(self) -> None:
+        """In a crawl that was begun with version 1 of the state, they left no facts."""
+        with suppress(ClusterError):
+            self._team.note(_EXCUSED, "", "yes")
+
     def judge(self, reason: str = "finished") -> tuple[Coverage, list[Outcome]]:
         """`reason` is the crawl's finish reason."""
         is_limit, stop = reason in USER_LIMITS, ""
@@ -47,7 +52,9 @@ class ListingVerdict:
             advice = "Raise that limit for the rest" if is_limit else "Run it again"
             stop = f"The crawl was stopped before its end ({reason}). {advice}."
         pages: list[ListPage] = []
+        due = self.due
         with suppress(ClusterError):
+            due = [] if self._team.notes(_EXCUSED) else due
             pages = [ListPage.from_dict(json.loads(text)) for text in self._team.notes(_TOPIC)]
         outcomes = judge_lists(pages, stop, is_limit)
         read = {page.names[0] for page in pages}
@@ -56,7 +63,7 @@ class ListingVerdict:
             (stop or "Scrapy dropped the request for it. Run with -L DEBUG to see why.",),
             is_limited=is_limit,
         )
-        outcomes += (Outcome(v.name, unread) for v in self.due if name_of(v.asked) not in read)
+        outcomes += (Outcome(v.name, unread) for v in due if name_of(v.asked) not in read)
         coverage = overall(outcomes, "list") if outcomes else unread
         refused, details = self._rows.output.refused, self._rows.details
         coverage = replace(coverage, rows=self._rows.count(pages) - refused)
@@ -71,8 +78,7 @@ class ListingVerdict:
 
     def _publish(self, reason: str) -> None:
         if self._has_read or self.due:
-            assert self._crawler.stats
-            stat = self._crawler.stats.get_value
-            requests = stat("downloader/request_count", 0) - stat("robotstxt/request_count", 0)
             coverage, outcomes = self.judge(reason)
-            self._announcer.publish(coverage, requests, parts_of(outcomes, "list"))
+            self._announcer.publish(
+                coverage, requests_sent(self._crawler), parts_of(outcomes, "list")
+            )

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from harvest_core.page.cut_short import has_its_end
-from harvest_core.page.obstacles import Apart, Obstacle, obstacle_on, says_it_is_empty
-from harvest_core.page.roles import Role
+from harvest_core.page.obstacles import Obstacle, obstacle_on, says_it_is_empty
 from harvest_core.page.text import runs_of
 from harvest_core.page.urls import folder_of
 from harvest_core.page.words import to_words
@@ -115,13 +114,13 @@ def why_no_list(name: str, root: HtmlElement, norm: Norm | None) -> Fault | None
 
 def _frame(root: HtmlElement, records: list[HtmlElement]) -> set[str]:
     """Stands for each text and each blank element around the records, less numbers and pagers."""
-    apart = Apart(set(records), Role.HIDDEN)
+    apart = set(records)
     texts = (run.text for run in runs_of(root, apart))
     parts = [text for text in texts if len(text) > LONGEST_WORDING or not cue_of_text(text)]
     parts += (
         f"{element.tag} {element.get('class', '')} {element.get('type', '')}"
         for element in root.xpath(_BLANKS)
-        if apart.leaves(element, ".") and setting_of(element) is not Setting.PAGER
+        if apart.isdisjoint(element.iterancestors()) and setting_of(element) is not Setting.PAGER
     )
     lines = {re.sub(r"[\d ]", "", to_words(part)) for part in parts}
     return {digest(line).hex()[:8] for line in lines if line}

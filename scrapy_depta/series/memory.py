@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from harvest_core.rows.repeats import Claim
     from scrapy_depta.tables import Table
 
+#: Rows enough to tell which column is a record's own.
+SAMPLE = 500
+
 
 class Memory:
     def __init__(self, claim: Claim) -> None:
@@ -31,7 +34,7 @@ class Memory:
         layout = address.netloc, table.template.region.containers, table.columns[0]
         echoes = dict(parse_qsl(address.query))
         if layout not in self._identities:
-            distinct = list({str(row): row for row in table.rows}.values())
+            distinct = list({str(row): row for row in table.rows[:SAMPLE]}.values())
             learnt = asdict(Identity.learn(distinct, table.kinds, echoes))
             self._identities[layout] = Identity(**self.first("identity", layout, learnt))
         self._identities[layout] = self._identities[layout].seeing(table.rows, echoes)

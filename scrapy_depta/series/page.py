@@ -139,7 +139,7 @@ class SeriesPage:
         if not new:
             is_last_again = memory.first("rows", (self._series, self.number - 1)) == content
             return replace(page, may_be_the_end=is_last_again)
-        if not self._norm:
+        if self.next_url and not self._norm:
             memory.first("norm", self._series, Norm.of(table, document.root, self._html))
         page = replace(page, pages=last_page_linked(document, records_of(table)))
         if not self.next_url:

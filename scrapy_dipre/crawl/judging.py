@@ -10,15 +10,15 @@ from scrapy.settings import SETTINGS_PRIORITIES
 
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.state_failure import StateGuard
-from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer
+from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer, requests_sent
 from harvest_core.page.folding import fold
 from harvest_core.page.obstacles import Obstacle
 from harvest_core.page.urls import site_of
 from harvest_core.phrases import counted, printable
-from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.coverage import Coverage, Doubt, Verdict, judged
 
 from ..page_types.misses import Misses, Survey
-from .pages import TRY_AGAIN, Account, Doubt, Failed, count, judged
+from .pages import TRY_AGAIN, Account, Failed, count
 from .spiders.site import SiteSpider
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Judge(Announcer):
             "failed": [{"url": page.url, "reason": page.cause} for page in failed],
             "unread": list(map(account.shown, unread)),
         }
-        self.publish(self.coverage(reason, items), account.requests, parts)
+        self.publish(self.coverage(reason, items), requests_sent(self._crawler), parts)
 
     def _left(self, reason: str) -> tuple[int, list[str]]:
         if self._spider:

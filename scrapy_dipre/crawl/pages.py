@@ -6,7 +6,6 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
 from scrapy import signals
@@ -15,7 +14,8 @@ from scrapy.http import Response, TextResponse, XmlResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from harvest_core.cluster import team_of
-from harvest_core.crawl.errors import describe_failure
+from harvest_core.crawl.errors import GONE, asked_for, describe_failure
+from harvest_core.crawl.pacing import Stopped
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import OutOfScope
@@ -23,14 +23,13 @@ from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.phrases import counted
-from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.coverage import Doubt, Verdict
 
 if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.crawler import Crawler
     from twisted.python.failure import Failure
 
-GONE = (404, 410)
 MAX_URL_SHOWN = 200
 TRY_AGAIN = "Run it again, more slowly if the site refuses: -s DOWNLOAD_DELAY=2."
 LOOK_AT_IT = "Open it to see whether it matters."
@@ -40,14 +39,6 @@ class Failed(NamedTuple):
     url: str
     cause: str
     advice: str = TRY_AGAIN
-
-
-class Doubt(NamedTuple):
-    """Something that speaks against a crawl being whole, and the next thing to try."""
-
-    text: str
-    verdict: Verdict = Verdict.UNKNOWN
-    is_limit: bool = False
 
 
 def is_page(response: Response) -> TypeGuard[TextResponse]:
@@ -75,10 +66,6 @@ class Account:
     def of(cls, crawler: Crawler) -> Account:
         return one_per_crawler(crawler, cls)
 
-    @property
-    def requests(self) -> int:
-        return self.stat("downloader/request_count") - self.stat("robotstxt/request_count")
-
     def stat(self, name: str) -> int:
         assert self._crawler.stats
         return int(self._crawler.stats.get_value(name, 0))
@@ -94,6 +81,9 @@ class Account:
     def note(self, failure: Failure) -> bool:
         """Tell whether it may hide pages, unlike a dead link, a file or a forbidden link."""
         error = failure.value
+        if isinstance(error, Stopped):  # it is left, for another worker or a later run
+            self._team.hand_back(failure.request)  # type: ignore[attr-defined]
+            return True
         if isinstance(error, StopDownload):
             count(self._crawler, "pages_skipped")
         elif isinstance(error, HttpError) and error.response.status in GONE:
@@ -101,7 +91,7 @@ class Account:
         elif isinstance(error, IgnoreRequest) and "robots.txt" in str(error):
             count(self._crawler, "links_forbidden")
         elif not isinstance(error, OutOfScope):
-            url = _asked_for(failure.request)  # type: ignore[attr-defined]
+            url = asked_for(failure.request)  # type: ignore[attr-defined]
             cause = describe_failure(failure).partition(": ")[2].replace(url, "it").rstrip(".")
             self.fail(Failed(url, cause))
             return True
@@ -157,33 +147,21 @@ class Account:
         return f" with {self.some(left, example, 'left')}" if left else ""
 
     def _asked(self, request: Request) -> None:
-        if not _asked_for(request).endswith("/robots.txt"):
-            self._unanswered[_asked_for(request)] = None
+        if not asked_for(request).endswith("/robots.txt"):
+            self._unanswered[asked_for(request)] = None
 
     def _answered(self, request: Request) -> None:
-        self._unanswered.pop(_asked_for(request), None)
+        self._unanswered.pop(asked_for(request), None)
 
     def _received(self, response: Response, request: Request) -> None:
         self._answered(request)
         is_error = response.status >= 400 and response.status not in GONE
-        if is_error and not _asked_for(request).endswith("/robots.txt"):
-            self.fail(Failed(_asked_for(request), f"HTTP status {response.status}"))
+        if is_error and not asked_for(request).endswith("/robots.txt"):
+            self.fail(Failed(asked_for(request), f"HTTP status {response.status}"))
 
     def _callback_failed(self, failure: Failure, response: Response) -> None:
         if isinstance(response, Response):
             self.fail(Failed(response.url, repr(failure.value), "The log has the traceback."))
-
-
-def judged(doubts: Sequence[Doubt], whole: Coverage) -> Coverage:
-    """`whole` is the verdict if there is no doubt. Otherwise the first doubt names it."""
-    if not doubts:
-        return whole
-    reasons, is_limited = tuple(x.text for x in doubts), all(x.is_limit for x in doubts)
-    return replace(whole, verdict=doubts[0].verdict, reasons=reasons, is_limited=is_limited)
-
-
-def _asked_for(request: Request) -> str:
-    return str(request.meta.get("redirect_urls", [request.url])[0])
 
 
 def _such_as(number: int, url: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import threading
 
 import pytest
 
@@ -91,6 +92,21 @@ def test_a_signal_is_no_success(serve, scrapy):
     wait_until(lambda: len(site.targets) >= 2)
     process.send_signal(signal.SIGTERM)
     assert outcome(scrapy.finish(process), scrapy)[:3] == (3, "unknown", "shutdown")
+
+
+def test_a_second_signal_is_no_success_either(serve, scrapy):
+    over = threading.Event()
+    site = serve(shop(p2=lambda visit: over.wait(60) and ""))
+    process = scrapy.start("records", site.url(), *OUT, "-L", "INFO")
+    wait_until(lambda: len(site.targets) == 2)
+    process.send_signal(signal.SIGINT)
+    wait_until(lambda: "Closing spider" in (scrapy.directory / "stderr-0.log").read_text())
+    process.send_signal(signal.SIGINT)
+    run = scrapy.finish(process)
+    over.set()
+    assert run.status == 3
+    assert run.stderr.splitlines()[-1].startswith("Verdict: unknown (rows: 10,")
+    assert json.loads((scrapy.directory / "coverage.json").read_text())["verdict"] == "unknown"
 
 
 @pytest.mark.parametrize(("keeps", "rows"), [(False, 30), (True, 36)])

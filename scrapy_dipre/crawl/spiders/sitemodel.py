@@ -18,15 +18,15 @@ from scrapy.utils.url import strip_url
 
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer, close_if_short
+from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer, close_if_short, requests_sent
 from harvest_core.crawl.wiring import report_section
 from harvest_core.page import PageError, read_document
 from harvest_core.page.urls import kind_by_url
-from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.coverage import Coverage, Verdict, judged
 from scrapy_dipre.page_types.outline import Outline, read_outline
 from scrapy_dipre.page_types.site_model import SiteModel, model_site, type_pages
 
-from ..pages import LOOK_AT_IT, Failed, count, is_page, judged
+from ..pages import LOOK_AT_IT, Failed, count, is_page
 from .base import LinkSpider, names_a_file
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class SiteModelSpider(LinkSpider):
     def closed(self, reason: str) -> None:
         if self._section:
             self._section.conclude(self.model, self.unvisited)
-        self._announcer.publish(self._coverage(reason), self.account.requests)
+        self._announcer.publish(self._coverage(reason), requests_sent(self.crawler))
 
     def _idle(self) -> None:
         close_if_short(self._coverage("finished"))
