@@ -17,6 +17,8 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.markup import INLINE, MAY_BE_UNSEEN, is_phrase, is_unseen
 
+#: Among `blocks`, it stands for every custom element.
+CUSTOM = "-"
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\u2060\ufeff]")
 _SPOKEN = XPath(".//text()[not(ancestor::select or ancestor::script or ancestor::style)]")
 # Builds a named tuple in a third of the time that calling its class takes.
@@ -55,7 +57,7 @@ def runs_of(
             skipped = element
             continue
         elif tag not in inline and element is not skipped and isinstance(tag, str):
-            line += "-" not in tag or not is_inline(element)
+            line += "-" not in tag or not is_inline(element, blocks)
         raw = element.text if starts else element.tail
         if not raw:
             continue
@@ -70,19 +72,19 @@ def runs_of(
     return runs
 
 
-def is_inline(element: HtmlElement) -> bool:
+def is_inline(element: HtmlElement, blocks: frozenset[str]) -> bool:
     tag: Any = element.tag
-    if tag in INLINE or "-" not in tag:
-        return tag in INLINE
+    if "-" not in tag or CUSTOM in blocks:
+        return tag in INLINE and tag not in blocks
     return (parent := element.getparent()) is not None and is_phrase(str(parent.tag), tag)
 
 
-def holders_of(run: Run) -> Iterator[HtmlElement]:
+def holders_of(run: Run, blocks: frozenset[str] = frozenset()) -> Iterator[HtmlElement]:
     """The elements around a run, up to the block that its line belongs to."""
     element: HtmlElement | None = run.element
     while element is not None:
         yield element
-        element = element.getparent() if is_inline(element) else None
+        element = element.getparent() if is_inline(element, blocks) else None
 
 
 def lines_in(runs: Iterable[Run]) -> Iterator[list[Run]]:

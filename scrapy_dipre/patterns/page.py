@@ -20,14 +20,16 @@ from lxml.html import HtmlElement
 from harvest_core.page import Document
 from harvest_core.page.folding import fold, words
 from harvest_core.page.markup import MAY_BE_UNSEEN
-from harvest_core.page.text import Run, holders_of, joined, lines_in, runs_of, text_of
+from harvest_core.page.text import CUSTOM, Run, holders_of, joined, lines_in, runs_of, text_of
 from harvest_core.page.urls import site_of
 from harvest_core.page.words import word_set
 
 from .reductions import without_former_prices
 
 # A title is text to a pattern. Saved patterns count the others as the ends of lines.
-_BLOCKS = word_set("head title meta link input map object datalist")
+_BLOCKS = word_set(
+    "head title meta link input map object datalist acronym bdo picture rb rp rt ruby source"
+) | {CUSTOM}
 # Classes that tell a row's position or state, not its role.
 _PASSING_CLASS = re.compile(
     r"(?:.*[-_])?(?:odd|even|alt|first|last|active|selected|current)(?:[-_]?row)?", re.IGNORECASE
@@ -71,7 +73,7 @@ class Page:
         """This page without its inline markup: each line is one run."""
         runs = []
         for line in lines_in(self.runs):
-            *_, block = holders_of(line[0])
+            *_, block = holders_of(line[0], _BLOCKS)
             runs.append(Run(joined(line), block, line[0].line, False))
         return Page(self.document, runs)
 
@@ -151,7 +153,7 @@ class Page:
         return path
 
     def holders(self, run: int) -> Iterator[HtmlElement]:
-        return holders_of(self.runs[run])
+        return holders_of(self.runs[run], _BLOCKS)
 
     def spans(self, tag: str) -> list[Span]:
         """The spans of the elements with this tag, in page order."""
@@ -171,7 +173,7 @@ class Page:
     def _held_by_tag(self) -> dict[object, list[tuple[int, HtmlElement]]]:
         held: dict[object, list[tuple[int, HtmlElement]]] = defaultdict(list)
         for index, run in enumerate(self.runs):
-            for element in holders_of(run):
+            for element in holders_of(run, _BLOCKS):
                 held[element.tag].append((index, element))
         return held
 

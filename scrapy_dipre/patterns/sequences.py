@@ -95,11 +95,6 @@ class SequencePattern:
         return any(delimiters.CODE in slot.text for slot in self.slots)
 
     @cached_property
-    def _has_components(self) -> bool:
-        """A saved pattern may take a custom element for a line. Its tag is mark enough."""
-        return any("-" in tag for slot in self.slots for tag in slot.tags)
-
-    @cached_property
     def _greeds(self) -> tuple[bool, ...]:
         """A run that holds several fields is split from both ends."""
         return (False, True) if any(len(slot.fields) > 1 for slot in self.slots) else (False,)
@@ -121,9 +116,7 @@ class SequencePattern:
         """The runs of each slot, if the markup from this run on is the pattern's."""
         placed, run = [], start
         for slot in self.slots:
-            if run == len(page.runs):
-                return None
-            if slot.starts_line != page.starts_line(run) and not self._has_components:
+            if run == len(page.runs) or slot.starts_line != page.starts_line(run):
                 return None
             if run == start:
                 closes, steps = 0, page.path(page.runs[run].element)[-len(slot.tags) :]
@@ -133,8 +126,7 @@ class SequencePattern:
                 return None
             placed.append([run, *followers(page, run)] if slot.several else [run])
             run = placed[-1][-1] + 1
-        is_ended = not self.ends_line or self._has_components or page.ends_line(run - 1)
-        return placed if is_ended else None
+        return None if self.ends_line and not page.ends_line(run - 1) else placed
 
     def _cells(self, page: Page, placed: list[list[int]]) -> Cells | None:
         texts = [page.runs[runs[0]].text if runs else None for runs in placed]
