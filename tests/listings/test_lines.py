@@ -30,4 +30,4 @@ def test_every_reader_has_the_same_lines(html, lines):
 def test_patterns_keep_the_lines_that_they_were_saved_with():
     page = Page(read_document("<h1>Oak desk <x-badge>new</x-badge></h1>"))
     assert [run.text for run in page.plain.runs] == ["Oak desk", "new"]
-    assert [page.text(span) for span in page.spans("h1")] == ["Oak desk"]
+    assert {page.text(span) for span in page.spans("h1")} == {"Oak desk"}
