@@ -51,10 +51,10 @@ def overall(outcomes: Sequence[Outcome], noun: str) -> Coverage:
     short = [one for one in worst_first if not one.coverage.verdict.is_success]
     whole = len(outcomes) - len(short)
     reasons = [f"{noun.title()}s complete or probably so: {whole} of {len(outcomes)}."]
-    reasons += (
-        f"{one.source} is {one.coverage.verdict.value}: {' '.join(one.coverage.reasons)}"
-        for one in short[:MAX_NAMED]
-    )
+    for one in short[:MAX_NAMED]:
+        why = " ".join(one.coverage.reasons)
+        is_named = why.startswith(f"{one.source} ")
+        reasons.append(why if is_named else f"{one.source} is {one.coverage.verdict.value}: {why}")
     each = [one.coverage for one in outcomes]
     totals = [one.total for one in each if one.total is not None]
     return Coverage(

@@ -7,8 +7,6 @@ page with no results often has other lists.
 
 from __future__ import annotations
 
-import re
-from copy import deepcopy
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,25 +16,18 @@ from harvest_core.errors import HintError
 from harvest_core.page import read_document
 from harvest_core.page.document import Document
 from harvest_core.page.urls import folder_of
-from harvest_core.page.vocabulary import NOTHING, RESULTS
+from harvest_core.page.vocabulary import NOTHING
 from harvest_core.page.words import to_words
 from harvest_core.pager import next_page
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.tables import Table, Template, extract
+from scrapy_depta.tables.lone import lone_records
 from scrapy_depta.tables.succession import with_names_of
 
 from ..sources import vocabulary
 from ..sources.hints import Hints
 
 MAX_LAYOUTS = 8
-_UNWRITABLE = re.compile("[\x00-\x1f\ufffe\uffff]")  # lxml parses these, but does not set them
-_COPIES = 4
-_OUTSIDE = "not(ancestor::nav | ancestor::header | ancestor::footer | ancestor::aside)"
-_LONE_ROW = (
-    f"//table[{_OUTSIDE}][count(.//tr[td]) = 1][count(.//tr[not(td)]/th) > 1]"
-    "//tr[count(td) + count(th) > 1][td][not(.//select)]"
-)
-_LONE_ITEM = f"//*[@class or @id or self::ul or self::ol][{_OUTSIDE}][count(*) = 1]/*[.//a[@href]]"
 _PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script | ancestor::style)]"
 
 
@@ -98,19 +89,8 @@ class Layouts:
         return bool(before and before.rows == table.rows)
 
     def _lone_record(self, document: Document) -> Table | None:
-        """A list of one, found by its surroundings and read as if it had neighbours."""
-        root = document.root
-        items = [e for e in root.xpath(_LONE_ITEM) if _holds_results(e.getparent())]
-        for element in [*root.xpath(_LONE_ROW), *reversed(items)][:MAX_LAYOUTS]:
-            copy = deepcopy(root)
-            (record,) = copy.xpath(root.getroottree().getpath(element))
-            for number in range(1, _COPIES):
-                record.addnext(_variant(record, number))
-            learnt = extract(Document(copy, document.url, document.base_url))
-            table = learnt.template.apply(document) if learnt else None
-            if table and len(table.rows) == 1 and not self._was_on_form_page(table):
-                return None if says_nothing_found(root) else table
-        return None
+        table = next((t for t in lone_records(document) if not self._was_on_form_page(t)), None)
+        return None if table and says_nothing_found(document.root) else table
 
     def _shifted(self, document: Document) -> Table | None:
         if says_nothing_found(document.root):
@@ -154,35 +134,9 @@ def says_nothing_found(root: HtmlElement) -> bool:
     return bool(NOTHING.search(page_words(root)))
 
 
-def _holds_results(element: HtmlElement) -> bool:
-    names = to_words(f"{element.get('class', '')} {element.get('id', '')}")
-    if element.tag in ("ul", "ol") and not re.search("pag|nav|menu|crumb|tool", names):
-        return True
-    return bool(RESULTS.search(names) or re.search(r"\blist(ing)?s?\b", names))
-
-
 def _lies_within(table: Table, lone: Table) -> bool:
     inside = {inner for element in lone.elements[0] for inner in element.iter()}
     return all(element in inside for row in table.elements for element in row)
-
-
-def _variant(record: HtmlElement, number: int) -> HtmlElement:
-    """A copy with other values, since text that never varies is taken for a label."""
-    copy = deepcopy(record)
-    for element in copy.iter("*"):
-        element.text, element.tail = _vary(element.text, number), _vary(element.tail, number)
-        for name in ("href", "src"):
-            if address := element.get(name):
-                element.set(name, _UNWRITABLE.sub("", f"{address}{number}"))
-    return copy
-
-
-def _vary(text: str | None, number: int) -> str | None:
-    text = text and _UNWRITABLE.sub(" ", text)
-    if not text or text.strip().endswith(":"):
-        return text
-    varied = re.sub(r"\d", lambda digit: str((int(digit[0]) + number) % 9 + 1), text)
-    return varied if varied != text else re.sub(r"\w+", rf"\g<0>{'x' * number}", text)
 
 
 def _link_shapes(table: Table) -> set[str]:

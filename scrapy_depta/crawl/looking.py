@@ -20,6 +20,7 @@ from scrapy_depta.crawl.sharing import layouts_for
 from scrapy_depta.crawl.templates_file import TemplatesFile
 from scrapy_depta.series import Fault, Memory, SeriesPage, Visit
 from scrapy_depta.tables import LayoutMismatchError, Layouts, Reading
+from scrapy_depta.tables.lone import stated_lone_record
 
 if TYPE_CHECKING:
     from scrapy import Request
@@ -103,6 +104,9 @@ class Looker:
             text = f"Cannot read {page.visit.name}: {reading.reason}. Check the hint."
             page.look_past(document, Fault(text))
             return
+        is_first = not (look.hint or self.layouts.of(reading.site))
+        if is_first and not reading.table and (lone := stated_lone_record(document)):
+            look.reading = reading = Reading(lone, "learnt", site=reading.site)
         page.look(document, response.text, reading.table)
         if reading.table and not page.table:
             look.reading = Reading(None, "no_list", site=reading.site)

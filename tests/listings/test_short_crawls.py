@@ -35,6 +35,12 @@ def test_a_whole_list_is_complete(serve, scrapy):
     assert run.items[0]["_id"] == run.items[0]["link"]
 
 
+def test_a_page_that_states_one_result_gives_it(serve, scrapy):
+    run = scrapy.run("records", serve(shop(1, "<p>1 result</p>")).url(), *OUT)
+    assert outcome(run, scrapy) == (0, "complete", "finished", 1)
+    assert run.items[0]["price"] == "$20.00"
+
+
 def test_a_short_list_is_incomplete(serve, scrapy):
     run = scrapy.run("records", serve(shop(above="<p>70 results</p>")).url(), *OUT)
     assert outcome(run, scrapy) == (3, "incomplete", "incomplete", 30)
