@@ -115,7 +115,13 @@ def test_relations_with_a_page_that_may_not_be_fetched(scrapy):
     scrapy.proxy.pages = answer
     scrapy.write("seeds.csv", "title,price,pages\n" + "".join(map(seed, sites.SEEDS)))
     done = scrapy.run("dipre", "http://shop.test/", "--seeds", "seeds.csv", "-O", "items.jsonl")
-    assert done.stats["dipre/rows_without_page"] == 1
+    assert done.stats["dipre/rows_without_page"] == done.stats["dipre/links_forbidden"] == 1
+
+
+def test_relations_that_are_stopped(scrapy):
+    settings = {"CONCURRENT_REQUESTS": 1, "CLOSESPIDER_PAGECOUNT": 16}
+    stats = run(scrapy, "relations", settings=settings).stats
+    assert stats["dipre/pages_left"] == 28 - stats["dipre/pages"] > 0
 
 
 def test_relations_with_a_small_store(scrapy):
