@@ -6,6 +6,11 @@ TEST_EXTRA := test
 BIN := $(VENV)/bin
 # Two for each core, since a crawl spends half its time waiting.
 WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(8, 2 * os.cpu_count()))")
+# The tests of how we meet Scrapy. The other crawls are about what the algorithms make of a site.
+SCRAPY_LAYER := $(addprefix tests/, support strict neighbours/test_compat.py cluster/test_base.py \
+	deployment/test_sample_egg.py details/test_detail_crawls.py sites/test_sitemodel.py \
+	listings/test_command.py listings/test_pipeline.py listings/test_rendering.py \
+	forms/test_crawl.py forms/test_resuming.py relations/test_crawls.py relations/test_closing.py)
 
 .PHONY: demo site install test test-oldest lint floors
 
@@ -24,7 +29,7 @@ test: $(VENV)/.has-$(TEST_EXTRA)
 
 # The Scrapy layer's tests on the oldest Scrapy that is supported, in an environment of its own.
 test-oldest:
-	$(MAKE) test VENV=$(VENV)-oldest TEST_EXTRA=oldest TESTS="-m scrapy_layer"
+	$(MAKE) test VENV=$(VENV)-oldest TEST_EXTRA=oldest TESTS="$(SCRAPY_LAYER)"
 
 floors: $(VENV)/.has-test
 	$(BIN)/python benchmarks/floors.py $(SCORERS)

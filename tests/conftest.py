@@ -1,8 +1,6 @@
 import compileall
 import os
-import re
 import shutil
-from functools import cache
 from importlib.util import find_spec
 
 import pytest
@@ -13,33 +11,12 @@ from harness import FORK_SERVERS, RedisServer, Scrapy, Site, environment
 # Or a site's first cookie makes Scrapy download that list.
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 
-CRAWLING_FIXTURES = {"scrapy", "workers", "stack"}
-# The algorithms' tests take a response from Scrapy, and nothing else.
-SCRAPY_LAYER = re.compile(
-    r"scrapy\b(?!\.http|\.selector)|harness\.Scrapy$"
-    r"|(harvest_core|scrapy_\w+)\.(cloud|cluster|commands|crawl|rendering|report|support)\b"
-)
-
 
 def pytest_configure(config):
     """Compile our packages once, since the processes that tests start write no bytecode."""
     if not hasattr(config, "workerinput"):
         for package in config.rootpath.glob("*/__init__.py"):
             compileall.compile_dir(package.parent, quiet=2)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if CRAWLING_FIXTURES & set(item.fixturenames) or imports_scrapy_layer(item.module):
-            item.add_marker("scrapy_layer")
-
-
-@cache
-def imports_scrapy_layer(module):
-    named = (value for value in vars(module).values() if hasattr(value, "__name__"))
-    paths = (f"{getattr(x, '__module__', x.__name__)}.{x.__name__}" for x in named)
-    return any(map(SCRAPY_LAYER.match, paths))
 
 
 @pytest.fixture(scope="session", autouse=True)

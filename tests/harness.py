@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -235,8 +236,12 @@ class RedisServer:
             cwd=self._directory.name,
             stdout=subprocess.DEVNULL,
         )
-        wait_until(self.socket.exists)
+        wait_until(self._listens)
         self.client = redis.Redis.from_url(self.url)
+
+    def _listens(self):
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.socket)) == 0
 
     def stop(self):
         self.client.close()

@@ -173,7 +173,7 @@ def test_the_command_reads_lists_that_scripts_fetch_with_the_sites_cookies(serve
     assert not scrapy.run("records", site.url(), "-O", "items.jsonl").items
     site.visits.clear()
     run = scrapy.run("records", site.url(), "--render", "-O", "items.jsonl")
-    assert (run.status, run.stderr) == (0, "")
+    assert run.status == 0 and run.stderr.startswith("Verdict: probably_complete")
     assert [item["title"] for item in run.items] == NAMES
     assert site.targets == ["/", "/api?p=1", "/2", "/api?p=2"]
 
