@@ -137,6 +137,8 @@ def _page_counts(blocks: Sequence[Block], number: int) -> Iterator[int]:
     for block in blocks:
         is_paging = vocabulary.PAGES.search(to_words(re.sub(r"\d", " ", block.text)))
         for this, last in _PAGE_OF.findall(block.text):
-            is_ours = is_paging or setting_of(block.element) is Setting.PAGER
+            is_ours = bool(is_paging) or setting_of(block.element) is Setting.PAGER
+            # A later page that names its own number needs no word that we know.
+            is_ours |= 1 < number == int(this) and len(block.text.split()) < 5 and block.gap < 20
             if is_ours and int(this) in (number, number + 1):
                 yield int(last) + number - int(this)

@@ -156,6 +156,7 @@ def test_the_ways_in_which_a_pager_ends(last):
         ({3: cards(ten(3)) + pager('<a href="/?page=1">Next</a>')}, "earlier page"),
         ({3: cards(ten(1)) + onward(3)}, "earlier page"),
         ({2: cards(ten(1)) + onward(2)}, "earlier page"),
+        ({3: cards(ten(3)) + "<p>Sivu 3 / 9</p>"}, "has 9 pages"),
         ({2: cards([]) + onward(2)}, "though later pages do"),
         ({2: cards(ten(2)) + pager('<a href="/?page=7">7</a>') + onward(2)}, "has 7 pages"),
         ({2: cards(ten(2)) + onward(3), 4: cards(ten(4))}, "Page 3 of the list was not read"),
