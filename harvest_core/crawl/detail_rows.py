@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
+    from harvest_core.crawl.output import Row
+
 logger = logging.getLogger(__name__)
 
 ERROR_FIELD = "_detail_error"
@@ -44,8 +46,6 @@ ROWS_AT_A_TIME = 50
 #: How far a list's requests may run ahead of a slow page.
 MAX_BATCHES = 40
 POLL_SECONDS = 0.02
-
-Row = dict[str, Any]
 
 
 class _Batch(NamedTuple):

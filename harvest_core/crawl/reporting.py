@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
 from scrapy import signals
 
 from harvest_core.crawl import verdict
-from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.errors import GONE, report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.report_file import report_path
@@ -49,7 +49,6 @@ HEADLINES = {
 }
 REASONS_SHOWN = 2
 _IGNORED_STATUS = "httperror/response_ignored_status_count/"
-_DEAD_LINK = ("404", "410")
 
 
 def harmless(method: Callable[P, None]) -> Callable[P, None]:
@@ -171,7 +170,7 @@ class Report:
             yield Finding(Grade.DOUBTFUL, f"The crawl was stopped before its end ({reason}).")
         for name, count in stats.items():
             status = str(name).removeprefix(_IGNORED_STATUS)
-            if status != name and status not in _DEAD_LINK:
+            if status != name and status not in map(str, GONE):
                 text = f"{counted(count, 'page')} gave HTTP status {status} and went unread."
                 yield Finding(Grade.DOUBTFUL, text)
         if self._log.warnings.count:

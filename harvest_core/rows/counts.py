@@ -70,6 +70,8 @@ def counts_on(root: HtmlElement, rows: Sequence[HtmlElement], shown: int, number
     names = to_words(" ".join(rows[0].xpath(_NAMES_OF_A_LIST)))
     counts = []
     for stated in filter(None, (read_total(block, shown) for block in blocks)):
+        if stated.strength != 2 and _is_a_measure(stated):
+            continue
         is_firm = stated.strength == 2 or _is_firm(stated, shown)
         if is_firm or _is_likely(stated, names):
             words = "" if is_firm else " ".join(stated.block.text.replace("|", " ").split())
@@ -86,7 +88,7 @@ def _is_elsewhere(block: Block, around: set[HtmlElement]) -> bool:
 def _is_firm(stated: Statement, shown: int) -> bool:
     """Like "240 results", "Results: 240" or, in any language, "10 of 240"."""
     lead = to_words(stated.before).split()[-1:]
-    if _is_a_measure(stated) or (stated.block.is_after and stated.block.gap > MAX_GAP):
+    if stated.block.is_after and stated.block.gap > MAX_GAP:
         return False
     if (part := _PART.search(stated.before)) and abs(int(part[1]) - shown) <= shown / 5:
         # An advert may count as a row, or not. A date or a telephone number goes on, or has a 0.
@@ -101,7 +103,7 @@ def _is_likely(stated: Statement, names: str) -> bool:
     """Like "There are 240 lamps", or "Lamps (240)"."""
     block, element = stated.block, stated.block.element
     lead, tail = to_words(stated.before).split(), to_words(stated.after).split()
-    if _is_a_measure(stated) or (block.gap > MAX_GAP and element.tag != "h1"):
+    if block.gap > MAX_GAP and element.tag != "h1":
         return False
     if lead and OTHER_NUMBER.fullmatch(str(stated.total.value)):
         return False

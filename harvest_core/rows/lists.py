@@ -1,6 +1,7 @@
 """The verdict on a paged list, from what each of its pages showed.
 
-- A stated total that the distinct records reach exactly settles it, whatever else was seen.
+- A stated total that the distinct records reach exactly settles it, unless a page failed or
+  another tab has more. A number that is only guessed to be the total overrules no doubt.
 - Otherwise each sign that the list went on is a doubt, and the worst doubt is the verdict.
 - A last page with fewer rows than the others is how a list ends. It excuses what a pager does
   after it, but no failed page and no stated total.

@@ -80,13 +80,13 @@ class ShownRows:
     def sightings(self, claim: Claim) -> list[Sighting]:
         keys, marks = self._keys, self.marks
         in_list = self._places(claim, [(self.series, mark) for mark in marks])
-        is_named, run = self._tells_apart(claim, keys, marks), self._run(in_list, marks)
+        is_named, run = self._tells_apart(claim), self._run(in_list, marks)
         if claim([(digest(self.series, marks), self.page)]) != [self.page]:
             run = len(keys)
         linked = {n: self._exact(self.rows[n], key) for n, key in enumerate(keys) if key}
         on_site = dict(zip(linked, self._places(claim, list(linked.values())), strict=True))
         sightings = []
-        for number, (name, place) in enumerate(zip(self._ids(claim, keys), in_list, strict=True)):
+        for number, (name, place) in enumerate(zip(self._ids(claim), in_list, strict=True)):
             is_old = place.page != self.page
             is_repeat = number < run or (is_old and is_named)
             is_repeat |= number in on_site and on_site[number].page != self.page
@@ -112,17 +112,17 @@ class ShownRows:
         places = map(str.split, claim(claims))
         return [_Place(page, int(above), int(below)) for page, above, below in places]
 
-    def _tells_apart(
-        self, claim: Claim, keys: Sequence[str | None], marks: Sequence[bytes]
-    ) -> bool:
-        names = [key or mark for key, mark in zip(keys, marks, strict=True)]
+    def _tells_apart(self, claim: Claim) -> bool:
+        names = [key or mark for key, mark in zip(self._keys, self.marks, strict=True)]
         flag = digest(self.series, "look-alikes"), "yes" if len(set(names)) < len(names) else ""
         if claim([flag]) != [""]:
             return False
+        if all(self._keys):
+            return True
         texts = [dict(self.identity.texts(row, self.kinds)) for row in self.rows]
         columns = ([str(row.get(column) or "") for row in texts] for column in texts[0])
         lengths = (fmean(map(len, values)) for values in columns if len(set(values)) == len(values))
-        return all(keys) or sum(lengths) >= MIN_NAME_LENGTH
+        return sum(lengths) >= MIN_NAME_LENGTH
 
     def _run(self, places: Sequence[_Place], marks: Sequence[bytes]) -> int:
         """How many rows at the top were at the top or the bottom of an earlier page."""
@@ -137,9 +137,9 @@ class ShownRows:
             top -= 1
         return top if len(set(marks[:top])) > 1 else 0
 
-    def _ids(self, claim: Claim, keys: Sequence[str | None]) -> list[str]:
+    def _ids(self, claim: Claim) -> list[str]:
         contents = [self.identity.digest(row, self.kinds) for row in self.rows]
-        names = [key or content for key, content in zip(keys, contents, strict=True)]
+        names = [key or content for key, content in zip(self._keys, contents, strict=True)]
         names = [f"{n}~{c}" if c > 1 else n for n, c in zip(names, _counts(names), strict=True)]
         owners = claim([(digest("id", name), self.page) for name in names])
         return [

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from harvest_core.cluster import team_of
 from harvest_core.crawl.detail_requests import STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
-from harvest_core.crawl.output import Output
+from harvest_core.crawl.output import Output, Row
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import Scope
@@ -39,8 +39,6 @@ logger = logging.getLogger(__name__)
 
 #: What the request for a detail page takes from the request for its list.
 INHERITED_META = ("cookiejar", "proxy", "playwright", "playwright_context")
-
-Row = dict[str, Any]
 
 
 class ListingRows:

@@ -12,7 +12,7 @@ import json
 from collections import Counter
 from contextlib import suppress
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scrapy.utils.request import fingerprint
 
@@ -26,10 +26,9 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
+    from harvest_core.crawl.output import Row
     from harvest_core.page.document import Source
     from scrapy_depta.tables import Hint, Layout, Layouts, Reading, Table
-
-Row = dict[str, Any]
 
 _PULL = """
 local changes = {}

@@ -51,11 +51,12 @@ class Norm(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, root: HtmlElement, html: str) -> Norm:
-        frame = sorted(_frame(root, records_of(table)))[:MAX_FRAME_LINES]
+        records = records_of(table)
+        frame = sorted(_frame(root, records))[:MAX_FRAME_LINES]
         containers = table.template.region.containers
-        own = sum(len(record.xpath("descendant-or-self::a")) for record in records_of(table))
+        own = sum(len(record.xpath("descendant-or-self::a")) for record in records)
         has_menu = len(root.xpath("//a")) - own >= MENU_LINKS
-        obstacle = str(obstacle_on(root, set(records_of(table))))  # a box to sign in, perhaps
+        obstacle = str(obstacle_on(root, set(records)))  # a box to sign in, perhaps
         looks = containers, table.columns, _folders(table), frame
         return cls(*looks, has_menu, has_its_end(html), obstacle)
 
