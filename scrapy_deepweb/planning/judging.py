@@ -159,7 +159,7 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append("Some pages without rows may have been errors, not empty results.")
     if evidence.listings.trusted_a_cut_list():
         doubts.append(f"Lists may be cut at {evidence.counts.cap} rows; if so, give the cap hint.")
-    if evidence.trace.look_alikes_unsure:
+    if evidence.trace.look_alikes_unsure or evidence.listings.look_alikes.are_in_doubt:
         doubts.append("Records have no link, and some look alike, so they cannot be told apart.")
     return doubts
 

@@ -3,16 +3,27 @@
 Such a record is its content and a number: the second row with the same content is `content~2`. It
 is known to exist once one list holds that content twice, or two disjoint queries hold it once each.
 So the ids depend only on how many look-alikes there are, not on the order in which they came.
+
+Two options of a choice need not be disjoint: a record may have two tags. Where rows show their
+options, equal rows are in the same parts, and nothing is added up. Where they do not, the sum is in
+doubt until a total agrees with it, or one list holds look-alikes that the choice parts.
 """
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 from harvest_core.rows.records import Cells, Row
 
+from .cell_values import plain
+from .fields import Choice, Field, Query
 from .records import Records, RecordSet, members, record_set
+
+#: Of the records, for a column to count as showing a choice.
+MIN_SHOWING_THEIR_OPTION = 0.9
 
 
 class LookAlikes:
@@ -20,35 +31,81 @@ class LookAlikes:
         self._records = records
         self._cells: dict[str, Cells] = {}
         self._content: dict[int, str] = {}
+        self._most_in_a_list: dict[str, int] = {}
+        self._added_up: set[str] = set()
+        self._single_valued: set[str] = set()
+
+    @property
+    def are_in_doubt(self) -> bool:
+        """Whether a record with two options may have been taken for two, or the reverse."""
+        return not self._added_up <= self._single_valued
 
     def add(self, rows: Iterable[Row], earlier: Counter[str]) -> list[int]:
         """The record numbers of a list's next rows. `earlier` counts its contents so far."""
         numbers = []
         for row in rows:
             earlier[row.id] += 1
+            if earlier[row.id] > self._most_in_a_list.get(row.id, 1):
+                self._most_in_a_list[row.id] = earlier[row.id]
             self._cells.setdefault(row.id, row.cells)
-            numbers.append(self._number(row.id, earlier[row.id]))
+            numbers.append(self._number(row.id, earlier[row.id], row.cells))
         return numbers
 
     def add_up(
-        self, parts: Sequence[RecordSet], shared: Sequence[RecordSet], limit: int | None
+        self,
+        parts: Sequence[tuple[Query, RecordSet]],
+        fields: Sequence[Field],
+        shared: Sequence[RecordSet],
+        limit: int | None,
     ) -> RecordSet | None:
         """The records of parts that overlap only in `shared`; None if they exceed the limit."""
-        tally = self._tally(parts) - self._tally(shared)
+        tallies = [(query, self._tally([records])) for query, records in parts]
+        terms = Counter(name for name, _ in {term for query, _ in parts for term in query.terms})
+        varied = [field for field in fields if terms[field.name] > 1]
+        hidden = [f for f in varied if not (isinstance(f, Choice) and self._is_shown(f, tallies))]
+        merged = reduce(or_, (records for _, records in parts), 0)
+        if varied and not hidden:
+            return merged
+        tally = self._tally([records for _, records in parts]) - self._tally(shared)
         if limit is not None and tally.total() > limit:
             return None
+        if choices := {f.name for f in hidden if isinstance(f, Choice)} - self._single_valued:
+            self._added_up |= choices
+            if tally.total() == limit or self._are_parted(tallies):
+                self._single_valued |= choices
+            elif not self._most_in_a_list:
+                return merged  # no two records have looked alike so far
         return record_set(
-            self._number(content, occurrence)
+            self._number(content, occurrence, self._cells[content])
             for content, count in tally.items()
             for occurrence in range(1, count + 1)
         )
+
+    def _is_shown(self, choice: Choice, tallies: Sequence[tuple[Query, Counter[str]]]) -> bool:
+        """Whether in one column nearly every record names an option that it was found under."""
+        names = {o.value: {plain(o.value), plain(o.label)} - {""} for o in choice.options}
+        showing: defaultdict[str, set[str]] = defaultdict(set)
+        for query, tally in tallies:
+            asked = [f" {name} " for value in query.values(choice) for name in names.get(value, ())]
+            for content in tally:
+                for column, cell in self._cells[content].items():
+                    text = f" {plain(str(cell))} "
+                    if any(name in text for name in asked):
+                        showing[column].add(content)
+        enough = MIN_SHOWING_THEIR_OPTION * len({c for _, tally in tallies for c in tally})
+        return any(len(contents) >= enough for contents in showing.values())
+
+    def _are_parted(self, tallies: Sequence[tuple[Query, Counter[str]]]) -> bool:
+        """Whether a list held a content more often than any of the parts that share it."""
+        counts = ((c, [t[c] for _, t in tallies if c in t]) for c in self._most_in_a_list)
+        return any(len(ns) > 1 and max(ns) < self._most_in_a_list[c] for c, ns in counts)
 
     def _tally(self, sets: Sequence[RecordSet]) -> Counter[str]:
         numbers = (number for records in sets for number in members(records))
         return Counter(self._content[number] for number in numbers if number in self._content)
 
-    def _number(self, content: str, occurrence: int) -> int:
+    def _number(self, content: str, occurrence: int, cells: Cells) -> int:
         name = content if occurrence == 1 else f"{content}~{occurrence}"
-        [number] = self._records.add([Row(name, self._cells[content])])
+        [number] = self._records.add([Row(name, cells)])
         self._content[number] = content
         return number

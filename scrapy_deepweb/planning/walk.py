@@ -13,6 +13,7 @@ slipped between them. An overflowing node is
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
@@ -21,7 +22,7 @@ from operator import or_
 from harvest_core.rows.records import Total
 
 from .evidence import Evidence
-from .fields import Choice, Order, Query, Range, Span, Term
+from .fields import Choice, Field, Order, Query, Range, Span, Term
 from .listings import Listing
 from .records import RecordSet
 from .splitting import FILL, Split, Splitter
@@ -63,7 +64,7 @@ class Walk:
         self._listings, self._records = evidence.listings, evidence.records
         self._counts, self._findings = evidence.counts, evidence.findings
         self._tasks, self._trace, self._orders = tasks, evidence.trace, orders
-        self._splitter, self._sweep = splitter, sweep
+        self._splitter, self._sweep, self._fields = splitter, sweep, evidence.fields
         self._reversals = [(order.name, value) for order in orders for value in order.values]
 
     async def estimate_size(self, base: Listing) -> float:
@@ -93,7 +94,7 @@ class Walk:
             [await self._seems_ignored(name, roots) for name, _ in roots[0].terms]
         ):
             return self._join(outcomes)
-        return await self._add_up(outcomes, [], None)
+        return await self._add_up(outcomes, roots, self._fields, [], None)
 
     async def cover(self, node: Node) -> Outcome:
         root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
@@ -285,7 +286,7 @@ class Walk:
             for a, b in pairwise(term for term in terms if isinstance(term, Span))
             if a.high == b.low
         ]
-        return await self._add_up(outcomes, boundaries, listing.total)
+        return await self._add_up(outcomes, queries[1:], [split.field], boundaries, listing.total)
 
     async def _seems_ignored(self, name: str, parts: list[Query]) -> bool:
         """Whether the field changes no list. Adding up its parts would then make up rows."""
@@ -304,7 +305,12 @@ class Walk:
         return ignored
 
     async def _add_up(
-        self, parts: list[Outcome], boundaries: list[Node], total: Total | None
+        self,
+        parts: list[Outcome],
+        queries: list[Query],
+        fields: Sequence[Field],
+        boundaries: list[Node],
+        total: Total | None,
     ) -> Outcome:
         """Join parts whose rows have no key. Only the boundaries' rows are in two of them."""
         joined = self._join(parts)
@@ -314,7 +320,8 @@ class Walk:
         records = None
         if self._join(shared).covered:
             records = self._listings.look_alikes.add_up(
-                [part.records for part in parts],
+                [(query, part.records) for query, part in zip(queries, parts, strict=False)],
+                fields,
                 [boundary.records for boundary in shared],
                 self._counts.exact(total),
             )

@@ -1,0 +1,45 @@
+"""Rows with no key, where a record may be under two options of one choice."""
+
+import pytest
+
+from forms.tables import Table, choice
+from scrapy_deepweb.planning import Verdict
+
+TAGS = ["folk", "jazz", "soul", "punk", "opera"]
+
+
+class Tagged(Table):
+    def passes(self, name, value, term):
+        return not set(value.split(", ")).isdisjoint(term)
+
+
+def gigs(tags_of, name_of=str, **habits):
+    rows = [{"band": f"band {name_of(n)}", "tag": ", ".join(tags_of(n))} for n in range(70)]
+    return Tagged(rows, [choice("tag", TAGS)], cap=25, keyed=False, **habits)
+
+
+def some_with_two(n):
+    return sorted({TAGS[n % 5], TAGS[(n + (n % 4 == 0)) % 5]})
+
+
+@pytest.mark.parametrize("totals", ["exact", "none"])
+def test_a_record_that_shows_two_options_comes_once(totals):
+    table = gigs(some_with_two, totals=totals)
+    ids, coverage = table.crawl()
+    assert sorted(ids) == sorted(table.all_ids())
+    assert coverage.verdict.is_success
+
+
+def test_a_record_with_two_hidden_options_comes_once_and_is_doubted():
+    table = gigs(some_with_two, totals="none", hidden=("tag",))
+    ids, coverage = table.crawl()
+    assert sorted(ids) == sorted(table.all_ids())
+    assert coverage.verdict is Verdict.UNKNOWN
+    assert any("look alike" in reason for reason in coverage.reasons)
+
+
+def test_look_alikes_that_a_hidden_choice_parts_are_added_up():
+    table = gigs(lambda n: [TAGS[n % 5]], lambda n: n // 2, totals="none", hidden=("tag",))
+    ids, coverage = table.crawl()
+    assert sorted(ids) == sorted(table.all_ids())
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
