@@ -20,7 +20,7 @@ demo: $(VENV)/.has-demo
 site: $(VENV)/.has-demo
 	@PYTHONPATH=sample_project $(BIN)/python -m demo_site
 
-# All that test, lint and floors need, so that they can then run side by side.
+# All that test, lint and floors need.
 install: $(VENV)/.has-test,lint
 	@touch $(VENV)/.has-test $(VENV)/.has-lint
 
