@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import scrapy
 
-TIMEOUT = 90
+TIMEOUT = 240  # only a hang may reach it, however busy the machine
 # The status of `scrapy runspider` when the crawl cannot start. Our own commands always give 1.
 FAILED_START = 0 if scrapy.version_info[:2] == (2, 14) else 1
 UNTHROTTLED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=False"]

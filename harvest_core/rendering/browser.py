@@ -83,9 +83,7 @@ class Browser:
         url = response.url if response.url.startswith("http") else _NOWHERE
         visit = _Visit(request, response, url, may_visit, self._offline, self._wait)
         try:
-            # A script that never returns would otherwise hold the crawl for ever.
-            limit = self._wait + self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
-            drawn = await asyncio.wait_for(self._draw(visit), limit)
+            drawn = await self._draw_in_time(visit)
             if visit.destination and visit.page:
                 cookies = await visit.page.context.cookies(visit.destination)
                 return Departure(visit.destination, {c["name"]: c["value"] for c in cookies})
@@ -101,6 +99,20 @@ class Browser:
         kind = type(response) if isinstance(response, HtmlResponse) else HtmlResponse
         flags = [*response.flags, "rendered"]
         return response.replace(cls=kind, body=drawn, encoding="utf-8", flags=flags)
+
+    async def _draw_in_time(self, visit: _Visit) -> str:
+        """A script that never returns must not hold the crawl for ever.
+
+        The time runs from the page's opening: its wait for the browser is no fault of its own.
+        """
+        drawing = asyncio.ensure_future(self._draw(visit))
+        drawing.add_done_callback(lambda _: visit.waited.set())
+        try:
+            await visit.waited.wait()
+            limit = self._wait + self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+            return await asyncio.wait_for(drawing, limit)
+        finally:
+            drawing.cancel()
 
     async def _draw(self, visit: _Visit) -> str:
         meta = {
@@ -150,11 +162,13 @@ class _Visit:
     wait: float
     page: Page | None = None
     destination: str = ""
+    waited: asyncio.Event = field(default_factory=asyncio.Event)
     _is_served: bool = False
     _pending: set[BrowserRequest] = field(default_factory=set)
 
     async def prepare(self, page: Page, _: Request) -> None:
         self.page = page
+        self.waited.set()
         await page.route("**", self._route)
         await page.context.route("**", lambda route: route.abort())  # reached by new windows only
         await page.add_init_script(scripts.NO_POPUPS)

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import Reply, Scrapy, Site, redirect
+from harness import Reply, Scrapy, Site, redirect, wait_until
 from harvest_core.rendering.launching import BROWSER_NAMES
 from listings.pages import CARD, NAMES, each, grid, page
 from scrapy_depta import extract
@@ -123,7 +123,8 @@ def drawn(tmp_path_factory):
     site, scrapy = Site(pages), Scrapy(tmp_path_factory.mktemp("drawn"))
     try:
         urls = " ".join(map(site.url, pages))
-        run = scrapy.crawl(SAVING_SPIDER, "-a", f"urls={urls}", settings=ADDON)
+        settings = {**ADDON, "PLAYWRIGHT_MAX_CONTEXTS": 4}
+        run = scrapy.crawl(SAVING_SPIDER, "-a", f"urls={urls}", settings=settings)
     finally:
         site.close()
         scrapy.close()
@@ -280,10 +281,19 @@ def test_the_users_own_playwright_requests_get_boxes(serve, scrapy):
 
 @needs_chromium
 def test_a_page_that_hangs_is_an_error_and_the_crawl_goes_on(serve, scrapy):
-    site = serve({"/hang": "<p>Wait<script>while (true);</script>", "/": page(grid())})
+    """The good page waits for the browser longer than a page may take."""
+
+    def after_the_other(visit):
+        wait_until(lambda: "/begun" in site.targets)
+        return page(grid())
+
+    hang = """<p>Wait<script>
+        const call = new XMLHttpRequest(); call.open("GET", "/begun", false); call.send();
+        while (true);</script>"""
+    site = serve({"/hang": hang, "/": after_the_other, "/begun": ""})
     run = scrapy.run(
         *("records", site.url("/hang"), site.url(), "--render", "-O", "items.jsonl"),
-        settings={"DEPTA_RENDER_WAIT": 2, "DOWNLOAD_TIMEOUT": 8},
+        settings={"DEPTA_RENDER_WAIT": 2, "DOWNLOAD_TIMEOUT": 15, "PLAYWRIGHT_MAX_CONTEXTS": 1},
     )
     assert (run.status, texts(run.items)) == (1, PAIRS)
     assert "/hang: the browser failed: it does not respond" in run.stderr
