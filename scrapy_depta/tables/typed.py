@@ -5,7 +5,7 @@
   way, on this page and on earlier ones; failing those, from the page's language, or else from the
   columns before it. Where nothing decides, or the signs conflict, a value that can be read two
   ways stays text.
-- A value is converted only if nothing is lost or invented: "from $5", "2 days ago" and "3 May"
+- A value is converted only if nothing is lost or invented: "from $5", "5 KM" and "3 May"
   stay text, and so does a column of identifiers.
 """
 
@@ -14,13 +14,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import date, datetime
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+from harvest_core.page.kinds import INVISIBLE, is_one_price
 from harvest_core.page.text import language_of
-from harvest_core.page.words import unique_name
+from harvest_core.page.words import mentions, unique_name, word_set
+from scrapy_depta.tables.dates import usual_order, whole_date
 from scrapy_depta.tables.template import Table
 
 MAX_LENGTH = 60
@@ -31,7 +32,9 @@ _COMMA_LANGUAGES = re.compile(
     "|ro|ru|sk|sl|sq|sr|sv|tr|uk|vi"
 )
 _POINT_LANGUAGES = re.compile("en|he|hi|ja|ko|ms|th|zh")
-_POINT_REGIONS = re.compile("(?:de|it)-(?:ch|li)|es-(?:419|do|gt|hn|mx|ni|pa|pe|pr|sv|us)")
+_POINT_REGIONS = re.compile(
+    "(?:de|it)-(?:ch|li)|es-(?:419|do|gt|hn|mx|ni|pa|pe|pr|sv|us)|ar-(?:ae|eg|qa|sa)"
+)
 _IDENTIFIER_NAME = re.compile(
     r"(?:^|_)(?:id|sku|isbn\d*|issn|ean|upc|gtin\d*|mpn|asin|code|zip|postcode|postal|plz|phone"
     r"|tel|telephone|mobile|fax|ref|reference|serial|version|model)(?:_|$)"
@@ -39,16 +42,24 @@ _IDENTIFIER_NAME = re.compile(
 _IDENTIFIER = re.compile(r"0\d[\d ./-]*|\+[\d ]{8,}|\d{10,}|\d{9}[xX]")
 _PHONE = re.compile(r"\d{3}[ .]\d{3}[ .]\d{3,4}")
 _AMOUNT = re.compile(
-    r"([-−+]?)([^\d\s.,−+-]{0,4}) ?([-−]?)(\d(?:[\d.,'’ ]*\d)?)(?:[.,][-–])? ?(\D{0,5})"
+    r"([-−+]?)((?:[^\d\s.,−+-][^\d\s,−+-]{0,4}?)??) ?([-−]?)"
+    r"(?<!\W\.)(\d(?:[\d.,'’ ]*\d)?)(?:[.,][-–])? ?(\D{0,5})"
 )
+# Arabic and wide separators, and the marks of direction that stand around a sign.
+_PLAIN = str.maketrans("٫٬，．", ".,,.", f"{INVISIBLE}\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
+# Signs that are also units, with the languages in which they are money.
+_ALSO_UNITS = {
+    "KM": "bs hr sr", "Ft": "hu", "kn": "hr", "Lt": "lt", "Ls": "lv", "Lm": "mt", "KGS": "ky ru",
+    "CUP": "es", "Pt": "", "Pts": "",
+}  # fmt: skip
+_PRICE_WORDS = word_set("price cost fee")
 _SPELLINGS = {
     mark: re.compile(
-        rf"(?:\d+|[1-9]\d{{0,2}}([{group}'’ ])(?:\d\d\1)*\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d+)?"
+        rf"(?:\d+|(?!0)\d{{1,3}}([{group}'’ ])(?:\d\d\1)*\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d+)?"
     )
     for mark, group in (".,", ",.")
 }
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4})\b(.*)")
-_TIME = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?)?")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _ANY = ""  # the convention of a value that needs none
 
@@ -62,6 +73,7 @@ class _Cell(NamedTuple):
 class _Habits:
     """What a column has shown so far."""
 
+    is_price: bool  # by its name
     conventions: dict[str, set[str]] = field(default_factory=dict)  # for each kind
     is_identifier: bool = False
     currency_column: str = ""
@@ -85,7 +97,7 @@ class Typer:
             columns[name] = [row[name] for row in table.rows]
             if kind != "text" or _IDENTIFIER_NAME.search(name.lower()):
                 continue
-            habits = self._habits.setdefault(name, _Habits())
+            habits = self._habits.setdefault(name, _Habits(mentions([name], _PRICE_WORDS)))
             others = self._habits.values()
             columns[name], currencies = _convert(columns[name], habits, language, others)
             if any(currencies) or habits.currency_column:
@@ -104,11 +116,13 @@ def _convert(
     values: list[Any], habits: _Habits, language: str, others: Iterable[_Habits]
 ) -> tuple[list[Any], list[Any]]:
     """A column's values, and their currencies."""
-    texts = [" ".join(value.split()) if isinstance(value, str) else "" for value in values]
+    texts = [" ".join(v.translate(_PLAIN).split()) if isinstance(v, str) else "" for v in values]
     # Blanks, dashes and words such as "free" say nothing about the kind.
     telling = [text for text in texts if any(map(str.isdigit, text))]
     is_phones = len(telling) > 2 and all(map(_PHONE.fullmatch, telling))
     is_numeric = not habits.is_identifier and not is_phones
+    if not habits.is_price and any(_has_unit(text, language) for text in telling):
+        is_numeric = False
     if any(_IDENTIFIER.fullmatch(text) and not _NUMERIC_DATE.match(text) for text in telling):
         habits.is_identifier, is_numeric = True, False
     kinds: dict[str, Callable[[str, str], _Cell | None]] = {"amount": _amount, "date": _date}
@@ -123,7 +137,7 @@ def _convert(
         seen.update(*(cell.readings for cell in found if len(cell.readings) == 1))
         seen.discard(_ANY)
         if not seen and (doubtful := [cell for cell in found if len(cell.readings) > 1]):
-            usual = _usual_mark(language, doubtful) if kind == "amount" else _order(language)
+            usual = _usual_mark(language, doubtful) if kind == "amount" else usual_order(language)
             nearby = {way for other in others for way in other.conventions.get(kind, ())}
             seen.update(usual or (nearby if len(nearby) == 1 else ()))
         pairs = [_settle(cell, value, seen) for cell, value in zip(cells, values, strict=True)]
@@ -146,8 +160,6 @@ def _cell(readings: dict[str, Any], currency: str | None = None) -> _Cell | None
 
 
 def _amount(text: str, language: str) -> _Cell | None:
-    from price_parser import Price
-
     if not (match := _AMOUNT.fullmatch(text)):
         return None
     sign, before, inner_sign, digits, after = match.groups()
@@ -157,8 +169,8 @@ def _amount(text: str, language: str) -> _Cell | None:
     if before and after:  # "$5 USD": the code says more than the sign
         if not (before in "$¥£€" and after.isupper() and len(after) == 3):
             return None
-        currency, text = after, f"{digits} {after}"
-    if currency and Price.fromstring(text).currency not in _spellings_of(currency):
+        currency = after
+    if currency and not _is_currency(currency):
         return None
     readings = {}
     for mark, spelling in _SPELLINGS.items():
@@ -169,9 +181,19 @@ def _amount(text: str, language: str) -> _Cell | None:
     return _cell(readings, currency or None)
 
 
-def _spellings_of(currency: str) -> tuple[str, ...]:
-    """price-parser may drop a full stop, or a country's letters, but "$5k" is not five dollars."""
-    return currency, currency.rstrip("."), re.sub(r"^[A-Z]{1,2}(?=[$¥£])", "", currency)
+@lru_cache(maxsize=256)
+def _is_currency(sign: str) -> bool:
+    from price_parser import Price
+
+    # price-parser may drop a full stop, or a country's letters, but "$5k" is not five dollars.
+    spellings = sign, sign.rstrip("."), re.sub(r"^[A-Z]{1,2}(?=[$¥£])", "", sign)
+    return is_one_price(f"1 {sign}") or Price.fromstring(f"1 {sign}").currency in spellings
+
+
+def _has_unit(text: str, language: str) -> bool:
+    """Whether its sign is a currency's only in some countries, and the page is of none of them."""
+    homes = _ALSO_UNITS.get(text.lstrip("-−+0123456789.,'’ "))
+    return homes is not None and language.partition("-")[0] not in homes.split()
 
 
 def _usual_mark(language: str, doubtful: list[_Cell]) -> set[str]:
@@ -198,58 +220,5 @@ def _date(text: str, language: str) -> _Cell | None:
         }
     else:
         spellings = {_ANY: text}
-    dates = {order: _whole_date(spelling, language) for order, spelling in spellings.items()}
+    dates = {order: whole_date(spelling, language) for order, spelling in spellings.items()}
     return _cell({order: value for order, value in dates.items() if value})
-
-
-def _whole_date(text: str, language: str) -> date | str | None:
-    """A date whose every number is in the text, and that accounts for every number there."""
-    numbers = list(map(int, re.findall(r"\d+", _TIME.sub(" ", text))))
-    if len(numbers) not in (2, 3) or (len(numbers) == 3 and numbers[0] < 1000):
-        return None
-    moment = _parser(language, is_year_first=numbers[0] >= 1000).get_date_data(text).date_obj
-    if moment is None:
-        return None
-    year, month, day = moment.year, moment.month, moment.day
-    if numbers not in ([year, month, day], [day, year], [year, day]):
-        return None
-    if not _TIME.search(text):
-        return date(year, month, day)
-    # Some of Scrapy's exporters would drop the zone of a datetime.
-    if moment.tzinfo:
-        return str(moment.isoformat())
-    return datetime.combine(moment.date(), moment.time())
-
-
-@lru_cache(maxsize=64)
-def _parser(language: str, *, is_year_first: bool) -> Any:
-    from dateparser.date import DateDataParser
-
-    base = language.partition("-")[0]
-    settings = {
-        "STRICT_PARSING": True,
-        "PARSERS": ["absolute-time"],
-        "DATE_ORDER": "YMD" if is_year_first else "DMY",
-    }
-    languages = [base, "en"] if base != "en" and _locale(base) else ["en"]
-    return DateDataParser(languages, use_given_order=True, settings=settings)
-
-
-def _locale(name: str) -> Any:
-    from dateparser.languages.loader import default_loader
-
-    try:
-        return default_loader.get_locale(name)
-    except ValueError:
-        return None
-
-
-def _order(language: str) -> set[str]:
-    base, _, region = language.partition("-")
-    if base == "en":  # it is written both ways, so only a region tells
-        locale = _locale("en" if region == "us" else f"en-{region.upper()}")
-        order = locale.info["date_order"] if locale and region != "ca" else ""
-    else:
-        locale = _locale(f"{base}-{region.upper()}") or _locale(base)
-        order = locale.info["date_order"] if locale else ""
-    return {order} & {"DMY", "MDY"}
