@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from itemadapter import ItemAdapter, is_item
 from scrapy import signals
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
@@ -26,6 +26,7 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.feeds import CrawlCsvExporter, processing_ours
 from harvest_core.crawl.partial import describe_loss
 from harvest_core.crawl.wiring import one_per_crawler
+from harvest_core.crawl.xml_feeds import XmlExporter
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
@@ -111,6 +112,7 @@ class Emitter:
     def _open(self) -> None:
         self._has_opened = True
         compat.replace_exporter(self._crawler, CsvItemExporter, CrawlCsvExporter)  # with no add-on
+        compat.replace_exporter(self._crawler, XmlItemExporter, XmlExporter)
         self._attach()
 
     def _attach(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 from scrapy.utils.misc import load_object
 
 from harvest_core.crawl.compat import is_trial
@@ -34,6 +34,7 @@ class HarvestAddon:
 
     def update_settings(self, settings: BaseSettings) -> None:
         from harvest_core.crawl.feeds import CrawlCsvExporter
+        from harvest_core.crawl.xml_feeds import XmlExporter
 
         if self._is_trial:  # it would take the requests of a shared crawl, and could end it
             work_alone(settings)
@@ -42,6 +43,8 @@ class HarvestAddon:
         for name, exporter in settings.getwithbase("FEED_EXPORTERS").items():
             if exporter in (CsvItemExporter, "scrapy.exporters.CsvItemExporter"):
                 settings["FEED_EXPORTERS"].set(name, CrawlCsvExporter, "cmdline")
+            elif exporter in (XmlItemExporter, "scrapy.exporters.XmlItemExporter"):
+                settings["FEED_EXPORTERS"].set(name, XmlExporter, "cmdline")
 
 
 def add_component(

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import random
+from xml.etree import ElementTree
 
 import pytest
 
@@ -26,6 +27,12 @@ from scrapy_depta.support.cells import read_csv
         (["x,y", "é"], '["x,y", "é"]'),
         ([], "[]"),
         (None, ""),
+        ("a;=1+1;b", "a;'=1+1;b"),
+        ("a\t@SUM(A1)\n-1+1", "a\t'@SUM(A1)\n'-1+1"),
+        ("a;'=1", "a;''=1"),
+        ("a;- SUM(A1)", "a;'- SUM(A1)"),
+        ("Sizes:\n- small (2 l)\n- large; -3.5", "Sizes:\n- small (2 l)\n- large; -3.5"),
+        (["a;=1"], '["a;\'=1"]'),
     ],
 )
 def test_cells(value, cell):
@@ -45,7 +52,7 @@ def test_random_rows_come_back_and_no_cell_is_a_formula(tmp_path):
     rng = random.Random(1)
 
     def text():
-        return "".join(rng.choices("'=+-@[]{}\",1aé \t\r\n", k=rng.randint(1, 4)))
+        return "".join(rng.choices("'=+-@[]{}\",;1aé \t\r\n", k=rng.randint(1, 4)))
 
     names = list(dict.fromkeys(text() for _ in range(12)))
     rows = [
@@ -58,6 +65,15 @@ def test_random_rows_come_back_and_no_cell_is_a_formula(tmp_path):
         cells = {cell.strip() for row in csv.reader(file) for cell in row}
     risky = {cell for cell in cells if cell.startswith(("=", "+", "-", "@"))}
     assert all(set(cell[1:]) <= set("1,") and cell[0] == "-" for cell in risky)
+
+
+def test_an_xml_feed_is_well_formed_whatever_the_headers(scrapy):
+    rows = "".join(f"<tr><td>Pot {n}<td>{n}5<td>a\x08{n}<td>{n}7" for n in range(5))
+    scrapy.write("a.html", f"<meta charset=utf-8><table><tr><th>Name<th>2024<th>Note<th>km²{rows}")
+    assert scrapy.run("records", "a.html", "-O", "o.xml").status == 0
+    item = ElementTree.parse(scrapy.directory / "o.xml").getroot()[1]
+    cells = [(cell.tag, cell.text) for cell in item][:4]
+    assert cells == [("name", "Pot 1"), ("_2024", "15"), ("note", "a\ufffd1"), ("km_x00B2_", "17")]
 
 
 def test_an_odd_row_does_not_cost_the_others(tmp_path):
