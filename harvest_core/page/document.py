@@ -16,6 +16,7 @@ from lxml.html import HtmlElement
 from parsel import Selector
 
 from harvest_core.page.boxes import BOX
+from harvest_core.page.charsets import UTF_8, charset_of, with_charset, with_encoded_query
 from harvest_core.page.damage import (
     SUSPECTS,
     goes_on_after_its_end,
@@ -45,6 +46,9 @@ class ParsedResponse(Protocol):
     def text(self) -> str: ...
 
     @property
+    def encoding(self) -> str: ...
+
+    @property
     def selector(self) -> Selector: ...
 
 
@@ -53,10 +57,13 @@ class Document:
     root: HtmlElement
     url: str
     base_url: str
+    charset: str = UTF_8
 
     def absolute(self, href: str) -> str | None:
         """The address that `href` leads to; None for a script or a malformed address."""
         href = href.strip()
+        if not href.isascii():
+            href = with_encoded_query(href, self.charset)
         if "//" in href and not _can_be_split(href):
             return None
         if "/." not in href and href.isprintable():
@@ -131,7 +138,8 @@ def read_document(source: Source, url: str | None = None) -> Document:
         root = _rebuilt(selector.root, html or "", landmarks)
         if root is not selector.root:
             _REBUILT[selector] = root
-    return Document(root, url, base_of(url, landmarks))
+    charset = charset_of(html or "", getattr(source, "encoding", None))
+    return Document(root, url, base_of(url, landmarks), charset)
 
 
 def selector_of(response: ParsedResponse) -> Selector:
@@ -142,6 +150,11 @@ def selector_of(response: ParsedResponse) -> Selector:
         if response not in _PARSED_HERE:
             _PARSED_HERE[response] = Selector(text=response.text, type="html")
         return _PARSED_HERE[response]
+
+
+def text_to_keep(response: ParsedResponse) -> str:
+    """Text from which `read_document` gives the same links as from the response."""
+    return with_charset(response.text, charset_of(response.text, response.encoding))
 
 
 def well_formed(text: str) -> str:

@@ -21,6 +21,7 @@ from scrapy.http import HtmlResponse
 
 from harvest_core.crawl import compat
 from harvest_core.crawl.settings import read_float
+from harvest_core.page.charsets import charset_of, encode, name_of, with_charset
 from harvest_core.page.limits import LENGTH, PageError
 from harvest_core.page.repair import repaired
 from harvest_core.rendering import scripts
@@ -98,7 +99,8 @@ class Browser:
         self._crawler.stats.inc_value("depta/rendered")
         kind = type(response) if isinstance(response, HtmlResponse) else HtmlResponse
         flags = [*response.flags, "rendered"]
-        return response.replace(cls=kind, body=drawn, encoding="utf-8", flags=flags)
+        body = with_charset(drawn, visit.charset)
+        return response.replace(cls=kind, body=body, encoding="utf-8", flags=flags)
 
     async def _draw_in_time(self, visit: _Visit) -> str:
         """A script that never returns must not hold the crawl for ever.
@@ -166,6 +168,10 @@ class _Visit:
     _is_served: bool = False
     _pending: set[BrowserRequest] = field(default_factory=set)
 
+    @property
+    def charset(self) -> str:
+        return charset_of(self.response.text, self.response.encoding)
+
     async def prepare(self, page: Page, _: Request) -> None:
         self.page = page
         self.waited.set()
@@ -199,8 +205,8 @@ class _Visit:
             self._is_served = True
             cookies = b"\n".join(self.response.headers.getlist("Set-Cookie")).decode("latin-1")
             await route.fulfill(
-                body=repaired(self.response.text),
-                content_type="text/html; charset=utf-8",
+                body=encode(repaired(self.response.text), self.charset),
+                content_type=f"text/html; charset={name_of(self.charset)}",
                 headers={"Set-Cookie": cookies} if cookies else {},
             )
 

@@ -70,7 +70,10 @@ class Identity:
     def seeing(self, rows: Sequence[Cells], form_names: Collection[str]) -> Identity:
         """With a ruling on each new parameter. It is never revised, so that ids stay the same."""
         links = [link for row in rows if self.is_link and (link := self._cell(row)) and "?" in link]
-        queries = [dict(parse_qsl(urlsplit(link).query, keep_blank_values=True)) for link in links]
+        queries = [
+            dict(parse_qsl(urlsplit(link).query, keep_blank_values=True, errors="surrogateescape"))
+            for link in links
+        ]
         new = sorted({name for query in queries for name in query} - set(self.parameters))
         if not new:
             return self

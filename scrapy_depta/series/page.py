@@ -196,14 +196,15 @@ class SeriesPage:
 def _without_echoes(table: Table, url: str) -> list[Cells]:
     """The rows, less the parts of their links that only repeat the page's address."""
     page = urlsplit(url)
-    echoed = set(parse_qsl(page.query))
+    echoed = set(parse_qsl(page.query, errors="surrogateescape"))
     links = [column for column, kind in table.kinds.items() if kind == "link"]
 
     def own(link: Any) -> Any:
         if not isinstance(link, str) or ("?" not in link and "#" not in link):
             return link
         parts = urlsplit(link)
-        query = urlencode([pair for pair in parse_qsl(parts.query) if pair not in echoed])
+        pairs = parse_qsl(parts.query, errors="surrogateescape")
+        query = urlencode([pair for pair in pairs if pair not in echoed], errors="surrogateescape")
         return parts._replace(path=parts.path * (parts.path != page.path), query=query).geturl()
 
     return [{**row, **{column: own(row[column]) for column in links}} for row in table.rows]

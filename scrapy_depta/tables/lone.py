@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 
 from lxml.html import HtmlElement
 
@@ -35,7 +36,7 @@ def lone_records(document: Document) -> Iterator[Table]:
         (record,) = copy.xpath(root.getroottree().getpath(element))
         for number in range(1, _COPIES):
             record.addnext(_variant(record, number))
-        learnt = extract(Document(copy, document.url, document.base_url))
+        learnt = extract(replace(document, root=copy))
         table = learnt.template.apply(document) if learnt else None
         if table and len(table.rows) == 1:
             yield table

@@ -33,7 +33,7 @@ from .queue import steering_for
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-    from harvest_core.page.document import ParsedResponse
+    from harvest_core.page.document import ParsedResponse, text_to_keep
 
     from ..inputs.task import Task
     from ..patterns.rules import Rule
@@ -158,7 +158,7 @@ class Reader:
         return self._giving[shape] <= PEERS or not self._giving[shape] % KEEP_EVERY
 
     def _keep(self, page: ParsedResponse) -> None:
-        self.store.keep(page.url, page.text)
+        self.store.keep(page.url, text_to_keep(page))
         self.learner.counts["pages_evicted"] += self.store.evict_pages(
             self.max_pages, self.max_bytes
         )

@@ -21,7 +21,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from harvest_core.page import read_document
-from harvest_core.page.document import ParsedResponse
+from harvest_core.page.document import ParsedResponse, text_to_keep
 from harvest_core.page.urls import site_of
 from harvest_core.rows.identity import id_of_values
 
@@ -126,14 +126,14 @@ class Learner:
         sightings = self._read(page)
         if not self._learning:
             if page.site in self._kept_sites:
-                self._store.add_page(page, response.text)
+                self._store.add_page(page, text_to_keep(response))
                 self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
             return
         read = {value for sighting in sightings for value in sighting.reading.key}
         is_open = not _is_exhausted(sightings)
         page_id = None
         if is_open or self._store.would_sample(page, SAMPLE_SIZE):
-            page_id = self._store.add_page(page, response.text)
+            page_id = self._store.add_page(page, text_to_keep(response))
         if is_open and page_id is not None:
             terms = index_terms(page.all_words)
             self._store.open_page(page_id, page.headline, terms)

@@ -22,6 +22,7 @@ from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool
 from harvest_core.errors import HarvestError
 from harvest_core.page import PageError
+from harvest_core.page.charsets import charset_of, with_encoded_query
 from harvest_core.page.document import selector_of
 from harvest_core.rendering import rendered
 from scrapy_deepweb.planning import Answer, Cursor, Failure, Field, Page, Query, pages_before
@@ -203,7 +204,7 @@ class Source:
                 if _kind(response) in (None, _JSON):
                     raise
         if isinstance(own, Results):
-            following = response.urljoin(own.next_url) if own.next_url else None
+            following = _address(own.next_url, response) if own.next_url else None
             if own.more and not following:
                 if not self._hooks.search_request:
                     raise HarvestError("Results(more=True) needs a search_request method")
@@ -292,6 +293,12 @@ def _kind(response: Response) -> str | None:
             json.loads(response.text)
             return _JSON
     return None
+
+
+def _address(link: str, response: Response) -> str:
+    if isinstance(response, TextResponse) and not _kind(response):
+        link = with_encoded_query(link, charset_of(response.text, response.encoding))
+    return response.urljoin(link)
 
 
 def _dicts(rows: Iterable[Any]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from scrapy.http import HtmlResponse, TextResponse
 
+from harvest_core.page.document import text_to_keep
 from scrapy_dipre.patterns.rules import Rule
 
 if TYPE_CHECKING:
@@ -77,7 +78,8 @@ class Log:
 
     def add_page(self, page: LoggedPage) -> int:
         """Return the entry's number."""
-        text = f"{json.dumps([page.response.url, *page.redirected_from])}\n{page.response.text}"
+        addresses = json.dumps([page.response.url, *page.redirected_from])
+        text = f"{addresses}\n{text_to_keep(page.response)}"
         return self._append("page", zlib.compress(text.encode(errors="replace"), 1))
 
     def add_seed(self, item: Mapping[str, str]) -> None:

@@ -18,6 +18,7 @@ from harvest_core.crawl.login import log_in
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.wiring import add_component, one_per_crawler
+from harvest_core.page.charsets import charset_of, with_encoded_query
 from harvest_core.page.document import base_of, selector_of
 from scrapy_depta.support.scope import SCOPE
 
@@ -58,10 +59,11 @@ class LinkSpider(Spider):
         """Those to follow. Scrapy's extractor would drop malformed links and files uncounted."""
         selector = selector_of(response)
         base = base_of(response.url, (found.root for found in selector.xpath("//base")))
+        charset = charset_of(response.text, response.encoding)
         links: dict[str, None] = {}
         for href in dict.fromkeys(selector.xpath("//a/@href | //area/@href").getall()):
             try:
-                url = safe_url_string(urljoin(base, href.strip()), response.encoding)
+                url = safe_url_string(with_encoded_query(urljoin(base, href.strip()), charset))
                 url = strip_url(url, strip_default_port=False)  # of its password and its fragment
             except ValueError:
                 url = ""
