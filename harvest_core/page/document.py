@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import OrderedDict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from harvest_core.page.damage import (
 )
 from harvest_core.page.limits import CUT_OFF, DEPTH, LENGTH, PageError
 from harvest_core.page.proxies import quicken
-from harvest_core.page.repair import repaired, without_page_ends
+from harvest_core.page.repair import Edit, edited, repairs_for
 from harvest_core.page.visual import as_seen
 
 _IS_TOO_DEEP = XPath(f"boolean({'/'.join('*' * (DEPTH.most + 2))})", regexp=False)
@@ -105,9 +106,33 @@ def _can_be_split(href: str) -> bool:
 Source = ParsedResponse | Document | str
 
 
-# Repairing or rearranging a page costs several parses, and a page is often read twice.
+# Checking, repairing or rearranging a page costs up to several parses, and it is often read twice.
 _REBUILT: WeakKeyDictionary[Selector, HtmlElement] = WeakKeyDictionary()
 _PARSED_HERE: WeakKeyDictionary[ParsedResponse, Selector] = WeakKeyDictionary()
+
+
+class _Repairs:
+    """Those of the latest damaged pages, for when one is read again from storage."""
+
+    MAX_EDITS = 200_000
+
+    def __init__(self) -> None:
+        self._edits: OrderedDict[int, list[Edit]] = OrderedDict()
+        self._size = 0
+
+    def known(self, html: str) -> list[Edit] | None:
+        return self._edits.get(hash(html)) if self._edits else None
+
+    def of(self, html: str, *, goes_on: bool) -> list[Edit]:
+        if (edits := self.known(html)) is None:
+            edits = self._edits[hash(html)] = repairs_for(html, goes_on=goes_on)
+            self._size += len(edits) + 1
+            while self._size > self.MAX_EDITS:
+                self._size -= len(self._edits.popitem(last=False)[1]) + 1
+        return edits
+
+
+_REPAIRS = _Repairs()
 
 
 def read_document(source: Source, url: str | None = None) -> Document:
@@ -119,9 +144,13 @@ def read_document(source: Source, url: str | None = None) -> Document:
         return source
     html = source if isinstance(source, str) else getattr(source, "text", None)
     LENGTH.check(len(html or ""))
+    charset = charset_of(html or "", getattr(source, "encoding", None))
     if isinstance(source, str):
-        html = well_formed(source)
-        selector, url = Selector(text=html, type="html"), url or ""
+        html, url = well_formed(source).removeprefix(with_charset("", charset)), url or ""
+        if edits := _REPAIRS.known(html):
+            root = _repaired(html, edits)
+            return Document(root, url, base_of(url, root.iter("base")), charset)
+        selector = Selector(text=html, type="html")
     else:
         try:
             selector, url = selector_of(source), url or source.url
@@ -135,10 +164,7 @@ def read_document(source: Source, url: str | None = None) -> Document:
     landmarks = list(selector.root.iter("base", *SUSPECTS))
     root = _REBUILT.get(selector)
     if root is None:
-        root = _rebuilt(selector.root, html or "", landmarks)
-        if root is not selector.root:
-            _REBUILT[selector] = root
-    charset = charset_of(html or "", getattr(source, "encoding", None))
+        root = _REBUILT[selector] = _rebuilt(selector.root, html or "", landmarks)
     return Document(root, url, base_of(url, landmarks), charset)
 
 
@@ -176,15 +202,17 @@ def _rebuilt(root: HtmlElement, html: str, suspects: list[HtmlElement]) -> HtmlE
     if root.get(BOX):
         _check_depth(root)
         return as_seen(root)
-    if goes_on_after_its_end(root):
-        mended = repaired(without_page_ends(html))
-    elif may_lack_end_tags(root, html, suspects):
-        mended = repaired(html)
-    else:
-        return root
-    if mended != html:
-        root = Selector(text=mended, type="html").root
-        quicken(root)
+    goes_on = goes_on_after_its_end(root)
+    if goes_on or may_lack_end_tags(root, html, suspects):
+        if edits := _REPAIRS.of(html, goes_on=goes_on):
+            return _repaired(html, edits)
+        _check_depth(root)
+    return root
+
+
+def _repaired(html: str, edits: list[Edit]) -> HtmlElement:
+    root: HtmlElement = Selector(text=edited(html, edits), type="html").root
+    quicken(root)
     _check_depth(root)
     return root
 

@@ -9,6 +9,8 @@ same page written properly, and one template reads both. An HTML5 parser would g
 - Elements of one kind that lie each inside the last are siblings, if the page lacks about as many
   end tags as it takes to part them. A thread has its end tags, and stays a thread.
 - `</body>` and `</html>` end nothing.
+
+The source is scanned once. Most of its elements are sound, and are left out of all further work.
 """
 
 from __future__ import annotations
@@ -17,15 +19,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from harvest_core.page.markup import INLINE, key_of
 from harvest_core.page.words import word_set
 
 # Whatever is left open runs to the end of the page, so that no text is scanned twice.
 _TOKEN = re.compile(
-    r"<!--(?:-?>|.*?(?:--!?>|\Z))"
-    r"|<(script|style|textarea|title|iframe|xmp)(?=[\s>])(?:[^>]*/>|.*?(?:</\1|\Z))"
-    r"""|<(/?)([a-z][^\s/>]*)((?:[^>=]+|=\s*"[^"]*"|=\s*'[^']*'|=)*)(?:>|\Z)""",
+    r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))"
+    r"|(script|style|textarea|title|iframe|xmp)(?=[\s>])"
+    # The bounded part strides through a script far faster than the lazy one.
+    r"(?:[^>]*/>|[^<]*(?:<(?!/\1)[^<]*){0,9999}.*?(?:</\1|\Z))"
+    r"""|(/?)([a-z][^\s/>]*)([^>=]*(?:=(?:\s*(?:"[^"]*"|'[^']*'))?[^>=]*)*)(>|\Z))\s*""",
     re.IGNORECASE | re.DOTALL,
 )
 _CLASS = re.compile(r"""\sclass\s*=\s*(?:"([^"]*)|'([^']*)|(\S+))""", re.IGNORECASE)
@@ -49,14 +56,21 @@ _LEAST_LACKING = 0.75  # of the end tags needed; stray ones elsewhere hide a few
 _SURE_CHAIN = 3  # a shorter one must also begin alike
 
 
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
 @dataclass(eq=False, slots=True)
 class _Tag:
     name: str
     start: int
-    is_end: bool
-    kind: str = ""  # the name and the first class
-    lead: str = ""  # the kind of the next tag
+    end: int = 0  # of an end tag
+    kind: str = ""  # of a start tag: the name and the first class
     words_before: int = 0  # pieces of text
+    is_plain: bool = False  # it ends no element, and lies in none of its kind
+    lead: str = ""  # the kind of the next tag
     chain: _Chain | None = None
 
 
@@ -71,47 +85,90 @@ class _Chain:
 
 
 def repaired(html: str) -> str:
-    """`html` with the missing end tags written, or unchanged if lxml has no need of them."""
-    mended = html
-    reading = _Reading(tags := _tags_of(mended))
+    return edited(html, repairs_for(html))
+
+
+def repairs_for(html: str, *, goes_on: bool = False) -> list[Edit]:
+    """The edits that lxml needs, if any. It does if the page `goes_on` after its end."""
+    reading = _Reading(tags := _tags_of(html))
+    added: list[_Tag] = []
     for _ in range(_PASSES):
         if not _find_rows(reading):
             break
-        mended = _edited(mended, _Reading(tags).row_ends)
-        reading = _Reading(tags := _tags_of(mended))
-    if mended == html and not reading.is_needed:
-        return html
-    return without_page_ends(_edited(mended, reading.edits))
+        added += (row_ends := _Reading(tags).row_ends)
+        tags = sorted(tags + row_ends, key=lambda tag: (tag.start, tag.end != tag.start))
+        for tag in tags:
+            tag.chain = None
+        reading = _Reading(tags)
+    if not (added or reading.is_needed):
+        if not goes_on:
+            return []
+        reading.added.clear()
+    edits = [Edit(tag.start, tag.end, f"</{tag.name}>") for tag in added + reading.added]
+    # After these, lxml starts a second tree.
+    edits += (Edit(tag.start, tag.end, "") for tag in tags if tag.name in _PAGE and not tag.kind)
+    return sorted(edits, key=attrgetter("start"))
+
+
+def edited(html: str, edits: Iterable[Edit]) -> str:
+    parts: list[str] = []
+    position = 0
+    for start, end, text in edits:
+        parts += html[position:start], text
+        position = end
+    return "".join([*parts, html[position:]])
 
 
 def _tags_of(html: str) -> list[_Tag]:
-    tags: list[_Tag] = []
+    """Without the plain elements that have their end tags, and hold only such."""
+    tags = [_Tag("", 0)]  # so that there is always a last one
+    kept: defaultdict[str, int] = defaultdict(int)  # by kind
     words = position = 0
+    leader, described = None, cache(_described)
     for match in _TOKEN.finditer(html):
-        words += bool(html[position : match.start()].strip())
+        words += match.start() != position
         position = match.end()
-        if not match[3]:
+        _, slash, name, attributes, _ = match.groups()
+        if not name:
             continue
-        tag = _Tag(match[3].lower(), match.start(), bool(match[2]), words_before=words)
-        if not tag.is_end:
-            found = _CLASS.search(match[4])
-            tag.kind = key_of(tag.name, found[found.lastindex or 0] if found else None)
-            if tags and not tags[-1].lead:
-                tags[-1].lead = tag.kind
-        if tag.name not in _VOID and not match[4].endswith((" /", '"/', "'/")) and match[4] != "/":
-            tags.append(tag)
+        if slash:
+            name, leader = name.lower(), None
+            if tags[-1].name == name and tags[-1].is_plain:
+                kept[tags.pop().kind] -= 1
+            elif name not in _VOID:
+                tags.append(_Tag(name, match.start(), match.end(5)))
+            continue
+        name, kind, is_void = described(name, attributes)
+        if leader:
+            leader.lead, leader = kind, None
+        if is_void:
+            continue
+        if name in _ENDS:
+            is_plain = tags[-1].name in _ENDS[name][1] and bool(tags[-1].kind)
+        else:
+            is_plain = not kept[kind] and name not in _PAGE
+        kept[kind] += 1
+        tags.append(leader := _Tag(name, match.start(), 0, kind, words, is_plain))
+    del tags[0]
     for tag in tags:
         if tag.kind == tag.name:
             tag.kind += f">{tag.lead}"  # with no class, only its content tells what it is
     return tags
 
 
+def _described(name: str, attributes: str) -> tuple[str, str, bool]:
+    """A start tag's name and kind, and whether it has no end tag."""
+    name, found = name.lower(), _CLASS.search(attributes)
+    is_void = name in _VOID or attributes.endswith((" /", '"/', "'/")) or attributes == "/"
+    return name, key_of(name, found[found.lastindex or 0] if found else None), is_void
+
+
 class _Reading:
     """One pass over the tags, with a stack of the open elements."""
 
     def __init__(self, tags: list[_Tag]) -> None:
-        self.edits: list[tuple[int, str]] = []
-        self.row_ends: list[tuple[int, str]] = []  # the edits that part the marked chains
+        self.added: list[_Tag] = []
+        self.row_ends: list[_Tag] = []  # those that part the marked chains
         self.is_needed = False
         self.lacking: Counter[str] = Counter()
         self.chains: list[_Chain] = []
@@ -121,7 +178,7 @@ class _Reading:
         self._of_kind: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         for tag in tags:
             if tag.name not in _PAGE:
-                (self._end if tag.is_end else self._start)(tag)
+                (self._start if tag.kind else self._end)(tag)
         self.lacking.update(tag.name for tag in self._stack)
 
     def _innermost(self, names: Iterable[str]) -> int:
@@ -152,8 +209,8 @@ class _Reading:
             tag.chain.needs.setdefault(outer, len(self._named[tag.name]) - namesakes)
             tag.chain.begins_alike &= outer.lead == tag.lead
         elif tag.chain.is_rows and outer.chain is tag.chain:
-            self._close(place, tag)
-            self.row_ends.append(self.edits[-1])
+            closed = self._close(place, tag)
+            self.row_ends += self.added[-len(closed) :]
 
     def _end(self, tag: _Tag) -> None:
         place = self._innermost((tag.name,))
@@ -170,7 +227,7 @@ class _Reading:
     def _close(self, place: int, before: _Tag) -> list[str]:
         names = [self._pop() for _ in range(len(self._stack) - place)]
         self.lacking.update(names)
-        self.edits.append((before.start, "".join(f"</{name}>" for name in names)))
+        self.added += (_Tag(name, before.start, before.start) for name in names)
         return names
 
     def _pop(self) -> str:
@@ -189,17 +246,3 @@ def _find_rows(reading: _Reading) -> bool:
             reading.lacking[chain.name] -= needed
             chain.is_rows = True
     return any(chain.is_rows for chain in reading.chains)
-
-
-def without_page_ends(html: str) -> str:
-    """`html` without `</body>` and `</html>`, after which lxml starts a second tree."""
-    return _TOKEN.sub(lambda m: "" if m[2] and m[3].lower() in _PAGE else m[0], html)
-
-
-def _edited(html: str, edits: list[tuple[int, str]]) -> str:
-    parts: list[str] = []
-    position = 0
-    for start, text in edits:
-        parts += html[position:start], text
-        position = start
-    return "".join([*parts, html[position:]])

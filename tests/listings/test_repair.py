@@ -1,9 +1,10 @@
 import gc
 
 import pytest
+from lxml.html import tostring
 from scrapy.http import HtmlResponse
 
-from harvest_core.page import limits, read_document
+from harvest_core.page import document, limits, read_document
 from listings.pages import URL, grid, page
 from scrapy_depta import PageError, extract, extract_all
 
@@ -94,6 +95,15 @@ def test_a_sound_page_keeps_its_tree_and_a_damaged_response_is_left_alone():
     damaged = HtmlResponse(URL, body=listing("item", 5).encode())
     assert not read_document(damaged).root.xpath("//li//li")
     assert damaged.xpath("//li//li")
+
+
+def test_a_page_that_is_read_again_is_not_repaired_again(monkeypatch):
+    html = '<base href="/shop/">' + listing("item", 7)
+    first = read_document(HtmlResponse(URL, body=html.encode()))
+    monkeypatch.setattr(document, "repairs_for", lambda *_, **__: pytest.fail("repaired twice"))
+    again = read_document(html, URL)
+    assert (tostring(again.root), again.base_url) == (tostring(first.root), first.base_url)
+    assert len(again.root.xpath("//main//ul/li")) == 7
 
 
 @pytest.mark.parametrize("depth", [400, 50_000])
