@@ -122,14 +122,18 @@ class Page:
         return [0, *accumulate(map(len, map("".join, self.words)))]
 
     def find(self, folded: str) -> Iterator[tuple[int, int]]:
-        """The first and last run of each place where a value stands, within one line."""
+        """The first and last run of each place where a value stands, in one line or element."""
         start = self.folded.find(folded) if folded else -1
         while start >= 0:
             end = start + len(folded)
             if start in self._boundary_set and end in self._boundary_set:
                 first = bisect_right(self._run_starts, start) - 1
                 last = bisect_right(self._run_starts, end - 1) - 1
-                if self.runs[first].line == self.runs[last].line:
+                opening, closing = self.runs[first], self.runs[last]
+                if opening.line == closing.line or (
+                    opening.element is closing.element
+                    and all(run.element is opening.element for run in self.runs[first:last])
+                ):
                     yield first, last
             start = self.folded.find(folded, start + 1)
 

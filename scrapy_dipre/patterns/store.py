@@ -156,6 +156,12 @@ class Store(Protocol):
     def keys_named(self, name: str) -> list[Key]:
         """Of the released items with this folded value in the naming field."""
 
+    def item(self, item_id: str) -> Found | None:
+        """The released item with this id."""
+
+    def set_gaps(self, url: str, entries: Sequence[str]) -> None:
+        """Note the entries that a page's lists have and its last reading did not give."""
+
     def release(self, found: Found, key: Key, name: str) -> bool:
         """Append an item to those for the user, unless it is there. Return whether it is new."""
 

@@ -48,6 +48,7 @@ CREATE INDEX IF NOT EXISTS dipre_items_by_name ON dipre_items (name);
 CREATE TABLE IF NOT EXISTS dipre_held (
     id TEXT PRIMARY KEY, cells TEXT, url TEXT, confidence REAL, blanks INTEGER);
 CREATE INDEX IF NOT EXISTS dipre_held_by_blanks ON dipre_held (blanks);
+CREATE TABLE IF NOT EXISTS dipre_gaps (url TEXT PRIMARY KEY, entries TEXT);
 CREATE TABLE IF NOT EXISTS dipre_joins (item TEXT PRIMARY KEY, site TEXT, pattern INTEGER);
 CREATE TABLE IF NOT EXISTS dipre_join_patterns (id INTEGER PRIMARY KEY, pattern TEXT UNIQUE);
 CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
@@ -58,7 +59,7 @@ MAX_CACHED_SITES = 1000
 _READINGS = (
     "pages html words unread leads sites rejections seeds searched taught traces evidence held"
 )
-_FINDINGS = "items sightings joins visits redirects"
+_FINDINGS = "items sightings gaps joins visits redirects"
 
 
 def _seed(item: str, trust: float, origin: int) -> Seed:
@@ -238,6 +239,22 @@ class SqliteStore(PageStore):
     def keys_named(self, name: str) -> list[Key]:
         rows = self._run("SELECT key FROM dipre_items WHERE name = ?", (name,))
         return [key_from_text(text) for (text,) in rows]
+
+    def item(self, item_id: str) -> Found | None:
+        query = "SELECT id, cells, url, confidence FROM dipre_items WHERE id = ?"
+        row = self._run(query, (item_id,)).fetchone()
+        return _found(*row) if row else None
+
+    def set_gaps(self, url: str, entries: Sequence[str]) -> None:
+        if entries:
+            self._run("REPLACE INTO dipre_gaps VALUES (?, ?)", (url, json.dumps(entries)))
+        else:
+            self._run("DELETE FROM dipre_gaps WHERE url = ?", (url,))
+
+    def gaps(self) -> Iterator[tuple[str, str]]:
+        """Each entry, after its page."""
+        for url, entries in self._run("SELECT * FROM dipre_gaps ORDER BY url").fetchall():
+            yield from ((url, entry) for entry in json.loads(entries))
 
     def release(self, found: Found, key: Key, name: str) -> bool:
         row = found.id, key_to_text(key), json.dumps(found.cells), found.url, found.confidence, name
