@@ -7,6 +7,7 @@ A held request carries its scope in `meta`, so redirects and disk queues keep it
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -85,8 +86,13 @@ def site_name(url: str) -> str:
 
 
 def _site(url: str) -> tuple[str, int] | None:
+    return _site_at("/".join(url.strip().split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=1024)
+def _site_at(origin: str) -> tuple[str, int] | None:
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(origin)
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
         return None

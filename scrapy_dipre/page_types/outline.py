@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -30,6 +30,11 @@ _CONTAINERS = {*_LANDMARKS, "div", "dl", "ol", "section", "ul"}
 _HOLDERS = {"dd", "dt", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "td", "th"}
 _BLOCKS = {*_CONTAINERS, *_HOLDERS, "blockquote", "figure", "hr", "img", "pre"}
 _NUMBER = re.compile(r"(?<![-_])[-_]*\d.*")
+_PLAIN_URL = re.compile(
+    r"https?://[a-z0-9.-]+(:([1-9]\d{0,3}|[1-5]\d{4}))?"
+    r"(/(?!\.|%2[Ee])[\w.,:~%&=+-]*){1,20}(\?[\w/.,;:~%&=+-]+)?",
+    re.ASCII,
+)
 _HAS_TITLE = XPath("descendant::h1 and not(self::header or self::nav)", regexp=False)
 _TEXT_LENGTH = XPath("string-length(normalize-space())", regexp=False)
 
@@ -48,29 +53,41 @@ def read_outline(document: Document) -> Outline:
 
 
 def read_links(document: Document) -> dict[str, tuple[str, ...]]:
-    places: dict[HtmlElement, tuple[str, str]] = {}
-    addresses: dict[str, str | None] = {"": None}
     links: dict[str, dict[str, None]] = {}
-    for link in document.root.iter("a", "area"):
-        href = link.get("href", "").partition("#")[0]
-        if href not in addresses:
-            addresses[href] = _address(document, href)
-        if url := addresses[href]:
-            own = _named("a", link.get("class") or link.get("rel"))
-            place = " ".join(filter(None, (*_place(link.getparent(), places), own)))
-            links.setdefault(sys.intern(place), {})[url] = None
+    for _, place, url in placed_links(document):
+        links.setdefault(sys.intern(place), {})[sys.intern(url)] = None
     return {place: tuple(urls) for place, urls in links.items()}
 
 
-def _address(document: Document, href: str) -> str | None:
-    url = document.absolute(href)
-    return _as_requested(url) if url and url.lower().startswith(("http:", "https:")) else None
+def placed_links(document: Document, within: str = "") -> Iterator[tuple[HtmlElement, str, str]]:
+    """Each link whose address has `within` in it, with its place and that address."""
+    places: dict[HtmlElement, tuple[str, str]] = {}
+    addresses: dict[str, str | None] = {"": None}
+    for link in document.root.iter("a", "area"):
+        href = link.get("href", "").partition("#")[0]
+        if href not in addresses:
+            addresses[href] = _address(document, href, within)
+        if url := addresses[href]:
+            own = _named("a", link.get("class") or link.get("rel"))
+            yield link, " ".join(filter(None, (*_place(link.getparent(), places), own))), url
+
+
+def _address(document: Document, href: str, within: str) -> str | None:
+    url = document.absolute(href) or ""
+    if not ((lower := url.lower()).startswith(("http:", "https:")) and within in lower):
+        return None
+    return url if is_plain(url) else _escaped(url)
+
+
+def is_plain(url: str) -> bool:
+    """Whether it has nothing to escape or strip, which costs far more than this look."""
+    return bool(_PLAIN_URL.fullmatch(url))
 
 
 @lru_cache(maxsize=4096)
-def _as_requested(url: str) -> str | None:
+def _escaped(url: str) -> str | None:
     try:
-        return sys.intern(safe_url_string(url))
+        return safe_url_string(url)
     except ValueError:
         return None
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
+from lxml.etree import XPath
 from scrapy import Spider
 from scrapy.exceptions import StopDownload
 from scrapy.linkextractors import IGNORED_EXTENSIONS
@@ -18,10 +20,11 @@ from harvest_core.crawl.login import log_in
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.wiring import add_component, one_per_crawler
-from harvest_core.page.charsets import charset_of, with_encoded_query
-from harvest_core.page.document import base_of, selector_of
+from harvest_core.page.charsets import charset_of
+from harvest_core.page.document import Document, base_of, selector_of
 from scrapy_depta.support.scope import SCOPE
 
+from ...page_types.outline import is_plain
 from ..pages import Account, Failed, count
 
 if TYPE_CHECKING:
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _FILE_EXTENSIONS = [f".{extension}" for extension in IGNORED_EXTENSIONS]
+_MAY_NAME_A_FILE = re.compile(rf"\.(?:{'|'.join(IGNORED_EXTENSIONS)})(?![^;?#])", re.IGNORECASE)
+_HREFS = XPath("//a/@href | //area/@href", regexp=False, smart_strings=False)
 
 
 class LinkSpider(Spider):
@@ -57,16 +62,11 @@ class LinkSpider(Spider):
 
     def links_on(self, response: TextResponse) -> list[str]:
         """Those to follow. Scrapy's extractor would drop malformed links and files uncounted."""
-        selector = selector_of(response)
-        base = base_of(response.url, (found.root for found in selector.xpath("//base")))
-        charset = charset_of(response.text, response.encoding)
+        root, charset = selector_of(response).root, charset_of(response.text, response.encoding)
+        document = Document(root, response.url, base_of(response.url, root.iter("base")), charset)
         links: dict[str, None] = {}
-        for href in dict.fromkeys(selector.xpath("//a/@href | //area/@href").getall()):
-            try:
-                url = safe_url_string(with_encoded_query(urljoin(base, href.strip()), charset))
-                url = strip_url(url, strip_default_port=False)  # of its password and its fragment
-            except ValueError:
-                url = ""
+        for href in dict.fromkeys(_HREFS(root)):
+            url = _target(document, href)
             if not url or names_a_file(url):
                 count(self.crawler, "links_skipped")
             elif self.scope.allows(url):
@@ -97,4 +97,15 @@ class LinkSpider(Spider):
 
 
 def names_a_file(url: str) -> bool:
-    return url_has_any_extension(url, _FILE_EXTENSIONS)
+    return bool(_MAY_NAME_A_FILE.search(url)) and url_has_any_extension(url, _FILE_EXTENSIONS)
+
+
+def _target(document: Document, href: str) -> str:
+    """Without its password and its fragment, and empty if it is malformed."""
+    try:
+        url = document.absolute(href) or urljoin(document.base_url, href.strip())
+        if is_plain(address := url.partition("#")[0]):
+            return address
+        return strip_url(safe_url_string(url), strip_default_port=False)
+    except ValueError:
+        return ""
