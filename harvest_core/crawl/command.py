@@ -65,6 +65,11 @@ STATE = Option("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, a
 DETAILS = Option(
     "details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"
 )
+#: For a command whose spider asks the `LinkFilter`.
+LINK_FILTERS = (
+    Option("allow", "HARVEST_ALLOW", "REGEX", "follow only such links; may be repeated", True),
+    Option("deny", "HARVEST_DENY", "REGEX", "follow no such link; may be repeated", True),
+)
 
 
 def coverage_option(setting: str) -> Option:

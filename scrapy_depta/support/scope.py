@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from harvest_core.crawl.link_filter import LinkFilter
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import META_KEY, OutOfScope, Scope
 
@@ -26,6 +27,8 @@ class ScopeMiddleware:
         if (held := request.meta.get(META_KEY)) is None:
             return
         Redaction.of(self._crawler).cover(request.url)
+        if not LinkFilter.of(self._crawler).may_send(request):
+            raise OutOfScope(f"it leads to {request.url}, which HARVEST_DENY leaves out")
         if Scope(*held).allows(request.url):
             return
         if self._crawler.stats:

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.exceptions import UsageError
 
-from harvest_core.crawl.command import EXIT_ERROR, STATE, HarvestCommand, Option, coverage_option
+from harvest_core.crawl.command import (
+    EXIT_ERROR,
+    LINK_FILTERS,
+    STATE,
+    HarvestCommand,
+    Option,
+    coverage_option,
+)
 from harvest_core.crawl.scope import check_url
 from harvest_core.errors import HarvestError
 from scrapy_dipre.commands import DOWNLOAD_LIMITS
@@ -39,6 +46,7 @@ class Command(HarvestCommand):
             "FILE",
             "apply saved patterns, with no seeds and no learning",
         ),
+        *LINK_FILTERS,
         STATE,
         coverage_option("DIPRE_COVERAGE_FILE"),
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from scrapy.exceptions import UsageError
 
-from harvest_core.crawl.command import HarvestCommand, Option
+from harvest_core.crawl.command import LINK_FILTERS, HarvestCommand, Option
 from harvest_core.crawl.files import check_writable, replace_file
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import read_int
@@ -39,6 +39,7 @@ class Command(HarvestCommand):
             "max-pages", "DIPRE_MODEL_PAGES", "N", f"request at most N pages (default: {MAX_PAGES})"
         ),
         Option("max-types", "DIPRE_MODEL_TYPES", "N", "merge to at most N types"),
+        *LINK_FILTERS,
     )
     default_settings: ClassVar[dict[str, Any]] = HarvestCommand.default_settings | DOWNLOAD_LIMITS
 

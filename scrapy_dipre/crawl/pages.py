@@ -14,6 +14,7 @@ from scrapy.http import Response, TextResponse, XmlResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from harvest_core.cluster import team_of
+from harvest_core.crawl import link_filter
 from harvest_core.crawl.errors import GONE, asked_for, describe_failure
 from harvest_core.crawl.pacing import Stopped
 from harvest_core.crawl.redaction import Redaction
@@ -142,6 +143,8 @@ class Account:
             yield f"Nothing is behind {counted(number, 'dead link')}."
         if number := self.stat("dipre/links_forbidden"):
             yield f"Nothing is wanted of {counted(number, 'page')} that robots.txt forbids."
+        if number := self.stat(link_filter.STAT):
+            yield f"Nothing is wanted of {counted(number, 'link')} left out by --allow or --deny."
 
     def _with(self, left: int, example: Sequence[str]) -> str:
         return f" with {self.some(left, example, 'left')}" if left else ""

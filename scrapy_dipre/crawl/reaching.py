@@ -18,6 +18,7 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.linkextractors import LinkExtractor
 
 from harvest_core.crawl.errors import describe_failure
+from harvest_core.crawl.link_filter import LinkFilter
 from harvest_core.crawl.pacing import Pacer
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_int
@@ -70,7 +71,7 @@ class Reach:
         domains = getattr(self._spider, "allowed_domains", None)
         if not (starts or domains):  # a spider that names no sites may go to any
             starts = [*pages, *(search.origin for search in self._searches)]
-        self._scope = Scope(starts, domains)
+        self._scope, self._filter = Scope(starts, domains), LinkFilter.of(crawler)
         for search in self._searches:
             if not self._scope.allows(search.origin):
                 raise SettingError(
@@ -132,8 +133,8 @@ class Reach:
             named = [link for link in links if sought in fold(link.text)]
             named.sort(key=lambda link: len(link.text))
             urls = dict.fromkeys(link.url for link in named if self._scope.allows(link.url))
-            for url in islice(urls, RESULTS_PER_SEARCH):
-                yield from self._request(url, PAGE_PRIORITY)
+            for url in islice(filter(self._filter.allows, urls), RESULTS_PER_SEARCH):
+                yield from map(self._filter.hold, self._request(url, PAGE_PRIORITY))
         if isinstance(self._spider, SiteSpider):
             yield from (r for r in self._spider.parse(response) if r.url not in self._requested)
 

@@ -16,6 +16,7 @@ from w3lib.url import safe_url_string
 
 from harvest_core.crawl.downloads import DownloadWatch
 from harvest_core.crawl.errors import describe_failure, report_error
+from harvest_core.crawl.link_filter import LinkFilter
 from harvest_core.crawl.login import log_in
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import Scope
@@ -49,6 +50,7 @@ class LinkSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         one_per_crawler(crawler, DownloadWatch)
         Redaction.of(crawler)
+        LinkFilter.of(crawler)
         kwargs["start_urls"] = log_in(crawler, kwargs["start_urls"])
         return super().from_crawler(crawler, *args, **kwargs)
 
@@ -59,6 +61,10 @@ class LinkSpider(Spider):
     @cached_property
     def scope(self) -> Scope:
         return Scope(self.start_urls, getattr(self, "allowed_domains", None))
+
+    @cached_property
+    def link_filter(self) -> LinkFilter:
+        return LinkFilter.of(self.crawler)
 
     def links_on(self, response: TextResponse) -> list[str]:
         """Those to follow. Scrapy's extractor would drop malformed links and files uncounted."""
@@ -73,8 +79,10 @@ class LinkSpider(Spider):
                 links[url] = None
         return list(links)
 
-    def fits(self, url: str) -> bool:
-        """Scrapy would drop a longer one, and tell no errback."""
+    def follows(self, url: str) -> bool:
+        """Ask once for each link. Scrapy would drop one that is too long, and tell no errback."""
+        if not self.link_filter.passes(url):
+            return False
         if is_long := 0 < self.settings.getint("URLLENGTH_LIMIT") < len(url):
             advice = "Lift that limit with -s URLLENGTH_LIMIT=0."
             self.account.fail(Failed(url, "its address is longer than URLLENGTH_LIMIT", advice))

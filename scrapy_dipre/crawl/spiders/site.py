@@ -41,8 +41,8 @@ class SiteSpider(LinkSpider):
             yield self.scope.hold(request)
         limit = self.settings.getint("DEPTH_LIMIT")
         for url, depth in waiting:
-            if self.scope.allows(url) and not 0 < limit < depth and self.fits(url):
-                yield self.scope.hold(Request(url, errback=self.link_failed, meta={"depth": depth}))
+            if self.scope.allows(url) and not 0 < limit < depth and self.follows(url):
+                yield self._follow(url, {"depth": depth})
 
     def parse_start(self, response: Response) -> Iterator[Request]:
         if is_page(response):
@@ -55,10 +55,13 @@ class SiteSpider(LinkSpider):
         fetched = [*response.meta.get("redirect_urls", ()), response.url]
         if response.url in self.account.lost:  # a resumed crawl tries it again
             fetched.clear()
-        for url in filter(
-            self.fits, self.advance(fetched, links, response.meta.get("depth", 0) + 1)
-        ):
-            yield self.scope.hold(Request(url, errback=self.link_failed))
+        # Links that the filter leaves out wait too, for a run that is resumed with another.
+        new = self.advance(fetched, links, response.meta.get("depth", 0) + 1)
+        yield from map(self._follow, filter(self.follows, new))
+
+    def _follow(self, url: str, meta: dict[str, Any] | None = None) -> Request:
+        request = Request(url, errback=self.link_failed, meta=meta)
+        return self.scope.hold(self.link_filter.hold(request))
 
     def left(self, *, is_stopped: bool) -> list[str]:
         """The links not followed. Of a shared crawl's, only those past DEPTH_LIMIT are known."""
@@ -67,7 +70,11 @@ class SiteSpider(LinkSpider):
         with self._guard.watching():
             waiting = self.frontier.waiting()
             links = (url for url, depth in waiting if knows_all or 0 < limit < depth)
-            return [url for url in links if url not in self.account.lost]
+            return [
+                url
+                for url in links
+                if url not in self.account.lost and self.link_filter.allows(url)
+            ]
         return []
 
     def link_failed(self, failure: Failure) -> None:

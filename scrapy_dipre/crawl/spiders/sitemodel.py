@@ -140,13 +140,13 @@ class SiteModelSpider(LinkSpider):
         self._seen.add(outline.url)
         links = self.links_on(response)
         if 0 < self.max_depth <= level:
-            self._too_deep |= dict.fromkeys(links)
+            self._too_deep |= dict.fromkeys(filter(self.link_filter.allows, links))
             return
         for place, urls in outline.links.items():
             for url in urls:
                 if url not in self._seen:
                     self._seen.add(url)
-                    if self.scope.allows(url) and not names_a_file(url) and self.fits(url):
+                    if self.scope.allows(url) and not names_a_file(url) and self.follows(url):
                         self._waiting[place, kind_by_url(url)].append((url, level + 1))
 
     def _next_requests(self) -> Iterator[Request]:
@@ -168,7 +168,7 @@ class SiteModelSpider(LinkSpider):
         request = Request(
             url, self.parse, errback=self.fetch_failed, cb_kwargs={"level": level}, dont_filter=True
         )
-        return self.scope.hold(request)
+        return self.scope.hold(self.link_filter.hold(request) if level else request)
 
 
 def _with_urls(outline: Outline, change: Callable[[str], str]) -> Outline:
