@@ -20,6 +20,7 @@ from harvest_core.crawl.settings import read_float, read_int
 from harvest_core.crawl.state import State
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.page import PageError
+from harvest_core.page.document import text_to_keep
 from harvest_core.page.urls import site_of
 
 from ..page_types.misses import PEERS, Shape, shape_of
@@ -33,7 +34,7 @@ from .queue import steering_for
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-    from harvest_core.page.document import ParsedResponse, text_to_keep
+    from harvest_core.page.document import ParsedResponse
 
     from ..inputs.task import Task
     from ..patterns.rules import Rule
