@@ -3,7 +3,8 @@
 - A text is constant if most pages of the sample have it. A constant heading or paragraph is the
   site's. So is a constant field in loose text or a sidebar, unless one beside it varies.
 - Until there are two pages to compare, what the list's page also has is taken as constant.
-- A sentence with a colon is a field only if other pages have its label.
+- A sentence with a colon is a field only if other pages have its label; within the main text, only
+  if most do.
 - A page that has none of the usual labels, and nothing of its row, is an error page.
 """
 
@@ -13,7 +14,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from harvest_core.details.reading import DetailPage, Field
+from harvest_core.details.main_text import MainTexts
+from harvest_core.details.reading import DetailPage, Field, Paragraph
 from harvest_core.details.refusals import speaks_of
 from harvest_core.details.repeats import Repeats
 from harvest_core.page.folding import fold
@@ -25,8 +27,6 @@ MOST = 0.8
 #: The labels that are remembered, and the columns that every row gets.
 MAX_LABELS = 5000
 MAX_SHARED_COLUMNS = 200
-MIN_TEXT_LENGTH = 30
-NAMED_TEXT_WEIGHT = 10
 HEADING, MAIN_TEXT, PREFIX = "heading", "description", "detail_"
 
 _PICTURES = word_set("image img photo thumbnail logo avatar")
@@ -58,6 +58,7 @@ class Aligner:
         self._varying: set[str] = set()
         self._columns: dict[str, str] = {}
         self._repeats = Repeats()
+        self._main_texts = MainTexts(self._is_constant)
         self._frame: set[str | tuple[str, str]] = set()
 
     @property
@@ -74,7 +75,7 @@ class Aligner:
         self._pages += 1
         if self.can_compare:
             self._frame.clear()
-        values = _by_name([*page.fields, *_sentences(page)])
+        values = _by_name([*page.fields, *_sentences(page.paragraphs)])
         for name, value in values.items():
             if name in self._labels or len(self._labels) < MAX_LABELS:
                 self._labels[name] += 1
@@ -85,10 +86,15 @@ class Aligner:
             self._sampled += 1
             texts = {*page.headings, *(paragraph.text for paragraph in page.paragraphs)}
             self._seen.update(map(hash, texts))
+            self._main_texts.study(page)
 
     def fields(self, page: DetailPage, row: Row) -> dict[str, Any] | None:
         """What the page says of the row, by label; None if it is no record's page."""
-        sentences = [field for field in _sentences(page) if self._labels[field.name] > 1]
+        labelled = [one for one in page.paragraphs if self._labels[one.label] > 1]
+        labels = {one.label for one in labelled}
+        usual = set(filter(self._is_usual, labels))
+        main = self._main_texts.choose(page, labels, usual)
+        sentences = _sentences([one for one in labelled if one.label in usual or one not in main])
         fields = [f for f in (*page.fields, *sentences) if (f.name, f.value) not in self._frame]
         live = {f.group for f in fields if f.is_stated or not self._is_fixed(f.name)}
         values = _by_name(
@@ -98,8 +104,8 @@ class Aligner:
         if heading := next((text for text in page.headings if not self._is_constant(text)), None):
             found[HEADING] = heading
         found |= {name: v if len(v) > 1 else next(iter(v), None) for name, v in values.items()}
-        text, stated = self._main_text(page, sentences), found.get(MAIN_TEXT)
-        if text and (not stated or _is_part_of(stated, text)):
+        text, stated = "\n".join(one.text for one in main), found.get(MAIN_TEXT)
+        if text and (not stated or self._is_fixed(MAIN_TEXT) or _is_part_of(stated, text)):
             found[MAIN_TEXT] = text
         is_own = not all(map(self._is_fixed, found))
         if found and (is_own or speaks_of(page, row)) and not self._is_stray(found, row):
@@ -117,6 +123,9 @@ class Aligner:
                 taken = own.union(names.values())
                 names[label] = unique_name(PREFIX + label, taken) if label in taken else label
         self._columns = dict(list(names.items())[:MAX_SHARED_COLUMNS])
+        lists = {label for one in found for label in one if isinstance(one[label], list)}
+        for one in found:  # a column has one type
+            one.update({k: [v] for k, v in one.items() if k in lists and isinstance(v, str)})
         blanks = dict.fromkeys(self._columns.values())
         return [blanks | {names[label]: value for label, value in one.items()} for one in found]
 
@@ -139,28 +148,14 @@ class Aligner:
             cell == heading or (len(cell) > 3 and cell in heading) for cell in cells if cell
         )
 
-    def _main_text(self, page: DetailPage, sentences: Sequence[Field]) -> str:
-        labels = {field.name for field in sentences}
-        texts: defaultdict[int, list[str]] = defaultdict(list)
-        weights: Counter[int] = Counter()
-        for text, group, is_named, label in page.paragraphs:
-            if label in labels:
-                continue
-            if is_named or not self._is_constant(text):  # a description may have stock lines
-                texts[group].append(text)
-            if not self._is_constant(text):
-                weights[group] += len(text) * (NAMED_TEXT_WEIGHT if is_named else 1)
-        best = [group for group, weight in weights.most_common(1) if weight >= MIN_TEXT_LENGTH]
-        return "\n".join(texts[best[0]]) if best else ""
-
 
 def _is_part_of(summary: object, text: str) -> bool:
     """Markup often gives a description cut short."""
     return isinstance(summary, str) and fold(summary) in fold(text)
 
 
-def _sentences(page: DetailPage) -> list[Field]:
-    return [Field(p.label, split_label(p.text)[1], p.group) for p in page.paragraphs if p.label]
+def _sentences(paragraphs: Sequence[Paragraph]) -> list[Field]:
+    return [Field(p.label, split_label(p.text)[1], p.group) for p in paragraphs if p.label]
 
 
 def _by_name(fields: Sequence[Field]) -> dict[str, list[str]]:

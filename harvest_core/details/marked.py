@@ -14,10 +14,10 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import elements_of
 from harvest_core.page import Document, read_document
 from harvest_core.page.document import well_formed
 from harvest_core.page.folding import fold
+from harvest_core.page.roles import Role, role_of
 from harvest_core.page.text import squeeze, text_of
 from harvest_core.page.words import slug, word_set, words_of
 
@@ -35,29 +35,41 @@ _OF_THE_SITE = re.compile(
     r"WebSite|\w*Page|\w*List|SiteNavigationElement|WP\w+|ImageObject|\w*Organization|\w*Store"
     r"|Corporation|LocalBusiness|Person|Review|Question"
 )
-_VOCABULARY = re.compile(r"^https?://schema\.org/")
+_VOCABULARY = re.compile(r"^https?://(?:www\.)?schema\.org/")
 _TAG = re.compile(r"</[a-z]\w*>|<(?:br|p|li)\s*/?>", re.IGNORECASE)
-_ADDRESS_ATTRIBUTES = {"img": "src", "link": "href"}
+_ADDRESS_ATTRIBUTES = {"object": "data"} | dict.fromkeys(
+    ("img", "audio", "video", "source", "embed", "iframe"), "src"
+)
 
 Thing = dict[str, Any]
 Values = Iterator[tuple[str, str]]
 
 
 def microdata(document: Document, without: Container[HtmlElement]) -> Values:
-    for element in elements_of(document.root, without):
+    for element in document.root.iterfind(".//*[@itemprop]"):
         if not element.get("itemprop", "").strip() or "itemscope" in element.attrib:
             continue
-        owners = [e for e in element.iterancestors() if "itemscope" in e.attrib]
+        above = list(element.iterancestors())
+        owners = [e for e in above if "itemscope" in e.attrib]
         path = [p[0] for e in (*owners[::-1], element) if (p := e.get("itemprop", "").split())]
-        if not _OTHER_THINGS.isdisjoint(path):
+        is_beside = any(e in without and not _is_for_machines(e) for e in (element, *above))
+        if is_beside or not _OTHER_THINGS.isdisjoint(path):
             continue
-        attribute = _ADDRESS_ATTRIBUTES.get(str(element.tag))
-        if address := attribute and element.get(attribute):
+        tag, name = str(element.tag), _name(path)
+        texts = text_of(element, without), *map(element.get, ("content", "datetime", "value"))
+        value = next(filter(None, texts), "")
+        address = element.get(_ADDRESS_ATTRIBUTES.get(tag, "href"), "")
+        if address and (tag != "a" or not value or _VOCABULARY.match(address)):
+            if name == "url":  # the row has the record's own address
+                continue
             value = document.absolute(address) or ""
-        else:
-            text = text_of(element, without)
-            value = text or element.get("content") or element.get("datetime", "")
-        yield _name(path), _VOCABULARY.sub("", value)
+        yield name, _VOCABULARY.sub("", value)
+
+
+def _is_for_machines(element: HtmlElement) -> bool:
+    """Whether it is left out of the text only for being unseen, and holds no thing of its own."""
+    is_unseen = element.tag in ("link", "iframe", "object") or role_of(element) == Role.HIDDEN
+    return is_unseen and not element.xpath("descendant-or-self::*[@itemscope][not(@itemprop)]")
 
 
 def json_ld(document: Document, headings: Sequence[str]) -> Values:
@@ -83,7 +95,9 @@ def _things(root: HtmlElement) -> Iterator[Thing]:
             continue
         text = re.sub(r"/\*\s*(?:<!\[CDATA\[|\]\]>)\s*\*/|//\s*<!\[CDATA\[", "", script.text or "")
         start = re.search(r"(?<!CDATA)(?<!<!)[\[{]", text)
-        decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+        decoder = json.JSONDecoder(
+            object_hook=_unwrapped, parse_int=str, parse_float=str, strict=False
+        )
         try:
             data, _ = decoder.raw_decode(text, start.start() if start else 0)
         except (ValueError, RecursionError):
@@ -91,6 +105,16 @@ def _things(root: HtmlElement) -> Iterator[Thing]:
         for top in _objects(data):
             for thing in (top, *_objects(top.get("@graph"))):
                 yield from filter(_kinds, (thing, *_objects(thing.get("mainEntity"))))
+
+
+def _unwrapped(thing: Thing) -> Any:
+    """JSON-LD may wrap a plain value in an object, to give its language or its type."""
+    for key in ("@value", "@list", "@set"):
+        if key in thing:
+            return thing[key]
+    if thing.keys() <= {"@id", "@type"} and _VOCABULARY.match(str(thing.get("@id"))):
+        return thing["@id"]
+    return {_VOCABULARY.sub("", key): value for key, value in thing.items()}
 
 
 def _listed(value: Any) -> list[Any]:
@@ -110,7 +134,8 @@ def _is_of_the_site(thing: Thing) -> bool:
 
 
 def _titles(thing: Thing) -> list[str]:
-    return [fold(unescape(thing[key])) for key in TITLES if isinstance(thing.get(key), str)]
+    titles = (title for key in TITLES for title in _listed(thing.get(key)))
+    return [fold(unescape(title)) for title in titles if isinstance(title, str)]
 
 
 def _flattened(
@@ -157,6 +182,8 @@ def _plain(value: str) -> str:
 def _name(path: Sequence[str]) -> str:
     """`offers.price` is `price`, and `brand.name` is `brand`."""
     steps = [step for step in path if step not in _WRAPPERS] or list(path)
+    if steps == ["description"] and "offers" in path:  # of the terms of sale, not of the thing
+        steps.insert(0, "offer")
     if len(steps) > 1 and steps[-1] == "name":
         steps.pop()
     name = slug(" ".join(word for step in steps for word in words_of(step) or (step,)))

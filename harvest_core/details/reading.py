@@ -31,7 +31,7 @@ from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from harvest_core.page.folding import fold
 from harvest_core.page.kinds import has_price, has_words, split_label
-from harvest_core.page.markup import HEADINGS
+from harvest_core.page.markup import HEADINGS, element_key
 from harvest_core.page.text import text_of
 from harvest_core.page.words import mentions, slug, word_set
 
@@ -43,6 +43,7 @@ MAX_CELLS = 8  # a longer row is a record, not pairs
 _LABEL_CLASSES = word_set("label key term")
 _VALUE_CLASSES = word_set("value val")
 _TEXT_CLASSES = word_set("description desc synopsis abstract")
+_STATUS_CLASSES = word_set("stock availability inventory alert")
 
 Pairs = list[tuple[HtmlElement, list[HtmlElement]]]
 
@@ -59,6 +60,8 @@ class Paragraph(NamedTuple):
     group: int
     is_named: bool  # the markup calls it a description
     label: str  # of a sentence that may be a "Label: value"
+    place: str = ""  # the markup around it, which other pages of the site have too
+    is_status: bool = False  # the markup calls it a notice of stock, or an alert
 
 
 @dataclass(frozen=True)
@@ -194,7 +197,9 @@ class _Reader:
                 continue
             label, value = _split(line)
             group = _group_of(line.block)
-            if label and not value:
+            if label and _is_salutation(line, value, lines[number + 1 : number + 3]):
+                self._add_paragraph(line, label, group)
+            elif label and not value:
                 following = lines[number + 1 : number + 2]
                 if following and _is_value_of(following[0], line):
                     value, taken = following[0].text, number + 1
@@ -206,11 +211,46 @@ class _Reader:
             elif label and len(value.split()) < SENTENCE_WORDS:
                 self._add(label, value.rstrip(" |·•;,"), group, is_listed=line.block.tag == "li")
             elif has_words(line.text):
-                holder = group if line.block.tag in ("p", "li") else line.block
-                near = islice((line.block, *line.block.iterancestors()), 3)
-                named = [e for e in near if mentions(names_of(e), _TEXT_CLASSES)]
-                place = self._groups[named[-1] if named else holder]
-                self._paragraphs.append(Paragraph(line.text, place, bool(named), slug(label)))
+                self._add_paragraph(line, label, group)
+
+    def _add_paragraph(self, line: Line, label: str, group: HtmlElement) -> None:
+        block = line.block
+        near = list(islice((block, *block.iterancestors()), 3))
+        named = [e for e in near if mentions(names_of(e), _TEXT_CLASSES)]
+        holder = named[-1] if named else group if block.tag in ("p", "li") else block
+        place = " ".join(map(element_key, near))
+        self._paragraphs.append(
+            Paragraph(
+                line.text, self._groups[holder], bool(named), slug(label), place, _is_status(line)
+            )
+        )
+
+
+def _is_status(line: Line) -> bool:
+    """Whether an element that holds this line alone is named so."""
+    near = [line.block, *line.block[:1], *islice(line.block.iterancestors(), 1)]
+    return any(
+        mentions([*names_of(e), e.get("itemprop", "")], _STATUS_CLASSES) and text_of(e) == line.text
+        for e in near
+        if isinstance(e.tag, str)
+    )
+
+
+def _is_salutation(line: Line, value: str, following: list[Line]) -> bool:
+    """Whether "Dear all:" or "Dear all: Thank you." opens several paragraphs of running text."""
+    return (
+        line.block.tag == "p"
+        and (not value or (" " in value and value.endswith((".", "!"))))
+        and next(line.block.itersiblings("p", preceding=True), None) is None
+        and len(following) > (not value)
+        and all(
+            other.block.getparent() is line.block.getparent()
+            and other.block is not line.block
+            and len(other.text.split()) >= SENTENCE_WORDS
+            and not _split(other)[0]
+            for other in following[: 1 + (not value)]
+        )
+    )
 
 
 def _unnested(value: HtmlElement | None) -> Iterator[HtmlElement]:

@@ -190,3 +190,110 @@ def test_a_lone_page_is_compared_with_its_list():
     aligner.study(page)
     aligner.study_frame(read_page(FRAME.format(n=1, body="<h2>Betty</h2>")), [row])
     assert aligner.fields(page, row) == {"heading": "Betty", "size": "2 l"}
+
+
+STORIES = [
+    "A round pot that pours well.",
+    "Thrown by hand from the red clay of the river.",
+    "Its lid is held by a catch of brass wire.",
+    "The glaze turns from green to blue in the kiln.",
+    "Made for camping, with a handle that folds away.",
+]
+
+
+def descriptions(*bodies):
+    pages = (f"<h2>Pot {'ABCDEFGH'[n]}</h2><p>Size: {n}</p>{b}" for n, b in enumerate(bodies))
+    return [found.get("description") for found in fields(*pages)]
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "<div class='buy'><p>Nur noch {n} Stück auf Lager, und weitere sind unterwegs.</p></div>",
+        "<div class='buy'><p>Hurry! Only {n} of {name} are left, so order by six today.</p></div>",
+        "<div class='availability'><p>{word} are waiting on the shelves of our shop.</p></div>",
+        "<p>There are {n} in stock, which leave our workshop within two working days.</p>",
+        "<p>Availability: {n} can leave our workshop within two working days.</p>",
+        "<div class='description'><p class='stock'>{word} can be sent to you today.</p></div>",
+    ],
+)
+def test_a_notice_of_stock_is_no_description(notice):
+    texts, words = [*STORIES[1:], None], ["Two", "Some", "Many", "Few", "Ten"]
+    bodies = [
+        notice.format(n=n + 2, name=f"Pot {'ABCDE'[n]}", word=words[n]) + f"<p>{text or ''}</p>"
+        for n, text in enumerate(texts)
+    ]
+    assert descriptions(*bodies) == texts
+
+
+def test_a_notice_that_only_some_pages_have_is_no_description():
+    gone = "<div><p>Dit artikel is tijdelijk uitverkocht en kan niet worden besteld.</p></div>"
+    assert descriptions(gone, "", gone, "", "") == [None] * 5
+
+
+def test_variants_may_share_a_description():
+    texts = [*STORIES[1:], STORIES[1]]
+    assert descriptions(*(f"<div><p>{text}</p></div>" for text in texts)) == texts
+
+
+def test_texts_that_differ_only_in_numbers_describe_where_there_are_no_others():
+    texts = [f"A pot for {n} cups, with a spout of {n}5 mm." for n in range(2, 6)]
+    assert descriptions(*(f"<p>{text}</p>" for text in texts)) == texts
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        ["Dear friends: we have fired more pots this year than ever."],
+        ["Dear friends: Thank you all."],
+        ["Dear friends:", "We have fired more pots this year than ever before."],
+        ["We have fired more pots than ever.", "Take note: the kiln is cold for all of this week."],
+    ],
+)
+@pytest.mark.parametrize("saluting", [1, 2, 4])
+def test_a_salutation_stays_in_its_text(opening, saluting):
+    texts = [[*opening * (n < saluting), text] for n, text in enumerate(STORIES[1:])]
+    texts = [[line.replace("ever", f"in {1990 + n}") for line in t] for n, t in enumerate(texts)]
+    bodies = (f"<article><p>{'</p><p>'.join(lines)}</p></article>" for lines in texts)
+    assert descriptions(*bodies) == ["\n".join(lines) for lines in texts]
+
+
+def test_json_ld_may_wrap_its_values():
+    pot = {
+        "@type": "Product",
+        "name": [{"@value": "Betty", "@language": "en"}],
+        "weight": {"@type": "Number", "@value": 1.5},
+        "color": {"@list": ["red", {"@value": "blue"}]},
+        "offers": {"availability": {"@id": "https://schema.org/SoldOut"}, "description": "Gone"},
+    }
+    mug = {"@type": "Product", "name": "Mug"}
+    assert fields(f"<h2>Betty</h2>{script([mug, pot])}", "")[0] == {
+        "heading": "Betty",
+        "weight": "1.5",
+        "color": ["red", "blue"],
+        "availability": "SoldOut",
+        "offer_description": "Gone",
+    }
+
+
+@pytest.mark.parametrize(
+    ("markup", "value"),
+    [
+        ("<link itemprop='x' href='https://schema.org/InStock'>", "InStock"),
+        ("<a itemprop='x' href='http://schema.org/InStock'></a>", "InStock"),
+        ("<a itemprop='x' href='/ann'>Ann</a>", "Ann"),
+        ("<audio itemprop='x' src='/pour.ogg'></audio>", "http://a/pour.ogg"),
+        ("<meter itemprop='x' value='4'></meter>", "4"),
+        ("<p hidden itemprop='offers' itemscope><meta itemprop='x' content='9'></p>", "9"),
+        ("<p hidden itemscope><meta itemprop='x' content='9'></p>", None),
+        ("<div class='related'><link itemprop='x' href='/mug'></div>", None),
+    ],
+)
+def test_microdata_has_its_value_where_its_element_keeps_it(markup, value):
+    assert fields(f"<div itemscope><p>Size: 1</p>{markup}</div>", "")[0].get("x") == value
+
+
+def test_a_field_with_several_values_on_one_page_is_a_list_on_all():
+    found = [{"glaze": "red"}, {"glaze": ["red", "blue"]}, {"glaze": None}]
+    columns = Aligner().columns([{}] * 3, found)
+    assert [one["glaze"] for one in columns] == [["red"], ["red", "blue"], None]
