@@ -10,6 +10,7 @@ from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.items import ItemError, ItemFactory
 from harvest_core.crawl.team import ClusterError, Team
+from harvest_core.rows.column_types import ColumnTypes
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -43,6 +44,7 @@ class Output:
         self._crawler, self._job, self._dump, self._load = crawler, job, dump, load
         self._factory = ItemFactory(crawler, setting)
         self._emitter = Emitter.of(crawler)
+        self._types = ColumnTypes()
         #: The item class's fields, or None for a class that takes any.
         self.fields = self._factory.fields
         self.outbox = team.outbox(job, self._resend)
@@ -81,6 +83,7 @@ class Output:
                 )
 
     def _build(self, row: Row) -> Any:
+        row = self._types.conform(row)
         try:
             item = self._factory.build(row)
         except ItemError as error:

@@ -28,6 +28,7 @@ def cover(
 ) -> tuple[tuple[Column, ...], dict[Field, Omission]] | None:
     """The known columns followed by new ones, and the omissions. None if nothing is uncovered."""
     columns = [_without_clashes(column, fields) for column in known]
+    columns = [c if c.kind == "text" else _as_list_if_repeated(c, fields, set()) for c in columns]
     if alignment.has_grown:
         lines = {slot.number for slot in alignment.root.walk() if slot.symbol.tag in (TEXT, "p")}
         columns = [_as_list_if_repeated(column, fields, lines) for column in columns]
