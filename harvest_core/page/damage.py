@@ -18,7 +18,7 @@ _MISMATCH = re.compile(r"Opening and ending tag mismatch: (\S+) and (\S+)")
 _WEAK_ENDS = INLINE | {"form", "p"}
 
 _HOLDERS = ("table", "dl", "article")
-_ROWS = ("li", "p")
+_ROWS = ("li", "p", "dd")
 #: The elements that `may_lack_end_tags` looks at.
 SUSPECTS = _HOLDERS + _ROWS
 
@@ -40,6 +40,8 @@ _NESTED_TERMS = _test(
     "descendant::dt[not(parent::dl)]"
     "[ancestor::*[self::dt or self::dd or self::dl][1][not(self::dl)]]"
 )
+# A term's two or three descriptions are read well enough one inside the other.
+_IS_IN_A_RUN = _test("self::dd[parent::dd/parent::dd or not(ancestor::dl[1]/dt[2])]")
 _DIV_IN_ITS_LIKE = _test(
     "descendant::div[name(*[1]) = name(../*[1])][parent::div][preceding-sibling::node()]"
     "[substring-before(concat(@class, ' '), ' ') = substring-before(concat(../@class, ' '), ' ')]"
@@ -89,6 +91,8 @@ def _has_nested_rows(suspects: Iterable[HtmlElement]) -> bool:
 
 def _lies_in_row(parent: HtmlElement, row_tag: object) -> bool:
     """Whether the parent of list items, or of paragraphs, is a part of another one."""
+    if row_tag == "dd":
+        return parent.tag == "dd" and bool(_IS_IN_A_RUN(parent))
     if row_tag == "li":
         return parent.tag != "ul" and bool(_IS_IN_ITEM(parent))
     return parent.tag == "span" and (outer := parent.getparent()) is not None and outer.tag == "p"

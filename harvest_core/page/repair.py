@@ -190,6 +190,7 @@ class _Reading:
             if (place := self._innermost(ended)) > self._innermost(barriers):
                 closed = self._close(place, tag)
                 self.is_needed |= not _END_IS_OPTIONAL.issuperset(closed)
+                self.is_needed |= tag.name == closed[-1] == "dd"  # lxml nests these
         elif self._of_kind[tag.kind] and tag.name not in _TABLE:
             self._nest(tag)
         self._of_kind[tag.kind].append((len(self._stack), len(self._named[tag.name])))

@@ -21,6 +21,8 @@ UNCLOSED = {
     "div in cell": ("<table><tr><td>{}</td></tr></table>", f"<div class=row>{LINK} {COST}"),
     "two divs": ("<section>{}</section>", f"<div class=row><div class=inner>{LINK} {COST}"),
     "bare div": ("<section>{}</section>", f"<div>{LINK} {COST}"),
+    "description": ("<dl>{}</dl>", f"<dd>{LINK} {COST}"),
+    "description with no list": ("<div>{}</div>", f"<dd>{LINK} {COST}"),
     "article": ("<div>{}</div>", f"<article>{LINK} {COST}"),
     "paragraph": ("<div>{}</div>", f"<p class=row><font>{LINK} {COST}"),
     "span in paragraph": ("<div>{}</div>", f"<p class=row><span>{LINK} {COST}"),
