@@ -100,7 +100,8 @@ def _usual_kind(values: Sequence[str | list[str]]) -> str:
 
 
 def _table_column(path: Sequence[Slot]) -> int | None:
-    return path[2].symbol.column if len(path) > 2 and path[1] is path[0].children[0] else None
+    is_in_row = len(path) > 2 and path[1] is path[0].children[0] and not path[1].symbol.label
+    return path[2].symbol.column if is_in_row else None
 
 
 def draft_fields(alignment: Alignment, fields: Mapping[Field, Values]) -> list[Draft]:
