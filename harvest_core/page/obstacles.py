@@ -47,13 +47,17 @@ _APOLOGY = any_of(
     words="^(?:error_)?[45]0[0-4]$",
 )
 _NONE = "(?:no|keine?|aucune?|ningun|ningún|nenhum|nessun[oa]?|geen|inga|brak|нет)"
-_EMPTY = any_of(
+_NONE_FOUND = any_of(
     words=rf"{_NONE}(?:_\w+){{1,3}}_(?:found|yet|available|listed|match\w*|to_(?:show|display)|here"
-    r"|gefunden|trouvée?s?|correspond|encontr\w+|trovat[oaie]|gevonden) is_empty no_hay "
-    r"(?:there_are|we_have|contains)_(?:currently_)?no no_more(?:_\w+)?$ reached_the_end "
-    r"nothing_(?:to_(?:show|display)|more|yet) (?:not|t)_(?:find|match)_any nie_znaleziono "
-    r"^no_(?!access|cookies)(?:\w+_)?\w+s$ ^0_[^\W\d]+(?:_\w+)?$ 0_\w{1,4}_0",
+    r"|gefunden|trouvée?s?|correspond|encontr\w+|trovat[oaie]|gevonden) "
+    r"(?:not|t)_(?:find|match)_any nie_znaleziono",
     anywhere=r"ありません 見つかりません 暂无 没有找到 ^0件 없습니다 bulunamad",
+)
+_EMPTY = any_of(
+    words=r"is_empty no_hay "
+    r"(?:there_are|we_have|contains)_(?:currently_)?no no_more(?:_\w+)?$ reached_the_end "
+    r"nothing_(?:to_(?:show|display)|more|yet) "
+    r"^no_(?!access|cookies)(?:\w+_)?\w+s$ ^0_[^\W\d]+(?:_\w+)?$ 0_\w{1,4}_0",
 )
 _NAMED_EMPTY = ".//*[contains(@class, 'no-result') or contains(@class, 'empty-state')]"
 _OF_A_CART = any_of(words="cart basket bag wishlist warenkorb panier")
@@ -113,9 +117,17 @@ def says_it_is_empty(root: HtmlElement, records: Collection[HtmlElement] = ()) -
     is_short = len(text) <= MAX_NOTICE_LENGTH
     sentences = _sentences(text if is_short else text[:MAX_NOTICE_START])
     return (is_short and apart.leaves(root, _NAMED_EMPTY)) or any(
-        (NOTHING.search(words) or _EMPTY.search(words)) and not _OF_A_CART.search(words)
-        for words in sentences
+        _says(words, NOTHING, _NONE_FOUND, _EMPTY) for words in sentences
     )
+
+
+def says_none_was_found(text: str) -> bool:
+    """In one of its first sentences. Unlike "There are no …", such words hardly have other uses."""
+    return any(_says(words, NOTHING, _NONE_FOUND) for words in _sentences(text)[:2])
+
+
+def _says(words: str, *wordings: re.Pattern[str]) -> bool:
+    return any(wording.search(words) for wording in wordings) and not _OF_A_CART.search(words)
 
 
 def _sentences(text: str) -> list[str]:

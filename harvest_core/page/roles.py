@@ -99,6 +99,8 @@ def role_of(element: HtmlElement) -> int:
     for name in element.keys():  # noqa: SIM118
         if name in ("class", "id", "role"):
             role |= _role_of_names(element.get(name, ""))
+        elif name == "aria-roledescription" and element.get(name, "").lower() == "carousel":
+            role |= int(Role.ASIDE)
     return role | int(Role.HIDDEN) if is_hidden(element) else role
 
 

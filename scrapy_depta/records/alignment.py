@@ -93,6 +93,8 @@ class _Aligner:
             # Siblings that have slots of their own are fields already.
             counts = Counter([child.symbol for child in slot.children])
             found = repeated_symbols(instances.nodes[0].tag, families)
+            if slot.flow.rows:
+                found |= {s for family in families for s in family.word if s.tag == "tr"}
             slot.repeated |= {symbol for symbol in found if counts.get(symbol, 0) < 2}
         if slot.repeated:
             for family in families:

@@ -1,21 +1,34 @@
 """Tables whose cells all stand in one element, with nothing around a row, as CSS grids allow.
 
-Only the values show where a row ends: their kinds come round again after a fixed number of cells.
+The values show where a row ends, if their kinds come round again after a fixed number of cells.
+If they are all of one kind, the grid's style may say how many columns it has.
 """
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
+from itertools import pairwise
+
+from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import PUNCTUATION, broad_kind, kind_of
 from harvest_core.page.tree import Node
+from scrapy_depta.records.frames import is_header_row
 
 _MOST_COLUMNS = 16
 _LEAST_ROWS = 3
+_LEAST_PAIRS = 4
 _SAMPLE_ROWS = 20
 _NEARLY_ALL = 0.9
 _MOST_PIECES = 2  # of text in the average cell; a card has more
+_COLUMNS = re.compile(r"grid-template-columns\s*:([^;!]+)")
+_COLUMNS_CLASS = re.compile(r"(?:\w+:)?grid-cols-(\d\d?)")
+_IN_ONE_TRACK = re.compile(r"(?<!repeat)\([^()]*\)|\[[^][]*\]")  # arguments, and names of lines
+_REPEAT = re.compile(r"repeat\(\s*(\d\d?)\s*,([^()]*)\)")
+_SPAN = re.compile(r"(?:col-span-|grid-column(?:-end)?\s*:[^;]{0,9}span )(\d\d?)")
 
 
 def bare_rows(container: Node, width: int) -> list[Sequence[Node]]:
@@ -23,6 +36,11 @@ def bare_rows(container: Node, width: int) -> list[Sequence[Node]]:
     cells = _cells(container)
     if len(cells) % width:
         return []
+    counts = Counter(cells)
+    for place, cell in enumerate(cells if len(counts) < len(cells) > width else ()):
+        if counts[cell] > 1:  # its own class would make it a column of its own
+            cells[place] = copy(cell)
+            cells[place].markup = cells[place + (width if place < width else -width)].markup
     return [cells[start : start + width] for start in range(0, len(cells), width)]
 
 
@@ -41,11 +59,81 @@ def row_width(container: Node) -> int:
             usual = [_usual(kinds[width + column :: width]) for column in range(width)]
             if None not in usual and len(set(usual) - {""}) > 1:
                 return width
-    return 0
+    width, is_inline = _declared_width(container.element)
+    if not 1 < width <= len(cells) // _LEAST_ROWS or len(cells) % width:
+        return 0
+    return width if _are_fields(cells[: width * _SAMPLE_ROWS], width, is_inline) else 0
+
+
+def are_rows_in_pairs(body: Node) -> bool:
+    """Whether in two columns of a table the kind of value changes from each row to the next."""
+    rows = body.children[-2 * _SAMPLE_ROWS :]
+    if len(rows) < 2 * _LEAST_PAIRS or len(rows[-1].children) != len(rows[-2].children):
+        return False
+    last = zip(rows[-1].children, rows[-2].children, strict=True)
+    changing = [n for n, pair in enumerate(last) if len(set(map(_kind, pair)) - {""}) > 1]
+    if len(changing) < 2 or len(rows := _cells(body)) % 2 or len(rows) < 2 * _LEAST_PAIRS:
+        return False
+    if len({len(row.children) for row in rows}) > 1:
+        return False
+    steady = 0
+    for column in changing:
+        kinds = [_kind(row.children[column]) for row in rows[: 2 * _SAMPLE_ROWS]]
+        usual = {_usual(kinds[::2]), _usual(kinds[1::2])}
+        steady += len(usual - {None, ""}) == 2
+    return steady > 1
+
+
+def _declared_width(grid: HtmlElement) -> tuple[int, bool]:
+    """The number of columns, and whether the element's own style gives it."""
+    if found := _COLUMNS.search(grid.get("style", "")):
+        return _count_tracks(found[1]), True
+    names = grid.get("class", "").split()
+    if counts := [int(found[1]) for name in names if (found := _COLUMNS_CLASS.fullmatch(name))]:
+        return max(counts), False
+    selectors = {f".{name}" for name in names} | {f"#{grid.get('id')}"}
+    for sheet in grid.getroottree().iter("style"):
+        for rule in (sheet.text or "").split("}") if "grid-template" in (sheet.text or "") else ():
+            selector, _, body = rule.rpartition("{")
+            if selector.strip() in selectors and (found := _COLUMNS.search(body)):
+                return _count_tracks(found[1]), False
+    return 0, False
+
+
+def _count_tracks(tracks: str) -> int:
+    if "auto-fi" in tracks:  # as many as fit
+        return 0
+    tracks = _IN_ONE_TRACK.sub("", tracks)
+    repeats = _REPEAT.findall(tracks)
+    repeated = sum(int(times) * len(inner.split()) for times, inner in repeats)
+    return repeated + len(_REPEAT.sub(" ", tracks).split())
+
+
+def _are_fields(cells: Sequence[Node], width: int, is_inline: bool) -> bool:
+    """Whether the columns differ, as those of a list that is only set in columns do not."""
+    if any(cell.end - cell.start > 1 for cell in cells) or all(cell.media for cell in cells):
+        return False
+    texts = [cell.text for cell in cells]
+    columns = [texts[width + column :: width] for column in range(width)]
+    distinct = [set(column) for column in columns]
+    is_repeated_within = len(set(texts[width:])) == sum(map(len, distinct)) < len(texts) - width - 1
+    words = [{len(text.split()) for text in column} for column in columns]
+    differ_in_length = len(columns[0]) > _LEAST_ROWS and any(
+        max(w) < max(map(min, words)) for w in words
+    )
+    has_header = {c.markup for c in cells[:width]}.isdisjoint(c.markup for c in cells[width:])
+    return (
+        is_repeated_within
+        or differ_in_length
+        or has_header
+        or (is_inline and texts != sorted(texts))
+    )
 
 
 def _cells(container: Node) -> list[Node]:
     """With the empty ones, which have no node yet."""
+    if container.children and container.children[-1].tag == "tr":
+        return [row for row in container.children if row.has_text and not is_header_row(row)]
     filled = {node.element: node for node in container.children}
     tags = {node.tag for node in container.children}
     cells = []
@@ -59,7 +147,19 @@ def _cells(container: Node) -> list[Node]:
                 cell.media_start = cell.media_end = media_end
             end, media_end = cell.end, cell.media_end
             cells.append(cell)
-    return cells
+    return _with_spans(cells)
+
+
+def _with_spans(cells: list[Node]) -> list[Node]:
+    """A cell once for each column that it spans, if few do: else spans only set the widths."""
+    marks = (f"{cell.element.get('class')} {cell.element.get('style')}" for cell in cells)
+    spans = [int(found[1]) if (found := _SPAN.search(mark)) else 1 for mark in marks]
+    places = [place for place, span in enumerate(spans) if span > 1]
+    steps = {later - place for place, later in pairwise(places)}
+    is_regular = len(steps) == 1 and (len(places) + 1) * min(steps) > len(cells)
+    if not places or is_regular or 4 * len(places) > len(cells):
+        return cells
+    return [cell for cell, span in zip(cells, spans, strict=True) for _ in range(span)]
 
 
 def _kind(cell: Node) -> str:

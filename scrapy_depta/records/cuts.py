@@ -2,7 +2,8 @@
 
 A record starts at each child that fits an `Opener`. Its `Extent` says how far it reaches: the child
 alone, its run of following siblings (MDR's generalized node), or, where a band of table rows holds
-several records side by side, one column of that band (MDR's non-contiguous record).
+several records side by side, one column of that band (MDR's non-contiguous record). In a
+turned table, each whole column is a record.
 """
 
 from __future__ import annotations
@@ -14,11 +15,21 @@ from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
+from harvest_core.page.kinds import split_label
 from harvest_core.page.markup import CELLS, HEADINGS, INLINE, TEXT
 from harvest_core.page.roles import SIDELINES, role_of
 from harvest_core.page.tree import Node, group, likeness
 from scrapy_depta.records.bare_cells import bare_rows
-from scrapy_depta.records.grid import cells_of, colspan, columns_of, place_cells, with_cells
+from scrapy_depta.records.frames import is_bold, is_header_row
+from scrapy_depta.records.grid import (
+    cells_of,
+    colspan,
+    columns_of,
+    place_cells,
+    turned,
+    width_of,
+    with_cells,
+)
 
 _LEAD_DEPTH = 4
 _LOOK_ALIKE = 0.7
@@ -28,6 +39,7 @@ class Extent(str, Enum):
     NODE = "node"
     RUN = "run"
     COLUMN = "column"
+    TURNED = "turned"
 
 
 class Opener(NamedTuple):
@@ -37,6 +49,8 @@ class Opener(NamedTuple):
     class_name: str = ""
     lead: str = ""
     after: int = 0
+    cells: int = 0  # the least that a row has, from the first that holds anything
+    label: str = ""  # its first words
 
     def fits(self, node: Node) -> bool:
         return (
@@ -44,7 +58,13 @@ class Opener(NamedTuple):
             and (not self.class_name or self.class_name in node.classes)
             and (not self.lead or self.lead == lead_of(node))
             and (node.after >= self.after or _is_first(node))
+            and (not self.cells or width_of(node) >= self.cells)
+            and (not self.label or self.label == label_of(node))
         )
+
+
+def label_of(node: Node) -> str:
+    return split_label(node.first_text)[0] or node.first_text
 
 
 def _is_first(node: Node) -> bool:
@@ -78,7 +98,7 @@ class Cut:
     extent: Extent = Extent.NODE
     # The most nodes of each kind that a run was seen to hold: the last run has no opener to end it.
     followers: tuple[tuple[str, int], ...] = ()
-    width: int = 0  # if set, the children are bare cells, and this many make a record
+    width: int = 0  # if set, this many children make a record, as bare cells do
 
     def records(self, container: Node) -> list[Node]:
         if self.width:
@@ -123,6 +143,8 @@ class Cut:
     def records_at(self, children: Sequence[Node], starts: list[int]) -> list[Node]:
         if not starts:
             return []
+        if self.extent is Extent.TURNED and (table := children[0].parent):
+            return [group(cells) for cells in turned(table)]
         is_table = children[starts[0]].tag == "tr"
         reaching = place_cells([row for row in children if row.tag == "tr"]) if is_table else {}
         if self.extent is Extent.NODE:
@@ -154,15 +176,33 @@ def runs_at(
     children: Sequence[Node], starts: list[int], followers: dict[str, int]
 ) -> list[list[Node]]:
     runs = []
+    headings = _rows_like_the_first_heading(children, starts)
     for start, end in pairwise(starts):
         run = [children[start]]
         for node in children[start + 1 : end]:
-            if _heads_section(node, followers):
+            if node in headings or _heads_section(node, followers):
                 break
             run.append(node)
         runs.append(run)
     runs.append(_last_run(children[starts[-1] :], dict(followers), runs))
     return runs
+
+
+def _rows_like_the_first_heading(children: Sequence[Node], starts: list[int]) -> set[Node]:
+    """A row set off above the first record heads a section, unless most records have its like."""
+    if children[starts[0]].tag != "tr":
+        return set()
+    start = next((index for index in starts if not is_header_row(children[index])), 0)
+    first = children[start - 1]
+    if not start or first.tag != "tr" or len(first.children) != 1:
+        return set()
+
+    def look(row: Node) -> object:
+        return row.shape, row.classes
+
+    alike = {row for row in children if look(row) == look(first)}
+    is_set_off = first.has_text and (is_bold(first) or first.classes or first.children[0].classes)
+    return alike if is_set_off and 2 * len(alike) < len(starts) + 2 else set()
 
 
 def _heads_section(node: Node, followers: dict[str, int]) -> bool:

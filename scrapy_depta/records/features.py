@@ -174,6 +174,8 @@ def _starts_midway(sample: Sample) -> float:
     if sample.proposal.extent is Extent.NODE:
         return 0.0
     container, starts = max(sample.proposal.starts.items(), key=lambda entry: len(entry[1]))
+    if len(starts) < 2:
+        return 0.0
     children = container.children
     end = children[starts[(len(starts) + 1) // 2] - 1]
 

@@ -16,6 +16,7 @@ from harvest_core.page.kinds import has_words, is_one_date, is_one_price, split_
 from harvest_core.page.markup import FORMATTING, GROUP, HEADINGS, INLINE, TEXT
 from harvest_core.page.tree import Node, text_run
 from harvest_core.page.words import mentions, word_set
+from scrapy_depta.records.grid import rows_of
 
 _EMPHASIS = word_set("b code em i mark strong sub sup u abbr acronym nobr wbr")
 _HIGHLIGHT_WORDS = word_set("highlight highlighted hl hilite hit match keyword term")
@@ -41,12 +42,15 @@ class Flow:
     fields: frozenset[str] = frozenset()  # children that never join; "^" marks a first child
     cells: int = 0  # with this many child elements, an empty one holds its place
     wrappers: frozenset[str] = frozenset()  # children that only some records put around a field
+    rows: bool = False  # a table's rows are a list, and its header only names their cells
 
     @property
     def regroups(self) -> bool:
-        return bool(self.prose or self.inline or self.wrappers)
+        return bool(self.prose or self.inline or self.wrappers or self.rows)
 
     def join(self, children: Sequence[Node]) -> Sequence[Node]:
+        if self.rows:
+            return [row for child in children for row in _data_rows(child)]
         if self.wrappers:
             children = [self._unwrapped(child) for child in children]
         if len(children) < 2 or not (self.prose or self.inline):
@@ -96,6 +100,8 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     filled = [node for node in nodes if node.children]
     if not filled:
         return PLAIN
+    if not is_record and nodes[0].tag == "table" and all(map(_has_headers, filled[:_SAMPLE])):
+        return Flow(rows=True)
     # One of each shape, so that markup which only one record has is seen.
     by_shape = list({node.shape: node for node in filled}.values())
     wrappers = _wrappers(by_shape) if len(by_shape) > 1 else frozenset()
@@ -120,6 +126,18 @@ def learn_flow(nodes: Sequence[Node], is_record: bool) -> Flow:
     first_only = frozenset(key for key in steady if key[0] == "^")
     flow = Flow(inline=_inline_keys(sample), fields=first_only, wrappers=wrappers)
     return WHOLE if not is_group and _is_one_text(by_shape + sample, flow) else flow
+
+
+def _has_headers(table: Node) -> bool:
+    head, *rows = rows_of(table) or [table]
+    is_even = {len(row.children) for row in rows} <= {len(head.children)}
+    return len(head.children) > 1 and is_even and all(cell.tag == "th" for cell in head.children)
+
+
+def _data_rows(part: Node) -> list[Node]:
+    """Of a row, or of a table's head or body. A caption stays as it is."""
+    rows = [part] if part.tag == "tr" else [row for row in part.children if row.tag == "tr"]
+    return [r for r in rows if any(cell.tag != "th" for cell in r.children)] if rows else [part]
 
 
 def holds_several_values(node: Node) -> bool:

@@ -6,13 +6,15 @@ Taking a record for one of these loses it without a trace, so each test asks for
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 from harvest_core.page.folding import strict_fold
 from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, SUM_LABEL, kind_of
 from harvest_core.page.tree import Node
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.grid import cells_of
+from scrapy_depta.records.sums import sum_rows
 
 _BLANK = re.compile(
     rf"[{INVISIBLE} ]+|\{{\{{.*\}}\}}"
@@ -28,13 +30,28 @@ _HEADER_TEXTS = word_set(
 _TYPED = frozenset((NUMBER, PRICE, DATE, MEASURE))
 _LONGEST_HEADER = 60
 _SAMPLE = 12
+_MOST_UNDER_A_HEADER = 120
 
 
 def without_frames(records: Sequence[Node]) -> list[Node]:
     filled = [record for record in records if not _is_placeholder(record)]
     if not filled or filled[0].children[0].tag != "tr":
         return filled
-    return [record for record in filled if not _is_frame(record.children[0])]
+    rows = [record.children[0] for record in filled]
+    sums = sum_rows([row for row in rows if row.children and row.children[-1].tag != "th"])
+    return [r for r, row in zip(filled, rows, strict=True) if not (row in sums or _is_frame(row))]
+
+
+def without_headers(records: list[Node], keys: Collection[str]) -> list[Node]:
+    """A long table repeats its header, marked up as the rows are. `keys` are by `text_key`."""
+    starts = {key[:1] for key in keys}
+
+    def is_header(record: Node) -> bool:
+        text = record.children[0].first_text  # its first letter rules out most
+        is_like = not text[:1].isalnum() or not text.isascii() or text[0].lower() in starts
+        return is_like and text_key(record) in keys
+
+    return list(filterfalse(is_header, records))
 
 
 def _is_placeholder(record: Node) -> bool:
@@ -84,7 +101,7 @@ def _is_total(row: Node, body: Node) -> bool:
     # A company may be called Total; a sum comes last, stands out, or leaves cells unused.
     is_last = body.children[-1].element is row.element and len(body.children) > 2
     return (
-        is_last or _is_bold(row) or sum(c.has_text for c in cells) < len(body.children[0].children)
+        is_last or is_bold(row) or sum(c.has_text for c in cells) < len(body.children[0].children)
     )
 
 
@@ -99,10 +116,12 @@ def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
         cell.element.get("role") == "columnheader" for cell in node.children
     ):
         return True
+    if _heads_again(node):
+        return True
     rows = [_pieces(record) for record in sample]
     if len(texts) < 2 or any(set(texts) & set(row) for row in rows):
         return False
-    if node.tag == "tr" and _is_bold(node) and not any(_is_bold(r.children[0]) for r in sample):
+    if node.tag == "tr" and is_bold(node) and not any(is_bold(r.children[0]) for r in sample):
         return not any(kind_of(text) in (PRICE, DATE) for text in texts)
     if any(map(_is_typed, texts)):
         return False
@@ -111,16 +130,30 @@ def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
     return not first.media and all(sum(map(_is_typed, row)) >= 2 for row in rows) and len(texts) > 2
 
 
+def _heads_again(node: Node) -> bool:
+    """Whether a row of plain words comes again, among rows that all differ from each other."""
+    texts = _pieces(node)
+    if len(texts) < 2 or node.parent is None or len(node.media) not in (0, len(texts)):
+        return False
+    later = [one for one in node.parent.children[:_MOST_UNDER_A_HEADER] if one.start > node.start]
+    again = [one for one in later if one.first_text == texts[0]]
+    if not again or any(map(_is_typed, texts)) or any(_pieces(one) != texts for one in again):
+        return False
+    rest = [one for one in later if one.first_text != texts[0] and one.has_text]
+    rows = {tuple(_pieces(one)) for one in rest}
+    if not 3 * len(again) <= len(rows) == len(rest) or any(set(texts) & set(row) for row in rows):
+        return False
+    # One record may well stand twice, but it is then like the others.
+    return len(again) > 1 or rest[0].shape != node.shape or any(map(_is_typed, _pieces(rest[0])))
+
+
 def _is_typed(text: str) -> bool:
     return kind_of(text) in _TYPED
 
 
-def _is_bold(row: Node) -> bool:
-    def is_bold(node: Node) -> bool:
-        inner = [child for child in node.children if child.has_text]
-        return node.tag in ("b", "strong", "th") or (bool(inner) and all(map(is_bold, inner)))
-
-    return is_bold(row)
+def is_bold(node: Node) -> bool:
+    inner = [child for child in node.children if child.has_text]
+    return node.tag in ("b", "strong", "th") or (bool(inner) and all(map(is_bold, inner)))
 
 
 def _pieces(node: Node) -> list[str]:

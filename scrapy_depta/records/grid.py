@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 
 from lxml.html import HtmlElement
@@ -24,6 +24,23 @@ def span(cell: HtmlElement, attribute: str) -> int:
 
 def colspan(cell: HtmlElement) -> int:
     return min(span(cell, "colspan"), MAX_COLUMNS)
+
+
+def row_span(cell: HtmlElement) -> int:
+    return span(cell, "rowspan")
+
+
+def rows_of(table: Node) -> list[Node]:
+    parts = ([child] if child.tag == "tr" else child.children for child in table.children)
+    return [row for part in parts for row in part if row.tag == "tr"]
+
+
+def width_of(row: Node) -> int:
+    """The number of cells, from the first that holds anything."""
+    for index, cell in enumerate(row.children):
+        if cell.has_content:
+            return len(row.children) - index
+    return 0
 
 
 def cells_of(row: Node) -> list[Node]:
@@ -50,7 +67,7 @@ def place_cells(rows: Sequence[Node]) -> dict[Node, list[Node]]:
             cell.column = column
             names = cell.element.keys()
             column += colspan(cell.element) if "colspan" in names else 1
-            if "rowspan" in names and (height := span(cell.element, "rowspan")) > 1:
+            if "rowspan" in names and (height := row_span(cell.element)) > 1:
                 open_cells.append((cell, height - 1, column))
         previous = row
     return reaching
@@ -71,6 +88,37 @@ def with_cells(row: Node, cells: list[Node]) -> Node:
     whole = copy(row)
     whole.children = sorted([*cells_of(row), *cells], key=lambda cell: cell.column)
     return whole
+
+
+def spread(row: Node, suits: Callable[[Node, int], bool]) -> Node:
+    """`row`, with each cell also in the further columns that it spans, if it `suits` them."""
+    copies = []
+    for cell in cells_of(row):
+        for column in range(cell.column + 1, cell.column + colspan(cell.element)):
+            if cell.has_text and suits(cell, column):
+                copies.append(copy(cell))
+                copies[-1].column = column
+    return with_cells(row, copies) if copies else row
+
+
+def turned(table: Node) -> list[list[Node]]:
+    """The cells of each column. A row of one cell only heads the rows below it."""
+    rows = [row for row in rows_of(table) if len(row.children) > 1]
+    reaching = place_cells(rows)
+    rows = [with_cells(row, reaching.get(row, [])) for row in rows]
+    columns: dict[int, list[Node]] = {cell.column: [] for row in rows for cell in row.children}
+    for row in rows:
+        whole = spread(row, lambda _, place: place in columns)
+        cells = {cell.column: cell for cell in whole.children}
+        for place, column in columns.items():
+            column.append(cells.get(place) or _blank_cell(row))
+    return [cells for _, cells in sorted(columns.items()) if any(c.has_text for c in cells)]
+
+
+def _blank_cell(row: Node) -> Node:
+    cell = copy(row.children[-1])
+    cell.children, cell.shape, cell.start, cell.media_start = (), 0, cell.end, cell.media_end
+    return cell
 
 
 def columns_of(rows: Sequence[Node]) -> list[list[Node]]:

@@ -30,7 +30,18 @@ _ARIA_HEADERS = XPath(
 
 
 def header_rows(records: Sequence[Node]) -> list[Node]:
-    """The rows that head the table in which `records` begin."""
+    """The rows that head the first row of `records`."""
+    rows = _rows_above(records)
+    return rows[:1] if _are_in_step(rows, records[0]) else rows
+
+
+def _are_in_step(rows: Sequence[Node], record: Node) -> bool:
+    """Whether each of a record's two full rows has a header row of its own."""
+    widths = {len(row.children) for row in (*rows, *record.children)}
+    return len(rows) == len(record.children) == 2 and len(widths) == 1
+
+
+def _rows_above(records: Sequence[Node]) -> list[Node]:
     first = records[0].children[0]
     body = first.parent
     if first.tag != "tr" or body is None:
@@ -115,12 +126,16 @@ def _rearranged(record: Node, moves: Mapping[int, int]) -> Node:
 
 
 def captions_of(record: Node, root: Slot, header: Node | None) -> dict[int, str]:
-    """Outside a `table`, the text above each cell's slot. `header` is marked up like a record."""
+    """The text above each slot that `header_rows` miss. `header` is marked up like a record."""
     first = record.children[0]
-    if first.tag == "tr" or not root.children:
+    if not root.children:
         return {}
     cells: Sequence[Node]
-    if len(root.children) > 1:
+    if first.tag == "tr":
+        if len(root.children) != 2 or not _are_in_step(rows := _rows_above([record]), record):
+            return {}
+        slots, cells = root.children[1].children, rows[1].children
+    elif len(root.children) > 1:
         slots, cells = root.children, header.children if header else ()
     else:
         slots = root.children[0].children

@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, filterfalse, islice
 
+from harvest_core.page.kinds import WORDS, broad_kind, kind_of
 from harvest_core.page.markup import TEXT
-from harvest_core.page.tree import Node
+from harvest_core.page.tree import Node, group
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.grid import cells_of, spread
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.slots import Slot
 
 _REQUIRED_SHARE = 0.7
+_SAMPLE = 8
 _PROMOTION_WORDS = word_set("ad ads advert advertisement banner cta newsletter promo")
 _LINK_TO_MORE = re.compile(
     r"\W*(?:(?:see|show|view|load) )?(?:more|all|older|next)\b(?: \S+){0,2}\W*", re.IGNORECASE
@@ -93,6 +96,35 @@ def members(
         return has_nothing_else and (is_marked or (row in with_sign and first.tag == "li"))
 
     return [c for row, c in enumerate(candidates) if row not in doubtful or is_sparse_record(row)]
+
+
+def with_spans_filled(records: list[Node], root: Slot) -> list[Node]:
+    """Each cell in all the columns that it spans, unless they hold another kind of value.
+
+    It is for members only: with its spans filled, a pager would pass for a record.
+    """
+    if len(root.children) != 1 or not root.children[0].alphabet.by_column:
+        return records
+    columns = {cell.symbol.column for cell in root.children[0].children}
+    rows = [record.children[0] for record in records]
+    if not (
+        short := {row for row in rows if row.tag == "tr" and 1 < len(row.children) < len(columns)}
+    ):
+        return records
+    kinds: dict[int, set[bool]] = {column: set() for column in columns if column is not None}
+    for row in islice(filterfalse(short.__contains__, rows), _SAMPLE):
+        for cell in cells_of(row):
+            if cell.has_text and cell.column in kinds:
+                kinds[cell.column].add(broad_kind(kind_of(cell.text)) == WORDS)
+
+    def suits(cell: Node, column: int) -> bool:
+        own = {broad_kind(kind_of(cell.text)) == WORDS, *kinds.get(cell.column, ())}
+        return column in kinds and (not kinds[column] or not own.isdisjoint(kinds[column]))
+
+    return [
+        group([whole]) if row in short and (whole := spread(row, suits)) is not row else record
+        for record, row in zip(records, rows, strict=True)
+    ]
 
 
 def _is_promotion(candidate: Node, candidates: Sequence[Node]) -> bool:

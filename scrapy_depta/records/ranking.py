@@ -87,6 +87,13 @@ def rank(survey: Survey, *, every_list: bool = False) -> list[Ranked]:
     return sorted(ranked, key=lambda entry: -entry.score)
 
 
+def weigh(proposal: Proposal, survey: Survey) -> Ranked:
+    """A proposal by itself, with no rival."""
+    sample = take_sample(proposal, survey)
+    features = on_closer_look(at_first_sight(sample, survey), sample, (), survey)
+    return Ranked(sample, features, _score(features), survey)
+
+
 def _score(features: Features) -> float:
     score: float = sum(map(mul, WEIGHTS, features))
     return score

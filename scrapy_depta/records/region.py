@@ -10,10 +10,11 @@ from functools import lru_cache
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
-from harvest_core.page.roles import is_decoration, is_for_some_screens
 from harvest_core.page.tree import Node, Tree, group
-from scrapy_depta.records.cuts import Cut
-from scrapy_depta.records.frames import text_key, without_frames
+from scrapy_depta.records.cuts import Cut, Extent
+from scrapy_depta.records.frames import text_key, without_frames, without_headers
+from scrapy_depta.records.headers import header_rows
+from scrapy_depta.records.views import without_carousels, without_clones, without_second_views
 
 _CLASS_TEST = re.compile(
     r"\[contains\(concat\(' ', normalize-space\(@class\), ' '\), ' ([\w-]+) '\)\]"
@@ -67,41 +68,17 @@ class Region:
         return replace(self, containers=path)
 
     def records_in(self, containers: Iterable[Node]) -> list[Node]:
-        records: list[Node] = []
-        for container in _without_second_views(list(containers)):
+        parts = []
+        for container in without_second_views(list(containers)):
             found = without_frames(self.cut.records(container))
-            if self.header and found and text_key(found[0]) == self.header:
-                del found[0]
-            records += found
-        return _without_clones(records)
-
-
-def _without_second_views(containers: list[Node]) -> list[Node]:
-    """A page may hold its list again, for other screens or to let it scroll round without end."""
-    if len({container.end - container.start for container in containers}) == len(containers):
-        return containers
-    views: dict[str, list[Node]] = {}
-    for container in containers:
-        views.setdefault(container.text, []).append(container)
-    copies: set[Node] = set()
-    for alike in (alike for text, alike in views.items() if text and len(alike) > 1):
-        shown = [one for one in alike if not is_decoration(one.element)] or alike[:1]
-        if len(containers) == 2 and any(is_for_some_screens(one.element) for one in shown):
-            shown = shown[:1]
-        copies |= set(alike).difference(shown)
-    return [container for container in containers if container not in copies]
-
-
-def _without_clones(records: list[Node]) -> list[Node]:
-    """A scroller may also repeat its records at the ends of their list."""
-    if not any(map(_is_unspoken, records[:1] + records[-1:])):
-        return records
-    shown = {record.text for record in records if not _is_unspoken(record)} - {""}
-    return [record for record in records if not (_is_unspoken(record) and record.text in shown)]
-
-
-def _is_unspoken(record: Node) -> bool:
-    return record.children[0].element.get(b"aria-hidden") == "true"
+            if not found:
+                continue
+            if self.cut.extent is Extent.TURNED and text_key(found[0]) != self.header:
+                continue  # its values would land in the wrong columns
+            keys = {self.header, *(text_key(group([row])) for row in header_rows(found[:1]))} - {""}
+            if found := without_headers(found, keys) if keys else found:
+                parts.append((container, found))
+        return without_clones([r for _, records in without_carousels(parts) for r in records])
 
 
 def outermost(elements: Sequence[HtmlElement]) -> Sequence[HtmlElement]:

@@ -18,7 +18,7 @@ from harvest_core.page.words import word_set, words_of
 _HEADING_TAGS = HEADINGS | {"caption", "legend", "summary"}
 _HEADING_WORDS = word_set("head header heading title headline date day group section")
 _LONGEST = 100
-_LEVELS = 4
+_LEVELS = 7
 _SIBLINGS = 3
 _SAMPLE = 50
 

@@ -15,12 +15,12 @@ from lxml.html import HtmlElement
 from harvest_core.page.roles import SIDELINES
 from harvest_core.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.bare_cells import row_width
+from scrapy_depta.records.bare_cells import are_rows_in_pairs, row_width
 from scrapy_depta.records.cuts import Cut, Extent
 from scrapy_depta.records.frames import looks_like_header, text_key, without_frames
 from scrapy_depta.records.headers import captions_of, header_rows, under_headers
 from scrapy_depta.records.locator import class_test, locators, tag_test
-from scrapy_depta.records.membership import members, required_slots
+from scrapy_depta.records.membership import members, required_slots, with_spans_filled
 from scrapy_depta.records.proposals import ALIKE, Proposal, resembles
 from scrapy_depta.records.region import Region, outermost
 from scrapy_depta.records.survey import Survey, node_of
@@ -49,6 +49,8 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
         region = Region("", Cut(proposal.opener, Extent.RUN, width=width))
     else:
         region = Region("", proposal.cut())
+    if proposal.extent is Extent.TURNED:
+        region = replace(region, header=text_key(proposal.records(region.cut)[0]))
     cut = region.records_in(proposal.starts)
     typical = _typical(cut, proposal)
     header = _header(region, typical, proposal)
@@ -67,7 +69,7 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
         records = members(candidates, place(candidates, alignment.root), found.required, thread)
     else:
         region, records = _located(found, proposal, survey, len(cut))
-    records = under_headers(records)
+    records = with_spans_filled(under_headers(records), alignment.root)
     if not records:
         return None
     if records != typical:
@@ -78,8 +80,10 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
 
 def _width_of_bare_rows(proposal: Proposal) -> int:
     container, *others = proposal.starts
-    if others or proposal.extent is not Extent.NODE or proposal.opener.tag in ("tr", "p"):
+    if others or proposal.extent is not Extent.NODE or proposal.opener.tag in ("p", "a"):
         return 0
+    if proposal.opener.tag == "tr":
+        return 2 if are_rows_in_pairs(container) else 0
     return (
         row_width(container) if 2 * len(proposal.starts[container]) > len(container.children) else 0
     )
@@ -92,6 +96,8 @@ def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:
 
 def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> Node | None:
     """A header that the region would take for its first record."""
+    if region.cut.extent is Extent.TURNED:
+        return proposal.records(region.cut)[0]
     firsts = typical
     if region.cut.extent is Extent.NODE:
         top = next(iter(proposal.starts)).children[:5]

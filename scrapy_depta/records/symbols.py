@@ -130,7 +130,8 @@ def learn_alphabet(parent_tag: str, families: list[Family]) -> Alphabet:
     total = sum([len(family.rows) for family in families])
     alphabet = Alphabet(
         has_opener=parent_tag == GROUP
-        and not any(f.columns and f.columns[0][0].tag in CELLS for f in families),
+        and not any(f.columns and f.columns[0][0].tag in CELLS for f in families)
+        and not _opens_with_a_label(families),
         classes={
             tag: _merge_variants(list(of_tag.values()), total)
             for tag, of_tag in variants.items()
@@ -141,6 +142,17 @@ def learn_alphabet(parent_tag: str, families: list[Family]) -> Alphabet:
         return alphabet
     labels = learn_labels(alphabet.spell(families))
     return replace(alphabet, labels=labels) if labels else alphabet
+
+
+def _opens_with_a_label(families: list[Family]) -> bool:
+    """Whether a run's first node is one of its rows of a label and a value."""
+    pairs = [pair for f in families if f.columns[1:] for pair in zip(*f.columns[:2], strict=True)]
+    return (
+        len(pairs) > 1
+        and all(one.end - one.start > 1 and one.markup is two.markup for one, two in pairs)
+        and len({one.first_text for one, _ in pairs}) == 1
+        and len({len(node.children) for pair in pairs for node in pair}) == 1
+    )
 
 
 def _is_grid(families: list[Family]) -> bool:

@@ -10,6 +10,8 @@ from harvest_core.page.markup import TEXT
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.columns import EXAMPLES, Column, Omission, as_example
 from scrapy_depta.records.fields import Field, Values
+from scrapy_depta.records.grid import rows_of
+from scrapy_depta.records.headers import header_names
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.alternatives import merge_alternatives
 from scrapy_depta.tables.boilerplate import without_wording
@@ -65,6 +67,13 @@ def _cell_of(
     draft: Draft, headers: Mapping[int, str], captions: Mapping[int, str]
 ) -> tuple[Slot | None, str]:
     """The cell that a field stands in, and its header."""
+    for depth, (slot, table) in enumerate(zip(draft.path[:-2], draft.examples, strict=False)):
+        if (
+            slot.flow
+            and slot.flow.rows
+            and (column := draft.path[depth + 2].symbol.column) is not None
+        ):
+            return draft.path[depth + 2], header_names(rows_of(table)[:1]).get(column, "")
     if draft.column is not None:
         # A table that folds into cards on a small screen names each cell instead.
         label = draft.examples[:3][-1].element.get("data-label", "")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 from math import inf
 
-from harvest_core.page.kinds import DATE, NUMBER, PRICE, broad_kind, kind_of
+from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS, broad_kind, kind_of
 from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.columns import CLEARLY_NEARER, Column
@@ -16,6 +16,7 @@ from scrapy_depta.records.headers import header_key, header_names, header_rows
 
 _TYPED = (PRICE, DATE, NUMBER)
 _SAMPLE = 3
+_COMPARED = 20
 # One or two records may be odd ones; a breach has to show in nearly all of several.
 _LEAST_RECORDS = 3
 _NEARLY_ALL = 0.9
@@ -55,6 +56,25 @@ def inserted_column(columns: Sequence[Column], values: Sequence[Values], known: 
             column.distance(beside) + CLEARLY_NEARER < column.distance(own) < inf
         ):
             return f"the values of {column.name!r} have moved to the next column"
+    return None
+
+
+def swapped_columns(columns: Sequence[Column], values: Sequence[Values]) -> str | None:
+    """Whether two text columns of a table without headers are each more like the other now."""
+    texts = [
+        (column, cells[:_COMPARED])
+        for column, cells in zip(columns, values, strict=True)
+        if column.holds in (WORDS, PROSE) and len(cells) >= _LEAST_RECORDS
+    ][:_COMPARED]
+    changed = [
+        (column, cells) for column, cells in texts if column.distance(cells) > CLEARLY_NEARER
+    ]
+    for (one, own), (other, its) in combinations(changed, 2):
+        if (
+            one.distance(its) + CLEARLY_NEARER < one.distance(own) < inf
+            and other.distance(own) + CLEARLY_NEARER < other.distance(its) < inf
+        ):
+            return f"the values of {one.name!r} and {other.name!r} have changed places"
     return None
 
 

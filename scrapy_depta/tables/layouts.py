@@ -22,6 +22,7 @@ from harvest_core.errors import HarvestError, HintError
 from harvest_core.page.document import Document, Source, read_document
 from harvest_core.page.urls import section_of, site_name
 from scrapy_depta.records.columns import Column
+from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.mining import extract, extract_all
 from scrapy_depta.tables.succession import with_names_of
@@ -119,6 +120,8 @@ class Layouts:
                 is_chosen = layout.pinned or layout.hint or hint
                 if not is_chosen and not (site and layout.site) and _is_chance(fit.table, document):
                     continue
+                if not is_chosen and is_consolation(fit.table.elements, document):
+                    return Reading(None, "no_list")
                 if is_chosen or not _has_other_list(layout, fit.table, document):
                     return self._reuse(layout, fit.table)
             elif fit.faults:

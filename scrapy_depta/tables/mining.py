@@ -8,9 +8,12 @@ from itertools import product
 from harvest_core.errors import HintError
 from harvest_core.page.document import Document, Source, read_document
 from harvest_core.page.tree import Tree
+from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.records.facets import list_beside_facets
 from scrapy_depta.records.headers import header_names, header_rows
+from scrapy_depta.records.levels import at_its_level
 from scrapy_depta.records.listness import is_main_list
+from scrapy_depta.records.menus import list_beside_menus
 from scrapy_depta.records.ranking import Ranked, rank
 from scrapy_depta.records.sections import find_heading
 from scrapy_depta.records.settling import settle
@@ -36,11 +39,14 @@ def extract(
     document = read_document(source, url)
     if hint := Hint(containing, example or {}):
         return _hinted(document, hint)
-    ranked = rank_lists(document)
+    ranked = rank(Survey(Tree().build(document.root, menus=False)))
     if not ranked:
         return None
-    best = list_beside_facets(ranked[0])
-    return table_of(best, document) if is_main_list(best) else None
+    best = list_beside_menus(list_beside_facets(ranked[0]))
+    recut = at_its_level(best)
+    is_main = is_main_list(best) or (recut is not best and is_main_list(recut))
+    table = table_of(recut, document) if is_main else None
+    return None if table and is_consolation(table.elements, document) else table
 
 
 @collector_paused()
@@ -49,7 +55,7 @@ def extract_all(source: Source, *, url: str | None = None) -> list[Table]:
     document = read_document(source, url)
     tables = []
     used: set[int] = set()
-    for entry in rank_lists(document, every_list=True):
+    for entry in _every_list(document):
         records = entry.proposal.records(entry.proposal.cut())
         pieces = {i for r in records for node in r.children for i in range(node.start, node.end)}
         if used.isdisjoint(pieces) and (table := table_of(entry, document)):
@@ -58,13 +64,15 @@ def extract_all(source: Source, *, url: str | None = None) -> list[Table]:
     return tables
 
 
-def rank_lists(document: Document, *, every_list: bool = False) -> list[Ranked]:
-    survey = Survey(Tree().build(document.root, menus=every_list))
-    return rank(survey, every_list=every_list)
+def _every_list(document: Document) -> list[Ranked]:
+    ranked = rank(Survey(Tree().build(document.root)), every_list=True)
+    if ranked and (recut := at_its_level(ranked[0])) is not ranked[0]:
+        ranked.insert(0, recut)
+    return ranked
 
 
 def _hinted(document: Document, hint: Hint) -> Table:
-    for fold, entry in product(FOLDS, rank_lists(document, every_list=True)):
+    for fold, entry in product(FOLDS, _every_list(document)):
         if hint.may_be_in(entry.proposal.records(entry.proposal.cut()), fold):
             table = table_of(entry, document)
             if table and (chosen := hint.select(table, fold)):

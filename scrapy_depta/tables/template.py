@@ -17,7 +17,7 @@ from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.columns import Omission
 from scrapy_depta.records.fields import SECTION, Value, Values, read_fields
 from scrapy_depta.records.headers import under_headers
-from scrapy_depta.records.membership import members
+from scrapy_depta.records.membership import members, with_spans_filled
 from scrapy_depta.records.sections import sections_of
 from scrapy_depta.records.settling import Found
 from scrapy_depta.tables.collector import collector_paused
@@ -27,8 +27,10 @@ from scrapy_depta.tables.drift import (
     changed_header,
     inserted_column,
     shifted_values,
+    swapped_columns,
 )
 from scrapy_depta.tables.dtd import write_dtd
+from scrapy_depta.tables.leads import leads_of
 from scrapy_depta.tables.storage import Learnt, dump, load
 from scrapy_depta.xpaths import XPaths, export
 
@@ -134,7 +136,8 @@ class Template(Learnt):
             return Fit(None)
         if fault := changed_header(self.headers, records):
             return Fit(None, [fault])
-        if len(records) < len(candidates):
+        records = with_spans_filled(records, self.root)
+        if records != candidates:
             alignment = place(records, self.root)
         faults = list(broken_grammar(alignment, self.columns))
         if alignment.strays:
@@ -143,7 +146,10 @@ class Template(Learnt):
         known = len(self.columns)
         if fault := shifted_values(template.columns, values, known):
             return Fit(None, [fault])
-        if self.is_bare_table and (fault := inserted_column(template.columns, values, known)):
+        if self.is_bare_table and (
+            fault := inserted_column(template.columns, values, known)
+            or swapped_columns(self.columns, values[:known])
+        ):
             return Fit(None, [fault])
         return Fit(template._table(records, values, document), faults)
 
@@ -202,6 +208,9 @@ class Template(Learnt):
     def _table(self, records: Sequence[Node], values: list[Values], document: Document) -> Table:
         kinds = self.kinds
         rows = list(map(dict, map(zip, repeat(list(kinds)), zip(*values, strict=True))))
+        if rows and (leads := leads_of(records[0], self.columns, rows, document)):
+            records = [*(node for node, _ in leads), *records]
+            rows = [*(row for _, row in leads), *rows]
         elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
         return Table(
             rows, kinds, Origin(self, elements[: len(rows)], records[: len(rows)], document)

@@ -1,0 +1,84 @@
+"""Rows that add up other rows, whatever they are called."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from harvest_core.page.tree import Node
+
+# One amount, with at most a sign or a short unit beside it.
+_AMOUNT = re.compile(r"[^\w-]{0,2}(-?\d{1,3}(?:[\s.,'’]?\d{3}){0,5})(?:[.,](\d\d?))?\s?\D{0,3}")
+_NO_DIGIT = re.compile(r"[^\d-]")
+_LEAST_ADDENDS = 3
+_ENOUGH_ALONE = 5  # with fewer, one column may add up by chance
+
+Amounts = dict[int, int]  # in hundredths, by a cell's place from the end of its row
+
+
+def sum_rows(rows: Sequence[Node]) -> set[Node]:
+    """Those that add up all the others, or the rows since the last such row."""
+    if len(rows) <= _LEAST_ADDENDS or not any(map(_may_be_sum, (rows[0], rows[-1]))):
+        return set()
+    # A table with subtotals ends in one, so most tables need no look at the rows between.
+    ends = [row for row in (rows[-1], rows[0]) if _may_be_sum(row) and _is_large(row, rows)]
+    if not ends:
+        return set()
+    amounts = list(map(_amounts, rows))
+    if rows[0] in ends and _adds_up(amounts[0], amounts[1:]):
+        return {rows[0]}
+    return set(_closing_rows(rows, amounts)) if rows[-1] in ends else set()
+
+
+def _closing_rows(rows: Sequence[Node], amounts: Sequence[Amounts]) -> Iterator[Node]:
+    records: list[Amounts] = []
+    start = 0
+    running: Amounts = {}
+    for row, own in zip(rows, amounts, strict=True):
+        agreeing = sum(running.get(place) == amount != 0 for place, amount in own.items())
+        is_last = row is rows[-1]
+        if (
+            (is_last or agreeing > 1)
+            and _may_be_sum(row)
+            and (_adds_up(own, records[start:]) or (is_last and _adds_up(own, records)))
+        ):
+            yield row
+            start, running = len(records), {}
+            continue
+        records.append(own)
+        for place, amount in own.items():
+            running[place] = running.get(place, 0) + amount
+
+
+def _may_be_sum(row: Node) -> bool:
+    """It has one caption at most, and leads nowhere."""
+    texts = (cell.text for cell in row.children if cell.has_text)
+    return not row.media and sum(not any(map(str.isdecimal, text)) for text in texts) < 2
+
+
+def _is_large(row: Node, rows: Sequence[Node]) -> bool:
+    """Whether one of its amounts is over those of its neighbours together."""
+    near = [_amounts(other) for other in (rows[1:3] if row is rows[0] else rows[-3:-1])]
+    return any(
+        abs(amount) > abs(sum(other.get(place, 0) for other in near))
+        for place, amount in _amounts(row).items()
+    )
+
+
+def _amounts(row: Node) -> Amounts:
+    """From the end, since a caption may span the first columns."""
+    return {
+        place: int(_NO_DIGIT.sub("", found[1]) + (found[2] or "").ljust(2, "0"))
+        for place, cell in enumerate(reversed(row.children))
+        if (found := _AMOUNT.fullmatch(cell.text))
+    }
+
+
+def _adds_up(own: Amounts, others: Sequence[Amounts]) -> bool:
+    addends = {}
+    for place, amount in own.items():
+        column = [value for other in others if (value := other.get(place))]
+        if len(column) >= _LEAST_ADDENDS and sum(column) == amount:
+            addends[amount] = len(column)
+    is_sure = len(addends) > 1 or max(addends.values(), default=0) >= _ENOUGH_ALONE
+    return is_sure and 2 * len(addends) >= len(set(own.values())) - 1
