@@ -12,8 +12,8 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
-from zlib import crc32
 
 from harvest_core.errors import check_names
 from harvest_core.page import vocabulary
@@ -29,6 +29,8 @@ _TRACKING = re.compile(
 _QUERY_WITHIN = re.compile(r"(?:^|[?&])[\w.\[\]-]+=[^=]")
 # What folding drops and yet tells two values apart: C++ and C#, 1.5 and 15, -4 and 4.
 _TELLING = re.compile(r"(?<=[^\W\d])[+#]+|\d+\.\d{1,2}(?!\d)|^[-−](?=\d)")
+#: Stands among the parameters for what follows a link's "#".
+FRAGMENT = "#"
 MIN_DISTINCT_LINKS = 0.9
 MIN_ROWS_TO_COMPARE = 3
 
@@ -43,6 +45,10 @@ class Identity:
     """Columns that only number the rows."""
     parameters: Mapping[str, bool]
     """For each parameter seen in the links, whether it is part of the id."""
+    steps: tuple[tuple[int, int], ...] = ()
+    """Steps of a path that are no part of the id: how many the path has, and which one."""
+    changing: tuple[str, ...] = ()
+    """Columns whose numbers were seen to change, as a count of views does."""
 
     @classmethod
     def learn(
@@ -53,7 +59,7 @@ class Identity:
         key: str = "",
     ) -> Identity:
         ids = [column for column, kind in kinds.items() if kind == "text" and _is_id(column)]
-        counters = tuple(c for c in kinds if c not in ids and _counts_up([r.get(c) for r in rows]))
+        counters = tuple(c for c in kinds if c not in ids and counts_up([r.get(c) for r in rows]))
         if key:
             check_names("key", [key], kinds, "column")
             return cls(key, kinds[key] == "link", True, counters, {}).seeing(rows, form_names)
@@ -67,9 +73,16 @@ class Identity:
                 best, most = candidate, distinct
         return best
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Identity:
+        """From `asdict`, by way of JSON."""
+        steps = tuple((length, at) for length, at in data.get("steps", ()))
+        names = {name: tuple(data.get(name, ())) for name in ("counters", "changing")}
+        return cls(**{**data, **names, "steps": steps})
+
     def seeing(self, rows: Sequence[Cells], form_names: Collection[str]) -> Identity:
         """With a ruling on each new parameter. It is never revised, so that ids stay the same."""
-        links = [link for row in rows if self.is_link and (link := self._cell(row)) and "?" in link]
+        links = [link for row in rows if self.is_link and (link := self.cell(row)) and "?" in link]
         queries = [
             dict(parse_qsl(urlsplit(link).query, keep_blank_values=True, errors="surrogateescape"))
             for link in links
@@ -88,7 +101,7 @@ class Identity:
                 echoes |= name in form_names or (appeared and len(links) >= MIN_ROWS_TO_COMPARE)
                 if len(links) == 1 and not self.parameters and _is_id(name):
                     echoes = not values[0]  # even if the form has a box for it
-            elif echoes or _counts_up(values):
+            elif echoes or counts_up(values):
                 others = [n for n in {*new, *parameters} - {name} if parameters.get(n, True)]
                 rest = {(p, *map(q.get, others)) for p, q in zip(paths, queries, strict=True)}
                 echoes = len(rest) == len(set(links))
@@ -96,10 +109,18 @@ class Identity:
         return replace(self, parameters=parameters)
 
     def key(self, row: Cells) -> str | None:
-        cell = self._cell(row)
+        return self.key_of(self.cell(row))
+
+    def key_of(self, cell: str | None) -> str | None:
         if not cell or not self.is_link:
             return cell
         parts = urlsplit(without_path_session(cell))
+        if self.steps:
+            steps = parts.path.split("/")
+            own = (step for at, step in enumerate(steps) if (len(steps), at) not in self.steps)
+            parts = parts._replace(path="/".join(own))
+        if not self.parameters.get(FRAGMENT, True):
+            parts = parts._replace(fragment="")
         pairs = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
         kept = sorted(pair for pair in pairs if self.parameters.get(pair[0], True))
         return parts._replace(query=urlencode(kept, errors="surrogateescape")).geturl()
@@ -114,45 +135,9 @@ class Identity:
         data = json.dumps(cells, default=str).encode()
         return hashlib.blake2b(data, digest_size=12).hexdigest()
 
-    def _cell(self, row: Cells) -> str | None:
+    def cell(self, row: Cells) -> str | None:
         cell = row.get(self.column) if self.column else None
         return str(cell) if isinstance(cell, str | int) and cell != "" else None
-
-
-class Keys:
-    """Hands out keys, and watches for one that turns out to be shared by different records."""
-
-    def __init__(self, identity: Identity) -> None:
-        self.identity = identity
-        self.keyed = True
-        """Whether every row so far had a key."""
-        self.conflicting = False
-        self._first_seen: dict[str, bytes] = {}
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._first_seen
-
-    def key(self, row: Cells, kinds: Mapping[str, str]) -> str:
-        key = self.identity.key(row)
-        if key is None:
-            self.keyed = False
-            return self.identity.digest(row, kinds)
-        if self.identity.is_given:
-            self._first_seen[key] = b""
-            return key
-        # A byte a cell is enough to count the cells that differ; zero stands for a blank.
-        cells = bytes(
-            crc32(ascii(row[column]).encode()) % 255 + 1 if row.get(column) else 0
-            for column, kind in kinds.items()
-            if kind == "text" and column not in self.identity.counters
-        )
-        first = self._first_seen.setdefault(key, cells)
-        changed = [a != b for a, b in zip(first, cells, strict=False) if a and b]
-        self.conflicting |= any(changed)
-        # A few cells may change between searches, as an age, a score or an excerpt do. Another
-        # record differs in its first cell and one more, or in half of them.
-        is_other = sum(changed) > 1 and (changed[0] or 2 * sum(changed) >= len(changed))
-        return f"{key}~{self.identity.digest(row, kinds)}" if is_other else key
 
 
 def id_of_values(values: Iterable[str]) -> str:
@@ -165,7 +150,7 @@ def _is_id(name: str) -> bool:
     return bool(vocabulary.ID_COLUMN.fullmatch(to_words(name))) and not is_secret_name(name)
 
 
-def _counts_up(values: Sequence[object]) -> bool:
+def counts_up(values: Sequence[object]) -> bool:
     numbers = [str(value).strip("#.) ") for value in values]
     return len(values) >= MIN_ROWS_TO_COMPARE and any(
         numbers == [str(first + i) for i in range(len(values))] for first in (0, 1)

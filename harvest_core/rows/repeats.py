@@ -101,7 +101,7 @@ class ShownRows:
         if not link:
             return digest(_filled(c for c in row.items() if c[0] not in self.identity.counters))
         title, *rest = _filled(self.identity.texts(row, self.kinds)) or [""]
-        return digest(link, title, [value for value in rest if not _is_a_counter(str(value))])
+        return digest(link, title, [value for value in rest if not is_a_counter(str(value))])
 
     def _places(self, claim: Claim, marks: Sequence[Hashable]) -> list[_Place]:
         """Where each was first shown."""
@@ -148,12 +148,14 @@ class ShownRows:
         ]
 
 
-def _is_a_counter(text: str) -> bool:
+def is_a_counter(text: str) -> bool:
     """Like "12 views" or "an hour ago", and unlike a price, a date or a size."""
-    kind = kind_of(text)
-    if kind == DATE:
-        return bool(_AGE.search(text))
-    return kind in (NUMBER, WORDS, MEASURE) and bool(_COUNTER.fullmatch(text))
+    is_count = kind_of(text) in (NUMBER, WORDS, MEASURE) and _COUNTER.fullmatch(text)
+    return bool(is_count) or is_an_age(text)
+
+
+def is_an_age(text: str) -> bool:
+    return bool(_AGE.search(text)) and kind_of(text) == DATE
 
 
 def _filled(cells: Iterable[tuple[str, object]]) -> list[object]:

@@ -7,6 +7,7 @@ page with no results often has other lists.
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -121,9 +122,13 @@ def statements(table: Table, shown: int) -> list[Statement]:
     return stated_totals(elements[0].getroottree().getroot(), elements, shown)
 
 
-def page_words(element: HtmlElement) -> str:
+def page_words(element: HtmlElement, without: Collection[HtmlElement] = ()) -> str:
     """The words of the whole page that the element is on."""
-    return to_words(" ".join(element.xpath(_PROSE)))
+    texts = element.xpath(_PROSE)
+    if without:
+        inner = {one for outer in without for one in outer.iter()}
+        texts = [t for t in texts if t.getparent() not in inner]
+    return to_words(" ".join(texts))
 
 
 def says_too_broad(root: HtmlElement) -> bool:

@@ -3,30 +3,39 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import Any, TypeAlias
 
 from lxml.html import HtmlElement
 
 from harvest_core.page import PageError, read_document
 from harvest_core.page.urls import without_numbers
 from harvest_core.page.words import to_words
-from harvest_core.pager import next_page
-from harvest_core.rows.identity import Identity, Keys
+from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import Statement, stated_totals
-from scrapy_depta.tables import Template
+from scrapy_depta.tables import Table, Template
 
-from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total
+from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total, pages_before
 from ..sources.hints import Hints
 from ..sources.search_form import SearchForm
 from .adverts import Adverts, has_badge
+from .breaks import Breaks
 from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
+from .link_parts import without_places
+from .outsiders import Outsiders, WholeList
 from .own_pages import read_own_page, record_shapes
 from .paging import next_cursor
+from .register import Register
+from .suggestions import End, Suggestions
+
+#: The ids on each page of a list.
+Earlier: TypeAlias = tuple[tuple[str, ...], ...]
 
 STATE_VERSION = 1
+_SPONSORED = "sponsored"
 
 
 class ResultReader:
@@ -51,23 +60,37 @@ class ResultReader:
         self._always_advises = bool(form and says_too_broad(form.element))
         self._layouts = Layouts(form_page, self._hints)
         self._kinds: dict[str, str] = {}
-        self._keys: Keys | None = None
+        self._register: Register | None = None
         self._total_places: list[str] | None = None
         self._record_shapes: list[str] = []
-        self._adverts = Adverts()
+        self._adverts, self._suggestions, self._outsiders = Adverts(), Suggestions(), Outsiders()
+        self._breaks = Breaks(form_page.text if form_page else None)
         self._learnt = self._summary()
 
     @property
     def doubts(self) -> list[str]:
         doubts = []
-        if self._keys and self._keys.conflicting:
+        register = self._register
+        if register and register.conflicting:
             doubts += [
                 "Rows with the same key differ in content, so a key may not be one record. "
-                f"If it is, give the key hint {self._keys.identity.column!r}."
+                f"If it is, give the key hint {register.identity.column!r}."
             ]
-        if self._keys and not self._adverts.were_all_found(self._keys):
-            doubts += ["Some sponsored rows were left out, and never came as ordinary results."]
-        return doubts
+        if register and register.is_unsure:
+            doubts += [
+                "Some rows differ only in a number or in their link, and may be one record or two. "
+                "If a column tells records apart, give it as the key hint."
+            ]
+        for reason in self._outsiders.in_doubt(register or ()):
+            rows = "sponsored rows" if reason == _SPONSORED else "rows under a heading of their own"
+            doubts += [f"Some {rows} were left out, and never came as ordinary results."]
+        if self._breaks.has_lost_rows:
+            doubts += ["A page broke off in the middle of its list, however often it was asked."]
+        return list(dict.fromkeys(doubts))
+
+    def breaks_off(self, response: Any) -> bool:
+        """Whether the page lacks its end, and should be asked for again before it is read."""
+        return self._breaks.is_suspected(response.text)
 
     def read(
         self, response: Any, cursor: Cursor | None = None, rows: Iterable[Cells] | None = None
@@ -100,19 +123,24 @@ class ResultReader:
 
     def to_dict(self) -> dict[str, Any]:
         """What has been learnt, as data for JSON."""
-        keys = self._keys
+        register = self._register
         return {
             "version": STATE_VERSION,
             "templates": [template.to_dict() for template in self._layouts.templates],
             "link_shapes": self._layouts.link_shapes,
             "record_shapes": self._record_shapes,
             "adverts": asdict(self._adverts),
+            "left_out": {why: list(map(str, n)) for why, n in self._outsiders.unproven.items()},
+            "no_results": self._outsiders.proven,
+            "suggestions": asdict(self._suggestions),
+            "breaks": [self._breaks.closes, self._breaks.has_lost_rows],
             "kinds": list(self._kinds.items()),
             "total_places": self._total_places,
             "view_states": self._form.view_states if self._form else [],
-            "identity": asdict(keys.identity) if keys else None,
-            "keyed": keys is None or keys.keyed,
-            "conflicting": bool(keys and keys.conflicting),
+            "identity": asdict(register.identity) if register else None,
+            "keyed": register is None or register.keyed,
+            "conflicting": bool(register and register.conflicting),
+            "unsure": bool(register and register.is_unsure),
         }
 
     def restore(self, data: Mapping[str, Any], rows: Iterable[Row] = ()) -> None:
@@ -121,85 +149,130 @@ class ResultReader:
             raise ValueError(f"the reader's state has version {data.get('version')!r}")
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
         self._layouts.link_shapes = list(data["link_shapes"])
-        self._record_shapes, self._adverts = data["record_shapes"], Adverts(**data["adverts"])
+        self._record_shapes, adverts = data["record_shapes"], data["adverts"]
+        self._adverts = Adverts(adverts["are_added"], adverts.get("badge"))
+        left_out = data.get("left_out", {_SPONSORED: adverts.get("keys", ())})
+        self._outsiders.unproven = {why: tuple(names) for why, names in left_out.items()}
+        self._outsiders.proven = list(data.get("no_results", ()))
+        self._suggestions = Suggestions(**data.get("suggestions", {}))
+        self._breaks.closes, self._breaks.has_lost_rows = data.get("breaks", (None, False))
         self._kinds, self._total_places = dict(data["kinds"]), data["total_places"]
         if self._form:
             self._form.view_states[:] = [(_values(a), _values(b)) for a, b in data["view_states"]]
         if identity := data["identity"]:
-            self._keys = Keys(Identity(**{**identity, "counters": tuple(identity["counters"])}))
-            for row in rows:
-                self._keys.key(row.cells, self._kinds)
-            self._keys.keyed, self._keys.conflicting = data["keyed"], data["conflicting"]
+            register = self._register = Register(Identity.from_dict(identity))
+            register.keyed = data["keyed"]
+            register.restore(rows, self._kinds, data["conflicting"], data.get("unsure", False))
         self._learnt = self._summary()
 
     def _read(self, response: Any, cursor: Cursor | None, given: list[Cells] | None) -> Answer:
         if given is None and not cursor and (own := self._own_page(response)):
             return own
         table = self._layouts.read(response) if given is None else None
-        rows: Sequence[Cells] = table.rows if table else given or []
         root = read_document(response).root
-        if not rows:
+        if given is None:
+            table = self._breaks.whole_rows(table, response.text)
+        if not (table.rows if table else given):
             return self._blank(root)
-        kinds = table.template.kinds if table else _kinds_of(rows)
-        if table and (identity := self._learn_keys(rows, kinds).identity).column:
-            is_full = self._adverts.are_added is None and bool(next_page(response))
-            rows = self._adverts.leave_out(rows, lambda r: identity.key(r) or "", is_full=is_full)
-        page, earlier = self._page(rows, kinds, cursor)
+        earlier = cursor.earlier if cursor else ()
+        following = next_cursor(response, (*earlier, ()), self._form)
+        if table:
+            page, earlier, end = self._results(response, table, cursor, has_more=bool(following))
+            if end and not end.rows:
+                return self._blank(root, _block_of(table, end))
+            table = table.only(range(end.rows)) if end else table
+        else:
+            page, earlier = self._page(given or [], _kinds_of(given or []), cursor)
         if not page.rows:
             return page
-        page = replace(page, next=next_cursor(response, earlier, self._form))
+        page = replace(page, next=following and replace(following, earlier=earlier))
         if cursor:
             return page
         if not self._record_shapes and (address := self._as_key(response.url)):
             self._record_shapes = record_shapes((row.id for row in page.rows), address)
-        stated = statements(table, len(rows)) if table else stated_totals(root, (), len(rows))
+        shown = len(page.rows)
+        stated = statements(table, shown) if table else stated_totals(root, (), shown)
         options = self._form.dependent_options(response) if self._form else {}
         return replace(page, total=self._total(stated, page), options=options)
 
+    def _results(
+        self, response: Any, table: Table, cursor: Cursor | None, *, has_more: bool
+    ) -> tuple[Page, Earlier, End | None]:
+        """Like `_page`, without the rows that are no answers to the search."""
+        register = self._learn_keys(table.rows, table.kinds)
+        name = partial(register.name, kinds=self._kinds)
+        end = self._suggestions.find(
+            table,
+            partial(self._rows_stated, table, cursor),
+            has_more=has_more,
+            has_known=lambda: any(
+                name(row) in register for row in self._adverts.part(table.rows)[0]
+            ),
+        )
+        rows: Sequence[Cells] = table.rows[: end.rows] if end else table.rows
+        if self._adverts.are_added is None and rows:
+            self._adverts.learn(rows, name, has_more=has_more)
+        elif pages_before(cursor) == 1:
+            rows = [*self._adverts.owed(rows), *rows]
+        rows, adverts = self._adverts.part(rows)
+        page, earlier = self._page(rows, table.kinds, cursor)
+        whole = None
+        if (adverts or end) and len(rows) + len(adverts) < self._suggestions.page_size:
+            ids = frozenset(chain.from_iterable(earlier))
+            whole = None if has_more else WholeList(_search_of(response), ids)
+        self._outsiders.note(_SPONSORED, map(name, adverts), whole)
+        if end and end.reason:
+            self._outsiders.note(end.reason, map(name, table.rows[end.rows :]), whole)
+        return page, earlier, end
+
+    def _rows_stated(self, table: Table, cursor: Cursor | None, shown: int) -> int | None:
+        """How many results the total leaves for this page, if it shows so many."""
+        places = self._total_places
+        for stated in statements(table.only(range(shown)), shown):
+            if stated.strength if places is None else stated.place in places:
+                return stated.total.value - sum(map(len, cursor.earlier if cursor else ()))
+        return None
+
     def _own_page(self, response: Any) -> Page | None:
         key = self._as_key(response.url) if self._record_shapes else None
-        column = self._keys.identity.column if self._keys else None
-        if not key or not column or without_numbers(key) not in self._record_shapes:
+        register = self._register
+        if not key or not register or without_numbers(key) not in self._record_shapes:
             return None
         if self._layouts.is_results_page(response):  # a category's address may have a number too
             return None
-        return Page((Row(key, read_own_page(response, self._kinds, column)),))
+        cells = read_own_page(response, self._kinds, register.identity.column or "")
+        return Page((Row(register.id_of_key(key), cells),))
 
     def _as_key(self, url: str) -> str | None:
         """The key of a record with this link, if records go by their links."""
-        identity = self._keys.identity if self._keys and self._keys.keyed else None
-        if identity and identity.is_link and identity.column:
-            return identity.key({identity.column: url})
-        return None
+        register = self._register
+        is_linked = register and register.keyed and register.identity.is_link
+        return register.identity.key_of(url) if register and is_linked else None
 
     def _page(
         self, rows: Sequence[Cells], kinds: Mapping[str, str], cursor: Cursor | None
-    ) -> tuple[Page, tuple[tuple[str, ...], ...]]:
-        """The rows with their ids, and the keys of the query's pages up to this one."""
+    ) -> tuple[Page, Earlier]:
+        """The rows with their ids, and the ids of the query's pages up to this one."""
         earlier = cursor.earlier if cursor else ()
         if not rows:
             return Page(()), earlier
-        known = self._learn_keys(rows, kinds)
-        keys = tuple(known.key(cells, self._kinds) for cells in rows)
-        keyed = known.keyed
-        if keys in earlier and (keyed or len(set(keys)) > 1):
+        register = self._learn_keys(rows, kinds)
+        ids = tuple(register.ids(rows, self._kinds, set(chain.from_iterable(earlier))))
+        if ids in earlier and (register.keyed or len(set(ids)) > 1):
             return Page(()), earlier  # past the end, some sites repeat the last or first page
+        return Page(tuple(map(Row, ids, rows)), keyed=register.keyed), (*earlier, ids)
 
-        # A link that one page repeats is shared by two records. The planner numbers look-alikes.
-        seen = Counter[str]()
-        found = []
-        for key, cells in zip(keys, rows, strict=True):
-            seen[key] += 1
-            found.append(Row(f"{key}~{seen[key]}" if keyed and seen[key] > 1 else key, cells))
-        return Page(tuple(found), keyed=keyed), (*earlier, keys)
-
-    def _learn_keys(self, rows: Sequence[Cells], kinds: Mapping[str, str]) -> Keys:
+    def _learn_keys(self, rows: Sequence[Cells], kinds: Mapping[str, str]) -> Register:
         self._kinds |= {c: kind for c, kind in kinds.items() if c not in self._kinds}
-        rows = [row for row in rows if not has_badge(row)] or rows  # these may repeat others
-        if self._keys is None:
-            self._keys = Keys(Identity.learn(rows, kinds, self._form_names, self._hints.key))
-        self._keys.identity = self._keys.identity.seeing(rows, self._form_names)
-        return self._keys
+        if self._register is None or self._register.identity.is_link:
+            rows = [row for row in rows if not has_badge(row)] or rows  # these may repeat others
+        if self._register is None:
+            identity = Identity.learn(rows, kinds, self._form_names, self._hints.key)
+            if identity.is_link and not identity.is_given:
+                identity = without_places(identity, list(map(identity.cell, rows)))
+            self._register = Register(identity)
+        self._register.identity = self._register.identity.seeing(rows, self._form_names)
+        return self._register
 
     def _total(self, stated: Sequence[Statement], page: Page) -> Total | None:
         """The total, always from a place where the first list had it."""
@@ -208,23 +281,40 @@ class ResultReader:
             self._total_places = [s.place for s in stated if s.total == stated[0].total]
         return next((s.total for s in stated if s.place in (self._total_places or ())), None)
 
-    def _blank(self, root: HtmlElement) -> Blank:
+    def _blank(self, root: HtmlElement, without: Collection[HtmlElement] = ()) -> Blank:
         """The page's wording, less anything that may echo the query."""
-        words = sorted(w for w in set(page_words(root).split()) - self._form_words if w.isalpha())
+        own = set(page_words(root, without).split()) - self._form_words
+        words = sorted(word for word in own if word.isalpha())
         wording = hashlib.blake2b(" ".join(words).encode(), digest_size=8).hexdigest()
         too_broad = not self._always_advises and says_too_broad(root)
         return Blank(wording, too_broad, is_unclear=not (too_broad or says_nothing_found(root)))
 
     def _summary(self) -> object:
-        keys = self._keys and (self._keys.identity, self._keys.keyed, self._keys.conflicting)
+        register = self._register
+        keys = register and (register.identity, register.keyed)
+        doubts = register and (register.conflicting, register.is_unsure)
         states = len(self._form.view_states) if self._form else 0
-        places = self._total_places, self._record_shapes, replace(self._adverts)
-        return list(self._layouts.templates), len(self._kinds), places, keys, states
+        places = self._total_places, self._record_shapes
+        outsiders = replace(self._adverts), replace(self._suggestions), {**self._outsiders.unproven}
+        breaks = self._breaks.closes, self._breaks.has_lost_rows
+        layouts = list(self._layouts.templates), len(self._kinds)
+        return layouts, places, keys, doubts, states, outsiders, breaks
 
     def _note_learning(self) -> None:
         if (summary := self._summary()) != self._learnt:
             self._learnt = summary
             self.revision += 1
+
+
+def _block_of(table: Table, end: End) -> list[HtmlElement]:
+    """The list of suggestions and its heading, which another empty search may lack."""
+    heading = [c.element for c in end.captions[:1] if not c.says_nothing_found]
+    elements = [element for row in table.elements for element in row]
+    return [*heading, *elements, *elements[0].xpath("self::tr/ancestor::table[1]//th")]
+
+
+def _search_of(response: Any) -> Hashable:
+    return response.url, response.request and response.request.body
 
 
 def _values(stored: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:

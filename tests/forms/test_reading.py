@@ -7,7 +7,7 @@ import pytest
 from lxml.html import document_fromstring
 from scrapy.http import HtmlResponse
 
-from harvest_core.rows.identity import Identity, Keys
+from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import stated_totals
 from scrapy_deepweb import find_search_form
 from scrapy_deepweb.planning import Choice, Option, Order, Query, Range, Span, Switch, Text, Total
@@ -183,15 +183,6 @@ def test_an_id_leaves_out_what_echoes_the_visit_or_the_search():
 def test_ids_that_happen_to_count_up_are_kept():
     rows = [{"link": f"http://shop.test/car?id={car}"} for car in (1, 2, 3)]
     assert Identity.learn(rows, {"link": "link"}, ()).key(rows[1]) == rows[1]["link"]
-
-
-def test_records_that_share_a_link_are_both_kept():
-    kinds = {"link": "link", "name": "text", "price": "text"}
-    first = {"link": "http://shop.test/seller/1", "name": "Fiat", "price": "900"}
-    keys = Keys(Identity.learn([first], kinds, ()))
-    assert keys.key(first, kinds) == keys.key({**first, "price": "850"}, kinds)
-    assert keys.key(first, kinds) != keys.key({**first, "name": "Audi", "price": "70"}, kinds)
-    assert keys.conflicting
 
 
 def test_selects_for_a_minimum_and_a_maximum():

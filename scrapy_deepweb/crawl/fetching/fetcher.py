@@ -52,6 +52,7 @@ logger = logging.getLogger(__name__)
 REFUSALS = frozenset({400, 401, 403, 419, 422, 440})
 #: Unless RETRY_TIMES is set. Scrapy's 2 loses a page in most long crawls of a shaky site.
 RETRIES = 4
+RETRIES_OF_BROKEN_PAGES = 3
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class _Errand:
     is_repeat: bool = False
     tests: Hashable = None
     """The symptom that this repeat is to confirm or clear."""
+    breaks: int = 0
+    """How often the page has come without its end."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +166,10 @@ class Fetcher:
         return self._failed(errand, result) if errand else self._not_renewed()
 
     def _read(self, errand: _Errand, response: Response) -> Found:
+        if errand.breaks < RETRIES_OF_BROKEN_PAGES and self._source.breaks_off(response):
+            cursor = None if self._source.pager_is_shared else errand.cursor
+            self._fetch(replace(errand, cursor=cursor, is_repeat=True, breaks=errand.breaks + 1))
+            return []
         answer: Answer
         try:
             answer = self._source.read(response, errand.cursor)

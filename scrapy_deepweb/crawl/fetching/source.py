@@ -176,6 +176,9 @@ class Source:
             request.headers.setdefault("Referer", self.form_page.url)
         return request
 
+    def breaks_off(self, response: Response) -> bool:
+        return not _kind(response) and self.reader.breaks_off(response)
+
     def read(self, response: Response, cursor: Cursor | None) -> Answer:
         answer = self._read(response, cursor)
         if self.reader.revision != self._revision:
