@@ -41,6 +41,13 @@ STAMP = """() => {
       parseFloat(style.paddingTop) || 0, parseFloat(style.paddingBottom) || 0, +isPlaced,
     ].map(Math.round).join(' ');
   });
+  // A form's controls may lie outside it, which the markup would no longer show.
+  for (const control of document.querySelectorAll('input, select, textarea, button')) {
+    const {form} = control;
+    if (!form || form === control.closest('form')) continue;
+    if (!form.getAttribute('id')) form.setAttribute('id', `f${[...document.forms].indexOf(form)}-`);
+    control.setAttribute('form', form.getAttribute('id'));
+  }
   root.setAttribute('%(box)s', `0 0 ${innerWidth} ${root.scrollHeight}`);
   elements.forEach((element, index) => element.setAttribute('%(box)s', stamps[index]));
 }""".replace("%(box)s", BOX).replace("%(hidden)s", HIDDEN)

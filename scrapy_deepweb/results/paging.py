@@ -27,7 +27,7 @@ def next_cursor(
     """`earlier` has the keys of each page so far, this one included."""
     if url := next_page(response):
         return Cursor(url, earlier)
-    found, forms = [], PageForms(selector_of(response).root)
+    found, forms = [], PageForms(response)
     for element in selector_of(response).root.xpath(_MAY_PAGE):
         form = Form(element, (), None, response)
         if _leads_to_results(form, search):

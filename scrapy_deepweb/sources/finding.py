@@ -18,14 +18,14 @@ from lxml.html import HtmlElement
 from harvest_core.errors import HarvestError, HintError
 from harvest_core.page import PageError
 from harvest_core.page.damage import is_cut_off
-from harvest_core.page.document import selector_of
+from harvest_core.page.document import ParsedResponse, selector_of
 from harvest_core.page.limits import CUT_OFF, LENGTH
 from harvest_core.page.words import to_words
 
 from . import vocabulary
 from .hints import Hints
 from .roles import group_controls
-from .sending import Form, FormPage
+from .sending import Form
 from .widgets import CHOICES, PRESSABLE, PageForms, Widget
 
 _WRITING = frozenset({"password", "file", "textarea"})
@@ -42,7 +42,7 @@ class OversizedFormError(FormError, PageError):
     """The page is past a limit, so whether it has a search form is not known."""
 
 
-def choose_form(page: FormPage, hints: Hints) -> Form:
+def choose_form(page: ParsedResponse, hints: Hints) -> Form:
     try:
         forms = read_forms(page)
         root = selector_of(page).root
@@ -69,9 +69,9 @@ def choose_form(page: FormPage, hints: Hints) -> Form:
     return named[scores.index(max(scores))]
 
 
-def read_forms(page: FormPage) -> list[Form]:
+def read_forms(page: ParsedResponse) -> list[Form]:
     LENGTH.check(len(page.text))
-    found, forms = PageForms(selector_of(page).root), []
+    found, forms = PageForms(page), []
     for element in found.elements:
         widgets = tuple(found.widgets(element))
         forms.append(Form(element, widgets, _search_button(widgets), page))

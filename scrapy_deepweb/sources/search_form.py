@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from lxml.html import HtmlElement
 
-from harvest_core.page.document import selector_of
+from harvest_core.page.document import ParsedResponse
 
 from ..planning import Choice, Field, Option, Query
 from .controls import Controls, Values, read_controls
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
 from .roles import any_option, group_controls
-from .sending import Form, FormPage, Submission
+from .sending import Form, Submission
 from .widgets import PageForms, Widget
 
 _VIEW_STATE = ("__VIEWSTATE", "__EVENTVALIDATION")
@@ -42,7 +42,7 @@ class SearchForm(Form):
         """The selects that are empty until a parent is chosen."""
         return {f.name for f in self.fields if isinstance(f, Choice) and not f.options}
 
-    def refreshed(self, response: FormPage) -> SearchForm:
+    def refreshed(self, response: ParsedResponse) -> SearchForm:
         """The same form and fields, with the tokens and address that it has on a newer page."""
         if not (found := self._again(response)):
             raise FormError(f"The search form is no longer at {response.url}")
@@ -55,7 +55,7 @@ class SearchForm(Form):
             kept = [w for w in self.widgets if w.kind != "hidden"] + fresh
         return replace(self, element=element, widgets=tuple(kept), page=response)
 
-    def dependent_options(self, response: FormPage) -> dict[str, tuple[Option, ...]]:
+    def dependent_options(self, response: ParsedResponse) -> dict[str, tuple[Option, ...]]:
         """The options that this page gives to the selects that were empty at first."""
         found = self._again(response) if self.waiting else None
         widgets = found[1] if found else []
@@ -79,11 +79,11 @@ class SearchForm(Form):
         if state and all(parents != known for known, _ in self.view_states):
             self.view_states.append((parents, state))
 
-    def _again(self, response: FormPage) -> tuple[HtmlElement, list[Widget]] | None:
+    def _again(self, response: ParsedResponse) -> tuple[HtmlElement, list[Widget]] | None:
         """The form that has most of this one's controls."""
         names = {control.name for control in group_controls(self.widgets)}
         best, most = None, max(len(names), 1) / 2
-        forms = PageForms(selector_of(response).root)
+        forms = PageForms(response)
         for form in forms.elements:
             widgets = forms.widgets(form)
             shared = len(names & {widget.name for widget in widgets})
@@ -93,7 +93,7 @@ class SearchForm(Form):
         return best
 
 
-def choose_search_form(response: FormPage, hints: Hints | None = None) -> SearchForm:
+def choose_search_form(response: ParsedResponse, hints: Hints | None = None) -> SearchForm:
     """The page's search form. `FormError` lists the page's forms if none is clearly one."""
     hints = hints or Hints()
     form = choose_form(response, hints)
@@ -101,7 +101,7 @@ def choose_search_form(response: FormPage, hints: Hints | None = None) -> Search
     return SearchForm(form.element, form.widgets, form.button, response, controls)
 
 
-def find_search_form(response: FormPage) -> SearchForm | None:
+def find_search_form(response: ParsedResponse) -> SearchForm | None:
     """The page's search form, or None. It is never a login, newsletter, contact or cart form."""
     try:
         return choose_search_form(response)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -12,24 +13,25 @@ from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page import limits
+from harvest_core.page.document import ParsedResponse, selector_of
 from harvest_core.page.text import caption_of
 from harvest_core.page.words import to_words
 
 from ..planning import Option
+from .owners import CONTROLS, PARTS, Place, read_places
+from .typed import SPACES, held_value
 
-TAGS = ("input", "select", "textarea", "button")
 BUTTONS = frozenset({"submit", "image", "button", "reset", "postback"})
 PRESSABLE = frozenset({"submit", "image", "postback"})
 CHOICES = frozenset({"select", "radio", "checkbox"})
 _NOT_TEXT = BUTTONS | {"hidden", "checkbox", "radio", "password", "file", "select", "textarea"}
 MAX_LABEL_LENGTH = 80
-_COUNT_OPTIONS = XPath("count(/descendant::option)")
-_IS_DISABLED = XPath("boolean(@disabled | ancestor::fieldset[@disabled] | ancestor::template)")
 _TEXTS_AND_CONTROLS = XPath(
     "/descendant::node()"
     "[self::text()[normalize-space()] or self::input or self::select or self::textarea]"
 )
 _MAY_CAPTION = XPath("ancestor-or-self::form and not(ancestor-or-self::select)")
+_SEVERAL_ROWS = re.compile(r"\s*\+?0*(?:[2-9]|1\d)")
 _POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
 
 
@@ -44,6 +46,8 @@ class Widget:
     options: tuple[Option, ...] = ()
     selected: tuple[str, ...] = ()
     """What a browser would submit for it, untouched."""
+    has_prompt: bool = False
+    """Whether its blank option is a disabled one, for which nothing is sent."""
 
     @property
     def is_box(self) -> bool:
@@ -68,32 +72,87 @@ class PageForms:
     Raises `PageError` for a page past a limit.
     """
 
-    def __init__(self, root: object) -> None:
-        found = list(root.iter("form", "label", *TAGS)) if isinstance(root, HtmlElement) else []
+    def __init__(self, page: ParsedResponse) -> None:
+        self._page, root = page, selector_of(page).root
+        # lxml starts a second tree after `</html>`.
+        trees = [root, *root.itersiblings("*")] if isinstance(root, HtmlElement) else []
+        found = [element for tree in trees for element in tree.iter("label", *PARTS)]
+        counts = Counter(element.tag for element in found)
+        limits.FORMS.check(counts["form"])
+        limits.CONTROLS.check(sum(counts[tag] for tag in CONTROLS))
+        limits.OPTIONS.check(counts["option"])
         self.elements = [element for element in found if element.tag == "form"]
-        self._order = [element for element in found if element.tag != "label"]
-        limits.FORMS.check(len(self.elements))
-        limits.CONTROLS.check(len(self._order) - len(self.elements))
-        limits.OPTIONS.check(int(_COUNT_OPTIONS(found[0])) if found else 0)
-        self._places = {element: place for place, element in enumerate(self._order)}
+        self._parts = [element for element in found if element.tag != "label"]
         self._labels = {e.get("for"): e for e in found if e.tag == "label" and e.get("for")}
         self._label_text = cache(caption_of)
-        self._owned: dict[str | None, list[HtmlElement]] = {}
-        for element in self._order:
-            if (owner := element.get("form")) and element.tag != "form":
-                self._owned.setdefault(owner, []).append(element)
-        # A control has one form, though lxml lets forms nest and share an id.
-        self._by_id = {form.get("id"): form for form in reversed(self.elements)}
 
     def widgets(self, form: HtmlElement) -> list[Widget]:
-        widgets = []
-        for element in self._members(form):
-            widget = _read(element, self._caption(element))
-            if not _IS_DISABLED(element):
+        members, widgets = self._members.get(form, ()), []
+        radios = (e for e in members if _kind(e) == "radio" and "checked" in e.attrib)
+        last_checked = {radio.get("name"): radio for radio in radios}
+        for element in members:
+            widget = self._read(element)
+            if widget.kind == "radio" and last_checked.get(element.get("name")) is not element:
+                widget = replace(widget, selected=())
+            if not self._places[element].is_disabled:
                 widgets.append(widget)
             elif widget.kind == "select" and len(widget.options) < 2:  # it may wait for a parent
                 widgets.append(replace(widget, selected=(), options=()))
         return widgets + _postbacks(form)
+
+    @cached_property
+    def _places(self) -> dict[HtmlElement, Place]:
+        return read_places(self._page.text, self._parts)
+
+    @cached_property
+    def _members(self) -> dict[HtmlElement | None, list[HtmlElement]]:
+        """Each form's controls and each select's options, in a browser's order."""
+        by_id = {form.get("id"): form for form in reversed(self.elements) if form in self._places}
+        members = defaultdict(list)
+        for element, place in sorted(self._places.items(), key=lambda pair: pair[1].order):
+            if element.tag in CONTROLS and (named := element.get("form")) is not None:
+                members[by_id.get(named) if named else None].append(element)
+            elif element.tag in CONTROLS or element.tag == "option":
+                members[place.owner].append(element)
+        return members
+
+    def _read(self, element: HtmlElement) -> Widget:
+        kind = _kind(element)
+        value = element.get("value", "on" if kind in ("checkbox", "radio") else "")
+        widget = Widget(kind, element.get("name", ""), value, self._caption(element), element)
+        if kind == "select":
+            return self._read_select(widget)
+        if kind == "textarea":
+            text = (element.text or "").removeprefix("\n")
+            return replace(widget, value=text, selected=(text,))
+        if kind in BUTTONS or (kind in CHOICES and "checked" not in element.attrib):
+            return widget
+        is_as_written = kind in CHOICES or kind == "hidden"
+        return replace(widget, selected=(value if is_as_written else held_value(kind, element),))
+
+    def _read_select(self, select: Widget) -> Widget:
+        listed = self._members.get(select.element, [])
+        read = {element: _option(element, self._places[element].text) for element in listed}
+        usable = {e: option for e, option in read.items() if not self._places[e].is_disabled}
+        chosen = [element for element in listed if "selected" in element.attrib]
+        if "multiple" not in select.element.attrib:
+            is_list_box = _SEVERAL_ROWS.match(select.element.get("size", ""))
+            chosen = chosen[-1:] or ([] if is_list_box else list(usable)[:1])
+        may_be_blank = any(not option.value for option in usable.values())
+        options: dict[str, Option] = {}
+        for element, option in read.items():
+            if element in usable:
+                options.setdefault(option.value, option)
+            elif not may_be_blank and (not option.value or chosen == [element]):
+                # A disabled prompt such as "Choose…" still stands for "any".
+                options.setdefault("", Option("", option.label))
+        return replace(
+            select,
+            value="",
+            options=tuple(options.values()),
+            selected=tuple(usable[element].value for element in chosen if element in usable),
+            has_prompt="" in options and not may_be_blank,
+        )
 
     def _caption(self, element: HtmlElement) -> str:
         if _kind(element) in BUTTONS:
@@ -116,7 +175,7 @@ class PageForms:
         beside: dict[HtmlElement, Any] = {}
         ticks: list[HtmlElement] = []
         last = None
-        for node in _TEXTS_AND_CONTROLS(self._order[0]):
+        for node in _TEXTS_AND_CONTROLS(self._parts[0]):
             if isinstance(node, str):
                 beside |= dict.fromkeys(ticks, node)
                 ticks, last = [], node
@@ -125,22 +184,6 @@ class PageForms:
             else:
                 beside[node] = last
         return beside
-
-    def _members(self, form: HtmlElement) -> list[HtmlElement]:
-        form_id = form.get("id")
-        members = {e for e in form.iter(*TAGS) if e.get("form", form_id) == form_id}
-        if self._by_id[form_id] is form:
-            members.update(self._owned.get(form_id, ()))
-        table = next(form.iterancestors("table"), None)
-        if table is not None and not any(_kind(e) in ("submit", "image") for e in members):
-            # A form opened inside a table ends with its cell in our tree, but not in a browser's.
-            for place in range(self._places[form] + 1, len(self._order)):
-                element = self._order[place]
-                if element.tag == "form" or table not in element.iterancestors("table"):
-                    break
-                if element.tag != "textarea" and not element.get("form"):
-                    members.add(element)
-        return sorted(members, key=self._places.__getitem__)
 
 
 def _postbacks(form: HtmlElement) -> list[Widget]:
@@ -153,36 +196,17 @@ def _postbacks(form: HtmlElement) -> list[Widget]:
 
 
 def _kind(element: HtmlElement) -> str:
-    default = {"input": "text", "button": "submit"}.get(str(element.tag))
-    return (element.get("type") or default).strip().lower() if default else str(element.tag)
+    kind = element.get("type", "").lower()
+    if element.tag == "button":
+        return kind if kind in ("button", "reset") else "submit"
+    if element.tag == "input":
+        return "text" if kind in ("", "select", "textarea", "postback") else kind
+    return str(element.tag)
 
 
-def _read(element: HtmlElement, caption: str) -> Widget:
-    kind, name = _kind(element), element.get("name", "")
-    value = element.get("value", "on" if kind in ("checkbox", "radio") else "")
-    if kind == "select":
-        return Widget(kind, name, "", caption, element, *_options(element))
-    if kind == "textarea":
-        value = re.sub(r"\r?\n", "\r\n", re.sub(r"^\r?\n", "", element.text or ""))
-    unticked = kind in ("checkbox", "radio") and element.get("checked") is None
-    selected = () if unticked or kind in BUTTONS else (value,)
-    return Widget(kind, name, value, caption, element, (), selected)
-
-
-def _options(select: HtmlElement) -> tuple[tuple[Option, ...], tuple[str, ...]]:
-    options: dict[str, Option] = {}
-    selected = []
-    for element in select.iter("option"):
-        label = " ".join(element.text_content().split())
-        value = element.get("value", label)
-        # A disabled prompt such as "Choose…" still stands for "any".
-        if not value or not element.xpath("@disabled | parent::optgroup[@disabled]"):
-            options.setdefault(value, Option(value, label))
-            if element.get("selected") is not None:
-                selected.append(value)
-    if select.get("multiple") is None:
-        selected = selected[-1:] or list(options)[:1]
-    return tuple(options.values()), tuple(selected)
+def _option(element: HtmlElement, text: str) -> Option:
+    written = re.sub(f"[{SPACES}]+", " ", text).strip(" ")  # a no-break space is kept
+    return Option(element.get("value", written), " ".join(text.split()))
 
 
 def _button_caption(element: HtmlElement) -> str:

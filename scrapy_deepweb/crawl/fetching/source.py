@@ -17,6 +17,7 @@ from uuid import uuid4
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.http import TextResponse
+from scrapy.utils.url import strip_url
 
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool
@@ -174,6 +175,10 @@ class Source:
             request = Request(sent.url, method=sent.method, headers=headers, body=sent.body)
         if self.form_page and self._crawler.settings.getbool("REFERER_ENABLED"):
             request.headers.setdefault("Referer", self.form_page.url)
+        if self.form_page and request.method not in ("GET", "HEAD"):
+            # A later page is asked for by a result page, which may be on another host.
+            sender = cursor.url if cursor and cursor.body is not None else self.form_page.url
+            request.headers.setdefault("Origin", strip_url(sender, origin_only=True).rstrip("/"))
         return request
 
     def breaks_off(self, response: Response) -> bool:
