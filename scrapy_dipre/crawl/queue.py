@@ -47,14 +47,22 @@ class SteeredQueue(DownloaderAwarePriorityQueue):
         assert crawler.engine
         self._downloader = crawler.engine.downloader
         self._steering = one_per_crawler(crawler, _new_steering)
+        self._kinds = kinds_for(crawler)
         self._lanes = {name: _lane_named(name) for name in self.pqueues}
 
     def push(self, request: Request) -> None:
         referrer = (request.headers.get("Referer") or b"").decode(errors="replace")
-        lane = self._steering.admit(self._downloader.get_slot_key(request), request.url, referrer)
+        if origins := request.meta.get("redirect_urls"):
+            self._kinds.redirect(origins[0], request.url)
+        host, is_sought = (
+            self._downloader.get_slot_key(request),
+            self._kinds.names_a_seed(request.url),
+        )
+        lane = self._steering.admit(host, request.url, referrer, names_a_seed=is_sought)
         name = "\t".join(lane)
         if name not in self.pqueues:
-            if len(self.pqueues) >= MAX_LANES or len(name.encode()) > MAX_NAME_BYTES:
+            is_full = len(self.pqueues) >= MAX_LANES and not is_sought
+            if is_full or len(name.encode()) > MAX_NAME_BYTES:
                 name = lane.host
             if name not in self.pqueues:
                 self.pqueues[name], self._lanes[name] = self.pqfactory(name), _lane_named(name)
@@ -114,8 +122,13 @@ def steering_for(crawler: Crawler) -> Steering | None:
     return None
 
 
+def kinds_for(crawler: Crawler) -> PageKinds:
+    """Of a steered crawl."""
+    return one_per_crawler(crawler, _Observer).kinds
+
+
 def _new_steering(crawler: Crawler) -> Steering:
-    return Steering(one_per_crawler(crawler, _Observer).kinds.kind_of)
+    return Steering(kinds_for(crawler).kind_of)
 
 
 class _Observer:

@@ -11,6 +11,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from harvest_core.cluster import Cluster
@@ -22,6 +23,7 @@ from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.page import PageError
 from harvest_core.page.document import text_to_keep
 from harvest_core.page.urls import site_of
+from scrapy_depta.tables.collector import collector_paused
 
 from ..page_types.misses import PEERS, Shape, shape_of
 from ..patterns.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
@@ -29,7 +31,7 @@ from ..storage.store import SqliteStore
 from ..storage.yields import Yields
 from .joining import Joiner
 from .pages import LOOK_AT_IT, Account, Failed, count
-from .queue import steering_for
+from .queue import kinds_for, steering_for
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -55,6 +57,9 @@ class Reader:
         self._crawler, self._is_learning = crawler, task.learning
         self._db, self._guard = State.of(crawler).db, StateGuard.of(crawler)
         self._steering = steering_for(crawler)
+        if self._steering:
+            naming = task.relation.naming_field
+            kinds_for(crawler).seek(seed.values[naming] for seed in task.relation.seeds)
         self.pages: Counter[str] = Counter()
         """This run's, by site."""
         self.is_stale = anew
@@ -171,7 +176,7 @@ class Reader:
     @contextmanager
     def step(self, what: str) -> Iterator[None]:
         try:
-            with self._guard.watching(), self._db:
+            with collector_paused(), self._guard.watching(), self._db:
                 yield
         except Exception as error:
             self._report(what, error)
@@ -181,7 +186,7 @@ class Reader:
         with self._guard.watching():
             while not self._guard.has_failed:
                 try:
-                    for _ in steps():
+                    for _ in iter(partial(_take_step, steps()), False):
                         self._db.commit()
                     self._db.commit()
                     return
@@ -193,3 +198,8 @@ class Reader:
     def _report(self, what: str, error: Exception) -> None:
         logger.debug("%s", what, exc_info=True)
         report_error(self._crawler, f"{what}: {error!r}")
+
+
+@collector_paused()
+def _take_step(steps: Iterator[None]) -> bool:
+    return next(steps, False) is None

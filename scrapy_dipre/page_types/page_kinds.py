@@ -1,85 +1,98 @@
-"""The kind of page that a URL will prove to be, told before it is fetched. No I/O.
+"""What a link tells of its page before that is fetched. No I/O.
 
-1. A URL's kind is its shape, until the first pages of its site have been typed.
-2. Where the shapes agree with the types, that stays so, and no more pages are read.
-3. Elsewhere a new link's kind is the type that links in its place have led to, or the place itself
-   if none has been followed.
+1. A URL's kind is its shape, and the place of the first link to it in the page's template.
+2. A link is *named* if its text is its own. A site's tools say the same on every page while their
+   addresses change, whatever the language; an item or a section has a name.
+3. A link whose text has a seed's name is likely to lead to that seed.
 4. A URL keeps its first kind, so that what it gives is credited to the lane that it waited in.
 """
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+
+from lxml.html import HtmlElement
 
 from harvest_core.page import Source, read_document
+from harvest_core.page.folding import words
 from harvest_core.page.urls import kind_by_url, site_of
 
-from .crawl_order import LEARNT
-from .outline import Outline, read_links, read_outline
-from .perfect_typing import FROM
-from .site_model import type_pages
+from .crawl_order import NAMED
+from .outline import placed_links
 
-SAMPLE_PAGES = 32
-TELLING_SHARE = 0.8
-"""Shapes are trusted if they tell the type of this share of the sample. So is a place."""
+MAX_NAMES = 1000
+LINKS_PER_NAME = 2
+"""Of one kind. With more, the name is a common word there."""
+MAX_TEXT_LENGTH = 300
 
-
-@dataclass
-class _Site:
-    sample: list[Outline] | None = field(default_factory=list)
-    """None once it has been typed."""
-    trusts_shapes: bool = False
-    by_place: dict[str, str] = field(default_factory=dict)
-    by_url: dict[str, str] = field(default_factory=dict)
+Words = tuple[str, ...]
 
 
 class PageKinds:
     def __init__(self) -> None:
-        self._sites: dict[str, _Site] = defaultdict(_Site)
+        # URLs and texts are kept as hashes, since there are as many as the crawl has links.
+        self._kinds: dict[int, str] = {}
+        self._texts: set[int] = set()
+        self._names: dict[str, set[Words]] = defaultdict(set)  # by their first word
+        self._sought: set[str] = set()
+        self._sightings: Counter[tuple[str, str, Words]] = Counter()
+
+    def seek(self, names: Iterable[str]) -> None:
+        """Take the values that name the seeds."""
+        for _, name in zip(range(MAX_NAMES), filter(None, map(words, names)), strict=False):
+            self._names[name[0]].add(name)
 
     def kind_of(self, url: str) -> str:
-        site, url = self._sites[site_of(url)], url.partition("#")[0]
-        if site.trusts_shapes:
-            return kind_by_url(url)
-        return site.by_url.get(url) or site.by_url.setdefault(url, kind_by_url(url))
+        return self._kinds.get(_key(url)) or kind_by_url(url)
+
+    def names_a_seed(self, url: str) -> bool:
+        return url.partition("#")[0] in self._sought
+
+    def redirect(self, origin: str, url: str) -> None:
+        self._kinds.setdefault(_key(url), self.kind_of(origin))
+        if self.names_a_seed(origin):
+            self._sought.add(url)
 
     def observe(self, url: str, page: Source) -> None:
         """Take a fetched page, before its links are requested. Raises `PageError`."""
-        name = site_of(url)
-        site = self._sites[name]
-        if site.sample is not None:
-            site.sample.append(read_outline(read_document(page, url)))
-            if len(site.sample) == SAMPLE_PAGES:
-                sample, site.sample = site.sample, None
-                _learn(site, sample)
-        elif not site.trusts_shapes:
-            for place, links in read_links(read_document(page, url)).items():
-                kind = site.by_place.get(place) or LEARNT + place
-                for link in links:
-                    if link not in site.by_url and site_of(link) == name:
-                        site.by_url[link] = kind
+        site = site_of(url)
+        self._kinds.setdefault(_key(url), kind_by_url(url))
+        links: dict[str, list[tuple[str, HtmlElement]]] = defaultdict(list)
+        for element, place, link in placed_links(read_document(page, url), within=site):
+            if _key(link) not in self._kinds:
+                links[link].append((place, element))
+        for link, ways in links.items():
+            texts = [text for _, element in ways for text in _texts_of(element)]
+            own = {hash((site, text)) for text in texts if text} - self._texts
+            self._texts |= own
+            kind = sys.intern(f"{NAMED * bool(own)}{kind_by_url(link)} {ways[0][0]}")
+            self._kinds[_key(link)] = kind
+            for name in {name for text in texts for name in self._names_in(text)}:
+                self._sightings[site, kind, name] += 1
+                if self._sightings[site, kind, name] <= LINKS_PER_NAME:
+                    self._sought.add(link)
+
+    def _names_in(self, text: Words) -> Iterable[Words]:
+        return (
+            name
+            for start, word in enumerate(text)
+            for name in self._names.get(word, ())
+            if text[start : start + len(name)] == name
+        )
 
 
-def _learn(site: _Site, sample: list[Outline]) -> None:
-    typed = type_pages(sample)
-    types = typed.typing.types
-    by_shape: dict[str, Counter[int]] = defaultdict(Counter)
-    by_place: dict[str, Counter[int]] = defaultdict(Counter)
-    for page, kind, ways in zip(typed.pages, types, typed.graph.neighbours, strict=True):
-        by_shape[kind_by_url(page.url)][kind] += 1
-        for direction, place in ways:
-            if direction == FROM:
-                by_place[place][kind] += 1
-    # A shape that only one page has tells nothing, unless that page is a type of its own.
-    sizes = Counter(types)
-    commonest = (kinds.most_common(1)[0] for kinds in by_shape.values())
-    told = sum(count for kind, count in commonest if count > 1 or sizes[kind] == 1)
-    if told >= TELLING_SHARE * len(types):
-        site.trusts_shapes = True
-        site.by_url.clear()
-        return
-    for place, kinds in by_place.items():
-        kind, count = kinds.most_common(1)[0]
-        if count >= TELLING_SHARE * kinds.total():
-            site.by_place[place] = f"{LEARNT}{kind}"
+def _key(url: str) -> int:
+    return hash(url.partition("#")[0])
+
+
+def _texts_of(link: HtmlElement) -> list[Words]:
+    """A name that is cut short, or shown as a picture, is whole in an attribute."""
+    text = " ".join(link.itertext()).strip()
+    if "://" in text:  # an address is no name
+        return []
+    if text and not text.endswith(("...", "…")):
+        return [words(text[:MAX_TEXT_LENGTH])]
+    hidden = (link.get("title"), *(image.get("alt") for image in link.iter("img")))
+    return [words(one[:MAX_TEXT_LENGTH]) for one in (text, *hidden) if one]

@@ -6,8 +6,9 @@ from itertools import pairwise
 import pytest
 
 from harvest_core.page.urls import kind_by_url
-from relations.bookshop import BOOKS, FOLLOWER, SEEDS, books_in, links, run_dipre, shelf
+from relations.bookshop import BOOKS, FOLLOWER, SEEDS, book_page, books_in, links, run_dipre, shelf
 from scrapy_dipre.page_types.crawl_order import MAX_KINDS_PER_SITE, Steering
+from scrapy_dipre.page_types.page_kinds import PageKinds
 
 STEERED = {"ADDONS": {"scrapy_dipre.Addon": 200}, "DIPRE_SEEDS": SEEDS, "DIPRE_STEER": True}
 
@@ -82,6 +83,61 @@ def test_under_a_page_budget_steering_finds_more_items(scrapy, serve):
     steered = books_in(run_dipre(scrapy, site.url(), **budget))
     plain = books_in(run_dipre(scrapy, site.url(), **budget, DIPRE_STEER=False))
     assert len(steered) >= 1.5 * len(plain) > 0
+
+
+def site_with_tools(visit):
+    """Each page has tools, and so has each tool's page. The books are two steps down."""
+    name = visit.target.strip("/")
+    tools = "".join(
+        f'<p class="tool"><a class="{tool}" href="/{tool}/{name}?{tool}=1">{tool}</a>'
+        for tool in ("muokkaa", "historia", "keskustelu", "kirjaudu", "viitteet", "tiedot")
+    )
+    if name.isdigit():
+        return book_page(int(name)) + tools
+    named = {
+        "": {"osastot": "Osastot"},
+        "osastot": {f"osasto-{n}": f"Osasto {n}" for n in range(4)},
+        **{f"osasto-{n}": {m: BOOKS[m][0] for m in range(n, 64, 4)} for n in range(4)},
+    }.get(name, {})
+    entries = "".join(f'<li><a href="/{to}">{text}</a>' for to, text in named.items())
+    return f'<h1>Sivu</h1><ul class="index">{entries}</ul>{tools}'
+
+
+def test_endless_tools_take_little_of_the_budget(scrapy, serve):
+    site = serve(site_with_tools)
+    run = run_dipre(scrapy, site.url(), CLOSESPIDER_PAGECOUNT=100, CONCURRENT_REQUESTS=1)
+    assert books_in(run) == sorted(BOOKS)
+
+
+@pytest.mark.parametrize(
+    ("link", "is_sought"),
+    [
+        (">The Silent Harbour (paperback)", True),
+        ("><b>SILENT</b> <i>harbour</i> <span>£5</span>", True),
+        ('title="Silent Harbour">Silent Har...', True),
+        ('><img alt="Silent Harbour">', True),
+        ('title="Edit Silent Harbour">Edit', False),
+        (">http://a.test/?title=Silent_Harbour", False),
+        (">Silent Harbours", False),
+    ],
+)
+def test_a_link_that_names_a_seed_is_sought_and_so_is_its_redirect(link, is_sought):
+    kinds = PageKinds()
+    kinds.seek(["Silent Harbour", ""])
+    kinds.observe("http://a.test/", f'<a href="/1#top" {link}</a>')
+    kinds.redirect("http://a.test/1", "http://a.test/2")
+    assert [kinds.names_a_seed(f"http://a.test/{n}") for n in (1, 2)] == [is_sought] * 2
+    assert kinds.kind_of("http://a.test/2") == kinds.kind_of("http://a.test/1")
+
+
+def test_the_seeds_pages_are_opened_first(scrapy, serve):
+    index = "".join(f'<p><a href="/{n}">{title}</a>' for n, (title, _) in enumerate(BOOKS))
+    site = serve(
+        lambda visit: book_page(int(visit.path[1:])) if visit.path[1:].isdigit() else index
+    )
+    run = run_dipre(scrapy, site.url(), CLOSESPIDER_PAGECOUNT=12, CONCURRENT_REQUESTS=1)
+    assert {"/0", "/9", "/18"} <= set(site.targets[:6])
+    assert len(books_in(run)) == len(site.targets) - 1
 
 
 def test_requests_wait_in_the_queue_until_their_host_has_room(scrapy, serve):

@@ -5,10 +5,9 @@ import random
 import pytest
 
 from harvest_core.page import read_document
-from harvest_core.page.urls import kind_by_url
 from scrapy_dipre.page_types.approximate_typing import approximate_typing
 from scrapy_dipre.page_types.outline import read_outline
-from scrapy_dipre.page_types.page_kinds import SAMPLE_PAGES, PageKinds
+from scrapy_dipre.page_types.page_kinds import PageKinds
 from scrapy_dipre.page_types.perfect_typing import (
     FROM,
     HAS,
@@ -165,26 +164,21 @@ def test_the_first_page_of_a_list_has_the_type_of_the_others():
 
 
 @pytest.mark.parametrize("separator", ["-", "/"])
-def test_new_links_take_their_kind_from_types_only_where_addresses_do_not_tell(separator):
+def test_new_links_take_their_kind_from_their_place_as_well_as_their_address(separator):
     def url(kind, name):
         return f"http://a.test/{kind}{separator}x{name}y"
 
-    def index(names):
+    def index(names, places):
         return "".join(
-            f'<p class="x"><a class="{place}" href="{url(kind, name)}">x</a></p>'
+            f'<p class="x"><a class="{place}" href="{url(kind, name)}">{kind} {name}</a></p>'
             for name in names
-            for place, kind in [("new", "book"), ("best", "book"), ("news", "news")]
-            if kind == "news" or (place == "new") == name % 2
+            for place, kind in places
         )
 
-    kinds, names = PageKinds(), range(SAMPLE_PAGES // 2)
-    kinds.observe("http://a.test/", index(names))
+    kinds = PageKinds()
+    kinds.observe("http://a.test/", index([0], [("best", "book")]))
     early = kinds.kind_of(url("book", 0))
-    for name in names:
-        kinds.observe(url("book", name), "<h1>Book</h1><table></table><dl></dl><img><hr>")
-        kinds.observe(url("news", name), "<h2>News</h2><p>Text</p>")
-    kinds.observe("http://a.test/more", index([0, 100, 101]))
+    kinds.observe("http://a.test/more", index([0, 100, 101], [("new", "book"), ("news", "news")]))
     book, other_book = kinds.kind_of(url("book", 100)), kinds.kind_of(url("book", 101))
-    assert book == other_book != kinds.kind_of(url("news", 100))
-    assert (book == kind_by_url(url("book", 100))) == (separator == "/")
+    assert early != book == other_book != kinds.kind_of(url("news", 100))
     assert kinds.kind_of(url("book", 0)) == early
