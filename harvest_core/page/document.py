@@ -148,8 +148,8 @@ def read_document(source: Source, url: str | None = None) -> Document:
     if isinstance(source, str):
         html, url = well_formed(source).removeprefix(with_charset("", charset)), url or ""
         if edits := _REPAIRS.known(html):
-            root = _repaired(html, edits)
-            return Document(root, url, base_of(url, root.iter("base")), charset)
+            mended = _repaired(html, edits)
+            return Document(mended, url, base_of(url, mended.iter("base")), charset)
         selector = Selector(text=html, type="html")
     else:
         try:

@@ -303,7 +303,7 @@ class _Contest:
         """What precedes a heading or a named element is chance, and so is a link's text."""
         page, (span, _) = next(iter(self._picks[anchor].items()))
         earlier = range(span.first - 1, max(span.first - 3, -1), -1)
-        if _in_link(page, next((run for run in earlier if page.words[run]), span.first)):
+        if _in_link(page, next((run for run in earlier if fold(page.runs[run].text)), span.first)):
             return False
         shared = any(len(anchor.place.peers(other)) > 1 for other in self._picks[anchor])
         return (shared and anchor.place.view != "bare") or not _is_named(page.step(span.element))

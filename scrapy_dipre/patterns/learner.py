@@ -3,7 +3,7 @@
 1. A new page is read with its site's rules and searched for seeds. A new seed is looked up among
    the stored pages. Either way, a seed on a page where no rule read it is a *lead*.
 2. A site's leads are studied each time they have grown by half, or its pages have while the
-   sample is small, so the work of learning is logarithmic in the size of the site.
+   sample is small or it has no rule, so the work of learning is logarithmic in the site's size.
 3. A rule is never withdrawn, so no item is. In mid-crawl only established rules are adopted; the
    others wait for `settle`, when there is nothing more to learn from.
 4. A new rule queues its site's stored pages. A few are read with each page that arrives, and the
@@ -18,22 +18,24 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 
 from harvest_core.page import read_document
 from harvest_core.page.document import ParsedResponse, text_to_keep
-from harvest_core.page.urls import site_of
+from harvest_core.page.urls import kind_by_url, site_of
 from harvest_core.rows.identity import id_of_values
 
 from .diagnosis import Diagnosis, SeedWatch
+from .excerpts import excerpt
 from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
 from .page import Page
+from .page_cache import PageCache
 from .patterns import Reading
 from .rules import Rule, Sighting, read_page
 from .scoring import either
 from .seeds import MIN_VALUES, Lesson, Relation, Seed, SeedIndex, stands_on
 from .store import Found, Lead, Origin, Progress, Store
-from .text import Key, index_terms, is_part_of, search_terms
+from .text import Key, is_part_of, search_terms
 
 MIN_CONFIDENCE = 0.5
 SEED_CONFIDENCE = 0.7
@@ -44,12 +46,15 @@ MAX_INDEXED_SEEDS = 150_000
 MAX_TAUGHT_EXAMPLES = 10
 GROWTH = 1.5
 SAMPLE_SIZE = 32
+LATEST_ALIKE = FIRM_PAGES + 4
 MAX_LESSONS = 24
-MAX_CACHED_PAGES = 2 * (SAMPLE_SIZE + MAX_LESSONS)
 LESSONS_PER_SEED = 3
 LESSONS_PER_PAGE = 12
 BACKLOG_PER_PAGE = 8
 MAX_VETTING_ROUNDS = 5
+LONG_LIST = 1000
+TERMS_PER_SEARCH = 5
+"""Loading this many stored terms costs far less than a search among them."""
 
 
 class Learner:
@@ -82,7 +87,7 @@ class Learner:
         self._given = {seed.key for seed in relation.seeds}
         self._watch = SeedWatch(relation, store)
         self._changed: dict[str, None] = {}
-        self._load = lru_cache(MAX_CACHED_PAGES)(self._parse_stored)
+        self._pages = PageCache(store)
         for seed in relation.seeds:
             if any(seed.key):
                 store.add_seed(seed, Origin.USER)
@@ -120,6 +125,7 @@ class Learner:
 
     def observe(self, response: ParsedResponse) -> None:
         """Take in a page. Raises `PageError`, with nothing changed, for one past a limit."""
+        self._pages.arrived.clear()
         page = Page(read_document(response))
         is_new = self._store.visit(page.url)
         self.counts["pages"] += is_new
@@ -135,8 +141,7 @@ class Learner:
         if is_open or self._store.would_sample(page, SAMPLE_SIZE):
             page_id = self._store.add_page(page, text_to_keep(response))
         if is_open and page_id is not None:
-            terms = index_terms(page.all_words)
-            self._store.open_page(page_id, page.headline, terms)
+            self._store.open_page(page_id, page.headline, page.folded.terms())
             for key in self._index.on(page, read):
                 self._add_lead(page_id, page.site, page.headline, key)
         self._watch.look(page.url, page.has if is_open else read.__contains__)
@@ -146,6 +151,7 @@ class Learner:
             self._changed[page.site] = None
         self._store.save_progress(progress._replace(pages=progress.pages + is_new))
         if page_id is not None:
+            self._pages.arrived[page_id] = page
             self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
 
     def advance(self) -> Iterator[None]:
@@ -156,11 +162,12 @@ class Learner:
         """
         while self._changed:
             site, _ = self._changed.popitem()
-            if _is_due(self._store.progress(site)):
+            if _is_due(self._store.progress(site), has_rules=bool(self._store.rules(site))):
                 self._study(site, final=False)
                 yield
         for _ in zip(range(BACKLOG_PER_PAGE), self._read_backlog(), strict=False):
             yield
+        self._pages.arrived.clear()
 
     def settle(self) -> Iterator[None]:
         """Learn all that the pages so far can teach, starting where the evidence is strongest."""
@@ -186,24 +193,22 @@ class Learner:
         if self._on_read:
             self._on_read(url, int(new_items))
 
-    def _parse_stored(self, page_id: int) -> Page:
-        url, html = self._store.load_page(page_id)
-        return Page(read_document(html, url))
-
     def _read_backlog(self) -> Iterator[None]:
         while (page_id := self._store.next_unread()) is not None:
-            sightings = self._read(self._parse_stored(page_id))
+            sightings = self._read(self._pages.load(page_id, keep=False))
             if _is_exhausted(sightings):
                 self._store.close_page(page_id)
             else:
-                for sighting in sightings:
-                    self._store.drop_lead(page_id, sighting.reading.key)
+                self._store.drop_leads(page_id, (sighting.reading.key for sighting in sightings))
             yield
 
     def _read(self, page: Page) -> list[Sighting]:
         schema = self._schema(page.site)
         sightings = read_page(self._store.rules(page.site), page, schema)
         new_items = 0
+        elsewhere = None
+        if self._learning and len(sightings) >= LONG_LIST:
+            elsewhere = self._store.terms_beside(page.url, TERMS_PER_SEARCH * len(sightings))
         for sighting in sightings:
             reading, item_id = sighting.reading, id_of_values(sighting.reading.values)
             by_site = self._store.add_sighting(item_id, page, sighting)
@@ -219,7 +224,7 @@ class Learner:
                 seed = Seed(reading.values, confidence, given=False)
                 if self._store.add_seed(seed, Origin.LEARNT, len(by_site)):
                     self.counts["seeds_learnt"] += 1
-                    self._look_for(seed)
+                    self._look_for(seed, elsewhere)
         self._credit(page.url, new_items)
         return sightings
 
@@ -236,13 +241,17 @@ class Learner:
                 break
             self._index.add(key)
 
-    def _look_for(self, seed: Seed) -> None:
+    def _look_for(self, seed: Seed, stored_terms: set[str] | None = None) -> None:
         """Search the stored pages for a new seed, and from now on each page that arrives."""
         if self._index.size >= MAX_INDEXED_SEEDS:
             self._index_best(MAX_INDEXED_SEEDS // 2)
         self._index.add(seed.key)
         filled = (value for value, folded in zip(seed.values, seed.key, strict=True) if folded)
-        terms = [term for value in filled for term in search_terms(value)]
+        terms: list[str] = []
+        for value in filled:
+            terms += search_terms(value)
+            if stored_terms is not None and not stored_terms.issuperset(terms):
+                return
         for page in self._store.search(terms, seed.key):
             self._add_lead(page.id, page.site, page.headline, seed.key)
 
@@ -263,7 +272,11 @@ class Learner:
         lessons = self._lessons(site)
         if not lessons or not (final or _could_establish(lessons, progress)):
             return
-        sample = [self._load(page_id) for page_id in self._store.sample(site, SAMPLE_SIZE)]
+        sampled = self._store.sample(site, SAMPLE_SIZE)
+        if not final:  # where few pages are like the lessons, the sample has too few to decide
+            subjects = {kind_by_url(lesson.page.url) for lesson in lessons if lesson.subject}
+            sampled += self._store.latest_like(site, subjects, LATEST_ALIKE)
+        lessons, sample = self._shortened(lessons, dict.fromkeys(sampled))
         rules = self._store.rules(site)
         former_prices = any(rule.former_prices for rule in rules) or _need_former_prices(lessons)
         if not former_prices:
@@ -275,36 +288,49 @@ class Learner:
             if not (final or is_established(candidate)):
                 break
             for lesson in candidate.explained:
-                self._store.drop_lead(lessons[lesson], lesson.seed.key)
+                self._store.drop_leads(lessons[lesson], [lesson.seed.key])
             if self._store.add_rule(replace(candidate.rule, former_prices=former_prices)):
                 self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
                 self._store.save_progress(progress._replace(unsettled=True))
 
+    def _shortened(
+        self, lessons: dict[Lesson, int], sampled: Iterable[int]
+    ) -> tuple[dict[Lesson, int], list[Page]]:
+        """The lessons and the sample, with an excerpt in place of each very long page."""
+        pages = {page_id: lesson.page for lesson, page_id in lessons.items()}
+
+        @cache
+        def short(page_id: int) -> Page:
+            keys = (lesson.seed.key for lesson, own in lessons.items() if own == page_id)
+            return excerpt(pages.get(page_id) or self._pages.load(page_id), keys)
+
+        shortened = {replace(x, page=short(page_id)): page_id for x, page_id in lessons.items()}
+        return shortened, list(map(short, sampled))
+
     def _lessons(self, site: str) -> dict[Lesson, int]:
         """The site's best leads that prove true, each with its page's id."""
         lessons: dict[Lesson, int] = {}
+        load = cache(self._pages.load)
         for _ in range(MAX_VETTING_ROUNDS):
             lessons.clear()
             leads = self._store.leads(
                 site, limit=MAX_LESSONS, per_seed=LESSONS_PER_SEED, per_page=LESSONS_PER_PAGE
             )
             for lead in leads:
-                page = self._load(lead.page)
+                page = load(lead.page)
                 if stands_on(page, lead.key):
                     lessons[Lesson(page, self._store.seed(lead.key), lead.subject)] = lead.page
                 else:
-                    self._store.drop_lead(lead.page, lead.key)
+                    self._store.drop_leads(lead.page, [lead.key])
             if len(lessons) == len(leads):
                 break
         return lessons
 
 
-def _is_due(site: Progress) -> bool:
+def _is_due(site: Progress, *, has_rules: bool) -> bool:
     more_leads = site.leads >= GROWTH * site.studied_leads
-    more_pages = (
-        site.studied_pages < SAMPLE_SIZE
-        and site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
-    )
+    more_pages = site.pages >= GROWTH * site.studied_pages + FIRM_SUPPORT
+    more_pages &= site.studied_pages < SAMPLE_SIZE or not has_rules
     enough_pages = site.studied_pages < FIRM_PAGES <= site.pages
     return (more_leads or more_pages or enough_pages) and site.leads >= FIRM_SUPPORT
 

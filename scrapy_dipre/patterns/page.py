@@ -8,9 +8,10 @@ from the root to an element, each with the attributes that tend to belong to the
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from array import array
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
@@ -56,6 +57,24 @@ class Span(NamedTuple):
     """All of the element's text in this line, as opposed to one of its own runs."""
 
 
+class Folded(NamedTuple):
+    """A page's folded words, as one text."""
+
+    text: str
+    boundaries: Sequence[int]
+    """Where each word starts, and where the last one ends."""
+    run_starts: Sequence[int]
+
+    def terms(self) -> set[str]:
+        """What the page is filed under. Pairs of words are rare enough to keep look-ups short."""
+        text, edges, _ = self
+        return {
+            text[start:end]
+            for length in (1, 2)
+            for start, end in zip(edges, edges[length:], strict=False)
+        }
+
+
 class Page:
     def __init__(self, document: Document, runs: list[Run] | None = None) -> None:
         self.document = document
@@ -88,21 +107,14 @@ class Page:
         return None if document is self.document else Page(document)
 
     @cached_property
-    def words(self) -> list[tuple[str, ...]]:
-        return [words(run.text) for run in self.runs]
-
-    @cached_property
-    def all_words(self) -> list[str]:
-        return list(chain.from_iterable(self.words))
-
-    @cached_property
-    def folded(self) -> str:
-        return "".join(self.all_words)
-
-    @cached_property
-    def boundaries(self) -> list[int]:
-        """Where in `folded` each word starts, and where the last one ends."""
-        return [0, *accumulate(map(len, self.all_words))]
+    def folded(self) -> Folded:
+        by_run = [words(run.text) for run in self.runs]
+        texts = list(map("".join, by_run))
+        return Folded(
+            "".join(texts),
+            array("I", accumulate(map(len, chain.from_iterable(by_run)), initial=0)),
+            array("I", accumulate(map(len, texts), initial=0)),
+        )
 
     @cached_property
     def headline(self) -> str:
@@ -113,29 +125,22 @@ class Page:
             if next(heading.iterancestors(*MAY_BE_UNSEEN - _BLOCKS), None) is None
         )
 
-    @cached_property
-    def _boundary_set(self) -> frozenset[int]:
-        return frozenset(self.boundaries)
-
-    @cached_property
-    def _run_starts(self) -> list[int]:
-        return [0, *accumulate(map(len, map("".join, self.words)))]
-
     def find(self, folded: str) -> Iterator[tuple[int, int]]:
         """The first and last run of each place where a value stands, in one line or element."""
-        start = self.folded.find(folded) if folded else -1
+        text, boundaries, run_starts = self.folded
+        start = text.find(folded) if folded else -1
         while start >= 0:
             end = start + len(folded)
-            if start in self._boundary_set and end in self._boundary_set:
-                first = bisect_right(self._run_starts, start) - 1
-                last = bisect_right(self._run_starts, end - 1) - 1
+            if all(boundaries[bisect_left(boundaries, edge)] == edge for edge in (start, end)):
+                first = bisect_right(run_starts, start) - 1
+                last = bisect_right(run_starts, end - 1) - 1
                 opening, closing = self.runs[first], self.runs[last]
                 if opening.line == closing.line or (
                     opening.element is closing.element
                     and all(run.element is opening.element for run in self.runs[first:last])
                 ):
                     yield first, last
-            start = self.folded.find(folded, start + 1)
+            start = text.find(folded, start + 1)
 
     def has(self, folded: str) -> bool:
         return any(self.find(folded))

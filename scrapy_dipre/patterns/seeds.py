@@ -91,7 +91,7 @@ class SeedIndex:
         return [key for value in values for key in self._filed[value] if stands_on(page, key)]
 
     def _values_on(self, page: Page) -> Iterator[str]:
-        folded, boundaries = page.folded, page.boundaries
+        folded, boundaries, _ = page.folded
         for first, start in enumerate(boundaries):
             for last in range(first + 1, len(boundaries)):
                 text = folded[start : boundaries[last]][:MAX_FILED_LENGTH]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Protocol
@@ -89,8 +89,14 @@ class Store(Protocol):
     def search(self, terms: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
         """Open pages that have all the terms."""
 
+    def terms_beside(self, url: str, limit: int) -> set[str] | None:
+        """Those of the open pages at other URLs, unless there are more than about `limit`."""
+
     def sample(self, site: str, size: int) -> list[int]:
         """Pages spread evenly over a site, whatever the order in which they came."""
+
+    def latest_like(self, site: str, kinds: Collection[str], size: int) -> list[int]:
+        """Of a site's latest pages, those whose URLs have one of these shapes."""
 
     def progress(self, site: str) -> Progress: ...
 
@@ -139,7 +145,7 @@ class Store(Protocol):
     def add_lead(self, site: str, lead: Lead) -> bool:
         """Return whether the lead is new."""
 
-    def drop_lead(self, page_id: int, key: Key) -> None: ...
+    def drop_leads(self, page_id: int, keys: Iterable[Key]) -> None: ...
 
     def leads(self, site: str, *, limit: int, per_seed: int, per_page: int) -> list[Lead]:
         """The best leads: pages about the seed first, then the most trusted seeds."""

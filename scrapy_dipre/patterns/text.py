@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from harvest_core.page.folding import words
@@ -18,11 +17,6 @@ Key = tuple[str, ...]
 def is_part_of(key: Key, fuller: Key) -> bool:
     """Whether they are one item, where a blank field of the first may be anything."""
     return all(own in ("", other) for own, other in zip(key, fuller, strict=True))
-
-
-def index_terms(page_words: Sequence[str]) -> set[str]:
-    """What a page is filed under. Pairs of words are rare enough to keep every look-up short."""
-    return {*page_words, *map("".join, pairwise(page_words))}
 
 
 def search_terms(value: str) -> list[str]:

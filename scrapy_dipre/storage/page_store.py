@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from harvest_core.page.urls import site_of
+from harvest_core.page.urls import kind_by_url, site_of
 
 from ..patterns.page import Page
 from ..patterns.store import Lead, PageSummary
@@ -15,6 +15,8 @@ from ..patterns.text import Key
 
 MAX_SEARCH_RESULTS = 200
 """A seed on more pages than this stands in a menu or an advert."""
+MAX_LATEST = 200
+CHARACTERS_PER_TERM = 10
 ROW_BYTES = 200
 """What a page's rows take beside its URL, headline, HTML and words."""
 INDEX_BYTES_PER_CHARACTER = 4
@@ -154,9 +156,24 @@ class PageStore:
         )
         return [PageSummary(*row) for row in rows]
 
+    def terms_beside(self, url: str, limit: int) -> set[str] | None:
+        others = "FROM dipre_pages WHERE open AND url != ?"
+        (size,) = self._run(f"SELECT total(index_bytes) {others}", (url,)).fetchone()
+        if size > limit * CHARACTERS_PER_TERM * INDEX_BYTES_PER_CHARACTER:
+            return None
+        rows = self._run(
+            f"SELECT words FROM dipre_words WHERE rowid IN (SELECT id {others})", (url,)
+        )
+        return {term for (words,) in rows for term in words.split(" ")}
+
     def sample(self, site: str, size: int) -> list[int]:
         query = "SELECT max(id) FROM dipre_pages WHERE site = ? GROUP BY address ORDER BY address"
         return [page_id for (page_id,) in self._run(f"{query} LIMIT ?", (site, size))]
+
+    def latest_like(self, site: str, kinds: Collection[str], size: int) -> list[int]:
+        query = "SELECT id, url FROM dipre_pages WHERE site = ? ORDER BY id DESC LIMIT ?"
+        latest = self._run(query, (site, MAX_LATEST))
+        return [page_id for page_id, url in latest if kind_by_url(url) in kinds][:size]
 
     def queue_unread(self, site: str) -> None:
         self._run(
@@ -176,8 +193,10 @@ class PageStore:
         added = self._run("INSERT OR IGNORE INTO dipre_leads VALUES (?, ?, ?, ?)", row)
         return bool(added.rowcount)
 
-    def drop_lead(self, page_id: int, key: Key) -> None:
-        self._run("DELETE FROM dipre_leads WHERE page = ? AND key = ?", (page_id, key_to_text(key)))
+    def drop_leads(self, page_id: int, keys: Iterable[Key]) -> None:
+        own = set(self._run("SELECT page, key FROM dipre_leads WHERE page = ?", (page_id,)))
+        for row in own.intersection((page_id, key_to_text(key)) for key in keys) if own else ():
+            self._run("DELETE FROM dipre_leads WHERE page = ? AND key = ?", row)
 
     def leads(self, site: str, *, limit: int, per_seed: int, per_page: int) -> list[Lead]:
         rows = self._run(

@@ -71,7 +71,7 @@ class LinkSpider(Spider):
         root, charset = selector_of(response).root, charset_of(response.text, response.encoding)
         document = Document(root, response.url, base_of(response.url, root.iter("base")), charset)
         links: dict[str, None] = {}
-        for href in dict.fromkeys(_HREFS(root)):
+        for href in filter(None, dict.fromkeys(href.partition("#")[0] for href in _HREFS(root))):
             url = _target(document, href)
             if not url or names_a_file(url):
                 count(self.crawler, "links_skipped")
@@ -109,11 +109,9 @@ def names_a_file(url: str) -> bool:
 
 
 def _target(document: Document, href: str) -> str:
-    """Without its password and its fragment, and empty if it is malformed."""
+    """Without its password, and empty if it is malformed."""
     try:
         url = document.absolute(href) or urljoin(document.base_url, href.strip())
-        if is_plain(address := url.partition("#")[0]):
-            return address
-        return strip_url(safe_url_string(url), strip_default_port=False)
+        return url if is_plain(url) else strip_url(safe_url_string(url), strip_default_port=False)
     except ValueError:
         return ""
