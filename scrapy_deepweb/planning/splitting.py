@@ -10,21 +10,26 @@ with the fewest options that is informative enough to finish the job; then the m
 Options are asked in order of p(option | path), which is p(option) times its pointwise mutual
 information with the path, so that a total is reached early and the rest can be skipped. Mutual
 information only orders: no option is ever left out for being unlikely.
+
+With no total, nothing is skipped and a wrong guess is dear. The shares then come from fair samples,
+the path counts only where it tells more than chance would, and the cheapest field is taken.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import ceil, log2
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from . import ranges
+from .costs import Grain, expected_queries
 from .fields import Choice, Filter, Match, Query, Range, Term, Text
 from .listings import Listing
-from .records import LAST_CHARACTER, Records
+from .records import LAST_CHARACTER, Records, RecordSet
+from .samples import Samples, evened
 
 FILL = 0.85  # of the cap, when packing; aiming higher overflows too often
 HEADROOM = 1.5  # options needed for each capful of rows, since they are never even
@@ -36,6 +41,7 @@ ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789 "  # and whatever else the rows
 MAX_PREFIX_LENGTH = 30
 
 K = TypeVar("K")
+Flaws: TypeAlias = tuple[bool, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -51,11 +57,29 @@ class Split:
     """Whether the parts leave out what the query's own sorted list has shown."""
     gap: Decimal | None = None
     """The width of the widest interval that lies between two parts of a range."""
+    values: Mapping[Any, float] | None = None
+    """The share of each value, if the parts are packed from several."""
+    size: float | None = None
+    """The number of rows in the query, if it was measured."""
 
     @property
     def is_guess(self) -> bool:
         """Whether the parts are only the values that rows happened to show."""
         return isinstance(self.field, Text) and self.field.match.needs_values
+
+    @property
+    def grain(self) -> Grain:
+        if self.values:
+            return Grain(self.values.values(), packs=True)
+        return Grain([share for _, share in self.parts], packs=False)
+
+
+class Basis(NamedTuple):
+    """What a field's shares are estimated from."""
+
+    uses_path: bool
+    sample: RecordSet = 0
+    """If it is empty, all records serve."""
 
 
 class Splitter:
@@ -71,6 +95,7 @@ class Splitter:
         self._use_path, self._needed = use_path, needed
         self._filters, self._records, self._leaky = filters, records, leaky
         self._stated_shares: dict[tuple[str, str], list[float]] = {}
+        self.samples = Samples(filters, records)
 
     def note_share(self, field: Filter, term: Term, share: float) -> None:
         """Learn from totals how common the options are, for fields that no column shows."""
@@ -80,12 +105,48 @@ class Splitter:
 
     def choose(self, listing: Listing, capfuls: float, spent: Collection[str]) -> Split | None:
         """The best split of a query that holds `capfuls` times the cap."""
-        query, listed = listing.query, listing.numbers if self._use_path else []
+        splits = self._splits(listing, capfuls, spent, lambda _: Basis(self._use_path))
+        return self._best(splits, capfuls)
+
+    def cheapest(self, listing: Listing, capfuls: float, spent: Collection[str]) -> Split | None:
+        """The same for a query that states no total."""
+
+        def basis(field: Filter) -> Basis:
+            uses_path = self._use_path and self.samples.shows_dependency(field, listing)
+            return Basis(uses_path, self.samples.of(field, listing.query))
+
+        splits = self._splits(listing, capfuls, spent, basis)
+        costs = expected_queries([split.grain for split in splits], capfuls)
+
+        def rank(split: Split) -> tuple[Flaws, bool, bool, float]:
+            is_fine = self._is_fine_range(split, capfuls)
+            is_blind = isinstance(split.field, Range) and split.values is None
+            return self._flaws(split), not is_fine, is_blind, costs[splits.index(split)]
+
+        return min(splits, key=rank, default=None)
+
+    def for_scouting(self, listing: Listing, capfuls: float) -> Split | None:
+        """A split whose shares are fair, to tell the table's size from a part's."""
+        query, samples = listing.query, self.samples
+        samples.note_list(listing)
+        splits = self._splits(listing, capfuls, (), lambda f: Basis(False, samples.of(f, query)))
+        return self._best(splits, capfuls)
+
+    def _splits(
+        self,
+        listing: Listing,
+        capfuls: float,
+        spent: Collection[str],
+        basis: Callable[[Filter], Basis],
+    ) -> list[Split]:
+        query = listing.query
         fields = [self._as_offered(f, listing) for f in self._filters if f.name not in spent]
         if self._needed and not query.fixes(self._needed):
             fields = [field for field in fields if field.name == self._needed]
-        splits = [self._split(f, query, listed, capfuls) for f in fields if _can_narrow(f, query)]
-        return self._best([split for split in splits if split.parts], capfuls)
+        splits = (
+            self._split(f, listing, capfuls, basis(f)) for f in fields if _can_narrow(f, query)
+        )
+        return [split for split in splits if split.parts]
 
     def cut_finer(self, query: Query) -> Split | None:
         """The last resort: a range may hold values finer than its step."""
@@ -101,7 +162,7 @@ class Splitter:
             return replace(field, options=listing.options.get(field.name, ()), multiple=False)
         return self._records.at_finest(field) if isinstance(field, Range) else field
 
-    def option_shares(self, field: Choice, query: Query) -> dict[str, float]:
+    def _option_shares(self, field: Choice, query: Query, basis: Basis) -> dict[str, float]:
         """p(option | query), leaning on each term's evidence where the query's own is thin."""
         values = query.values(field)
         index = self._records.options.get(field.name)
@@ -109,7 +170,8 @@ class Splitter:
             stated = (self._stated_shares.get((field.name, v), [1 / len(values)]) for v in values)
             means = (sum(shares) / len(shares) + 1e-6 for shares in stated)
             return _normalise(dict(zip(values, means, strict=True)))
-        members = {value: index.records.get(value, 0) for value in values}
+        sample = basis.sample or self._records.matching(Query())
+        members = {value: index.records.get(value, 0) & sample for value in values}
 
         def given(path: Query, prior: Mapping[str, float]) -> dict[str, float]:
             among = self._records.matching(path)
@@ -119,7 +181,7 @@ class Splitter:
 
         overall = _normalise({value: members[value].bit_count() + 0.5 for value in values})
         terms = query.without(field.name).terms
-        if not terms or not self._use_path:
+        if not terms or not basis.uses_path:
             return overall
         expected = dict(overall)
         for term in terms:
@@ -127,11 +189,12 @@ class Splitter:
                 expected[value] *= share / overall[value]  # 2 ** PMI(option; term)
         return given(query, _normalise(expected))
 
-    def _split(self, field: Filter, query: Query, listed: Sequence[int], capfuls: float) -> Split:
+    def _split(self, field: Filter, listing: Listing, capfuls: float, basis: Basis) -> Split:
+        query, listed = listing.query, listing.numbers if basis.uses_path else []
         if isinstance(field, Choice):
-            return self._split_choice(field, query, capfuls)
+            return self._split_choice(field, query, capfuls, basis)
         if isinstance(field, Range):
-            return self._split_range(field, query, listed, capfuls)
+            return self._split_range(field, query, listed, capfuls, basis.sample)
         if field.match.needs_values:
             return self._split_by_values(field, listed)
         return self._split_text(field, query, listed)
@@ -163,8 +226,8 @@ class Splitter:
         entropy = _entropy(shares.values())
         return Split(field, parts, entropy, max(_entropy(overall.values()) - entropy, 0.0))
 
-    def _split_choice(self, field: Choice, query: Query, capfuls: float) -> Split:
-        shares = self.option_shares(field, query)
+    def _split_choice(self, field: Choice, query: Query, capfuls: float, basis: Basis) -> Split:
+        shares = self._option_shares(field, query, basis)
         likely_first = sorted(shares, key=lambda value: -shares[value])
         groups = [[value] for value in likely_first]
         if field.multiple:
@@ -175,11 +238,12 @@ class Splitter:
             for group in groups
         )
         entropy = _entropy(shares.values())
-        overall = _entropy(self.option_shares(field, Query()).values())
-        return Split(field, parts, entropy, max(overall - entropy, 0.0))
+        overall = _entropy(self._option_shares(field, Query(), basis).values())
+        values = shares if field.multiple else None
+        return Split(field, parts, entropy, max(overall - entropy, 0.0), values=values)
 
     def _split_range(
-        self, field: Range, query: Query, listed: Sequence[int], capfuls: float
+        self, field: Range, query: Query, listed: Sequence[int], capfuls: float, sample: RecordSet
     ) -> Split:
         span = query.span(field)
         index = self._records.ranges.get(field.name)
@@ -191,26 +255,30 @@ class Splitter:
             gap = ranges.widest_gap(halves)
             return Split(field, tuple((half, 0.5) for half in halves), 1.0, 0.0, gap=gap)
         seen = Counter(v for n in listed if (v := index.values[n]) is not None and v in span)
-        overall = _normalise(index.histogram(span.low, span.high))
-        # One list is too few rows to place many cuts, so all known values make up the difference.
-        lacking = max(ROWS_PER_CUT * capfuls - seen.total(), 0.0)
+        if overall := evened(self.samples.histogram(field, sample)):
+            lacking = PRIOR_WEIGHT  # the list counts only where it is known to differ from the rest
+        else:
+            overall = _normalise(index.histogram(span.low, span.high))
+            # One list is too few rows to place many cuts, so all known values make up for it.
+            lacking = max(ROWS_PER_CUT * capfuls - seen.total(), 0.0)
         weights = {value: lacking * share for value, share in overall.items()} if lacking else {}
         shares = _normalise(weights | {v: weights.get(v, 0) + n for v, n in seen.items()})
         target = min(FILL / capfuls, MAX_SHARE)
         entropy = _entropy(shares.values())
         pieces = tuple(ranges.pack(field, span, shares, target))
         told = max(_entropy(overall.values()) - entropy, 0.0)
-        return Split(field, pieces, entropy, told, gap=ranges.widest_gap(s for s, _ in pieces))
+        gap = ranges.widest_gap(s for s, _ in pieces)
+        return Split(field, pieces, entropy, told, gap=gap, values=shares)
 
     def _best(self, splits: list[Split], capfuls: float) -> Split | None:
         shown_ranges = [s for s in splits if s.field.name in self._records.ranges]
         # A range that is too coarse to finish the job now is kept for last, where it packs well.
         left_to_choices = capfuls / max((2**s.entropy for s in shown_ranges), default=1.0)
 
-        def rank(split: Split) -> tuple[bool, bool, bool, int, float]:
+        def rank(split: Split) -> tuple[Flaws, int, float]:
             field, kind, order = split.field, 2, -split.entropy
             if isinstance(field, Range):
-                if split in shown_ranges and 2**split.entropy >= capfuls:
+                if self._is_fine_range(split, capfuls):
                     kind = 0
             elif (
                 isinstance(field, Choice)
@@ -220,11 +288,20 @@ class Splitter:
                 kind = 0
             elif 2**split.entropy >= HEADROOM * left_to_choices:
                 kind, order = 1, len(split.parts)
-            # A box that matches inside a text gives each row many times over.
-            overlaps = isinstance(field, Text) and field.match in (Match.ANYWHERE, Match.WORD)
-            return overlaps, split.entropy < MIN_BITS, field.name in self._leaky, kind, order
+            return self._flaws(split), kind, order
 
         return min(splits, key=rank, default=None)
+
+    def _is_fine_range(self, split: Split, capfuls: float) -> bool:
+        """Whether rows show enough of its values to finish the job."""
+        return split.field.name in self._records.ranges and 2**split.entropy >= capfuls
+
+    def _flaws(self, split: Split) -> Flaws:
+        """Reasons to use a field last, the weightiest first."""
+        field = split.field
+        # A box that matches inside a text gives each row many times over.
+        overlaps = isinstance(field, Text) and field.match in (Match.ANYWHERE, Match.WORD)
+        return overlaps, split.entropy < MIN_BITS, field.name in self._leaky
 
 
 def _can_narrow(field: Filter, query: Query) -> bool:
