@@ -25,12 +25,11 @@ from .evidence import Evidence
 from .fields import Choice, Field, Order, Query, Range, Span, Term
 from .listings import Listing
 from .records import RecordSet
+from .sounding import SURE_OVERFLOW, UNKNOWN_OVERFLOW, Sounder
 from .splitting import FILL, Split, Splitter
 from .sweeping import Sweep
 from .tasks import Promise, Tasks
 
-UNKNOWN_OVERFLOW = 1.5  # capfuls assumed of a query that overflows by an unknown amount
-SURE_OVERFLOW = 2.0  # expected capfuls from which a list is split without reading to its end
 MAX_SECOND_LOOKS = 2  # each multiplies the pages of a branch that no total confirms
 SCOUTS = 3
 SCOUTING_CAPFULS = 20.0
@@ -66,6 +65,7 @@ class Walk:
         self._tasks, self._trace, self._orders = tasks, evidence.trace, orders
         self._splitter, self._sweep, self._fields = splitter, sweep, evidence.fields
         self._reversals = [(order.name, value) for order in orders for value in order.values]
+        self._sounder = Sounder(evidence, splitter)
 
     async def estimate_size(self, base: Listing) -> float:
         """With no total, guess the table's size from a few narrow queries and their shares."""
@@ -77,7 +77,7 @@ class Walk:
         for scout in range(SCOUTS):
             listing, share = base, 1.0
             while listing.numbers and not self._listings.is_whole(listing):
-                split = self._splitter.choose(listing, SCOUTING_CAPFULS, ())
+                split = self._splitter.for_scouting(listing, SCOUTING_CAPFULS)
                 if split is None or split.is_guess or not listing.pages:
                     return 0.0
                 likely = [part for part in split.parts if part[1] > 0]
@@ -108,6 +108,7 @@ class Walk:
             if counted and self._is_counted(listing, found := self._listings.known(listing)):
                 return Outcome(found, covered=True)
             await self._listings.turn_page(listing)
+        self._sounder.note(listing)
         if self._listings.is_whole(listing):
             return Outcome(listing.records, covered=True)
 
@@ -122,7 +123,7 @@ class Walk:
         presumed: Outcome | None = None
         while not self._is_counted(listing, found):
             size = self._size(listing, node)
-            split = self._choose(listing, size, spent)
+            split = await self._choose(listing, size, spent)
             if split is None and presumed:
                 return Outcome(found, presumed.covered)
             if split is None:
@@ -130,6 +131,7 @@ class Walk:
                     return await self._exhaust(listing, found)
                 cut_finer = True
             self._note(node.query, split)
+            size = split.size or size
             below = Node(node.query, size, spent - {split.field.name}, (*node.ancestors, listing))
             outcome, leaked = await self._cover_parts(below, listing, split, found)
             found |= outcome.records | self._listings.known(listing)
@@ -152,6 +154,7 @@ class Walk:
 
     def _note_uncounted(self, listing: Listing, split: Split, found: RecordSet) -> None:
         trace, name, total = self._trace, split.field.name, listing.total
+        self._splitter.samples.note(listing.query, found)
         trace.uncounted.add(name)
         if split.gap:
             trace.gaps[name] = max(split.gap, trace.gaps.get(name, split.gap))
@@ -197,12 +200,11 @@ class Walk:
         self._trace.counted.add(listing.total)
         return True
 
-    def _choose(self, listing: Listing, size: float, spent: frozenset[str]) -> Split | None:
+    async def _choose(self, listing: Listing, size: float, spent: frozenset[str]) -> Split | None:
         cap = self._counts.cap
         sweep = self._sweep if self._sweepable(listing.query, spent) else None
-        return (sweep and sweep.split(listing, cap)) or self._splitter.choose(
-            listing, size / cap, spent
-        )
+        swept = sweep and sweep.split(listing, cap)
+        return swept or await self._sounder.choose(listing, size, spent)
 
     def _note(self, query: Query, split: Split) -> None:
         self._trace.splits.append((query, split))
