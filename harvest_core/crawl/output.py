@@ -31,6 +31,9 @@ class Output:
     another to `load` and emit if this one dies.
     """
 
+    #: Whether a column holds only texts or only lists for a whole crawl.
+    has_typed_columns = True
+
     def __init__(
         self,
         crawler: Crawler,
@@ -83,7 +86,7 @@ class Output:
                 )
 
     def _build(self, row: Row) -> Any:
-        row = self._types.conform(row)
+        row = self._types.conform(row) if self.has_typed_columns else row
         try:
             item = self._factory.build(row)
         except ItemError as error:

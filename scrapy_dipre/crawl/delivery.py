@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Delivery(Output):
+    has_typed_columns = False  # the seeds name the columns, and co-authors are a list in theirs
+
     def __init__(self, crawler: Crawler, task: Task) -> None:
         super().__init__(crawler, team_of(crawler), "dipre", "DIPRE_ITEM_CLASS")
         if self.fields is not None and set(self.fields).isdisjoint(task.relation.fields):
