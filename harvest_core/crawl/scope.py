@@ -49,9 +49,9 @@ class Scope:
         if not (site := _site(url)):
             return False
         host, port = site
-        labels = host.split(".")
-        parents = (".".join(labels[start:]) for start in range(len(labels)))
-        return any((name, port) in self._sites or name in self._domains for name in parents)
+        while host and (host, port) not in self._sites and host not in self._domains:
+            host = host.partition(".")[2]
+        return bool(host)
 
     def hold(self, request: Request) -> Request:
         """Bind a request of ours, and its redirects, to this scope. A middleware enforces it.

@@ -107,7 +107,7 @@ Source = ParsedResponse | Document | str
 
 
 # Checking, repairing or rearranging a page costs up to several parses, and it is often read twice.
-_REBUILT: WeakKeyDictionary[Selector, HtmlElement] = WeakKeyDictionary()
+_REBUILT: WeakKeyDictionary[Selector, tuple[HtmlElement, list[HtmlElement]]] = WeakKeyDictionary()
 _PARSED_HERE: WeakKeyDictionary[ParsedResponse, Selector] = WeakKeyDictionary()
 
 
@@ -159,13 +159,14 @@ def read_document(source: Source, url: str | None = None) -> Document:
             raise PageError(f"expected an HTML response or string, got {kind}") from None
     if not isinstance(selector.root, HtmlElement):
         raise PageError(f"the page is {selector.type}, not HTML")
-    quicken(selector.root)
-    # One search serves the base address and the checks for damage.
-    landmarks = list(selector.root.iter("base", *SUSPECTS))
-    root = _REBUILT.get(selector)
-    if root is None:
-        root = _REBUILT[selector] = _rebuilt(selector.root, html or "", landmarks)
-    return Document(root, url, base_of(url, landmarks), charset)
+    if selector not in _REBUILT:
+        quicken(selector.root)
+        # One search serves the base address and the checks for damage.
+        landmarks = list(selector.root.iter("base", *SUSPECTS))
+        bases = [element for element in landmarks if element.tag == "base"]
+        _REBUILT[selector] = _rebuilt(selector.root, html or "", landmarks), bases
+    root, bases = _REBUILT[selector]
+    return Document(root, url, base_of(url, bases), charset)
 
 
 def selector_of(response: ParsedResponse) -> Selector:

@@ -275,8 +275,9 @@ class Learner:
         sampled = self._store.sample(site, SAMPLE_SIZE)
         if not final:  # where few pages are like the lessons, the sample has too few to decide
             subjects = {kind_by_url(lesson.page.url) for lesson in lessons if lesson.subject}
-            sampled += self._store.latest_like(site, subjects, LATEST_ALIKE)
-        lessons, sample = self._shortened(lessons, dict.fromkeys(sampled))
+            if sum(kind_by_url(url) in subjects for url in sampled.values()) < LATEST_ALIKE:
+                sampled |= self._store.latest_like(site, subjects, LATEST_ALIKE)
+        lessons, sample = self._shortened(lessons, sampled)
         rules = self._store.rules(site)
         former_prices = any(rule.former_prices for rule in rules) or _need_former_prices(lessons)
         if not former_prices:

@@ -92,10 +92,10 @@ class Store(Protocol):
     def terms_beside(self, url: str, limit: int) -> set[str] | None:
         """Those of the open pages at other URLs, unless there are more than about `limit`."""
 
-    def sample(self, site: str, size: int) -> list[int]:
-        """Pages spread evenly over a site, whatever the order in which they came."""
+    def sample(self, site: str, size: int) -> dict[int, str]:
+        """Pages and their URLs, spread evenly over a site, in whatever order they came."""
 
-    def latest_like(self, site: str, kinds: Collection[str], size: int) -> list[int]:
+    def latest_like(self, site: str, kinds: Collection[str], size: int) -> dict[int, str]:
         """Of a site's latest pages, those whose URLs have one of these shapes."""
 
     def progress(self, site: str) -> Progress: ...

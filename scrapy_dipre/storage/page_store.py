@@ -166,14 +166,14 @@ class PageStore:
         )
         return {term for (words,) in rows for term in words.split(" ")}
 
-    def sample(self, site: str, size: int) -> list[int]:
-        query = "SELECT max(id) FROM dipre_pages WHERE site = ? GROUP BY address ORDER BY address"
-        return [page_id for (page_id,) in self._run(f"{query} LIMIT ?", (site, size))]
+    def sample(self, site: str, size: int) -> dict[int, str]:
+        query = "SELECT max(id), url FROM dipre_pages WHERE site = ? GROUP BY address"
+        return dict(self._run(f"{query} ORDER BY address LIMIT ?", (site, size)))
 
-    def latest_like(self, site: str, kinds: Collection[str], size: int) -> list[int]:
+    def latest_like(self, site: str, kinds: Collection[str], size: int) -> dict[int, str]:
         query = "SELECT id, url FROM dipre_pages WHERE site = ? ORDER BY id DESC LIMIT ?"
         latest = self._run(query, (site, MAX_LATEST))
-        return [page_id for page_id, url in latest if kind_by_url(url) in kinds][:size]
+        return dict([row for row in latest if kind_by_url(row[1]) in kinds][:size])
 
     def queue_unread(self, site: str) -> None:
         self._run(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
@@ -11,7 +10,7 @@ from lxml.etree import XPath
 from scrapy import Spider
 from scrapy.exceptions import StopDownload
 from scrapy.linkextractors import IGNORED_EXTENSIONS
-from scrapy.utils.url import strip_url, url_has_any_extension
+from scrapy.utils.url import strip_url
 from w3lib.url import safe_url_string
 
 from harvest_core.crawl.downloads import DownloadWatch
@@ -35,8 +34,7 @@ if TYPE_CHECKING:
     from twisted.python.failure import Failure
     from typing_extensions import Self
 
-_FILE_EXTENSIONS = [f".{extension}" for extension in IGNORED_EXTENSIONS]
-_MAY_NAME_A_FILE = re.compile(rf"\.(?:{'|'.join(IGNORED_EXTENSIONS)})(?![^;?#])", re.IGNORECASE)
+_FILE_EXTENSIONS = tuple(f".{extension}" for extension in IGNORED_EXTENSIONS)
 _HREFS = XPath("//a/@href | //area/@href", regexp=False, smart_strings=False)
 
 
@@ -105,7 +103,12 @@ class LinkSpider(Spider):
 
 
 def names_a_file(url: str) -> bool:
-    return bool(_MAY_NAME_A_FILE.search(url)) and url_has_any_extension(url, _FILE_EXTENSIONS)
+    *before, name = url.partition("?")[0].split("/")
+    return (
+        len(before) > 2
+        and "." in name
+        and name.partition(";")[0].lower().endswith(_FILE_EXTENSIONS)
+    )
 
 
 def _target(document: Document, href: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,7 @@ class SiteSpider(LinkSpider):
         return StateGuard.of(self.crawler)
 
     async def start(self) -> AsyncIterator[Request]:
+        gc.freeze()  # the command's modules, which each full collection would walk again
         waiting = []
         with self._guard.watching():
             waiting = self.frontier.waiting()
