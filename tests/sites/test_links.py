@@ -45,8 +45,15 @@ def test_a_resumed_crawl_follows_what_is_no_longer_denied(scrapy, serve):
 
 def test_a_site_model_leaves_out_what_is_denied(scrapy, serve):
     site = serve(SHOP)
-    scrapy.finish(scrapy.start("sitemodel", site.url(), "--deny", "edit|login|alle|news"))
+    scrapy.run("sitemodel", site.url(), "--deny", "edit|login|alle|news")
     assert sorted(site.targets) == ["/", "/shelf/2", "/shelf/mine"]
+
+
+def test_a_site_model_doubts_a_page_that_scripts_fill(scrapy, serve):
+    site = serve({"/": links("/app"), "/app": '<div id="root"></div><script>start()</script>'})
+    run = scrapy.run("sitemodel", site.url())
+    assert run.status == 3
+    assert f"1 page showed nothing without JavaScript: {site.url('/app')}" in run.stderr
 
 
 def test_a_bad_expression_is_refused_before_any_request(scrapy, serve):

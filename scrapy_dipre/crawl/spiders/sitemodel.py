@@ -21,8 +21,9 @@ from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, Announcer, close_if_short, requests_sent
 from harvest_core.crawl.wiring import report_section
 from harvest_core.page import PageError, read_document
+from harvest_core.page.obstacles import Obstacle, obstacle_on
 from harvest_core.page.urls import kind_by_url
-from harvest_core.rows.coverage import Coverage, Verdict, judged
+from harvest_core.rows.coverage import Coverage, Doubt, Verdict, judged
 from scrapy_dipre.page_types.outline import Outline, read_outline
 from scrapy_dipre.page_types.site_model import SiteModel, model_site, type_pages
 
@@ -54,6 +55,7 @@ class SiteModelSpider(LinkSpider):
         self.outlines: dict[str, Outline] = {}
         self.redirects: dict[str, str] = {}
         self._too_deep: dict[str, None] = {}
+        self._shells: list[str] = []
         self._seen = set(self.start_urls)
         self._waiting: dict[tuple[str, str], deque[tuple[str, int]]] = defaultdict(deque)
         self._turns: Counter[tuple[str, str]] = Counter()
@@ -83,6 +85,9 @@ class SiteModelSpider(LinkSpider):
         for limit, left, examples in limits if reason in RAN_TO_ITS_END else ():
             if left:
                 doubts.append(account.limited(limit, left, examples))
+        if shells := self._shells:
+            some = account.some(len(shells), shells, "showed nothing without JavaScript")
+            doubts.append(Doubt(f"{some}. Give the pages behind that as start URLs."))
         reasons = ("Every link to a page was followed.", "To be sure, compare with a sitemap.")
         assumptions = ("Links lead to every page.", *account.assumptions())
         verdict, pages = Verdict.PROBABLY_COMPLETE, len(self.outlines)
@@ -134,7 +139,9 @@ class SiteModelSpider(LinkSpider):
         return self._next_requests()
 
     def _keep(self, response: TextResponse, level: int) -> None:
-        outline = read_outline(read_document(response, response.url.partition("#")[0]))
+        outline = read_outline(document := read_document(response, response.url.partition("#")[0]))
+        if not outline.links and obstacle_on(document.root) is Obstacle.SHELL:
+            self._shells.append(outline.url)
         self.outlines[outline.url] = outline
         self.redirects |= dict.fromkeys(response.meta.get("redirect_urls", ()), outline.url)
         self._seen.add(outline.url)
