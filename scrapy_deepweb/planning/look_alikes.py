@@ -4,6 +4,9 @@ Such a record is its content and a number: the second row with the same content 
 is known to exist once one list holds that content twice, or two disjoint queries hold it once each.
 So the ids depend only on how many look-alikes there are, not on the order in which they came.
 
+A list that shifts between its pages also holds a content twice. So a row of the page before is
+taken for a look-alike only on a site whose single pages show them about as often.
+
 Two options of a choice need not be disjoint: a record may have two tags. Where rows show their
 options, equal rows are in the same parts, and nothing is added up. Where they do not, the sum is in
 doubt until a total agrees with it, or one list holds look-alikes that the choice parts.
@@ -12,8 +15,9 @@ doubt until a total agrees with it, or one list holds look-alikes that the choic
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
+from itertools import islice
 from operator import or_
 
 from harvest_core.rows.records import Cells, Row
@@ -24,6 +28,8 @@ from .records import Records, RecordSet, members, record_set
 
 #: Of the records, for a column to count as showing a choice.
 MIN_SHOWING_THEIR_OPTION = 0.9
+#: Rows of the page before, from which all the lists of a site are taken to shift.
+MIN_REPEATS_OF_A_SHIFT = 3
 
 
 class LookAlikes:
@@ -32,6 +38,8 @@ class LookAlikes:
         self._cells: dict[str, Cells] = {}
         self._content: dict[int, str] = {}
         self._most_in_a_list: dict[str, int] = {}
+        self._alike_on_a_page = self._longest_page = 0
+        self._shifts = False
         self._added_up: set[str] = set()
         self._single_valued: set[str] = set()
 
@@ -40,11 +48,21 @@ class LookAlikes:
         """Whether a record with two options may have been taken for two, or the reverse."""
         return not self._added_up <= self._single_valued
 
-    def add(self, rows: Iterable[Row], earlier: Counter[str]) -> list[int]:
+    def add(self, rows: Sequence[Row], earlier: Counter[str]) -> list[int]:
         """The record numbers of a list's next rows. `earlier` counts its contents so far."""
+        on_page = Counter(row.id for row in rows)
+        self._alike_on_a_page += len(rows) - len(on_page)
+        page_before = islice(reversed(earlier), self._longest_page)
+        repeats = sum(content in on_page for content in page_before)
+        has_shifted = repeats > 2 * self._alike_on_a_page
+        self._shifts |= has_shifted and repeats >= MIN_REPEATS_OF_A_SHIFT
+        self._longest_page = max(self._longest_page, len(rows))
         numbers = []
         for row in rows:
             earlier[row.id] += 1
+            if has_shifted or self._shifts:  # the list then has a number twice, and is not whole
+                most = max(on_page[row.id], self._most_in_a_list.get(row.id, 1))
+                earlier[row.id] = min(earlier[row.id], most)
             if earlier[row.id] > self._most_in_a_list.get(row.id, 1):
                 self._most_in_a_list[row.id] = earlier[row.id]
             self._cells.setdefault(row.id, row.cells)

@@ -2,12 +2,14 @@
 
 The first list teaches a template that reads later pages down to one row. A page that no known
 template reads is mined afresh, and its list is taken only if it holds the same kind of record: a
-page with no results often has other lists.
+page with no results often has other lists. A few rows may teach the wrong cut, so their template
+is tested on the first longer list.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import dropwhile
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,13 +24,17 @@ from harvest_core.page.words import to_words
 from harvest_core.pager import next_page
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.tables import Table, Template, extract
-from scrapy_depta.tables.lone import lone_records
+from scrapy_depta.tables.lone import as_if_longer, lone_records
 from scrapy_depta.tables.succession import with_names_of
 
 from ..sources import vocabulary
 from ..sources.hints import Hints
 
 MAX_LAYOUTS = 8
+#: A list of fewer rows may be too short to show that each record is two of them.
+MIN_ROWS_TO_TRUST = 10
+MAX_RUN = 3
+_SHORT = f"//*[self::table or self::tbody][count(tr[td]) < {MIN_ROWS_TO_TRUST}][tr[td][2]]"
 _PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script | ancestor::style)]"
 
 
@@ -37,11 +43,16 @@ class Layouts:
         self.templates: list[Template] = []
         self.link_shapes: list[str] = []
         """How the links of the first list look, with their varying parts left out."""
+        self.is_on_trial = False
+        """Whether the first template has yet to meet a longer list."""
+        self.has_misread = False
         self._form_page, self._hints = form_page, hints
 
     def read(self, response: Any) -> Table | None:
         for place, template in enumerate(self.templates):
             if (table := template.apply(response)) and table.rows:
+                if self.is_on_trial and not place and len(table.rows) >= MIN_ROWS_TO_TRUST:
+                    table = self._tested(table, read_document(response))
                 self.templates[place] = table.template
                 return table
         document = read_document(response)
@@ -51,7 +62,13 @@ class Layouts:
         lone = None if table and next_page(document) else self._lone_record(document)
         if lone and (table is None or _lies_within(table, lone)):
             return lone  # one row is too little to learn a template from
+        is_hinted = bool(self._hints.containing or self._hints.example)
+        if not is_hinted and (runs := self._in_runs(document, table)):
+            if len(runs.rows) == 1:
+                return runs
+            table = runs
         if table:
+            self.is_on_trial = len(table.rows) < MIN_ROWS_TO_TRUST and not is_hinted
             self.templates.append(table.template)
             self.link_shapes = sorted(_link_shapes(table))
         return table
@@ -84,6 +101,35 @@ class Layouts:
             return table
         is_same_page = urlsplit(document.url).path == urlsplit(self._form_page.url).path
         return table if is_same_page and table.template.headers else None
+
+    def _in_runs(self, document: Document, table: Table | None) -> Table | None:
+        """Records that are each a table row with a link, and as many rows without one."""
+        tops = [row[0] for row in table.elements if len(row) == 1] if table else []
+        bodies = [top.getparent() for top in tops[:1]] if table else document.root.xpath(_SHORT)
+        for body in bodies:
+            rows = list(dropwhile(lambda row: not _has_link(row), body.xpath("tr[td]")))
+            starts = [number for number, row in enumerate(rows) if _has_link(row)]
+            width = len(rows) // max(len(starts), 1)
+            if not 1 < width <= MAX_RUN or starts != list(range(0, len(rows), width)):
+                continue
+            runs = as_if_longer(document, rows)
+            if runs and [row[0] for row in runs.elements] == rows[::width]:
+                is_stray = self._was_on_form_page(runs) or says_nothing_found(document.root)
+                return None if is_stray and not table else runs
+            self.has_misread |= len(starts) > 2 and set(rows) <= set(tops)
+        return None
+
+    def _tested(self, table: Table, document: Document) -> Table:
+        """The list as mining cuts it, if that joins the rows that the template has read."""
+        self.is_on_trial = False
+        mined = self._in_runs(document, table) or extract(document)
+        if not mined or len(mined.rows) >= len(table.rows):
+            return table
+        joined = {element for row in mined.elements if len(row) > 1 for element in row}
+        if not all(joined.issuperset(row) for row in table.elements[1:-1]):
+            return table
+        self.has_misread = True
+        return with_names_of(table.template.columns, mined)
 
     def _was_on_form_page(self, table: Table) -> bool:
         before = self._form_page is not None and table.template.apply(self._form_page)
@@ -137,6 +183,10 @@ def says_too_broad(root: HtmlElement) -> bool:
 
 def says_nothing_found(root: HtmlElement) -> bool:
     return bool(NOTHING.search(page_words(root)))
+
+
+def _has_link(row: HtmlElement) -> bool:
+    return row.find(".//a[@href]") is not None
 
 
 def _lies_within(table: Table, lone: Table) -> bool:

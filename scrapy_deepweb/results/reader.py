@@ -84,6 +84,8 @@ class ResultReader:
         for reason in self._outsiders.in_doubt(register or ()):
             rows = "sponsored rows" if reason == _SPONSORED else "rows under a heading of their own"
             doubts += [f"Some {rows} were left out, and never came as ordinary results."]
+        if self._layouts.has_misread:
+            doubts += ["Some records may take several table rows, and have come in pieces."]
         if self._breaks.has_lost_rows:
             doubts += ["A page broke off in the middle of its list, however often it was asked."]
         return list(dict.fromkeys(doubts))
@@ -128,6 +130,7 @@ class ResultReader:
             "version": STATE_VERSION,
             "templates": [template.to_dict() for template in self._layouts.templates],
             "link_shapes": self._layouts.link_shapes,
+            "trial": [self._layouts.is_on_trial, self._layouts.has_misread],
             "record_shapes": self._record_shapes,
             "adverts": asdict(self._adverts),
             "left_out": {why: list(map(str, n)) for why, n in self._outsiders.unproven.items()},
@@ -149,6 +152,7 @@ class ResultReader:
             raise ValueError(f"the reader's state has version {data.get('version')!r}")
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
         self._layouts.link_shapes = list(data["link_shapes"])
+        self._layouts.is_on_trial, self._layouts.has_misread = data.get("trial", (False, False))
         self._record_shapes, adverts = data["record_shapes"], data["adverts"]
         self._adverts = Adverts(adverts["are_added"], adverts.get("badge"))
         left_out = data.get("left_out", {_SPONSORED: adverts.get("keys", ())})
@@ -218,8 +222,7 @@ class ResultReader:
         page, earlier = self._page(rows, table.kinds, cursor)
         whole = None
         if (adverts or end) and len(rows) + len(adverts) < self._suggestions.page_size:
-            ids = frozenset(chain.from_iterable(earlier))
-            whole = None if has_more else WholeList(_search_of(response), ids)
+            whole = WholeList(_search_of(response), frozenset(chain.from_iterable(earlier)))
         self._outsiders.note(_SPONSORED, map(name, adverts), whole)
         if end and end.reason:
             self._outsiders.note(end.reason, map(name, table.rows[end.rows :]), whole)
@@ -297,7 +300,7 @@ class ResultReader:
         places = self._total_places, self._record_shapes
         outsiders = replace(self._adverts), replace(self._suggestions), {**self._outsiders.unproven}
         breaks = self._breaks.closes, self._breaks.has_lost_rows
-        layouts = list(self._layouts.templates), len(self._kinds)
+        layouts = list(self._layouts.templates), self._layouts.is_on_trial, len(self._kinds)
         return layouts, places, keys, doubts, states, outsiders, breaks
 
     def _note_learning(self) -> None:

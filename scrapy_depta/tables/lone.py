@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
@@ -32,14 +32,20 @@ def lone_records(document: Document) -> Iterator[Table]:
     root = document.root
     items = [e for e in root.xpath(_LONE_ITEM) if _holds_results(e.getparent())]
     for element in [*root.xpath(_LONE_ROW), *reversed(items)][:MAX_TRIED]:
-        copy = deepcopy(root)
-        (record,) = copy.xpath(root.getroottree().getpath(element))
-        for number in range(1, _COPIES):
-            record.addnext(_variant(record, number))
-        learnt = extract(replace(document, root=copy))
-        table = learnt.template.apply(document) if learnt else None
+        table = as_if_longer(document, [element])
         if table and len(table.rows) == 1:
             yield table
+
+
+def as_if_longer(document: Document, siblings: Sequence[HtmlElement]) -> Table | None:
+    """The page, read with the template that it would teach if these came round again."""
+    copy, tree = deepcopy(document.root), document.root.getroottree()
+    records = [copy.xpath(tree.getpath(element))[0] for element in siblings]
+    for number in range(1, _COPIES):
+        for record in reversed(records):
+            records[-1].addnext(_variant(record, number))
+    learnt = extract(replace(document, root=copy))
+    return learnt.template.apply(document) if learnt else None
 
 
 def stated_lone_record(document: Document) -> Table | None:

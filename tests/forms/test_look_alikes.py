@@ -1,9 +1,11 @@
 """Rows with no key, where a record may be under two options of one choice."""
 
+from dataclasses import replace
+
 import pytest
 
 from forms.tables import Table, choice
-from scrapy_deepweb.planning import Verdict
+from scrapy_deepweb.planning import Cursor, Verdict
 
 TAGS = ["folk", "jazz", "soul", "punk", "opera"]
 
@@ -43,3 +45,16 @@ def test_look_alikes_that_a_hidden_choice_parts_are_added_up():
     ids, coverage = table.crawl()
     assert sorted(ids) == sorted(table.all_ids())
     assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+
+
+@pytest.mark.parametrize("pushed", [1, 4])
+def test_rows_that_a_list_pushes_to_its_next_page_are_no_look_alikes(pushed):
+    table = gigs(lambda n: [TAGS[n % 5]], totals="none")
+
+    def answer(ask):
+        if ask.cursor and not ask.query.terms and ask.cursor.url == "10":
+            ask = replace(ask, cursor=Cursor(str(10 - pushed)))
+        return table.answer(ask)
+
+    ids, _ = table.crawl(answer)
+    assert sorted(ids) == sorted(table.all_ids())
