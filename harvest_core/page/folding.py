@@ -16,6 +16,7 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
 # A number is one word, so that 310 is not found in 53,310.
 WORD = re.compile(rf"\d+(?:[.,]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
 _ASCII_WORD = re.compile("[a-z]+")
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _DIGIT = re.compile("[0-9]")
 _DROPPED = re.compile("[\u0300-\u036f.,\\s]")
 # Letters that Unicode does not take apart, as people without their keys type them.
@@ -49,6 +50,8 @@ def words(text: str) -> tuple[str, ...]:
 
 def fold(text: str) -> str:
     """The same string however the text is cased, spaced, accented or punctuated."""
+    if text.isascii() and not _DIGIT.search(text):
+        return text.encode().translate(None, _NOT_LETTERS).decode().lower()
     return "".join(words(text))
 
 

@@ -13,7 +13,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
@@ -82,7 +82,7 @@ class Page:
         self.site = site_of(self.url)
         self.runs = runs_of(document.root, blocks=_BLOCKS) if runs is None else runs
         self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
-        self._steps: dict[HtmlElement, Step] = {}
+        self._longer: dict[tuple[int, Step], tuple[Step, ...]] = {}
         self._wholes: dict[tuple[HtmlElement, int], Span] = {}
         self._labels: dict[int, str] = {}
         self._spans: dict[str, list[Span]] = {}
@@ -146,11 +146,13 @@ class Page:
         return any(self.find(folded))
 
     def step(self, element: HtmlElement) -> Step:
-        if element not in self._steps:
-            self._steps[element] = _step(element)
-        return self._steps[element]
+        path = self._paths.get(element)
+        return path[-1] if path else _step(element)
 
     def path(self, element: HtmlElement) -> tuple[Step, ...]:
+        """Like elements share one path, so `is` tells quickly that two paths are the same."""
+        if path := self._paths.get(element):
+            return path
         unknown = []
         node: HtmlElement | None = element
         while node is not None and node not in self._paths:
@@ -158,7 +160,9 @@ class Page:
             node = node.getparent()
         path = () if node is None else self._paths[node]
         for node in reversed(unknown):
-            path = self._paths[node] = (*path, self.step(node))
+            key = id(path), _step(node)
+            path = self._longer.get(key) or self._longer.setdefault(key, (*path, key[1]))
+            self._paths[node] = path
         return path
 
     def holders(self, run: int) -> Iterator[HtmlElement]:
@@ -229,8 +233,13 @@ def _step(element: HtmlElement) -> Step:
     if tag in ("html", "body"):
         return Step(tag, (), "")
     if tag in ("td", "th"):
-        earlier = islice(element.itersiblings("td", "th", preceding=True), MAX_COLUMNS)
-        tag += f":{sum(1 for _ in earlier)}"
+        column, earlier = 0, element.getprevious()
+        while earlier is not None and column < MAX_COLUMNS:
+            column += earlier.tag in ("td", "th")
+            earlier = earlier.getprevious()
+        tag += f":{column}"
+    if not element.keys():
+        return _named_step(tag, None, None, None)
     return _named_step(tag, element.get("class"), element.get("itemprop"), element.get("id"))
 
 

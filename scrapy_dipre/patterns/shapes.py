@@ -28,9 +28,11 @@ class _Shape(NamedTuple):
 
 @lru_cache(maxsize=1 << 12)
 def _shape(value: str) -> _Shape:
-    length = sum(map(str.isalnum, value))
     long_words = _LONG_WORD.findall(value)
     lower = sum(map(str.islower, long_words)) / (len(long_words) + 1)
+    if (letters := value.replace(" ", "")).isalpha():
+        return _Shape(len(letters), 0, lower, 0)
+    length = sum(map(str.isalnum, value))
     return _Shape(
         length, sum(map(str.isdigit, value)) / max(length, 1), lower, len(_FIGURE.findall(value))
     )
@@ -38,11 +40,7 @@ def _shape(value: str) -> _Shape:
 
 def likeness(value: str, examples: Iterable[str]) -> float:
     """From 1 for a value like one of the examples to 0 for one that cannot be of their kind."""
-    return (
-        _likeness(_shape(value), _shapes(tuple(examples)))
-        if len(value) <= MAX_VALUE_LENGTH
-        else 0.0
-    )
+    return _likeness(_shape(value), tuple(examples)) if len(value) <= MAX_VALUE_LENGTH else 0.0
 
 
 @lru_cache(maxsize=1 << 10)
@@ -50,8 +48,9 @@ def _shapes(examples: tuple[str, ...]) -> tuple[_Shape, ...]:
     return tuple(dict.fromkeys(_shape(example) for example in examples if example))
 
 
-def _likeness(shape: _Shape, known: tuple[_Shape, ...]) -> float:
-    if not known:
+@lru_cache(maxsize=1 << 12)
+def _likeness(shape: _Shape, examples: tuple[str, ...]) -> float:
+    if not (known := _shapes(examples)):
         return 1.0
     if not shape.length or (not shape.digits and all(one.digits >= 0.5 for one in known)):
         return 0.0
