@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
@@ -21,6 +22,10 @@ _LEVELS = 4
 _BLOCKS = 5
 _LONGEST_NOTICE = 200
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_HAS_TEXT = XPath(
+    "boolean(descendant::text()[normalize-space()][not(parent::script or parent::style)])",
+    regexp=False,
+)
 _TYPED = "//input[not(@type) or @type='text' or @type='search']/@value"
 
 
@@ -28,12 +33,13 @@ def is_consolation(records: Sequence[Sequence[HtmlElement]], document: Document)
     """Whether a notice stands where the results would, and then a heading over these records."""
     if len(records) > _MOST_RECORDS or not records[0]:
         return False
-    before = list(islice(_blocks_before(records[0][0]), _BLOCKS))
-    if not before or before[0].tag == "h1" or not _is_heading(before[0]):
+    before = islice(_blocks_before(records[0][0]), _BLOCKS)
+    heading = next(before, None)
+    if heading is None or heading.tag == "h1" or not _is_heading(heading):
         return False
     notices = [
         (text, _is_heading(block))
-        for block in before[1:]
+        for block in before
         if len(text := text_of(block)) <= _LONGEST_NOTICE and len(block.findall(".//a")) < 3
     ]
     if any(says_none_was_found(text) for text, _ in notices):
@@ -41,7 +47,7 @@ def is_consolation(records: Sequence[Sequence[HtmlElement]], document: Document)
     # In any language: a sentence names what was sought and counts none, and no record has it.
     asked = {value for _, value in parse_qsl(urlsplit(document.url).query)}
     for sought in asked and asked.intersection(document.root.xpath(_TYPED)):
-        shown = strict_fold(" ".join(text_of(e) for tops in [before[:1], *records] for e in tops))
+        shown = strict_fold(" ".join(text_of(e) for tops in [[heading], *records] for e in tops))
         counts = {n for text, _ in notices for n in _NUMBER.findall(text.replace(sought, ""))}
         if (
             any(sought in text and not is_heading for text, is_heading in notices)
@@ -61,7 +67,7 @@ def _blocks_before(element: HtmlElement) -> Iterator[HtmlElement]:
     """Those with text, nearest first, as far as the page's title."""
     for above in [element, *islice(element.iterancestors(), _LEVELS)]:
         for block in islice(above.itersiblings("*", preceding=True), _BLOCKS):
-            if block.tag != "form" and not role_of(block) & SIDELINES and text_of(block):
+            if block.tag != "form" and not role_of(block) & SIDELINES and _HAS_TEXT(block):
                 yield block
                 if block.tag == "h1":
                     return

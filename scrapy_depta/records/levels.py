@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from harvest_core.page.kinds import MAX_LABEL_LENGTH, WORDS, has_price, kind_of
+from harvest_core.page.kinds import MAX_LABEL_LENGTH, PROSE, WORDS, has_price, kind_of
 from harvest_core.page.markup import CELLS, HEADINGS, TEXT
 from harvest_core.page.tree import Node, group
 from scrapy_depta.records.cuts import Extent, Opener, label_of
@@ -39,12 +39,15 @@ def at_its_level(entry: Ranked) -> Ranked:
 
 def _around_labelled_rows(entry: Ranked) -> Proposal | None:
     """The records whose fields the proposal's are."""
-    if not all(map(_is_pair, entry.sample.records[1:])):
+    if entry.features.linked > _NEARLY_ALL or not all(map(_is_pair, entry.sample.records[1:])):
         return None
     proposal = entry.sample.proposal
     pairs = [r for r in proposal.records(proposal.cut()) if r.has_text and _is_pair(r.children)]
     if not pairs or len(header_names(header_rows(pairs))) > 1:
         return None
+    kinds = {kind_of(pair.tree.pieces[pair.end - 1].strip()) for pair in pairs}
+    if len(kinds) == 1 and not kinds & {WORDS, PROSE}:
+        return None  # the same things at other prices, say
     labels = [label_of(pair) for pair in pairs]
     counts = Counter(labels)
     count = max(counts.values())

@@ -34,7 +34,7 @@ def with_second_rows(entry: Ranked) -> Proposal | None:
     rows = [row for row in body.children if row.tag == "tr" and row.has_text]
     if len({width_of(row) for row in rows}) < 2:
         return None
-    rows = [row for row in rows if not is_header_row(row)]
+    rows = [row for row in rows if row.children and not is_header_row(row)]
     narrow = _narrow_rows(rows)
     if not narrow or not _go_with_the_row_above(rows, narrow):
         return None

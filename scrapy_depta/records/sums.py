@@ -12,6 +12,7 @@ _AMOUNT = re.compile(r"[^\w-]{0,2}(-?\d{1,3}(?:[\s.,'’]?\d{3}){0,5})(?:[.,](\d
 _NO_DIGIT = re.compile(r"[^\d-]")
 _LEAST_ADDENDS = 3
 _ENOUGH_ALONE = 5  # with fewer, one column may add up by chance
+_LARGE = 30_00
 
 Amounts = dict[int, int]  # in hundredths, by a cell's place from the end of its row
 
@@ -25,7 +26,8 @@ def sum_rows(rows: Sequence[Node]) -> set[Node]:
     if not ends:
         return set()
     amounts = list(map(_amounts, rows))
-    if rows[0] in ends and _adds_up(amounts[0], amounts[1:]):
+    # In a table that is sorted by size, the top row is often near the sum of the rest.
+    if rows[0] in ends and _adds_up(amounts[0], amounts[1:], least=_LARGE * 100):
         return {rows[0]}
     return set(_closing_rows(rows, amounts)) if rows[-1] in ends else set()
 
@@ -74,11 +76,12 @@ def _amounts(row: Node) -> Amounts:
     }
 
 
-def _adds_up(own: Amounts, others: Sequence[Amounts]) -> bool:
+def _adds_up(own: Amounts, others: Sequence[Amounts], least: int = _LARGE) -> bool:
+    """In two columns, or in one long one whose sum is at `least` this."""
     addends = {}
     for place, amount in own.items():
         column = [value for other in others if (value := other.get(place))]
-        if len(column) >= _LEAST_ADDENDS and sum(column) == amount:
+        if len(set(column)) >= _LEAST_ADDENDS and sum(column) == amount:
             addends[amount] = len(column)
-    is_sure = len(addends) > 1 or max(addends.values(), default=0) >= _ENOUGH_ALONE
+    is_sure = len(addends) > 1 or any(n >= _ENOUGH_ALONE and s >= least for s, n in addends.items())
     return is_sure and 2 * len(addends) >= len(set(own.values())) - 1

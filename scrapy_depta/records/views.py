@@ -21,7 +21,7 @@ _SLIDES = re.compile(
 _BESIDE = (
     "(* | *[count(*) < 4]/*)[self::button or @role='button' or self::a[starts-with(@href, '#')]]"
 )
-_HAS_ARROWS = XPath(f"count({_BESIDE}[string-length(normalize-space()) < 10]) > 1", regexp=False)
+_HAS_ARROWS = XPath(f"count({_BESIDE}[string-length(normalize-space()) < 3]) > 1", regexp=False)
 
 Part = tuple[Node, list[Node]]  # a container and its records
 
@@ -36,7 +36,7 @@ def without_carousels(parts: list[Part]) -> list[Part]:
     lying = [
         part
         for part, elements in zip(parts, around, strict=True)
-        if not any(_slides(element) for element in elements if holds[element] == 1)
+        if not _slides([element for element in elements if holds[element] == 1])
     ]
     if 2 * sum(len(records) for _, records in lying) <= sum(len(records) for _, records in parts):
         lying = parts
@@ -44,9 +44,10 @@ def without_carousels(parts: list[Part]) -> list[Part]:
     return [part for part in lying if len(part[1]) == len(longest) or not _echoes(part[1], shown)]
 
 
-def _slides(element: HtmlElement) -> bool:
-    marks = " ".join([element.get("style", ""), element.get("class", ""), *element.keys()])
-    return bool(_SLIDES.search(marks) or _HAS_ARROWS(element))
+def _slides(elements: Sequence[HtmlElement]) -> bool:
+    """`elements` are a container and its wrappers. Buttons within it are the records' own."""
+    marks = (mark for e in elements for mark in (e.get("style", ""), e.get("class", ""), *e.keys()))
+    return bool(_SLIDES.search(" ".join(marks))) or any(map(_HAS_ARROWS, elements[1:]))
 
 
 def _echoes(records: Sequence[Node], shown: set[str]) -> bool:

@@ -26,8 +26,6 @@ _SIBLINGS = 3
 _MOST_LEADS = 4
 _MOST_PIECES = 15
 _FARTHEST = 2.5  # by `Column.distance`
-_HEADLINE = "descendant::*[self::h1 or self::h2 or self::h3 or self::h4]"
-_HEADLINES = XPath(f"{_HEADLINE}[descendant::a/@href or ancestor::a/@href]", regexp=False)
 _ADDRESS = XPath("string((descendant::a | ancestor::a)/@href)", regexp=False, smart_strings=False)
 
 Cells = dict[str, Value]
@@ -72,12 +70,18 @@ def _boxes_before(element: HtmlElement) -> Iterator[tuple[HtmlElement, HtmlEleme
     """In page order, what holds each linked headline just above the list."""
     for above in reversed([element, *islice(element.iterancestors(), _LEVELS)]):
         for block in reversed(list(islice(above.itersiblings("*", preceding=True), _SIBLINGS))):
-            headlines = _HEADLINES(block) if not role_of(block) & SIDELINES else []
-            for headline in headlines[: _MOST_LEADS + 1]:
+            if role_of(block) & SIDELINES:
+                continue
+            for headline in _headlines(block):
                 around = [e for e in headline.iterancestors() if block in (e, *e.iterancestors())]
-                own = [e for e in around if len(_HEADLINES(e)) == 1]
+                own = [e for e in around if len(_headlines(e)) == 1]
                 if own and not any(role_of(e) & SIDELINES for e in around if e.tag != "header"):
                     yield own[-1], headline
+
+
+def _headlines(element: HtmlElement) -> list[HtmlElement]:
+    headings = element.iterdescendants("h1", "h2", "h3", "h4")
+    return list(islice(filter(_ADDRESS, headings), _MOST_LEADS + 1))
 
 
 def _title_and_link(first: Node, row: Cells, document: Document) -> tuple[str, str] | None:

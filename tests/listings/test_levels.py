@@ -132,6 +132,17 @@ def test_a_table_in_a_cell_gives_lists_under_its_own_headers(sizes):
     assert column(found, "left") == [[left for _, left in lines] for lines in parts]
 
 
+def test_the_same_names_at_other_prices_are_no_labels():
+    item = "<li><span>{name}</span><span>%s{n}.00</span></li>"
+    found = read("".join(f"<h2>Shop {n}</h2><ul>{each(item % f'${n}')}</ul>" for n in (1, 2)))
+    assert [record[0] for record in values(found)] == NAMES * 2
+
+
+def test_a_row_of_bare_text_among_second_rows_breaks_nothing():
+    rows = [row(thing) + wide(note) for thing, note in zip(THINGS, NOTES, strict=True)]
+    assert column(read(table([*rows, "<tr>The end</tr>"])), "thing") == NAMES
+
+
 def turned(head, things, tag="th"):
     rows = zip(head, zip(*things, strict=True), strict=True)
     return table([f"<tr><{tag}>{name}</{tag}>{row(cells)[4:]}" for name, cells in rows], None)
@@ -212,9 +223,10 @@ def test_a_row_of_sums_is_no_record_whatever_it_is_called(rows):
     [
         [*COUNTS, ["Kokku", "11,866", "31.0"]],
         [[TOWNS[n], str(v)] for n, v in enumerate([1, 2, 3, 6])],
+        [[TOWNS[n], str(v)] for n, v in enumerate([40, 20, 10, 5, 3, 2])],
     ],
 )
-def test_a_large_last_row_and_a_sum_by_chance_are_records(rows):
+def test_a_large_row_and_a_sum_by_chance_are_records(rows):
     assert values(read(table(map(row, rows), HEAD[: len(rows[0])]))) == rows
 
 
