@@ -117,6 +117,8 @@ class Survey:
         self._item_ways: set[Way] = set()
         self._ways_to: dict[str, set[Way]] = {}
         self._menu: set[str] = set()
+        self._interstitials: set[str] = set()
+        """Noted at the first look, so that few pages must be loaded for a second."""
 
     def misses(self) -> Misses:
         misses = Misses()
@@ -192,6 +194,9 @@ class Survey:
     def _is_index(self, url: str) -> bool:
         look = self._look(url)
         self._note_links(look)
+        root = look.document.root
+        if root.find(".//a") is None and reads_like_a_challenge(text_of(root)):
+            self._interstitials.add(url)
         usual = [self._look(peer).ways for peer, _ in self._peers_of(url)]
         onward = (
             [link for link in links if link not in self._menu]
@@ -221,12 +226,12 @@ class Survey:
         return is_usual or self._is_listed(address) or self._continues_a_list(address)
 
     def _blocked(self, url: str, addresses: list[str]) -> dict[str, Obstacle]:
-        root = self._look(url).document.root
         is_start = any(address in self._barren_starts for address in addresses)
-        is_interstitial = root.find(".//a") is None and reads_like_a_challenge(text_of(root))
+        is_interstitial = url in self._interstitials
         blocked = [x for x in addresses if is_start or is_interstitial or self._is_expected(x)]
         if not blocked:
             return {}
+        root = self._look(url).document.root
         text = fold(text_of(root))
         obstacle = obstacle_on(root) or (None if text else Obstacle.SHELL)
         if obstacle is None or (obstacle is Obstacle.LOGIN and self._has_login_box(url)):
@@ -244,6 +249,8 @@ class Survey:
         return any(root.xpath(PASSWORD_BOX) for root in roots)
 
     def _is_unread(self, url: str, addresses: list[str]) -> bool:
+        if not self._peers_of(url):
+            return False
         look, in_menu = self._look(url), url in self._menu
         votes: dict[Gave, list[bool]] = defaultdict(list)
         for peer, gave in self._peers_of(url):
