@@ -105,8 +105,9 @@ class Layouts:
     def _in_runs(self, document: Document, table: Table | None) -> Table | None:
         """Records that are each a table row with a link, and as many rows without one."""
         tops = [row[0] for row in table.elements if len(row) == 1] if table else []
-        bodies = [top.getparent() for top in tops[:1]] if table else document.root.xpath(_SHORT)
-        for body in bodies:
+        if table and not tops:
+            return None
+        for body in tops[0].xpath("..") if tops else document.root.xpath(_SHORT):
             rows = list(dropwhile(lambda row: not _has_link(row), body.xpath("tr[td]")))
             starts = [number for number, row in enumerate(rows) if _has_link(row)]
             width = len(rows) // max(len(starts), 1)

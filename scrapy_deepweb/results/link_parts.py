@@ -39,11 +39,11 @@ class LinkParts:
         self._sample = sample
         self._telling: set[Parts] = set()
         self._suspected: set[Parts] = set()
-        self._is_inseparable = False
+        self._has_left_out = self._has_failed = False
 
     @property
     def are_in_doubt(self) -> bool:
-        return self._is_inseparable or bool(self._suspected)
+        return self._has_failed or bool(self._suspected)
 
     def learn(
         self,
@@ -56,6 +56,9 @@ class LinkParts:
         has_met_again: bool,
     ) -> Identity:
         """`earlier` has the ids on the pages of this list before this one."""
+        if self._has_left_out:  # look-alikes on one page, whose links differ in those parts alone
+            keys = {(one.key, one.texts) for one in page}
+            self._has_failed |= len(keys) < len({(one.link, one.texts) for one in page})
         by_parts: defaultdict[Parts, list[Pair]] = defaultdict(list)
         for pair in pairs:
             by_parts[_differing(identity, pair)].append(pair)
@@ -76,13 +79,13 @@ class LinkParts:
             is_common = self._are_common(parts, group, page)
             is_shaped = all(map(_is_in_a_folder, group)) or self._number_the_rows(parts)
             if is_common + is_numbered + is_shaped + (is_habit or not has_met_again) > 1:
-                identity = trial
+                identity, self._has_left_out = trial, True
                 self._suspected.discard(parts)
             elif is_common or is_habit:
                 self._suspected.add(parts)
-        if is_habit and identity is before and not self._is_inseparable:  # as in /item/17-place-3
+        if is_habit and identity is before and not self._has_failed:  # as in /item/17-place-3
             shared = {frozenset(_numbers(new) & _numbers(old)) for new, old in pairs}
-            self._is_inseparable = len(shared) == len(pairs) and self._share_a_number(pairs)
+            self._has_failed = len(shared) == len(pairs) and self._share_a_number(pairs)
         return identity
 
     def _tells_apart(

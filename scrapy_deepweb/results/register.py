@@ -290,8 +290,9 @@ class Register:
             for texts, columns in guesses.items():
                 if not differences(masked(texts, columns), masked(record.texts, columns)):
                     moved[columns].add(record)
+        values = min(MIN_VALUES, len(self._sample) // 2)
         for columns, records in moved.items():
-            if len(records) >= MIN_WITNESSES and self._counters.may_count(columns):
+            if len(records) >= MIN_WITNESSES and self._counters.may_count(columns, values):
                 has_keys = all(record.key for record in records)
                 if has_keys or self._counters.leave_names(columns, (), of_all=True):
                     self._count_in(columns)

@@ -85,6 +85,20 @@ def test_a_part_that_tells_look_alikes_apart_on_one_page_stays():
     site.assert_right()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_branches_that_read_the_same_are_not_merged_in_silence(seed):
+    site = market("/{branch}/{slug}", seed=seed)
+    first = site.stalls[:40]
+    site.stalls = [{**stall, "branch": branch} for branch in ("east", "west") for stall in first]
+    site.assert_no_false_claim()
+
+
+def test_sizes_that_no_page_shows_together_are_no_counter():
+    site = market(extra=lambda site, stall: f"{stall.get('size', 2 + stall['id'] % 2)} metres")
+    site.stalls[-6:] = [{**stall, "size": 5} for stall in site.stalls[:6]]
+    site.assert_no_false_claim()
+
+
 def all_at_once(site, stall):
     return stall["rent"] % 83 + site.requests // 6
 
