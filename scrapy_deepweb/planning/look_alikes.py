@@ -30,6 +30,8 @@ from .records import Records, RecordSet, members, record_set
 MIN_SHOWING_THEIR_OPTION = 0.9
 #: Rows of the page before, from which all the lists of a site are taken to shift.
 MIN_REPEATS_OF_A_SHIFT = 3
+#: Of the contents, those that have look-alikes.
+MAX_RARE_SHARE = 0.2
 
 
 class LookAlikes:
@@ -51,16 +53,11 @@ class LookAlikes:
     def add(self, rows: Sequence[Row], earlier: Counter[str]) -> list[int]:
         """The record numbers of a list's next rows. `earlier` counts its contents so far."""
         on_page = Counter(row.id for row in rows)
-        self._alike_on_a_page += len(rows) - len(on_page)
-        page_before = islice(reversed(earlier), self._longest_page)
-        repeats = sum(content in on_page for content in page_before)
-        has_shifted = repeats > 2 * self._alike_on_a_page
-        self._shifts |= has_shifted and repeats >= MIN_REPEATS_OF_A_SHIFT
-        self._longest_page = max(self._longest_page, len(rows))
+        has_shifted = self._has_shifted(on_page, earlier)
         numbers = []
         for row in rows:
             earlier[row.id] += 1
-            if has_shifted or self._shifts:  # the list then has a number twice, and is not whole
+            if has_shifted:  # the list then has a number twice, and is not whole
                 most = max(on_page[row.id], self._most_in_a_list.get(row.id, 1))
                 earlier[row.id] = min(earlier[row.id], most)
             if earlier[row.id] > self._most_in_a_list.get(row.id, 1):
@@ -98,6 +95,20 @@ class LookAlikes:
             for content, count in tally.items()
             for occurrence in range(1, count + 1)
         )
+
+    def _has_shifted(self, on_page: Counter[str], earlier: Counter[str]) -> bool:
+        self._alike_on_a_page += on_page.total() - len(on_page)
+        page_before = list(islice(reversed(earlier), self._longest_page))
+        self._longest_page = max(self._longest_page, on_page.total())
+        if not (repeats := [content for content in on_page if content in page_before]):
+            return self._shifts
+        are_many = len(repeats) > 2 * self._alike_on_a_page
+        self._shifts |= are_many and len(repeats) >= MIN_REPEATS_OF_A_SHIFT
+        # A new record pushes one row over. In a part of the site, narrower lists can settle that.
+        is_pushed = repeats == page_before[:1] == list(on_page)[:1]
+        is_part = len(self._records) > earlier.total()
+        are_rare = len(self._most_in_a_list) < MAX_RARE_SHARE * len(self._cells)
+        return self._shifts or are_many or (is_pushed and is_part and are_rare)
 
     def _is_shown(self, choice: Choice, tallies: Sequence[tuple[Query, Counter[str]]]) -> bool:
         """Whether in one column nearly every record names an option that it was found under."""

@@ -40,6 +40,18 @@ def test_a_record_with_two_hidden_options_comes_once_and_is_doubted():
     assert any("look alike" in reason for reason in coverage.reasons)
 
 
+def test_a_pushed_row_is_no_look_alike_on_a_site_that_has_some():
+    table = gigs(lambda n: [TAGS[n % 5]], totals="none")
+    table.rows[1] = table.rows[0]
+
+    def answer(ask):
+        is_second = ask.cursor and ask.query.terms == (("tag", ("soul",)),)
+        return table.answer(replace(ask, cursor=Cursor("9")) if is_second else ask)
+
+    ids, _ = table.crawl(answer)
+    assert sorted(ids) == sorted(table.all_ids())
+
+
 def test_look_alikes_that_a_hidden_choice_parts_are_added_up():
     table = gigs(lambda n: [TAGS[n % 5]], lambda n: n // 2, totals="none", hidden=("tag",))
     ids, coverage = table.crawl()
