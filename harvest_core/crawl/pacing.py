@@ -120,6 +120,13 @@ class Pacer:
         site = self._sites[name]
         return site.line.locked or monotonic() < site.paused_until
 
+    def sit_out(self, request: Request, attempt: int) -> None:
+        """Leave a site alone that has stopped giving results, twice as long with each attempt."""
+        site, delay = self._site_of(request), self._crawler.settings.getfloat("DOWNLOAD_DELAY")
+        if seconds := min(delay * 2**attempt, LONGEST_BACKOFF):
+            _announce(site, request, seconds, "%s has stopped giving results: waiting %.0f s")
+            site.paused_until = max(site.paused_until, monotonic() + seconds)
+
     def overdue_after(self, url: str) -> float | None:
         """Seconds, with the crawl's own delays. None until the site has answered a `TIMED` one."""
         waits = self._sites[site_name(url)].waits

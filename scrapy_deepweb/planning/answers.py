@@ -36,6 +36,8 @@ class Ask:
     cursor: Cursor | None = field(default=None, compare=False)
     recheck: bool = False
     """Whether the page was fetched before, and must not come from a cache."""
+    patience: int = 0
+    """How often in a row it was just asked in vain. The wait before it should grow with this."""
 
     @property
     def key(self) -> str:

@@ -5,8 +5,9 @@ number altogether, and nothing on the page need say so. It counts as exact only 
 
 - lists read to their end mostly had as many rows as they stated;
 - no total with as many digits, or fewer, has turned out to be rounded or too low;
-- it cannot be a ceiling: it is below the cap, or above it and not the largest round total; and
-- it does not look round, or another total with as many digits did not.
+- it cannot be a ceiling: it is below the cap, or above it and not the largest round total;
+- it does not look round, or another total with as many digits did not; and
+- no total has changed during the crawl.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from math import inf
 from harvest_core.rows.records import Total
 
 ROUNDING_ERROR = 0.34  # 149 shown as 100 is the worst that rounding does
+LEAKED = 0.1  # of the records, that one field may fail to reach
 
 
 def looks_round(number: int) -> bool:
@@ -34,7 +36,10 @@ class Counts:
         """The longest list seen, which is the cap if the site has one."""
         self.given_cap = given_cap
         """It only lowers the cap: one that is too high would pass cut lists for whole."""
+        self.is_changing = False
+        """Whether a query has stated two totals. Counts of different moments prove nothing."""
         self._largest = 0
+        self._no_ceilings: set[int] = set()
         self._precise_digits = 1
         self._agreed = self._disagreed = 0
         self._inexact_digits = inf
@@ -63,6 +68,11 @@ class Counts:
         if total and not total.at_least and not total.approximate and found > total.value:
             self._note_inexact(total.value)
 
+    def note_searched(self, total: Total | None, found: int) -> None:
+        """All the parts of a query were searched. If its total were a ceiling, they held more."""
+        if total and self.cap < total.value and (1 - LEAKED) * total.value <= found <= total.value:
+            self._no_ceilings.add(total.value)
+
     def hint(self, total: Total | None) -> int | None:
         """Roughly how many rows match, if the stated numbers are totals at all."""
         if total is None or total.at_least or self._disagreed > self._agreed:
@@ -82,7 +92,8 @@ class Counts:
         value = self.unrounded(total)
         if value is None or value >= self.cap >= self._largest:
             return None
-        return None if value == self._largest and looks_like_limit(value) else value
+        may_be_ceiling = value == self._largest and value not in self._no_ceilings
+        return None if may_be_ceiling and looks_like_limit(value) else value
 
     def promises_more(self, total: Total | None, found: int) -> bool:
         """Whether the total is larger than `found` by more than rounding would explain."""
@@ -94,7 +105,7 @@ class Counts:
         return self.unrounded(total) is not None or not _could_round(found, value)
 
     def is_known_inexact(self, value: int) -> bool:
-        return len(str(value)) >= self._inexact_digits
+        return self.is_changing or len(str(value)) >= self._inexact_digits
 
     def _note_inexact(self, value: int) -> None:
         self._inexact_digits = min(self._inexact_digits, len(str(value)))

@@ -36,6 +36,10 @@ class Trace:
     stuck: dict[Query, Listing] = field(default_factory=dict)
     uncounted: set[str] = field(default_factory=set)
     """Fields whose parts were taken to cover a query with no total to confirm it."""
+    trusted_lengths: bool = False
+    """Whether a list was taken for whole with no total to confirm it."""
+    gave_up: bool = False
+    """Whether queries were left, since so many in a row had given no new record."""
     unreached_totals: list[int] = field(default_factory=list)
     swept: set[str] = field(default_factory=set)
     gaps: dict[str, Decimal] = field(default_factory=dict)
@@ -47,6 +51,15 @@ class Trace:
     guessed: bool = False
     """Whether values learnt from rows were typed, of which later rows may show more."""
     look_alikes_unsure: bool = False
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What came of queries that cut across the tree."""
+
+    records: int
+    """How many were seen again, for the field with the fewest."""
+    found_new: bool = False
 
 
 @dataclass
@@ -62,5 +75,9 @@ class Evidence:
     covered: bool = False
     strays: int = 0
     """Records that some query gave, but the walk of the tree did not."""
+    audits: list[Audit] = field(default_factory=list)
+    """The last one of each tree that needed any."""
+    unproven_switches: list[str] = field(default_factory=list)
+    """Checkboxes that revealed nothing, with no total or whole list to confirm it."""
     widened: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)

@@ -26,6 +26,8 @@ class Choice:
     options: tuple[Option, ...]
     multiple: bool = False
     required: bool = False
+    presumed_open: Option | None = field(default=None, compare=False)
+    """What is sent when no option is chosen, if only its wording says that it means "any"."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,8 @@ class Order:
 
     name: str
     values: tuple[str, ...]
-    doubted_default: str | None = field(default=None, compare=False)
-    """The default, if the options do not say that they sort, so that it may be a filter."""
+    default: Option | None = field(default=None, compare=False)
+    """What is sent otherwise, if only its wording says that the control sorts."""
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,12 @@ from .evidence import Evidence
 from .fields import Choice, Field, Query, Range, Span, Switch, Text, write_end
 
 SMALLEST_CAP = 5
+LEAST_AUDIT = 10
+RULE_OF_THREE = 3  # none in n trials means fewer than 3 in n, with 95% confidence
 
 
 def judge(evidence: Evidence, *, finished: bool, doubts: Sequence[str]) -> Coverage:
-    total = _unfiltered_total(evidence, finished)
+    total = unfiltered_total(evidence, finished=finished)
     verdict, reasons = _decide(evidence, total, finished, [*doubts, *_doubts(evidence)])
     if not evidence.listings.keyed:
         reasons.append(
@@ -62,12 +64,12 @@ def _scores(entropy: float, mutual_information: float) -> dict[str, Any]:
     return {"entropy": round(entropy, 3), "mutual_information": round(mutual_information, 3)}
 
 
-def _unfiltered_total(evidence: Evidence, finished: bool) -> int | None:
+def unfiltered_total(evidence: Evidence, *, finished: bool) -> int | None:
     base, counts, rows = evidence.base, evidence.counts, len(evidence.records)
     if base is None or base.query.terms or evidence.widened:
         return None
     stated = counts.hint(base.total)
-    if stated is None or rows > stated:
+    if stated is None or rows > stated or counts.is_changing:
         return None
     # A total that may be a ceiling is none if the whole tree holds no more than it.
     if finished and (evidence.covered or rows < SMALLEST_CAP) and stated == rows:
@@ -81,7 +83,9 @@ def _decide(
     base, counts, rows = evidence.base, evidence.counts, len(evidence.records)
     failed, stuck = evidence.listings.failed(), evidence.trace.stuck.values()
     if not finished:
-        return Verdict.UNKNOWN, [evidence.listings.stopped or "The crawl stopped before its end."]
+        return Verdict.UNKNOWN, [
+            evidence.listings.asking.stopped or "The crawl stopped before its end."
+        ]
     if base is None:
         cause = f"failed: {failed[0].failure}" if failed else "gave no list of results"
         if any(listing.withheld for listing in evidence.listings):
@@ -96,22 +100,40 @@ def _decide(
     elif counts.promises_more(base.total, rows):
         gaps.append(f"The site states about {counts.hint(base.total)} records.")
     if not gaps and not failed and not doubts and _is_one_short_list(evidence):
-        return Verdict.PROBABLY_COMPLETE, ["One list holds every record that any search gave."]
+        one_list = "One list holds every record that any search gave."
+        return Verdict.PROBABLY_COMPLETE, [one_list, *_describe_audit(evidence)]
     doubts = [*doubts, *_doubts_of_splits(evidence)]
     if evidence.covered and not gaps:
         if doubts:
             return Verdict.UNKNOWN, doubts
-        return Verdict.PROBABLY_COMPLETE, ["Every query was narrowed to fit under the cap."]
+        narrowed = "Every query was narrowed until its list ended by itself."
+        return Verdict.PROBABLY_COMPLETE, [narrowed, *_describe_audit(evidence)]
 
     known_missing = bool(gaps) or any(not listing.pages for listing in failed)
     known_missing |= any(counts.promises_more(one.total, counts.cap) for one in stuck)
     if stuck:
-        gaps.append(f"Queries that reach the cap and that no field narrows further: {len(stuck)}.")
+        is_cap_seen = known_missing or rows > counts.cap
+        fate = "reach the cap" if is_cap_seen else "may be cut short,"
+        gaps.append(f"Queries that {fate} and that no field narrows further: {len(stuck)}.")
         gaps += [f"{name} was not used: {why}." for name, why in evidence.findings.dropped.items()]
+    if evidence.trace.gave_up:
+        gaps.append("The search was given up, as query after query gave no new record.")
     if failed:
         gaps.append(f"Queries that failed: {len(failed)}.")
     reasons = [*gaps, *doubts] or ["Some queries gave fewer records than they stated."]
     return Verdict.INCOMPLETE if known_missing else Verdict.UNKNOWN, reasons
+
+
+def _describe_audit(evidence: Evidence) -> list[str]:
+    if not evidence.audits:
+        return []
+    seen = min(audit.records for audit in evidence.audits)
+    if seen < LEAST_AUDIT:
+        return ["The form offers too few other queries to check that with."]
+    return [
+        f"Queries on other fields gave {seen} records again and no new one, so the share that "
+        f"was missed is likely under {RULE_OF_THREE / seen:.1%}."
+    ]
 
 
 def _is_one_short_list(evidence: Evidence) -> bool:
@@ -155,6 +177,8 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append(f"Some results did not match what was asked for {', '.join(misread)}.")
     if evidence.strays and evidence.covered:
         doubts.append("Some records turned up outside the queries that should have held them.")
+    if any(audit.found_new for audit in evidence.audits):
+        doubts.append("Queries on other fields kept finding records that the search had missed.")
     if evidence.listings.blanks_are_doubtful():
         doubts.append("Some pages without rows may have been errors, not empty results.")
     if evidence.listings.trusted_a_cut_list():
@@ -165,21 +189,22 @@ def _doubts(evidence: Evidence) -> list[str]:
 
 
 def _assumptions(evidence: Evidence) -> list[str]:
-    assumptions = [
-        "The data did not change during the crawl.",
-        f"A list of fewer than {evidence.counts.cap} rows was not cut short.",
-    ]
-    if uncounted := sorted(evidence.trace.uncounted):
+    trace, listings, counts = evidence.trace, evidence.listings, evidence.counts
+    assumptions = ["The data did not change during the crawl."]
+    if counts.is_changing or listings.passing:
+        assumptions = ["Records that came or went during the crawl are not needed."]
+    if len(evidence.records) <= counts.cap:
+        assumptions.append(f"The list of {counts.cap} rows was not cut short.")
+    elif trace.trusted_lengths:
+        assumptions.append(f"A list of fewer than {counts.cap} rows was not cut short.")
+    switches = {control.name for control in evidence.fields if isinstance(control, Switch)}
+    if uncounted := sorted(trace.uncounted - switches):
         assumptions.append(
             f"Every record has a value that the form offers for {', '.join(uncounted)}."
         )
-    assumptions += [f"Results are sorted by {name}." for name in sorted(evidence.trace.swept)]
-    assumptions += [
-        f"The default of {control.name} hides no records."
-        for control in evidence.fields
-        if isinstance(control, Switch) and control.name not in evidence.widened
-    ]
-    if not evidence.listings.keyed:
+    assumptions += [f"Results are sorted by {n}." for n in sorted(trace.swept & trace.uncounted)]
+    assumptions += [f"The default of {n} hides no records." for n in evidence.unproven_switches]
+    if not listings.keyed and trace.uncounted - switches - set(evidence.findings.columns):
         assumptions.append("No record has two values in a field that the rows do not show.")
     return assumptions
 

@@ -1,10 +1,5 @@
 """Reading a query's result list, page by page, and no page twice.
 
-A page without rows is not taken for "no results" on sight. The first time its wording appears, a
-query known to have rows is asked again, and then the same query. Only if the first still has its
-rows and the second is still blank is that wording the site's way to say "nothing". If the known
-query comes back blank too, we are blocked.
-
 A list is cut at the cap in one of three ways: it has no next page, its next page repeats an earlier
 one, or its next page is refused. Once two lists were refused at the cap, none is read past it.
 A site may also withhold a list altogether and ask for a narrower search. That query overflows too.
@@ -14,20 +9,21 @@ Such a site seldom cuts lists, so its longest passes for whole unless its length
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from harvest_core.rows.records import Total
 
-from .answers import Answer, Ask, Blank, Cursor, Failure, Page
+from .answers import Blank, Cursor, Failure, Page
+from .asking import Asking
 from .counts import Counts, looks_like_limit
-from .fields import Option, Query, Span
+from .fields import Option, Query
+from .lengths import Lengths
 from .look_alikes import LookAlikes
 from .records import Records, RecordSet, record_set
 from .tasks import Promise, Tasks
 
-MAX_FAILURES_IN_A_ROW = 12
+TRIES_OF_A_DOUBTED_BLANK = 2
 REFUSALS_THAT_SHOW_A_CAP = 2
 
 
@@ -49,6 +45,12 @@ class Listing:
     """Whether reading was given up where the list may have gone on."""
     withheld: bool = False
     """Whether the site refused the query as too broad."""
+    places: int = 0
+    """Its length, if each page but the last were full."""
+    last_page: int = 0
+    """The number of rows on that."""
+    is_recheck: bool = False
+    """Whether it was read before, and a blank page is not taken at its word."""
     page_marks: set[int] = field(default_factory=set)
     contents: Counter[str] = field(default_factory=Counter)
 
@@ -68,27 +70,31 @@ class Listing:
 
 class Listings:
     def __init__(self, tasks: Tasks, records: Records, counts: Counts) -> None:
-        self.outbox: dict[str, Ask] = {}
-        self.page_size = 1
-        self.stopped: str | None = None
+        self.asking = Asking(tasks)
         self.keyed = True
         self.look_alikes = LookAlikes(records)
-        self._empty_wordings: set[str] = set()
+        self.passing: RecordSet = 0
+        """Records that came or went during the crawl, so that a list may rightly lack them."""
+        self.presumed_whole: Listing | None = None
+        """The longest list, while nothing shows that the site has a cap."""
+        self.knows_controls = False
+        """Until it is known which options filter, rows cannot contradict a query."""
+        self.last_gain = 0
+        """The number of answers when a record was last new."""
         self._false_wordings: set[str] = set()
         """Wordings of blank pages that stood where records are known to be."""
         self._refusal: str | None = None
         """The wording that the broadest search got, if it was blank and did not say why."""
-        self.excluded_maximum: dict[str, Decimal] = {}
-        """For ranges that leave out their maximum, the step to add to it."""
         self._tasks, self._records, self._counts = tasks, records, counts
         self._listings: dict[Query, Listing] = {}
-        self._awaited: dict[Ask, Promise[Answer]] = {}
-        self._trials: dict[str, Promise[Answer]] = {}
-        self._known_good: Query | None = None
+        self._lengths = Lengths()
         self._marks_last_page = self._withholds = False
         self._longest_trusted = 0
         self._refusals: Counter[int] = Counter()
-        self._asked = self._failures_in_a_row = 0
+
+    @property
+    def page_size(self) -> int:
+        return self._lengths.page_size
 
     def __len__(self) -> int:
         return len(self._listings)
@@ -118,10 +124,16 @@ class Listings:
         """Drop the listings that were asked with a wrong idea of this field."""
         self._listings = {q: listing for q, listing in self._listings.items() if not q.fixes(name)}
 
+    def rename(self, meant: Callable[[Query], Query]) -> None:
+        """File the listings under the queries that they turned out to be."""
+        for listing in self._listings.values():
+            listing.query = meant(listing.query)
+        self._listings = {listing.query: listing for listing in self._listings.values()}
+
     def forget_blanks(self) -> None:
         """Before any list had been seen, a page with a row or two could pass for blank."""
         self._listings = {q: listing for q, listing in self._listings.items() if listing.matches}
-        self._empty_wordings.clear()
+        self.asking.forget_wordings()
 
     def note_blank_root(self, root: Query) -> None:
         """If narrower searches have rows, this one was refused, and so may others like it be."""
@@ -132,19 +144,25 @@ class Listings:
         self._listings[root] = Listing(root, pages=1, ended=True, unsure_end=True, withheld=True)
         return self._listings[root]
 
-    def deliver(self, ask: Ask, answer: Answer) -> None:
-        self.outbox.pop(ask.key, None)
-        self._tasks.keep(self._awaited.pop(ask), answer)
-
     async def open(self, query: Query) -> Listing:
         """The query's listing, with at least its first page read."""
         listing = self._listings.setdefault(query, Listing(query))
         if not listing.pages:
             await self.turn_page(listing)
-        if listing.blank and not listing.numbers and self._records.matching(query):
-            self._false_wordings.add(listing.blank.wording)
-            listing.failure = "the page has no rows, though records are known to match"
-            listing.pages, listing.ended = 0, False
+        if listing.blank and not listing.numbers:
+            must_match = self.knows_controls and self._records.matching(query) & ~self.passing
+            if (must_match or self.asking.is_flaky) and not listing.is_recheck:
+                self._listings[query] = Listing(query, is_recheck=True)
+                return await self.open(query)
+            if must_match:
+                self._false_wordings.add(listing.blank.wording)
+                listing.failure = "the page has no rows, though records are known to match"
+                listing.pages, listing.ended = 0, False
+        return listing
+
+    async def open_again(self, query: Query) -> Listing:
+        """The query's first page as it is now. What was read before stays as it was."""
+        await self.turn_page(listing := Listing(query, is_recheck=True))
         return listing
 
     async def read(self, query: Query) -> Listing:
@@ -163,16 +181,33 @@ class Listings:
         """The records that its list showed, and those whose own cells match its query."""
         return listing.records | self._records.matching(listing.query)
 
-    def is_whole(self, listing: Listing) -> bool:
-        """Whether the list ended by itself, and not at the cap."""
+    def is_whole(self, listing: Listing, *, unless_sure: bool = False) -> bool:
+        """Whether the list ended by itself, and not at a length that may be a cap, or surely is."""
+        length = len(listing.numbers)
+        if not self.ended_well(listing):
+            return False
+        if not length or listing is self.presumed_whole:
+            return True
+        if length >= self._counts.cap:
+            return self._trusts_longest(length)
+        is_cut = self._lengths.are_cut if unless_sure else self._lengths.may_be_cut
+        return self._counts.exact(listing.total) == length or not is_cut(listing.places)
+
+    def ended_well(self, listing: Listing) -> bool:
+        """Whether nothing but its length speaks against the list."""
         length = len(listing.numbers)
         return (
             listing.ended
             and not listing.unsure_end
-            and (length < self._counts.cap or not length or self._trusts_longest(length))
             and len(set(listing.numbers)) == length  # a shifting order repeats some and skips some
             and not self._counts.promises_more(listing.total, length)
         )
+
+    def note_cut(self, listing: Listing) -> None:
+        """The list lacks a record that belongs in it."""
+        if self.ended_well(listing):
+            listing.unsure_end = True
+            self._lengths.note_cut(listing.places)
 
     def trusted_a_cut_list(self) -> bool:
         """Whether the longest list passed for whole before others showed it to be at a cap."""
@@ -198,7 +233,7 @@ class Listings:
         if self._met_cap(listing):
             listing.ended = listing.unsure_end = True
             return
-        answer = await self._fetch(listing.query, listing.next)
+        answer = await self.asking.fetch(listing.query, listing.next, recheck=listing.is_recheck)
         if isinstance(answer, Blank) and answer.too_broad:
             listing.withheld, listing.unsure_end = not listing.pages, True
             self._withholds |= listing.withheld and bool(listing.query.terms)
@@ -208,9 +243,9 @@ class Listings:
         if isinstance(answer, Failure):
             listing.failure = answer.reason
             self._refusals[len(listing.numbers)] += 1
-            await self._note_failure()
+        await self.asking.note_outcome(failed=isinstance(answer, Failure))
+        if isinstance(answer, Failure):
             return
-        self._failures_in_a_row = 0
         if not listing.pages:
             listing.total, listing.options = answer.total, answer.options
             self._counts.note_stated(answer.total)
@@ -223,6 +258,10 @@ class Listings:
         if listing.ended:
             listing.page_marks.clear()
             listing.contents.clear()
+            if length:
+                self._lengths.note_end(
+                    listing.query, listing.places, hash(frozenset(listing.numbers))
+                )
             if 0 < length < self._counts.cap and not listing.unsure_end:
                 self._counts.note_whole_list(listing.total, length)
         self._counts.note_length(length)
@@ -243,59 +282,34 @@ class Listings:
 
     def _take_rows(self, listing: Listing, page: Page) -> None:
         if page.rows:
-            self._known_good = self._known_good or listing.query
+            self.asking.known_good = self.asking.known_good or listing.query
             self.keyed &= page.keyed
             self._marks_last_page |= page.next is None
-            self.page_size = max(self.page_size, len(page.rows))
-        self._records.check(listing.query, page.rows)
+            self._lengths.page_size = max(self.page_size, len(page.rows))
+            if listing.last_page:
+                self._lengths.note_inner_page(listing.last_page)
+            listing.last_page = len(page.rows)
+            listing.places = listing.pages * self.page_size + len(page.rows)
+        if self.knows_controls:
+            self._records.check(listing.query, page.rows, is_full=len(page.rows) == self.page_size)
+        before = len(self._records)
         if page.keyed:
             listing.numbers += self._records.add(page.rows)
         else:
             listing.numbers += self.look_alikes.add(page.rows, listing.contents)
-
-    def _fetch(self, query: Query, cursor: Cursor | None, recheck: bool = False) -> Promise[Answer]:
-        for name, term in query.terms:
-            if isinstance(term, Span) and term.high is not None and name in self.excluded_maximum:
-                query = query.where(name, Span(term.low, term.high + self.excluded_maximum[name]))
-        self._asked += 1
-        ask = Ask(self._asked, query, cursor, recheck)
-        self.outbox[ask.key] = ask
-        self._awaited[ask] = Promise()
-        return self._awaited[ask]
+        if len(self._records) > before:
+            self.last_gain = self.asking.answered
 
     async def _explain(self, listing: Listing, blank: Blank) -> Page | Failure:
         """Decide whether a blank page is an empty result."""
-        wording = blank.wording
-        if trial := self._trials.get(wording):
-            await trial
-        if wording not in self._empty_wordings:
-            self._trials[wording] = self._tasks.spawn(self._try_again(listing, blank))
-            again = await self._trials[wording]
-            if not isinstance(again, Blank):
-                return again
-        listing.blank = blank
+        is_promised = (
+            listing.last_page == self.page_size and len(listing.numbers) < self._counts.cap
+        )
+        tries = int(is_promised or listing.is_recheck)
+        if self.asking.is_flaky:
+            listing.is_recheck, tries = not listing.pages, TRIES_OF_A_DOUBTED_BLANK
+        answer = await self.asking.explain(listing.query, listing.next, blank, tries)
+        if not isinstance(answer, Blank):
+            return answer
+        listing.blank = answer
         return Page(())
-
-    async def _try_again(self, listing: Listing, blank: Blank) -> Answer:
-        if not await self._site_answers():
-            return Failure("blocked")
-        again = await self._fetch(listing.query, listing.next, recheck=True)
-        if isinstance(again, Blank):
-            if again != blank:
-                return Failure("the page has no rows, and says something else each time")
-            self._empty_wordings.add(blank.wording)
-        return again
-
-    async def _note_failure(self) -> None:
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row == MAX_FAILURES_IN_A_ROW and await self._site_answers():
-            self._failures_in_a_row = 0
-
-    async def _site_answers(self) -> bool:
-        if self._known_good is None:
-            return True
-        for _ in range(2):
-            if isinstance(await self._fetch(self._known_good, None, recheck=True), Page):
-                return True
-        self.stopped = "The site stopped answering: a search that had results now has none."
-        return False

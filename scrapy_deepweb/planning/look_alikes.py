@@ -50,6 +50,10 @@ class LookAlikes:
         """Whether a record with two options may have been taken for two, or the reverse."""
         return not self._added_up <= self._single_valued
 
+    @property
+    def were_seen(self) -> bool:
+        return bool(self._most_in_a_list)
+
     def add(self, rows: Sequence[Row], earlier: Counter[str]) -> list[int]:
         """The record numbers of a list's next rows. `earlier` counts its contents so far."""
         on_page = Counter(row.id for row in rows)

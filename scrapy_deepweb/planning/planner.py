@@ -6,9 +6,8 @@
             new_rows = planner.tell(ask, fetch(ask))
     planner.coverage()
 
-It reads the broadest query to its end, which shows the cap; tests each field; walks the tree; and
-last tries each lone checkbox, in case it reveals records that the default hides. A sort control
-that changes the total is a filter, so each of its values is a root of the tree.
+It reads the broadest query to its end, which shows the cap; tests each field; and covers the tree.
+Each option of a control that cannot be left open is a root of that tree.
 """
 
 from __future__ import annotations
@@ -21,11 +20,13 @@ from harvest_core.rows.coverage import Coverage
 from harvest_core.rows.records import Row
 
 from .answers import Answer, Ask
+from .containing import ControlTester
 from .counts import Counts
+from .covering import Covering
 from .evidence import Evidence
-from .fields import Choice, Field, Filter, Order, Query, Range, Switch, Text
+from .fields import Choice, Field, Filter, Query, Range, Switch, Text
 from .foothold import find_foothold
-from .judging import SMALLEST_CAP, describe_fields, judge
+from .judging import describe_fields, judge
 from .listings import Listing, Listings
 from .probing import Prober
 from .progress import Forecast, Plan, Progress
@@ -33,11 +34,8 @@ from .records import Records
 from .splitting import Splitter
 from .sweeping import find_sweep
 from .tasks import Tasks
-from .walk import Walk
 
 MAX_ROOTS = 5000
-MAX_WALKS = 12
-TOTAL_DRIFT = 0.02  # by which a live site's total may change between two requests
 
 
 class Planner:
@@ -55,13 +53,14 @@ class Planner:
         mutual_information: bool = True,
     ) -> None:
         self._mutual_information = mutual_information
-        self._fields, self._plan_only = fields, plan_only
+        self._plan_only = plan_only
         self._told = 0
         self._needed: str | None = None
         self._plan: Plan | None = None
         self._forecast: Forecast | None = None
         self._tasks, self._records, self._counts = Tasks(), Records(), Counts(cap)
         self._listings = Listings(self._tasks, self._records, self._counts)
+        self._asking = self._listings.asking
         self._evidence = Evidence(fields, self._listings, self._records, self._counts)
         self._crawling = self._tasks.spawn(self._crawl())
         self._tasks.run()
@@ -69,7 +68,7 @@ class Planner:
     @property
     def stopped(self) -> str | None:
         """Why no more will be asked, if the site has stopped answering."""
-        return self._listings.stopped
+        return self._asking.stopped
 
     @property
     def evidence(self) -> Evidence:
@@ -78,18 +77,18 @@ class Planner:
 
     def take(self, limit: int) -> list[Ask]:
         """Up to `limit` asks that are due, newest first, so that branches are finished in turn."""
-        due = {} if self._listings.stopped else self._listings.outbox
+        due = {} if self._asking.stopped else self._asking.outbox
         return [due.popitem()[1] for _ in range(min(limit, len(due)))]
 
     def due(self, key: str) -> Ask | None:
         """The ask with this key, if it is due and not taken: to tell it a stored answer."""
-        return self._listings.outbox.get(key)
+        return self._asking.outbox.get(key)
 
     def tell(self, ask: Ask, answer: Answer) -> list[Row]:
         """Take an ask's answer, and return the records that are new."""
         self._told += 1
-        if not self._listings.stopped:
-            self._listings.deliver(ask, answer)
+        if not self._asking.stopped:
+            self._asking.deliver(ask, answer)
             self._tasks.run()
         return self._records.take_new()
 
@@ -110,12 +109,10 @@ class Planner:
 
     async def _crawl(self) -> None:
         evidence = self._evidence
-        filters = [f for f in self._fields if isinstance(f, Choice | Range | Text)]
+        filters = [f for f in self._evidence.fields if isinstance(f, Choice | Range | Text)]
         if not (start := await self._find_start(filters)):
             return
-        roots, base, sample = start
-        evidence.base = base
-        evidence.trace.uncounted.update(name for name, _ in base.query.terms)
+        evidence.base, sample = start[1:]
 
         prober = Prober(evidence, sample)
         for probe in [self._tasks.spawn(prober.probe(control)) for control in filters]:
@@ -124,28 +121,41 @@ class Planner:
         findings.filters.sort(key=lambda tested: [f.name for f in filters].index(tested.name))
         self._records.settle(findings.columns)
 
-        orders, roots = await self._test_orders(sample, roots)
+        was_misread = await ControlTester(evidence, sample).test_all()
+        if (was_misread or self._required()) and not (
+            start := await self._find_start(findings.filters, every_root=True)
+        ):
+            evidence.base = None
+            return
+        if prod(len(choice.options) for choice in self._required()) > MAX_ROOTS:
+            evidence.doubts.append(
+                f'The choices with no "any" have over {MAX_ROOTS} combinations; not all were asked.'
+            )
+        self._listings.knows_controls = True
+        roots, base, _ = start
+        evidence.base = base
+
         sweep = await find_sweep(base, evidence)
         splitter = Splitter(
             findings.filters, self._records, findings.leaky, self._mutual_information, self._needed
         )
-        walk = Walk(self._tasks, evidence, orders, splitter, sweep)
-        size = await walk.estimate_size(base)
+        covering = Covering(self._tasks, evidence, splitter, sweep)
+        size = await covering.walk.estimate_size(base)
         await self._make_plan(roots, base, size, swept=sweep is not None)
-        if self._plan_only:
-            return
-        if roots[0].terms or not self._is_below_any_cap(base):
-            await self._walk(walk, roots, size)
-        await self._try_switches(walk, roots, base)
+        if not self._plan_only:
+            await covering.cover(roots, base, size)
 
     async def _find_start(
-        self, filters: Sequence[Filter]
+        self, filters: Sequence[Filter], *, every_root: bool = False
     ) -> tuple[list[Query], Listing, Listing] | None:
-        """The roots of the tree, the fullest of them, and a list with rows to test fields on."""
+        """The roots of the tree, the fullest of them, and a list with rows to test fields on.
+
+        Tests may spare most roots, so without `every_root` only those near the first are asked.
+        """
         listings, tried = self._listings, []
         for roots in self._broadest_queries():
             tried.append(roots)
-            if (base := await self._fullest(roots)) and not base.withheld:
+            if (base := await self._fullest(roots, every_root)) and not base.withheld:
                 return roots, base, base
             if base and (sample := await find_foothold(base.query, filters, listings)):
                 return roots, base, sample
@@ -161,52 +171,9 @@ class Planner:
             base.withheld = False
         return None
 
-    async def _test_orders(
-        self, sample: Listing, roots: list[Query]
-    ) -> tuple[list[Order], list[Query]]:
-        """The controls that only sort, and the roots with each value of those that filter."""
-        orders = []
-        for order in (f for f in self._fields if isinstance(f, Order)):
-            if order.doubted_default and await self._changes_total(order, sample):
-                values = (order.doubted_default, *order.values)
-                roots = [root.where(order.name, (value,)) for root in roots for value in values]
-                self._evidence.widened.append(order.name)
-                self._evidence.trace.uncounted.add(order.name)
-            else:
-                orders.append(order)
-        return orders, roots
-
-    async def _changes_total(self, order: Order, sample: Listing) -> bool:
-        if not order.values or not (total := self._counts.hint(sample.total)):
-            return False
-        other = await self._listings.open(sample.query.where(order.name, order.values[:1]))
-        return abs((self._counts.hint(other.total) or total) - total) > max(1, TOTAL_DRIFT * total)
-
-    async def _walk(self, walk: Walk, roots: list[Query], size: float) -> None:
-        """Walk again while rows show new values to type, or a trusted total proves inexact."""
-        evidence, trace = self._evidence, self._evidence.trace
-        for _ in range(MAX_WALKS):
-            before = len(self._records)
-            trace.stuck.clear()
-            trace.counted.clear()
-            outcome = await walk.cover_all(roots, size)
-            misled = any(self._counts.unrounded(total) is None for total in trace.counted)
-            evidence.covered = outcome.covered and not misled
-            evidence.strays = len(self._records) - outcome.records.bit_count()
-            learnt = trace.guessed and not outcome.covered and len(self._records) > before
-            if not misled and not learnt:
-                return
-
-    def _is_below_any_cap(self, base: Listing) -> bool:
-        is_tiny = base.ended and len(base.numbers) < SMALLEST_CAP
-        return is_tiny and not self._was_cut(base) and not (base.total and base.total.at_least)
-
-    def _was_cut(self, base: Listing) -> bool:
-        length = len(base.numbers)
-        return len(self._records) > length or self._counts.promises_more(base.total, length)
-
     async def _make_plan(self, roots: list[Query], base: Listing, size: float, swept: bool) -> None:
-        counts, rows, cut = self._counts, len(self._records), self._was_cut(base)
+        counts, rows = self._counts, len(self._records)
+        cut = rows > len(base.numbers) or counts.promises_more(base.total, len(base.numbers))
         records = round(size) * len(roots) if cut else rows
         if (counts.hint(base.total) or 0) > counts.cap:
             records = sum([counts.hint((await self._listings.open(r)).total) or 0 for r in roots])
@@ -222,27 +189,32 @@ class Planner:
             requests,
         )
 
+    def _required(self) -> list[Choice]:
+        return [
+            f for f in self._evidence.fields if isinstance(f, Choice) and f.options and f.required
+        ]
+
     def _broadest_queries(self) -> Iterator[list[Query]]:
         """Sets of queries that each span all records. The later suit sites that want a filter."""
-        choices = [f for f in self._fields if isinstance(f, Choice) and f.options]
-        required = [choice for choice in choices if choice.required]
-        if prod(len(choice.options) for choice in required) > MAX_ROOTS:
-            self._evidence.doubts.append(
-                f'The choices with no "any" have over {MAX_ROOTS} combinations; not all were asked.'
-            )
+        choices = [f for f in self._evidence.fields if isinstance(f, Choice) and f.options]
+        required = self._required()
         terms = [[(c.name, (option.value,)) for option in c.options] for c in required]
         roots = [Query(tuple(sorted(pairs))) for pairs in islice(product(*terms), MAX_ROOTS)]
         yield roots
 
         boxes = [(c.name, Query().values(c)) for c in choices if c.multiple]
-        boxes += [(f.name, (f.value,)) for f in self._fields if isinstance(f, Switch) and f.ticked]
+        boxes += [
+            (f.name, (f.value,))
+            for f in self._evidence.fields
+            if isinstance(f, Switch) and f.ticked
+        ]
         if boxes:
             yield [Query(tuple(sorted([*root.terms, *boxes]))) for root in roots]
         if choices and not required:
             narrowest = min(choices, key=lambda choice: len(choice.options))
             yield [Query().where(narrowest.name, (option.value,)) for option in narrowest.options]
 
-    async def _fullest(self, roots: list[Query]) -> Listing | None:
+    async def _fullest(self, roots: list[Query], every_root: bool) -> Listing | None:
         """The longest of these lists, read to its end."""
         for root in roots:
             listing = await self._listings.open(root)
@@ -253,7 +225,9 @@ class Planner:
                 break
         else:
             return None
-        self._listings.forget_blanks()
+        if not every_root:
+            self._listings.forget_blanks()
+            roots = [one for one in roots if len(set(one.terms) - set(root.terms)) <= 1]
         opening = [self._tasks.spawn(self._listings.open(root)) for root in roots]
         fullest = max(
             [await listing for listing in opening],
@@ -265,23 +239,3 @@ class Planner:
             ),
         )
         return await self._listings.read(fullest.query)
-
-    async def _try_switches(self, walk: Walk, roots: list[Query], base: Listing) -> None:
-        for switch in (f for f in self._fields if isinstance(f, Switch)):
-            before = len(self._records)
-            flipped = await self._listings.read(_flip(base.query, switch))
-            total = self._counts.hint(flipped.total) or 0
-            if flipped.failure and not flipped.pages:
-                self._evidence.doubts.append(f"A search with {switch.name} changed failed.")
-            elif len(self._records) > before or total > (self._counts.hint(base.total) or total):
-                # It widens the search, so every root is walked again with it, and later ones too.
-                self._evidence.widened.append(switch.name)
-                roots = [_flip(root, switch) for root in roots]
-                base = flipped
-                self._evidence.covered &= (await walk.cover_all(roots)).covered
-
-
-def _flip(query: Query, switch: Switch) -> Query:
-    if query.fixes(switch.name):
-        return query.without(switch.name)
-    return query.where(switch.name, (switch.value,))

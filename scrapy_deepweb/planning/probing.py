@@ -67,6 +67,8 @@ class Prober:
 
     def _find_option_column(self, choice: Choice, answered: dict[str, Listing]) -> None:
         rows = [(value, c) for value, listing in answered.items() for c in self._cells(listing)]
+        if choice.presumed_open and choice.presumed_open.value:  # it may prove to be an option
+            choice = replace(choice, options=(*choice.options, choice.presumed_open))
         for column in option_columns(choice, [cells for _, cells in rows]):
             if all(column.read(cells) == value for value, cells in rows):
                 self._findings.columns[choice.name] = column
@@ -133,8 +135,8 @@ class Prober:
 
     async def _shows(self, name: str, column: RangeColumn, value: Decimal, step: Decimal) -> bool:
         """Whether asking for a value gives rows with just that value in the column."""
-        for high in (value, value + step):
-            listing = await self._open(name, Span(value, high))
+        for low, high in ((value, value), (value, value + step), (value - step, value + step)):
+            listing = await self._open(name, Span(low, high))
             if listing.failure:
                 return False
             if listing.numbers:
@@ -150,7 +152,7 @@ class Prober:
                 if by_chance and not await self._bounds(name, column, value, step):
                     return False
                 if high != value:
-                    self._listings.excluded_maximum[name] = step
+                    self._listings.asking.margins[name] = value - low, step
                     self._listings.forget(name)
                 return True
         return False

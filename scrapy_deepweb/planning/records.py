@@ -168,13 +168,17 @@ class Records:
             index.add(0, self.sample)
         self.sample, self._sampling = [], False
 
-    def check(self, query: Query, rows: Sequence[Row]) -> None:
-        """Stop relying on a column whose cells contradict the query that gave them."""
+    def check(self, query: Query, rows: Sequence[Row], *, is_full: bool) -> None:
+        """Stop relying on a column whose cells contradict the query that gave them.
+
+        A full page of other options is no cause for doubt: an option may be the parent of others.
+        """
         for name, term in query.terms:
             if any(self._contradicts(name, term, row.cells) for row in rows):
                 self.options.pop(name, None)
                 self.ranges.pop(name, None)
-                self.misread.append(name)
+                if isinstance(term, Span) or not is_full:
+                    self.misread.append(name)
 
     def shows(self, query: Query) -> bool:
         """Whether a record's cells tell for certain if it matches."""

@@ -8,7 +8,9 @@ slipped between them. An overflowing node is
 2. else read from both ends, if it holds at most twice the cap and the sort can be reversed;
 3. else split on the most informative field, asking no more parts once the total is reached;
 4. split again on another field, if records had, or may have had, no value in the first;
-5. and, with no field left, read in every sort order and reported as stuck.
+5. and, with no field left, read in every sort order, and reported as stuck unless two orders cross.
+
+A walk remembers its splits, so walking again asks only for what has since come into doubt.
 """
 
 from __future__ import annotations
@@ -21,16 +23,22 @@ from operator import or_
 
 from harvest_core.rows.records import Total
 
+from .changes import Changes
 from .evidence import Evidence
-from .fields import Choice, Field, Order, Query, Range, Span, Term
+from .fields import Choice, Field, Query, Range, Span, Term, Text
+from .lengths import SHORTEST_CUT
 from .listings import Listing
 from .records import RecordSet
+from .reordering import Reordering
 from .sounding import SURE_OVERFLOW, UNKNOWN_OVERFLOW, Sounder
 from .splitting import FILL, Split, Splitter
 from .sweeping import Sweep
 from .tasks import Promise, Tasks
 
 MAX_SECOND_LOOKS = 2  # each multiplies the pages of a branch that no total confirms
+#: The fewest answers in a row with no new record after which a walk is given up.
+LEAST_PATIENCE = 200
+CROSSABLE = 4.0  # expected capfuls up to which two orders may cross, as estimates are rough
 SCOUTS = 3
 SCOUTING_CAPFULS = 20.0
 
@@ -49,6 +57,10 @@ class Node:
 class Outcome:
     records: RecordSet
     covered: bool
+    trusted: frozenset[str] = frozenset()
+    """Fields whose parts were taken to cover a query, with no total to confirm it."""
+    trusts_lengths: bool = False
+    """Whether a list was taken for whole, with no total to confirm it."""
 
 
 class Walk:
@@ -56,16 +68,20 @@ class Walk:
         self,
         tasks: Tasks,
         evidence: Evidence,
-        orders: list[Order],
         splitter: Splitter,
+        changes: Changes,
         sweep: Sweep | None,
     ) -> None:
         self._listings, self._records = evidence.listings, evidence.records
         self._counts, self._findings = evidence.counts, evidence.findings
-        self._tasks, self._trace, self._orders = tasks, evidence.trace, orders
+        self._tasks, self._trace, self._changes = tasks, evidence.trace, changes
         self._splitter, self._sweep, self._fields = splitter, sweep, evidence.fields
-        self._reversals = [(order.name, value) for order in orders for value in order.values]
         self._sounder = Sounder(evidence, splitter)
+        self._reordering = Reordering(evidence, self._is_counted)
+        self._splits: dict[tuple[Query, frozenset[str]], Split] = {}
+        self._options = sum(len(f.options) for f in evidence.fields if isinstance(f, Choice))
+        self.sizes: dict[Query, int] = {}
+        """The number of records under each root of the last walk."""
 
     async def estimate_size(self, base: Listing) -> float:
         """With no total, guess the table's size from a few narrow queries and their shares."""
@@ -90,6 +106,9 @@ class Walk:
     async def cover_all(self, roots: list[Query], expected: float = 0.0) -> Outcome:
         walks = [self._tasks.spawn(self.cover(Node(root, expected))) for root in roots]
         outcomes = [await walk for walk in walks]
+        self.sizes = {
+            root: one.records.bit_count() for root, one in zip(roots, outcomes, strict=True)
+        }
         if self._listings.keyed or any(
             [await self._seems_ignored(name, roots) for name, _ in roots[0].terms]
         ):
@@ -100,6 +119,9 @@ class Walk:
         root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
         if root and not root.query.terms and self._is_counted(root, self._listings.known(root)):
             return Outcome(self._records.matching(node.query), covered=True)
+        if node.query not in self._listings and self._is_fruitless():
+            self._trace.gave_up = True
+            return Outcome(0, covered=False)
         listing = await self._listings.open(node.query)
         if listing.failure and not listing.pages:
             return Outcome(0, covered=False)
@@ -109,13 +131,38 @@ class Walk:
                 return Outcome(found, covered=True)
             await self._listings.turn_page(listing)
         self._sounder.note(listing)
-        if self._listings.is_whole(listing):
-            return Outcome(listing.records, covered=True)
+        if whole := await self._as_whole(listing, node):
+            return whole
 
         found = self._listings.known(listing)
         if not self._sweepable(node.query, node.spent):
-            found = await self._read_both_ends(listing, found)
+            found = await self._reordering.read_both_ends(listing, found)
         return await self._divide(node, listing, found)
+
+    def _is_fruitless(self) -> bool:
+        """Whether more answers have passed since the last new record than it took to get there."""
+        gained_at = self._listings.last_gain
+        patience = max(gained_at, LEAST_PATIENCE) + self._options
+        return self._listings.asking.answered - gained_at > patience
+
+    async def _as_whole(
+        self, listing: Listing, node: Node, *, unless_sure: bool = False
+    ) -> Outcome | None:
+        """The list's records, if it ended by itself and lacks none that is known to match."""
+        listings = self._listings
+        if not listings.is_whole(listing, unless_sure=unless_sure):
+            return None
+        # No site cuts a list this short. If it lacks a record, its parent will see a leak.
+        is_long = len(listing.numbers) >= SHORTEST_CUT or not node.ancestors
+        if is_long and self._records.shows(listing.query):
+            lacking = self._records.matching(listing.query) & ~listing.records
+            if await self._changes.lasting(lacking, (*node.ancestors, listing)[0]):
+                listings.note_cut(listing)
+                return None
+        is_counted = self._counts.exact(listing.total) == len(listing.numbers)
+        return Outcome(
+            listing.records, True, trusts_lengths=bool(listing.numbers) and not is_counted
+        )
 
     async def _divide(self, node: Node, listing: Listing, found: RecordSet) -> Outcome:
         """Split an overflowing node on one field after another, until no record seems missing."""
@@ -125,37 +172,56 @@ class Walk:
             size = self._size(listing, node)
             split = await self._choose(listing, size, spent)
             if split is None and presumed:
-                return Outcome(found, presumed.covered)
+                return replace(presumed, records=found)
+            is_costly = split is None or isinstance(split.field, Text)
+            if is_costly and (whole := await self._as_whole(listing, node, unless_sure=True)):
+                return whole
             if split is None:
                 if cut_finer or not (split := self._splitter.cut_finer(node.query)):
-                    return await self._exhaust(listing, found)
+                    return await self._exhaust(listing, node, found)
                 cut_finer = True
-            self._note(node.query, split)
+            elif isinstance(split.field, Text) and self._may_cross(listing, size):
+                found, crossed = await self._reordering.read_every_order(listing, found)
+                if crossed:
+                    return Outcome(found, covered=True)
+            self._note(node.query, spent, split)
             size = split.size or size
             below = Node(node.query, size, spent - {split.field.name}, (*node.ancestors, listing))
             outcome, leaked = await self._cover_parts(below, listing, split, found)
             found |= outcome.records | self._listings.known(listing)
+            if outcome.covered and not spent:
+                self._counts.note_searched(listing.total, found.bit_count())
             if self._is_counted(listing, found):
                 break
+            if listing.ended and found & ~listing.records & ~self._listings.passing:
+                self._listings.note_cut(listing)
             if not leaked:
                 if self._counts.exact(listing.total) is not None:
                     return Outcome(found, covered=False)
                 self._note_uncounted(listing, split, found)
-                presumed = outcome
-                if not self._may_leak_unseen(split, spent):
-                    return Outcome(found, outcome.covered)
+                presumed = replace(
+                    outcome, records=found, trusted=outcome.trusted | {split.field.name}
+                )
+                if not self._may_leak_unseen(node.query, split, spent):
+                    return presumed
             spent |= {split.field.name}
         return Outcome(found, covered=True)
 
-    def _may_leak_unseen(self, split: Split, spent: frozenset[str]) -> bool:
+    def _may_cross(self, listing: Listing, size: float) -> bool:
+        """Whether other orders may spare us a text box, which proves nothing without a total."""
+        return self._counts.exact(listing.total) is None and size <= CROSSABLE * self._counts.cap
+
+    def _may_leak_unseen(self, query: Query, split: Split, spent: frozenset[str]) -> bool:
         """Whether other records had no value in this field, so that it is worth a second look."""
-        is_leaky = isinstance(split.field, Choice) and split.field.name in self._findings.leaky
-        return is_leaky and len(spent) < MAX_SECOND_LOOKS
+        field = split.field
+        is_open = isinstance(field, Choice) or (
+            isinstance(field, Range) and not query.fixes(field.name)
+        )
+        return is_open and field.name in self._findings.leaky and len(spent) < MAX_SECOND_LOOKS
 
     def _note_uncounted(self, listing: Listing, split: Split, found: RecordSet) -> None:
         trace, name, total = self._trace, split.field.name, listing.total
         self._splitter.samples.note(listing.query, found)
-        trace.uncounted.add(name)
         if split.gap:
             trace.gaps[name] = max(split.gap, trace.gaps.get(name, split.gap))
         if total and not total.approximate and (self._counts.hint(total) or 0) > found.bit_count():
@@ -171,24 +237,6 @@ class Walk:
             return not overflows and node.expected < SURE_OVERFLOW * self._counts.cap
         return hint <= self._counts.cap
 
-    async def _read_both_ends(self, listing: Listing, found: RecordSet) -> RecordSet:
-        """Up to twice the cap fits in one order and its reverse. Orders that fail are given up."""
-        total = self._counts.exact(listing.total)
-        if not self._reversals or total is None or total > 2 * self._counts.cap:
-            return found
-        if not self._listings.keyed:
-            return found
-        name, value = reversal = self._reversals[0]
-        for query in (listing.query, listing.query.where(name, (value,))):
-            if self._is_counted(listing, found):
-                return found
-            end = await self._listings.open(query)
-            while not self._is_counted(listing, found := found | end.records) and end.has_more:
-                await self._listings.turn_page(end)
-        if not self._is_counted(listing, found) and reversal in self._reversals:
-            self._reversals.remove(reversal)
-        return found
-
     def _size(self, listing: Listing, node: Node) -> float:
         cap, hint = self._counts.cap, self._counts.hint(listing.total) or 0
         return hint if hint > cap else max(node.expected, UNKNOWN_OVERFLOW * cap)
@@ -202,12 +250,16 @@ class Walk:
 
     async def _choose(self, listing: Listing, size: float, spent: frozenset[str]) -> Split | None:
         cap = self._counts.cap
+        if (earlier := self._splits.get((listing.query, spent))) and not earlier.is_guess:
+            return earlier
         sweep = self._sweep if self._sweepable(listing.query, spent) else None
         swept = sweep and sweep.split(listing, cap)
         return swept or await self._sounder.choose(listing, size, spent)
 
-    def _note(self, query: Query, split: Split) -> None:
-        self._trace.splits.append((query, split))
+    def _note(self, query: Query, spent: frozenset[str], split: Split) -> None:
+        if self._splits.get((query, spent)) != split:
+            self._splits[query, spent] = split
+            self._trace.splits.append((query, split))
         self._trace.guessed |= split.is_guess
         if split.sweep:
             self._trace.swept.add(split.field.name)
@@ -240,7 +292,7 @@ class Walk:
                 reached |= wider
                 opened.append(Listing(part.query, total=Total(wider.bit_count()), ended=True))
                 continue
-            if total is not None:
+            if total is not None and not self._is_fruitless():
                 opened.append(await self._listings.open(part.query))
                 if total and (size := self._counts.hint(opened[-1].total)) is not None:
                     self._splitter.note_share(split.field, term, size / total)
@@ -252,14 +304,23 @@ class Walk:
         else:
             outcome = await self._join_unkeyed(node, listing, split, outcomes)
         reached, covered = reached | outcome.records, outcome.covered
+        reached |= listing.records if split.sweep else 0
+        if not skipped_rest and self._counts.promises_more(listing.total, reached.bit_count()):
+            await self._changes.suspect(listing)
         total = self._counts.exact(listing.total)
-        if split.sweep or (skipped_rest and total is not None):
+        if total is not None and (split.sweep or skipped_rest):
             leaked = False
         elif total is not None and len(opened) == len(split.parts):
             leaked = self._stated(opened) < total
+        elif skipped_rest or not covered:
+            leaked = False
         else:
-            leaked = covered and bool(self._listings.known(listing) & ~reached)
-            if total is None and covered:
+            lacking = self._listings.known(listing) & ~reached
+            if self._changes.is_live:  # a row that moves up a page is skipped, and is no leak
+                for term, _ in split.parts:
+                    lacking &= ~self._records.matching(node.query.where(name, term))
+            leaked = bool(await self._changes.lasting(lacking, node.ancestors[0]))
+            if total is None:
                 leaked |= self._counts.promises_more(listing.total, reached.bit_count())
         if leaked and not any(part.failure for part in opened):
             # A span holds no row without a value, so what it loses lies between two steps.
@@ -267,12 +328,17 @@ class Walk:
             (self._trace.finer if between else self._findings.leaky).add(name)
         if covered and total is not None and (found | reached).bit_count() < total:
             leaked = True
-        return Outcome(reached, covered), leaked or split.is_guess
+        return replace(outcome, records=reached), leaked or split.is_guess
 
     @staticmethod
     def _join(outcomes: list[Outcome]) -> Outcome:
         records = reduce(or_, (outcome.records for outcome in outcomes), 0)
-        return Outcome(records, all(outcome.covered for outcome in outcomes))
+        return Outcome(
+            records,
+            all(outcome.covered for outcome in outcomes),
+            frozenset(name for outcome in outcomes for name in outcome.trusted),
+            any(outcome.trusts_lengths for outcome in outcomes),
+        )
 
     async def _join_unkeyed(
         self, node: Node, listing: Listing, split: Split, outcomes: list[Outcome]
@@ -328,7 +394,7 @@ class Walk:
                 self._counts.exact(total),
             )
         self._trace.look_alikes_unsure |= records is None
-        return Outcome(joined.records | (records or 0), joined.covered)
+        return replace(joined, records=joined.records | (records or 0))
 
     def _stated(self, parts: list[Listing]) -> int:
         return sum(self._counts.hint(part.total) or len(part.numbers) for part in parts)
@@ -357,18 +423,13 @@ class Walk:
                 return self._records.matching(part.query)
         return None
 
-    async def _exhaust(self, listing: Listing, found: RecordSet) -> Outcome:
+    async def _exhaust(self, listing: Listing, node: Node, found: RecordSet) -> Outcome:
         """Take all that a query with no field left will show."""
         await self._listings.read(listing.query)
-        if self._listings.is_whole(listing):
-            return Outcome(listing.records, covered=True)
-        found |= listing.records
-        for order in self._orders:
-            for value in order.values:
-                if not self._is_counted(listing, found):
-                    reordered = listing.query.where(order.name, (value,))
-                    found |= (await self._listings.read(reordered)).records
-        if self._is_counted(listing, found):
+        if whole := await self._as_whole(listing, node, unless_sure=True):
+            return whole
+        found, crossed = await self._reordering.read_every_order(listing, found)
+        if crossed or self._is_counted(listing, found):
             return Outcome(found, covered=True)
         self._trace.stuck[listing.query] = listing
         return Outcome(found, covered=False)

@@ -1,7 +1,6 @@
 """What each control of a search form is for, by the user's hints and then by its markup.
 
-Guesses lean to the side that loses nothing. An "any" that is taken for an ordinary option merely
-costs requests, and the planner notices the opposite mistake. Whatever a filter opens with is
+The planner tests which option means "any", and which control sorts. Whatever a filter opens with is
 cleared, since defaults hide records, and a choice that cannot be cleared is asked with each option.
 Controls that are no filters are sent as the form has them.
 """
@@ -170,9 +169,9 @@ class _Reading:
             self._read_box(control)
         elif kind == "sort":
             others = tuple(o.value for o in control.options if o.value not in control.selected)
-            is_sure = name in self._hints.kinds or roles.sorting_options(control)
-            doubted = None if is_sure else next(filter(None, control.selected), None)
-            found.fields.append(Order(name, others, doubted))
+            defaults = (o for o in control.options if o.value in control.selected)
+            default = None if name in self._hints.kinds else next(defaults, None)
+            found.fields.append(Order(name, others, default))
         elif kind == "page_size":
             sizes = [option.value for option in control.options if option.value.isdecimal()]
             found.unfiltered[name] = (max(sizes, key=int),) if sizes else control.selected
@@ -224,7 +223,9 @@ class _Reading:
             found.unfiltered.setdefault(name, (amounts[max(amounts, key=lambda a: a * side)],))
             found.unused.append(name)
         elif listed:
-            found.fields.append(Choice(name, listed, control.multiple, required))
+            is_told = control.multiple or name in self._hints.any_values
+            presumed = None if is_told else roles.any_option(control)
+            found.fields.append(Choice(name, listed, control.multiple, required, presumed))
         elif self._may_have_parent():
             found.fields.append(Choice(name, ()))
         else:

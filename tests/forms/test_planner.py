@@ -184,7 +184,7 @@ def test_being_blocked_stops_the_crawl(bad):
     table = shop(count=5000, totals="none")
     _, coverage = table.crawl(lambda ask: bad if table.pages > 80 else table.answer(ask))
     assert coverage.verdict is Verdict.UNKNOWN
-    assert table.pages < 80 + 40
+    assert table.pages < 80 + 40 + 10 * isinstance(bad, Blank)  # which may be a short outage
 
 
 def test_a_field_that_follows_from_the_path_is_passed_over():
@@ -349,7 +349,7 @@ def correlated(shuffled):
         for row, b in zip(rows, luck.sample([row["b"] for row in rows], len(rows)), strict=True):
             row["b"] = b
     fields = [choice("a", range(8), required=True), choice("b", range(8)), choice("c", range(8))]
-    return Table(rows, fields, 50, page_size=50, totals="plus")
+    return Table(rows, fields, 50, page_size=50, totals="exact")
 
 
 def test_mutual_information_saves_queries_only_where_fields_are_correlated():

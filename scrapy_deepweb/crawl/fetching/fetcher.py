@@ -125,6 +125,8 @@ class Fetcher:
         request = self._source.request_for(errand.ask.query, errand.cursor)
         self._latest = None if self._in_flight else (errand.ask.query, pages_before(errand.cursor))
         request.meta[TIMED] = True
+        if errand.ask.patience:
+            self._pacer.sit_out(request, errand.ask.patience)
         self._send(request, errand)
 
     def _send(self, request: Request, errand: _Errand | None) -> None:

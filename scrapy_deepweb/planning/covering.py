@@ -1,0 +1,158 @@
+"""Walking a tree until nothing casts doubt on the walk, or more work would not help.
+
+With a total that proved exact, that is asked again at the end. Without one, the tree is walked
+again in the light of all that was learnt, and then audited. Last, each lone checkbox is flipped, in
+case it reveals records that the default hides.
+"""
+
+from __future__ import annotations
+
+from .auditing import Auditor
+from .changes import Changes
+from .counts import looks_like_limit
+from .evidence import Audit, Evidence
+from .fields import Query, Switch
+from .judging import SMALLEST_CAP, unfiltered_total
+from .listings import Listing
+from .records import RecordSet
+from .splitting import Splitter
+from .sweeping import Sweep
+from .tasks import Tasks
+from .walk import Outcome, Walk
+
+#: Of one tree; and while rows keep showing new values to type.
+MAX_WALKS, MAX_LEARNING_WALKS = 4, 12
+MAX_AUDITS = 3
+#: Records that an audit sees again: of a tree, of a list whose length may be a cap, and of another.
+FULL_AUDIT, MEDIUM_AUDIT, LIGHT_AUDIT = 1000, 300, 100
+ENOUGH = 0.9  # of those, for the longest list to pass for whole
+
+
+class Covering:
+    def __init__(
+        self, tasks: Tasks, evidence: Evidence, splitter: Splitter, sweep: Sweep | None
+    ) -> None:
+        self._evidence, self._trace, self._is_swept = evidence, evidence.trace, sweep is not None
+        self._listings, self._records = evidence.listings, evidence.records
+        self._counts = evidence.counts
+        self._changes = Changes(evidence)
+        self.walk = Walk(tasks, evidence, splitter, self._changes, sweep)
+        self._auditor = Auditor(tasks, evidence, splitter, self._changes)
+        self._reached: RecordSet = 0
+
+    async def cover(self, roots: list[Query], base: Listing, size: float) -> None:
+        evidence = self._evidence
+        if roots[0].terms or not self._is_below_any_cap(base):
+            await self._cover_tree(roots, base, size)
+        for switch in (control for control in evidence.fields if isinstance(control, Switch)):
+            flipped = [_flip(root, switch) for root in roots]
+            if await self._widens(switch, base, flipped):
+                # So every root is walked again with it, and later switches are tried on top of it.
+                evidence.widened.append(switch.name)
+                roots, base = flipped, await self._listings.read(_flip(base.query, switch))
+                was_covered = evidence.covered or not self.walk.sizes
+                await self._cover_tree(roots, base, 0.0)
+                evidence.covered &= was_covered
+
+    def _was_cut(self, base: Listing) -> bool:
+        """Whether a narrower search, or a total, shows that the list lacks records."""
+        terms, shown = set(base.query.terms), set(base.numbers)
+        narrower = (one for one in self._listings if terms <= set(one.query.terms))
+        return self._counts.promises_more(base.total, len(shown)) or any(
+            not shown.issuperset(one.numbers) for one in narrower
+        )
+
+    def _is_below_any_cap(self, base: Listing) -> bool:
+        return len(base.numbers) < SMALLEST_CAP and base.ended and not self._has_more(base)
+
+    def _has_more(self, base: Listing) -> bool:
+        return self._was_cut(base) or bool(base.total and base.total.at_least)
+
+    async def _cover_tree(self, roots: list[Query], base: Listing, size: float) -> None:
+        evidence, trace, listings = self._evidence, self._trace, self._listings
+        listings.last_gain = listings.asking.answered
+        audit = await self._audit_as_uncapped(roots, base)
+        for audits_left in reversed(range(MAX_AUDITS)):
+            outcome = await self._settle(roots, base, size)
+            is_unconfirmed = outcome.trusted or outcome.trusts_lengths
+            if audit or not (evidence.covered and is_unconfirmed) or self._is_proven():
+                break
+            audit = await self._auditor.audit(self.walk.sizes, outcome.trusted, FULL_AUDIT)
+            if not (audit.found_new and audits_left):
+                break
+            audit = None
+        evidence.audits += [audit] if audit else []
+        trace.uncounted |= outcome.trusted | {name for name, _ in roots[0].terms}
+        trace.trusted_lengths |= outcome.trusts_lengths
+        self._reached |= outcome.records
+
+    async def _audit_as_uncapped(self, roots: list[Query], base: Listing) -> Audit | None:
+        """A list that nothing shows to be cut is not walked, if a sample bears that out."""
+        listings, length = self._listings, len(base.numbers)
+        if len(roots) > 1 or self._is_swept or length >= (self._counts.given_cap or length + 1):
+            return None
+        if not length or not listings.ended_well(base) or self._has_more(base):
+            return None
+        may_be_cap = looks_like_limit(length) or length % listings.page_size == 0
+        is_stated = self._counts.hint(base.total) == length
+        wanted = MEDIUM_AUDIT if may_be_cap and not is_stated else LIGHT_AUDIT
+        audit = await self._auditor.audit({base.query: length}, (), wanted)
+        if audit.records < ENOUGH * min(length, wanted):
+            return None
+        listings.presumed_whole = base
+        return audit
+
+    async def _settle(self, roots: list[Query], base: Listing, size: float) -> Outcome:
+        """Walk until a walk asks for nothing new, and its totals still stand."""
+        evidence, trace, asking = self._evidence, self._trace, self._listings.asking
+        is_recounted = base.pages == 1 and self._listings.is_whole(base)
+        for walks in range(1, MAX_LEARNING_WALKS + 1):
+            asked = asking.answered
+            trace.stuck.clear()
+            trace.counted.clear()
+            trace.unreached_totals.clear()
+            outcome = await self.walk.cover_all(roots, size)
+            is_still = asking.answered == asked
+            if not (is_recounted or self._counts.is_changing):
+                is_recounted = True
+                await self._changes.recount(base)
+            misled = any(self._counts.unrounded(total) is None for total in trace.counted)
+            evidence.covered = outcome.covered and not misled
+            reached = self._reached | outcome.records | self._listings.passing
+            evidence.strays = len(self._records) - reached.bit_count()
+            learnt = trace.guessed and not outcome.covered
+            is_exact = self._counts.exact(base.total) is not None
+            if not misled and (is_still or self._is_proven() or (is_exact and not learnt)):
+                break
+            if walks >= MAX_WALKS and not learnt:
+                break
+        return outcome
+
+    def _is_proven(self) -> bool:
+        return unfiltered_total(self._evidence, finished=True) == len(self._records)
+
+    async def _widens(self, switch: Switch, base: Listing, roots: list[Query]) -> bool:
+        listings, counts, before = self._listings, self._counts, len(self._records)
+        flipped = await listings.read(_flip(base.query, switch))
+        if flipped.failure and not flipped.pages:
+            self._evidence.doubts.append(f"A search with {switch.name} changed failed.")
+            return False
+        total, usual = counts.hint(flipped.total), counts.hint(base.total)
+        if total and usual and total > usual and not counts.is_changing:
+            return True
+        if await self._changes.lasting(flipped.records >> before << before, base):
+            return True
+        if len(roots) == 1 and listings.is_whole(flipped):
+            return False
+        # What it reveals may lie past the cap, as old records do.
+        sizes = dict(zip(roots, self.walk.sizes.values() or [before], strict=True))
+        if (await self._auditor.audit(sizes, (), MEDIUM_AUDIT)).found_new:
+            return True
+        self._evidence.unproven_switches.append(switch.name)
+        return False
+
+
+def _flip(query: Query, switch: Switch) -> Query:
+    if query.fixes(switch.name):
+        return query.without(switch.name)
+    return query.where(switch.name, (switch.value,))
