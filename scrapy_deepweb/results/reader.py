@@ -203,7 +203,7 @@ class ResultReader:
         self, response: Any, table: Table, cursor: Cursor | None, *, has_more: bool
     ) -> tuple[Page, Earlier, End | None]:
         """Like `_page`, without the rows that are no answers to the search."""
-        register = self._learn_keys(table.rows, table.kinds)
+        register = self._learn_keys(table.rows, table.identifying_kinds)
         name = partial(register.name, kinds=self._kinds)
         end = self._suggestions.find(
             table,
@@ -219,7 +219,7 @@ class ResultReader:
         elif pages_before(cursor) == 1:
             rows = [*self._adverts.owed(rows), *rows]
         rows, adverts = self._adverts.part(rows)
-        page, earlier = self._page(rows, table.kinds, cursor)
+        page, earlier = self._page(rows, table.identifying_kinds, cursor)
         whole = None
         if (adverts or end) and len(rows) + len(adverts) < self._suggestions.page_size:
             whole = WholeList(_search_of(response), frozenset(chain.from_iterable(earlier)))

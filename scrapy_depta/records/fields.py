@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from harvest_core.page.document import Document
 from harvest_core.page.folding import strict_fold
-from harvest_core.page.images import image_address
+from harvest_core.page.images import image_addresses
 from harvest_core.page.kinds import INVISIBLE
 from harvest_core.page.limits import CELLS, FIELDS
-from harvest_core.page.markup import TEXT
+from harvest_core.page.markup import GROUP, TEXT
 from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, Instances
+from scrapy_depta.records.asides import footnotes_in, is_footnote, pieces_without, sort_keys
+from scrapy_depta.records.flow import Flow
+from scrapy_depta.records.marks import MARKS, marks_in, read_mark
 from scrapy_depta.records.slots import Slot
 
 Value = str | list[str] | None
@@ -23,6 +26,7 @@ AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION = "text", "link", "image", "section"
 ATTRIBUTES = ("datetime", "content", "title", "aria-label", "alt")
 
 _ATTRIBUTE_SAMPLE = 20
+_SHORT_VALUE = 60
 _UNSEEN = " \n" + INVISIBLE
 _SEPARATORS = ",;:|·•»›/–—-"
 # A dash or a slash that touches the text is part of it: -5, /docs.
@@ -31,27 +35,50 @@ _AT_EDGES = re.compile(r"^(?:[,;:|·•»›]\s*|[/–—-]\s+)+|(?:\s?[,;|·•
 
 class Field(NamedTuple):
     slot: int
-    aspect: str  # AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION, or one of ATTRIBUTES
+    aspect: str  # AS_TEXT, AS_LINK, AS_IMAGE, AS_SECTION, one of ATTRIBUTES, or a mark
+
+    @property
+    def is_mark(self) -> bool:
+        return self.aspect.startswith(MARKS)
 
 
 SECTION = Field(0, AS_SECTION)
 
 
 def read_fields(
-    alignment: Alignment, document: Document, attributes: Container[Field] | None = None
+    alignment: Alignment, document: Document, attributes: Collection[Field] | None = None
 ) -> dict[Field, Values]:
-    """Each field that has a value, in page order. `attributes` limits the attributes read."""
+    """Each field that has a value, in page order. `attributes` limits the attributes and marks."""
     every_row = alignment.instances[0].rows
     fields: dict[Field, Values] = {}
+
+    def add(field: Field, rows: Sequence[int], found: Sequence[str | None]) -> None:
+        if any(found):
+            FIELDS.check(len(fields) + 1)
+            CELLS.check((len(fields) + 1) * len(every_row))
+            fields[field] = _by_row(rows, found, every_row)
+
     for slot in alignment.root.walk():
         has_values = slot.symbol.tag == "a" or (slot.flow and slot.flow.whole)
         if has_values and (instances := alignment.instances.get(slot.number)):
             for aspect, rows, found in _aspects(slot, instances, document, attributes):
-                if any(found):
-                    FIELDS.check(len(fields) + 1)
-                    CELLS.check((len(fields) + 1) * len(every_row))
-                    fields[Field(slot.number, aspect)] = _by_row(rows, found, every_row)
+                add(Field(slot.number, aspect), rows, found)
+    for field, found in _marks(alignment, attributes):
+        add(field, alignment.instances[field.slot].rows, found)
     return fields
+
+
+def _marks(
+    alignment: Alignment, known: Collection[Field] | None
+) -> Iterator[tuple[Field, list[str]]]:
+    for field in known or ():
+        if field.is_mark and (instances := alignment.instances.get(field.slot)):
+            yield field, read_mark(field.aspect, instances.nodes)
+    for slot in alignment.root.walk() if known is None else ():
+        instances = alignment.instances.get(slot.number)
+        if instances and slot.symbol.tag not in (TEXT, GROUP):
+            for mark, found in marks_in(instances.nodes, slot in alignment.root.children):
+                yield Field(slot.number, mark), found
 
 
 def _aspects(
@@ -60,14 +87,18 @@ def _aspects(
     tag, media = slot.symbol.tag, instances
     if slot.flow and slot.flow.whole:
         if tag != "img":
-            yield AS_TEXT, instances.rows, _texts(instances.nodes, tag, slot.flow.split)
+            yield AS_TEXT, instances.rows, _texts(instances.nodes, tag, slot.flow)
         media = _media_in(instances)
     if media.nodes:
         absolute = document.absolute
-        links = [absolute(n.element.get(b"href", "")) if n.tag == "a" else "" for n in media.nodes]
+        hrefs = [n.element.get(b"href", "") if n.tag == "a" else "" for n in media.nodes]
+        links = [
+            absolute(href) if href and not (href[0] == "#" and is_footnote(node)) else ""
+            for href, node in zip(hrefs, media.nodes, strict=True)
+        ]
         yield AS_LINK, media.rows, links
         if not all(links):
-            images = [n.tag != "a" and image_address(n.element) for n in media.nodes]
+            images = image_addresses([n.element for n in media.nodes])
             yield AS_IMAGE, media.rows, [absolute(image) if image else "" for image in images]
     if wanted := [a for a in ATTRIBUTES if attributes is None or (slot.number, a) in attributes]:
         rows, nodes = _attribute_holders(tag, instances, media)
@@ -79,11 +110,17 @@ def _aspects(
             yield name, rows, [" ".join(node.element.get(name, "").split()) for node in nodes]
 
 
-def _texts(nodes: Sequence[Node], tag: str, is_split: bool) -> list[str]:
-    if is_split:
-        return list(map(_mended, nodes))
+def _texts(nodes: Sequence[Node], tag: str, flow: Flow) -> list[str]:
+    if flow.split:
+        keys = sort_keys(nodes) if tag == "td" else set()
+        return [_mended(pieces_without(node, keys.intersection(node.children))) for node in nodes]
     pieces = nodes[0].tree.pieces
     texts = ["".join(pieces[node.start : node.end]).strip(_UNSEEN) for node in nodes]
+    # In prose, a footnote's mark is part of what was written.
+    if (tag == TEXT or not flow.plain) and sum(map(len, texts)) <= _SHORT_VALUE * len(texts):
+        for number, node in enumerate(nodes):
+            if node.end - node.start > 1 and (marks := list(footnotes_in(node))):
+                texts[number] = "".join(pieces_without(node, marks)).strip(_UNSEEN)
     return list(map(_trimmed, texts)) if tag == TEXT else texts
 
 
@@ -118,10 +155,10 @@ def _trimmed(text: str) -> str:
     return text
 
 
-def _mended(node: Node) -> str:
+def _mended(pieces: Sequence[str]) -> str:
     """A split price or date on one line. Raised cents get the decimal point that they imply."""
     text = ""
-    for piece in node.tree.pieces[node.start : node.end]:
+    for piece in pieces:
         digits = piece.strip()
         is_cents = len(digits) == 2 and digits.isdecimal() and not piece[0].isspace()
         if is_cents and text[-1:].isdecimal():

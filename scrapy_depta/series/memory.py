@@ -35,7 +35,7 @@ class Memory:
         echoes = dict(parse_qsl(address.query))
         if layout not in self._identities:
             distinct = list({str(row): row for row in table.rows[:SAMPLE]}.values())
-            learnt = asdict(Identity.learn(distinct, table.kinds, echoes))
+            learnt = asdict(Identity.learn(distinct, table.identifying_kinds, echoes))
             self._identities[layout] = Identity(**self.first("identity", layout, learnt))
         self._identities[layout] = self._identities[layout].seeing(table.rows, echoes)
         return self._identities[layout]

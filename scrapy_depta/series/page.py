@@ -156,7 +156,9 @@ class SeriesPage:
             wholes = ("".join(e.text_content() for e in tops) for tops in table.elements)
             rows = [{**row, "": whole} for row, whole in zip(rows, wholes, strict=True)]
         site = self._address.host
-        return ShownRows(rows, table.kinds, identity, site, self._series, self.visit.key)
+        return ShownRows(
+            rows, table.identifying_kinds, identity, site, self._series, self.visit.key
+        )
 
     def _with_counts(self, page: ListPage, table: Table, document: Document) -> ListPage:
         counts, pages = counts_on(document.root, records_of(table), page.shown, self.number)

@@ -74,7 +74,7 @@ def _is_wording(
     if label and not rest:
         _name(behind, label, draft)
         return True
-    if label or len(text) > 2 * MAX_LABEL_LENGTH:
+    if label or len(text) > 2 * MAX_LABEL_LENGTH or (draft.header and draft.is_footnote):
         return False
     if (
         behind

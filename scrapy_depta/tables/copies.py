@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from harvest_core.page.folding import strict_fold
+from harvest_core.page.folding import fold, strict_fold
 from harvest_core.page.kinds import PRICE
+from harvest_core.page.words import to_words
 from scrapy_depta.records.columns import Omission, is_copy
 from scrapy_depta.records.fields import Field, Value, as_folded, as_text
+from scrapy_depta.records.marks import DATA
 from scrapy_depta.tables.drafts import Draft
 
 
@@ -20,10 +22,12 @@ def without_copies(
     for draft in settled:
         kept[draft.kind].append(draft)
     for draft in sorted(
-        drafts, key=lambda d: (d.is_attribute, -d.fill, d.kind == "text" and d.is_hidden)
+        drafts,
+        key=lambda d: (d.field.is_mark, d.is_attribute, -d.fill, d.kind == "text" and d.is_hidden),
     ):
         row = len(draft.values) - draft.filled.bit_length()  # the first with a value
-        beside = _beside(draft, kept[draft.kind], row, folded)
+        links = kept["link"] if draft.field.is_mark and draft.field.aspect.endswith("id") else []
+        beside = _beside(draft, kept[draft.kind] + links, row, folded)
         original = next((other for other in beside if _copies(draft, other, row)), None)
         if original:
             is_wrapped = len(draft.texts[0]) > len(as_text(original.values[row])) + 3
@@ -50,6 +54,12 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
     first, beside = as_text(draft.values[row]), as_text(other.values[row])
     if draft.kind != "text":
         return first == beside and all(a == b for a, b in _pairs(draft, other))
+    if draft.field.is_mark:
+        if draft.header and draft.column != other.column:
+            return False
+        if other.field.is_mark and not draft.field.aspect.startswith(DATA):
+            return draft.values == other.values
+        return all(_stands_in(as_text(a), as_text(b)) for a, b in _pairs(draft, other))
     if draft.is_attribute:
         if draft.values == other.values:
             return True
@@ -71,6 +81,11 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
         return is_copy(draft.values, other.values)
     is_equal = all(a == b or as_folded(a) == as_folded(b) for a, b in _pairs(draft, other))
     return is_equal and (is_telling or draft.is_hidden or other.is_hidden)
+
+
+def _stands_in(value: str, text: str) -> bool:
+    """As whole words, since a mark is often a single digit."""
+    return f" {to_words(value)} " in f" {to_words(text)} " or fold(value) == fold(text)
 
 
 def _is_cut_short(shown: Draft, full: Draft) -> bool:

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 from harvest_core.page.kinds import PROSE
 from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.asides import header_text
 from scrapy_depta.records.columns import EXAMPLES, Column, Omission, as_example
 from scrapy_depta.records.fields import Field, Values
 from scrapy_depta.records.grid import rows_of
-from scrapy_depta.records.headers import header_names
+from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.alternatives import merge_alternatives
 from scrapy_depta.tables.boilerplate import without_wording
@@ -49,6 +51,7 @@ def cover(
     for draft, column in zip(settled, columns, strict=True):
         draft.settle(column)
     fresh = drafts[len(columns) :]
+    headers = _without_footnotes(headers, alignment.instances[0].nodes)
     for draft in fresh:
         draft.cell, draft.header = _cell_of(draft, headers, captions)
         draft.has_varied = draft.field in omitted and omitted[draft.field].copy_of is None
@@ -61,6 +64,16 @@ def cover(
         for draft, column in zip(settled, columns, strict=True)
     ]
     return (*columns, *map(_column, added)), omissions
+
+
+def _without_footnotes(headers: Mapping[int, str], records: Sequence[Node]) -> Mapping[int, str]:
+    """For names only. A template knows its table by the headers as they stand."""
+    plain = dict(headers)
+    for row in header_rows(records) if headers else ():
+        for cell in row.children:
+            if (own := header_text(cell)) != (text := " ".join(cell.text.split())):
+                plain = {column: header.replace(text, own) for column, header in plain.items()}
+    return plain
 
 
 def _cell_of(

@@ -13,6 +13,7 @@ from harvest_core.page.roles import is_hidden
 from harvest_core.page.tree import Node
 from harvest_core.sequences import shared_length
 from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.asides import is_footnote, is_hidden_key
 from scrapy_depta.records.columns import Column
 from scrapy_depta.records.fields import (
     AS_IMAGE,
@@ -52,7 +53,7 @@ class Draft:
     def __init__(self, field: Field, values: Values, place: Place) -> None:
         self.field = field
         self.kind = field.aspect if field.aspect in (AS_LINK, AS_IMAGE) else "text"
-        self.is_attribute = field.aspect in ATTRIBUTES
+        self.is_attribute = field.aspect in ATTRIBUTES or field.is_mark
         self.path, self.examples, self.elements, self.is_hidden = place
         self.column = _table_column(place.path)
         self.merged: tuple[Field, ...] = ()
@@ -86,6 +87,16 @@ class Draft:
     @property
     def is_bare_text(self) -> bool:
         return self.path[-1].symbol.tag == TEXT
+
+    @property
+    def is_footnote(self) -> bool:
+        return any(map(is_footnote, self.examples[-2:]))
+
+    @cached_property
+    def is_aside(self) -> bool:
+        """Whether it is a footnote's mark, or a hidden key, in a table's cell."""
+        inner = self.examples[self.path.index(self.cell) + 1 :] if self.cell else ()
+        return self.is_footnote or any(map(is_hidden_key, inner))
 
     @cached_property
     def has_cut_values(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -10,6 +11,8 @@ from harvest_core.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WO
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import MAX_NAME_LENGTH, slug, unique_name, word_set, words_of
 from scrapy_depta.records.fields import AS_TEXT, SECTION, as_text
+from scrapy_depta.records.icons import is_rating, name_in
+from scrapy_depta.records.marks import DATA
 from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft, common_depth
 
@@ -62,14 +65,18 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
 
     texts = [draft for draft in drafts if draft.field.aspect == AS_TEXT]
     give(next((draft for draft in drafts if draft.field == SECTION), None), "section")
-    title = _best_title(texts)
+    asides = _asides(texts)
+    title = _best_title([draft for draft in texts if draft not in asides])
     for draft in texts:
         if label := draft.label or _icon_name(draft):
             give(draft, slug(label))
     for cell in dict.fromkeys(draft.cell for draft in texts if draft.header):
         in_cell = [draft for draft in texts if draft.cell is cell and not draft.name]
+        in_cell = [draft for draft in in_cell if draft not in asides]
         if main := title if title in in_cell else max(in_cell, key=_fill, default=None):
             give(main, slug(main.header))
+    for draft in asides:
+        give(draft, f"{slug(draft.header)}_{'note' if draft.is_footnote else 'hidden'}")
     if "title" not in names:
         give(title, "title")
     for holds in (PRICE, DATE):
@@ -96,6 +103,30 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
             give(draft, f"{owner}_{kind}" if owner else kind)
     for draft in _unnamed(drafts):
         give(draft, _attribute_name(draft, drafts))
+
+
+def _asides(texts: Sequence[Draft]) -> list[Draft]:
+    """Those that share a headed cell with the text that a reader takes for its value."""
+    sizes = Counter(draft.cell for draft in texts if draft.header)
+    shared = [draft for draft in texts if sizes[draft.cell] > 1]
+    shown = {draft.cell for draft in shared if not draft.is_aside}
+    return [draft for draft in shared if draft.is_aside and draft.cell in shown]
+
+
+def _mark_name(draft: Draft, drafts: Sequence[Draft]) -> str:
+    mark = draft.field.aspect
+    if mark.startswith(DATA):
+        return slug(mark.removeprefix(DATA)) or "data"
+    if draft.header and not any(other.cell is draft.cell and other.name for other in drafts):
+        return slug(draft.header) or "icon"
+    if is_rating(mark) or is_rating(" ".join(draft.examples[-1].classes)):
+        return "rating"
+    # An icon before a text that never changes says whether that holds.
+    texts = [other for other in drafts if other.field.aspect == AS_TEXT]
+    beside = [t for t in texts if common_depth(t, draft) == len(draft.path)]
+    if len(beside) == 1 and len(beside[0].distinct) == 1:
+        return slug(beside[0].texts[0]) or "icon"
+    return name_in(mark) or f"{slug(draft.header) or _from_markup(draft)}_icon".lstrip("_")
 
 
 def _icon_name(draft: Draft) -> str:
@@ -172,6 +203,8 @@ def _completes(full: Draft, shown: Draft) -> bool:
 
 def _attribute_name(draft: Draft, drafts: Sequence[Draft]) -> str:
     aspect = draft.field.aspect
+    if draft.field.is_mark:
+        return _mark_name(draft, drafts)
     if aspect == "datetime":
         return "datetime"
     for other in drafts:

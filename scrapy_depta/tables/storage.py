@@ -94,7 +94,7 @@ class _Slot:
 
 
 def _load_field(text: str) -> Field:
-    aspect, _, slot = text.partition(" of ")
+    aspect, _, slot = text.rpartition(" of ")
     return Field(int(slot), aspect)
 
 

@@ -60,6 +60,12 @@ class Table:
         return list(self.kinds)
 
     @property
+    def identifying_kinds(self) -> Mapping[str, str]:
+        """As `kinds`, but what only the markup has is a "mark", and so no part of a row's id."""
+        columns = self.origin.template.columns if self.origin else ()
+        return {**self.kinds, **{c.name: "mark" for c in columns if c.sources[0].is_mark}}
+
+    @property
     def elements(self) -> list[tuple[HtmlElement, ...]]:
         """Each row's top elements."""
         return self.origin.elements if self.origin else []

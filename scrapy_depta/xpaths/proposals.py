@@ -15,6 +15,7 @@ from harvest_core.page.images import image_address
 from harvest_core.page.markup import UNSEEN
 from scrapy_depta.records.fields import ATTRIBUTES
 from scrapy_depta.records.locator import literal
+from scrapy_depta.records.marks import DATA
 from scrapy_depta.xpaths.records import TEXT_THAT_FOLLOWS, Span
 from scrapy_depta.xpaths.routes import Routes, to_spanning_cell
 from scrapy_depta.xpaths.steps import Path, names, run, tag_of, unspaced
@@ -110,6 +111,10 @@ def _through_cell(element: HtmlElement, cell: HtmlElement, routes: Routes) -> li
 
 def _endings(element: HtmlElement, wanted: str, is_list: bool) -> Iterator[Proposal]:
     """The last steps, from an element to the value in it."""
+    data = [n for n in element.attrib if n.startswith(DATA) and _PLAIN_ATTRIBUTE.fullmatch(n)]
+    for name in data:
+        if unspaced(element.get(name, "")) == wanted:
+            yield Proposal(8, f"@{name}")  # dear, so that a text is read where it is shown
     for name in ATTRIBUTES:
         for cost, cut in _cuts(element.get(name, ""), wanted):
             yield Proposal(cost + 1.5, f"@{name}", cut)
