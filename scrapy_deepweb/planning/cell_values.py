@@ -14,12 +14,18 @@ from unicodedata import combining, normalize
 from harvest_core.rows.records import Cells
 
 from .fields import Choice, Range
+from .periods import Period
 
 MIN_READABLE = 0.8
 DECIMAL_MARKS = (".", ",")
 YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d")
 DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y")
 MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
+_NOTATIONS = {
+    Period.DAY: (),
+    Period.WEEK: ("%G-W%V",),
+    Period.MONTH: ("%Y-%m", "%Y/%m", "%m/%Y", "%m.%Y", "%b %Y", "%B %Y"),
+}
 _DATE = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?, \d{4}")
 _NUMBERS = {
     mark: re.compile(rf"\D*?([-−]?)[^\w\s]?(\d+(?:[{groups}'\s]\d{{3}})*)(?:[{mark}](\d+))?\D*")
@@ -75,9 +81,10 @@ class RangeColumn:
 
     name: str
     notation: str
+    period: Period = Period.DAY
 
     def read(self, cells: Cells) -> Decimal | None:
-        return _parse(_text_of(cells.get(self.name)), self.notation)
+        return _parse(_text_of(cells.get(self.name)), self.notation, self.period)
 
 
 @dataclass(frozen=True)
@@ -117,11 +124,12 @@ def option_columns(field: Choice, sample: Sequence[Cells]) -> list[OptionColumn]
 
 def range_columns(field: Range, sample: Sequence[Cells]) -> Iterator[RangeColumn]:
     """The columns that may show this range, once for each distinct way to read them."""
+    formats = (*YEAR_FIRST, *DAY_FIRST, *MONTH_FIRST, *_NOTATIONS[field.period])
     for name in _names(sample):
         filled = [cells for cells in sample if cells.get(name) not in (None, "", [])]
         readings = []
-        for notation in (*YEAR_FIRST, *DAY_FIRST, *MONTH_FIRST) if field.dates else DECIMAL_MARKS:
-            column = RangeColumn(name, notation)
+        for notation in formats if field.dates else DECIMAL_MARKS:
+            column = RangeColumn(name, notation, field.period)
             values = [column.read(cells) for cells in filled]
             readable = sum(value is not None for value in values)
             if readable > MIN_READABLE * len(values) and values not in readings:
@@ -134,19 +142,23 @@ def _names(sample: Sequence[Cells]) -> list[str]:
 
 
 @lru_cache(4096)
-def _parse(text: str, notation: str) -> Decimal | None:
+def _parse(text: str, notation: str, period: Period) -> Decimal | None:
     if notation in DECIMAL_MARKS:
         if "://" in text or not (number := _NUMBERS[notation].fullmatch(text)):
             return None
         sign, whole, fraction = number.groups()
         digits = re.sub(r"\D", "", whole)
         return Decimal(f"{'-' if sign else ''}{digits}.{fraction or ''}")
-    return read_day(day[0], notation) if (day := _DATE.search(text)) else None
+    if notation in _NOTATIONS[period]:
+        return read_date(text.strip(), notation, period)
+    return read_date(day[0], notation, period) if (day := _DATE.search(text)) else None
 
 
-def read_day(text: str, date_format: str) -> Decimal | None:
-    """The number of a day, as a `Range` of dates counts them."""
+def read_date(text: str, date_format: str, period: Period = Period.DAY) -> Decimal | None:
+    """Its number, as a `Range` of dates counts them."""
+    if "%V" in date_format:  # a week can be read only with one of its days
+        text, date_format = f"{text} 1", f"{date_format} %u"
     try:
-        return Decimal(datetime.strptime(text, date_format).toordinal())
+        return period.number_of(datetime.strptime(text, date_format))
     except ValueError:
         return None

@@ -53,6 +53,17 @@ class Covering:
                 was_covered = evidence.covered or not self.walk.sizes
                 await self._cover_tree(roots, base, 0.0)
                 evidence.covered &= was_covered
+            if switch.between is not None:
+                await self._test_between(switch.name, switch.between, base)
+
+    async def _test_between(self, name: str, value: str, base: Listing) -> None:
+        before = len(self._records)
+        listing = await self._listings.read(base.query.where(name, (value,)))
+        if await self._changes.lasting(listing.records >> before << before, base):
+            self._evidence.doubts.append(
+                f"{name} shows other records between its ends than at them; "
+                "give its values as the options hint."
+            )
 
     def _was_cut(self, base: Listing) -> bool:
         """Whether a narrower search, or a total, shows that the list lacks records."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import date
 from decimal import Decimal
 from enum import Enum
 from typing import TypeAlias
+
+from .periods import Period
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,14 @@ class Choice:
 
 @dataclass(frozen=True)
 class Range:
-    """A minimum and a maximum. Dates are day numbers, as `date.toordinal` gives them."""
+    """A minimum and a maximum. Dates are numbered by their `period`."""
 
     name: str
     step: Decimal = Decimal(1)
     dates: bool = False
     stops: tuple[Decimal, ...] = ()
     """For a pair of selects, the values that both offer, rising. No other end is asked for."""
+    period: Period = Period.DAY
 
 
 class Match(str, Enum):
@@ -68,6 +70,8 @@ class Switch:
     name: str
     value: str
     ticked: bool = False
+    between: str | None = None
+    """For a slider, a place between its ends. It shows nothing new if the slider is a bound."""
 
 
 @dataclass(frozen=True)
@@ -134,4 +138,4 @@ def write_end(field: Range, end: Decimal | None) -> str:
     """One end of a span as text: an ISO date, a plain number, or nothing."""
     if end is None:
         return ""
-    return date.fromordinal(int(end)).isoformat() if field.dates else f"{end.normalize():f}"
+    return field.period.first_day(end).isoformat() if field.dates else f"{end.normalize():f}"

@@ -14,17 +14,20 @@ from decimal import Decimal
 from itertools import pairwise
 
 from .fields import Range, Span
+from .periods import Period
 
-FIRST_DAY_TRIED = Decimal(date(2020, 1, 1).toordinal())
+FIRST_DAY_TRIED = date(2019, 12, 20)  # a site that takes its day for a month cannot read it
 GROWTH = 4
 FINEST_CUT = Decimal("0.000001")
 # Past these, the records of an open-ended span are not going to be told apart by this field.
 LARGEST_NUMBER = Decimal(10) ** 15
-DAYS = Span(Decimal(date(1000, 1, 1).toordinal()), Decimal(date(3000, 1, 1).toordinal()))
+FARTHEST_DAYS = (date(1000, 1, 1), date(3000, 1, 1))
 
 
 def can_cut(field: Range, span: Span) -> bool:
-    limits = DAYS if field.dates else Span(-LARGEST_NUMBER, LARGEST_NUMBER)
+    limits = Span(-LARGEST_NUMBER, LARGEST_NUMBER)
+    if field.dates:
+        limits = Span(*map(field.period.number_of, FARTHEST_DAYS))
     ends = [end for end in (span.low, span.high) if end is not None]
     if field.stops:
         return bool(inner_stops(field, span))
@@ -54,8 +57,8 @@ def cut_finer(field: Range, span: Span) -> list[Span]:
 
 def blind_cut(field: Range, span: Span) -> Decimal:
     """Where to cut with no values to go by: the middle, or ever further out towards an open end."""
-    origin = FIRST_DAY_TRIED if field.dates else Decimal(0)
-    stride = 365 if field.dates else 16 * field.step
+    origin = field.period.number_of(FIRST_DAY_TRIED) if field.dates else Decimal(0)
+    stride = field.period.value if field.dates else 16 * field.step
     if span.low is not None and span.high is not None:
         width = span.high - span.low
         step = min(field.step, Decimal(1).scaleb(width.adjusted()))
@@ -93,7 +96,8 @@ def pack(
     low, held, previous = span.low, 0.0, None
     for value in sorted(shares):
         if previous is not None and held + shares[value] > target:
-            apart = field.dates or max(shares[value], shares[previous]) > target / 4
+            is_day = field.dates and field.period is Period.DAY
+            apart = is_day or max(shares[value], shares[previous]) > target / 4
             high = value - field.step if apart else value
             pieces.append((Span(low, max(high, previous)), held))
             low, held = value, 0.0

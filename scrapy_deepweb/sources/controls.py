@@ -18,7 +18,16 @@ from harvest_core.page.words import to_words
 from ..planning import Choice, Field, Option, Order, Query, Span, Switch, Text
 from . import roles
 from .hints import AS_GIVEN, PAIR, Hints
-from .ranges import RangeInputs, amounts_of, find_pairs, holds_date, read_range, side_of
+from .ranges import (
+    RangeInputs,
+    amounts_of,
+    find_pairs,
+    holds_date,
+    open_value,
+    read_range,
+    read_slider,
+    side_of,
+)
 from .roles import Control
 from .widgets import BUTTONS, Widget
 
@@ -92,6 +101,10 @@ class _Reading:
             if kinds[control.name] == "text":
                 self._read_control(control, "text")
         self._read_operators(kinds)
+        for name, values in self._fixed.items():
+            if name not in self._controls and len(values) > 1:  # a hidden input, or a script's
+                options = tuple(Option(value, value) for value in values)
+                self._found.fields.append(Choice(name, options, required=True))
         self._found.unfiltered |= self._fixed
         return self._found
 
@@ -145,6 +158,8 @@ class _Reading:
         widest = {}
         for widget in (low, high):
             if widget.name in self._fixed:
+                if len(self._fixed[widget.name]) > 1:
+                    raise HintError(f"fixed: {widget.name} is an end of a range; give it one value")
                 widest[widget.name] = self._fixed[widget.name][0]
             elif (anything := self._any_value(self._controls[widget.name])) is not None:
                 widest[widget.name] = anything
@@ -183,7 +198,7 @@ class _Reading:
 
     def _read_fixed(self, control: Control, kind: str) -> None:
         name, values = control.name, self._fixed[control.name]
-        if len(values) > 1 and kind in ("choice", "text"):
+        if len(values) > 1 and (kind in ("choice", "text") or not control.multiple):
             options = _labelled(control, values)
             self._found.fields.append(Choice(name, options, control.multiple, not control.multiple))
         else:
@@ -191,10 +206,15 @@ class _Reading:
 
     def _read_box(self, control: Control) -> None:
         name, box = control.name, control.first
-        found, blank = self._found, self._any_value(control) or ""
+        found, blank = self._found, self._any_value(control)
+        blank = open_value(box) if blank is None else blank
         is_hinted, is_read_only = name in self._hints.kinds, "readonly" in box.element.attrib
         if not is_hinted and is_undisplayed(box.element):  # a script's, or a trap for robots
             found.notes[name] = "hidden"
+        elif not is_hinted and box.kind == "range":
+            likely, test = read_slider(box)
+            found.unfiltered[name] = (self._hints.any_values.get(name, likely),)
+            found.fields += [] if name in self._hints.any_values else [test]
         elif is_hinted or (box.kind in ("text", "search") and not is_read_only):
             found.unfiltered[name] = (blank,)
             found.fields.append(Text(name))
@@ -235,7 +255,7 @@ class _Reading:
         if (hinted := self._hints.any_values.get(control.name)) is not None:
             return _value_of(control, hinted) or hinted
         if control.first.is_box and control.name in self._hints.options:
-            return ""
+            return None if control.first.kind == "range" else ""
         anything = roles.any_option(control)
         return anything.value if anything else None
 

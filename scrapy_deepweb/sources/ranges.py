@@ -13,21 +13,23 @@ from itertools import pairwise
 from harvest_core.page.text import language_of
 from harvest_core.page.words import to_words
 
-from ..planning import Range, Span
-from ..planning.cell_values import DAY_FIRST, MONTH_FIRST, YEAR_FIRST, read_day
+from ..planning import Range, Span, Switch
+from ..planning.cell_values import DAY_FIRST, MONTH_FIRST, YEAR_FIRST, read_date
+from ..planning.periods import Period
 from . import vocabulary
+from .typed import DATE_FORMATS, slider_at, slider_ends
 from .widgets import Widget
 
-ISO_DATE = "%Y-%m-%d"
-_TYPED_DATES = {"date": ISO_DATE, "datetime-local": f"{ISO_DATE}T%H:%M"}
+ISO_DATE = DATE_FORMATS["date"]
 _DATE_PARTS = (
     ("y{4}|j{4}|a{4}|г{4}|r{4}|yy", "%Y"),
     ("mmm", "%b"),
     ("mm|мм", "%m"),
     ("dd|tt|jj|gg|дд", "%d"),
 )
-_PICTURE = re.compile(r"([^\W\d])\1{1,3}([-./ ])([^\W\d])\3{1,2}\2([^\W\d])\4{1,3}")
+_PICTURE = re.compile(r"([^\W\d])\1{1,3}([-./ ])([^\W\d])\3{1,3}(?:\2([^\W\d])\4{1,3})?")
 _WIDEST_DATES = (date(1900, 1, 1), date(2099, 12, 31))
+_MINUTES = {Decimal(n): f"{n // 60:02}:{n % 60:02}" for n in range(24 * 60)}
 _WIDEST_NUMBERS = ("-999999999", "999999999")
 _MOST_DIGITS = 20  # beyond this a number is no bound, and arithmetic on it may overflow
 _AMOUNT = re.compile(r"\D*?(-?\d{1,3}(?:[,.' \xa0]\d{3})+|-?\d+(?:\.\d+)?)\D*")
@@ -39,7 +41,7 @@ class End:
     widest: str
     """What to send for an open end."""
     options: dict[Decimal, str] = field(default_factory=dict)
-    """A select's values, by the amounts that they stand for."""
+    """A select's values, or the times of day, by the amounts that they stand for."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,14 @@ class RangeInputs:
         lows, highs = self.low.options.keys(), self.high.options.keys()
         stops = tuple(sorted(lows & highs or lows | highs))
         name = f"{self.low.name}..{self.high.name}"
-        return Range(name, self.step, dates=bool(self.date_format), stops=stops)
+        return Range(name, self.step, bool(self.date_format), stops, self.period)
+
+    @property
+    def period(self) -> Period:
+        codes = set(re.findall("%-?(.)", self.date_format or ""))
+        if "V" in codes:
+            return Period.WEEK
+        return Period.MONTH if codes & set("mbB") and codes <= set("mbBYy") else Period.DAY
 
     def write(self, span: Span) -> dict[str, str]:
         """The inputs' values. They never go beyond `widest`, which may bound a slice."""
@@ -64,7 +73,9 @@ class RangeInputs:
         }
 
     def read(self, text: str) -> Decimal | None:
-        return read_day(text, self.date_format) if self.date_format else _decimal(text)
+        return (
+            read_date(text, self.date_format, self.period) if self.date_format else _decimal(text)
+        )
 
     def _write(self, end: End, value: Decimal | None, outward: int) -> str:
         amounts = {text: amount for amount, text in end.options.items()}
@@ -75,7 +86,7 @@ class RangeInputs:
             beyond = [amount for amount in end.options if (amount - value) * outward >= 0]
             return end.options[min(beyond, key=lambda a: a * outward)] if beyond else end.widest
         if self.date_format:
-            return _write_date(date.fromordinal(int(value)), self.date_format, outward > 0)
+            return _write_date(self.period.first_day(value), self.date_format, outward > 0)
         return f"{value.normalize():f}"
 
 
@@ -122,15 +133,37 @@ def amounts_of(select: Widget) -> dict[Decimal, str]:
 def read_range(low: Widget, high: Widget, kind: str, widest: dict[str, str]) -> RangeInputs:
     """`kind` is the user's word for the pair, if any; `widest` has the open ends already known."""
     kind, _, date_format = kind.partition(" ")
-    if not date_format and kind != "range" and low.kind != "select":
+    if not date_format and kind != "range" and low.kind not in ("select", "time"):
         date_format = _date_format(low, high)
         says_date = low.kind not in ("number", "range") and _says_date(low)
         date_format = date_format or (ISO_DATE if says_date or kind == "dates" else "")
     ends = [
-        End(w.name, widest.get(w.name, _open_end(w, is_high, date_format)), amounts_of(w))
+        End(w.name, widest.get(w.name, _open_end(w, is_high, date_format)), _stops(w))
         for is_high, w in ((False, low), (True, high))
     ]
     return RangeInputs(ends[0], ends[1], date_format or None, _step(low, date_format))
+
+
+def read_slider(slider: Widget) -> tuple[str, Switch]:
+    """For a slider with no partner: the end that is likely to leave it open, and a test of that."""
+    low, high = slider_ends(slider.element)
+    side = side_of(slider) or (-1 if slider.selected == (low,) else 1)
+    likely, other = (high, low) if side > 0 else (low, high)
+    middle = slider_at(slider.element, None)
+    return likely, Switch(slider.name, other, True, None if middle in (low, high) else middle)
+
+
+def open_value(box: Widget) -> str:
+    """What leaves a lone box open. A browser sends no blank for a colour, or a required bound."""
+    if box.kind == "color":
+        return "".join(box.selected)
+    if box.kind in ("number", "time", *DATE_FORMATS) and (side := side_of(box)):
+        return _open_end(box, side > 0, DATE_FORMATS.get(box.kind, ""))
+    return ""
+
+
+def _stops(widget: Widget) -> dict[Decimal, str]:
+    return _MINUTES if widget.kind == "time" else amounts_of(widget)
 
 
 def _open_end(widget: Widget, is_high: bool, date_format: str) -> str:
@@ -139,12 +172,12 @@ def _open_end(widget: Widget, is_high: bool, date_format: str) -> str:
         return amounts[max(amounts) if is_high else min(amounts)]
     stated = element.get("max" if is_high else "min")
     if widget.kind == "range":  # a slider cannot be left blank
-        return stated or ("100" if is_high else "0")
+        return slider_ends(element)[is_high]
     if element.get("required") is None:
         return ""
     if date_format:
         return stated or _write_date(_WIDEST_DATES[is_high], date_format, is_high)
-    return stated or _WIDEST_NUMBERS[is_high]
+    return stated or (("00:00", "23:59") if widget.kind == "time" else _WIDEST_NUMBERS)[is_high]
 
 
 def _side(words: str) -> int:
@@ -172,7 +205,7 @@ def _look_like_ends(low: Widget, high: Widget) -> bool:
         return True
     dash = not to_words(high.label) and bool(re.fullmatch(r"[-–—~]", high.label))
     numbered = re.sub(r"\d", "", low.name) == re.sub(r"\d", "", high.name)
-    if low.kind in ("number", "range", *_TYPED_DATES) or _date_format(low, high):
+    if low.kind in ("number", "range", "time", *DATE_FORMATS) or _date_format(low, high):
         return numbered or not to_words(high.label) or high.label == low.label
     return dash or (numbered and low.is_box and (low.name[-2:], high.name[-2:]) == ("_0", "_1"))
 
@@ -191,21 +224,21 @@ def _step(widget: Widget, date_format: str) -> Decimal:
 
 def _date_format(low: Widget, high: Widget) -> str:
     """From the input's type, a picture such as DD.MM.YYYY, or a date that the form shows."""
-    if low.kind in _TYPED_DATES:
-        return _TYPED_DATES[low.kind]
+    if low.kind in DATE_FORMATS:
+        return DATE_FORMATS[low.kind]
     texts = [*_texts(low), *_texts(high)]
     for text in texts:
-        if picture := _PICTURE.search(text.casefold()):
+        for picture in _PICTURE.finditer(text.casefold()):
             pattern = picture[0]
             for letters, code in _DATE_PARTS:
                 pattern = re.sub(f"(?<!%)(?:{letters})", code, pattern)
-            if pattern.count("%") == 3:
+            if pattern.count("%") == 3 or re.fullmatch("%Y.%m|%m.%Y", pattern):
                 return pattern
     local = (MONTH_FIRST, DAY_FIRST)[
         :: 1 if language_of(low.element) in ("", "en", "en-us") else -1
     ]
     formats = (*YEAR_FIRST, *local[0], *local[1])
-    fits = {form: sum(read_day(text, form) is not None for text in texts) for form in formats}
+    fits = {form: sum(read_date(text, form) is not None for text in texts) for form in formats}
     return max(formats, key=fits.__getitem__) if any(fits.values()) else ""
 
 

@@ -26,7 +26,16 @@ from harvest_core.page import PageError
 from harvest_core.page.charsets import charset_of, with_encoded_query
 from harvest_core.page.document import selector_of
 from harvest_core.rendering import rendered
-from scrapy_deepweb.planning import Answer, Cursor, Failure, Field, Page, Query, pages_before
+from scrapy_deepweb.planning import (
+    Answer,
+    Cursor,
+    Failure,
+    Field,
+    Page,
+    Query,
+    Switch,
+    pages_before,
+)
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import (
     FormError,
@@ -266,7 +275,11 @@ class Source:
         # Options may come and go: a stored answer is used only for the very same query.
         names = sorted(field.name for field in self.fields)
         stored = self._ledger.recall("fields")
-        if stored not in (None, names):
+        # No stored answer depends on a switch that was not known then.
+        needed = [
+            f.name for f in self.fields if not isinstance(f, Switch) or f.name in (stored or ())
+        ]
+        if stored not in (None, sorted(needed)):
             raise HarvestError(
                 "Cannot resume: the state is of another form, with the fields "
                 f"{', '.join(stored)}; this one has {', '.join(names)}. Use another state file"
