@@ -12,6 +12,7 @@ from ..planning import Coverage, Verdict
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from ..planning.evidence import Evidence
     from ..sources import SearchForm
 
 CHECK_THE_FORM = "Check the address and the hints; if a script builds the form, add --render."
@@ -22,6 +23,21 @@ _INSPECT = (
     "See with --plan how the form was read, and correct it with a hint; "
     "if a script shows the results, add --render."
 )
+
+
+def doubting_scripts(coverage: Coverage, form: SearchForm | None, evidence: Evidence) -> Coverage:
+    """A select that result pages fill only once a parent is chosen is rightly empty till then."""
+    if not form or not coverage.verdict.is_success:
+        return coverage
+    dependent = {name for listing in evidence.listings for name in listing.options}
+    dependent -= set(evidence.base.options if evidence.base else ())
+    if not (names := ", ".join(name for name in form.left_to_scripts if name not in dependent)):
+        return coverage
+    doubt = (
+        f"A script may fill {names}, without which the site may show only some of its records. "
+        "Add --render, or list the values with --options, or use --kind NAME=ignore."
+    )
+    return replace(coverage, verdict=Verdict.UNKNOWN, reasons=(doubt,))
 
 
 def with_advice(coverage: Coverage, form: SearchForm | None) -> Coverage:

@@ -238,6 +238,8 @@ class Crawl:
             reasons = concluding.sentences(self._error or self._halt or UNREAD, advice)
             return Coverage(Verdict.UNKNOWN, reasons, rows=self._rows)
         coverage = self._job.planner.coverage(self._source.reader.doubts)
+        evidence = self._job.planner.evidence
+        coverage = concluding.doubting_scripts(coverage, self._source.form, evidence)
         if self._job.replayed:
             resumed = f"Pages that earlier runs read: {self._job.replayed}."
             coverage = replace(coverage, reasons=(*coverage.reasons, resumed))

@@ -73,9 +73,9 @@ class RangeInputs:
         }
 
     def read(self, text: str) -> Decimal | None:
-        return (
-            read_date(text, self.date_format, self.period) if self.date_format else _decimal(text)
-        )
+        if self.date_format:
+            return read_date(text, self.date_format, self.period)
+        return _decimal(text)
 
     def _write(self, end: End, value: Decimal | None, outward: int) -> str:
         amounts = {text: amount for amount, text in end.options.items()}

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.boxes import BOX
 from harvest_core.page.document import ParsedResponse
 
 from ..planning import Choice, Field, Option, Query
@@ -41,6 +43,27 @@ class SearchForm(Form):
     def waiting(self) -> set[str]:
         """The selects that are empty until a parent is chosen."""
         return {f.name for f in self.fields if isinstance(f, Choice) and not f.options}
+
+    @property
+    def left_to_scripts(self) -> list[str]:
+        """The selects for which a browser may send an option that the markup lacks."""
+        scripts = self.element.xpath("//script")
+        if not scripts or self.element.getroottree().getroot().get(BOX):  # it was rendered
+            return []
+        words = set(re.findall(r"[\w-]+", " ".join(script.text or "" for script in scripts)))
+        choices = {f.name: f for f in self.fields if isinstance(f, Choice)}
+        names = []
+        for control in group_controls(self.widgets):
+            name, select = control.name, control.first.element
+            if select.tag != "select" or control.multiple or "disabled" in select.attrib:
+                continue
+            is_hinted = name in self.controls.notes or self.controls.unfiltered.get(name)
+            offered = choices[name].options if name in choices else ()
+            is_named = not words.isdisjoint((name, select.get("id")))
+            is_bare = not control.options or (len(control.options) == 1 and is_named)
+            if is_bare and not is_hinted and offered == control.options:
+                names.append(name)
+        return names
 
     def refreshed(self, response: ParsedResponse) -> SearchForm:
         """The same form and fields, with the tokens and address that it has on a newer page."""

@@ -35,9 +35,12 @@ def sent(form, query=None):
     return dict(parse_qsl(urlsplit(form.fill(query or Query()).url).query, keep_blank_values=True))
 
 
-def crawl(form, matches, shows=lambda record: {}, totals=False):
+def crawl(form, matches, date_shown_as=None, totals=False):
     """The number of records found, and whether that is claimed to be all. The site refuses a
     search for which `matches` raises."""
+
+    def cells(record):
+        return {"at": record["at"].strftime(date_shown_as)} if date_shown_as else {}
 
     def answer(asked):
         try:
@@ -45,12 +48,12 @@ def crawl(form, matches, shows=lambda record: {}, totals=False):
         except (ValueError, KeyError):
             return Failure("HTTP status 400")
         hits = [n for n in hits if asked.get("town", "") in ("", RECORDS[n]["town"])]
-        rows = tuple(Row(str(n), shows(RECORDS[n])) for n in hits[:CAP])
+        rows = tuple(Row(str(n), cells(RECORDS[n])) for n in hits[:CAP])
         return Page(rows, total=Total(len(hits)) if totals else None) if hits else Blank("none")
 
     planner, found = Planner(form.fields), set()
     while asks := planner.take(8):
-        assert len(planner.evidence.listings) < 1500
+        assert len(planner.evidence.listings) < 500
         for ask in asks:
             found |= {row.id for row in planner.tell(ask, answer(sent(form, ask.query)))}
     return len(found), planner.coverage().verdict.is_success
@@ -116,9 +119,7 @@ def test_a_pair_is_written_in_its_own_unit(attribute, written, column):
         return asked["from"] <= record["at"].strftime(written) <= (asked["to"] or "9")
 
     form = form_with(f'<input name="from" {attribute}><input name="to" {attribute}>')
-    assert (
-        crawl(form, matches, lambda r: {"at": r["at"].strftime(column)} if column else {}) == WHOLE
-    )
+    assert crawl(form, matches, column) == WHOLE
 
 
 def rolling_over(text):
@@ -152,7 +153,7 @@ def test_a_wrong_guess_at_a_dates_format_loses_nothing_silently(read, if_unread,
         return keeps(asked["date_from"], day.__ge__) and keeps(asked["date_to"], day.__le__)
 
     form = form_with('<input name="date_from"><input name="date_to">')
-    result = crawl(form, matches, lambda r: {"at": r["at"].strftime(column)} if column else {})
+    result = crawl(form, matches, column)
     assert result == WHOLE or not result[1]
 
 

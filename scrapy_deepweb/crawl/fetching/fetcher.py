@@ -31,6 +31,7 @@ from harvest_core.errors import HarvestError
 from harvest_core.page import PageError
 from scrapy_deepweb.planning import Answer, Ask, Blank, Cursor, Failure, Page, Query, pages_before
 
+from .caching import CacheGuard
 from .source import NOT_A_PAGE
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class Fetcher:
     ) -> None:
         self._crawler, self._source, self._job = crawler, source, job
         self._dispatch, self._go_on = send, go_on
-        self._pacer = Pacer.of(crawler)
+        self._pacer, self._cache = Pacer.of(crawler), CacheGuard(source)
         settings = crawler.settings
         limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
         self._limit = min(filter(None, limits), default=1)
@@ -135,7 +136,12 @@ class Fetcher:
         # The held pages cannot do without the form, nor without the repeat that tests them.
         if errand and errand.tests is None and (seconds := self._pacer.overdue_after(request.url)):
             timer = call_later(seconds, self._overdue, request, errand.ask)
-        if not errand or errand.is_repeat or errand.ask.recheck:
+        if (
+            not errand
+            or errand.is_repeat
+            or errand.ask.recheck
+            or not self._cache.allows(errand.cursor)
+        ):
             request.meta["dont_cache"] = True
         if not self._retries_set:
             request.meta.setdefault("max_retry_times", RETRIES)
@@ -168,6 +174,9 @@ class Fetcher:
         return self._failed(errand, result) if errand else self._not_renewed()
 
     def _read(self, errand: _Errand, response: Response) -> Found:
+        if self._cache.suspects(response, errand.ask.query, errand.cursor) and not errand.is_repeat:
+            self._repeats.append(errand.ask)
+            return []
         if errand.breaks < RETRIES_OF_BROKEN_PAGES and self._source.breaks_off(response):
             cursor = None if self._source.pager_is_shared else errand.cursor
             self._fetch(replace(errand, cursor=cursor, is_repeat=True, breaks=errand.breaks + 1))

@@ -118,9 +118,15 @@ class Source:
         #: Whether a next-page link means "of this visit's latest search".
         self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
         self._first_pagers: dict[int, int] = {}
+        self.is_slice = bool(hints.fixed)
         # The only form keeps the default jar, which a spider's own login has filled.
         self._jar = f"deepweb-{uuid4().hex}" if assignment.has_others else None
         self.fields = hooks.declared_fields(hints)
+
+    @property
+    def pager_is_own(self) -> bool:
+        """Whether lists have been seen to have links of their own to their next pages."""
+        return len(self._first_pagers) > 1 and not self.pager_is_shared
 
     def form_request(self) -> Request:
         with _blaming("the form"):
@@ -276,10 +282,8 @@ class Source:
         names = sorted(field.name for field in self.fields)
         stored = self._ledger.recall("fields")
         # No stored answer depends on a switch that was not known then.
-        needed = [
-            f.name for f in self.fields if not isinstance(f, Switch) or f.name in (stored or ())
-        ]
-        if stored not in (None, sorted(needed)):
+        new = {f.name for f in self.fields if isinstance(f, Switch)}.difference(stored or ())
+        if stored not in (None, [name for name in names if name not in new]):
             raise HarvestError(
                 "Cannot resume: the state is of another form, with the fields "
                 f"{', '.join(stored)}; this one has {', '.join(names)}. Use another state file"
