@@ -234,7 +234,10 @@ class _Reading:
             return
         anything = self._any_value(control)
         listed = tuple(option for option in control.options if option.value != anything)
-        required = anything is None and bool(control.selected) and not control.multiple
+        # A browser chooses the first of the options that a script adds.
+        is_scripted = control.first.kind == "select" and listed and not control.first.options
+        is_chosen = bool(control.selected or (is_scripted and not self._may_have_parent()))
+        required = anything is None and is_chosen and not control.multiple
         if not required and (control.options or anything):
             found.unfiltered[name] = () if anything is None else (anything,)
         side, amounts = side_of(control.first), amounts_of(control.first)

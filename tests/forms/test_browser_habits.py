@@ -41,11 +41,11 @@ class Remembering(Library):
 def test_the_http_cache_mixes_no_lists_of_a_site_that_remembers_the_search(
     scrapy, serve, redirects
 ):
-    url, options = serve(Remembering(redirects)).url(), (*CACHE, "-s", "CONCURRENT_REQUESTS=1")
+    url = serve(Remembering(redirects)).url()
     for _ in range(2):
-        run, coverage = deepweb(scrapy, url, *options)
+        run, coverage = deepweb(scrapy, url, *CACHE)
         assert (coverage["verdict"], has_every_book_once(run)) == ("complete", True)
-        run, coverage = deepweb(scrapy, url, *options, "--fixed", "g=2")
+        run, coverage = deepweb(scrapy, url, *CACHE, "--fixed", "g=2")
         genres = [item["gattung"] for item in run.items]
         assert genres == [book["genre"] for book in BOOKS if book["genre"] == GENRES[1]]
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from scrapy_deepweb.planning import Cursor, Query, pages_before
 
+from .source import Source, is_landing
+
 if TYPE_CHECKING:
     from scrapy.http import Response
-
-    from .source import Source
 
 
 class CacheGuard:
@@ -30,7 +30,7 @@ class CacheGuard:
     def suspects(self, response: Response, query: Query, cursor: Cursor | None) -> bool:
         """Whether the cache may have made this a page of another list."""
         is_cached, page = "cached" in response.flags, (query, pages_before(cursor))
-        if response.meta.get("redirect_urls"):
+        if is_landing(response):
             is_of_another = self._landings.setdefault(response.url, page) != page
             if is_cached and (is_of_another or self._source.is_slice):
                 return True

@@ -32,7 +32,7 @@ from harvest_core.page import PageError
 from scrapy_deepweb.planning import Answer, Ask, Blank, Cursor, Failure, Page, Query, pages_before
 
 from .caching import CacheGuard
-from .source import NOT_A_PAGE
+from .source import NOT_A_PAGE, is_landing
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
@@ -191,6 +191,11 @@ class Fetcher:
         except Exception as error:  # the planner waits for every answer
             logger.exception("Cannot read a result page")
             answer = Failure(f"the page could not be read: {type(error).__name__}")
+        was_alone = self._latest == (errand.ask.query, pages_before(errand.cursor))
+        is_by_visit = errand.cursor or is_landing(response)
+        if self._source.pager_is_shared and is_by_visit and not was_alone and errand.tests is None:
+            self._repeats.append(errand.ask)  # another search may have come between
+            return []
         symptom = answer.wording if isinstance(answer, Blank) else None
         if isinstance(answer, Failure) and answer.reason.startswith(NOT_A_PAGE):
             symptom = answer.reason

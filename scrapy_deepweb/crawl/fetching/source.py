@@ -118,6 +118,7 @@ class Source:
         #: Whether a next-page link means "of this visit's latest search".
         self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
         self._first_pagers: dict[int, int] = {}
+        self._landings: dict[str, int] = {}
         self.is_slice = bool(hints.fixed)
         # The only form keeps the default jar, which a spider's own login has filled.
         self._jar = f"deepweb-{uuid4().hex}" if assignment.has_others else None
@@ -208,14 +209,25 @@ class Source:
             self.tokens.note_rows(answer.rows)
             if cursor is None and answer.next:
                 self._watch_pager(answer.next)
+            if cursor is None and len(answer.rows) > 1 and is_landing(response):
+                self._watch_landing(response.url, answer)
         return answer
 
     def _watch_pager(self, second: Cursor) -> None:
         """Two different lists with the same link to their second page give it away."""
         link, rows = hash((second.url, second.body)), hash(second.earlier)
         if second.url != _BY_NUMBER and self._first_pagers.setdefault(link, rows) != rows:
-            self.pager_is_shared = True
-            self._ledger.note("pager_is_shared", True)
+            self._share_pager()
+
+    def _watch_landing(self, url: str, page: Page) -> None:
+        """So do two different lists that redirects lead to at the same address."""
+        rows = hash(frozenset(row.id for row in page.rows))
+        if self._landings.setdefault(url, rows) != rows:
+            self._share_pager()
+
+    def _share_pager(self) -> None:
+        self.pager_is_shared = True
+        self._ledger.note("pager_is_shared", True)
 
     def _read(self, response: Response, cursor: Cursor | None) -> Answer:
         own = None
@@ -318,6 +330,12 @@ def _kind(response: Response) -> str | None:
             json.loads(response.text)
             return _JSON
     return None
+
+
+def is_landing(response: Response) -> bool:
+    """Whether a redirect led to it, so that only its address and the visit say what it shows."""
+    request = response.request
+    return bool(request and request.method == "GET" and request.meta.get("redirect_urls"))
 
 
 def _address(link: str, response: Response) -> str:
