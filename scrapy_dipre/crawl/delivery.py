@@ -13,6 +13,9 @@ from harvest_core.crawl.settings import SettingError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.team import ClusterError
 
+from ..patterns.identities import signed_id
+from ..patterns.patterns import Reading
+
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
@@ -55,7 +58,7 @@ class Delivery(Output):
         with self._guard.watching():
             while not reader.is_stale and (found := reader.store.released(self.position)):
                 self.position += 1
-                if not (self._task.taught_fields and reader.store.is_taught(found.id)):
+                if not (self._task.taught_fields and _is_taught(reader, found)):
                     yield self._row(found)
 
     def _row(self, found: Found) -> Row:
@@ -65,3 +68,7 @@ class Delivery(Output):
         }
         url = self._redaction.clean_url(found.url)
         return row | {"_url": url, "_confidence": round(found.confidence, 3), "_id": found.id}
+
+
+def _is_taught(reader: Reader, found: Found) -> bool:
+    return reader.store.is_taught(signed_id(Reading(found.cells).values))

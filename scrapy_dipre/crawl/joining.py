@@ -11,18 +11,20 @@ from functools import cache
 
 from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
-from harvest_core.rows.identity import id_of_values
 
 from ..inputs.task import Task
+from ..patterns.identities import has_signs, release, signed_id
+from ..patterns.patterns import Reading
 from ..patterns.rules import SAVED
 from ..patterns.seeds import MIN_VALUES, Seed
 from ..patterns.shapes import fit
 from ..patterns.store import Found
+from ..patterns.summaries import summaries
 from ..routes.data_graph import rows_of, uncovered
 from ..routes.expressions import expression_graph
 from ..routes.route_finding import MAX_SEEDS, learn_route
 from ..routes.routes import SiteRoute, route_graph
-from ..routes.skeletons import Node, Skeleton, best_skeleton, coverage, overlays
+from ..routes.skeletons import Node, Skeleton, best_skeleton, coverage, guessed, overlays
 from ..storage.site_pages import SitePages
 from ..storage.store import SqliteStore
 
@@ -55,6 +57,8 @@ class Joiner:
         #: The number of rows that each page is part of, and the links of rows that lack a value.
         self.sources: Counter[str] = Counter()
         self.lacking: set[str] = set()
+        #: The pages on which a value may have been joined to the wrong record.
+        self.guessed: dict[str, None] = {}
 
     @property
     def routes(self) -> list[SiteRoute]:
@@ -162,13 +166,18 @@ class Joiner:
         support *= (1 + coverage(skeleton, roots)) / 2
         self._note_sources(pages, skeleton, roots)
         given = {tuple(map(fold, example)) for example in examples}
-        for row in rows_of(skeleton, roots, len(self._task.relation.fields)):
+        self.guessed.update(dict.fromkeys(guessed(roots)))
+        rows = rows_of(skeleton, roots, len(self._task.relation.fields))
+        # A row that lacks only a page is an item, whatever its figures.
+        sums = summaries([Reading(row.cells) for row in rows]) if examples else set()
+        for row in rows:
+            if not row.waiting and Reading(row.cells) in sums:
+                continue
             unlike = 1 - fit(row.values, examples) if examples else 0
             is_seed = tuple(map(fold, row.values)) in given
             confidence = 1.0 if is_seed else support * (1 - SHAPE_WEIGHT * unlike)
             if confidence >= self._min_confidence:
-                cells = tuple((value,) if value else () for value in row.values)
-                found = Found(id_of_values(row.values), cells, row.url, confidence)
+                found = Found(signed_id(row.values), row.cells, row.url, confidence)
                 run("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", (found.id, site, number))
                 yield found, row.waiting
 
@@ -188,15 +197,18 @@ class Joiner:
         whole = uncovered({found.cells for found, _ in rows}, ())
         self._waiting[site] = [found for found, waits in rows if waits and found.cells in whole]
         self._counts["skeletons"] = len(self._waiting)
-        for found, waits in rows:
+        for found, waits in sorted(rows, key=lambda row: has_signs(Reading(row[0].cells).values)):
             if not waits and found.cells in whole:
                 self._release(found)
 
     def _release(self, found: Found) -> None:
-        key = tuple(fold("".join(cell)) for cell in found.cells)
-        self._counts["items"] += self._store.release(
-            found, key, key[self._task.relation.naming_field]
-        )
+        item_id = release(self._store, found, self._task.relation.naming_field)
+        self._counts["items"] += item_id is not None
+        if item_id not in (None, found.id):
+            query = (
+                "REPLACE INTO dipre_joins SELECT ?, site, pattern FROM dipre_joins WHERE item = ?"
+            )
+            self._db.execute(query, (item_id, found.id))
 
 
 def _learn(

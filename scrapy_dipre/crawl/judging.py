@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from scrapy import signals
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from harvest_core.crawl.scheduling import shares_queue
@@ -17,7 +19,13 @@ from harvest_core.page.urls import site_of
 from harvest_core.phrases import counted, printable
 from harvest_core.rows.coverage import Coverage, Doubt, Verdict, judged
 
+from ..inputs.headers import is_header
 from ..page_types.misses import Misses, Survey
+from ..patterns.doubles import doubled
+from ..patterns.gaps import PARTS, names_in
+from ..patterns.page import Page
+from ..patterns.rules import read_page
+from .jobdir import JobDir
 from .pages import TRY_AGAIN, Account, Failed, count
 from .spiders.site import SiteSpider
 
@@ -25,12 +33,15 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
     from ..inputs.task import Task
+    from ..patterns.store import Found
+    from ..storage.yields import Yields
     from .reader import Reader
 
 logger = logging.getLogger(__name__)
 
 MAX_SITES_NAMED = 5
 MAX_PAGES_LISTED = 1000
+MAX_QUOTED = 60
 FEW_ITEMS = 5
 """Up to this many items, or no more than the seeds given, is little."""
 WAYS_ROUND = {
@@ -49,6 +60,10 @@ class Judge(Announcer):
             self._account.watch_downloads()
         self._misses = Misses()
         self._dearth = ""
+        self._gaps: list[tuple[str, str]] = []
+        self._on_the_seeds: list[Doubt] = []
+        self._jobdir = JobDir(crawler.settings)
+        crawler.signals.connect(self._jobdir.begin, signals.spider_opened)
 
     def survey(self) -> None:
         """Look at what the pages gave, once learning has settled."""
@@ -65,20 +80,54 @@ class Judge(Announcer):
             if not self._stat("dipre/pages_missed"):  # or other workers know more
                 self._dearth = self._describe_dearth(barren, yields.has_more_than_seeds())
             self._misses = Survey(yields, [x for x in starts if site_of(x) in barren]).misses()
+            self._misses.unread = [x for x in self._misses.unread if not self._is_apart(x, yields)]
+            self._gaps = list(islice(self._unread_entries(), MAX_PAGES_LISTED))
+            self._on_the_seeds = list(self._doubt_the_seeds())
         for url, obstacle in self._misses.blocked.items():
             cause = f"it shows {'nothing' if obstacle is Obstacle.SHELL else obstacle.value}"
             self._account.fail(Failed(url, cause, WAYS_ROUND.get(obstacle, TRY_AGAIN)))
 
+    def _is_apart(self, url: str, yields: Yields) -> bool:
+        """A run that was resumed has not read every page itself."""
+        learner, rules = self._reader.learner, self._reader.store.rules(site_of(url))
+        if url not in learner.apart and any(rule.section or rule.captions for rule in rules):
+            outcome = read_page(rules, Page(yields.load(url)), learner.relation)
+            learner.apart |= {url: None} if outcome.apart else {}
+        return url in learner.apart
+
+    def _unread_entries(self) -> Iterator[tuple[str, str]]:
+        """Another pattern or another page may have given an entry's item."""
+        store, header = self._reader.store, PARTS.join(self._task.relation.fields)
+        for url, entry in store.gaps():
+            if entry != header and not any(map(store.keys_named, names_in(entry))):
+                yield url, entry
+
+    def _doubt_the_seeds(self) -> Iterator[Doubt]:
+        store, relation = self._reader.store, self._task.relation
+        header, seeds = tuple(map(fold, relation.fields)), [x.values for x in relation.seeds]
+        is_item = header in store.keys_named(header[relation.naming_field])
+        if seeds and not (is_item or is_header(relation.fields, seeds)):
+            is_item = any(entry == PARTS.join(relation.fields) for _, entry in store.gaps())
+        if seeds and is_item:
+            yield Doubt(
+                f"The field names ({', '.join(relation.fields)}) stand in a list as an item does. "
+                "If the seeds have no header row, add one. Else name the fields in lower case."
+            )
+        if len(self._reader.learner.rules()) > 1 and (forms := doubled(self._items)):
+            yield Doubt(
+                f"Many items came in two forms, such as {forms[0]!r} and {forms[1]!r}. "
+                "Give whole values as seeds, or crawl each site alone."
+            )
+
+    def _items(self) -> Iterator[Found]:
+        position = 0
+        while found := self._reader.store.released(position):
+            yield found
+            position += 1
+
     def explain(self, items: int) -> None:
         reader, task = self._reader, self._task
         relation, learner = task.relation, reader.learner
-        header = tuple(map(fold, relation.fields))
-        if relation.seeds and header in reader.store.keys_named(header[relation.naming_field]):
-            logger.warning(
-                "The field names (%s) were also found as an item. If the seeds have no header row, "
-                "add one: their first row was taken for it. That item is in the output.",
-                printable(", ".join(relation.fields)),
-            )
         is_little = items <= max(FEW_ITEMS, len(relation.seeds)) and not reader.joiner.routes
         if reader.pages and task.learning and not task.expressions and (is_little or self._dearth):
             lines = learner.diagnose().sentences()
@@ -102,12 +151,16 @@ class Judge(Announcer):
         account, unread, (left, _) = self._account, self._misses.unread, self._left(reason)
         count(self._crawler, "pages_left", left)
         count(self._crawler, "pages_unread", len(unread))
+        count(self._crawler, "entries_unread", len(self._gaps))
+        if not StateGuard.of(self._crawler).has_failed:
+            self._jobdir.ended_well()
         failed = account.failed()[:MAX_PAGES_LISTED]
         parts = {
             "pages": self._reader.pages.total(),
             "left": left,
             "failed": [{"url": page.url, "reason": page.cause} for page in failed],
             "unread": list(map(account.shown, unread)),
+            "unread_entries": [{"url": account.shown(url), "text": x} for url, x in self._gaps],
         }
         self.publish(self.coverage(reason, items), requests_sent(self._crawler), parts)
 
@@ -126,6 +179,11 @@ class Judge(Announcer):
         else:
             advice = "With --state FILE, a crawl can be resumed."
         yield from self._account.doubts(reason, left, examples, advice)
+        if self._jobdir.broke_off:
+            yield Doubt(
+                "An earlier run on this JOBDIR broke off, and the pages that it had under way are "
+                "lost. Start anew with another JOBDIR."
+            )
         if number := self._stat("urllength/request_ignored_count"):
             text = f"Scrapy dropped {counted(number, 'request')} for URLLENGTH_LIMIT. Raise it."
             yield Doubt(text, Verdict.INCOMPLETE)
@@ -141,6 +199,14 @@ class Judge(Announcer):
             what = "looked like the items' pages but gave none"
             text = f"{self._account.some(len(unread), unread, what)}. {self._way_to_more}"
             yield Doubt(text, Verdict.INCOMPLETE)
+        if self._gaps:
+            (url, entry), pages = self._gaps[0], len({url for url, _ in self._gaps})
+            text = self._account.some(pages, [url], "had entries that no pattern read")
+            yield Doubt(f"{text} ({entry[:MAX_QUOTED]!r}). {self._way_to_more}", Verdict.INCOMPLETE)
+        if urls := list(self._reader.joiner.guessed):
+            text = self._account.some(len(urls), urls, "did not show where each record begins")
+            yield Doubt(f"{text}. A value may have gone to a neighbour: compare with the page.")
+        yield from self._on_the_seeds
         if self._dearth or not self._reader.pages:
             yield Doubt(self._dearth or "No page was read. Check the start URLs.")
         if self._reader.joiner.sources and self._stat("dipre/pages_evicted"):
@@ -171,7 +237,11 @@ class Judge(Announcer):
 
     def _assumptions(self) -> Iterator[str]:
         yield "Links lead to every item." if self._spider else "The spider visits every item."
-        yield "Pages unlike those that gave items have none, and a page that gave some gave all."
+        yield "Pages and lists unlike those that gave items have none."
+        yield "Lists that look like the seeds' hold their kind of thing."
+        if apart := self._reader.learner.apart:
+            text = self._account.some(len(apart), list(apart), "with lists that were left out")
+            yield f"Other things are on {text}. If not, add two seeds from there."
         yield from self._account.assumptions()
         unseen = self._stat("dipre/pages_evicted") + self._stat("dipre/pages_missed")
         if number := unseen + self._misses.unexamined:

@@ -1,7 +1,8 @@
 """Telling a table's header from a first row of values.
 
 A row is taken for values only on evidence: a cell that no one would name a field, or, with nothing
-that sets the row apart from those below it, a cell like a value. `France,Paris` cannot be told.
+that sets the row apart from those below it, a cell like a value. `France,Paris` cannot be told
+until the crawl finds it on a page.
 """
 
 from __future__ import annotations
@@ -22,15 +23,23 @@ def value_among(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str | N
     """A cell which shows that the supposed header is a row of values."""
     if cell := next(filter(_NEVER_A_NAME.fullmatch, header), None):
         return cell
+    if is_header(header, rows):
+        return None
+    return next((name for name, x in _columns(header, rows).items() if _is_like(name, x)), None)
+
+
+def is_header(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether anything sets it apart from the rows."""
+    return any(_is_set_apart(name, values) for name, values in _columns(header, rows).items())
+
+
+def _columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
     body = [row for row in rows if row != header]
-    columns = {
+    return {
         name: [row[n] for row in body if n < len(row) and row[n]]
         for n, name in enumerate(header)
         if name
     }
-    if any(_is_set_apart(name, values) for name, values in columns.items()):
-        return None
-    return next((name for name, values in columns.items() if _is_like(name, values)), None)
 
 
 def _is_set_apart(name: str, values: list[str]) -> bool:

@@ -43,6 +43,8 @@ _TOO_MANY = f"there are more than {MAX_SEEDS:,} seeds; a few good ones are enoug
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)  # around text copied from Markdown
 _JSON_START = re.compile(r"\s*(?:(?://|#).*\n\s*)*[\[{]")
+_WORKBOOK_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # .xlsx, .ods and .numbers; .xls
+_MARKUP_START = re.compile(r"\s*<(?:\?xml|!doctype|html|table)\b", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 
@@ -88,6 +90,8 @@ def values_of(item: object, fields: Sequence[str]) -> dict[str, str]:
 
 def _read_file(name: str, settings: BaseSettings) -> str:
     data = read_project_file(name, settings, MAX_FILE_BYTES)
+    if data.startswith(_WORKBOOK_STARTS):
+        raise _Unusable("it is a workbook or an archive, not text; save the sheet as CSV UTF-8")
     encoding, mark = read_bom(data)
     try:
         return data[len(mark or b"") :].decode(encoding or "utf-8")
@@ -96,6 +100,8 @@ def _read_file(name: str, settings: BaseSettings) -> str:
 
 
 def _parse(text: str) -> Iterator[_Record]:
+    if _MARKUP_START.match(text):
+        raise _Unusable("it is a page or a workbook in HTML or XML; save its table as CSV UTF-8")
     bare = _FENCE.sub("", text)
     return _json_records(bare) if _JSON_START.match(bare) else _table_records(bare)
 

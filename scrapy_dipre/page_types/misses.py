@@ -38,7 +38,7 @@ from .outline import read_links
 
 PEERS = 3
 MAX_EXAMINED = 1000
-"""Of the pages that gave items, of those with peers, and of the others."""
+"""Of the pages that gave items, and of those that have no peers."""
 MIN_ENTRIES = 3
 FLAT = "/*"
 """The shape of `/about` and of `/emma`, which tells nothing."""
@@ -140,8 +140,8 @@ class Survey:
         for url, gave in self._yields.pages():
             shape = shape_of(url)
             if gave is Gave.NOTHING:
-                if len(some := chosen[shape in self._peers]) < MAX_EXAMINED:
-                    some.append(url)
+                if (has_peers := shape in self._peers) or len(chosen[False]) < MAX_EXAMINED:
+                    chosen[has_peers].append(url)
                 else:
                     misses.unexamined += 1
             elif shape in self._peers or len(self._peers) * PEERS < MAX_EXAMINED:

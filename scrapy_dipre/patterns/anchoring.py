@@ -21,6 +21,7 @@ from harvest_core.page.folding import fold
 from . import delimiters
 from .anchors import VIEWS, WHOLE_TEXT, Anchor, AnchorPattern, Place, agree
 from .landmarks import landmarks
+from .leeway import leeway_of
 from .page import Page, Span, Step
 from .seeds import Lesson, Relation
 from .shapes import likeness
@@ -77,11 +78,25 @@ def propose(
         if anchor is None:
             return None
         right = [lesson for lesson in filled if _credit(anchor, lesson, field) > 0]
-        lessons = [lesson for lesson in lessons if lesson in right or lesson not in filled]
+        if right:
+            tried = dict.fromkeys([*(lesson.page for lesson in right), *pages])
+            picks = {page: pick for page in tried if (pick := anchor.pick(page))}
+            anchor = replace(anchor, leeway=leeway_of(picks, anchor.cut))
+        lessons = [
+            lesson
+            for lesson in lessons
+            if lesson in right or lesson not in filled or _has_in_leeway(anchor, lesson, field)
+        ]
         spares = tuple(replace(s, several=_takes_several(s, right)) for s in anchor.spares)
-        chosen[field] = replace(anchor, several=_takes_several(anchor, right), spares=spares)
+        several, in_lists = _takes_several(anchor, right), _takes_lists(anchor, right)
+        chosen[field] = replace(anchor, several=several, in_lists=in_lists, spares=spares)
     anchors = tuple(chosen[field] for field in sorted(chosen))
     return AnchorPattern(anchors, landmarks(anchors, naming, pages))
+
+
+def _has_in_leeway(anchor: Anchor, lesson: Lesson, field: int) -> bool:
+    values = () if anchor.pick(lesson.page) else anchor.read_with_leeway(lesson.page)
+    return bool(values) and fold(values[0]) == lesson.seed.key[field]
 
 
 def _doubt(lessons: Sequence[Lesson], field: int) -> float:
@@ -342,6 +357,17 @@ def _is_open_ended(anchor: Anchor) -> bool:
 def _strictness(anchor: Anchor) -> float:
     context = len(anchor.cut) / (len(anchor.cut) + 20) - anchor.cut.endswith(")?")
     return 2 * anchor.place.whole + context - list(VIEWS).index(anchor.place.view)
+
+
+def _takes_lists(anchor: Anchor, lessons: Sequence[Lesson]) -> bool:
+    """Only a list that is nothing but one seed's value is known to be the field's own."""
+    for lesson in lessons:
+        if pick := anchor.pick(lesson.page):
+            *_, entry = lesson.page.holders(pick[0].first)
+            following = entry.getnext()
+            if entry.tag in ("li", "dd") and (following is None or following.tag == "dt"):
+                return True
+    return False
 
 
 def _takes_several(anchor: Anchor, lessons: Sequence[Lesson]) -> bool:

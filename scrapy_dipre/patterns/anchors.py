@@ -11,7 +11,8 @@ from weakref import WeakKeyDictionary
 
 from harvest_core.page.folding import WORD, fold
 
-from .markup import JOINER, followers
+from .leeway import Leeway
+from .markup import JOINER, co_values, followers, listed_after
 from .page import MAX_LABEL_LENGTH, Page, Span, Step
 from .patterns import NAMED, Cells, Reading, compiled
 from .shapes import MAX_VALUE_LENGTH
@@ -111,6 +112,10 @@ class Anchor:
     """Read a page on which this anchor finds nothing. They agreed with it wherever tried."""
     witnesses: tuple[Anchor, ...] = ()
     """Other places that the seeds could not rule out. Where one disagrees, nothing is read."""
+    leeway: Leeway | None = None
+    """Reads a page that neither this anchor nor a spare fits."""
+    in_lists: bool = False
+    """Whether several values may also be the entries of a list."""
 
     def check(self) -> None:
         if self.place.view not in VIEWS:
@@ -127,12 +132,15 @@ class Anchor:
         if found and (self.among in (None, len(found)) or (self.among == 1 and agree(page, found))):
             return found[self.index]
         if found and self.several and self.among == 1:
-            listed = [span.first for span, _ in found[1:]] == followers(page, found[0][0].last)
+            more = co_values if self.in_lists else followers
+            listed = [span.first for span, _ in found[1:]] == more(page, found[0][0].last)
             return found[0] if listed else None
         return None
 
     def followers(self, page: Page, span: Span) -> Iterator[str]:
         runs = [] if self.place.label or span.first < span.last else followers(page, span.last)
+        if self.in_lists and not runs:
+            runs = listed_after(page, span.last)
         if runs and runs[0] == span.last + 1:
             yield from (tidy(page.runs[run].text) for run in runs)
             return
@@ -151,6 +159,18 @@ class Anchor:
             values = (value, *self.followers(page, span)) if self.several else (value,)
         else:
             values = next(filter(None, (spare.read(page) for spare in self.spares)), ())
+        return self._unless_disputed(page, values)
+
+    def read_with_leeway(self, page: Page) -> tuple[str, ...]:
+        found = self.leeway.candidates(page, self.cut) if self.leeway else []
+        if not found:
+            return ()
+        span, value = found[0]
+        more = [tidy(page.runs[run].text) for run in followers(page, span.last) if self.several]
+        is_plain = {other for _, other in found} <= {value, *more}
+        return self._unless_disputed(page, (value, *more)) if is_plain else ()
+
+    def _unless_disputed(self, page: Page, values: tuple[str, ...]) -> tuple[str, ...]:
         heard = filter(None, (witness.pick(page) for witness in self.witnesses))
         return values if values and all(fold(v) == fold(values[0]) for _, v in heard) else ()
 
@@ -160,6 +180,8 @@ class Anchor:
     def is_absent(self, page: Page) -> bool:
         """Whether the page lacks the field, as opposed to having it in a form that is not read."""
         place = self.place
+        if self.leeway and self.leeway.candidates(page, self.cut):
+            return False
         if place.label:
             near = (run.text for run in page.runs if len(run.text) <= MAX_LABEL_LENGTH)
             return not any(fold(text).startswith(place.label) for text in near)
@@ -191,8 +213,19 @@ class AnchorPattern:
 
     def read(self, page: Page) -> Iterator[Reading]:
         cells = tuple(anchor.read(page) for anchor in self.anchors)
+        if not all(cells):
+            cells = self._with_leeway(cells, page)
         if all(cells) or (any(cells) and self._is_sure_of(cells, page)):
             yield Reading(cells)
+
+    def _with_leeway(self, cells: Cells, page: Page) -> Cells:
+        """A page that no anchor fits must have every field."""
+        filled = []
+        for anchor, cell in zip(self.anchors, cells, strict=True):
+            filled.append(cell or anchor.read_with_leeway(page))
+            if not (filled[-1] or any(cells)):
+                return cells
+        return tuple(filled)
 
     def _is_sure_of(self, cells: Cells, page: Page) -> bool:
         unread = (anchor for anchor, cell in zip(self.anchors, cells, strict=True) if not cell)

@@ -9,13 +9,14 @@
 4. A new rule queues its site's stored pages. A few are read with each page that arrives, and the
    rest by `settle`.
 5. An item that lacks a field waits for `settle`, and is dropped if a fuller one has its values.
+   One with a sign, as `S24+`, waits too: an item without it has the first claim to their id.
 6. All progress is in the store, so a new learner on the same store goes on where the last ended.
    Memory holds only bounded caches and the best seeds.
 """
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -23,16 +24,19 @@ from functools import cache
 from harvest_core.page import read_document
 from harvest_core.page.document import ParsedResponse, text_to_keep
 from harvest_core.page.urls import kind_by_url, site_of
-from harvest_core.rows.identity import id_of_values
 
 from .diagnosis import Diagnosis, SeedWatch
 from .excerpts import excerpt
+from .gaps import PARTS
+from .identities import has_signs, release, signed_id
 from .induction import FIRM_PAGES, FIRM_SUPPORT, induce, is_established
+from .line_breaks import Flow, broken_in, flowed, flows_of
 from .page import Page
 from .page_cache import PageCache
 from .patterns import Reading
-from .rules import Rule, Sighting, read_page
-from .scoring import either
+from .rules import Outcome, Rule, Sighting, read_page
+from .scoring import Candidate, either
+from .sections import MAX_SECTIONS, captions_of, section_of
 from .seeds import MIN_VALUES, Lesson, Relation, Seed, SeedIndex, stands_on
 from .store import Found, Lead, Origin, Progress, Store
 from .text import Key, is_part_of, search_terms
@@ -52,6 +56,7 @@ LESSONS_PER_SEED = 3
 LESSONS_PER_PAGE = 12
 BACKLOG_PER_PAGE = 8
 MAX_VETTING_ROUNDS = 5
+MAX_PAGES_APART = 1000
 LONG_LIST = 1000
 TERMS_PER_SEARCH = 5
 """Loading this many stored terms costs far less than a search among them."""
@@ -78,6 +83,8 @@ class Learner:
         on_read: Callable[[str, int], None] | None = None,
     ) -> None:
         self.counts: Counter[str] = Counter()
+        self.apart: dict[str, None] = {}
+        """The pages that list other things in the seeds' markup."""
         self._store = store
         self._min_confidence = min_confidence
         self._bounds = max_pages, max_bytes
@@ -88,6 +95,7 @@ class Learner:
         self._watch = SeedWatch(relation, store)
         self._changed: dict[str, None] = {}
         self._pages = PageCache(store)
+        self._signs: dict[object, set[str]] = defaultdict(set)
         for seed in relation.seeds:
             if any(seed.key):
                 store.add_seed(seed, Origin.USER)
@@ -103,7 +111,7 @@ class Learner:
         seed = Seed(tuple(item.get(field, "") for field in fields))
         if sum(map(bool, seed.key)) < MIN_VALUES:
             return False
-        self._store.mark_taught(id_of_values(seed.values))
+        self._store.mark_taught(signed_id(seed.values))
         examples = self.relation.seeds
         if len(examples) < MAX_TAUGHT_EXAMPLES and all(x.key != seed.key for x in examples):
             self.relation = Relation(fields, (*examples, seed))
@@ -181,12 +189,11 @@ class Learner:
             yield
 
     def _release_unless_covered(self, found: Found) -> None:
-        key = Reading(found.cells).key
-        name = key[self._schema(site_of(found.url)).naming_field]
-        for other in self._store.keys_named(name):
+        key, naming = Reading(found.cells).key, self._schema(site_of(found.url)).naming_field
+        for other in self._store.keys_named(key[naming]):
             if other != key and is_part_of(key, other):
                 return
-        self._credit(found.url, self._store.release(found, key, name))
+        self._credit(found.url, release(self._store, found, naming) is not None)
 
     def _credit(self, url: str, new_items: int) -> None:
         self.counts["items"] += new_items
@@ -204,29 +211,49 @@ class Learner:
 
     def _read(self, page: Page) -> list[Sighting]:
         schema = self._schema(page.site)
-        sightings = read_page(self._store.rules(page.site), page, schema)
-        new_items = 0
+        outcome = read_page(self._store.rules(page.site), page, schema)
+        if self._learning and self._widen(page, outcome):
+            outcome = read_page(self._store.rules(page.site), page, schema)
+        sightings, gaps, new_items = outcome.sightings, outcome.gaps, 0
         elsewhere = None
         if self._learning and len(sightings) >= LONG_LIST:
             elsewhere = self._store.terms_beside(page.url, TERMS_PER_SEARCH * len(sightings))
         for sighting in sightings:
-            reading, item_id = sighting.reading, id_of_values(sighting.reading.values)
+            reading, item_id = sighting.reading, signed_id(sighting.reading.values)
             by_site = self._store.add_sighting(item_id, page, sighting)
             confidence = 1.0 if reading.key in self._given else either(by_site)
             if confidence >= self._min_confidence:
                 found = Found(item_id, reading.cells, page.url, confidence)
-                if reading.whole:
-                    name = reading.key[schema.naming_field]
-                    new_items += self._store.release(found, reading.key, name)
+                if reading.whole and not has_signs(reading.values):
+                    new_items += release(self._store, found, schema.naming_field) is not None
                 else:
                     self._store.hold(found)
+            elif self._min_confidence <= MIN_CONFIDENCE:  # a higher bar is the user's own choice
+                gaps.append(PARTS.join(filter(None, reading.values)))
             if self._learning and confidence >= SEED_CONFIDENCE and reading.whole:
                 seed = Seed(reading.values, confidence, given=False)
                 if self._store.add_seed(seed, Origin.LEARNT, len(by_site)):
                     self.counts["seeds_learnt"] += 1
                     self._look_for(seed, elsewhere)
+        self._store.set_gaps(page.url, gaps)
         self._credit(page.url, new_items)
+        self.apart.pop(page.url, None)
+        if outcome.apart and len(self.apart) < MAX_PAGES_APART:
+            self.apart[page.url] = None
         return sightings
+
+    def _widen(self, page: Page, outcome: Outcome) -> bool:
+        """Read the lists set apart, if they are many or one proves to be more of the same."""
+        wider = [
+            replace(rule, section=None)
+            for rule in dict.fromkeys(sighting.rule for sighting in outcome.sightings)
+            if rule.section and rule.section.difference(page)
+        ]
+        for rule, sign in outcome.apart.items():
+            (known := self._signs[rule.site, rule.section, rule.captions]).add(sign)
+            if len(known) > MAX_SECTIONS:
+                wider.append(replace(rule, section=None, captions=()))
+        return sum(map(self._store.add_rule, wider)) > 0
 
     def _schema(self, site: str) -> Relation:
         """Where there are no seeds, a rule's examples tell which field names an item."""
@@ -283,6 +310,9 @@ class Learner:
         if not former_prices:
             lessons = {replace(x, page=x.page.current): page_id for x, page_id in lessons.items()}
             sample = [page.current for page in sample]
+        if broken := broken_in(lessons):
+            lessons = {replace(x, page=flowed(x.page, broken)): n for x, n in lessons.items()}
+            sample = [flowed(page, broken) for page in sample]
         induction = induce(self.relation, list(lessons), sample, rules)
         self._store.set_rejections(site, induction.rejected)
         for candidate in induction.accepted:
@@ -290,7 +320,8 @@ class Learner:
                 break
             for lesson in candidate.explained:
                 self._store.drop_leads(lessons[lesson], [lesson.seed.key])
-            if self._store.add_rule(replace(candidate.rule, former_prices=former_prices)):
+            rule = _with_bounds(candidate, broken, self.relation.naming_field)
+            if self._store.add_rule(replace(rule, former_prices=former_prices)):
                 self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
                 self._store.save_progress(progress._replace(unsettled=True))
 
@@ -326,6 +357,19 @@ class Learner:
             if len(lessons) == len(leads):
                 break
         return lessons
+
+
+def _with_bounds(candidate: Candidate, broken: tuple[Flow, ...], naming: int) -> Rule:
+    """The rule, with what its seeds show of line breaks and of the lists that are meant."""
+    flows = {flow.element: flow for flow in (*flows_of(candidate.explained, naming), *broken)}
+    lists = {x.page: candidate.readings.get(x.page, []) for x in candidate.explained}
+    rule = replace(candidate.rule, flows=tuple(sorted(flows.values())))
+    if rule.pattern.one_per_page:
+        return rule
+    names = {x.seed.key[naming] for x in candidate.explained}
+    seeds = (x for found in lists.values() for x in found if x.key[naming] in names)
+    captions = tuple(sorted(captions_of(seeds, naming)))
+    return replace(rule, section=section_of(lists), captions=captions)
 
 
 def _is_due(site: Progress, *, has_rules: bool) -> bool:

@@ -7,7 +7,9 @@ import re
 from lxml.html import HtmlElement
 
 from .page import Page, Step
+from .shapes import likeness
 
+MIN_LIKENESS = 0.8
 JOINER = re.compile(r"[,;/&]|,? ?(?:and|und|et|y|e|en)")
 
 
@@ -61,3 +63,27 @@ def followers(page: Page, run: int) -> list[int]:
         run += 1 + joined
         found.append(run)
     return found
+
+
+def listed_after(page: Page, run: int) -> list[int]:
+    """If a run opens a list of like values, or a term's definitions, the runs of the others."""
+    *_, entry = page.holders(run)
+    opens = entry.getprevious() is None if entry.tag == "li" else entry.tag == "dd"
+    if not (opens and page.starts_line(run)):
+        return []
+    first = page.runs[run]
+    found: list[int] = []
+    while page.ends_line(run) and run + 1 < len(page.runs):
+        following = page.runs[run := run + 1]
+        *_, block = page.holders(run)
+        if block.tag == "dt" or shared_depth(page, run - 1, run) < len(page.path(entry)) - 1:
+            return found
+        is_like = likeness(following.text, [first.text]) >= MIN_LIKENESS
+        if not is_like or page.path(following.element) != page.path(first.element):
+            return []
+        found.append(run)
+    return found if page.ends_line(run) else []
+
+
+def co_values(page: Page, run: int) -> list[int]:
+    return followers(page, run) or listed_after(page, run)

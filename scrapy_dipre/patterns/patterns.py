@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Protocol
 
+from lxml.html import HtmlElement
+
 from harvest_core.page.folding import fold
 
 from .page import Page
@@ -34,6 +36,8 @@ class Reading:
     cells: Cells
     lines: range = field(default=range(0), compare=False)
     """The lines of the page that it stands on, if the pattern knows."""
+    elements: tuple[HtmlElement, ...] = field(default=(), compare=False)
+    """Those around an entry of a list. They may hold other entries too."""
 
     @cached_property
     def values(self) -> tuple[str, ...]:

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 from harvest_core.errors import HarvestError
 from harvest_core.page.folding import fold
-from harvest_core.page.kinds import SUM_LABEL
 from harvest_core.page.urls import route_of
 from harvest_core.plain import Form, Serialiser, T
 from scrapy_depta.tables import Template
 
 from .anchors import AnchorPattern
+from .gaps import PARTS, gaps_in
+from .line_breaks import Flow, flowed
 from .page import Page
 from .patterns import Pattern, Reading
+from .sections import Section, under_other_captions
 from .seeds import Relation
 from .sequences import SequencePattern
 from .shapes import fit
+from .summaries import summaries
 from .table_patterns import ColumnPattern
 
 MIN_FIT = 0.6
@@ -51,6 +54,17 @@ class Sighting:
     rule: Rule
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """Of reading a page."""
+
+    sightings: list[Sighting] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """The entries that a rule left unread, among those that it read."""
+    apart: dict[Rule, str] = field(default_factory=dict)
+    """The rules by which the page lists other things, with what says so."""
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     pattern: Pattern
@@ -61,27 +75,43 @@ class Rule:
     confidence: float
     former_prices: bool = False
     """Whether it reads pages with their struck-out prices, since the seeds ask for those."""
+    flows: tuple[Flow, ...] = ()
+    section: Section | None = None
+    captions: tuple[tuple[int, str], ...] = ()
+    """The headers over the seeds' values, each after its field's number."""
 
     def covers(self, page: Page) -> bool:
         return route_of(page.url).startswith(self.url_prefix)
 
     def fitting(self, readings: Iterable[Reading]) -> dict[Reading, float]:
         """Those of one page's readings that look like the examples, and how much."""
-        fits = {r: fit(r.values, self.examples) for r in readings if not _is_a_total(r)}
+        fits = {r: fit(r.values, self.examples) for r in readings}
         bar = max(MIN_FIT * (1 - self.pattern.specificity), LEAST_FIT)
         kept = {reading: value for reading, value in fits.items() if value >= bar}
         fitting, whole = (sum(reading.whole for reading in some) for some in (kept, fits))
         return kept if fitting >= MIN_FITTING_SHARE * whole else {}
 
-    def read(self, page: Page) -> Iterator[Sighting]:
-        if self.covers(page):
-            page = page if self.former_prices else page.current
-            for reading, value in self.fitting(self.pattern.read(page)).items():
-                weight = (0.7 + 0.3 * value) * (1 if reading.whole else INCOMPLETE_WEIGHT)
-                yield Sighting(reading, self.confidence * weight, self)
+    def read(self, page: Page) -> Outcome:
+        if not self.covers(page):
+            return Outcome()
+        page = flowed(page if self.former_prices else page.current, self.flows)
+        readings = list(self.pattern.read(page))
+        if self.section and (query := self.section.apart_from(page, readings, self.examples)):
+            return Outcome(apart={self: query} if readings else {})
+        others = under_other_captions(readings, self.captions, self.examples)
+        readings = [reading for reading in readings if reading not in others]
+        sums = set() if self.pattern.one_per_page else summaries(readings)
+        fits = self.fitting(reading for reading in readings if reading not in sums)
+        sightings = []
+        for reading, value in fits.items():
+            weight = (0.7 + 0.3 * value) * (1 if reading.whole else INCOMPLETE_WEIGHT)
+            sightings.append(Sighting(reading, self.confidence * weight, self))
+        known = [x for x in readings if x in fits or x in sums]
+        apart = {self: min(others.values())} if others else {}
+        return Outcome(sightings, gaps_in(page, known) if fits else [], apart)
 
     def reads_whole(self, page: Page) -> bool:
-        return any(sighting.reading.whole for sighting in self.read(page))
+        return any(sighting.reading.whole for sighting in self.read(page).sightings)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -93,6 +123,9 @@ class Rule:
             "examples": SAVED.dump(self.examples),
             "pattern": SAVED.dump(self.pattern),
             **({"former_prices": True} if self.former_prices else {}),
+            **({"flows": SAVED.dump(self.flows)} if self.flows else {}),
+            **({"section": SAVED.dump(self.section)} if self.section else {}),
+            **({"captions": SAVED.dump(self.captions)} if self.captions else {}),
         }
 
     @classmethod
@@ -120,15 +153,14 @@ class Rule:
             raise PatternError(f"{where}.confidence must be from 0 to 1")
         site, prefix = part("site", str), part("url_prefix", str)
         former_prices = "former_prices" in data and part("former_prices", bool)
-        return cls(pattern, site, prefix, examples, part("support", int), confidence, former_prices)
+        flows = part("flows", tuple[Flow, ...]) if "flows" in data else ()
+        section = part("section", Section) if "section" in data else None
+        captions = part("captions", tuple[tuple[int, str], ...]) if "captions" in data else ()
+        bounds = former_prices, flows, section, captions
+        return cls(pattern, site, prefix, examples, part("support", int), confidence, *bounds)
 
 
-def _is_a_total(reading: Reading) -> bool:
-    """A table's last row, which would pass for an item that lacks a field."""
-    return not reading.whole and any(map(SUM_LABEL.fullmatch, reading.key))
-
-
-def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sighting]:
+def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> Outcome:
     """What a site's rules find on a page.
 
     A page about one item gives that item alone: the lists on it are adverts for others. Where
@@ -137,14 +169,19 @@ def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sig
     """
     naming = relation.naming_field
     by_rule = []
+    gaps: dict[str, None] = {}
+    apart: dict[Rule, str] = {}
     for rule in sorted(rules, key=lambda rule: not rule.pattern.one_per_page):
-        found = [sighting for sighting in rule.read(page) if sighting.reading.key[naming]]
+        outcome = rule.read(page)
+        found = [sighting for sighting in outcome.sightings if sighting.reading.key[naming]]
         if found and rule.pattern.one_per_page and found[0].reading.whole:
-            return found
+            return Outcome(found)
         by_rule.append(found)
+        gaps |= dict.fromkeys(outcome.gaps)
+        apart |= outcome.apart
     for found in by_rule:
         if found and found[0].rule.pattern.one_per_page:
-            return found
+            return Outcome(found)
     sightings: list[Sighting] = []
     for whole, found in product((True, False), by_rule):
         taken = {value for sighting in sightings for value in sighting.reading.key}
@@ -157,4 +194,9 @@ def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> list[Sig
             and lines.isdisjoint(sighting.reading.lines)
         ]
     header = tuple(map(fold, relation.fields))
-    return [sighting for sighting in sightings if sighting.reading.key != header]
+    places = [n for n, sighting in enumerate(sightings) if sighting.reading.key == header]
+    if places and (not places[0] or sightings[places[0]].reading.values != relation.fields):
+        # It may be an item all the same, if the seeds have no header. The verdict weighs that.
+        gaps[PARTS.join(relation.fields)] = None
+        sightings = [sighting for sighting in sightings if sighting.reading.key != header]
+    return Outcome(sightings, list(gaps), {} if sightings else apart)

@@ -6,6 +6,7 @@ fields may share a run (`Title - Author`) or have others between them.
 
 An entry that lacks a field is read only beside whole entries, in the same kind of element, and if
 it has no text in a place that they lack. Such text might be the field in other markup.
+Where no markup shows which field is lacking, `short_entries` judges by the values.
 
 A *plain* pattern reads the page without its inline markup. It serves lists in which markup
 cuts through values or differs from entry to entry.
@@ -14,10 +15,11 @@ cuts through values or differs from entry to entry.
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from math import comb
 from statistics import fmean
 from typing import ClassVar
@@ -25,12 +27,15 @@ from typing import ClassVar
 from lxml.html import HtmlElement
 
 from harvest_core.page.folding import WORD
+from harvest_core.page.text import lines_in, runs_of
 
 from . import delimiters
-from .markup import ancestor, followers, transition
+from .markup import ancestor, followers, shared_depth, transition
 from .page import Page, Step
 from .patterns import NAMED, PUNCTUATED, TAGGED, Cells, Reading, compiled
+from .seeds import Relation, Seed
 from .shapes import MAX_VALUE_LENGTH, fit
+from .short_entries import MAX_KNOWN, Peers
 from .text import tidy
 
 MAX_SPLIT_WORK = 10**6
@@ -39,6 +44,7 @@ SURPRISE_WEIGHT = 0.25
 VALUE = ">.+?)"
 """How the group of a field ends."""
 ANY_TEXT = ".*"
+_ENTRIES = ("li", "tr")
 _REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]\W*$")
 
 
@@ -101,16 +107,36 @@ class SequencePattern:
 
     def read(self, page: Page) -> Iterator[Reading]:
         page, start = page.plain if self.plain else page, 0
-        starts = []
+        whole: dict[int, Reading] = {}
         while start + len(self.slots) <= len(page.runs):
             placed = self._place(page, start)
             if placed and (cells := self._cells(page, placed)):
-                yield Reading(cells, _lines(page, start, placed[-1][-1]))
-                starts.append(start)
-                start = placed[-1][-1]
+                last = placed[-1][-1]
+                whole[start] = Reading(cells, _lines(page, start, last), self._entry(page, start))
+                start = last
             start += 1
-        if starts and self._paths:
-            yield from self._incomplete(page, starts)
+        if not whole:
+            return
+        peers = Peers([x.values for x in islice(whole.values(), MAX_KNOWN)], self._naming)
+        short = dict(self._first_slots(page, whole, peers))
+        if self._paths:
+            short |= self._incomplete(page, list(whole), peers)
+        readings = short | whole
+        yield from map(readings.__getitem__, sorted(readings))
+
+    def _entry(self, page: Page, run: int) -> tuple[HtmlElement]:
+        """The outermost element of the first slot, with those that hold nothing else."""
+        entry = page.runs[run].element
+        for height, parent in enumerate(entry.iterancestors(), 1):
+            is_wrapper = entry.getnext() is None and entry.getprevious() is None
+            if height >= len(self.slots[0].tags) and (entry.tag in _ENTRIES or not is_wrapper):
+                break
+            entry = parent
+        return (entry,)
+
+    @cached_property
+    def _naming(self) -> int:
+        return Relation(("",) * self.width, tuple(map(Seed, self.examples))).naming_field
 
     def _place(self, page: Page, start: int) -> list[list[int]] | None:
         """The runs of each slot, if the markup from this run on is the pattern's."""
@@ -128,9 +154,12 @@ class SequencePattern:
             run = placed[-1][-1] + 1
         return None if self.ends_line and not page.ends_line(run - 1) else placed
 
-    def _cells(self, page: Page, placed: list[list[int]]) -> Cells | None:
+    def _cells(
+        self, page: Page, placed: list[list[int]], peers: Peers | None = None
+    ) -> Cells | None:
+        """With `peers`, a text may lack some of its slot's fields."""
         texts = [page.runs[runs[0]].text if runs else None for runs in placed]
-        splits = [values for greedy in self._greeds if (values := self._split(texts, greedy))]
+        splits = [x for greedy in self._greeds if (x := self._split(texts, greedy, peers))]
         if not splits or (self.plain and len(set(splits)) > 1):
             return None
         values = max(splits, key=self._plausibility) if len(set(splits)) > 1 else splits[0]
@@ -156,7 +185,42 @@ class SequencePattern:
         places = [(path.tags, path.classes) for path in paths if path.fields]
         return tuple(paths) if len(set(places)) == len(places) > 1 else ()
 
-    def _incomplete(self, page: Page, starts: list[int]) -> Iterator[Reading]:
+    def _first_slots(
+        self, page: Page, whole: dict[int, Reading], peers: Peers
+    ) -> Iterator[tuple[int, Reading]]:
+        """The entries that are a line with the first slot's text alone, each after its run."""
+        first, is_all = self.slots[0], len(self.slots) == 1
+        if not first.starts_line or ("tr" in first.tags and not is_all):
+            return
+        read = {line for reading in whole.values() for line in reading.lines}
+        unread = [
+            run
+            for run in range(len(page.runs))
+            if page.runs[run].line not in read and page.starts_line(run) and page.ends_line(run)
+        ]
+        paths = {page.path(page.runs[run].element) for run in whole} if unread else set()
+        unread = [run for run in unread if page.path(page.runs[run].element) in paths]
+        uses = Counter(reading.elements[0] for reading in whole.values())
+        lists = {entry.getparent() for entry, count in uses.items() if count == 1}
+        for run in unread:
+            (entry,) = self._entry(page, run)
+            if uses[entry] > 1:  # it holds all entries, and the next one must follow at once
+                is_last = run + 1 == len(page.runs)
+                is_last = is_last or shared_depth(page, run, run + 1) < len(page.path(entry))
+                is_alone = is_all or is_last or run + 1 in whole or run + 1 in unread
+            else:
+                is_alone = entry.getparent() in lists and len(list(lines_in(runs_of(entry)))) == 1
+            cells = is_alone and self._cells(page, [[run], *([] for _ in self.slots[1:])], peers)
+            if (
+                cells
+                and not all(cells)
+                and all(peers.admit(f, x[0]) for f, x in enumerate(cells) if x)
+            ):
+                yield run, Reading(cells, _lines(page, run, run), (entry,))
+
+    def _incomplete(
+        self, page: Page, starts: list[int], peers: Peers
+    ) -> Iterator[tuple[int, Reading]]:
         """The entries that lack a field, given the first runs of the whole ones."""
         inner = len(self.slots[0].tags) - 1
         depths = {run: len(page.path(page.runs[run].element)) - inner for run in starts}
@@ -182,8 +246,9 @@ class SequencePattern:
             paths = contents[entry]
             if paths and all(path[1:] in usual for path in paths.values()):
                 placed = self._place_by_path(paths)
-                if placed and (cells := self._cells(page, placed)) and not all(cells):
-                    yield Reading(cells, _lines(page, min(paths), max(paths)))
+                cells = placed and self._cells(page, placed, peers)
+                if cells and (entry.tag == "tr" or not all(cells)):  # any cell may be empty
+                    yield min(paths), Reading(cells, _lines(page, min(paths), max(paths)), (entry,))
 
     def _place_by_path(self, paths: dict[int, tuple[Step, ...]]) -> list[list[int]] | None:
         placed = []
@@ -203,7 +268,9 @@ class SequencePattern:
             surprise += abs(len(value.split()) - fmean(counts)) / (max(counts) - min(counts) + 1)
         return fit(values, self.examples) - SURPRISE_WEIGHT * surprise
 
-    def _split(self, texts: list[str | None], greedy: bool) -> tuple[str, ...] | None:
+    def _split(
+        self, texts: list[str | None], greedy: bool, peers: Peers | None
+    ) -> tuple[str, ...] | None:
         values = [""] * self.width
         for slot, text in zip(self.slots, texts, strict=True):
             if text is None or slot.text == ANY_TEXT:
@@ -214,10 +281,11 @@ class SequencePattern:
                 return None
             shared = greedy and slot.text.count(VALUE) > 1
             match = re.fullmatch(slot.text.replace(VALUE, ">.+)", shared), text)
-            if not match:
+            if match:
+                found = {int(name[1:]): value for name, value in match.groupdict().items()}
+            elif not (peers and (found := peers.split(slot.text, text))):
                 return None
-            for name, value in match.groupdict().items():
-                field = int(name[1:])
+            for field, value in found.items():
                 # A remark after a value that no element of its own bounds: `by Jane Doe (2019)`.
                 loose = value != text and text.endswith(value)
                 if loose and not any(_REMARK.search(known[field]) for known in self.examples):

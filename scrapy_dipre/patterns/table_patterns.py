@@ -44,19 +44,16 @@ class ColumnPattern:
     def read(self, page: Page) -> Iterator[Reading]:
         table = self.template.apply(page.document)
         usual: set[str] = set()
-        incomplete = []
-        for row in table.rows if table else ():
-            reading = Reading(tuple(_cell(row.get(column)) for column in self.columns))
+        readings = []
+        for row, elements in zip(table.rows, table.elements, strict=True) if table else ():
+            cells = tuple(_cell(row.get(column)) for column in self.columns)
+            reading = Reading(cells, elements=elements)
             filled = {column for column, value in row.items() if value}
             if reading.whole:
                 usual |= filled
-                yield reading
-            else:
-                incomplete.append((reading, filled))
+            readings.append((reading, filled))
         # A value in a column that no whole row has might be the field in other markup.
-        yield from (
-            reading for reading, filled in incomplete if len(filled) > 1 and filled <= usual
-        )
+        yield from (reading for reading, filled in readings if len(filled) > 1 and filled <= usual)
 
     @property
     def width(self) -> int:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from harvest_core.page.folding import words
 
 _SEPARATORS = re.compile(r"^(?:[\s,;:|·•]|[-–—](?!\d))+|(?<![\s,;:|·•–—-])[\s,;:|·•–—-]+$")
+_MINUS = re.compile(r"(?:\b\w{1,3}|[A-Z\d])-$")  # of a grade or a blood group
 _BRACKETS = {"(": ")", "[": "]", "“": "”", "«": "»"}
 
 Key = tuple[str, ...]
@@ -28,7 +29,7 @@ def search_terms(value: str) -> list[str]:
 
 def tidy(value: str) -> str:
     """The value without the separators and half brackets that belong to its surroundings."""
-    value = _SEPARATORS.sub("", value)
+    value = _SEPARATORS.sub("", value) + "-" * (value.endswith("-") and bool(_MINUS.search(value)))
     for opening, closing in _BRACKETS.items():
         if closing not in value:
             value = value.lstrip(opening)

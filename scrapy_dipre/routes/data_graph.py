@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, Protocol, TypeVar
 from urllib.parse import unquote
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.markup import INLINE
 from harvest_core.page.text import squeeze
 
 from ..patterns.page import Page
+from ..patterns.patterns import Cells, Reading
 from ..patterns.seeds import MIN_VALUES
 from .runs import BY_SEEDS, PLAIN, Sibling, gather
 from .skeletons import Node, Skeleton, overlays
@@ -40,6 +45,8 @@ class Mark(NamedTuple):
     node: Node
     governs: bool = False
     """Whether the seeds show that it belongs to several records."""
+    continues: bool = False
+    """Whether a comma or the like joins it to the value before it."""
 
 
 class Sheet:
@@ -108,11 +115,14 @@ class Row:
     """The last page of those that gave it."""
     waiting: bool
     """Whether it links to a page that has not been seen."""
+    cells: Cells
+    """Each value, with those that go with it."""
 
 
-def graph_of(page: Page, marks: Iterable[Mark]) -> Node | None:
+def graph_of(sheet: Sheet, marks: Iterable[Mark]) -> Node | None:
     """A page's tree, cut down to the marks and the elements that hold several."""
-    held: dict[HtmlElement | None, list[Sibling | HtmlElement]] = {None: []}
+    page = sheet.page
+    held: dict[HtmlElement | None, list[Mark | HtmlElement]] = {None: []}
     depths: dict[HtmlElement, int] = {}
     for mark in sorted(marks, key=lambda mark: mark.position):
         parent = None
@@ -121,18 +131,45 @@ def graph_of(page: Page, marks: Iterable[Mark]) -> Node | None:
                 held[element], depths[element] = [], depth
                 held[parent].append(element)
             parent = element
-        held[parent].append(
-            Sibling(mark.node, BY_SEEDS if mark.governs else PLAIN, mark.node.fields)
-        )
+        held[parent].append(mark)
     done: dict[HtmlElement, Sibling] = {}
     for holder in sorted(depths, key=depths.__getitem__, reverse=True):
-        inner = [x if isinstance(x, Sibling) else done[x] for x in held[holder]]
-        node = gather(inner)
+        inner = [_sibling(x) if isinstance(x, Mark) else done[x] for x in held[holder]]
+        if len(inner) > 2 and holder.find("br") is not None:
+            places = [x.position if isinstance(x, Mark) else sheet.order[x] for x in held[holder]]
+            node = gather(_in_lines(inner, _line_numbers(sheet, holder, places)))
+        else:
+            node = gather(inner)
         assert node
         wraps = len(inner) > 1 or inner[0].wraps
         kind = holder.tag, page.step(holder).classes
-        done[holder] = Sibling(node, _rank(holder, inner), kind, wraps)
+        rank, continues = _rank(holder, inner), inner[0].continues
+        done[holder] = Sibling(node, rank, kind, wraps, _is_entry(holder), continues)
     return done[page.document.root].node if done else None
+
+
+def _sibling(mark: Mark) -> Sibling:
+    rank = BY_SEEDS if mark.governs else PLAIN
+    return Sibling(mark.node, rank, mark.node.fields, continues=mark.continues)
+
+
+def _line_numbers(sheet: Sheet, holder: HtmlElement, places: Iterable[float]) -> list[int]:
+    blocks = [sheet.order[x] for x in holder if isinstance(x.tag, str) and x.tag not in INLINE]
+    return [bisect_left(blocks, place) + bisect_right(blocks, place) for place in places]
+
+
+def _in_lines(siblings: list[Sibling], numbers: Sequence[int]) -> list[Sibling]:
+    """Where most lines hold values of several fields, a line is like an element around them."""
+    pairs = groupby(zip(numbers, siblings, strict=True), itemgetter(0))
+    lines = [[sibling for _, sibling in line] for _, line in pairs]
+    mixed = [line for line in lines if len({x.node.fields for x in line}) > 1]
+    if 2 * len(mixed) < len(lines) or any(x.rank < PLAIN for line in mixed for x in line):
+        return siblings
+    return [line[0]._replace(node=gather(line) or line[0].node) for line in lines]
+
+
+def _is_entry(element: HtmlElement) -> bool:
+    return element.tag in ("li", "article") or (element.tag == "tr" and len(element) > 1)
 
 
 def _rank(element: HtmlElement, inner: Sequence[Sibling]) -> int:
@@ -140,8 +177,7 @@ def _rank(element: HtmlElement, inner: Sequence[Sibling]) -> int:
     own = _RANKS.get(str(element.tag), PLAIN)
     if _HEADING_CLASS.search(element.get("class", "")):
         own = min(own, _CLASS_RANK)
-    is_entry = element.tag in ("li", "article") or (element.tag == "tr" and len(element) > 1)
-    if len(inner) > 1 or (is_entry and inner[0].rank != BY_SEEDS):
+    if len(inner) > 1 or (_is_entry(element) and inner[0].rank != BY_SEEDS):
         return own
     return min(own, inner[0].rank)
 
@@ -152,10 +188,11 @@ def rows_of(skeleton: Skeleton, roots: Sequence[Node], width: int) -> list[Row]:
     for root in roots:
         for overlay in overlays(skeleton, root):
             seen = [value for value in overlay.values() if value.text]
-            texts = {value.field: value.text or "" for value in seen}
-            values = tuple(texts.get(field, "") for field in range(width))
+            texts = {value.field: (value.text or "", *value.more) for value in seen}
+            cells = tuple(texts.get(field, ()) for field in range(width))
+            values = Reading(cells).values
             if len(seen) >= MIN_VALUES:
-                rows.setdefault(values, Row(values, seen[-1].url, len(seen) < len(overlay)))
+                rows.setdefault(values, Row(values, seen[-1].url, len(seen) < len(overlay), cells))
     kept = uncovered(rows, "")
     return [row for values, row in rows.items() if values in kept]
 

@@ -18,6 +18,7 @@ from itertools import accumulate, groupby
 
 from harvest_core.page.urls import site_of
 
+from ..patterns.markup import JOINER
 from ..patterns.page import Step
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
 from .routes import later_pages, unseen
@@ -70,7 +71,7 @@ def expression_graph(pages: Pages, expressions: Sequence[re.Pattern[str]]) -> li
                     marks.append(Mark(sheet.order[link.element], link.element, node))
                 else:
                     passed_over.add((later, _place(sheet, link)))
-        return graph_of(sheet.page, marks)
+        return graph_of(sheet, marks)
 
     def read_site() -> list[Node]:
         graph.cache_clear()
@@ -106,8 +107,11 @@ def _matches(sheet: Sheet, expressions: Sequence[re.Pattern[str]]) -> Iterator[M
             for field, expression in enumerate(expressions)
             for match in expression.finditer(line)
         ]
+        ends_of: dict[int, int] = {}
         for (start, end), field in sorted(found):
+            continues = bool(JOINER.fullmatch(line[ends_of.get(field, start) : start].strip()))
+            ends_of[field] = end
             if text := line[start:end].strip():
                 run = first + bisect_right(ends, start)
                 value = Value(field, text, sheet.page.url)
-                yield Mark(sheet.run_positions[run], runs[run].element, value)
+                yield Mark(sheet.run_positions[run], runs[run].element, value, False, continues)

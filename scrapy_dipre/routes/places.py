@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from harvest_core.page.folding import fold, locate
+from harvest_core.page.kinds import MEASURE, PROSE, WORDS, kind_of
+from harvest_core.page.text import text_of
 
-from ..patterns.markup import shared_ancestors
+from ..patterns.markup import co_values, shared_ancestors
 from ..patterns.page import Page, Span, Step
 from ..patterns.text import tidy
 
@@ -33,6 +37,8 @@ class Occurrence(NamedTuple):
     page: Page
     span: Span
     form: Form
+    value: str
+    """Folded."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,10 @@ class Place:
     path: Path
     form: Form
     label: str
+    words: int = 0
+    """If each seed's value was all of its element, the fewest words that one had."""
+    several: bool = False
+    """Whether values that follow one at this place, as co-authors do, belong to the field."""
 
     @classmethod
     def shared_by(cls, occurrences: Sequence[Occurrence]) -> Place:
@@ -71,19 +81,42 @@ class Place:
         labels = {x.page.label(x.span) for x in occurrences}
         varied = len({(x.page.url, x.span.first) for x in occurrences}) > 1
         label = labels.pop() if varied and len(labels) == 1 else ""
-        if label and all(_is_captioned(x.page, x.span) for x in occurrences):
-            return cls(Path(path.steps[:NEAR_STEPS]), form, label)
-        if varied and any(map(str.isalpha, form.prefix)):
-            return cls(Path(path.steps[:NEAR_STEPS]), form, "")
-        return cls(path, form, "")
+        label *= all(_is_captioned(x.page, x.span) for x in occurrences if label)
+        if label or (varied and any(map(str.isalpha, form.prefix))):
+            path = Path(path.steps[:NEAR_STEPS])
+        texts = [text_of(x.span.element) for x in occurrences]
+        fills = form.whole and all(
+            fold(a) == x.value for a, x in zip(texts, occurrences, strict=True)
+        )
+        words = min(len(text.split()) for text in texts) if fills else 0
+        # What follows every seed's value, as a state follows a city, is another field.
+        several = not all(co_values(x.page, x.span.last) for x in occurrences)
+        return cls(path, form, label, words, several)
 
-    def read(self, page: Page) -> Iterator[tuple[Span, str]]:
+    def read(self, page: Page, *, is_single: bool = False) -> list[tuple[Span, str]]:
+        found = list(self._read(page, self.path, is_single))
+        if (
+            is_single and not found and self.path.steps
+        ):  # the value may be a link on this page alone
+            own, *outer = self.path.steps
+            found = list(self._read(page, Path((own, Step("a", (), ""), *outer)), is_single))
+        return found
+
+    def _read(self, page: Page, path: Path, is_single: bool) -> Iterator[tuple[Span, str]]:
         form = self.form
-        for span in page.spans(form.tags[-1].partition(":")[0]):
-            if span.whole != form.whole or (self.label and page.label(span) != self.label):
+        spans = page.spans(form.tags[-1].partition(":")[0])
+        for _, group in groupby((x for x in spans if x.whole == form.whole), attrgetter("element")):
+            lines = list(group)
+            if not path.leads_to(page, lines[0].element):
                 continue
-            if self.path.leads_to(page, span.element):
-                text = page.text(span)
+            picks = [(span, page.text(span)) for span in lines]
+            # Each line may be a whole value, as where a record's authors stand one below the other.
+            are_values = is_single and all(len(x.split()) >= self.words > 1 for _, x in picks)
+            if self.words and not are_values and kind_of(picks[0][1]) in (WORDS, MEASURE, PROSE):
+                picks = [(lines[0]._replace(last=lines[-1].last), " ".join(x for _, x in picks))]
+            for span, text in picks:
+                if self.label and page.label(lines[0] if self.words else span) != self.label:
+                    continue
                 value = text.removeprefix(form.prefix).removesuffix(form.suffix)
                 if len(form.prefix + value + form.suffix) == len(text) and (value := tidy(value)):
                     yield span, value
@@ -92,7 +125,8 @@ class Place:
 def occurrences(page: Page, value: str) -> Iterator[Occurrence]:
     folded = fold(value)
     for first, last in page.find(folded):
-        for span in page.spans_around(first, last):
+        spans = list(page.spans_around(first, last))
+        for span in spans or [Span(page.runs[first].element, first, last, True)]:  # over a break
             text = page.text(span)
             if len(text) > len(value) + 2 * MAX_AFFIX_LENGTH:
                 continue
@@ -106,7 +140,7 @@ def occurrences(page: Page, value: str) -> Iterator[Occurrence]:
             tags = tuple(step.tag for step in steps)
             for start, end in ranges:
                 form = Form(tags, steps[-1].classes, span.whole, text[:start], text[end:])
-                yield Occurrence(page, span, form)
+                yield Occurrence(page, span, form, folded)
 
 
 def _is_captioned(page: Page, span: Span) -> bool:

@@ -5,13 +5,20 @@ from __future__ import annotations
 import math
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
+from harvest_core.page.folding import fold
+from harvest_core.page.kinds import PRICE, kind_of
 from harvest_core.page.urls import depth_of
 from harvest_core.pager import next_page
 
+from ..patterns.markup import JOINER, MIN_LIKENESS, co_values, followers
+from ..patterns.page import Page, Span
+from ..patterns.shapes import likeness
+from ..patterns.text import tidy
 from .data_graph import Link, Mark, Pages, Sheet, graph_of
 from .places import Path, Place
 from .skeletons import Branch, Node, Value
@@ -24,9 +31,26 @@ class Source:
     stop: int
     place: Place
     single: bool
-    """The seeds' pages have it once, so a second one is not the record's."""
+    """The seeds' pages have it once, so a second one is the record's only if it follows at once."""
     governs: bool = False
     """The seeds show that one value belongs to several records, though no markup says so."""
+
+    def marks(self, sheet: Sheet, field: int, start: float, end: float) -> Iterator[Mark]:
+        """Those between two positions."""
+        page, read = sheet.page, self.place.read(sheet.page, is_single=self.single)
+        found = [x for x in read if start <= sheet.run_positions[x[0].first] < end]
+        firsts = {span.first for span, _ in found}
+        for n, (span, text) in enumerate(found[:1] if self.single else found):
+            runs = co_values(page, span.last) if self.single else followers(page, span.last)
+            runs = [run for run in runs if self.place.several and run not in firsts]
+            more = [tidy(page.runs[run].text) for run in runs]
+            if self.single:
+                more = list(_in_a_row(page, found, self.place.label)) or more
+            value = Value(field, text, page.url, tuple(more))
+            continues = n > 0 and bool(JOINER.fullmatch(_between(page, found[n - 1][0], span)))
+            yield Mark(
+                sheet.run_positions[span.first], span.element, value, self.governs, continues
+            )
 
 
 @dataclass(frozen=True)
@@ -81,14 +105,10 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
         marks: list[Mark] = []
         for field, source in enumerate(route.sources):
             if source.stop == stop:
-                own = [
-                    Mark(position, span.element, Value(field, text, url), source.governs)
-                    for span, text in source.place.read(sheet.page)
-                    if start <= (position := sheet.run_positions[span.first]) < end
-                ]
+                own = list(source.marks(sheet, field, start, end))
                 if not own and not stop:
                     return None
-                marks += own[:1] if source.single else own
+                marks += own
         links = [x for x in links_on(sheet, stop) if start <= sheet.order[x.element] < end]
         by_target: dict[str | None, list[Link]] = defaultdict(list)
         for link in links:
@@ -112,11 +132,30 @@ def route_graph(pages: Pages, route: Route, starts: Iterable[str]) -> list[Node]
                     node = unseen(later)
                 if node:
                     marks.append(Mark(sheet.order[link.element], link.element, node))
-        return graph_of(sheet.page, marks) if stop or links else None
+        return graph_of(sheet, marks) if stop or links else None
 
     listed: set[str] = set()
     deep_first = sorted(starts, key=lambda url: depth_of(url) < route.depth)
     return [node for url in deep_first if (node := graph(url, 0))]
+
+
+def _between(page: Page, left: Span, right: Span) -> str:
+    return " ".join(run.text for run in page.runs[left.last + 1 : right.first])
+
+
+def _in_a_row(page: Page, found: Sequence[tuple[Span, str]], label: str) -> Iterator[str]:
+    """The values after the first that only a comma, their label or nothing parts from it."""
+    for (left, before), (right, text) in pairwise(found):
+        between = _between(page, left, right)
+        # Bare paragraphs may say anything, and of two prices one is the former.
+        is_listed = right.element.tag not in ("p", "div") or bool(page.step(right.element).classes)
+        is_listed |= right.element is left.element
+        is_like = likeness(text, [before]) >= MIN_LIKENESS and kind_of(text) != PRICE
+        if not (
+            JOINER.fullmatch(between) or (fold(between) in ("", label) and is_listed and is_like)
+        ):
+            return
+        yield text
 
 
 def unseen(fields: Iterable[int]) -> Node | None:

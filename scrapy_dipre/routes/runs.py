@@ -5,6 +5,8 @@
    it stands before elements of another kind that each hold a record, or the seeds say so.
 3. Any other value goes to the one record that it touches. If it stands once, at an end of the run,
    in an element like its neighbour's, it may be a record of its own, and goes to none.
+4. A record that lacks its lead leaves its values to a neighbour. Where the run shows signs of that,
+   the cut is a *guess*.
 """
 
 from __future__ import annotations
@@ -26,6 +28,10 @@ class Sibling(NamedTuple):
     """Equal for elements of one tag and class."""
     wraps: bool = False
     """Whether its element holds several values."""
+    is_entry: bool = False
+    """Whether its element is an entry of a list, which most often is a record."""
+    continues: bool = False
+    """Whether a comma or the like joins it to the value before it."""
 
 
 def gather(siblings: Sequence[Sibling], *, in_record: bool = False) -> Node | None:
@@ -78,7 +84,21 @@ def _cut(siblings: Sequence[Sibling], listed: list[Sibling], repeating: list[Fie
         if siblings[starts[-1]].rank >= min(x.rank for x in last):  # one list after another
             return _branch(listed)
     edges = zip([0, *starts[1:]], [*starts[1:], len(siblings)], strict=True)
-    return Branch(tuple(filter(None, (gather(siblings[a:b], in_record=True) for a, b in edges))))
+    records = [list(siblings[a:b]) for a, b in edges]
+    nodes = (gather(record, in_record=True) for record in records)
+    is_led = any(x.rank < PLAIN for x in siblings if x.node.fields <= lead)
+    return Branch(tuple(filter(None, nodes)), not is_led and _is_uneven(records, lead))
+
+
+def _is_uneven(records: Sequence[Sequence[Sibling]], lead: Fields) -> bool:
+    bare = [[x for x in record if not (x.wraps or x.continues)] for record in records]
+    crowded = sum(len({x.node.fields for x in record}) < len(record) for record in bare)
+    others = {field for record in bare for x in record for field in x.node.fields} - lead
+    # If the first record lacks its lead, the run seems to start with a later field.
+    is_shifted = len(records[-1]) == 1 and min(others, default=min(lead)) < min(lead)
+    are_entries = all(x.is_entry for record in records for x in record)
+    is_ragged = bare == records and len(set(map(len, records))) > 1
+    return 0 < 2 * crowded <= len(records) or is_shifted or (are_entries and is_ragged)
 
 
 def _heading(siblings: Sequence[Sibling], first: Fields) -> Fields | None:

@@ -26,6 +26,8 @@ class Value:
     text: str | None
     """None if the page that would hold it has not been seen."""
     url: str = ""
+    more: tuple[str, ...] = ()
+    """The values that go with it, as co-authors do."""
 
     @property
     def fields(self) -> Fields:
@@ -35,6 +37,8 @@ class Value:
 @dataclass(frozen=True, eq=False)
 class Branch:
     children: tuple[Node, ...]
+    is_guessed: bool = False
+    """Whether a value in one of the children may belong to a record that lacks the rest."""
 
     @cached_property
     def fields(self) -> Fields:
@@ -107,6 +111,16 @@ def coverage(skeleton: Skeleton, roots: Sequence[Node]) -> float:
     for branch in _branches(roots):
         edges[skeleton.fits(branch.groups)] += len(branch.children)
     return edges[True] / edges.total() if edges else 1.0
+
+
+def guessed(roots: Sequence[Node]) -> Iterator[str]:
+    """The pages on which it is not certain where records begin."""
+    for branch in _branches(roots):
+        node: Node = branch
+        while branch.is_guessed and isinstance(node, Branch):
+            node = node.children[0]
+        if isinstance(node, Value) and node.url:
+            yield node.url
 
 
 def overlays(skeleton: Skeleton, node: Node) -> Iterator[Overlay]:

@@ -12,6 +12,8 @@ from typing import Any
 from harvest_core.crawl.state import State, StateError
 from harvest_core.secrets import without_secrets
 
+from ..patterns.identities import signed_id
+from ..patterns.patterns import Reading
 from ..patterns.scoring import either
 
 
@@ -44,12 +46,12 @@ def provenance_of(db: sqlite3.Connection, item_id: str) -> Provenance | None:
     fields, key, cells, emitted_with = row
     rows = db.execute(
         """SELECT url, seen.site, confidence, dipre_rules.rule FROM dipre_sightings AS seen
-        JOIN dipre_rules ON id = seen.rule WHERE key = :key AND item = :item
+        JOIN dipre_rules ON id = seen.rule WHERE key = :key AND item IN (:item, :signed)
         UNION ALL SELECT url, site, confidence, used.pattern FROM dipre_joins AS joined
         JOIN dipre_items ON dipre_items.id = item
         JOIN dipre_join_patterns AS used ON used.id = joined.pattern WHERE item = :item
         ORDER BY confidence DESC""",
-        {"key": key, "item": item_id},
+        {"key": key, "item": item_id, "signed": signed_id(Reading(json.loads(cells)).values)},
     )
     sources = tuple(
         Source(without_secrets(url), site, score, json.loads(rule))

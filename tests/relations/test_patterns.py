@@ -65,7 +65,7 @@ def failed_tests(pages, seeds=SEEDS):
 
 
 def read_with(book, one):
-    return read_page(book.rules, one, Relation(book.fields, ()))
+    return read_page(book.rules, one, Relation(book.fields, ())).sightings
 
 
 def saved(kind):
