@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from lxml.html import HtmlElement
 
 from harvest_core.page import PageError, read_document
+from harvest_core.page.charsets import UTF_8
 from harvest_core.page.urls import without_numbers
 from harvest_core.page.words import to_words
 from harvest_core.rows.identity import Identity
@@ -166,7 +167,9 @@ class ResultReader:
         if identity := data["identity"]:
             register = self._register = Register(Identity.from_dict(identity))
             register.keyed = data["keyed"]
-            register.restore(rows, self._kinds, data["conflicting"], data.get("unsure", False))
+            doubts = data["conflicting"], data.get("unsure", False)
+            charset = self._form.page_charset if self._form else UTF_8
+            register.restore(rows, self._kinds, *doubts, charset)
         self._learnt = self._summary()
 
     def _read(self, response: Any, cursor: Cursor | None, given: list[Cells] | None) -> Answer:

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from harvest_core.page.charsets import with_encoded_query
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.repeats import is_a_counter
 
@@ -83,7 +84,12 @@ class Register:
         return self._records[key][0].id if key in self._records else key
 
     def restore(
-        self, rows: Iterable[Row], kinds: Mapping[str, str], conflicting: bool, is_unsure: bool
+        self,
+        rows: Iterable[Row],
+        kinds: Mapping[str, str],
+        conflicting: bool,
+        is_unsure: bool,
+        charset: str,
     ) -> None:
         self._note_columns(kinds)
         for row in rows:
@@ -92,6 +98,7 @@ class Register:
             if not (is_numbered and self._name(sighting) in self._records):  # the planner's own
                 self._note_variants(sighting, self._records.get(self._name(sighting), []))
                 self._add(sighting, row.id)
+                self._add_as_sent(sighting, charset)
         self._was_conflicting, self._was_unsure = conflicting, is_unsure
         self._has_met_again = bool(self._records)
 
@@ -217,6 +224,12 @@ class Register:
         if len(self._records) <= MAX_INDEXED:
             self._by_text.update(dict.fromkeys(_signatures(sighting), sighting))
         return sighting
+
+    def _add_as_sent(self, record: Sighting, charset: str) -> None:
+        """A stored link may have its query as the page wrote it, and not as it is sent."""
+        if record.link and (link := with_encoded_query(record.link, charset)) != record.link:
+            alias = replace(record, link=link, key=self.identity.key_of(link))
+            self._records.setdefault(self._name(alias), []).append(alias)
 
     def _note_variants(self, sighting: Sighting, listed: Sequence[Sighting]) -> None:
         for record in listed[-MAX_VARIANTS_COMPARED:]:

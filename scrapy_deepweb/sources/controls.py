@@ -46,6 +46,8 @@ class Controls:
     """Filters that are left open and never used to narrow a search."""
     notes: dict[str, str] = field(default_factory=dict)
     """What the inputs that are no fields were taken for."""
+    unchosen: set[str] = field(default_factory=set)
+    """Choices that open with no option chosen. Their blank stands for that, and is not sent."""
 
     def values(self, query: Query) -> Values:
         values = dict(self.unfiltered)
@@ -53,7 +55,7 @@ class Controls:
             values |= self.operators.get(name, {})
             if isinstance(term, Span):
                 values |= {box: (end,) for box, end in self.ranges[name].write(term).items()}
-            else:
+            elif name not in self.unchosen or term != ("",):
                 values[name] = (term,) if isinstance(term, str) else term
         return values
 
@@ -234,10 +236,7 @@ class _Reading:
             return
         anything = self._any_value(control)
         listed = tuple(option for option in control.options if option.value != anything)
-        # A browser chooses the first of the options that a script adds.
-        is_scripted = control.first.kind == "select" and listed and not control.first.options
-        is_chosen = bool(control.selected or (is_scripted and not self._may_have_parent()))
-        required = anything is None and is_chosen and not control.multiple
+        required = anything is None and bool(control.selected) and not control.multiple
         if not required and (control.options or anything):
             found.unfiltered[name] = () if anything is None else (anything,)
         side, amounts = side_of(control.first), amounts_of(control.first)
@@ -248,6 +247,9 @@ class _Reading:
         elif listed:
             is_told = control.multiple or name in self._hints.any_values
             presumed = None if is_told else roles.any_option(control)
+            if not (is_told or presumed or required):  # a site may have a default for it
+                presumed = Option("", "")
+                found.unchosen.add(name)
             found.fields.append(Choice(name, listed, control.multiple, required, presumed))
         elif self._may_have_parent():
             found.fields.append(Choice(name, ()))

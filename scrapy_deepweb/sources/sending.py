@@ -61,7 +61,7 @@ class Form:
             return self.page.url
         action = _BEFORE_QUERY.sub(lambda path: path[0].replace("\\", "/"), action)
         base = base_of(self.page.url, self.element.getroottree().iter("base"))
-        return charsets.with_encoded_query(urljoin(base, action), self._page_charset)
+        return charsets.with_encoded_query(urljoin(base, action), self.page_charset)
 
     @property
     def method(self) -> str:
@@ -70,7 +70,7 @@ class Form:
     def submit(self, values: Mapping[str, Sequence[str]]) -> Submission:
         """`values` replace those of the inputs with these names."""
         labels = self.element.get("accept-charset", "").replace(",", " ").split()
-        charset = next(filter(None, map(charsets.charset_named, labels)), self._page_charset)
+        charset = next(filter(None, map(charsets.charset_named, labels)), self.page_charset)
 
         def encoded(text: str) -> bytes:
             return charsets.encode(_LINE_BREAK.sub("\r\n", text), charset)
@@ -90,7 +90,7 @@ class Form:
         return Submission("POST", action.geturl(), body, "application/x-www-form-urlencoded")
 
     @property
-    def _page_charset(self) -> str:
+    def page_charset(self) -> str:
         return charsets.charset_of(self.page.text, self.page.encoding)
 
     def _setting(self, name: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from harvest_core.page.charsets import with_encoded_query
 from harvest_core.page.document import Document
 from harvest_core.page.tree import Node
 from scrapy_depta.records.columns import Column
@@ -25,11 +26,13 @@ class XPaths:
     inexact: tuple[str, ...] = ()  # the columns whose XPath does not give the table's values
     lists: tuple[str, ...] = ()  # the columns to read with .getall()
     urls: tuple[str, ...] = ()  # the columns that need response.urljoin()
+    has_own_charset: bool = False  # whether the page's links need escaping in it
 
     def __str__(self) -> str:
         # Names and XPaths hold text from the page, so they are only ever written as literals.
         lines = [
             "def parse(self, response):",
+            *["    from w3lib.url import safe_url_string", ""] * self.has_own_charset,
             f"    for record in response.xpath({_quoted(self.records)}):",
             "        yield {",
         ]
@@ -41,11 +44,14 @@ class XPaths:
 
     def _reading(self, name: str) -> str:
         found = f"record.xpath({_quoted(self.columns[name])})"
+        joined = "response.urljoin({})"
+        if self.has_own_charset:
+            joined = f"safe_url_string({joined}, response.encoding)"
         if name in self.lists:
-            value = "response.urljoin(v.strip())" if name in self.urls else "v.strip()"
+            value = joined.format("v.strip()") if name in self.urls else "v.strip()"
             return f"[{value} for v in {found}.getall() if v.strip()] or None"
         if name in self.urls:
-            return f'response.urljoin(url) if (url := {found}.get("").strip()) else None'
+            return f'{joined.format("url")} if (url := {found}.get("").strip()) else None'
         return f"{found}.get().strip() or None"
 
 
@@ -77,4 +83,6 @@ def export(
         if not (is_exact and selection.is_exact):
             inexact.append(column.name)
     urls = tuple(column.name for column in columns if column.kind != "text")
-    return XPaths(selection.xpath, xpaths, tuple(inexact), tuple(lists), urls)
+    hrefs = (link.get("href", "") for link in document.root.iter("a"))
+    has_own_charset = any(with_encoded_query(href, document.charset) != href for href in hrefs)
+    return XPaths(selection.xpath, xpaths, tuple(inexact), tuple(lists), urls, has_own_charset)

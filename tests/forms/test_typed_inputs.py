@@ -181,3 +181,16 @@ def test_each_of_several_fixed_values_is_crawled(name, markup):
 def test_an_end_of_a_range_is_fixed_at_one_value():
     with pytest.raises(HintError, match="give it one value"):
         form_with('<input name="min"><input name="max">', fixed={"min": [1, 2]})
+
+
+@pytest.mark.parametrize("default", [None, "0"])
+@pytest.mark.parametrize(
+    "markup", ['<select name="part"></select>', '<input type="radio" name="part" value="0">' * 2]
+)
+def test_a_choice_that_opens_with_no_option_may_have_a_default(markup, default):
+    def matches(asked, record):
+        part = asked.get("part", default)
+        return part is None or int(part) == record["stars"] % 3
+
+    form = form_with(TOWN + markup, options={"part": [0, 1, 2]})
+    assert crawl(form, matches) == WHOLE

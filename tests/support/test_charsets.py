@@ -10,6 +10,11 @@ from harvest_core.page import read_document
 from harvest_core.page.document import text_to_keep
 from harvest_core.rows.identity import Identity
 from listings.test_rendering import needs_chromium
+from listings.test_xpaths import pasted
+from scrapy_deepweb import find_search_form
+from scrapy_deepweb.planning import Row
+from scrapy_deepweb.results.reader import ResultReader
+from scrapy_depta import extract
 
 URL = "http://shop.test/list"
 TOWNS = ["Köln", "Düren", "Jülich", "Brühl", "Münster", "Lübeck", "Fürth", "Görlitz"]
@@ -44,6 +49,29 @@ def test_escapes_that_are_not_utf_8_tell_records_apart():
     rows = [{"link": f"{URL}?name=%E{n}%F0"} for n in range(4)]
     identity = Identity.learn(rows, {"link": "link"}, {"name"})
     assert [identity.key(row) for row in rows] == [row["link"] for row in rows]
+
+
+def latin_1_list():
+    cards = (f'<li><a href="/town?n={town}">{town}</a> <b>{len(town)} parks</b>' for town in TOWNS)
+    html = f'<form><input name="q"></form><ul>{"".join(cards)}</ul>'
+    return HtmlResponse(URL, body=html, encoding="latin-1")
+
+
+def test_the_exported_callback_gives_the_same_links():
+    table = extract(latin_1_list())
+    assert table.rows[0]["link"] == "http://shop.test/town?n=K%F6ln"
+    assert pasted(table.xpaths(), latin_1_list()) == list(table.rows)
+
+
+def test_a_record_stored_with_its_link_unescaped_keeps_its_id():
+    page = latin_1_list()
+    first, resumed = (ResultReader(find_search_form(page)) for _ in range(2))
+    stored = [
+        Row(f"stored {town}", {**row.cells, "link": f"http://shop.test/town?n={town}"})
+        for town, row in zip(TOWNS, first.read(page).rows, strict=True)
+    ]
+    resumed.restore(first.to_dict(), stored)
+    assert [row.id for row in resumed.read(page).rows] == [row.id for row in stored]
 
 
 def latin_1_site(visit):
