@@ -69,20 +69,19 @@ class Auditor:
         self, queries: Iterator[tuple[Query, Query]], wanted: float, pages: int
     ) -> tuple[RecordSet, bool]:
         """The records that came again, and whether any was new."""
-        listings, seen = self._listings, 0
+        listings, seen, found_new = self._listings, 0, False
         before, last = len(self._records), listings.asking.answered + pages
         at_once = max(1, int(min(LISTS_AT_ONCE, wanted / (2 * self._counts.cap))))
-        while seen.bit_count() < wanted and listings.asking.answered < last:
+        while not found_new and seen.bit_count() < wanted and listings.asking.answered < last:
             if not (batch := list(islice(queries, at_once))):
                 break
             reading = [self._tasks.spawn(listings.read(query)) for _, query in batch]
             for (root, _), listing in zip(batch, [await one for one in reading], strict=True):
                 new = listing.records >> before << before
-                if await self._changes.lasting(new, await listings.open(root)):
-                    return seen, True
+                found_new |= bool(await self._changes.lasting(new, await listings.open(root)))
                 # As long as all that is known, it may just be the same cut list again.
                 seen |= listing.records if len(listing.numbers) < before else 0
-        return seen, False
+        return seen, found_new
 
     def _below(
         self, root: Query, size: int, rows_a_list: float, avoided: set[str]

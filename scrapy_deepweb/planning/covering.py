@@ -122,6 +122,7 @@ class Covering:
             trace.stuck.clear()
             trace.counted.clear()
             trace.unreached_totals.clear()
+            self._listings.gather_below(roots)
             outcome = await self.walk.cover_all(roots, size)
             is_still = asking.answered == asked
             if not (is_recounted or self._counts.is_changing):

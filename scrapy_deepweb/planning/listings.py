@@ -9,7 +9,7 @@ Such a site seldom cuts lists, so its longest passes for whole unless its length
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harvest_core.rows.records import Total
@@ -45,6 +45,8 @@ class Listing:
     """Whether reading was given up where the list may have gone on."""
     withheld: bool = False
     """Whether the site refused the query as too broad."""
+    below: RecordSet = 0
+    """Of a root, the records that narrower queries gave. Their cells may not show it."""
     places: int = 0
     """Its length, if each page but the last were full."""
     last_page: int = 0
@@ -178,8 +180,16 @@ class Listings:
             await listing.reading
 
     def known(self, listing: Listing) -> RecordSet:
-        """The records that its list showed, and those whose own cells match its query."""
-        return listing.records | self._records.matching(listing.query)
+        """The records that its list or a narrower one showed, and those whose cells match."""
+        return listing.records | listing.below | self._records.matching(listing.query)
+
+    def gather_below(self, roots: Sequence[Query]) -> None:
+        """Credit each root with the records of the lists below it. All fix the same fields."""
+        names = {name for name, _ in roots[0].terms}
+        for listing in self:
+            root = Query(tuple(term for term in listing.query.terms if term[0] in names))
+            if len(root.terms) == len(names) and root in self._listings:
+                self._listings[root].below |= listing.records
 
     def is_whole(self, listing: Listing, *, unless_sure: bool = False) -> bool:
         """Whether the list ended by itself, and not at a length that may be a cap, or surely is."""
@@ -269,11 +279,16 @@ class Listings:
             self._counts.note_found(listing.total, len(set(listing.numbers)))
 
     def _repeats(self, listing: Listing, page: Page) -> bool:
-        mark = hash(tuple(row.id for row in page.rows))
+        if page.keyed:  # in a shifting order, the same rows may come in another sequence
+            marks = {hash(row.id) for row in page.rows}
+            is_repeat = marks <= listing.page_marks
+            listing.page_marks |= marks
+            return is_repeat
+        mark = hash(tuple(sorted(row.id for row in page.rows)))
         if mark not in listing.page_marks:
             listing.page_marks.add(mark)
             return False
-        if page.keyed or len(page.rows) < self.page_size or len({r.id for r in page.rows}) > 1:
+        if len(page.rows) < self.page_size or len({r.id for r in page.rows}) > 1:
             return True
         # A full page of look-alikes. A site repeats pages at its cap, or at the end of every list.
         may_repeat = len(listing.numbers) >= self._counts.cap or not self._marks_last_page

@@ -153,9 +153,9 @@ class Walk:
         if not listings.is_whole(listing, unless_sure=unless_sure):
             return None
         # No site cuts a list this short. If it lacks a record, its parent will see a leak.
-        is_long = len(listing.numbers) >= SHORTEST_CUT or not node.ancestors
-        if is_long and self._records.shows(listing.query):
-            lacking = self._records.matching(listing.query) & ~listing.records
+        if len(listing.numbers) >= SHORTEST_CUT or not node.ancestors:
+            is_shown = self._records.shows(listing.query)
+            lacking = (listings.known(listing) if is_shown else listing.below) & ~listing.records
             if await self._changes.lasting(lacking, (*node.ancestors, listing)[0]):
                 listings.note_cut(listing)
                 return None
