@@ -31,6 +31,8 @@ class Changes:
         before = self._counts.hint(listing.total)
         if before is None or (listing.total and listing.total.approximate):
             return
+        if self._listings.failed():  # that explains a shortfall, and a retry asks only for those
+            return
         known = self._listings.known(listing)
         was_all_known = known.bit_count() == self._counts.exact(listing.total)
         fresh = await self._listings.open_again(listing.query)

@@ -49,7 +49,7 @@ def test_two_kills_in_a_row(scrapy, serve, links, state):
     gated = Gated(Library(links=links))
     arguments = ("-a", f"form_url={serve(gated).url()}")
     settings = {**state, "CONCURRENT_REQUESTS": 1}
-    for more in (4, 6):
+    for more in (4, 10):
         gated.close_after(more)
         process = scrapy.start_crawl(SPIDER, *arguments, settings=settings)
         wait_until(lambda: gated.waiting)

@@ -16,8 +16,8 @@ def asked_again(scrapy, name):
 
 
 def of_results_and_books(urls):
-    """A resumed crawl fetches the form, for its tokens."""
-    return {url for url in urls if not url.endswith("/search")}
+    """A resumed crawl fetches the form, for its tokens, and the first page, for today's total."""
+    return {url for url in urls if not url.endswith(("/search", "?genre=&year_from=&year_to="))}
 
 
 @pytest.mark.parametrize("name", ["form", "form-unlinked", "form-details", "forms"])
