@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 #: Raise this when any component's tables change.
-VERSION = 1
+VERSION = 2
+#: Version 1 lacks only tables that are made when needed, and keys that may be left out.
+READABLE = (1, 2)
 APPLICATION_ID = int.from_bytes(b"HRVS", "big")
 NAME_IN_JOBDIR = "harvest.sqlite"
 
@@ -65,13 +67,14 @@ class State:
         application = self._number("PRAGMA application_id")
         if not application and not self._number("SELECT count(*) FROM sqlite_master"):
             self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            self.db.execute(f"PRAGMA user_version = {VERSION}")
         elif application != APPLICATION_ID:
             raise sqlite3.DatabaseError("it is another program's database")
-        elif (version := self._number("PRAGMA user_version")) != VERSION:
-            raise sqlite3.DatabaseError(f"it has format {version}; this release reads {VERSION}")
+        elif (version := self._number("PRAGMA user_version")) not in READABLE:
+            raise sqlite3.DatabaseError(f"it has format {version}; this reads up to {VERSION}")
         elif self.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise sqlite3.DatabaseError("it is damaged")
+        if self._number("PRAGMA user_version") != VERSION:
+            self.db.execute(f"PRAGMA user_version = {VERSION}")
         self.db.commit()
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute("PRAGMA synchronous = NORMAL")

@@ -23,7 +23,9 @@ from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
 
-VERSION = 1
+VERSION = 2
+#: Version 1 lacks only keys that may be left out.
+READABLE = (1, 2)
 
 Data = dict[str, Any]
 
@@ -214,9 +216,9 @@ def _load_slot(data: object, where: str) -> Slot:
 def check_version(data: object) -> None:
     if not isinstance(data, Mapping) or "version" not in data:
         raise TemplateError('it has no "version", so it is not a template')
-    if data["version"] != VERSION:
+    if data["version"] not in READABLE:
         raise TemplateError(
-            f"it has format version {data['version']!r}; this release reads {VERSION}"
+            f"it has format version {data['version']!r}; this release reads up to {VERSION}"
         )
 
 

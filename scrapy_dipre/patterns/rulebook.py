@@ -10,7 +10,9 @@ from .rules import SAVED, PatternError, Rule
 from .seeds import Relation
 
 FORMAT = "scrapy-dipre patterns"
-VERSION = 1
+VERSION = 2
+#: Version 1 lacks only keys that may be left out.
+READABLE = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Rulebook:
         """Raises `PatternError` for data that cannot be applied."""
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise PatternError(f'these are not saved patterns: "format" is not "{FORMAT}"')
-        if (version := data.get("version")) != VERSION:
-            raise PatternError(f"the patterns have version {version!r}; this reads {VERSION}")
+        if (version := data.get("version")) not in READABLE:
+            raise PatternError(f"the patterns have version {version!r}; this reads up to {VERSION}")
         fields = SAVED.load(tuple[str, ...], data.get("fields"), "fields")
         if len(fields) < 2 or len(set(fields)) < len(fields):
             raise PatternError("fields must be two or more different names")

@@ -242,7 +242,7 @@ def test_saved_patterns_read_new_pages_without_seeds(kind):
     ("path", "value", "cause"),
     [
         (["format"], "other", "not saved patterns"),
-        (["version"], 2, "version 2"),
+        (["version"], 3, "version 3"),
         (["fields"], ["title", "author"], "reads 3 fields, but 2"),
         (["rules", 0, "kind"], "xpath", r"rules\[0\].kind is 'xpath'"),
         (["rules", 0, "confidence"], "high", "confidence must be a number"),

@@ -1,11 +1,15 @@
 """Crawls that d91f414 began, in SQLite or in Redis, go on with today's code."""
 
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from harness import cluster_settings
+from harvest_core.crawl.state import State
 from released import redis_keys, sites
 from released.commands import run
 from released.comparing import assert_same_rows, copied, narrowed, stored
@@ -28,6 +32,12 @@ def test_a_form_stopped_midway_is_finished_without_asking_twice(scrapy, name):
     assert (done.status, done.stats["deepweb/verdict"]) == (0, "complete"), done.stderr
     assert_same_rows(done.items, rows)
     assert not of_results_and_books(asked_again(scrapy, f"{name}-midway"))
+
+
+def test_a_state_becomes_version_2_when_it_is_opened(scrapy):
+    State(path := Path(copied("form-finished.db", scrapy))).close()
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 def test_a_finished_form_is_visited_anew(scrapy):
