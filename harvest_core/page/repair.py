@@ -85,7 +85,8 @@ class _Chain:
 
 
 def repaired(html: str) -> str:
-    return edited(html, repairs_for(html))
+    """For a browser, in which a form has every control up to its own end tag, so gets no other."""
+    return edited(html, (edit for edit in repairs_for(html) if edit.text != "</form>"))
 
 
 def repairs_for(html: str, *, goes_on: bool = False) -> list[Edit]:

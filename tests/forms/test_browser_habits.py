@@ -88,7 +88,8 @@ def test_a_select_that_a_script_fills_is_a_doubt_until_its_values_are_given(scra
 @pytest.mark.parametrize("options", [(), pytest.param(("--render",), marks=needs_chromium)])
 def test_a_misnested_form_in_latin_1(scrapy, serve, options):
     form = """<table><form action="/süd/find?old"><tr><td><div><input type="submit" name="search">
-    </td></tr></table></div><select name="ort"><option>Köln&nbsp;Süd<option>Ulm</select></form>"""
+    </td></tr></table></div><select name="ort"><option>Köln&nbsp;Süd<option>Ulm</select></form>
+    <ul><li><span>Rows<li><span>that need<li><span>repair</ul>"""
     headers = {"Content-Type": "text/html; charset=latin1"}
     site = serve(lambda visit: Reply(form.encode("latin-1"), headers=headers))
     deepweb(scrapy, site.url(), "--max-requests", 2, *options)
