@@ -245,6 +245,8 @@ class HarvestCommand(BaseRunSpiderCommand):
         if self.settings["LOG_LEVEL"] == self.default_settings["LOG_LEVEL"]:
             for name in NOISY_LOGGERS:
                 logging.getLogger(name).setLevel(logging.CRITICAL)
+            # Or it makes a record of each item, which no handler takes.
+            logging.getLogger("scrapy.core.scraper").setLevel(logging.INFO)
 
     def _watch_for_the_verdict(self) -> None:
         from harvest_core.crawl import verdict

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from harvest_core.cluster import team_of
@@ -55,18 +56,18 @@ class Delivery(Output):
             await self.send(item)
 
     def _new_rows(self, reader: Reader) -> Iterator[Row]:
+        clean = lru_cache(1)(self._redaction.clean_url)  # a list's items come one after another
         with self._guard.watching():
             while not reader.is_stale and (found := reader.store.released(self.position)):
                 self.position += 1
                 if not (self._task.taught_fields and _is_taught(reader, found)):
-                    yield self._row(found)
+                    yield self._row(found, clean(found.url))
 
-    def _row(self, found: Found) -> Row:
+    def _row(self, found: Found, url: str) -> Row:
         row: Row = {
             field: list(cell) if len(cell) > 1 else next(iter(cell), None)
             for field, cell in zip(self._task.relation.fields, found.cells, strict=True)
         }
-        url = self._redaction.clean_url(found.url)
         return row | {"_url": url, "_confidence": round(found.confidence, 3), "_id": found.id}
 
 

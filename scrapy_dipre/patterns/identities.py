@@ -41,13 +41,15 @@ def signed_id(values: Sequence[str]) -> str:
     return _derived(plain_id, *_found_by(_SIGN, values)) if has_signs(values) else plain_id
 
 
-def release(store: Store, found: Found, naming: int) -> str | None:
+def release(store: Store, found: Found, naming: int, reading: Reading | None = None) -> str | None:
     """Give an item out under the plainest id that is free. None if it has been given before."""
-    reading = Reading(found.cells)
+    reading = reading or Reading(found.cells)
     values, key = reading.values, reading.key
     item_id = id_of_values(values) if has_signs(values) else found.id
     for telling in (_SIGN, _MARK, None):
-        if store.release(replace(found, id=item_id), key, key[naming]):
+        if store.release(
+            found if item_id == found.id else replace(found, id=item_id), key, key[naming]
+        ):
             return item_id
         holder = store.item(item_id)
         if not (telling and holder and _are_twins(found, holder)):

@@ -225,7 +225,7 @@ class Learner:
             if confidence >= self._min_confidence:
                 found = Found(item_id, reading.cells, page.url, confidence)
                 if reading.whole and not has_signs(reading.values):
-                    new_items += release(self._store, found, schema.naming_field) is not None
+                    new_items += bool(release(self._store, found, schema.naming_field, reading))
                 else:
                     self._store.hold(found)
             elif self._min_confidence <= MIN_CONFIDENCE:  # a higher bar is the user's own choice
@@ -273,6 +273,8 @@ class Learner:
         if self._index.size >= MAX_INDEXED_SEEDS:
             self._index_best(MAX_INDEXED_SEEDS // 2)
         self._index.add(seed.key)
+        if stored_terms == set():
+            return
         filled = (value for value, folded in zip(seed.values, seed.key, strict=True) if folded)
         terms: list[str] = []
         for value in filled:

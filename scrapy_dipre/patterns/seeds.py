@@ -75,17 +75,25 @@ class SeedIndex:
         self.size = 0
         self._filed: dict[str, list[Key]] = {}
         self._prefixes: set[str] = set()
+        self._unfiled: list[Key] = []
 
     def add(self, key: Key) -> None:
+        """It is filed when next a page is searched, by when its own page has freed its memory."""
+        self.size += 1 + sum(map(len, key)) // CHARACTERS_PER_SEED
+        self._unfiled.append(key)
+
+    def _file(self, key: Key) -> None:
         # A short value, such as a year, stands on many pages by chance.
         starts = (value[:MAX_FILED_LENGTH] for value in key if value)
         value = min(starts, key=lambda v: (len(self._filed.get(v, ())) + 1) / len(v) ** 2)
-        self.size += 1 + sum(map(len, key)) // CHARACTERS_PER_SEED
         self._filed.setdefault(value, []).append(key)
         self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
 
     def on(self, page: Page, read: Iterable[str]) -> list[Key]:
         """The seeds on a page, but for those filed under a value that has been read there."""
+        for key in self._unfiled:
+            self._file(key)
+        self._unfiled.clear()
         done = {value[:MAX_FILED_LENGTH] for value in read}
         values = dict.fromkeys(value for value in self._values_on(page) if value not in done)
         return [key for value in values for key in self._filed[value] if stands_on(page, key)]

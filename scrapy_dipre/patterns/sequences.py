@@ -16,9 +16,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from math import comb
 from statistics import fmean
@@ -40,6 +40,7 @@ from .text import tidy
 
 MAX_SPLIT_WORK = 10**6
 """Bounds the ways to split one run that a regular expression may have to try."""
+MAX_KNOWN_STEPS = 1024
 SURPRISE_WEIGHT = 0.25
 VALUE = ">.+?)"
 """How the group of a field ends."""
@@ -67,7 +68,23 @@ class Slot:
     def fields(self) -> tuple[int, ...]:
         return tuple(int(name[1:]) for name in compiled(self.text).groupindex)
 
-    def admits(self, steps: Sequence[Step], *, opens_record: bool) -> bool:
+    @cached_property
+    def choices(self) -> int:
+        """How many delimiters its expression must choose."""
+        return self.text.count(VALUE) + self.text.count(delimiters.ANYTHING) - 1
+
+    @cached_property
+    def expressions(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        """As it is, and with a first value that is greedy if it shares the run."""
+        greedy = self.text.replace(VALUE, ">.+)", self.text.count(VALUE) > 1)
+        return compiled(self.text), compiled(greedy)
+
+    @cached_property
+    def admits(self) -> Callable[[tuple[Step, ...], bool], bool]:
+        """Takes the steps, and whether they open a record. Most entries have the same."""
+        return lru_cache(MAX_KNOWN_STEPS)(self._admits)
+
+    def _admits(self, steps: Sequence[Step], opens_record: bool) -> bool:
         if tuple(step.tag for step in steps) != self.tags:
             return False
         for depth, (step, classes) in enumerate(zip(steps, self.classes, strict=True)):
@@ -108,8 +125,11 @@ class SequencePattern:
     def read(self, page: Page) -> Iterator[Reading]:
         page, start = page.plain if self.plain else page, 0
         whole: dict[int, Reading] = {}
+        tag = re.sub(
+            r"(?<=^t[dh]):\d+$", "", "".join(self.slots[0].tags[-1:])
+        )  # without its column
         while start + len(self.slots) <= len(page.runs):
-            placed = self._place(page, start)
+            placed = page.runs[start].element.tag == tag and self._place(page, start)
             if placed and (cells := self._cells(page, placed)):
                 last = placed[-1][-1]
                 whole[start] = Reading(cells, _lines(page, start, last), self._entry(page, start))
@@ -148,7 +168,7 @@ class SequencePattern:
                 closes, steps = 0, page.path(page.runs[run].element)[-len(slot.tags) :]
             else:
                 closes, steps = transition(page, run)
-            if closes != slot.closes or not slot.admits(steps, opens_record=run == start):
+            if closes != slot.closes or not slot.admits(steps, run == start):
                 return None
             placed.append([run, *followers(page, run)] if slot.several else [run])
             run = placed[-1][-1] + 1
@@ -160,15 +180,16 @@ class SequencePattern:
         """With `peers`, a text may lack some of its slot's fields."""
         texts = [page.runs[runs[0]].text if runs else None for runs in placed]
         splits = [x for greedy in self._greeds if (x := self._split(texts, greedy, peers))]
-        if not splits or (self.plain and len(set(splits)) > 1):
+        if not splits or (self.plain and splits[0] != splits[-1]):
             return None
-        values = max(splits, key=self._plausibility) if len(set(splits)) > 1 else splits[0]
+        values = max(splits, key=self._plausibility) if splits[0] != splits[-1] else splits[0]
         further = {
             field: [tidy(page.runs[run].text) for run in runs[1:]]
             for slot, runs in zip(self.slots, placed, strict=True)
+            if len(runs) > 1
             for field in slot.fields
         }
-        return tuple((value, *further[f]) if value else () for f, value in enumerate(values))
+        return tuple([(x, *further.get(f, ())) if x else () for f, x in enumerate(values)])
 
     @cached_property
     def _paths(self) -> tuple[Slot, ...]:
@@ -253,7 +274,7 @@ class SequencePattern:
     def _place_by_path(self, paths: dict[int, tuple[Step, ...]]) -> list[list[int]] | None:
         placed = []
         for slot in self._paths:
-            runs = [run for run, path in paths.items() if slot.admits(path, opens_record=True)]
+            runs = [run for run, path in paths.items() if slot.admits(path, True)]
             rivals = sum((s.tags, s.classes) == (slot.tags, slot.classes) for s in self._paths)
             if slot.fields and runs and (rivals > 1 or (len(runs) > 1 and not slot.several)):
                 return None
@@ -276,12 +297,9 @@ class SequencePattern:
             if text is None or slot.text == ANY_TEXT:
                 continue
             text = text.removeprefix(slot.wrapping[0]).removesuffix(slot.wrapping[1])
-            choices = slot.text.count(VALUE) + slot.text.count(delimiters.ANYTHING) - 1
-            if len(text) > MAX_VALUE_LENGTH or _ways(text, choices) > MAX_SPLIT_WORK:
+            if len(text) > MAX_VALUE_LENGTH or _ways(text, slot.choices) > MAX_SPLIT_WORK:
                 return None
-            shared = greedy and slot.text.count(VALUE) > 1
-            match = re.fullmatch(slot.text.replace(VALUE, ">.+)", shared), text)
-            if match:
+            if match := slot.expressions[greedy].fullmatch(text):
                 found = {int(name[1:]): value for name, value in match.groupdict().items()}
             elif not (peers and (found := peers.split(slot.text, text))):
                 return None

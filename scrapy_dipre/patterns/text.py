@@ -29,6 +29,8 @@ def search_terms(value: str) -> list[str]:
 
 def tidy(value: str) -> str:
     """The value without the separators and half brackets that belong to its surroundings."""
+    if value[:1].isalnum() and value[-1].isalnum():
+        return value
     value = _SEPARATORS.sub("", value) + "-" * (value.endswith("-") and bool(_MINUS.search(value)))
     for opening, closing in _BRACKETS.items():
         if closing not in value:
