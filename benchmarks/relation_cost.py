@@ -32,6 +32,10 @@ DAMAGE = {
 LISTS = {
     "table": ("<table>{}</table>", '<tr><td><a href="#{}">{}</a></td><td>{}</td></tr>'),
     "items": ("<ul>{}</ul>", '<li id="b{}"><b class="title">{}</b> by <i class="by">{}</i></li>'),
+    "cards": (
+        "<div>{}</div>",
+        '<div class="card"><h3><a href="#{}">{}</a></h3>{badge}<p class="by">{}</p></div>',
+    ),
     "text": ("<div>{}</div>", '<p id="b{}">{} - {}</p>'),
 }
 
@@ -139,9 +143,8 @@ def long(args):
     size = args.size or 100_000
     for kind in args.kinds or LISTS:
         holder, row = LISTS[kind]
-        html = "<h1>Books</h1>" + holder.format(
-            "".join(row.format(n, *book(n)) for n in range(size))
-        )
+        rows = (row.format(n, *book(n), badge="<em>New</em>" * (n % 3 == 0)) for n in range(size))
+        html = "<h1>Books</h1>" + holder.format("".join(rows))
         items, seconds, memory = crawl(lambda _, html=html: html, range(7, size, size // 5))
         print(f"{kind:6} {items:,} items, {seconds:.1f} s of CPU, {memory:.0f} MB")
 

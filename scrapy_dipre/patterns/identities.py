@@ -17,8 +17,8 @@ from harvest_core.rows.identity import id_of_values
 from .patterns import Reading
 from .store import Found, Store
 
-_SIGN = re.compile(r"(?<=\w)(?:\++|[-−](?!\S))|[±⁺⁻♀♂♯♭]")
-"""No site leaves these out of a name."""
+_SIGN = re.compile(r"[-−+±⁺⁻♀♂♯♭](?:(?<=\w\+)\+*|(?<=\w[-−])(?!\S)|(?<![-−+]))")
+"""No site leaves these out of a name. With the sign first, the expression scans far faster."""
 _MARK = re.compile(r"""(?<=\d)[-/:](?=\d)|[^\w\s\u0300-\u036f.,;:'"‘’“”«»()\[\]®™©…·•|/–—-]""")
 """Sites differ in these, but the like pages of one site do not."""
 

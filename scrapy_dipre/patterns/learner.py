@@ -149,7 +149,7 @@ class Learner:
         if is_open or self._store.would_sample(page, SAMPLE_SIZE):
             page_id = self._store.add_page(page, text_to_keep(response))
         if is_open and page_id is not None:
-            self._store.open_page(page_id, page.headline, page.folded.terms())
+            self._store.open_page(page_id, page)
             for key in self._index.on(page, read):
                 self._add_lead(page_id, page.site, page.headline, key)
         self._watch.look(page.url, page.has if is_open else read.__contains__)

@@ -40,6 +40,7 @@ _DIGITS = re.compile(r"\d+")
 _new = tuple.__new__
 MAX_LABEL_LENGTH = 40
 MAX_COLUMNS = 100
+MAX_KNOWN_PATHS = 50_000
 
 
 class Step(NamedTuple):
@@ -153,6 +154,8 @@ class Page:
         """Like elements share one path, so `is` tells quickly that two paths are the same."""
         if path := self._paths.get(element):
             return path
+        if len(self._paths) >= MAX_KNOWN_PATHS:
+            self._paths.clear()
         unknown = []
         node: HtmlElement | None = element
         while node is not None and node not in self._paths:

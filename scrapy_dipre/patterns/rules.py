@@ -47,7 +47,7 @@ _TEMPLATE = Form(Any, Template.to_dict, Template.from_dict)
 SAVED = Serialiser(PatternError, {Template: _TEMPLATE})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sighting:
     reading: Reading
     confidence: float
@@ -183,14 +183,15 @@ def read_page(rules: Iterable[Rule], page: Page, relation: Relation) -> Outcome:
         if found and found[0].rule.pattern.one_per_page:
             return Outcome(found)
     sightings: list[Sighting] = []
-    for whole, found in product((True, False), by_rule):
+    for whole, own in product((True, False), by_rule):
+        if not (found := [sighting for sighting in own if sighting.reading.whole == whole]):
+            continue
         taken = {value for sighting in sightings for value in sighting.reading.key}
         lines = {line for sighting in sightings for line in sighting.reading.lines}
         sightings += [
             sighting
             for sighting in found
-            if sighting.reading.whole == whole
-            and sighting.reading.key[naming] not in taken
+            if sighting.reading.key[naming] not in taken
             and lines.isdisjoint(sighting.reading.lines)
         ]
     header = tuple(map(fold, relation.fields))

@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Collection, Iterable
 
+from harvest_core.page import read_document
 from harvest_core.page.urls import kind_by_url, site_of
 
 from ..patterns.page import Page
@@ -15,6 +16,9 @@ from ..patterns.text import Key
 
 MAX_SEARCH_RESULTS = 200
 """A seed on more pages than this stands in a menu or an advert."""
+MAX_RUNS_INDEXED_AT_ONCE = 20_000
+UNINDEXED = 2
+"""The `open` of a longer page until a search needs its words, which take more memory than it."""
 MAX_LATEST = 200
 CHARACTERS_PER_TERM = 10
 ROW_BYTES = 200
@@ -128,12 +132,27 @@ class PageStore:
         except zlib.error:  # SQLite's own checks don't look inside a value
             raise sqlite3.DatabaseError("a page stored in it is damaged") from None
 
-    def open_page(self, page_id: int, headline: str, terms: Iterable[str]) -> None:
-        words = " ".join(terms)
-        size = INDEX_BYTES_PER_CHARACTER * len(words.encode()) + len(headline.encode())
+    def open_page(self, page_id: int, page: Page) -> None:
+        update = "UPDATE dipre_pages SET open = ?, headline = ? WHERE id = ?"
+        self._run(update, (UNINDEXED, page.headline, page_id))
+        if len(page.runs) <= MAX_RUNS_INDEXED_AT_ONCE:
+            self._index(page_id, " ".join(page.folded.terms()))
+
+    def complete_index(self, unless_sighted: Key = ()) -> None:
+        waiting = self._run(
+            """SELECT id FROM dipre_pages WHERE open = ? AND NOT EXISTS (
+                SELECT 1 FROM dipre_sightings WHERE key = ? AND url = dipre_pages.url)""",
+            (UNINDEXED, key_to_text(unless_sighted)),
+        )
+        for (page_id,) in waiting.fetchall():
+            url, html = self.load_page(page_id)
+            self._index(page_id, " ".join(Page(read_document(html, url)).folded.terms()))
+
+    def _index(self, page_id: int, words: str) -> None:
         self._run(
-            "UPDATE dipre_pages SET open = 1, headline = ?, index_bytes = ? WHERE id = ?",
-            (headline, size, page_id),
+            """UPDATE dipre_pages SET open = 1, index_bytes = ? + length(CAST(headline AS BLOB))
+            WHERE id = ?""",
+            (INDEX_BYTES_PER_CHARACTER * len(words.encode()), page_id),
         )
         self._run("INSERT INTO dipre_words (rowid, words) VALUES (?, ?)", (page_id, words))
 
@@ -147,6 +166,7 @@ class PageStore:
         self._run("DELETE FROM dipre_unread WHERE page = ?", (page_id,))
 
     def search(self, terms: Iterable[str], unless_sighted: Key) -> list[PageSummary]:
+        self.complete_index(unless_sighted)
         query = " ".join(f'"{term}"' for term in terms)
         rows = self._run(
             """SELECT id, site, headline FROM dipre_words CROSS JOIN dipre_pages
@@ -158,8 +178,8 @@ class PageStore:
 
     def terms_beside(self, url: str, limit: int) -> set[str] | None:
         others = "FROM dipre_pages WHERE open AND url != ?"
-        (size,) = self._run(f"SELECT total(index_bytes) {others}", (url,)).fetchone()
-        if size > limit * CHARACTERS_PER_TERM * INDEX_BYTES_PER_CHARACTER:
+        size, state = self._run(f"SELECT total(index_bytes), max(open) {others}", (url,)).fetchone()
+        if state == UNINDEXED or size > limit * CHARACTERS_PER_TERM * INDEX_BYTES_PER_CHARACTER:
             return None
         rows = self._run(
             f"SELECT words FROM dipre_words WHERE rowid IN (SELECT id {others})", (url,)

@@ -42,6 +42,7 @@ class SitePages:
                 yield url
 
     def showing(self, value: str) -> list[str]:
+        self._store.complete_index()
         rows = self._db.execute(
             """SELECT url FROM dipre_words CROSS JOIN dipre_pages ON id = dipre_words.rowid
             WHERE dipre_words MATCH ? AND site = ? ORDER BY id""",

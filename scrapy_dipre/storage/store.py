@@ -55,7 +55,7 @@ CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
 CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
 """
 MAX_CACHED_SITES = 1000
-CACHE_KILOBYTES = 32_000
+CACHE_KILOBYTES = 20_000
 #: The tables that hold for one visit of the sites. A look-up needs only the findings.
 _READINGS = (
     "pages html words unread leads sites rejections seeds searched taught traces evidence held"

@@ -14,6 +14,7 @@ from scrapy_dipre.patterns import excerpts, learner
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.page import Page
 from scrapy_dipre.patterns.seeds import Relation, Seed, stands_on
+from scrapy_dipre.storage import page_store
 from scrapy_dipre.storage.store import SqliteStore
 
 MANY = [(f"{one[0]} and {other[0]}", one[1]) for one, other in product(BOOKS[:12], BOOKS)]
@@ -67,6 +68,13 @@ def test_a_long_list_s_items_are_sought_on_earlier_pages(monkeypatch):
     monkeypatch.setattr(learner, "LONG_LIST", 100)
     pages = {"b.test/": shelf(MANY[300:310] + BOOKS[:5]), "a.test/": long_page("rows")}
     assert learn(MANY[:3], pages)[0] == sorted(MANY + BOOKS[:5])
+
+
+def test_later_items_are_sought_on_a_long_page_whose_words_were_not_indexed(monkeypatch):
+    monkeypatch.setattr(page_store, "MAX_RUNS_INDEXED_AT_ONCE", 100)
+    seeds = [("Night Train to Oslo", "Ivo Lund"), ("A Map of Salt Roads", "Jana Voss")]
+    pages = {"a.test/": long_page("rows"), "b.test/": shelf(MANY[300:310] + seeds)}
+    assert learn(seeds, pages)[0] == sorted(MANY + seeds)
 
 
 def test_a_stored_page_is_loaded_once_for_all_studies_and_its_reading():
