@@ -18,13 +18,8 @@ MOST_PASSING = 0.15
 class Changes:
     def __init__(self, evidence: Evidence) -> None:
         self._listings, self._records = evidence.listings, evidence.records
-        self._counts = evidence.counts
+        self._evidence, self._counts = evidence, evidence.counts
         self._suspicions = 0
-
-    @property
-    def is_live(self) -> bool:
-        """Whether the site was seen to change."""
-        return self._counts.is_changing or bool(self._listings.passing)
 
     async def recount(self, listing: Listing) -> None:
         """Ask for the total again. Of two, the lower is the one that a crawl can be held to."""
@@ -62,7 +57,7 @@ class Changes:
     def _is_worth_checking(self) -> bool:
         self._suspicions += 1
         is_due = self._suspicions <= FREE_CHECKS or self._suspicions.bit_count() == 1
-        return is_due or (self.is_live and not self._are_too_many())
+        return is_due or (self._evidence.is_live and not self._are_too_many())
 
     def _are_too_many(self) -> bool:
         return self._listings.passing.bit_count() > MOST_PASSING * len(self._records) + FREE_CHECKS

@@ -81,3 +81,8 @@ class Evidence:
     """Checkboxes that revealed nothing, with no total or whole list to confirm it."""
     widened: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the site was seen to change."""
+        return self.counts.is_changing or bool(self.listings.passing)

@@ -183,7 +183,10 @@ def _doubts(evidence: Evidence) -> list[str]:
         doubts.append("Some pages without rows may have been errors, not empty results.")
     if evidence.listings.trusted_a_cut_list():
         doubts.append(f"Lists may be cut at {evidence.counts.cap} rows; if so, give the cap hint.")
-    if evidence.trace.look_alikes_unsure or evidence.listings.look_alikes.are_in_doubt:
+    look_alikes = evidence.listings.look_alikes
+    # Among equal rows, one that came or went cannot be told from one that was counted wrongly.
+    are_changing = look_alikes.were_seen and evidence.is_live
+    if evidence.trace.look_alikes_unsure or look_alikes.are_in_doubt or are_changing:
         doubts.append("Records have no link, and some look alike, so they cannot be told apart.")
     return doubts
 
@@ -191,7 +194,7 @@ def _doubts(evidence: Evidence) -> list[str]:
 def _assumptions(evidence: Evidence) -> list[str]:
     trace, listings, counts = evidence.trace, evidence.listings, evidence.counts
     assumptions = ["The data did not change during the crawl."]
-    if counts.is_changing or listings.passing:
+    if evidence.is_live:
         assumptions = ["Records that came or went during the crawl are not needed."]
     if len(evidence.records) <= counts.cap:
         assumptions.append(f"The list of {counts.cap} rows was not cut short.")

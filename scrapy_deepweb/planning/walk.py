@@ -75,7 +75,7 @@ class Walk:
         self._listings, self._records = evidence.listings, evidence.records
         self._counts, self._findings = evidence.counts, evidence.findings
         self._tasks, self._trace, self._changes = tasks, evidence.trace, changes
-        self._splitter, self._sweep, self._fields = splitter, sweep, evidence.fields
+        self._splitter, self._sweep, self._evidence = splitter, sweep, evidence
         self._sounder = Sounder(evidence, splitter)
         self._reordering = Reordering(evidence, self._is_counted)
         self._splits: dict[tuple[Query, frozenset[str]], Split] = {}
@@ -113,7 +113,7 @@ class Walk:
             [await self._seems_ignored(name, roots) for name, _ in roots[0].terms]
         ):
             return self._join(outcomes)
-        return await self._add_up(outcomes, roots, self._fields, [], None)
+        return await self._add_up(outcomes, roots, self._evidence.fields, [], None)
 
     async def cover(self, node: Node) -> Outcome:
         root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
@@ -316,7 +316,7 @@ class Walk:
             leaked = False
         else:
             lacking = self._listings.known(listing) & ~reached
-            if self._changes.is_live:  # a row that moves up a page is skipped, and is no leak
+            if self._evidence.is_live:  # a row that moves up a page is skipped, and is no leak
                 for term, _ in split.parts:
                     lacking &= ~self._records.matching(node.query.where(name, term))
             leaked = bool(await self._changes.lasting(lacking, node.ancestors[0]))

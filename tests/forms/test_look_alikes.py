@@ -70,3 +70,13 @@ def test_rows_that_a_list_pushes_to_its_next_page_are_no_look_alikes(pushed):
 
     ids, _ = table.crawl(answer)
     assert sorted(ids) == sorted(table.all_ids())
+
+
+def test_look_alikes_on_a_site_that_changes_are_doubted():
+    table = gigs(lambda n: [TAGS[n % 5]])
+    table.rows[1] = table.rows[0]
+    matches = table.matches
+    table.matches = lambda query: [i for i in matches(query) if i != 69 or table.pages < 6]
+    _, coverage = table.crawl()
+    assert coverage.verdict is Verdict.UNKNOWN
+    assert any("look alike" in reason for reason in coverage.reasons)
