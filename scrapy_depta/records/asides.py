@@ -18,6 +18,7 @@ _MARK = re.compile(r"(?:\[[^\[\]]+\] ?)+|[*†‡§]+")
 _BASE = re.compile(r"(?:\b(?:[^\W\d]{1,2}|sec)|\d)$")
 _NUMBERED = re.compile(r"(?<=\S) ?\[\d{1,2}\]")
 _RAISED = re.compile(r"\(?(?:\d{1,2}|[a-z])\)?(?:, ?\d{1,2})*")
+_NOTE = re.compile(r"(?i)note|\bfn")
 _KEY_CLASS = re.compile(r"(?i)sort[-_]?(?:key|val)|(?:^|\s)(?:d-none|is-hidden|invisible)(?:\s|$)")
 _BY_CLASS = re.compile(r"(?:td )?(?:span)?\.([\w-]+)")
 
@@ -31,7 +32,10 @@ def is_footnote(node: Node) -> bool:
     if not node.element.get("href", "").startswith("#"):
         return False
     is_raised = any(near and near.tag == "sup" for near in (node.parent, *node.children[:1]))
-    return is_raised or bool(_MARK.fullmatch(text)) or node.element.get("role") == "doc-noteref"
+    names = " ".join(node.element.get(name, "") for name in ("role", "class", "href"))
+    return is_raised or bool(
+        _MARK.fullmatch(text) or (_RAISED.fullmatch(text) and _NOTE.search(names))
+    )
 
 
 def sort_keys(cells: Sequence[Node]) -> set[Node]:

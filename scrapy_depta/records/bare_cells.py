@@ -16,15 +16,14 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import PUNCTUATION, broad_kind, kind_of
 from harvest_core.page.tree import Node
-from scrapy_depta.records.frames import is_header_row
 
 _MOST_COLUMNS = 16
 _LEAST_ROWS = 3
-_LEAST_PAIRS = 4
+_LEAST_REPEATS = 5
 _SAMPLE_ROWS = 20
 _NEARLY_ALL = 0.9
 _MOST_PIECES = 2  # of text in the average cell; a card has more
-_COLUMNS = re.compile(r"grid-template-columns\s*:([^;!]+)")
+_COLUMNS = re.compile(r"grid-template(?:-columns\s*:|\s*:[^;/]*/)([^;!]+)")
 _COLUMNS_CLASS = re.compile(r"(?:\w+:)?grid-cols-(\d\d?)")
 _IN_ONE_TRACK = re.compile(r"(?<!repeat)\([^()]*\)|\[[^][]*\]")  # arguments, and names of lines
 _REPEAT = re.compile(r"repeat\(\s*(\d\d?)\s*,([^()]*)\)")
@@ -59,35 +58,36 @@ def row_width(container: Node) -> int:
             usual = [_usual(kinds[width + column :: width]) for column in range(width)]
             if None not in usual and len(set(usual) - {""}) > 1:
                 return width
-    width, is_inline = _declared_width(container.element)
+    width, is_table = _declared_width(container.element)
+    if not width:
+        return _width_by_repeats(cells)
     if not 1 < width <= len(cells) // _LEAST_ROWS or len(cells) % width:
         return 0
-    return width if _are_fields(cells[: width * _SAMPLE_ROWS], width, is_inline) else 0
+    return width if _are_fields(cells[: width * _SAMPLE_ROWS], width, is_table) else 0
 
 
-def are_rows_in_pairs(body: Node) -> bool:
-    """Whether in two columns of a table the kind of value changes from each row to the next."""
-    rows = body.children[-2 * _SAMPLE_ROWS :]
-    if len(rows) < 2 * _LEAST_PAIRS or len(rows[-1].children) != len(rows[-2].children):
-        return False
-    last = zip(rows[-1].children, rows[-2].children, strict=True)
-    changing = [n for n, pair in enumerate(last) if len(set(map(_kind, pair)) - {""}) > 1]
-    if len(changing) < 2 or len(rows := _cells(body)) % 2 or len(rows) < 2 * _LEAST_PAIRS:
-        return False
-    if len({len(row.children) for row in rows}) > 1:
-        return False
-    steady = 0
-    for column in changing:
-        kinds = [_kind(row.children[column]) for row in rows[: 2 * _SAMPLE_ROWS]]
-        usual = {_usual(kinds[::2]), _usual(kinds[1::2])}
-        steady += len(usual - {None, ""}) == 2
-    return steady > 1
+def _width_by_repeats(cells: Sequence[Node]) -> int:
+    """Where only a linked style sheet has it, values that come again keep to their column."""
+    texts = [cell.text for cell in cells[: _MOST_COLUMNS * _SAMPLE_ROWS]]
+    if len(texts) - len(set(texts)) < _LEAST_REPEATS or any(c.end - c.start > 1 for c in cells):
+        return 0
+    for width in range(2, min(_MOST_COLUMNS, len(cells) // _LEAST_ROWS) + 1):
+        columns = [set(texts[column::width]) - {""} for column in range(width)]
+        is_own = sum(map(len, columns)) == len(set(texts) - {""})
+        # In a list that only stands twice, no column is more varied than another.
+        if (
+            is_own
+            and len(cells) % width == 0
+            and 2 * min(map(len, columns)) < max(map(len, columns))
+        ):
+            return width
+    return 0
 
 
 def _declared_width(grid: HtmlElement) -> tuple[int, bool]:
-    """The number of columns, and whether the element's own style gives it."""
+    """The number of columns, and whether they were set for this content, as a table's are."""
     if found := _COLUMNS.search(grid.get("style", "")):
-        return _count_tracks(found[1]), True
+        return _count_tracks(found[1]), grid.tag not in ("ul", "ol")
     names = grid.get("class", "").split()
     if counts := [int(found[1]) for name in names if (found := _COLUMNS_CLASS.fullmatch(name))]:
         return max(counts), False
@@ -96,7 +96,8 @@ def _declared_width(grid: HtmlElement) -> tuple[int, bool]:
         for rule in (sheet.text or "").split("}") if "grid-template" in (sheet.text or "") else ():
             selector, _, body = rule.rpartition("{")
             if selector.strip() in selectors and (found := _COLUMNS.search(body)):
-                return _count_tracks(found[1]), False
+                tracks = _IN_ONE_TRACK.sub("", _REPEAT.sub(r"\2", found[1])).split()
+                return _count_tracks(found[1]), len(set(tracks)) > 1
     return 0, False
 
 
@@ -109,7 +110,7 @@ def _count_tracks(tracks: str) -> int:
     return repeated + len(_REPEAT.sub(" ", tracks).split())
 
 
-def _are_fields(cells: Sequence[Node], width: int, is_inline: bool) -> bool:
+def _are_fields(cells: Sequence[Node], width: int, is_table: bool) -> bool:
     """Whether the columns differ, as those of a list that is only set in columns do not."""
     if any(cell.end - cell.start > 1 for cell in cells) or all(cell.media for cell in cells):
         return False
@@ -126,14 +127,12 @@ def _are_fields(cells: Sequence[Node], width: int, is_inline: bool) -> bool:
         is_repeated_within
         or differ_in_length
         or has_header
-        or (is_inline and texts != sorted(texts))
+        or (is_table and texts != sorted(texts))
     )
 
 
 def _cells(container: Node) -> list[Node]:
     """With the empty ones, which have no node yet."""
-    if container.children and container.children[-1].tag == "tr":
-        return [row for row in container.children if row.has_text and not is_header_row(row)]
     filled = {node.element: node for node in container.children}
     tags = {node.tag for node in container.children}
     cells = []

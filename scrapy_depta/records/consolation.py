@@ -22,6 +22,8 @@ _LEVELS = 4
 _BLOCKS = 5
 _LONGEST_NOTICE = 200
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# A line that ends in what was sought may as well introduce the results.
+_LAST_WORD = re.compile(r"\w\W*$")
 _HAS_TEXT = XPath(
     "boolean(descendant::text()[normalize-space()][not(parent::script or parent::style)])",
     regexp=False,
@@ -50,7 +52,7 @@ def is_consolation(records: Sequence[Sequence[HtmlElement]], document: Document)
         shown = strict_fold(" ".join(text_of(e) for tops in [[heading], *records] for e in tops))
         counts = {n for text, _ in notices for n in _NUMBER.findall(text.replace(sought, ""))}
         if (
-            any(sought in text and not is_heading for text, is_heading in notices)
+            any(sought in _LAST_WORD.sub("", text) and not is_title for text, is_title in notices)
             and counts <= {"0"}
             and not any(strict_fold(word) in shown for word in sought.split())
         ):

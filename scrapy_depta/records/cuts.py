@@ -30,6 +30,7 @@ from scrapy_depta.records.grid import (
     width_of,
     with_cells,
 )
+from scrapy_depta.records.row_pairs import Pairing
 
 _LEAD_DEPTH = 4
 _LOOK_ALIKE = 0.7
@@ -99,8 +100,11 @@ class Cut:
     # The most nodes of each kind that a run was seen to hold: the last run has no opener to end it.
     followers: tuple[tuple[str, int], ...] = ()
     width: int = 0  # if set, this many children make a record, as bare cells do
+    pairing: Pairing | None = None
 
     def records(self, container: Node) -> list[Node]:
+        if self.pairing:
+            return [group(rows) for rows in self.pairing.pairs(container)]
         if self.width:
             return [group(cells) for cells in bare_rows(container, self.width)]
         children = container.children

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harvest_core.page.document import Document
@@ -16,7 +16,7 @@ from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, Instances
 from scrapy_depta.records.asides import footnotes_in, is_footnote, pieces_without, sort_keys
 from scrapy_depta.records.flow import Flow
-from scrapy_depta.records.marks import MARKS, marks_in, read_mark
+from scrapy_depta.records.marks import MARKS, marks_in, read_mark, since_changed, tell
 from scrapy_depta.records.slots import Slot
 
 Value = str | list[str] | None
@@ -43,12 +43,13 @@ class Field(NamedTuple):
 
 
 SECTION = Field(0, AS_SECTION)
+Marks = dict[Field, list[str]]  # with a value for each instance of the slot
 
 
 def read_fields(
-    alignment: Alignment, document: Document, attributes: Collection[Field] | None = None
+    alignment: Alignment, document: Document, attributes: Collection[Field] | None, marks: Marks
 ) -> dict[Field, Values]:
-    """Each field that has a value, in page order. `attributes` limits the attributes and marks."""
+    """Each field that has a value, in page order. Known `attributes` limit those read."""
     every_row = alignment.instances[0].rows
     fields: dict[Field, Values] = {}
 
@@ -63,22 +64,46 @@ def read_fields(
         if has_values and (instances := alignment.instances.get(slot.number)):
             for aspect, rows, found in _aspects(slot, instances, document, attributes):
                 add(Field(slot.number, aspect), rows, found)
-    for field, found in _marks(alignment, attributes):
+    for field in attributes or ():
+        if field.is_mark and (instances := alignment.instances.get(field.slot)):
+            add(field, instances.rows, read_mark(field.aspect, instances.nodes))
+    for field, found in marks.items():
         add(field, alignment.instances[field.slot].rows, found)
     return fields
 
 
-def _marks(
-    alignment: Alignment, known: Collection[Field] | None
-) -> Iterator[tuple[Field, list[str]]]:
-    for field in known or ():
-        if field.is_mark and (instances := alignment.instances.get(field.slot)):
-            yield field, read_mark(field.aspect, instances.nodes)
-    for slot in alignment.root.walk() if known is None else ():
+def find_marks(alignment: Alignment) -> tuple[Marks, dict[Field, str]]:
+    """The marks that tell records apart, and what those read that may do so on another page."""
+    marks: Marks = {}
+    quiet = {}
+    tops = list(alignment.root.children)
+    for slot in alignment.root.walk():
         instances = alignment.instances.get(slot.number)
         if instances and slot.symbol.tag not in (TEXT, GROUP):
-            for mark, found in marks_in(instances.nodes, slot in alignment.root.children):
-                yield Field(slot.number, mark), found
+            if (is_top := slot in tops) and len(slot.children) == 1 and slot.symbol.tag != "tr":
+                tops += slot.children  # what a mere wrapper holds is the record
+            for mark, found in marks_in(instances.nodes, is_top):
+                if tell(found):
+                    marks[Field(slot.number, mark)] = found
+                else:
+                    quiet[Field(slot.number, mark)] = "\n".join(dict.fromkeys(found))
+    return marks, quiet
+
+
+def changed_marks(
+    alignment: Alignment, quiet: Mapping[Field, str]
+) -> tuple[Marks, dict[Field, str]]:
+    """As `find_marks`, for those that were `quiet` so far."""
+    marks: Marks = {}
+    still = dict(quiet)
+    for field, before in quiet.items():
+        if instances := alignment.instances.get(field.slot):
+            values = read_mark(field.aspect, instances.nodes)
+            if set(values).difference([""], before.split("\n")) or (before and tell(values)):
+                for mark, found in since_changed(field.aspect, instances.nodes, values):
+                    marks[Field(field.slot, mark)] = found
+                    still.pop(field, None)
+    return marks, still
 
 
 def _aspects(

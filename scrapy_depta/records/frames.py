@@ -14,7 +14,7 @@ from harvest_core.page.kinds import DATE, INVISIBLE, MEASURE, NUMBER, PRICE, SUM
 from harvest_core.page.tree import Node
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.records.grid import cells_of
-from scrapy_depta.records.sums import sum_rows
+from scrapy_depta.records.sums import exceeds_the_rest, sum_rows
 
 _BLANK = re.compile(
     rf"[{INVISIBLE} ]+|\{{\{{.*\}}\}}"
@@ -39,7 +39,14 @@ def without_frames(records: Sequence[Node]) -> list[Node]:
         return filled
     rows = [record.children[0] for record in filled]
     sums = sum_rows([row for row in rows if row.children and row.children[-1].tag != "th"])
+    if len(rows) > 2 and _is_set_off(rows[-1], rows[-3:-1]) and exceeds_the_rest(rows):
+        sums.add(rows[-1])
     return [r for r, row in zip(filled, rows, strict=True) if not (row in sums or _is_frame(row))]
+
+
+def _is_set_off(row: Node, others: Sequence[Node]) -> bool:
+    is_bolder = is_bold(row) and not any(map(is_bold, others))
+    return is_bolder or all(len(row.children) < len(other.children) for other in others)
 
 
 def without_headers(records: list[Node], keys: Collection[str]) -> list[Node]:
@@ -105,6 +112,13 @@ def _is_total(row: Node, body: Node) -> bool:
     )
 
 
+def may_be_header(row: Node) -> bool:
+    """Whether it is all short words, and either all links or none."""
+    texts = [cell.text for cell in row.children if cell.has_text]
+    is_linked_alike = len(row.media) in (0, len(texts))
+    return is_linked_alike and all(len(t) <= _LONGEST_HEADER and not _is_typed(t) for t in texts)
+
+
 def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
     """Whether a row that is marked up like the records names their columns."""
     texts, sample = _pieces(first), others[:_SAMPLE]
@@ -127,7 +141,11 @@ def looks_like_header(first: Node, others: Sequence[Node]) -> bool:
         return False
     if 2 * sum(strict_fold(text) in _HEADER_TEXTS for text in texts) >= len(texts):
         return True
-    return not first.media and all(sum(map(_is_typed, row)) >= 2 for row in rows) and len(texts) > 2
+    # One column of words among numbers may be a record's "on request", so it takes a second sign.
+    is_lone_row = node.tag == "tr" and all(len(one.children) > 1 for one in sample)
+    least = 1 if is_lone_row and (first is node or len(first.children) == 1) else 2
+    is_typed = all(sum(map(_is_typed, row)) >= least for row in rows)
+    return not first.media and is_typed and len(texts) > 2
 
 
 def _heads_again(node: Node) -> bool:

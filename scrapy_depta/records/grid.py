@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -13,13 +14,13 @@ from harvest_core.page.markup import CELLS
 from harvest_core.page.tree import Node, likeness
 
 MAX_COLUMNS = 1000  # the limit that HTML puts on colspan
+_DIGITS = re.compile(r"\s*(\d{1,6})")
 
 
 def span(cell: HtmlElement, attribute: str) -> int:
+    """As a browser reads it, for which "100%" is 100."""
     value = cell.get(attribute)
-    if value is None or not (value := value.strip()).isdecimal():
-        return 1
-    return max(1, int(value[:6]))
+    return max(1, int(found[1])) if value and (found := _DIGITS.match(value)) else 1
 
 
 def colspan(cell: HtmlElement) -> int:

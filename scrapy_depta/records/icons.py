@@ -18,6 +18,7 @@ from itertools import groupby, islice
 from typing import TypeAlias
 from zlib import crc32
 
+from lxml.etree import tostring
 from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import has_words
@@ -28,12 +29,13 @@ from harvest_core.page.words import mentions, word_set
 STARS, ICON, GRADE = "stars", "icon", "grade"
 
 _SAMPLE = 8
-_MOST_STARS = 10
+_USUAL_STARS, _MOST_STARS = 5, 10
 _MOST_STATES = 6
 _DRAWN = word_set("i span svg div em b s p a li ul dd img label input")
 _GLYPHS = word_set("i span svg")
 _OF_ANY_ICON = word_set("fa fas far solid regular bi glyphicon ico icon icons text")
 _CELL = "td"
+_CONTROLS = ("a", "button")
 _RATING_WORDS = word_set("star stars rating ratings rate rated score grade allstar")
 _NUMBER_WORDS = {w: str(n) for n, w in enumerate(["zero", "one", "two", "three", "four", "five"])}
 _GRADE = re.compile(r"(?<![\d.])(?:\d|10|[0-4]5|[1-5]0|\d[-_.]\d)(?=$|[-_]?(?:of|stars?)\b)")
@@ -48,27 +50,38 @@ _EXTENT = re.compile(r"(?<![\w-])(?:width\s*:\s*([\d.]+%)|--[\w-]+\s*:\s*([\d.]+
 Run: TypeAlias = list[HtmlElement]
 
 
-def signs_in(nodes: Sequence[Node]) -> Iterator[str]:
-    """For each icon that differs between these instances of one element."""
+def signs_in(nodes: Sequence[Node]) -> Iterator[tuple[str, list[str]]]:
+    """Each icon that tells these instances of one element apart or may yet, with its values."""
+    for sign, is_alike in _signs(nodes):
+        values = read_sign(sign, nodes)
+        if not is_alike or len(set(values)) == 1:
+            yield sign, values
+
+
+def _signs(nodes: Sequence[Node]) -> Iterator[tuple[str, bool]]:
     first, last = nodes[0], nodes[-1]
     if grade_of(first.classes) or grade_of(last.classes):
-        yield GRADE
+        yield GRADE, False
     elif first.tag == _CELL and _are_icon_cells(nodes):
         runs = [run for node in nodes if (run := _run_at(node, _CELL))]
-        if runs:
-            yield _stars_sign(_CELL, runs, first) or _icon_sign(_CELL, runs)
+        yield (runs and _stars_sign(_CELL, runs, first)) or _icon_sign(_CELL, runs), False
     elif _has_icon(first) or _has_icon(last):
         icons = [_icons(node) for node in nodes[:: len(nodes) // _SAMPLE + 1]]
         for place in _places(icons):
             sample = [found[place] for found in icons if place in found]
-            if _may_tell(sample, first) and len({tuple(map(_look, run)) for run in sample}) > 1:
+            if not _may_tell(sample, first):
+                continue
+            if len({tuple(map(_look, run)) for run in sample}) > 1:
                 runs = [run for node in nodes if (run := _run_at(node, place))]
-                yield from filter(None, _signs_at(place, runs, nodes))
+                yield from ((sign, False) for sign in _signs_at(place, runs, nodes) if sign)
+            elif len(sample) == len(icons) and _may_change(sample[0], first):
+                yield _watching_sign(place, sample[0]), True
 
 
 def _signs_at(place: str, runs: Sequence[Run], holders: Sequence[Node]) -> list[str]:
     """Like siblings are the stars of one rating, or else icons of their own."""
-    if sign := _stars_sign(place, runs, holders[0]):
+    distinct = list({_markup_of(run): run for run in runs}.values())
+    if sign := _stars_sign(place, distinct, holders[0]):
         return [sign]
     size = len(runs[0])
     if size == 1 or any(len(run) != size for run in runs):
@@ -79,12 +92,24 @@ def _signs_at(place: str, runs: Sequence[Run], holders: Sequence[Node]) -> list[
     ]
 
 
-def read_sign(sign: str, node: Node) -> str:
+def read_sign(sign: str, nodes: Sequence[Node]) -> list[str]:
     if sign == GRADE:
-        return grade_of(node.classes)
+        return [grade_of(node.classes) for node in nodes]
     kind, _, rest = sign.partition(" ")
     place, _, how = rest.partition(" ")
-    if not (run := _run_at(node, place)):
+    runs = [_run_at(node, place) for node in nodes]
+    keys = list(map(_markup_of, runs))
+    values = {key: _read(kind, how, run) for key, run in dict(zip(keys, runs, strict=True)).items()}
+    return [values[key] for key in keys]
+
+
+def _markup_of(run: Run) -> bytes:
+    """Most records repeat the icons of another, which need not be read again."""
+    return b"".join([tostring(top, with_tail=False) for top in run])
+
+
+def _read(kind: str, how: str, run: Run) -> str:
+    if not run:
         return ""
     if kind == ICON:
         return _wording(run, how.split("+"))
@@ -132,8 +157,8 @@ def _are_icon_cells(cells: Sequence[Node]) -> bool:
         return False
     if any(len(cell.element) for cell in cells if not _has_word(cell)):
         return True
-    beside = (next(cell.element.itersiblings(preceding=True), None) for cell in cells)
-    classes = {element.get("class") for element in beside if element is not None}
+    rows = (cell.parent.children for cell in cells if cell.parent)
+    classes = {frozenset(one.classes for one in row if one.has_text) - {()} for row in rows}
     return len(classes) == 1 and not any(cell.has_text for cell in cells)
 
 
@@ -156,14 +181,22 @@ def _blanks(node: Node) -> Iterator[HtmlElement]:
         child.element
         for child in node.children
         if child.tag != TEXT
-        and (_has_word(child) or (child.media_end > child.media_start and not _is_star(child)))
+        and (_has_word(child) or child.media_end > child.media_start)
+        and not _is_star(child)
     }
     elements = node.element.iterchildren("*")
     return (e for e in elements if e not in filled and (e.tag in _DRAWN or "-" in str(e.tag)))
 
 
 def _is_star(node: Node) -> bool:
-    return not node.children and bool(_STAR.search(node.element.get("src") or node.markup.key))
+    """A picture of one, or its name in an icon font."""
+    if node.children:
+        return False
+    if node.has_text:
+        return (
+            node.first_text.startswith("star") and "-" in node.markup.key and " " not in node.text
+        )
+    return bool(_STAR.search(node.element.get("src") or node.markup.key))
 
 
 def _has_word(node: Node) -> bool:
@@ -246,6 +279,30 @@ def _may_tell(runs: Sequence[Run], holder: Node) -> bool:
     return first.tag in _GLYPHS or not len(first) or _is_named_rating(runs[0], holder)
 
 
+def _may_change(run: Run, holder: Node) -> bool:
+    """A rating, or a glyph outside any control. Each costs a look on every later page."""
+    is_in_control = any(node and node.tag in _CONTROLS for node in (holder, holder.parent))
+    is_glyph = run[0].tag in _GLYPHS and not is_in_control
+    return is_glyph or len(_row_in(run)) == _USUAL_STARS or _is_named_rating(run, holder)
+
+
+def _watching_sign(place: str, run: Run) -> str:
+    """A row of stars keeps its words when fewer are lit."""
+    star, *others = _row_in(run)
+    if len(others) > 1 and not _wording(run, ())[:1].isdecimal():
+        return f"{STARS} {place} {star.tag!s} {_code(_look(star))}"
+    return f"{ICON} {place} "
+
+
+def is_one_state(sign: str, nodes: Sequence[Node], values: Sequence[str]) -> bool:
+    """Whether its words are a value as they stand, which those of a row of stars are not."""
+    if not sign.startswith(ICON):
+        return sign == GRADE
+    runs = [run for node in nodes if (run := _run_at(node, sign.split()[1]))]
+    are_single = all(len(_row_in(run)) == 1 for run in runs)
+    return are_single and all(_STATE.fullmatch(value) for value in values if value)
+
+
 def _stars_sign(place: str, runs: Sequence[Run], holder: Node) -> str:
     """Stars are a row of like things, with the lit ones first."""
     rows = list(map(_row_in, runs))
@@ -260,7 +317,7 @@ def _stars_sign(place: str, runs: Sequence[Run], holder: Node) -> str:
         return ""
     # Where no name says so, a row has one length, or nothing but lit icons.
     is_plain = len(set(map(len, rows))) == 1 or kinds == 1
-    is_of_five = len(longest) == 5 and len(looks) > 2 and bool(_look(longest[0]))
+    is_of_five = len(longest) == _USUAL_STARS and len(looks) > 2 and bool(_look(longest[0]))
     if not (_is_named_rating(runs[0], holder) or (is_plain and (is_of_five or tag == "svg"))):
         return ""
     return f"{STARS} {place} {tag} {max(orders, key=len)[0]}"
@@ -280,6 +337,7 @@ def _icon_sign(place: str, runs: Sequence[Run]) -> str:
 
 def _telling_sign(place: str, runs: Sequence[Run], holders: Sequence[Node]) -> str:
     """Outside a column of its own, an icon counts as a rating, or as one of a few states."""
+    count, runs = len(runs), list({_markup_of(run): run for run in runs}.values())
     sign = _icon_sign(place, runs)
     wordings = {_wording(run, sign.rpartition(" ")[2].split("+")) for run in runs}
     if _is_named_rating(runs[0], holders[0]):
@@ -290,8 +348,8 @@ def _telling_sign(place: str, runs: Sequence[Run], holders: Sequence[Node]) -> s
         return sign if is_scale and all(amounts) else ""
     is_named = not sign.endswith(" ") or _row_in(runs[0])[0].tag in _GLYPHS
     is_one_glyph = is_named and all(len(_row_in(run)) == 1 for run in runs)
-    most = max(2, min(_MOST_STATES, 2 * len(runs) // 3))
-    is_steady = len(runs) == len(holders) and len(wordings) <= most
+    most = max(2, min(_MOST_STATES, 2 * count // 3))
+    is_steady = count == len(holders) and len(wordings) <= most
     return sign if is_one_glyph and is_steady and all(map(_STATE.fullmatch, wordings)) else ""
 
 

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from harvest_core.page.kinds import MAX_LABEL_LENGTH, PROSE, WORDS, has_price, kind_of
+from harvest_core.page.kinds import MAX_LABEL_LENGTH, PROSE, WORDS, has_price, has_words, kind_of
 from harvest_core.page.markup import CELLS, HEADINGS, TEXT
 from harvest_core.page.tree import Node, group
 from scrapy_depta.records.cuts import Extent, Opener, label_of
@@ -118,8 +118,8 @@ def _around_inner_tables(entry: Ranked) -> Proposal | None:
     if len(rows) < 2 or len(bodies) > 1 or (body := bodies.pop()) is None:
         return None
     own = [row for row in body.children if row in rows]
-    has_headers = len(header_names(header_rows([group(own[:1])]))) > 2
-    if not has_headers or any(sum(cell.has_text for cell in row.children) < 3 for row in own):
+    has_headers = len(header_names(header_rows([group(own[:1])]))) > 1
+    if not has_headers or any(sum(cell.has_text for cell in row.children) < 2 for row in own):
         return None
     return _of_nodes([row for row in body.children if _is_data_row(row)], entry)
 
@@ -157,7 +157,7 @@ def _in_tables_of_sections(entry: Ranked) -> Proposal | None:
     usual, count = headers.most_common(1)[0]
     if count < _NEARLY_ALL * headers.total() or not (usual or _are_one_grid(rows)):
         return None
-    if proposal.opener.tag == "tr" and len(header_names(header_rows(sections))) > 2:
+    if proposal.opener.tag == "tr" and len(header_names(header_rows(sections))) > 1:
         return None
     is_varied = 2 * len({row.first_text for row in rows}) > len(rows)
     return _of_nodes(rows, entry) if is_varied else None
@@ -198,20 +198,23 @@ def _in_groups_of_links(entry: Ranked) -> Proposal | None:
     by_letter = all(_is_letter(nodes[0].first_text) for nodes in entry.sample.records)
     if features.single_field or features.linked < 1 or not (by_letter or features.only_links == 1):
         return None
-    groups = []
+    groups, every_link = [], []
     for record in proposal.records(proposal.cut()):
         links = [node for node in record.media if _leads_away(node)]
         if links and (links[0].start == record.start or not (by_letter or _is_headed(record))):
             return None
         groups.append(_entries(links, record))
+        every_link += links
     entries = [node for found in groups for node in found]
+    if len({node.tag for node in entries}) > 1:  # a paragraph may hold just one of them
+        entries = every_link
     is_index = len(set(map(len, groups))) > 1 or by_letter
-    if not is_index or len(entries) <= len(groups) or len({node.tag for node in entries}) > 1:
+    if not is_index or len(entries) <= len(groups):
         return None
     is_varied = len({node.text for node in entries}) >= _NEARLY_ALL * len(entries)
-    is_whole = sum(node.end - node.start for node in entries) >= (
-        entry.sample.end - entry.sample.start - _MOST_OWN_PIECES * len(groups)
-    )
+    pieces = entry.survey.root.tree.pieces[entry.sample.start : entry.sample.end]
+    others = sum(map(has_words, pieces)) - sum(node.end - node.start for node in entries)
+    is_whole = others <= _MOST_OWN_PIECES * len(groups)
     return _of_nodes(entries, entry) if is_varied and is_whole else None
 
 

@@ -14,7 +14,15 @@ from lxml.html import HtmlElement
 from harvest_core.page.tree import Node
 from harvest_core.page.words import word_set, words_of
 from harvest_core.secrets import is_secret_name, looks_random
-from scrapy_depta.records.icons import GRADE, ICON, STARS, read_sign, signs_in
+from scrapy_depta.records.icons import (
+    GRADE,
+    ICON,
+    STARS,
+    is_one_state,
+    is_rating,
+    read_sign,
+    signs_in,
+)
 
 DATA = "data-"
 MARKS = (DATA, GRADE, f"{ICON} ", f"{STARS} ")
@@ -36,26 +44,39 @@ _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-", re.IGNORECASE)
 
 
 def marks_in(nodes: Sequence[Node], is_record: bool) -> Iterator[tuple[str, list[str]]]:
-    """Each mark of one element, with its value in each of these instances."""
-    if len(nodes) < _LEAST_RECORDS:
-        return
+    """Each mark of one element, with its value in each instance. Not all of them `tell`."""
     probes = (pair for n in (nodes[0], nodes[-1]) for e in _holders(n) for pair in e.items())
     for name, value in {name: value for name, value in probes if name.startswith(DATA)}.items():
         if _is_plumbing(name):
             continue
-        is_fact = words_of(name)[-1] in _FACTS or _COORDINATES.fullmatch(value)
-        if is_fact or (is_record and name in nodes[0].element.attrib):
+        words = words_of(name)
+        is_fact = words[-1] in _FACTS or _COORDINATES.fullmatch(value)
+        if is_fact or (is_record and len(words) <= 3 and name in nodes[0].element.attrib):
             values = read_mark(name, nodes)
             if _are_data(list(filter(None, values))) and (is_fact or not _count_up(values)):
                 yield name, values
-    for sign in signs_in(nodes):
-        if len(set(values := read_mark(sign, nodes))) > 1:
-            yield sign, values
+    yield from signs_in(nodes)
+
+
+def tell(values: Sequence[str]) -> bool:
+    return len(values) >= _LEAST_RECORDS and len(set(values)) > 1
+
+
+def since_changed(
+    mark: str, nodes: Sequence[Node], values: list[str]
+) -> Iterator[tuple[str, list[str]]]:
+    """What to read where a mark that told nothing has new `values`. Stars need both their looks."""
+    if mark.startswith(DATA):
+        yield from [(mark, values)] * _are_data(list(filter(None, values)))
+    elif is_one_state(mark, nodes, values):
+        yield mark, values
+    else:
+        yield from ((s, found) for s, found in signs_in(nodes) if is_rating(s) and tell(found))
 
 
 def read_mark(mark: str, nodes: Sequence[Node]) -> list[str]:
     if not mark.startswith(DATA):
-        return [read_sign(mark, node) for node in nodes]
+        return read_sign(mark, nodes)
     return [" ".join(_attribute(mark, node).split()) for node in nodes]
 
 
@@ -77,12 +98,12 @@ def _holders(node: Node) -> Iterator[HtmlElement]:
 @lru_cache(maxsize=2048)
 def _is_plumbing(name: str) -> bool:
     words = words_of(name)[1:]
-    return not 0 < len(words) <= 2 or is_secret_name(name) or not _PLUMBING.isdisjoint(words)
+    return not words or is_secret_name(name) or not _PLUMBING.isdisjoint(words)
 
 
 def _are_data(values: Sequence[str]) -> bool:
     """Not code, an address or a token."""
-    return len(set(values)) > 1 and all(
+    return bool(values) and all(
         _PLAIN.fullmatch(v) and not (looks_random(v) or _UUID.search(v)) for v in values
     )
 

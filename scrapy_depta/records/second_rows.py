@@ -11,10 +11,11 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from harvest_core.page.kinds import WORDS, broad_kind, kind_of
 from harvest_core.page.tree import Node, likeness, shape_of
 from scrapy_depta.records.cuts import Extent, Opener
-from scrapy_depta.records.frames import is_bold, is_header_row
-from scrapy_depta.records.grid import colspan, row_span, width_of
+from scrapy_depta.records.frames import is_bold, is_header_row, may_be_header
+from scrapy_depta.records.grid import cells_of, colspan, place_cells, row_span, width_of
 from scrapy_depta.records.proposals import Proposal, core_of
 from scrapy_depta.records.ranking import Ranked
 
@@ -35,6 +36,8 @@ def with_second_rows(entry: Ranked) -> Proposal | None:
     if len({width_of(row) for row in rows}) < 2:
         return None
     rows = [row for row in rows if row.children and not is_header_row(row)]
+    if len(rows) > 1 and width_of(rows[0]) == width_of(rows[1]) and may_be_header(rows[0]):
+        rows = rows[1:]
     narrow = _narrow_rows(rows)
     if not narrow or not _go_with_the_row_above(rows, narrow):
         return None
@@ -72,7 +75,7 @@ def _narrow_rows(rows: Sequence[Node]) -> list[Node]:
     if len(full) >= _LEAST_PAIRS and beats in ({2}, {3}):
         first, beat = full[0], min(beats)
         is_same = all(len(set(widths[first + n : full[-1] : beat])) == 1 for n in range(1, beat))
-        if is_same and not _only_share_cells(rows[first:]):
+        if is_same and not _only_share_cells(rows[first:]) and not _only_join_cells(rows[first:]):
             return [row for row, width in zip(rows, widths, strict=True) if width < widest]
     wide = [row for row in rows if colspan(row.children[-1].element) > 1]
     labelled = [row for row in wide if width_of(row) == 2 < widest]
@@ -89,6 +92,16 @@ def _only_share_cells(rows: Sequence[Node]) -> bool:
     first, second = rows[:2]
     shared = sum(row_span(cell.element) > 1 for cell in first.children)
     return shared > 0 and shared + len(second.children) == len(first.children)
+
+
+def _only_join_cells(rows: Sequence[Node]) -> bool:
+    """Whether the second row has the fields of the first, with one cell for two of them."""
+    place_cells(rows[:2])
+    above, own = (
+        {cell.column: broad_kind(kind_of(cell.text)) for cell in cells_of(row) if cell.has_text}
+        for row in rows[:2]
+    )
+    return len(own) > 2 and own.items() <= above.items() and set(own.values()) != {WORDS}
 
 
 def _go_with_the_row_above(rows: Sequence[Node], narrow: Sequence[Node]) -> bool:

@@ -15,14 +15,15 @@ from lxml.html import HtmlElement
 from harvest_core.page.roles import SIDELINES
 from harvest_core.page.tree import Node, group, likeness
 from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.bare_cells import are_rows_in_pairs, row_width
-from scrapy_depta.records.cuts import Cut, Extent
+from scrapy_depta.records.bare_cells import row_width
+from scrapy_depta.records.cuts import Cut, Extent, Opener
 from scrapy_depta.records.frames import looks_like_header, text_key, without_frames
 from scrapy_depta.records.headers import captions_of, header_rows, under_headers
 from scrapy_depta.records.locator import class_test, locators, tag_test
 from scrapy_depta.records.membership import members, required_slots, with_spans_filled
 from scrapy_depta.records.proposals import ALIKE, Proposal, resembles
 from scrapy_depta.records.region import Region, outermost
+from scrapy_depta.records.row_pairs import Pairing, pairing_of
 from scrapy_depta.records.survey import Survey, node_of
 
 _LEAST_KINDS_IN_THREAD = 4
@@ -43,10 +44,12 @@ class Found:
 
 
 def settle(proposal: Proposal, survey: Survey) -> Found | None:
-    if width := _width_of_bare_rows(proposal):
+    pairing = _pairing(proposal)
+    if width := 2 if pairing else _width_of_bare_rows(proposal):
         # Any cell may be blank, so rows have no shape in common.
-        proposal = replace(proposal, extent=Extent.RUN, shape=0)
-        region = Region("", Cut(proposal.opener, Extent.RUN, width=width))
+        opener = Opener("tr") if pairing else proposal.opener
+        proposal = replace(proposal, opener=opener, extent=Extent.RUN, shape=0)
+        region = Region("", Cut(opener, Extent.RUN, width=width, pairing=pairing))
     else:
         region = Region("", proposal.cut())
     if proposal.extent is Extent.TURNED:
@@ -78,12 +81,25 @@ def settle(proposal: Proposal, survey: Survey) -> Found | None:
     return replace(found, region=thread or region, header=header)
 
 
+def _pairing(proposal: Proposal) -> Pairing | None:
+    """Unless the proposal has those pairs already, by their markup."""
+    if proposal.opener.tag != "tr" or proposal.extent not in (Extent.NODE, Extent.RUN):
+        return None
+    body = max(proposal.starts, key=lambda node: len(node.children))
+    if not (pairing := pairing_of(body)) or proposal.extent is Extent.NODE:
+        return pairing
+    openers = [body.children[index] for index in proposal.starts[body]]
+    is_marked = proposal.opener.class_name or proposal.opener.lead or proposal.opener.cells
+    is_right = is_marked and openers == [pair[0] for pair in pairing.pairs(body)]
+    return None if is_right or proposal.opener.label else pairing
+
+
 def _width_of_bare_rows(proposal: Proposal) -> int:
     container, *others = proposal.starts
-    if others or proposal.extent is not Extent.NODE or proposal.opener.tag in ("p", "a"):
+    if others or proposal.extent is not Extent.NODE or proposal.opener.tag == "tr":
         return 0
-    if proposal.opener.tag == "tr":
-        return 2 if are_rows_in_pairs(container) else 0
+    if proposal.opener.tag in ("p", "a") and "grid" not in container.element.get("style", ""):
+        return 0
     return (
         row_width(container) if 2 * len(proposal.starts[container]) > len(container.children) else 0
     )
@@ -96,6 +112,8 @@ def _typical(records: Sequence[Node], proposal: Proposal) -> list[Node]:
 
 def _header(region: Region, typical: Sequence[Node], proposal: Proposal) -> Node | None:
     """A header that the region would take for its first record."""
+    if region.cut.pairing:
+        return None
     if region.cut.extent is Extent.TURNED:
         return proposal.records(region.cut)[0]
     firsts = typical

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from harvest_core.page.tree import Node
 
 # One amount, with at most a sign or a short unit beside it.
-_AMOUNT = re.compile(r"[^\w-]{0,2}(-?\d{1,3}(?:[\s.,'’]?\d{3}){0,5})(?:[.,](\d\d?))?\s?\D{0,3}")
+_AMOUNT = re.compile(r"[^\w-]{0,2}(-?\d{1,3}(?:[\s.,'’]?\d{3}){0,5})(?:[.,](\d\d?))?\s?\D{0,8}")
 _NO_DIGIT = re.compile(r"[^\d-]")
 _LEAST_ADDENDS = 3
 _ENOUGH_ALONE = 5  # with fewer, one column may add up by chance
+_ROUNDING = 0.0001
 _LARGE = 30_00
+_NO_CHANCE = 1000_00  # unless it is round
 
 Amounts = dict[int, int]  # in hundredths, by a cell's place from the end of its row
 
@@ -30,6 +32,14 @@ def sum_rows(rows: Sequence[Node]) -> set[Node]:
     if rows[0] in ends and _adds_up(amounts[0], amounts[1:], least=_LARGE * 100):
         return {rows[0]}
     return set(_closing_rows(rows, amounts)) if rows[-1] in ends else set()
+
+
+def exceeds_the_rest(rows: Sequence[Node]) -> bool:
+    """Whether the last may add up further pages too, or amounts that were rounded."""
+    own = _amounts(rows[-1]) if len(rows) > _LEAST_ADDENDS and _may_be_sum(rows[-1]) else {}
+    others = list(map(_amounts, rows[:-1])) if own else []
+    sums = {place: sum(other.get(place, 0) for other in others) for place in own}
+    return 2 * sum(0 < 0.99 * sums[place] <= own[place] for place in own) > len(own)
 
 
 def _closing_rows(rows: Sequence[Node], amounts: Sequence[Amounts]) -> Iterator[Node]:
@@ -77,11 +87,15 @@ def _amounts(row: Node) -> Amounts:
 
 
 def _adds_up(own: Amounts, others: Sequence[Amounts], least: int = _LARGE) -> bool:
-    """In two columns, or in one long one whose sum is at `least` this."""
-    addends = {}
+    """In two columns but for rounding, or exactly in one whose sum is at `least` this."""
+    agreeing = set()
+    is_sure = False
     for place, amount in own.items():
         column = [value for other in others if (value := other.get(place))]
-        if len(set(column)) >= _LEAST_ADDENDS and sum(column) == amount:
-            addends[amount] = len(column)
-    is_sure = len(addends) > 1 or any(n >= _ENOUGH_ALONE and s >= least for s, n in addends.items())
-    return is_sure and 2 * len(addends) >= len(set(own.values())) - 1
+        error = abs(sum(column) - amount)
+        if len(set(column)) >= _LEAST_ADDENDS and error <= abs(amount) * _ROUNDING:
+            agreeing.add(amount)
+            is_long = len(column) >= _ENOUGH_ALONE
+            is_odd = amount >= _NO_CHANCE and amount % 10_00 > 0
+            is_sure |= not error and amount >= least and (is_long or is_odd)
+    return (is_sure or len(agreeing) > 1) and 2 * len(agreeing) >= len(set(own.values())) - 1

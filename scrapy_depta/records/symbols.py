@@ -210,4 +210,5 @@ def _kinship(leader: _Variant, variant: _Variant, variants: int, total: int) -> 
         # One takes the other's place only if it is always there.
         completes = leader.size + variant.size >= 0.9 * total
         return 0.1 * (completes and alike >= 0.5 and same_kind)
-    return 0.1 * (alike >= 0.7 and one.shape.bit_count() > 2)
+    is_stripe = one.tag == "tr" and same_kind and len(one.children) == len(other.children) > 1
+    return 0.1 * (alike >= 0.7 and (one.shape.bit_count() > 2 or is_stripe))

@@ -17,6 +17,7 @@ _LEVELS = 4
 _LEAST_ECHOES = 3
 _SLIDES = re.compile(
     r"translate(?:3d|X)?\(|overflow-x(?:-|: ?)(?:auto|scroll)|\bsnap-x\b|carousel|slider|flickity"
+    r"|_slides\b"
 )
 _BESIDE = (
     "(* | *[count(*) < 4]/*)[self::button or @role='button' or self::a[starts-with(@href, '#')]]"
@@ -38,7 +39,7 @@ def without_carousels(parts: list[Part]) -> list[Part]:
         for part, elements in zip(parts, around, strict=True)
         if not _slides([element for element in elements if holds[element] == 1])
     ]
-    if 2 * sum(len(records) for _, records in lying) <= sum(len(records) for _, records in parts):
+    if 3 * sum(len(records) for _, records in lying) <= sum(len(records) for _, records in parts):
         lying = parts
     shown = {record.text for record in longest if record.media}
     return [part for part in lying if len(part[1]) == len(longest) or not _echoes(part[1], shown)]

@@ -26,7 +26,16 @@ _SIBLINGS = 3
 _MOST_LEADS = 4
 _MOST_PIECES = 15
 _FARTHEST = 2.5  # by `Column.distance`
-_ADDRESS = XPath("string((descendant::a | ancestor::a)/@href)", regexp=False, smart_strings=False)
+# A headline's own link, or else the only one beside it, such as "Read on".
+_ADDRESS = XPath(
+    "string((descendant::a | ancestor::a | parent::*[count(.//a) = 1]//a)/@href)",
+    regexp=False,
+    smart_strings=False,
+)
+_TITLED_LINKS = XPath(
+    "descendant::*[contains(@class, 'title') or contains(@class, 'headline')][self::a or a]",
+    regexp=False,
+)
 
 Cells = dict[str, Value]
 
@@ -81,7 +90,8 @@ def _boxes_before(element: HtmlElement) -> Iterator[tuple[HtmlElement, HtmlEleme
 
 def _headlines(element: HtmlElement) -> list[HtmlElement]:
     headings = element.iterdescendants("h1", "h2", "h3", "h4")
-    return list(islice(filter(_ADDRESS, headings), _MOST_LEADS + 1))
+    found = list(islice(filter(_ADDRESS, headings), _MOST_LEADS + 1))
+    return found or _TITLED_LINKS(element)[: _MOST_LEADS + 1]
 
 
 def _title_and_link(first: Node, row: Cells, document: Document) -> tuple[str, str] | None:

@@ -19,6 +19,7 @@ from scrapy_depta.records.fields import Field
 from scrapy_depta.records.flow import STRUCTURED, Flow
 from scrapy_depta.records.matching import Outline
 from scrapy_depta.records.region import Region, compiled
+from scrapy_depta.records.row_pairs import Pairing
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
@@ -46,6 +47,8 @@ class Learnt:
     headers: Mapping[int, str] = field(default_factory=dict, repr=False)
     heading: Heading | None = field(default=None, repr=False)
     is_closed: bool = False  # the user chose the columns, so none is added
+    # The marks that told no records apart so far, with what they read.
+    quiet: Mapping[Field, str] = field(default_factory=dict, repr=False)
 
 
 L = TypeVar("L", bound=Learnt)
@@ -59,9 +62,11 @@ class _Records:
     extent: Extent
     followers: Mapping[str, int] = field(default_factory=dict)
     width: int = 0
+    pairing: Pairing | None = None
     nested: bool = False
     header: str = ""
     heading: Heading | None = None
+    quiet: Mapping[Field, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -128,9 +133,11 @@ def dump(template: Learnt) -> Data:
         extent=cut.extent,
         followers=dict(cut.followers),
         width=cut.width,
+        pairing=cut.pairing,
         nested=region.nested,
         header=region.header,
         heading=template.heading,
+        quiet=template.quiet,
     )
     stored = _Template(
         VERSION,
@@ -163,7 +170,8 @@ def _load(kind: type[L], stored: _Template) -> L:
         Element("html").iter(records.opener.tag)
     _check_tree(root)
     _check_columns(stored.columns, root)
-    cut = Cut(records.opener, records.extent, tuple(records.followers.items()), records.width)
+    followers = tuple(records.followers.items())
+    cut = Cut(records.opener, records.extent, followers, records.width, records.pairing)
     removed = set(stored.fields).difference(*(column.sources for column in stored.columns))
     return kind(
         Region(records.containers, cut, records.nested, records.header),
@@ -174,6 +182,7 @@ def _load(kind: type[L], stored: _Template) -> L:
         stored.headers,
         records.heading,
         stored.closed,
+        records.quiet,
     )
 
 

@@ -15,7 +15,14 @@ from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
 from scrapy_depta.records.alignment import Alignment, align, place
 from scrapy_depta.records.columns import Omission
-from scrapy_depta.records.fields import SECTION, Value, Values, read_fields
+from scrapy_depta.records.fields import (
+    SECTION,
+    Value,
+    Values,
+    changed_marks,
+    find_marks,
+    read_fields,
+)
 from scrapy_depta.records.headers import under_headers
 from scrapy_depta.records.membership import members, with_spans_filled
 from scrapy_depta.records.sections import sections_of
@@ -200,11 +207,20 @@ class Template(Learnt):
         captions: Mapping[int, str],
     ) -> tuple[Template, list[Values]]:
         sources = {source for column in self.columns for source in column.sources}
-        fields = read_fields(alignment, document, sources or None)
+        marks, quiet = changed_marks(alignment, self.quiet) if sources else find_marks(alignment)
+        fields = read_fields(alignment, document, sources or None, marks)
         if self.heading and any(sections := sections_of(records, self.heading)):
             fields[SECTION] = list(sections)
         template = self if alignment.root is self.root else replace(self, root=alignment.root)
-        if grown := cover(self.columns, self.omitted, fields, alignment, self.headers, captions):
+        if quiet != self.quiet:
+            template = replace(template, quiet=quiet)
+        # A mark that has changed is a value, also where all the records of this page agree.
+        omitted = (
+            {**self.omitted, **dict.fromkeys(marks, Omission())}
+            if sources and marks
+            else self.omitted
+        )
+        if grown := cover(self.columns, omitted, fields, alignment, self.headers, captions):
             columns, omitted = grown
             if self.is_closed:
                 columns = columns[: len(self.columns)]

@@ -44,6 +44,7 @@ SECOND_ROWS = [
     "<tr><td></td><td colspan=2>{}</td></tr>",
     "<tr><td>Notes</td><td colspan=2>{}</td></tr>",
     wide("{}") + wide("<hr>"),
+    wide("{}", "100%"),
 ]
 
 
@@ -190,6 +191,7 @@ def test_an_index_gives_a_row_for_each_link(group):
     [
         '<div style="display:grid; grid-template-columns: 2fr repeat(2, minmax(0, 1fr))">',
         '<div class="grid md:grid-cols-3">',
+        '<div style="display:grid; grid-template: auto / 1fr 1fr 1fr">',
         "<style>.all {grid-template-columns: auto auto 9em}</style><div class=all>",
     ],
 )
@@ -247,6 +249,7 @@ def test_a_header_that_comes_again_is_no_record(top, cell):
         ('<section aria-roledescription="carousel">{}</section>', TOWNS[:4]),
         ('<section style="overflow-x: auto">{}</section>', TOWNS[:4]),
         ("<section>{}</section>", NAMES[:4]),
+        ('<section style="overflow-x: auto">{}</section>', TOWNS + MAKERS[:1]),
     ],
 )
 def test_a_strip_of_the_same_cards_is_no_part_of_the_list(strip, names):
@@ -312,7 +315,12 @@ def test_what_an_empty_search_offers_instead_is_no_list(notice):
 
 @pytest.mark.parametrize(
     ("notice", "sought"),
-    [("Päring: kettle", "kettle"), ("zebra: 6", "zebra"), ("There are no hidden fees.", "zebra")],
+    [
+        ("Päring: kettle", "kettle"),
+        ("Otsisite: zebra", "zebra"),
+        ("zebra: 6", "zebra"),
+        ("There are no hidden fees.", "zebra"),
+    ],
 )
 def test_results_under_a_sentence_and_a_heading_are_a_list(notice, sought):
     assert column(extract(searched(notice, sought), url=f"{URL}?q={sought}"), "title") == NAMES
@@ -331,3 +339,97 @@ def test_columns_of_words_that_change_places_are_noticed():
     template = table_of(bare(NOTES, TOWNS)).template
     assert template.apply(page(bare(NOTES[::-1], MAKERS))) is not None
     assert template.apply(page(bare(TOWNS, NOTES))) is None
+
+
+SECONDS = [[f"2021-04-1{n}", TOWNS[n], f"Shed {NAMES[n]}"] for n in range(6)]
+PAIRS = [first + second for first, second in zip(THINGS, SECONDS, strict=True)]
+PLAIN_HEADS = [row(["Ese", "Tegija", "Hind"]), row(["Tehtud", "Linn", "Koht"])]
+
+
+def in_two_rows(records, top="", end="", mark=lambda n: ""):
+    def marked(cells, n):
+        return row(cells).replace("<tr>", f"<tr class='{mark(n)}'>") if cells else ""
+
+    rows = [marked(one[:3], n) + marked(one[3:], n) for n, one in enumerate(records)]
+    return table([top, *rows, end], None)
+
+
+@pytest.mark.parametrize("heads", [0, 1, 2])
+@pytest.mark.parametrize("end", ["", wide("Page 1 of 3"), row(["Total", "", "$99.00"])])
+@pytest.mark.parametrize("mark", [lambda n: "", lambda n: "ab"[n % 2]], ids=["plain", "striped"])
+def test_no_header_or_footer_shifts_records_of_two_full_rows(heads, end, mark):
+    top = "".join(PLAIN_HEADS[:heads])
+    found = read(in_two_rows(PAIRS, top, end, mark))
+    assert values(found) == PAIRS
+    later = page(in_two_rows(PAIRS[4:5], top, end, mark))
+    assert values(found.template.apply(later)) == PAIRS[4:5]
+
+
+def test_a_missing_second_row_shifts_no_record():
+    records = [*PAIRS[:2], THINGS[2], *PAIRS[3:]]
+    wanted = [*PAIRS[:2], THINGS[2] + [None] * 3, *PAIRS[3:]]
+    template = table_of(in_two_rows(PAIRS, PLAIN_HEADS[0])).template
+    assert values(template.apply(page(in_two_rows(records, PLAIN_HEADS[0])))) == wanted
+    assert values(read(in_two_rows(records + PAIRS, PLAIN_HEADS[0]))) == wanted + PAIRS
+
+
+def test_a_number_that_spans_both_rows_of_a_record():
+    rows = [
+        f"<tr><td rowspan=2>{n + 1}</td>{row(one[:3])[4:]}{row(one[3:])}"
+        for n, one in enumerate(PAIRS)
+    ]
+    assert values(read(table(rows, None))) == [[str(n + 1), *one] for n, one in enumerate(PAIRS)]
+
+
+def test_a_state_in_every_other_row_makes_no_pairs():
+    things = [[*thing[:2], "Sold out" if n % 2 else thing[2]] for n, thing in enumerate(THINGS * 2)]
+    assert values(read(table(map(row, things)))) == things
+
+
+@pytest.mark.parametrize("second", [wide("{}"), row(["", "{}", ""])])
+def test_a_header_in_plain_cells_over_rows_with_a_note_each(second):
+    rows = [row(thing) + second.format(note) for thing, note in zip(THINGS, NOTES, strict=True)]
+    found = read(table([PLAIN_HEADS[0], *rows], None))
+    assert values(found) == [[*thing, note] for thing, note in zip(THINGS, NOTES, strict=True)]
+
+
+def test_a_joined_cell_in_every_other_row_makes_no_second_row():
+    towns = [MAKERS[n] if n % 2 else TOWNS[n] for n in range(6)]
+    wanted = [[*thing[:2], town, thing[2]] for thing, town in zip(THINGS, towns, strict=True)]
+    joined = "<tr><td>{0}</td><td colspan=2>{1}</td><td>{3}</td></tr>".format
+    rows = [joined(*one) if n % 2 else row(one) for n, one in enumerate(wanted)]
+    assert values(read(table(rows, ["Thing", "Maker", "Seller", "Cost"]))) == wanted
+
+
+def test_a_table_of_two_columns_keeps_its_rows_around_inner_tables():
+    inner = [table(map(row, zip(TOWNS[: n + 1], PRICES, strict=False)), HEAD[1:]) for n in range(6)]
+    found = read(table(map(row, zip(NAMES, inner, strict=True)), ["Thing", "Offers"]))
+    assert column(found, "thing") == NAMES
+
+
+def test_values_that_come_again_show_the_columns_of_a_grid_with_no_style():
+    things = [[f"{NAMES[n % 6]} {'ab'[n // 6]}", TOWNS[n % 3], MAKERS[n // 6]] for n in range(12)]
+    cells = "".join(f"<div>{cell}</div>" for thing in things for cell in thing)
+    assert values(read(f"<div>{cells}</div>")) == things
+
+
+def test_a_list_that_is_set_in_columns_stays_a_list():
+    items = "".join(f"<li>{name}</li>" for name in MAKERS + [f"{t} Inn" for t in TOWNS])
+    assert len(read(f'<ul style="grid-template-columns: 1fr 1fr 1fr">{items}</ul>').rows) == 12
+
+
+@pytest.mark.parametrize(
+    "last",
+    [["Kokku", "11,866", "30.0"], [f"<b>{cell}</b>" for cell in ("Kokku", "98,000", "410.5")]],
+)
+def test_a_rounded_total_and_a_bold_one_of_all_pages_are_no_records(last):
+    assert values(read(table(map(row, [*COUNTS, last])))) == COUNTS
+
+
+@pytest.mark.parametrize(
+    "top",
+    ['<h2>Tin cup</h2><a href="/news/9">»</a>', '<a class="title" href="/news/9">Tin cup</a>'],
+)
+def test_a_lead_story_whose_link_is_no_heading(top):
+    lead = f"<div>{top}<p>Why nobody here drinks from a tin cup.</p><b>20 May 2020</b></div>"
+    assert column(read(f"{lead}<ul>{each(STORY)}</ul>"), "title") == ["Tin cup", *NAMES]

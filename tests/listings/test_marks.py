@@ -126,6 +126,12 @@ def test_data_attributes():
     assert not found.xpaths().inexact
 
 
+def test_data_attributes_of_a_card_in_a_wrapper():
+    card = CARD.replace("<div", "<div data-breite='5{n}.25' data-shop-map-lng='8.{n}1'", 1)
+    found = table_of(each(f"<div class='col'>{card}</div>"))
+    assert (found.rows[1]["breite"], found.rows[1]["shop_map_lng"]) == ("51.25", "8.11")
+
+
 @pytest.mark.parametrize(
     ("attribute", "extra"),
     [
@@ -149,6 +155,31 @@ def test_stripes_and_buttons_are_no_ticks():
         rows = rows.replace("</td><td>", f"</td><td class='row{n % 2}'>", 1)
     assert "lid" not in table_of(rows).columns
     assert "lid" not in table_of(table(["<i class='fa fa-edit'></i>"] * 6)).columns
+
+
+@pytest.mark.parametrize("draw", RATINGS.values(), ids=RATINGS)
+def test_a_rating_that_was_alike_on_the_first_page_is_read_once_it_differs(draw):
+    first = table_of(cards(map(draw, [5] * 6)))
+    template = Template.from_dict(json.loads(json.dumps(first.template.to_dict())))
+    assert template.apply(page(cards(map(draw, [5] * 4))), url=URL).columns == first.columns
+    later = template.apply(page(cards(map(draw, GRADES))), url=URL)
+    assert column(later, "rating") == list(map(str, GRADES))
+    last = later.template.apply(page(cards(map(draw, [1, 3, 2]))), url=URL)
+    assert (last.columns, column(last, "rating")) == (later.columns, ["1", "3", "2"])
+
+
+@pytest.mark.parametrize("first", ["<i class='fa fa-check'></i>", ""])
+@pytest.mark.parametrize("later", [["check", "times", "check"], ["times"]])
+def test_ticks_that_were_alike_or_blank_are_read_once_they_change(first, later):
+    template = table_of(table([first] * 6)).template
+    cells = [f"<i class='fa fa-{name}'></i>" for name in (later * 6)[:6]]
+    assert column(template.apply(page(table(cells)), url=URL), "lid") == (later * 6)[:6]
+
+
+def test_an_attribute_that_was_alike_is_read_once_it_changes():
+    template = table_of(cards([""] * 6, ["data-brand='Acme'"] * 6)).template
+    later = template.apply(page(cards([""] * 2, ["data-brand='Zeno'"] * 2)), url=URL)
+    assert column(later, "brand") == ["Zeno"] * 2
 
 
 def test_a_template_gains_no_mark_later():
@@ -208,7 +239,12 @@ def test_a_header_names_what_its_cells_show(cell, value):
 
 @pytest.mark.parametrize(
     "mark",
-    ["<sup><a href='#n'>1</a></sup>", "<a href='#n'><sup>b</sup></a>", "<sup>[note 2]</sup>"],
+    [
+        "<sup><a href='#n'>1</a></sup>",
+        "<a href='#fn2'>2</a>",
+        "<a href='#n'><sup>b</sup></a>",
+        "<sup>[note 2]</sup>",
+    ],
 )
 @pytest.mark.parametrize("value", ["{n},400", "Made of {name}"])
 def test_a_footnote_is_no_part_of_a_name_or_a_value(mark, value):
