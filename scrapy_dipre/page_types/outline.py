@@ -30,6 +30,7 @@ _CONTAINERS = {*_LANDMARKS, "div", "dl", "ol", "section", "ul"}
 _HOLDERS = {"dd", "dt", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "td", "th"}
 _BLOCKS = {*_CONTAINERS, *_HOLDERS, "blockquote", "figure", "hr", "img", "pre"}
 _NUMBER = re.compile(r"(?<![-_])[-_]*\d.*")
+_WEB = ("http://", "https://")
 _PLAIN_URL = re.compile(
     r"https?://[a-z0-9.-]+(:([1-9]\d{0,3}|[1-5]\d{4}))?"
     r"(/(?!\.|%2[Ee])[\w.,:~%&=+-]*){1,20}(\?[\w/.,;:~%&=+-]+)?",
@@ -73,6 +74,8 @@ def placed_links(document: Document, within: str = "") -> Iterator[tuple[HtmlEle
 
 
 def _address(document: Document, href: str, within: str) -> str | None:
+    if href.startswith(_WEB) and within not in href.lower():
+        return None
     url = document.absolute(href) or ""
     if not ((lower := url.lower()).startswith(("http:", "https:")) and within in lower):
         return None

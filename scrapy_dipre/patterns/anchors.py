@@ -20,6 +20,7 @@ from .text import tidy
 
 WHOLE_TEXT = "(.+)"
 MIN_LANDMARK_SHARE = 0.6
+_PARENT_TAG = re.compile(r"(?:^| > )(\w+)\S* > \S+$")
 
 
 @lru_cache(maxsize=1 << 12)
@@ -42,7 +43,7 @@ VIEWS: dict[str, Callable[[tuple[Step, ...]], str]] = {
 class _Memo:
     """What has been looked up on one page. Learning asks the same of it many times."""
 
-    by_step: dict[str, dict[Step, list[Span]]] = field(default_factory=dict)
+    by_step: dict[tuple[str, str], dict[Step, list[Span]]] = field(default_factory=dict)
     peers: dict[tuple[str, str, bool], list[Span]] = field(default_factory=dict)
     matches: dict[tuple[Place, str], list[tuple[Span, str]]] = field(default_factory=dict)
 
@@ -68,20 +69,27 @@ class Place:
     def peers(self, page: Page) -> list[Span]:
         """The spans at this path, whatever their label."""
         memo, key, write = _memo(page), (self.view, self.path, self.whole), VIEWS[self.view]
-        if self.tag not in memo.by_step:
-            by_step = memo.by_step[self.tag] = {}
-            for span in page.spans(self.tag):
-                by_step.setdefault(page.step(span.element), []).append(span)
         if key not in memo.peers:
             found = (
                 span
-                for step, spans in memo.by_step[self.tag].items()
+                for step, spans in self._by_step(page, memo).items()
                 if self.path.endswith(write((step,)))
                 for span in spans
                 if span.whole == self.whole and write(page.path(span.element)) == self.path
             )
             memo.peers[key] = sorted(found, key=lambda span: span.first)
         return memo.peers[key]
+
+    def _by_step(self, page: Page, memo: _Memo) -> dict[Step, list[Span]]:
+        """The tag of its parent rules out most elements, for far less than their paths cost."""
+        above = found[1] if (found := _PARENT_TAG.search(self.path)) else ""
+        if (self.tag, above) not in memo.by_step:
+            by_step = memo.by_step[self.tag, above] = {}
+            for span in page.spans(self.tag):
+                parent = span.element.getparent()
+                if parent is None or str(parent.tag).startswith(above):
+                    by_step.setdefault(page.step(span.element), []).append(span)
+        return memo.by_step[self.tag, above]
 
     def matches(self, page: Page, cut: str) -> list[tuple[Span, str]]:
         known = _memo(page).matches

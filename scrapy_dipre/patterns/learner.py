@@ -216,7 +216,8 @@ class Learner:
             outcome = read_page(self._store.rules(page.site), page, schema)
         sightings, gaps, new_items = outcome.sightings, outcome.gaps, 0
         elsewhere = None
-        if self._learning and len(sightings) >= LONG_LIST:
+        self._store.expect(long_list=(is_long := len(sightings) >= LONG_LIST))
+        if self._learning and is_long:
             elsewhere = self._store.terms_beside(page.url, TERMS_PER_SEARCH * len(sightings))
         for sighting in sightings:
             reading, item_id = sighting.reading, signed_id(sighting.reading.values)

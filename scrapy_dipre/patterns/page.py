@@ -81,12 +81,17 @@ class Page:
         self.document = document
         self.url = document.url
         self.site = site_of(self.url)
-        self.runs = runs_of(document.root, blocks=_BLOCKS) if runs is None else runs
+        if runs is not None:
+            self.runs = runs
         self._paths: dict[HtmlElement, tuple[Step, ...]] = {}
         self._longer: dict[tuple[int, Step], tuple[Step, ...]] = {}
         self._wholes: dict[tuple[HtmlElement, int], Span] = {}
         self._labels: dict[int, str] = {}
         self._spans: dict[str, list[Span]] = {}
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return runs_of(self.document.root, blocks=_BLOCKS)
 
     @cached_property
     def plain(self) -> Page:

@@ -150,6 +150,9 @@ class Store(Protocol):
     def leads(self, site: str, *, limit: int, per_seed: int, per_page: int) -> list[Lead]:
         """The best leads: pages about the seed first, then the most trusted seeds."""
 
+    def expect(self, *, long_list: bool) -> None:
+        """Prepare for the sightings of a page."""
+
     def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
         """Count a sighting, once a URL. Return the item's best confidence on each of its sites."""
 

@@ -117,6 +117,8 @@ class PageStore:
                 "SELECT id FROM dipre_pages ORDER BY open, id LIMIT 1"
             ).fetchone()
             self.close_page(page_id)
+            self._run("UPDATE dipre_pages SET index_bytes = 0 WHERE id = ?", (page_id,))
+            self._run("DELETE FROM dipre_words WHERE rowid = ?", (page_id,))
             self._run("DELETE FROM dipre_html WHERE page = ?", (page_id,))
             self._run("DELETE FROM dipre_pages WHERE id = ?", (page_id,))
             evicted += 1
@@ -157,11 +159,8 @@ class PageStore:
         self._run("INSERT INTO dipre_words (rowid, words) VALUES (?, ?)", (page_id, words))
 
     def close_page(self, page_id: int) -> None:
-        self._run(
-            "UPDATE dipre_pages SET open = 0, headline = NULL, index_bytes = 0 WHERE id = ?",
-            (page_id,),
-        )
-        self._run("DELETE FROM dipre_words WHERE rowid = ?", (page_id,))
+        """Its words stay until it is evicted, since deleting them costs as much as indexing."""
+        self._run("UPDATE dipre_pages SET open = 0, headline = NULL WHERE id = ?", (page_id,))
         self._run("DELETE FROM dipre_leads WHERE page = ?", (page_id,))
         self._run("DELETE FROM dipre_unread WHERE page = ?", (page_id,))
 
@@ -170,7 +169,7 @@ class PageStore:
         query = " ".join(f'"{term}"' for term in terms)
         rows = self._run(
             """SELECT id, site, headline FROM dipre_words CROSS JOIN dipre_pages
-            ON id = dipre_words.rowid WHERE dipre_words MATCH ? AND NOT EXISTS (
+            ON id = dipre_words.rowid WHERE dipre_words MATCH ? AND open AND NOT EXISTS (
                 SELECT 1 FROM dipre_sightings WHERE key = ? AND url = dipre_pages.url) LIMIT ?""",
             (query, key_to_text(unless_sighted), MAX_SEARCH_RESULTS),
         )

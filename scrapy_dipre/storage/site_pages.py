@@ -45,7 +45,7 @@ class SitePages:
         self._store.complete_index()
         rows = self._db.execute(
             """SELECT url FROM dipre_words CROSS JOIN dipre_pages ON id = dipre_words.rowid
-            WHERE dipre_words MATCH ? AND site = ? ORDER BY id""",
+            WHERE dipre_words MATCH ? AND open AND site = ? ORDER BY id""",
             (" ".join(f'"{term}"' for term in search_terms(value)), self._site),
         )
         return [url for (url,) in rows]

@@ -55,7 +55,8 @@ CREATE TABLE IF NOT EXISTS dipre_redirects (origin TEXT PRIMARY KEY, url TEXT);
 CREATE TABLE IF NOT EXISTS dipre_expressions (id INTEGER PRIMARY KEY, list TEXT);
 """
 MAX_CACHED_SITES = 1000
-CACHE_KILOBYTES = 20_000
+CACHE_KILOBYTES = {False: 2_000, True: 20_000}
+"""For a long list, or not. A large cache slows every commit."""
 #: The tables that hold for one visit of the sites. A look-up needs only the findings.
 _READINGS = (
     "pages html words unread leads sites rejections seeds searched taught traces evidence held"
@@ -81,10 +82,10 @@ class SqliteStore(PageStore):
         expressions: Iterable[re.Pattern[str]] = (),
     ) -> None:
         db.executescript(_SCHEMA)
-        db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         super().__init__(db)
         self._claim(relation, expressions)
         self._rules: dict[str, dict[Rule, int]] = {}
+        self._is_long = False
 
     def _claim(self, relation: Relation, expressions: Iterable[re.Pattern[str]]) -> None:
         keys = json.dumps(sorted(seed.key for seed in relation.seeds))
@@ -212,6 +213,11 @@ class SqliteStore(PageStore):
             key_from_text(key): Trace(url, tuple(json.loads(missing)))
             for key, url, missing in self._run("SELECT * FROM dipre_traces")
         }
+
+    def expect(self, *, long_list: bool) -> None:
+        if long_list != self._is_long:
+            self._run(f"PRAGMA cache_size = -{CACHE_KILOBYTES[long_list]}")
+            self._is_long = long_list
 
     def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
         key, rule_id = key_to_text(seen.reading.key), self._rule_ids(page.site)[seen.rule]

@@ -21,6 +21,8 @@ from .base import LinkSpider
 if TYPE_CHECKING:
     from twisted.python.failure import Failure
 
+OBJECTS_PER_COLLECTION = 2000
+
 
 class SiteSpider(LinkSpider):
     name = "dipre"
@@ -34,7 +36,9 @@ class SiteSpider(LinkSpider):
         return StateGuard.of(self.crawler)
 
     async def start(self) -> AsyncIterator[Request]:
-        gc.freeze()  # the command's modules, which each full collection would walk again
+        # The process is the command's own, and walking its objects took a tenth of its time.
+        gc.freeze()
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         waiting = []
         with self._guard.watching():
             waiting = self.frontier.waiting()
