@@ -70,6 +70,11 @@ class MainTexts:
                 groups[one.group].append(one)
             if is_own:
                 weights[one.group] += len(one.text) * (NAMED_TEXT_WEIGHT if one.is_named else 1)
+        # A notice may stand on one page alone, but not where the others have their texts.
+        usual_groups = {one.group for one in paragraphs if one.place in self._original_places()}
+        if any(weights[group] >= MIN_TEXT_LENGTH for group in usual_groups):
+            for group in weights.keys() - usual_groups:
+                weights[group] *= weights[group] > MAX_NOTICE_LENGTH
         best = [group for group, weight in weights.most_common(1) if weight >= MIN_TEXT_LENGTH]
         return groups[best[0]] if best else []
 

@@ -125,14 +125,14 @@ def _rearranged(record: Node, moves: Mapping[int, int]) -> Node:
     return group([moved, *rest])
 
 
-def captions_of(record: Node, root: Slot, header: Node | None) -> dict[int, str]:
+def captions_of(records: Sequence[Node], root: Slot, header: Node | None) -> dict[int, str]:
     """The text above each slot that `header_rows` miss. `header` is marked up like a record."""
-    first = record.children[0]
+    first = records[0].children[0]
     if not root.children:
         return {}
     cells: Sequence[Node]
     if first.tag == "tr":
-        if len(root.children) != 2 or not _are_in_step(rows := _rows_above([record]), record):
+        if len(root.children) != 2 or not _are_in_step(rows := _rows_above(records), records[0]):
             return {}
         slots, cells = root.children[1].children, rows[1].children
     elif len(root.children) > 1:

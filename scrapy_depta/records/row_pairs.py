@@ -12,9 +12,9 @@ from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 from harvest_core.page.folding import strict_fold
-from harvest_core.page.kinds import PUNCTUATION, WORDS, broad_kind, kind_of
+from harvest_core.page.kinds import DATE, PRICE, PUNCTUATION, WORDS, broad_kind, kind_of
 from harvest_core.page.tree import Node, group
-from scrapy_depta.records.frames import is_header_row, may_be_header, without_frames
+from scrapy_depta.records.frames import is_bold, is_header_row, may_be_header, without_frames
 from scrapy_depta.records.grid import cells_of, place_cells
 
 _LEAST_PAIRS = 3
@@ -40,13 +40,17 @@ class Pairing(NamedTuple):
 
     def pairs(self, body: Node) -> list[list[Node]]:
         pairs: list[list[Node]] = []
-        for row in _full_rows(body):
-            if self.headers and strict_fold(row.text) in self.headers:
-                continue
-            if pairs and len(pairs[-1]) == 1 and self.lean(row) <= 0:
+        full = set(_full_rows(body))
+        for row in body.children:
+            if row not in full:
+                # Below the last record, a sentence may as well be the table's footer.
+                is_footer = row is body.children[-1] and all(len(pair) < 3 for pair in pairs)
+                if pairs and _is_note(row) and not is_footer:
+                    pairs[-1].append(row)
+            elif not (self.headers and strict_fold(row.text) in self.headers):
+                if not pairs or len(pairs[-1]) > 1 or self.lean(row) > 0:
+                    pairs.append([])
                 pairs[-1].append(row)
-            else:
-                pairs.append([row])
         return pairs
 
 
@@ -55,7 +59,8 @@ def pairing_of(body: Node) -> Pairing | None:
     if not _may_alternate(body.children):
         return None
     every_row = _full_rows(body)
-    if len(every_row) < max(2 * _LEAST_PAIRS, _NEARLY_ALL * len(body.children) - _MOST_HEADERS):
+    others = sum(not _is_note(row) for row in body.children) - _MOST_HEADERS
+    if len(every_row) < max(2 * _LEAST_PAIRS, _NEARLY_ALL * others):
         return None
     heads = list(takewhile(may_be_header, every_row[:_MOST_HEADERS]))
     texts = {row.text for row in heads}
@@ -99,6 +104,11 @@ def _full_rows(body: Node) -> list[Node]:
     return [
         row for row in rows if row.has_text and len(row.children) > 1 and not is_header_row(row)
     ]
+
+
+def _is_note(row: Node) -> bool:
+    is_wide = row.tag == "tr" and len(row.children) == 1
+    return is_wide and _LONG in _holds(row.children[0]) and not is_bold(row)
 
 
 def _holds(cell: Node) -> tuple[str, ...]:
@@ -146,10 +156,13 @@ def _differ(rows: Sequence[Node], others: Sequence[Node]) -> bool:
             continue
         if not kinds <= own & its:
             changed += 1
-            is_other_kind = not (own <= its or its <= own) and len(kinds - {"a", "img"}) > 1
+            is_other_kind = bool((own ^ its) & {DATE, PRICE}) and WORDS not in kinds
             hints += is_other_kind and fewer > 2 and len(rows) >= _ENOUGH_PAIRS
         elif WORDS not in own:
-            shares_a_field = shares_a_field or not kinds <= {"a", "img"}
+            widths = [set(map(len, side)) for side in texts]
+            is_wider = min(map(max, widths)) < max(map(min, widths)) and fewer > 2
+            hints += is_wider
+            shares_a_field |= not is_wider and not kinds <= {"a", "img"}
         elif fewer > 1 and texts[0].isdisjoint(texts[1]):
             hints += {_LONG, _SHORT} <= own | its or 2 * fewer <= more
     hints += _are_marked_as_pairs(rows, others)

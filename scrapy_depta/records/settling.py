@@ -40,7 +40,7 @@ class Found:
     @property
     def captions(self) -> dict[int, str]:
         """By slot, the texts of a header outside a table."""
-        return captions_of(self.records[0], self.alignment.root, self.header)
+        return captions_of(self.records, self.alignment.root, self.header)
 
 
 def settle(proposal: Proposal, survey: Survey) -> Found | None:

@@ -87,7 +87,8 @@ def _selections(anchors: Sequence[HtmlElement], region: Region) -> Iterator[Path
     tag = tags.pop() if len(tags) == 1 else "*"
     within = _grouped(region.containers)
     if width := region.cut.width:
-        cells = f"{within}/{tag}" + f"[position() > {width}]" * bool(region.header)
+        before = sum(1 for _ in anchors[0].itersiblings(tag, preceding=True))
+        cells = f"{within}/{tag}" + f"[position() > {before}]" * bool(before)
         yield Path(0, f"{cells}[position() mod {width} = 1]")
     shared = [m for m in marks(anchors[0]) if _all_pass(f"self::*{m.xpath}", anchors)][:2]
     for cost, mark in [*shared, Path(2.5, "")]:

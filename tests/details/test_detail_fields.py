@@ -231,6 +231,12 @@ def test_a_notice_that_only_some_pages_have_is_no_description():
     assert descriptions(gone, "", gone, "", "") == [None] * 5
 
 
+def test_a_long_notice_on_one_page_does_not_displace_its_description():
+    gone = f"<div class='x'><p>{'Dit artikel kan niet worden besteld. ' * 5}</p></div>"
+    bodies = [gone * (n == 1) + f"<div><p>{text}</p></div>" for n, text in enumerate(STORIES[1:])]
+    assert descriptions(*bodies) == STORIES[1:]
+
+
 def test_variants_may_share_a_description():
     texts = [*STORIES[1:], STORIES[1]]
     assert descriptions(*(f"<div><p>{text}</p></div>" for text in texts)) == texts

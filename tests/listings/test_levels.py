@@ -361,6 +361,7 @@ def test_no_header_or_footer_shifts_records_of_two_full_rows(heads, end, mark):
     top = "".join(PLAIN_HEADS[:heads])
     found = read(in_two_rows(PAIRS, top, end, mark))
     assert values(found) == PAIRS
+    assert heads < 2 or found.columns == ["ese", "tegija", "hind", "tehtud", "linn", "koht"]
     later = page(in_two_rows(PAIRS[4:5], top, end, mark))
     assert values(found.template.apply(later)) == PAIRS[4:5]
 
@@ -381,8 +382,14 @@ def test_a_number_that_spans_both_rows_of_a_record():
     assert values(read(table(rows, None))) == [[str(n + 1), *one] for n, one in enumerate(PAIRS)]
 
 
-def test_a_state_in_every_other_row_makes_no_pairs():
-    things = [[*thing[:2], "Sold out" if n % 2 else thing[2]] for n, thing in enumerate(THINGS * 2)]
+def test_a_note_below_two_full_rows_goes_with_them():
+    rows = [row(one[:3]) + row(one[3:]) + wide(NOTES[n]) for n, one in enumerate(PAIRS)]
+    assert values(read(table(rows))) == [[*one, NOTES[n]] for n, one in enumerate(PAIRS)]
+
+
+@pytest.mark.parametrize(("one", "other"), [("${}.50", "Sold out"), ("4{}", "{} kg")])
+def test_one_column_that_changes_in_every_other_row_makes_no_pairs(one, other):
+    things = [[*two[:2], (one, other)[n % 2].format(n)] for n, two in enumerate(THINGS * 2)]
     assert values(read(table(map(row, things)))) == things
 
 
