@@ -1,5 +1,7 @@
 """Records of two table rows, whatever the first page of results has to learn from."""
 
+import re
+
 import pytest
 
 from forms.market import Market
@@ -8,6 +10,7 @@ HEADERS = {
     "none": "",
     "one": "<tr><th>Stall</th><th>Hall</th><th>Rent</th></tr>",
     "two": "<tr><th>Stall</th><th>Hall</th><th>Rent</th></tr><tr><th>Goods</th><th colspan=2>Note",
+    "bare": "<tr><td>Kiosk</td><td>Saal</td><td>Miete</td></tr>",
     "plain": "<tr><td><b>Stall</b></td><td><b>Hall</b></td><td><b>Rent</b></td></tr>",
 }
 SECOND_ROWS = {
@@ -45,11 +48,20 @@ class TwoRows(Market):
 @pytest.mark.parametrize("header", HEADERS)
 def test_a_second_row_stays_with_its_record(header, second_row, first_length):
     site = TwoRows(HEADERS[header], SECOND_ROWS[second_row], first_length)
-    if (header, second_row) == ("plain", "cells"):  # no cut fits an odd number of like rows
-        site.assert_no_false_claim()
-        return
     for row in site.assert_right():
         assert f"Pitch {row.id.rpartition('/')[2]}" in str(row.cells), row
+
+
+@pytest.mark.parametrize("second_row", SECOND_ROWS)
+@pytest.mark.parametrize("header", HEADERS)
+def test_a_second_row_stays_with_a_record_that_has_no_link(header, second_row):
+    site = TwoRows(HEADERS[header], SECOND_ROWS[second_row], first_length=10)
+    site.link = lambda stall, place: ""
+    rows, _ = site.crawl()
+    assert len(rows) == site.count
+    for row in rows:
+        (stall,) = (s for s in site.stalls if re.search(rf"Pitch {s['id']}\b", str(row.cells)))
+        assert f"€{stall['rent']}" in row.cells.values()
 
 
 def test_a_cut_that_a_longer_list_disproves_is_replaced_and_doubted():
