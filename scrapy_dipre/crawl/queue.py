@@ -54,10 +54,8 @@ class SteeredQueue(DownloaderAwarePriorityQueue):
         referrer = (request.headers.get("Referer") or b"").decode(errors="replace")
         if origins := request.meta.get("redirect_urls"):
             self._kinds.redirect(origins[0], request.url)
-        host, is_sought = (
-            self._downloader.get_slot_key(request),
-            self._kinds.names_a_seed(request.url),
-        )
+        host = self._downloader.get_slot_key(request)
+        is_sought = self._kinds.names_a_seed(request.url)
         lane = self._steering.admit(host, request.url, referrer, names_a_seed=is_sought)
         name = "\t".join(lane)
         if name not in self.pqueues:

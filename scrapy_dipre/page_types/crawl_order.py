@@ -28,11 +28,10 @@ SEED_HOPE = 0.5
 MEMORY = 0.95
 """What remains of a kind's record with each of its pages, so that a spent kind is left."""
 INDEX_SHARE = 0.5
-MAX_KINDS_PER_SITE = 48
+MAX_KINDS_PER_SITE = 96
 OTHER_KINDS = ""
 NAMED = "@"
-"""Starts the kind of named links. These have room of their own, and more."""
-NAMED_ROOM = 4
+"""Starts the kind of named links. These have room of their own."""
 SEEDS = "!"
 """The kind of the lane for links that name a seed, which goes first."""
 
@@ -111,9 +110,8 @@ class Steering:
         site, kind = site_of(url), self._kind_of(url)
         if kind not in self._sites[site]:
             is_named = kind.startswith(NAMED)
-            if self._kinds_made[site, is_named] < MAX_KINDS_PER_SITE * (
-                NAMED_ROOM if is_named else 1
-            ):
+            room = MAX_KINDS_PER_SITE * (2 if is_named else 1)
+            if self._kinds_made[site, is_named] < room:
                 self._kinds_made[site, is_named] += 1
             else:
                 kind = NAMED * is_named + OTHER_KINDS
