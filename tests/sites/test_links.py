@@ -32,6 +32,7 @@ def test_allow_and_deny_choose_among_links(scrapy, serve, options, asked, left_o
     assert sorted(site.targets) == asked
     assert books_in(run) == sorted(BOOKS)
     assert "probably_complete" in run.stderr
+    assert run.stats["harvest/links_filtered"] == left_out
     assert f"of {left_out} links left out by --allow or --deny" in run.stderr
 
 
