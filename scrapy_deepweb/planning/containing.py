@@ -148,8 +148,10 @@ class ControlTester:
         for _ in range(MAX_NARROWINGS):
             if not inner.numbers or outer.failure:
                 return None
+            if self._states_more(inner, outer):
+                return False
             if (witness := _witness(inner, outer)) is None:
-                return True
+                return await self._holds_to_the_end(outer, inner, name)
             aimed = _like(aimed_at(witness, inner.query, self._records), inner.query, name)
             if not (narrower := aimed if aimed != inner.query else await self._part(inner, name)):
                 break
@@ -161,6 +163,25 @@ class ControlTester:
                 break
         return await self._compare(await listings.read(outer.query), inner)
 
+    async def _holds_to_the_end(self, outer: Listing, inner: Listing, name: str) -> bool | None:
+        """Lists that start alike may part later, as a short radius and a long one do."""
+        listings = self._listings
+        if self._counts.exact(outer.total) and self._counts.exact(inner.total):
+            return True
+        if any(one != other for one, other in zip(outer.numbers, inner.numbers, strict=False)):
+            return True
+        for _ in range(MAX_NARROWINGS):
+            if listings.is_whole(inner) or listings.is_whole(outer):
+                break
+            if not (narrower := await self._part(inner, name)):
+                break
+            outer = await listings.read(_like(narrower, outer.query, name))
+            inner = await listings.read(narrower)
+        inner, outer = await listings.read(inner.query), await listings.read(outer.query)
+        if inner.records & ~outer.records:
+            return False if listings.is_whole(outer) else None
+        return listings.is_whole(inner) or None
+
     async def _compare(self, outer: Listing, inner: Listing) -> bool | None:
         if not inner.numbers or outer.failure:
             return None
@@ -169,8 +190,11 @@ class ControlTester:
         if self._listings.is_whole(outer):  # once more, in case that answer was a slip
             again = await self._listings.open_again(outer.query)
             return None if again.failure else witness in again.numbers
+        return False if self._states_more(inner, outer) else None
+
+    def _states_more(self, inner: Listing, outer: Listing) -> bool:
         size, inner_size = self._counts.hint(outer.total), self._counts.hint(inner.total)
-        return False if size and inner_size and inner_size > (1 + TOTAL_DRIFT) * size + 1 else None
+        return bool(size and inner_size and inner_size > (1 + TOTAL_DRIFT) * size + 1)
 
     async def _part(self, listing: Listing, name: str) -> Query | None:
         """A narrower query that has rows."""

@@ -120,3 +120,16 @@ def test_a_range_that_leaves_out_both_ends_loses_nothing(totals):
     ids, coverage = table.crawl()
     assert got_all_once(table, ids)
     assert coverage.verdict.is_success
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("cap", [40, 10**6])
+def test_a_short_radius_is_not_open_because_the_nearest_come_first(totals, hidden, cap):
+    control = choice("extra", [25, 50, 100], required=True)
+    table = with_extra(totals, hidden, control, [0], lambda asked, miles: miles < int(asked))
+    table.cap = cap
+    for n, row in enumerate(table.rows):
+        row["extra"] = n * 100 // len(table.rows)
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict.is_success
