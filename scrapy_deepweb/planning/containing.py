@@ -10,6 +10,7 @@ lists are cut, so a record of the second is taken as a witness, and both are nar
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import dropwhile
@@ -97,12 +98,24 @@ class ControlTester:
         if len(choice.options) < 2 or not (listings.keyed or is_varied):
             return choice
         values = [option.value for option in choice.options]
-        for candidate in dict.fromkeys(
-            (values[0], values[-1], self._sample.query.values(choice)[0])
-        ):
+        likely = dict.fromkeys((values[0], values[-1], self._sample.query.values(choice)[0]))
+        for candidate in likely:
             if await self._holds_all(choice, candidate):
                 return await self._as_open(choice, candidate)
+        central = await self._most_shared(choice)
+        if central is not None and central not in likely and await self._holds_all(choice, central):
+            return await self._as_open(choice, central)
         return choice
+
+    async def _most_shared(self, choice: Choice) -> str | None:
+        """The one option whose first page shares records with those of the most others."""
+        pages = {
+            option.value: (await self._listings.open(self._with(choice, option.value))).records
+            for option in choice.options
+        }
+        met = Counter({v: sum(bool(pages[v] & other) for other in pages.values()) for v in pages})
+        (best, most), (_, next_most) = met.most_common(2)
+        return best if most > next_most else None
 
     async def _as_open(self, choice: Choice, value: str) -> Field:
         listings, name = self._listings, choice.name

@@ -33,7 +33,9 @@ def with_extra(totals, hidden, control, values, passes, sent=None):
 
 
 @EVERY_WAY
-@pytest.mark.parametrize("options", [["meh", "yes", "no"], ["yes", "no", "meh"]])
+@pytest.mark.parametrize(
+    "options", [["meh", "yes", "no"], ["yes", "meh", "no"], ["yes", "no", "meh"]]
+)
 def test_the_open_option_is_found_in_any_wording(totals, hidden, options):
     control = choice("extra", options, required=True)
     table = with_extra(totals, hidden, control, ["yes", "no"], lambda a, b: a in ("meh", b))
