@@ -179,9 +179,9 @@ class ControlTester:
     async def _holds_to_the_end(self, outer: Listing, inner: Listing, name: str) -> bool | None:
         """Lists that start alike may part later, as a short radius and a long one do."""
         listings = self._listings
-        if self._counts.exact(outer.total) and self._counts.exact(inner.total):
+        if self._counts.exact(outer.total) and outer.total == inner.total:
             return True
-        if any(one != other for one, other in zip(outer.numbers, inner.numbers, strict=False)):
+        if not _start_alike(inner, outer):
             return True
         for _ in range(MAX_NARROWINGS):
             if listings.is_whole(inner) or listings.is_whole(outer):
@@ -224,9 +224,18 @@ def _witness(inner: Listing, outer: Listing) -> int | None:
     rest = list(dropwhile(shown.__contains__, inner.numbers))
     leading = inner.numbers[: len(inner.numbers) - len(rest)]
     is_in_step = leading == [number for number in outer.numbers if number in set(leading)]
-    if len(leading) >= MIN_SHARED and is_in_step and shown.isdisjoint(rest):
+    # Rows that head both lists show nothing: a site may pin them to the top of every list.
+    interleaved = sum(one != other for one, other in zip(leading, outer.numbers, strict=False))
+    if _start_alike(inner, outer) or (
+        interleaved >= MIN_SHARED and is_in_step and shown.isdisjoint(rest)
+    ):
         return None
     return next(iter(rest), None)
+
+
+def _start_alike(one: Listing, other: Listing) -> bool:
+    length = min(len(one.numbers), len(other.numbers))
+    return length > 0 and one.numbers[:length] == other.numbers[:length]
 
 
 def _like(query: Query, model: Query, name: str) -> Query:

@@ -135,3 +135,15 @@ def test_a_short_radius_is_not_open_because_the_nearest_come_first(totals, hidde
     ids, coverage = table.crawl()
     assert got_all_once(table, ids)
     assert coverage.verdict.is_success
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("shared", [3, 150])
+def test_rows_that_head_every_list_do_not_make_an_option_the_open_one(totals, hidden, shared):
+    control = choice("extra", "abc", required=True)
+    table = with_extra(totals, hidden, control, "abc", lambda asked, has: asked in has)
+    for row in table.rows[:shared]:
+        row["extra"] = "abc"
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict.is_success
