@@ -27,6 +27,8 @@ MAX_AUDITS = 3
 FULL_AUDIT, MEDIUM_AUDIT, LIGHT_AUDIT = 1000, 300, 100
 ENOUGH = 0.9  # of those, for the longest list to pass for whole
 
+Tree = tuple[list[Query], Listing]  # its roots, and the fullest of them
+
 
 class Covering:
     def __init__(
@@ -44,17 +46,24 @@ class Covering:
         evidence = self._evidence
         if roots[0].terms or not self._is_below_any_cap(base):
             await self._cover_tree(roots, base, size)
+        trees = [(roots, base)]
         for switch in (control for control in evidence.fields if isinstance(control, Switch)):
-            flipped = [_flip(root, switch) for root in roots]
-            if await self._widens(switch, base, flipped):
-                # So every root is walked again with it, and later switches are tried on top of it.
-                evidence.widened.append(switch.name)
-                roots, base = flipped, await self._listings.read(_flip(base.query, switch))
-                was_covered = evidence.covered or not self.walk.sizes
-                await self._cover_tree(roots, base, 0.0)
-                evidence.covered &= was_covered
+            trees = [one for tree in trees for one in await self._with_switch(switch, *tree)]
             if switch.between is not None:
-                await self._test_between(switch.name, switch.between, base)
+                await self._test_between(switch.name, switch.between, trees[-1][1])
+
+    async def _with_switch(self, switch: Switch, roots: list[Query], base: Listing) -> list[Tree]:
+        """The trees that later switches are tried on. One that holds the other stands for both."""
+        evidence, flipped = self._evidence, [_flip(root, switch) for root in roots]
+        if not await self._widens(switch, base, flipped):
+            return [(roots, base)]
+        evidence.widened.append(switch.name)
+        new_base = await self._listings.read(_flip(base.query, switch))
+        was_covered = evidence.covered or not self.walk.sizes
+        records = await self._cover_tree(flipped, new_base, 0.0)
+        evidence.covered &= was_covered
+        is_swapped = base.records & ~records & ~self._listings.passing
+        return [(roots, base), (flipped, new_base)] if is_swapped else [(flipped, new_base)]
 
     async def _test_between(self, name: str, value: str, base: Listing) -> None:
         before = len(self._records)
@@ -79,7 +88,7 @@ class Covering:
     def _has_more(self, base: Listing) -> bool:
         return self._was_cut(base) or bool(base.total and base.total.at_least)
 
-    async def _cover_tree(self, roots: list[Query], base: Listing, size: float) -> None:
+    async def _cover_tree(self, roots: list[Query], base: Listing, size: float) -> RecordSet:
         evidence, trace, listings = self._evidence, self._trace, self._listings
         listings.last_gain = listings.asking.answered
         audit = await self._audit_as_uncapped(roots, base)
@@ -96,6 +105,7 @@ class Covering:
         trace.uncounted |= outcome.trusted | {name for name, _ in roots[0].terms}
         trace.trusted_lengths |= outcome.trusts_lengths
         self._reached |= outcome.records
+        return outcome.records
 
     async def _audit_as_uncapped(self, roots: list[Query], base: Listing) -> Audit | None:
         """A list that nothing shows to be cut is not walked, if a sample bears that out."""

@@ -167,3 +167,18 @@ def test_a_checkbox_that_reveals_only_old_records_is_found_out(revealed):
     assert got_all_once(table, ids)
     assert coverage.verdict is Verdict.PROBABLY_COMPLETE
     assert ("The default of old hides no records." in coverage.assumptions) == (not revealed)
+
+
+@pytest.mark.parametrize("totals", ["exact", "none"])
+def test_two_checkboxes_that_swap_the_records_are_tried_in_all_four_ways(totals):
+    table = shop(totals=totals)
+    table.fields += [Switch("sold", "on"), Switch("trade", "on")]
+    matches = table.matches
+    table.matches = lambda query: [
+        i
+        for i in matches(query.without("sold").without("trade"))
+        if i % 4 == query.fixes("sold") + 2 * query.fixes("trade")
+    ]
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
