@@ -164,7 +164,8 @@ class Covering:
             return True
         if await self._changes.lasting(flipped.records >> before << before, base):
             return True
-        if len(roots) == 1 and listings.is_whole(flipped):
+        is_counted = counts.exact(flipped.total) and counts.exact(base.total)
+        if len(roots) == 1 and (is_counted or listings.is_whole(flipped)):
             return False
         # What it reveals may lie past the cap, as old records do.
         sizes = dict(zip(roots, self.walk.sizes.values() or [before], strict=True))

@@ -182,3 +182,15 @@ def test_two_checkboxes_that_swap_the_records_are_tried_in_all_four_ways(totals)
     ids, coverage = table.crawl()
     assert got_all_once(table, ids)
     assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+
+
+def test_a_checkbox_that_lowers_an_exact_total_is_not_audited():
+    usual, table = shop(), shop()
+    usual.crawl()
+    table.fields.append(Switch("new", "on"))
+    matches = table.matches
+    table.matches = lambda query: [
+        i for i in matches(query.without("new")) if i % 2 or not query.fixes("new")
+    ]
+    assert table.crawl()[1].verdict is Verdict.COMPLETE
+    assert table.pages <= usual.pages + 5
