@@ -71,10 +71,7 @@ class ControlTester:
         return order
 
     async def _test_open_option(self, choice: Choice, presumed: Option) -> Field:
-        index = self._records.options.get(choice.name)
-        for value in _spread([option.value for option in choice.options], TO_REFUTE):
-            if index and index.matching([value]) & self._sample.records:
-                continue
+        for value in _spread(self._unshown(choice, self._sample), TO_REFUTE):
             if await self._holds(self._sample.query, self._with(choice, value)) is False:
                 options = (presumed, *choice.options)
                 return await self._as_required(
@@ -128,7 +125,9 @@ class ControlTester:
     async def _holds_all(self, choice: Choice, candidate: str) -> bool:
         wide, is_shown = self._with(choice, candidate), False
         others = [option.value for option in choice.options if option.value != candidate]
-        for value in _spread(others, TO_OVERRULE):
+        unshown = self._unshown(choice, await self._listings.open(wide))
+        doubted = _spread([value for value in unshown if value != candidate], TO_REFUTE)
+        for value in dict.fromkeys((*_spread(others, TO_OVERRULE), *doubted)):
             other = await self._listings.open(self._with(choice, value))
             if other.matches or other.failure:
                 if not await self._holds(wide, other.query):
@@ -145,6 +144,12 @@ class ControlTester:
             if self._totals_differ(other) or not await self._holds(other.query, self._sample.query):
                 return choice
         return Order(choice.name, values)
+
+    def _unshown(self, choice: Choice, listing: Listing) -> list[str]:
+        """The options that no row of the list shows."""
+        index = self._records.options.get(choice.name)
+        values = (option.value for option in choice.options)
+        return [v for v in values if not (index and index.matching([v]) & listing.records)]
 
     def _with(self, control: Choice | Order, value: str) -> Query:
         return self._sample.query.where(control.name, (value,))

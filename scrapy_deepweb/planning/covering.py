@@ -11,7 +11,7 @@ from .auditing import Auditor
 from .changes import Changes
 from .counts import looks_like_limit
 from .evidence import Audit, Evidence
-from .fields import Query, Switch
+from .fields import Choice, Query, Switch
 from .judging import SMALLEST_CAP, unfiltered_total
 from .listings import Listing
 from .records import RecordSet
@@ -26,6 +26,8 @@ MAX_AUDITS = 3
 #: Records that an audit sees again: of a tree, of a list whose length may be a cap, and of another.
 FULL_AUDIT, MEDIUM_AUDIT, LIGHT_AUDIT = 1000, 300, 100
 ENOUGH = 0.9  # of those, for the longest list to pass for whole
+#: Options that no record showed are tried: this many, or one for so many answers.
+LEAST_OPTIONS, ANSWERS_AN_OPTION = 12, 10
 
 Tree = tuple[list[Query], Listing]  # its roots, and the fullest of them
 
@@ -46,22 +48,46 @@ class Covering:
         evidence = self._evidence
         if roots[0].terms or not self._is_below_any_cap(base):
             await self._cover_tree(roots, base, size)
+        for choice in evidence.findings.filters:
+            if isinstance(choice, Choice) and not roots[0].fixes(choice.name):
+                await self._try_unseen_options(choice, roots, base)
         trees = [(roots, base)]
         for switch in (control for control in evidence.fields if isinstance(control, Switch)):
             trees = [one for tree in trees for one in await self._with_switch(switch, *tree)]
             if switch.between is not None:
                 await self._test_between(switch.name, switch.between, trees[-1][1])
 
+    async def _try_unseen_options(self, choice: Choice, roots: list[Query], base: Listing) -> None:
+        """An "any" may leave out an option, such as Archive, and so may its total."""
+        listings, name = self._listings, choice.name
+        if not (choice.presumed_open or name in listings.asking.left_open):
+            return
+        index = self._records.options.get(name)
+        asked = {dict(listing.query.terms).get(name) for listing in listings}
+        terms = [(option.value,) for option in choice.options]
+        unseen = [t for t in terms if t not in asked and not (index and index.matching(t))]
+        for term in unseen[: max(LEAST_OPTIONS, listings.asking.answered // ANSWERS_AN_OPTION)]:
+            before = len(self._records)
+            listing = await listings.open(base.query.where(name, term))
+            if await self._changes.lasting(listing.records >> before << before, base):
+                await self._cover_too(name, [root.where(name, term) for root in roots], listing)
+
+    async def _cover_too(self, name: str, roots: list[Query], base: Listing) -> RecordSet:
+        """Walk a further tree, which this control reveals."""
+        evidence = self._evidence
+        evidence.widened.append(name)
+        was_covered = evidence.covered or not self.walk.sizes
+        records = await self._cover_tree(roots, await self._listings.read(base.query), 0.0)
+        evidence.covered &= was_covered
+        return records
+
     async def _with_switch(self, switch: Switch, roots: list[Query], base: Listing) -> list[Tree]:
         """The trees that later switches are tried on. One that holds the other stands for both."""
-        evidence, flipped = self._evidence, [_flip(root, switch) for root in roots]
+        flipped = [_flip(root, switch) for root in roots]
         if not await self._widens(switch, base, flipped):
             return [(roots, base)]
-        evidence.widened.append(switch.name)
         new_base = await self._listings.read(_flip(base.query, switch))
-        was_covered = evidence.covered or not self.walk.sizes
-        records = await self._cover_tree(flipped, new_base, 0.0)
-        evidence.covered &= was_covered
+        records = await self._cover_too(switch.name, flipped, new_base)
         is_swapped = base.records & ~records & ~self._listings.passing
         return [(roots, base), (flipped, new_base)] if is_swapped else [(flipped, new_base)]
 

@@ -147,3 +147,16 @@ def test_rows_that_head_every_list_do_not_make_an_option_the_open_one(totals, hi
     ids, coverage = table.crawl()
     assert got_all_once(table, ids)
     assert coverage.verdict.is_success
+
+
+@EVERY_WAY
+def test_an_option_that_any_leaves_out_is_crawled_too(totals, hidden):
+    values = ["Bow", "Kew", "Lee", "Ham", "Archive", "Ely", "Rye", "Wye"]
+    control = choice("extra", values, presumed_open=Option("", "Any"))
+    table = with_extra(
+        totals, hidden, control, values, lambda a, b: a == b if a else b != "Archive"
+    )
+    table.cap = 200
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.PROBABLY_COMPLETE
