@@ -136,12 +136,14 @@ class Covering:
     async def _audit_as_uncapped(self, roots: list[Query], base: Listing) -> Audit | None:
         """A list that nothing shows to be cut is not walked, if a sample bears that out."""
         listings, length = self._listings, len(base.numbers)
-        if len(roots) > 1 or self._is_swept or length >= (self._counts.given_cap or length + 1):
+        is_stated = self._counts.hint(base.total) == length
+        if len(roots) > 1 and not is_stated:
+            return None
+        if self._is_swept or length >= (self._counts.given_cap or length + 1):
             return None
         if not length or not listings.ended_well(base) or self._has_more(base):
             return None
         may_be_cap = looks_like_limit(length) or length % listings.page_size == 0
-        is_stated = self._counts.hint(base.total) == length
         wanted = MEDIUM_AUDIT if may_be_cap and not is_stated else LIGHT_AUDIT
         audit = await self._auditor.audit({base.query: length}, (), wanted)
         if audit.records < ENOUGH * min(length, wanted):

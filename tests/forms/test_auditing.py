@@ -194,3 +194,14 @@ def test_a_checkbox_that_lowers_an_exact_total_is_not_audited():
     ]
     assert table.crawl()[1].verdict is Verdict.COMPLETE
     assert table.pages <= usual.pages + 5
+
+
+def test_a_site_with_no_cap_that_needs_a_choice_is_read_once():
+    table = shop(count=1003, cap=10**6)
+    table.fields[1] = replace(table.fields[1], required=True)
+    for row in table.rows[:700]:
+        row["size"] = "M"
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict.is_success
+    assert table.pages < 1.5 * 1003 / table.page_size
