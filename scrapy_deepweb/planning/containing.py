@@ -166,7 +166,7 @@ class ControlTester:
         for _ in range(MAX_NARROWINGS):
             if not inner.numbers or outer.failure:
                 return None
-            if self._states_more(inner, outer):
+            if await self._states_more(inner, outer):
                 return False
             if (witness := _witness(inner, outer)) is None:
                 return await self._holds_to_the_end(outer, inner, name)
@@ -208,11 +208,20 @@ class ControlTester:
         if self._listings.is_whole(outer):  # once more, in case that answer was a slip
             again = await self._listings.open_again(outer.query)
             return None if again.failure else witness in again.numbers
-        return False if self._states_more(inner, outer) else None
+        return False if await self._states_more(inner, outer) else None
 
-    def _states_more(self, inner: Listing, outer: Listing) -> bool:
-        size, inner_size = self._counts.hint(outer.total), self._counts.hint(inner.total)
-        return bool(size and inner_size and inner_size > (1 + TOTAL_DRIFT) * size + 1)
+    async def _states_more(self, inner: Listing, outer: Listing) -> bool:
+        counts = self._counts
+        size, inner_size = counts.hint(outer.total), counts.hint(inner.total)
+        if not (size and inner_size and inner_size > size):
+            return False
+        if inner_size > (1 + TOTAL_DRIFT) * size + 1:
+            return True
+        if not (counts.unrounded(outer.total) and counts.unrounded(inner.total)):
+            return False
+        # A small difference is no drift if both totals still stand.
+        again = [(await self._listings.open_again(one.query)).total for one in (outer, inner)]
+        return again == [outer.total, inner.total]
 
     async def _part(self, listing: Listing, name: str) -> Query | None:
         """A narrower query that has rows."""

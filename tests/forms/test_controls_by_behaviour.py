@@ -160,3 +160,14 @@ def test_an_option_that_any_leaves_out_is_crawled_too(totals, hidden):
     ids, coverage = table.crawl()
     assert got_all_once(table, ids)
     assert coverage.verdict is Verdict.PROBABLY_COMPLETE
+
+
+@pytest.mark.parametrize("cap", [40, 10**6])
+def test_a_default_order_that_hides_a_few_records_is_found_out(cap):
+    control = Order("extra", ("name",), Option("rated", "Best rated"))
+    values = ["rated"] * 99 + ["unrated"]
+    table = with_extra("exact", ("extra",), control, values, lambda a, b: a in ("name", b), "rated")
+    table.cap = cap
+    ids, coverage = table.crawl()
+    assert got_all_once(table, ids)
+    assert coverage.verdict is Verdict.COMPLETE
