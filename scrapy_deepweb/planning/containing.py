@@ -166,7 +166,9 @@ class ControlTester:
         for _ in range(MAX_NARROWINGS):
             if not inner.numbers or outer.failure:
                 return None
-            if await self._states_more(inner, outer):
+            # A blank search may show a few featured rows, and count only those.
+            may_be_featured = not outer.query.terms and listings.is_whole(outer)
+            if not may_be_featured and await self._states_more(inner, outer):
                 return False
             if (witness := _witness(inner, outer)) is None:
                 return await self._holds_to_the_end(outer, inner, name)

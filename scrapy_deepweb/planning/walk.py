@@ -324,7 +324,7 @@ class Walk:
                 leaked |= self._counts.promises_more(listing.total, reached.bit_count())
         if leaked and not any(part.failure for part in opened):
             # A span holds no row without a value, so what it loses lies between two steps.
-            between = isinstance(split.field, Range) and node.query.fixes(name)
+            between = bool(split.gap) and node.query.fixes(name)
             (self._trace.finer if between else self._findings.leaky).add(name)
         if covered and total is not None and (found | reached).bit_count() < total:
             leaked = True

@@ -96,6 +96,9 @@ class Suggestions:
                 continue
             if (total(length) or 0) >= length:
                 return None
+            is_count = new == captions[:1] and captions[0].words[:1].isdigit()
+            if is_count and not is_known and has_known():
+                continue  # "0 results" right above a known record is a total that is out of date
             if is_known or any(caption.says_nothing_found for caption in new):
                 return End(start, None, captions)
             if start and new and length != self.page_size:

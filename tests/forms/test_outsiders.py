@@ -120,3 +120,14 @@ def test_results_in_groups(totals):
     site = Grouping(totals=totals)
     site.stalls.sort(key=lambda stall: stall["hall"])
     site.assert_right()
+
+
+def test_a_known_record_under_a_total_of_nought_is_a_result():
+    class Lagging(Market):
+        def new_stall(self, number):
+            return {**super().new_stall(number), "rent": 10 + number * 37 % 131}
+
+        def results(self):
+            return super().results().replace(">1 ", ">0 ")
+
+    Lagging(totals=True).assert_right()
