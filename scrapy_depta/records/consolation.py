@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
@@ -39,15 +39,18 @@ def is_consolation(records: Sequence[Sequence[HtmlElement]], document: Document)
     heading = next(before, None)
     if heading is None or heading.tag == "h1" or not _is_heading(heading):
         return False
+    blocks = list(before)
+    asked = {value for _, value in parse_qsl(urlsplit(document.url).query)}
+    if _is_one_of_sections(heading, blocks) and (not asked or _all_mention(records, asked)):
+        return False  # the notice is about its own section
     notices = [
         (text, _is_heading(block))
-        for block in before
+        for block in blocks
         if len(text := text_of(block)) <= _LONGEST_NOTICE and len(block.findall(".//a")) < 3
     ]
     if any(says_none_was_found(text) for text, _ in notices):
         return True
     # In any language: a sentence names what was sought and counts none, and no record has it.
-    asked = {value for _, value in parse_qsl(urlsplit(document.url).query)}
     for sought in asked and asked.intersection(document.root.xpath(_TYPED)):
         shown = strict_fold(" ".join(text_of(e) for tops in [[heading], *records] for e in tops))
         counts = {n for text, _ in notices for n in _NUMBER.findall(text.replace(sought, ""))}
@@ -58,6 +61,19 @@ def is_consolation(records: Sequence[Sequence[HtmlElement]], document: Document)
         ):
             return True
     return False
+
+
+def _is_one_of_sections(heading: HtmlElement, before: Sequence[HtmlElement]) -> bool:
+    """Whether an earlier block has a heading of the same rank, which is not itself the notice."""
+    rank = str(next(heading.iter(*HEADINGS)).tag)
+    peers = (peer for block in before for peer in block.iter(rank))
+    return any(not says_none_was_found(text_of(peer)) for peer in peers)
+
+
+def _all_mention(records: Sequence[Sequence[HtmlElement]], asked: Collection[str]) -> bool:
+    texts = [strict_fold(" ".join(map(text_of, tops))) for tops in records]
+    words = (strict_fold(value) for value in asked if not value.isdecimal())
+    return any(word and all(word in text for text in texts) for word in words)
 
 
 def _is_heading(block: HtmlElement) -> bool:

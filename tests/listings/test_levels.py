@@ -326,6 +326,13 @@ def test_results_under_a_sentence_and_a_heading_are_a_list(notice, sought):
     assert column(extract(searched(notice, sought), url=f"{URL}?q={sought}"), "title") == NAMES
 
 
+@pytest.mark.parametrize(("query", "is_list"), [("", True), ("?q=fine", True), ("?q=zebra", False)])
+def test_a_notice_in_another_section_hides_no_list(query, is_list):
+    cards = grid(CARD.replace("</div>", "<p>A fine {name} for every day of the week</p></div>"))
+    html = page(f"<section><h2>Makers</h2><p>No results.</p></section><h2>Goods</h2>{cards}")
+    assert (extract(html, url=URL + query) is not None) == is_list
+
+
 def test_a_known_layout_does_not_read_what_an_empty_search_offers():
     layouts = Layouts()
     assert layouts.read(page(grid())).outcome == "learnt"
