@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page.folding import fold
@@ -27,6 +28,10 @@ MAX_COMPARED = 20
 MAX_GAPS = 1000
 MIN_ENTRIES = 2
 MIN_LIKENESS = 0.6
+MAX_ROWS = 3
+"""Of one record, beyond its first."""
+_HAS_CONTROLS = XPath(".//select | .//textarea | .//input", regexp=False)
+_IS_HEADING = XPath("self::tr[*/@colspan > 1 or not(td)]", regexp=False)
 
 
 def gaps_in(page: Page, readings: Sequence[Reading]) -> list[str]:
@@ -67,39 +72,71 @@ def _among_elements(page: Page, readings: Sequence[Reading]) -> Iterator[list[Ru
     for parent, entries in lists.items():
         others = [x for x in parent.iterchildren(str(entries[0].tag)) if x not in holding]
         if others and len(entries) >= MIN_ENTRIES:
-            yield from _like_entries(page, others, entries)
+            yield from _List(page, entries, readings).like_them(others)
 
 
-def _like_entries(
-    page: Page, others: list[HtmlElement], entries: list[HtmlElement]
-) -> Iterator[list[Run]]:
-    depth = len(page.path(entries[0]))
+class _List:
+    """The entries that were read under one parent."""
 
-    def places(runs: Sequence[Run]) -> list[tuple[str, ...]]:
-        return [tuple(step.tag for step in page.path(run.element)[depth:]) for run in runs]
+    def __init__(self, page: Page, entries: list[HtmlElement], readings: Sequence[Reading]) -> None:
+        self._page, self._entries, self._depth = page, entries, len(page.path(entries[0]))
+        known = [_runs(entry) for entry in entries[:MAX_COMPARED]]
+        self._texts, self._builds = list(map(_text, known)), set(map(self._build, known))
+        self._classes = set.intersection(*(set(page.step(x).classes) for x in entries))
+        self._columns = list(zip(*(x.values for x in readings[:MAX_COMPARED]), strict=True))
 
-    known = [_runs(entry) for entry in entries[:MAX_COMPARED]]
-    usual, texts = {x for runs in known for x in places(runs)}, list(map(_text, known))
-    classes = set.intersection(*(set(page.step(x).classes) for x in entries[:MAX_COMPARED]))
-    least = min(*map(len, known), 2)
-    has_figures = all(any(map(str.isdigit, text)) for text in texts)
-    header = _text(_runs(others[0])) if others[0].getprevious() is None else ""
-    alike = []
-    for other in others:
-        runs = _runs(other)
-        if len(runs) < max(least, 1) or likeness(_text(runs), texts) < MIN_LIKENESS:
-            continue
-        if other.tag == "tr" and other.xpath("*[@colspan > 1] | self::*[not(td)]"):
-            continue
-        if has_figures and _text(runs) == header and not any(map(str.isdigit, header)):
-            continue
-        own = set(page.step(other).classes)
-        is_placed = 2 * sum(place in usual for place in places(runs)) >= len(runs)
-        if (classes & own and len(runs) > 1) or (is_placed and not classes):
-            alike.append(runs)
-    # What comes with every entry, and is built otherwise, is the rest of its record.
-    unlike = [runs for runs in alike if places(runs) != places(known[0])]
-    yield from (x for x in alike if len(unlike) < len(entries) - 1 or x not in unlike)
+    def like_them(self, others: list[HtmlElement]) -> list[list[Run]]:
+        outer = {
+            *self._entries[0].itersiblings(preceding=True),
+            *self._entries[-1].itersiblings(),
+        }
+        header = self._header(others[0])
+        alike = [
+            runs
+            for other in others
+            if (runs := _runs(other)) and _text(runs) != header and self._is_like(other, runs)
+            # Before and after a list, there is much else.
+            if other not in outer or self._build(runs) in self._builds or self._has_fields(runs)
+        ]
+        same = [runs for runs in alike if self._build(runs) in self._builds]
+        return same if self._are_second_rows(len(alike) - len(same)) else alike
+
+    def _build(self, runs: Sequence[Run]) -> tuple[tuple[str, ...], ...]:
+        """The tags that lead to each text."""
+        paths = (self._page.path(run.element)[self._depth :] for run in runs)
+        return tuple(tuple(step.tag for step in path) for path in paths)
+
+    def _header(self, first: HtmlElement) -> str:
+        text = _text(_runs(first)) if first.getprevious() is None else ""
+        return text if all(map(_has_figures, self._texts)) and not _has_figures(text) else ""
+
+    def _is_like(self, other: HtmlElement, runs: Sequence[Run]) -> bool:
+        if len(runs) < min(*map(len, self._builds), 2) or _IS_HEADING(other):
+            return False
+        if _HAS_CONTROLS(other) and not _HAS_CONTROLS(self._entries[0]):
+            return False
+        if likeness(_text(runs), self._texts) < MIN_LIKENESS:
+            return False
+        if self._classes:
+            return not self._classes.isdisjoint(self._page.step(other).classes)
+        usual = {place for build in self._builds for place in build}
+        return 2 * sum(place in usual for place in self._build(runs)) >= len(runs)
+
+    def _has_fields(self, runs: Sequence[Run]) -> bool:
+        return all(
+            any(likeness(run.text, known) >= MIN_LIKENESS for run in runs)
+            for known in self._columns
+        )
+
+    def _are_second_rows(self, count: int) -> bool:
+        """Whether so many elements, built unlike the entries, are the rest of their records."""
+        entries = set(self._entries)
+        adjoining = sum(next(x.itersiblings(x.tag), None) in entries for x in entries)
+        return adjoining <= 1 and len(entries) - 1 <= count <= MAX_ROWS * len(entries)
+
+
+def _has_figures(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _among_lines(page: Page, readings: Sequence[Reading]) -> Iterator[list[Run]]:

@@ -12,6 +12,7 @@ from unicodedata import category
 
 from . import anchoring, sequencing, table_patterns
 from .anchors import AnchorPattern
+from .gaps import gaps_in, names_in
 from .page import Page
 from .patterns import Pattern
 from .rules import Rule
@@ -96,6 +97,7 @@ def induce(
                 rejected.append(Rejection(page.site, kind, "specificity", reason, page.url))
                 return Induction(tuple(details), tuple(dict.fromkeys(rejected)))
             lists.append(candidate)
+    lists += _fillers(lists, exact, relation.naming_field)
     if lessons and not (details or lists or rejected):
         reason = f"no layout holds {support} of the known items on the site"
         rejected.append(
@@ -132,6 +134,35 @@ def _is_side_box(candidate: Candidate, anchored: Sequence[AnchorPattern], naming
         and any(reading.whole for page in candidate.readings for reading in pattern.read(page))
         for pattern in anchored
     )
+
+
+def _fillers(
+    chosen: Sequence[Candidate], rivals: Sequence[Candidate], naming: int
+) -> list[Candidate]:
+    """The columns that read most of the entries which the chosen leave, and nothing else.
+
+    An entry of one line is left unread: markup within it may have cut a value in two.
+    """
+    read = {r.key for candidate in chosen for found in candidate.readings.values() for r in found}
+    pages = {page for candidate in chosen for page in candidate.readings}
+    more = {
+        rival: {r.key for page in pages for r in rival.readings.get(page, ())} - read
+        for rival in rivals
+        if isinstance(rival.rule.pattern, table_patterns.ColumnPattern)
+    }
+    if not any(more.values()):
+        return []
+    unread = {
+        name
+        for candidate in chosen
+        for page, found in candidate.readings.items()
+        if any(len(reading.lines) > 1 for reading in found)
+        for entry in gaps_in(page, found)
+        for name in names_in(entry)
+    }
+    unread -= {key[naming] for key in read}
+    sound = [x for x, keys in more.items() if keys and all(key[naming] in unread for key in keys)]
+    return sorted(sound, key=lambda rival: -len(more[rival]))[:1]
 
 
 def _is_disputed(candidate: Candidate, rivals: Sequence[Candidate], naming: int) -> bool:

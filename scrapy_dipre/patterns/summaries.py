@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import fmean, median
 from typing import NamedTuple
 
-from harvest_core.page.kinds import SUM_LABEL
+from harvest_core.page.kinds import SUM_LABEL, has_words
 from harvest_core.page.text import runs_of
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
@@ -63,32 +63,39 @@ def _at_the_ends(rows: list[Reading]) -> Iterator[Reading]:
     depth = min(MAX_AT_AN_END, len(rows) - MIN_ROWS)
     for inward in (rows, rows[::-1]) if depth > 0 else ():
         usual = _outline(inward[depth])
-        apart = 0
-        while apart < depth and (not inward[apart].whole or _outline(inward[apart]) != usual):
-            apart += 1
-        for place, row in enumerate(inward[: apart or 1]):
+        apart = list(takewhile(usual.sets_apart, inward[:depth]))
+        for place, row in enumerate(apart or inward[:1]):
+            own = _outline(row)
             is_named = any(_STATISTIC.search(to_words(value)) for value in row.values)
-            has_gap = not row.whole or _outline(row).texts < usual.texts
-            if (
-                _outline(row).in_foot > usual.in_foot
-                or (is_named and has_gap and _is_label_and_figures(row))
-                or _sums_up(row, inward[max(place + 1, apart) :], may_average=is_named or apart > 0)
-                or _sums_up(row, inward[place + 1 :], may_average=apart > 0)
-            ):
+            is_marked = is_named or bool(apart)
+            has_gap = not row.whole or own.texts < usual.texts
+            if own.in_foot > usual.in_foot or (is_named and has_gap and _is_label_and_figures(row)):
                 yield row
+            elif is_marked or (own.in_table and len(rows) > 2 * MIN_ROWS):
+                bodies = (inward[start:] for start in {place + 1, max(len(apart), 1)})
+                if any(_sums_up(row, body, may_average=is_marked) for body in bodies):
+                    yield row
 
 
 class _Outline(NamedTuple):
-    in_foot: bool
-    texts: int
-    tags: frozenset[str]
+    """Of a table's row. Cards differ too much for theirs to tell anything."""
+
+    in_table: bool = False
+    in_foot: bool = False
+    texts: int = 0
+    tags: frozenset[str] = frozenset()
+
+    def sets_apart(self, row: Reading) -> bool:
+        own = _outline(row)
+        return not row.whole or own.texts < self.texts or own._replace(texts=self.texts) != self
 
 
 def _outline(row: Reading) -> _Outline:
-    tops = [next(top.iterancestors("tr"), top) for top in row.elements]
-    runs = [run for top in tops for run in runs_of(top) if any(map(str.isalnum, run.text))]
+    if not (tops := [top for top in row.elements if top.tag == "tr"]):
+        return _Outline()
+    runs = [run for top in tops for run in runs_of(top) if has_words(run.text)]
     in_foot = any(True for top in tops for _ in top.iterancestors("tfoot"))
-    return _Outline(in_foot, len(runs), frozenset(str(run.element.tag) for run in runs))
+    return _Outline(True, in_foot, len(runs), frozenset(str(run.element.tag) for run in runs))
 
 
 def _is_label_and_figures(row: Reading) -> bool:
@@ -112,6 +119,7 @@ def _sums_up(row: Reading, others: Sequence[Reading], *, may_average: bool) -> b
         is_sum = abs(sum(figures) - own.value) < own.unit / 2 and own.value >= MIN_SPREAD * own.unit
         is_spread = may_average and max(figures) - min(figures) >= MIN_SPREAD * own.unit
         is_middle = any(abs(middle(figures) - own.value) < own.unit for middle in (fmean, median))
+        is_middle &= figures.count(own.value) < 2  # many things have the commonest price
         verdicts.append((is_sum and own.value > max(figures)) or (is_spread and is_middle))
     return any(verdicts) and 2 * sum(verdicts) >= len(verdicts)
 

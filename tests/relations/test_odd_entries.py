@@ -201,6 +201,20 @@ def test_a_last_row_that_sums_up_nothing_is_an_item(last):
     assert whole(page(table([*PLAYERS, last])), PLAYERS[:3]) == sorted([*PLAYERS, last])
 
 
+def test_the_last_product_may_have_the_commonest_price():
+    items = [(*book, "$19.99" if n % 3 != 2 else f"${2 * n}.00") for n, book in enumerate(BOOKS)]
+    items[-1] = (BOOKS[-1][0], "", "$19.99")
+    assert whole(page(table(items)), items[:3]) == sorted(items)
+
+
+def test_columns_read_the_few_entries_that_a_sequence_leaves():
+    card = '<div class="c"><h3>{}</h3><p class="by">{}</p></div>'
+    cards = [card.format(*book) for book in SHELF]
+    cards[30] = cards[30].replace("</h3>", '</h3><p class="badge">New in</p>')
+    run = run_on(page(f"<main>{''.join(cards)}</main>"))
+    assert (run.items, unread(run)) == (sorted(SHELF), [])
+
+
 def lists(parameter, heading=str.title, entry=SPANS, **things):
     return {
         f"http://a.test/list?{parameter}={name}&page={n}": listing(

@@ -153,3 +153,55 @@ def test_in_a_project_it_is_a_warning_and_the_finish_reason_is_left_alone(scrapy
     assert [run.stats[name] for name in names] == ["finished", "incomplete", 2, 1]
     assert run.status == 0
     assert "WARNING: Verdict: incomplete (rows: 17" in run.stderr
+
+
+def test_an_entry_that_was_not_read_is_a_doubt_also_with_saved_patterns(scrapy, serve):
+    site = serve({"/": shelf(BOOKS)})
+    assert run_dipre(scrapy, site.url(), "--save-patterns", "p.json").status == 0
+    odd = '<li class="book"><u>Lost Chapter</u> <s>Ann Smith</s></li></ul>'
+    site.pages["/"] = shelf(BOOKS).replace("</ul>", odd)
+    run = run_dipre(scrapy, site.url(), "--patterns", "p.json", "--coverage", "coverage.json")
+    assert (run.status, run.stats["dipre/entries_unread"], books_in(run)) == (3, 1, sorted(BOOKS))
+    entry = {"url": site.url(), "text": "Lost Chapter | Ann Smith"}
+    assert coverage(scrapy)["unread_entries"] == [entry]
+
+
+def test_a_list_of_other_things_is_named_and_is_no_doubt(scrapy, serve):
+    films = [(f"{title} Returns", author[::-1].title()) for title, author in BOOKS]
+    pages = {
+        "/all?of=books": f"<h1>Books</h1>{shelf(BOOKS)}",
+        "/all?of=films": f"<h1>Films</h1>{shelf(films)}",
+    }
+    site = serve(pages | {"/": links(*pages)})
+    run = run_dipre(scrapy, site.url())
+    assert (run.status, books_in(run)) == (0, sorted(BOOKS))
+    assert f"left out: {site.url('/all?of=films')}" in last_line(run)
+
+
+@pytest.mark.parametrize(("first", "rows"), [(0, 5), (2, 6)])
+def test_seeds_whose_header_is_an_item_are_doubted(scrapy, serve, first, rows):
+    lands = [("Peru", "Lima"), ("Mali", "Bamako"), ("Cuba", "Havana"), ("Iraq", "Baghdad")]
+    lands += [("Fiji", "Suva"), ("Oman", "Muscat")]
+    scrapy.write("seeds.csv", "".join(f"{a},{b}\n" for a, b in lands[first : first + 4]))
+    run = run_dipre(scrapy, serve({"/": shelf(lands)}).url(), DIPRE_SEEDS="seeds.csv")
+    assert (run.status, len(run.items)) == (3, rows)
+    assert "no header row" in last_line(run)
+
+
+def test_a_jobdir_whose_run_broke_off_stays_in_doubt(scrapy, serve):
+    def die(visit):
+        site.pages["/more"] = shelf(BOOKS[40:])
+        process.kill()
+
+    def start(jobdir):
+        settings = {"ADDONS": {"scrapy_dipre.Addon": 200}, "DIPRE_SEEDS": SEEDS, "JOBDIR": jobdir}
+        return scrapy.start("runspider", spider, "-a", f"url={site.url()}", settings=settings)
+
+    spider = scrapy.write("follower.py", FOLLOWER)
+    site = serve({"/": shelf(BOOKS[:40], "/more"), "/more": die})
+    process = start("job")
+    process.wait()
+    verdicts = [scrapy.finish(start(x)).stats["dipre/verdict"] for x in ("job", "new")]
+    assert verdicts == ["unknown", "probably_complete"]
+    signs = scrapy.directory.glob("*/dipre.running")
+    assert [sign.parent.name for sign in signs] == ["job"]

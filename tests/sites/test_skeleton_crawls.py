@@ -201,7 +201,7 @@ def test_field_names_that_are_found_as_an_item_are_doubted(scrapy, serve):
     seeds = [dict(zip(JOBS[2], seed.values(), strict=True)) for seed in SEEDS]
     run = dipre(scrapy, serve(board()), DIPRE_SEEDS=seeds)
     assert "no header row" in run.stderr
-    assert len(run.items) == len(JOBS)
+    assert (run.status, len(run.items)) == (3, len(JOBS))
 
 
 @pytest.mark.parametrize("wanted", ["new", "former"])
