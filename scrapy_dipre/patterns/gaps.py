@@ -131,7 +131,9 @@ class _List:
     def _are_second_rows(self, count: int) -> bool:
         """Whether so many elements, built unlike the entries, are the rest of their records."""
         entries = set(self._entries)
-        adjoining = sum(next(x.itersiblings(x.tag), None) in entries for x in entries)
+        adjoining = sum(
+            y in entries for x in entries for y in islice(x.itersiblings(str(x.tag)), 1)
+        )
         return adjoining <= 1 and len(entries) - 1 <= count <= MAX_ROWS * len(entries)
 
 
