@@ -13,12 +13,13 @@ from unicodedata import category
 from . import anchoring, sequencing, table_patterns
 from .anchors import AnchorPattern
 from .gaps import gaps_in, names_in
-from .page import Page
+from .page import Page, Step
 from .patterns import Pattern
 from .rules import Rule
 from .scoring import Candidate, Rejection, trials
 from .seeds import Lesson, Relation
 from .sequences import SequencePattern
+from .text import Key
 
 MIN_SUPPORT = 2
 FIRM_SUPPORT = 3
@@ -162,7 +163,23 @@ def _fillers(
     }
     unread -= {key[naming] for key in read}
     sound = [x for x, keys in more.items() if keys and all(key[naming] in unread for key in keys)]
+    sound = [rival for rival in sound if _keeps_its_places(rival, more[rival])]
     return sorted(sound, key=lambda rival: -len(more[rival]))[:1]
+
+
+def _keeps_its_places(candidate: Candidate, odd: set[Key]) -> bool:
+    """Whether these entries' values have the usual markup. A column may take in another field."""
+
+    def steps(page: Page, value: str) -> set[Step]:
+        return {page.step(page.runs[first].element) for first, _ in page.find(value)}
+
+    for page, found in candidate.readings.items():
+        usual = [reading.key for reading in found if reading.key not in odd][:FIRM_SUPPORT]
+        for key in odd.intersection(reading.key for reading in found):
+            for value, *known in zip(key, *usual, strict=True):
+                if known and not any(steps(page, value) & steps(page, x) for x in known):
+                    return False
+    return True
 
 
 def _is_disputed(candidate: Candidate, rivals: Sequence[Candidate], naming: int) -> bool:
