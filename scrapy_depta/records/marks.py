@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.boxes import BOX
 from harvest_core.page.tree import Node
 from harvest_core.page.words import word_set, words_of
 from harvest_core.secrets import is_secret_name, looks_random
@@ -98,7 +99,7 @@ def _holders(node: Node) -> Iterator[HtmlElement]:
 @lru_cache(maxsize=2048)
 def _is_plumbing(name: str) -> bool:
     words = words_of(name)[1:]
-    return not words or is_secret_name(name) or not _PLUMBING.isdisjoint(words)
+    return name == BOX or not words or is_secret_name(name) or not _PLUMBING.isdisjoint(words)
 
 
 def _are_data(values: Sequence[str]) -> bool:

@@ -83,7 +83,7 @@ def test_two_workers_give_the_items_of_one(serve, workers, redis_url):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_a_form_is_taken_over_where_it_stopped(serve, workers, redis_server, stop):
-    forms = [Held(serve), Held(serve, at=9)]
+    forms = [Held(serve), Held(serve, at=14)]
     settings, first, second = cluster_settings(redis_server.url), workers(), workers()
     process = start(first, forms, settings)
     wait_until(forms[1].reached.is_set)

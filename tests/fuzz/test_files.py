@@ -83,7 +83,7 @@ def test_damaged_patterns_are_refused_or_work():
             return
         sightings = read_page(
             book.rules, Page(read_document(response(page))), Relation(book.fields, ())
-        )
+        ).sightings
         assert all(len(one.reading.key) == len(book.fields) for one in sightings)
         learn(page, rules=book.rules, learning=False)
 
