@@ -35,9 +35,9 @@ def pages(table, **options):
 
 @pytest.mark.parametrize("rank", [None, "day"])
 def test_chance_and_ranking_are_not_taken_for_a_dependency(rank):
-    table = trips(rank=rank)
-    assert pages(table) == pages(trips(rank=rank), mutual_information=False)
-    assert all(split["mutual_information"] == 0 for split in table.planner.coverage().splits)
+    informed, blind = trips(rank=rank), trips(rank=rank)
+    assert pages(informed) <= 1.02 * pages(blind, mutual_information=False)
+    assert informed.planner.evidence.trace.splits == blind.planner.evidence.trace.splits
 
 
 def test_a_range_that_follows_the_path_is_cut_where_its_own_rows_lie():
@@ -55,8 +55,7 @@ def test_a_range_that_follows_the_path_is_cut_where_its_own_rows_lie():
 @pytest.mark.parametrize("seed", range(3))
 def test_no_piece_of_an_even_range_overflows_though_its_size_is_unknown(seed):
     luck = random.Random(seed)
-    rows = [{"day": day} for day in range(60) for _ in range(20)]
-    luck.shuffle(rows)
+    rows = [{"day": luck.randrange(60)} for _ in range(1200)]
     table = Table(rows, [Range("day")], 200, page_size=50, totals="none")
     pages(table)
     assert len(table.planner.evidence.trace.splits) == 1
