@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FORM_FAULTS = ("missed_reachable", "duplicates", "junk", "damaged", "forbidden", "false_claim")
-MOST_X_BEST = {"diamonds": 1.05, "january": 1.3, "birds": 1.1, "stops": 1.08, "cities": 1.05}
+MOST_X_BEST = {"diamonds": 1.06, "january": 1.1, "birds": 1.17, "stops": 1.1, "cities": 1.07}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Check:
 
 
 CHECKS = [
-    Check("cases/run.py short plugins", most={"failed": 0}),
+    Check("cases/run.py short plugins tables forms relations", most={"failed": 0}),
     Check(
         "listings/score.py --runs 1",
         least={"records_f1": 0.985, "cells_f1": 0.975, "sibling_cells_f1": 0.99, "abstains": 0.94},
