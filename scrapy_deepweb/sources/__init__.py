@@ -6,7 +6,7 @@ from .declared import build_fields, query_values
 from .finding import FormError
 from .hints import HINT_NAMES, Hints
 from .search_form import SearchForm, choose_search_form, find_search_form
-from .sending import Submission, follow
+from .sending import follow
 
 __all__ = [
     "HINT_NAMES",
@@ -14,7 +14,6 @@ __all__ = [
     "HintError",
     "Hints",
     "SearchForm",
-    "Submission",
     "build_fields",
     "choose_search_form",
     "find_search_form",

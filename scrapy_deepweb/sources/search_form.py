@@ -9,13 +9,14 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import ParsedResponse
+from harvest_core.pager.submission import Submission
 
 from ..planning import Choice, Field, Option, Query
 from .controls import Controls, Values, read_controls
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
 from .roles import any_option, group_controls
-from .sending import Form, Submission
+from .sending import Form
 from .widgets import PageForms, Widget
 
 _VIEW_STATE = ("__VIEWSTATE", "__EVENTVALIDATION")

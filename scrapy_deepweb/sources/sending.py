@@ -12,6 +12,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.page import charsets
 from harvest_core.page.document import ParsedResponse, base_of
+from harvest_core.pager.submission import Submission
 
 from ..planning import Cursor
 from .typed import SPACES
@@ -29,14 +30,6 @@ class _Entry(NamedTuple):
     name: str
     value: str
     is_file: bool = False
-
-
-@dataclass(frozen=True)
-class Submission:
-    method: str
-    url: str
-    body: bytes = b""
-    content_type: str | None = None
 
 
 def follow(cursor: Cursor) -> Submission:

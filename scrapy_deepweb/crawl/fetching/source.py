@@ -21,6 +21,7 @@ from scrapy.utils.url import strip_url
 
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool
+from harvest_core.crawl.submissions import request_for
 from harvest_core.errors import HarvestError
 from harvest_core.page import PageError
 from harvest_core.page.charsets import charset_of, with_encoded_query
@@ -187,8 +188,7 @@ class Source:
         else:
             sent = follow(cursor) if cursor else self.form and self.form.fill(query)
             assert sent
-            headers = {"Content-Type": sent.content_type} if sent.content_type else {}
-            request = Request(sent.url, method=sent.method, headers=headers, body=sent.body)
+            request = request_for(sent)
         if self.form_page and self._crawler.settings.getbool("REFERER_ENABLED"):
             request.headers.setdefault("Referer", self.form_page.url)
         if self.form_page and request.method not in ("GET", "HEAD"):

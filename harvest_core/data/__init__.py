@@ -1,0 +1,1 @@
+"""Records that stand in data and not in markup: JSON responses, feeds, and what pages embed."""
