@@ -17,7 +17,7 @@ from typing import TypeVar
 
 from .changes import Changes
 from .evidence import Audit, Evidence
-from .fields import Order, Query, Text
+from .fields import Query, Text
 from .listings import Listing
 from .records import RecordSet
 from .splitting import FILL, Splitter
@@ -40,8 +40,7 @@ class Auditor:
         self._tasks, self._splitter, self._changes = tasks, splitter, changes
         self._listings, self._records = evidence.listings, evidence.records
         self._counts, self._filters = evidence.counts, evidence.findings.filters
-        orders = (control for control in evidence.fields if isinstance(control, Order))
-        self._orders = [(order.name, (value,)) for order in orders for value in order.values[:2]]
+        self._orders = evidence.orders(2)
         self._luck = Random(0)
 
     async def audit(
@@ -77,7 +76,7 @@ class Auditor:
                 break
             reading = [self._tasks.spawn(listings.read(query)) for _, query in batch]
             for (root, _), listing in zip(batch, [await one for one in reading], strict=True):
-                new = listing.records >> before << before
+                new = listing.records_after(before)
                 found_new |= bool(await self._changes.lasting(new, await listings.open(root)))
                 # As long as all that is known, it may just be the same cut list again.
                 seen |= listing.records if len(listing.numbers) < before else 0

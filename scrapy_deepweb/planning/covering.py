@@ -12,13 +12,14 @@ from .changes import Changes
 from .counts import looks_like_limit
 from .evidence import Audit, Evidence
 from .fields import Choice, Query, Switch
+from .joining import Outcome
 from .judging import SMALLEST_CAP, unfiltered_total
 from .listings import Listing
 from .records import RecordSet
 from .splitting import Splitter
 from .sweeping import Sweep
 from .tasks import Tasks
-from .walk import Outcome, Walk
+from .walk import Walk
 
 #: Of one tree; and while rows keep showing new values to type.
 MAX_WALKS, MAX_LEARNING_WALKS = 4, 12
@@ -69,7 +70,7 @@ class Covering:
         for term in unseen[: max(LEAST_OPTIONS, listings.asking.answered // ANSWERS_AN_OPTION)]:
             before = len(self._records)
             listing = await listings.open(base.query.where(name, term))
-            if await self._changes.lasting(listing.records >> before << before, base):
+            if await self._changes.lasting(listing.records_after(before), base):
                 await self._cover_too(name, [root.where(name, term) for root in roots], listing)
 
     async def _cover_too(self, name: str, roots: list[Query], base: Listing) -> RecordSet:
@@ -94,7 +95,7 @@ class Covering:
     async def _test_between(self, name: str, value: str, base: Listing) -> None:
         before = len(self._records)
         listing = await self._listings.read(base.query.where(name, (value,)))
-        if await self._changes.lasting(listing.records >> before << before, base):
+        if await self._changes.lasting(listing.records_after(before), base):
             self._evidence.doubts.append(
                 f"{name} shows other records between its ends than at them; "
                 "give its values as the options hint."
@@ -190,7 +191,7 @@ class Covering:
         total, usual = counts.hint(flipped.total), counts.hint(base.total)
         if total and usual and total > usual and not counts.is_changing:
             return True
-        if await self._changes.lasting(flipped.records >> before << before, base):
+        if await self._changes.lasting(flipped.records_after(before), base):
             return True
         is_counted = counts.exact(flipped.total) and counts.exact(base.total)
         if len(roots) == 1 and (is_counted or listings.is_whole(flipped)):

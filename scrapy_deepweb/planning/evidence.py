@@ -10,7 +10,7 @@ from harvest_core.rows.records import Total
 
 from .cell_values import Column
 from .counts import Counts
-from .fields import Field, Filter, Query
+from .fields import Field, Filter, Order, Query, Term
 from .listings import Listing, Listings
 from .records import Records
 from .splitting import Split
@@ -81,6 +81,11 @@ class Evidence:
     """Checkboxes that revealed nothing, with no total or whole list to confirm it."""
     widened: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+
+    def orders(self, most: int | None = None) -> list[tuple[str, Term]]:
+        """The terms that sort a list in another order, at most so many for each control."""
+        controls = (control for control in self.fields if isinstance(control, Order))
+        return [(order.name, (value,)) for order in controls for value in order.values[:most]]
 
     @property
     def is_live(self) -> bool:

@@ -60,6 +60,10 @@ class Listing:
     def records(self) -> RecordSet:
         return record_set(self.numbers)
 
+    def records_after(self, count: int) -> RecordSet:
+        """Those that were not among the first `count` records of the crawl."""
+        return self.records >> count << count
+
     @property
     def matches(self) -> bool:
         """Whether the query is known to match records."""

@@ -140,7 +140,7 @@ class Planner:
             findings.filters, self._records, findings.leaky, self._mutual_information, self._needed
         )
         covering = Covering(self._tasks, evidence, splitter, sweep)
-        size = await covering.walk.estimate_size(base)
+        size = 0.0 if sweep else await covering.walk.sounder.estimate_size(base)
         await self._make_plan(roots, base, size, swept=sweep is not None)
         if not self._plan_only:
             await covering.cover(roots, base, size)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from .evidence import Evidence
-from .fields import Order
 from .listings import Listing
 from .records import RecordSet
 
@@ -17,8 +16,7 @@ class Reordering:
     def __init__(self, evidence: Evidence, is_counted: IsCounted) -> None:
         self._listings, self._counts = evidence.listings, evidence.counts
         self._is_counted = is_counted
-        orders = (control for control in evidence.fields if isinstance(control, Order))
-        self._orders = [(order.name, (value,)) for order in orders for value in order.values]
+        self._orders = evidence.orders()
         self._reversals = list(self._orders)
 
     async def read_both_ends(self, listing: Listing, found: RecordSet) -> RecordSet:

@@ -22,6 +22,8 @@ SURE_OVERFLOW = 2.0  # expected capfuls from which a list is split without readi
 OVERESTIMATE = 1.5  # a range is tried if it would be best for a query this many times smaller
 SOUNDINGS = 4  # pieces read in turn; the rest are asked side by side
 FIRST_FILL, LATER_FILL = 0.4, 0.8  # of the cap
+SCOUTS = 3
+SCOUTING_CAPFULS = 20.0
 
 
 class Sounder:
@@ -33,6 +35,24 @@ class Sounder:
         """Learn from a list, unless totals make that needless."""
         if (base := self._evidence.base) and not self._states_size(base):
             self._splitter.samples.note_list(listing)
+
+    async def estimate_size(self, base: Listing) -> float:
+        """With no total, guess the table's size from a few narrow queries and their shares."""
+        if self._states_size(base) or len(self._evidence.records) <= self._counts.cap:
+            return 0.0
+        rows, shares = 0, 0.0
+        for scout in range(SCOUTS):
+            listing, share = base, 1.0
+            while listing.numbers and not self._listings.is_whole(listing):
+                split = self._splitter.for_scouting(listing, SCOUTING_CAPFULS)
+                if split is None or split.is_guess or not listing.pages:
+                    return 0.0
+                likely = [part for part in split.parts if part[1] > 0]
+                term, part_share = likely[len(likely) * scout // (2 * SCOUTS)]
+                listing = await self._listings.read(listing.query.where(split.field.name, term))
+                share *= part_share
+            rows, shares = rows + len(listing.numbers), shares + share
+        return rows / shares
 
     async def choose(self, listing: Listing, size: float, spent: Collection[str]) -> Split | None:
         """The best split of a query that is stated, or guessed, to hold `size` rows."""

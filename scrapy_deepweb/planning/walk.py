@@ -15,17 +15,14 @@ A walk remembers its splits, so walking again asks only for what has since come 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import pairwise
-from operator import or_
+from dataclasses import replace
 
 from harvest_core.rows.records import Total
 
 from .changes import Changes
 from .evidence import Evidence
-from .fields import Choice, Field, Query, Range, Span, Term, Text
+from .fields import Choice, Query, Range, Term, Text
+from .joining import Joining, Node, Outcome
 from .lengths import SHORTEST_CUT
 from .listings import Listing
 from .records import RecordSet
@@ -39,28 +36,6 @@ MAX_SECOND_LOOKS = 2  # each multiplies the pages of a branch that no total conf
 #: The fewest answers in a row with no new record after which a walk is given up.
 LEAST_PATIENCE = 200
 CROSSABLE = 4.0  # expected capfuls up to which two orders may cross, as estimates are rough
-SCOUTS = 3
-SCOUTING_CAPFULS = 20.0
-
-
-@dataclass(frozen=True)
-class Node:
-    query: Query
-    expected: float = 0.0
-    """The number of rows expected, for sites that state no totals."""
-    spent: frozenset[str] = frozenset()
-    """Fields that cannot reach the records still missing here."""
-    ancestors: tuple[Listing, ...] = ()
-
-
-@dataclass(frozen=True)
-class Outcome:
-    records: RecordSet
-    covered: bool
-    trusted: frozenset[str] = frozenset()
-    """Fields whose parts were taken to cover a query, with no total to confirm it."""
-    trusts_lengths: bool = False
-    """Whether a list was taken for whole, with no total to confirm it."""
 
 
 class Walk:
@@ -76,32 +51,13 @@ class Walk:
         self._counts, self._findings = evidence.counts, evidence.findings
         self._tasks, self._trace, self._changes = tasks, evidence.trace, changes
         self._splitter, self._sweep, self._evidence = splitter, sweep, evidence
-        self._sounder = Sounder(evidence, splitter)
+        self.sounder = Sounder(evidence, splitter)
+        self._joining = Joining(evidence, self.cover)
         self._reordering = Reordering(evidence, self._is_counted)
         self._splits: dict[tuple[Query, frozenset[str]], Split] = {}
         self._options = sum(len(f.options) for f in evidence.fields if isinstance(f, Choice))
         self.sizes: dict[Query, int] = {}
         """The number of records under each root of the last walk."""
-
-    async def estimate_size(self, base: Listing) -> float:
-        """With no total, guess the table's size from a few narrow queries and their shares."""
-        if (self._counts.hint(base.total) or 0) > self._counts.cap or self._sweep:
-            return 0.0
-        if len(self._records) <= self._counts.cap:
-            return 0.0
-        rows, shares = 0, 0.0
-        for scout in range(SCOUTS):
-            listing, share = base, 1.0
-            while listing.numbers and not self._listings.is_whole(listing):
-                split = self._splitter.for_scouting(listing, SCOUTING_CAPFULS)
-                if split is None or split.is_guess or not listing.pages:
-                    return 0.0
-                likely = [part for part in split.parts if part[1] > 0]
-                term, part_share = likely[len(likely) * scout // (2 * SCOUTS)]
-                listing = await self._listings.read(listing.query.where(split.field.name, term))
-                share *= part_share
-            rows, shares = rows + len(listing.numbers), shares + share
-        return rows / shares
 
     async def cover_all(self, roots: list[Query], expected: float = 0.0) -> Outcome:
         walks = [self._tasks.spawn(self.cover(Node(root, expected))) for root in roots]
@@ -109,11 +65,7 @@ class Walk:
         self.sizes = {
             root: one.records.bit_count() for root, one in zip(roots, outcomes, strict=True)
         }
-        if self._listings.keyed or any(
-            [await self._seems_ignored(name, roots) for name, _ in roots[0].terms]
-        ):
-            return self._join(outcomes)
-        return await self._add_up(outcomes, roots, self._evidence.fields, [], None)
+        return await self._joining.of_roots(roots, outcomes)
 
     async def cover(self, node: Node) -> Outcome:
         root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
@@ -130,7 +82,7 @@ class Walk:
             if counted and self._is_counted(listing, found := self._listings.known(listing)):
                 return Outcome(found, covered=True)
             await self._listings.turn_page(listing)
-        self._sounder.note(listing)
+        self.sounder.note(listing)
         if whole := await self._as_whole(listing, node):
             return whole
 
@@ -254,7 +206,7 @@ class Walk:
             return earlier
         sweep = self._sweep if self._sweepable(listing.query, spent) else None
         swept = sweep and sweep.split(listing, cap)
-        return swept or await self._sounder.choose(listing, size, spent)
+        return swept or await self.sounder.choose(listing, size, spent)
 
     def _note(self, query: Query, spent: frozenset[str], split: Split) -> None:
         if self._splits.get((query, spent)) != split:
@@ -299,10 +251,7 @@ class Walk:
             children.append(self._tasks.spawn(self.cover(part)))
 
         outcomes = [await child for child in children]
-        if self._listings.keyed:
-            outcome = self._join(outcomes)
-        else:
-            outcome = await self._join_unkeyed(node, listing, split, outcomes)
+        outcome = await self._joining.of_parts(node, listing, split, outcomes)
         reached, covered = reached | outcome.records, outcome.covered
         reached |= listing.records if split.sweep else 0
         if not skipped_rest and self._counts.promises_more(listing.total, reached.bit_count()):
@@ -329,72 +278,6 @@ class Walk:
         if covered and total is not None and (found | reached).bit_count() < total:
             leaked = True
         return replace(outcome, records=reached), leaked or split.is_guess
-
-    @staticmethod
-    def _join(outcomes: list[Outcome]) -> Outcome:
-        records = reduce(or_, (outcome.records for outcome in outcomes), 0)
-        return Outcome(
-            records,
-            all(outcome.covered for outcome in outcomes),
-            frozenset(name for outcome in outcomes for name in outcome.trusted),
-            any(outcome.trusts_lengths for outcome in outcomes),
-        )
-
-    async def _join_unkeyed(
-        self, node: Node, listing: Listing, split: Split, outcomes: list[Outcome]
-    ) -> Outcome:
-        name, terms = split.field.name, [term for term, _ in split.parts[: len(outcomes)]]
-        if name in self._records.ranges or name in self._records.texts:
-            return self._join(outcomes)  # rows show the field, so look-alikes share a part
-        queries = [node.query, *(node.query.where(name, term) for term in terms)]
-        if isinstance(split.field, Choice) and await self._seems_ignored(name, queries):
-            return self._join(outcomes)
-        boundaries = [
-            replace(node, query=node.query.where(name, Span(a.high, a.high)), expected=0.0)
-            for a, b in pairwise(term for term in terms if isinstance(term, Span))
-            if a.high == b.low
-        ]
-        return await self._add_up(outcomes, queries[1:], [split.field], boundaries, listing.total)
-
-    async def _seems_ignored(self, name: str, parts: list[Query]) -> bool:
-        """Whether the field changes no list. Adding up its parts would then make up rows."""
-        if name in self._findings.effective:
-            return False
-        starts: dict[Query, list[tuple[int, ...]]] = {}
-        for part in parts:
-            if (listing := await self._listings.open(part)).pages:
-                start = tuple(listing.numbers[: self._listings.page_size])
-                starts.setdefault(part.without(name), []).append(start)
-        compared = [set(group) for group in starts.values() if len(group) > 1 and any(group)]
-        ignored = bool(compared) and all(len(group) == 1 for group in compared)
-        self._trace.look_alikes_unsure |= ignored
-        if compared and not ignored:
-            self._findings.effective.add(name)
-        return ignored
-
-    async def _add_up(
-        self,
-        parts: list[Outcome],
-        queries: list[Query],
-        fields: Sequence[Field],
-        boundaries: list[Node],
-        total: Total | None,
-    ) -> Outcome:
-        """Join parts whose rows have no key. Only the boundaries' rows are in two of them."""
-        joined = self._join(parts)
-        if joined.records.bit_count() == sum(part.records.bit_count() for part in parts):
-            return joined
-        shared = [await self.cover(boundary) for boundary in boundaries]
-        records = None
-        if self._join(shared).covered:
-            records = self._listings.look_alikes.add_up(
-                [(query, part.records) for query, part in zip(queries, parts, strict=False)],
-                fields,
-                [boundary.records for boundary in shared],
-                self._counts.exact(total),
-            )
-        self._trace.look_alikes_unsure |= records is None
-        return replace(joined, records=joined.records | (records or 0))
 
     def _stated(self, parts: list[Listing]) -> int:
         return sum(self._counts.hint(part.total) or len(part.numbers) for part in parts)
