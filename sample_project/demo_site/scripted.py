@@ -1,10 +1,12 @@
-"""What needs more than HTML: the search as a JSON API, and a list that a script builds from it."""
+"""What needs more than HTML: JSON APIs, and a list that a script builds from one."""
 
 from dataclasses import asdict
 
+from demo_site.data import AIRPORTS
 from demo_site.layout import page
 from demo_site.search import CAP, matching
 
+API_PAGE = 50
 SCRIPT = """
 fetch("/api?country=Denmark").then(reply => reply.json()).then(({hits}) => {
   for (const airport of hits) {
@@ -18,6 +20,21 @@ fetch("/api?country=Denmark").then(reply => reply.json()).then(({hits}) => {
 def api(query):
     found = matching(query)
     return {"count": len(found), "hits": [asdict(airport) for airport in found[:CAP]]}
+
+
+def airports(offset):
+    records = [
+        {
+            "id": airport.icao,
+            "name": airport.name,
+            "code": airport.code,
+            "address": {"city": airport.city, "country": airport.country},
+            "elevation": airport.elevation,
+            "url": f"/airport/{airport.icao}",
+        }
+        for airport in AIRPORTS[offset : offset + API_PAGE]
+    ]
+    return {"meta": {"total": len(AIRPORTS), "offset": offset, "limit": API_PAGE}, "data": records}
 
 
 def live():

@@ -10,7 +10,7 @@ CAP = 25
 
 
 def search(query):
-    return page("Find an airport", _form(query) + (_results(query) if query else ""))
+    return page("Find an airport", _form(query) + (results(matching(query)) if query else ""))
 
 
 def _form(query):
@@ -37,8 +37,7 @@ def matching(query):
     ]
 
 
-def _results(query):
-    found = matching(query)
+def results(found):
     if not found:
         return "<p>No airports found.</p>"
     rows = "\n".join(

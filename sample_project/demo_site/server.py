@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.parse import parse_qsl, urlsplit
 
-from demo_site import directory, guides, scripted, search
+from demo_site import browse, directory, guides, scripted, search
 
 
 def render(path, query):
@@ -24,6 +24,10 @@ def render(path, query):
             return search.search(query)
         case ["api"]:
             return scripted.api(query)
+        case ["api", "airports"]:
+            return scripted.airports(int(query.get("offset", 0)))
+        case ["browse"]:
+            return browse.browse(query)
         case ["live"]:
             return scripted.live()
     return None
