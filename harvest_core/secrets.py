@@ -125,6 +125,11 @@ class Secrets:
             url = url.replace(token, HIDDEN)
         return _STEP.sub(lambda step: HIDDEN if self._is_credential(step[0]) else step[0], url)
 
+    def note(self, values: Iterable[str]) -> None:
+        """Take values that are known to be secret."""
+        for value in values:
+            self._note(value)
+
     def note_form(self, values: Iterable[str]) -> None:
         """Take the values of a form's hidden inputs and cookies."""
         for value in filter(may_be_token, values):

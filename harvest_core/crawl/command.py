@@ -61,6 +61,14 @@ class Option(NamedTuple):
 
 
 REPORT = Option("report", "HARVEST_REPORT", "FILE", "write a report on the run, as one HTML page")
+#: Every command has these.
+COMMON = (
+    REPORT,
+    Option("cookies", "HARVEST_COOKIES", "FILE", "send the site its cookies from a cookies.txt"),
+    Option(
+        "header", "HARVEST_HEADERS", "'NAME: VALUE'", "send the site this; may be repeated", True
+    ),
+)
 STATE = Option("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it")
 DETAILS = Option(
     "details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"
@@ -129,12 +137,12 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        for option in (REPORT, *self.options):
+        for option in (*COMMON, *self.options):
             option.add_to(parser)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
-        for option in (REPORT, *self.options):
+        for option in (*COMMON, *self.options):
             if (value := getattr(opts, option.name)) == "":
                 raise UsageError(f"--{option.flag} is empty", print_help=False)
             if value is not None:

@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 from scrapy import signals
 from w3lib.http import basic_auth_header
 
+from harvest_core.crawl.credentials import Credentials
+
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
@@ -40,6 +42,7 @@ class Login:
 def log_in(crawler: Crawler, urls: Iterable[str]) -> list[str]:
     """Return the addresses without their logins, which now go with each request to their sites."""
     logins = [Login.read(url) for url in urls]
+    Credentials.of(crawler).give_to(login.url for login in logins)
     by_site = {_origin(login.url): login for login in logins if login.header}
 
     def sign(request: Request) -> None:

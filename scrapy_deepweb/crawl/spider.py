@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request, Spider
 from scrapy.settings import BaseSettings
 
+from harvest_core.crawl.credentials import Credentials
 from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import SettingError, read_bool, read_strings
@@ -64,6 +65,7 @@ class DeepWebSpider(Spider):
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.form_urls = _read_urls(spider, kwargs)
         spider.form_url = spider.form_urls[0]
+        Credentials.of(crawler).give_to(spider.form_urls)
         if read_bool(crawler.settings, "DEEPWEB_PLAN", False):
             crawler.settings.set("FEEDS", {}, "cmdline")  # or -O would be emptied
             work_alone(crawler.settings)

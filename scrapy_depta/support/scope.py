@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from harvest_core.crawl.credentials import Credentials
 from harvest_core.crawl.link_filter import LinkFilter
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.scope import META_KEY, OutOfScope, Scope
@@ -14,16 +15,19 @@ if TYPE_CHECKING:
 
 
 class ScopeMiddleware:
-    """Downloader middleware that stops held requests at the edge of their scope."""
+    """Downloader middleware that keeps our requests, and the user's cookies, to the sites given."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._credentials = Credentials.of(crawler)
+        self._credentials.load()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> ScopeMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
+        self._credentials.fill_jar(request)
         if (held := request.meta.get(META_KEY)) is None:
             return
         Redaction.of(self._crawler).cover(request.url)
