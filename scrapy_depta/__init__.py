@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from harvest_core.pager import next_page
     from harvest_core.rendering import RenderMiddleware, rendered
     from scrapy_depta.addon import Addon
+    from scrapy_depta.crawl.following import next_request
     from scrapy_depta.crawl.listing_page import ListingPage
     from scrapy_depta.crawl.pipeline import DeptaPipeline
     from scrapy_depta.tables import (
@@ -42,6 +43,7 @@ __all__ = [
     "extract",
     "extract_all",
     "next_page",
+    "next_request",
     "rendered",
     "typed_rows",
 ]
@@ -54,6 +56,7 @@ _MODULES = dict.fromkeys(__all__, ".tables") | {
     "PageError": "harvest_core.page",
     "RenderMiddleware": "harvest_core.rendering",
     "next_page": "harvest_core.pager",
+    "next_request": ".crawl.following",
     "rendered": "harvest_core.rendering",
 }
 __getattr__ = lazy_names(__name__, _MODULES)
