@@ -13,10 +13,10 @@ import sys
 import tempfile
 import threading
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
-from relation_crawl import FIELDS, book, name
+from relation_crawl import FIELDS, Pages, book, name
 
 SHELF = 24
 SETTINGS = ["DOWNLOAD_DELAY=0", "AUTOTHROTTLE_ENABLED=False", "DOWNLOAD_TIMEOUT=600"]
@@ -92,26 +92,13 @@ def shop_page(path, books):
     return frame() % ("Books", f'<h1>Books</h1><ul class="grid">{cards}</ul>{more}')
 
 
-class Site(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        body = b"" if self.path == "/robots.txt" else self.server.page(self.path).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
 def crawl(page, seeds):
     """The items, CPU seconds and megabytes of a crawl of the site that `page` writes."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server, tempfile.TemporaryDirectory() as at:
-        server.page = page
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server,
+        tempfile.TemporaryDirectory() as at,
+    ):
+        server.page = lambda path: b"" if path == "/robots.txt" else page(path).encode()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         with Path(at, "seeds.csv").open("w", newline="") as file:
             csv.writer(file).writerows([FIELDS, *map(book, seeds)])

@@ -16,6 +16,7 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -92,17 +93,14 @@ def saved_sites(folder):
     }
 
 
-class Proxy(BaseHTTPRequestHandler):
+class Pages(BaseHTTPRequestHandler):
+    """Answers with what its server's `page` gives for a request's target."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        url = urlsplit(self.path)
-        pages = self.server.sites.get(url.hostname, {})
-        if url.path == "/":
-            body = "".join(f'<p><a href="/item/{file}">open</a>' for file in pages).encode()
-        else:
-            body = pages.get(url.path.removeprefix("/item/"), b"")
+        body = self.server.page(self.path)
         self.send_response(200 if body else 404)
         self.send_header("Content-Type", "text/html; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
@@ -111,6 +109,14 @@ class Proxy(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def proxied_page(sites, target):
+    url = urlsplit(target)
+    pages = sites.get(url.hostname, {})
+    if url.path == "/":
+        return "".join(f'<p><a href="/item/{file}">open</a>' for file in pages).encode()
+    return pages.get(url.path.removeprefix("/item/"), b"")
 
 
 def cpu_of_crawl(work, port, settings):
@@ -124,12 +130,13 @@ def cpu_of_crawl(work, port, settings):
 
 
 def crawl(args):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Proxy)
-    server.sites = saved_sites(args.sites) if args.sites else made_up_sites(args.pages or 3000)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Pages)
+    sites = saved_sites(args.sites) if args.sites else made_up_sites(args.pages or 3000)
+    server.page = partial(proxied_page, sites)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        urls = [f"http://{host}/" for host in server.sites]
+        urls = [f"http://{host}/" for host in sites]
         (work / "follower.py").write_text(SPIDER.format(urls=urls))
         seeds = args.sites.resolve() / "seeds.csv" if args.sites else work / "seeds.csv"
         if not args.sites:
@@ -139,7 +146,7 @@ def crawl(args):
         learning = cpu_of_crawl(work, server.server_port, [*SETTINGS, f"DIPRE_SEEDS={seeds}"])
         items = (work / "items.jsonl").read_bytes().count(b"\n")
     server.shutdown()
-    print(f"{sum(map(len, server.sites.values())):,} pages, {items:,} items")
+    print(f"{sum(map(len, sites.values())):,} pages, {items:,} items")
     print(f"CPU: {plain:.1f} s without, {learning:.1f} s with, {learning / plain:.2f} times")
 
 
