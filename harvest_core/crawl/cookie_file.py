@@ -12,7 +12,8 @@ from harvest_core.errors import HarvestError
 # Any space parts the fields, as tabs do not survive being pasted.
 _LINE = re.compile(
     r"(?P<domain>\S+)\s+(?P<subdomains>TRUE|FALSE)\s+(?P<path>/\S*)\s+(?P<secure>TRUE|FALSE)"
-    r"(?:\s+(?P<expires>-?\d{1,20})(?:\.\d+)?\s+|\t\t)(?P<name>\S+)\s*(?P<value>.*)",
+    r"(?:\s+(?P<expires>-?\d{1,20})(?:\.\d+)?\s+|\t\t)"
+    r"(?P<name>[^\t]+(?=\t)|\S+)\s*(?P<value>.*)",
     re.IGNORECASE,
 )
 _PORT = re.compile(r":\d+$")

@@ -45,9 +45,9 @@ def test_a_file_as_it_is_saved_or_pasted(content):
 
 
 def test_a_cookie_may_be_empty_or_hold_spaces():
-    lines = "a.test\tTRUE\t/x\tTRUE\t0\tseen\t\na.test\tFALSE\t/\tFALSE\t0\t7\tone two"
+    lines = "a.test\tTRUE\t/x\tTRUE\t0\tseen\t\na.test\tFALSE\t/\tFALSE\t0\t7 up\tone two"
     found = [(c.domain, c.path, c.secure, c.name, c.value) for c in read_cookies(lines.encode())]
-    assert found == [(".a.test", "/x", True, "seen", ""), ("a.test", "/", False, "7", "one two")]
+    assert found == [(".a.test", "/x", True, "seen", ""), ("a.test", "/", False, "7 up", "one two")]
 
 
 @pytest.mark.parametrize(
