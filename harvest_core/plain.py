@@ -40,7 +40,7 @@ class Serialiser:
     numbers are taken as they are."""
 
     def dump(self, value: Any) -> Any:
-        kind: Any = type(value)
+        kind: Any = next((one for one in self.forms if isinstance(value, one)), type(value))
         if kind in self.forms:
             data = self.forms[kind].write(value)
         elif attributes := _attributes(kind):

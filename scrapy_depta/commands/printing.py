@@ -29,7 +29,7 @@ class Printout:
 
     def add(self, response: TextResponse, name: str, reading: Reading) -> None:
         table = reading.table
-        layout = reading.site, table.template.region.containers if table else None
+        layout = reading.site, table.template.place if table else None
         if layout in self._seen and reading.outcome not in ("learnt", "relearnt"):
             return
         self._seen.add(layout)

@@ -144,4 +144,4 @@ def _widened(table: Table, rows: list[Row]) -> Table:
 
 def _owner(table: Table, url: str) -> str:
     """Name the pages that write values alike: a site's, or saved ones with the same layout."""
-    return site_name(urlsplit(url).hostname or "") or table.template.region.containers
+    return site_name(urlsplit(url).hostname or "") or table.template.place

@@ -53,7 +53,7 @@ class Norm(NamedTuple):
     def of(cls, table: Table, root: HtmlElement, html: str) -> Norm:
         records = records_of(table)
         frame = sorted(_frame(root, records))[:MAX_FRAME_LINES]
-        containers = table.template.region.containers
+        containers = table.template.place
         own = sum(len(record.xpath("descendant-or-self::a")) for record in records)
         has_menu = len(root.xpath("//a")) - own >= MENU_LINKS
         obstacle = str(obstacle_on(root, set(records)))  # a box to sign in, perhaps
@@ -62,7 +62,7 @@ class Norm(NamedTuple):
 
     def fits(self, table: Table) -> bool:
         """An apology may have a list too, such as of best sellers."""
-        if table.template.region.containers == self.containers:
+        if table.template.place == self.containers:
             return True
         if self.folders and (folders := _folders(table)):
             return not set(folders).isdisjoint(self.folders)

@@ -31,7 +31,7 @@ class Memory:
     def identity(self, table: Table, url: str) -> Identity:
         """What tells apart the records of this layout, as learnt on its first page."""
         address = urlsplit(url)
-        layout = address.netloc, table.template.region.containers, table.columns[0]
+        layout = address.netloc, table.template.place, table.columns[0]
         echoes = dict(parse_qsl(address.query))
         if layout not in self._identities:
             distinct = list({str(row): row for row in table.rows[:SAMPLE]}.values())

@@ -19,12 +19,14 @@ from urllib.parse import urlsplit
 from lxml.etree import XPath
 
 from harvest_core.errors import HarvestError, HintError
-from harvest_core.page.document import Document, Source, read_document
+from harvest_core.page.document import Source
 from harvest_core.page.urls import section_of, site_name
 from scrapy_depta.records.columns import Column
 from scrapy_depta.records.consolation import is_consolation
+from scrapy_depta.tables.content import Content, read_content
+from scrapy_depta.tables.extracting import extract, extract_all
 from scrapy_depta.tables.hints import Hint
-from scrapy_depta.tables.mining import extract, extract_all
+from scrapy_depta.tables.markup_template import MarkupTemplate
 from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
 
@@ -105,30 +107,30 @@ class Layouts:
         sites, self._changed_sites = self._changed_sites, set()
         return sites
 
-    def read(self, source: Source, hint: Hint | None = None) -> Reading:
-        """Read a page. `hint` overrules the crawl's."""
-        document = read_document(source)
-        site, section = _place_of(document)
-        return replace(self._read(document, site, section, hint or self.hint), site=site)
+    def read(self, source: Source | Content, hint: Hint | None = None) -> Reading:
+        """Read a page, a JSON response or a feed. `hint` overrules the crawl's."""
+        content = read_content(source)
+        site, section = _place_of(content)
+        return replace(self._read(content, site, section, hint or self.hint), site=site)
 
-    def _read(self, document: Document, site: str, section: str, hint: Hint) -> Reading:
+    def _read(self, content: Content, site: str, section: str, hint: Hint) -> Reading:
         layouts = self._candidates(site, str(hint))
         faults: list[tuple[Layout, str, Table | None]] = []
         for layout in layouts:
-            fit = layout.template.fit(document)
+            fit = layout.template.fit(content)
             if fit.table and not fit.faults:
                 is_chosen = layout.pinned or layout.hint or hint
-                if not is_chosen and not (site and layout.site) and _is_chance(fit.table, document):
+                if not is_chosen and not (site and layout.site) and _is_chance(fit.table, content):
                     continue
-                if not is_chosen and is_consolation(fit.table.elements, document):
+                if not is_chosen and _is_consolation(fit.table, content):
                     return Reading(None, "no_list")
-                if is_chosen or not _has_other_list(layout, fit.table, document):
+                if is_chosen or not _has_other_list(layout, fit.table, content):
                     return self._reuse(layout, fit.table)
             elif fit.faults:
                 faults.append((layout, "; ".join(fit.faults), fit.table))
         moved = "its records are not where they were"
         if layouts and layouts[0].pinned:
-            if not faults and extract(document) is None:
+            if not faults and extract(content) is None:
                 return Reading(None, "no_list")
             owner = layouts[0].site or "saved pages"
             cause = faults[0][1] if faults else moved
@@ -136,8 +138,8 @@ class Layouts:
         faults += [(layout, moved, None) for layout in layouts if layout.section == section]
         for layout, reason, remains in faults:
             if site and layout.site == site:
-                return self._relearn(document, hint, layout, reason, remains)
-        return self._learn(document, hint, is_first=not layouts)
+                return self._relearn(content, hint, layout, reason, remains)
+        return self._learn(content, hint, is_first=not layouts)
 
     def _of_site(self, site: str) -> list[Layout]:
         if not site:
@@ -162,41 +164,41 @@ class Layouts:
         self.revision += 1
         self._changed_sites.add(layout.site)
 
-    def _learn(self, document: Document, hint: Hint, *, is_first: bool) -> Reading:
+    def _learn(self, content: Content, hint: Hint, *, is_first: bool) -> Reading:
         try:
-            table = _choose(document, hint, is_first=is_first)
+            table = _choose(content, hint, is_first=is_first)
         except HintError as error:
-            if is_first or extract(document):
+            if is_first or extract(content):
                 return Reading(None, "unmatched", str(error))
             table = None
         if table is None:
             return Reading(None, "no_list")
-        site, section = _place_of(document)
+        site, section = _place_of(content)
         for layout in self._of_site(site) if hint else ():
-            fit = layout.template.fit(document)
+            fit = layout.template.fit(content)
             if not fit.table or fit.faults or fit.table.elements != table.elements:
                 continue
             if not hint.example or fit.table.rows == table.rows:
                 layout.later_hints.add(str(hint))
                 self._note_change(layout)
                 return self._reuse(layout, fit.table)
-        layout = Layout(site, table.template, section, _surroundings(table, document))
+        layout = Layout(site, table.template, section, _surroundings(table, content))
         if hint:
-            main = extract(document)
+            main = extract(content)
             layout.hint, layout.is_aside = str(hint), not (main and _overlap(main, table))
         self.add(layout)
         return Reading(table, "learnt")
 
     def _relearn(
-        self, document: Document, hint: Hint, old: Layout, reason: str, remains: Table | None
+        self, content: Content, hint: Hint, old: Layout, reason: str, remains: Table | None
     ) -> Reading:
         wish = hint or old.hint or "its columns"
         lost_list = Reading(None, "unmatched", f"{reason}, and no list has {wish}")
         try:
-            table = _choose(document, hint, is_first=False)
+            table = _choose(content, hint, is_first=False)
             is_guess = bool(old.hint and not hint)
         except HintError:
-            table, is_guess = extract(document), True
+            table, is_guess = extract(content), True
         if table is None:
             return Reading(remains, "relearnt" if remains else "no_list", reason)
         if is_guess and old.is_aside:
@@ -215,18 +217,18 @@ class Layouts:
                 table = table.with_columns(kept, closed=True)
             if lost := [name for name in before.kinds if name not in kept]:
                 reason += f"; no column took over {', '.join(map(repr, lost))}"
-        section, surroundings = _place_of(document)[1], _surroundings(table, document)
+        section, surroundings = _place_of(content)[1], _surroundings(table, content)
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}
         self.add(new)
         return Reading(table, "relearnt", reason)
 
 
-def _choose(document: Document, hint: Hint, *, is_first: bool) -> Table | None:
+def _choose(content: Content, hint: Hint, *, is_first: bool) -> Table | None:
     if not hint.number:
-        return extract(document, containing=hint.containing, example=hint.example)
+        return extract(content, containing=hint.containing, example=hint.example)
     # Lists rank differently from page to page, so a number holds only for a site's first.
-    tables = extract_all(document) if is_first else []
+    tables = extract_all(content) if is_first else []
     if hint.number > len(tables):
         raise HintError(f"no list on the page has {hint}")
     return tables[hint.number - 1]
@@ -236,48 +238,59 @@ def _is_twin(one: Layout, other: Layout) -> bool:
     first, second = (
         (
             layout.hint,
-            layout.template.region.containers,
+            layout.template.place,
             layout.template.headers,
             [(column.name, column.sources, column.holds) for column in layout.template.columns],
-            [slot.symbol for slot in layout.template.root.walk()],
+            isinstance(its := layout.template, MarkupTemplate)
+            and [slot.symbol for slot in its.root.walk()],
         )
         for layout in (one, other)
     )
     return first == second
 
 
-def _place_of(document: Document) -> tuple[str, str]:
+def _place_of(content: Content) -> tuple[str, str]:
     """The site, and what the addresses of one kind of listing on it have in common."""
-    if not (host := urlsplit(document.url).hostname):
-        named = (_HOST.match(address) for address in _OWN_ADDRESSES(document.root))
+    if not (host := urlsplit(content.url).hostname):
+        addresses = _OWN_ADDRESSES(content.document.root) if content.document else ()
+        named = (_HOST.match(address) for address in addresses)
         return next((site_name(own[1]) for own in named if own), ""), ""
-    return site_name(host), section_of(document.url)
+    return site_name(host), section_of(content.url)
 
 
-def _surroundings(table: Table, document: Document) -> int:
+def _surroundings(table: Table, content: Content) -> int:
+    if table.listed or not content.document:
+        return 0
     sample = table.elements[:: len(table.elements) // 3 + 1]
     sizes = [_COUNT_ELEMENTS(element) for elements in sample for element in elements]
-    return int(_COUNT_ELEMENTS(document.root) - sum(sizes) * len(table.elements) / len(sample))
+    return int(
+        _COUNT_ELEMENTS(content.document.root) - sum(sizes) * len(table.elements) / len(sample)
+    )
 
 
-def _has_other_list(layout: Layout, table: Table, document: Document) -> bool:
+def _is_consolation(table: Table, content: Content) -> bool:
+    document = None if table.listed else content.document
+    return bool(document and is_consolation(table.elements, document))
+
+
+def _has_other_list(layout: Layout, table: Table, content: Content) -> bool:
     """Whether the template's list is only a side dish here, as subcategories above products are."""
-    surroundings = _surroundings(table, document)
+    surroundings = _surroundings(table, content)
     if surroundings < 1.3 * layout.surroundings + 20:
         return False
-    main = extract(document)
+    main = extract(content)
     if main is not None and not _overlap(main, table):
         return True
     layout.surroundings = surroundings
     return False
 
 
-def _is_chance(table: Table, document: Document) -> bool:
+def _is_chance(table: Table, content: Content) -> bool:
     """Whether a template that may be another site's has only caught scraps of this page."""
-    main = extract(document)
+    main = extract(content)
     if main is None:
         return False
-    if "@" not in table.template.region.containers:  # bare tags, which any site may have
+    if "@" not in table.template.place:  # bare tags, which any site may have
         return main.elements != table.elements
     return _overlap(main, table) and len(table.rows) < _NEARLY_ALL * len(main.rows)
 

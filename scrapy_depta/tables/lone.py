@@ -13,7 +13,8 @@ from harvest_core.page import Document
 from harvest_core.page.vocabulary import RESULTS
 from harvest_core.page.words import to_words
 from harvest_core.rows.totals import stated_totals
-from scrapy_depta.tables.mining import extract
+from scrapy_depta.tables.content import read_content
+from scrapy_depta.tables.mining import main_in_markup
 from scrapy_depta.tables.template import Table
 
 MAX_TRIED = 8
@@ -44,7 +45,7 @@ def as_if_longer(document: Document, siblings: Sequence[HtmlElement]) -> Table |
     for number in range(1, _COPIES):
         for record in reversed(records):
             records[-1].addnext(_variant(record, number))
-    learnt = extract(replace(document, root=copy))
+    learnt = main_in_markup(read_content(replace(document, root=copy)))
     return learnt.template.apply(document) if learnt else None
 
 

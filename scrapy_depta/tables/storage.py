@@ -23,6 +23,7 @@ from scrapy_depta.records.row_pairs import Pairing
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
+from scrapy_depta.tables.template import Template
 
 VERSION = 2
 #: Version 1 lacks only keys that may be left out.
@@ -36,17 +37,13 @@ class TemplateError(HarvestError):
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
-    """What a template knows."""
+class Learnt(Template):
+    """What a template knows of markup."""
 
     region: Region
     root: Slot = field(repr=False)
     required: tuple[int, ...] = field(repr=False)  # the slots that nearly every record fills
-    columns: tuple[Column, ...] = ()
-    omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
-    headers: Mapping[int, str] = field(default_factory=dict, repr=False)
     heading: Heading | None = field(default=None, repr=False)
-    is_closed: bool = False  # the user chose the columns, so none is added
     # The marks that told no records apart so far, with what they read.
     quiet: Mapping[Field, str] = field(default_factory=dict, repr=False)
 
@@ -177,12 +174,12 @@ def _load(kind: type[L], stored: _Template) -> L:
         Region(records.containers, cut, records.nested, records.header),
         root,
         stored.required,
-        stored.columns,
-        {**stored.omitted, **dict.fromkeys(sorted(removed), Omission(is_unwanted=True))},
-        stored.headers,
         records.heading,
-        stored.closed,
         records.quiet,
+        columns=stored.columns,
+        omitted={**stored.omitted, **dict.fromkeys(sorted(removed), Omission(is_unwanted=True))},
+        headers=stored.headers,
+        is_closed=stored.closed,
     )
 
 

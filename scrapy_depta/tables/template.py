@@ -1,57 +1,49 @@
-"""A list's layout, learnt once, that reads other pages with the same column names."""
+"""A table, and the template that reads other pages of its list with the same column names."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 from lxml.html import HtmlElement
 
+from harvest_core.data.lists import RecordList
 from harvest_core.errors import HarvestError
-from harvest_core.page.document import Document, Source, read_document
-from harvest_core.page.markup import TEXT
+from harvest_core.page.document import Source
 from harvest_core.page.tree import Node
-from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.columns import Omission
-from scrapy_depta.records.fields import (
-    SECTION,
-    Value,
-    Values,
-    changed_marks,
-    find_marks,
-    read_fields,
-)
-from scrapy_depta.records.headers import under_headers
-from scrapy_depta.records.membership import members, with_spans_filled
-from scrapy_depta.records.sections import sections_of
-from scrapy_depta.records.settling import Found
-from scrapy_depta.tables.collector import collector_paused
-from scrapy_depta.tables.covering import cover
-from scrapy_depta.tables.drift import (
-    broken_grammar,
-    changed_header,
-    inserted_column,
-    shifted_values,
-    swapped_columns,
-)
-from scrapy_depta.tables.dtd import write_dtd
-from scrapy_depta.tables.leads import leads_of
-from scrapy_depta.tables.storage import Learnt, dump, load
-from scrapy_depta.xpaths import XPaths, export
+from scrapy_depta.records.columns import Column, Omission
+from scrapy_depta.records.fields import Field
+from scrapy_depta.tables.content import Content, read_content
+from scrapy_depta.xpaths import XPaths
 
-Row = dict[str, Value]
+#: Markup gives texts and lists of texts. Data also gives numbers and booleans.
+Row = dict[str, Any]
+T = TypeVar("T", bound="Template")
+_KINDS: dict[bool, type[Template]] = {}  # by whether they read data
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where the rows of a table stood in markup, and the template that read them."""
+    """Where the rows of a table stood, in markup or in data, and the template that read them."""
 
     template: Template
-    elements: list[tuple[HtmlElement, ...]]
-    records: Sequence[Node] = field(compare=False)
-    document: Document = field(compare=False)
+    content: Content = field(compare=False)
+    elements: list[tuple[HtmlElement, ...]] = field(default_factory=list)
+    records: Sequence[Node] = field(default=(), compare=False)
+    listed: RecordList | None = field(default=None, compare=False)
+
+    def only(self, numbers: Sequence[int]) -> Origin:
+        if self.listed:
+            records = [self.listed.records[number] for number in numbers]
+            return replace(self, listed=replace(self.listed, records=records))
+        return replace(
+            self,
+            elements=[self.elements[number] for number in numbers],
+            records=[self.records[number] for number in numbers],
+        )
 
 
 @dataclass(frozen=True)
@@ -60,7 +52,7 @@ class Table:
 
     rows: list[Row]
     kinds: Mapping[str, str] = field(repr=False)  # for each column, "text", "link" or "image"
-    origin: Origin | None = field(default=None, repr=False)  # None unless read from markup
+    origin: Origin | None = field(default=None, repr=False)  # None unless a template read it
 
     @property
     def columns(self) -> list[str]:
@@ -74,12 +66,25 @@ class Table:
 
     @property
     def elements(self) -> list[tuple[HtmlElement, ...]]:
-        """Each row's top elements."""
+        """Each row's top elements. Rows from data have none."""
         return self.origin.elements if self.origin else []
 
     @property
+    def listed(self) -> RecordList | None:
+        """The records as they stood in data. None for rows from markup."""
+        return self.origin.listed if self.origin else None
+
+    @property
     def template(self) -> Template:
-        return self._in_markup().template
+        return self._origin().template
+
+    @cached_property
+    def total(self) -> int | None:
+        """How many records the response says that the whole list has."""
+        if self.origin is None or not self.rows:
+            return None
+        stated = self.origin.content.total
+        return self.template.total_of(self.origin) if stated is None else stated
 
     def with_columns(self, names: Mapping[str, str], *, closed: bool = False) -> Table:
         """Only these columns, in this order, each under its new name. The template follows."""
@@ -93,21 +98,14 @@ class Table:
 
     def only(self, numbers: Sequence[int]) -> Table:
         """Only the rows at these places."""
-        origin = self.origin and replace(
-            self.origin,
-            elements=[self.origin.elements[number] for number in numbers],
-            records=[self.origin.records[number] for number in numbers],
-        )
+        origin = self.origin and self.origin.only(numbers)
         return replace(self, rows=[self.rows[number] for number in numbers], origin=origin)
 
     def xpaths(self) -> XPaths:
         """Plain XPaths for these rows, checked on their page. Print them for a callback."""
-        its, origin = self.template, self._in_markup()
-        return export(
-            its.region, its.heading, its.columns, self.rows, origin.records, origin.document
-        )
+        return self.template.xpaths_of(self.rows, self._origin())
 
-    def _in_markup(self) -> Origin:
+    def _origin(self) -> Origin:
         if self.origin is None:
             raise HarvestError("these rows were not read from markup, so they have no template")
         return self.origin
@@ -120,7 +118,19 @@ class Fit(NamedTuple):
     faults: Sequence[str] = ()
 
 
-class Template(Learnt):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Template(ABC):
+    """A list's layout, learnt once: that of its markup, or that of its data."""
+
+    columns: tuple[Column, ...] = ()
+    omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
+    headers: Mapping[int, str] = field(default_factory=dict, repr=False)  # of a <table>
+    is_closed: bool = False  # the user chose the columns, so none is added
+
+    def __init_subclass__(cls, *, reads_data: bool | None = None) -> None:
+        if reads_data is not None:
+            _KINDS[reads_data] = cls
+
     @property
     def kinds(self) -> dict[str, str]:
         """For each column, "text", "link" or "image"."""
@@ -129,49 +139,24 @@ class Template(Learnt):
     @property
     def is_bare_table(self) -> bool:
         """Whether the columns have neither headers nor markup, only their places."""
-        return self.region.cut.opener.tag == "tr" and not self.headers
+        return False
+
+    @property
+    @abstractmethod
+    def place(self) -> str:
+        """Where it found its records when it was learnt."""
 
     def apply(self, source: Source, *, url: str | None = None) -> Table | None:
         """The records of another page, or None if it has none in this layout.
 
         A value that has no column gets a new one, in the returned table's template.
         """
-        return self.fit(read_document(source, url)).table
+        return self.fit(read_content(source, url)).table
 
-    @collector_paused()
-    def fit(self, document: Document) -> Fit:
-        candidates = under_headers(self._candidates(document.root), self.headers)
-        if not candidates:
-            return Fit(None)
-        alignment = place(candidates, self.root)
-        records = members(candidates, alignment, self.required, self.region)
-        if not records:
-            return Fit(None)
-        if fault := changed_header(self.headers, records):
-            return Fit(None, [fault])
-        records = with_spans_filled(records, self.root)
-        if records != candidates:
-            alignment = place(records, self.root)
-        faults = list(broken_grammar(alignment, self.columns))
-        if alignment.strays:
-            alignment = align(records, self.root)
-        template, values = self._read(records, alignment, document, {})
-        known = len(self.columns)
-        if fault := shifted_values(template.columns, values, known):
-            return Fit(None, [fault])
-        if self.is_bare_table and (
-            fault := inserted_column(template.columns, values, known)
-            or swapped_columns(self.columns, values[:known])
-        ):
-            return Fit(None, [fault])
-        return Fit(template._table(records, values, document), faults)
+    @abstractmethod
+    def fit(self, source: Source | Content) -> Fit: ...
 
-    def tabulate(self, found: Found, document: Document) -> Table:
-        """The table of the records that this template is being learnt from."""
-        template, values = self._read(found.records, found.alignment, document, found.captions)
-        return template._table(found.records, values, document)
-
-    def with_columns(self, names: Mapping[str, str], closed: bool) -> Template:
+    def with_columns(self: T, names: Mapping[str, str], closed: bool) -> T:
         by_name = {column.name: column for column in self.columns}
         removed = [s for column in self.columns if column.name not in names for s in column.sources]
         return replace(
@@ -181,59 +166,25 @@ class Template(Learnt):
             is_closed=self.is_closed or closed,
         )
 
+    @abstractmethod
+    def total_of(self, origin: Origin) -> int | None: ...
+
+    @abstractmethod
+    def xpaths_of(self, rows: list[Row], origin: Origin) -> XPaths: ...
+
+    @abstractmethod
     def dtd(self) -> str:
         """The grammar of a record, as a DTD."""
-        return write_dtd(self.root, self.columns)
 
+    @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The template as data for JSON."""
-        return dump(self)
 
-    @staticmethod
-    def from_dict(data: Mapping[str, Any]) -> Template:
-        return load(Template, data)
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Template:
+        """From `to_dict` of a template of either kind."""
+        return _KINDS[isinstance(data, Mapping) and "places" in data]._load(data)
 
-    def _candidates(self, root: HtmlElement) -> list[Node]:
-        if records := self.region.records(root):
-            return records
-        other = self.region.with_other_tbody()
-        return [] if other == self.region else other.records(root)
-
-    def _read(
-        self,
-        records: Sequence[Node],
-        alignment: Alignment,
-        document: Document,
-        captions: Mapping[int, str],
-    ) -> tuple[Template, list[Values]]:
-        sources = {source for column in self.columns for source in column.sources}
-        marks, quiet = changed_marks(alignment, self.quiet) if sources else find_marks(alignment)
-        fields = read_fields(alignment, document, sources or None, marks)
-        if self.heading and any(sections := sections_of(records, self.heading)):
-            fields[SECTION] = list(sections)
-        template = self if alignment.root is self.root else replace(self, root=alignment.root)
-        if quiet != self.quiet:
-            template = replace(template, quiet=quiet)
-        # A mark that has changed is a value, also where all the records of this page agree.
-        omitted = (
-            {**self.omitted, **dict.fromkeys(marks, Omission())}
-            if sources and marks
-            else self.omitted
-        )
-        if grown := cover(self.columns, omitted, fields, alignment, self.headers, captions):
-            columns, omitted = grown
-            if self.is_closed:
-                columns = columns[: len(self.columns)]
-            template = replace(template, columns=columns, omitted=omitted)
-        return template, [column.read(fields, len(records)) for column in template.columns]
-
-    def _table(self, records: Sequence[Node], values: list[Values], document: Document) -> Table:
-        kinds = self.kinds
-        rows = list(map(dict, map(zip, repeat(list(kinds)), zip(*values, strict=True))))
-        if rows and (leads := leads_of(records[0], self.columns, rows, document)):
-            records = [*(node for node, _ in leads), *records]
-            rows = [*(row for _, row in leads), *rows]
-        elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
-        return Table(
-            rows, kinds, Origin(self, elements[: len(rows)], records[: len(rows)], document)
-        )
+    @classmethod
+    @abstractmethod
+    def _load(cls, data: Mapping[str, Any]) -> Template: ...

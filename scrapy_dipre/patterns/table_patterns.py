@@ -14,7 +14,9 @@ from weakref import WeakKeyDictionary
 from harvest_core.page import PageError
 from harvest_core.page.folding import fold
 from scrapy_depta.records.fields import Value, as_list
-from scrapy_depta.tables import Table, Template, extract_all
+from scrapy_depta.tables import Table, Template
+from scrapy_depta.tables.content import read_content
+from scrapy_depta.tables.mining import all_in_markup
 
 from .page import Page
 from .patterns import NAMED, TAGGED, Reading
@@ -76,7 +78,7 @@ def propose(lessons: Sequence[Lesson], support: int) -> Iterator[ColumnPattern]:
         if page not in _mined:
             _mined[page] = []
             with suppress(PageError):  # the other kinds of pattern may still read the page
-                _mined[page] = extract_all(page.document)
+                _mined[page] = all_in_markup(read_content(page.document))
         tables = _mined[page]
         holding = ((table, columns) for table in tables if (columns := _columns_of(table, keys)))
         for table, columns in islice(holding, MAX_TABLES_PER_PAGE):

@@ -106,4 +106,4 @@ class Listings(Section):
 def _layout_of(table: Table) -> object:
     """A template is replaced as it gains columns, which go at the end."""
     columns = table.template.columns
-    return table.template.region, columns[0].name, columns[0].examples
+    return table.template.place, columns[0].name, columns[0].examples

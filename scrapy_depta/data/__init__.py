@@ -1,0 +1,1 @@
+"""From records in data to named columns."""

@@ -1,0 +1,55 @@
+"""A response as markup, as data, or as both."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from harvest_core.data.embedded import embedded_data
+from harvest_core.data.responses import data_of
+from harvest_core.data.values import Data
+from harvest_core.page.document import Document, Source, read_document
+
+_TOTAL_HEADERS = (
+    "X-Total-Count", "X-WP-Total", "X-Total", "Total-Count", "X-Total-Results", "X-Total-Items",
+    "X-Pagination-Total-Count", "X-Pagination-Total", "Content-Range",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """It is a web page, `document`, or else nothing but data, `whole`."""
+
+    url: str
+    document: Document | None
+    whole: Data | None = None
+    total: int | None = None  # as the headers state it
+
+    @cached_property
+    def data(self) -> list[Data]:
+        """A page's is decoded only when it is asked for."""
+        if self.document is None:
+            return [self.whole] if self.whole else []
+        return list(embedded_data(self.document))
+
+
+def read_content(source: Source | Content, url: str | None = None) -> Content:
+    """`url` overrules the response's."""
+    if isinstance(source, Content):
+        return source
+    total = _total_in_headers(source)
+    if whole := data_of(source):
+        return Content(url or getattr(source, "url", ""), None, whole, total)
+    document = read_document(source, url)
+    return Content(document.url, document, None, total)
+
+
+def _total_in_headers(source: Source) -> int | None:
+    headers = getattr(source, "headers", None)
+    for name in _TOTAL_HEADERS if headers else ():
+        text = (headers and headers.get(name)) or b""
+        is_of_bytes = text[:5] in ("bytes", b"bytes")
+        number = (text.decode("latin-1") if isinstance(text, bytes) else text).split("/")[-1]
+        if number.isdecimal() and len(number) < 16 and not is_of_bytes:
+            return int(number)
+    return None

@@ -1,0 +1,160 @@
+"""A template for records that stand in markup."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import repeat
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from harvest_core.page.document import Document, Source
+from harvest_core.page.markup import TEXT
+from harvest_core.page.tree import Node
+from harvest_core.rows.counts import counts_on
+from scrapy_depta.records.alignment import Alignment, align, place
+from scrapy_depta.records.columns import Omission
+from scrapy_depta.records.fields import (
+    SECTION,
+    Values,
+    changed_marks,
+    find_marks,
+    read_fields,
+)
+from scrapy_depta.records.headers import under_headers
+from scrapy_depta.records.membership import members, with_spans_filled
+from scrapy_depta.records.sections import sections_of
+from scrapy_depta.records.settling import Found
+from scrapy_depta.tables.collector import collector_paused
+from scrapy_depta.tables.content import Content, read_content
+from scrapy_depta.tables.covering import cover
+from scrapy_depta.tables.drift import (
+    broken_grammar,
+    changed_header,
+    inserted_column,
+    shifted_values,
+    swapped_columns,
+)
+from scrapy_depta.tables.dtd import write_dtd
+from scrapy_depta.tables.leads import leads_of
+from scrapy_depta.tables.storage import Learnt, dump, load
+from scrapy_depta.tables.template import Fit, Origin, Row, Table
+from scrapy_depta.xpaths import XPaths, export
+
+
+class MarkupTemplate(Learnt, reads_data=False):
+    @property
+    def place(self) -> str:
+        return self.region.containers
+
+    @property
+    def is_bare_table(self) -> bool:
+        return self.region.cut.opener.tag == "tr" and not self.headers
+
+    @collector_paused()
+    def fit(self, source: Source | Content) -> Fit:
+        content = read_content(source)
+        if (document := content.document) is None:
+            return Fit(None)
+        candidates = under_headers(self._candidates(document.root), self.headers)
+        if not candidates:
+            return Fit(None)
+        alignment = place(candidates, self.root)
+        records = members(candidates, alignment, self.required, self.region)
+        if not records:
+            return Fit(None)
+        if fault := changed_header(self.headers, records):
+            return Fit(None, [fault])
+        records = with_spans_filled(records, self.root)
+        if records != candidates:
+            alignment = place(records, self.root)
+        faults = list(broken_grammar(alignment, self.columns))
+        if alignment.strays:
+            alignment = align(records, self.root)
+        template, values = self._read(records, alignment, document, {})
+        known = len(self.columns)
+        if fault := shifted_values(template.columns, values, known):
+            return Fit(None, [fault])
+        if self.is_bare_table and (
+            fault := inserted_column(template.columns, values, known)
+            or swapped_columns(self.columns, values[:known])
+        ):
+            return Fit(None, [fault])
+        return Fit(template._table(records, values, content), faults)
+
+    def tabulate(self, found: Found, content: Content) -> Table:
+        """The table of the records that this template is being learnt from."""
+        assert content.document
+        template, values = self._read(
+            found.records, found.alignment, content.document, found.captions
+        )
+        return template._table(found.records, values, content)
+
+    def total_of(self, origin: Origin) -> int | None:
+        tops = [element for row in origin.elements for element in row]
+        if not tops or not origin.content.document:
+            return None
+        counts = counts_on(origin.content.document.root, tops, len(origin.elements), 1).records
+        return next((count.value for count in counts if not count.at_least), None)
+
+    def xpaths_of(self, rows: list[Row], origin: Origin) -> XPaths:
+        document = origin.content.document
+        assert document
+        return export(self.region, self.heading, self.columns, rows, origin.records, document)
+
+    def dtd(self) -> str:
+        return write_dtd(self.root, self.columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dump(self)
+
+    @classmethod
+    def _load(cls, data: Mapping[str, Any]) -> MarkupTemplate:
+        return load(cls, data)
+
+    def _candidates(self, root: HtmlElement) -> list[Node]:
+        if records := self.region.records(root):
+            return records
+        other = self.region.with_other_tbody()
+        return [] if other == self.region else other.records(root)
+
+    def _read(
+        self,
+        records: Sequence[Node],
+        alignment: Alignment,
+        document: Document,
+        captions: Mapping[int, str],
+    ) -> tuple[MarkupTemplate, list[Values]]:
+        sources = {source for column in self.columns for source in column.sources}
+        marks, quiet = changed_marks(alignment, self.quiet) if sources else find_marks(alignment)
+        fields = read_fields(alignment, document, sources or None, marks)
+        if self.heading and any(sections := sections_of(records, self.heading)):
+            fields[SECTION] = list(sections)
+        template = self if alignment.root is self.root else replace(self, root=alignment.root)
+        if quiet != self.quiet:
+            template = replace(template, quiet=quiet)
+        # A mark that has changed is a value, also where all the records of this page agree.
+        omitted = (
+            {**self.omitted, **dict.fromkeys(marks, Omission())}
+            if sources and marks
+            else self.omitted
+        )
+        if grown := cover(self.columns, omitted, fields, alignment, self.headers, captions):
+            columns, omitted = grown
+            if self.is_closed:
+                columns = columns[: len(self.columns)]
+            template = replace(template, columns=columns, omitted=omitted)
+        return template, [column.read(fields, len(records)) for column in template.columns]
+
+    def _table(self, records: Sequence[Node], values: list[Values], content: Content) -> Table:
+        kinds, document = self.kinds, content.document
+        assert document
+        rows = list(map(dict, map(zip, repeat(list(kinds)), zip(*values, strict=True))))
+        if rows and (leads := leads_of(records[0], self.columns, rows, document)):
+            records = [*(node for node, _ in leads), *records]
+            rows = [*(row for _, row in leads), *rows]
+        elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
+        return Table(
+            rows, kinds, Origin(self, content, elements[: len(rows)], records[: len(rows)])
+        )
