@@ -67,7 +67,7 @@ class DataTemplate(Template, reads_data=True):
     def _lacks(self, what: str) -> HarvestError:
         return HarvestError(f"these records stand in data ({self.place}), which has no {what}")
 
-    def to_dict(self) -> dict[str, Any]:
+    def _dump(self) -> dict[str, Any]:
         stored = _Stored(VERSION, self.columns, self.places, self.omitted, self.is_closed)
         return dict(STORED.dump(stored))
 

@@ -106,7 +106,7 @@ class MarkupTemplate(Learnt, reads_data=False):
     def dtd(self) -> str:
         return write_dtd(self.root, self.columns)
 
-    def to_dict(self) -> dict[str, Any]:
+    def _dump(self) -> dict[str, Any]:
         return dump(self)
 
     @classmethod

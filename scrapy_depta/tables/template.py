@@ -176,14 +176,17 @@ class Template(ABC):
     def dtd(self) -> str:
         """The grammar of a record, as a DTD."""
 
-    @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The template as data for JSON."""
+        return self._dump()
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Template:
         """From `to_dict` of a template of either kind."""
         return _KINDS[isinstance(data, Mapping) and "places" in data]._load(data)
+
+    @abstractmethod
+    def _dump(self) -> dict[str, Any]: ...
 
     @classmethod
     @abstractmethod
