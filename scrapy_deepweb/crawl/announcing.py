@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from harvest_core.crawl.pacing import Pacer
     from scrapy_deepweb.planning import Coverage, Plan, Planner
-    from scrapy_deepweb.sources import Hints, SearchForm
+    from scrapy_deepweb.sources import Hints, Search
 
 logger = logging.getLogger(__name__)
 
@@ -67,15 +67,17 @@ class FormAnnouncer(Announcer):
         self.publish(coverage, pacer.requests, parts_of(outcomes, "form"))
 
 
-def describe_plan(form: SearchForm | None, hints: Hints, plan: Plan | None) -> str:
+def describe_plan(search: Search | None, hints: Hints, plan: Plan | None) -> str:
     """With no plan, it shows only what the markup suggests."""
-    controls = dict(form.controls.notes) if form else {}
+    controls = dict(search.notes) if search else {}
     for name, values in hints.fixed.items():
         controls.setdefault(name, f"fixed at {', '.join(values)}")
     for found in plan.fields if plan else ():
         controls[found["name"]] = _describe_field(found, controls.get(found["name"]))
     width = max(map(len, controls), default=0)
-    lines = [f"Form: {form.method} {form.action}" if form else "Form: the spider's search_fields"]
+    lines = ["Form: the spider's search_fields"]
+    if search:
+        lines = [f"{'Form' if search.form else 'List'}: {search.method} {search.action}"]
     lines += ["Controls:", *(f"  {name:{width}}  {text}" for name, text in controls.items())]
     if plan:
         lines += [

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ..planning.evidence import Evidence
-    from ..sources import SearchForm
+    from ..sources import Search
 
 CHECK_THE_FORM = "Check the address and the hints; if a script builds the form, add --render."
 _COUNT = "To be sure, compare the rows with a count from elsewhere."
@@ -25,8 +25,9 @@ _INSPECT = (
 )
 
 
-def doubting_scripts(coverage: Coverage, form: SearchForm | None, evidence: Evidence) -> Coverage:
+def doubting_scripts(coverage: Coverage, search: Search | None, evidence: Evidence) -> Coverage:
     """A select that result pages fill only once a parent is chosen is rightly empty till then."""
+    form = search.form if search else None
     if not form or not coverage.verdict.is_success:
         return coverage
     dependent = {name for listing in evidence.listings for name in listing.options}
@@ -40,9 +41,10 @@ def doubting_scripts(coverage: Coverage, form: SearchForm | None, evidence: Evid
     return replace(coverage, verdict=Verdict.UNKNOWN, reasons=(doubt,))
 
 
-def with_advice(coverage: Coverage, form: SearchForm | None) -> Coverage:
+def with_advice(coverage: Coverage, search: Search | None) -> Coverage:
     """For a crawl that came to its end. It names the inputs that a hint could put to use."""
-    unused, notes = form.controls.unused if form else (), []
+    unused, notes = search.unused if search else (), []
+    form = search.form if search else None
     if coverage.stuck:
         split = {one["field"] for one in coverage.splits}
         if unused:

@@ -95,7 +95,7 @@ class Crawl:
         """Call it once, when no request is under way."""
         planner = self._job.planner if self._job else None
         if self._plan_only and planner:
-            text = describe_plan(self._source.form, self._hints, planner.plan())
+            text = describe_plan(self._source.search, self._hints, planner.plan())
             print(self._source.clean(text))
         coverage = self._judge()
         if self._job and self._job.is_finished and not self.is_broken:
@@ -239,11 +239,11 @@ class Crawl:
             return Coverage(Verdict.UNKNOWN, reasons, rows=self._rows)
         coverage = self._job.planner.coverage(self._source.reader.doubts)
         evidence = self._job.planner.evidence
-        coverage = concluding.doubting_scripts(coverage, self._source.form, evidence)
+        coverage = concluding.doubting_scripts(coverage, self._source.search, evidence)
         if self._job.replayed:
             resumed = f"Pages that earlier runs read: {self._job.replayed}."
             coverage = replace(coverage, reasons=(*coverage.reasons, resumed))
-        coverage = concluding.with_advice(replace(coverage, rows=self._rows), self._source.form)
+        coverage = concluding.with_advice(replace(coverage, rows=self._rows), self._source.search)
         if self._refused_rows:
             refusal = f"Rows that DEEPWEB_ITEM_CLASS refused: {self._refused_rows}."
             reasons = refusal, "Make the class take the row that the log names, and crawl afresh."

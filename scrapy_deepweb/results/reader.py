@@ -21,7 +21,7 @@ from scrapy_depta.tables import Table, Template
 
 from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total, pages_before
 from ..sources.hints import Hints
-from ..sources.search_form import SearchForm
+from ..sources.search import Search
 from .adverts import Adverts, has_badge
 from .breaks import Breaks
 from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
@@ -42,24 +42,24 @@ _SPONSORED = "sponsored"
 class ResultReader:
     """Learns from the first results how to read rows, their keys and their total.
 
-    `form` and `form_page` are None for a search that has no HTML form.
+    `search` and `form_page` are None for a search that the spider declares.
     """
 
     def __init__(
-        self, form: SearchForm | None = None, form_page: Any = None, hints: Hints | None = None
+        self, search: Search | None = None, form_page: Any = None, hints: Hints | None = None
     ) -> None:
         self.revision = 0
         """Goes up whenever `to_dict` has something new."""
-        self._form, self._hints = form, hints or Hints()
-        widgets = form.widgets if form else ()
-        self._form_names = {widget.name for widget in widgets}
-        options = (f"{o.value} {o.label}" for widget in widgets for o in widget.options)
-        captions = (f"{widget.value} {widget.label}" for widget in widgets)
+        form = self._form = search.form if search else None
+        self._hints = hints or Hints()
+        self._form_names = set(search.parameters if search else ())
         around = page_words(form.element) if form else ""
-        self._form_words = set(to_words(" ".join([around, *options, *captions])).split())
+        self._form_words = set(to_words(f"{around} {search.captions if search else ''}").split())
         # If the form's page has such advice too, it says nothing about a search.
         self._always_advises = bool(form and says_too_broad(form.element))
-        self._layouts = Layouts(form_page, self._hints)
+        self._layouts = Layouts(
+            None if search and search.opens_with_results else form_page, self._hints
+        )
         self._kinds: dict[str, str] = {}
         self._register: Register | None = None
         self._total_places: list[str] | None = None

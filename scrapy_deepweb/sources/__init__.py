@@ -2,9 +2,11 @@
 
 from harvest_core.errors import HintError
 
+from .choosing import choose_search
 from .declared import build_fields, query_values
 from .finding import FormError
 from .hints import HINT_NAMES, Hints
+from .search import Search
 from .search_form import SearchForm, choose_search_form, find_search_form
 from .sending import follow
 
@@ -13,8 +15,10 @@ __all__ = [
     "FormError",
     "HintError",
     "Hints",
+    "Search",
     "SearchForm",
     "build_fields",
+    "choose_search",
     "choose_search_form",
     "find_search_form",
     "follow",

@@ -11,7 +11,7 @@ from harvest_core.page.boxes import BOX
 from harvest_core.page.document import ParsedResponse
 from harvest_core.pager.submission import Submission
 
-from ..planning import Choice, Field, Option, Query
+from ..planning import Choice, Field, Option, Page, Query
 from .controls import Controls, Values, read_controls
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
@@ -33,12 +33,40 @@ class SearchForm(Form):
     def fields(self) -> list[Field]:
         return self.controls.fields
 
+    @property
+    def form(self) -> SearchForm:
+        return self
+
+    @property
+    def opens_with_results(self) -> bool:
+        return False
+
+    @property
+    def parameters(self) -> set[str]:
+        return {widget.name for widget in self.widgets}
+
+    @property
+    def captions(self) -> str:
+        options = (f"{o.value} {o.label}" for widget in self.widgets for o in widget.options)
+        return " ".join([*options, *(f"{widget.value} {widget.label}" for widget in self.widgets)])
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return self.controls.notes
+
+    @property
+    def unused(self) -> list[str]:
+        return self.controls.unused
+
     def fill(self, query: Query) -> Submission:
         values = self.controls.values(query)
         if any(query.fixes(name) for name in self.waiting):
             fitting = [pair for pair in self.view_states if pair[0].items() <= values.items()]
             values |= max(fitting, key=lambda pair: len(pair[0]), default=({}, {}))[1]
         return self.submit(values)
+
+    def annotated(self, page: Page, response: ParsedResponse, query: Query) -> Page:
+        return page
 
     @property
     def waiting(self) -> set[str]:

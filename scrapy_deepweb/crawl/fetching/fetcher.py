@@ -183,7 +183,7 @@ class Fetcher:
             return []
         answer: Answer
         try:
-            answer = self._source.read(response, errand.cursor)
+            answer = self._source.read(response, errand.ask.query, errand.cursor)
         except PageError as error:
             answer = Failure(str(error))
         except HarvestError:

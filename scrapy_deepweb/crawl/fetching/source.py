@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -42,8 +42,9 @@ from scrapy_deepweb.sources import (
     FormError,
     HintError,
     Hints,
-    SearchForm,
+    Search,
     build_fields,
+    choose_search,
     choose_search_form,
     follow,
     query_values,
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
+    from harvest_core.pager.submission import Submission
     from scrapy_deepweb.storage.roster import Assignment
 
 
@@ -108,14 +110,14 @@ class Source:
     def __init__(
         self, crawler: Crawler, hooks: Hooks, hints: Hints, assignment: Assignment
     ) -> None:
-        self.form: SearchForm | None = None
+        self.search: Search | None = None
         self.form_page: Response | None = None
         self._crawler, self._hooks, self._hints = crawler, hooks, hints
         self._ledger, self._login = assignment.ledger, assignment.login
         self._scope = Scope([self._login.url], hooks.allowed_domains)
         self.tokens = Tokens(crawler, self._ledger)
         self.clean = self.tokens.clean
-        self._renders = read_bool(crawler.settings, "DEPTA_RENDER", False)
+        self.renders = read_bool(crawler.settings, "DEPTA_RENDER", False)
         #: Whether a next-page link means "of this visit's latest search".
         self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
         self._first_pagers: dict[int, int] = {}
@@ -123,7 +125,7 @@ class Source:
         self.is_slice = bool(hints.fixed)
         # The only form keeps the default jar, which a spider's own login has filled.
         self._jar = f"deepweb-{uuid4().hex}" if assignment.has_others else None
-        self.fields = hooks.declared_fields(hints)
+        self.fields: Sequence[Field] = hooks.declared_fields(hints)
 
     @property
     def pager_is_own(self) -> bool:
@@ -140,16 +142,21 @@ class Source:
             if unfit := self._unfit(response):
                 raise HarvestError(f"No search form was found at {response.url}: {unfit}")
             assert isinstance(response, TextResponse)
-            self.form = choose_search_form(response, self._hints)
-            self.fields = self.form.fields
-            if not self._hooks.search_request and not self._scope.allows(self.form.action):
+            if self._hooks.search_request:  # it knows only the form's fields
+                self.search = choose_search_form(response, self._hints)
+            else:
+                self.search = choose_search(response, self._hints, self._ledger.recall("fields"))
+            self.fields = self.search.fields
+            if not self._hooks.search_request and not self._scope.allows(self.search.action):
                 raise HarvestError(
-                    f"The search form is sent to {self.form.action}, outside the site "
+                    f"The search form is sent to {self.search.action}, outside the site "
                     "(allowed_domains can add it)"
                 )
         self._note_visit(response)
         self._check_same_form()
-        new_reader = partial(ResultReader, self.form, response if self.form else None, self._hints)
+        new_reader = partial(
+            ResultReader, self.search, response if self.search else None, self._hints
+        )
         self.reader = new_reader()
         self._fresh_reader: ResultReader | None = None
         if (learnt := self._ledger.recall("reader")) is not None:
@@ -161,11 +168,11 @@ class Source:
 
     def renew(self, response: Response) -> bool:
         """Take fresh tokens from the form's page, and say whether it still has the form."""
-        if self.form:
+        if self.search:
             if self._unfit(response) or not isinstance(response, TextResponse):
                 return False
             try:
-                self.form = self.form.refreshed(response)
+                self.search = self.search.refreshed(response)
             except (FormError, HintError, PageError):
                 return False
         self._note_visit(response)
@@ -186,9 +193,18 @@ class Source:
             if not isinstance(request, Request):
                 raise HarvestError(f"search_request must return a Request, not {request!r}")
         else:
-            sent = follow(cursor) if cursor else self.form and self.form.fill(query)
+            sent = follow(cursor) if cursor else self.search and self.search.fill(query)
             assert sent
             request = request_for(sent)
+        return self._from_page(request, cursor)
+
+    def script_request(self, sent: Submission) -> Request:
+        """One that a script of the form's page would send, which no browser need open."""
+        with _blaming("a list of options"):
+            request = self._from_page(request_for(sent), None)
+            return self._scope.hold(self._prepared(request))
+
+    def _from_page(self, request: Request, cursor: Cursor | None) -> Request:
         if self.form_page and self._crawler.settings.getbool("REFERER_ENABLED"):
             request.headers.setdefault("Referer", self.form_page.url)
         if self.form_page and request.method not in ("GET", "HEAD"):
@@ -200,7 +216,7 @@ class Source:
     def breaks_off(self, response: Response) -> bool:
         return not _kind(response) and self.reader.breaks_off(response)
 
-    def read(self, response: Response, cursor: Cursor | None) -> Answer:
+    def read(self, response: Response, query: Query, cursor: Cursor | None) -> Answer:
         answer = self._read(response, cursor)
         if self.reader.revision != self._revision:
             self._revision = self.reader.revision
@@ -211,6 +227,8 @@ class Source:
                 self._watch_pager(answer.next)
             if cursor is None and len(answer.rows) > 1 and is_landing(response):
                 self._watch_landing(response.url, answer)
+            if cursor is None and self.search and isinstance(response, TextResponse):
+                return self.search.annotated(answer, response, query)
         return answer
 
     def _watch_pager(self, second: Cursor) -> None:
@@ -275,11 +293,14 @@ class Source:
         return f"{NOT_A_PAGE} ({kind})"
 
     def finish(self, request: Request) -> Request:
+        request = self._prepared(request)
+        return self._scope.hold(rendered(request) if self.renders else request)
+
+    def _prepared(self, request: Request) -> Request:
         self._login.sign(request)
         if self._jar:
             request.meta.setdefault("cookiejar", self._jar)
-        request = self._hooks.prepare_request(request)
-        return self._scope.hold(rendered(request) if self._renders else request)
+        return self._hooks.prepare_request(request)
 
     def _note_visit(self, response: Response) -> None:
         self.form_page = response
@@ -287,7 +308,8 @@ class Source:
         self.tokens.note_visit(response, self._hidden_values())
 
     def _hidden_values(self) -> list[str]:
-        return [w.value for w in self.form.widgets if w.kind == "hidden"] if self.form else []
+        form = self.search.form if self.search else None
+        return [w.value for w in form.widgets if w.kind == "hidden"] if form else []
 
     def _check_same_form(self) -> None:
         # Options may come and go: a stored answer is used only for the very same query.
