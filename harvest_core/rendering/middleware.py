@@ -1,9 +1,24 @@
-"""The downloader middleware behind DEPTA_RENDER."""
+"""The downloader middleware behind DEPTA_RENDER, and the hook for acting in a page.
+
+    @explorer
+    async def tick_one(tab: Tab) -> list[Exchange]:
+        page = await tab.snapshot()
+        return await tab.click(page.root.xpath("//input[@type='checkbox']")[0])
+
+    request = rendered(request, explore=tick_one)
+    ...
+    exchanges = findings_of(response)
+
+The function is called once the page has settled; `tab` says what it can do. A request holds only
+the function's name, so that any queue can store it. Give it plain values through `request.meta`.
+"""
 
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.http import Response
@@ -15,19 +30,48 @@ from harvest_core.rendering import scripts
 from harvest_core.rendering.browser import Browser, Departure
 
 if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable
+
     from scrapy import Request
     from scrapy.crawler import Crawler
+
+    from harvest_core.rendering.tab import Tab
+
+    Explorer = Callable[[Tab], Awaitable[Any]]
+
+_E = TypeVar("_E", bound="Explorer")
 
 logger = logging.getLogger(__name__)
 
 MARK = "depta_render"
+EXPLORER = "depta_explorer"
 _MOST_RELOADS = 2
+_EXPLORERS: dict[str, Explorer] = {}
+_FINDINGS: WeakKeyDictionary[Request, Any] = WeakKeyDictionary()
 
 
-def rendered(request: Request) -> Request:
+def explorer(function: _E) -> _E:
+    """Make a module's function known by its name, to every worker that imports it."""
+    _EXPLORERS[function.__name__] = function
+    return function
+
+
+def rendered(request: Request, explore: Explorer | None = None) -> Request:
     """Mark a request, so that its callback gets the page as a browser shows it."""
     request.meta[MARK] = True
+    if explore:
+        assert _EXPLORERS.get(explore.__name__) is explore, "it lacks @explorer"
+        request.meta[EXPLORER] = explore.__name__
     return request
+
+
+def findings_of(response: Response) -> Any:
+    """What the explorer returned. None if none ran, as for an error page."""
+    return _FINDINGS.get(response.request) if response.request else None
+
+
+async def _explore(function: Explorer, tab: Tab) -> None:
+    _FINDINGS[tab.request] = await function(tab)
 
 
 class RenderMiddleware:
@@ -58,8 +102,12 @@ class RenderMiddleware:
             or not (200 <= response.status < 300 and is_html(response))
         ):
             return response
+        function = _EXPLORERS.get(request.meta.get(EXPLORER, ""))
         page = await self._browser.render(
-            request, response, lambda url: self._may_visit(url, request)
+            request,
+            response,
+            lambda url: self._may_visit(url, request),
+            partial(_explore, function) if function else None,
         )
         return self._follow(page, request, response) if isinstance(page, Departure) else page
 

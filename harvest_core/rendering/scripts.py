@@ -4,12 +4,62 @@ from harvest_core.page.boxes import BOX, HIDDEN
 
 NO_POPUPS = "window.open = () => null"
 
+#: In a snapshot, it holds the number by which the browser knows the element.
+NODE = "depta-node"
+
+# Both go through open shadow roots and their slots, in the order in which things are drawn.
+_WALKS = """
+  const isSlot = node => node.localName === 'slot' && node.getRootNode().host;
+  const childrenOf = node => [...(node.shadowRoot ?? node).childNodes].flatMap(
+    child => isSlot(child) ? child.assignedNodes({flatten: true}) : child);
+  const below = (node, found = []) => {
+    for (const child of childrenOf(node))
+      if (child.nodeType === 1) { found.push([child, node]); below(child, found); }
+    return found;
+  };"""
+
 #: The number of elements and of characters, which change while a page is built. Null until parsed.
-SIZE = """() => document.readyState === 'loading' ? null
-  : [document.getElementsByTagName('*').length, document.body?.innerText.length ?? 0]"""
+SIZE = """() => {
+  if (document.readyState === 'loading') return null;
+  const size = [0, document.body?.innerText.length ?? 0], roots = [document];
+  for (const root of roots) for (const {shadowRoot} of root.querySelectorAll('*')) {
+    size[0]++;
+    if (shadowRoot) { roots.push(shadowRoot); size[1] += shadowRoot.textContent.length; }
+  }
+  return size;
+}"""
+
+#: The markup, with what open shadow roots show in its place, and perhaps a `NODE` on each element.
+MARKUP = """isNumbered => { %(walks)s
+  const inert = document.implementation.createHTMLDocument();
+  const known = window.deptaNodes ??= Object.assign([], {numbers: new WeakMap()});
+  const copyOf = node => {
+    const copy = inert.importNode(node, node.localName === 'template');
+    if (node.nodeType !== 1 || node.localName === 'template') return copy;
+    if (isNumbered) {
+      if (!known.numbers.has(node)) known.numbers.set(node, known.push(new WeakRef(node)) - 1);
+      copy.setAttribute('%(node)s', known.numbers.get(node));
+    }
+    if (node.localName === 'noscript') copy.innerHTML = node.innerHTML;
+    else for (const child of childrenOf(node)) copy.appendChild(copyOf(child));
+    return copy;
+  };
+  const type = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '';
+  return type + copyOf(document.documentElement).outerHTML;
+}""".replace("%(walks)s", _WALKS).replace("%(node)s", NODE)
+
+FIND = """target => typeof target === 'string'
+  ? document.querySelector(target) : window.deptaNodes?.[target]?.deref()"""
+
+#: Not by the mouse, which would hit a banner that lies over the element.
+CLICK = """element => {
+  for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click'])
+    element.dispatchEvent(new PointerEvent(
+      type, {bubbles: true, cancelable: true, composed: true, pointerType: 'mouse', view: window}));
+}"""
 
 #: Writes each element's `Box` on it. All is measured first, as a write would restart the layout.
-STAMP = """() => {
+_STAMP = """() => { %(walks)s
   const {documentElement: root, body} = document;
   // Some sites hide the whole page until a script, which may never load, shows it.
   for (const whole of body ? [root, body] : []) {
@@ -18,13 +68,13 @@ STAMP = """() => {
       whole.style.setProperty('display', 'block', 'important');
   }
   const undrawn = 'script, style, link, meta, base, template, source, area, br, select *, svg *';
-  const elements = body ? [...body.querySelectorAll(`:not(${undrawn})`)] : [];
+  const elements = body ? below(body).filter(([element]) => !element.matches(undrawn)) : [];
   const holdsVisible = new Set();
-  const stamps = elements.reverse().map(element => {
+  const stamps = elements.reverse().map(([element, parent]) => {
     const style = getComputedStyle(element), box = element.getBoundingClientRect();
     const isPlaced = style.position === 'absolute';
     const isVisible = style.visibility === 'visible' || holdsVisible.has(element);
-    if (isVisible) holdsVisible.add(element.parentElement);
+    if (isVisible) holdsVisible.add(parent);
     const hasBox = style.display !== 'contents';
     const isClipped = hasBox && style.overflow !== 'visible' && style.display !== 'inline'
       && Math.min(box.width, box.height) <= 1;
@@ -49,5 +99,6 @@ STAMP = """() => {
     control.setAttribute('form', form.getAttribute('id'));
   }
   root.setAttribute('%(box)s', `0 0 ${innerWidth} ${root.scrollHeight}`);
-  elements.forEach((element, index) => element.setAttribute('%(box)s', stamps[index]));
-}""".replace("%(box)s", BOX).replace("%(hidden)s", HIDDEN)
+  elements.forEach(([element], index) => element.setAttribute('%(box)s', stamps[index]));
+}"""
+STAMP = _STAMP % {"walks": _WALKS, "box": BOX, "hidden": HIDDEN}
