@@ -3,18 +3,153 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from html import unescape
 
-from harvest_core.data.values import Data
+from lxml.etree import XPath
+from lxml.html import HtmlElement
+
+from harvest_core.data.flight import from_flight
+from harvest_core.data.json_text import check_size, json_at
+from harvest_core.data.literals import literal_at
+from harvest_core.data.packing import from_astro, from_livewire
+from harvest_core.data.references import linked_things, plain
+from harvest_core.data.scripts import ENCODED, MIN_LENGTH, Stated, value_of, values_in
+from harvest_core.data.values import Data, Json
 from harvest_core.page.document import Document
+from harvest_core.page.limits import PageError
+
+_WITH_BRACES = XPath("descendant::*/@*[contains(., '{')]", regexp=False)
+_CODE_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
+_WRAPPING = re.compile(r"(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)*")
+_ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
+_STREAMED = re.compile(r"(?:(__next_f)\.push\(\[\s*1\s*,|streamController\.enqueue\()\s*(?=[\"'])")
+_COMPONENT = re.compile(r"component(?:-name|-export)?$|react-class$|^name$")
+_NUMBERS = re.compile(r"\d+")
 
 
-def embedded_data(document: Document) -> Iterator[Data]:
-    """What cannot be decoded is passed over."""
-    for script in document.root.iter("script"):
-        if "json" in script.get("type", ""):
-            with suppress(ValueError, RecursionError):
-                yield Data(
-                    script.get("id") or script.get("type", ""), json.loads(script.text or "")
-                )
+def embedded_data(document: Document, mentioning: Iterable[str] = ()) -> Iterator[Data]:
+    """What cannot be decoded is passed over.
+
+    Values that may come once for each record, as those of attributes do, are gathered in an array.
+    With `mentioning`, time is saved on scripts and attributes that hold none of those texts.
+    """
+    matters = _test_for(mentioning)
+    gathered: dict[str, list[Stated]] = {}
+    for stated in (*_in_scripts(document.root, matters), *_in_attributes(document.root, matters)):
+        gathered.setdefault(stated.name, []).append(stated)
+    for carrier, group in gathered.items():
+        values = []
+        for stated in group:
+            with suppress(PageError):
+                values.append(plain(stated.value, stated.text, in_arrays=True))
+        if values:
+            yield Data(carrier, values if len(group) > 1 or group[0].may_repeat else values[0])
+
+
+def _test_for(texts: Iterable[str]) -> Callable[[str], bool]:
+    """A text is known by its longest word, since marks are escaped in many ways."""
+    forms = set()
+    for text in texts:
+        word = max(
+            re.findall(r"[A-Za-z0-9]{4,}", text) or re.findall(r"\w+", text) or [""], key=len
+        )
+        escaped = json.dumps(word)[1:-1]
+        for form in (escaped, escaped.upper().replace(r"\U", r"\u")) if escaped != word else ():
+            forms |= {form, form.replace("\\", "\\\\")}
+        forms.add(word)
+    wanted = (*forms, *ENCODED)
+    return lambda text: not forms or any(form in text for form in wanted)
+
+
+def _in_scripts(root: HtmlElement, matters: Callable[[str], bool]) -> Iterator[Stated]:
+    streams: dict[bool, list[tuple[str, int]]] = {}
+    scripts: list[tuple[str, str, str]] = []
+    for script in root.iter("script"):
+        if len(text := script.text or "") < MIN_LENGTH:
+            continue
+        if piece := _STREAMED.search(text, 0, 200):
+            streams.setdefault(bool(piece[1]), []).append((text, piece.start()))
+        else:
+            scripts.append((script.get("type", "").strip().lower(), script.get("id", ""), text))
+    # If one script of a record matters, so do those of the other records.
+    wanted = {(kind, text.lstrip()[:6]) for kind, _, text in scripts if matters(text)}
+    for kind, name, text in scripts:
+        if (kind, text.lstrip()[:6]) in wanted:
+            with suppress(PageError):
+                check_size(text)
+                yield from values_in(text) if _CODE_TYPES.fullmatch(kind) else _of(kind, name, text)
+    for is_flight, pieces in streams.items():
+        if any(matters(text) for text, _ in pieces):
+            with suppress(PageError):
+                yield _streamed(pieces, is_flight)
+
+
+def _of(kind: str, name: str, text: str) -> Iterator[Stated]:
+    """The value of a script that is data and no code."""
+    text = _WRAPPING.sub("", text[:200], count=1) + text[200:]
+    if not text.startswith(("{", "[")):
+        return
+    if "&q;" in text[:20]:
+        text = re.sub("&[qslga];", lambda found: _ANGULAR[found[0]], text)
+    elif "&quot;" in text[:20]:
+        text = unescape(text)
+    value = literal_at(text, 0)[0]
+    if "ld+json" not in kind:
+        carrier = _NUMBERS.sub("", name) or kind
+        yield Stated(carrier, value, text, carrier != name)
+        return
+    for thing in linked_things(_unescaped(value) if "&" in text or "u0026" in text else value):
+        yield Stated(_with_kind("json-ld", thing), thing, "", True)
+
+
+def _unescaped(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _unescaped(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_unescaped(part) for part in value]
+    if isinstance(value, str):  # only whole entities, or "?a=1&copy=2" would change
+        return re.sub(r"&#?\w{1,12};", lambda found: unescape(found[0]), value)
+    return value
+
+
+def _streamed(pieces: list[tuple[str, int]], is_flight: bool) -> Stated:
+    """What Next.js or React Router sends in pieces, a script each."""
+    text = "".join(
+        literal_at(script, piece.end())[0]
+        for script, start in pieces
+        for piece in _STREAMED.finditer(script, start)
+    )
+    check_size(text)
+    if is_flight:
+        return Stated("flight", from_flight(text), text, False)
+    return Stated("turbo-stream", json_at(text)[0], text, False)
+
+
+def _in_attributes(root: HtmlElement, matters: Callable[[str], bool]) -> Iterator[Stated]:
+    found = [text for text in _WITH_BRACES(root) if len(text) >= MIN_LENGTH]
+    wanted = {text.attrname for text in found if matters(text)}
+    for text in found:
+        if text.attrname not in wanted:
+            continue
+        element, attribute = text.getparent(), text.attrname
+        names = (value for key, value in element.items() if _COMPONENT.search(key))
+        carrier = _NUMBERS.sub("", f"{element.tag}@{attribute} {next(names, '')}".strip())
+        if not text.lstrip().startswith(("{", "[")) or (value := value_of(text)) is None:
+            for stated in values_in(str(text)):
+                yield Stated(f"{carrier} {stated.name}", stated.value, stated.text, True)
+            continue
+        if element.tag == "astro-island":
+            value = from_astro(value)
+        elif attribute == "wire:snapshot" and isinstance(value, dict):
+            carrier = _with_kind(carrier, value.get("memo"), "name")
+            value = from_livewire(value.get("data"))
+        yield Stated(carrier, value, text, True)
+
+
+def _with_kind(carrier: str, value: Json, key: str = "@type") -> str:
+    kind = value.get(key) if isinstance(value, dict) else None
+    kind = kind[0] if kind and isinstance(kind, list) else kind
+    return f"{carrier} {kind}" if isinstance(kind, str) else carrier

@@ -33,4 +33,6 @@ SPANNED_CELLS = Limit(1_000_000, "rowspan repeats more than {} cells of a table"
 FORMS = Limit(5_000, "the page has more than {} forms")
 CONTROLS = Limit(50_000, "the page has more than {} form controls")
 OPTIONS = Limit(200_000, "the page has more than {} options")
+DATA_DEPTH = Limit(200, "its data is nested more than {} deep")
+DATA_PARTS = Limit(5_000_000, "its data has more than {} objects and arrays")
 CUT_OFF = "the page is past the limits of the HTML parser"
