@@ -6,7 +6,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 from urllib.parse import urljoin, urlsplit
@@ -59,6 +59,8 @@ class Document:
     url: str
     base_url: str
     charset: str = UTF_8
+    html: str = field(default="", repr=False, compare=False)
+    """The text that was parsed, which alone tells what belongs to which form."""
 
     def absolute(self, href: str) -> str | None:
         """The address that `href` leads to; None for a script or a malformed address."""
@@ -149,7 +151,7 @@ def read_document(source: Source, url: str | None = None) -> Document:
         html, url = well_formed(source).removeprefix(with_charset("", charset)), url or ""
         if edits := _REPAIRS.known(html):
             mended = _repaired(html, edits)
-            return Document(mended, url, base_of(url, mended.iter("base")), charset)
+            return Document(mended, url, base_of(url, mended.iter("base")), charset, html)
         selector = Selector(text=html, type="html")
     else:
         try:
@@ -166,7 +168,16 @@ def read_document(source: Source, url: str | None = None) -> Document:
         bases = [element for element in landmarks if element.tag == "base"]
         _REBUILT[selector] = _rebuilt(selector.root, html or "", landmarks), bases
     root, bases = _REBUILT[selector]
-    return Document(root, url, base_of(url, bases), charset)
+    return Document(root, url, base_of(url, bases), charset, html or "")
+
+
+def as_served(response: ParsedResponse) -> Document:
+    """The response's own tree, neither checked nor repaired."""
+    root, html = selector_of(response).root, response.text
+    if not isinstance(root, HtmlElement):
+        root = Selector(text="", type="html").root
+    base = base_of(response.url, root.iter("base"))
+    return Document(root, response.url, base, charset_of(html, response.encoding), html)
 
 
 def selector_of(response: ParsedResponse) -> Selector:

@@ -1,10 +1,11 @@
 """Which queries to ask, and what their answers prove. Nothing here does I/O."""
 
+from harvest_core.forms.widgets import Option
 from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.records import Cells, Row, Total
 
 from .answers import Answer, Ask, Blank, Cursor, Failure, Page, pages_before
-from .fields import Choice, Field, Option, Order, Query, Range, Span, Switch, Term, Text, write_end
+from .fields import Choice, Field, Order, Query, Range, Span, Switch, Term, Text, write_end
 from .planner import Planner
 from .progress import Plan, Progress
 

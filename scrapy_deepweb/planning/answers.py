@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import TypeAlias
 
+from harvest_core.forms.widgets import Option
 from harvest_core.rows.records import Row, Total
 
-from .fields import Option, Query
+from .fields import Query
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
+from harvest_core.forms.widgets import Option
+
 from .evidence import Evidence
-from .fields import Choice, Field, Option, Order, Query, Switch
+from .fields import Choice, Field, Order, Query, Switch
 from .listings import Listing
 from .narrowing import aimed_at, blind_parts
 

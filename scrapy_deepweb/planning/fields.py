@@ -7,13 +7,9 @@ from decimal import Decimal
 from enum import Enum
 from typing import TypeAlias
 
+from harvest_core.forms.widgets import Option
+
 from .periods import Period
-
-
-@dataclass(frozen=True)
-class Option:
-    value: str
-    label: str
 
 
 @dataclass(frozen=True)

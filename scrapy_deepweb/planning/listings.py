@@ -12,12 +12,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from harvest_core.forms.widgets import Option
 from harvest_core.rows.records import Total
 
 from .answers import Blank, Cursor, Failure, Page
 from .asking import Asking
 from .counts import Counts, looks_like_limit
-from .fields import Option, Query
+from .fields import Query
 from .lengths import Lengths
 from .look_alikes import LookAlikes
 from .records import Records, RecordSet, record_set

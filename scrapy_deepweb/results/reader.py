@@ -168,7 +168,7 @@ class ResultReader:
             register = self._register = Register(Identity.from_dict(identity))
             register.keyed = data["keyed"]
             doubts = data["conflicting"], data.get("unsure", False)
-            charset = self._form.page_charset if self._form else UTF_8
+            charset = self._form.page.charset if self._form else UTF_8
             register.restore(rows, self._kinds, *doubts, charset)
         self._learnt = self._summary()
 

@@ -3,12 +3,12 @@
 from harvest_core.errors import HintError
 
 from .choosing import choose_search
+from .cursors import follow
 from .declared import build_fields, query_values
 from .finding import FormError
 from .hints import HINT_NAMES, Hints
 from .search import Search
 from .search_form import SearchForm, choose_search_form, find_search_form
-from .sending import follow
 
 __all__ = [
     "HINT_NAMES",

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from harvest_core.errors import HintError, check_names
+from harvest_core.forms.widgets import BUTTONS, Widget
 from harvest_core.page.roles import is_undisplayed
 from harvest_core.page.words import to_words
 
@@ -29,7 +30,6 @@ from .ranges import (
     side_of,
 )
 from .roles import Control
-from .widgets import BUTTONS, Widget
 
 Values: TypeAlias = dict[str, tuple[str, ...]]
 

@@ -16,17 +16,18 @@ from urllib.parse import urlsplit
 from lxml.html import HtmlElement
 
 from harvest_core.errors import HarvestError, HintError
+from harvest_core.forms.harm import NEVER_SUBMIT, REMOVE, SEARCH, is_harmful
+from harvest_core.forms.widgets import CHOICES, PRESSABLE, PageForms, Widget
 from harvest_core.page import PageError
 from harvest_core.page.damage import is_cut_off
-from harvest_core.page.document import ParsedResponse, selector_of
+from harvest_core.page.document import ParsedResponse, as_served, selector_of
 from harvest_core.page.limits import CUT_OFF, LENGTH
 from harvest_core.page.words import to_words
+from harvest_core.pager.sending import Form
 
 from . import vocabulary
 from .hints import Hints
 from .roles import group_controls
-from .sending import Form
-from .widgets import CHOICES, PRESSABLE, PageForms, Widget
 
 _WRITING = frozenset({"password", "file", "textarea"})
 SEARCH_WORDING_BONUS = 1.5
@@ -71,29 +72,12 @@ def choose_form(page: ParsedResponse, hints: Hints) -> Form:
 
 def read_forms(page: ParsedResponse) -> list[Form]:
     LENGTH.check(len(page.text))
-    found, forms = PageForms(page), []
+    served = as_served(page)
+    found, forms = PageForms(served), []
     for element in found.elements:
         widgets = tuple(found.widgets(element))
-        forms.append(Form(element, widgets, _search_button(widgets), page))
+        forms.append(Form(element, widgets, _search_button(widgets), served))
     return forms
-
-
-def is_harmful(button: Widget) -> bool:
-    # A label such as "–" or "Go" says nothing, so the name may tell.
-    label = to_words(button.label)
-    words = label if vocabulary.SEARCH.search(label) else f"{label} {_own_words(button)}"
-    return bool(
-        vocabulary.NEVER_SUBMIT.search(words)
-        or vocabulary.RESET.search(words)
-        or vocabulary.REMOVE.search(words)
-        or vocabulary.ADD.match(label or _own_words(button))
-        or vocabulary.NEVER_SUBMIT.search(to_words(button.element.get("formaction", "")))
-    )
-
-
-def _own_words(button: Widget) -> str:
-    """ASP.NET puts the names of all its containers before a control's own."""
-    return to_words(f"{button.name.rpartition('$')[2]} {button.value}")
 
 
 def _search_button(widgets: Sequence[Widget]) -> Widget | None:
@@ -106,9 +90,9 @@ def _search_button(widgets: Sequence[Widget]) -> Widget | None:
     def merit(button: Widget) -> tuple[int, int]:
         label = to_words(button.label)
         wording = int(bool(label))
-        if vocabulary.SEARCH.search(label if button.label else button.words):
+        if SEARCH.search(label if button.label else button.words):
             wording = 3
-        elif label and (vocabulary.APPLY.search(label) or vocabulary.SEARCH.search(button.words)):
+        elif label and (vocabulary.APPLY.search(label) or SEARCH.search(button.words)):
             wording = 2
         return wording, next(filter(None, map(within.get, button.element.iterancestors())), 0)
 
@@ -170,7 +154,7 @@ def _unusable(form: Form) -> str:
 
 
 def _button_searches(form: Form) -> bool:
-    return bool(form.button and vocabulary.SEARCH.search(to_words(form.button.label)))
+    return bool(form.button and SEARCH.search(to_words(form.button.label)))
 
 
 def _doubt(form: Form) -> str:
@@ -188,11 +172,9 @@ def _doubt(form: Form) -> str:
     if not searches and any(vocabulary.PERSONAL.search(to_words(w.name)) for w in boxes):
         return "it asks for personal details"
     acts = any(
-        vocabulary.REMOVE.match(to_words(option.label))
-        for widget in form.widgets
-        for option in widget.options
+        REMOVE.match(to_words(option.label)) for widget in form.widgets for option in widget.options
     )
-    if not searches and ((posts and acts) or vocabulary.NEVER_SUBMIT.search(_wording(form))):
+    if not searches and ((posts and acts) or NEVER_SUBMIT.search(_wording(form))):
         return "it may change something"
     if not _says_search(form) and (posts or len(boxes) + len(choices) < 2):
         return "nothing says that it searches"
@@ -219,7 +201,7 @@ def _says_search(form: Form) -> bool:
     for box in _filters(form)[0]:
         if box.name or form.method == "GET":
             said += [box.kind, box.words, to_words(box.value)]
-    return bool(vocabulary.SEARCH.search(" ".join(said)))
+    return bool(SEARCH.search(" ".join(said)))
 
 
 def _wording(form: Form) -> str:

@@ -10,6 +10,8 @@ from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from itertools import pairwise
 
+from harvest_core.forms.typed import DATE_FORMATS, slider_at, slider_ends
+from harvest_core.forms.widgets import Widget
 from harvest_core.page.text import language_of
 from harvest_core.page.words import to_words
 
@@ -17,8 +19,6 @@ from ..planning import Range, Span, Switch
 from ..planning.cell_values import DAY_FIRST, MONTH_FIRST, YEAR_FIRST, read_date
 from ..planning.periods import Period
 from . import vocabulary
-from .typed import DATE_FORMATS, slider_at, slider_ends
-from .widgets import Widget
 
 ISO_DATE = DATE_FORMATS["date"]
 _DATE_PARTS = (

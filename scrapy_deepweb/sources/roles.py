@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from harvest_core.forms.widgets import CHOICES, Widget
 from harvest_core.page.vocabulary import ANY, PAGE_SIZE
 from harvest_core.page.words import to_words
 
 from ..planning import Option
 from . import vocabulary
-from .widgets import CHOICES, Widget
 
 _ANY_VALUES = frozenset({"*", "%", "all", "any"})
 _SENTINELS = frozenset({"0", "-1", "none", "null"})

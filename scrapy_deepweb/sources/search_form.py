@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from lxml.html import HtmlElement
 
+from harvest_core.forms.widgets import PageForms, Widget
 from harvest_core.page.boxes import BOX
-from harvest_core.page.document import ParsedResponse
+from harvest_core.page.document import ParsedResponse, as_served
+from harvest_core.pager.sending import Form
 from harvest_core.pager.submission import Submission
 
 from ..planning import Choice, Field, Option, Page, Query
@@ -16,8 +18,6 @@ from .controls import Controls, Values, read_controls
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
 from .roles import any_option, group_controls
-from .sending import Form
-from .widgets import PageForms, Widget
 
 _VIEW_STATE = ("__VIEWSTATE", "__EVENTVALIDATION")
 
@@ -105,7 +105,7 @@ class SearchForm(Form):
             kept = [next(in_turn) if w.kind == "hidden" else w for w in self.widgets]
         else:
             kept = [w for w in self.widgets if w.kind != "hidden"] + fresh
-        return replace(self, element=element, widgets=tuple(kept), page=response)
+        return replace(self, element=element, widgets=tuple(kept), page=as_served(response))
 
     def dependent_options(self, response: ParsedResponse) -> dict[str, tuple[Option, ...]]:
         """The options that this page gives to the selects that were empty at first."""
@@ -135,7 +135,7 @@ class SearchForm(Form):
         """The form that has most of this one's controls."""
         names = {control.name for control in group_controls(self.widgets)}
         best, most = None, max(len(names), 1) / 2
-        forms = PageForms(response)
+        forms = PageForms(as_served(response))
         for form in forms.elements:
             widgets = forms.widgets(form)
             shared = len(names & {widget.name for widget in widgets})
@@ -150,7 +150,7 @@ def choose_search_form(response: ParsedResponse, hints: Hints | None = None) -> 
     hints = hints or Hints()
     form = choose_form(response, hints)
     controls = read_controls(form.widgets, hints)
-    return SearchForm(form.element, form.widgets, form.button, response, controls)
+    return SearchForm(form.element, form.widgets, form.button, form.page, controls)
 
 
 def find_search_form(response: ParsedResponse) -> SearchForm | None:

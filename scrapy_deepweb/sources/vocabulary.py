@@ -8,25 +8,6 @@ import re
 
 from harvest_core.page.vocabulary import any_of
 
-SEARCH = any_of(
-    stems="find filter filtr query keyword lookup look_up refine busca busq búsq cerca ricerca "
-    "pesquis procur szuka wyszuk hleda vyhled keres caut căut trouv поиск найти искать пошук "
-    "знайти подобр αναζ tìm",
-    words="q s kw qs sök sok søk søg hae haku etsi ara arama cari results? browse",
-    anywhere="search such(?:e|en|b|f) zoek cherch srch "
-    "搜 検索 查询 查找 검색 بحث جستجو חיפוש חפש ค้นหา",
-)
-NEVER_SUBMIT = any_of(
-    stems="log_?[io]n log_?out sign_?(?:in|up|on) register registration registr[aiy] subscri "
-    "unsubscri abonn anmeld einlog suscri inscri iscri connexion forgot recover contact kontakt "
-    "contatt contato feedback comment komment enquir inquir checkout add_to_ warenkorb panier "
-    "carrito carrello koszyk winkelwagen donat upload подпис регистрац войти корзин отправ "
-    "заказать сохранить удалить",
-    words="cart basket buy order_now send senden absenden envoyer invia verstuur vote poll edit "
-    "save delete remove create modify publish reply apply_now pay speichern löschen enregistrer "
-    "supprimer guardar eliminar salva join",
-    anywhere="newsletter passw mailchimp list_manage 登录 注册 订阅 ログイン 購読 送信",
-)
 PERSONAL = any_of(
     stems="e_?mail passw telefon phone correo courriel почта телефон",
     words="mail pwd pass tel qty quantity message",
@@ -56,9 +37,6 @@ MAXIMUM = any_of(
 DATE = any_of(stems="date datum fecha дата dd_mm mm_dd yyyy tt_mm jj_mm", anywhere="日期 日付")
 MAYBE_DATE = any_of(words="after before since until created updated modified published posted")
 NOT_DATE = any_of(words="year yr jahr année año год hour age")
-RESET = any_of(stems="reset clear cancel zurücksetz réinitial effacer limpiar borrar сброс очист")
-REMOVE = any_of(words="delete remove rm del destroy discard löschen entfernen supprimer eliminar")
-ADD = any_of(words="add create export download hinzufügen ajouter añadir добавить")
 APPLY = any_of(
     stems="anzeig aktualisier affich mostr показ",
     words="go ok update apply show submit run view display list refresh los",

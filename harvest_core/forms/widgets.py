@@ -12,14 +12,12 @@ from urllib.parse import unquote
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
+from harvest_core.forms.owners import CONTROLS, PARTS, Place, read_places
+from harvest_core.forms.typed import SPACES, held_value
 from harvest_core.page import limits
-from harvest_core.page.document import ParsedResponse, selector_of
+from harvest_core.page.document import Document
 from harvest_core.page.text import caption_of
 from harvest_core.page.words import to_words
-
-from ..planning import Option
-from .owners import CONTROLS, PARTS, Place, read_places
-from .typed import SPACES, held_value
 
 BUTTONS = frozenset({"submit", "image", "button", "reset", "postback"})
 PRESSABLE = frozenset({"submit", "image", "postback"})
@@ -33,6 +31,12 @@ _TEXTS_AND_CONTROLS = XPath(
 _MAY_CAPTION = XPath("ancestor-or-self::form and not(ancestor-or-self::select)")
 _SEVERAL_ROWS = re.compile(r"\s*\+?0*(?:[2-9]|1\d)")
 _POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    label: str
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,10 @@ class PageForms:
     Raises `PageError` for a page past a limit.
     """
 
-    def __init__(self, page: ParsedResponse) -> None:
-        self._page, root = page, selector_of(page).root
+    def __init__(self, page: Document) -> None:
+        self._page, root = page, page.root
         # lxml starts a second tree after `</html>`.
-        trees = [root, *root.itersiblings("*")] if isinstance(root, HtmlElement) else []
+        trees = [root, *root.itersiblings("*")]
         found = [element for tree in trees for element in tree.iter("label", *PARTS)]
         counts = Counter(element.tag for element in found)
         limits.FORMS.check(counts["form"])
@@ -102,7 +106,7 @@ class PageForms:
 
     @cached_property
     def _places(self) -> dict[HtmlElement, Place]:
-        return read_places(self._page.text, self._parts)
+        return read_places(self._page.html, self._parts)
 
     @cached_property
     def _members(self) -> dict[HtmlElement | None, list[HtmlElement]]:

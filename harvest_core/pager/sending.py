@@ -10,13 +10,11 @@ from urllib.parse import quote_plus, urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
+from harvest_core.forms.typed import SPACES
+from harvest_core.forms.widgets import BUTTONS, CHOICES, Widget
 from harvest_core.page import charsets
-from harvest_core.page.document import ParsedResponse, base_of
+from harvest_core.page.document import Document
 from harvest_core.pager.submission import Submission
-
-from ..planning import Cursor
-from .typed import SPACES
-from .widgets import BUTTONS, CHOICES, Widget
 
 MULTIPART = "multipart/form-data"
 PLAIN_TEXT = "text/plain"
@@ -32,19 +30,12 @@ class _Entry(NamedTuple):
     is_file: bool = False
 
 
-def follow(cursor: Cursor) -> Submission:
-    """The request for a query's next page."""
-    if cursor.body is None:
-        return Submission("GET", cursor.url)
-    return Submission("POST", cursor.url, cursor.body.encode("latin-1"), cursor.content_type)
-
-
 @dataclass(frozen=True)
 class Form:
     element: HtmlElement
     widgets: tuple[Widget, ...]
     button: Widget | None
-    page: ParsedResponse
+    page: Document
 
     @property
     def action(self) -> str:
@@ -53,8 +44,7 @@ class Form:
         if not action:
             return self.page.url
         action = _BEFORE_QUERY.sub(lambda path: path[0].replace("\\", "/"), action)
-        base = base_of(self.page.url, self.element.getroottree().iter("base"))
-        return charsets.with_encoded_query(urljoin(base, action), self.page_charset)
+        return charsets.with_encoded_query(urljoin(self.page.base_url, action), self.page.charset)
 
     @property
     def method(self) -> str:
@@ -63,7 +53,7 @@ class Form:
     def submit(self, values: Mapping[str, Sequence[str]]) -> Submission:
         """`values` replace those of the inputs with these names."""
         labels = self.element.get("accept-charset", "").replace(",", " ").split()
-        charset = next(filter(None, map(charsets.charset_named, labels)), self.page_charset)
+        charset = next(filter(None, map(charsets.charset_named, labels)), self.page.charset)
 
         def encoded(text: str) -> bytes:
             return charsets.encode(_LINE_BREAK.sub("\r\n", text), charset)
@@ -81,10 +71,6 @@ class Form:
             return Submission("POST", action.geturl(), body, PLAIN_TEXT)
         body = _url_encoded(pairs).encode()
         return Submission("POST", action.geturl(), body, "application/x-www-form-urlencoded")
-
-    @property
-    def page_charset(self) -> str:
-        return charsets.charset_of(self.page.text, self.page.encoding)
 
     def _setting(self, name: str) -> str:
         override = self.button.element.get(f"form{name}") if self.button else None

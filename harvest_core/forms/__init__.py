@@ -1,0 +1,1 @@
+"""A page's forms as a browser reads them. No I/O."""
