@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
@@ -16,6 +17,7 @@ from harvest_core.pager.submission import Submission
 from harvest_core.pager.surroundings import number_before
 
 _ONWARD = (Cue.NEXT_PAGE, Cue.NEXT, Cue.ARROW, Cue.CLASS)
+_LINKS = "ancestor::form//a/@href"
 _MAY_PAGE = "//form[.//button or .//input[@type] or .//a[contains(@href, 'PostBack')] or @id]"
 
 
@@ -69,9 +71,9 @@ def _merit(button: Widget) -> int:
     number = (number_before(element) or [1])[0] + 1
     if "disabled" in element.get("class", "").lower() or element.get("aria-disabled") == "true":
         return 0
-    before = number_before(element)
-    follows = number == 2 if before is None else before[1] is None
-    if button.value == "Page$Next" or (follows and button.value == f"Page${number}"):
+    linked = {int(n) for n in re.findall(r"Page\$(\d{1,6})", " ".join(element.xpath(_LINKS)))}
+    later = [f"Page${n}" for n in linked if n - 1 not in linked and (n == 2 or n - 2 in linked)]
+    if button.value in ("Page$Next", *later):
         return 3
     labels = (button.label, element.get("aria-label", ""), element.get("title", ""))
     cues = [cue_of_text(label) for label in labels if label]

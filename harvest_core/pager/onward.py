@@ -6,14 +6,14 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from harvest_core.page.document import Source
-from harvest_core.pager.choice import next_page
+from harvest_core.pager.markup import next_in_markup
 from harvest_core.pager.submission import Submission
 
 
 def next_submission(source: Source, sent: Submission | None = None) -> Submission | None:
     """`sent` is the request that `source` answers, if it was more than a GET of its address."""
-    url = next_page(source, url=sent.url if sent else None)
-    return with_headers_of(sent, Submission("GET", url)) if url else None
+    following = next_in_markup(source, sent)
+    return following and with_headers_of(sent, following)
 
 
 def with_headers_of(sent: Submission | None, following: Submission) -> Submission:
