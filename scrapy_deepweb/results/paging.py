@@ -14,7 +14,7 @@ def next_cursor(
     response: Any, earlier: tuple[tuple[str, ...], ...], search: Form | None
 ) -> Cursor | None:
     """`earlier` has the keys of each page so far, this one included."""
-    sent = next_in_markup(response, search and search.submit({}))
+    sent = next_in_markup(response, search.submit({}) if search else None)
     if sent is None:
         return None
     body = sent.body.decode("latin-1") if sent.method == "POST" else None
