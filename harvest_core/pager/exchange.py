@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import unquote_plus
 
+from harvest_core.pager.parameters import is_mutation
 from harvest_core.pager.submission import Submission
 
 _READING = ("GET", "HEAD", "OPTIONS", "POST")
-#: A mutation's text, or the name of one that the server has stored.
-_MUTATION = re.compile(
-    r"""(?:^|[}"=\n]|\\n)(?:\s|\\[nrt])*mutation\b(?:[\s\w]|\\[nrt])*[({@]"""
-    r"""|(?:operationName|friendly_name)"?\s*[:=]\s*"?\w*[Mm]utation\b"""
-)
 
 
 @dataclass(frozen=True)
@@ -21,8 +16,11 @@ class Exchange:
     sent: Submission = field(repr=False)
     """With the headers that the script added, and the browser's Referer and Origin."""
     status: int
+    """0 if no answer came."""
     content_type: str
     text: str = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """Of the answer, with names in lower case."""
 
     @property
     def may_be_repeated(self) -> bool:
@@ -31,5 +29,4 @@ class Exchange:
 
 def is_a_write(sent: Submission) -> bool:
     """Whether it is known to change something. A POST may only search."""
-    texts = sent.url.partition("?")[2], sent.body.decode(errors="replace")
-    return sent.method not in _READING or any(_MUTATION.search(unquote_plus(t)) for t in texts)
+    return sent.method not in _READING or is_mutation(sent)

@@ -58,6 +58,36 @@ CLICK = """element => {
       type, {bubbles: true, cancelable: true, composed: true, pointerType: 'mouse', view: window}));
 }"""
 
+#: Brings an element to the top of the window and of each box that it scrolls in, and goes on
+#: for some screens. It stops when the page changes. Some scripts only notice what enters the view.
+SCROLL = """async (element, screens) => {
+  const pause = () => new Promise(done => requestAnimationFrame(() => setTimeout(done, 20)));
+  const boxes = [], before = window.deptaChanges;
+  for (let e = element; e; e = e.assignedSlot ?? e.parentElement ?? e.getRootNode().host)
+    if (e === document.scrollingElement || /auto|scroll/.test(getComputedStyle(e).overflowY))
+      boxes.push(e);
+  const move = share => boxes.filter(box => {
+    const top = box.scrollTop;
+    box.scrollBy({top: share * Math.min(box.clientHeight, innerHeight), behavior: 'instant'});
+    return box.scrollTop !== top;
+  }).length;
+  if (screens && move(-0.8)) await pause();
+  element.scrollIntoView({block: 'start', behavior: 'instant'});
+  for (const box of [...boxes, document]) box.dispatchEvent(new Event('scroll', {bubbles: true}));
+  do await pause(); while (screens-- && window.deptaChanges === before && move(0.8));
+}"""
+
+#: Counts the changes of the page's elements and texts from now on.
+WATCH = """() => {
+  window.deptaChanges = 0;
+  window.deptaWatch ??= new MutationObserver(() => window.deptaChanges++);
+  const roots = [document];
+  for (const root of roots) {
+    deptaWatch.observe(root, {subtree: true, childList: true, characterData: true});
+    for (const {shadowRoot} of root.querySelectorAll('*')) if (shadowRoot) roots.push(shadowRoot);
+  }
+}"""
+
 #: Writes each element's `Box` on it. All is measured first, as a write would restart the layout.
 _STAMP = """() => { %(walks)s
   const {documentElement: root, body} = document;

@@ -9,6 +9,7 @@ on, the page can send no GraphQL mutation, PUT, PATCH or DELETE. It never leaves
 from __future__ import annotations
 
 import asyncio
+from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,7 +19,7 @@ from harvest_core.rendering import scripts
 from harvest_core.rendering.cookies import hand_to_scrapy
 
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable
+    from collections.abc import Awaitable, Callable, Iterator
 
     from lxml.html import HtmlElement
     from playwright.async_api import ElementHandle, Page
@@ -70,6 +71,7 @@ class Tab:
 
     async def snapshot(self) -> Document:
         """The page as it is seen now, so without what is hidden. Its elements can be acted on."""
+        await self.evaluate(scripts.WATCH)
         return read_document(await self.markup(numbered=True), self._traffic.response.url)
 
     async def click(self, target: HtmlElement | str, quiet: float = QUIET) -> list[Exchange]:
@@ -106,6 +108,19 @@ class Tab:
             await self.in_time(deed(element))
         return await self.wait(quiet)
 
+    @contextmanager
+    def sending_only(self, may_send: Callable[[Submission], bool]) -> Iterator[None]:
+        """For an act that is a guess. Other requests for data fail as if there were no network."""
+        self._traffic.may_send = may_send
+        try:
+            yield
+        finally:
+            self._traffic.may_send = None
+
+    async def has_changed(self) -> bool:
+        """Whether elements or texts have come or gone since the latest snapshot."""
+        return bool(await self.evaluate("() => window.deptaChanges"))
+
     async def reload(self) -> list[Exchange]:
         """Build the page anew from what Scrapy downloaded. Earlier snapshots are then void."""
         await self._begin()
@@ -136,7 +151,7 @@ class Tab:
             elif monotonic() - changed >= (_QUIET_IF_BLANK if size[1] < _BLANK else quiet):
                 break
             if monotonic() - began >= self._wait:
-                traffic.pending.clear()  # a request that stays open must not hold up every act
+                traffic.give_up()
                 return False
             await asyncio.sleep(_POLL)
         return True

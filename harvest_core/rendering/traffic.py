@@ -50,11 +50,13 @@ class Traffic:
     has_page: asyncio.Event = field(default_factory=asyncio.Event)
     is_served: bool = False
     is_acting: bool = False
+    may_send: Callable[[Submission], bool] | None = None
     #: Where a script went while the page loaded, and where the latest act would have led.
     destination: str = ""
     departure: Submission | None = None
     pending: set[BrowserRequest] = field(default_factory=set)
-    _answered: list[BrowserRequest] = field(default_factory=list)
+    _ended_requests: list[BrowserRequest] = field(default_factory=list)
+    _given_up: set[BrowserRequest] = field(default_factory=set)
 
     @property
     def url(self) -> str:
@@ -77,8 +79,8 @@ class Traffic:
         await page.context.route("**", lambda route: route.abort())  # reached by new windows only
         await page.add_init_script(scripts.NO_POPUPS)
         page.on("request", self._began)
-        page.on("requestfinished", self._finished)
-        page.on("requestfailed", lambda request: self.pending.discard(request))
+        page.on("requestfinished", self._ended)
+        page.on("requestfailed", self._ended)
         if self.offline:
             await page.route_web_socket("**", lambda socket: None)
         for name, value in self.given_cookies:
@@ -90,14 +92,23 @@ class Traffic:
         """Those that have ended since the last call. Their bodies are only fetched now."""
         from playwright.async_api import Error
 
-        answered, self._answered, exchanges = self._answered, [], []
-        for request in answered:
+        ended, self._ended_requests, exchanges = self._ended_requests, [], []
+        for request in ended:
+            sent, is_lost = self._noted(request), request.failure or request in self._given_up
+            if is_lost or not (answer := await request.response()):
+                exchanges.append(Exchange(sent, 0, "", ""))
+                continue
+            kind, text = answer.headers.get("content-type", ""), ""
             with suppress(Error):  # a redirect has no body
-                if answer := await request.response():
-                    kind = answer.headers.get("content-type", "")
-                    text = html_to_unicode(kind, await answer.body())[1]
-                    exchanges.append(Exchange(self._noted(request), answer.status, kind, text))
+                text = html_to_unicode(kind, await answer.body())[1]
+            exchanges.append(Exchange(sent, answer.status, kind, text, answer.headers))
         return exchanges
+
+    def give_up(self) -> None:
+        """A request that stays open must not hold up every act."""
+        self._given_up |= self.pending
+        for request in list(self.pending):
+            self._ended(request)
 
     def _noted(self, request: BrowserRequest) -> Submission:
         sent, secrets = _submission_of(request), Redaction.of(self.crawler)
@@ -110,21 +121,27 @@ class Traffic:
         if request.resource_type in _BUILDING:
             self.pending.add(request)
 
-    def _finished(self, request: BrowserRequest) -> None:
+    def _ended(self, request: BrowserRequest) -> None:
         self.pending.discard(request)
         kind = request.resource_type
         if kind in ("fetch", "xhr") or (kind == "script" and _JSONP.search(request.url)):
-            self._answered.append(request)
+            self._ended_requests.append(request)
 
     async def _route(self, route: Route, request: BrowserRequest) -> None:
         if request.is_navigation_request() and request.frame.parent_frame is None:
             await (self._stay(route, request) if self.is_served else self._serve(route))
-        elif self.offline or (self.is_acting and is_a_write(_submission_of(request))):
+        elif self.offline or (self.is_acting and self._is_barred(request)):
             await route.abort()
         elif self.request.meta.get("harvest_headers") and self._is_own(request.url):
             await self._fetch_with_users_headers(route, request)
         else:
             await route.fallback()
+
+    def _is_barred(self, request: BrowserRequest) -> bool:
+        if request.resource_type in ("script", "stylesheet", "font", "image"):
+            return False
+        sent = _submission_of(request)
+        return is_a_write(sent) or not (self.may_send is None or self.may_send(sent))
 
     async def _serve(self, route: Route) -> None:
         self.is_served = True
