@@ -1,7 +1,8 @@
 """Giving each record an id that is the same in every query and every run.
 
-The id is the column that the user names; else the record's own link, less the parameters that only
-echo the visit or the search; else an id column. With none of these it is a digest of the content.
+The id is the column that the user names; else the id that data gives the record; else its own link,
+less the parameters that only echo the visit or the search; else an id column. With none of these it
+is a digest of the content.
 An item that several sites write in their own ways has a digest of its folded values.
 """
 
@@ -63,6 +64,8 @@ class Identity:
         if key:
             check_names("key", [key], kinds, "column")
             return cls(key, kinds[key] == "link", True, counters, {}).seeing(rows, form_names)
+        if own := next((column for column, kind in kinds.items() if kind == "id"), None):
+            return cls(own, False, False, counters, {})
         best, most = cls(None, False, False, counters, {}), MIN_DISTINCT_LINKS * len(rows)
         # Of equals, the column named "link" is the record's main one.
         links = sorted((c for c in kinds if kinds[c] == "link"), key=lambda c: c != "link")

@@ -1,23 +1,44 @@
-"""Which fields of records in data become columns."""
+"""The columns of records in data, and their cells."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
-from harvest_core.page.words import slug, to_words, unique_name
-from scrapy_depta.data.fields import Fields
-from scrapy_depta.records.columns import Column, Omission
-from scrapy_depta.records.fields import Field
+from harvest_core.page.kinds import kind_of
+from harvest_core.page.words import mentions, word_set
+from scrapy_depta.data.fields import EACH, Leaf
+from scrapy_depta.data.kinds import is_address
+from scrapy_depta.records.columns import EXAMPLES, Column, as_example
+
+_OF_THE_FIRST = word_set("price currency amount availability")
 
 
-def cover(
-    columns: Sequence[Column], omitted: Mapping[Field, Omission], fields: Fields
-) -> tuple[tuple[Column, ...], Mapping[Field, Omission]]:
-    grown = list(columns)
-    known = {*omitted, *(source for column in columns for source in column.sources)}
-    for field, values in fields.items():
-        if field not in known:
-            name = unique_name(slug(to_words(field.aspect)) or "value", {c.name for c in grown})
-            is_link = all(str(v).startswith("http") for v in values if v is not None)
-            grown.append(Column(name=name, kind="link" if is_link else "text", sources=(field,)))
-    return tuple(grown), omitted
+def column_of(leaf: Leaf, name: str, kind: str) -> Column:
+    """Members of a list give a list of their values, but a price is that of the first offer."""
+    is_list = any(isinstance(cell, list) for cell in leaf.cells)
+    is_first = EACH in leaf.keys and mentions(leaf.keys[leaf.keys.index(EACH) :], _OF_THE_FIRST)
+    column = Column(
+        name=name,
+        kind=kind,
+        is_list=is_list and not is_first,
+        learnt_as=name,
+        sources=(leaf.field,),
+    )
+    examples = tuple(dict.fromkeys(as_example(text) for text in leaf.texts if text))[:EXAMPLES]
+    return replace(column, examples=examples, holds=kind_of(examples[0]) if kind == "text" else "")
+
+
+def cells_of(column: Column, leaf: Leaf, absolute: Callable[[str], str | None]) -> Sequence[Any]:
+    def resolved(value: Any) -> Any:
+        return absolute(value) if isinstance(value, str) and is_address(value) else value
+
+    def cell_of(cell: Any) -> Any:
+        values = cell if isinstance(cell, list) else [cell]
+        if column.kind != "text":
+            values = list(dict.fromkeys(filter(None, map(resolved, values)))) or [None]
+        return values if column.is_list or (len(values) > 1 and not is_of_members) else values[0]
+
+    is_of_members = EACH in leaf.keys
+    return [None if cell is None else cell_of(cell) for cell in leaf.cells]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+
+from lxml.html import HtmlElement
 
 from harvest_core.data.embedded import embedded_data
 from harvest_core.data.responses import data_of
@@ -31,6 +34,11 @@ class Content:
         if self.document is None:
             return [self.whole] if self.whole else []
         return list(embedded_data(self.document))
+
+    @cached_property
+    def absolute(self) -> Callable[[str], str | None]:
+        """The address that a link leads to."""
+        return (self.document or Document(HtmlElement(), self.url, self.url)).absolute
 
 
 def read_content(source: Source | Content, url: str | None = None) -> Content:

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import product
 
-from harvest_core.data.lists import main_list
 from harvest_core.errors import HintError
 from harvest_core.page.document import Source
+from harvest_core.page.limits import PageError
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.data_template import table_of
-from scrapy_depta.tables.hints import Hint
+from scrapy_depta.tables.hints import FOLDS, Hint
 from scrapy_depta.tables.mining import all_in_markup, hinted_in_markup, main_in_markup
+from scrapy_depta.tables.sources import fuller_in_data, lists_in_data, main_of
 from scrapy_depta.tables.template import Table
+
+MAX_LISTS_IN_DATA = 20
 
 
 @collector_paused()
@@ -30,21 +35,33 @@ def extract(
     """
     content = read_content(source, url)
     if hint := Hint(containing, example or {}):
-        if table := hinted_in_markup(content, hint):
-            return table
-        raise HintError(f"no list on the page has {hint}")
-    return main_in_markup(content) or _main_in_data(content)
+        return _hinted(content, hint)
+    return main_of(content, main_in_markup(content))
 
 
 @collector_paused()
 def extract_all(source: Source | Content, *, url: str | None = None) -> list[Table]:
-    """Every list of the response, best first."""
+    """Every list of the response, best first. Those in a page's data follow those in its markup."""
     content = read_content(source, url)
-    if content.document:
-        return all_in_markup(content)
-    return list(filter(None, [_main_in_data(content)]))
+    tables, seen = all_in_markup(content), []
+    for listed in lists_in_data(content)[:MAX_LISTS_IN_DATA]:
+        with suppress(PageError):  # it must not cost the other lists
+            table = table_of(listed, content)
+            if table and table.rows not in seen and (len(table.columns) > 1 or not tables):
+                seen.append(table.rows)
+                tables.append(table)
+    main = extract(content) if seen and content.document else None
+    if main and main.listed:
+        tables = [main, *(table for table in tables if table.rows != main.rows)]
+    return tables
 
 
-def _main_in_data(content: Content) -> Table | None:
-    listed = main_list(content.data, content.document)
-    return table_of(listed, content) if listed else None
+def _hinted(content: Content, hint: Hint) -> Table:
+    if drawn := hinted_in_markup(content, hint):
+        return drawn if hint.example else fuller_in_data(drawn, content) or drawn
+    for fold, listed in product(FOLDS, lists_in_data(content)):
+        with suppress(PageError):
+            table = table_of(listed, content, is_whole=bool(hint.example))
+            if table and hint.is_in(table, fold) and (chosen := hint.select(table, fold)):
+                return chosen
+    raise HintError(f"no list on the page has {hint}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from harvest_core.errors import HintError
 from harvest_core.page.folding import fold, strict_fold
 from harvest_core.page.tree import Node
-from scrapy_depta.records.fields import Value, as_text
+from scrapy_depta.data.fields import as_plain
 from scrapy_depta.tables.template import Row, Table
 
 Fold = Callable[[str], str]
@@ -52,6 +52,10 @@ class Hint:
         wanted = [_folded(v, fold) for v in self.example.values() if "/" not in str(v)]
         return fold(self.containing) in text and (not wanted or any(v in text for v in wanted))
 
+    def is_in(self, table: Table, fold: Fold) -> bool:
+        texts = (_folded(cell, fold) for row in table.rows for cell in row.values())
+        return not self.containing or fold(self.containing) in "".join(texts)
+
     def select(self, table: Table, fold: Fold) -> Table | None:
         """The example's columns, under its names; None if no row is the example."""
         if not self.example:
@@ -78,7 +82,7 @@ class Hint:
             ]
             if not fits:
                 return {}
-            names[min(fits, key=lambda column: len(as_text(row[column])))] = name
+            names[min(fits, key=lambda column: len(as_plain(row[column])))] = name
         return names
 
 
@@ -87,8 +91,11 @@ def _folded(value: object, fold: Fold) -> str:
     return "".join(fold(str(part)) for part in parts if part is not None)
 
 
-def _answers(cell: Value, wanted: str, is_exact: bool, is_address: bool, fold: Fold) -> bool:
-    texts = [_folded(cell, fold), *map(fold, cell if isinstance(cell, list) else ())]
+def _answers(cell: object, wanted: str, is_exact: bool, is_address: bool, fold: Fold) -> bool:
+    texts = [
+        _folded(cell, fold),
+        *(fold(str(one)) for one in (cell if isinstance(cell, list) else ())),
+    ]
     if is_address:
         return any(text.endswith(wanted) for text in texts)
     return wanted in texts if is_exact else wanted in texts[0]

@@ -5,6 +5,7 @@
   as a further layout otherwise.
 - Where a template is pinned nothing is mined; a misfit is an error.
 - A template serves the hint that chose its list. Once stored, it also serves a run with no hint.
+- A template for data also reads the site's other records with its keys, in its pages or its API.
 - A saved page belongs to the site that it names as its own. One that names none may use any
   site's template that agrees with mining, but is no evidence that a layout has changed.
 """
@@ -20,13 +21,15 @@ from lxml.etree import XPath
 
 from harvest_core.errors import HarvestError, HintError
 from harvest_core.page.document import Source
-from harvest_core.page.urls import section_of, site_name
-from scrapy_depta.records.columns import Column
+from harvest_core.page.urls import route_of, section_of, site_name, without_numbers
+from scrapy_depta.data.fields import as_plain
+from scrapy_depta.records.columns import Column, as_example
 from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.extracting import extract, extract_all
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.markup_template import MarkupTemplate
+from scrapy_depta.tables.sources import fuller_in_data, holds
 from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
 
@@ -118,15 +121,24 @@ class Layouts:
         faults: list[tuple[Layout, str, Table | None]] = []
         for layout in layouts:
             fit = layout.template.fit(content)
+            # An API has lists of many kinds under one key, and a site's pages share empty ones.
+            is_at_home = layout.section == section or not layout.template.reads_data
+            if fit.is_empty and (is_at_home or content.whole):
+                return Reading(None, "no_list")
             if fit.table and not fit.faults:
-                is_chosen = layout.pinned or layout.hint or hint
-                if not is_chosen and not (site and layout.site) and _is_chance(fit.table, content):
-                    continue
-                if not is_chosen and _is_consolation(fit.table, content):
-                    return Reading(None, "no_list")
-                if is_chosen or not _has_other_list(layout, fit.table, content):
+                if layout.pinned or layout.hint or hint:
                     return self._reuse(layout, fit.table)
-            elif fit.faults:
+                if not (site and layout.site) and _is_chance(fit.table, content):
+                    continue
+                if _is_consolation(fit.table, content):
+                    return Reading(None, "no_list")
+                if not is_at_home and _is_beside_markup(fit.table, content):
+                    continue
+                if not _has_other_list(layout, fit.table, content):
+                    return self._fuller(layout, fit.table, content) or self._reuse(
+                        layout, fit.table
+                    )
+            elif fit.faults and (is_at_home or fit.table or layout.pinned):
                 faults.append((layout, "; ".join(fit.faults), fit.table))
         moved = "its records are not where they were"
         if layouts and layouts[0].pinned:
@@ -135,7 +147,8 @@ class Layouts:
             owner = layouts[0].site or "saved pages"
             cause = faults[0][1] if faults else moved
             raise LayoutMismatchError(f"the pinned template of {owner} does not fit: {cause}")
-        faults += [(layout, moved, None) for layout in layouts if layout.section == section]
+        if not content.whole:  # one address of an API may answer any query
+            faults += [(layout, moved, None) for layout in layouts if layout.section == section]
         for layout, reason, remains in faults:
             if site and layout.site == site:
                 return self._relearn(content, hint, layout, reason, remains)
@@ -160,6 +173,18 @@ class Layouts:
             self._note_change(layout)
         return Reading(table, "reused")
 
+    def _fuller(self, layout: Layout, table: Table, content: Content) -> Reading | None:
+        """A site's short lists may be drawn whole, and its long ones only in part."""
+        if table.listed or layout.is_stored or not (fuller := fuller_in_data(table, content)):
+            return None
+        here = [
+            replace(c, examples=tuple(as_example(as_plain(row[c.name])) for row in table.rows))
+            for c in table.template.columns
+        ]
+        fuller = with_names_of(here, fuller)
+        self.add(Layout(layout.site, fuller.template, _place_of(content)[1]))
+        return Reading(fuller, "relearnt", "the page draws only some of the records in its data")
+
     def _note_change(self, layout: Layout) -> None:
         self.revision += 1
         self._changed_sites.add(layout.site)
@@ -176,7 +201,7 @@ class Layouts:
         site, section = _place_of(content)
         for layout in self._of_site(site) if hint else ():
             fit = layout.template.fit(content)
-            if not fit.table or fit.faults or fit.table.elements != table.elements:
+            if not fit.table or fit.faults or not is_same_list(fit.table, table):
                 continue
             if not hint.example or fit.table.rows == table.rows:
                 layout.later_hints.add(str(hint))
@@ -221,7 +246,8 @@ class Layouts:
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}
         self.add(new)
-        return Reading(table, "relearnt", reason)
+        is_further = table.listed and old.template.reads_data and section != old.section
+        return Reading(table, "learnt") if is_further else Reading(table, "relearnt", reason)
 
 
 def _choose(content: Content, hint: Hint, *, is_first: bool) -> Table | None:
@@ -255,6 +281,8 @@ def _place_of(content: Content) -> tuple[str, str]:
         addresses = _OWN_ADDRESSES(content.document.root) if content.document else ()
         named = (_HOST.match(address) for address in addresses)
         return next((site_name(own[1]) for own in named if own), ""), ""
+    if content.whole:
+        return site_name(host), without_numbers(route_of(content.url))
     return site_name(host), section_of(content.url)
 
 
@@ -287,7 +315,7 @@ def _has_other_list(layout: Layout, table: Table, content: Content) -> bool:
 
 def _is_chance(table: Table, content: Content) -> bool:
     """Whether a template that may be another site's has only caught scraps of this page."""
-    main = extract(content)
+    main = None if table.listed else extract(content)
     if main is None:
         return False
     if "@" not in table.template.place:  # bare tags, which any site may have
@@ -295,7 +323,23 @@ def _is_chance(table: Table, content: Content) -> bool:
     return _overlap(main, table) and len(table.rows) < _NEARLY_ALL * len(main.rows)
 
 
+def _is_beside_markup(table: Table, content: Content) -> bool:
+    """Whether these records in data are not those of the page's main list."""
+    main = extract(content) if content.document else None
+    return bool(main and not _overlap(main, table))
+
+
+def is_same_list(one: Table, other: Table) -> bool:
+    if one.listed and other.listed:
+        return one.listed.records == other.listed.records
+    return one.elements == other.elements
+
+
 def _overlap(one: Table, other: Table) -> bool:
+    if one.listed and other.listed:
+        return is_same_list(one, other)
+    if listed := one.listed or other.listed:
+        return holds(listed.records, other if one.listed else one)
     first, second = (
         {element for row in table.elements for element in row} for table in (one, other)
     )

@@ -43,7 +43,9 @@ from scrapy_depta.tables.template import Fit, Origin, Row, Table
 from scrapy_depta.xpaths import XPaths, export
 
 
-class MarkupTemplate(Learnt, reads_data=False):
+class MarkupTemplate(Learnt):
+    reads_data = False
+
     @property
     def place(self) -> str:
         return self.region.containers

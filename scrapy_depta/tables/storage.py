@@ -25,9 +25,9 @@ from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
 from scrapy_depta.tables.template import Template
 
-VERSION = 2
-#: Version 1 lacks only keys that may be left out.
-READABLE = (1, 2)
+VERSION = 3
+#: Version 1 lacks only keys that may be left out, and 2 only templates for data.
+READABLE = (1, 2, 3)
 
 Data = dict[str, Any]
 
@@ -166,7 +166,7 @@ def _load(kind: type[L], stored: _Template) -> L:
     if records.nested:
         Element("html").iter(records.opener.tag)
     _check_tree(root)
-    _check_columns(stored.columns, root)
+    check_columns(stored.columns, {slot.number for slot in root.walk()})
     followers = tuple(records.followers.items())
     cut = Cut(records.opener, records.extent, followers, records.width, records.pairing)
     removed = set(stored.fields).difference(*(column.sources for column in stored.columns))
@@ -240,9 +240,8 @@ def _check_tree(root: Slot) -> None:
             raise ValueError(f"slot {slot.number} has an empty tag or list of classes")
 
 
-def _check_columns(columns: tuple[Column, ...], root: Slot) -> None:
+def check_columns(columns: tuple[Column, ...], slots: set[int]) -> None:
     """Columns are the part that users edit."""
-    slots = {slot.number for slot in root.walk()}
     names: set[str] = set()
     used: set[Field] = set()
     if not columns:

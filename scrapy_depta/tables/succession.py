@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from math import inf
 
 from harvest_core.page.folding import strict_fold
 from harvest_core.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind
 from harvest_core.page.words import unique_name
+from scrapy_depta.data.fields import as_plain
 from scrapy_depta.records.columns import CLEARLY_NEARER, Column, as_example
-from scrapy_depta.records.fields import as_text
 from scrapy_depta.tables.names import is_generic
 from scrapy_depta.tables.template import Table
 
@@ -21,7 +22,7 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     """`table`, with the earlier name on each column whose content shows it to be the same."""
     columns = table.template.columns
     values = {
-        c.name: {strict_fold(as_example(as_text(row[c.name]))) for row in table.rows}
+        c.name: {strict_fold(as_example(as_plain(row[c.name]))) for row in table.rows}
         for c in columns
     }
     # There, `title` is a guess among columns of words, and may have fallen on the new one.
@@ -32,9 +33,13 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
         for new in columns
         if old.kind == new.kind
     ]
-    if [_place(column) for column in earlier] == [_place(column) for column in columns]:
+    if not table.listed and [_place(column) for column in earlier] == [
+        _place(column) for column in columns
+    ]:
         # Only class names changed, as they do with each build of some sites.
         evidence += [(_ENOUGH, old, new) for old, new in zip(earlier, columns, strict=True)]
+    if table.listed:
+        evidence += _by_keys(earlier, columns)
     if is_wider:
         evidence += [
             (_ENOUGH, old, new) for old in _worded(earlier) if (new := _nearest(old, table))
@@ -52,6 +57,17 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     order = {old.name: position for position, old in enumerate(earlier)}
     ordered = sorted(columns, key=lambda column: order.get(heirs[column.name], len(order)))
     return table.with_columns({column.name: heirs[column.name] for column in ordered})
+
+
+def _by_keys(olds: Sequence[Column], news: Sequence[Column]) -> list[tuple[float, Column, Column]]:
+    """In data, a column is the same if its keys are, or if it stands where one has gone."""
+    kept = {old.sources for old in olds} & {new.sources for new in news}
+    evidence = [(inf, old, new) for old in olds for new in news if old.sources == new.sources]
+    gone, come = ([one for one in its if one.sources not in kept] for its in (olds, news))
+    holds = [[(one.kind, broad_kind(one.holds)) for one in its] for its in (gone, come)]
+    if holds[0] == holds[1] and all(old.sources[0].aspect.startswith("/") for old in gone):
+        evidence += [(_ENOUGH, old, new) for old, new in zip(gone, come, strict=True)]
+    return evidence
 
 
 def _worded(columns: Sequence[Column]) -> list[Column]:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from lxml.html import HtmlElement
 
@@ -60,9 +60,7 @@ class Table:
 
     @property
     def identifying_kinds(self) -> Mapping[str, str]:
-        """As `kinds`, but what only the markup has is a "mark", and so no part of a row's id."""
-        columns = self.origin.template.columns if self.origin else ()
-        return {**self.kinds, **{c.name: "mark" for c in columns if c.sources[0].is_mark}}
+        return {**self.kinds, **(self.template.identifying_kinds if self.origin else {})}
 
     @property
     def elements(self) -> list[tuple[HtmlElement, ...]]:
@@ -116,25 +114,33 @@ class Fit(NamedTuple):
 
     table: Table | None  # None where values would land in the wrong columns
     faults: Sequence[str] = ()
+    is_empty: bool = False  # the list is there, and has no records
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Template(ABC):
     """A list's layout, learnt once: that of its markup, or that of its data."""
 
+    reads_data: ClassVar[bool]
+
     columns: tuple[Column, ...] = ()
     omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
     headers: Mapping[int, str] = field(default_factory=dict, repr=False)  # of a <table>
     is_closed: bool = False  # the user chose the columns, so none is added
 
-    def __init_subclass__(cls, *, reads_data: bool | None = None) -> None:
-        if reads_data is not None:
-            _KINDS[reads_data] = cls
+    def __init_subclass__(cls) -> None:
+        if "reads_data" in vars(cls):
+            _KINDS[cls.reads_data] = cls
 
     @property
     def kinds(self) -> dict[str, str]:
         """For each column, "text", "link" or "image"."""
         return {column.name: column.kind for column in self.columns}
+
+    @property
+    def identifying_kinds(self) -> dict[str, str]:
+        """As `kinds`, but the record's own id is an "id", and what only the markup has a "mark"."""
+        return {c.name: "mark" if c.sources[0].is_mark else c.kind for c in self.columns}
 
     @property
     def is_bare_table(self) -> bool:

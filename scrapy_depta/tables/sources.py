@@ -1,0 +1,124 @@
+"""Whether a page's main list is taken from its markup or from the data that it embeds.
+
+The markup's answer stands, since it is what a reader sees. The data's is taken if the markup has
+no list, draws only the first of the data's records, or has only a slight list beside them.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlsplit
+
+from harvest_core.data.embedded import embedded_data
+from harvest_core.data.lists import RecordList, lists_in, main_list
+from harvest_core.data.scripts import ENCODED
+from harvest_core.page.folding import strict_fold
+from scrapy_depta.data.fields import as_plain, read_leaves
+from scrapy_depta.tables.content import Content
+from scrapy_depta.tables.data_template import table_of
+from scrapy_depta.tables.template import Row, Table
+
+MOST = 0.7
+_COMPARED = 30
+_TELLING_LENGTH = 5
+_MAX_LISTS = 10
+#: A markup list is slight below this many characters of text, or with one column of it.
+_SLIGHT = 600
+_WORD = re.compile(r"[A-Za-z0-9]{4,}")
+
+
+def main_of(content: Content, drawn: Table | None) -> Table | None:
+    """`drawn` is the markup's main list."""
+    if drawn:
+        return fuller_in_data(drawn, content) or _beside(drawn, content) or drawn
+    listed = main_list(content.data, content.document)
+    # What the page shows has been judged by its markup, as no main list.
+    return table_of(listed, content) if listed and listed.shown < MOST else None
+
+
+def fuller_in_data(drawn: Table, content: Content) -> Table | None:
+    """The list in the page's data that starts with these records, and goes on."""
+    words, size = _words_of(drawn), len(drawn.rows)
+    scripts = _scripts(content)
+    is_held = any(2 * sum(word in text for word in words) > len(words) for text in scripts)
+    if not content.document or not (is_held or _has_encoded(scripts)):
+        return None
+    found = embedded_data(content.document, words)
+    longer = [one for data in found for one in lists_in(data) if len(one.records) > 1.1 * size + 1]
+    longer = [one for one in longer if holds(one.records[: 2 * size], drawn)]
+    # A list that goes on beyond the page's own total is that of the whole site.
+    longer = [one for one in longer if not size <= (drawn.total or 0) < len(one.records) * MOST]
+    tables = filter(None, (table_of(one, content) for one in longer[:_MAX_LISTS]))
+    best = max(tables, key=_cells, default=None)
+    return best if best and 2 * len(best.columns) >= min(len(drawn.columns), 8) else None
+
+
+def holds(records: Sequence[Row], drawn: Table) -> bool:
+    """Whether most of the rows have a record of their own among these."""
+    owners: defaultdict[str, set[int]] = defaultdict(set)
+    for leaf in read_leaves(records).values():
+        for number, cell in enumerate(leaf.cells):
+            for mark in _marks(cell):
+                owners[mark].add(number)
+    rows, matched = drawn.rows[:_COMPARED], set()
+    for row in rows:
+        its = [owners.get(mark, ()) for cell in row.values() for mark in _marks(cell)]
+        votes = Counter(number for some in its if len(some) <= 2 for number in some)
+        matched.update([number for number, _ in votes.most_common() if number not in matched][:1])
+    return len(matched) >= MOST * len(rows)
+
+
+def _marks(cell: object) -> Iterator[str]:
+    """What a value is known by in markup and in data alike. For a link, that is its last steps."""
+    for text in map(as_plain, cell[:3] if isinstance(cell, list) else [cell]):
+        is_link = text.startswith(("http://", "https://", "/")) and "[" not in text
+        for part in text.partition("?")[0].rstrip("/").split("/")[-2:] if is_link else [text[:80]]:
+            if len(mark := strict_fold(part)) >= _TELLING_LENGTH:
+                yield mark
+
+
+def _words_of(table: Table) -> list[str]:
+    """For a few of the rows, a word that any script would spell alike."""
+    rows = table.rows[:: len(table.rows) // 3 + 1]
+    texts = [[as_plain(row[c]) for c, k in table.kinds.items() if k == "text"] for row in rows]
+    words = [_WORD.findall(" ".join(its)[:200]) for its in texts]
+    links = [c for c, kind in table.kinds.items() if kind == "link"][:1]
+    for row, its in zip(rows, words, strict=True):
+        if not its:
+            its += _WORD.findall(urlsplit(as_plain(row[links[0]])).path) if links else ()
+    counts = Counter(word for its in words for word in set(its))
+    return [max(its, key=lambda word: (-counts[word], len(word))) for its in words if its]
+
+
+def _scripts(content: Content) -> list[str]:
+    scripts = content.document.root.iter("script") if content.document else ()
+    return [text for script in scripts if len(text := script.text or "") > _SLIGHT]
+
+
+def _has_encoded(scripts: list[str]) -> bool:
+    return any(mark in text[:200] for text in scripts for mark in ENCODED)
+
+
+def _beside(drawn: Table, content: Content) -> Table | None:
+    """The records that a script is yet to draw, where the markup has only a slight list."""
+    texts = [column for column, kind in drawn.kinds.items() if kind == "text"]
+    length = sum(len(as_plain(row[column])) for row in drawn.rows[:_SLIGHT] for column in texts)
+    if length > _SLIGHT and (len(texts) > 1 or length > 4 * _SLIGHT):
+        return None
+    listed = main_list(content.data, content.document)
+    table = table_of(listed, content) if listed and listed.shown < 1 - MOST else None
+    return table if table and _cells(table) > 2 * _cells(drawn) else None
+
+
+def lists_in_data(content: Content) -> list[RecordList]:
+    """The main one first, and then the largest."""
+    main = main_list(content.data, content.document)
+    lists = [one for data in content.data for one in lists_in(data) if len(one.records) > 1]
+    lists.sort(key=lambda one: -sum(map(len, one.records)))
+    return [*filter(None, [main]), *(one for one in lists if not main or one.place != main.place)]
+
+
+def _cells(table: Table) -> int:
+    return len(table.rows) * len(table.columns)
