@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from harvest_core.data.envelopes import envelope_of
 from harvest_core.data.lists import RecordList
 
 
@@ -19,6 +20,5 @@ def total_of(listed: RecordList) -> int | None:
 
 def stated_total(listed: RecordList) -> StatedTotal | None:
     """The total, with whether it is only a bound or an estimate."""
-    envelope = listed.data.value
-    total = envelope.get("total") if isinstance(envelope, dict) else None
-    return StatedTotal(total) if isinstance(total, int) else None
+    count = envelope_of(listed.whole, len(listed.records)).total
+    return StatedTotal(count.value, count.at_least, count.approximate) if count else None
