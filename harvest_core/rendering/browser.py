@@ -123,7 +123,7 @@ class Browser:
         if not await tab.settle():
             logger.warning(
                 "%s is read as it stands: it was still loading after %g s (DEPTA_RENDER_WAIT)",
-                traffic.response.url,
+                tab.url,
                 self._wait,
             )
 

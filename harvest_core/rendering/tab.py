@@ -43,6 +43,7 @@ class Tab:
     def __init__(self, crawler: Crawler, traffic: Traffic, wait: float) -> None:
         self.crawler, self._traffic, self._wait = crawler, traffic, wait
         self.request: Request = traffic.request
+        self.url = traffic.response.url
         #: What the request's callback gets: the page before any act, unless an explorer sets it.
         self.html = ""
         self._loaded: list[Exchange] | None = None
@@ -72,7 +73,7 @@ class Tab:
     async def snapshot(self) -> Document:
         """The page as it is seen now, so without what is hidden. Its elements can be acted on."""
         await self.evaluate(scripts.WATCH)
-        return read_document(await self.markup(numbered=True), self._traffic.response.url)
+        return read_document(await self.markup(numbered=True), self.url)
 
     async def click(self, target: HtmlElement | str, quiet: float = QUIET) -> list[Exchange]:
         return await self.run(target, scripts.CLICK, quiet=quiet)

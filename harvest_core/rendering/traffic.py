@@ -13,12 +13,14 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import load_object
 from w3lib.encoding import html_to_unicode
 
+from harvest_core.crawl.credentials import Credentials
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.page.charsets import charset_of, encode, name_of
 from harvest_core.page.repair import repaired
 from harvest_core.pager.exchange import Exchange, is_a_write
 from harvest_core.pager.submission import Submission
 from harvest_core.rendering import scripts
+from harvest_core.secrets import looks_random
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -72,6 +74,10 @@ class Traffic:
         pairs = (pair.strip().partition("=") for pair in header.decode("latin-1").split(";"))
         return [(name, value) for name, is_pair, value in pairs if is_pair]
 
+    @property
+    def _users_headers(self) -> dict[str, str]:
+        return Credentials.of(self.crawler).headers_for(self.url)
+
     async def prepare(self, page: Page, _: Request) -> None:
         self.page = page
         self.has_page.set()
@@ -115,6 +121,8 @@ class Traffic:
         secrets.note_request(sent.url, sent.body.decode("latin-1"))
         for name, text in sent.headers:
             secrets.note_header(name, text)
+            if name not in ("origin", "referer") and looks_random(text):
+                secrets.note([text.rpartition(" ")[2]])  # without "Bearer"
         return sent
 
     def _began(self, request: BrowserRequest) -> None:
@@ -132,8 +140,8 @@ class Traffic:
             await (self._stay(route, request) if self.is_served else self._serve(route))
         elif self.offline or (self.is_acting and self._is_barred(request)):
             await route.abort()
-        elif self.request.meta.get("harvest_headers") and self._is_own(request.url):
-            await self._fetch_with_users_headers(route, request)
+        elif self._is_own(request.url) and (given := self._users_headers):
+            await self._fetch_with(given, route, request)
         else:
             await route.fallback()
 
@@ -162,13 +170,15 @@ class Traffic:
     def _is_own(self, url: str) -> bool:
         return urlsplit(url)[:2] == urlsplit(self.url.lower())[:2]
 
-    async def _fetch_with_users_headers(self, route: Route, request: BrowserRequest) -> None:
+    async def _fetch_with(
+        self, given: dict[str, str], route: Route, request: BrowserRequest
+    ) -> None:
         """Not by `fallback`, whose headers would follow a redirect to any host."""
         from playwright.async_api import Error
 
-        names = ["User-Agent", *self.request.meta["harvest_headers"]]
-        given = self.request.headers.to_unicode_dict()
-        headers = request.headers | {name.lower(): given[name] for name in names if name in given}
+        agent = self.request.headers.get("User-Agent")
+        headers = request.headers | ({"user-agent": agent.decode("latin-1")} if agent else {})
+        headers |= {name.lower(): text for name, text in given.items()}
         unwanted, url = self.crawler.settings["PLAYWRIGHT_ABORT_REQUEST"], request.url
         with suppress(Error):
             if not (unwanted and await ensure_awaitable(load_object(unwanted)(request))):
