@@ -9,7 +9,7 @@ from harvest_core.lazy import lazy_names
 if TYPE_CHECKING:
     from harvest_core.errors import HarvestError
     from harvest_core.page import PageError
-    from harvest_core.pager import next_page
+    from harvest_core.pager.onward import next_page
     from harvest_core.rendering import RenderMiddleware, rendered
     from scrapy_depta.addon import Addon
     from scrapy_depta.crawl.following import next_request
@@ -55,7 +55,7 @@ _MODULES = dict.fromkeys(__all__, ".tables") | {
     "ListingPage": ".crawl.listing_page",
     "PageError": "harvest_core.page",
     "RenderMiddleware": "harvest_core.rendering",
-    "next_page": "harvest_core.pager",
+    "next_page": "harvest_core.pager.onward",
     "next_request": ".crawl.following",
     "rendered": "harvest_core.rendering",
 }

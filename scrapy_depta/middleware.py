@@ -10,7 +10,7 @@ from scrapy.utils.defer import deferred_from_coro
 
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.responses import is_data, is_html
 from harvest_core.crawl.settings import read_patterns
 from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
 
@@ -57,7 +57,7 @@ class DeptaMiddleware:
         if response in self._seen or not self._matches(response):
             return None
         self._seen.add(response)
-        if 200 <= response.status < 300 and is_html(response):
+        if 200 <= response.status < 300 and (is_html(response) or is_data(response)):
             return ListingPage.from_response(response)
         assert self._crawler.stats
         self._crawler.stats.inc_value("depta/skipped")

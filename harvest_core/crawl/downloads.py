@@ -35,7 +35,8 @@ class _Download:
 
 
 class DownloadWatch:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, *, takes_data: bool = False) -> None:
+        self._takes_data = takes_data
         self._downloads: WeakKeyDictionary[Request, _Download] = WeakKeyDictionary()
         Pacer.of(crawler)
         crawler.signals.connect(self._headers_came, signals.headers_received)
@@ -50,8 +51,15 @@ class DownloadWatch:
             download.start += data
             if len(download.start) > MAX_FILE_BYTES:
                 del self._downloads[request]
-                if not _may_be_html(request.url, download):
+                is_wanted = self._takes_data and _may_be_data(download)
+                if not (is_wanted or _may_be_html(request.url, download)):
                     raise NotAPage
+
+
+def _may_be_data(download: _Download) -> bool:
+    declared = (download.headers.get("Content-Type") or b"").lower()
+    is_declared = any(word in declared for word in (b"json", b"xml", b"javascript"))
+    return is_declared or download.start.lstrip().startswith((b"{", b"[", b"<?xml"))
 
 
 def _may_be_html(url: str, download: _Download) -> bool:

@@ -2,18 +2,92 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
-from harvest_core.page.document import Source
+from harvest_core.data.embedded import embedded_data
+from harvest_core.data.lists import RecordList, main_list
+from harvest_core.data.responses import data_of
+from harvest_core.page.document import Document, Source, read_document
+from harvest_core.page.limits import PageError
+from harvest_core.page.urls import site_of
+from harvest_core.pager.envelope import Envelope, links_in
 from harvest_core.pager.markup import next_in_markup
+from harvest_core.pager.paging import Paging, paging_between
 from harvest_core.pager.submission import Submission
+from harvest_core.pager.ways import Onward, Way, ways_in_data
 
 
-def next_submission(source: Source, sent: Submission | None = None) -> Submission | None:
-    """`sent` is the request that `source` answers, if it was more than a GET of its address."""
-    following = next_in_markup(source, sent)
-    return following and with_headers_of(sent, following)
+def next_page(source: Source, *, url: str | None = None) -> str | None:
+    """The absolute URL of the page after this one. None if there is none, or it takes a POST."""
+    request = getattr(source, "request", None) if hasattr(source, "headers") else None
+    sent = Submission("GET", url) if url else None
+    if request and request.method != "GET":
+        sent = Submission(request.method, url or getattr(source, "url", ""), request.body)
+    following = next_submission(source, sent)
+    return following.url if following and following.method == "GET" else None
+
+
+def next_submission(
+    source: Source, sent: Submission | None = None, paging: Paging = ()
+) -> Submission | None:
+    """`sent` is the request that `source` answers, if it was more than a GET of its address.
+
+    A `paging` that is known to be the list's spares the guessing.
+    """
+    way = ways_on(source, sent, paging).likeliest
+    return way and with_headers_of(sent, way.sent)
+
+
+def ways_on(source: Source, sent: Submission | None = None, paging: Paging = ()) -> Onward:
+    sent, headers = sent or Submission("GET", getattr(source, "url", "")), headers_of(source)
+    if data := data_of(source):
+        return ways_in_data(data, main_list([data]), sent, headers, paging)
+    document = read_document(source, sent.url)
+    if way := way_in_page(document, sent, headers):
+        return Onward([way], way)
+    listed = main_list(embedded_data(document), document)
+    onward = ways_in_embedded(listed, sent, paging) if listed else Onward()
+    return onward if onward.is_placed else onward._replace(likeliest=None)
+
+
+def way_in_page(document: Document, sent: Submission, headers: dict[str, str]) -> Way | None:
+    if following := next_in_markup(document, sent):
+        return Way(following)
+    url = Document(document.root, sent.url, sent.url).absolute(links_in(headers).get("next", ""))
+    return Way(Submission("GET", url)) if url and url != sent.url else None
+
+
+def ways_in_embedded(listed: RecordList, sent: Submission, paging: Paging) -> Onward:
+    """The data may tell of the API behind the page, and not of the page, so all are guesses."""
+    onward = ways_in_data(listed.data, listed, sent, {}, paging)
+    ways = [
+        way._replace(is_guess=not paging)
+        for way in onward.ways
+        if onward.is_promised and site_of(way.sent.url) == site_of(sent.url)
+    ]
+    likeliest = (way for way in ways if onward.likeliest and way.sent == onward.likeliest.sent)
+    return onward._replace(ways=ways, likeliest=next(likeliest, None), is_full=False)
+
+
+def learn_paging(first: Submission, second: Submission, answer_to_first: Source) -> Paging:
+    """From the requests for two pages in a row. Empty if nothing explains what changed."""
+    data = None
+    with suppress(PageError):
+        data = data_of(answer_to_first)
+    envelope = Envelope(data, main_list([data]) if data else None, headers_of(answer_to_first))
+    return paging_between(first, second, envelope)
+
+
+def headers_of(source: object) -> dict[str, str]:
+    """A response's, by their names in lower case."""
+    headers: Any = getattr(source, "headers", None)
+    return {
+        name.decode("latin-1").lower(): b", ".join(values).decode(errors="replace")
+        for name, values in (headers.items() if hasattr(headers, "getlist") else ())
+    }
 
 
 def with_headers_of(sent: Submission | None, following: Submission) -> Submission:

@@ -39,7 +39,7 @@ class ListPage:
     url: str
     """Fit to show."""
     names: Sequence[str]
-    """Stand for the address that was asked for, and any that it was redirected to."""
+    """Stand for the request that was awaited, and any address that it was redirected to."""
     number: int = 1
     """By its address, or else by the links that led to it."""
     address_number: int | None = None
@@ -68,7 +68,7 @@ class ListPage:
     """A sign of further pages, where there is no next one."""
     fault: str = ""
     may_be_the_end: bool = False
-    """Whether a page past the end of a list may have such a fault."""
+    """Whether a page past the end of a list may have such a fault, or its last such a sign."""
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> ListPage:
@@ -177,7 +177,7 @@ class _List:
                 unread = Doubt(page.unread, Verdict.INCOMPLETE, page.is_limit)
                 yield unread if page.is_limit else self._stop or unread
             elif page.more and page is last:  # a spider may have its own way to the later pages
-                if not (is_excused and page.more.endswith(PAST_A_CAP)):
+                if not (is_excused and page.may_be_the_end):
                     yield Doubt(page.more, Verdict.UNKNOWN, page.is_limit)
             elif is_excused:
                 continue

@@ -75,13 +75,17 @@ class Command(HarvestCommand):
             metavar="URL",
             help="where the files were saved from, to make their links absolute",
         )
+        parser.add_argument(
+            "--data", metavar="BODY", help="POST this JSON or form data to the URLs, as curl does"
+        )
         for flag, meaning in PRINTOUTS.items():
             parser.add_argument(f"--{flag}", action="store_true", help=meaning)
 
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from scrapy_depta.commands.spider import RecordsSpider
+        from harvest_core.pager.parameters import is_mutation
+        from scrapy_depta.commands.spider import RecordsSpider, first_request
 
         self._printed = {name: getattr(opts, name) for name in PRINTOUTS}
         if not self.settings.getdict("FEEDS"):
@@ -92,7 +96,10 @@ class Command(HarvestCommand):
         has_files = any(isinstance(source, Path) for source in sources)
         if has_files and read_bool(self.settings, "HARVEST_DETAILS", False):
             raise HarvestError("--details needs URLs: nothing is requested for saved files")
+        if opts.data is not None and is_mutation(first_request("", opts.data)):
+            raise HarvestError("--data is a GraphQL mutation, which changes things. Give a query")
         return RecordsSpider, {
+            "data": opts.data,
             "urls": [source for source in sources if isinstance(source, str)],
             "files": [source for source in sources if isinstance(source, Path)],
             "base_url": opts.base_url and Login.read(check_url(opts.base_url)).url,

@@ -1,7 +1,8 @@
 """The spider behind `scrapy records`.
 
-It reads saved files without requesting anything. From each URL it follows the next-page link, one
-page at a time, for as long as pages bring new rows. A page that lacks its list is tried again, and
+It reads saved files without requesting anything. From each URL it follows the pager, one
+page at a time, for as long as pages bring new rows. Where the way on is a guess, it tries the next
+guess until one does. A page that lacks its list is tried again, and
 what it then shows is left to the verdict. A page that waits for a hint, or that a pinned template
 does not fit, is no reason to stop.
 """
@@ -26,21 +27,29 @@ from harvest_core.crawl.errors import GONE, describe_failure, report_error
 from harvest_core.crawl.login import log_in
 from harvest_core.crawl.pacing import Stopped, nap
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.responses import starts_with_tag
+from harvest_core.crawl.responses import is_data, starts_with_tag
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool, read_int
+from harvest_core.crawl.submissions import request_for
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.page import PageError
 from harvest_core.page.saved import unpack
+from harvest_core.pager.frames import frames_of
+from harvest_core.pager.onward import with_headers_of
+from harvest_core.pager.submission import Submission
+from harvest_core.pager.ways import Way
 from harvest_core.phrases import counted
 from harvest_core.rendering import rendered
 from harvest_core.rendering.browser import Browser
+from scrapy_depta.crawl.following import meta_for, ways_of
 from scrapy_depta.crawl.hints import Limit
+from scrapy_depta.crawl.looking import Look, NoPage
 from scrapy_depta.crawl.reader import ListingReader
-from scrapy_depta.series import Fault, name_of
+from scrapy_depta.series import Fault, name_of_request
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from pathlib import Path
 
     from scrapy.crawler import Crawler
@@ -52,7 +61,10 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_PAGES = 1000
 MAX_URL_SHOWN = 200
+MAX_FRAMES = 3
 RETRY_PAUSE_SECONDS = 1
+#: How sites answer a parameter that they do not know, or a page past the last.
+REFUSALS = (*GONE, 400, 416, 422)
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 
@@ -62,6 +74,8 @@ class RecordsSpider(Spider):
     urls: list[str]
     files: list[Path]
     base_url: str | None
+    #: The body to POST to each URL.
+    data: str | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> RecordsSpider:
@@ -76,13 +90,17 @@ class RecordsSpider(Spider):
         self._retries = retries if self.settings.getbool("RETRY_ENABLED") else 0
         self._redaction = Redaction.of(self.crawler)
         self._reader = ListingReader.of(self.crawler)
-        self._downloads = DownloadWatch(self.crawler)
+        self._downloads = DownloadWatch(self.crawler, takes_data=True)
         if shares_queue(self.settings):
             team_of(self.crawler).agree("URLs", " ".join(sorted(self.urls)))
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
-        self._requested = set(map(name_of, self.urls))
-        starts = [*(path.as_uri() for path in self.files), *self.urls]
-        self._reader.verdict.due = [self._reader.looker.visit_of(None, url) for url in starts]
+        self._starts = [first_request(url, self.data) for url in self.urls]
+        self._requested = set(map(name_of_request, self._starts))
+        visit_of = self._reader.looker.visit_of
+        self._reader.verdict.due = [
+            *(visit_of(None, path.as_uri()) for path in self.files),
+            *(visit_of(request_for(sent), sent.url) for sent in self._starts),
+        ]
         self.crawler.signals.connect(self._conclude, signals.spider_idle)
         self._renders = read_bool(self.settings, "DEPTA_RENDER", False)
         self._browser: Browser | None = None
@@ -98,17 +116,18 @@ class RecordsSpider(Spider):
     async def start(self) -> AsyncIterator[Request]:
         for number, path in enumerate(self.files, 1):
             await self._read_file(path, number)
-        for url in self.urls:
-            yield self._request(url, number=1, tries=0)
+        for sent in self._starts:
+            yield self._request([Way(sent)], number=1)
 
     async def _read_file(self, path: Path, number: int) -> None:
         try:
             body, url, encoding = unpack(path.read_bytes())
             address = self.base_url or url or path.as_uri()
             response = HtmlResponse(address, body=body, encoding=encoding)
-            if path.suffix.lower() not in HTML_SUFFIXES and not starts_with_tag(response):
-                raise PageError("it is not an HTML page")
-            if self._browser:
+            is_page = path.suffix.lower() in HTML_SUFFIXES or starts_with_tag(response)
+            if not (is_page or is_data(response)):
+                raise PageError("it is not an HTML page, JSON or a feed")
+            if self._browser and not is_data(response):
                 response = await self._browser.render_file(response)
         except (OSError, PageError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
@@ -123,13 +142,22 @@ class RecordsSpider(Spider):
             if page := await self._reader.take(look):
                 await self._reader.rows.send(page, response)
 
-    def _request(self, url: str, **place: int) -> Request:
+    def _request(
+        self, ways: Sequence[Way], page: str = "", *, number: int, tries: int = 0
+    ) -> Request:
+        """By the first of the ways to a page. `page` is the name by which that is awaited."""
+        meta, is_again = meta_for(ways, page), page not in ("", name_of_request(ways[0].sent))
+        if tries or (is_again and not ways[0].is_guess):
+            meta["dont_cache"] = True
         # Scrapy's filter would silently drop a page that redirects to itself to set a cookie.
-        request = Request(
-            url, self._read_page, errback=self._fail, cb_kwargs=place, dont_filter=True
+        request = request_for(
+            ways[0].sent,
+            callback=self._read_page,
+            errback=self._fail,
+            cb_kwargs={"number": number, "tries": tries},
+            meta=meta,
+            dont_filter=True,
         )
-        if place["tries"]:
-            request.meta["dont_cache"] = True
         return self._scope.hold(rendered(request) if self._renders else request)
 
     async def _read_page(
@@ -146,27 +174,49 @@ class RecordsSpider(Spider):
             return
         if not (look := self._reader.looker.look(response, response.url)):
             return
-        page = look.page
-        page.number = max(page.number, number)
-        if look.may_be_transient and tries < self._retries:
-            await self._try_again(page.visit.asked, number, tries + 1)
+        assert response.request
+        page, ways = look.page, ways_of(response.request)
+        page.number, page.tries_all = max(page.number, number), number != self._max_pages
+        is_a_miss = page.is_a_miss or (ways[0].is_guess and isinstance(look.error, NoPage))
+        if others := (ways[1:] if is_a_miss else []) or self._frames_for(look):
+            self._crawl(self._request(others, page.visit.awaited, number=number))
             return
-        look.limit, may_go_on = self._limit_after(page.next_url or "", number)
+        if look.may_be_transient and not is_a_miss and tries < self._retries:
+            again = self._request(ways, page.visit.awaited, number=number, tries=tries + 1)
+            await self._try_again(again, tries + 1)
+            return
+        look.limit, may_go_on = self._limit_after(
+            page.ways[0].sent.url if page.ways else "", number
+        )
         has_rows = await self._reader.take(look, is_due=number == 1)
         late = await self._send(page, response) if has_rows else None
-        if (url := page.next_url) and may_go_on and name_of(url) not in self._requested:
-            self._requested.add(name_of(url))
-            yield self._request(url, number=number + 1, tries=0)
+        if (name := page.next_name) and may_go_on and name not in self._requested:
+            self._requested.add(name)
+            onward = [w._replace(sent=with_headers_of(ways[0].sent, w.sent)) for w in page.ways]
+            yield self._request(onward, name, number=number + 1)
         if late is not None:
             await maybe_deferred_to_future(late)
 
-    async def _try_again(self, url: str, number: int, tries: int) -> None:
-        assert self.crawler.engine and self.crawler.stats
+    def _frames_for(self, look: Look) -> list[Way]:
+        """A first page with no list may have it in a frame, which then stands in for the page."""
+        page = look.page
+        if page.table or page.is_linked or page.visit.lead.is_guess or not look.document:
+            return []
+        urls = [url for url in frames_of(look.document) if self._scope.allows(url)]
+        return [Way(Submission("GET", url), is_guess=True) for url in urls[:MAX_FRAMES]]
+
+    def _crawl(self, request: Request) -> None:
+        """For another try at a page, which is no step deeper into the site."""
+        assert self.crawler.engine
+        self.crawler.engine.crawl(request)
+
+    async def _try_again(self, request: Request, tries: int) -> None:
+        assert self.crawler.stats
         self.crawler.stats.inc_value("depta/retries")
         until = monotonic() + RETRY_PAUSE_SECONDS * tries
         while self.crawler.crawling and monotonic() < until:
             await nap(until - monotonic())
-        self.crawler.engine.crawl(self._request(url, number=number, tries=tries))
+        self._crawl(request)
 
     async def _send(self, page: SeriesPage, response: Response) -> Deferred[None] | None:
         """Send a page's rows. If a slow detail page holds them up, return what is left to do."""
@@ -205,12 +255,24 @@ class RecordsSpider(Spider):
             team_of(self.crawler).hand_back(request)
             return
         visit, text = self._reader.looker.visit_of(request, request.url), describe_failure(failure)
-        is_gone = isinstance(error, HttpError) and error.response.status in GONE
-        self._lose(visit, text, is_start=request.cb_kwargs.get("number") == 1, is_gone=is_gone)
+        status = error.response.status if isinstance(error, HttpError) else 0
+        (way, *others), number = ways_of(request), request.cb_kwargs.get("number", 0)
+        if way.is_guess and others and status in REFUSALS:
+            self._crawl(self._request(others, visit.awaited, number=number))
+        else:
+            self._lose(visit, text, is_start=number == 1, status=status)
 
-    def _lose(self, visit: Visit, text: str, *, is_start: bool, is_gone: bool = False) -> None:
+    def _lose(self, visit: Visit, text: str, *, is_start: bool, status: int = 0) -> None:
         if is_start:
             report_error(self.crawler, text)
         advice = "Check the address" if is_start else "Run it again later, or more slowly"
-        fault = Fault(f"{self._redaction.clean(text).rstrip('.')}. {advice}.", is_gone)
-        self._reader.note_missing(visit, fault)
+        fault = Fault(f"{self._redaction.clean(text).rstrip('.')}. {advice}.", status in GONE)
+        self._reader.note_missing(visit, fault, is_refusal=status in REFUSALS)
+
+
+def first_request(url: str, data: str | None) -> Submission:
+    if data is None:
+        return Submission("GET", url)
+    is_json = data.lstrip().startswith(("{", "["))
+    kind = "application/json" if is_json else "application/x-www-form-urlencoded"
+    return Submission("POST", url, data.encode(errors="surrogateescape"), kind)

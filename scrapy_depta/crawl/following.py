@@ -1,19 +1,30 @@
-"""The request for the next page, in a spider of the user's own."""
+"""The request for the next page, and what it carries from the page before."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import astuple, replace
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.submissions import request_for, submission_of
-from harvest_core.pager.onward import may_share_credentials, next_submission
+from harvest_core.data.lists import main_list
+from harvest_core.data.responses import data_of
+from harvest_core.page.document import read_document
+from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
+from harvest_core.pager.paging import paging_from
+from harvest_core.pager.submission import Submission
+from harvest_core.pager.ways import Way
 from harvest_core.rows.repeats import digest
+from scrapy_depta.series import Lead, Visit, name_of_request
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from scrapy import Request
     from scrapy.http import TextResponse
 
-_SHOWN = "depta_shown"
+_LEAD, _WAYS, _SHOWN = "depta_lead", "depta_ways", "depta_shown"
 #: What Scrapy and its plugins note about one download. All else in `meta` is the user's.
 _OF_ONE_DOWNLOAD = re.compile(
     r"download_(latency|slot)|retry_times|redirect_(times|ttl|urls|reasons)|depth|is_start_request"
@@ -29,18 +40,22 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     It has the callback, errback, `cb_kwargs`, headers and `meta` of the response's own request.
     Headers and `meta` that are given are added to these.
     """
-    request = response.request
-    sent = submission_of(request.replace(url=response.url)) if request else None
-    following = next_submission(response, sent)
-    if following is None or request is None or sent is None:
-        return following and request_for(following, **arguments)
-    shown = digest(response.text).hex()
-    if shown == request.meta.get(_SHOWN):
+    request = response.request or request_for(Submission("GET", response.url))
+    visit, shown = visit_by(request, response.url), _shown_on(response)
+    if visit.lead.page and shown == request.meta.get(_SHOWN):
+        ways, page = ways_of(request)[1:], visit.awaited
+    else:
+        onward = ways_on(response, visit.sent, visit.lead.paging)
+        ways = list(onward.ways[onward.ways.index(onward.likeliest) :]) if onward.likeliest else []
+        page = visit.name_after(ways[0].sent) if ways else ""
+    if not ways:
         return None
+    following = with_headers_of(replace(submission_of(request), url=response.url), ways[0].sent)
     meta = {k: v for k, v in request.meta.items() if not _OF_ONE_DOWNLOAD.fullmatch(str(k))}
     kept = ["User-Agent", "Proxy-Authorization"]
-    if may_share_credentials(sent.url, following.url):
+    if may_share_credentials(response.url, following.url):
         kept.append("Cookie")  # the jar replaces it, unless the spider keeps its own cookies
+        kept += ["Referer"] if data_of(response) else []
     else:
         meta = {key: value for key, value in meta.items() if key not in _CREDENTIALS}
     headers = {name: request.headers[name] for name in kept if request.headers.get(name)}
@@ -48,9 +63,41 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
         "callback": request.callback,
         "errback": request.errback,
         "cb_kwargs": request.cb_kwargs,
-        # A site that keeps the place in its session gets the same POST for every page.
-        "dont_filter": (following.url, following.body) == (sent.url, sent.body),
+        "dont_filter": name_of_request(following) == visit.request_name,
     }
+    meta |= {_SHOWN: shown, **meta_for(ways, page)}
     arguments["headers"] = headers | dict(arguments.get("headers") or {})
-    arguments["meta"] = meta | {_SHOWN: shown} | dict(arguments.get("meta") or {})
+    arguments["meta"] = meta | dict(arguments.get("meta") or {})
     return request_for(following, **inherited | arguments)
+
+
+def meta_for(ways: Sequence[Way], page: str = "") -> dict[str, Any]:
+    """For a request by the first of the ways to a page, which is awaited by the name `page`."""
+    own = name_of_request(ways[0].sent)
+    plain = [(astuple(way.sent), tuple(map(tuple, way.paging)), way.is_guess) for way in ways]
+    return {_LEAD: (own, page or own), _WAYS: plain}
+
+
+def ways_of(request: Request) -> list[Way]:
+    """Its own, as it was before any redirect, and those to try after it."""
+    stored = request.meta.get(_WAYS) or [(("GET", asked_for(request)), (), False)]
+    return [Way(Submission(*sent), paging_from(paging), guess) for sent, paging, guess in stored]
+
+
+def visit_by(request: Request, url: str, name: str = "") -> Visit:
+    is_redirected, sent = "redirect_urls" in request.meta, submission_of(request)
+    own, page = request.meta.get(_LEAD, ("", ""))
+    lead = Lead()
+    if own and (is_redirected or own == name_of_request(sent)):  # or else `meta` was copied
+        lead = Lead(own, page, *ways_of(request)[0][1:])
+    asked = asked_for(request) if is_redirected else url
+    return Visit(asked, url, name, sent.body, sent.method, sent.content_type, lead)
+
+
+def _shown_on(response: TextResponse) -> str:
+    """Stands for what it shows, less its tokens and timings."""
+    if data := data_of(response):
+        listed = main_list([data])
+        return digest(listed.records if listed else data.value).hex()
+    texts = "//text()[not(parent::script) or contains(../@type, 'json')] | //a/@href"
+    return digest(read_document(response).root.xpath(texts)).hex()

@@ -10,16 +10,21 @@ from typing import TYPE_CHECKING
 from w3lib.url import file_uri_to_path
 
 from harvest_core.cluster import team_of
-from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.responses import as_text, is_html
 from harvest_core.crawl.team import ClusterError
-from harvest_core.page import PageError, read_document
+from harvest_core.data.json_text import Malformed
+from harvest_core.data.responses import data_of
+from harvest_core.page import PageError
+from harvest_core.pager.onward import headers_of
+from scrapy_depta.crawl.following import visit_by
 from scrapy_depta.crawl.hints import Limit, read_hint
 from scrapy_depta.crawl.sharing import layouts_for
 from scrapy_depta.crawl.templates_file import TemplatesFile
 from scrapy_depta.series import Fault, Memory, SeriesPage, Visit
+from scrapy_depta.series.data_faults import error_in
 from scrapy_depta.tables import LayoutMismatchError, Layouts, Reading
+from scrapy_depta.tables.content import read_content
 from scrapy_depta.tables.lone import stated_lone_record
 
 if TYPE_CHECKING:
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
+    from harvest_core.page import Document
     from scrapy_depta.tables import Hint
 
 logger = logging.getLogger(__name__)
@@ -39,6 +45,7 @@ class Look:
     response: Response
     hint: Hint
     page: SeriesPage
+    document: Document | None = None
     reading: Reading | None = None
     error: Exception | None = None
     limit: Limit = field(default_factory=Limit)
@@ -48,13 +55,14 @@ class Look:
         """Whether asking for it again could give its list."""
         if self.reading is None:
             is_list_expected = self.page.is_linked or not self.response.body.strip()
-            return isinstance(self.error, NoPage) and is_list_expected
-        is_gap = self.page.table is None and self.page.next_url is not None
+            is_no_page = isinstance(self.error, NoPage) and is_list_expected
+            return is_no_page or isinstance(self.error, Malformed)
+        is_gap = self.page.table is None and bool(self.page.ways)
         return self.reading.outcome != "unmatched" and bool(self.page.fault or is_gap)
 
 
 class NoPage(PageError):
-    """The response is empty, or is not HTML."""
+    """The response is empty, or is neither HTML nor data."""
 
 
 class Looker:
@@ -68,7 +76,9 @@ class Looker:
     def look(self, response: Response, url: str, hint: Hint | None = None) -> Look | None:
         """None if Redis has failed, which is reported once and stops the crawl."""
         with suppress(ClusterError):
-            page = SeriesPage(self.visit_of(response.request, url), self.memory)
+            page = SeriesPage(
+                self.visit_of(response.request, url), self.memory, headers_of(response)
+            )
             look = Look(response, hint or self.layouts.hint, page)
             try:
                 self._read(look)
@@ -81,32 +91,41 @@ class Looker:
         return None
 
     def visit_of(self, request: Request | None, url: str) -> Visit:
-        asked = asked_for(request) if request and "redirect_urls" in request.meta else url
         is_file = url.startswith("file:")
         name = file_uri_to_path(url) if is_file else self._redaction.clean_url(url)
-        return Visit(asked, url, name, request.body if request else b"")
+        return visit_by(request, url, name) if request else Visit(url, url, name)
 
     def _read(self, look: Look) -> None:
         response, page = look.response, look.page
         if not response.body.strip():
             raise NoPage("it is empty")
-        if not is_html(response):
-            raise NoPage("it is not an HTML page")
-        document = read_document(response)
+        text = as_text(response)
+        if text is None or not (data_of(text) or is_html(text)):
+            raise NoPage("it is not an HTML page, JSON or a feed")
+        content = read_content(text)
+        document, data = content.document, content.whole
+        look.document = document
+        error, is_all = error_in(page.visit.name, data) if data else (None, False)
         try:
-            look.reading = reading = self.templates.read(document, look.hint)
+            reading = (
+                Reading(None, "no_list") if is_all else self.templates.read(content, look.hint)
+            )
         except LayoutMismatchError:
             page.look_past(document, Fault(""))
             raise
+        look.reading = reading
         if self.file:
             self.file.save_soon()
         if reading.outcome == "unmatched":
-            text = f"Cannot read {page.visit.name}: {reading.reason}. Check the hint."
-            page.look_past(document, Fault(text))
+            cause = f"Cannot read {page.visit.name}: {reading.reason}. Check the hint."
+            page.look_past(document, Fault(cause))
             return
-        is_first = not (look.hint or self.layouts.of(reading.site))
-        if is_first and not reading.table and (lone := stated_lone_record(document)):
-            look.reading = reading = Reading(lone, "learnt", site=reading.site)
-        page.look(document, response.text, reading.table)
+        if document:
+            is_first = not (look.hint or self.layouts.of(reading.site))
+            if is_first and not reading.table and (lone := stated_lone_record(document)):
+                look.reading = reading = Reading(lone, "learnt", site=reading.site)
+            page.look(document, text.text, reading.table)
+        elif data:
+            page.look_at_data(data, reading.table, error)
         if reading.table and not page.table:
             look.reading = Reading(None, "no_list", site=reading.site)

@@ -81,11 +81,11 @@ class ListingReader:
             await self._release(reading.site, look.hint, is_new=reading.outcome != "reused")
         return page
 
-    def note_missing(self, visit: Visit, fault: Fault) -> None:
-        """For a page that could not be got."""
+    def note_missing(self, visit: Visit, fault: Fault, *, is_refusal: bool = False) -> None:
+        """For a page that could not be got. `is_refusal`: the site found the request wrong."""
         with suppress(ClusterError):
             page = SeriesPage(visit, self.looker.memory)
-            page.fault = fault
+            page.fail(fault, is_refusal=is_refusal)
             self.verdict.note(visit, page.facts())
 
     def _note(self, look: Look, *, is_due: bool = True) -> SeriesPage | None:
@@ -95,14 +95,15 @@ class ListingReader:
             is_misfit = isinstance(look.error, LayoutMismatchError)
             may_be_the_end = not is_due and isinstance(look.error, NoPage)
             advice = "Unpin it, or mend it" if is_misfit else "Look at it in a browser"
-            page.fault = Fault(f"Cannot read {name}: {cause}. {advice}.", may_be_the_end)
+            fault = Fault(f"Cannot read {name}: {cause}. {advice}.", may_be_the_end)
+            page.fail(fault, is_refusal=may_be_the_end)
             self._refuse("mismatched" if is_misfit else "failed", name, cause, not may_be_the_end)
         else:
             self._describe(reading, look)
         with suppress(ClusterError):
             unread = look.limit.unread or (
-                f"The page after {name} was not read. Have the spider follow next_page(response); "
-                "if it does, the log says what became of the request."
+                f"The page after {name} was not read. Have the spider yield "
+                "next_request(response); if it does, the log says what became of the request."
             )
             facts = page.facts()
             unread = unread if facts.next else ""

@@ -14,7 +14,7 @@ from harvest_core.crawl.detail_requests import STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
 from harvest_core.crawl.output import Output, Row
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.responses import is_html
+from harvest_core.crawl.responses import is_data, is_html
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.page.boxes import BOX
@@ -106,7 +106,7 @@ class ListingRows:
     def _prepare(self, listing: Response, request: Request) -> Request:
         meta = listing.request.meta if listing.request else {}
         request.meta.update({key: meta[key] for key in INHERITED_META if key in meta})
-        if is_html(listing) and selector_of(listing).root.get(BOX):
+        if is_html(listing) and not is_data(listing) and selector_of(listing).root.get(BOX):
             request.meta["depta_render"] = True
         return Scope.around(listing.url, meta, self._crawler.spider).hold(request)
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from harvest_core.crawl.output import Row
     from harvest_core.page.document import Source
     from scrapy_depta.tables import Hint, Layout, Layouts, Reading, Table
+    from scrapy_depta.tables.content import Content
 
 _PULL = """
 local changes = {}
@@ -82,7 +83,7 @@ class SharedLayouts:
                     "the crawl in Redis. Give every worker the same file"
                 )
 
-    def read(self, page: Source, hint: Hint) -> Reading:
+    def read(self, page: Source | Content, hint: Hint) -> Reading:
         while True:
             self._take_over()
             reading = self._layouts.read(page, hint)

@@ -15,7 +15,6 @@ from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer, r
 from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.lists import ListPage, judge_lists
 from harvest_core.rows.outcome import Outcome, overall, parts_of
-from scrapy_depta.series import name_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -63,7 +62,7 @@ class ListingVerdict:
             (stop or "Scrapy dropped the request for it. Run with -L DEBUG to see why.",),
             is_limited=is_limit,
         )
-        outcomes += (Outcome(v.name, unread) for v in due if name_of(v.asked) not in read)
+        outcomes += (Outcome(v.name, unread) for v in due if v.awaited not in read)
         coverage = overall(outcomes, "list") if outcomes else unread
         refused, details = self._rows.output.refused, self._rows.details
         coverage = replace(coverage, rows=self._rows.count(pages) - refused)

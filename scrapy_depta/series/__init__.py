@@ -2,6 +2,7 @@
 
 from scrapy_depta.series.faults import Fault
 from scrapy_depta.series.memory import Memory
-from scrapy_depta.series.page import SeriesPage, Visit, name_of
+from scrapy_depta.series.page import SeriesPage
+from scrapy_depta.series.visit import Lead, Visit, name_of, name_of_request
 
-__all__ = ["Fault", "Memory", "SeriesPage", "Visit", "name_of"]
+__all__ = ["Fault", "Lead", "Memory", "SeriesPage", "Visit", "name_of", "name_of_request"]

@@ -50,7 +50,9 @@ class Norm(NamedTuple):
     obstacle: str
 
     @classmethod
-    def of(cls, table: Table, root: HtmlElement, html: str) -> Norm:
+    def of(cls, table: Table, root: HtmlElement | None, html: str) -> Norm:
+        if root is None:
+            return cls(table.template.place, table.columns, _folders(table), [], False, False, "")
         records = records_of(table)
         frame = sorted(_frame(root, records))[:MAX_FRAME_LINES]
         containers = table.template.place
@@ -75,6 +77,8 @@ def records_of(table: Table) -> list[HtmlElement]:
 
 def is_a_wall(table: Table, root: HtmlElement, asked: str, url: str) -> bool:
     """Whether a first page's list is only a part of a sign-in page, a block or an apology."""
+    if table.listed:
+        return not table.listed.shown and obstacle_on(root) not in (None, Obstacle.SHELL)
     records = set(records_of(table))
     if "link" not in table.kinds.values() and not table.template.headers:  # a list of benefits
         return bool(obstacle_on(root, records) or says_it_is_empty(root, records))
@@ -88,7 +92,7 @@ def is_a_wall(table: Table, root: HtmlElement, asked: str, url: str) -> bool:
 def why_short(name: str, table: Table, root: HtmlElement, norm: Norm) -> Fault | None:
     """A last page may have some rows, and then what the first did not have."""
     obstacle = obstacle_on(root, set(records_of(table)))
-    if obstacle and str(obstacle) != norm.obstacle:
+    if obstacle and str(obstacle) != norm.obstacle and not table.listed:
         return Fault(f"{name} shows {obstacle.value}, and the list ends there. {_ADVICE[obstacle]}")
     return None
 

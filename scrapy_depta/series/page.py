@@ -6,164 +6,274 @@ is named by its address less the page number.
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from w3lib.url import canonicalize_url
-
+from harvest_core.data.lists import list_showing
+from harvest_core.data.totals import stated_total
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
 from harvest_core.page.urls import without_numbers
-from harvest_core.pager import next_page
 from harvest_core.pager.addresses import read_address
+from harvest_core.pager.onward import way_in_page, ways_in_embedded
 from harvest_core.pager.remains import Kind, last_page_linked, signs_of_more, views_of
-from harvest_core.rows.counts import counts_on
+from harvest_core.pager.ways import Onward, Way, ways_in_data
+from harvest_core.rows.counts import Count, counts_on
 from harvest_core.rows.lists import PAST_A_CAP, ListPage
 from harvest_core.rows.repeats import ShownRows, Sighting, digest
 from harvest_core.secrets import without_secrets
+from scrapy_depta.series.data_faults import why_no_records
 from scrapy_depta.series.faults import Fault, Norm, is_a_wall, records_of, why_no_list, why_short
+from scrapy_depta.series.links import Link, doubt_after
+from scrapy_depta.series.visit import Visit, name_of
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from harvest_core.data.lists import RecordList
+    from harvest_core.data.values import Data
     from harvest_core.page import Document
     from harvest_core.rows.records import Cells
     from scrapy_depta.series.memory import Memory
     from scrapy_depta.tables import Table
 
 
-@dataclass(frozen=True)
-class Visit:
-    asked: str
-    """The address before any redirect."""
-    url: str
-    name: str
-    """Fit to show."""
-    body: bytes = b""
-
-    @cached_property
-    def key(self) -> str:
-        return digest(name_of(self.asked), self.body).hex()
-
-
-def name_of(url: str) -> str:
-    """Stands for an address, however it is spelt, and gives none of its tokens away."""
-    with suppress(ValueError):
-        url = canonicalize_url(url)
-    return digest(url).hex()
-
-
 class SeriesPage:
-    """Call `look` if the page could be parsed, and then `facts` unless it is to be tried again."""
+    """Call a `look` if the page could be parsed, and then `facts` unless it is to be tried again.
 
-    def __init__(self, visit: Visit, memory: Memory) -> None:
-        self.visit, self._memory = visit, memory
+    `headers` are the response's, by their names in lower case.
+    """
+
+    def __init__(
+        self, visit: Visit, memory: Memory, headers: Mapping[str, str] | None = None
+    ) -> None:
+        self.visit, self._memory, self._headers = visit, memory, dict(headers or {})
         self._address = address = read_address(visit.asked)
         self._is_saved = visit.asked.startswith("file:")
-        link = memory.first("link", name_of(visit.asked))
+        stored = memory.first("link", visit.awaited)
+        self._link = link = Link(*stored) if stored else None
         self.is_linked = link is not None
-        own = () if self._is_saved else (address.host, address.path, sorted(address.query.items()))
-        self._series: str = link[0] if link else digest(own).hex()
-        self.number: int = link[1] if link else address.page or 1
-        self.next_url: str | None = None
+        query = [*sorted(address.query.items()), *visit.search()]
+        own = () if self._is_saved else (address.host, address.path, query)
+        self._series: str = link.series if link else digest(own).hex()
+        self.number: int = link.number if link else address.page or 1
+        #: Whether the crawl will try every way on, and not only the likeliest.
+        self.tries_all = False
+        #: Whether the request did not bring the page that it was meant to, so another may.
+        self.is_a_miss = False
         #: The rows that belong to the list, with a sighting for each once `facts` has been called.
         self.table: Table | None = None
         self.sightings: list[Sighting] = []
         self.fault: Fault | None = None
+        self._onward, self._has_looked = Onward(), False
         self._document: Document | None = None
+        self._html = ""
         self._norm: Norm | None = None
+        #: The list's records in data, even if the rows come from markup.
+        self._listed: RecordList | None = None
+
+    @property
+    def ways(self) -> Sequence[Way]:
+        """The requests that may bring the next page, in the order in which to try them."""
+        likeliest = self._onward.likeliest
+        return self._onward.ways if self.tries_all else [likeliest] if likeliest else []
+
+    @property
+    def next_name(self) -> str:
+        """Stands for the next page, whichever way leads there."""
+        way = self._onward.likeliest or next(iter(self.ways), None)
+        return self.visit.name_after(way.sent) if way and self.ways else ""
 
     def look(self, document: Document, html: str, table: Table | None) -> None:
-        self._document, self._html, self.table = document, html, table
-        self.next_url = next_page(document)
-        if stored := self._memory.first("norm", self._series):
-            self._norm = Norm(*stored)
-        if table and not self.next_url and not self._belongs(table, document):
+        self._document, self._html = document, html
+        self._begin(table)
+        has_pager = self._find_pager(document)
+        if table and not has_pager and not self._belongs(table, document):
             self.table = None
-        if self._is_cut_short():
+        if self._is_cut_short(has_pager=has_pager):
             advice = "Save it again." if self._is_saved else "Run it again later."
             self.fault = Fault(f"{self.visit.name} breaks off before its end. {advice}")
-            if self.table and is_unclosed(self.table.elements[-1][-1], html):
+            if (
+                self.table
+                and self.table.elements
+                and is_unclosed(self.table.elements[-1][-1], html)
+            ):
                 self.table = self.table.only(range(len(self.table.rows) - 1))
         elif self.table is None:
             self.fault = why_no_list(self.visit.name, document.root, self._norm)
-        elif self._norm and self.is_linked and not self.next_url:
+        elif self._norm and self.is_linked and not has_pager:
             self.fault = why_short(self.visit.name, self.table, document.root, self._norm)
+        if self.table and not has_pager:
+            self._ask_its_data(self.table, document)
+        self._check_the_lead()
 
-    def look_past(self, document: Document, fault: Fault) -> None:
+    def look_at_data(self, data: Data, table: Table | None, error: Fault | None) -> None:
+        """`error` is what the data reports."""
+        self._begin(table)
+        if table and self._norm and self.is_linked and not self._norm.fits(table):
+            self.table = self._listed = None
+        visit = self.visit
+        self._onward = ways_in_data(
+            data, self._listed, visit.sent, self._headers, visit.lead.paging
+        )
+        self.fault = error
+        if not (error or self.table):
+            self.fault = why_no_records(visit.name, data, is_linked=self.is_linked)
+        self._check_the_lead()
+
+    def look_past(self, document: Document | None, fault: Fault) -> None:
         """For a page whose rows are not known. It leads on, unless it repeats another."""
-        self.fault, texts = fault, document.root.xpath("//text()[not(parent::script)]")
-        if self._memory.first("text", (self._series, texts), self.visit.key) == self.visit.key:
-            self.next_url = next_page(document)
+        self.fault = fault
+        if document:
+            texts = document.root.xpath("//text()[not(parent::script)]")
+            if self._memory.first("text", (self._series, texts), self.visit.key) == self.visit.key:
+                self._find_pager(document)
+
+    def fail(self, fault: Fault, *, is_refusal: bool) -> None:
+        """For a page that could not be got. `is_refusal`: the site found the request wrong."""
+        self.fault, lead = fault, self.visit.lead
+        if self._link and self._link.marks:
+            self.fault = self._link.after_failure(lead, fault, is_refusal=is_refusal)
 
     def facts(self) -> ListPage:
-        names = [name_of(self.visit.asked), name_of(self.visit.url)]
-        page = ListPage(self._series, self.visit.name, names, self.number, self._address.page)
+        visit = self.visit
+        names = [visit.awaited, name_of(visit.url) if visit.method == "GET" else visit.awaited]
+        page = ListPage(self._series, visit.name, names, self.number, self._address.page)
+        if self.table and self.table.rows:
+            page = self._with_rows(page, self.table)
+            self._onward = self._onward if page.new else Onward()
+        elif self._has_looked:  # one page with no rows may be a gap in the list, but not two
+            self._memory.first("blank", (self._series, self.number), True)
+            if self._memory.first("blank", (self._series, self.number - 1)) or not self.ways:
+                if self._onward.has_more and not self.fault:
+                    self.fault = Fault(self._doubt())
+                self._onward = Onward()
         if self.fault:
             page = replace(page, fault=self.fault.text, may_be_the_end=self.fault.may_be_the_end)
-        if self._document and self.table and self.table.rows:
-            page = self._with_rows(page, self.table, self._document)
-            self.next_url = self.next_url if page.new else None
-        elif self._document:  # one page with no rows may be a gap in the list, but not two
-            self._memory.first("blank", (self._series, self.number), True)
-            if self._memory.first("blank", (self._series, self.number - 1)):
-                self.next_url = None
-        if self.next_url and self._is_saved:
+        return self._with_next(page)
+
+    def _with_next(self, page: ListPage) -> ListPage:
+        onward, way = self._onward, next(iter(self.ways), None)
+        is_sure = bool(way and not way.is_guess and (onward.is_promised or not way.paging))
+        if self._is_saved and (is_sure or onward.is_promised):
             return replace(page, more=f"The list goes on after {self.visit.name}. Give its URL.")
-        if self.next_url:
-            self._memory.first("link", name_of(self.next_url), [self._series, self.number + 1])
-            return replace(page, next=name_of(self.next_url))
-        return page
+        if way and not self._is_saved:
+            link = Link(self._series, self.number + 1)
+            if way.paging and self.table:
+                promise = onward.has_more, onward.is_promised, bool(onward.likeliest)
+                link = Link(*link[:2], self._marks(), self._total(), self._doubt(), *promise)
+            self._memory.first("link", self.next_name, link)
+            if is_sure or self.tries_all:  # else a spider may know better
+                return replace(page, next=self.next_name)
+        return replace(page, more=page.more or self._doubt())
+
+    def _begin(self, table: Table | None) -> None:
+        self.table, self._has_looked, self._listed = table, True, table.listed if table else None
+        if stored := self._memory.first("norm", self._series):
+            self._norm = Norm(*stored)
+
+    def _find_pager(self, document: Document) -> bool:
+        if way := way_in_page(document, self.visit.sent, self._headers):
+            self._onward = Onward([way], way)
+        return way is not None
+
+    def _ask_its_data(self, table: Table, document: Document) -> None:
+        """A page that has no pager may say in its data that the list goes on."""
+        if not self._listed and table.origin:
+            listed = list_showing(table.origin.content.data, document)
+            # After a scroll, the page has more than it was sent with.
+            self._listed = listed if listed and listed.length >= len(table.rows) else None
+        if self._listed and (self.visit.lead.paging or not self.is_linked):
+            self._onward = ways_in_embedded(self._listed, self.visit.sent, self.visit.lead.paging)
+
+    def _check_the_lead(self) -> None:
+        link, lead = self._link, self.visit.lead
+        if not (link and link.marks):
+            self.is_a_miss = lead.is_guess and not self.table
+        elif self.table:
+            if link.is_missed_by(lead, self._marks(), self._total()):
+                self.is_a_miss, self.table, self._onward = True, None, Onward()
+                self.fault = self.fault or link.fault
+        elif lead.is_guess:
+            self.is_a_miss, self._onward = bool(self.fault or link.is_promised), Onward()
+            if link.is_promised or (self.fault and self.fault.may_be_the_end):
+                self.fault = link.fault
+
+    def _doubt(self) -> str:
+        return doubt_after(self.visit, self._onward, is_a_page=self._document is not None)
+
+    def _marks(self) -> list[str]:
+        return [mark.hex()[:8] for mark in self._shown_rows(self.table).marks] if self.table else []
+
+    def _total(self) -> int | None:
+        return self.table.total if self.table and self.table.listed else None
 
     def _belongs(self, table: Table, document: Document) -> bool:
         if self._norm and self.is_linked:
             return self._norm.fits(table)
         return not is_a_wall(table, document.root, self.visit.asked, self.visit.url)
 
-    def _is_cut_short(self) -> bool:
+    def _is_cut_short(self, *, has_pager: bool) -> bool:
         has_end = self._norm.has_end if self._norm and not self._is_saved else None
-        if self.table and self.table.elements[-1][-1].xpath("following::a"):
+        if self.table and (self.table.listed or self.table.elements[-1][-1].xpath("following::a")):
             # The list is whole. Only its pager can have been lost.
-            return not self.next_url and is_cut_short(self._html, others_have_ends=bool(has_end))
+            return not has_pager and is_cut_short(self._html, others_have_ends=bool(has_end))
         return is_cut_short(self._html, others_have_ends=has_end)
 
-    def _with_rows(self, page: ListPage, table: Table, document: Document) -> ListPage:
-        rows, memory = _without_echoes(table, self.visit.url), self._memory
-        shown = self._shown_rows(table, rows)
+    def _with_rows(self, page: ListPage, table: Table) -> ListPage:
+        memory, document, shown = self._memory, self._document, self._shown_rows(table)
         self.sightings = shown.sightings(memory.claim)
         new = sum(one.is_new_in_list for one in self.sightings)
         fresh = sum(not one.is_repeat for one in self.sightings)
-        page = replace(page, shown=len(rows), new=new, fresh=fresh)
+        page = replace(page, shown=len(table.rows), new=new, fresh=fresh)
         content = digest(shown.marks).hex()
         memory.first("rows", (self._series, self.number), content)
         if not new:
             is_last_again = memory.first("rows", (self._series, self.number - 1)) == content
             return replace(page, may_be_the_end=is_last_again)
-        if self.next_url and not self._norm:
-            memory.first("norm", self._series, Norm.of(table, document.root, self._html))
-        page = replace(page, pages=last_page_linked(document, records_of(table)))
-        if not self.next_url:
-            page = replace(page, more=self._more(table, document))
-        if not (self._norm and self.next_url and self.number > 1):  # the first and the last tell
-            page = self._with_counts(page, table, document)
-        return page
+        if self.ways and not self._norm:
+            root = document.root if document else None
+            memory.first("norm", self._series, Norm.of(table, root, self._html))
+        if document:
+            page = replace(page, pages=last_page_linked(document, records_of(table)))
+            if not self.ways:
+                page = self._with_signs(page, table, document)
+            # The first and the last page tell.
+            if not (table.listed or (self._norm and self.ways and self.number > 1)):
+                page = self._with_counts(page, table, document)
+        return self._with_stated_total(page) if self._listed and not page.counts else page
 
-    def _shown_rows(self, table: Table, rows: list[Cells]) -> ShownRows:
+    def _shown_rows(self, table: Table) -> ShownRows:
         identity = self._memory.identity(table, self.visit.url)
+        rows = _without_echoes(table, self.visit.url)
         if identity.column in table.kinds:
             rows = list(table.rows)
-        elif table.template.is_closed:  # the columns that were left out may tell records apart
-            wholes = ("".join(e.text_content() for e in tops) for tops in table.elements)
-            rows = [{**row, "": whole} for row, whole in zip(rows, wholes, strict=True)]
+        elif table.listed:  # the fields that were left out may tell records apart
+            wholes = zip(rows, table.listed.records, strict=True)
+            rows = [{**row, "": str(record.get("id", ""))} for row, record in wholes]
+        elif table.template.is_closed:  # and so may the columns
+            texts = ("".join(e.text_content() for e in tops) for tops in table.elements)
+            rows = [{**row, "": text} for row, text in zip(rows, texts, strict=True)]
         site = self._address.host
         return ShownRows(
             rows, table.identifying_kinds, identity, site, self._series, self.visit.key
         )
 
+    def _with_stated_total(self, page: ListPage) -> ListPage:
+        stated = self._listed and stated_total(self._listed)
+        total = self._total() or (stated.value if stated else 0)
+        if not (self.is_linked or self._is_saved):
+            page = replace(page, skipped=self._onward.skipped)
+        # On one page of many, a "count" may be its own.
+        if total < page.shown or (total == page.shown and (self.ways or self.is_linked)):
+            return page
+        bounds = stated[1:] if stated and stated.value == total else (False, False)
+        return replace(page, counts=[Count(total, *bounds, "", None)])
+
     def _with_counts(self, page: ListPage, table: Table, document: Document) -> ListPage:
         counts, pages = counts_on(document.root, records_of(table), page.shown, self.number)
         page = replace(page, more="") if pages == self.number else page
-        is_one_of_many = self.next_url or self.is_linked or page.more or pages > self.number
+        is_one_of_many = self.ways or self.is_linked or page.more or pages > self.number
         if is_one_of_many:  # "10 results" may then be this page's
             counts = [count for count in counts if count.first or count.value != page.shown]
         page = replace(page, counts=counts, pages=max(pages, page.pages))
@@ -173,7 +283,7 @@ class SeriesPage:
         skipped = self._address.offset or (self.number - 1) * page.shown
         if counts and (counts[0].first or skipped >= counts[0].value):
             skipped = (counts[0].first or 1) - 1
-        elif self.number > 1 and not self.next_url:  # it may be shorter than those before it
+        elif self.number > 1 and not self.ways:  # it may be shorter than those before it
             page = replace(page, counts=[])
         views = [
             (view.label, view.size, without_secrets(view.url), name_of(view.url))
@@ -182,17 +292,18 @@ class SeriesPage:
         kin = digest(without_numbers(self.visit.asked)).hex()
         return replace(page, skipped=skipped if skipped > 1 else 0, views=views, kin=kin)
 
-    def _more(self, table: Table, document: Document) -> str:
+    def _with_signs(self, page: ListPage, table: Table, document: Document) -> ListPage:
         name = self.visit.name
         for kind, label in signs_of_more(document, records_of(table), self.number):
             control = f'"{label}"' if label else "a control with no words"
             if kind is Kind.BACK:
-                return f"On {name}, {control} leads back to an earlier page. {PAST_A_CAP}"
+                text = f"On {name}, {control} leads back to an earlier page. {PAST_A_CAP}"
+                return replace(page, more=text, may_be_the_end=True)
             if not (kind is Kind.NEXT and self.is_linked):  # until now a link, so this is the end
                 advice = "Give" if kind is Kind.LINK else "Try --render, or give"
                 text = f"{name} has a pager that cannot be followed ({control})."
-                return f"{text} {advice} the later pages' URLs."
-        return ""
+                return replace(page, more=f"{text} {advice} the later pages' URLs.")
+        return page
 
 
 def _without_echoes(table: Table, url: str) -> list[Cells]:

@@ -24,7 +24,7 @@ def test_odd_pages_give_distinct_ids_and_a_verdict_that_counts_them():
             page.look(document, html, layouts.read(document).table)
             facts.append(ListPage.from_dict(json.loads(json.dumps(asdict(page.facts())))))
             ids += [seen.id for seen in page.sightings if not seen.is_repeat]
-            url = page.next_url
+            url = page.ways and page.ways[0].sent.url
         assert len(set(ids)) == len(ids) == sum(page.fresh for page in facts)
         assert sum(one.coverage.rows for one in judge_lists(facts)) >= len(ids)
 

@@ -7,7 +7,7 @@ from harvest_core.crawl.team import Team
 from harvest_core.page import read_document
 from harvest_core.rows.lists import judge_lists
 from listings.pages import page as framed
-from scrapy_depta.series import Memory, SeriesPage, Visit
+from scrapy_depta.series import Lead, Memory, SeriesPage, Visit
 from scrapy_depta.tables import Layouts
 
 SITE = "https://shop.example"
@@ -59,17 +59,18 @@ def read(pages, *, whole=False, start=1):
     """Follow the pager through {number: content}. With `whole`, each is a page as it stands."""
     memory, layouts = Memory(Team().claim), Layouts()
     url, facts, rows, ids = SITE + ("/" if start == 1 else f"/?page={start}"), [], [], []
+    lead = Lead()
     while url and len(facts) < 50:
         content = pages[int(url.partition("page=")[2] or 1)]
         html = content if whole else framed(content)
         document = read_document(html, url)
-        page = SeriesPage(Visit(url, url, url), memory)
+        page = SeriesPage(Visit(url, url, url, lead=lead), memory)
         page.look(document, html, layouts.read(document).table)
         facts.append(replace(page.facts(), unread="Not read."))
         for row, seen in zip(page.table.rows if page.table else (), page.sightings, strict=True):
             if not seen.is_repeat:
                 rows.append(row)
                 ids.append(seen.id)
-        url = page.next_url
+        url, lead = page.ways and page.ways[0].sent.url, Lead(page=page.next_name)
     (outcome,) = judge_lists(facts)
     return Result(rows, ids, outcome.coverage.verdict.value, " ".join(outcome.coverage.reasons))

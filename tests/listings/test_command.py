@@ -175,7 +175,7 @@ def test_an_error_is_one_line_and_leaves_the_output_alone(serve, scrapy, argumen
             **paged(1),
             "/robots.txt": "User-agent: *\nDisallow: /private",
             "/private": listing(1),
-            "/data": Reply("[1, 2]", headers={"Content-Type": "application/json"}),
+            "/data": Reply("1,2", headers={"Content-Type": "text/csv"}),
             "/blank": "",
             "/hang-up": Reply("cut short", headers={"Content-Length": 500}),
         }

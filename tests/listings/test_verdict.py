@@ -100,7 +100,6 @@ def test_a_total_that_changes_is_no_proof():
         '<button data-url="/lamps?page=2">Lisää</button>',
         '<div hx-get="/lamps/more" hx-trigger="revealed"></div>',
         '<div id="infinite-scroll-trigger"></div>',
-        '<form method="post"><input type="submit" value="Next"></form>',
     ],
 )
 def test_a_pager_that_cannot_be_followed(control):

@@ -1,0 +1,241 @@
+"""The pagings that a request and its answer suggest. Only trying one shows that it is right."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harvest_core.data.values import Json
+from harvest_core.pager.envelope import Envelope, Fact, bare, is_nothing, number_in
+from harvest_core.pager.paging import Move, Paging
+from harvest_core.pager.parameters import Place, body_kind, parameters_of
+from harvest_core.pager.submission import Submission
+
+PAGE = re.compile(
+    r"(cur|curr|current|active)?(page|pg|pagina|seite|strona|sayfa)(no|nr|num|number|index|idx)?"
+    r"|p|pn|paged|current"
+)
+OFFSET = re.compile(
+    r"[a-z]*offset|(idisplay)?start(at|row|index|record|position|from)?|skip(count)?|from"
+    r"|first(result|row|record)"
+)
+SIZE = re.compile(
+    r"(page)?(limit|size|length)|[a-z]*perpage|rows|take|top|first|num|max(results|records|items)"
+    r"|resultrecordcount"
+)
+_END_OF_RANGE = re.compile(r"(end|stop|to)(row|index)?")
+_CURSOR = re.compile(
+    r"[a-z]*(cursor(mark)?|marker|continuation(token)?|after(id|key)?|startkey)|scrollid|bookmark"
+    r"|(next|page|nextpage|pagination|resumption)(token|key)|next|offset"
+)
+_BOUND = re.compile(r"[a-z]*(after|before|cursor)[a-z]*|(since|until|max|min|last|from)(id)?")
+_DECLARED = re.compile(r"(\w+)\s*:\s*\$(\w+)")
+_YEARS = range(1900, 2100)
+#: What APIs call the start of a page, by what they call its size.
+_BESIDE_SIZE = {
+    "limit": "offset page skip", "size": "page from", "rows": "start page", "take": "skip",
+    "top": "skip", "resultrecordcount": "resultOffset", "maxresults": "startAt startIndex",
+    "pagesize": "page pageNumber", "count": "offset start",
+}  # fmt: skip
+
+
+class Guess(NamedTuple):
+    paging: Paging
+    is_new: bool
+    """Whether it takes a parameter that the request did not have for it."""
+
+
+class Parameter(NamedTuple):
+    place: Place
+    name: str
+    value: Json
+
+
+class Asked:
+    """A request's parameters, by what they are for."""
+
+    def __init__(self, sent: Submission, within: Place = ()) -> None:
+        """`within` is the list's place in the answer, which tells its request in a batch."""
+        values = parameters_of(sent)
+        self.home: Place = (body_kind(sent),) if sent.body else ("query",)
+        self.all = [Parameter(at, _name_of(at, values), value) for at, value in values.items()]
+        self.is_graphql = False
+        for place, text in values.items():
+            if place[-1] == "query" and re.match(r"\s*(query\b.*|fragment .*)?\{", str(text), re.S):
+                self.is_graphql, self.home = True, (*place[:-1], "variables")
+                for argument, variable in _DECLARED.findall(text):
+                    at = (*self.home, variable)
+                    self.all.append(Parameter(at, bare(argument), values.get(at)))
+            elif "variables" in place:
+                self.home = place[: place.index("variables") + 1]
+        batch = [step for step in within if isinstance(step, int)][:1]
+        self.all.sort(key=lambda p: [s for s in p.place[1:3] if isinstance(s, int)][:1] != batch)
+        self.page, self.offset, self.size = map(self.numbered, (PAGE, OFFSET, SIZE))
+        self.size = self.size or self.numbered(re.compile("count|last"))
+        if self.offset and self.offset.value in _YEARS and not self.size:
+            self.offset = None if self.offset.name in ("from", "start") else self.offset
+        if self.size and self.size.place[0] != "path":
+            self.home = self.size.place[:-1]
+
+    def numbered(self, names: re.Pattern[str]) -> Parameter | None:
+        """Its value is None if it is declared or sent blank."""
+        found = [
+            one._replace(value=number_in(one.value))
+            for one in self.named(names)
+            if number_in(one.value) is not None or one.value in (None, "")
+        ]
+        return min(found, key=lambda one: one.value is None, default=None)
+
+    def named(self, names: re.Pattern[str]) -> list[Parameter]:
+        return [one for one in self.all if names.fullmatch(one.name)]
+
+    def place_for(self, name: str) -> Place:
+        """Where a parameter of this name is, or would be."""
+        own = (one.place for one in self.all if bare(one.place[-1]) == bare(name))
+        return next(own, (*self.home, name))
+
+
+def _name_of(place: Place, values: dict[Place, Json]) -> str:
+    if place[0] == "path":  # /page/2
+        return bare(values.get(("path", int(place[1]) - 1), "")) + "no"
+    *outer, name = (bare(step) for step in place if isinstance(step, str))
+    return f"page{name}" if outer[-1:] == ["page"] and name in ("number", "index") else name
+
+
+def stated_guesses(asked: Asked, envelope: Envelope, *, backwards: bool) -> Iterator[Guess]:
+    """From what the answer names as next."""
+    if envelope.address:
+        yield Guess((Move("address"),), False)
+    for whole in envelope.facts:  # the next request's parameters, together
+        is_set = re.fullmatch("continue|next(page)?(params|parameters|query)?", whole.name)
+        if is_set and isinstance(whole.value, dict) and whole.value and not envelope.address:
+            moves = (
+                Move("stated", asked.place_for(k), None, (*whole.path, k)) for k in whole.value
+            )
+            yield Guess(tuple(moves), False)
+    for fact in envelope.facts:  # next_max_id is for max_id
+        rest = fact.name.removeprefix("next")
+        own = [one for one in asked.all if one.name == rest != fact.name]
+        if own and number_in(fact.value) is not None and not is_nothing(fact.value):
+            yield _copying(fact, own[0].place, is_new=False)
+    if not (cursor := envelope.cursor):
+        return
+    places = [one.place for one in asked.named(re.compile("before") if backwards else _CURSOR)]
+    if number_in(cursor.value) is not None and re.fullmatch("next(page|offset)?", cursor.name):
+        if number_in(cursor.value) == 2 and cursor.name != "nextoffset" and not places:
+            return  # a page's number, for which there are better names
+        places += (one.place for one in (asked.offset, asked.page) if one)
+    for place in places[:1]:
+        yield _copying(cursor, _whole(place, cursor.value), is_new=False)
+    if not places and not asked.is_graphql:
+        for name in _names_for(cursor):
+            yield _copying(cursor, asked.place_for(name), is_new=True)
+
+
+def _copying(fact: Fact, place: Place, *, is_new: bool) -> Guess:
+    return Guess((Move("stated", place, None, fact.path),), is_new)
+
+
+def _whole(place: Place, value: Json) -> Place:
+    return place[:-1] if isinstance(value, list) and isinstance(place[-1], int) else place
+
+
+def _names_for(cursor: Fact) -> list[str]:
+    rest = re.sub(r"(?i)^_?(next[_-]?)?", "", cursor.key)
+    rest = rest[:1].lower() + rest[1:] if cursor.key[0].islower() else rest
+    if cursor.name == "lastevaluatedkey":
+        return [cursor.key, "ExclusiveStartKey"]
+    if cursor.name == "endcursor":
+        return ["after", "cursor"]
+    if cursor.name == "nexttoken":
+        return [cursor.key, "pagination_token", rest]
+    if not rest and number_in(cursor.value) is not None:
+        return ["offset", "cursor", "start"]
+    return [rest or "cursor", cursor.key, "cursor", "after", "start_cursor"]
+
+
+def own_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+    """From the parameters that the request has."""
+    if page := asked.page:
+        echo = envelope.numbered(PAGE)
+        start = page.value if page.value is not None else echo.value if echo else 1
+        counting = [Move("add", page.place, start)]
+        if asked.offset and asked.offset.value is not None:  # some sites send both
+            counting.append(Move("rows", asked.offset.place, asked.offset.value))
+        yield Guess(tuple(counting), False)
+    if offset := asked.offset:
+        end, start = asked.numbered(_END_OF_RANGE), offset.value or 0
+        amount = (asked.size and asked.size.value) or start or 1
+        moves = [Move("rows", one.place, one.value, (), amount) for one in (offset, end) if one]
+        if not end or 0 <= (end.value or 0) - start - envelope.length + 1 <= 1:
+            yield Guess(tuple(moves), False)
+    last = envelope.last
+    for bound in asked.named(_BOUND):
+        fields = sorted(last, key=lambda at: _rank(at, bound))
+        if fields and _rank(fields[0], bound) < 4:
+            alike = (at for at in fields if is_nothing(bound.value) or _are_alike(bound, last[at]))
+            if source := next(alike, None):
+                place = _whole(bound.place, last[source])
+                yield Guess((Move("last", place, None, source),), False)
+
+
+def _rank(field: Place, bound: Parameter) -> int:
+    name = bare(field[-1]) if len(field) == 1 else "-"
+    is_sort = name == "sort" and bound.name == "searchafter"
+    tests = (is_sort or name == "cursor", len(name) > 1 and name in bound.name, name == "id")
+    return next((rank for rank, holds in enumerate(tests) if holds), 3 if len(field) == 1 else 4)
+
+
+def _are_alike(bound: Parameter, value: Json) -> bool:
+    """Whether the value could be the parameter's next."""
+    old, new = str(bound.value), str(value)
+    if isinstance(value, list):
+        return isinstance(bound.place[-1], int)
+    if old.isdecimal() or new.isdecimal():
+        return (old + new).isdecimal() and (len(old) > 8) == (len(new) > 8)
+    return len(old) == len(new) and old[0].isdigit() == new[0].isdigit()
+
+
+def new_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+    """Parameters to add. The answer often calls its own place by their names."""
+    if asked.is_graphql:  # a variable that is not declared does nothing
+        return
+    page, offset = echoed_page(envelope), envelope.numbered(OFFSET)
+    if page:
+        is_its_name = page.parent != "pageable" and re.match("pag|seite|strona", page.name)
+        for name in (page.key, "page") if is_its_name else ("page", page.key):
+            yield Guess((Move("add", asked.place_for(name), page.value),), True)
+    if offset:
+        yield Guess((Move("rows", asked.place_for(offset.key), offset.value),), True)
+    size = str(asked.size.place[-1]) if asked.size else ""
+    names = _BESIDE_SIZE.get(bare(size), "").split()
+    names = [size[0] * (size[0] in "$_") + name for name in names]
+    if size.startswith("page["):
+        names = ["page[offset]" if "limit" in size else "page[number]"]
+    if any(fact.name == "exceededtransferlimit" for fact in envelope.facts):
+        names = ["resultOffset"]
+    for name in (*names, "page", "offset", "starting_after", "start", "skip"):
+        place = asked.place_for(name)
+        if name == "starting_after":
+            if envelope.has_more and ("id",) in envelope.last:
+                yield Guess((Move("last", place, None, ("id",)),), True)
+        elif all(one.place != place for one in asked.all):
+            is_page = PAGE.fullmatch(bare(name))
+            yield Guess((Move("add", place, 1) if is_page else Move("rows", place, 0),), True)
+    if envelope.listed and envelope.listed.path[:1] == ("hits",) and ("sort",) in envelope.last:
+        yield Guess((Move("last", asked.place_for("search_after"), None, ("sort",)),), True)
+
+
+def unnamed_guesses(asked: Asked) -> Iterator[Guess]:
+    """A parameter that is 0 or 1 may be the page under any name."""
+    for place, _, value in asked.all:
+        if (start := number_in(value)) in (0, 1) and place[0] != "path":
+            yield Guess((Move("add", place, start),), True)
+
+
+def echoed_page(envelope: Envelope) -> Fact | None:
+    has_pages = any(fact.name == "totalpages" for fact in envelope.facts)
+    return envelope.numbered(PAGE) or (
+        envelope.numbered(re.compile("number")) if has_pages else None
+    )

@@ -1,0 +1,175 @@
+"""Whether a list in data goes on, and the requests that may bring its next page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from harvest_core.data.lists import RecordList
+from harvest_core.data.values import Data
+from harvest_core.pager.envelope import Envelope, is_nothing
+from harvest_core.pager.guesses import (
+    OFFSET,
+    SIZE,
+    Asked,
+    Guess,
+    echoed_page,
+    new_guesses,
+    own_guesses,
+    stated_guesses,
+    unnamed_guesses,
+)
+from harvest_core.pager.paging import Paging, moved_on
+from harvest_core.pager.parameters import is_mutation
+from harvest_core.pager.submission import Submission
+
+MAX_WAYS = 7
+_PAGES = re.compile(r"(total|nb|num|numberof|max(num)?|last)pages?(count)?|pages|page(count|total)")
+_SURE_TOTAL = re.compile(r".*(total|found|matched|nbhits).*")
+_TOKEN = re.compile(r".*(cursor|token|marker|continuation).*")
+_SIZES = frozenset({8, 12, 16, 18, 24, 32, 36, 48, 64, 96, 128})
+
+
+class Way(NamedTuple):
+    sent: Submission
+    paging: Paging = ()
+    is_guess: bool = False
+    """Whether it is right only if it brings new rows."""
+
+
+class Onward(NamedTuple):
+    ways: Sequence[Way] = ()
+    """In the order in which to try them."""
+    likeliest: Way | None = None
+    """None where the list seems to end, and the ways only make sure of it."""
+    has_more: bool = False
+    """Whether the answer says so outright."""
+    is_promised: bool = False
+    """Whether it says so, or names a next page, or counts more than it has given."""
+    is_full: bool = False
+    """Whether it has just as many records as were asked for."""
+    skipped: int = 0
+    """The records before this page, at least."""
+    is_placed: bool = False
+    """Whether it names the next address, or its own number."""
+
+
+def ways_in_data(
+    data: Data,
+    listed: RecordList | None,
+    sent: Submission,
+    headers: Mapping[str, str],
+    paging: Paging = (),
+) -> Onward:
+    """`paging` is what led from an earlier page to this one."""
+    asked = Asked(sent, listed.path if listed else ())
+    backwards = bool(asked.size and asked.size.name == "last" and asked.size.value)
+    envelope = Envelope(data, listed, headers, backwards=backwards)
+    position, has_more = _Position(asked, envelope, paging), envelope.has_more
+    stated = list(stated_guesses(asked, envelope, backwards=backwards))
+    is_named = bool(stated or envelope.cursor)
+    is_over = position.is_last(is_named) or (envelope.has_no_next and not is_named)
+    if has_more is False or (not has_more and (is_over or not envelope.length)):
+        return Onward(skipped=position.skipped)
+    size = asked.size.value if asked.size else None
+    is_promised = bool(has_more or is_named or position.is_short_of_the_end)
+    facts = Onward((), None, bool(has_more), is_promised, size == envelope.length, position.skipped)
+    if is_mutation(sent):
+        return facts
+    own = list(own_guesses(asked, envelope)) if envelope.length else []
+    if sent.body and envelope.address:  # the address may be the web page's, and not the API's
+        stated, own = (own, stated) if _leaves(sent, stated[0], envelope) else (stated, own)
+    guesses = [Guess(paging, False)] if paging else [*stated, *own]
+    if not stated and not paging and any(not is_nothing(p.value) for p in asked.named(_TOKEN)):
+        guesses = [guess for guess in own if guess.paging[0].by == "last"] or own
+    elif not paging and envelope.length and (is_promised or position.may_be_full):
+        guesses += new_guesses(asked, envelope) if is_promised or data.carrier == "json" else ()
+        guesses += unnamed_guesses(asked) if position.is_short_of_the_end else ()
+    ways = _ways(sent, sorted(guesses, key=lambda guess: guess.is_new and not stated), envelope)
+    is_expected = is_promised or (
+        bool(own or paging or facts.is_full) and not position.is_short_page
+    )
+    likeliest = ways[0] if ways and is_expected else None
+    if not echoed_page(envelope):
+        ways = [one for way in ways for one in (*_from_zero(sent, way, envelope), way)]
+    is_placed = bool(envelope.address or echoed_page(envelope))
+    return facts._replace(ways=ways[:MAX_WAYS], likeliest=likeliest, is_placed=is_placed)
+
+
+def _leaves(sent: Submission, guess: Guess, envelope: Envelope) -> bool:
+    following = moved_on(sent, guess.paging, envelope)
+    return not (following and following.body)
+
+
+def _ways(sent: Submission, guesses: list[Guess], envelope: Envelope) -> list[Way]:
+    ways: dict[Submission, Way] = {}
+    for paging, is_new in guesses:
+        following = moved_on(sent, paging, envelope)
+        # Only a scroll's cursor stays the same from page to page.
+        if following and (following != sent or (paging[0].by == "stated" and envelope.length)):
+            ways.setdefault(following, Way(following, paging, is_new))
+    return list(ways.values())
+
+
+def _from_zero(sent: Submission, way: Way, envelope: Envelope) -> list[Way]:
+    """If pages count from 0, asking for page 2 would silently skip one."""
+    move = way.paging[0]
+    if not (way.is_guess and move.by == "add" and move.start == 1):
+        return []
+    return _ways(sent, [Guess((move._replace(start=0),), True)], envelope)
+
+
+class _Position:
+    """Where a page stands in its list, by the numbers of the request and of the answer."""
+
+    def __init__(self, asked: Asked, envelope: Envelope, paging: Paging) -> None:
+        def first(*found: object) -> int | None:
+            values = (getattr(one, "value", None) for one in found)
+            return next((value for value in values if value is not None), None)
+
+        names = {fact.name for fact in envelope.facts}
+        self._length = length = envelope.length
+        self._page = page = first(asked.page, echoed_page(envelope))
+        self._pages = first(envelope.numbered(_PAGES))
+        self._size = first(envelope.numbered(SIZE), asked.size)
+        self._offset = offset = first(asked.offset, None if page else envelope.numbered(OFFSET))
+        total = envelope.total
+        # "count" may be the page's own.
+        self._is_all = total == length
+        is_sure = total and (total > length or any(map(_SURE_TOTAL.fullmatch, names)))
+        self._total = total if is_sure and (total or 0) >= length else None
+        starts = [move.start for move in paging if move.by == "add"]
+        self._base = 0 if page == 0 or 0 in starts or "nbpages" in names else 1
+        if offset is not None:
+            self.skipped = offset - (length > 1 and offset % length == 1)
+        else:
+            self.skipped = (page - self._base) * length if page else 0
+
+    def is_last(self, names_a_next: bool) -> bool:
+        if self._pages and self._page is not None and not names_a_next:
+            return self._page - self._base + 1 >= self._pages
+        if self._total is None:
+            return False
+        ends = {self.skipped + self._length}
+        if self._page and self._size and self._offset is None and self._length < self._size:
+            ends |= {(self._page - base) * self._size + self._length for base in (0, 1)}
+        if names_a_next:
+            return self._total in ends and self.skipped > 0
+        return self._total in ends or self._total < min(ends)
+
+    @property
+    def is_short_of_the_end(self) -> bool:
+        return self._total is not None or (self._pages or 0) > 1
+
+    @property
+    def may_be_full(self) -> bool:
+        """A server may give fewer than were asked for, but then a round number."""
+        length = self._length
+        return length == self._size or length in _SIZES or length % 5 == 0
+
+    @property
+    def is_short_page(self) -> bool:
+        is_capped = self._length % 50 == 0
+        is_short = self._length < (self._size or 0) and not is_capped
+        return is_short or (self._is_all and self._length != self._size)
