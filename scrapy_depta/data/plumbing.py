@@ -163,7 +163,8 @@ def _pointers(page: _Page) -> _Reasons:
 def _copies(page: _Page) -> _Reasons:
     def distance(leaf: Leaf) -> tuple[object, ...]:
         path, is_text = path_of(leaf), isinstance(leaf.values[0], str)
-        return leaf not in page.kept, leaf.field != page.own, len(path), is_text, len(path[-1])
+        is_odd = path[-1] not in ("title", "name", "price", "url")
+        return leaf not in page.kept, leaf.field != page.own, len(path), is_text, is_odd
 
     originals: dict[tuple[str, ...], Leaf] = {}
     for leaf in sorted(page.leaves, key=distance):

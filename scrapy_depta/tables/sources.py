@@ -108,7 +108,9 @@ def _beside(drawn: Table, content: Content) -> Table | None:
     if length > _SLIGHT and (len(texts) > 1 or length > 4 * _SLIGHT):
         return None
     listed = main_list(content.data, content.document)
-    table = table_of(listed, content) if listed and listed.shown < 1 - MOST else None
+    if not listed or listed.shown > 1 - MOST or holds(listed.records, drawn):
+        return None
+    table = table_of(listed, content)
     return table if table and _cells(table) > 2 * _cells(drawn) else None
 
 

@@ -28,7 +28,9 @@ def answer(value, url=API, **headers):
 
 
 def cards(records):
-    card = '<div class="card"><h3><a href="{url}">{title}</a></h3><b class="cost">${price}0</b></div>'
+    card = (
+        '<div class="card"><h3><a href="{url}">{title}</a></h3><b class="cost">${price}0</b></div>'
+    )
     return f'<div class="grid">{"".join(card.format(**record) for record in records)}</div>'
 
 

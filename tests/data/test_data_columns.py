@@ -67,7 +67,7 @@ def test_values_keep_their_types_and_links_become_absolute():
         ),
         (
             lambda n: {"votes": [{"name": f"Jo {n}{k}", "value": n + k} for k in (0, 1)]},
-            {"votes": ["Jo 10", "Jo 11"], "votes_value": [1, 2]},
+            {"votes_name": ["Jo 10", "Jo 11"], "votes_value": [1, 2]},
         ),
         (lambda n: {"text": f"<p>Tea &amp; <b>cake</b></p><p>{n}</p>"}, {"text": "Tea & cake\n1"}),
         (lambda n: {"text": f"List<Cup> & x<{n}"}, {"text": "List<Cup> & x<1"}),
@@ -119,7 +119,10 @@ def test_a_picture_is_given_once_in_its_best_size():
             "logo": f"https://i.example/logo/{n}.png",
         }
     )
-    assert found == {"image": "https://i.example/large/1.jpg", "logo": "https://i.example/logo/1.png"}
+    assert found == {
+        "image": "https://i.example/large/1.jpg",
+        "logo": "https://i.example/logo/1.png",
+    }
 
 
 def test_what_was_empty_constant_or_a_copy_gets_a_column_once_it_differs():

@@ -115,7 +115,11 @@ def renamed(numbers):
 def test_edits_hold_when_the_list_moves_or_a_key_is_renamed(later, outcome):
     reading = reopened().read(answer(later))
     assert reading.outcome == outcome
-    assert reading.table.rows[0] == {"id": 706, "thing": name(6), "url": "https://shop.example/p/706"}
+    assert reading.table.rows[0] == {
+        "id": 706,
+        "thing": name(6),
+        "url": "https://shop.example/p/706",
+    }
 
 
 def test_a_pinned_template_gains_nothing_and_refuses_other_keys():
