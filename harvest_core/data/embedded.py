@@ -16,7 +16,7 @@ from harvest_core.data.json_text import check_size, json_at
 from harvest_core.data.literals import literal_at
 from harvest_core.data.packing import from_astro, from_livewire
 from harvest_core.data.references import linked_things, plain
-from harvest_core.data.scripts import ENCODED, MIN_LENGTH, Stated, value_of, values_in
+from harvest_core.data.scripts import ENCODED, MIN_LENGTH, Stated, unquoted, value_of, values_in
 from harvest_core.data.values import Data, Json
 from harvest_core.page.document import Document
 from harvest_core.page.limits import PageError
@@ -24,7 +24,6 @@ from harvest_core.page.limits import PageError
 _WITH_BRACES = XPath("descendant::*/@*[contains(., '{')]", regexp=False)
 _CODE_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
 _WRAPPING = re.compile(r"(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)*")
-_ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 _STREAMED = re.compile(r"(?:(__next_f)\.push\(\[\s*1\s*,|streamController\.enqueue\()\s*(?=[\"'])")
 _COMPONENT = re.compile(r"component(?:-name|-export)?$|react-class$|^name$")
 _NUMBERS = re.compile(r"\d+")
@@ -54,7 +53,7 @@ def _test_for(texts: Iterable[str]) -> Callable[[str], bool]:
     forms = set()
     for text in texts:
         word = max(
-            re.findall(r"[A-Za-z0-9]{4,}", text) or re.findall(r"\w+", text) or [""], key=len
+            re.findall(r"[A-Za-z0-9]{3,}", text) or re.findall(r"\w+", text) or [""], key=len
         )
         escaped = json.dumps(word)[1:-1]
         for form in (escaped, escaped.upper().replace(r"\U", r"\u")) if escaped != word else ():
@@ -89,13 +88,9 @@ def _in_scripts(root: HtmlElement, matters: Callable[[str], bool]) -> Iterator[S
 
 def _of(kind: str, name: str, text: str) -> Iterator[Stated]:
     """The value of a script that is data and no code."""
-    text = _WRAPPING.sub("", text[:200], count=1) + text[200:]
+    text = unquoted(_WRAPPING.sub("", text[:200], count=1) + text[200:])
     if not text.startswith(("{", "[")):
         return
-    if "&q;" in text[:20]:
-        text = re.sub("&[qslga];", lambda found: _ANGULAR[found[0]], text)
-    elif "&quot;" in text[:20]:
-        text = unescape(text)
     value = literal_at(text, 0)[0]
     if "ld+json" not in kind:
         carrier = _NUMBERS.sub("", name) or kind

@@ -11,7 +11,7 @@ from lxml import etree
 
 from harvest_core.data.json_text import Malformed
 from harvest_core.data.values import Json
-from harvest_core.page.limits import DATA_DEPTH, DATA_PARTS
+from harvest_core.page.limits import DATA_DEPTH, DATA_PARTS, LENGTH
 
 _PROLOG = re.compile(r"\s*(?:<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)", re.DOTALL)
 _ROOT = re.compile(r"\s*<(?:rss|(?:\w+:)?feed|(?:\w+:)?RDF(?=[^>]*/rss/))[\s>]")
@@ -29,6 +29,7 @@ def feed_in(text: str, url: str) -> dict[str, Json] | None:
         start = prolog.end()
     if not _ROOT.match(text, start, start + _PROLOG_LENGTH):
         return None
+    LENGTH.check(len(text))
     DATA_PARTS.check(text.count("<") // 2)
     # Without the prolog, no entity is declared, so none can be expanded or fetched.
     xml = _AMPERSAND.sub(_escaped, _CONTROL.sub("", text[start:]))

@@ -107,7 +107,7 @@ def _cut_out(text: str, position: int) -> tuple[str, int]:
                 pieces[inner.start :] = [] if inner.wants_key else ["null"]
             if token == ",":
                 if len(pieces) > inner.start or not inner.wants_key:
-                    pieces.append("," if len(pieces) > inner.start else "null,")
+                    pieces.append("," if len(pieces) > inner.start else "null ,")
                 opened[-1] = _Open(inner.closing, len(pieces), inner.closing == "}")
             elif token == opened.pop().closing:
                 pieces.append("}" if token == "}" else "]")
@@ -129,7 +129,7 @@ def _cut_out(text: str, position: int) -> tuple[str, int]:
         if len(opened) == 1:
             if opened[0].is_computed:
                 raise NoLiteral(position)
-            return "".join(pieces), position
+            return " ".join(pieces), position  # chompjs takes `false,0` for a word
     raise NoLiteral(len(text))
 
 

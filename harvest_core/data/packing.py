@@ -21,15 +21,18 @@ def is_table(value: Json) -> bool:
     """
     if not (isinstance(value, list) and value and value[0] and isinstance(value[0], dict | list)):
         return False
-    return all(
-        type(index) is int and index < len(value)
-        for part in value
-        if isinstance(part, dict)
-        for index in part.values()
-    ) and (
-        any(isinstance(part, str) for part in value)
-        and (isinstance(value[0], dict) or value[0][-1:] == [1] or value[0][0] == 1)
+    is_root = isinstance(value[0], dict) or 1 in value[0][:2]
+    return (
+        is_root
+        and all(_holds_positions(part, len(value)) for part in value)
+        and any(isinstance(part, str) for part in value)
     )
+
+
+def _holds_positions(part: Json, length: int) -> bool:
+    is_array = isinstance(part, list) and not (part and isinstance(part[0], str))
+    members = part.values() if isinstance(part, dict) else part if is_array else ()
+    return all(type(index) is int and index < length for index in members)
 
 
 def from_table(table: list[Json], later: str = "") -> Json:

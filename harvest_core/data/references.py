@@ -13,7 +13,7 @@ from harvest_core.page.limits import PageError
 
 _CACHE_ROOTS = ("ROOT_QUERY", "client:root")
 _HOLDS_A_LIST = re.compile(r"\[\s*[{\]]")
-_QUOTED = re.compile(r"""\{\s*\\(?:"|u0022)|["']\[\]["']|["']\[?\{"\w""")
+_QUOTED = ("{\\", "'{", "'[", '"[]')
 _OPENING = re.compile(r"\s*(?=[\[{])")
 _MAX_QUOTINGS = 3
 
@@ -35,7 +35,7 @@ def plain(value: Json, text: str, *, in_arrays: bool, quotings: int = 0) -> Json
         for _, whole in list(containers(holder)):
             if isinstance(whole, dict):
                 is_changed |= _link_cache(whole) or _link_included(whole)
-    if quotings < _MAX_QUOTINGS and _QUOTED.search(text):
+    if quotings < _MAX_QUOTINGS and (not in_arrays or any(mark in text for mark in _QUOTED)):
         for whole, key, part in _quoted_lists(holder, in_arrays):
             with suppress(PageError):
                 inner, end = json_at(part)
@@ -46,7 +46,8 @@ def plain(value: Json, text: str, *, in_arrays: bool, quotings: int = 0) -> Json
 
 
 def _quoted_lists(holder: list[Json], in_arrays: bool) -> list[tuple[Json, Json, str]]:
-    found, pending, seen = [], [holder], set()
+    pending: list[Json] = [holder]
+    found, seen = [], set()
     for whole in pending:
         for key, part in entries(whole):
             if isinstance(part, str):

@@ -13,7 +13,7 @@ from harvest_core.data.literals import literal_at
 from harvest_core.data.packing import is_table
 from harvest_core.data.references import plain
 from harvest_core.data.values import Data, Json
-from harvest_core.page.document import Document, Source, well_formed
+from harvest_core.page.document import Document, well_formed
 from harvest_core.page.limits import LENGTH
 
 _HEAD_LENGTH = 1_000
@@ -35,13 +35,11 @@ _LINES = re.compile(r"ndjson|jsonl|json-seq")
 _DECODED: WeakKeyDictionary[object, Data | None] = WeakKeyDictionary()
 
 
-def data_of(source: Source) -> Data | None:
+def data_of(source: object) -> Data | None:
     """None for a web page. Raises `PageError` for data that is malformed or over a limit."""
-    if isinstance(source, Document):
-        return None
     if isinstance(source, str):
         return _data(source, source)
-    if not hasattr(source, "url"):
+    if isinstance(source, Document) or not hasattr(source, "url"):
         return None
     if source not in _DECODED:
         _DECODED[source] = _data(getattr(source, "text", ""), source)
@@ -55,7 +53,9 @@ def _data(text: str, source: object) -> Data | None:
         return None if feed is None else Data("feed", feed)
     content_type = str(getattr(source, "headers", {}).get("Content-Type", "")).lower()
     head = text[start : start + _HEAD_LENGTH]
-    is_declared = "json" in content_type and bool(head) and not _TAG.search(head)
+    is_declared = (
+        "json" in content_type and bool(head) and (head[0] in '{["' or not _TAG.search(head))
+    )
     padding = _PADDING.match(head)
     is_flight = _FLIGHT.match(head)
     if not (is_declared or padding or is_flight or head.startswith(("{", "[", '"{', '"['))):

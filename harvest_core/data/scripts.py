@@ -26,7 +26,7 @@ ENCODED = ("eyJ", "W3si", "%7B%22", "%5B%7B")
 _OBJECT = r"""\{\s*(?:\\?["'][^"'\n]{0,200}["']|[\w$]{1,80})\s*:"""
 _DATA = rf"(?:{_OBJECT}|\[\s*(?:(?:null|\{{\}}),\s*){{0,9}}(?:[\[{{]|/[/*]))"
 _START = re.compile(
-    rf"""[=:(,n](?:(?<=return)|(?<!n))\s*
+    rf"""[=:(,|n](?:(?<=return)|(?<!n))\s*
     (?={_DATA}|["'`](?:\[?\{{(?:\\?"|\\u0022|\\x22|&quot;)|\[\[|\\x[57][bB]|{"|".join(ENCODED)})
     |function\s*\([\w$,\s]{{1,200000}}\)\s*\{{\s*(?:return\s*[\[{{]|[\w$]+(?:\.[\w$]+|\[\d+\])\s*=))""",
     re.VERBOSE,
@@ -35,6 +35,7 @@ _DECODING = re.compile(r"(?:(?:JSON\.parse|\S{1,6}\.parseJSON|atob|decodeURIComp
 _ARGUMENTS = rf"(?:\s*(?:{STRING}|[\w$.]+)\s*,)*"
 _FURTHER_ARGUMENT = re.compile(rf"\s*,{_ARGUMENTS}\s*")
 _CALL = re.compile(rf"\(({_ARGUMENTS})\s*$")
+_ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 _WORD = re.compile(NAME)
 _SUBSCRIPT = re.compile(r"\[[^\[\]\"']*\]")
 
@@ -74,7 +75,7 @@ def values_in(script: str) -> Iterator[Stated]:
         if position - start >= MIN_LENGTH:
             text = script[start:position]
             if isinstance(value, str):
-                text = _decoded(value)
+                text = unquoted(value)
                 value = value_of(text)
             if isinstance(value, dict | list):
                 yield Stated(name, value, text, may_repeat)
@@ -87,16 +88,21 @@ def value_of(text: str) -> Json:
     return None
 
 
-def _decoded(text: str) -> str:
+def unquoted(text: str) -> str:
+    """JSON out of the encodings that make it safe within a page."""
     if text.startswith(ENCODED):
         with suppress(ValueError):
             return unquote(text) if text[0] == "%" else b64decode(f"{text}==", b"-_").decode()
-    return unescape(text) if "{&quot;" in text[:9] else text
+    if "&q;" in text[:20]:
+        return re.sub("&[qslga];", lambda found: _ANGULAR[found[0]], text)
+    return unescape(text) if "&quot;" in text[:20] else text
 
 
 def _name_before(code: str) -> tuple[str, bool]:
     """No name for a member of an array, since the other members could not be read."""
     code = code.rstrip()
+    if code.endswith("||"):  # a default, for the name before it
+        code = f"{code[:-2]}="
     if code.endswith("(") and (decoding := _DECODING.search(code[-60:])):
         rest = code.removesuffix(decoding[0]).rstrip()
         code = rest if rest.endswith(("=", ":", "(", ",")) else f"{rest or 'value'}("

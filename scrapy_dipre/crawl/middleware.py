@@ -21,14 +21,16 @@ from harvest_core.crawl.state import StateError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, close_if_short
 from harvest_core.crawl.wiring import report_section
+from harvest_core.page import PageError
 
 from ..inputs.patterns_file import save_rulebook, saving_path
 from ..inputs.seeds import values_of
 from ..inputs.task import is_wanted, read_task
 from ..patterns.rulebook import Rulebook
+from .data_pages import page_of
 from .delivery import Delivery
 from .judging import Judge
-from .pages import LOOK_AT_IT, Account, Failed, count, is_page
+from .pages import LOOK_AT_IT, Account, Failed, count
 from .reaching import Reach
 from .reader import Reader
 from .sharing import Replica
@@ -96,12 +98,17 @@ class DipreMiddleware:
         """Pages are taken on their way in, so that one counts even if its callback fails."""
         self._is_idle = False
         origins = response.request.meta.get("redirect_urls", ()) if response.request else ()
-        if not is_page(response):
+        try:
+            page = page_of(response)
+        except PageError as error:
+            self._reader.refuse(response.url, error)
+            return
+        if page is None:
             count(self._crawler, "pages_skipped")
             if isinstance(response, HtmlResponse) and response.status == 200:
                 self._reader.note(response.url, origins, blank=response)
             return
-        (self._replica or self._reader).read(response, origins)
+        (self._replica or self._reader).read(page, origins)
         self._pages_since_search += 1
         if self._pages_since_search >= PAGES_BETWEEN_SEARCHES:
             self._search()

@@ -101,9 +101,7 @@ class Reader:
             try:
                 self.learner.observe(page)
             except PageError as error:
-                logger.warning("Skipped %s: %s", page.url, error)
-                count(self._crawler, "pages_skipped")
-                Account.of(self._crawler).fail(Failed(page.url, str(error), LOOK_AT_IT))
+                self.refuse(page.url, error)
             else:
                 if self._is_evidence(page.url, counts["items"] > items):
                     self._keep(page)
@@ -111,6 +109,11 @@ class Reader:
         if counts["leads"] > leads:
             self._credit(page.url, LEAD_WORTH)
         self._work(self.learner.advance)
+
+    def refuse(self, url: str, error: PageError) -> None:
+        logger.warning("Skipped %s: %s", url, error)
+        count(self._crawler, "pages_skipped")
+        Account.of(self._crawler).fail(Failed(url, str(error), LOOK_AT_IT))
 
     def note(self, url: str, redirected_from: Iterable[str], blank: ParsedResponse | None) -> None:
         """Take a request that gave nothing to read: it led to a known page, or to a blank one."""

@@ -33,7 +33,8 @@ from harvest_core.page.text import text_of
 from harvest_core.page.urls import kind_by_url, site_of, without_numbers
 from harvest_core.pager import next_page
 
-from ..patterns.page import Page, Step
+from ..patterns.data_values import data_in, texts_in
+from ..patterns.page import Page
 from .outline import read_links
 
 PEERS = 3
@@ -60,6 +61,8 @@ class Yields(Protocol):
 
     def load(self, url: str) -> Document: ...
 
+    def gave_from_data(self, site: str) -> bool: ...
+
     def origins(self, url: str) -> list[str]:
         """The addresses that were redirected to a page."""
 
@@ -81,8 +84,8 @@ def shape_of(url: str) -> Shape:
 
 
 class _Look:
-    def __init__(self, document: Document) -> None:
-        self.document = document
+    def __init__(self, document: Document, with_data: bool) -> None:
+        self.document, self._with_data = document, with_data
 
     @cached_property
     def ways(self) -> dict[Way, list[str]]:
@@ -93,13 +96,17 @@ class _Look:
         return ways
 
     @cached_property
-    def texts(self) -> set[tuple[tuple[Step, ...], str]]:
+    def texts(self) -> set[tuple[object, str]]:
         """Each with its place. Any page has a headline, so that tells nothing."""
         page = Page(self.document)
         runs = (run for run in page.runs if run.element.tag not in ("title", "h1"))
-        return {(page.path(run.element)[-2:], run.text) for run in runs}
+        return {(page.path(run.element)[-2:], run.text) for run in runs} | {
+            (tuple(step for step in path if isinstance(step, str))[-1:], text)
+            for data in (data_in(self.document) if self._with_data else ())
+            for path, text in texts_in(data)
+        }
 
-    def own_places(self, other: _Look) -> Counter[tuple[Step, ...]]:
+    def own_places(self, other: _Look) -> Counter[object]:
         return Counter(place for place, _ in self.texts - other.texts)
 
 
@@ -108,7 +115,9 @@ class Survey:
 
     def __init__(self, yields: Yields, barren_starts: Collection[str] = ()) -> None:
         self._yields, self._barren_starts = yields, barren_starts
-        self._look = lru_cache(8 * PEERS)(lambda url: _Look(yields.load(url)))
+        self._look = lru_cache(8 * PEERS)(
+            lambda url: _Look(yields.load(url), yields.gave_from_data(site_of(url)))
+        )
         self._peers: dict[Shape, dict[Gave, list[str]]] = {}
         self._before: dict[str, str] = {}
         """For the next page of a list or an index, the page that leads to it."""

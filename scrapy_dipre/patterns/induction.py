@@ -49,8 +49,7 @@ def induce(
     relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], rules: Sequence[Rule]
 ) -> Induction:
     """The new rules that the lessons support, given the rules already in use."""
-    lone = len(relation.seeds) == 1 and any(lesson.seed.given for lesson in lessons) and not rules
-    support = 1 if lone else MIN_SUPPORT
+    support = support_needed(relation, lessons, rules)
     rejected: list[Rejection] = []
     subjects = [lesson for lesson in lessons if lesson.subject]
     details = list(_detail_rules(relation, subjects, sample, support, rejected))
@@ -91,7 +90,7 @@ def induce(
     lists: list[Candidate] = []
     for rivals in (exact, plain):
         main = [c for c in rivals if not _is_side_box(c, anchored, relation.naming_field)]
-        for candidate in _cover(main, lists, support):
+        for candidate in cover(main, lists, support):
             if candidate.rule.support == 1 and _is_disputed(candidate, main, relation.naming_field):
                 page, kind = next(iter(candidate.explained)).page, candidate.rule.pattern.kind
                 reason = "one seed fits two layouts that give different items"
@@ -105,6 +104,11 @@ def induce(
             Rejection(lessons[0].page.site, "any", "support", reason, lessons[0].page.url)
         )
     return Induction((*details, *lists), tuple(dict.fromkeys(rejected)))
+
+
+def support_needed(relation: Relation, lessons: Sequence[Lesson], rules: Sequence[Rule]) -> int:
+    lone = len(relation.seeds) == 1 and any(lesson.seed.given for lesson in lessons) and not rules
+    return 1 if lone else MIN_SUPPORT
 
 
 def _detail_rules(
@@ -195,7 +199,7 @@ def _is_disputed(candidate: Candidate, rivals: Sequence[Candidate], naming: int)
     return False
 
 
-def _cover(
+def cover(
     candidates: Sequence[Candidate], chosen: Sequence[Candidate], support: int
 ) -> Iterator[Candidate]:
     explained = {lesson for candidate in chosen for lesson in candidate.explained}

@@ -20,11 +20,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 
 from harvest_core.page import read_document
 from harvest_core.page.document import ParsedResponse, text_to_keep
 from harvest_core.page.urls import kind_by_url, site_of
 
+from .data_induction import induce_in_data
 from .diagnosis import Diagnosis, SeedWatch
 from .excerpts import excerpt
 from .gaps import PARTS
@@ -150,9 +152,9 @@ class Learner:
             page_id = self._store.add_page(page, text_to_keep(response))
         if is_open and page_id is not None:
             self._store.open_page(page_id, page)
-            for key in self._index.on(page, read):
+            for key in (*self._index.on(page, read), *self._index.on(page.in_data, read)):
                 self._add_lead(page_id, page.site, page.headline, key)
-        self._watch.look(page.url, page.has if is_open else read.__contains__)
+        self._watch.look(page.url, page.has_anywhere if is_open else read.__contains__)
         progress = self._store.progress(page.site)
         if is_open and progress.leads:
             progress = progress._replace(unsettled=True)
@@ -307,6 +309,22 @@ class Learner:
             subjects = {kind_by_url(lesson.page.url) for lesson in lessons if lesson.subject}
             if sum(kind_by_url(url) in subjects for url in sampled.values()) < LATEST_ALIKE:
                 sampled |= self._store.latest_like(site, subjects, LATEST_ALIKE)
+        shown = {x: page_id for x, page_id in lessons.items() if stands_on(x.page, x.seed.key)}
+        is_changed = bool(shown) and self._study_markup(site, shown, sampled, final=final)
+        # The markup has the first claim, and may yet prove regular.
+        if final or is_changed or not shown:
+            is_changed |= self._study_data(site, lessons, sampled, final=final)
+        if final and not self._store.rules(site):  # they may crowd out leads in the markup
+            for lesson in lessons.keys() - shown:
+                self._store.drop_leads(lessons[lesson], [lesson.seed.key])
+                is_changed = True
+        if is_changed:
+            self._store.save_progress(progress._replace(unsettled=True))
+
+    def _study_markup(
+        self, site: str, lessons: dict[Lesson, int], sampled: Iterable[int], *, final: bool
+    ) -> bool:
+        """Return whether it gave a new rule."""
         lessons, sample = self._shortened(lessons, sampled)
         rules = self._store.rules(site)
         former_prices = any(rule.former_prices for rule in rules) or _need_former_prices(lessons)
@@ -318,15 +336,31 @@ class Learner:
             sample = [flowed(page, broken) for page in sample]
         induction = induce(self.relation, list(lessons), sample, rules)
         self._store.set_rejections(site, induction.rejected)
-        for candidate in induction.accepted:
-            if not (final or is_established(candidate)):
-                break
-            for lesson in candidate.explained:
-                self._store.drop_leads(lessons[lesson], [lesson.seed.key])
+        has_learnt = False
+        for candidate in takewhile(lambda one: final or is_established(one), induction.accepted):
             rule = _with_bounds(candidate, broken, self.relation.naming_field)
-            if self._store.add_rule(replace(rule, former_prices=former_prices)):
-                self.counts[f"patterns/{candidate.rule.pattern.kind}"] += 1
-                self._store.save_progress(progress._replace(unsettled=True))
+            has_learnt |= self._adopt(
+                replace(rule, former_prices=former_prices), candidate, lessons
+            )
+        return has_learnt
+
+    def _study_data(
+        self, site: str, lessons: dict[Lesson, int], sampled: Iterable[int], *, final: bool
+    ) -> bool:
+        if not (in_data := [x for x in lessons if stands_on(x.page.in_data, x.seed.key)]):
+            return False
+        pages = {page_id: lesson.page for lesson, page_id in lessons.items()}
+        sample = [pages.get(page_id) or self._pages.load(page_id) for page_id in sampled]
+        found = induce_in_data(self.relation, in_data, sample, self._store.rules(site))
+        due = takewhile(lambda one: final or is_established(one), found)
+        return sum(self._adopt(one.rule, one, lessons) for one in due) > 0
+
+    def _adopt(self, rule: Rule, candidate: Candidate, lessons: dict[Lesson, int]) -> bool:
+        for lesson in candidate.explained:
+            self._store.drop_leads(lessons[lesson], [lesson.seed.key])
+        if is_new := self._store.add_rule(rule):
+            self.counts[f"patterns/{rule.pattern.kind}"] += 1
+        return is_new
 
     def _shortened(
         self, lessons: dict[Lesson, int], sampled: Iterable[int]
@@ -353,7 +387,7 @@ class Learner:
             )
             for lead in leads:
                 page = load(lead.page)
-                if stands_on(page, lead.key):
+                if stands_on(page, lead.key) or stands_on(page.in_data, lead.key):
                     lessons[Lesson(page, self._store.seed(lead.key), lead.subject)] = lead.page
                 else:
                     self._store.drop_leads(lead.page, [lead.key])

@@ -25,6 +25,7 @@ from harvest_core.page.text import CUSTOM, Run, holders_of, joined, lines_in, ru
 from harvest_core.page.urls import site_of
 from harvest_core.page.words import word_set
 
+from .data_values import data_in, texts_in
 from .reductions import without_former_prices
 
 # A title is text to a pattern. Saved patterns count the others as the ends of lines.
@@ -102,6 +103,16 @@ class Page:
             runs.append(Run(joined(line), block, line[0].line, False))
         return Page(self.document, runs)
 
+    @cached_property
+    def in_data(self) -> Page:
+        """The values in this page's data, each as a line."""
+        texts = (text for data in data_in(self.document) for _, text in texts_in(data))
+        lines = enumerate(dict.fromkeys(texts))
+        return Page(self.document, [Run(text, self.document.root, n, False) for n, text in lines])
+
+    def terms(self) -> set[str]:
+        return self.folded.terms() | self.in_data.folded.terms()
+
     @property
     def current(self) -> Page:
         """This page without the former prices of reduced items."""
@@ -150,6 +161,9 @@ class Page:
 
     def has(self, folded: str) -> bool:
         return any(self.find(folded))
+
+    def has_anywhere(self, folded: str) -> bool:
+        return self.has(folded) or self.in_data.has(folded)
 
     def step(self, element: HtmlElement) -> Step:
         path = self._paths.get(element)

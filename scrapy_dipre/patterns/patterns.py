@@ -1,4 +1,4 @@
-"""What the three kinds of pattern have in common."""
+"""What the kinds of pattern have in common."""
 
 from __future__ import annotations
 

@@ -14,6 +14,7 @@ from harvest_core.plain import Form, Serialiser, T
 from scrapy_depta.tables import Template
 
 from .anchors import AnchorPattern
+from .data_patterns import DataItemPattern, DataListPattern
 from .gaps import PARTS, gaps_in
 from .line_breaks import Flow, flowed
 from .page import Page
@@ -35,6 +36,8 @@ INCOMPLETE_WEIGHT = 0.8
 _KINDS: dict[str, type[Pattern]] = {
     AnchorPattern.kind: AnchorPattern,
     ColumnPattern.kind: ColumnPattern,
+    DataItemPattern.kind: DataItemPattern,
+    DataListPattern.kind: DataListPattern,
     SequencePattern.kind: SequencePattern,
 }
 
@@ -94,7 +97,8 @@ class Rule:
     def read(self, page: Page) -> Outcome:
         if not self.covers(page):
             return Outcome()
-        page = flowed(page if self.former_prices else page.current, self.flows)
+        if not isinstance(self.pattern, DataListPattern):
+            page = flowed(page if self.former_prices else page.current, self.flows)
         readings = list(self.pattern.read(page))
         if self.section and (query := self.section.apart_from(page, readings, self.examples)):
             return Outcome(apart={self: query} if readings else {})
@@ -108,7 +112,11 @@ class Rule:
             sightings.append(Sighting(reading, self.confidence * weight, self))
         known = [x for x in readings if x in fits or x in sums]
         apart = {self: min(others.values())} if others else {}
-        return Outcome(sightings, gaps_in(page, known) if fits else [], apart)
+        gaps = gaps_in(page, known) if fits else []
+        if fits and isinstance(self.pattern, DataListPattern):
+            unfit = (x for x in readings if x not in fits and x not in sums)
+            gaps = [PARTS.join(filter(None, x.values)) for x in unfit]
+        return Outcome(sightings, gaps, apart)
 
     def reads_whole(self, page: Page) -> bool:
         return any(sighting.reading.whole for sighting in self.read(page).sightings)

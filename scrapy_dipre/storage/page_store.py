@@ -138,7 +138,7 @@ class PageStore:
         update = "UPDATE dipre_pages SET open = ?, headline = ? WHERE id = ?"
         self._run(update, (UNINDEXED, page.headline, page_id))
         if len(page.runs) <= MAX_RUNS_INDEXED_AT_ONCE:
-            self._index(page_id, " ".join(page.folded.terms()))
+            self._index(page_id, " ".join(page.terms()))
 
     def complete_index(self, unless_sighted: Key = ()) -> None:
         waiting = self._run(
@@ -148,7 +148,7 @@ class PageStore:
         )
         for (page_id,) in waiting.fetchall():
             url, html = self.load_page(page_id)
-            self._index(page_id, " ".join(Page(read_document(html, url)).folded.terms()))
+            self._index(page_id, " ".join(Page(read_document(html, url)).terms()))
 
     def _index(self, page_id: int, words: str) -> None:
         self._run(

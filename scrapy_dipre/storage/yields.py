@@ -10,6 +10,7 @@ from harvest_core.page.folding import fold
 from harvest_core.page.urls import site_of
 
 from ..page_types.misses import Gave
+from ..patterns.data_patterns import DataListPattern
 from .store import SqliteStore
 
 _TABLES = """
@@ -41,7 +42,7 @@ class Yields:
         with db:
             db.execute(
                 """INSERT INTO gave SELECT url, seen.site, count(*),
-                    max(json_extract(dipre_rules.rule, '$.kind') = 'anchors')
+                    max(json_extract(dipre_rules.rule, '$.kind') IN ('anchors', 'data_item'))
                 FROM dipre_sightings AS seen JOIN dipre_rules ON id = seen.rule
                 WHERE confidence >= ? OR item IN (SELECT id FROM dipre_items) GROUP BY url""",
                 (min_confidence,),
@@ -70,6 +71,9 @@ class Yields:
 
     def load(self, url: str) -> Document:
         return read_document(self._store.load_page(self._store.latest(url))[1], url)
+
+    def gave_from_data(self, site: str) -> bool:
+        return any(isinstance(rule.pattern, DataListPattern) for rule in self._store.rules(site))
 
     def origins(self, url: str) -> list[str]:
         return [origin for (origin,) in self._run("SELECT origin FROM moved WHERE url = ?", (url,))]

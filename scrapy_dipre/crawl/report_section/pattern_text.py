@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from scrapy_dipre.patterns import delimiters
 from scrapy_dipre.patterns.anchors import Anchor, AnchorPattern
+from scrapy_dipre.patterns.data_patterns import DataListPattern
 from scrapy_dipre.patterns.sequences import SequencePattern
 from scrapy_dipre.patterns.table_patterns import ColumnPattern
 
@@ -45,6 +46,14 @@ def pattern_lines(pattern: Pattern, fields: Sequence[str]) -> list[Line]:
         return [list(_sequence(pattern, fields))]
     if isinstance(pattern, AnchorPattern):
         return [_anchor(*pair) for pair in zip(pattern.anchors, fields, strict=True)]
+    if isinstance(pattern, DataListPattern):
+        return [
+            [
+                Word("markup", " › ".join((pattern.carrier, *pattern.steps, *steps, ""))),
+                Word("chip", field),
+            ]
+            for steps, field in zip(pattern.fields, fields, strict=True)
+        ]
     assert isinstance(pattern, ColumnPattern)
     return [
         [Word("markup", f"column “{column}” "), Word("chip", field)]

@@ -28,7 +28,13 @@ MAX_PATTERNS = 40
 MAX_ROUTES = 10
 MAX_SITES = 25
 MAX_COUNTED_SITES = 10_000
-KINDS = {"sequence": "list entry", "anchors": "page about one item", "columns": "table row"}
+KINDS = {
+    "sequence": "list entry",
+    "anchors": "page about one item",
+    "columns": "table row",
+    "data_list": "list in data",
+    "data_item": "item in data",
+}
 
 
 @dataclass(frozen=True)

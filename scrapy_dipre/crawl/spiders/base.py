@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
@@ -34,11 +35,13 @@ if TYPE_CHECKING:
     from twisted.python.failure import Failure
     from typing_extensions import Self
 
-_FILE_EXTENSIONS = tuple(f".{extension}" for extension in IGNORED_EXTENSIONS)
+_FILE_EXTENSIONS = tuple(f".{extension}" for extension in IGNORED_EXTENSIONS if extension != "rss")
 _HREFS = XPath("//a/@href | //area/@href", regexp=False, smart_strings=False)
 
 
 class LinkSpider(Spider):
+    reads_data = False
+
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
@@ -46,7 +49,7 @@ class LinkSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        one_per_crawler(crawler, DownloadWatch)
+        one_per_crawler(crawler, partial(DownloadWatch, takes_data=cls.reads_data))
         Redaction.of(crawler)
         LinkFilter.of(crawler)
         kwargs["start_urls"] = log_in(crawler, kwargs["start_urls"])
@@ -68,8 +71,11 @@ class LinkSpider(Spider):
         """Those to follow. Scrapy's extractor would drop malformed links and files uncounted."""
         root, charset = selector_of(response).root, charset_of(response.text, response.encoding)
         document = Document(root, response.url, base_of(response.url, root.iter("base")), charset)
+        return self.targets(document, _HREFS(root))
+
+    def targets(self, document: Document, hrefs: Iterable[str]) -> list[str]:
         links: dict[str, None] = {}
-        for href in filter(None, dict.fromkeys(href.partition("#")[0] for href in _HREFS(root))):
+        for href in filter(None, dict.fromkeys(href.partition("#")[0] for href in hrefs)):
             url = _target(document, href)
             if not url or names_a_file(url):
                 count(self.crawler, "links_skipped")

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import gc
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.state import State
 from harvest_core.crawl.state_failure import StateGuard
+from harvest_core.data.responses import data_of
+from harvest_core.page import PageError, read_document
+from harvest_core.pager.onward import next_submission
+from scrapy_dipre.patterns.data_values import data_in
 from scrapy_dipre.storage.frontier import Frontier
 
+from ..data_pages import links_in_data, page_of
 from ..pages import is_page
 from .base import LinkSpider
 
@@ -26,6 +32,7 @@ OBJECTS_PER_COLLECTION = 2000
 
 class SiteSpider(LinkSpider):
     name = "dipre"
+    reads_data = True
 
     @cached_property
     def frontier(self) -> Frontier:
@@ -51,19 +58,34 @@ class SiteSpider(LinkSpider):
                 yield self._follow(url, {"depth": depth})
 
     def parse_start(self, response: Response) -> Iterator[Request]:
-        if is_page(response):
-            yield from self.parse(response)
-        else:
-            self.start_is_no_page(response.url)
+        with suppress(PageError):  # the middleware reports it
+            if page_of(response) is None:
+                self.start_is_no_page(response.url)
+                return
+        yield from self.parse(response)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Request]:
-        links = self.links_on(response) if is_page(response) else []
+        links = self._links_of(response)
         fetched = [*response.meta.get("redirect_urls", ()), response.url]
         if response.url in self.account.lost:  # a resumed crawl tries it again
             fetched.clear()
         # Links that the filter leaves out wait too, for a run that is resumed with another.
         new = self.advance(fetched, links, response.meta.get("depth", 0) + 1)
         yield from map(self._follow, filter(self.follows, new))
+
+    def _links_of(self, response: Response) -> list[str]:
+        links: list[str] = []
+        with suppress(PageError):  # the middleware reports it
+            if isinstance(response, TextResponse) and (whole := data_of(response)):
+                base = read_document("<p>", response.url)
+                links = self.targets(base, links_in_data([whole], base, ()))
+                if (following := next_submission(response)) and following.method == "GET":
+                    links += self.targets(base, [following.url])
+            elif is_page(response):
+                links = self.links_on(response)
+                page = read_document(response)
+                links += self.targets(page, links_in_data(data_in(page), page, links))
+        return list(dict.fromkeys(links))
 
     def _follow(self, url: str, meta: dict[str, Any] | None = None) -> Request:
         request = Request(url, errback=self.link_failed, meta=meta)

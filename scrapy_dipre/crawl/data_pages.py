@@ -1,0 +1,75 @@
+"""JSON responses and feeds as pages, and the links that stand only in data."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+
+from scrapy.http import HtmlResponse, Response, TextResponse
+
+from harvest_core.data.responses import data_of
+from harvest_core.data.sharing import entries
+from harvest_core.data.values import Data, containers
+from harvest_core.page import Document
+from harvest_core.page.words import word_set, words_of
+
+from ..patterns.data_patterns import EACH
+from ..patterns.data_values import written
+from ..patterns.seeds import MIN_VALUES
+from .pages import is_page
+
+_AS_A_PAGE = '<p>Data</p><script type="application/json" id="response">{}</script>'
+_LINK = re.compile(r"(?!.*/:)(?:https?:/)?/[^\[\]{}*\s]*$", re.ASCII)
+_DIGIT = re.compile(r"\d")
+_OF_A_LINK = word_set("url uri link href permalink path")
+_OF_THE_RECORD = _OF_A_LINK | word_set(
+    "html web canonical detail details page product item relative absolute full self links seo "
+    "node attributes fields source"
+)
+
+
+def page_of(response: Response) -> TextResponse | None:
+    """What there is to read. Data comes as a page that embeds it, and is stored as any other.
+
+    Raises `PageError` for data that is malformed or over a limit.
+    """
+    if response.status < 300 and (data := data_of(response)):
+        parts = (part for _, whole in containers(data.value) for _, part in entries(whole))
+        if len(list(islice(filter(written, parts), MIN_VALUES))) == MIN_VALUES:
+            text = json.dumps(data.value, ensure_ascii=False).replace("<", r"\u003c")
+            html = _AS_A_PAGE.format(text)
+            return HtmlResponse(response.url, body=html, encoding="utf-8")
+    return response if is_page(response) else None
+
+
+def links_in_data(
+    found: Iterable[Data], document: Document, in_markup: Iterable[str]
+) -> Iterator[str]:
+    """The own addresses of the members of lists, but for those that the markup links to."""
+    linked = {link.partition("?")[0] for link in in_markup}
+    for links in _columns_of_links(found):
+        paths = [(document.absolute(link) or "").partition("?")[0] for link in links]
+        # Where the path tells the records apart, a query only tracks.
+        tells_apart = len(set(paths)) == len(set(links))
+        yield from (
+            x for x, path in zip(links, paths, strict=True) if not (tells_apart and path in linked)
+        )
+
+
+def _columns_of_links(found: Iterable[Data]) -> Iterator[list[str]]:
+    for data in found:
+        columns: dict[tuple[str, ...], list[str]] = {}
+        for path, whole in containers(data.value):
+            for key, part in whole.items() if isinstance(whole, dict) else ():
+                if isinstance(part, str) and _LINK.match(part):
+                    steps = (EACH if _DIGIT.search(str(step)) else str(step) for step in path)
+                    columns.setdefault((*steps, key), []).append(part)
+        for column, links in columns.items():
+            own = takewhile(EACH.__ne__, reversed(column))
+            words = {word for step in own for word in words_of(step)}
+            # A lone address may be that of an API or a tracker, unless a response lists it.
+            is_list = EACH in column and (len(links) > 1 or data.carrier in ("json", "feed"))
+            if is_list and words <= _OF_THE_RECORD and words & _OF_A_LINK:
+                yield links
