@@ -20,7 +20,7 @@ from scrapy_depta.data.names import LABELS, path_of, snake
 from scrapy_depta.records.columns import Omission, as_example
 from scrapy_depta.records.fields import Field
 
-WIDE = 14
+WIDE = 15
 _UNWANTED = Omission(is_unwanted=True)
 _MIN_VARIETY, _LONG = 3, 12  # fewer values, and short ones, are equal by chance
 
@@ -185,7 +185,8 @@ def _is_chief(leaf: Leaf, page: _Page) -> bool:
 def _idle(page: _Page) -> _Reasons:
     """A flag that is never set, or a nested value that is always the same."""
     for leaf in page.leaves:
-        is_minor = _is_nested(leaf) and not (_is_chief(leaf, page) or path_of(leaf)[-1] in LABELS)
+        path = path_of(leaf)
+        is_minor = len(path) > 1 + (_is_chief(leaf, page) or path[-1] in LABELS)
         is_constant = leaf.variety == 1 and len(leaf.cells) >= _MIN_VARIETY
         if is_constant and (is_minor or not any(leaf.values)):
             yield leaf, _constant(leaf)
@@ -209,4 +210,39 @@ def _remote(page: _Page) -> _Reasons:
             yield leaf, _UNWANTED
 
 
-_IF_WIDE = (_idle, _details, _remote)
+def _rewordings(page: _Page) -> _Reasons:
+    """What is said of a picture, and nested text that only dresses up another field."""
+    telling = [x for x in page.leaves if x.variety >= _MIN_VARIETY and len(x.texts[0]) > _LONG]
+    for leaf in page.leaves:
+        if _is_nested(leaf) and page.kinds[leaf.field] == "text":
+            is_caption = mentions(leaf.keys[:-1], IMAGE_WORDS)
+            if is_caption or any(_dresses_up(leaf, other) for other in telling):
+                yield leaf, _UNWANTED
+
+
+def _dresses_up(leaf: Leaf, other: Leaf) -> bool:
+    pairs = zip(leaf.texts, other.texts, strict=True)
+    is_above = len(other.keys) < len(leaf.keys)
+    return is_above and all(
+        its and its in own and len(own) < 4 * len(its) + 80 for own, its in pairs
+    )
+
+
+def _far(page: _Page) -> _Reasons:
+    """Fields of the things that other things name, unless most records have them."""
+    for leaf in page.leaves:
+        path = path_of(leaf)
+        depth = len([key for key in path if key not in LABELS])
+        is_far = depth > 2 and 2 * leaf.filled < len(leaf.cells)
+        is_far |= depth > 3 and page.kinds[leaf.field] == "text" and path[-1] not in LABELS
+        if is_far and not mentions(path, _MONEY_WORDS):
+            yield leaf, _UNWANTED
+
+
+def _further_images(page: _Page) -> _Reasons:
+    images = [leaf for leaf in page.leaves if page.kinds[leaf.field] == "image"]
+    images.sort(key=lambda leaf: (-leaf.variety, len(path_of(leaf))))
+    yield from ((leaf, _UNWANTED) for leaf in images[1:] if _is_nested(leaf))
+
+
+_IF_WIDE = (_idle, _details, _remote, _rewordings, _far, _further_images)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
+from urllib.parse import quote
 
 from harvest_core.data.lists import ListPlace, RecordList, list_at, lists_in, main_list
 from harvest_core.data.totals import total_of
 from harvest_core.errors import HarvestError
 from harvest_core.page.document import Source, well_formed
+from harvest_core.page.words import unique_name
 from scrapy_depta.data.columns import cells_of, column_of
 from scrapy_depta.data.fields import Leaf, read_leaves
 from scrapy_depta.data.kinds import kind_of_leaf, own_id
@@ -24,6 +26,8 @@ from scrapy_depta.tables.template import Fit, Origin, Row, Table, Template
 from scrapy_depta.xpaths import XPaths
 
 MAX_PLACES = 8
+PLACEHOLDER = "{value}"
+_MADE = 1  # the slot of a link that is made of a field
 #: Records at another place are the template's if they share this much of their keys with it.
 _ALIKE = 0.7
 
@@ -103,16 +107,18 @@ class DataTemplate(Template):
         leaves = read_leaves(listed.records)
         template = self if self.columns else self._with_own_id(leaves)
         template = template if self.is_closed else template._covering(leaves, content, is_whole)
-        blanks = [None] * len(listed.records)
         cells = [
-            cells_of(column, leaf, content.absolute)
-            if (leaf := leaves.get(column.sources[0]))
-            else blanks
-            for column in template.columns
+            _cells(column, leaves, content, len(listed.records)) for column in template.columns
         ]
         kinds = template.kinds
         rows = [dict(zip(kinds, row, strict=True)) for row in zip(*cells, strict=True)]
         return Table(rows, kinds, Origin(template, content, listed=listed))
+
+    def with_link(self, form: str, column: Column) -> DataTemplate:
+        """With a column of links, each made of `form` and the record's value in `column`."""
+        name, source = unique_name("link", self.kinds), column.sources[0]._replace(slot=_MADE)
+        link = Column(name=name, kind="link", label=form, learnt_as=name, sources=(source,))
+        return replace(self, columns=(*self.columns, link))
 
     def _with_own_id(self, leaves: Mapping[Field, Leaf]) -> DataTemplate:
         own = own_id(list(leaves.values()), self.place)
@@ -164,7 +170,7 @@ class DataTemplate(Template):
         check_version(data)
         its = STORED.load(_Stored, dict(data), "it")
         try:
-            check_columns(its.columns, {0})
+            check_columns(its.columns, {0, _MADE})
             if not its.places or not all(place.steps for place in its.places):
                 raise ValueError("it does not say where its records are")
         except ValueError as error:
@@ -185,6 +191,17 @@ def table_of(listed: RecordList, content: Content, *, is_whole: bool = False) ->
     template = DataTemplate((listed.place,), _keys_of_all(listed))
     table = template.tabulate(listed, content, is_whole=is_whole)
     return table if table.rows else None
+
+
+def _cells(
+    column: Column, leaves: Mapping[Field, Leaf], content: Content, size: int
+) -> Sequence[Any]:
+    (source, *_) = column.sources
+    if (leaf := leaves.get(source._replace(slot=0))) is None:
+        return [None] * size
+    if source.slot == _MADE:
+        return [column.label.replace(PLACEHOLDER, quote(t)) if t else None for t in leaf.texts]
+    return cells_of(column, leaf, content.absolute)
 
 
 def _spelt(place: ListPlace) -> str:

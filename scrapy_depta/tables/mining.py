@@ -33,7 +33,16 @@ def main_in_markup(content: Content) -> Table | None:
     recut = at_its_level(best)
     is_main = is_main_list(best) or (recut is not best and is_main_list(recut))
     table = table_of(recut, content) if is_main else None
-    return None if table and is_consolation(table.elements, document) else table
+    is_none = table and (_are_unalike(table) or is_consolation(table.elements, document))
+    return None if is_none else table
+
+
+def _are_unalike(table: Table) -> bool:
+    """Whether a few blocks, such as those of a footer, fill many columns and share hardly any."""
+    if len(table.rows) > 3 or len(table.columns) < 15:
+        return False
+    shared = sum(sum(bool(row[column]) for row in table.rows) > 1 for column in table.columns)
+    return 8 * shared < len(table.columns)
 
 
 @collector_paused()

@@ -9,15 +9,17 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
 from harvest_core.data.embedded import embedded_data
 from harvest_core.data.lists import RecordList, lists_in, main_list
 from harvest_core.data.scripts import ENCODED
 from harvest_core.page.folding import strict_fold
 from scrapy_depta.data.fields import as_plain, read_leaves
+from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content
-from scrapy_depta.tables.data_template import table_of
+from scrapy_depta.tables.data_template import PLACEHOLDER, DataTemplate, table_of
+from scrapy_depta.tables.mining import all_in_markup
 from scrapy_depta.tables.template import Row, Table
 
 MOST = 0.7
@@ -34,8 +36,15 @@ def main_of(content: Content, drawn: Table | None) -> Table | None:
     if drawn:
         return fuller_in_data(drawn, content) or _beside(drawn, content) or drawn
     listed = main_list(content.data, content.document)
-    # What the page shows has been judged by its markup, as no main list.
-    return table_of(listed, content) if listed and listed.shown < MOST else None
+    if listed and listed.shown and _is_offered_instead(listed, content):
+        return None
+    return table_of(listed, content) if listed else None
+
+
+def _is_offered_instead(listed: RecordList, content: Content) -> bool:
+    """Whether it is what a search that found nothing shows."""
+    drawn = next((one for one in all_in_markup(content) if holds(listed.records, one)), None)
+    return bool(drawn and content.document and is_consolation(drawn.elements, content.document))
 
 
 def fuller_in_data(drawn: Table, content: Content) -> Table | None:
@@ -46,13 +55,47 @@ def fuller_in_data(drawn: Table, content: Content) -> Table | None:
     if not content.document or not (is_held or _has_encoded(scripts)):
         return None
     found = embedded_data(content.document, words)
-    longer = [one for data in found for one in lists_in(data) if len(one.records) > 1.1 * size + 1]
-    longer = [one for one in longer if holds(one.records[: 2 * size], drawn)]
+    lists = [one for data in found for one in lists_in(data) if len(one.records) >= MOST * size]
+    if all(len(one.records) <= 1.1 * size + 1 for one in lists):
+        return None
+    lists = [one for one in lists if holds(one.records[: 2 * size], drawn)]
+    longer = [
+        one
+        for one in lists
+        if len(one.records) > 1.1 * size + 1 and not any(_is_within(one, its) for its in lists)
+    ]
     # A list that goes on beyond the page's own total is that of the whole site.
     longer = [one for one in longer if not size <= (drawn.total or 0) < len(one.records) * MOST]
     tables = filter(None, (table_of(one, content) for one in longer[:_MAX_LISTS]))
     best = max(tables, key=_cells, default=None)
-    return best if best and 2 * len(best.columns) >= min(len(drawn.columns), 8) else None
+    is_rich = best and 2 * len(best.columns) >= min(len(drawn.columns), 8)
+    return _with_links_as_in(drawn, best) if best and is_rich else None
+
+
+def _is_within(one: RecordList, other: RecordList) -> bool:
+    """As the variants of products are."""
+    depth = len(other.path)
+    return one.data is other.data and len(one.path) > depth and one.path[:depth] == other.path
+
+
+def _with_links_as_in(drawn: Table, table: Table) -> Table:
+    """A script often makes a record's link from its id or its slug."""
+    template = table.template
+    if "link" in table.kinds.values() or not isinstance(template, DataTemplate):
+        return table
+    links = [as_plain(row[c]).partition("?")[0] for c in _link_column(drawn) for row in drawn.rows]
+    for column in template.columns:
+        values = [as_plain(row[column.name]) for row in table.rows[: 2 * len(links)]]
+        forms = Counter(
+            form
+            for link in set(links[:_COMPARED])
+            for value in set(values) - {""}
+            if (form := link.replace(quote(value), PLACEHOLDER, 1)) != link
+        )
+        for form, times in forms.most_common(1):
+            if times >= max(3, 0.9 * len(links[:_COMPARED])) and table.listed and table.origin:
+                return template.with_link(form, column).tabulate(table.listed, table.origin.content)
+    return table
 
 
 def holds(records: Sequence[Row], drawn: Table) -> bool:
@@ -62,12 +105,26 @@ def holds(records: Sequence[Row], drawn: Table) -> bool:
         for number, cell in enumerate(leaf.cells):
             for mark in _marks(cell):
                 owners[mark].add(number)
-    rows, matched = drawn.rows[:_COMPARED], set()
+    rows, columns, matched = drawn.rows[:_COMPARED], _naming_columns(drawn), set()
     for row in rows:
-        its = [owners.get(mark, ()) for cell in row.values() for mark in _marks(cell)]
+        its = [owners.get(mark, ()) for column in columns for mark in _marks(row[column])]
         votes = Counter(number for some in its if len(some) <= 2 for number in some)
         matched.update([number for number, _ in votes.most_common() if number not in matched][:1])
     return len(matched) >= MOST * len(rows)
+
+
+def _naming_columns(table: Table) -> list[str]:
+    """The link and the texts that tell most about which record a row is."""
+
+    def size(column: str) -> int:
+        return sum(map(len, {as_plain(row[column])[:60] for row in table.rows[:_COMPARED]}))
+
+    texts = sorted((c for c, kind in table.kinds.items() if kind == "text"), key=size)
+    return [*_link_column(table), *texts[:-3:-1]]
+
+
+def _link_column(table: Table) -> list[str]:
+    return sorted((c for c, kind in table.kinds.items() if kind == "link"), key="link".__ne__)[:1]
 
 
 def _marks(cell: object) -> Iterator[str]:
@@ -82,12 +139,11 @@ def _marks(cell: object) -> Iterator[str]:
 def _words_of(table: Table) -> list[str]:
     """For a few of the rows, a word that any script would spell alike."""
     rows = table.rows[:: len(table.rows) // 3 + 1]
-    texts = [[as_plain(row[c]) for c, k in table.kinds.items() if k == "text"] for row in rows]
-    words = [_WORD.findall(" ".join(its)[:200]) for its in texts]
-    links = [c for c, kind in table.kinds.items() if kind == "link"][:1]
-    for row, its in zip(rows, words, strict=True):
-        if not its:
-            its += _WORD.findall(urlsplit(as_plain(row[links[0]])).path) if links else ()
+    columns = sorted(_naming_columns(table), key=lambda column: table.kinds[column] == "link")
+    found = (
+        [_WORD.findall(as_plain(row[c])[:200].partition("?")[0]) for c in columns] for row in rows
+    )
+    words = [next(filter(None, its), []) for its in found]
     counts = Counter(word for its in words for word in set(its))
     return [max(its, key=lambda word: (-counts[word], len(word))) for its in words if its]
 

@@ -35,6 +35,22 @@ def test_the_data_is_taken_where_the_page_draws_only_the_first_records(drawn):
     assert extract_all(page)[0].rows == extract(page, containing=name(2)).rows == extract(page).rows
 
 
+def test_the_variants_of_the_drawn_records_are_not_more_records():
+    def variants(n):
+        return {"variants": [{"sku": f"s{n}-{k}", "title": name(n), "size": k} for k in (1, 2)]}
+
+    records = goods(range(8), variants)
+    assert extract(web_page(records, cards(records))).listed is None
+
+
+def test_undrawn_records_get_links_like_those_of_the_drawn_ones():
+    bare = [{key: value for key, value in one.items() if key != "url"} for one in goods(range(30))]
+    table = extract(web_page(bare, cards(goods())))
+    assert (table.rows[29]["link"], table.kinds["link"]) == ("https://shop.example/p/729", "link")
+    template = Template.from_dict(table.template.to_dict())
+    assert template.apply(answer({"products": bare[9:]})).rows == table.rows[9:]
+
+
 def test_a_whole_catalogue_in_the_data_does_not_replace_the_category_that_is_shown():
     records = goods(range(60))
     assert titles(extract(web_page(records, cards(records[::10])))) == names(range(0, 60, 10))
