@@ -24,21 +24,21 @@ class Candidate:
     steps: Steps
     inner: Steps
     keys: Steps
-    held: list[tuple[int, Spot, list[Record]]]
-    """Each array with its position among those at the place, and its entries."""
+    held: list[tuple[Spot, list[Record]]]
+    """Each array with its entries."""
     outer: Candidate | None
     """The list in whose entries it stands."""
-    nth: int | None = None
+    is_one_of_several: bool = False
 
     def __post_init__(self) -> None:
-        self.arrays = [array for _, array, _ in self.held]
-        self.entries = [entry for *_, entries in self.held for entry in entries]
+        self.arrays = [array for array, _ in self.held]
+        self.entries = [entry for _, entries in self.held for entry in entries]
         self.whole = whole_of(self.arrays)
 
     def apart(self) -> list[Candidate]:
         """Its longest arrays, as lists of their own."""
-        longest = sorted(self.held, key=lambda one: -len(one[2]))[:3]
-        return [replace(self, held=[one], nth=one[0]) for one in longest]
+        longest = sorted(self.held, key=lambda one: -len(one[1]))[:3]
+        return [replace(self, held=[one], is_one_of_several=True) for one in longest]
 
     @cached_property
     def sample(self) -> list[Record]:
@@ -129,8 +129,8 @@ def _in_arrays(steps: Steps, spots: list[Spot], outer: Candidate | None) -> Iter
         if len(keys) < 2 and outer:
             continue
         held = [
-            (nth, spot, [entries[n] for n in kept])
-            for nth, (spot, whole) in enumerate(contents)
+            (spot, [entries[n] for n in kept])
+            for spot, whole in contents
             if (kept := of_kind(entries := spread(whole, 200), inner, keys))
         ]
         if held:

@@ -64,6 +64,9 @@ def kinds_among(entries: list[Json]) -> Iterator[tuple[Steps, Steps]]:
         shapes = Counter(map(tuple, rest))
         usual = set(max(shapes, key=lambda keys: shapes[keys] * min(len(keys), 8) ** 0.5))
         alike = [one for one in rest if len(usual & one.keys()) * 2 > min(len(usual), len(one))]
+        if 4 * len(alike) < len(rest) and not earlier and not any(map(_label, rest)):
+            # Each has fields of its own, and what they have in common is the kind.
+            alike = rest if usual.intersection(*rest) else alike
         inner: Steps = ()
         while len(inner) < MAX_WRAPPERS and (wrapper := _wrapper(spread(alike, 6))):
             alike = [one[wrapper] for one in alike if isinstance(one.get(wrapper), dict)]
@@ -91,7 +94,7 @@ def of_kind(entries: Sequence[Json], inner: Steps, keys: Steps) -> list[int]:
         for n in cores.keys() - typical:
             shared, foreign = len(cores[n].keys() & known), len(cores[n].keys() - known)
             if labels and _label(entries[n]) not in {*labels, ""}:
-                is_record = shared > 3 and shared > 2 * foreign
+                is_record = shared > 2 + 2 * foreign
             else:
                 is_record = shared > foreign or shared * 2 > len(usual)
             if not is_record:
@@ -147,7 +150,8 @@ def _wrapper(entries: Sequence[Record]) -> str | None:
     key = max(named or inside, key=inside.__getitem__)
     outside = [steps for steps in columns if steps[0] != key and steps[0] not in _BOOKKEEPING]
     if not named:
-        return key if not outside or (len(outside) == 1 and inside[key] > 3) else None
+        is_in_all = all(type(one.get(key)) is dict for one in entries)
+        return key if not outside or (len(outside) == 1 and inside[key] > 3 and is_in_all) else None
     has_own_name = any(steps in (("name",), ("title",)) for steps in outside)
     return None if has_own_name or sum(len(steps) == 1 for steps in outside) > 4 else key
 

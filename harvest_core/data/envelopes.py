@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import ceil
 from typing import NamedTuple
 
 from harvest_core.data.spots import Spot, parts_of
@@ -27,7 +26,8 @@ _TOTAL_KEY = re.compile(
 )
 _ABOUT_THE_LIST = re.compile(
     rf"(?:{_NOUNS}|meta|data|pag(?:e|er|es|ing|ination|inator)|info(?:rmation)?|summary|stats"
-    r"|search|list|totals?|counts?|aggregate|response|header|attr|links|cursors?|extra|query)+"
+    r"|search|list|totals?|counts?|aggregate|response|header|attr|links|cursors?|extra|query"
+    r"|details|context|properties)+"
 )
 _PAGE_COUNT = re.compile(
     r"(?:total|nb|num|numberof)?pages(?:count|total)?|(?:last|total)page|pagecount"
@@ -37,7 +37,7 @@ _NEXT = re.compile(
 )
 _EARLIER = re.compile(r"(?:has)?prev(?:ious)?(?:page)?(?:url)?|offset|skip")
 _PAGING = re.compile(
-    r"(?:current)?page(?:number|index|no)?|pagesize|.*perpage|limit|start(?:at|index)?|.*cursor"
+    r"(?:current)?page(?:number|index|no)?|pagesize|.*perpage|limit|start(?:at|index)|.*cursor"
     r"|after|continue|continuation(?:token)?|pageinfo|pagination|paging"
 )
 _FIGURE = re.compile(r"(\D{0,12}?)(\d{1,3}(?:[,.\s]\d{3}){1,4}|\d{1,15})(\+?)(?:\s[^\W\d]+)?")
@@ -85,7 +85,7 @@ def envelope_of(listed: Spot, size: int, levels: int = MAX_LEVELS) -> Envelope:
         counts = [count for fact in here if (count := _count(fact, nouns))]
         if counts := [count for count in counts if count.rank > 1 or distance < 3]:
             return Envelope(_chosen(counts, facts, size), paged_at is not None, distance)
-    return Envelope(None, paged_at is not None, paged_at or 0)
+    return Envelope(_fitting_the_pages(facts, size), paged_at is not None, paged_at or 0)
 
 
 def tells_of_failure(top: Json) -> bool:
@@ -174,9 +174,20 @@ def _count(fact: Fact, nouns: tuple[str, ...]) -> Count | None:
     return Count(value, rank, at_least, approximate)
 
 
+def _fitting_the_pages(facts: list[Fact], size: int) -> Count | None:
+    """Under a name that no one listed, a total is the number that fills the stated pages."""
+    pages = [fact for fact in facts if _PAGE_COUNT.fullmatch(fact.name) and type(fact.value) is int]
+    if not pages or pages[0].value < 3 or size < 3:
+        return None
+    numbers = {value for value in pages[0].beside.values() if type(value) is int}
+    # A round number may be the size of a full page, or a limit.
+    fitting = [value for value in numbers if value % 10 and -(-value // size) == pages[0].value]
+    return Count(fitting[0], 2, False, False) if len(fitting) == 1 else None
+
+
 def _chosen(counts: list[Count], facts: list[Fact], size: int) -> Count | None:
     """None where they disagree, or where the number may be of pages or of this page's records."""
-    page_counts = {ceil(one.value / size) for one in counts if one.value > size > 1}
+    page_counts = {-(-one.value // size) for one in counts if one.value > size > 1}
     counts = [one for one in counts if one.value not in page_counts] or counts
     best = max(one.rank for one in counts)
     count = max(one for one in counts if one.rank == best)

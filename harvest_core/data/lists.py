@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -30,11 +31,12 @@ from harvest_core.data.ranking import (
     page_evidence,
 )
 from harvest_core.data.shown import PageText
-from harvest_core.data.spots import EACH, Spot, follow
+from harvest_core.data.spots import EACH, Spot, Steps, follow
 from harvest_core.data.values import Data, Path
 from harvest_core.page.document import Document
 from harvest_core.page.words import unique_name
 
+MAX_LISTS = 500
 # How many lists are looked for in the page, and the least that one must have of its own for it.
 FINALISTS, HOPELESS = 6, -2.0
 ABOUT_ONE_THING, REPEATED = -4.0, 1.5
@@ -81,8 +83,8 @@ class _Scored(NamedTuple):
 
 
 def lists_in(data: Data) -> Iterator[RecordList]:
-    """Outer ones first."""
-    read = (_read(data, one) for one in candidates_in(data.value, []))
+    """Outer ones first, up to `MAX_LISTS`."""
+    read = (_read(data, one) for one in islice(candidates_in(data.value, []), MAX_LISTS))
     return (listed for listed in read if listed and listed.records)
 
 
@@ -131,12 +133,17 @@ def _best(scored: list[_Scored]) -> RecordList | None:
     return _read(best.data, best.candidate) if best and best.score > 0 else None
 
 
-def _list_at(data: Data, place: ListPlace) -> RecordList | None:
+def _arrays_at(data: Data, steps: Steps) -> list[Spot]:
     spots = [Spot(data.value, None, 0)]
-    for step in place.steps[:-1]:
-        if step == EACH and spots and all(spot.value == [] for spot in spots):
+    for step in steps[:-1]:
+        if step == EACH and all(spot.value == [] for spot in spots):
             break  # there are no groups
         spots = follow(spots, step)
+    return spots
+
+
+def _list_at(data: Data, place: ListPlace) -> RecordList | None:
+    spots = _arrays_at(data, place.steps)
     if place.nth is not None:
         spots = spots[place.nth : place.nth + 1]
     if not spots:
@@ -170,9 +177,13 @@ def _ranked(found: Iterable[Data], objects: list[Record], page: PageText | None)
 
 
 def _read(data: Data, one: Candidate) -> RecordList | None:
-    has_groups = EACH in one.steps[:-1] and len({group_name(a, one.whole) for a in one.arrays}) > 1
-    place = ListPlace(data.carrier, one.steps, one.inner, one.keys, one.nth, has_groups)
-    return _list_at(data, place)
+    nth = None
+    if one.is_one_of_several:
+        arrays = enumerate(_arrays_at(data, one.steps))
+        nth = next((n for n, array in arrays if array.value is one.arrays[0].value), None)
+    names = {group_name(array, one.whole) for array in one.arrays}
+    has_groups = EACH in one.steps[:-1] and len(names) > 1
+    return _list_at(data, ListPlace(data.carrier, one.steps, one.inner, one.keys, nth, has_groups))
 
 
 def _is_empty(array: Spot) -> bool:

@@ -43,39 +43,46 @@ _FIGURE_WORDS = word_set("price date time rating published created amount")
 
 def own_evidence(one: Candidate, page: PageText | None) -> Evidence:
     """What the data itself says, and the title of the page that it is embedded in."""
-    is_response = page is None
-    size, whole = len(one.entries), one.whole
-    envelope = envelope_of(whole, size, 3)
+    envelope = envelope_of(one.whole, len(one.entries), 3)
     is_counted = envelope.total is not None and (envelope.total.rank > 1 or envelope.distance < 1)
     is_answer = is_counted or (envelope.is_paged and envelope.distance < 2)
-    names = _names(one)
-    called = takewhile(lambda step: step != EACH, one.steps[-2::-1])
-    is_part = bool(_PART_WORDS & _stems([*islice(filterfalse(_is_bare, called), 1)]))
-    is_aside = any(map(_is_aside, names))
-    things = [spot.value for spot in islice(whole.outwards(), 1, None) if _name(spot.value)]
-    is_of_subject = bool(page and things and page.is_called(_name(things[0])))
-    thing = 0 if is_of_subject else max(map(_thing_size, things), default=0)
-    is_own_list = envelope.is_paged or (is_counted and thing < 5)
-    richness = _richness(one)
-    is_fallback = not _is_plain(names[:1]) and _is_beside_no_results(whole)
-    # A response that holds nothing else was asked for this list, whatever it is called.
-    is_alone = is_response and not thing and not is_fallback and _is_alone(whole)
-    is_asked_for = is_alone and not _stems([*names, *one.keys[:1]]) & {"error", "warning"}
     return {
-        "base": -3.0 if is_response else -6.2,
-        "size": 0.6 * log2(min(size, 48)),
-        "richness": 0.9 * log2(1 + min(richness, 20)),
-        **_content(one),
-        "answer": 1.5 * is_answer + 0.5 * (is_counted and envelope.is_paged),
-        "alone": 3.0 * is_asked_for,
-        "named as records": max(0.8 * _is_plain(names[:1]), 1.0 * bool(_BARE & _stems(names[:1]))),
-        "named as aside": -9.0 * (is_aside and not is_asked_for),
-        "named as parts": -3.0 * (is_part and not is_alone),
-        "of the page's subject": 1.0 * is_of_subject,
-        "in one thing": -min(6.0 if size * richness < 300 else 2.0, 0.7 * thing)
-        * (not is_own_list),
+        # Most pages carry lists of some sort, while a response was asked for.
+        "base": -6.2 if page else -3.0,
+        "size": 0.6 * log2(min(len(one.entries), 48)),
+        "richness": 0.9 * log2(1 + min(_richness(one), 20)),
+        "counted or paged": 1.5 * is_answer + 0.5 * (is_counted and envelope.is_paged),
         "in records": -6.0 * _is_in_records(one),
-        "answers themselves": -6.0 * _are_answers(one),
+        "holds the list": -6.0 * _are_answers(one) - 4.0 * (not is_answer and _is_lone_group(one)),
+        **_by_content(one),
+        **_by_place(one, page, is_paged=envelope.is_paged, is_counted=is_counted),
+    }
+
+
+def _by_place(
+    one: Candidate, page: PageText | None, *, is_paged: bool, is_counted: bool
+) -> Evidence:
+    names, richness = _names(one), _richness(one)
+    called = filterfalse(_is_bare, takewhile(lambda step: step != EACH, one.steps[-2::-1]))
+    around = [spot.value for spot in islice(one.whole.outwards(), 1, None)]
+    things = [value for value in around if _thing_size(value) or _name(value)]
+    is_of_subject = bool(page and things and page.is_called(_name(things[0])))
+    thing = max(map(_thing_size, things), default=0)
+    is_whole_answer = not page and len(around) == 1 and any(map(_is_bare, one.steps[-2:-1]))
+    if is_of_subject or is_whole_answer or is_paged or (is_counted and thing < 5):
+        thing = 0
+    is_bulky = richness >= 5 and len(one.entries) * richness >= 300
+    is_fallback = not _is_plain(names[:1]) and _is_beside_no_results(one.whole, page)
+    is_complaint = richness < 6 and bool(_stems([*names, *one.keys[:1]]) & {"error", "warning"})
+    # A response that holds nothing else was asked for this list, whatever it is called.
+    if not (page or thing or is_fallback or is_complaint) and _is_alone(one.whole):
+        return {"alone": 3.0 + _is_plain(names[:1])}
+    return {
+        "named as records": 1.0 if _BARE & _stems(names[:1]) else 0.8 * _is_plain(names[:1]),
+        "named as aside": -9.0 * any(map(_is_aside, names)),
+        "named as parts": -3.0 * bool(_PART_WORDS & _stems([*islice(called, 1)])),
+        "what was asked for": 1.0 * is_of_subject + 2.0 * is_whole_answer,
+        "in one thing": -min(2.0 if is_bulky else 6.0, 0.7 * thing),
         "beside no results": -6.0 * is_fallback,
     }
 
@@ -171,7 +178,7 @@ def _richness(one: Candidate) -> float:
     return distinct if len(one.sample) > 1 else distinct / 2
 
 
-def _content(one: Candidate) -> Evidence:
+def _by_content(one: Candidate) -> Evidence:
     """Records have titles, addresses and figures; the options of a filter have counts."""
     has_title = has_address = has_figure = False
     for steps, values in one.columns.items():
@@ -187,14 +194,18 @@ def _content(one: Candidate) -> Evidence:
             texts = [text for text in values if isinstance(text, str)]
             is_phrase = sum(" " in text or not text.isascii() for text in texts) * 2 >= len(values)
             has_title = is_phrase and len("".join(texts).encode()) >= 14 * len(values)
-    is_facet = len(one.columns) <= 5 and any(
+    texts = [value for values in one.columns.values() for value in values[:2] if type(value) is str]
+    is_markup = any(text.lstrip()[:1] == "<" and text.count("<") > 30 for text in texts)
+    is_facet = len(one.columns) <= (3 if has_title else 5) and any(
         _FACET_WORDS.intersection(words_of(key)[-1:]) for key in one.keys
     )
     return {
         "titles": 1.0 * has_title,
         "addresses": 0.5 * has_address,
         "figures": 1.0 * has_figure,
-        "options": -2.0 * (is_facet and not has_title),
+        "options": -2.0 * is_facet,
+        "mere ids": -1.0 * (len(one.columns) < 2),
+        "pieces of a page": -9.0 * (is_markup and len(one.entries) < 8 and _richness(one) <= 4),
     }
 
 
@@ -204,10 +215,10 @@ def _name(value: Json) -> str:
 
 
 def _thing_size(value: Json) -> int:
-    """How much an object with a name says of itself, beyond what the head of a group would."""
-    if not _name(value):
+    """How much an object with a name or an id says of itself, beyond a group's heading."""
+    if type(value) is not dict or not (_name(value) or "id" in value or "sku" in value):
         return 0
-    return max(0, sum(type(part) in (str, int, float) for part in value.values()) - 2)
+    return max(0, sum(type(part) in (str, int, float) for part in islice(value.values(), 60)) - 2)
 
 
 def _is_alone(whole: Spot) -> bool:
@@ -221,7 +232,7 @@ def _is_alone(whole: Spot) -> bool:
     ]
     for key, part in islice(others, 60):
         if isinstance(part, list) and (
-            isinstance(part[0], dict | list) if part else _is_plain([key])
+            isinstance(part[0], dict | list) if part else not _is_aside(key)
         ):
             return False
         if isinstance(part, dict):
@@ -254,7 +265,17 @@ def _are_answers(one: Candidate) -> bool:
     return any(envelope_of(Spot(first[key], around, key), 0, 1).is_paged for key in lists)
 
 
-def _is_beside_no_results(whole: Spot) -> bool:
-    parts = parts_of(whole.holder and whole.holder.value)
-    is_empty = any(part == [] and str(key).removesuffix("s") in RECORD_WORDS for key, part in parts)
-    return is_empty and not (envelope_of(whole, 0, 2).total or (0,))[0]
+def _is_lone_group(one: Candidate) -> bool:
+    parts = one.sample[0].values() if len(one.entries) == 1 else ()
+    return any(type(part) is list and len(part) >= 10 and type(part[0]) is dict for part in parts)
+
+
+def _is_beside_no_results(whole: Spot, page: PageText | None) -> bool:
+    """A search that found nothing still has filters and tips. A page's state has much else."""
+    for distance, around in enumerate(islice(whole.outwards(), 1, 2 if page else 4)):
+        parts = islice(parts_of(around.value), 40)
+        if any(
+            part == [] and str(key).removesuffix("s") in RECORD_WORDS | _BARE for key, part in parts
+        ):
+            return distance > 0 or not (envelope_of(whole, 0, 2).total or (0,))[0]
+    return False

@@ -1,6 +1,6 @@
 """Parts of data, reached by steps that hold for other responses of the same kind.
 
-A step is a key, or one of the marks below. Whatever the same steps lead to is one *bundle*, so the
+A step is a key, or `EACH`. Whatever the same steps lead to is one *bundle*, so the
 records of several groups come together, and a walk need see only a sample of them.
 """
 
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -72,9 +72,16 @@ def bundles(top: Spot, is_closed: Callable[[Steps], bool]) -> Iterator[tuple[Ste
 def follow(spots: list[Spot], step: str) -> list[Spot]:
     below: dict[int, Spot] = {}
     for spot in spots:
-        for key, part in parts_of(spot.value):
-            if step == EACH or (isinstance(key, str) and _key_step(key) == step):
-                below.setdefault(id(part), Spot(part, spot, key))
+        value = spot.value
+        if step == EACH:
+            parts: Iterable[tuple[str | int, Json]] = parts_of(value)
+        elif isinstance(value, dict):
+            keys = [key for key in value if _key_step(key) == step] if "#" in step else [step]
+            parts = [(key, value[key]) for key in keys if key in value]
+        else:
+            continue
+        for key, part in parts:
+            below.setdefault(id(part), Spot(part, spot, key))
     return list(below.values())
 
 

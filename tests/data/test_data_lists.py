@@ -106,6 +106,13 @@ BOOK = {**books(1)[0], "sku": "B-1", "description": "A tale.", "publisher": "P",
         {"version": 3, "locales": options(9), "currencies": options(30), "flags": options(7)},
         {"en": {"yes": "Yes", "no": "No"}, "de": {"yes": "Ja", "no": "Nein"}},
         {"type": "Polygon", "coordinates": [[[n, n + 1] for n in range(50)]]},
+        {"productName": "Desk", "sku": "D", "price": 3, "size": "L", "ean": 1, "mm": 9, "kg": 2}
+        | {"colours": [{"id": n, "text": f"A shade of oak, no. {n}"} for n in range(5)]},
+        {
+            "data": [],
+            "meta": {"total": 0, "publishers": [{"title": t, "count": 0} for t in first(9)]},
+        },
+        [{"command": "insert", "data": "<ul>" + "<li>A book</li>" * 20 + "</ul>"}],
         [],
         7,
     ],
@@ -136,6 +143,32 @@ def test_groups_named_by_their_keys(days):
     assert [one["group"] for one in listed.records] == [day for day in days for _ in range(3)]
 
 
+def test_groups_with_no_name():
+    slots = [{"start": 1700000000 + n, "talks": books(3, 3 * n)} for n in range(4)]
+    assert titles(main_list(data(slots))) == first(12)
+
+
+def test_one_of_several_queries_is_read_again():
+    def cache(start):
+        lists = [None, books(2, 50), books(9, start)]
+        return data({"queries": [{"state": {"items": one}} for one in lists]})
+
+    assert titles(list_at(cache(9), main_list(cache(0)).place)) == first(9, 9)
+
+
+def test_a_feed_of_one_entry():
+    head = dict.fromkeys(["id", "title", "link", "language", "author", "generator", "rights"], "x")
+    entry = {"title": "News", "link": "/news"}
+    assert main_list(data({**head, "tags": options(3), "items": [entry]})).records == [entry]
+
+
+def test_a_sparse_record_of_another_type_is_kept():
+    files = [{"type": "file", "size": 5, "sum": "a", **one} for one in books(6)]
+    assert titles(main_list(data([*files, {"type": "dir", "id": 1, "title": title(6)}]))) == first(
+        7
+    )
+
+
 def test_the_count_of_one_group_is_no_total():
     shelves = [{"name": f"Shelf {n}", "total": 70, "books": books(4, 4 * n)} for n in range(3)]
     listed = main_list(data(shelves))
@@ -161,6 +194,11 @@ def test_other_kinds_are_left_out_and_sparse_records_kept():
         data([*entries, {"title": title(8)}, {"id": 9, "title": title(9), "isbn": 1}])
     )
     assert (titles(listed), listed.length) == (first(10), 14)
+
+
+def test_records_that_have_little_in_common():
+    records = [{"title": title(n), f"a{n}": 1, f"b{n}": 2, f"c{n}": 3} for n in range(30)]
+    assert main_list(data(records)).records == records
 
 
 def test_a_site_of_advertisements_keeps_them():
@@ -200,6 +238,7 @@ def test_a_cache_is_read_whatever_the_arguments_in_its_keys():
         ({"total": "1,240"}, StatedTotal(1240)),
         ({"page": 1, "total": 24, "records": 240}, StatedTotal(240)),
         ({"page": 20, "total": 20, "records": 240}, None),
+        ({"pages": 24, "varer": 237, "ms": 31}, StatedTotal(237)),
         ({"total": 10}, StatedTotal(10)),
         ({"total": "1,000+"}, StatedTotal(1000, at_least=True)),
         ({"total": {"value": 10000, "relation": "gte"}}, StatedTotal(10000, at_least=True)),
