@@ -83,8 +83,11 @@ def envelope_of(listed: Spot, size: int, levels: int = MAX_LEVELS) -> Envelope:
         if paged_at is None and any(_is_paging(fact.name) for fact in here):
             paged_at = distance
         counts = [count for fact in here if (count := _count(fact, nouns))]
-        if counts := [count for count in counts if count.rank > 1 or distance < 3]:
-            return Envelope(_chosen(counts, facts, size), paged_at is not None, distance)
+        counts = [count for count in counts if count.rank > 1 or distance < 3]
+        total = _chosen(counts, facts, size) if counts else None
+        # Beyond a mere count of this page, a total may follow.
+        if total or any(count.rank > 1 or count.value > size for count in counts):
+            return Envelope(total, paged_at is not None, distance)
     return Envelope(_fitting_the_pages(facts, size), paged_at is not None, paged_at or 0)
 
 
@@ -179,7 +182,10 @@ def _fitting_the_pages(facts: list[Fact], size: int) -> Count | None:
     pages = [fact for fact in facts if _PAGE_COUNT.fullmatch(fact.name) and type(fact.value) is int]
     if not pages or pages[0].value < 3 or size < 3:
         return None
-    numbers = {value for value in pages[0].beside.values() if type(value) is int}
+    beside = (fact for fact in facts if fact.beside is pages[0].beside)
+    numbers = {
+        fact.value for fact in beside if type(fact.value) is int and not _is_paging(fact.name)
+    }
     # A round number may be the size of a full page, or a limit.
     fitting = [value for value in numbers if value % 10 and -(-value // size) == pages[0].value]
     return Count(fitting[0], 2, False, False) if len(fitting) == 1 else None

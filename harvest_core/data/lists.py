@@ -190,7 +190,8 @@ def _is_empty(array: Spot) -> bool:
     """Some servers write null for an empty array, and a table may have only its header."""
     if isinstance(array.value, dict):
         return all(column == [] for column in array.value.values())
-    return array.value is None or isinstance(array.value, list)
+    rows = array.value
+    return rows in (None, []) or (type(rows) is list and len(rows) == 1 and type(rows[0]) is list)
 
 
 def _with_share(listed: RecordList | None, text: PageText) -> RecordList | None:

@@ -20,7 +20,7 @@ from harvest_core.page.text import runs_of
 
 _ADDRESSES = XPath("//a/@href | //img/@src", regexp=False, smart_strings=False)
 _HAS_FEW_LINKS = XPath("not(descendant::a[5])", regexp=False)
-_HAS_PICTURES = XPath("boolean(descendant::img[4])", regexp=False)
+_MAY_HOLD_THE_LIST = XPath("descendant::img[4] or ancestor::main", regexp=False)
 _TAG = re.compile(r"<[^<>]*>")
 _WORDS = re.compile(r"[^\W\d_]")
 _SIDELINES = int(Role.FURNITURE | Role.FRAME | Role.ASIDE)
@@ -51,7 +51,7 @@ class PageText:
 
     @cached_property
     def length(self) -> int:
-        """Of the text outside links, menus and margins; from a sample."""
+        """Of the text outside menus and margins; from a sample."""
         pieces, elements = self._runs
         step = len(pieces) // 60 + 1
         main = (n for n in range(0, len(pieces), step) if not self._is_sidelined(elements[n]))
@@ -134,11 +134,11 @@ class PageText:
         return is_aside
 
     def _is_misnamed(self, element: HtmlElement, role: int) -> bool:
-        if element in self._main_holders:
+        if element in self._main_holders or role_of(element) == Role.MAIN | Role.FURNITURE:
             return True
         if role & Role.FRAME:  # a card has a header of its own
             return role == Role.FRAME and bool(_HAS_FEW_LINKS(element))
-        if element.tag in ("nav", "aside") or not _HAS_PICTURES(element):
+        if element.tag in ("nav", "aside") or not _MAY_HOLD_THE_LIST(element):
             return False
         # As "grid with-facets" does, a class may tell what stands beside the list.
         return sum(len(run.text) for run in runs_of(element)) > 0.4 * self._text[1][-1]

@@ -239,6 +239,7 @@ def test_a_cache_is_read_whatever_the_arguments_in_its_keys():
         ({"page": 1, "total": 24, "records": 240}, StatedTotal(240)),
         ({"page": 20, "total": 20, "records": 240}, None),
         ({"pages": 24, "varer": 237, "ms": 31}, StatedTotal(237)),
+        ({"pages": 3, "per_page": 24}, None),
         ({"total": 10}, StatedTotal(10)),
         ({"total": "1,000+"}, StatedTotal(1000, at_least=True)),
         ({"total": {"value": 10000, "relation": "gte"}}, StatedTotal(10000, at_least=True)),
@@ -266,6 +267,23 @@ def test_a_cache_is_read_whatever_the_arguments_in_its_keys():
 )
 def test_what_is_a_total(beside, total):
     assert stated_total(main_list(data({"items": books(10), **beside}))) == total
+
+
+def test_a_total_beyond_the_count_of_the_page():
+    answer = {"data": {"count": 5, "items": books(5)}, "meta": {"total": 80}}
+    assert total_of(main_list(data(answer))) == 80
+
+
+def test_rows_of_another_form_are_not_an_empty_table():
+    place = main_list(data(SHAPES["datasette"][0](books(5)))).place
+    assert list_at(data({"rows": books(5)}), place) is None
+
+
+@pytest.mark.parametrize(
+    "around", ["<div class=filter-results>{}</div>", "<main><div class=facets-left>{}</div></main>"]
+)
+def test_a_list_whose_class_names_its_filters(around):
+    assert list_showing(data(books(12)), page(around.format(cards(books(12))))).shown == 1
 
 
 def test_the_page_decides_between_lists():
