@@ -237,7 +237,7 @@ class Crawl:
             advice = concluding.CHECK_THE_FORM if self._error and not self.is_broken else resume
             reasons = concluding.sentences(self._error or self._halt or UNREAD, advice)
             return Coverage(Verdict.UNKNOWN, reasons, rows=self._rows)
-        coverage = self._job.planner.coverage(self._source.reader.doubts)
+        coverage = self._job.planner.coverage(self._source.doubts(self._rows))
         evidence = self._job.planner.evidence
         coverage = concluding.doubting_scripts(coverage, self._source.search, evidence)
         if self._job.replayed:

@@ -9,12 +9,13 @@ is tested on the first longer list.
 from __future__ import annotations
 
 from collections.abc import Collection
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from typing import Any
 from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
+from harvest_core.data.lists import ListPlace, list_at
 from harvest_core.errors import HintError
 from harvest_core.page import read_document
 from harvest_core.page.document import Document
@@ -24,11 +25,14 @@ from harvest_core.page.words import to_words
 from harvest_core.pager import next_page
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.tables import Table, Template, extract
+from scrapy_depta.tables.content import Content, read_content
+from scrapy_depta.tables.data_template import DataTemplate, table_of
 from scrapy_depta.tables.lone import as_if_longer, lone_records
 from scrapy_depta.tables.succession import with_names_of
 
 from ..sources import vocabulary
 from ..sources.hints import Hints
+from .empty_data import is_error
 
 MAX_LAYOUTS = 8
 #: A list of fewer rows may be too short to show that each record is two of them.
@@ -39,14 +43,22 @@ _PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script |
 
 
 class Layouts:
-    def __init__(self, form_page: Any, hints: Hints) -> None:
+    """`listed_at` is where the records stand in data, if a page was seen to show them."""
+
+    def __init__(self, form_page: Any, hints: Hints, listed_at: ListPlace | None = None) -> None:
         self.templates: list[Template] = []
         self.link_shapes: list[str] = []
         """How the links of the first list look, with their varying parts left out."""
         self.is_on_trial = False
         """Whether the first template has yet to meet a longer list."""
         self.has_misread = False
-        self._form_page, self._hints = form_page, hints
+        self._form_page, self._hints, self._listed_at = form_page, hints, listed_at
+
+    @property
+    def places(self) -> list[ListPlace]:
+        """Where its lists stand in data."""
+        own = (t.places for t in self.templates if isinstance(t, DataTemplate))
+        return [*chain.from_iterable(own), *filter(None, [self._listed_at])]
 
     def read(self, response: Any) -> Table | None:
         for place, template in enumerate(self.templates):
@@ -55,10 +67,14 @@ class Layouts:
                     table = self._tested(table, read_document(response))
                 self.templates[place] = table.template
                 return table
-        document = read_document(response)
+        content = read_content(response)
+        if (document := content.document) is None or self.places:
+            return None if self.templates else self._kept(self._first_in_data(content))
         if self.templates:
             return self._shifted(document)
         table = self._first_list(document)
+        if table and table.listed:
+            return self._kept(table)
         lone = None if table and next_page(document) else self._lone_record(document)
         if lone and (table is None or _lies_within(table, lone)):
             return lone  # one row is too little to learn a template from
@@ -78,6 +94,22 @@ class Layouts:
         tables = (template.apply(response) for template in self.templates)
         has_list = any(table and table.rows for table in tables)
         return has_list or says_nothing_found(read_document(response).root)
+
+    def _kept(self, table: Table | None) -> Table | None:
+        self.templates += [table.template] if table else []
+        return table
+
+    def _first_in_data(self, content: Content) -> Table | None:
+        hints = self._hints
+        if any(map(is_error, content.data)):
+            return None
+        listed = list_at(content.data, self._listed_at) if self._listed_at else None
+        if self._listed_at and not (listed and listed.records):
+            return None
+        if listed and not (hints.containing or hints.example):
+            return table_of(listed, content)
+        table = extract(content)
+        return table and extract(content, containing=hints.containing, example=hints.example)
 
     def _first_list(self, document: Document) -> Table | None:
         """The page's main list, unless it is a sidebar on a page with no results."""
@@ -144,7 +176,7 @@ class Layouts:
         if says_nothing_found(document.root):
             return None
         for find in (extract, self._lone_record):
-            if (found := find(document)) is None or self._was_on_form_page(found):
+            if (found := find(document)) is None or found.listed or self._was_on_form_page(found):
                 continue
             known = self.templates[0]
             table = with_names_of(known.columns, found)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -11,24 +12,30 @@ from typing import Any, TypeAlias
 
 from lxml.html import HtmlElement
 
+from harvest_core.data.lists import ListPlace
+from harvest_core.data.totals import stated_total
 from harvest_core.page import PageError, read_document
 from harvest_core.page.charsets import UTF_8
 from harvest_core.page.urls import without_numbers
 from harvest_core.page.words import to_words
+from harvest_core.pager.onward import next_submission
+from harvest_core.pager.submission import Submission
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.tables import Table, Template
+from scrapy_depta.tables.content import read_content
 
 from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total, pages_before
 from ..sources.hints import Hints
 from ..sources.search import Search
 from .adverts import Adverts, has_badge
 from .breaks import Breaks
+from .empty_data import is_empty
 from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
 from .link_parts import without_places
 from .outsiders import Outsiders, WholeList
 from .own_pages import read_own_page, record_shapes
-from .paging import next_cursor
+from .paging import cursor_of, next_cursor
 from .register import Register
 from .suggestions import End, Suggestions
 
@@ -36,6 +43,8 @@ from .suggestions import End, Suggestions
 Earlier: TypeAlias = tuple[tuple[str, ...], ...]
 
 STATE_VERSION = 1
+NO_LIST = "it has no list of records"
+_OWN_ID = re.compile(r"(?i)_?(object_?|uu)?id")
 _SPONSORED = "sponsored"
 
 
@@ -46,7 +55,11 @@ class ResultReader:
     """
 
     def __init__(
-        self, search: Search | None = None, form_page: Any = None, hints: Hints | None = None
+        self,
+        search: Search | None = None,
+        form_page: Any = None,
+        hints: Hints | None = None,
+        listed_at: ListPlace | None = None,
     ) -> None:
         self.revision = 0
         """Goes up whenever `to_dict` has something new."""
@@ -58,7 +71,7 @@ class ResultReader:
         # If the form's page has such advice too, it says nothing about a search.
         self._always_advises = bool(form and says_too_broad(form.element))
         self._layouts = Layouts(
-            None if search and search.opens_with_results else form_page, self._hints
+            None if search and search.opens_with_results else form_page, self._hints, listed_at
         )
         self._kinds: dict[str, str] = {}
         self._register: Register | None = None
@@ -91,16 +104,27 @@ class ResultReader:
             doubts += ["A page broke off in the middle of its list, however often it was asked."]
         return list(dict.fromkeys(doubts))
 
+    @property
+    def reads_data(self) -> bool:
+        return bool(self._layouts.places)
+
     def breaks_off(self, response: Any) -> bool:
         """Whether the page lacks its end, and should be asked for again before it is read."""
         return self._breaks.is_suspected(response.text)
 
     def read(
-        self, response: Any, cursor: Cursor | None = None, rows: Iterable[Cells] | None = None
+        self,
+        response: Any,
+        cursor: Cursor | None = None,
+        rows: Iterable[Cells] | None = None,
+        sent: Submission | None = None,
     ) -> Answer:
-        """A page's answer. With `rows`, only its total and its pager are read from the page."""
+        """A page's answer. With `rows`, only its total and its pager are read from the page.
+
+        `sent` is the request that it answers, in which data may have to be paged.
+        """
         try:
-            answer = self._read(response, cursor, None if rows is None else list(rows))
+            answer = self._read(response, cursor, None if rows is None else list(rows), sent)
         except PageError as error:
             answer = Failure(str(error))
         self._note_learning()
@@ -172,10 +196,23 @@ class ResultReader:
             register.restore(rows, self._kinds, *doubts, charset)
         self._learnt = self._summary()
 
-    def _read(self, response: Any, cursor: Cursor | None, given: list[Cells] | None) -> Answer:
-        if given is None and not cursor and (own := self._own_page(response)):
+    def _read(
+        self,
+        response: Any,
+        cursor: Cursor | None,
+        given: list[Cells] | None,
+        sent: Submission | None,
+    ) -> Answer:
+        data = read_content(response).whole
+        if given is None and not (cursor or data) and (own := self._own_page(response)):
             return own
         table = self._layouts.read(response) if given is None else None
+        if table and table.listed:
+            return self._listed(response, table, cursor, sent)
+        if data:
+            places = self._layouts.places
+            is_expected = places or cursor or not self._layouts.templates
+            return Page(()) if is_expected and is_empty(data, places) else Failure(NO_LIST)
         root = read_document(response).root
         if given is None:
             table = self._breaks.whole_rows(table, response.text)
@@ -201,6 +238,28 @@ class ResultReader:
         stated = statements(table, shown) if table else stated_totals(root, (), shown)
         options = self._form.dependent_options(response) if self._form else {}
         return replace(page, total=self._total(stated, page), options=options)
+
+    def _listed(
+        self, response: Any, table: Table, cursor: Cursor | None, sent: Submission | None
+    ) -> Page:
+        """For records that stand in data, where no advert or suggestion passes for one."""
+        assert table.listed
+        kinds = table.identifying_kinds
+        if not self._register and not self._hints.key:
+            self._register = _register_by_id(table)
+        page, earlier = self._page(table.rows, kinds, cursor)
+        if not page.rows:
+            return page
+        page = replace(page, next=cursor_of(next_submission(response, sent), earlier))
+        if cursor:
+            return page
+        stated = stated_total(table.listed)
+        if table.total is not None:
+            is_own = stated and stated.value == table.total
+            return replace(page, total=Total(*stated) if stated and is_own else Total(table.total))
+        document = read_content(response).document
+        said = stated_totals(document.root, (), len(page.rows)) if document else []
+        return replace(page, total=self._total(said, page))
 
     def _results(
         self, response: Any, table: Table, cursor: Cursor | None, *, has_more: bool
@@ -310,6 +369,13 @@ class ResultReader:
         if (summary := self._summary()) != self._learnt:
             self._learnt = summary
             self.revision += 1
+
+
+def _register_by_id(table: Table) -> Register | None:
+    """In data, a record's own id is surer than a link, or than the id of something that it has."""
+    own = {column: "text" for column in table.columns if _OWN_ID.fullmatch(column)}
+    identity = Identity.learn(table.rows, own, ())
+    return Register(identity) if identity.column else None
 
 
 def _block_of(table: Table, end: End) -> list[HtmlElement]:

@@ -5,13 +5,12 @@ Each of these is the form's and the result reader's, unless the spider has a met
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
 
 from itemadapter import ItemAdapter
@@ -21,14 +20,18 @@ from scrapy.utils.url import strip_url
 
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool
-from harvest_core.crawl.submissions import request_for
+from harvest_core.crawl.submissions import request_for, submission_of
+from harvest_core.data.lists import main_list
+from harvest_core.data.responses import data_of
 from harvest_core.errors import HarvestError
 from harvest_core.page import PageError
 from harvest_core.page.charsets import charset_of, with_encoded_query
 from harvest_core.page.document import selector_of
+from harvest_core.pager.onward import with_headers_of
 from harvest_core.rendering import rendered
 from scrapy_deepweb.planning import (
     Answer,
+    Blank,
     Cursor,
     Failure,
     Field,
@@ -37,6 +40,8 @@ from scrapy_deepweb.planning import (
     Switch,
     pages_before,
 )
+from scrapy_deepweb.results.empty_data import is_error
+from scrapy_deepweb.results.paging import cursor_of
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import (
     FormError,
@@ -49,7 +54,9 @@ from scrapy_deepweb.sources import (
     follow,
     query_values,
 )
+from scrapy_deepweb.sources.scripted.search import ScriptedSearch, search_of_api
 
+from .exploring import Exploration
 from .tokens import Tokens
 
 if TYPE_CHECKING:
@@ -63,7 +70,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 NOT_A_PAGE = "the response is not a web page"
-_JSON = "JSON"
+_JSON, _EMPTY = "JSON", "empty"
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04")
 #: In place of a next page's URL: ask the spider's `search_request` for it.
 _BY_NUMBER = "page:next"
@@ -126,6 +133,19 @@ class Source:
         # The only form keeps the default jar, which a spider's own login has filled.
         self._jar = f"deepweb-{uuid4().hex}" if assignment.has_others else None
         self.fields: Sequence[Field] = hooks.declared_fields(hints)
+        may_explore = self.renders and not (hooks.search_request or hints.form or hints.button)
+        self._exploration = Exploration(self._scope, self.script_request) if may_explore else None
+        self._totals: dict[Query, int] = {}
+
+    @property
+    def _api(self) -> ScriptedSearch | None:
+        """The search, if its requests are a script's and not for whole pages."""
+        search = self.search
+        return search if isinstance(search, ScriptedSearch) and not search.base.is_address else None
+
+    def doubts(self, found: int) -> list[str]:
+        own = self.search.doubts(found) if isinstance(self.search, ScriptedSearch) else []
+        return [*self.reader.doubts, *own]
 
     @property
     def pager_is_own(self) -> bool:
@@ -134,18 +154,13 @@ class Source:
 
     def form_request(self) -> Request:
         with _blaming("the form"):
-            return self.finish(self._hooks.form_request())
+            request = self.finish(self._hooks.form_request())
+        return self._exploration.attach(request) if self._exploration else request
 
     def open(self, response: Response) -> None:
         """Read the form's page. Raises `HarvestError`, `FormError` or `HintError`."""
         if self._hooks.search_fields is None:
-            if unfit := self._unfit(response):
-                raise HarvestError(f"No search form was found at {response.url}: {unfit}")
-            assert isinstance(response, TextResponse)
-            if self._hooks.search_request:  # it knows only the form's fields
-                self.search = choose_search_form(response, self._hints)
-            else:
-                self.search = choose_search(response, self._hints, self._ledger.recall("fields"))
+            self.search = self._search_at(response)
             self.fields = self.search.fields
             if not self._hooks.search_request and not self._scope.allows(self.search.action):
                 raise HarvestError(
@@ -154,9 +169,9 @@ class Source:
                 )
         self._note_visit(response)
         self._check_same_form()
-        new_reader = partial(
-            ResultReader, self.search, response if self.search else None, self._hints
-        )
+        page = response if self.search and not self._api else None
+        place = self._api.base.listed.place if self._api and self._api.base.listed else None
+        new_reader = partial(ResultReader, self.search, page, self._hints, place)
         self.reader = new_reader()
         self._fresh_reader: ResultReader | None = None
         if (learnt := self._ledger.recall("reader")) is not None:
@@ -166,9 +181,31 @@ class Source:
             self.reader.restore(self.reader.to_dict() | {part: earlier[part] for part in _NAMING})
         self._revision = self.reader.revision
 
+    def _search_at(self, response: Response) -> Search:
+        if _kind(response) == _JSON and response.request and not self._hooks.search_request:
+            with suppress(PageError):
+                data = data_of(cast("TextResponse", response))
+                if data and not is_error(data) and (listed := main_list([data])):
+                    self._exploration = None
+                    search = search_of_api(submission_of(response.request), listed)
+                    return replace(search, hints=self._hints)
+        if unfit := self._unfit(response):
+            raise HarvestError(f"No search form was found at {response.url}: {unfit}")
+        assert isinstance(response, TextResponse)
+        if self._hooks.search_request:  # it knows only the form's fields
+            return choose_search_form(response, self._hints)
+        resumed = self._ledger.recall("fields")
+        ordinary = partial(choose_search, response, self._hints, resumed)
+        if not self._exploration:
+            return ordinary()
+        has_parser = bool(self._hooks.parse_results)
+        return self._exploration.choose(ordinary, self._hints, resumed, has_parser=has_parser)
+
     def renew(self, response: Response) -> bool:
         """Take fresh tokens from the form's page, and say whether it still has the form."""
-        if self.search:
+        if self._api:
+            self.search = self._exploration.search if self._exploration else self.search
+        elif self.search:
             if self._unfit(response) or not isinstance(response, TextResponse):
                 return False
             try:
@@ -180,11 +217,13 @@ class Source:
 
     def can_expire(self, request: Request | None) -> bool:
         has_cookies = request is not None and "Cookie" in request.headers
-        return bool(has_cookies or self._hooks.search_request or self._hidden_values())
+        is_scripted = self._hooks.search_request or (self._api and self._exploration)
+        return bool(has_cookies or is_scripted or self._hidden_values())
 
     def request_for(self, query: Query, cursor: Cursor | None) -> Request:
         with _blaming("a search"):
-            return self.finish(self._search_request(query, cursor))
+            request = self._search_request(query, cursor)
+            return self._scope.hold(self._prepared(request)) if self._api else self.finish(request)
 
     def _search_request(self, query: Query, cursor: Cursor | None) -> Request:
         if self._hooks.search_request and (cursor is None or cursor.url == _BY_NUMBER):
@@ -195,6 +234,8 @@ class Source:
         else:
             sent = follow(cursor) if cursor else self.search and self.search.fill(query)
             assert sent
+            if cursor and (self._api or (self._hooks.search_request and self.reader.reads_data)):
+                sent = with_headers_of(submission_of(self._search_request(query, None)), sent)
             request = request_for(sent)
         return self._from_page(request, cursor)
 
@@ -218,6 +259,8 @@ class Source:
 
     def read(self, response: Response, query: Query, cursor: Cursor | None) -> Answer:
         answer = self._read(response, cursor)
+        if isinstance(answer, Page) and answer.rows:
+            answer = self._with_next(answer, response, query, cursor)
         if self.reader.revision != self._revision:
             self._revision = self.reader.revision
             self._ledger.note("reader", self.reader.to_dict())
@@ -230,6 +273,25 @@ class Source:
             if cursor is None and self.search and isinstance(response, TextResponse):
                 return self.search.annotated(answer, response, query)
         return answer
+
+    def _with_next(
+        self, page: Page, response: Response, query: Query, cursor: Cursor | None
+    ) -> Page:
+        """Where the request knows its paging better than the answer does."""
+        api = self._api
+        is_by_spider = self._hooks.search_request and not self._hooks.parse_results
+        if not (api.paging if api else is_by_spider and self.reader.reads_data and not page.next):
+            return page
+        earlier = (*(cursor.earlier if cursor else ()), tuple(row.id for row in page.rows))
+        if page.total and not (page.total.at_least or page.total.approximate):
+            self._totals[query] = page.total.value
+        if (rows := sum(map(len, earlier))) == self._totals.get(query):
+            return replace(page, next=None)
+        if api:
+            following = api.following(query, len(earlier), rows, cast("TextResponse", response))
+            return replace(page, next=cursor_of(following, earlier))
+        is_by_number = cursor is None or cursor.url == _BY_NUMBER
+        return replace(page, next=Cursor(_BY_NUMBER, earlier) if is_by_number else None)
 
     def _watch_pager(self, second: Cursor) -> None:
         """Two different lists with the same link to their second page give it away."""
@@ -269,9 +331,16 @@ class Source:
             )
         if own and (not isinstance(response, TextResponse) or selector_of(response).type != "html"):
             raise HarvestError("For a response that is not HTML, parse_results must return Results")
-        if unfit := self._unfit(response):
-            return Failure(unfit)
-        return self._ask(lambda reader: reader.read(response, cursor, rows=own))
+        kind = _kind(response)
+        if kind == _EMPTY and self._api and not self._api.base.listed:
+            return Blank(kind)  # a fragment has nothing around its rows
+        if kind not in (None, _JSON):
+            return Failure(self._unfit(response) or kind)
+        sent = submission_of(response.request) if response.request else None
+        answer = self._ask(lambda reader: reader.read(response, cursor, own, sent))
+        if kind and isinstance(answer, Failure):
+            return Failure(f"{self._unfit(response)}, and {answer.reason}")
+        return answer
 
     def _ask(self, read: Callable[[ResultReader], Answer]) -> Answer:
         """The visit's first list shows whether the last visit's reader still fits the site."""
@@ -344,14 +413,13 @@ def _fit(answer: Answer) -> int:
 def _kind(response: Response) -> str | None:
     """What a response is, unless it is a web page. Its Content-Type alone is not believed."""
     if not response.body.strip():
-        return "empty"
+        return _EMPTY
     if not isinstance(response, TextResponse) or response.body.startswith(_SIGNATURES):
         return "a file"
-    if response.text.lstrip().startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            json.loads(response.text)
-            return _JSON
-    return None
+    try:
+        return _JSON if data_of(response) else None
+    except PageError:
+        return _JSON
 
 
 def is_landing(response: Response) -> bool:
