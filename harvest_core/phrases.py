@@ -2,6 +2,7 @@
 
 import re
 
+MAX_URL_SHOWN = 200
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 

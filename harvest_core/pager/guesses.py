@@ -29,7 +29,9 @@ _CURSOR = re.compile(
     r"[a-z]*(cursor(mark)?|marker|continuation(token)?|after(id|key)?|startkey)|scrollid|bookmark"
     r"|(next|page|nextpage|pagination|resumption)(token|key)|next|offset"
 )
-_BOUND = re.compile(r"[a-z]*(after|before|cursor)[a-z]*|(since|until|max|min|last|from)(id)?")
+_BOUND = re.compile(
+    r"[a-z]*(after|before|cursor)[a-z]*|since|until|(since|until|max|min|last|from)id"
+)
 _DECLARED = re.compile(r"(\w+)\s*:\s*\$(\w+)")
 _YEARS = range(1900, 2100)
 #: What APIs call the start of a page, by what they call its size.
@@ -170,21 +172,22 @@ def own_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
         moves = [Move("rows", one.place, one.value, (), amount) for one in (offset, end) if one]
         if not end or 0 <= (end.value or 0) - start - envelope.length + 1 <= 1:
             yield Guess(tuple(moves), False)
-    last = envelope.last
+    last, records = envelope.last, envelope.listed.records if envelope.listed else []
     for bound in asked.named(_BOUND):
-        fields = sorted(last, key=lambda at: _rank(at, bound))
-        if fields and _rank(fields[0], bound) < 4:
-            alike = (at for at in fields if is_nothing(bound.value) or _are_alike(bound, last[at]))
-            if source := next(alike, None):
-                place = _whole(bound.place, last[source])
-                yield Guess((Move("last", place, None, source),), False)
+        is_blank = is_nothing(bound.value)
+        keys = [("sort",), ("cursor",), ("id",), ("_id",)][bound.name != "searchafter" :]
+        fields = [*keys, *(at for at in last if not is_blank and _is_bounded(at, bound, records))]
+        for field in fields:
+            if field in last and (is_blank or _are_alike(bound, last[field])):
+                yield Guess((Move("last", _whole(bound.place, last[field]), None, field),), False)
+                break
 
 
-def _rank(field: Place, bound: Parameter) -> int:
-    name = bare(field[-1]) if len(field) == 1 else "-"
-    is_sort = name == "sort" and bound.name == "searchafter"
-    tests = (is_sort or name == "cursor", len(name) > 1 and name in bound.name, name == "id")
-    return next((rank for rank, holds in enumerate(tests) if holds), 3 if len(field) == 1 else 4)
+def _is_bounded(field: Place, bound: Parameter, records: list[dict[str, Json]]) -> bool:
+    """Whether the records move away from the bound in this field, so that it only narrows."""
+    values = [str(bound.value), *(str(record.get(str(field[0]))) for record in records)]
+    is_upper = bool(re.search("before|until|max", bound.name))
+    return len(field) == 1 < len(set(values[1:])) and values == sorted(values, reverse=is_upper)
 
 
 def _are_alike(bound: Parameter, value: Json) -> bool:

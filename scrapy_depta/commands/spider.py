@@ -39,7 +39,7 @@ from harvest_core.pager.frames import frames_of
 from harvest_core.pager.onward import with_headers_of
 from harvest_core.pager.submission import Submission
 from harvest_core.pager.ways import Way
-from harvest_core.phrases import counted
+from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rendering import rendered
 from harvest_core.rendering.browser import Browser
 from scrapy_depta.crawl.following import meta_for, ways_of
@@ -60,7 +60,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_PAGES = 1000
-MAX_URL_SHOWN = 200
 MAX_FRAMES = 3
 RETRY_PAUSE_SECONDS = 1
 #: How sites answer a parameter that they do not know, or a page past the last.

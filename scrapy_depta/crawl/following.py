@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.submissions import request_for, submission_of
-from harvest_core.data.lists import main_list
 from harvest_core.data.responses import data_of
-from harvest_core.page.document import read_document
 from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
 from harvest_core.pager.paging import paging_from
 from harvest_core.pager.submission import Submission
 from harvest_core.pager.ways import Way
 from harvest_core.rows.repeats import digest
 from scrapy_depta.series import Lead, Visit, name_of_request
+from scrapy_depta.tables import extract
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -41,19 +40,25 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     Headers and `meta` that are given are added to these.
     """
     request = response.request or request_for(Submission("GET", response.url))
-    visit, shown = visit_by(request, response.url), _shown_on(response)
-    if visit.lead.page and shown == request.meta.get(_SHOWN):
-        ways, page = ways_of(request)[1:], visit.awaited
-    else:
-        onward = ways_on(response, visit.sent, visit.lead.paging)
-        ways = list(onward.ways[onward.ways.index(onward.likeliest) :]) if onward.likeliest else []
-        page = visit.name_after(ways[0].sent) if ways else ""
+    visit, earlier = visit_by(request, response.url), request.meta.get(_SHOWN, ())
+    onward = ways_on(response, visit.sent, visit.lead.paging)
+    ways = list(onward.ways[onward.ways.index(onward.likeliest) :]) if onward.likeliest else []
+    page = visit.name_after(ways[0].sent) if ways else ""
+    # Scrapy's filter ends a circle of links, but not of POSTs or of numbers that we count up.
+    shown = ""
+    if visit.lead.paging or any(way.paging or way.sent.body for way in ways):
+        table = extract(response)
+        shown = digest(table.rows if table else response.text).hex()
+        if visit.lead.page and shown in earlier:
+            ways, page = ways_of(request)[1:], visit.awaited
     if not ways:
         return None
+    ways = [way._replace(sent=with_headers_of(visit.sent, way.sent)) for way in ways]
     following = with_headers_of(replace(submission_of(request), url=response.url), ways[0].sent)
+    is_same_site = may_share_credentials(response.url, following.url)
     meta = {k: v for k, v in request.meta.items() if not _OF_ONE_DOWNLOAD.fullmatch(str(k))}
     kept = ["User-Agent", "Proxy-Authorization"]
-    if may_share_credentials(response.url, following.url):
+    if is_same_site:
         kept.append("Cookie")  # the jar replaces it, unless the spider keeps its own cookies
         kept += ["Referer"] if data_of(response) else []
     else:
@@ -63,9 +68,11 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
         "callback": request.callback,
         "errback": request.errback,
         "cb_kwargs": request.cb_kwargs,
-        "dont_filter": name_of_request(following) == visit.request_name,
+        # A site that keeps the place itself gets the same request, or redirects to the same page.
+        "dont_filter": is_same_site
+        and (following.method != "GET" or name_of_request(following) == visit.request_name),
     }
-    meta |= {_SHOWN: shown, **meta_for(ways, page)}
+    meta |= {_SHOWN: (*earlier[:1], shown), **meta_for(ways, page)}
     arguments["headers"] = headers | dict(arguments.get("headers") or {})
     arguments["meta"] = meta | dict(arguments.get("meta") or {})
     return request_for(following, **inherited | arguments)
@@ -88,16 +95,9 @@ def visit_by(request: Request, url: str, name: str = "") -> Visit:
     is_redirected, sent = "redirect_urls" in request.meta, submission_of(request)
     own, page = request.meta.get(_LEAD, ("", ""))
     lead = Lead()
+    headers: tuple[tuple[str, str], ...] = ()
     if own and (is_redirected or own == name_of_request(sent)):  # or else `meta` was copied
-        lead = Lead(own, page, *ways_of(request)[0][1:])
+        way = ways_of(request)[0]
+        lead, headers = Lead(own, page, way.paging, way.is_guess), way.sent.headers
     asked = asked_for(request) if is_redirected else url
-    return Visit(asked, url, name, sent.body, sent.method, sent.content_type, lead)
-
-
-def _shown_on(response: TextResponse) -> str:
-    """Stands for what it shows, less its tokens and timings."""
-    if data := data_of(response):
-        listed = main_list([data])
-        return digest(listed.records if listed else data.value).hex()
-    texts = "//text()[not(parent::script) or contains(../@type, 'json')] | //a/@href"
-    return digest(read_document(response).root.xpath(texts)).hex()
+    return Visit(asked, url, name, sent.body, sent.method, sent.content_type, headers, lead)

@@ -39,12 +39,14 @@ class Visit:
     body: bytes = b""
     method: str = "GET"
     content_type: str | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    """Only those that a pager asked for. The user's own may be secret."""
     lead: Lead = field(default_factory=Lead)
 
     @property
     def sent(self) -> Submission:
         """After any redirect."""
-        return Submission(self.method, self.url, self.body, self.content_type)
+        return Submission(self.method, self.url, self.body, self.content_type, self.headers)
 
     @cached_property
     def awaited(self) -> str:

@@ -23,7 +23,7 @@ from harvest_core.crawl.scope import OutOfScope
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS
 from harvest_core.crawl.wiring import one_per_crawler
-from harvest_core.phrases import counted
+from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rows.coverage import Doubt, Verdict
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from twisted.python.failure import Failure
 
-MAX_URL_SHOWN = 200
 TRY_AGAIN = "Run it again, more slowly if the site refuses: -s DOWNLOAD_DELAY=2."
 LOOK_AT_IT = "Open it to see whether it matters."
 
