@@ -26,6 +26,7 @@ _CODE_TYPES = re.compile(r"|module|.*(?:java|ecma)script.*")
 _WRAPPING = re.compile(r"(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)*")
 _STREAMED = re.compile(r"(?:(__next_f)\.push\(\[\s*1\s*,|streamController\.enqueue\()\s*(?=[\"'])")
 _COMPONENT = re.compile(r"component(?:-name|-export)?$|react-class$|^name$")
+_ANOTHER = re.compile(r"[\s,;]*(?=\{)")
 _NUMBERS = re.compile(r"\d+")
 
 
@@ -91,7 +92,12 @@ def _of(kind: str, name: str, text: str) -> Iterator[Stated]:
     text = unquoted(_WRAPPING.sub("", text[:200], count=1) + text[200:])
     if not text.startswith(("{", "[")):
         return
-    value = literal_at(text, 0)[0]
+    value, end = literal_at(text, 0)
+    if _ANOTHER.match(text, end):
+        value = [value]
+        while another := _ANOTHER.match(text, end):
+            part, end = literal_at(text, another.end())
+            value.append(part)
     if "ld+json" not in kind:
         carrier = _NUMBERS.sub("", name) or kind
         yield Stated(carrier, value, text, carrier != name)

@@ -15,7 +15,7 @@ from harvest_core.data.values import Json
 
 MAX_HOPS = 20
 
-_ROW = re.compile(rb"\s*([\da-f]*):(?:([TAOoUSsLlGgMmVb])([\da-f]{1,8}),|([A-Z]?)(.*))")
+_ROW = re.compile(rb"\s*([\da-f]*):(?:([TAOoUSsLlGgMmVb])([\da-f]{1,8}),|([A-Zrx]?)(.*))")
 _REFERENCE = re.compile(r"\$[L@QW]?([\da-f]+)((?::[^:]*){0,50})")
 _OF_MARKUP = {"className", "children", "style", "src", "parallelRouterKey"}
 

@@ -13,6 +13,7 @@ MAX_DIGITS = 100
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _PAIRED_OR_LONE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_BREAK = re.compile(r"[^\w\s.+\\-]|\w\s+\w")
 _CONTAINERS = (dict, list)
 
 _DECODER = json.JSONDecoder(
@@ -27,13 +28,19 @@ class Malformed(PageError):
     """Text that is not what it begins as."""
 
 
+class CutOff(Malformed):
+    """More text might have made it whole."""
+
+
 def json_at(text: str, start: int = 0) -> tuple[Json, int]:
     """The value that begins at `start`, and where it ends."""
     try:
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        raise Malformed(f"its JSON is {'cut off' if is_cut else 'malformed'}: {error}") from None
+        is_last = not _BREAK.search(text, error.pos)
+        if is_last or error.msg.startswith("Unterminated"):
+            raise CutOff(f"its JSON is cut off: {error}") from None
+        raise Malformed(f"its JSON is malformed: {error}") from None
     except RecursionError:
         raise DATA_DEPTH.error() from None
     if _SURROGATE.search(text, start, end):

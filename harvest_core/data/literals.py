@@ -9,12 +9,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 import chompjs
 
-from harvest_core.data.json_text import Malformed, json_at
+from harvest_core.data.json_text import CutOff, Malformed, json_at
 from harvest_core.data.sharing import bounded, entries
 from harvest_core.data.values import Json, containers
 from harvest_core.page.limits import DATA_DEPTH
@@ -26,8 +25,8 @@ _TOKEN = re.compile(
     rf"""\s*(?:(?P<string>{STRING})
     |(?P<number>-?(?:0x[\da-fA-F]{{1,15}}|(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?))
     |(?P<code>function\b|=>|;)
+    |(?P<aside>//.*|/\*[\s\S]*?(?:\*/|\Z)|\$\w*\[\d+\]=)
     |(?P<name>![01]|void\ 0|(?:new\ )?{NAME}(?:\.{NAME})*\(?)
-    |(?P<comment>//.*|/\*[\s\S]*?(?:\*/|\Z))
     |(?P<mark>\S))""",
     re.VERBOSE | re.ASCII,
 )
@@ -60,9 +59,15 @@ def literal_at(text: str, start: int, names: Mapping[str, Json] | None = None) -
     A call stands for its first argument, as in `new Date("2020-01-01")`. What is computed, or
     named but not in `names`, is None. The caller bounds what it shares through `names`.
     """
-    if names is None:
-        with suppress(Malformed):
-            return json_at(text, start)
+    # JSON is far quicker to read, but a failure costs as much as the text is long.
+    for length in (2_000, 50_000, len(text)) if names is None else ():
+        try:
+            value, end = json_at(text[start : start + length])
+            return value, start + end
+        except CutOff:
+            continue
+        except Malformed:
+            break
     source, end = _cut_out(text, start)
     try:
         holder = chompjs.parse_js_object(f"[{source}]", loader=lambda plain: json_at(plain)[0])
@@ -96,7 +101,7 @@ def _cut_out(text: str, position: int) -> tuple[str, int]:
     while found := _TOKEN.match(text, position):
         kind, position, inner = found.lastgroup or "", found.end(), opened[-1]
         token = found[kind]
-        if kind == "comment":
+        if kind == "aside":  # a comment, or `$R[1]=`, by which a part is noted for later
             continue
         if kind == "code" or (inner.wants_key and token[-1] in "([{"):
             raise NoLiteral(position)
@@ -156,7 +161,10 @@ def _string(token: str) -> str:
 
 _PARAMETERS = re.compile(r"function\s*\(([\w$,\s]*)\)\s*\{")
 _STEP = rf"\.({NAME})|\[(\d{{1,6}}|{STRING})\]"
-_STATEMENT = re.compile(rf"[\s;]*(?:return\b|(?P<name>{NAME})(?P<step>{_STEP})\s*=)\s*")
+_STATEMENT = re.compile(
+    rf"[\s;,]*(?:return\b\s*)?(?:(?=[\[{{])|(?P<name>{NAME})(?P<step>{_STEP})\s*=\s*"
+    rf"|(?P<filling>(?:{NAME})?\.(?:set|add))(?=\())"
+)
 _CALL = re.compile(r"[\s;]*\}\s*(?:\)\s*)?(?=\()")
 
 
@@ -166,7 +174,7 @@ def returned_at(text: str, start: int) -> tuple[Json, int]:
         raise NoLiteral(start)
     statements: list[re.Match[str]] = []
     position = head.end()
-    while not statements or statements[-1]["name"]:
+    while not statements or statements[-1].lastgroup:
         if not (statement := _STATEMENT.match(text, position)):
             raise NoLiteral(position)
         statements.append(statement)

@@ -18,21 +18,17 @@ from harvest_core.page.limits import PageError
 MIN_LENGTH = 24
 #: How often a script may be read over, in search of data inside its code.
 MAX_READINGS = 6
-MAX_VALUES = 20_000
 
 #: How an object, or an array of them, begins in Base64 and in percent-encoding.
 ENCODED = ("eyJ", "W3si", "%7B%22", "%5B%7B")
 
 _OBJECT = r"""\{\s*(?:\\?["'][^"'\n]{0,200}["']|[\w$]{1,80})\s*:"""
-_DATA = rf"(?:{_OBJECT}|\[\s*(?:(?:null|\{{\}}),\s*){{0,9}}(?:[\[{{]|/[/*]))"
-_START = re.compile(
-    rf"""[=:(,|n](?:(?<=return)|(?<!n))\s*
-    (?={_DATA}|["'`](?:\[?\{{(?:\\?"|\\u0022|\\x22|&quot;)|\[\[|\\x[57][bB]|{"|".join(ENCODED)})
-    |function\s*\([\w$,\s]{{1,200000}}\)\s*\{{\s*(?:return\s*[\[{{]|[\w$]+(?:\.[\w$]+|\[\d+\])\s*=))""",
-    re.VERBOSE,
-)
+_DATA = rf"(?:{_OBJECT}|\[\s*(?:(?:[\w\"'.:/-]{{1,40}}|\{{\}}),\s*){{0,9}}(?:[\[{{]|/[/*]))"
+_QUOTED = rf"""["'`](?:\[?\{{(?:\\?"|\\u0022|\\x22|&quot;)|\[\[|\\x[57][bB]|{"|".join(ENCODED)})"""
+_FUNCTION = r"function\s*\([\w$,\s]+\)\s*\{\s*(?:return\b|[\w$]+[.\[])"
+_START = re.compile(rf"[=:(,|n](?:(?<=return)|(?<!n))\s*(?={_DATA}|{_QUOTED}|{_FUNCTION})")
 _DECODING = re.compile(r"(?:(?:JSON\.parse|\S{1,6}\.parseJSON|atob|decodeURIComponent)?\(\s*)+$")
-_ARGUMENTS = rf"(?:\s*(?:{STRING}|[\w$.]+)\s*,)*"
+_ARGUMENTS = rf"(?:(?:{STRING}|[\w$.|!\s-]|\{{\}}|\[\]|\([^()]*\))+,)*"
 _FURTHER_ARGUMENT = re.compile(rf"\s*,{_ARGUMENTS}\s*")
 _CALL = re.compile(rf"\(({_ARGUMENTS})\s*$")
 _ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
@@ -51,9 +47,7 @@ class Stated(NamedTuple):
 def values_in(script: str) -> Iterator[Stated]:
     position = last_end = 0
     called, allowance = "", MAX_READINGS * len(script)
-    for _ in range(MAX_VALUES):
-        if allowance < 0 or not (found := _START.search(script, position)):
-            return
+    while allowance > 0 and (found := _START.search(script, position)):
         start = position = found.end()
         if called and _FURTHER_ARGUMENT.fullmatch(script, last_end, min(start, last_end + 200)):
             name, may_repeat = f"{called},", True

@@ -87,6 +87,15 @@ PAGES = [
         f"0:{json.dumps(['$', 'ul', None, {'children': [['$', '$L1', 'k', x] for x in BOOKS]}])}"
     ),
     attribute("data-page", f'{{"component": "Books", "props": {{"books": {TEXT}}}}}'),
+    script(f"window.s = Object.assign(window.s || {{}}, {{books: {TEXT}}})"),
+    script(f"new Grid(document.getElementById('x'), {LITERAL})"),
+    script(f"(self.q = self.q || []).push(['view_list', 1, {{books: {TEXT}}}])"),
+    script(f"$_TSR.router=($R=>$R[0]={{l:$R[1]=[$R[2]={TEXT[1:]}}})($R['tsr'])"),
+    script(",\n".join(map(json.dumps, BOOKS)), 'type="application/ld+json"'),
+    script(
+        "x=function(e,t,m){return m.set(1,2).set(3,4),e.year=t,e.title='Emma & Co',"
+        f"{{books:[e,{json.dumps(BOOKS[1])}]}}}}({{}},1815,new Map([]))"
+    ),
     attribute(":books", TEXT, "book-list"),
     attribute("x-data", f"{{open: false, books: {LITERAL}}}"),
     attribute("x-data", f"shelf({TEXT})"),
