@@ -14,6 +14,7 @@ from harvest_core.data.packing import is_table
 from harvest_core.data.references import plain
 from harvest_core.data.values import Data, Json
 from harvest_core.page.document import Document, well_formed
+from harvest_core.page.fragments import markup_in
 from harvest_core.page.limits import LENGTH
 
 _HEAD_LENGTH = 1_000
@@ -36,7 +37,7 @@ _DECODED: WeakKeyDictionary[object, Data | None] = WeakKeyDictionary()
 
 
 def data_of(source: object) -> Data | None:
-    """None for a web page. Raises `PageError` for data that is malformed or over a limit."""
+    """None for a web page or a fragment. Raises `PageError` for data malformed or over a limit."""
     if isinstance(source, str):
         return _data(source, source)
     if isinstance(source, Document) or not hasattr(source, "url"):
@@ -62,6 +63,8 @@ def _data(text: str, source: object) -> Data | None:
         return None
     LENGTH.check(len(text))
     check_size(text)
+    if markup_in(text):
+        return None
     with suppress(AttributeError, UnicodeError):  # a page quoted in the data may name a charset
         text = source.body.decode("utf-8-sig")  # type: ignore[attr-defined]
     text = well_formed(text[_skip(_GUARD, text, 0) + (padding.end() if padding else 0) :])

@@ -5,6 +5,8 @@ The patterns are matched against `to_words` text.
 
 from __future__ import annotations
 
+import re
+
 from harvest_core.forms.widgets import Widget
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
@@ -44,6 +46,12 @@ def is_harmful(button: Widget) -> bool:
         or ADD.match(label or _own_words(button))
         or NEVER_SUBMIT.search(to_words(button.element.get("formaction", "")))
     )
+
+
+def may_act(words: str) -> bool:
+    """For an address or a name. "/contacts" is a list, and "/contact" is not."""
+    words = re.sub(r"\b\w+s\b", "", words)
+    return bool(NEVER_SUBMIT.search(words) or REMOVE.search(words))
 
 
 def _own_words(button: Widget) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -30,7 +31,7 @@ _TEXTS_AND_CONTROLS = XPath(
 )
 _MAY_CAPTION = XPath("ancestor-or-self::form and not(ancestor-or-self::select)")
 _SEVERAL_ROWS = re.compile(r"\s*\+?0*(?:[2-9]|1\d)")
-_POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
+POSTBACK = re.compile(r"""(?:doPostBack|BackOptions)\(\s*['"](.+?)['"]\s*,\s*['"](.*?)['"]""")
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,19 @@ class PageForms:
             elif widget.kind == "select" and len(widget.options) < 2:  # it may wait for a parent
                 widgets.append(replace(widget, selected=(), options=()))
         return widgets + _postbacks(form)
+
+    def within(self, boxes: Iterable[HtmlElement]) -> list[Widget]:
+        """The controls that these elements are or hold, whatever their forms."""
+        held = dict.fromkeys(control for box in boxes for control in box.iter(*CONTROLS))
+        live = (e for e in held if e in self._places and not self._places[e].is_disabled)
+        return [self._read(element) for element in live]
+
+    def owner_of(self, element: HtmlElement) -> HtmlElement | None:
+        if element.tag not in CONTROLS:
+            return next(element.iterancestors("form"), None)
+        return next(
+            (form for form in self.elements if element in self._members.get(form, ())), None
+        )
 
     @cached_property
     def _places(self) -> dict[HtmlElement, Place]:
@@ -193,7 +207,7 @@ class PageForms:
 def _postbacks(form: HtmlElement) -> list[Widget]:
     widgets = []
     for element in form.xpath(".//a[@href] | .//*[@type='button'][@onclick][not(@disabled)]"):
-        if call := _POSTBACK.search(unquote(element.get("href", "") + element.get("onclick", ""))):
+        if call := POSTBACK.search(unquote(element.get("href", "") + element.get("onclick", ""))):
             label = _button_caption(element) or element.xpath("string(.//img/@alt)")
             widgets.append(Widget("postback", call[1], call[2], label, element))
     return widgets

@@ -6,7 +6,8 @@ import re
 
 from lxml.html import HtmlElement
 
-_START = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
+from harvest_core.page.fragments import is_fragment
+
 _BLOCK_TAG = re.compile(r"<(/?)(?:article|div|dl|main|ol|section|table|ul)[\s>]", re.IGNORECASE)
 _OPEN_TAG_AT_THE_END = re.compile(r"</?(?:[a-zA-Z][^<>]*)?")
 
@@ -19,7 +20,7 @@ def has_its_end(html: str) -> bool:
 
 def is_cut_short(html: str, *, others_have_ends: bool | None) -> bool:
     """`others_have_ends` tells of the list's pages, if known. A fragment has no end to lose."""
-    if has_its_end(html) or not _START.search(html):
+    if has_its_end(html) or is_fragment(html):
         return False
     if others_have_ends or _OPEN_TAG_AT_THE_END.fullmatch(html, html.rfind("<")):
         return True

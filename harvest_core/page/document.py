@@ -24,6 +24,7 @@ from harvest_core.page.damage import (
     is_cut_off,
     may_lack_end_tags,
 )
+from harvest_core.page.fragments import joined, page_joined_by
 from harvest_core.page.limits import CUT_OFF, DEPTH, LENGTH, PageError
 from harvest_core.page.proxies import quicken
 from harvest_core.page.repair import Edit, edited, repairs_for
@@ -140,7 +141,7 @@ _REPAIRS = _Repairs()
 def read_document(source: Source, url: str | None = None) -> Document:
     """The tree of a response or of an HTML string. `url` overrules the response's.
 
-    It is the response's own tree, unless the page needs repair or was rendered.
+    It is the response's own tree, unless the page needs repair, was rendered, or is a fragment.
     """
     if isinstance(source, Document):
         return source
@@ -148,11 +149,17 @@ def read_document(source: Source, url: str | None = None) -> Document:
     LENGTH.check(len(html or ""))
     charset = charset_of(html or "", getattr(source, "encoding", None))
     if isinstance(source, str):
-        html, url = well_formed(source).removeprefix(with_charset("", charset)), url or ""
+        html = well_formed(joined(source.removeprefix(with_charset("", charset)), ""))
+        url = url or ""
         if edits := _REPAIRS.known(html):
             mended = _repaired(html, edits)
             return Document(mended, url, base_of(url, mended.iter("base")), charset, html)
         selector = Selector(text=html, type="html")
+    elif html and (part := joined(html, page_joined_by(source))) is not html:
+        html, url = well_formed(part), url or source.url
+        if source not in _PARSED_HERE:
+            _PARSED_HERE[source] = Selector(text=html, type="html")
+        selector = _PARSED_HERE[source]
     else:
         try:
             selector, url = selector_of(source), url or source.url
@@ -192,7 +199,8 @@ def selector_of(response: ParsedResponse) -> Selector:
 
 def text_to_keep(response: ParsedResponse) -> str:
     """Text from which `read_document` gives the same links as from the response."""
-    return with_charset(response.text, charset_of(response.text, response.encoding))
+    html = joined(response.text, page_joined_by(response))
+    return with_charset(html, charset_of(response.text, response.encoding))
 
 
 def well_formed(text: str) -> str:

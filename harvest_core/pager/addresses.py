@@ -8,6 +8,8 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from harvest_core.page.urls import site_of
+from harvest_core.pager.parameters import parameters_of
+from harvest_core.pager.submission import Submission
 
 _PAGE = r"page|pagina|seite|sida|side|strona|strana|sayfa|stranitsa|pag|pg|p"
 _PAGE_PARAMETER = re.compile(
@@ -68,6 +70,22 @@ def read_address(url: str) -> Address:
             query[name] = f"{query[name]}&{value}" if name in query else value
     host = site_of(url)
     return Address(host, _ENDING.sub("", path), query, page, offset, _DATED.findall(url.lower()))
+
+
+def read_request(sent: Submission) -> Address:
+    """As if the form in its body were a part of its query."""
+    fields = sent.body.decode("latin-1")
+    if "multipart" in (sent.content_type or ""):
+        fields = "&".join(f"{place[-1]}={value}" for place, value in parameters_of(sent).items())
+    return read_address(
+        f"{sent.url}{'&' if '?' in sent.url else '?'}{fields}" if fields else sent.url
+    )
+
+
+def is_position(parameter: str, like: str) -> bool:
+    """Whether both names are a page's, an offset's or a cursor's."""
+    kinds = (_PAGE_PARAMETER, _OFFSET_PARAMETER, re.compile(".*(?:cursor|after)"))
+    return any(kind.fullmatch(parameter.lower()) and kind.fullmatch(like) for kind in kinds)
 
 
 def step_between(here: Address, there: Address) -> Step:

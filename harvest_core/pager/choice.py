@@ -1,4 +1,4 @@
-"""Weigh the evidence for each address that a page links to.
+"""Weigh the evidence for each address that a page links to, or that its controls ask for.
 
 No single sign is safe: "Next" also turns carousels, `rel=next` also joins articles, and "2" may be
 a day or a thread's second page. So what the links to one address say is added to what the address
@@ -8,7 +8,7 @@ and the markup around them say, and the best address must reach a threshold.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -34,7 +34,8 @@ from harvest_core.pager.surroundings import (
 _THRESHOLD = 3
 _CUE_WEIGHTS = {
     Cue.NEXT_PAGE: 4, Cue.OLDER: 4, Cue.NEXT: 3, Cue.REL: 2, Cue.AFTER_CURRENT: 2, Cue.ARROW: 1.6,
-    Cue.CLASS: 1.6, Cue.DOUBLE_ARROW: 1.1, Cue.MORE: 1, Cue.NUMBER: 1,
+    Cue.CLASS: 1.6, Cue.DOUBLE_ARROW: 1.1, Cue.MORE: 1, Cue.NUMBER: 1, Cue.LOADS: 2,
+    Cue.BESIDE_LIST: 1,
 }  # fmt: skip
 _STEP_WEIGHTS = {
     Step.NEXT: 2, Step.PAGED: 1.4, Step.KIN: 1, Step.UNKNOWN: 0, Step.JUMP: 0, Step.OTHER: -4,
@@ -51,7 +52,7 @@ _DESCRIBING = word_set("title aria-label alt")
 
 
 @dataclass(eq=False)
-class _Target:
+class Target:
     url: str
     address: Address
     links: list[tuple[HtmlElement, set[Cue]]] = field(default_factory=list)
@@ -63,9 +64,16 @@ class _Target:
 
 def next_page(source: Source, *, url: str | None = None) -> str | None:
     """The absolute URL of the page after this one, or None."""
-    document = read_document(source, url)
+    best = best_link(read_document(source, url))
+    return best.url if best else None
+
+
+def best_link(document: Document) -> Target | None:
     here = read_address(document.url)
-    steps = {target: step_between(here, target.address) for target in _targets(document)}
+    return best_of({target: step_between(here, target.address) for target in _targets(document)})
+
+
+def best_of(steps: Mapping[Target, Step]) -> Target | None:
     scores = {t: _score(t, step) for t, step in steps.items() if step is not Step.SAME}
     likely = [target for target, score in scores.items() if score >= _THRESHOLD]
     best = max(likely, key=scores.__getitem__, default=None)
@@ -74,19 +82,19 @@ def next_page(source: Source, *, url: str | None = None) -> str | None:
     for target in likely:  # some "next" links lead to the next ten pages
         if target.is_numbered and lies_before(target.address, best.address):
             best = target
-    return best.url
+    return best
 
 
-def _is_past_the_end(best: _Target, steps: Mapping[_Target, Step]) -> bool:
+def _is_past_the_end(best: Target, steps: Mapping[Target, Step]) -> bool:
     """Some sites declare a next page in every head, though their numbers only lead back."""
     numbered = {step for target, step in steps.items() if target.is_numbered}
     is_unseen = all(link.tag == "link" for link, _ in best.links)
     return is_unseen and Step.BACK in numbered and numbered.isdisjoint((Step.NEXT, Step.JUMP))
 
 
-def _targets(document: Document) -> list[_Target]:
+def _targets(document: Document) -> list[Target]:
     """The addresses that some link gives a reason to look at."""
-    targets: dict[str, _Target] = {}
+    targets: dict[str, Target] = {}
     for link in document.root.iter("a", "link"):
         href = link.get("href")
         if not href or href[0] == "#" or not (cues := _cues(link, document)):
@@ -95,7 +103,7 @@ def _targets(document: Document) -> list[_Target]:
         if url and not _OTHER_SCHEME.match(url):
             page = url.partition("#")[0]
             with suppress(ValueError):  # a malformed address
-                target = targets.get(page) or _Target(url, read_address(url))
+                target = targets.get(page) or Target(url, read_address(url))
                 targets.setdefault(page, target).links.append((link, cues))
     return list(targets.values())
 
@@ -106,16 +114,24 @@ def _cues(link: HtmlElement, document: Document) -> set[Cue]:
         cues.add(Cue.REL)
     if link.tag != "a":
         return cues
-    if len(text := text_of(link)) > LONGEST_WORDING:
+    text = text_of(link)
+    return cues_of(link, text, cues, lambda number: _follows_current(link, number, document))
+
+
+def cues_of(
+    link: HtmlElement, text: str, cues: set[Cue], follows_current: Callable[[int], bool]
+) -> set[Cue]:
+    """What its text, tooltips and names add to `cues`."""
+    if len(text) > LONGEST_WORDING and cue_of_text(text[:LONGEST_WORDING]) is not Cue.NEXT_PAGE:
         return cues and cues | {Cue.OTHER_WORDS}
     if numbers := numbers_of(text):
         if not 0 < numbers[0] <= numbers[1]:
             return set()
-        follows = _follows_current(link, numbers[0], document)
+        follows = follows_current(numbers[0])
         if not follows and numbers[0] == 1:
             return {Cue.NUMBER, Cue.ELSEWHERE}
         return cues | {Cue.AFTER_CURRENT if follows else Cue.NUMBER}
-    if cue := cue_of_text(text):
+    if cue := cue_of_text(text[:LONGEST_WORDING]):
         cues.add(cue)
     has_other_words = not cue and len(text) > 2
     if not has_other_words or _may_hide_a_cue(link, text):
@@ -159,7 +175,7 @@ def _follows_current(link: HtmlElement, number: int, document: Document) -> bool
     return url is None or urldefrag(url).url == urldefrag(document.url).url
 
 
-def _score(target: _Target, step: Step) -> float:
+def _score(target: Target, step: Step) -> float:
     cues: set[Cue] = set()
     settings = set()
     for link, its in target.links:

@@ -6,6 +6,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import word_set, words_of
 
 LONGEST_WORDING = 48
@@ -17,6 +18,8 @@ class Cue(Enum):
     NEXT = auto()
     OLDER = auto()
     MORE = auto()
+    LOADS = auto()  # "load more", by its words or its names
+    BESIDE_LIST = auto()
     ARROW = auto()
     DOUBLE_ARROW = auto()  # as often the last page as the next
     CLASS = auto()
@@ -83,12 +86,18 @@ _PHRASES = (
 )
 _ANY_PHRASE = re.compile(f"{_GO}{{0,3}}(?:{'|'.join(f'({pattern})' for _, pattern in _PHRASES)})")
 _NOT_WORDING = re.compile(r"[\s!-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\ue000-\uf8ff\uff00-\uff20]+")
+_TITLED = re.compile(r"([^(:（]{2,30})[(:（].")  # Next page (Oak desk)
 _ARROW = re.compile(r"[-=]*[>›→⟩〉❯▶►▸⇒➔➜⟶＞]")
 _DOUBLE_ARROW = re.compile(r"[»≫》⟫]|[>›▶►＞]{2,3}")
 _TO_THE_END = re.compile(r"[>›»▶►]+\||⏭|[<‹«←◀◄]+")
 _NUMBER = re.compile(
     rf"\W{{0,3}}(?:{_PAGE} ?|第)?(\d{{1,6}})(?: ?[-–] ?(\d{{1,6}}))?[页頁]?\W{{0,3}}", re.IGNORECASE
 )
+_MORE_WORD = any_of(
+    words="more mehr weitere plus más mais altr[ie] meer więcej fler flere lisää další ещ[её] daha",
+    anywhere="もっと 更多 더보기",
+)
+_MORE_OF_THE_REST = any_of(stems="read learn filter about info option detail lesen savoir")
 
 _ONWARD_NAMES = word_set(
     "next nextpage pagenext nextlink nextpostslink older forward weiter suivant"
@@ -100,6 +109,8 @@ _MAY_NAME_A_CUE = re.compile("|".join(["right", *sorted(_ONWARD_NAMES)]))
 
 @lru_cache(maxsize=4096)
 def cue_of_text(text: str) -> Cue | None:
+    if (titled := _TITLED.match(text)) and cue_of_text(titled[1]) is Cue.NEXT_PAGE:
+        return Cue.NEXT_PAGE
     if wording := _NOT_WORDING.sub("", text).lower():
         found = _ANY_PHRASE.fullmatch(wording)
         return _PHRASES[found.lastindex - 1][0] if found and found.lastindex else None
@@ -126,6 +137,10 @@ def cue_of_name(names: str) -> Cue | None:
     if "right" in words and not words.isdisjoint(_ICON_SHAPES):
         return Cue.DOUBLE_ARROW if "double" in words else Cue.ARROW
     return None
+
+
+def says_more(words: str) -> bool:
+    return bool(_MORE_WORD.search(words) and not _MORE_OF_THE_REST.search(words))
 
 
 def numbers_of(text: str) -> tuple[int, int] | None:

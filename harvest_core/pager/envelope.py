@@ -76,8 +76,9 @@ class Envelope:
         headers: Mapping[str, str],
         *,
         backwards: bool = False,
+        length: int = 0,
     ) -> None:
-        self.listed, self.length = listed, listed.length if listed else 0
+        self.listed, self.length = listed, listed.length if listed else length
         self._value, self._path = data.value if data else None, listed.path if listed else ()
         #: The nearest to the list first.
         self.facts = [Fact(("link", r), r, "link", url) for r, url in links_in(headers).items()]

@@ -1,85 +1,81 @@
-"""The request for the next page that a page's markup offers: a link, or a form's button."""
+"""The request for the next page that a page's markup offers. No script is executed.
+
+A plain link goes first. Where there is none, these are weighed in the same way:
+
+- Any element with an address in an attribute (`data-url`, `data-next`, `up-href`) or in its
+  handler (`onclick="location=..."`), and options whose values are addresses.
+- A number in `data-page` or `data-offset`, or a cursor, if the element has an address to add it
+  to, or the page has a field or a parameter for it.
+- htmx: `hx-get` and `hx-post`, with `hx-vals`, `hx-include` and `hx-headers`.
+- Turbo's lazy frames and streams, Unpoly, and Rails' `data-remote`.
+- The buttons of GET and POST forms, a select of pages, and calls such as `goPage(2)` whose
+  function sets a field and submits.
+- The postbacks of ASP.NET and JSF: numbers, "...", and Next as a link, a button or an image.
+"""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
-from urllib.parse import parse_qs, urlsplit
+from contextlib import suppress
+from itertools import islice
 
-from harvest_core.forms.harm import NEVER_SUBMIT, is_harmful
-from harvest_core.forms.widgets import PRESSABLE, PageForms, Widget
 from harvest_core.page.document import Source, read_document
-from harvest_core.page.words import to_words
-from harvest_core.pager.choice import next_page
-from harvest_core.pager.cues import Cue, cue_of_name, cue_of_text
-from harvest_core.pager.sending import Form
+from harvest_core.page.limits import PageError
+from harvest_core.pager.addresses import Address, Step, read_request, step_between
+from harvest_core.pager.caution import is_safe
+from harvest_core.pager.choice import Target, best_link, best_of
+from harvest_core.pager.control_cues import PAGED, cued_controls, loads_more
+from harvest_core.pager.controls import (
+    Controls,
+    Press,
+    is_fetched,
+)
+from harvest_core.pager.cues import Cue
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import number_before
+from harvest_core.pager.surroundings import (
+    text_of,
+)
 
-_ONWARD = (Cue.NEXT_PAGE, Cue.NEXT, Cue.ARROW, Cue.CLASS)
-_LINKS = "ancestor::form//a/@href"
-_MAY_PAGE = "//form[.//button or .//input[@type] or .//a[contains(@href, 'PostBack')] or @id]"
+_MOST_PRESSED = 40
+_OF_A_LIST = (Cue.BESIDE_LIST, Cue.AFTER_CURRENT, Cue.REL, Cue.LOADS)
 
 
 def next_in_markup(source: Source, sent: Submission | None = None) -> Submission | None:
-    """`sent` is the request that `source` answers, or the search that began its list."""
-    has_url = not isinstance(source, str) or sent is None
-    document = read_document(source, None if has_url or not sent else sent.url)
-    if url := next_page(document):
-        return Submission("GET", url)
-    found, forms = [], PageForms(document)
-    for element in document.root.xpath(_MAY_PAGE):
-        form = Form(element, (), None, document)
-        if _leads_to_results(form, sent):
-            form = replace(form, widgets=tuple(forms.widgets(element)))
-            buttons = [w for w in form.widgets if w.kind in PRESSABLE and not is_harmful(w)]
-            if _asks_something(form, sent):
-                buttons = [w for w in buttons if "pag" in f"{w.words} {w.value}".lower()]
-            found += [(_merit(b), replace(form, button=b)) for b in buttons]
-    merit, best = max(found, key=lambda pair: pair[0], default=(0, None))
-    return best.submit({}) if merit and best and _leads_to_results(best, sent) else None
+    """`sent` is the request that `source` answers, if it was more than a GET of its address."""
+    document = read_document(source, sent.url if sent else None)
+    sent = sent or Submission("GET", document.url)
+    here = read_request(Submission(sent.method, document.url, sent.body, sent.content_type))
+    controls = Controls(document, here.page)
+    if link := best_link(document):
+        following = Submission("GET", link.url)
+        fetched = [a for a, _ in link.links if is_fetched(a) or loads_more(a, text_of(a))]
+        return controls.as_script(fetched[0], following) if fetched else following
+    targets: dict[Submission, Target] = {}
+    steps = {}
+    for element, cues in islice(cued_controls(document.root, here), _MOST_PRESSED):
+        with suppress(ValueError, PageError):  # a malformed address, or forms past a limit
+            if (press := controls.press(element)) and is_safe(element, press, document, sent):
+                new = Target(press.sent.url, read_request(press.sent))
+                target = targets.setdefault(press.sent, new)
+                target.links.append((element, cues))
+                steps[target] = _step(here, target, press, cues)
+    best = best_of(steps)
+    return next((request for request, target in targets.items() if target is best), None)
 
 
-def _leads_to_results(form: Form, sent: Submission | None) -> bool:
-    """A "Next" that leads elsewhere may be a step of a checkout or a survey."""
-    try:
-        target = urlsplit(form.action)[1:3]
-    except ValueError:
-        return False
-    known = [form.page.url, *([sent.url] if sent else [])]
-    names = to_words(" ".join(form.element.get(name, "") for name in ("id", "name", "class")))
-    if NEVER_SUBMIT.search(names):
-        return False
-    return any(target == urlsplit(url)[1:3] for url in known)
-
-
-def _asks_something(form: Form, sent: Submission | None) -> bool:
-    """Whether it waits for input that is not the search's, as a step of a questionnaire does."""
-    known = (
-        parse_qs(f"{urlsplit(sent.url).query}&{sent.body.decode('latin-1')}", True) if sent else ()
-    )
-    return any(
-        (w.is_box or w.kind in ("password", "textarea", "file"))
-        and not w.value
-        and w.name not in known
-        for w in form.widgets
-    )
-
-
-def _merit(button: Widget) -> int:
-    element = button.element
-    number = (number_before(element) or [1])[0] + 1
-    if "disabled" in element.get("class", "").lower() or element.get("aria-disabled") == "true":
-        return 0
-    linked = {int(n) for n in re.findall(r"Page\$(\d{1,6})", " ".join(element.xpath(_LINKS)))}
-    later = [f"Page${n}" for n in linked if n - 1 not in linked and (n == 2 or n - 2 in linked)]
-    if button.value in ("Page$Next", *later):
-        return 3
-    labels = (button.label, element.get("aria-label", ""), element.get("title", ""))
-    cues = [cue_of_text(label) for label in labels if label]
-    if not to_words(button.label) and Cue.ELSEWHERE not in cues:
-        cues.append(cue_of_name(f"{button.name} {element.get('class', '')}"))
-    if any(cue in _ONWARD for cue in cues):
-        return 2
-    around = element.xpath("ancestor::*[position() < 4]/@class | ancestor::*[position() < 4]/@id")
-    return int(button.label == str(number) and "pag" in " ".join([button.name, *around]).lower())
+def _step(here: Address, target: Target, press: Press, cues: set[Cue]) -> Step:
+    there = target.address
+    step = step_between(here, there)
+    if step is Step.OFF_SITE or not press.sent.url.startswith(("http", "file:", "/")):
+        return Step.SAME
+    if step is Step.PAGED and there.path != here.path and (there.page or there.offset):
+        # A script may ask another address for the pages of the same list.
+        step = step_between(here._replace(path=there.path, query={}), there)
+        return Step.PAGED if step is Step.NEXT else step
+    if press.sent.method == "POST" and step in (Step.SAME, Step.OTHER, Step.UNKNOWN):
+        return Step.KIN  # the site may keep the place in its session, or in a view state
+    if step is Step.KIN and press.form is None:  # as well a filter, or the next of something else
+        news = " ".join(f"{k}={v}" for k, v in there.query.items() if here.query.get(k) != v)
+        is_placed = there.path != here.path or PAGED.search(news) or re.search(r"\d", news)
+        return step if is_placed and not cues.isdisjoint(_OF_A_LIST) else Step.UNKNOWN
+    return step

@@ -15,11 +15,19 @@ from harvest_core.page.document import Document
 from harvest_core.page.markup import is_unseen
 from harvest_core.page.obstacles import Apart
 from harvest_core.page.roles import Role, is_site_frame
-from harvest_core.page.vocabulary import ANY, any_of
+from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
 from harvest_core.pager.addresses import Address, Step, read_address, step_between
-from harvest_core.pager.cues import LONGEST_WORDING, Cue, cue_of_name, cue_of_text, numbers_of
+from harvest_core.pager.cues import (
+    LONGEST_WORDING,
+    Cue,
+    cue_of_name,
+    cue_of_text,
+    numbers_of,
+    says_more,
+)
 from harvest_core.pager.surroundings import (
+    MAX_GAP,
     Setting,
     is_disabled,
     is_marked_current,
@@ -28,14 +36,7 @@ from harvest_core.pager.surroundings import (
     text_of,
 )
 
-#: In characters of text: a control that is further from the last record serves something else.
-MAX_GAP = 220
 _ONWARD = (Cue.NEXT_PAGE, Cue.OLDER, Cue.NEXT, Cue.ARROW, Cue.DOUBLE_ARROW, Cue.CLASS)
-_MORE = any_of(
-    words="more mehr weitere plus más mais altr[ie] meer więcej fler flere lisää další ещ[её] daha",
-    anywhere="もっと 更多 더보기",
-)
-_MORE_OF_THE_REST = any_of(stems="read learn filter about info option detail lesen savoir")
 _LOADS_BY_NAME = re.compile(r"\b(?:load|show|view) ?more\b|\binfinite (?!scroll (?:last|status))")
 _LOADS_BY_DATA = re.compile(
     r"^(?:data-(?:next|cursor)|hx-trigger=.*revealed|(?:data|hx|src).*[?&/](?:page|offset)[=/]\d)"
@@ -176,7 +177,7 @@ def _kind_of_control(
     if element.tag == "select":
         options = [text_of(option) for option in element.iter("option")]
         return Kind.CONTROL if options[:2] == ["1", "2"] and len(options) > number else None
-    if is_control and is_near and _MORE.search(words) and not _MORE_OF_THE_REST.search(words):
+    if is_control and is_near and says_more(words):
         return Kind.CONTROL
     asks_something = element.xpath("ancestor::form//input[@type='email' or @type='password']")
     is_only_page = before == 1 and not is_button

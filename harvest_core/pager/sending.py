@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote_plus, urljoin, urlsplit
 
@@ -16,6 +16,7 @@ from harvest_core.page import charsets
 from harvest_core.page.document import Document
 from harvest_core.pager.submission import Submission
 
+URL_ENCODED = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 PLAIN_TEXT = "text/plain"
 _BOUNDARY = "----FormBoundaryq7Xk2Lw9Zr4Tn6Vb"
@@ -36,11 +37,13 @@ class Form:
     widgets: tuple[Widget, ...]
     button: Widget | None
     page: Document
+    target: str = field(default="", kw_only=True)
+    """The action that a script gives it."""
 
     @property
     def action(self) -> str:
         """Raises ValueError if the address is malformed."""
-        action = self._setting("action").strip(SPACES)
+        action = (self.target or self._setting("action")).strip(SPACES)
         if not action:
             return self.page.url
         action = _BEFORE_QUERY.sub(lambda path: path[0].replace("\\", "/"), action)
@@ -70,7 +73,7 @@ class Form:
             body = b"".join(b"%s=%s\r\n" % pair for pair in pairs)
             return Submission("POST", action.geturl(), body, PLAIN_TEXT)
         body = _url_encoded(pairs).encode()
-        return Submission("POST", action.geturl(), body, "application/x-www-form-urlencoded")
+        return Submission("POST", action.geturl(), body, URL_ENCODED)
 
     def _setting(self, name: str) -> str:
         override = self.button.element.get(f"form{name}") if self.button else None

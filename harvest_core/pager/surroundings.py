@@ -7,13 +7,26 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import islice
 
-from lxml.etree import tostring
+from lxml.etree import XPath, tostring
 from lxml.html import HtmlElement
 
+from harvest_core.page.markup import element_key, is_unseen
+from harvest_core.page.roles import Role, role_of
 from harvest_core.page.words import word_set, words_of
 from harvest_core.pager.cues import LONGEST_WORDING, cue_of_text, numbers_of
 
+#: In characters of text: a control that is further from the last record serves something else.
+MAX_GAP = 220
+#: Whether it is or holds an input that waits for an answer.
+ASKS = XPath(
+    "descendant-or-self::*[self::textarea or self::input[@type='radio' or @type='password'"
+    " or @type='file' or (not(@type) or contains('text search email tel number date url', @type))"
+    " and not(@value != '')]]",
+    regexp=False,
+)
 _LEVELS = 4
+_FEWEST_RECORDS = 3
+_MOST_SEARCHED = 60  # elements
 _RECORD_LEVELS = 7
 _MOST_LINKS_IN_A_RECORD = 25
 _SHORTEST_TITLE = 10
@@ -115,6 +128,40 @@ def is_in_record(link: HtmlElement) -> bool:
             if len(alike) > 1 and (kind or block.tag != "div"):
                 return True
     return False
+
+
+def is_beside_list(control: HtmlElement) -> bool:
+    """Whether like blocks stand close before or after it, with no question in them or between."""
+    return _is_one_of_a_run(control) or any(_meets_list(control, back) for back in (True, False))
+
+
+def _meets_list(control: HtmlElement, backwards: bool) -> bool:
+    gap = 0
+    for level in (control, *islice(control.iterancestors(), _RECORD_LEVELS)):
+        if role_of(level) & Role.ASIDE:
+            return False
+        for block in islice(level.itersiblings("*", preceding=backwards), _MOST_SEARCHED):
+            if ASKS(block) or gap > MAX_GAP:
+                return False
+            if not (is_unseen(block) or role_of(block) & (Role.FURNITURE | Role.FRAME)):
+                if any(map(_is_one_of_a_run, islice(block.iter("*"), _MOST_SEARCHED))):
+                    return True
+                gap += len(text_of(block))
+    return False
+
+
+def _is_one_of_a_run(block: HtmlElement) -> bool:
+    def is_record(other: HtmlElement) -> bool:
+        text = text_of(other) if element_key(other) == key else ""
+        return len(text) > 2 and not cue_of_text(text[:LONGEST_WORDING]) and not numbers_of(text)
+
+    key, parent = element_key(block), block.getparent()
+    if parent is None or block.tag in ("option", "td", "button") or not (len(block) or key == "li"):
+        return False
+    return (
+        sum(map(is_record, islice(parent.iterchildren(str(block.tag)), _LOOK_BACK)))
+        >= _FEWEST_RECORDS
+    )
 
 
 def _is_title(link: HtmlElement) -> bool:

@@ -61,11 +61,12 @@ def ways_in_data(
     sent: Submission,
     headers: Mapping[str, str],
     paging: Paging = (),
+    length: int = 0,
 ) -> Onward:
-    """`paging` is what led from an earlier page to this one."""
+    """`paging` is what led from an earlier page to this one. `length` is of a list in markup."""
     asked = Asked(sent, listed.path if listed else ())
     backwards = bool(asked.size and asked.size.name == "last" and asked.size.value)
-    envelope = Envelope(data, listed, headers, backwards=backwards)
+    envelope = Envelope(data, listed, headers, backwards=backwards, length=length)
     position, has_more = _Position(asked, envelope, paging), envelope.has_more
     stated = list(stated_guesses(asked, envelope, backwards=backwards))
     is_named = bool(stated or envelope.cursor)

@@ -22,6 +22,8 @@ class Cursor:
     body: str | None = None
     """What to POST, as Latin-1 text, when the pager is a form."""
     content_type: str | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    """Those that the pager's markup calls for. Never an API's, which may be secret."""
 
 
 def pages_before(cursor: Cursor | None) -> int:

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+from harvest_core.page.document import read_document
+from harvest_core.page.urls import route_of
 from harvest_core.pager.markup import next_in_markup
+from harvest_core.pager.onward import next_submission
 from harvest_core.pager.sending import Form
 from harvest_core.pager.submission import Submission
 
 from ..planning import Cursor
+from ..sources import follow
 
 
-def next_cursor(
-    response: Any, earlier: tuple[tuple[str, ...], ...], search: Form | None
-) -> Cursor | None:
-    """`earlier` has the keys of each page so far, this one included."""
-    return cursor_of(next_in_markup(response, search.submit({}) if search else None), earlier)
+def next_cursor(response: Any, cursor: Cursor | None, search: Form | None) -> Cursor | None:
+    """`cursor` led to the response, unless it is a query's first page."""
+    sent = follow(cursor) if cursor else search.submit({}) if search else Submission("GET", "")
+    following = next_submission(response, replace(sent, url=response.url))
+    if following is None and search and route_of(search.action) != route_of(response.url):
+        # After a redirect, a pager may still post to where the search did.
+        following = next_in_markup(read_document(response), replace(sent, url=search.action))
+    onward = cursor_of(following, ())
+    return replace(onward, headers=following.headers) if onward and following else None
 
 
 def cursor_of(sent: Submission | None, earlier: tuple[tuple[str, ...], ...]) -> Cursor | None:

@@ -10,5 +10,6 @@ from ..planning import Cursor
 def follow(cursor: Cursor) -> Submission:
     """The request for a query's next page."""
     if cursor.body is None:
-        return Submission("GET", cursor.url)
-    return Submission("POST", cursor.url, cursor.body.encode("latin-1"), cursor.content_type)
+        return Submission("GET", cursor.url, headers=cursor.headers)
+    body = cursor.body.encode("latin-1")
+    return Submission("POST", cursor.url, body, cursor.content_type, cursor.headers)

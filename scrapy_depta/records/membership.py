@@ -11,7 +11,7 @@ from harvest_core.page.kinds import WORDS, broad_kind, kind_of
 from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node, group
 from harvest_core.page.words import mentions, word_set
-from scrapy_depta.records.alignment import Alignment
+from scrapy_depta.records.alignment import Alignment, place
 from scrapy_depta.records.grid import cells_of, spread
 from scrapy_depta.records.region import Region
 from scrapy_depta.records.slots import Slot
@@ -96,6 +96,17 @@ def members(
         return has_nothing_else and (is_marked or (row in with_sign and first.tag == "li"))
 
     return [c for row, c in enumerate(candidates) if row not in doubtful or is_sparse_record(row)]
+
+
+def best_fitting(cuts: Sequence[list[Node]], root: Slot, required: Sequence[int]) -> list[Node]:
+    """The first, unless another has more candidates with most of what records have."""
+
+    def fitting(candidates: list[Node]) -> int:
+        found = place(candidates, root).instances if candidates else {}
+        filled = Counter(row for n in required if n in found for row in set(found[n].rows))
+        return sum(count >= _REQUIRED_SHARE * len(required) for count in filled.values())
+
+    return max(cuts, key=fitting) if any(cuts[1:]) else cuts[0]
 
 
 def with_spans_filled(records: list[Node], root: Slot) -> list[Node]:

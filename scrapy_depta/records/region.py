@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
+from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node, Tree, group
 from scrapy_depta.records.cuts import Cut, Extent
 from scrapy_depta.records.frames import text_key, without_frames, without_headers
 from scrapy_depta.records.headers import header_rows
+from scrapy_depta.records.locator import tag_test
 from scrapy_depta.records.views import without_carousels, without_clones, without_second_views
 
+_DEEPEST_IN_A_FRAGMENT = 12
+_OUTSIDE_MENUS = (
+    "[not(ancestor-or-self::*[self::nav or self::aside or self::footer"
+    " or contains(@class, 'pagination') or contains(@class, 'pager')])]"
+)
 _CLASS_TEST = re.compile(
     r"\[contains\(concat\(' ', normalize-space\(@class\), ' '\), ' ([\w-]+) '\)\]"
 )
@@ -58,6 +65,13 @@ class Region:
         ]
         replies = set(elements)
         return [group([tree.build(element, without=replies)]) for element in elements]
+
+    def in_fragments(self) -> Iterator[Region]:
+        """A fragment has its records at any depth, in some of their containers or in none."""
+        tag = self.cut.opener.tag
+        holds = f"[{tag_test(tag)}]" if tag and tag != TEXT else ""
+        for depth in range(2, _DEEPEST_IN_A_FRAGMENT):
+            yield replace(self, containers="/*" * depth + holds + _OUTSIDE_MENUS)
 
     def with_other_tbody(self) -> Region:
         """A browser saves a page with the `tbody` elements that its source left out."""

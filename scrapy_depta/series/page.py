@@ -12,9 +12,12 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from harvest_core.data.lists import list_showing
 from harvest_core.data.totals import stated_total
+from harvest_core.data.values import Data
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
+from harvest_core.page.fragments import envelope_of, is_fragment
 from harvest_core.page.urls import without_numbers
 from harvest_core.pager.addresses import read_address
+from harvest_core.pager.controls import is_by_own_script
 from harvest_core.pager.onward import way_in_page, ways_in_embedded
 from harvest_core.pager.remains import Kind, last_page_linked, signs_of_more, views_of
 from harvest_core.pager.ways import Onward, Way, ways_in_data
@@ -31,7 +34,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from harvest_core.data.lists import RecordList
-    from harvest_core.data.values import Data
     from harvest_core.page import Document
     from harvest_core.rows.records import Cells
     from scrapy_depta.series.memory import Memory
@@ -105,6 +107,7 @@ class SeriesPage:
             self.fault = why_short(self.visit.name, self.table, document.root, self._norm)
         if self.table and not has_pager:
             self._ask_its_data(self.table, document)
+            self._count_on(self.table, html)
         self._check_the_lead()
 
     def look_at_data(self, data: Data, table: Table | None, error: Fault | None) -> None:
@@ -175,6 +178,8 @@ class SeriesPage:
     def _find_pager(self, document: Document) -> bool:
         if way := way_in_page(document, self.visit.sent, self._headers):
             self._onward = Onward([way], way)
+            if not self.is_linked and is_by_own_script(way.sent):
+                self._memory.first("scripted", self._series, True)
         return way is not None
 
     def _ask_its_data(self, table: Table, document: Document) -> None:
@@ -185,6 +190,17 @@ class SeriesPage:
             self._listed = listed if listed and listed.length >= len(table.rows) else None
         if self._listed and (self.visit.lead.paging or not self.is_linked):
             self._onward = ways_in_embedded(self._listed, self.visit.sent, self.visit.lead.paging)
+
+    def _count_on(self, table: Table, html: str) -> None:
+        """A fragment may bring no pager, since the page's script keeps count or reads its JSON."""
+        around, visit = envelope_of(html), self.visit
+        if self._listed or not (around or is_fragment(html)):
+            return
+        data, paging = Data("fragment", around), visit.lead.paging
+        onward = ways_in_data(data, None, visit.sent, self._headers, paging, len(table.rows))
+        is_second = self.number == 2 and self._memory.first("scripted", self._series)
+        if onward.is_promised or paging or is_second or (around and not self.is_linked):
+            self._onward = onward if onward.is_promised else onward._replace(likeliest=None)
 
     def _check_the_lead(self) -> None:
         link, lead = self._link, self.visit.lead

@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
-from lxml.html import HtmlElement
-
 from harvest_core.page.document import Document, Source
+from harvest_core.page.fragments import is_fragment
 from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
 from harvest_core.rows.counts import counts_on
@@ -23,7 +22,7 @@ from scrapy_depta.records.fields import (
     read_fields,
 )
 from scrapy_depta.records.headers import under_headers
-from scrapy_depta.records.membership import members, with_spans_filled
+from scrapy_depta.records.membership import best_fitting, members, with_spans_filled
 from scrapy_depta.records.sections import sections_of
 from scrapy_depta.records.settling import Found
 from scrapy_depta.tables.collector import collector_paused
@@ -59,7 +58,7 @@ class MarkupTemplate(Learnt):
         content = read_content(source)
         if (document := content.document) is None:
             return Fit(None)
-        candidates = under_headers(self._candidates(document.root), self.headers)
+        candidates = under_headers(self._candidates(document), self.headers)
         if not candidates:
             return Fit(None)
         alignment = place(candidates, self.root)
@@ -115,11 +114,13 @@ class MarkupTemplate(Learnt):
     def _load(cls, data: Mapping[str, Any]) -> MarkupTemplate:
         return load(cls, data)
 
-    def _candidates(self, root: HtmlElement) -> list[Node]:
-        if records := self.region.records(root):
-            return records
-        other = self.region.with_other_tbody()
-        return [] if other == self.region else other.records(root)
+    def _candidates(self, document: Document) -> list[Node]:
+        root, other = document.root, self.region.with_other_tbody()
+        records = self.region.records(root) or ([] if other == self.region else other.records(root))
+        if document.html and is_fragment(document.html):
+            loose = (region.records(root) for region in self.region.in_fragments())
+            return best_fitting([records, *loose], self.root, self.required)
+        return records
 
     def _read(
         self,

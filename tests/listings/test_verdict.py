@@ -95,10 +95,9 @@ def test_a_total_that_changes_is_no_proof():
         '<ul class="pager"><li class="on">1</li><li>2</li></ul>',
         '<select onchange="go(value)"><option>1</option><option>2</option></select>',
         '<a href="javascript:go(2)"><img src="on.gif" alt="Next"></a>',
-        '<turbo-frame src="/?page=2" loading="lazy"></turbo-frame>',
         '<button class="load-more">Näytä lisää</button>',
-        '<button data-url="/lamps?page=2">Lisää</button>',
-        '<div hx-get="/lamps/more" hx-trigger="revealed"></div>',
+        '<button data-cursor="b7x">Lisää</button>',
+        '<div hx-get="/lamps" hx-vals="js:{page: at}" hx-trigger="revealed"></div>',
         '<div id="infinite-scroll-trigger"></div>',
     ],
 )

@@ -1,0 +1,279 @@
+"""Pagers that are not plain links, and the controls that only look like them."""
+
+from urllib.parse import parse_qsl
+
+import pytest
+
+from harvest_core.pager.markup import next_in_markup
+from harvest_core.pager.submission import Submission
+
+SITE = "http://shop.test"
+TEAS = "".join(
+    f'<li class="tea"><a href="/t/{n}">Green tea no. {n}</a> £{n}</li>' for n in range(5)
+)
+LIST = f"<ul>{TEAS}</ul>"
+STATE = (
+    '<input type="hidden" name="__VIEWSTATE" value="s"><input type="hidden" name="__EVENTTARGET">'
+)
+HIDDEN_PAGE = (
+    '<form name="f" method="post"><input type="hidden" name="pageNo" id="at" value="1"></form>'
+)
+
+
+def after(body, at="/teas", posted=None):
+    sent = Submission("POST" if posted else "GET", SITE + at, (posted or "").encode())
+    return next_in_markup(f"<html><body>{body}</body></html>", sent)
+
+
+def asked(body, at="/teas", posted=None):
+    """The address for a GET, and the fields for a POST."""
+    sent = after(body, at, posted)
+    if sent and sent.method == "POST":
+        return dict(parse_qsl(sent.body.decode()))
+    return sent and sent.url.removeprefix(SITE)
+
+
+def postback(target, argument, label):
+    return f"""<a href="javascript:__doPostBack('{target}','{argument}')">{label}</a>"""
+
+
+def web_form(body):
+    return f'<form method="post" action="./teas">{STATE}<input name="search">{body}</form>'
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        '<button data-url="{}">Load more</button>',
+        '<a href="#" data-href="{}">Show 20 more teas</a>',
+        '<a href="javascript:void(0)" data-endpoint="{}">Next</a>',
+        '<div class="js-load-more" data-source="{}"><span>Näytä</span></div>',
+        '<div hidden data-next-url="{}"></div>',
+        '<input type="hidden" id="next-page" value="{}">',
+        """<button onclick="location.href='{}'">Next</button>""",
+        """<input type="button" value="Next" onclick="window.location='{}';return false">""",
+        """<a href="javascript:more('{}')">More</a>""",
+        '<div hx-get="{}" hx-trigger="intersect once"><img src="/wait.gif"></div>',
+        '<button data-hx-get="{}">More</button>',
+        '<turbo-frame id="next" src="{}" loading="lazy"></turbo-frame>',
+        '<div up-defer="reveal" up-href="{}"></div>',
+        '<a href="{}" data-remote="true">Show more</a>',
+        '<a href="{}" class="load-more">Lisää</a>',
+    ],
+)
+@pytest.mark.parametrize(
+    "url", ["/teas?page=2", "/ajax/rows?page=2", "/teas?after=b7x", "/rows?offset=5", "/teas/2"]
+)
+def test_an_address_in_any_attribute(control, url):
+    assert asked(LIST + control.format(url)) == url
+
+
+@pytest.mark.parametrize(
+    ("control", "at", "expected"),
+    [
+        ('<button data-url="/teas?page=2">Lisää</button>', "/teas", "/teas?page=2"),
+        ('<button data-url="/more/b7x">Load more</button>', "/teas", "/more/b7x"),
+        ('<button data-url="/rows" data-page="2">More</button>', "/teas", "/rows?page=2"),
+        ('<button data-url="/rows" data-page="1">More</button>', "/teas", "/rows?page=2"),
+        ('<button data-url="/rows" data-page="3">More</button>', "/rows?page=2", "/rows?page=3"),
+        ('<button data-url="/r?a=b" data-offset="5">More</button>', "/teas", "/r?a=b&offset=5"),
+        ('<button data-url="/p/{page}" data-next-page="2">More</button>', "/", "/p/2"),
+        ('<button data-url="/r" data-cursor="b7x">More</button>', "/teas", "/r?cursor=b7x"),
+        ('<a href="#" data-page="3">Next</a>', "/teas?p=2", "/teas?p=3"),
+        ('<button data-page="2" data-max-pages="2">More</button>', "/teas?p=2", None),
+        ('<button data-page="2">Load more</button>', "/teas", None),
+        ('<button data-url="/teas?page=1">Next</button>', "/teas?page=3", None),
+        ('<button data-url="/rows?page=2">Load more</button>', "/rows?page=2", None),
+    ],
+)
+def test_a_number_counts_where_the_address_can_be_told(control, at, expected):
+    assert asked(LIST + control, at) == expected
+
+
+def test_the_list_itself_may_name_its_next_page():
+    assert asked(f'<ul data-next="/rows?page=2">{TEAS}</ul>') == "/rows?page=2"
+    assert asked(f'<ul data-url="/rows?page=1">{TEAS}</ul>') is None
+    last = (
+        '<li class="tea" hx-get="?page=2" hx-trigger="revealed"><a href="/t/9">Black tea</a></li>'
+    )
+    assert asked(f"<ul>{TEAS}{last}</ul>") == "/teas?page=2"
+
+
+def test_htmx_sends_its_values_and_headers():
+    body = f"""<div hx-headers='{{"X-Token": "t"}}' hx-target="#rows">
+    <input id="q" name="q" value="é">{LIST}
+    <button hx-VERB="/contacts" hx-vals='{{"page": 2}}' hx-include="#q">More</button></div>"""
+    assert asked(body.replace("VERB", "get")) == "/contacts?q=%C3%A9&page=2"
+    assert asked(body.replace("VERB", "post")) == {"q": "é", "page": "2"}
+    assert dict(after(body.replace("VERB", "get")).headers) == {
+        "HX-Request": "true",
+        "HX-Current-URL": f"{SITE}/teas",
+        "HX-Target": "rows",
+        "X-Token": "t",
+    }
+
+
+def test_only_another_address_is_asked_as_a_script_would():
+    button = LIST + '<button data-url="{}?page=2">More</button>'
+    assert "X-Requested-With" in dict(after(button.format("/rows")).headers)
+    assert "X-Requested-With" not in dict(after(button.format("/teas")).headers)
+
+
+@pytest.mark.parametrize(
+    ("pager", "expected"),
+    [
+        ('<form><button name="page" value="2">Next</button></form>', "/teas?page=2"),
+        (
+            '<form action="/rows" method="post"><input type="hidden" name="offset" value="5">'
+            '<input type="submit" value="More"></form>',
+            {"offset": "5"},
+        ),
+        (
+            '<form method="post" id="f"></form><button form="f" name="to" value="n">›</button>',
+            {"to": "n"},
+        ),
+        (
+            '<form><select name="page"><option>1<option selected>2<option>3</select></form>',
+            "/teas?page=3",
+        ),
+        ('<form><select name="page"><option>1<option selected>2</select></form>', None),
+        (
+            '<select class="pages" onchange="location=this.value"><option value="/a">Page 1'
+            '<option value="/a?page=2">Page 2</select>',
+            "/a?page=2",
+        ),
+        (
+            HIDDEN_PAGE + '<p><b>1</b> <a href="javascript:go(2)">2</a></p><script>'
+            "function go(n) { document.f.pageNo.value = n; document.f.submit() }</script>",
+            {"pageNo": "2"},
+        ),
+        (
+            HIDDEN_PAGE
+            + """<a href="#" onclick="turn('2'); return false">Next</a><script>
+            var turn = function(at) { if (at) { $("#at").val(at); }
+            $("form").submit(); }</script>""",
+            {"pageNo": "2"},
+        ),
+        (HIDDEN_PAGE + '<a href="javascript:goPage(2)">Next</a>', {"pageNo": "2"}),
+        (
+            '<a href="javascript:go(2)">Next</a>'
+            '<script>function go(page) { location.href = "?kind=a&page=" + page; }</script>',
+            "/teas?kind=a&page=2",
+        ),
+        (
+            '<a href="javascript:go(2)">Next</a>'
+            '<script>function go(page) { location.href = "?page=" + page + filters; }</script>',
+            None,
+        ),
+        (
+            """<form method="post" id="f"><a href="#" onclick="mojarra.jsfcljs(
+            document.getElementById('f'),{'f:next':'f:next'},'');return false">Next</a></form>""",
+            {"f:next": "f:next"},
+        ),
+    ],
+)
+def test_forms_and_the_scripts_that_submit_them(pager, expected):
+    assert asked(LIST + pager) == expected
+
+
+def test_numbers_that_mark_no_page_go_by_the_request():
+    buttons = "".join(f'<button name="page" value="{n}">{n}</button>' for n in (1, 2, 3))
+    body = f'{LIST}<form method="post">{buttons}</form>'
+    assert [asked(body, posted=f"page={n}") for n in (1, 2, 3)] == [
+        {"page": "2"},
+        {"page": "3"},
+        None,
+    ]
+
+
+@pytest.mark.parametrize("kind", ["grid", "links", "buttons"])
+def test_postbacks_lead_through_every_window_of_numbers(kind):
+    def control(n, label):
+        if kind == "buttons":
+            return f'<input type="submit" name="dp$ctl{n}" value="{label}">'
+        return postback(*(("grid", f"Page${n}") if kind == "grid" else (f"dp$ctl{n}", "")), label)
+
+    for current in range(1, 10):
+        start = (current - 1) // 3 * 3 + 1
+        cells = [control(start - 1, "...")] * (start > 1)
+        cells += (
+            f"<span>{n}</span>" if n == current else control(n, n) for n in range(start, start + 3)
+        )
+        cells += [control(start + 3, "...")] * (start < 7)
+        fields = asked(web_form(f"{LIST}<div>{' '.join(cells)}</div>"))
+        if current == 9:
+            assert fields is None
+        else:
+            assert {f"Page${current + 1}", f"dp$ctl{current + 1}"} & {*fields, *fields.values()}
+
+
+@pytest.mark.parametrize(
+    ("control", "pressed"),
+    [
+        (postback("c$lnkNext", "", "Next"), {"__EVENTTARGET": "c$lnkNext"}),
+        (
+            """<input type="image" src="r.gif" onclick="__doPostBack('g','Page$Next')">""",
+            {"__EVENTTARGET": "g", "__EVENTARGUMENT": "Page$Next"},
+        ),
+        (
+            '<input type="image" name="c$imgNext" src="r.gif">',
+            {"c$imgNext.x": "1", "c$imgNext.y": "1"},
+        ),
+        ('<input type="submit" name="c$b2" value="Next &gt;">', {"c$b2": "Next >"}),
+    ],
+)
+def test_next_in_a_form_that_spans_the_page(control, pressed):
+    last = postback("g", "Page$Last", "&gt;&gt;")
+    assert asked(web_form(LIST + control + last)) == {"__VIEWSTATE": "s", **pressed}
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        '<button data-url="/teas?page=2" disabled>Load more</button>',
+        '<button data-url="/teas?page=2" style="display: none">Load more</button>',
+        '<button data-url="http://other.example/teas?page=2">Load more</button>',
+        '<button data-url="/comments?page=2">Load more</button>',
+        '<section id="comments"><button data-url="/teas?page=2">Load more</button></section>',
+        '<div class="carousel"><button data-url="/slides?page=2">Next</button></div>',
+        '<button data-url="/teas?facet=brand">Show more</button>',
+        '<button data-url="/cart/add?page=2">More</button>',
+        '<button data-url="/login?page=2">Load more</button>',
+        '<a href="#" data-url="/teas?page=2" data-method="delete">Next</a>',
+        '<button hx-post="/teas/7/vote">More</button>',
+        '<button hx-delete="/teas?page=2">Next</button>',
+        """<button hx-get="/teas" hx-vals="js:{page: next()}">More</button>""",
+        '<div hx-get="/weather" hx-trigger="revealed"></div>',
+        '<turbo-frame id="user" src="/account" loading="lazy"></turbo-frame>',
+        '<form method="post" action="/checkout"><button>Next</button></form>',
+        '<form method="post"><button>Continue</button></form>',
+        '<form method="post"><input type="hidden" name="step"><button>Next</button></form>',
+        '<form method="post"><input type="hidden" name="page" value="2"><p>Did you like it?'
+        '<input type="radio" name="a" value="1"></p><button>Next page</button></form>',
+        '<form method="post"><input type="hidden" name="page" value="2">'
+        '<button name="action" value="delete">Next</button></form>',
+        '<form method="post"><input type="password" name="word"><button>Next</button></form>',
+        '<form method="post"><select name="qty"><option>1<option>2</select></form>',
+        '<form method="post"><input type="hidden" name="page" value="1">'
+        '<button onclick="this.form.page.value++">Next</button></form>',
+        web_form(postback("grid", "Select$1", "2")),
+        web_form(postback("Calendar1", "V8700", "&gt;")),
+        web_form('<a class="aspNetDisabled">Next</a>' + postback("g", "Page$Prev", "&lt;")),
+    ],
+)
+def test_controls_that_turn_no_page(control):
+    assert asked(LIST + control) is None
+
+
+@pytest.mark.parametrize(
+    "control", ['<button data-url="/t/{}?page=2">More</button>', postback("r$c{}", "", "›")]
+)
+def test_what_every_record_has_is_no_pager(control):
+    rows = "".join(f"<li><b>Tea {n}</b> {control.format(n)}</li>" for n in range(4))
+    assert asked(web_form(f"<ul>{rows}</ul>")) is None
+
+
+def test_next_page_with_the_title_of_its_first_record():
+    title = "A very long title, of a page that is about the teas of the hills"
+    link = f'<a href="/teas?from=B">Next page ({title})</a>'
+    assert asked(f'<a href="/teas?to=A">Previous page (A)</a>{link}{LIST}') == "/teas?from=B"
