@@ -129,6 +129,18 @@ class Envelope:
         return None
 
     @property
+    def addresses(self) -> list[Fact]:
+        """Those that stand alone, and are not called the way back or the page's own."""
+        return [
+            fact
+            for fact in self.facts
+            if isinstance(fact.value, str)
+            and _ADDRESS.fullmatch(fact.value)
+            and not any(isinstance(step, int) for step in fact.path)
+            and not re.search("prev|first|last|self|refresh", fact.parent + fact.name)
+        ]
+
+    @property
     def cursor(self) -> Fact | None:
         """A plain `cursor` may only repeat the request's, so one that is called next goes first."""
         found = [

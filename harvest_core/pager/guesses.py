@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from harvest_core.data.values import Json
 from harvest_core.pager.envelope import Envelope, Fact, bare, is_nothing, number_in
-from harvest_core.pager.paging import Move, Paging
-from harvest_core.pager.parameters import Place, body_kind, parameters_of
+from harvest_core.pager.paging import Move, Paging, moved_on
+from harvest_core.pager.parameters import Place, body_kind, is_graphql, parameters_of
 from harvest_core.pager.submission import Submission
 
 PAGE = re.compile(
@@ -33,6 +34,7 @@ _BOUND = re.compile(
     r"[a-z]*(after|before|cursor)[a-z]*|since|until|(since|until|max|min|last|from)id"
 )
 _DECLARED = re.compile(r"(\w+)\s*:\s*\$(\w+)")
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.|~-]{5,}")
 _YEARS = range(1900, 2100)
 #: What APIs call the start of a page, by what they call its size.
 _BESIDE_SIZE = {
@@ -62,10 +64,10 @@ class Asked:
         values = parameters_of(sent)
         self.home: Place = (body_kind(sent),) if sent.body else ("query",)
         self.all = [Parameter(at, _name_of(at, values), value) for at, value in values.items()]
-        self.is_graphql = False
+        is_declared = False
         for place, text in values.items():
-            if place[-1] == "query" and re.match(r"\s*(query\b.*|fragment .*)?\{", str(text), re.S):
-                self.is_graphql, self.home = True, (*place[:-1], "variables")
+            if is_graphql(place[-1], text):
+                is_declared, self.home = True, (*place[:-1], "variables")
                 for argument, variable in _DECLARED.findall(text):
                     at = (*self.home, variable)
                     self.all.append(Parameter(at, bare(argument), values.get(at)))
@@ -79,6 +81,8 @@ class Asked:
             self.offset = None if self.offset.name in ("from", "start") else self.offset
         if self.size and self.size.place[0] != "path":
             self.home = self.size.place[:-1]
+        #: A GraphQL variable that the query does not declare does nothing.
+        self.takes_more = not (is_declared and self.home[-1] == "variables")
 
     def numbered(self, names: re.Pattern[str]) -> Parameter | None:
         """Its value is None if it is declared or sent blank."""
@@ -130,7 +134,7 @@ def stated_guesses(asked: Asked, envelope: Envelope, *, backwards: bool) -> Iter
         places += (one.place for one in (asked.offset, asked.page) if one)
     for place in places[:1]:
         yield _copying(cursor, _whole(place, cursor.value), is_new=False)
-    if not places and not asked.is_graphql:
+    if not places and asked.takes_more:
         for name in _names_for(cursor):
             yield _copying(cursor, asked.place_for(name), is_new=True)
 
@@ -200,9 +204,9 @@ def _are_alike(bound: Parameter, value: Json) -> bool:
     return len(old) == len(new) and old[0].isdigit() == new[0].isdigit()
 
 
-def new_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+def new_guesses(asked: Asked, envelope: Envelope, *, is_likely: bool) -> Iterator[Guess]:
     """Parameters to add. The answer often calls its own place by their names."""
-    if asked.is_graphql:  # a variable that is not declared does nothing
+    if not asked.takes_more:
         return
     page, offset = echoed_page(envelope), envelope.numbered(OFFSET)
     if page:
@@ -218,7 +222,8 @@ def new_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
         names = ["page[offset]" if "limit" in size else "page[number]"]
     if any(fact.name == "exceededtransferlimit" for fact in envelope.facts):
         names = ["resultOffset"]
-    for name in (*names, "page", "offset", "starting_after", "start", "skip"):
+    rarer = ("starting_after", "start", "skip") if is_likely else ()
+    for name in (*names, "page", "offset", *rarer):
         place = asked.place_for(name)
         if name == "starting_after":
             if envelope.has_more and ("id",) in envelope.last:
@@ -230,10 +235,37 @@ def new_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
         yield Guess((Move("last", asked.place_for("search_after"), None, ("sort",)),), True)
 
 
-def unnamed_guesses(asked: Asked) -> Iterator[Guess]:
-    """A parameter that is 0 or 1 may be the page under any name."""
+def echoed_guesses(sent: Submission, asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+    """Under any name: the one address like the request's, or a parameter's new value."""
+    own = [fact for fact in envelope.addresses if _is_one_change_away(sent, fact, envelope)]
+    if len(own) == 1:
+        yield Guess((Move("address", source=own[0].path),), True)
+    for fact in filter(_may_be_cursor, envelope.facts):
+        for one in asked.all:
+            if one.name == fact.name and one.value != fact.value:
+                yield _copying(fact, one.place, is_new=True)
+
+
+def _is_one_change_away(sent: Submission, fact: Fact, envelope: Envelope) -> bool:
+    following = moved_on(sent, (Move("address", source=fact.path),), envelope)
+    before, after = parameters_of(sent), parameters_of(following or sent)
+    changed = [at for at in {*before, *after} if before.get(at) != after.get(at)]
+    return len(changed) == 1 and changed[0][0] == "query" and changed[0] in after
+
+
+def _may_be_cursor(fact: Fact) -> bool:
+    is_named_otherwise = re.search("id$|time|date|tag|version|prev|At$", fact.key)
+    is_opaque = isinstance(fact.value, str) and _OPAQUE.fullmatch(fact.value)
+    return bool(is_opaque and not is_named_otherwise)
+
+
+def unnamed_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+    """Under any name, a parameter that is 0 or 1 may be the page, and an opaque text the cursor."""
+    for fact in islice(filter(_may_be_cursor, envelope.facts), asked.takes_more):
+        yield _copying(fact, asked.place_for(fact.key), is_new=True)
     for place, _, value in asked.all:
-        if (start := number_in(value)) in (0, 1) and place[0] != "path":
+        # Only a total tells such a parameter from a filter.
+        if (start := number_in(value)) in (0, 1) and place[0] != "path" and envelope.total:
             yield Guess((Move("add", place, start),), True)
 
 

@@ -22,7 +22,7 @@ class Move(NamedTuple):
     - "add": it grows by `amount`. "rows": by the page's rows, or by `amount` if they are not known.
     - "stated": it takes the answer's value at `source`. "last": the last record's.
     - "set": it is `start` on every later page.
-    - "address": the answer names the whole next address.
+    - "address": the answer names the whole next address, at `source` if that is given.
     """
 
     by: Literal["add", "rows", "stated", "last", "set", "address"]
@@ -45,7 +45,7 @@ def paging_from(plain: Iterable[Sequence[Any]] | None) -> Paging:
 def moved_on(sent: Submission, paging: Paging, envelope: Envelope) -> Submission | None:
     """None if the answer lacks what the next request needs."""
     if paging[0].by == "address":
-        return _to_address(sent, envelope)
+        return _to_address(sent, envelope, paging[0].source)
     values, stated = parameters_of(sent), {fact.path: fact.value for fact in envelope.facts}
     changes: dict[Place, Json] = {}
     for by, place, start, source, amount in paging:
@@ -64,8 +64,9 @@ def moved_on(sent: Submission, paging: Paging, envelope: Envelope) -> Submission
     return with_parameters(sent, {at: REMOVED if v is None else v for at, v in changes.items()})
 
 
-def _to_address(sent: Submission, envelope: Envelope) -> Submission | None:
-    if not (fact := envelope.address):
+def _to_address(sent: Submission, envelope: Envelope, source: Path = ()) -> Submission | None:
+    own_name = (fact for fact in envelope.addresses if fact.path == source)
+    if not (fact := next(own_name, None) if source else envelope.address):
         return None
     try:
         here, there = urlsplit(sent.url), urlsplit(urljoin(sent.url, fact.value))

@@ -2,7 +2,8 @@
 
 A place starts with "query", "path", "form" or "json", and goes on with names and indexes:
 `("query", "page")`, `("path", 2)`, `("json", "variables", "after")`. It also goes on into a text
-that holds JSON or a query string, and into the values of a name that is repeated.
+that holds JSON, a query string or a GraphQL query without variables, and into the values of a name
+that is repeated.
 """
 
 from __future__ import annotations
@@ -28,6 +29,8 @@ _DEEPEST = 24
 _PAIRS = re.compile(r"[\w.%\[\]-]+=[^&\s]*(?:&[\w.%\[\]-]+=[^&\s]*)*")
 _PART = re.compile(r'(?is)(form-data; name="([^"]*)"\r\n\r\n)(.*?)(?=\r\n--)')
 _MUTATION = re.compile(r"(?:^|\})[\s,]*(?:mutation|subscription)\b[\s\w]*[({@]")
+_GRAPHQL = re.compile(r"\s*(?:query\b(?!=)[^{]*|fragment [^{]*)?\{\s*\w")
+_ARGUMENT = re.compile(r"""(\w+)\s*:\s*(-?\d{1,18}\b(?!\.)|null\b|"[^"\\\0-\x1f]*")""")
 _COMMENT = re.compile(r"(?m)^\s*#.*")
 
 
@@ -84,6 +87,10 @@ def is_mutation(sent: Submission) -> bool:
     )
 
 
+def is_graphql(name: str | int, value: Json) -> bool:
+    return name == "query" and isinstance(value, str) and bool(_GRAPHQL.match(value))
+
+
 def _leaves(place: Place, value: Json) -> Iterator[tuple[Place, Json]]:
     inner = value
     if isinstance(value, str):
@@ -93,6 +100,15 @@ def _leaves(place: Place, value: Json) -> Iterator[tuple[Place, Json]]:
             yield from _leaves((*place, step), part)
     else:
         yield place, value
+        if is_graphql(place[-1], value) and "$" not in value:
+            arguments: dict[Place, Json] = {}
+            for name, text in _ARGUMENT.findall(value):  # the outermost of a name counts
+                arguments.setdefault((*place, name), _literal(text))
+            yield from arguments.items()
+
+
+def _literal(text: str) -> Json:
+    return None if text == "null" else text[1:-1] if text[0] == '"' else int(text)
 
 
 def _json_in(text: str) -> Json:
@@ -129,6 +145,8 @@ def _changed(old: Json, steps: list[str | int], new: Json) -> Json:
     if not steps:
         return new
     if old and isinstance(old, str):
+        if _GRAPHQL.match(old):
+            return _in_arguments(old, str(steps[0]), new)
         return (_in_pairs if _json_in(old) is None else _in_json)(old, steps, new)
     step, *rest = steps
     if isinstance(step, int):
@@ -145,6 +163,16 @@ def _in_json(text: str, steps: list[str | int], new: Json) -> str:
     separators = (", ", ": ") if '": ' in text else (",", ":")
     value = _changed(json.loads(text), steps, new)
     return json.dumps(value, separators=separators, ensure_ascii=text.isascii())
+
+
+def _in_arguments(text: str, name: str, new: Json) -> str:
+    """A new one goes beside the first number, which is most often the page's size."""
+    found = list(_ARGUMENT.finditer(text))
+    argument = "" if new is REMOVED else f"{name}: {json.dumps(new)}"
+    if own := next((one for one in found if one[1] == name), None):
+        return text[: own.start()] + argument + text[own.end() :]
+    at = next((one.end() for one in found if one[2].isdecimal()), None)
+    return f"{text[:at]}, {argument}{text[at:]}" if at and argument else text
 
 
 def _in_pairs(text: str, steps: list[str | int], new: Json) -> str:

@@ -14,6 +14,7 @@ from harvest_core.pager.guesses import (
     SIZE,
     Asked,
     Guess,
+    echoed_guesses,
     echoed_page,
     new_guesses,
     own_guesses,
@@ -24,7 +25,7 @@ from harvest_core.pager.paging import Paging, moved_on
 from harvest_core.pager.parameters import is_mutation
 from harvest_core.pager.submission import Submission
 
-MAX_WAYS = 7
+MAX_WAYS = 9
 _PAGES = re.compile(r"(total|nb|num|numberof|max(num)?|last)pages?(count)?|pages|page(count|total)")
 _SURE_TOTAL = re.compile(r".*(total|found|matched|nbhits).*")
 _TOKEN = re.compile(r".*(cursor|token|marker|continuation).*")
@@ -84,9 +85,11 @@ def ways_in_data(
     guesses = [Guess(paging, False)] if paging else [*stated, *own]
     if not stated and not paging and any(not is_nothing(p.value) for p in asked.named(_TOKEN)):
         guesses = [guess for guess in own if guess.paging[0].by == "last"] or own
-    elif not paging and envelope.length and (is_promised or position.may_be_full):
-        guesses += new_guesses(asked, envelope) if is_promised or data.carrier == "json" else ()
-        guesses += unnamed_guesses(asked) if position.is_short_of_the_end else ()
+    elif not paging and envelope.length:
+        guesses += () if is_named else echoed_guesses(sent, asked, envelope)
+        if is_promised or (position.may_be_full and data.carrier != "feed"):
+            guesses += new_guesses(asked, envelope, is_likely=is_promised or facts.is_full)
+        guesses += unnamed_guesses(asked, envelope) if is_promised else ()
     ways = _ways(sent, sorted(guesses, key=lambda guess: guess.is_new and not stated), envelope)
     is_expected = is_promised or (
         bool(own or paging or facts.is_full) and not position.is_short_page

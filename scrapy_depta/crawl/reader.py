@@ -123,7 +123,7 @@ class ListingReader:
         self._count(f"pages/{reading.outcome}")
         if reading.table is None:
             cause = reading.reason and f" (as for the site's template, {reading.reason})"
-            level = logging.WARNING if look.page.fault else logging.INFO
+            level = logging.WARNING if look.page.fault and not look.page.is_a_miss else logging.INFO
             logger.log(level, "No list of records found in %s%s", name, cause)
         elif reading.outcome == "relearnt":
             logger.warning("The layout has changed at %s: %s", name, reading.reason)

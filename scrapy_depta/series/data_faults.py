@@ -8,9 +8,10 @@ from itertools import islice
 from harvest_core.data.lists import main_list
 from harvest_core.data.values import Data, containers
 from harvest_core.pager.envelope import Envelope, bare
-from scrapy_depta.series.faults import Fault
+from scrapy_depta.series.faults import Fault, Norm
 
 _TOTAL = re.compile(r"total(count|results|items|hits|elements|records)?|count|numfound|nbhits")
+_SAYING = ("message", "msg", "detail", "reason")
 _NEAR_THE_TOP = 50
 
 
@@ -26,19 +27,27 @@ def error_in(name: str, data: Data) -> tuple[Fault | None, bool]:
     return Fault(f'{name} reports an error: "{complaint}". {advice}'), not has_records
 
 
-def why_no_records(name: str, data: Data, *, is_linked: bool) -> Fault | None:
-    """None if the list is just empty here."""
+def message_in(data: Data) -> str:
+    fields = data.value.items() if isinstance(data.value, dict) else ()
+    return " ".join(text for key, text in fields if bare(key) in _SAYING and isinstance(text, str))
+
+
+def why_no_records(name: str, data: Data, norm: Norm | None, usual_message: str) -> Fault | None:
+    """None if the list is just empty here. `norm` is that of the list's earlier pages."""
     envelope = Envelope(data, None, {})
     total = envelope.numbered(_TOTAL)
-    if total and total.value and not is_linked:
+    if total and total.value and not norm:
         return Fault(f"{name} states {total.value:,} records, and has none. Check the request.")
+    keys = {"html", *norm.containers.split("/")} if norm else set()
     is_empty = not data.value or any(
-        part == [] and not any("error" in bare(step) for step in path)
+        (part == [] or (isinstance(part, dict) and any(not part[key] for key in keys & {*part})))
+        and not any("error" in bare(step) for step in path)
         for path, part in islice(containers(data.value), _NEAR_THE_TOP)
     )
-    if is_empty or total or envelope.has_more is not None or envelope.has_no_next:
+    is_empty |= bool(total) or envelope.has_more is not None or envelope.has_no_next
+    if is_empty and not (norm and message_in(data) not in ("", usual_message)):
         return None
-    if is_linked:
+    if norm:
         text = f"{name} is unlike the answers before it, so it may be an error or a block."
         return Fault(f"{text} Look at it, and run it again later.", may_be_the_end=True)
     return Fault(f"{name} has no list of records. Look at it, and check the request.")

@@ -25,7 +25,7 @@ from harvest_core.rows.counts import Count, counts_on
 from harvest_core.rows.lists import PAST_A_CAP, ListPage
 from harvest_core.rows.repeats import ShownRows, Sighting, digest
 from harvest_core.secrets import without_secrets
-from scrapy_depta.series.data_faults import why_no_records
+from scrapy_depta.series.data_faults import message_in, why_no_records
 from scrapy_depta.series.faults import Fault, Norm, is_a_wall, records_of, why_no_list, why_short
 from scrapy_depta.series.links import Link, doubt_after
 from scrapy_depta.series.visit import Visit, name_of
@@ -120,8 +120,10 @@ class SeriesPage:
             data, self._listed, visit.sent, self._headers, visit.lead.paging
         )
         self.fault = error
+        usual = self._memory.first("message", self._series, message_in(data) if table else None)
         if not (error or self.table):
-            self.fault = why_no_records(visit.name, data, is_linked=self.is_linked)
+            norm = self._norm if self.is_linked else None
+            self.fault = why_no_records(visit.name, data, norm, usual or "")
         self._check_the_lead()
 
     def look_past(self, document: Document | None, fault: Fault) -> None:

@@ -1,6 +1,7 @@
 """Imitations of the ways in which APIs page. Each takes the records and a request's values."""
 
 import json
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 from harness import Reply
@@ -283,3 +284,34 @@ def atom(records, asked):
     entries = "".join(entry.format(**one) for one in part)
     feed = f'<feed xmlns="http://www.w3.org/2005/Atom"><title>Lamps</title>{link}{entries}</feed>'
     return Reply(feed, headers={"Content-Type": "application/atom+xml"})
+
+
+@api(body={"query": "{ lamps(limit: 10, offset: 0) { id pictures(limit: 1) { url } } }"})
+def graphql_without_variables(records, asked):
+    start = re.search(r"offset: (\d+)", asked["query"])[1]
+    return {"data": {"lamps": ten_from(records, start)[0]}}
+
+
+@api(body={"query": "{ lamps(first: 10) { nodes { id } } }"})
+def relay_without_variables(records, asked):
+    cursor = re.search(r'first: 10, after: "(.*)"', asked["query"])
+    part, token = ten_from(records, cursor and cursor[1])
+    info = {"hasNextPage": bool(token), "endCursor": token}
+    return {"data": {"lamps": {"nodes": part, "pageInfo": info}}}
+
+
+@api("?page=1")
+def null_for_no_records(records, asked):
+    return {"message": "Erfolg", "lamps": page_of(records, asked["page"]) or None}
+
+
+@api()
+def address_under_any_name(records, asked):
+    part, token = ten_from(records, asked.get("k"))
+    return {"treffer": part, "mehr": token and f"?k={token}"}
+
+
+@api()
+def cursor_under_any_name(records, asked):
+    part, token = ten_from(records, asked.get("suite"))
+    return {"total": len(records), "liste": part, "suite": token}

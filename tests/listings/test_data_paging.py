@@ -17,7 +17,7 @@ from scrapy_depta import extract, next_page, next_request
 
 URL = "https://shop.test/api"
 #: Only the crawl of `scrapy records` probes a list that shows no sign of going on.
-WITH_NO_SIGN = {"unasked_pages_from_zero"}
+WITH_NO_SIGN = {"unasked_pages_from_zero", "address_under_any_name"}
 #: These refuse a wrong guess, which ends a spider that has no errback for it.
 STRICT = {"unasked_skip"}
 
