@@ -17,7 +17,9 @@ from harvest_core.page.markup import element_key
 #: The request header that names the page which the answer joins. It is htmx's, and serves for all.
 JOINED_PAGE = "HX-Current-URL"
 
-_DEEPEST, _START, _LEAST_SHARE = 4, 200, 0.2
+_DEEPEST = 4
+_HEAD, _START = 1000, 200  # characters
+_LEAST_SHARE = 0.2
 _PAGE = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _ONLY_A_FRAME = re.compile(r"<body>\s*<turbo-frame\b")
 _MARKUP = re.compile(r"\s*(?:<!--|<[a-zA-Z][\w-]*[\s>])")
@@ -34,10 +36,9 @@ _SCRIPT = re.compile(r"\s*(?:\$|jQuery|document\b|var |let |const |//)")
 
 
 def is_fragment(html: str) -> bool:
-    return not _PAGE.search(html) or bool(_ONLY_A_FRAME.search(html))
+    return not _PAGE.search(html) or bool(_ONLY_A_FRAME.search(html, 0, _HEAD))
 
 
-@lru_cache(maxsize=2)
 def markup_in(text: str) -> str | None:
     """What is wrapped in JSON, in Turbo streams or in a script. None for anything else."""
     parts: list[str] = []
@@ -45,7 +46,7 @@ def markup_in(text: str) -> str | None:
         return _STREAMED.sub(r"\1\2", text).replace("turbo-stream", "div")
     if _JSON.match(text) and _QUOTED_TAG.search(text):
         with suppress(ValueError, RecursionError):
-            parts = _payload_of(json.loads(text.lstrip("\ufeff")))
+            parts = _payload_of(text)
     elif _SCRIPT.match(text):
         literals = (_unescaped(one or other) for one, other in _ADDED_BY_SCRIPT.findall(text))
         parts = list(filter(_MARKUP.match, literals))
@@ -84,9 +85,10 @@ def page_joined_by(response: Any) -> str:
     return named.decode(errors="replace") if isinstance(named, bytes) else ""
 
 
-def _payload_of(value: Any) -> list[str]:
+@lru_cache(maxsize=2)  # an answer is read several times in a row
+def _payload_of(text: str) -> list[str]:
     """Nothing if the markup is only a pager or a note beside records that are data."""
-    leaves = list(_leaves(value, 0))
+    leaves = list(_leaves(json.loads(text.lstrip("\ufeff")), 0))
     parts = [leaf for leaf in leaves if isinstance(leaf, str) and _MARKUP.match(leaf)]
     lists = [leaf for leaf in leaves if isinstance(leaf, list) and isinstance(leaf[0], dict)]
     is_own_pager = all(_PAGER.search(part[:_START]) for part in parts)

@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.forms.harm import RESET, may_act
 from harvest_core.page.document import Document
+from harvest_core.page.roles import main_holders
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
 from harvest_core.pager.addresses import read_request
@@ -48,8 +49,12 @@ def is_safe(element: HtmlElement, press: Press, document: Document, sent: Submis
     # ASP.NET puts the names of all its containers before a control's own.
     own = re.sub(r"\w+\$(?=\D)", "", f"{element.get('name', '')} {handler_of(element)}")
     said = news(label, element.get("value", ""), own, _words_of(press.sent))
-    around = _names(element, *islice(element.iterancestors(), _LEVELS))
-    if _OTHER_LIST.search(f"{said} {news(around)}"):
+    main = main_holders(document.root)
+    around = _names(
+        *(e for e in (element, *islice(element.iterancestors(), _LEVELS)) if e not in main)
+    )
+    heading = to_words(document.root.xpath("string(//h1)"))
+    if any(word not in heading for word in _OTHER_LIST.findall(f"{said} {news(around)}")):
         return False
     if may_act(said) or RESET.search(to_words(label)):
         return False

@@ -80,7 +80,8 @@ def best_of(steps: Mapping[Target, Step]) -> Target | None:
     if best is None or _is_past_the_end(best, steps):
         return None
     for target in likely:  # some "next" links lead to the next ten pages
-        if target.is_numbered and lies_before(target.address, best.address):
+        is_postback = target.url == best.url  # whose address does not tell
+        if target.is_numbered and (is_postback or lies_before(target.address, best.address)):
             best = target
     return best
 

@@ -16,12 +16,12 @@ from harvest_core.pager.choice import cues_of
 from harvest_core.pager.controls import (
     address_in,
     candidates,
-    htmx,
     is_fetched,
     position_in,
 )
 from harvest_core.pager.cues import LONGEST_WORDING, Cue, numbers_of, says_more
 from harvest_core.pager.handlers import handler_of
+from harvest_core.pager.htmx import htmx
 from harvest_core.pager.surroundings import (
     Setting,
     is_beside_list,
@@ -40,7 +40,8 @@ _ELLIPSIS = ("...", "…")
 PAGED = re.compile(r"(?i)(?:page|offset|start|skip|cursor|after|\bp)\w*\W{1,3}\w")
 _MORE_IN_ADDRESS = re.compile(r"(?i)(?:\b|_|load)(?:more|next)(?:\b|_)")
 _LOADS = re.compile(r"(?i)load[ _-]?more|infinite")
-_BY_ITSELF = re.compile(r"revealed|intersect")
+_BY_ITSELF = re.compile(r"revealed|intersect|load")
+_FIRST = re.compile(r"(?i)page=[01]\b|(?:offset|start)=0\b")
 #: A row of numbers is its own evidence, and a double arrow may as well lead to its end.
 _WHEREVER = (Cue.NUMBER, Cue.DOUBLE_ARROW)
 
@@ -101,19 +102,24 @@ def _cues(element: HtmlElement, label: str, offered: dict[str, set[int]]) -> set
 
     if label in _ELLIPSIS:
         before = (number_before(element) or [0])[0]
-        is_next = before - 1 in offered.get(_family(element), ()) and follows_current(before + 1)
+        beside = offered.get(_family(element), set()) & {before - 1, before + 1}
+        is_next = beside == {before - 1} and follows_current(before + 1)
         return {Cue.AFTER_CURRENT} if is_next else set()
     address, position = _address(element), position_in(element)
     names = f"{address_in(element)[0]} {position and position.name} {element.get('rel')}"
     cues = {Cue.REL} if "next" in names else set()
     is_lazy = element.tag == "turbo-frame" or "up-defer" in element.attrib
     if is_lazy or _BY_ITSELF.search(htmx(element, "trigger")):
+        if _FIRST.search(address) and "load" in htmx(element, "trigger"):
+            return set()  # another list, or the page's own
         is_paged = PAGED.search(f"{address} {htmx(element, 'vals')} {element.get('href')}")
         return {Cue.LOADS if is_paged or _MORE_IN_ADDRESS.search(address) else Cue.MORE}
     if len(label) > LONGEST_WORDING:  # it holds the list
         return cues
     if element.get("type") == "hidden":
-        return {Cue.REL} if "next" in f"{element.get('id')}{element.get('name')}".lower() else set()
+        # A plain "next" is where a login returns to.
+        names = f"{element.get('id')} {element.get('name')}"
+        return {Cue.REL} if re.search(r"(?i)next\S", names) else set()
     if loads_more(element, label):
         return cues | {Cue.LOADS}
     cues = cues_of(element, label, cues, follows_current)
@@ -123,8 +129,8 @@ def _cues(element: HtmlElement, label: str, offered: dict[str, set[int]]) -> set
         cues.add(Cue.CLASS)
     if says_more(to_words(label)):
         return cues - {Cue.OTHER_WORDS} | {Cue.MORE}
-    is_button = element.tag in ("a", "button") and bool(label) and PAGED.search(address)
-    return cues or ({Cue.OTHER_WORDS} if is_button else set())
+    is_button = (element.tag in ("a", "button") or htmx(element, "get")) and PAGED.search(address)
+    return cues or ({Cue.OTHER_WORDS} if label and is_button else set())
 
 
 def loads_more(element: HtmlElement, label: str) -> bool:

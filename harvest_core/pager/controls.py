@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -13,15 +11,16 @@ from urllib.parse import quote
 
 from lxml.etree import XPath
 from lxml.html import HtmlElement
-from parsel import Selector
 
 from harvest_core.data.values import Json
 from harvest_core.forms.widgets import PageForms
 from harvest_core.page.document import Document
-from harvest_core.page.fragments import JOINED_PAGE
-from harvest_core.pager.addresses import is_position, read_address
+from harvest_core.page.fragments import JOINED_PAGE, is_fragment
+from harvest_core.page.urls import route_of
+from harvest_core.pager.addresses import is_position, read_address, read_request
 from harvest_core.pager.handlers import Effect, effect_of, functions_of, handler_of
-from harvest_core.pager.parameters import Place, parameters_of, with_parameters
+from harvest_core.pager.htmx import headers_of, htmx, included, merged
+from harvest_core.pager.parameters import parameters_of, with_parameters
 from harvest_core.pager.sending import URL_ENCODED, Form
 from harvest_core.pager.submission import Submission
 from harvest_core.pager.surroundings import text_of
@@ -69,12 +68,8 @@ def candidates(root: HtmlElement) -> Iterator[HtmlElement]:
             options = list(element.iter("option"))
             chosen = [at for at, option in enumerate(options) if "selected" in option.attrib]
             yield from options[(chosen or [0])[-1] + 1 :][:1]
-        elif element.tag not in ("html", "body", "form", "img", "script", "iframe", "link", "meta"):
+        elif element.tag not in ("html", "body", "img", "script", "iframe", "link", "meta"):
             yield element
-
-
-def htmx(element: HtmlElement, name: str) -> str:
-    return element.get(f"hx-{name}") or element.get(f"data-hx-{name}") or ""
 
 
 def is_fetched(link: HtmlElement) -> bool:
@@ -114,14 +109,19 @@ def position_in(element: HtmlElement) -> Position | None:
 
 
 class Controls:
-    """`here` is the number of the page, if its request tells."""
+    """`sent` is the request that the page answers."""
 
-    def __init__(self, document: Document, here: int | None) -> None:
-        self._document, self._here = document, here
+    def __init__(self, document: Document, sent: Submission) -> None:
+        self._document, self._sent, self._here = document, sent, read_request(sent).page or 1
+        self._page = quote(document.base_url, safe="%/:?&=#[]@!$'()*+,;")
         self._form = cache(self._read_form)
 
     def press(self, element: HtmlElement) -> Press | None:
         """None if the markup does not tell. Raises ValueError for a malformed address."""
+        parameter, number = self._position(element) or ("", "0")
+        last = (v for name, v in element.items() if _LAST_PAGE.fullmatch(name) and v.isdecimal())
+        if parameter.startswith("page") and float(number) > float(next(last, number)):
+            return None
         control = next(element.iterancestors("select")) if element.tag == "option" else element
         handler, values = handler_of(control), {}
         if control is not element:
@@ -152,9 +152,8 @@ class Controls:
 
     def as_script(self, element: HtmlElement, sent: Submission) -> Submission:
         """Where the page's own address is asked plainly, the whole page comes, with its pager."""
-        page = self._document.base_url
-        headers = {JOINED_PAGE: quote(page, safe="%/:?&=#[]@!$'()*+,;")}
-        is_elsewhere = read_address(sent.url).path != read_address(page).path
+        headers = {JOINED_PAGE: self._page}
+        is_elsewhere = read_address(sent.url).path != read_address(self._page).path
         if element.tag == "turbo-frame" and element.get("id"):
             headers["Turbo-Frame"] = quote(element.get("id", ""))
         if "turbo_stream" in sent.url or (is_elsewhere and "data-turbo-stream" in element.attrib):
@@ -171,7 +170,7 @@ class Controls:
         if not url or _PLACEHOLDER.search(url):
             return None
         sent, there = Submission("GET", url.partition("#")[0]), read_address(url)
-        is_placed = (there.page or 0) > (self._here or 1) or there.offset or filled != address
+        is_placed = (there.page or 0) > self._here or there.offset or filled != address
         if position and not (is_placed or "next" in address_in(element)[0]):
             sent = _with_position(sent, *position)
         return Press(sent if is_opened else self.as_script(element, sent))
@@ -182,15 +181,12 @@ class Controls:
             return None
         name, parameter, value = found
         if parameter.startswith("page") and "next" not in name and text_of(element) != value:
-            value = str(int(value) + ("current" in name or int(value) == (self._here or 1)))
+            value = str(int(value) + ("current" in name or int(value) == self._here))
         return parameter, value
 
     def _by_number(self, element: HtmlElement, form: Form | None, given: str) -> Press | None:
         """In the field or the parameter that the page is known to take its number in."""
         name, value = self._position(element) or ("page", given)
-        last = (v for n, v in element.items() if _LAST_PAGE.fullmatch(n) and v.isdecimal())
-        if name.startswith("page") and float(value) > float(next(last, value)):
-            return None
         forms = [form] if form else map(self._form, self._forms.elements)
         fields = [(f, w.name) for f in forms for w in f.widgets if is_position(w.name, name)]
         if len({one.element for one, _ in fields}) == 1:
@@ -222,53 +218,31 @@ class Controls:
     def _by_htmx(
         self, holder: HtmlElement, element: HtmlElement, form: Form | None, own: Mapping[str, str]
     ) -> Press | None:
-        method = "GET" if htmx(holder, "get") else "POST"
-        url = self._document.absolute(htmx(holder, method.lower()))
-        lineage = [*reversed(list(holder.iterancestors())), holder]
-        try:
-            values, headers = (
-                {k: v for one in lineage for k, v in json.loads(htmx(one, name) or "{}").items()}
-                for name in ("vals", "headers")
-            )
-        except (ValueError, AttributeError, RecursionError):  # a script computes them
+        method, kind = ("GET", "query") if htmx(holder, "get") else ("POST", "form")
+        url, values = self._document.absolute(htmx(holder, method.lower())), merged(holder, "vals")
+        if url is None or values is None:
             return None
-        if url is None:
-            return None
-        sent = Submission(method, url.partition("#")[0])
-        if method == "POST":
-            sent = replace(sent, content_type=URL_ENCODED)
-        included = self._included(lineage)
-        if form and (method == "POST" or holder is form.element):
-            included.append(form.element)
-        fields: dict[str, list[str]] = {}
-        for widget in self._forms.within(included):
+        sent = Submission(
+            method, url.partition("#")[0], b"", URL_ENCODED * (kind == "form") or None
+        )
+        boxes = included(holder)
+        if holder.tag == "form" or (form and method == "POST"):
+            boxes.append(holder if form is None else form.element)
+        fields: dict[str, Json] = {}
+        for widget in self._forms.within(boxes):
             fields.setdefault(widget.name, []).extend(widget.selected)
-        pressed = {element.get("name", ""): element.get("value", "")}
-        kind = "query" if method == "GET" else "form"
-        changes: dict[Place, Json] = {
-            (kind, k): v for k, v in (fields | pressed | dict(own) | values).items() if k
-        }
-        sent = self.as_script(holder, with_parameters(sent, changes))
-        target = next(filter(None, (htmx(one, "target") for one in reversed(lineage))), "")
-        headers |= {"HX-Request": "true", JOINED_PAGE: dict(sent.headers)[JOINED_PAGE]}
-        headers |= {"HX-Target": target[1:]} if re.fullmatch(r"#[\w-]+", target) else {}
-        pairs = tuple((name, " ".join(str(value).split())) for name, value in headers.items())
-        return Press(replace(sent, headers=pairs), form if method == "POST" else None)
-
-    def _included(self, lineage: list[HtmlElement]) -> list[HtmlElement]:
-        for element in reversed(lineage):
-            if wanted := htmx(element, "include"):
-                with suppress(Exception):  # cssselect and lxml each have errors of their own
-                    page = Selector(root=self._document.root)
-                    found = [one.root for one in page.css(wanted.removeprefix("closest "))]
-                    is_closest = wanted.startswith("closest ")
-                    closest = [one for one in found if one in lineage][-1:]
-                    return [element] if wanted == "this" else closest if is_closest else found
-        return []
+        fields |= {element.get("name", ""): element.get("value", ""), **own, **values}
+        sent = with_parameters(sent, {(kind, name): fields[name] for name in fields if name})
+        if is_fragment(self._document.html) and route_of(url) == route_of(self._sent.url):
+            # What the rest of the page adds to each request is not in a fragment.
+            has = {place[:2] for place in parameters_of(sent)}
+            earlier = parameters_of(self._sent).items()
+            lost = {at: old for at, old in earlier if at[0] == kind and at[:2] not in has}
+            sent = with_parameters(sent, lost)
+        headers = (*headers_of(holder), (JOINED_PAGE, self._page))
+        return Press(replace(sent, headers=headers), form if method == "POST" else None)
 
     def _form_of(self, element: HtmlElement) -> Form | None:
-        if not self._forms.elements:
-            return None
         owner = self._forms.owner_of(element)
         return None if owner is None else self._form(owner)
 

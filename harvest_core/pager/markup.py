@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from harvest_core.page.document import Source, read_document
@@ -44,8 +45,8 @@ def next_in_markup(source: Source, sent: Submission | None = None) -> Submission
     """`sent` is the request that `source` answers, if it was more than a GET of its address."""
     document = read_document(source, sent.url if sent else None)
     sent = sent or Submission("GET", document.url)
-    here = read_request(Submission(sent.method, document.url, sent.body, sent.content_type))
-    controls = Controls(document, here.page)
+    own = replace(sent, url=document.url)
+    here, controls = read_request(own), Controls(document, own)
     if link := best_link(document):
         following = Submission("GET", link.url)
         fetched = [a for a, _ in link.links if is_fetched(a) or loads_more(a, text_of(a))]
@@ -72,6 +73,8 @@ def _step(here: Address, target: Target, press: Press, cues: set[Cue]) -> Step:
         # A script may ask another address for the pages of the same list.
         step = step_between(here._replace(path=there.path, query={}), there)
         return Step.PAGED if step is Step.NEXT else step
+    if press.sent.method == "POST" and step is Step.PAGED:  # its tokens change from page to page
+        return step_between(here._replace(query={}), there)
     if press.sent.method == "POST" and step in (Step.SAME, Step.OTHER, Step.UNKNOWN):
         return Step.KIN  # the site may keep the place in its session, or in a view state
     if step is Step.KIN and press.form is None:  # as well a filter, or the next of something else

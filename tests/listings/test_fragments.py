@@ -170,3 +170,22 @@ def test_frames_come_likeliest_first():
 )
 def test_frames_that_hold_no_list(frame):
     assert frames_of(read_document(page(frame), URL)) == []
+
+
+@pytest.mark.parametrize("numbers", [range(10), [20]])
+@pytest.mark.parametrize("is_nested", [True, False])
+@pytest.mark.parametrize("labels", [["2", "3", "..."], ["2", "3"], ["Next"]])
+def test_a_grid_s_pager_rows_are_no_records(numbers, is_nested, labels):
+    links = [f"""<a href="javascript:__doPostBack('g','Page${n}')">{n}</a>""" for n in labels]
+    parts = ["<span>1</span>", *links]
+    cells = "".join(f"<td>{part}</td>" for part in parts)
+    inner = f"<table><tr>{cells}</tr></table>" if is_nested else " ".join(parts)
+    pager = f'<tr><td colspan="3">{inner}</td></tr>'
+
+    def grid(numbers):
+        rows = "".join(records("rows", numbers))
+        head = HEAD.replace("<thead>", "").replace("</thead>", "")
+        return page(f'<form method="post"><table>{pager}{head}{rows}{pager}</table></form>')
+
+    table = extract(grid(range(10)), url=URL).template.apply(grid(numbers), url=URL)
+    assert [row["name"] for row in table.rows] == list(map(name, numbers))

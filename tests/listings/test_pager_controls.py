@@ -1,5 +1,7 @@
 """Pagers that are not plain links, and the controls that only look like them."""
 
+import random
+from html import escape
 from urllib.parse import parse_qsl
 
 import pytest
@@ -277,3 +279,70 @@ def test_next_page_with_the_title_of_its_first_record():
     title = "A very long title, of a page that is about the teas of the hills"
     link = f'<a href="/teas?from=B">Next page ({title})</a>'
     assert asked(f'<a href="/teas?to=A">Previous page (A)</a>{link}{LIST}') == "/teas?from=B"
+
+
+def test_the_next_number_goes_before_a_next_that_may_skip_ten():
+    pager = f"<b>1</b> {postback('r$c2', '', '2')} {postback('next', '', 'Next')}"
+    assert asked(web_form(f"{LIST}<p>{pager}</p>"))["__EVENTTARGET"] == "r$c2"
+
+
+def test_a_select_that_posts_back():
+    select = (
+        r"""<select name="ddlPage" onchange="setTimeout('__doPostBack(\'ddlPage\',\'\')', 0)">"""
+    )
+    fields = asked(web_form(f"{LIST}{select}<option selected>1<option>2</select>"))
+    assert (fields["__EVENTTARGET"], fields["ddlPage"]) == ("ddlPage", "2")
+
+
+def test_a_token_that_changes_makes_no_other_list():
+    buttons = "".join(f'<button name="page" value="{n}">{n}</button>' for n in (1, 2, 3))
+    body = f'{LIST}<form method="post"><input type="hidden" name="token" value="b">{buttons}</form>'
+    assert asked(body, posted="token=a&page=2") == {"token": "b", "page": "3"}
+
+
+def test_a_fragment_keeps_what_its_page_included():
+    fragment = f'{TEAS}<li hx-get="/rows?page=3" hx-include="#q" hx-trigger="revealed"></li>'
+    sent = next_in_markup(fragment, Submission("GET", f"{SITE}/rows?page=2&q=green"))
+    assert sent.url == f"{SITE}/rows?page=3&q=green"
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        '<form hx-get="/teas" hx-trigger="revealed">@</form>',
+        '<form hx-get="/teas">@<button>More</button></form>',
+        '<form>@<a hx-get="/teas" hx-include="closest form">Next</a></form>',
+        '<div hx-get="/teas" hx-include="find input" hx-trigger="revealed">@</div>',
+        """<div hx-headers="js:{t: token()}"><b hx-get="?page=2" hx-include="[">Lisää</b></div>""",
+    ],
+)
+def test_htmx_includes_inputs(control):
+    hidden = '<input type="hidden" name="page" value="2">'
+    assert asked(LIST + control.replace("@", hidden)) == "/teas?page=2"
+
+
+def test_a_list_of_comments_may_be_the_page_s_own():
+    body = f'{LIST}<button data-url="/rows?page=2">More comments</button>'
+    assert asked(f"<h1>Latest comments</h1>{body}") == "/rows?page=2"
+    assert asked(f"<h1>Green tea</h1>{body}") is None
+
+
+def test_odd_controls_give_a_request_or_none():
+    names = (
+        "data-url data-page data-max hx-get hx-post hx-vals hx-include hx-headers onclick href name"
+    )
+    values = [
+        "", "2", "²", "9" * 5000, "/teas?page=2", "http://[", "//", "[1]", '{"a": {"b": [1]}}',
+        "a::text", "closest", "javascript:goPage(2)", "f.page.value=1+1", "location='é'", "page",
+        "__doPostBack('g','Page$²')", "?page={page}",
+    ]  # fmt: skip
+    chance = random.Random(1)
+    for _ in range(600):
+        tag = chance.choice(["a", "button", "select", "form", "input", "turbo-frame"])
+        attributes = (
+            f'{n}="{escape(chance.choice(values))}"' for n in chance.sample(names.split(), 3)
+        )
+        label = chance.choice(["Next", "2", "...", "Load more", "<option>1<option>2"])
+        control = f"<{tag} {' '.join(attributes)}>{label}</{tag}>"
+        sent = after(web_form(LIST + control) + HIDDEN_PAGE)
+        assert sent is None or sent.url.startswith(SITE), control
