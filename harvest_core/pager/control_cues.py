@@ -37,7 +37,7 @@ _MOST_ALIKE = 2  # a pager above the list and one below it
 _MOST_LETTERS_AMONG_NUMBERS = 32
 _GRID_PAGE = re.compile(r"Page\$(\w{1,6})")
 _ELLIPSIS = ("...", "…")
-PAGED = re.compile(r"(?i)(?:page|offset|start|skip|cursor|after|\bp)\w*\W{1,3}\w")
+PAGED = re.compile(r"(?i)(?:page|offset|start|skip|cursor|after|\bp)\w{0,20}\W{1,3}\w")
 _MORE_IN_ADDRESS = re.compile(r"(?i)(?:\b|_|load)(?:more|next)(?:\b|_)")
 _LOADS = re.compile(r"(?i)load[ _-]?more|infinite")
 _BY_ITSELF = re.compile(r"revealed|intersect|load")
@@ -152,8 +152,9 @@ def _follows_current(element: HtmlElement, number: int, offered: set[int]) -> bo
     is_in_step = number == 2 or number - 2 in offered
     if "Page$" in handler_of(element):
         return is_in_step
+    has_no_text = element.tag == "input"  # nor have its neighbours
+    if (number_before(element) or [0])[0] != number - 1 and not (has_no_text and is_in_step):
+        return False
     row = next((e for e in element.iterancestors() if len(e) > 1), element)
     is_row = sum(map(str.isalpha, text_of(row))) <= _MOST_LETTERS_AMONG_NUMBERS
-    is_next = (number_before(element) or [0])[0] == number - 1
-    is_next |= is_in_step and element.tag == "input"  # whose neighbours have no text
-    return is_next and (is_row or setting_of(element) is Setting.PAGER)
+    return is_row or setting_of(element) is Setting.PAGER

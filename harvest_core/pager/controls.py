@@ -25,6 +25,7 @@ from harvest_core.pager.sending import URL_ENCODED, Form
 from harvest_core.pager.submission import Submission
 from harvest_core.pager.surroundings import text_of
 
+_LONGEST_ADDRESS = 4000
 _CANDIDATES = XPath(
     "//*[self::button or self::input or self::select or self::turbo-frame or @onclick"
     " or @up-href or @up-target or @up-defer or @hx-get or @hx-post"
@@ -93,7 +94,9 @@ def address_in(element: HtmlElement) -> tuple[str, str]:
     found = [
         (name, value.strip())
         for name, value in element.items()
-        if _MAY_HOLD_ADDRESS.fullmatch(name) and _ADDRESS.fullmatch(value.strip())
+        if len(value) <= _LONGEST_ADDRESS
+        and _MAY_HOLD_ADDRESS.fullmatch(name)
+        and _ADDRESS.fullmatch(value.strip())
     ]
     return min(found, key=lambda pair: "next" not in pair[0], default=("", ""))
 
