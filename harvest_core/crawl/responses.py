@@ -7,7 +7,7 @@ from typing import TypeGuard
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from harvest_core.data.responses import data_of
-from harvest_core.page.fragments import markup_in
+from harvest_core.page.document import markup_of
 from harvest_core.page.limits import PageError
 
 
@@ -15,7 +15,7 @@ def is_html(response: Response) -> TypeGuard[TextResponse]:
     """Tell whether a response is a page, even if its server calls it plain text."""
     return isinstance(response, HtmlResponse) or (
         isinstance(response, TextResponse)
-        and (starts_with_tag(response) or bool(markup_in(response.text)))
+        and (starts_with_tag(response) or markup_of(response) != response.text)
     )
 
 

@@ -155,7 +155,7 @@ def read_document(source: Source, url: str | None = None) -> Document:
             mended = _repaired(html, edits)
             return Document(mended, url, base_of(url, mended.iter("base")), charset, html)
         selector = Selector(text=html, type="html")
-    elif html and (part := joined(html, page_joined_by(source))) is not html:
+    elif html is not None and (part := markup_of(source)) != html:
         html, url = well_formed(part), url or source.url
         if source not in _PARSED_HERE:
             _PARSED_HERE[source] = Selector(text=html, type="html")
@@ -197,10 +197,14 @@ def selector_of(response: ParsedResponse) -> Selector:
         return _PARSED_HERE[response]
 
 
+def markup_of(response: ParsedResponse) -> str:
+    """Its text, unless it is a fragment that is wrapped or that joins a page."""
+    return joined(response.text, page_joined_by(getattr(response, "request", None)))
+
+
 def text_to_keep(response: ParsedResponse) -> str:
     """Text from which `read_document` gives the same links as from the response."""
-    html = joined(response.text, page_joined_by(response))
-    return with_charset(html, charset_of(response.text, response.encoding))
+    return with_charset(markup_of(response), charset_of(response.text, response.encoding))
 
 
 def well_formed(text: str) -> str:

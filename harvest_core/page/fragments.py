@@ -17,6 +17,7 @@ from harvest_core.page.markup import element_key
 #: The request header that names the page which the answer joins. It is htmx's, and serves for all.
 JOINED_PAGE = "HX-Current-URL"
 
+_JOINED = '<base data-joined href="'
 _DEEPEST = 4
 _HEAD, _START = 1000, 200  # characters
 _LEAST_SHARE = 0.2
@@ -56,12 +57,14 @@ def markup_in(text: str) -> str | None:
 def joined(text: str, page: str) -> str:
     """The markup of an answer, with the address of the `page` that it joins, if that is known."""
     html = markup_in(text) or text
-    if page and _MARKUP.match(html) and is_fragment(html):
-        # Without the div, the parser would keep any tag that it does not know in the head.
-        return f'<base href="{escape(page)}">' + (
-            html if _PAGE.search(html) else f"<div>{html}</div>"
-        )
-    return html
+    if not (page and (_MARKUP.match(html) or not html.strip()) and is_fragment(html)):
+        return html
+    # Without the div, the parser would keep any tag that it does not know in the head.
+    return f'{_JOINED}{escape(page)}">' + (html if _PAGE.search(html) else f"<div>{html}</div>")
+
+
+def is_joined(html: str) -> bool:
+    return html.startswith(_JOINED)
 
 
 def envelope_of(text: str) -> Any:
@@ -79,8 +82,7 @@ def length_of(root: HtmlElement) -> int:
     return 1
 
 
-def page_joined_by(response: Any) -> str:
-    request = getattr(response, "request", None)
+def page_joined_by(request: Any) -> str:
     named = getattr(request, "headers", {}).get(JOINED_PAGE)
     return named.decode(errors="replace") if isinstance(named, bytes) else ""
 

@@ -26,6 +26,7 @@ from scrapy.http import Response
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_bool, read_patterns
+from harvest_core.page.fragments import is_joined, joined, page_joined_by
 from harvest_core.rendering import scripts
 from harvest_core.rendering.browser import Browser, Departure
 
@@ -100,6 +101,7 @@ class RenderMiddleware:
             or not self._is_wanted(request, response.url)
             or "playwright" in response.flags
             or not (200 <= response.status < 300 and is_html(response))
+            or is_joined(joined(response.text, page_joined_by(request)))  # a fragment is no page
         ):
             return response
         function = _EXPLORERS.get(request.meta.get(EXPLORER, ""))

@@ -16,6 +16,7 @@ from harvest_core.crawl.team import ClusterError
 from harvest_core.data.json_text import Malformed
 from harvest_core.data.responses import data_of
 from harvest_core.page import PageError
+from harvest_core.page.fragments import page_joined_by
 from harvest_core.pager.onward import headers_of
 from scrapy_depta.crawl.following import visit_by
 from scrapy_depta.crawl.hints import Limit, read_hint
@@ -97,7 +98,7 @@ class Looker:
 
     def _read(self, look: Look) -> None:
         response, page = look.response, look.page
-        if not response.body.strip():
+        if not (response.body.strip() or page_joined_by(response.request)):
             raise NoPage("it is empty")
         text = as_text(response)
         if text is None or not (data_of(text) or is_html(text)):

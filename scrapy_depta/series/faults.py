@@ -7,21 +7,24 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from harvest_core.page.cut_short import has_its_end
+from harvest_core.page.fragments import is_joined
 from harvest_core.page.obstacles import Obstacle, obstacle_on, says_it_is_empty
 from harvest_core.page.text import runs_of
 from harvest_core.page.urls import folder_of
 from harvest_core.page.words import to_words
 from harvest_core.pager.cues import LONGEST_WORDING, cue_of_text
-from harvest_core.pager.surroundings import Setting, setting_of
+from harvest_core.pager.surroundings import Setting, setting_of, text_of
 from harvest_core.rows.repeats import digest
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
+    from harvest_core.page import Document
     from scrapy_depta.tables import Table
 
 MAX_FRAME_LINES = 1000
 MENU_LINKS = 8
+MAX_LAST_WORD = 80  # characters
 _ADVICE = {
     Obstacle.LOGIN: "Sign in with a spider of your own, and have it yield ListingPage.",
     Obstacle.CAPTCHA: "Try later, more slowly (-s DOWNLOAD_DELAY=5), or with --render.",
@@ -95,6 +98,12 @@ def why_short(name: str, table: Table, root: HtmlElement, norm: Norm) -> Fault |
     if obstacle and str(obstacle) != norm.obstacle and not table.listed:
         return Fault(f"{name} shows {obstacle.value}, and the list ends there. {_ADVICE[obstacle]}")
     return None
+
+
+def is_a_last_word(document: Document) -> bool:
+    """A script that asks for more than there is gets nothing to add, or a short note."""
+    is_short = is_joined(document.html) and len(text_of(document.root)) <= MAX_LAST_WORD
+    return is_short and obstacle_on(document.root) in (None, Obstacle.SHELL)
 
 
 def why_no_list(name: str, root: HtmlElement, norm: Norm | None) -> Fault | None:

@@ -26,7 +26,15 @@ from harvest_core.rows.lists import PAST_A_CAP, ListPage
 from harvest_core.rows.repeats import ShownRows, Sighting, digest
 from harvest_core.secrets import without_secrets
 from scrapy_depta.series.data_faults import message_in, why_no_records
-from scrapy_depta.series.faults import Fault, Norm, is_a_wall, records_of, why_no_list, why_short
+from scrapy_depta.series.faults import (
+    Fault,
+    Norm,
+    is_a_last_word,
+    is_a_wall,
+    records_of,
+    why_no_list,
+    why_short,
+)
 from scrapy_depta.series.links import Link, doubt_after
 from scrapy_depta.series.visit import Visit, name_of
 
@@ -102,7 +110,8 @@ class SeriesPage:
             ):
                 self.table = self.table.only(range(len(self.table.rows) - 1))
         elif self.table is None:
-            self.fault = why_no_list(self.visit.name, document.root, self._norm)
+            if not (self.is_linked and is_a_last_word(document)):
+                self.fault = why_no_list(self.visit.name, document.root, self._norm)
         elif self._norm and self.is_linked and not has_pager:
             self.fault = why_short(self.visit.name, self.table, document.root, self._norm)
         if self.table and not has_pager:

@@ -119,6 +119,11 @@ BUTTON = '<button data-url="/ajax/rows?page={}">Load more</button>'
 SENTINEL = '<tr hx-get="/ajax/rows?page={}" hx-trigger="revealed"><td>Loading…</td></tr>'
 SITES = {
     "htmx": ("rows", SENTINEL, lambda html, n: html + SENTINEL.format(n + 1) * (n < 4)),
+    "htmx, to an empty end": (
+        "rows",
+        SENTINEL,
+        lambda html, n: html and html + SENTINEL.format(n + 1),
+    ),
     "json": ("cards", BUTTON, lambda html, n: json.dumps({"html": html, "has_more": n < 4})),
     "counted by a script": ("items", BUTTON, lambda html, n: html),
     "counted, in json": ("items", BUTTON, lambda html, n: json.dumps({"html": html})),
@@ -141,6 +146,16 @@ def test_a_crawl_joins_the_fragments(serve, scrapy, kind):
     assert run.status == 0, run.stderr
     assert [item["_id"] for item in run.items] == [site.url(f"/list/p/{n}") for n in range(31)]
     assert len({tuple(item) for item in run.items}) == 1
+
+
+@pytest.mark.parametrize(("note", "status"), [("That is all", 0), ("Something went wrong", 3)])
+def test_a_note_in_place_of_records_ends_the_list_unless_it_is_an_error(
+    serve, scrapy, note, status
+):
+    first = whole("rows", range(10), BUTTON.format(2))
+    site = serve({"/": first, "/ajax/rows": f"<p>{note}</p>"})
+    run = scrapy.run("records", site.url(), "-O", "items.jsonl")
+    assert (run.status, len(run.items)) == (status, 10)
 
 
 def test_frames_come_likeliest_first():
