@@ -204,3 +204,33 @@ def test_a_grid_s_pager_rows_are_no_records(numbers, is_nested, labels):
 
     table = extract(grid(range(10)), url=URL).template.apply(grid(numbers), url=URL)
     assert [row["name"] for row in table.rows] == list(map(name, numbers))
+
+
+SPIDER = """
+import scrapy
+from scrapy_depta import ListingPage, next_request
+
+class Rows(scrapy.Spider):
+    name = "rows"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield ListingPage.from_response(response)
+        if request := next_request(response):
+            yield request
+"""
+
+
+@pytest.mark.parametrize("renders", [False, True])
+def test_a_spider_s_own_requests_join_the_fragments(serve, scrapy, renders):
+    def rows(visit):
+        number = int(visit.fields["page"])
+        return "".join(records("rows", ten(number))) + SENTINEL.format(number + 1) * (number < 3)
+
+    site = serve({"/list/": whole("rows", ten(1), BUTTON.format(2)), "/ajax/rows": rows})
+    settings = {"ADDONS": {"scrapy_depta.Addon": 100}}
+    settings |= {"DEPTA_RENDER": True, "DEPTA_URLS": "."} if renders else {}
+    run = scrapy.crawl(SPIDER, "-a", f"url={site.url('/list/')}", settings=settings)
+    assert [item["_id"] for item in run.items] == [site.url(f"/list/p/{n}") for n in range(30)]
