@@ -11,6 +11,7 @@ from harvest_core.page import read_document
 from harvest_core.pager.frames import frames_of
 from listings.pages import page
 from listings.series import name, ten
+from listings.test_rendering import needs_chromium
 from scrapy_depta import extract, next_page, next_request
 
 URL = "https://shop.example/list/"
@@ -223,7 +224,7 @@ class Rows(scrapy.Spider):
 """
 
 
-@pytest.mark.parametrize("renders", [False, True])
+@pytest.mark.parametrize("renders", [False, pytest.param(True, marks=needs_chromium)])
 def test_a_spider_s_own_requests_join_the_fragments(serve, scrapy, renders):
     def rows(visit):
         number = int(visit.fields["page"])
