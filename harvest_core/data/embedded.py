@@ -27,7 +27,7 @@ _WRAPPING = re.compile(r"(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)*")
 _STREAMED = re.compile(r"(?:(__next_f)\.push\(\[\s*1\s*,|streamController\.enqueue\()\s*(?=[\"'])")
 _COMPONENT = re.compile(r"component(?:-name|-export)?$|react-class$|^name$")
 _ANOTHER = re.compile(r"[\s,;]*(?=\{)")
-_NUMBERS = re.compile(r"\d+")
+_NUMBERS = re.compile(r"\b[\da-f]{4}(?:[\da-f]{4})*\b|\d+")
 
 
 def embedded_data(document: Document, mentioning: Iterable[str] = ()) -> Iterator[Data]:

@@ -18,6 +18,7 @@ from harvest_core.page.limits import PageError
 MIN_LENGTH = 24
 #: How often a script may be read over, in search of data inside its code.
 MAX_READINGS = 6
+_CONTEXT = 120
 
 #: How an object, or an array of them, begins in Base64 and in percent-encoding.
 ENCODED = ("eyJ", "W3si", "%7B%22", "%5B%7B")
@@ -49,10 +50,11 @@ def values_in(script: str) -> Iterator[Stated]:
     called, allowance = "", MAX_READINGS * len(script)
     while allowance > 0 and (found := _START.search(script, position)):
         start = position = found.end()
-        if called and _FURTHER_ARGUMENT.fullmatch(script, last_end, min(start, last_end + 200)):
+        is_near = start - last_end < _CONTEXT
+        if called and is_near and _FURTHER_ARGUMENT.fullmatch(script, last_end, start):
             name, may_repeat = f"{called},", True
         else:
-            name, may_repeat = _name_before(script[max(start - 120, 0) : start])
+            name, may_repeat = _name_before(script[max(start - _CONTEXT, 0) : start])
         if not name:
             continue
         try:
