@@ -13,7 +13,7 @@ from harvest_core.sequences import shared_length
 
 from .data_patterns import EACH, UP, DataItemPattern, DataListPattern, Steps
 from .data_values import data_in, texts_in
-from .induction import cover, support_needed
+from .induction import MAX_DISPUTED_SHARE, cover, support_needed
 from .page import Page
 from .rules import Rule, read_page
 from .scoring import Candidate, trials
@@ -22,7 +22,6 @@ from .text import Key, is_part_of
 
 MAX_PLACES = 8
 MAX_PROPOSALS = 12
-MAX_DISPUTED_SHARE = 0.05
 _LABELS, _LABELLED = ("name", "key", "label", "code"), ("value", "values", "content")
 
 #: The carrier, the steps to a record, and its fields: None for those that a seed leaves blank.

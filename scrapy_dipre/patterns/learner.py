@@ -37,7 +37,7 @@ from .page import Page
 from .page_cache import PageCache
 from .patterns import Reading
 from .rules import Outcome, Rule, Sighting, read_page
-from .scoring import Candidate, either
+from .scoring import Candidate, Rejection, either
 from .sections import MAX_SECTIONS, captions_of, section_of
 from .seeds import MIN_VALUES, Lesson, Relation, Seed, SeedIndex, stands_on
 from .store import Found, Lead, Origin, Progress, Store
@@ -314,8 +314,12 @@ class Learner:
         # The markup has the first claim, and may yet prove regular.
         if final or is_changed or not shown:
             is_changed |= self._study_data(site, lessons, sampled, final=final)
-        if final and not self._store.rules(site):  # they may crowd out leads in the markup
-            for lesson in lessons.keys() - shown:
+        if final and not self._store.rules(site):
+            if not shown:
+                reason = "no layout of the data holds enough of the known items"
+                url = next(iter(lessons)).page.url
+                self._store.set_rejections(site, [Rejection(site, "any", "support", reason, url)])
+            for lesson in _crowding(lessons) - shown.keys():
                 self._store.drop_leads(lessons[lesson], [lesson.seed.key])
                 is_changed = True
         if is_changed:
@@ -407,6 +411,13 @@ def _with_bounds(candidate: Candidate, broken: tuple[Flow, ...], naming: int) ->
     seeds = (x for found in lists.values() for x in found if x.key[naming] in names)
     captions = tuple(sorted(captions_of(seeds, naming)))
     return replace(rule, section=section_of(lists), captions=captions)
+
+
+def _crowding(lessons: Collection[Lesson]) -> set[Lesson]:
+    """Those that may keep other leads from being studied."""
+    times = Counter(lesson.seed.key for lesson in lessons)
+    is_full = len(lessons) >= MAX_LESSONS
+    return {x for x in lessons if is_full or times[x.seed.key] >= LESSONS_PER_SEED}
 
 
 def _is_due(site: Progress, *, has_rules: bool) -> bool:

@@ -112,6 +112,12 @@ def test_data_that_writes_the_items_otherwise_gives_no_second_form():
     assert learn([shelf(BOOKS[:40]) + shell({"books": books})])[0] == sorted(BOOKS[:40])
 
 
+def test_seeds_that_stand_loosely_in_the_data_of_many_pages_hide_no_markup():
+    titles, authors = zip(*BOOKS[:27:9], strict=True)
+    loose = [shell({"page": n, "titles": titles, "authors": authors}) for n in range(8)]
+    assert learn([shelf(BOOKS), *loose])[0] == sorted(BOOKS)
+
+
 def test_prices_several_values_and_missing_ones():
     books = [{"title": t, "price": n + 0.5, "by": [a]} for n, (t, a) in enumerate(BOOKS[:9])]
     books[5] |= {"by": ["Jo March", "Amy March"], "title": "Q &amp; <i>A</i>", "price": 7}
