@@ -23,6 +23,7 @@ from .pages import is_page
 _AS_A_PAGE = '<p>Data</p><script type="application/json" id="response">{}</script>'
 _LINK = re.compile(r"(?!.*/:)(?:https?:/)?/[^\[\]{}*\s]*$", re.ASCII)
 _DIGIT = re.compile(r"\d")
+_NAMES = word_set("title name headline")
 _OF_A_LINK = word_set("url uri link href permalink path")
 _OF_THE_RECORD = _OF_A_LINK | word_set(
     "html web canonical detail details page product item relative absolute full self links seo "
@@ -61,15 +62,20 @@ def links_in_data(
 def _columns_of_links(found: Iterable[Data]) -> Iterator[list[str]]:
     for data in found:
         columns: dict[tuple[str, ...], list[str]] = {}
+        named: set[tuple[str, ...]] = set()
         for path, whole in containers(data.value):
-            for key, part in whole.items() if isinstance(whole, dict) else ():
+            for key, part in (
+                whole.items() if isinstance(whole, dict) and "method" not in whole else ()
+            ):
                 if isinstance(part, str) and _LINK.match(part):
                     steps = (EACH if _DIGIT.search(str(step)) else str(step) for step in path)
-                    columns.setdefault((*steps, key), []).append(part)
+                    columns.setdefault(column := (*steps, key), []).append(part)
+                    named.update(() if _NAMES.isdisjoint(whole) else [column])
         for column, links in columns.items():
             own = takewhile(EACH.__ne__, reversed(column))
             words = {word for step in own for word in words_of(step)}
-            # A lone address may be that of an API or a tracker, unless a response lists it.
-            is_list = EACH in column and (len(links) > 1 or data.carrier in ("json", "feed"))
+            # Like calls make an array too, and the addresses in `ajax({url: ...})` may act.
+            signs = EACH in column[1:], len(links) > 1, column in named
+            is_list = EACH in column and (sum(signs) > 1 or data.carrier in ("json", "feed"))
             if is_list and words <= _OF_THE_RECORD and words & _OF_A_LINK:
                 yield links

@@ -136,10 +136,12 @@ def test_learnt_seeds_reach_another_site_s_data_that_came_first():
 def test_links_in_data_are_followed_and_the_patterns_can_be_saved(scrapy, serve):
     cards = [{"title": BOOKS[n][0], "url": f"/book/{n}", "cartUrl": "/buy"} for n in range(30)]
     pages = {f"/book/{n}": shell({"book": record(n)}) for n in range(30)}
-    site = serve({"/": shell({"products": cards}), **pages})
+    calls = "<script>$.ajax({url: '/buy', data: 'all'});$.ajax({url: '/pay', data: 'all'})</script>"
+    home = shell({"products": cards[:-1]}) + calls + links("/2")
+    site = serve({"/": home, "/2": shell({"products": cards[-1:]}), **pages})
     run = run_dipre(scrapy, site.url(), "--save-patterns", "p.json", "--report", "r.html")
     assert (run.status, books_in(run)) == (0, sorted(BOOKS[:30]))
-    assert "/buy" not in site.targets
+    assert {"/buy", "/pay"}.isdisjoint(site.targets)
 
     site.pages["/book/5"] = shell({"item": record(5)})
     run = scrapy.run("dipre", site.url(), "--patterns", "p.json", "-O", "items.jsonl")
