@@ -38,6 +38,8 @@ class Serialiser:
     is_tagged: bool = False
     """Each object stands whole under its class's name. No one edits such data, so its texts and
     numbers are taken as they are."""
+    rare: tuple[str, ...] = ()
+    """Attributes that even tagged data leaves out at their default."""
 
     def dump(self, value: Any) -> Any:
         kind: Any = next((one for one in self.forms if isinstance(value, one)), type(value))
@@ -47,7 +49,7 @@ class Serialiser:
             data = {
                 name: self.dump(getattr(value, name))
                 for name, (_, default) in attributes.items()
-                if self.is_tagged or getattr(value, name) != default
+                if (self.is_tagged and name not in self.rare) or getattr(value, name) != default
             }
         elif isinstance(value, Mapping):
             kind, data = Mapping, {str(self.dump(key)): self.dump(value[key]) for key in value}

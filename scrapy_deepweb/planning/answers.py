@@ -64,6 +64,8 @@ class Page:
     keyed: bool = True
     options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
     """By field name, what the form offers once this query's options are chosen."""
+    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """By field name and value, the number of matches that stands beside an option."""
 
 
 @dataclass(frozen=True)

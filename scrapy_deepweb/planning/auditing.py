@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from math import inf
 from random import Random
+from sys import maxsize
 from typing import TypeVar
 
 from .changes import Changes
@@ -63,6 +64,12 @@ class Auditor:
                 return Audit(0, found_new=True)
             checked.append(seen.bit_count())
         return Audit(min(checked))
+
+    async def audit_parts(self, root: Query, parts: Iterable[Query], wanted: int) -> Audit:
+        """The same with these lists, in turn."""
+        queries = ((root, part) for part in parts)
+        seen, found_new = await self._read(queries, wanted, maxsize)
+        return Audit(0 if found_new else seen.bit_count(), found_new)
 
     async def _read(
         self, queries: Iterator[tuple[Query, Query]], wanted: float, pages: int

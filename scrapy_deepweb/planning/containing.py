@@ -143,7 +143,7 @@ class ControlTester:
             return choice
         for value in values[:2]:
             other = await self._listings.open(self._with(choice, value))
-            if self._totals_differ(other) or not await self._holds(other.query, self._sample.query):
+            if self._is_smaller(other) or not await self._holds(other.query, self._sample.query):
                 return choice
         return Order(choice.name, values)
 
@@ -159,6 +159,17 @@ class ControlTester:
     def _totals_differ(self, other: Listing) -> bool:
         total, stated = self._counts.hint(self._sample.total), self._counts.hint(other.total)
         return bool(total and stated and abs(stated - total) > max(1, TOTAL_DRIFT * total))
+
+    def _is_smaller(self, other: Listing) -> bool:
+        """Whether its numbers or its length show that it is not the sample in another order."""
+        listings, sample = self._listings, self._sample
+        size = len(other.numbers) if listings.is_whole(other) else self._counts.hint(other.total)
+        if size is not None and size < (1 - TOTAL_DRIFT) * len(sample.numbers):
+            return True
+        return (
+            self._totals_differ(other)
+            or listings.tallies.agree(other.counts, sample.counts) is False
+        )
 
     async def _holds(self, wide: Query, narrow: Query) -> bool | None:
         """Whether `wide` has the records of `narrow`, or None. The two differ in one control."""
@@ -190,7 +201,7 @@ class ControlTester:
         listings = self._listings
         if self._counts.exact(outer.total) and outer.total == inner.total:
             return True
-        if not _start_alike(inner, outer):
+        if not _start_alike(inner, outer) or listings.tallies.agree(inner.counts, outer.counts):
             return True
         for _ in range(MAX_NARROWINGS):
             if listings.is_whole(inner) or listings.is_whole(outer):

@@ -20,6 +20,10 @@ ROUNDING_ERROR = 0.34  # 149 shown as 100 is the worst that rounding does
 LEAKED = 0.1  # of the records, that one field may fail to reach
 
 
+def is_common_cap(number: int) -> bool:
+    return number >= 10 and str(number).rstrip("0") in ("1", "2", "25", "5")
+
+
 def looks_round(number: int) -> bool:
     return number >= 10 and (number % 10 == 0 or set(str(number)) == {"9"})
 

@@ -11,7 +11,7 @@ from .auditing import Auditor
 from .changes import Changes
 from .counts import looks_like_limit
 from .evidence import Audit, Evidence
-from .fields import Choice, Query, Switch
+from .fields import Choice, Filter, Query, Switch
 from .joining import Outcome
 from .judging import SMALLEST_CAP, unfiltered_total
 from .listings import Listing
@@ -145,8 +145,15 @@ class Covering:
         if not length or not listings.ended_well(base) or self._has_more(base):
             return None
         may_be_cap = looks_like_limit(length) or length % listings.page_size == 0
-        wanted = MEDIUM_AUDIT if may_be_cap and not is_stated else LIGHT_AUDIT
-        audit = await self._auditor.audit({base.query: length}, (), wanted)
+        if not base.options and not any(isinstance(f, Filter) for f in self._evidence.fields):
+            listings.presume_whole(base)
+            return None
+        parts = _counted_parts(base)
+        wanted = MEDIUM_AUDIT if may_be_cap and not (is_stated or parts) else LIGHT_AUDIT
+        if parts:
+            audit = await self._auditor.audit_parts(base.query, parts, wanted)
+        else:
+            audit = await self._auditor.audit({base.query: length}, (), wanted)
         if audit.records < ENOUGH * min(length, wanted):
             return None
         listings.presumed_whole = base
@@ -202,6 +209,15 @@ class Covering:
             return True
         self._evidence.unproven_switches.append(switch.name)
         return False
+
+
+def _counted_parts(base: Listing) -> list[Query]:
+    """The options of a field whose counts add up to the list's length, the smallest first."""
+    for name, tally in base.counts.items():
+        if sum(tally.values()) == len(base.numbers) > max(tally.values(), default=0):
+            values = sorted(filter(tally.get, tally), key=tally.__getitem__)
+            return [base.query.where(name, (value,)) for value in values]
+    return []
 
 
 def _flip(query: Query, switch: Switch) -> Query:

@@ -17,11 +17,12 @@ from harvest_core.rows.records import Total
 
 from .answers import Blank, Cursor, Failure, Page
 from .asking import Asking
-from .counts import Counts, looks_like_limit
+from .counts import Counts, is_common_cap, looks_like_limit
 from .fields import Query
 from .lengths import Lengths
 from .look_alikes import LookAlikes
 from .records import Records, RecordSet, record_set
+from .tallies import Tallies, Tally
 from .tasks import Promise, Tasks
 
 TRIES_OF_A_DOUBTED_BLANK = 2
@@ -42,6 +43,7 @@ class Listing:
     blank: Blank | None = None
     reading: Promise[None] | None = None
     options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
+    counts: Mapping[str, Tally] = field(default_factory=dict)
     unsure_end: bool = False
     """Whether reading was given up where the list may have gone on."""
     withheld: bool = False
@@ -78,6 +80,7 @@ class Listing:
 class Listings:
     def __init__(self, tasks: Tasks, records: Records, counts: Counts) -> None:
         self.asking = Asking(tasks)
+        self.tallies = Tallies()
         self.keyed = True
         self.look_alikes = LookAlikes(records)
         self.passing: RecordSet = 0
@@ -218,6 +221,19 @@ class Listings:
             and not self._counts.promises_more(listing.total, length)
         )
 
+    def presume_whole(self, listing: Listing) -> None:
+        """Where nothing can narrow a list, its length and total are all there is to go by."""
+        length = len(listing.numbers)
+        may_be_cap = looks_like_limit(length) or length % self.page_size == 0
+        if self._counts.hint(listing.total) == length:
+            may_be_cap = is_common_cap(length)
+        if length == self._counts.cap != self._counts.given_cap and not (
+            may_be_cap
+            or self._is_common_length(length)
+            or (listing.total and listing.total.at_least)
+        ):
+            self.presumed_whole = listing
+
     def note_cut(self, listing: Listing) -> None:
         """The list lacks a record that belongs in it."""
         if self.ended_well(listing):
@@ -262,8 +278,10 @@ class Listings:
         if isinstance(answer, Failure):
             return
         if not listing.pages:
-            listing.total, listing.options = answer.total, answer.options
-            self._counts.note_stated(answer.total)
+            listing.total = answer.total or self._count_beside(listing.query)
+            listing.options = answer.options
+            listing.counts = self.tallies.note(answer.counts, [row.id for row in answer.rows[:3]])
+            self._counts.note_stated(listing.total)
         if self._repeats(listing, answer):
             answer = Page(())
         self._take_rows(listing, answer)
@@ -282,6 +300,15 @@ class Listings:
         self._counts.note_length(length)
         if length > (self._counts.hint(listing.total) or length):
             self._counts.note_found(listing.total, len(set(listing.numbers)))
+
+    def _count_beside(self, query: Query) -> Total | None:
+        """What a broader list's page said of this one. It is tested like any other total."""
+        for name, term in query.terms:
+            broader = self._listings.get(query.without(name))
+            counts = broader.counts.get(name, {}) if broader else {}
+            if isinstance(term, tuple) and len(term) == 1 and term[0] in counts:
+                return Total(counts[term[0]])
+        return None
 
     def _repeats(self, listing: Listing, page: Page) -> bool:
         if page.keyed:  # in a shifting order, the same rows may come in another sequence

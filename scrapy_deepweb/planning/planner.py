@@ -137,7 +137,12 @@ class Planner:
 
         sweep = await find_sweep(base, evidence)
         splitter = Splitter(
-            findings.filters, self._records, findings.leaky, self._mutual_information, self._needed
+            findings.filters,
+            self._records,
+            findings.leaky,
+            self._mutual_information,
+            self._needed,
+            [control.name for control in evidence.fields],
         )
         covering = Covering(self._tasks, evidence, splitter, sweep)
         size = 0.0 if sweep else await covering.walk.sounder.estimate_size(base)

@@ -41,7 +41,7 @@ ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789 "  # and whatever else the rows
 MAX_PREFIX_LENGTH = 30
 
 K = TypeVar("K")
-Flaws: TypeAlias = tuple[bool, bool, bool]
+Flaws: TypeAlias = tuple[bool, bool, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,10 @@ class Split:
     """The share of each value, if the parts are packed from several."""
     size: float | None = None
     """The number of rows in the query, if it was measured."""
+    is_untested: bool = False
+    """Whether only a result page has offered the field, and without counts."""
+    falls_short: bool = False
+    """Whether the counts beside its options leave some of the total."""
 
     @property
     def is_guess(self) -> bool:
@@ -90,8 +94,13 @@ class Splitter:
         leaky: set[str],
         use_path: bool,
         needed: str | None = None,
+        declared: Iterable[str] = (),
     ) -> None:
-        """`needed` is a field without which the site answers no search, so it comes first."""
+        """`needed` is a field without which the site answers no search, so it comes first.
+
+        A result page may offer other fields than those `declared`.
+        """
+        self.declared = {*declared, *(field.name for field in filters)}
         self._use_path, self._needed = use_path, needed
         self._filters, self._records, self._leaky = filters, records, leaky
         self._stated_shares: dict[tuple[str, str], list[float]] = {}
@@ -140,7 +149,9 @@ class Splitter:
         basis: Callable[[Filter], Basis],
     ) -> list[Split]:
         query = listing.query
-        fields = [self._as_offered(f, listing) for f in self._filters if f.name not in spent]
+        late = [Choice(name, ()) for name in listing.options if name not in self.declared]
+        filters = (*self._filters, *late)
+        fields = [self._as_offered(f, listing) for f in filters if f.name not in spent]
         if self._needed and not query.fixes(self._needed):
             fields = [field for field in fields if field.name == self._needed]
         splits = (
@@ -158,8 +169,13 @@ class Splitter:
         return None
 
     def _as_offered(self, field: Filter, listing: Listing) -> Filter:
-        if isinstance(field, Choice) and not field.options:
-            return replace(field, options=listing.options.get(field.name, ()), multiple=False)
+        if isinstance(field, Choice) and (field.name in listing.options or not field.options):
+            offered = listing.options.get(field.name, ())
+            # A page may show only its commonest options. A total says if the others are needed.
+            if offered and listing.total and not _are_counted(listing, field.name):
+                shown = {option.value for option in offered}
+                offered += tuple(option for option in field.options if option.value not in shown)
+            return replace(field, options=offered, multiple=field.multiple and bool(field.options))
         return self._records.at_finest(field) if isinstance(field, Range) else field
 
     def _option_shares(self, field: Choice, query: Query, basis: Basis) -> dict[str, float]:
@@ -192,7 +208,7 @@ class Splitter:
     def _split(self, field: Filter, listing: Listing, capfuls: float, basis: Basis) -> Split:
         query, listed = listing.query, listing.numbers if basis.uses_path else []
         if isinstance(field, Choice):
-            return self._split_choice(field, query, capfuls, basis)
+            return self._split_choice(field, listing, capfuls, basis)
         if isinstance(field, Range):
             return self._split_range(field, query, listed, capfuls, basis.sample)
         if field.match.needs_values:
@@ -226,8 +242,12 @@ class Splitter:
         entropy = _entropy(shares.values())
         return Split(field, parts, entropy, max(_entropy(overall.values()) - entropy, 0.0))
 
-    def _split_choice(self, field: Choice, query: Query, capfuls: float, basis: Basis) -> Split:
-        shares = self._option_shares(field, query, basis)
+    def _split_choice(self, field: Choice, listing: Listing, capfuls: float, basis: Basis) -> Split:
+        shares = self._option_shares(field, listing.query, basis)
+        if counts := listing.counts.get(field.name):
+            shares = _normalise({value: counts.get(value, 0) + 0.01 for value in shares})
+        elif offered := {option.value for option in listing.options.get(field.name, ())}:
+            shares = _normalise({v: s if v in offered else s / 100 for v, s in shares.items()})
         likely_first = sorted(shares, key=lambda value: -shares[value])
         groups = [[value] for value in likely_first]
         if field.multiple:
@@ -240,7 +260,15 @@ class Splitter:
         entropy = _entropy(shares.values())
         overall = _entropy(self._option_shares(field, Query(), basis).values())
         values = shares if field.multiple else None
-        return Split(field, parts, entropy, max(overall - entropy, 0.0), values=values)
+        return Split(
+            field,
+            parts,
+            entropy,
+            max(overall - entropy, 0.0),
+            values=values,
+            is_untested=field.name not in self.declared and not counts,
+            falls_short=bool(counts and listing.total and not _are_counted(listing, field.name)),
+        )
 
     def _split_range(
         self, field: Range, query: Query, listed: Sequence[int], capfuls: float, sample: RecordSet
@@ -301,7 +329,13 @@ class Splitter:
         field = split.field
         # A box that matches inside a text gives each row many times over.
         overlaps = isinstance(field, Text) and field.match in (Match.ANYWHERE, Match.WORD)
-        return overlaps, split.entropy < MIN_BITS, field.name in self._leaky
+        leaks = field.name in self._leaky or split.falls_short
+        return split.is_untested, overlaps, split.entropy < MIN_BITS, leaks
+
+
+def _are_counted(listing: Listing, name: str) -> bool:
+    counted = sum(listing.counts.get(name, {}).values())
+    return listing.total is not None and counted >= listing.total.value
 
 
 def _can_narrow(field: Filter, query: Query) -> bool:

@@ -309,6 +309,8 @@ class Walk:
     async def _exhaust(self, listing: Listing, node: Node, found: RecordSet) -> Outcome:
         """Take all that a query with no field left will show."""
         await self._listings.read(listing.query)
+        if listing.query.terms and not node.ancestors:  # one of several lists, such as a letter's
+            self._listings.presume_whole(listing)
         if whole := await self._as_whole(listing, node, unless_sure=True):
             return whole
         found, crossed = await self._reordering.read_every_order(listing, found)

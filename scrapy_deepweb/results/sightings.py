@@ -42,7 +42,7 @@ Pair: TypeAlias = tuple[Sighting, Sighting]
 
 
 def texts_of(row: Cells, columns: Iterable[str]) -> Texts:
-    texts = ["" if (cell := row.get(column)) in (None, []) else str(cell) for column in columns]
+    texts = [_text_of(row.get(column)) for column in columns]
     while texts and not texts[-1]:
         texts.pop()
     return tuple(intern(t) if len(t) <= MAX_KEPT_LENGTH else _stand_in(t) for t in texts)
@@ -68,6 +68,13 @@ def masked(texts: Texts, columns: Collection[int]) -> Texts:
 def is_habit(changed: int, unchanged: int) -> bool:
     """Whether most of the known records on a page have changed."""
     return changed >= MIN_WITNESSES and changed > unchanged
+
+
+def _text_of(cell: object) -> str:
+    """A column of labels holds lists only once some row has shown two."""
+    if isinstance(cell, list):
+        return " ".join(map(str, cell))
+    return "" if cell is None else str(cell)
 
 
 def _stand_in(text: str) -> str:

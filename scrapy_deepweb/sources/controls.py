@@ -7,7 +7,7 @@ Controls that are no filters are sent as the form has them.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -58,6 +58,11 @@ class Controls:
             elif name not in self.unchosen or term != ("",):
                 values[name] = (term,) if isinstance(term, str) else term
         return values
+
+    def without(self, names: Collection[str]) -> Controls:
+        fields = [f for f in self.fields if f.name.partition(PAIR)[0] not in names]
+        unfiltered = {name: its for name, its in self.unfiltered.items() if name not in names}
+        return replace(self, fields=fields, unfiltered=unfiltered)
 
 
 def read_controls(widgets: Sequence[Widget], hints: Hints | None = None) -> Controls:

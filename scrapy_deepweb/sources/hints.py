@@ -58,6 +58,11 @@ class Hints:
         data: dict[str, Any] = json.loads(json.dumps(asdict(self)))
         return {name: value for name, value in data.items() if value}
 
+    @property
+    def named(self) -> set[str]:
+        """The controls that any hint is about."""
+        return {*self.fixed, *self.kinds, *self.any_values, *self.options}
+
     def check_controls(self, names: Collection[str], hidden: Collection[str] = ()) -> None:
         """Refuse a hint about a control that is not among `names`."""
         checked = [name for name in self.fixed if not name.startswith(AS_GIVEN)]

@@ -63,6 +63,22 @@ ADVERT = any_of(
     "anzeige gesponsert sponsorisée? patrocinad[oa] sponsorizzato gesponsord реклама 広告 广告",
 )
 
+FILTERS = any_of(stems="filt[er] facet refine", words="tabs? tablist")
+LISTING = any_of(stems="list search find browse filter result")
+LOCAL = any_of(stems="lang locale sprache idioma currenc währung", words="hl l lng cur")
+
+# These are matched against a whole name, value or label.
+COMMAND = re.compile(r"(?i)action|act|do|cmd|command|op|task")
+ACT = re.compile(
+    r"(?:(?:log|sign) ?(?:in|on|up|out|off)|a[bn]melden|register|checkout|cart|basket|buy|edit"
+    r"|(?:up|down)?vote|(?:un)?(?:watch|follow|subscribe|star|like|favou?rite|bookmark)|compare"
+    r"|wish ?list|flag|mark(?= ))(?: (?:\d+|id|item|product|this|all|as|up|down|now|list)\b.*)?"
+)
+VIEW = re.compile(
+    r"(?:list|grid|table|tiles?|cards?|gallery|compact|map|print|mobile|desktop|amp|dark|light"
+    r"|rss|atom|json|xml|csv|tsv|tab|xlsx?)(?: view)?"
+)
+
 # Operators are matched against a whole label in lower case.
 EQUALS = re.compile(r"=|==|is|equals?(?: to)?|is equal to|exact(?:ly| match)?|ist|gleich|est|es")
 STARTS = re.compile(r"(?:begins?|starts?|starting) with|beginnt mit|commence par|empieza por")

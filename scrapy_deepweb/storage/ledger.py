@@ -25,7 +25,7 @@ from harvest_core.crawl.state import State, StateError
 from harvest_core.crawl.team import ClusterError
 from harvest_core.plain import Form, Serialiser
 
-from ..planning import Answer, Ask, Cursor, Page, Row, pages_before
+from ..planning import Answer, Ask, Page, Row, pages_before
 
 #: What a ledger raises when it can no longer be used.
 STORE_ERRORS = (StateError, ClusterError)
@@ -33,13 +33,7 @@ STORE_ERRORS = (StateError, ClusterError)
 RECHECK = "!"
 
 _ROW = Form(Any, lambda row: [row.id, dict(row.cells)], lambda parts: Row(*parts))
-_WHOLE = Serialiser(StateError, is_tagged=True)
-_CURSOR = Form(  # few have headers
-    Any,
-    lambda one: {k: v for k, v in _WHOLE.dump(one)["Cursor"].items() if v or k != "headers"},
-    lambda parts: _WHOLE.load(Cursor, {"Cursor": parts}),
-)
-_ANSWERS = Serialiser(StateError, {Row: _ROW, Cursor: _CURSOR}, is_tagged=True)
+_ANSWERS = Serialiser(StateError, {Row: _ROW}, is_tagged=True, rare=("counts", "headers"))
 
 _TABLE = """
 CREATE TABLE IF NOT EXISTS deepweb_ledger (
