@@ -32,6 +32,7 @@ def doubting_scripts(coverage: Coverage, search: Search | None, evidence: Eviden
         return coverage
     dependent = {name for listing in evidence.listings for name in listing.options}
     dependent -= set(evidence.base.options if evidence.base else ())
+    dependent |= evidence.looked_up
     if not (names := ", ".join(name for name in form.left_to_scripts if name not in dependent)):
         return coverage
     doubt = (

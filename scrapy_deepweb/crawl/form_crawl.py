@@ -6,6 +6,7 @@ import json
 import sqlite3
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,7 @@ from ..storage.roster import UNREAD, Ending
 from . import concluding
 from .announcing import describe_plan
 from .fetching.fetcher import Fetcher
+from .fetching.options import OptionFetching
 from .fetching.source import Source
 
 if TYPE_CHECKING:
@@ -43,7 +45,6 @@ if TYPE_CHECKING:
     from ..sources import Hints
     from ..storage.roster import Assignment, Roster
     from .announcing import FormAnnouncer
-    from .fetching.fetcher import Handle
     from .fetching.source import Hooks
 
     Found = Iterable[tuple[Row, str]]
@@ -71,6 +72,7 @@ class Crawl:
         self._pacer = Pacer.of(crawler)
         self._earlier_requests = self._pacer.requests
         self._source = Source(crawler, hooks, hints, form)
+        self._options = OptionFetching(self._source)
         self._details = DetailFollower(crawler, roster.db) if wants_details(crawler) else None
         self._section = report_section(
             crawler, "scrapy_deepweb.crawl.report_section.Form", form.name
@@ -149,7 +151,10 @@ class Crawl:
 
     def _resume(self, form_page: Response) -> Found:
         self._source.open(form_page)
-        planner = Planner(self._source.fields, cap=self._hints.cap, plan_only=self._plan_only)
+        if request := self._options.exploring_request():
+            self._send(request, partial(self._explored, form_page))
+            return ()
+        planner = Planner(self._options.fields(), cap=self._hints.cap, plan_only=self._plan_only)
         job = Job(planner, self._form.ledger)
         found = job.resume()
         if self._roster.renews(self._form.name, job):
@@ -157,10 +162,18 @@ class Crawl:
         if job.replayed:
             self._announcer.resumed(job.replayed)
         self._job = job
-        self._fetcher = Fetcher(self._crawler, self._source, job, self._send, self._go_on)
+        self._fetcher = Fetcher(
+            self._crawler, self._source, self._options, job, self._send, self._go_on
+        )
         return found
 
-    def _send(self, request: Request, handle: Handle) -> None:
+    def _explored(self, form_page: Response, result: Response | Failure) -> Found:
+        if isinstance(result, Failure):
+            return self._resume(form_page)
+        self._options.learn(result)
+        return self._resume(result)  # its tokens are the newer
+
+    def _send(self, request: Request, handle: Callable[[Response | Failure], Found]) -> None:
         def guarded(result: Response | Failure) -> Found:
             with self._guard():
                 return () if self._error else handle(result)

@@ -8,12 +8,14 @@ from decimal import Decimal
 
 from harvest_core.rows.records import Total
 
+from .answers import Answer
 from .cell_values import Column
 from .counts import Counts
 from .fields import Field, Filter, Order, Query, Term
 from .listings import Listing, Listings
 from .records import Records
 from .splitting import Split
+from .tasks import Promise
 
 
 @dataclass
@@ -79,6 +81,9 @@ class Evidence:
     """The last one of each tree that needed any."""
     unproven_switches: list[str] = field(default_factory=list)
     """Checkboxes that revealed nothing, with no total or whole list to confirm it."""
+    lookups: dict[Query, Promise[Answer]] = field(default_factory=dict)
+    looked_up: set[str] = field(default_factory=set)
+    """Dependent selects for which a lookup has brought options."""
     widened: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 

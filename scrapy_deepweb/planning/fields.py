@@ -25,6 +25,8 @@ class Choice:
     required: bool = False
     presumed_open: Option | None = field(default=None, compare=False)
     """What is sent when no option is chosen, if only its wording says that it means "any"."""
+    parent: str = field(default="", compare=False)
+    """The field on whose choice its options can be asked for, with no option of its own."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,10 @@ class Query:
     def typed(self, field: Text) -> str:
         term = dict(self.terms).get(field.name)
         return term if isinstance(term, str) else ""
+
+    @property
+    def wants_options_of(self) -> str | None:
+        return next((name for name, term in self.terms if term == ()), None)
 
     def fixes(self, name: str) -> bool:
         return name in dict(self.terms)

@@ -23,6 +23,7 @@ from .answers import Answer, Ask
 from .containing import ControlTester
 from .counts import Counts
 from .covering import Covering
+from .dependents import try_dependents
 from .evidence import Evidence
 from .fields import Choice, Field, Filter, Query, Range, Switch, Text
 from .foothold import find_foothold
@@ -135,6 +136,7 @@ class Planner:
         roots, base, _ = start
         evidence.base = base
 
+        await try_dependents(base.query, evidence)
         sweep = await find_sweep(base, evidence)
         splitter = Splitter(
             findings.filters,

@@ -11,9 +11,10 @@ from harvest_core.rows.records import Cells
 from .cell_values import RangeColumn, option_columns, range_columns
 from .evidence import Evidence
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
-from .listings import Listing
+from .listings import Listing, Listings
 from .ranges import blind_cut
 from .records import last_place
+from .splitting import Split
 from .text_boxes import probe_box
 
 MAX_OPTIONS_TRIED = 6
@@ -173,6 +174,16 @@ class Prober:
 
     def _cells(self, listing: Listing) -> list[Cells]:
         return [self._records.sample[number] for number in listing.numbers]
+
+
+async def narrows(split: Split, listing: Listing, listings: Listings) -> bool:
+    """For a field that only a result page has offered, and may as well set a view or an order."""
+    for term, _ in split.parts[:2]:
+        part = await listings.open(listing.query.where(split.field.name, term))
+        is_as_large = part.total and part.total == listing.total and not part.total.at_least
+        if part.numbers and not (is_as_large or _same_start(part, listing)):
+            return True
+    return False
 
 
 def _same_start(one: Listing, other: Listing) -> bool:

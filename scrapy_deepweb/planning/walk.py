@@ -20,11 +20,13 @@ from dataclasses import replace
 from harvest_core.rows.records import Total
 
 from .changes import Changes
+from .dependents import offer_dependents
 from .evidence import Evidence
 from .fields import Choice, Query, Range, Term, Text
 from .joining import Joining, Node, Outcome
 from .lengths import SHORTEST_CUT
 from .listings import Listing
+from .probing import narrows
 from .records import RecordSet
 from .reordering import Reordering
 from .sounding import SURE_OVERFLOW, UNKNOWN_OVERFLOW, Sounder
@@ -205,8 +207,14 @@ class Walk:
         if (earlier := self._splits.get((listing.query, spent))) and not earlier.is_guess:
             return earlier
         sweep = self._sweep if self._sweepable(listing.query, spent) else None
-        swept = sweep and sweep.split(listing, cap)
-        return swept or await self.sounder.choose(listing, size, spent)
+        if swept := sweep and sweep.split(listing, cap):
+            return swept
+        await offer_dependents(listing, self._evidence)
+        split = await self.sounder.choose(listing, size, spent)
+        while split and split.is_untested and not await narrows(split, listing, self._listings):
+            self._splitter.declared.add(split.field.name)
+            split = await self.sounder.choose(listing, size, spent)
+        return split
 
     def _note(self, query: Query, spent: frozenset[str], split: Split) -> None:
         if self._splits.get((query, spent)) != split:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import quote_plus, unquote_plus, urlsplit
 
 from harvest_core.page.urls import route_of, site_of
+from harvest_core.page.vocabulary import PAGE_SIZE
 from harvest_core.page.words import to_words
 from harvest_core.pager.addresses import read_address
 
@@ -63,9 +64,9 @@ def with_values(url: str, values: Mapping[str, str]) -> str:
 
 
 def _turns_page(pair: str) -> bool:
-    return (
-        pair.rpartition("=")[2].isdecimal() and "=" in pair and not read_address(f"?{pair}").query
-    )
+    name, _, value = pair.partition("=")
+    is_size = PAGE_SIZE.search(to_words(name))
+    return value.isdecimal() and not (is_size or read_address(f"?{pair}").query)
 
 
 def _read_pair(pair: str) -> tuple[str, str]:

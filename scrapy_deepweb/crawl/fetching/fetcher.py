@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 
     from scrapy_deepweb.storage.job import Found, Job
 
+    from .options import OptionFetching
     from .source import Source
 
     Handle = Callable[[Response | FetchError], Found]
@@ -66,6 +67,8 @@ class _Errand:
     """The symptom that this repeat is to confirm or clear."""
     breaks: int = 0
     """How often the page has come without its end."""
+    guesses: tuple[int, ...] = ()
+    """For a select's options, the way to ask that is being tried, and those that are left."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +88,13 @@ class Fetcher:
         self,
         crawler: Crawler,
         source: Source,
+        options: OptionFetching,
         job: Job,
         send: Callable[[Request, Handle], None],
         go_on: Callable[[], None],
     ) -> None:
         self._crawler, self._source, self._job = crawler, source, job
-        self._dispatch, self._go_on = send, go_on
+        self._options, self._dispatch, self._go_on = options, send, go_on
         self._pacer, self._cache = Pacer.of(crawler), CacheGuard(source)
         settings = crawler.settings
         limits = map(settings.getint, ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"))
@@ -123,8 +127,13 @@ class Fetcher:
         return True
 
     def _fetch(self, errand: _Errand) -> None:
-        request = self._source.request_for(errand.ask.query, errand.cursor)
-        self._latest = None if self._in_flight else (errand.ask.query, pages_before(errand.cursor))
+        query = errand.ask.query
+        if name := query.wants_options_of:
+            errand = replace(errand, guesses=errand.guesses or self._options.guesses(name))
+            request = self._options.request_for(query.without(name), name, errand.guesses[0])
+        else:
+            request = self._source.request_for(query, errand.cursor)
+        self._latest = None if self._in_flight else (query, pages_before(errand.cursor))
         request.meta[TIMED] = True
         if errand.ask.patience:
             self._pacer.sit_out(request, errand.ask.patience)
@@ -167,11 +176,23 @@ class Fetcher:
             timer.cancel()
         self._awaited.discard(request)
         self._in_flight -= 1
+        if isinstance(result, FetchError) and isinstance(result.value, Halted):
+            raise result.value
+        if errand and (name := errand.ask.query.wants_options_of):
+            return self._read_options(errand, name, result)
         if not isinstance(result, FetchError):
             return self._read(errand, result) if errand else self._renewed(result)
-        if isinstance(result.value, Halted):
-            raise result.value
         return self._failed(errand, result) if errand else self._not_renewed()
+
+    def _read_options(self, errand: _Errand, name: str, result: Response | FetchError) -> Found:
+        guess, *others = errand.guesses
+        options = () if isinstance(result, FetchError) else self._options.read(result, name, guess)
+        if others and not options:
+            self._fetch(replace(errand, guesses=tuple(others)))
+            return []
+        if isinstance(result, FetchError):
+            return self._failed(errand, result)
+        return self._settle(errand, Page((), options={name: options}), None, "")
 
     def _read(self, errand: _Errand, response: Response) -> Found:
         if self._cache.suspects(response, errand.ask.query, errand.cursor) and not errand.is_repeat:

@@ -1,0 +1,216 @@
+"""Lists that links narrow, with no form or beside one."""
+
+from collections import Counter
+
+import pytest
+
+from forms import link_shops as shops
+from forms.library import deepweb
+from forms.shop import FACETS, Shop
+from scrapy_deepweb.planning import Choice, Order, Query
+from scrapy_deepweb.sources import FormError, Hints, choose_search
+
+STYLES = [
+    shops.NamedSteps,
+    shops.JoinedSteps,
+    shops.FixedSteps,
+    shops.BlanksCarried,
+    shops.OneParameter,
+    shops.JumpMenus,
+    shops.Checkboxes,
+    shops.Toggles,
+    shops.PriceBands,
+    shops.Subcategories,
+    shops.Folders,
+    shops.LateFacets,
+    shops.Labels,
+]
+
+
+@pytest.mark.parametrize("kind", STYLES)
+def test_a_capped_list_is_made_whole(kind):
+    assert kind(totals=True, counts=True).assert_whole(55).verdict.value == "complete"
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [Shop, shops.Folders, shops.Subcategories, shops.Alphabet, shops.Tabs, shops.UnmarkedTabs],
+)
+def test_also_without_any_number(kind):
+    kind().assert_whole(150)
+
+
+@pytest.mark.parametrize("kind", [Shop, shops.SiteWideCounts, shops.HighCounts, shops.LowCounts])
+def test_counts_are_tested(kind):
+    kind(counts=True).assert_whole(150)
+
+
+@pytest.mark.parametrize(("totals", "verdict"), [(True, "incomplete"), (False, "unknown")])
+def test_records_with_no_option_spoil_the_claim(totals, verdict):
+    shop = shops.OnlyLabels(totals, counts=True)
+    shop.cap = 40
+    found, coverage = shop.crawl()
+    assert (len(found) < shop.count, coverage.verdict.value) == (True, verdict)
+
+
+def test_a_list_with_no_cap_is_read_once_and_sampled():
+    shops.Uncapped(counts=True).assert_whole(2 * 18 + 12)
+
+
+@pytest.mark.parametrize(
+    ("totals", "cap", "verdict"),
+    [
+        (1, 999, "complete"),
+        (0, 999, "probably_complete"),
+        (1, 50, "incomplete"),
+        (0, 50, "unknown"),
+    ],
+)
+def test_a_list_that_nothing_narrows(totals, cap, verdict):
+    shop = shops.Plain(totals)
+    shop.cap, shop.items = cap, shop.items[:63]
+    found, coverage = shop.crawl()
+    assert (len(found), coverage.verdict.value) == (min(cap, 63), verdict)
+
+
+def with_controls(html, start="/shop", base=Shop):
+    class Varied(base):
+        def controls(self):
+            return html + super().controls()
+
+    Varied.start = start
+    return Varied()
+
+
+def links(*targets):
+    return "<div>" + " ".join(f'<a href="{href}">{label}</a>' for href, label in targets) + "</div>"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        links(("?view=grid", "Tiles"), ("?view=list", "Rows")),
+        links(("?lang=de", "Deutsch"), ("?lang=pt-BR", "Português")),
+        links(("?currency=EUR", "€"), ("?currency=NOK", "kr")),
+        links(("?page=2", "2"), ("?page=3", "3")),
+        links(("/shop/page/2", "2"), ("/shop/page/3", "3")),
+        links(("?add-to-cart=7", "Stool"), ("?add-to-cart=8", "Desk")),
+        links(("?action=purge", "Refresh"), ("?action=history", "History")),
+        links(("?logout=1", "Bye"), ("?vote=up", "+1"), ("?watch=1", "Eye"), ("?x=5", "Delete")),
+        links(("/shop/edit", "Change"), ("/shop/subscribe", "News"), ("/shop/cart", "Bag (3)")),
+        '<p><b data-url="/shop/state">Close</b> <b data-url="/shop/owner">Assign</b></p>',
+        '<nav><a href="/shop/help">Help</a> <a href="/shop/story">Story</a></nav>',
+        links(("http://other.test/shop?k=1", "One"), ("http://other.test/shop?k=2", "Two")),
+    ],
+)
+def test_links_that_are_no_fields(html):
+    assert [field.name for field in with_controls(html).search().fields] == list(FACETS)
+
+
+def test_an_option_may_have_a_word_that_acts():
+    html = links(("?kind=contact-lenses", "Contact lenses"), ("?kind=watches", "Watches"))
+    assert len(with_controls(html).search().fields[0].options) == 2
+
+
+def test_sort_links_are_an_order_and_the_largest_page_is_asked():
+    sorts = links(("?sort=price&dir=asc", "Cheap"), ("?sort=price&dir=desc", "Dear"))
+    sizes = links(("?per_page=10", "10"), ("?per_page=20", "20"))
+    search = with_controls(sorts + sizes).search()
+    order = search.fields[0]
+    assert (type(order), search.notes) == (Order, {"per_page": "page size"})
+    query = Query().where(order.name, order.values[1:])
+    assert search.fill(query).url == "http://shop.test/shop?dir=desc&sort=price&per_page=20"
+
+
+def test_a_filter_in_the_start_address_is_cleared_if_a_link_does_so():
+    html = links(
+        ("/shop?shop=4", "All sizes"), ("/shop?shop=4&size=s", "S"), ("/shop?shop=4&size=m", "M")
+    )
+    search = with_controls(html, "/shop?shop=4&size=s&page=3", shops.Plain).search()
+    assert search.fill(Query()).url == "http://shop.test/shop?shop=4"
+
+
+def test_sibling_paths_are_no_options_where_the_records_lie_below_the_list():
+    class Tracker(shops.Plain):
+        start = "/tools/issues"
+
+        def read(self, path, query):
+            return {}
+
+        def controls(self):
+            return links(
+                ("/tools/issues", "Issues (4)"),
+                ("/tools/pulls", "Pulls (9)"),
+                ("/tools/wiki", "Wiki (2)"),
+            )
+
+        def card(self, item):
+            return super().card(item).replace("/item/", "/tools/issues/")
+
+    assert Tracker().search().fields == []
+
+
+KEYWORDS = (
+    '<form action="{}"><input type="search" name="q"><input type="hidden" name="wood"></form>'
+)
+
+
+def test_a_form_and_links_make_one_search():
+    search = with_controls(KEYWORDS.format("/shop")).search()
+    assert [field.name for field in search.fields] == [*FACETS, "q"]
+    query = Query().where("q", "desk").where("wood", ("oak",))
+    assert search.fill(query).url == "http://shop.test/shop?q=desk&wood=oak"
+
+
+def test_the_filters_of_a_long_list_go_before_the_search_of_the_site():
+    shop = with_controls(KEYWORDS.format("/search"))
+    assert [field.name for field in shop.search().fields] == list(FACETS)
+    assert [field.name for field in shop.search(form=1).fields] == ["q"]
+
+
+@pytest.mark.parametrize("action", ["/shop", "/search"])
+def test_a_crawl_of_the_form_alone_is_resumed_without_the_links(action):
+    home = with_controls(KEYWORDS.format(action)).get("http://shop.test/shop")
+    assert [field.name for field in choose_search(home, Hints(), ["q"]).fields] == ["q"]
+
+
+def test_links_on_a_forms_results_narrow_it():
+    class Searching(Shop):
+        start = "/"
+
+        def html(self, target):
+            return KEYWORDS.format("/shop") if target == "/" else super().html(target)
+
+    Searching(totals=True, counts=True).assert_whole(60)
+
+
+def test_a_page_with_neither_a_list_nor_filters_is_an_error():
+    shop = with_controls(links(("?a=1", "One"), ("?a=2", "Two")), base=shops.Plain)
+    shop.items = []
+    with pytest.raises(FormError):
+        shop.search()
+
+
+def test_hints_fix_and_ignore_links():
+    shop = Shop(totals=True, counts=True)
+    found, coverage = shop.crawl(fixed="room=Hall", kinds="finish=ignore")
+    assert found == Counter(item["id"] for item in shop.matches({"room": "hall"}))
+    assert coverage.verdict.is_success
+    assert not any("finish" in target for target in shop.asked)
+    several = shop.search(fixed="room=hall&room=attic").fields[0]
+    assert (type(several), several.required, len(several.options)) == (Choice, True, 2)
+
+
+def test_the_command_plans_stops_and_resumes(scrapy, serve):
+    shop = shops.Folders(counts=True)
+    site = serve(shop)
+    plan = scrapy.run("deepweb", site.url("/shop"), "--plan")
+    assert f"List: GET {site.url('/shop')}" in plan.stdout
+    assert "/room  choice; options: 5" in plan.stdout
+    state = (site.url("/shop"), "--state", "s.db")
+    assert deepweb(scrapy, *state, "--max-requests", 20)[0].status == 3
+    run, coverage = deepweb(scrapy, *state)
+    found = Counter(int(item["_id"].rpartition("/")[2]) for item in run.items)
+    assert (run.status, found) == (0, Counter(item["id"] for item in shop.items))
+    assert {split["field"] for split in coverage["splits"]} == {"/room", "/wood >"}
+    assert all(target.startswith("/shop") for target in site.targets)
