@@ -50,7 +50,7 @@ def test_one_line_of_json_lines_is_a_list():
 
 
 def test_a_charset_named_in_a_quoted_page_does_not_count():
-    value = {"html": "<meta charset=latin1>", "name": "Bodø"}
+    value = {"tip": "Write <meta charset=latin1> first", "name": "Bodø"}
     assert data_of(answer(json.dumps(value, ensure_ascii=False))).value == value
     assert data_of(answer('["Bodø"]'.encode("latin1"), "text/json; charset=latin1")).value == [
         "Bodø"
