@@ -23,7 +23,7 @@ _HEAD, _START = 1000, 200  # characters
 _LEAST_SHARE = 0.2
 _PAGE = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _ONLY_A_FRAME = re.compile(r"<body>\s*<turbo-frame\b")
-_MARKUP = re.compile(r"\s*(?:<!--|<[a-zA-Z][\w-]*[\s>])")
+_MARKUP = re.compile(r"\s*(?:<!--|<[a-zA-Z][\w-]*[\s/>])")
 _JSON = re.compile(r'[\s\ufeff]*[{["]')
 _QUOTED_TAG = re.compile(r'"(?: |\\[nrt])*(?:<|\\u003[cC])[a-zA-Z!]')
 _PAGER = re.compile(r"<nav|pagina|pager")
@@ -44,7 +44,7 @@ def markup_in(text: str) -> str | None:
     """What is wrapped in JSON, in Turbo streams or in a script. None for anything else."""
     parts: list[str] = []
     if _STREAM.match(text):
-        return _STREAMED.sub(r"\1\2", text).replace("turbo-stream", "div")
+        return re.sub(r"(</?)turbo-stream\b", r"\1div", _STREAMED.sub(r"\1\2", text))
     if _JSON.match(text) and _QUOTED_TAG.search(text):
         with suppress(ValueError, RecursionError):
             parts = _payload_of(text)
@@ -92,7 +92,7 @@ def _payload_of(text: str) -> list[str]:
     """Nothing if the markup is only a pager or a note beside records that are data."""
     leaves = list(_leaves(json.loads(text.lstrip("\ufeff")), 0))
     parts = [leaf for leaf in leaves if isinstance(leaf, str) and _MARKUP.match(leaf)]
-    lists = [leaf for leaf in leaves if isinstance(leaf, list) and isinstance(leaf[0], dict)]
+    lists = [leaf for leaf in leaves if isinstance(leaf, list) and isinstance(leaf[0], dict | list)]
     is_own_pager = all(_PAGER.search(part[:_START]) for part in parts)
     size = 0 if lists and is_own_pager else sum(map(len, parts))
     is_most = _LEAST_SHARE * len(str(leaves)) < size > max(map(len, map(str, lists)), default=0)
@@ -100,9 +100,11 @@ def _payload_of(text: str) -> list[str]:
 
 
 def _leaves(value: Any, depth: int) -> Iterator[Any]:
-    """Markup in an array of objects is a field of records, unless they are Drupal's commands."""
+    """Markup in a run of like objects is a field of records, unless they are Drupal's commands."""
     if isinstance(value, dict) and depth < _DEEPEST:
-        for part in value.values():
+        shapes = {frozenset(part) if isinstance(part, dict) else None for part in value.values()}
+        is_by_id = len(value) > 1 and len(shapes) == 1 and None not in shapes
+        for part in [list(value.values())] if is_by_id else value.values():
             yield from _leaves(part, depth + 1)
     elif not isinstance(value, list):
         yield value

@@ -27,8 +27,8 @@ _OTHER_LIST = any_of(
     words="sidebar notifications?",
 )
 _STEP = any_of(
-    stems="checkout survey questionnaire quiz wizard payment umfrage sondage encuesta",
-    words="steps? cart basket exam",
+    words="checkout cart basket payment survey questionnaire quiz exam wizard step umfrage sondage "
+    "encuesta"
 )
 _ACT = any_of(words="add like upvote downvote follow accept approve confirm logout select sort")
 _VERB = re.compile(r"(?:data-)?hx-(?:put|patch|delete|confirm)|data-(?:turbo-)?(?:confirm|method)")
@@ -56,6 +56,8 @@ def is_safe(element: HtmlElement, press: Press, document: Document, sent: Submis
     heading = to_words(document.root.xpath("string(//h1)"))
     if any(word not in heading for word in _OTHER_LIST.findall(f"{said} {news(around)}")):
         return False
+    if "Page$" in handler_of(element):  # whatever its grid is called
+        return True
     if may_act(said) or RESET.search(to_words(label)):
         return False
     if _ACT.search(news(label, *_commands(press.sent), urlsplit(press.sent.url).path)):
@@ -71,10 +73,8 @@ def _only_turns_a_page(
     """A "Next" that submits a form may as well be a step of a checkout or a survey."""
     form, there = press.form, read_request(press.sent)
     names = to_words(_names(form.element)) if form else ""
-    if may_act(names) or _STEP.search(names):
+    if may_act(names) or _STEP.search(f"{names} {to_words(urlsplit(press.sent.url).path)}"):
         return False
-    if "Page$" in handler_of(element):
-        return True
     is_numbered = there.page is not None or there.offset is not None
     is_numbered |= any("cursor" in name.lower() for name in there.query)
     is_named = "pag" in f"{_names(element)} {handler_of(element)}".lower()
@@ -82,7 +82,7 @@ def _only_turns_a_page(
     path = urlsplit(press.sent.url)[1:3]
     is_here = any(path == urlsplit(url)[1:3] for url in (document.url, document.base_url, sent.url))
     titles = document.root.xpath("//title/text() | //h1/text()")
-    is_step = _STEP.search(to_words(" ".join([*_parameters(press.sent), path[1], *titles])))
+    is_step = _STEP.search(to_words(" ".join([*_parameters(press.sent), *titles])))
     asked = _parameters(sent)
     widgets = form.widgets if form else ()
     waiting = [w for w in widgets if w.name not in asked and ASKS(w.element)]

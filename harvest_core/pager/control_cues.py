@@ -76,6 +76,8 @@ def _may_act(element: HtmlElement) -> bool:
         is_live = element.tag in ("button", "option")
     if not (is_live or handler_of(element) or _address(element) or position_in(element)):
         return False
+    if handler_of(element) == "return false" and not (_address(element) or position_in(element)):
+        return False
     is_for_a_click = element.tag in ("a", "button") and not htmx(element, "trigger")
     return not (is_disabled(element) or (is_for_a_click and any(map(is_hidden, wrappers(element)))))
 

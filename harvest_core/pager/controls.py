@@ -141,6 +141,9 @@ class Controls:
                 return self._by_htmx(holder, element, form, values)
         if effect.values:
             return self._submitted(form, {**values, **effect.values}, element, effect.address)
+        if effect.submits:
+            named = (e for e in self._forms.elements if _is_named_in(e, handler))
+            return self._submitted(next(map(self._form, named), form), values, element)
         given = effect.argument if _ADDRESS.fullmatch(effect.argument) else ""
         if address := address_in(element)[1] or effect.address or given:
             is_opened = "location" in handler or control is not element
@@ -259,6 +262,10 @@ class Controls:
     @cached_property
     def _functions(self) -> dict[str, re.Match[str]]:
         return functions_of(self._document.root)
+
+
+def _is_named_in(form: HtmlElement, script: str) -> bool:
+    return not {form.get("id"), form.get("name")}.isdisjoint(re.findall(r"[\w-]+", script))
 
 
 def _with_position(sent: Submission, name: str, value: str) -> Submission:

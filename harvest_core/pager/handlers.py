@@ -38,6 +38,8 @@ class Effect(NamedTuple):
     """What it sets before it submits a form, by the fields' names or ids."""
     argument: str = ""
     """What a function that could not be read is given first."""
+    submits: bool = False
+    """Whether all that it does is to submit a form."""
 
 
 def handler_of(element: HtmlElement) -> str:
@@ -66,6 +68,8 @@ def effect_of(handler: str, functions: Mapping[str, re.Match[str]]) -> Effect:
         return Effect(_value(action[1]) if action else "", values)
     if _ACTS.search(script):
         return Effect()
+    if ".submit()" in script and ".val" not in script:
+        return Effect(submits=True)
     if opened := _OPENS.search(script):
         return Effect(_value(opened[1]))
     literals = (one for _, given in calls for one in given if _LITERAL.fullmatch(one.strip()))

@@ -77,6 +77,8 @@ def _step(here: Address, target: Target, press: Press, cues: set[Cue]) -> Step:
         return step_between(here._replace(query={}), there)
     if press.sent.method == "POST" and step in (Step.SAME, Step.OTHER, Step.UNKNOWN):
         return Step.KIN  # the site may keep the place in its session, or in a view state
+    if step is Step.OTHER and Cue.LOADS in cues:  # its cursor is a date
+        return Step.KIN
     if step is Step.KIN and press.form is None:  # as well a filter, or the next of something else
         news = " ".join(f"{k}={v}" for k, v in there.query.items() if here.query.get(k) != v)
         is_placed = there.path != here.path or PAGED.search(news) or re.search(r"\d", news)

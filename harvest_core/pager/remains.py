@@ -17,7 +17,7 @@ from harvest_core.page.obstacles import Apart
 from harvest_core.page.roles import Role, is_site_frame
 from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
-from harvest_core.pager.addresses import Address, Step, read_address, step_between
+from harvest_core.pager.addresses import Address, Step, is_position, read_address, step_between
 from harvest_core.pager.cues import (
     LONGEST_WORDING,
     Cue,
@@ -164,6 +164,9 @@ def _kind_of_control(
     is_button |= element.get("role") == "button" or any(map(_HANDLER.fullmatch, element.attrib))
     is_control = is_button or (element.tag == "a" and "href" in element.attrib)
     if is_near and (_loads_more(element) or ("load more" in words and not len(element))):
+        return Kind.CONTROL
+    asks_for_next = element.get("value") == str(number + 1) and element.tag in ("input", "button")
+    if is_near and asks_for_next and is_position(element.get("name", ""), "page"):
         return Kind.CONTROL
     cue = cue_of_text(label) or (None if words else cue_of_name(classes))
     if cue is Cue.NEXT_PAGE and is_control:

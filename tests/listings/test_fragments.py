@@ -90,6 +90,8 @@ def test_records_that_are_data_stay_data():
     offers = [{"id": n, "title": name(n), "text": f"<p>{name(n + 9)}</p>"} for n in range(3)]
     table = extract(answer(json.dumps({"offers": offers, "links": PAGER * 9})))
     assert [row["id"] for row in table.rows] == [0, 1, 2]
+    by_id = extract(answer(json.dumps({"offers": {f"70{o['id']}": o for o in offers}})))
+    assert [row["title"] for row in by_id.rows] == list(map(name, range(3)))
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def test_an_address_in_any_attribute(control, url):
     ("control", "at", "expected"),
     [
         ('<button data-url="/teas?page=2">Lisää</button>', "/teas", "/teas?page=2"),
+        ('<a data-url="/?until=2024-05-01">Load more</a>', "/", "/?until=2024-05-01"),
         ('<button data-url="/more/b7x">Load more</button>', "/teas", "/more/b7x"),
         ('<button data-url="/rows" data-page="2">More</button>', "/teas", "/rows?page=2"),
         ('<button data-url="/rows" data-page="1">More</button>', "/teas", "/rows?page=2"),
@@ -156,6 +157,10 @@ def test_only_another_address_is_asked_as_a_script_would():
             $("form").submit(); }</script>""",
             {"pageNo": "2"},
         ),
+        (
+            HIDDEN_PAGE.replace("1", "2") + '<a href="#" onclick="document.f.submit()">Next</a>',
+            {"pageNo": "2"},
+        ),
         (HIDDEN_PAGE + '<a href="javascript:goPage(2)">Next</a>', {"pageNo": "2"}),
         (
             '<a href="javascript:go(2)">Next</a>'
@@ -212,6 +217,10 @@ def test_postbacks_lead_through_every_window_of_numbers(kind):
 @pytest.mark.parametrize(
     ("control", "pressed"),
     [
+        (
+            postback("gvRegister", "Page$2", "2"),
+            {"__EVENTTARGET": "gvRegister", "__EVENTARGUMENT": "Page$2"},
+        ),
         (postback("c$lnkNext", "", "Next"), {"__EVENTTARGET": "c$lnkNext"}),
         (
             """<input type="image" src="r.gif" onclick="__doPostBack('g','Page$Next')">""",
@@ -258,6 +267,8 @@ def test_next_in_a_form_that_spans_the_page(control, pressed):
         '<form method="post"><select name="qty"><option>1<option>2</select></form>',
         '<form method="post"><input type="hidden" name="page" value="1">'
         '<button onclick="this.form.page.value++">Next</button></form>',
+        '<form action="/checkout" method="post"><button name="page" value="2">Next</button></form>',
+        web_form('<input type="submit" name="next" title="Next Page" onclick="return false;">'),
         web_form(postback("grid", "Select$1", "2")),
         web_form(postback("Calendar1", "V8700", "&gt;")),
         web_form('<a class="aspNetDisabled">Next</a>' + postback("g", "Page$Prev", "&lt;")),
