@@ -21,6 +21,7 @@ _JOINED = '<base data-joined href="'
 _DEEPEST = 4
 _HEAD, _START = 1000, 200  # characters
 _LEAST_SHARE = 0.2
+_MOST_OTHER_TEXTS = 10  # with more, the markup is one field of one record
 _PAGE = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _ONLY_A_FRAME = re.compile(r"<body>\s*<turbo-frame\b")
 _MARKUP = re.compile(r"\s*(?:<!--|<[a-zA-Z][\w-]*[\s/>])")
@@ -96,7 +97,8 @@ def _payload_of(text: str) -> list[str]:
     is_own_pager = all(_PAGER.search(part[:_START]) for part in parts)
     size = 0 if lists and is_own_pager else sum(map(len, parts))
     is_most = _LEAST_SHARE * len(str(leaves)) < size > max(map(len, map(str, lists)), default=0)
-    return parts if is_most else []
+    texts = sum(isinstance(leaf, str) and bool(leaf) for leaf in leaves) - len(parts)
+    return parts if is_most and texts <= _MOST_OTHER_TEXTS else []
 
 
 def _leaves(value: Any, depth: int) -> Iterator[Any]:
@@ -111,7 +113,7 @@ def _leaves(value: Any, depth: int) -> Iterator[Any]:
     elif all(isinstance(part, str) for part in value):
         yield "".join(value)
     elif all(isinstance(part, dict) and "command" in part for part in value):
-        yield from (str(part.get("data")) for part in value)
+        yield from (part["data"] for part in value if isinstance(part.get("data"), str))
     else:
         yield value
 

@@ -94,6 +94,11 @@ def test_records_that_are_data_stay_data():
     assert [row["title"] for row in by_id.rows] == list(map(name, range(3)))
 
 
+def test_the_description_of_one_record_is_no_list():
+    job = {f"fact{n}": name(n) for n in range(12)}
+    assert extract(answer(json.dumps(job | {"text": "".join(records("items", range(5)))}))) is None
+
+
 @pytest.mark.parametrize(
     ("around", "at", "expected"),
     [
