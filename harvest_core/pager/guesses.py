@@ -62,7 +62,8 @@ class Asked:
     def __init__(self, sent: Submission, within: Place = ()) -> None:
         """`within` is the list's place in the answer, which tells its request in a batch."""
         values = parameters_of(sent)
-        self.home: Place = (body_kind(sent),) if sent.body else ("query",)
+        is_in_body = sent.body == b"{}" or any(at[0] in ("form", "json") for at in values)
+        self.home: Place = (body_kind(sent),) if is_in_body else ("query",)
         self.all = [Parameter(at, _name_of(at, values), value) for at, value in values.items()]
         is_declared = False
         for place, text in values.items():

@@ -144,5 +144,6 @@ def first_page(sent: Submission, paging: Paging, number: int = 1) -> Submission:
         elif by in ("stated", "last") and number == 1 and start is not None:
             changes[place] = start
         elif by in ("stated", "last"):
-            changes[place[:-1] if isinstance(place[-1], int) else place] = REMOVED
+            is_of_an_array = place[0] != "path" and isinstance(place[-1], int)
+            changes[place[:-1] if is_of_an_array else place] = REMOVED
     return with_parameters(sent, changes)

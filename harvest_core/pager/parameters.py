@@ -160,9 +160,12 @@ def _changed(old: Json, steps: list[str | int], new: Json) -> Json:
 
 
 def _in_json(text: str, steps: list[str | int], new: Json) -> str:
+    if (value := _json_in(text)) is None:
+        return text
     separators = (", ", ": ") if '": ' in text else (",", ":")
-    value = _changed(json.loads(text), steps, new)
-    return json.dumps(value, separators=separators, ensure_ascii=text.isascii())
+    return json.dumps(
+        _changed(value, steps, new), separators=separators, ensure_ascii=text.isascii()
+    )
 
 
 def _in_arguments(text: str, name: str, new: Json) -> str:

@@ -42,6 +42,7 @@ from harvest_core.pager.ways import Way
 from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rendering import rendered
 from harvest_core.rendering.browser import Browser
+from harvest_core.rows.repeats import digest
 from scrapy_depta.crawl.following import meta_for, ways_of
 from scrapy_depta.crawl.hints import Limit
 from scrapy_depta.crawl.looking import Look, NoPage
@@ -91,7 +92,8 @@ class RecordsSpider(Spider):
         self._reader = ListingReader.of(self.crawler)
         self._downloads = DownloadWatch(self.crawler, takes_data=True)
         if shares_queue(self.settings):
-            team_of(self.crawler).agree("URLs", " ".join(sorted(self.urls)))
+            body = [digest(self.data).hex()] if self.data else []
+            team_of(self.crawler).agree("URLs", " ".join([*sorted(self.urls), *body]))
         self._scope = Scope(self.urls, getattr(self, "allowed_domains", None))
         self._starts = [first_request(url, self.data) for url in self.urls]
         self._requested = set(map(name_of_request, self._starts))

@@ -46,7 +46,7 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     page = visit.name_after(ways[0].sent) if ways else ""
     # Scrapy's filter ends a circle of links, but not of POSTs or of numbers that we count up.
     shown = ""
-    if visit.lead.paging or any(way.paging or way.sent.body for way in ways):
+    if visit.lead.paging or any(way.paging or way.sent.method != "GET" for way in ways):
         table = extract(response)
         shown = digest(table.rows if table else response.text).hex()
         if visit.lead.page and shown in earlier:

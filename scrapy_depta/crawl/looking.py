@@ -112,14 +112,14 @@ class Looker:
                 Reading(None, "no_list") if is_all else self.templates.read(content, look.hint)
             )
         except LayoutMismatchError:
-            page.look_past(document, Fault(""))
+            page.look_past(document or data, Fault(""))
             raise
         look.reading = reading
         if self.file:
             self.file.save_soon()
         if reading.outcome == "unmatched":
             cause = f"Cannot read {page.visit.name}: {reading.reason}. Check the hint."
-            page.look_past(document, Fault(cause))
+            page.look_past(document or data, Fault(cause))
             return
         if document:
             is_first = not (look.hint or self.layouts.of(reading.site))

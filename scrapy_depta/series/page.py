@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from harvest_core.data.lists import list_showing
+from harvest_core.data.lists import list_showing, main_list
 from harvest_core.data.totals import stated_total
 from harvest_core.data.values import Data
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
@@ -135,13 +135,16 @@ class SeriesPage:
             self.fault = why_no_records(visit.name, data, norm, usual or "")
         self._check_the_lead()
 
-    def look_past(self, document: Document | None, fault: Fault) -> None:
+    def look_past(self, source: Document | Data | None, fault: Fault) -> None:
         """For a page whose rows are not known. It leads on, unless it repeats another."""
-        self.fault = fault
-        if document:
-            texts = document.root.xpath("//text()[not(parent::script)]")
-            if self._memory.first("text", (self._series, texts), self.visit.key) == self.visit.key:
-                self._find_pager(document)
+        self.fault, visit = fault, self.visit
+        if isinstance(source, Data):
+            if (listed := main_list([source])) and self._is_first_with(listed.records):
+                found = ways_in_data(source, listed, visit.sent, self._headers, visit.lead.paging)
+                if way := found.likeliest:  # without rows, no guess can be told from another
+                    self._onward = found._replace(ways=[way])
+        elif source and self._is_first_with(source.root.xpath("//text()[not(parent::script)]")):
+            self._find_pager(source)
 
     def fail(self, fault: Fault, *, is_refusal: bool) -> None:
         """For a page that could not be got. `is_refusal`: the site found the request wrong."""
@@ -180,6 +183,11 @@ class SeriesPage:
             if is_sure or self.tries_all:  # else a spider may know better
                 return replace(page, next=self.next_name)
         return replace(page, more=page.more or self._doubt())
+
+    def _is_first_with(self, content: object) -> bool:
+        return bool(
+            self._memory.first("text", (self._series, content), self.visit.key) == self.visit.key
+        )
 
     def _begin(self, table: Table | None) -> None:
         self.table, self._has_looked, self._listed = table, True, table.listed if table else None

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Reply, redirect
+from harness import Reply, cluster_settings, redirect
 from listings.apis import APIS, after, answer, as_json, lamps, page_of, ten_from
 from listings.pages import page
 from listings.series import cards, onward, pager, ten
@@ -55,6 +55,19 @@ def test_a_list_starts_from_a_post(serve, scrapy, name):
     assert (run.status, [item["id"] for item in run.items]) == (0, list(range(1000, 1027)))
     kinds = {visit.headers["Content-Type"] for visit in site.visits if visit.method == "POST"}
     assert kinds == {"application/" + ("json" if "{" in body else "x-www-form-urlencoded")}
+
+
+def test_guesses_at_a_post_pass_through_a_shared_queue(serve, scrapy, redis_url):
+    function, _, body = APIS["notion"]
+    site = serve(serving({"notion": function}, 27))
+    run, _ = crawl(scrapy, site, ["/notion"], "--data", body, **cluster_settings(redis_url))
+    assert (run.status, [item["id"] for item in run.items]) == (0, list(range(1000, 1027)))
+
+
+def test_a_hint_may_be_on_a_later_page_of_an_api(serve, scrapy):
+    site = serve(serving({"solr": APIS["solr"][0]}))
+    run, _ = crawl(scrapy, site, ["/solr"], "--example", f"name={lamps(30)[14]['title']}")
+    assert (run.status, len({item["name"] for item in run.items})) == (0, 30)
 
 
 def test_a_mutation_is_never_sent(serve, scrapy):
