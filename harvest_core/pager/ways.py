@@ -73,7 +73,10 @@ def ways_in_data(
     is_named = bool(stated or envelope.cursor)
     is_over = position.is_last(is_named) or (envelope.has_no_next and not is_named)
     if has_more is False or (not has_more and (is_over or not envelope.length)):
-        return Onward(skipped=position.skipped)
+        # An API that filters its pages may leave one empty, and still give a new cursor.
+        is_gap = has_more is None and not is_over and paging and paging[0].by == "stated"
+        ways = _ways(sent, [Guess(paging, False)], envelope) if is_gap else []
+        return Onward(ways, skipped=position.skipped)
     size = asked.size.value if asked.size else None
     is_promised = bool(has_more or is_named or position.is_short_of_the_end)
     facts = Onward((), None, bool(has_more), is_promised, size == envelope.length, position.skipped)

@@ -70,6 +70,15 @@ def test_a_hint_may_be_on_a_later_page_of_an_api(serve, scrapy):
     assert (run.status, len({item["name"] for item in run.items})) == (0, 30)
 
 
+def test_an_empty_page_with_a_new_cursor_is_not_the_end(serve, scrapy):
+    def filtered(records, asked):
+        part, token = ten_from(records, asked.get("cursor"))
+        return {"items": [] if token == "tok20==" else part, "next_cursor": token}
+
+    run, _ = crawl(scrapy, serve(serving({"filtered": filtered})), ["/filtered"])
+    assert [item["id"] for item in run.items] == [*range(1000, 1010), *range(1020, 1030)]
+
+
 def test_a_mutation_is_never_sent(serve, scrapy):
     site = serve({})
     run = scrapy.run("records", site.url(), "--data", '{"query": "mutation { clear }"}')
