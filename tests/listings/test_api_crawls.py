@@ -75,8 +75,11 @@ def test_an_empty_page_with_a_new_cursor_is_not_the_end(serve, scrapy):
         part, token = ten_from(records, asked.get("cursor"))
         return {"items": [] if token == "tok20==" else part, "next_cursor": token}
 
-    run, _ = crawl(scrapy, serve(serving({"filtered": filtered})), ["/filtered"])
-    assert [item["id"] for item in run.items] == [*range(1000, 1010), *range(1020, 1030)]
+    site = serve(serving({"known": filtered, "guessed": filtered}))
+    _, lists = crawl(scrapy, site, ["/known?cursor=", "/guessed"])
+    assert lists["known"]["rows"] == 20
+    # An empty answer does not show that a guess was right.
+    assert (lists["guessed"]["rows"], lists["guessed"]["verdict"]) == (10, "unknown")
 
 
 def test_a_mutation_is_never_sent(serve, scrapy):
