@@ -32,7 +32,6 @@ from scrapy_depta.tables.succession import with_names_of
 
 from ..sources import vocabulary
 from ..sources.hints import Hints
-from .empty_data import is_error
 
 MAX_LAYOUTS = 8
 #: A list of fewer rows may be too short to show that each record is two of them.
@@ -101,8 +100,6 @@ class Layouts:
 
     def _first_in_data(self, content: Content) -> Table | None:
         hints = self._hints
-        if any(map(is_error, content.data)):
-            return None
         listed = list_at(content.data, self._listed_at) if self._listed_at else None
         if self._listed_at and not (listed and listed.records):
             return None

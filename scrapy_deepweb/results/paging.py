@@ -16,9 +16,12 @@ from ..planning import Cursor
 from ..sources import follow
 
 
-def next_cursor(response: Any, cursor: Cursor | None, search: Form | None) -> Cursor | None:
-    """`cursor` led to the response, unless it is a query's first page."""
-    sent = follow(cursor) if cursor else search.submit({}) if search else Submission("GET", "")
+def next_cursor(
+    response: Any, cursor: Cursor | None, search: Form | None, sent: Submission | None = None
+) -> Cursor | None:
+    """`cursor` led to the response, unless it is a query's first page, which `sent` asked for."""
+    first = replace(sent, headers=()) if sent else Submission("GET", "")
+    sent = follow(cursor) if cursor else search.submit({}) if search else first
     following = next_submission(response, replace(sent, url=response.url))
     if following is None and search and route_of(search.action) != route_of(response.url):
         # After a redirect, a pager may still post to where the search did.

@@ -219,7 +219,7 @@ class ResultReader:
         if not (table.rows if table else given):
             return self._blank(root)
         earlier = cursor.earlier if cursor else ()
-        following = next_cursor(response, cursor, self._form)
+        following = next_cursor(response, cursor, self._form, sent)
         if table:
             page, earlier, end = self._results(response, table, cursor, has_more=bool(following))
             if end and not end.rows:

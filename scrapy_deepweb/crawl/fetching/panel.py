@@ -79,9 +79,19 @@ _SET = """async (_, [number, kind, value]) => {
     new KeyboardEvent(type, {key, keyCode, bubbles: true, cancelable: true, composed: true})));
   if (['checkbox', 'radio', 'button'].includes(kind)) return (%s)(e);
   e.focus();
-  if (!('value' in e)) {  // a drawn slider: one step away from its end, or back to it
-    const isUp = +value > +e.getAttribute('aria-valuenow');
-    return press(...isUp ? ['ArrowRight', 39] : ['ArrowLeft', 37]);
+  if (!e.matches('input, select')) {  // a drawn slider: away from its end, or back to it
+    const [now, ...ends] = ['now', 'min', 'max'].map(name => +e.getAttribute(`aria-value${name}`));
+    press(...+value > now ? ['ArrowRight', 39] : ['ArrowLeft', 37]);
+    await pause();
+    if (+e.getAttribute('aria-valuenow') !== now) return;
+    const {x, y} = e.getBoundingClientRect();
+    const to = x + Math.sign(value - now) * (ends.includes(+value) ? innerWidth : 40);
+    for (const [act, clientX] of [['down', x], ['move', to], ['up', to]]) {
+      const how = {clientX, clientY: y, buttons: +(act !== 'up'), bubbles: true, composed: true};
+      for (const by of ['pointer', 'mouse']) e.dispatchEvent(new PointerEvent(by + act, how));
+      await pause();
+    }
+    return;
   }
   // Past the setter that a framework puts on the element, or it would see no change.
   Object.getOwnPropertyDescriptor(Object.getPrototypeOf(e), 'value').set.call(e, value);

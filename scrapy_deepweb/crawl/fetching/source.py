@@ -40,7 +40,6 @@ from scrapy_deepweb.planning import (
     Switch,
     pages_before,
 )
-from scrapy_deepweb.results.empty_data import is_error
 from scrapy_deepweb.results.paging import cursor_of
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import (
@@ -185,7 +184,7 @@ class Source:
         if _kind(response) == _JSON and response.request and not self._hooks.search_request:
             with suppress(PageError):
                 data = data_of(cast("TextResponse", response))
-                if data and not is_error(data) and (listed := main_list([data])):
+                if data and (listed := main_list([data])):
                     self._exploration = None
                     search = search_of_api(submission_of(response.request), listed)
                     return replace(search, hints=self._hints)
@@ -270,7 +269,13 @@ class Source:
                 self._watch_pager(answer.next)
             if cursor is None and len(answer.rows) > 1 and is_landing(response):
                 self._watch_landing(response.url, answer)
-            if cursor is None and self.search and isinstance(response, TextResponse):
+            is_its_kind = self._api or not _kind(response)  # a form's controls stand in markup
+            if (
+                cursor is None
+                and self.search
+                and is_its_kind
+                and isinstance(response, TextResponse)
+            ):
                 return self.search.annotated(answer, response, query)
         return answer
 

@@ -11,15 +11,13 @@ from harvest_core.data.responses import data_of
 from harvest_core.data.values import Data, Json, Path, containers
 from harvest_core.page import PageError
 from harvest_core.page.document import Document
-from harvest_core.page.text import text_of
 from harvest_core.pager.exchange import Exchange
 from harvest_core.pager.submission import Submission
-from scrapy_depta.tables import extract
+from scrapy_depta.tables import Table, extract
 
+from .facets import Facet, facets_beside
 from .merging import replaced
 from .unfolding import fold, unfold
-
-_SHOWN = 0.8  # of the texts in a fragment's list
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Call:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     listed: RecordList | None = None
     """None if the answer is markup."""
+    facets: Sequence[Facet] = ()
     is_address: bool = False
     """Whether it is a whole page's, which a browser has to build."""
 
@@ -45,19 +44,18 @@ class Call:
 def call_showing(exchanges: Sequence[Exchange], page: Document) -> Call | None:
     """The latest of those whose answers hold the records that the page shows."""
     answers = list(_answers(exchanges))[::-1]
-    if listed := list_showing([data for _, data in answers if data], page):
-        exchange = next(one for one, data in answers if data is listed.data)
-        calls = [call for call in _calls(exchange, listed.data, listed) if call.listed]
-        if own := next((c for c in calls if c.listed and c.listed.records == listed.records), None):
-            return replace(own, listed=listed)  # the other searches may have counted facets
-        return Call(unfold(exchange.sent), exchange.sent.headers, listed)
-    shown = " ".join(text_of(page.root).split())
-    for exchange, _ in answers:
+    main = extract(page)
+    whole = list_showing([data for _, data in answers if data], page)
+    if whole and not _is_aside(whole, main):
+        exchange = next(one for one, data in answers if data is whole.data)
+        searches = {data: request for request, data in _searches(exchange, whole.data, whole)}
+        if listed := list_showing(searches, page):
+            facets = tuple(facets_beside(whole))  # another of its searches may have counted them
+            return Call(searches[listed.data], exchange.sent.headers, listed, facets)
+    for exchange in (exchange for exchange, data in answers if main and not data):
         with suppress(PageError):
-            table = extract(exchange.text, url=exchange.sent.url)
-            rows = table.rows if table and not table.listed else ()
-            texts = [r[c] for r in rows for c in r if table and table.kinds[c] == "text" and r[c]]
-            if texts and sum(str(text) in shown for text in texts) >= _SHOWN * len(texts):
+            texts = _texts_of(extract(exchange.text, url=exchange.sent.url))
+            if 2 * len(texts & _texts_of(main)) > len(texts):
                 return Call(unfold(exchange.sent), exchange.sent.headers)
     return None
 
@@ -67,7 +65,10 @@ def call_like(base: Call, exchanges: Sequence[Exchange]) -> Call | None:
     found = []
     for exchange, data in _answers(exchanges):
         if base.listed and data:
-            found += [c for c in _calls(exchange, data, base.listed) if _has_such_records(c, base)]
+            for request, answer in _searches(exchange, data, base.listed):
+                listed = list_at([answer], base.listed.place)
+                if listed and _has_such_records(listed, base.listed):
+                    found.append(Call(request, exchange.sent.headers, listed))
         elif not base.listed and (request := unfold(exchange.sent))["path"] == base.request["path"]:
             found.append(Call(request, exchange.sent.headers))
     known = set(leaves(base.request))
@@ -89,28 +90,37 @@ def _answers(exchanges: Sequence[Exchange]) -> Iterator[tuple[Exchange, Data | N
                 yield exchange, data_of(exchange.text)
 
 
-def _calls(exchange: Exchange, data: Data, model: RecordList) -> Iterator[Call]:
-    """An array of searches is answered by an array of as many results."""
+def _searches(exchange: Exchange, data: Data, model: RecordList) -> list[tuple[Json, Data]]:
+    """Each with its answer. An array of searches is answered by an array of as many results."""
     request = unfold(exchange.sent)
-    parts = [(request, data)]
-    way = next((model.path[:n] for n, step in enumerate(model.path) if type(step) is int), None)
-    results = dict(containers(data.value)).get(way) if way is not None else None
-    for path, searches in containers(request) if isinstance(results, list) else ():
-        assert way is not None and results is not None
-        is_as_long = isinstance(searches, list) and len(searches) == len(results)
-        if is_as_long and all(isinstance(search, dict | list) for search in searches):
-            parts = [
+    way = next((model.path[:n] for n, step in enumerate(model.path) if type(step) is int), ())
+    results = dict(containers(data.value)).get(way) if int in map(type, model.path) else None
+    for path, searches in containers(request):
+        if not (isinstance(searches, list) and isinstance(results, list)):
+            continue
+        if len(searches) == len(results) and all(isinstance(s, dict | list) for s in searches):
+            return [
                 (replaced(request, path, [a]), replace(data, value=replaced(data.value, way, [b])))
                 for a, b in zip(searches, results, strict=True)
             ]
-            break
-    for search, answer in parts:
-        yield Call(search, exchange.sent.headers, list_at([answer], model.place))
+    return [(request, data)]
 
 
-def _has_such_records(call: Call, base: Call) -> bool:
-    """Suggestions under a search box may stand in the same place, and have few of their keys."""
-    if not (call.listed and base.listed):
+def _is_aside(listed: RecordList, main: Table | None) -> bool:
+    """Whether the page has a longer list of other records, as it has beside its recommendations."""
+    if not main or len(main.rows) <= listed.length or "link" not in main.kinds.values():
         return False
-    keys = base.listed.records[0].keys()
-    return all(2 * len(keys & one.keys()) >= len(keys) for one in call.listed.records[:1])
+    own = {value for _, value in leaves(listed.records) if isinstance(value, str)}
+    texts = (_texts_of(main.only([number])) for number in range(len(main.rows)))
+    return 2 * sum(not own.isdisjoint(row) for row in texts) < len(main.rows)
+
+
+def _texts_of(table: Table | None) -> set[str]:
+    columns = [column for column, kind in table.kinds.items() if kind == "text"] if table else []
+    return {str(row[c]) for row in (table.rows if table else ()) for c in columns if row[c]}
+
+
+def _has_such_records(listed: RecordList, model: RecordList) -> bool:
+    """Suggestions under a search box may stand in the same place, and have few of their keys."""
+    keys = model.records[0].keys()
+    return all(2 * len(keys & one.keys()) >= len(keys) for one in listed.records[:1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from harvest_core.data.lists import RecordList
@@ -35,10 +35,16 @@ def facets_beside(listed: RecordList) -> Iterator[Facet]:
             yield from (Facet(names, counts) for counts in _counts_in(part))
 
 
-def counted_in(listed: RecordList) -> int:
+def counts_of(values: Collection[str], facets: Iterable[Facet]) -> Mapping[str, int]:
+    """Those of the facet that has most of these values, and may have more."""
+    best = max((one.counts for one in facets), key=lambda c: len(c.keys() & values), default={})
+    return best if 2 * len(best.keys() & values) > len(values) else {}
+
+
+def counted_in(listed: RecordList, facets: Iterable[Facet]) -> int:
     """How many records there are at least, by the facets in which a record has only one value."""
     sums = [0]
-    for facet in facets_beside(listed):
+    for facet in facets:
         if column := facet.column_in(listed):
             cells = [one[column] for one in listed.records if one.get(column) is not None]
             if cells and all(_is_value(cell) and str(cell) in facet.counts for cell in cells):

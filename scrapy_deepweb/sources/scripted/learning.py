@@ -23,7 +23,7 @@ from ..vocabulary import SORT, SORT_OPTION
 from .blanks import filled, with_blanks
 from .calls import Call, call_like, leaves
 from .controls import BOUNDS, Group, button_under, groups_of, nearest, without_count
-from .facets import facets_beside
+from .facets import counts_of
 from .merging import Joint, joints_in, meetings
 from .search import BOTH, HIGH, LOW, ScriptedSearch, Writing
 from .trying import Settings, Trier
@@ -183,7 +183,7 @@ class Learner:
         if missed := [pick for pick in singly[1:] if not tried.get(pick)]:
             self._gaps.append(f"Options of {name} that could not be asked for: {len(missed)}.")
         labels = {pick.codes[code]: pick.label for pick in usual} if blank else {}
-        labels = {value: value for value in self._counted_with(labels)} | labels
+        labels = {value: value for value in counts_of(labels, self._base.facets)} | labels
         kept = [(pick, call) for pick in singly if (call := tried.get(pick))]
         requests = {pick.label: call.request for pick, call in kept}
         labels |= {label: label for label in requests}
@@ -199,25 +199,18 @@ class Learner:
         options = tuple(Option(*pair) for pair in labels.items())
         return [Writing(Choice(name, options, presumed_open=sent), blank, requests)]
 
-    def _counted_with(self, values: Json) -> Sequence[str]:
-        """All the values of the facet that has most of these."""
-        facets = facets_beside(self._base.listed) if self._base.listed else ()
-        best = max(facets, key=lambda facet: len(facet.counts.keys() & values), default=None)
-        return (
-            list(best.counts) if best and 2 * len(best.counts.keys() & values) > len(values) else []
-        )
-
     def _note(self, trial: _Trial) -> str:
         """The field's name: the records' key that the request names, or else its parameter."""
         self._trials.append(trial)
-        known = set(leaves(self._base.request))
-        changed = [leaf for leaf in leaves(trial.request) if leaf not in known]
+        known, noise = set(leaves(self._base.request)), self._trier.noise
+        changed = [one for one in leaves(trial.request) if one not in known and one[0] not in noise]
         keys = [[s for s in path if isinstance(s, str) and s.isprintable()] for path, _ in changed]
         text = " ".join([*(key for way in keys for key in way[1:]), *(str(v) for _, v in changed)])
-        words = {*re.findall(r"\w+", text), *to_words(text).split()}
-        columns = (key for record in self._records for key in record if key in words)
-        own = trial.group[0].name if trial.group[0].kind != "button" else ""
-        name = next(columns, None) or own or (keys[0][-1] if keys else trial.group[0].kind)
+        columns = {key for record in self._records for key in record} - {"id"}
+        words = (*re.findall(r"\w+", text), *to_words(text).split())
+        control = trial.group[0]
+        own = control.name if control.name in words else keys[0][-1] if keys else control.kind
+        name = next((word for word in words if word in columns), own)
         self._names[name] += 1
         return name if self._names[name] == 1 else f"{name}_{self._names[name]}"
 

@@ -23,7 +23,10 @@ _TOKEN = re.compile(r"\w+|\W")
 class Joint:
     place: Path
     whole: Json
-    """What stands there, with a mark for the parts: in a text, or as a member of a list."""
+    """What stands there, with a mark for the parts: in a text, or as a member of a list.
+
+    None for lists that are merged member by member, and not put end to end.
+    """
     between: str = ""
     head: str = ""
     tail: str = ""
@@ -44,7 +47,7 @@ def merge(
         changed = [one for one in changed if one is not _ABSENT]
     if len(changed) < 2:
         return changed[0] if changed else base
-    if joint := next((one for one in joints if one.place == place), None):
+    if joint := next((one for one in joints if one.place == place and one.whole), None):
         return joint.join(changed)
     if all(isinstance(one, dict) for one in changed):
         keys = dict.fromkeys(key for one in changed for key in one)
@@ -84,6 +87,8 @@ def joints_in(base: Json, one: Json, other: Json, both: Json, place: Path = ()) 
             rest = [member for member in part if member not in (one, other)]
             yield Joint(place, replaced(both, path, [*rest, _PARTS]))
             return
+    if isinstance(both, list) and _shared_keys(one, both) and _shared_keys(one, other):
+        yield Joint(place, None)
     for key in _shared_keys(one, other):
         yield from joints_in(_at(base, key), one[key], other[key], _at(both, key), (*place, key))
 
@@ -112,7 +117,7 @@ def same_ends(*texts: str) -> tuple[str, str]:
 def _merge_lists(
     base: list[Json], changed: list[list[Json]], joints: Sequence[Joint], place: Path
 ) -> list[Json]:
-    if any(joint.place[: len(place)] == place for joint in joints) and not base:
+    if Joint(place, None) in joints and not base:
         base = [_ABSENT] * len(changed[0])
     in_step = [one for one in changed if len(one) == len(base)]
     others = [one for one in changed if len(one) != len(base)]
@@ -122,7 +127,7 @@ def _merge_lists(
         inner = (*place, index)
         is_joined = any(joint.place[: len(inner)] == inner for joint in joints)
         is_replaced = any(isinstance(v, dict) and not _shared_keys(member, v) for v in versions)
-        if is_replaced and not is_joined:
+        if is_replaced and member is not _ABSENT and not is_joined:
             merged += versions  # each has taken the place of a "match all"
         elif versions or all(member in one for one in others):
             merged.append(merge(member, versions, joints, inner))

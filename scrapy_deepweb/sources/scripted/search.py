@@ -19,7 +19,7 @@ from ..declared import QueryValue, build_fields, query_values
 from ..hints import Hints
 from .blanks import filled, with_blanks
 from .calls import Call
-from .facets import counted_in, facets_beside
+from .facets import counted_in, counts_of, facets_beside
 from .merging import Joint, merge, replaced
 from .paging import Paging
 from .unfolding import PAIRS, fold, unfold
@@ -95,7 +95,8 @@ class ScriptedSearch:
         return dict.fromkeys(self.unused, "not used: what it sends could not be learnt")
 
     def doubts(self, found: int) -> list[str]:
-        counted = counted_in(self.base.listed) if self.base.listed and not self.hints.fixed else 0
+        listed = self.base.listed
+        counted = counted_in(listed, self.base.facets) if listed and not self.hints.fixed else 0
         short = f"The site's counts by value add up to {counted} records, and {found} were found."
         return [*self.gaps, *[short] * (counted > found)]
 
@@ -116,7 +117,12 @@ class ScriptedSearch:
         return self.fill(query, page) if page else None
 
     def annotated(self, page: Page, response: ParsedResponse, query: Query) -> Page:
-        return page
+        """Later counts may be of this search, or of one without some of its filters."""
+        if query.terms or self.hints.fixed:
+            return page
+        options = {f.name: Query().values(f) for f in self.fields if isinstance(f, Choice)}
+        counts = {name: counts_of(values, self.base.facets) for name, values in options.items()}
+        return replace(page, counts={name: dict(its) for name, its in counts.items() if its})
 
     def refreshed(self, response: ParsedResponse) -> ScriptedSearch:
         return self
@@ -128,13 +134,13 @@ class ScriptedSearch:
 
 def search_of_api(sent: Submission, listed: RecordList) -> ScriptedSearch:
     """With no page to watch, a facet is guessed to be a parameter. The planner tests that."""
-    base = Call(unfold(sent), listed=listed)
+    base = Call(unfold(sent), listed=listed, facets=tuple(facets_beside(listed)))
     return ScriptedSearch(base, tuple({w.asks.name: w for w in _guesses(base, listed)}.values()))
 
 
 def _guesses(base: Call, listed: RecordList) -> Iterator[Writing]:
     given = base.request["query"][PAIRS]
-    for facet in facets_beside(listed):
+    for facet in base.facets:
         if (name := facet.column_in(listed)) and not any(given.get(name, ())):
             tried = replaced(base.request, ("query", PAIRS), {**given, name: ["value"]})
             options = tuple(Option(value, value) for value in facet.counts)

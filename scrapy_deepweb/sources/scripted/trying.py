@@ -57,7 +57,8 @@ class Trier:
         """What has to be done again whenever the page is built anew."""
         self._endpoints = {_endpoint(one.sent.url) for one in loaded if one.sent.method == "POST"}
         self._set: dict[Control, str] = {}
-        self._noise: set[Path] = set()
+        self.noise: set[Path] = set()
+        """The places that differ from one request to the next by themselves, as the time does."""
         self._is_slow = self._has_asked = False
 
     async def apply(self, settings: Settings, *, is_patient: bool = True) -> Call | None:
@@ -113,7 +114,7 @@ class Trier:
     async def restart(self) -> None:
         exchanges = await self.panel.reload()
         if self.base and not self.preludes and (again := call_like(self.base, exchanges)):
-            self._noise |= _differences(self.base, again)
+            self.noise |= _differences(self.base, again)
         for prelude in self.preludes:
             await self.apply(prelude, is_patient=False)
 
@@ -127,7 +128,7 @@ class Trier:
         return call_like(self.base, exchanges)
 
     def _is_base(self, call: Call) -> bool:
-        return self.base is not None and _differences(self.base, call) <= self._noise
+        return self.base is not None and _differences(self.base, call) <= self.noise
 
     def _guard(self, *, is_trusted: bool) -> MaySend:
         """A control that turns out to act must not get its request through."""

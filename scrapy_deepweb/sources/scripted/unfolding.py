@@ -44,7 +44,7 @@ def unfold(sent: Submission) -> Json:
 
 
 def fold(request: Json, headers: tuple[tuple[str, str], ...] = ()) -> Submission:
-    path = "/".join(quote(step, safe=",:;=@+", errors=_BYTES) for step in request["path"])
+    path = "/".join(quote(step, safe="!$&'()*+,:;=@[]", errors=_BYTES) for step in request["path"])
     query = _closed(request["query"])
     body = _closed(request["body"]).encode(errors=_BYTES)
     url = request["site"] + path + (query and f"?{query}")
