@@ -54,12 +54,12 @@ class Command(HarvestCommand):
         return "[options] FORM_URL..."
 
     def short_desc(self) -> str:
-        return "Get every record behind a search form"
+        return "Get every record behind a search form or filter links"
 
     def long_desc(self) -> str:
         return (
-            "Get every record behind the search form on each page, also when the site shows only "
-            "its top results. Exits 3 if the verdict on coverage is incomplete or unknown."
+            "Get every record behind the search form or the filter links on each page, also when "
+            "the site shows only its top results. Exits 3 if the verdict is incomplete or unknown."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,24 @@ from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.records import Cells, Row, Total
 
 from .answers import Answer, Ask, Blank, Cursor, Failure, Page, pages_before
-from .fields import Choice, Field, Order, Query, Range, Span, Switch, Term, Text, write_end
+from .fields import (
+    MOST_TABS,
+    Choice,
+    Field,
+    Order,
+    Query,
+    Range,
+    Span,
+    Switch,
+    Term,
+    Text,
+    write_end,
+)
 from .planner import Planner
 from .progress import Plan, Progress
 
 __all__ = [
+    "MOST_TABS",
     "Answer",
     "Ask",
     "Blank",

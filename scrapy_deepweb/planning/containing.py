@@ -220,8 +220,8 @@ class ControlTester:
             return None
         if (witness := _witness(inner, outer)) is None:
             return True
-        if self._listings.is_whole(outer):  # once more, in case that answer was a slip
-            again = await self._listings.open_again(outer.query)
+        if self._listings.is_whole(outer) or self._listings.looks_uncut(outer):
+            again = await self._listings.open_again(outer.query)  # in case that answer was a slip
             return None if again.failure else witness in again.numbers
         return False if await self._states_more(inner, outer) else None
 

@@ -7,11 +7,13 @@ case it reveals records that the default hides.
 
 from __future__ import annotations
 
+from harvest_core.forms.widgets import Option
+
 from .auditing import Auditor
 from .changes import Changes
 from .counts import looks_like_limit
 from .evidence import Audit, Evidence
-from .fields import Choice, Filter, Query, Switch
+from .fields import MOST_TABS, Choice, Filter, Query, Switch
 from .joining import Outcome
 from .judging import SMALLEST_CAP, unfiltered_total
 from .listings import Listing
@@ -49,7 +51,13 @@ class Covering:
         evidence = self._evidence
         if roots[0].terms or not self._is_below_any_cap(base):
             await self._cover_tree(roots, base, size)
-        for choice in evidence.findings.filters:
+        declared = {control.name for control in evidence.fields}
+        tabs = [
+            Choice(name, options, presumed_open=Option("", ""))
+            for name, options in base.options.items()
+            if name not in declared and len(options) <= MOST_TABS and not roots[0].terms
+        ]
+        for choice in (*evidence.findings.filters, *tabs):
             if isinstance(choice, Choice) and not roots[0].fixes(choice.name):
                 await self._try_unseen_options(choice, roots, base)
         trees = [(roots, base)]
@@ -146,7 +154,7 @@ class Covering:
             return None
         may_be_cap = looks_like_limit(length) or length % listings.page_size == 0
         if not base.options and not any(isinstance(f, Filter) for f in self._evidence.fields):
-            listings.presume_whole(base)
+            listings.presumed_whole = base if listings.looks_uncut(base) else None
             return None
         parts = _counted_parts(base)
         wanted = MEDIUM_AUDIT if may_be_cap and not (is_stated or parts) else LIGHT_AUDIT

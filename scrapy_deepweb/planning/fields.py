@@ -11,6 +11,9 @@ from harvest_core.forms.widgets import Option
 
 from .periods import Period
 
+#: A choice of so few options may be tabs such as "Open" and "Closed", of which none shows all.
+MOST_TABS = 4
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -25,6 +28,8 @@ class Choice:
     required: bool = False
     presumed_open: Option | None = field(default=None, compare=False)
     """What is sent when no option is chosen, if only its wording says that it means "any"."""
+    may_lead_away: bool = field(default=False, compare=False)
+    """Whether its options are links, which may be to other pages than the list's."""
     parent: str = field(default="", compare=False)
     """The field on whose choice its options can be asked for, with no option of its own."""
 

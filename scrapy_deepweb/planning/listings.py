@@ -8,7 +8,7 @@ Such a site seldom cuts lists, so its longest passes for whole unless its length
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -81,6 +81,8 @@ class Listings:
     def __init__(self, tasks: Tasks, records: Records, counts: Counts) -> None:
         self.asking = Asking(tasks)
         self.tallies = Tallies()
+        self.offered: defaultdict[str, dict[str, Option]] = defaultdict(dict)
+        """By field and value, the options of any page."""
         self.keyed = True
         self.look_alikes = LookAlikes(records)
         self.passing: RecordSet = 0
@@ -221,18 +223,16 @@ class Listings:
             and not self._counts.promises_more(listing.total, length)
         )
 
-    def presume_whole(self, listing: Listing) -> None:
-        """Where nothing can narrow a list, its length and total are all there is to go by."""
-        length = len(listing.numbers)
+    def looks_uncut(self, listing: Listing) -> bool:
+        """For the longest list, where nothing can narrow it: by its length and its total alone."""
+        length, total = len(listing.numbers), listing.total
+        if length != self._counts.cap or length == self._counts.given_cap:
+            return False
         may_be_cap = looks_like_limit(length) or length % self.page_size == 0
-        if self._counts.hint(listing.total) == length:
+        if self._counts.hint(total) == length:
             may_be_cap = is_common_cap(length)
-        if length == self._counts.cap != self._counts.given_cap and not (
-            may_be_cap
-            or self._is_common_length(length)
-            or (listing.total and listing.total.at_least)
-        ):
-            self.presumed_whole = listing
+        may_be_cap |= self._is_common_length(length) or bool(total and total.at_least)
+        return self.ended_well(listing) and not may_be_cap
 
     def note_cut(self, listing: Listing) -> None:
         """The list lacks a record that belongs in it."""
@@ -280,6 +280,8 @@ class Listings:
         if not listing.pages:
             listing.total = answer.total or self._count_beside(listing.query)
             listing.options = answer.options
+            for name, options in answer.options.items():
+                self.offered[name].update((option.value, option) for option in options)
             listing.counts = self.tallies.note(answer.counts, [row.id for row in answer.rows[:3]])
             self._counts.note_stated(listing.total)
         if self._repeats(listing, answer):

@@ -25,7 +25,7 @@ from .counts import Counts
 from .covering import Covering
 from .dependents import try_dependents
 from .evidence import Evidence
-from .fields import Choice, Field, Filter, Query, Range, Switch, Text
+from .fields import MOST_TABS, Choice, Field, Filter, Query, Range, Switch, Text
 from .foothold import find_foothold
 from .judging import describe_fields, judge
 from .listings import Listing, Listings
@@ -145,6 +145,7 @@ class Planner:
             self._mutual_information,
             self._needed,
             [control.name for control in evidence.fields],
+            self._listings.offered,
         )
         covering = Covering(self._tasks, evidence, splitter, sweep)
         size = 0.0 if sweep else await covering.walk.sounder.estimate_size(base)
@@ -218,8 +219,9 @@ class Planner:
         if boxes:
             yield [Query(tuple(sorted([*root.terms, *boxes]))) for root in roots]
         if choices and not required:
-            narrowest = min(choices, key=lambda choice: len(choice.options))
-            yield [Query().where(narrowest.name, (option.value,)) for option in narrowest.options]
+            narrowest, *others = sorted(choices, key=lambda choice: len(choice.options))
+            for choice in (narrowest, *(one for one in others if len(one.options) <= MOST_TABS)):
+                yield [Query().where(choice.name, (option.value,)) for option in choice.options]
 
     async def _fullest(self, roots: list[Query], every_root: bool) -> Listing | None:
         """The longest of these lists, read to its end."""

@@ -57,6 +57,9 @@ class Prober:
                 answered[option.value] = listing
             if len(answered) == 2:
                 break
+        if choice.may_lead_away and not (answered or choice.required or self._base.withheld):
+            self._listings.forget(choice.name)  # their pages say nothing of how a list is empty
+            return "its links lead to no records"
         if len(answered) == 2 and not _same_start(*answered.values()):
             self._findings.effective.add(choice.name)
         elif len(answered) == 2 and not choice.required:

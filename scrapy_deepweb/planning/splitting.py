@@ -24,6 +24,8 @@ from decimal import Decimal
 from math import ceil, log2
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from harvest_core.forms.widgets import Option
+
 from . import ranges
 from .costs import Grain, expected_queries
 from .fields import Choice, Filter, Match, Query, Range, Term, Text
@@ -93,15 +95,16 @@ class Splitter:
         records: Records,
         leaky: set[str],
         use_path: bool,
-        needed: str | None = None,
-        declared: Iterable[str] = (),
+        needed: str | None,
+        declared: Iterable[str],
+        offered: Mapping[str, Mapping[str, Option]],
     ) -> None:
         """`needed` is a field without which the site answers no search, so it comes first.
 
-        A result page may offer other fields than those `declared`.
+        A result page may offer other fields than those `declared`; `offered` has all their options.
         """
         self.declared = {*declared, *(field.name for field in filters)}
-        self._use_path, self._needed = use_path, needed
+        self._use_path, self._needed, self._offered = use_path, needed, offered
         self._filters, self._records, self._leaky = filters, records, leaky
         self._stated_shares: dict[tuple[str, str], list[float]] = {}
         self.samples = Samples(filters, records)
@@ -169,14 +172,19 @@ class Splitter:
         return None
 
     def _as_offered(self, field: Filter, listing: Listing) -> Filter:
-        if isinstance(field, Choice) and (field.name in listing.options or not field.options):
-            offered = listing.options.get(field.name, ())
-            # A page may show only its commonest options. A total says if the others are needed.
-            if offered and listing.total and not _are_counted(listing, field.name):
-                shown = {option.value for option in offered}
-                offered += tuple(option for option in field.options if option.value not in shown)
-            return replace(field, options=offered, multiple=field.multiple and bool(field.options))
+        if isinstance(field, Choice) and not field.options:
+            return replace(field, options=listing.options.get(field.name, ()), multiple=False)
+        if isinstance(field, Choice) and field.name in listing.options:
+            return replace(field, options=self._with_unshown(field, listing))
         return self._records.at_finest(field) if isinstance(field, Range) else field
+
+    def _with_unshown(self, field: Choice, listing: Listing) -> tuple[Option, ...]:
+        """A page may show only its commonest options, and leave the others to a link for more."""
+        shown = {option.value: option for option in listing.options[field.name]}
+        first, later = {option.value: option for option in field.options}, self._offered[field.name]
+        known, may_lack = {**first, **later}, listing.total or first.keys() != later.keys()
+        is_whole = not (shown and may_lack) or _are_counted(listing, field.name)
+        return tuple((shown if is_whole else shown | known).values())
 
     def _option_shares(self, field: Choice, query: Query, basis: Basis) -> dict[str, float]:
         """p(option | query), leaning on each term's evidence where the query's own is thin."""

@@ -317,8 +317,9 @@ class Walk:
     async def _exhaust(self, listing: Listing, node: Node, found: RecordSet) -> Outcome:
         """Take all that a query with no field left will show."""
         await self._listings.read(listing.query)
-        if listing.query.terms and not node.ancestors:  # one of several lists, such as a letter's
-            self._listings.presume_whole(listing)
+        is_one_of_several = listing.query.terms and not node.ancestors  # as a letter's list is
+        if is_one_of_several and self._listings.looks_uncut(listing):
+            self._listings.presumed_whole = listing
         if whole := await self._as_whole(listing, node, unless_sure=True):
             return whole
         found, crossed = await self._reordering.read_every_order(listing, found)

@@ -9,6 +9,8 @@ from dataclasses import replace
 from harvest_core.page import PageError
 from harvest_core.page.document import Document, ParsedResponse, read_document
 from harvest_core.page.text import caption_of
+from harvest_core.page.vocabulary import NOTHING
+from harvest_core.page.words import to_words
 from harvest_core.pager import next_page
 from harvest_core.pager.sending import Form
 from scrapy_depta.tables import Table, extract
@@ -17,7 +19,7 @@ from .addresses import Address
 from .facets import Facet, Facets, is_for_looks
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
-from .link_search import is_filter, link_search
+from .link_search import adds_to_form, is_filter, link_search
 from .roles import group_controls, is_order
 from .search import Search
 from .search_form import choose_search_form
@@ -42,14 +44,15 @@ def choose_search(
         return choose_search_form(response, hints)
     facets = Facets(document, [e for row in table.elements for e in row] if table else [])
     found = [f for f in facets.found if f.name in hints.named or not is_for_looks(f)]
-    if refusal and not table and not any(facet.is_evident for facet in found):
+    is_empty_list = found and NOTHING.search(to_words(caption_of(document.root)))
+    if refusal and not (table or is_empty_list or any(facet.is_evident for facet in found)):
         raise refusal
 
     if form and _asks(form, facets.here):
         inputs = {control.name for control in group_controls(form.widgets)}
         found = [facet for facet in found if inputs.isdisjoint(facet.parameters)]
         if _has_choices(form) or not table:
-            found = [facet for facet in found if facet.is_evident or not facet.is_in_path]
+            found = list(filter(adds_to_form, found))
     elif form and table and _gives_way(form, hints, resumed) and _are_better(found, document):
         form = None
     elif form and form.method == "GET":  # its results may have links

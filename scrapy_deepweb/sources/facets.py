@@ -17,10 +17,12 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
 from harvest_core.page.roles import is_menu_name, is_site_frame
+from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import slug, to_words, unique_name
 from harvest_core.pager import next_page
 from harvest_core.secrets import is_secret_name
 
+from ..planning import MOST_TABS
 from . import vocabulary
 from .addresses import Address
 from .links import Link, links_in
@@ -29,8 +31,13 @@ PATH, AND = "/", "+"
 """The start of the name of a field in the path, and what joins those of two parameters."""
 _NUMBER = r"(?P<count>\d{1,3}(?:[,. ]\d{3})+|\d+)"
 _BRACKETED = re.compile(rf"(?P<label>.+?)\s*[(（\[]\s*{_NUMBER}\s*[)）\]]")
-_BARE = [re.compile(rf"(?P<label>.*[^-–\s]) {_NUMBER}"), re.compile(rf"{_NUMBER} (?P<label>\D+)")]
+_BARE = [
+    re.compile(rf"(?P<label>.*[^-–\s]) {_NUMBER}(?: [^\W\d]+)?"),
+    re.compile(rf"{_NUMBER} (?P<label>\D+)"),
+]
+_CODE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w{2,4})?")
 _LONGEST_HEADING = 30
+_MOST_PLAIN_BLOCKS = 5  # in the path and without counts; more are the site's map
 
 
 @dataclass
@@ -57,6 +64,19 @@ class Facet:
         labels, counts = self.read_labels()
         letters = sum(len(label) == 1 and label.isalpha() for label in labels.values())
         return 2 * max(len(counts), letters) > len(labels) > 1
+
+    @property
+    def is_in_menu(self) -> bool:
+        if self.is_evident:
+            return False
+        for above in next(iter(self.links.values())).element.iterancestors():
+            names = " ".join(above.get(name, "") for name in ("class", "id", "role", "aria-label"))
+            if above.tag == "main" or vocabulary.FILTERS.search(to_words(names)):
+                return False
+            is_menu = above.tag == "nav" or is_menu_name(names)
+            if is_site_frame(above) or (is_menu and not above.xpath("ancestor::main")):
+                return True
+        return False
 
     def keeps(self, parameters: Iterable[str]) -> bool:
         """Whether its links go on from the page's other choices, and do not start afresh."""
@@ -133,10 +153,10 @@ class Facets:
                 facet.links.setdefault(_value(link.address, facet.parameters), link)
         for facet in facets.values():
             # As in `index.php?page=news`, a parameter may say which page of the site this is.
-            if not (facet.current and "" not in facet.links and _is_menu(facet)):
+            if not (facet.current and "" not in facet.links and facet.is_in_menu):
                 yield facet
 
-    def _in_path(self, links: Sequence[Link]) -> Iterator[Facet]:
+    def _in_path(self, links: Sequence[Link]) -> list[Facet]:
         here, paths = self.here.steps, {link.address.steps for link in links}
         spans = {link: span for link in links if (span := self._span(link.address.steps, paths))}
         own = [link for link in links if link.address.steps == here]
@@ -148,21 +168,42 @@ class Facets:
             facet = Facet(key, current="/".join(here[start:end]), span=(start, end))
             facet = groups.setdefault((key or blocks[link], start, end), facet)
             facet.links.setdefault("/".join(added), link)
-        names: set[str] = set()
+        found: list[Facet] = []
         for facet in groups.values():
-            first = next(iter(facet.links.values()))
-            is_pager = any(
-                one.address.steps == self._following.steps for one in facet.links.values()
-            )
-            if len(facet.links) < 2 or is_pager or _is_menu(facet):
-                continue
+            first, words = next(iter(facet.links.values())), set(to_words(facet.current).split())
+            if all(words < set(to_words(value).split()) for value in facet.links):
+                facet.current = ""  # /red_oak narrows /red, as a further step would
             for link in own:
                 if blocks[link] is blocks[first] and link.address.values == first.address.values:
                     facet.links.setdefault(facet.current, link)
-            word = slug(facet.name or _heading(first.element)) or "path"
-            facet.name = unique_name(PATH + word, names)
-            names.add(facet.name)
-            yield facet
+            is_copy = any(facet.links.keys() <= other.links.keys() for other in found)
+            is_rival = facet.current and any(facet.span == other.span for other in found)
+            if not (is_copy or is_rival) and self._may_filter(facet, blocks[first]):
+                word = slug(facet.name or _heading(first.element)) or "path"
+                facet.name = unique_name(PATH + word, [other.name for other in found])
+                found.append(facet)
+        are_menus = sum(not facet.is_evident for facet in found) > _MOST_PLAIN_BLOCKS
+        return [facet for facet in found if facet.is_evident or not are_menus]
+
+    def _may_filter(self, facet: Facet, block: HtmlElement) -> bool:
+        others = [
+            link.address.steps for value, link in facet.links.items() if value != facet.current
+        ]
+        if self._following.steps in others or facet.is_in_menu:
+            return False
+        if not facet.current:  # from a home page, every link adds a step
+            is_named = facet.name and len(others) > 1
+            return len(facet.links) > 1 and bool(self.here.steps or is_named or facet.is_evident)
+        # Another step leads to another list, unless the block has this one among its options.
+        current = to_words(unquote(facet.current))
+        names = to_words(" ".join(block.xpath("@class | @role | ../@class")))
+        is_said = current in to_words(" ".join(block.itertext()))
+        is_among = facet.current in facet.links or (is_said and vocabulary.FILTERS.search(names))
+        are_tabs = len(others) <= MOST_TABS and facet.span[1] == len(self.here.steps)
+        is_bar = len(current) == 1 and facet.is_evident
+        return bool(
+            ANY.fullmatch(current) or is_bar or (is_among and (are_tabs or facet.is_evident))
+        )
 
     def _span(
         self, there: tuple[str, ...], paths: Collection[tuple[str, ...]]
@@ -191,7 +232,7 @@ def is_for_looks(facet: Facet) -> bool:
     labels, counts = facet.read_labels()
     values = [unquote(value).rpartition("/")[2] for value in labels if value]
     views = sum(bool(vocabulary.VIEW.fullmatch(to_words(value))) for value in values)
-    are_codes = all(re.fullmatch(r"(?i)[a-z]{2,3}(?:[-_]\w{2,4})?", value) for value in values)
+    are_codes = any(all(map(_CODE.fullmatch, texts)) for texts in (values, labels.values()))
     is_local = are_codes and vocabulary.LOCAL.search(to_words(facet.name))
     is_flag = len(values) == 1 and vocabulary.VIEW.fullmatch(to_words(facet.name))
     return not counts and bool(2 * views > len(values) or is_local or is_flag)
@@ -220,19 +261,6 @@ def _blocks(links: Sequence[Link]) -> dict[Link, HtmlElement]:
         shared = (above for above in ancestors if held[above] > 1)
         blocks[link] = next(lists, next(shared, ancestors[-1]))
     return blocks
-
-
-def _is_menu(facet: Facet) -> bool:
-    if facet.is_evident:
-        return False
-    for above in next(iter(facet.links.values())).element.iterancestors():
-        names = " ".join(above.get(name, "") for name in ("class", "id", "role", "aria-label"))
-        if above.tag == "main" or vocabulary.FILTERS.search(to_words(names)):
-            return False
-        is_menu = above.tag == "nav" or is_menu_name(names)
-        if is_site_frame(above) or (is_menu and not above.xpath("ancestor::main")):
-            return True
-    return False
 
 
 def _heading(element: HtmlElement) -> str:

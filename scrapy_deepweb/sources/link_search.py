@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
+from harvest_core.data.responses import data_of
 from harvest_core.forms.widgets import Option, Widget
 from harvest_core.page.document import ParsedResponse, read_document
 from harvest_core.page.vocabulary import ANY
@@ -88,7 +89,7 @@ class LinkSearch:
         return Submission("GET", with_values(url, changes) if changes else url)
 
     def annotated(self, page: Page, response: ParsedResponse, query: Query) -> Page:
-        if len(page.rows) < 2:
+        if len(page.rows) < 2 or data_of(response):
             return page
         document = read_document(response)
         facets = Facets(document, rows_in(document, [row.cells for row in page.rows]))
@@ -136,6 +137,8 @@ class LinkSearch:
     def _may_narrow(self, facet: Facet) -> bool:
         if facet.name in self.facets:
             return any(isinstance(f, Choice) and f.name == facet.name for f in self.fields)
+        if self.form and not adds_to_form(facet):
+            return False
         taken = {*self.controls.unfiltered, *self.notes, *(f.name for f in self.fields)}
         return taken.isdisjoint([facet.name, *facet.parameters]) and is_filter(facet)
 
@@ -169,6 +172,11 @@ def link_search(
     selects = [as_select(facet, carried.get(facet.name, "")) for facet in used]
     controls = read_controls([*(form.widgets if form else ()), *selects], hints)
     by_name = {facet.name: facet for facet in used}
+    plain = {facet.name for facet in used if not facet.is_evident} - hints.named
+    controls.fields[:] = [
+        replace(f, may_lead_away=f.name in plain) if isinstance(f, Choice) else f
+        for f in controls.fields
+    ]
     own = None
     if form:
         own = SearchForm(
@@ -176,7 +184,9 @@ def link_search(
         )
     search = LinkSearch(form.action if form else first_page(url), own, controls, by_name, carried)
     for facet, select in zip(used, selects, strict=True):
-        texts = (*facet.links, *(text for o in select.options for text in (o.value, o.label)))
+        # A value that is no option is the default, which no later page may offer.
+        search._depths.update(((facet.name, value), -1) for value in facet.links)
+        texts = (text for option in select.options for text in (option.value, option.label))
         search._depths.update(((facet.name, text), 0) for text in texts)
     return search
 
@@ -196,6 +206,13 @@ def as_select(facet: Facet, usual: str = "") -> Widget:
     options = tuple(Option(value, label) for value, label in labels.items())
     element = next(iter(facet.links.values())).element.makeelement("select", {})
     return Widget("select", facet.name, "", "", element, options, (current or options[0].value,))
+
+
+def adds_to_form(facet: Facet) -> bool:
+    """Beside a form's own filters, a menu or a way to other lists would only add to the cost."""
+    if facet.is_in_path:
+        return facet.is_evident and not facet.current
+    return not facet.is_in_menu
 
 
 def is_filter(facet: Facet) -> bool:

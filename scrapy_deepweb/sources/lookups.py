@@ -12,14 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from harvest_core.pager.htmx import htmx
-
 from harvest_core.forms.harm import ADD, may_act
 from harvest_core.forms.widgets import Widget
 from harvest_core.page.words import to_words
 from harvest_core.pager.controls import Controls, address_in
 from harvest_core.pager.exchange import is_a_write
 from harvest_core.pager.handlers import effect_of, handler_of
+from harvest_core.pager.htmx import htmx
 from harvest_core.pager.parameters import body_kind, parameters_of, with_parameters
 from harvest_core.pager.sending import URL_ENCODED
 from harvest_core.pager.submission import Submission
@@ -128,7 +127,8 @@ def _by_scripts(form: SearchForm, child: Widget, parents: Sequence[Widget]) -> I
         for written in _SUM.finditer(script) if _SENDS.search(script) else ():
             terms = re.findall(_TERM, written[0])
             address = _SLOT.sub(MARK, "".join(t[1:-1] if t[0] in "'\"`" else MARK for t in terms))
-            before, after = script[: written.end()][-_FAR:], script[written.end() :][:_FAR]
+            end = written.end()
+            before, after = script[max(0, end - _FAR) : end], script[end : end + _FAR]
             after = re.split(r"""['".]change\b|onchange""", after)[0]  # the next handler
             if not _ADDRESS.fullmatch(address) or _mention(child, f"{before[-_NEAR:]} {after}") < 0:
                 continue

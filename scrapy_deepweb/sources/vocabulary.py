@@ -70,7 +70,8 @@ LOCAL = any_of(stems="lang locale sprache idioma currenc währung", words="hl l 
 # These are matched against a whole name, value or label.
 COMMAND = re.compile(r"(?i)action|act|do|cmd|command|op|task")
 ACT = re.compile(
-    r"(?:(?:log|sign) ?(?:in|on|up|out|off)|a[bn]melden|register|checkout|cart|basket|buy|edit"
+    r"(?:(?:log|sign) ?(?:in|on|up|out|off)|a[bn]melden|register|checkout|buy|edit"
+    r"|(?:my |your |view |shopping )?(?:cart|basket)"
     r"|(?:up|down)?vote|(?:un)?(?:watch|follow|subscribe|star|like|favou?rite|bookmark)|compare"
     r"|wish ?list|flag|mark(?= ))(?: (?:\d+|id|item|product|this|all|as|up|down|now|list)\b.*)?"
 )

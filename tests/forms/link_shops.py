@@ -233,3 +233,82 @@ class Uncapped(Shop):
 
 class Plain(Uncapped):
     facets = Facets({})
+
+
+class TabsInPath(Tabs):
+    """/shop/sale and /shop/sold, where the chosen tab is no link."""
+
+    start = "/shop/sale"
+
+    def address(self, chosen):
+        return (
+            f"/shop/{chosen['show']}?{urlencode({n: v for n, v in chosen.items() if n != 'show'})}"
+        )
+
+    def read(self, path, query):
+        return super().read("/shop", {**query, "show": path.rpartition("/")[2]})
+
+    def controls(self):
+        show = self.chosen["show"]
+        tabs = (f"<li>{v}</li>" if v == show else self.option("show", v) for v in ("sale", "sold"))
+        return f'<ul class="tabs">{"".join(tabs)}</ul>{Shop.controls(self)}'
+
+
+class EmptyTab(Tabs):
+    """Nothing is for sale."""
+
+    def new_item(self, number):
+        return {**super().new_item(number), "show": "sold"}
+
+
+class BehindAForm(Tabs):
+    """Only the results have links."""
+
+    start = "/"
+
+    def html(self, target):
+        form = '<form action="/shop"><input type="search" name="q"></form>'
+        return form if target == "/" else super().html(target)
+
+
+class OtherPages(Shop):
+    def controls(self):
+        links = '<a href="/shop/help">Help</a> <a href="/shop/story">Story</a>'
+        return f"<p>{links}</p>{super().controls()}"
+
+    def html(self, target):
+        pages = {
+            "/shop/help": "<p>Ring us at any hour.</p>",
+            "/shop/story": "<p>It began in a shed.</p>",
+        }
+        return pages.get(target) or super().html(target)
+
+
+class OnlyTabs(Tabs):
+    cap, facets = 1000, Facets({})
+
+
+class ShowOld(Shop):
+    """Old stock comes last, and only after a click."""
+
+    cap = 1000
+
+    def matches(self, chosen):
+        return [i for i in super().matches(chosen) if self.query.get("old") or i["id"] < 640]
+
+    def controls(self):
+        query = escape(urlencode({**self.chosen, "old": 1}))
+        return f'<a href="?{query}">With old stock</a>{super().controls()}'
+
+    def address(self, chosen):
+        return super().address({**chosen, **{n: v for n, v in self.query.items() if n == "old"}})
+
+
+class CommonestOptions(Shop):
+    cap, facets = 40, Facets({"wood": FACETS["wood"]})
+
+    def options(self, name):
+        return super().options(name)[: None if "expand" in self.query else 3]
+
+    def controls(self):
+        return super().controls() + '<p><a href="?expand=wood">More woods</a></p>'

@@ -1,6 +1,7 @@
 """A capped shop that only links narrow, crawled in memory or served. Tests override its habits."""
 
 import random
+import threading
 from collections import Counter
 from html import escape
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -30,6 +31,7 @@ class Shop:
         self.totals, self.counts, self.luck = totals, counts, random.Random(seed)
         self.items = [self.new_item(number) for number in range(self.count)]
         self.asked, self.chosen, self.query = [], {}, {}
+        self.one_at_a_time = threading.Lock()
 
     def new_item(self, number):
         name = f"{self.luck.choice(MAKERS)} {self.luck.choice(THINGS)} no. {number}"
@@ -92,6 +94,10 @@ class Shop:
         )
 
     def html(self, target):
+        with self.one_at_a_time:
+            return self.page(target)
+
+    def page(self, target):
         self.asked.append(target)
         parts = urlsplit(target)
         self.pairs = parse_qsl(parts.query)

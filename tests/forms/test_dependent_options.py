@@ -161,7 +161,7 @@ class Coded(Workshop):
 class PostingBack(Workshop):
     """It takes a wood only with the state of the page that offered it."""
 
-    def page(self, room=""):
+    def form_page(self, room=""):
         hidden = f'<input type="hidden" name="__VIEWSTATE" value="state-{room}">'
         parent = "onchange=\"javascript:setTimeout('__doPostBack(\\'room\\',\\'\\')', 0)\""
         html = form(parent, options=room and self.woods(room), hidden=hidden, method="post")
@@ -170,7 +170,7 @@ class PostingBack(Workshop):
     def __call__(self, visit):
         fields = visit.fields
         if visit.path == "/" or fields.get("__EVENTTARGET") == "room":
-            return self.page(fields.get("room", ""))
+            return self.form_page(fields.get("room", ""))
         if visit.method == "GET":
             return self.html(visit.target)
         if fields["wood"] and fields["__VIEWSTATE"] != f"state-{fields['room']}":

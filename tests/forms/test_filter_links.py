@@ -1,13 +1,16 @@
 """Lists that links narrow, with no form or beside one."""
 
+import random
 from collections import Counter
 
 import pytest
 
 from forms import link_shops as shops
-from forms.library import deepweb
+from forms.library import SPIDER, deepweb
 from forms.shop import FACETS, Shop
+from harness import cluster_settings
 from scrapy_deepweb.planning import Choice, Order, Query
+from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import FormError, Hints, choose_search
 
 STYLES = [
@@ -24,6 +27,7 @@ STYLES = [
     shops.Folders,
     shops.LateFacets,
     shops.Labels,
+    shops.CommonestOptions,
 ]
 
 
@@ -43,6 +47,19 @@ def test_also_without_any_number(kind):
 @pytest.mark.parametrize("kind", [Shop, shops.SiteWideCounts, shops.HighCounts, shops.LowCounts])
 def test_counts_are_tested(kind):
     kind(counts=True).assert_whole(150)
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+@pytest.mark.parametrize(
+    "kind", [shops.OnlyTabs, shops.TabsInPath, shops.EmptyTab, shops.BehindAForm, shops.ShowOld]
+)
+def test_what_the_default_hides_is_found(kind, numbers):
+    kind(numbers, numbers).assert_whole(110)
+
+
+def test_links_to_other_pages_are_dropped():
+    coverage = shops.OtherPages(totals=True).assert_whole(50)
+    assert coverage.fields[-1]["dropped"] == "its links lead to no records"
 
 
 @pytest.mark.parametrize(("totals", "verdict"), [(True, "incomplete"), (False, "unknown")])
@@ -99,6 +116,7 @@ def links(*targets):
         links(("?logout=1", "Bye"), ("?vote=up", "+1"), ("?watch=1", "Eye"), ("?x=5", "Delete")),
         links(("/shop/edit", "Change"), ("/shop/subscribe", "News"), ("/shop/cart", "Bag (3)")),
         '<p><b data-url="/shop/state">Close</b> <b data-url="/shop/owner">Assign</b></p>',
+        links(("?setCurrencyId=1", "USD"), ("?setCurrencyId=2", "GBP")),
         '<nav><a href="/shop/help">Help</a> <a href="/shop/story">Story</a></nav>',
         links(("http://other.test/shop?k=1", "One"), ("http://other.test/shop?k=2", "Two")),
     ],
@@ -128,6 +146,15 @@ def test_a_filter_in_the_start_address_is_cleared_if_a_link_does_so():
     )
     search = with_controls(html, "/shop?shop=4&size=s&page=3", shops.Plain).search()
     assert search.fill(Query()).url == "http://shop.test/shop?shop=4"
+
+
+def test_related_lists_are_no_options():
+    class Related(shops.Plain):
+        def read(self, path, query):
+            return {}
+
+    html = links(("/c/desks", "Desks"), ("/c/racks", "Racks"), ("/c/trays", "Trays"))
+    assert with_controls(html, "/c/stools", Related).search().fields == []
 
 
 def test_sibling_paths_are_no_options_where_the_records_lie_below_the_list():
@@ -162,6 +189,16 @@ def test_a_form_and_links_make_one_search():
     assert search.fill(query).url == "http://shop.test/shop?q=desk&wood=oak"
 
 
+def test_a_menu_adds_nothing_to_a_form_with_filters():
+    form = (
+        '<form action="/shop"><input name="q"><select name="a"><option>x<option>y</select></form>'
+    )
+    menu = f"<nav>{links(('?sale=1', 'Sale'), ('?new=1', 'New'))}</nav>"
+    others = links(("/shop/outlet", "Outlet"), ("/shop/gifts", "Gifts"))
+    search = with_controls(form + menu + others, base=shops.Plain).search()
+    assert [field.name for field in search.fields] == ["a", "q"]
+
+
 def test_the_filters_of_a_long_list_go_before_the_search_of_the_site():
     shop = with_controls(KEYWORDS.format("/search"))
     assert [field.name for field in shop.search().fields] == list(FACETS)
@@ -186,7 +223,7 @@ def test_links_on_a_forms_results_narrow_it():
 
 def test_a_page_with_neither_a_list_nor_filters_is_an_error():
     shop = with_controls(links(("?a=1", "One"), ("?a=2", "Two")), base=shops.Plain)
-    shop.items = []
+    shop.results = lambda path, found: "<p>Welcome!</p>"
     with pytest.raises(FormError):
         shop.search()
 
@@ -201,6 +238,19 @@ def test_hints_fix_and_ignore_links():
     assert (type(several), several.required, len(several.options)) == (Choice, True, 2)
 
 
+def test_a_worker_goes_on_where_another_stopped(serve, workers, redis_url):
+    shop = shops.Subcategories(totals=True, counts=True)
+    url, runs = serve(shop).url("/shop"), []
+    for budget in (15, 200):
+        runner, settings = (
+            workers(),
+            {**cluster_settings(redis_url), "DEEPWEB_MAX_REQUESTS": budget},
+        )
+        runs.append(runner.crawl(SPIDER, "-a", f"form_url={url}", settings=settings))
+    assert runs[-1].stats["deepweb/verdict"] == "complete"
+    assert len({item["_id"] for run in runs for item in run.items}) == shop.count
+
+
 def test_the_command_plans_stops_and_resumes(scrapy, serve):
     shop = shops.Folders(counts=True)
     site = serve(shop)
@@ -209,8 +259,26 @@ def test_the_command_plans_stops_and_resumes(scrapy, serve):
     assert "/room  choice; options: 5" in plan.stdout
     state = (site.url("/shop"), "--state", "s.db")
     assert deepweb(scrapy, *state, "--max-requests", 20)[0].status == 3
-    run, coverage = deepweb(scrapy, *state)
+    run, coverage = deepweb(scrapy, *state, "--report", "report.html")
+    assert "/wood &gt;" in (scrapy.directory / "report.html").read_text()
     found = Counter(int(item["_id"].rpartition("/")[2]) for item in run.items)
     assert (run.status, found) == (0, Counter(item["id"] for item in shop.items))
     assert {split["field"] for split in coverage["splits"]} == {"/room", "/wood >"}
     assert all(target.startswith("/shop") for target in site.targets)
+
+
+def test_odd_links_never_stop_a_search():
+    pieces = "/shop ? & = + , / // %E9 %ZZ é a b 1 : :: .html page [ # sort . .. all {x} ; > http:"
+    labels = ["", "All", "A", "x (3)", "(", "12 Open", "3", "y [1,000]"]
+    for seed in range(60):
+        luck = random.Random(seed)
+        targets = ["".join(luck.choices(pieces.split(), k=luck.randrange(7))) for _ in range(25)]
+        html = links(
+            *((luck.choice(["?", "/shop/", ""]) + t, luck.choice(labels)) for t in targets)
+        )
+        shop = with_controls(html, base=shops.Plain)
+        search, home = shop.search(), shop.get("http://shop.test/shop")
+        offered = search.annotated(ResultReader(search).read(home), home, Query()).options
+        for name, options in offered.items():
+            sent = search.fill(Query().where(name, (options[0].value,)))
+            assert sent.url.startswith("http://shop.test/")
