@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from harvest_core.phrases import counted, printable
 from scrapy_depta.tables import extract_all
+from scrapy_depta.tables.layouts import is_same_list
 
 if TYPE_CHECKING:
     from scrapy.http import TextResponse
@@ -52,7 +53,7 @@ class Printout:
 def _describe_lists(tables: list[Table], taken: Table | None, name: str) -> str:
     lines = [f"{counted(len(tables), 'list')} in {name}"]
     for number, table in enumerate(tables, 1):
-        mark = " (taken)" if taken and taken.elements == table.elements else ""
+        mark = " (taken)" if taken and is_same_list(taken, table) else ""
         size = counted(len(table.rows), "row")
         lines += ["", _cut(f"--list {number}{mark}: {size} of {', '.join(table.columns)}")]
         for row in table.rows[:SAMPLE_ROWS]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from harvest_core.page.kinds import kind_of
@@ -26,7 +27,7 @@ def column_of(leaf: Leaf, name: str, kind: str) -> Column:
         learnt_as=name,
         sources=(leaf.field,),
     )
-    examples = tuple(dict.fromkeys(as_example(text) for text in leaf.texts if text))[:EXAMPLES]
+    examples = tuple(map(as_example, islice(filter(None, dict.fromkeys(leaf.texts)), EXAMPLES)))
     return replace(column, examples=examples, holds=kind_of(examples[0]) if kind == "text" else "")
 
 
@@ -41,4 +42,6 @@ def cells_of(column: Column, leaf: Leaf, absolute: Callable[[str], str | None]) 
         return values if column.is_list or (len(values) > 1 and not is_of_members) else values[0]
 
     is_of_members = EACH in leaf.keys
+    if column.kind == "text" and not column.is_list and list not in map(type, leaf.cells):
+        return leaf.cells
     return [None if cell is None else cell_of(cell) for cell in leaf.cells]

@@ -34,10 +34,11 @@ _MIN_TO_COMPARE = 6
 _MANY_KEYS, _SPARSE = 200, 0.05
 
 _MARKUP = re.compile(
-    r"</(?:[abipu]|div|span|strong|em|li|h\d|td|mark|su[bp]|font|small|time|code|\w+:\w+)>"
+    r"</(?:[abipu]|div|span|strong|em|li|h\d|td|mark|su[bp]|font|small|time|code|script|style|\w+:\w+)>"
     r"|<(?:br|p|hr) ?/?>|<img [^<>]*src=",
     re.IGNORECASE,
 )
+_CODE = re.compile(r"`[^`]+`")  # Markdown quotes its tags
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _SCHEMA_TERM = re.compile(r"^https?://schema\.org/(?=\w+$)")
 _LONG_NUMBER = re.compile(r"\d{5}")
@@ -181,7 +182,7 @@ def _cleaned(value: Json) -> Any:
         is_number = isinstance(value, int) or (isinstance(value, float) and isfinite(value))
         return value if is_number else None
     text = well_formed(value)
-    if "<" in text and _MARKUP.search(text):
+    if "<" in text and _MARKUP.search(_CODE.sub("", text)):
         text = text_of(Selector(text=f"<body>{text}", type="html").root, between="\n")
     elif "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

@@ -26,20 +26,24 @@ _ITSELF = frozenset([*LABELS, "rendered", "amount", "url", "href", "src", "uri",
 _VAGUE = _ITSELF | word_set(
     "id type kind link count total min max average code start end from to x y key slug status "
     "description display default full line number date time day month year seconds unit values "
-    "raw formatted numeric primary short long size width height"
+    "raw formatted numeric primary short long size width height length plus minus"
 )
 _ACRONYM = re.compile(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z][A-Za-z])")
 
 
 @lru_cache(maxsize=4096)
 def snake(key: str) -> str:
+    key = {"+": "plus ", "-": "minus "}.get(key[:1], "") + key if key[1:].isdigit() else key
     return slug(to_words(_ACRONYM.sub(" ", key))) or "value"
 
 
 def path_of(leaf: Leaf) -> tuple[str, ...]:
     """The keys that mean something, in snake case."""
     *above, last = [key for key in leaf.keys if key != EACH] or ["value"]
-    return (*(snake(key) for key in above if key.lower() not in WRAPPERS), snake(last))
+    kept = [key for key in above if key.lower() not in WRAPPERS]
+    if not kept and last in ("rendered", "value"):
+        kept = above[-1:]
+    return tuple(map(snake, (*kept, last)))
 
 
 def name_leaves(new: Sequence[Leaf], every: Collection[Leaf], taken: Collection[str]) -> list[str]:
@@ -67,8 +71,9 @@ def _names(
     is_named = path[-1] in ("name", "title") and EACH not in leaf.keys and sizes[path[:-1]] > 1
     while len(path) > 1 and _adds_nothing(path, is_alone=sizes[path[:-1]] < 2) and not is_named:
         path = path[:-1]
+    is_vague = path[-1] in _VAGUE or all(w in _VAGUE or len(w) < 3 for w in path[-1].split("_"))
     owner = next((n for n in range(len(path) - 1, 0, -1) if path[:n] in things), 0)
-    start = len(path) - 1 - (path[-1] in _VAGUE or len(path[-1]) < 3 or EACH in leaf.keys[-2:])
+    start = len(path) - 1 - (is_vague or EACH in leaf.keys[-2:])
     if path[-1] == "price" and EACH in leaf.keys:  # the first offer's is the record's
         start, owner = len(path) - 1, 0
     start = max(min(start, owner - 1) if owner else start, 0)

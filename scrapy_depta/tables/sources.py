@@ -28,6 +28,8 @@ _TELLING_LENGTH = 5
 _MAX_LISTS = 10
 #: A markup list is slight below this many characters of text, or with one column of it.
 _SLIGHT = 600
+_NEAR = 200
+_KEY = re.compile(r"""[{,]\s*\\*["']?(\w+\\*["']?\s*:)""")
 _WORD = re.compile(r"[A-Za-z0-9]{4,}")
 
 
@@ -49,20 +51,19 @@ def _is_offered_instead(listed: RecordList, content: Content) -> bool:
 
 def fuller_in_data(drawn: Table, content: Content) -> Table | None:
     """The list in the page's data that starts with these records, and goes on."""
-    words, size = _words_of(drawn), len(drawn.rows)
-    scripts = _scripts(content)
-    is_held = any(2 * sum(word in text for word in words) > len(words) for text in scripts)
-    if not content.document or not (is_held or _has_encoded(scripts)):
+    size, scripts = len(drawn.rows), _scripts(content)
+    words, more = _words_of(drawn) if scripts else [], 1.1 * size + 1
+    if not content.document or not _may_hold(scripts, words, more):
         return None
     found = embedded_data(content.document, words)
     lists = [one for data in found for one in lists_in(data) if len(one.records) >= MOST * size]
-    if all(len(one.records) <= 1.1 * size + 1 for one in lists):
+    if all(len(one.records) <= more for one in lists):
         return None
     lists = [one for one in lists if holds(one.records[: 2 * size], drawn)]
     longer = [
         one
         for one in lists
-        if len(one.records) > 1.1 * size + 1 and not any(_is_within(one, its) for its in lists)
+        if len(one.records) > more and not any(_is_within(one, its) for its in lists)
     ]
     # A list that goes on beyond the page's own total is that of the whole site.
     longer = [one for one in longer if not size <= (drawn.total or 0) < len(one.records) * MOST]
@@ -153,8 +154,17 @@ def _scripts(content: Content) -> list[str]:
     return [text for script in scripts if len(text := script.text or "") > _SLIGHT]
 
 
-def _has_encoded(scripts: list[str]) -> bool:
-    return any(mark in text[:200] for text in scripts for mark in ENCODED)
+def _may_hold(scripts: list[str], words: list[str], more: float) -> bool:
+    """A quick test, since decoding costs several parses: the keys by a word must come often."""
+    for text in scripts:
+        if any(mark in text[:200] for mark in ENCODED):
+            return True
+        places = [place for word in words if (place := text.find(word)) >= 0]
+        for place in places if 2 * len(places) > len(words) else ():
+            keys = _KEY.findall(text, max(place - _NEAR, 0), place)[-2:]
+            if all(sum(one.count(key) for one in scripts) > more for key in keys):
+                return True
+    return False
 
 
 def _beside(drawn: Table, content: Content) -> Table | None:

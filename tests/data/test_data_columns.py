@@ -1,12 +1,14 @@
 """From records in JSON to columns."""
 
 import hashlib
+import json
+from random import Random
 
 import pytest
 
 from data.goods import answer, good, goods, name
 from harvest_core.rows.identity import Identity
-from scrapy_depta import HarvestError, extract, typed_rows
+from scrapy_depta import HarvestError, Template, extract, typed_rows
 
 OWN = ["id", "title", "price", "url"]
 
@@ -71,6 +73,9 @@ def test_values_keep_their_types_and_links_become_absolute():
         ),
         (lambda n: {"text": f"<p>Tea &amp; <b>cake</b></p><p>{n}</p>"}, {"text": "Tea & cake\n1"}),
         (lambda n: {"text": f"List<Cup> & x<{n}"}, {"text": "List<Cup> & x<1"}),
+        (lambda n: {"text": f"Use `<b>{n}</b>`\n\n- so"}, {"text": "Use `<b>1</b>`\n\n- so"}),
+        (lambda n: {"content": {"rendered": f"<p>Part {n}</p>"}}, {"content": "Part 1"}),
+        (lambda n: {"likes": {"+1": n, "-1": n + 3}}, {"likes_plus_1": 1, "likes_minus_1": 4}),
         (lambda n: {"größe": n + 1, "价格": n + 5}, {"grösse": 2, "价格": 6}),
         (lambda n: {"ratio": float("nan") if n == 1 else n}, {"ratio": None}),
     ],
@@ -184,3 +189,47 @@ def test_data_has_no_xpaths_and_no_dtd():
 )
 def test_a_header_may_state_the_total(headers, total):
     assert extract(answer(goods(), **headers)).total == total
+
+
+_KEYS = ["id", "name", "value", "url", "image", "price", "*", "", "_", "a/b", "\ud800", "data", "7"]
+_PLAIN = [
+    None,
+    True,
+    0,
+    1.5,
+    1e400,
+    "",
+    " ",
+    "/p",
+    "//[",
+    "http://[x",
+    "<b>\x00</b>",
+    "\udc00",
+    "a b",
+]
+
+
+def anything(random, depth):
+    kind = random.randrange(4) if depth else 0
+    if kind == 2:
+        return [anything(random, depth - 1) for _ in range(random.randrange(4))]
+    if kind == 3:
+        return {key: anything(random, depth - 1) for key in random.sample(_KEYS, 4)}
+    return random.choice(_PLAIN)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_records_give_rows_that_a_stored_template_gives_again(seed):
+    random = Random(seed)
+
+    def page():
+        fields = lambda n: {k: anything(random, 4) for k in ("x", "data", "image", "", "*")}  # noqa: E731
+        return answer({"products": goods(more=fields), "total": 60, "page": 1})
+
+    first, second = page(), page()
+    found = extract(first, containing=name(1))
+    template = Template.from_dict(json.loads(json.dumps(found.template.to_dict())))
+    assert template.apply(first).rows == found.rows
+    later = template.apply(second)
+    assert later.columns[: len(found.columns)] == found.columns
+    json.dumps(later.rows, allow_nan=False, ensure_ascii=False).encode()

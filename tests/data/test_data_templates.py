@@ -6,9 +6,10 @@ import pytest
 
 from data.goods import API, PAGE, answer, cards, good, goods, html, name, web_page
 from harness import Reply
-from scrapy_depta import HintError, Template, TemplateError, extract, extract_all
+from scrapy_depta import HintError, Table, Template, TemplateError, extract, extract_all
 from scrapy_depta.tables import LayoutMismatchError, Layouts
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
+from scrapy_depta.tables.mining import _are_unalike
 
 OWN = ["id", "title", "price", "url"]
 
@@ -68,6 +69,15 @@ def test_malformed_data_costs_the_markup_nothing(damage):
     script = f'<script type="application/json">{damage(json.dumps(goods(range(30))))}</script>'
     page = f"<html><body><main>{cards(goods())}</main>{script}</body></html>"
     assert titles(extract(page, url=PAGE)) == titles(extract_all(page)[0]) == names(range(6))
+
+
+def test_two_blocks_that_share_no_field_are_no_list():
+    table = extract(web_page([], cards(goods())))
+    rows = [
+        {f"text_{n}": "a" if (n < 14) == first else None for n in range(16)} for first in (1, 0)
+    ]
+    assert _are_unalike(Table(rows, dict.fromkeys(rows[0], "text")))
+    assert not _are_unalike(table)
 
 
 def test_markup_states_a_total_too():
