@@ -30,8 +30,7 @@ WRAPPERS = word_set(
 )
 MAX_KEYS = 10
 _MIN_TO_COMPARE = 6
-#: An object with more keys than this, few of them in any one record, has values for keys.
-_MANY_KEYS, _SPARSE = 200, 0.05
+_MANY = 80
 
 _MARKUP = re.compile(
     r"</(?:[abipu]|div|span|strong|em|li|h\d|td|mark|su[bp]|font|small|time|code|script|style|\w+:\w+)>"
@@ -117,15 +116,23 @@ def _parted(found: _Found, *, is_record: bool) -> tuple[_Found, dict[str, _Found
         if isinstance(value, dict):
             for key, part in value.items():
                 if part is not None and not _is_annotation(key, part, value):
-                    parts[key].append((number, part))
+                    parts[key * 2 if key == EACH else key].append((number, part))
         elif isinstance(value, list):
             parts[EACH] += [(number, one) for one in value if isinstance(one, dict | list)]
             if cell := [one for one in map(_cleaned, value) if one is not None]:
                 plain.append((number, cell))
         elif (value := _cleaned(value)) is not None:
             plain.append((number, value))
-    least = _SPARSE * len(found) if len(parts) > _MANY_KEYS else 0
-    return plain, {well_formed(key): part for key, part in parts.items() if len(part) > least}
+    if not is_record and _is_an_index(parts, len(found)):
+        return plain, {}
+    return plain, {well_formed(key): part for key, part in parts.items() if part}
+
+
+def _is_an_index(parts: dict[str, _Found], size: int) -> bool:
+    """Whether the keys are values, as in a count of words: many, and others in each record."""
+    values = [value for part in parts.values() for _, value in part] if len(parts) > _MANY else []
+    is_sparse = 0 < 2 * len(values) < len(parts) * size
+    return is_sparse and (len(parts) > 5 * _MANY or str not in map(type, values))
 
 
 def _by_record(plain: _Found, size: int, is_of_members: bool) -> list[Any]:

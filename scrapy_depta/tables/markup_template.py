@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
+from harvest_core.data.lists import list_showing
+from harvest_core.data.totals import total_of
 from harvest_core.page.document import Document, Source
 from harvest_core.page.fragments import is_fragment
 from harvest_core.page.markup import TEXT
@@ -94,10 +96,14 @@ class MarkupTemplate(Learnt):
 
     def total_of(self, origin: Origin) -> int | None:
         tops = [element for row in origin.elements for element in row]
-        if not tops or not origin.content.document:
+        if not tops or not (document := origin.content.document):
             return None
-        counts = counts_on(origin.content.document.root, tops, len(origin.elements), 1).records
-        return next((count.value for count in counts if not count.at_least), None)
+        counts = counts_on(document.root, tops, len(origin.elements), 1).records
+        if counts:
+            return next((count.value for count in counts if not count.at_least), None)
+        listed = list_showing(origin.content.data, document)
+        is_this_list = listed and 2 * len(listed.records) > len(origin.elements)
+        return total_of(listed) if listed and is_this_list else None
 
     def xpaths_of(self, rows: list[Row], origin: Origin) -> XPaths:
         document = origin.content.document

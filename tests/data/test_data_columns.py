@@ -94,6 +94,7 @@ def test_nested_values_become_named_columns(more, wanted):
         lambda n: {"links": {"self": f"https://shop.example/v2/{n}"}},
         lambda n: {"reviews_url": f"https://api.shop.example/products/{n}/reviews"},
         lambda n: {"objectID": str(700 + n), "seo": {"heading": name(n)}},
+        lambda n: {"index": {f"word{n}{k}" * (k > 0) or "the": [k] for k in range(30)}},
         lambda n: {"preview": "data:image/png;base64," + token(n)},
     ],
 )

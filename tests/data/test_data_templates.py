@@ -83,6 +83,10 @@ def test_two_blocks_that_share_no_field_are_no_list():
 def test_markup_states_a_total_too():
     assert extract(web_page([], f"<p>240 results</p>{cards(goods())}")).total == 240
     assert extract(web_page([], cards(goods()))).total is None
+    in_data = extract(
+        html(goods(), cards(goods())).replace('"products"', '"total": 81, "products"')
+    )
+    assert (in_data.listed, in_data.total) == (None, 81)
 
 
 def test_hints_reach_the_richer_data_and_what_was_left_out_of_it():
@@ -213,4 +217,6 @@ def test_a_crawl_of_data_keeps_its_template_and_gives_details_types_and_a_report
     assert name(1) in (scrapy.directory / "r.html").read_text()
     listed = scrapy.run("records", site.url("/api"), "--lists").stdout
     assert "--list 1 (taken): 6 rows of id, title" in listed
-    assert "which has no XPaths" in scrapy.run("records", site.url("/api"), "--xpaths").stderr
+    refused = scrapy.run("records", site.url("/api"), "--xpaths")
+    assert (refused.status, "Traceback" in refused.stderr) == (1, False)
+    assert "which has no XPaths" in refused.stderr
