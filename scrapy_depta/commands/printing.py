@@ -5,11 +5,14 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
+from harvest_core.crawl.errors import report_error
+from harvest_core.errors import HarvestError
 from harvest_core.phrases import counted, printable
 from scrapy_depta.tables import extract_all
 from scrapy_depta.tables.layouts import is_same_list
 
 if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
     from scrapy.http import TextResponse
 
     from scrapy_depta.tables import Reading, Table
@@ -23,7 +26,8 @@ LINE_LENGTH = 100
 class Printout:
     """Collects the text for the first page of each layout."""
 
-    def __init__(self, *, lists: bool, xpaths: bool, dtd: bool) -> None:
+    def __init__(self, crawler: Crawler, *, lists: bool, xpaths: bool, dtd: bool) -> None:
+        self._crawler = crawler
         self._lists, self._xpaths, self._dtd = lists, xpaths, dtd
         self._seen: set[object] = set()
         self._parts: list[str] = []
@@ -36,6 +40,12 @@ class Printout:
         self._seen.add(layout)
         if self._lists:
             self._parts.append(_describe_lists(extract_all(response), table, name))
+        try:
+            self._describe(table, name)
+        except HarvestError as error:
+            report_error(self._crawler, f"On {name}, {error}")
+
+    def _describe(self, table: Table | None, name: str) -> None:
         if table and self._xpaths:
             xpaths = table.xpaths()
             self._parts.append(f"# {printable(name)}\n{xpaths}")

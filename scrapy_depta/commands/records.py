@@ -111,7 +111,7 @@ class Command(HarvestCommand):
 
         if not any(self._printed.values()):
             return None
-        printout = Printout(**self._printed)
+        printout = Printout(crawler, **self._printed)
         crawler.signals.connect(printout.add, page_read)
         return printout.show
 

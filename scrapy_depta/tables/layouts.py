@@ -29,6 +29,7 @@ from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.extracting import extract, extract_all
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.markup_template import MarkupTemplate
+from scrapy_depta.tables.mining import main_in_markup
 from scrapy_depta.tables.sources import fuller_in_data, holds
 from scrapy_depta.tables.succession import with_names_of
 from scrapy_depta.tables.template import Table, Template
@@ -123,7 +124,7 @@ class Layouts:
             fit = layout.template.fit(content)
             # An API has lists of many kinds under one key, and a site's pages share empty ones.
             is_at_home = layout.section == section or not layout.template.reads_data
-            if fit.is_empty and (is_at_home or content.whole):
+            if fit.is_empty and (is_at_home or content.whole) and not main_in_markup(content):
                 return Reading(None, "no_list")
             if fit.table and not fit.faults:
                 if layout.pinned or layout.hint or hint:
@@ -135,9 +136,8 @@ class Layouts:
                 if not is_at_home and _is_beside_markup(fit.table, content):
                     continue
                 if not _has_other_list(layout, fit.table, content):
-                    return self._fuller(layout, fit.table, content) or self._reuse(
-                        layout, fit.table
-                    )
+                    fuller = self._fuller(layout, fit.table, content)
+                    return fuller or self._reuse(layout, fit.table)
             elif fit.faults and (is_at_home or fit.table or layout.pinned):
                 faults.append((layout, "; ".join(fit.faults), fit.table))
         moved = "its records are not where they were"

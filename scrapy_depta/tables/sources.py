@@ -9,12 +9,14 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from urllib.parse import quote
 
 from harvest_core.data.embedded import embedded_data
 from harvest_core.data.lists import RecordList, lists_in, main_list
 from harvest_core.data.scripts import ENCODED
 from harvest_core.page.folding import strict_fold
+from harvest_core.page.limits import PageError
 from scrapy_depta.data.fields import as_plain, read_leaves
 from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content
@@ -36,7 +38,9 @@ _WORD = re.compile(r"[A-Za-z0-9]{4,}")
 def main_of(content: Content, drawn: Table | None) -> Table | None:
     """`drawn` is the markup's main list."""
     if drawn:
-        return fuller_in_data(drawn, content) or _beside(drawn, content) or drawn
+        with suppress(PageError):
+            return fuller_in_data(drawn, content) or _beside(drawn, content) or drawn
+        return drawn
     listed = main_list(content.data, content.document)
     if listed and listed.shown and _is_offered_instead(listed, content):
         return None
@@ -51,6 +55,12 @@ def _is_offered_instead(listed: RecordList, content: Content) -> bool:
 
 def fuller_in_data(drawn: Table, content: Content) -> Table | None:
     """The list in the page's data that starts with these records, and goes on."""
+    with suppress(PageError):  # data that is over a limit must not cost the markup's rows
+        return _fuller(drawn, content)
+    return None
+
+
+def _fuller(drawn: Table, content: Content) -> Table | None:
     size, scripts = len(drawn.rows), _scripts(content)
     words, more = _words_of(drawn) if scripts else [], 1.1 * size + 1
     if not content.document or not _may_hold(scripts, words, more):
@@ -81,21 +91,20 @@ def _is_within(one: RecordList, other: RecordList) -> bool:
 
 def _with_links_as_in(drawn: Table, table: Table) -> Table:
     """A script often makes a record's link from its id or its slug."""
-    template = table.template
-    if "link" in table.kinds.values() or not isinstance(template, DataTemplate):
+    template, origin, rows = table.template, table.origin, table.rows[: 2 * _COMPARED]
+    cells = (row[column] for column in _link_column(drawn) for row in drawn.rows[:_COMPARED])
+    links = {as_plain(cell).partition("?")[0] for cell in cells}
+    own = {as_plain(cell).partition("?")[0] for row in rows for cell in row.values()}
+    if links & own - {""} or not (isinstance(template, DataTemplate) and origin and origin.listed):
         return table
-    links = [as_plain(row[c]).partition("?")[0] for c in _link_column(drawn) for row in drawn.rows]
     for column in template.columns:
-        values = [as_plain(row[column.name]) for row in table.rows[: 2 * len(links)]]
+        values = {quote(as_plain(row[column.name])) for row in rows} - {""}
         forms = Counter(
-            form
-            for link in set(links[:_COMPARED])
-            for value in set(values) - {""}
-            if (form := link.replace(quote(value), PLACEHOLDER, 1)) != link
+            link.replace(one, PLACEHOLDER, 1) for link in links for one in values if one in link
         )
         for form, times in forms.most_common(1):
-            if times >= max(3, 0.9 * len(links[:_COMPARED])) and table.listed and table.origin:
-                return template.with_link(form, column).tabulate(table.listed, table.origin.content)
+            if times >= max(3, 0.9 * len(links)):
+                return template.with_link(form, column).tabulate(origin.listed, origin.content)
     return table
 
 

@@ -71,6 +71,11 @@ def test_malformed_data_costs_the_markup_nothing(damage):
     assert titles(extract(page, url=PAGE)) == titles(extract_all(page)[0]) == names(range(6))
 
 
+def test_data_over_a_limit_costs_the_markup_nothing():
+    records = goods(range(30), lambda n: {f"field_{n}_{k}": k for k in range(200)})
+    assert titles(extract(web_page(records, cards(records[:6])))) == names(range(6))
+
+
 def test_two_blocks_that_share_no_field_are_no_list():
     table = extract(web_page([], cards(goods())))
     rows = [
