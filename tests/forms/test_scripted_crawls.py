@@ -125,9 +125,8 @@ def test_an_api_on_another_host_is_named_and_not_asked(scrapy, serve):
         reply.headers["Access-Control-Allow-Origin"] = "*"
         return reply
 
-    other = serve(api)
-    address = other.url("/api")
-    page = KeyedApp.PAGE.replace("'/api',", f"'{address}',").replace("'X-Pass': 'KEY'", "")
-    run, _ = deepweb(scrapy, serve({"/": page}).url(), "--render")
-    assert (run.status, len(other.visits)) == (1, 1)
-    assert "-a allowed_domains=127.0.0.1" in run.stderr
+    page = KeyedApp.PAGE.replace("'/api',", "'http://other.test/api',")
+    scrapy.proxy = site = serve({"/": page.replace("'X-Pass': 'KEY'", ""), "/api": api})
+    run, _ = deepweb(scrapy, "http://shop.test/", "--render")
+    assert (run.status, site.targets.count("http://other.test/api")) == (1, 1)  # the page's own
+    assert "-a allowed_domains=other.test" in run.stderr

@@ -15,13 +15,15 @@ from forms.apps import KINDS, WARES, counts, matching
 from harvest_core.page import read_document
 from harvest_core.pager.exchange import Exchange
 from harvest_core.pager.submission import Submission
-from scrapy_deepweb.planning import Query, Span
+from scrapy_deepweb.planning import Page as Answer
+from scrapy_deepweb.planning import Query, Span, Total
 from scrapy_deepweb.sources import HintError, Hints
 from scrapy_deepweb.sources.scripted.blanks import filled, with_blanks
 from scrapy_deepweb.sources.scripted.calls import call_showing
 from scrapy_deepweb.sources.scripted.controls import Control, groups_of
 from scrapy_deepweb.sources.scripted.learning import Learner, open_list, second_page
 from scrapy_deepweb.sources.scripted.paging import paging_from
+from scrapy_deepweb.sources.scripted.search import ScriptedSearch
 from scrapy_deepweb.sources.scripted.trying import Trier
 from scrapy_deepweb.sources.scripted.unfolding import fold, unfold
 
@@ -221,6 +223,22 @@ def test_recommendations_beside_a_longer_list_are_not_the_list():
     rows = "".join(f"<li><a href='/n/{n}'>News item {n}</a> <b>{n} May</b>" for n in range(25))
     document = read_document(f"<main><ul>{rows}</ul></main><div>{tips}</div>", "http://shop.test/")
     assert call_showing(exchanges, document) is None
+
+
+def test_the_values_that_fill_a_control_are_not_the_list():
+    woods = json.dumps([{"id": number, "name": wood} for number, wood in enumerate(KINDS)])
+    boxes = "".join(f"<li><label><input type=checkbox>{escape(wood)}</label>" for wood in KINDS)
+    document = read_document(f"<main><ul>{boxes}</ul></main>", "http://shop.test/")
+    assert call_showing([Exchange(get(), 200, "application/json", woods)], document) is None
+
+
+def test_a_total_below_the_counts_is_only_a_cap():
+    page = Page(plain)
+    answer = json.loads(page.exchanges()[0].text) | {"total": 100}
+    exchange = Exchange(get(), 200, "application/json", json.dumps(answer))
+    search = ScriptedSearch(call_showing([exchange], asyncio.run(page.snapshot())))
+    totals = [search.annotated(Answer((), Total(n)), None, Query()).total for n in (100, 90)]
+    assert totals == [Total(100, at_least=True), Total(90)]
 
 
 def test_counts_that_add_up_to_more_than_was_found_are_a_doubt():

@@ -20,7 +20,7 @@ _PATIENCE = 1.2  # seconds, for a script that waits until the user has finished
 _READ = r"""() => {
   const roles = {checkbox: 'checkbox', switch: 'checkbox', menuitemcheckbox: 'checkbox',
     slider: 'slider', radio: 'button', menuitemradio: 'button', tab: 'button', option: 'button',
-    button: 'button'};
+    button: 'button', combobox: 'button'};
   const types = {checkbox: 'checkbox', radio: 'radio', number: 'number', date: 'date',
     range: 'slider', text: 'text', search: 'text', submit: 'button', button: 'button'};
   const points = e => e && getComputedStyle(e).cursor === 'pointer';
@@ -38,7 +38,7 @@ _READ = r"""() => {
   const textOf = node => node.nodeType === 3 ? node.data
     : ['select', 'style', 'svg'].includes(node.localName) ? ''
     : [...node.childNodes].map(textOf).join(' ');
-  const isOn = e => ['checked', 'selected', 'pressed', 'current'].some(
+  const isOn = e => ['checked', 'selected', 'pressed', 'current', 'expanded'].some(
     name => !['false', null].includes(e.getAttribute(`aria-${name}`)))
     || /(?<![a-z])(active|selected|current)/i.test(`${e.className} ${e.parentElement?.className}`);
   const found = [], elements = window.deepwebControls = [];
@@ -65,6 +65,7 @@ _READ = r"""() => {
       options: [...e.options ?? []].filter(o => !o.disabled || o.selected)
         .map(o => [o.value, o.text]),
       ends: [end('min') || (isNative ? '0' : ''), end('max') || (isNative ? '100' : '')],
+      opens: kind === 'button' && e.matches('[aria-expanded], [aria-haspopup]'),
       is_ordinary: Boolean((e.form && e.name) || /^[^#j]/.test(is('href'))),
     });
   };

@@ -11,13 +11,18 @@ from harvest_core.data.responses import data_of
 from harvest_core.data.values import Data, Json, Path, containers
 from harvest_core.page import PageError
 from harvest_core.page.document import Document
+from harvest_core.page.text import caption_of
 from harvest_core.pager.exchange import Exchange
 from harvest_core.pager.submission import Submission
 from scrapy_depta.tables import Table, extract
 
+from .controls import without_count
 from .facets import Facet, facets_beside
 from .merging import replaced
 from .unfolding import fold, unfold
+
+_KEYS_OF_AN_OPTION = 4
+_MOST = 0.8
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,9 @@ def call_showing(exchanges: Sequence[Exchange], page: Document) -> Call | None:
     """The latest of those whose answers hold the records that the page shows."""
     answers = list(_answers(exchanges))[::-1]
     main = extract(page)
-    whole = list_showing([data for _, data in answers if data], page)
+    found = [data for _, data in answers if data]
+    while (whole := list_showing(found, page)) and _are_options(whole, page):
+        found.remove(whole.data)
     if whole and not _is_aside(whole, main):
         exchange = next(one for one, data in answers if data is whole.data)
         searches = {data: request for request, data in _searches(exchange, whole.data, whole)}
@@ -104,6 +111,14 @@ def _searches(exchange: Exchange, data: Data, model: RecordList) -> list[tuple[J
                 for a, b in zip(searches, results, strict=True)
             ]
     return [(request, data)]
+
+
+def _are_options(listed: RecordList, page: Document) -> bool:
+    """Whether it is a list of values, with which a script has filled a control."""
+    labels = {without_count(caption_of(one)) for one in page.root.iter("option", "label")}
+    small = (one.values() for one in listed.records if len(one) <= _KEYS_OF_AN_OPTION)
+    named = {value for values in small for value in values if isinstance(value, str)} & labels
+    return len(named) >= _MOST * len(listed.records) and len(named) > 1
 
 
 def _is_aside(listed: RecordList, main: Table | None) -> bool:

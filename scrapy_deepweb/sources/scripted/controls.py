@@ -39,6 +39,8 @@ class Control:
     options: tuple[tuple[str, str], ...] = ()
     """A select's values and labels."""
     ends: tuple[str, str] = ("", "")
+    opens: bool = False
+    """Whether it is a button that says that it shows a menu or a panel."""
     is_ordinary: bool = False
     """Whether it is a link, or a named input of a form, and so may work with no script."""
 
@@ -70,7 +72,7 @@ def groups_of(controls: Sequence[Control], names: Collection[str] = ()) -> list[
     """`names` are texts that each belong to one shown record. Its own controls are left out."""
     groups: list[Group] = []
     for kind in KINDS:
-        its = [control for control in controls if control.kind == kind]
+        its = [control for control in controls if control.kind == kind and not control.opens]
         runs = [[one] for one in its] if kind in ("select", "text") else list(_runs(its))
         for run in runs:
             groups += [run[n : n + 2] for n in range(0, len(run), 2)] if kind in BOUNDS else [run]
@@ -90,7 +92,9 @@ def groups_of(controls: Sequence[Control], names: Collection[str] = ()) -> list[
 def nearest(controls: Sequence[Control], control: Control) -> Control | None:
     """The same control, after the page may have drawn it anew and changed its count."""
     alike = [one for one in controls if (one.kind, one.name) == (control.kind, control.name)]
-    if control.kind not in (*BOUNDS, "select"):
+    if control.opens:  # it may show what is chosen
+        alike = [one for one in controls if one.opens]
+    elif control.kind not in (*BOUNDS, "select"):
         alike = [one for one in alike if one.caption == control.caption]
     return max(alike, key=control.nearness, default=None)
 
@@ -151,7 +155,8 @@ def _may_filter(group: Group, names: Collection[str]) -> bool:
         if any(word.search(words) for word in (*_ACTING, vocabulary.PERSONAL, PAGE_SIZE)):
             return False
         return first.kind in ("text", "select", "checkbox", "slider")
-    if len(set(captions)) < len(group) or 2 * sum(one in names for one in captions) > len(group):
+    of_records = sum(any(name in caption for name in names) for caption in captions)
+    if len(set(captions)) < len(group) or 2 * of_records > len(group):
         return False
     if first.kind != "button":
         return not any(vocabulary.PERSONAL.search(control.words) for control in group)

@@ -31,7 +31,8 @@ from .unfolding import PAIRS
 
 MAX_TRIED_SINGLY = 30
 MAX_PAIRS = 4
-MAX_OPENERS = 5
+MAX_MENUS = 8
+MAX_STARTS = 5
 _DAYS = ("2011-03-24", "2019-11-27")
 _WORD = "star"
 _ONWARD = (Cue.NEXT_PAGE, Cue.NEXT, Cue.MORE, Cue.ARROW, Cue.CLASS)
@@ -57,7 +58,7 @@ class _Trial:
 
 async def open_list(trier: Trier) -> Call | None:
     """For a page that asks for no list until a control is used: the request with none set."""
-    for group in groups_of(await trier.panel.controls())[:MAX_OPENERS]:
+    for group in groups_of(await trier.panel.controls())[:MAX_STARTS]:
         settings = _any_settings(group)
         if settings and (tried := await trier.apply(settings)):
             if undone := await trier.undo(group):
@@ -94,16 +95,17 @@ class Learner:
         self._gaps: list[str] = []
 
     async def learn(self) -> ScriptedSearch:
-        texts = Counter(v for one in self._records for v in one.values() if isinstance(v, str))
         controls = await self._trier.panel.controls()
-        if self._base.is_address:
-            controls = [control for control in controls if not control.is_ordinary]
         writings, unused = [], []
-        for group in groups_of(controls, {text for text, n in texts.items() if n == 1}):
-            if found := await self._learn(group):
-                writings += found
-            elif group[0].kind != "button":
-                unused.append(group[0].name or group[0].caption or group[0].kind)
+        closed = [one for one in controls if one.opens and not (one.value or one.may_act)]
+        for opener in (None, *closed[:MAX_MENUS]):
+            shown = await self._trier.reveal(opener) if opener else controls
+            own = [one for one in shown if not (self._base.is_address and one.is_ordinary)]
+            for group in groups_of(own, _titles(self._records)):
+                if found := await self._learn(group):
+                    writings += found
+                elif group[0].kind != "button":
+                    unused.append(group[0].name or group[0].caption or group[0].kind)
         joints = await self._joints()
         return ScriptedSearch(self._base, tuple(writings), joints, unused=unused, gaps=self._gaps)
 
@@ -155,8 +157,7 @@ class Learner:
         panel = self._trier.panel
         if group[0].kind == "button" or not (more := button_under(await panel.controls(), group)):
             return group
-        await self._trier.apply({more: "on"}, is_patient=False)
-        self._trier.preludes.append({more: "on"})
+        await self._trier.reveal(more)
         controls = await panel.controls()
         first = nearest(controls, group[0])
         return next((one for one in groups_of(controls) if first in one), group)
@@ -228,6 +229,13 @@ class Learner:
                     settled |= places
                     joints += joints_in(base, one.request, other.request, both.request)
         return tuple(joints)
+
+
+def _titles(records: Sequence[Json]) -> set[str]:
+    """The texts under each key that tells all the records apart."""
+    columns = ([one.get(key) for one in records] for key in (records[0] if records else ()))
+    texts = ({v for v in column if isinstance(v, str) and len(v) > 3} for column in columns)
+    return {text for column in texts if len(column) == len(records) for text in column}
 
 
 def _picks(group: Group) -> list[_Pick]:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from harvest_core.data.lists import RecordList
 from harvest_core.data.responses import data_of
+from harvest_core.data.totals import total_of
 from harvest_core.data.values import Json
 from harvest_core.errors import HintError
 from harvest_core.page.document import ParsedResponse
@@ -15,6 +16,7 @@ from harvest_core.pager.submission import Submission
 from harvest_core.secrets import without_secrets
 
 from ...planning import Choice, Field, Option, Page, Query, Range
+from ...planning.counts import looks_like_limit
 from ..declared import QueryValue, build_fields, query_values
 from ..hints import Hints
 from .blanks import filled, with_blanks
@@ -94,9 +96,18 @@ class ScriptedSearch:
     def notes(self) -> dict[str, str]:
         return dict.fromkeys(self.unused, "not used: what it sends could not be learnt")
 
+    @cached_property
+    def _counted(self) -> int:
+        return counted_in(self.base.listed, self.base.facets) if self.base.listed else 0
+
+    @cached_property
+    def _ceiling(self) -> int | None:
+        """A total that the counts by value show to be only the cap."""
+        total = total_of(self.base.listed) if self.base.listed else None
+        return total if total and looks_like_limit(total) and total < self._counted else None
+
     def doubts(self, found: int) -> list[str]:
-        listed = self.base.listed
-        counted = counted_in(listed, self.base.facets) if listed and not self.hints.fixed else 0
+        counted = 0 if self.hints.fixed else self._counted
         short = f"The site's counts by value add up to {counted} records, and {found} were found."
         return [*self.gaps, *[short] * (counted > found)]
 
@@ -117,8 +128,9 @@ class ScriptedSearch:
         return self.fill(query, page) if page else None
 
     def annotated(self, page: Page, response: ParsedResponse, query: Query) -> Page:
-        """Later counts may be of this search, or of one without some of its filters."""
-        if query.terms or self.hints.fixed:
+        if page.total and page.total.value == self._ceiling:
+            page = replace(page, total=replace(page.total, at_least=True))
+        if query.terms or self.hints.fixed:  # the counts of such a search may ignore its filters
             return page
         options = {f.name: Query().values(f) for f in self.fields if isinstance(f, Choice)}
         counts = {name: counts_of(values, self.base.facets) for name, values in options.items()}

@@ -55,11 +55,13 @@ class Trier:
         self.has_departed = False
         self.preludes: list[Settings] = []
         """What has to be done again whenever the page is built anew."""
+        self.openers: dict[Control, Control] = {}
+        """For a control that is not always there, the button that shows it."""
         self._endpoints = {_endpoint(one.sent.url) for one in loaded if one.sent.method == "POST"}
         self._set: dict[Control, str] = {}
         self.noise: set[Path] = set()
         """The places that differ from one request to the next by themselves, as the time does."""
-        self._is_slow = self._has_asked = False
+        self._is_slow = self._has_asked = self._is_lost = False
 
     async def apply(self, settings: Settings, *, is_patient: bool = True) -> Call | None:
         """The request that the page makes once all of them are set."""
@@ -70,8 +72,8 @@ class Trier:
         may_send = self._guard(is_trusted=is_filter and not self.base)
         for control, value in settings.items():
             self._set[control] = value
-            live = nearest(await self.panel.controls(), control)
-            if not live:
+            if not (live := await self._reach(control)):
+                self._is_lost = True
                 return None
             if live.value != value or live.kind == "button":
                 exchanges = await self.panel.set(live, value, may_send)
@@ -84,6 +86,15 @@ class Trier:
                 call = await self._call(await self.panel.set(button, "", may_send))
         self._has_asked |= bool(call)
         return call
+
+    async def reveal(self, button: Control) -> list[Control]:
+        """Press it, and give the controls that come."""
+        before = await self.panel.controls()
+        if live := nearest(before, button):
+            await self.panel.set(live, "on", self._guard(is_trusted=False))
+        new = [one for one in await self.panel.controls() if not nearest(before, one)]
+        self.openers |= dict.fromkeys(new, button)
+        return new
 
     async def undo(self, *groups: Group) -> Call | None:
         """The request that the page makes once these are as they were."""
@@ -101,9 +112,10 @@ class Trier:
         call = (
             await self.apply(settings, is_patient=self._is_slow and has_asked) if settings else None
         )
-        if self.base and has_asked and not (self._is_base(call) if call else is_sure):
+        is_back = not has_asked or (self._is_base(call) if call else is_sure)
+        if self.base and (self._is_lost or not is_back):
             await self.restart()
-        self._set, self._has_asked = {}, False
+        self._set, self._has_asked, self._is_lost = {}, False, False
         return call
 
     async def attempt(self, settings: Settings, *groups: Group) -> Call | None:
@@ -117,6 +129,14 @@ class Trier:
             self.noise |= _differences(self.base, again)
         for prelude in self.preludes:
             await self.apply(prelude, is_patient=False)
+
+    async def _reach(self, control: Control) -> Control | None:
+        controls = await self.panel.controls()
+        live, opener = nearest(controls, control), self.openers.get(control)
+        if not live and opener and (button := nearest(controls, opener)):
+            await self.panel.set(button, "on", self._guard(is_trusted=False))
+            return nearest(await self.panel.controls(), control)
+        return live
 
     async def _call(self, exchanges: Sequence[Exchange]) -> Call | None:
         departure = self.panel.departure
