@@ -211,6 +211,13 @@ def test_a_time_in_each_request_is_no_field_and_costs_one_reload():
     assert re.fullmatch(rf"{API}\?t=\d+&w=Oak&q=desk", sent.url)
 
 
+def test_a_cursor_that_is_the_last_records_id():
+    search = learn(Page(lambda *state: get(after=state[-1] > 1 and WARES[9]["id"]), [NEXT]))
+    later = search.paging.after(1, 3, {"items": WARES[20:23]})
+    assert search.fill(Query(), later).url == f"{API}?after={WARES[22]['id']}"
+    assert search.paging.after(2, 3, {"items": []}) is None
+
+
 def test_a_mutation_is_never_taken_for_the_search():
     page = Page(lambda *_: post({"query": "mutation { markSeen { id title } }"}))
     assert call_showing(page.exchanges(), asyncio.run(page.snapshot())) is None

@@ -135,7 +135,8 @@ class Exploration:
             return search
         for sized in sizers(search.base.request, usual.length)[:_SIZES_TRIED]:
             answer = await self._ask(tab, replace(search, larger=sized(LARGE_PAGE)))
-            if answer and (got := _listed(answer, search)) and got.length > usual.length:
+            got = _listed(answer, search) if answer else None
+            if got and got.length > usual.length and usual.records[0] in got.records:
                 return replace(search, larger=sized(got.length))
         return search
 

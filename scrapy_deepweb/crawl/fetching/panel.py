@@ -109,7 +109,7 @@ class TabPanel:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self._controls: list[Control] = []
-        self._address = ""
+        self._address = tab.page.url.partition("#")[0]
 
     @property
     def departure(self) -> Submission | None:

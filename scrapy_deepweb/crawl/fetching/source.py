@@ -269,14 +269,9 @@ class Source:
                 self._watch_pager(answer.next)
             if cursor is None and len(answer.rows) > 1 and is_landing(response):
                 self._watch_landing(response.url, answer)
-            is_its_kind = self._api or not _kind(response)  # a form's controls stand in markup
-            if (
-                cursor is None
-                and self.search
-                and is_its_kind
-                and isinstance(response, TextResponse)
-            ):
-                return self.search.annotated(answer, response, query)
+            # A form's controls stand in markup.
+            if cursor is None and self.search and (self._api or not _kind(response)):
+                return self.search.annotated(answer, cast("TextResponse", response), query)
         return answer
 
     def _with_next(

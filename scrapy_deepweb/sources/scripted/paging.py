@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from harvest_core.data.lists import RecordList
 from harvest_core.data.values import Json, Path
 from harvest_core.page.vocabulary import PAGE_SIZE
 from harvest_core.page.words import to_words
@@ -14,7 +15,6 @@ from .calls import Call, leaves
 from .merging import replaced
 
 LARGE_PAGE = 100  # the most that many APIs allow, and a divisor of most caps
-_SHORTEST_CURSOR = 4
 
 
 @dataclass(frozen=True)
@@ -28,23 +28,33 @@ class Paging:
     def after(self, pages: int, rows: int, answer: Json) -> Json | None:
         if self.cursor_at is None:
             return filled(self.request, [str(self.first + (rows if self.counts_rows else pages))])
-        cursor = dict(leaves(answer)).get(self.cursor_at)
-        return filled(self.request, [str(cursor)]) if cursor else None
+        for step in self.cursor_at:
+            try:
+                answer = answer[step]
+            except (LookupError, TypeError):
+                return None
+        return filled(self.request, [str(answer)]) if answer else None
 
 
 def paging_from(first: Call, second: Call, size: int) -> Paging | None:
     def blank(value: object) -> Json | None:
         return with_blanks(second.request, first.request, [str(value)], typed=False)
 
-    for path, value in leaves(first.listed.data.value) if first.listed else ():
-        is_outside = first.listed and path[: len(first.listed.path)] != first.listed.path
-        is_cursor = is_outside and isinstance(value, str) and len(value) >= _SHORTEST_CURSOR
-        if is_cursor and (request := blank(value)):
+    ways = {2: (1, False), 1: (0, False), size: (0, True), size + 1: (1, True)}
+    for path, value in _cursors(first.listed) if first.listed else ():
+        if str(value) not in map(str, ways) and (request := blank(value)):
             return Paging(request, cursor_at=path)
-    for start, counts_rows in ((1, False), (0, False), (0, True), (1, True)):
-        if request := blank(start + (size if counts_rows else 1)):
-            return Paging(request, start, counts_rows)
-    return None
+    return next((Paging(found, *way) for n, way in ways.items() if (found := blank(n))), None)
+
+
+def _cursors(listed: RecordList) -> Iterator[tuple[Path, Json]]:
+    """A cursor stands beside the list, or in its last record."""
+    depth = len(listed.path)
+    for path, value in leaves(listed.data.value):
+        if path[:depth] != listed.path and isinstance(value, str) and value:
+            yield path, value
+        elif path[: depth + 1] == (*listed.path, listed.length - 1) and value:
+            yield (*listed.path, -1, *path[depth + 1 :]), value
 
 
 def sizers(request: Json, size: int) -> list[Callable[[int], Json]]:

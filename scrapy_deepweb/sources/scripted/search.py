@@ -10,7 +10,7 @@ from harvest_core.data.lists import RecordList
 from harvest_core.data.responses import data_of
 from harvest_core.data.totals import total_of
 from harvest_core.data.values import Json
-from harvest_core.errors import HintError
+from harvest_core.errors import HintError, check_names
 from harvest_core.page.document import ParsedResponse
 from harvest_core.pager.submission import Submission
 from harvest_core.secrets import without_secrets
@@ -78,7 +78,9 @@ class ScriptedSearch:
     @cached_property
     def fields(self) -> list[Field]:
         """Raises `HintError`."""
-        return build_fields({one.asks.name: one.asks for one in self.writings}, self.hints)
+        learnt = {one.asks.name: one.asks for one in self.writings}
+        check_names("fixed", self.hints.fixed, learnt, "field")  # no other can be written
+        return build_fields(learnt, self.hints)
 
     @property
     def method(self) -> str:
