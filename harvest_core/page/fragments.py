@@ -18,6 +18,7 @@ from harvest_core.page.markup import element_key
 JOINED_PAGE = "HX-Current-URL"
 
 _JOINED = '<base data-joined href="'
+_NOTHING = ("0", "false", "null")
 _DEEPEST = 4
 _HEAD, _START = 1000, 200  # characters
 _LEAST_SHARE = 0.2
@@ -57,7 +58,7 @@ def markup_in(text: str) -> str | None:
 
 def joined(text: str, page: str) -> str:
     """The markup of an answer, with the address of the `page` that it joins, if that is known."""
-    html = markup_in(text) or text
+    html = "" if page and text.strip() in _NOTHING else markup_in(text) or text
     if not (page and (_MARKUP.match(html) or not html.strip()) and is_fragment(html)):
         return html
     # Without the div, the parser would keep any tag that it does not know in the head.

@@ -3,36 +3,52 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from lxml.html import HtmlElement
 
-from harvest_core.forms.harm import RESET, may_act
+from harvest_core.forms.harm import REMOVE, RESET, may_act
+from harvest_core.forms.widgets import BUTTONS, Widget
 from harvest_core.page.document import Document
 from harvest_core.page.roles import main_holders
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
 from harvest_core.pager.addresses import read_request
 from harvest_core.pager.controls import Press
-from harvest_core.pager.cues import LONGEST_WORDING
+from harvest_core.pager.cues import LONGEST_WORDING, says_more
 from harvest_core.pager.handlers import handler_of
 from harvest_core.pager.parameters import parameters_of
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import ASKS, Setting, is_beside_list, setting_of, text_of
+from harvest_core.pager.surroundings import (
+    ASKS,
+    Setting,
+    is_beside_list,
+    is_in_record,
+    setting_of,
+    text_of,
+)
+from harvest_core.secrets import is_of_the_visit
 
-_LEVELS = 4
+_LEVELS, _MANY = 4, 3
 _OTHER_LIST = any_of(
     stems="comment(?!ary) komment coment repl(?:y|ies) related recommend similar facet calendar",
     words="sidebar notifications?",
 )
 _STEP = any_of(
     words="checkout cart basket payment survey questionnaire quiz exam wizard step umfrage sondage "
-    "encuesta"
+    "encuesta paso schritt étape etape krok шаг"
 )
-_ACT = any_of(words="add like upvote downvote follow accept approve confirm logout select sort")
+#: As a page's heading or address. "Orders" is a list.
+_PURCHASE = any_of(
+    stems="warenkorb panier carrito carrello carrinho koszyk winkelwagen корзин оформлен",
+    words="order kasse bestellung commande pedido ordine zamówienie заказ install import",
+    anywhere="カート 注文内容 购物车 장바구니",
+)
+_ACT = any_of(words="add like upvote downvote follow accept approve confirm logout select sort put")
 _VERB = re.compile(r"(?:data-)?hx-(?:put|patch|delete|confirm)|data-(?:turbo-)?(?:confirm|method)")
-_COMMAND = re.compile(r"(?i)action|cmd|command|do|op|task|mode|__EVENTARGUMENT")
+_COMMAND = re.compile(r"(?i)action|cmd|command|do|op|task|mode|_method|__EVENTARGUMENT")
 
 
 def is_safe(element: HtmlElement, press: Press, document: Document, sent: Submission) -> bool:
@@ -60,6 +76,8 @@ def is_safe(element: HtmlElement, press: Press, document: Document, sent: Submis
         return True
     if may_act(said) or RESET.search(to_words(label)):
         return False
+    if REMOVE.search(news(*_parameters(press.sent))) and press.form is None:
+        return False
     if _ACT.search(news(label, *_commands(press.sent), urlsplit(press.sent.url).path)):
         return False
     if press.form is None and press.sent.method == "GET":
@@ -72,30 +90,50 @@ def _only_turns_a_page(
 ) -> bool:
     """A "Next" that submits a form may as well be a step of a checkout or a survey."""
     form, there = press.form, read_request(press.sent)
-    names = to_words(_names(form.element)) if form else ""
-    if may_act(names) or _STEP.search(f"{names} {to_words(urlsplit(press.sent.url).path)}"):
+    names, path = to_words(_names(form.element)) if form else "", urlsplit(press.sent.url)[1:3]
+    if may_act(names) or _STEP.search(f"{names} {to_words(path[1])}"):
         return False
     is_numbered = there.page is not None or there.offset is not None
     is_numbered |= any("cursor" in name.lower() for name in there.query)
     is_named = "pag" in f"{_names(element)} {handler_of(element)}".lower()
     is_named |= setting_of(element) is Setting.PAGER
-    path = urlsplit(press.sent.url)[1:3]
     is_here = any(path == urlsplit(url)[1:3] for url in (document.url, document.base_url, sent.url))
-    titles = document.root.xpath("//title/text() | //h1/text()")
-    is_step = _STEP.search(to_words(" ".join([*_parameters(press.sent), *titles])))
+    titles = " ".join(document.root.xpath("//title/text() | //h1/text()"))
+    is_step = _STEP.search(to_words(" ".join([*_parameters(press.sent), titles])))
     asked = _parameters(sent)
     widgets = form.widgets if form else ()
-    waiting = [w for w in widgets if w.name not in asked and ASKS(w.element)]
+    unasked = [w for w in widgets if w.name not in asked]
+    waiting = [w for w in unasked if ASKS(w.element)]
     # A form that spans the page also holds the site's search box, and perhaps its login.
     spans_page = any("viewstate" in w.name.lower() for w in widgets)
     is_personal = any(w.kind in ("password", "email") for w in waiting)
+    label = f"{text_of(element)} {element.get('value', '')}".lower()
+    is_sure = is_named or says_more(to_words(label))
+    if press.sent.method == "POST" and _answers_for_rows(unasked, is_pager=is_sure):
+        return False
     if is_beside_list(element) and (not is_personal or (spans_page and is_named)):
-        says_go_on = "continu" in f"{text_of(element)} {element.get('value')}".lower()
-        is_plain = not (is_step or says_go_on) and (spans_page or not waiting)
+        is_step = is_step or _PURCHASE.search(to_words(f"{titles} {path[1]}"))
+        is_step = is_step or "wizard" in f"{element.get('name')} {handler_of(element)}".lower()
+        # A pager tells the site which way to go. A step's form needs to tell nothing.
+        is_mute = not spans_page and all(map(is_of_the_visit, _parameters(press.sent)))
+        is_plain = not (is_step or is_mute or "continu" in label) and (spans_page or not waiting)
         return is_numbered or (is_here and (is_named or is_plain))
     if is_step or is_personal or any(not (is_named and w.is_box) for w in waiting):
         return False
     return (is_numbered or is_here) if is_named else is_numbered and is_here
+
+
+def _answers_for_rows(widgets: list[Widget], *, is_pager: bool) -> bool:
+    """Whether it would send a value for each of many things, as a cart or a bulk action does."""
+    runs = defaultdict(list)
+    for widget in widgets:
+        if any(widget.selected) and widget.kind != "hidden" and widget.kind not in BUTTONS:
+            runs[widget.kind, re.sub(r"\d+", "", widget.name)].append(widget.element)
+    return any(
+        is_in_record(run[0]) if kind == "checkbox" else not is_pager
+        for (kind, _), run in runs.items()
+        if len(run) >= _MANY
+    )
 
 
 def _names(*elements: HtmlElement) -> str:
@@ -110,7 +148,7 @@ def _words_of(sent: Submission) -> str:
 
 
 def _parameters(sent: Submission) -> set[str]:
-    return {str(place[-1]) for place in parameters_of(sent)}
+    return {str(place[-1]) for place in parameters_of(sent) if place[0] != "path"}
 
 
 def _commands(sent: Submission) -> list[str]:

@@ -7,18 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page.roles import is_hidden
 from harvest_core.page.words import to_words
 from harvest_core.pager.addresses import Address
 from harvest_core.pager.choice import cues_of
-from harvest_core.pager.controls import (
-    address_in,
-    candidates,
-    is_fetched,
-    position_in,
-)
+from harvest_core.pager.controls import address_in, candidates, is_fetched, is_submit, position_in
 from harvest_core.pager.cues import LONGEST_WORDING, Cue, numbers_of, says_more
 from harvest_core.pager.handlers import handler_of
 from harvest_core.pager.htmx import htmx
@@ -42,6 +38,10 @@ _MORE_IN_ADDRESS = re.compile(r"(?i)(?:\b|_|load)(?:more|next)(?:\b|_)")
 _LOADS = re.compile(r"(?i)load[ _-]?more|infinite")
 _BY_ITSELF = re.compile(r"revealed|intersect|load")
 _FIRST = re.compile(r"(?i)page=[01]\b|(?:offset|start)=0\b")
+_IS_ALONE_IN_ITS_FORM = XPath(
+    "count(ancestor::form//*[self::button or self::select or self::textarea"
+    " or self::input[not(@type = 'hidden')]]) = 1"
+)
 #: A row of numbers is its own evidence, and a double arrow may as well lead to its end.
 _WHEREVER = (Cue.NUMBER, Cue.DOUBLE_ARROW)
 
@@ -132,6 +132,7 @@ def _cues(element: HtmlElement, label: str, offered: dict[str, set[int]]) -> set
     if says_more(to_words(label)):
         return cues - {Cue.OTHER_WORDS} | {Cue.MORE}
     is_button = (element.tag in ("a", "button") or htmx(element, "get")) and PAGED.search(address)
+    is_button = is_button or (is_submit(element) and _IS_ALONE_IN_ITS_FORM(element))
     return cues or ({Cue.OTHER_WORDS} if label and is_button else set())
 
 

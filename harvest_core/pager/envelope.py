@@ -28,7 +28,9 @@ _MORE = re.compile(
 )
 _END = re.compile(r"(is)?(last(page)?|end|done|finished)|endof[a-z]+|nomore[a-z]*")
 _OF_PAGING = re.compile(r"meta.*|pag.*|links?|cursors?|info")
-_PAGING_HEADER = re.compile(r"(?:x-)?(?:wp-|pagination-)?(.*(?:next|total|more|page|cursor).*)")
+_PAGING_HEADER = re.compile(
+    r"(?:x-)?(?:wp-|pagination-)?(.*(?:next|total|more|page|cursor|continu).*)"
+)
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|'?([\w-]+))""")
 _BACKWARDS = {

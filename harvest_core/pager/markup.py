@@ -26,16 +26,10 @@ from harvest_core.pager.addresses import Address, Step, read_request, step_betwe
 from harvest_core.pager.caution import is_safe
 from harvest_core.pager.choice import Target, best_link, best_of
 from harvest_core.pager.control_cues import PAGED, cued_controls, loads_more
-from harvest_core.pager.controls import (
-    Controls,
-    Press,
-    is_fetched,
-)
+from harvest_core.pager.controls import Controls, Press, is_fetched
 from harvest_core.pager.cues import Cue
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import (
-    text_of,
-)
+from harvest_core.pager.surroundings import text_of
 
 _MOST_PRESSED = 40
 _OF_A_LIST = (Cue.BESIDE_LIST, Cue.AFTER_CURRENT, Cue.REL, Cue.LOADS)
@@ -69,6 +63,10 @@ def _step(here: Address, target: Target, press: Press, cues: set[Cue]) -> Step:
     step = step_between(here, there)
     if step is Step.OFF_SITE or not press.sent.url.startswith(("http", "file:", "/")):
         return Step.SAME
+    is_further = (there.page or 0) > (here.page or 1) or (there.offset or 0) > (here.offset or 0)
+    has_number = there.page is not None or there.offset is not None or press.form
+    if cues <= {Cue.OTHER_WORDS, Cue.BESIDE_LIST} and has_number and not is_further:
+        return Step.SAME  # what acts names the page to come back to
     if step is Step.PAGED and there.path != here.path and (there.page or there.offset):
         # A script may ask another address for the pages of the same list.
         step = step_between(here._replace(path=there.path, query={}), there)

@@ -74,6 +74,7 @@ def test_an_address_in_any_attribute(control, url):
     ("control", "at", "expected"),
     [
         ('<button data-url="/teas?page=2">Lisää</button>', "/teas", "/teas?page=2"),
+        ('<form><input type="hidden" name="p" value="2"><button>Zaidi</button>', "/", "/?p=2"),
         ('<a data-url="/?until=2024-05-01">Load more</a>', "/", "/?until=2024-05-01"),
         ('<button data-url="/more/b7x">Load more</button>', "/teas", "/more/b7x"),
         ('<button data-url="/rows" data-page="2">More</button>', "/teas", "/rows?page=2"),
@@ -269,6 +270,13 @@ def test_next_in_a_form_that_spans_the_page(control, pressed):
         '<button onclick="this.form.page.value++">Next</button></form>',
         '<form action="/checkout" method="post"><button name="page" value="2">Next</button></form>',
         web_form('<input type="submit" name="next" title="Next Page" onclick="return false;">'),
+        '<form method="post"><input type="hidden" name="csrf" value="t"><button>Dalej</button>',
+        '<form method="post"><input type="hidden" name="page" value="1"><button>Poista</button>',
+        '<form method="post"><input type="hidden" name="_method" value="DELETE">'
+        '<button name="page" value="2">Next</button></form>',
+        '<button data-url="/teas?page=1&poista=3">Poista</button>',
+        '<button data-url="/teas?page=2&delete=3">Next</button>',
+        web_form('<input type="submit" name="Wizard1$Nav$NextButton" value="Next">'),
         web_form(postback("grid", "Select$1", "2")),
         web_form(postback("Calendar1", "V8700", "&gt;")),
         web_form('<a class="aspNetDisabled">Next</a>' + postback("g", "Page$Prev", "&lt;")),
@@ -284,6 +292,30 @@ def test_controls_that_turn_no_page(control):
 def test_what_every_record_has_is_no_pager(control):
     rows = "".join(f"<li><b>Tea {n}</b> {control.format(n)}</li>" for n in range(4))
     assert asked(web_form(f"<ul>{rows}</ul>")) is None
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_pressed"),
+    [("Your orders", True), ("Votre panier", False), ("Оформление заказа", False)],
+)
+def test_a_bare_next_is_not_pressed_in_a_purchase(heading, is_pressed):
+    form = '<form method="post"><button name="go" value="on">Next</button></form>'
+    assert bool(asked(f"<h1>{heading}</h1>{LIST}{form}")) is is_pressed
+
+
+@pytest.mark.parametrize(
+    ("field", "button", "is_pressed"),
+    [
+        ('<input type="checkbox" name="id" value="7">', 'name="page" value="2"', True),
+        ('<input type="checkbox" name="id" value="7" checked>', 'name="page" value="2"', False),
+        ('<input name="amount[]" value="1">', 'name="page" value="2"', True),
+        ('<input name="amount[]" value="1">', 'name="go"', False),
+        ('<select name="mark[]"><option>1<option>2</select>', 'name="go"', False),
+    ],
+)
+def test_no_answers_for_the_rows_are_sent(field, button, is_pressed):
+    rows = LIST.replace("</li>", f"{field}</li>")
+    assert bool(asked(f'<form method="post">{rows}<button {button}>Next</button>')) is is_pressed
 
 
 def test_next_page_with_the_title_of_its_first_record():
