@@ -35,6 +35,7 @@ _BARE = [
     re.compile(rf"(?P<label>.*[^-–\s]) {_NUMBER}(?: [^\W\d]+)?"),
     re.compile(rf"{_NUMBER} (?P<label>\D+)"),
 ]
+_NAME = re.compile(r"(?!utm_|.*\.\.)[^/+>]+")  # what is no part of our own names of fields
 _CODE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w{2,4})?")
 _LONGEST_HEADING = 30
 _MOST_PLAIN_BLOCKS = 5  # in the path and without counts; more are the site's map
@@ -110,7 +111,6 @@ class Facets:
 
     def __init__(self, document: Document, rows: Collection[HtmlElement]) -> None:
         here = self.here = Address.of(document.url)
-        self._rows = rows
         links = links_in(document, here, rows)
         same = [link for link in links if link.address.steps == here.steps]
         self.carried = _carried(same, here)
@@ -128,7 +128,7 @@ class Facets:
     def _changes(self, there: Address) -> set[str]:
         usual = {**self.here.values, **self.carried}
         changed = {name for name, values in there.values.items() if usual.get(name) != values}
-        return {name for name in changed if not is_secret_name(name) and name[:4] != "utm_"}
+        return {name for name in changed if _NAME.fullmatch(name) and not is_secret_name(name)}
 
     def _in_query(self, links: Sequence[Link]) -> Iterator[Facet]:
         here, paging = self.here, self._changes(self._following)
@@ -234,7 +234,9 @@ def is_for_looks(facet: Facet) -> bool:
     views = sum(bool(vocabulary.VIEW.fullmatch(to_words(value))) for value in values)
     are_codes = any(all(map(_CODE.fullmatch, texts)) for texts in (values, labels.values()))
     is_local = are_codes and vocabulary.LOCAL.search(to_words(facet.name))
-    is_flag = len(values) == 1 and vocabulary.VIEW.fullmatch(to_words(facet.name))
+    is_flag = values in (["1"], ["true"], ["yes"]) and vocabulary.VIEW.fullmatch(
+        to_words(facet.name)
+    )
     return not counts and bool(2 * views > len(values) or is_local or is_flag)
 
 

@@ -7,6 +7,7 @@ such as subcategories, make a further field: below `category` lies `category >`.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
@@ -78,9 +79,7 @@ class LinkSearch:
         if steps := {name: v for name, v in values.items() if name.startswith(PATH) and v}:
             url = urlsplit(url)._replace(path=self._path(steps)).geturl()
         changes: dict[str, str] = {}
-        for name in sorted(
-            values.keys() - steps.keys(), key=lambda name: (name.count(BELOW), name)
-        ):
+        for name in sorted(values):  # so a field below another overrides it
             if not name.startswith(PATH) and (values[name] or self._was_set(name)):
                 changes |= values_of(_family(name), values[name])
         if any(changes.values()):
@@ -144,13 +143,11 @@ class LinkSearch:
 
     def _family_of(self, facet: Facet, labels: Mapping[str, str]) -> str:
         """A block in the path has no name of its own, so it is known again by its labels."""
-        for name, label in self._depths if facet.is_in_path else ():
-            is_known = name.startswith(PATH) and label in labels.values()
-            if is_known and 2 * sum((name, x) in self._depths for x in labels.values()) > len(
-                labels
-            ):
-                return name
-        return facet.name
+        if not facet.is_in_path:
+            return facet.name
+        texts = set(labels.values())
+        known = Counter(n for n, text in self._depths if text in texts and n.startswith(PATH))
+        return next((n for n, count in known.most_common(1) if 2 * count > len(texts)), facet.name)
 
     def _new_values(
         self, facet: Facet, family: str, labels: Mapping[str, str], depth: int

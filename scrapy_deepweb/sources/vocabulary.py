@@ -77,7 +77,7 @@ ACT = re.compile(
 )
 VIEW = re.compile(
     r"(?:list|grid|table|tiles?|cards?|gallery|compact|map|print|mobile|desktop|amp|dark|light"
-    r"|rss|atom|json|xml|csv|tsv|tab|xlsx?)(?: view)?"
+    r"|rss|atom|json|xml|csv|tsv|xlsx?)(?: view)?"
 )
 
 # Operators are matched against a whole label in lower case.

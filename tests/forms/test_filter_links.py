@@ -125,6 +125,11 @@ def test_links_that_are_no_fields(html):
     assert [field.name for field in with_controls(html).search().fields] == list(FACETS)
 
 
+@pytest.mark.parametrize("name", ["tab", "list", "view"])
+def test_a_lone_link_is_a_field_whatever_its_parameter_is_called(name):
+    assert with_controls(links((f"?{name}=closed", "Closed"))).search().fields[0].name == name
+
+
 def test_an_option_may_have_a_word_that_acts():
     html = links(("?kind=contact-lenses", "Contact lenses"), ("?kind=watches", "Watches"))
     assert len(with_controls(html).search().fields[0].options) == 2
