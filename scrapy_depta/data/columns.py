@@ -14,12 +14,14 @@ from scrapy_depta.data.kinds import is_address
 from scrapy_depta.records.columns import EXAMPLES, Column, as_example
 
 _OF_THE_FIRST = word_set("price currency amount availability")
+_ALTERNATIVES = word_set("offer offers price prices pricing variant variants skus")
 
 
 def column_of(leaf: Leaf, name: str, kind: str) -> Column:
     """Members of a list give a list of their values, but a price is that of the first offer."""
     is_list = any(isinstance(cell, list) for cell in leaf.cells)
-    is_first = EACH in leaf.keys and mentions(leaf.keys[leaf.keys.index(EACH) :], _OF_THE_FIRST)
+    at = leaf.keys.index(EACH) if EACH in leaf.keys else 0
+    is_first = mentions(leaf.keys[:at], _ALTERNATIVES) and mentions(leaf.keys[at:], _OF_THE_FIRST)
     column = Column(
         name=name,
         kind=kind,

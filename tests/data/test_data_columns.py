@@ -64,6 +64,10 @@ def test_values_keep_their_types_and_links_become_absolute():
             {"offers_price": 3},
         ),
         (
+            lambda n: {"lines": [{"qty": 7, "price": n + 2}, {"qty": 8, "price": 99}]},
+            {"lines_qty": [7, 8], "lines_price": [3, 99]},
+        ),
+        (
             lambda n: {"specs": [{"name": k, "value": f"{k}{n}"} for k in ("Colour", "Fit")]},
             {"colour": "Colour1", "fit": "Fit1"},
         ),
