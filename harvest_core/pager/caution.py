@@ -113,7 +113,7 @@ def _only_turns_a_page(
         return False
     if is_beside_list(element) and (not is_personal or (spans_page and is_named)):
         is_step = is_step or _PURCHASE.search(to_words(f"{titles} {path[1]}"))
-        is_step = is_step or "wizard" in f"{element.get('name')} {handler_of(element)}".lower()
+        is_step = is_step or re.search("(?i)wizard", element.get("name") or handler_of(element))
         # A pager tells the site which way to go. A step's form needs to tell nothing.
         is_mute = not spans_page and all(map(is_of_the_visit, _parameters(press.sent)))
         is_plain = not (is_step or is_mute or "continu" in label) and (spans_page or not waiting)

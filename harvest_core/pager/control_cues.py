@@ -132,8 +132,8 @@ def _cues(element: HtmlElement, label: str, offered: dict[str, set[int]]) -> set
     if says_more(to_words(label)):
         return cues - {Cue.OTHER_WORDS} | {Cue.MORE}
     is_button = (element.tag in ("a", "button") or htmx(element, "get")) and PAGED.search(address)
-    is_button = is_button or (is_submit(element) and _IS_ALONE_IN_ITS_FORM(element))
-    return cues or ({Cue.OTHER_WORDS} if label and is_button else set())
+    is_alone = is_submit(element) and _IS_ALONE_IN_ITS_FORM(element)
+    return cues or ({Cue.OTHER_WORDS} if label and (is_button or is_alone) else set())
 
 
 def loads_more(element: HtmlElement, label: str) -> bool:

@@ -99,7 +99,8 @@ def test_a_total_that_changes_is_no_proof():
         '<button data-cursor="b7x">Lisää</button>',
         '<div hx-get="/lamps" hx-vals="js:{page: at}" hx-trigger="revealed"></div>',
         '<div id="infinite-scroll-trigger"></div>',
-        '<form method="post"><input type="hidden" name="page" value="2"><button>Tjetra</button>',
+        '<form method="post"><input type="hidden" name="page" value="2"><button>Tjetra</button>'
+    "<button>Ruaj</button>",
     ],
 )
 def test_a_pager_that_cannot_be_followed(control):
