@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from harvest_core.errors import HarvestError
     from harvest_core.page import PageError
     from harvest_core.pager.onward import next_page
-    from harvest_core.rendering import RenderMiddleware, rendered
+    from harvest_core.rendering import RenderMiddleware
     from scrapy_depta.addon import Addon
+    from scrapy_depta.browsing import rendered
     from scrapy_depta.crawl.following import next_request
     from scrapy_depta.crawl.listing_page import ListingPage
     from scrapy_depta.crawl.pipeline import DeptaPipeline
@@ -57,6 +58,6 @@ _MODULES = dict.fromkeys(__all__, ".tables") | {
     "RenderMiddleware": "harvest_core.rendering",
     "next_page": "harvest_core.pager.onward",
     "next_request": ".crawl.following",
-    "rendered": "harvest_core.rendering",
+    "rendered": ".browsing",
 }
 __getattr__ = lazy_names(__name__, _MODULES)

@@ -12,6 +12,9 @@ from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_data, is_html
 from harvest_core.crawl.settings import read_patterns
+from harvest_core.rendering.middleware import explore_matched_pages
+from scrapy_depta.browsing import explore_listing
+from scrapy_depta.crawl.following import page_behind
 from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ class DeptaMiddleware:
             raise NotConfigured
         require_for_urls(crawler.settings, "ITEM_PIPELINES", "scrapy_depta.DeptaPipeline")
         Redaction.of(crawler).cover_crawl(self._patterns)
+        explore_matched_pages(explore_listing)
         self._crawler = crawler
         self._emitter = Emitter.of(crawler)
         self._seen: WeakSet[Response] = WeakSet()
@@ -64,4 +68,5 @@ class DeptaMiddleware:
         return None
 
     def _matches(self, response: Response) -> bool:
-        return any(pattern.search(response.url) for pattern in self._patterns)
+        urls = response.url, page_behind(response)
+        return any(pattern.search(url) for url in urls if url for pattern in self._patterns)

@@ -12,7 +12,7 @@ from harvest_core.data.lists import RecordList, main_list
 from harvest_core.data.responses import data_of
 from harvest_core.data.values import Data
 from harvest_core.page.document import Document, Source, read_document
-from harvest_core.page.fragments import envelope_of, length_of
+from harvest_core.page.fragments import envelope_of, is_fragment, length_of
 from harvest_core.page.limits import PageError
 from harvest_core.page.urls import site_of
 from harvest_core.pager.envelope import Envelope, links_in
@@ -50,10 +50,11 @@ def ways_on(source: Source, sent: Submission | None = None, paging: Paging = ())
     document = read_document(source, sent.url)
     if way := way_in_page(document, sent, headers):
         return Onward([way], way)
-    if around := envelope_of(source if isinstance(source, str) else getattr(source, "text", "")):
+    text = source if isinstance(source, str) else getattr(source, "text", "")
+    if (around := envelope_of(text)) or (paging and text.strip() and is_fragment(text)):
         length = length_of(document.root)
         onward = ways_in_data(Data("fragment", around), None, sent, headers, paging, length)
-        return onward if onward.is_promised else onward._replace(likeliest=None)
+        return onward if onward.is_promised or paging else onward._replace(likeliest=None)
     listed = main_list(embedded_data(document), document)
     onward = ways_in_embedded(listed, sent, paging) if listed else Onward()
     return onward if onward.is_placed else onward._replace(likeliest=None)

@@ -105,12 +105,12 @@ def signs_of_more(
 ) -> Iterator[Sign]:
     """On the page with this number, which has no link to a next one."""
     here = read_address(document.url)
-    for element, is_near in _outside(document.root, records):
+    for element, is_near in around_records(document.root, records):
         setting = setting_of(element) if is_near or len(element) < 4 else None
         in_pager = setting is Setting.PAGER
         if setting is Setting.WIDGET or not (is_near or in_pager or element.tag in ("a", "button")):
             continue
-        if len(label := _label(element)) > LONGEST_WORDING or _is_off(element):
+        if len(label := label_of(element)) > LONGEST_WORDING or is_off(element):
             continue
         if element.tag == "a" and (step := _step(element, document, here)):
             kind = _kind_of_link(element, label, step, number) if is_near or in_pager else None
@@ -120,7 +120,7 @@ def signs_of_more(
             yield Sign(kind, label)
 
 
-def _outside(
+def around_records(
     root: HtmlElement, records: Collection[HtmlElement]
 ) -> Iterator[tuple[HtmlElement, bool]]:
     """Each element that is shown, and whether it closely follows a record."""
@@ -191,13 +191,13 @@ def _kind_of_control(
     )
 
 
-def _label(element: HtmlElement) -> str:
+def label_of(element: HtmlElement) -> str:
     named = element.xpath("@value | @aria-label | @title | @alt | */@alt")
     text = text_of(element) if len(element) < 4 and element.tag != "select" else ""
     return text or next(iter(named), "")
 
 
-def _is_off(element: HtmlElement) -> bool:
+def is_off(element: HtmlElement) -> bool:
     return is_disabled(element) or not _OFF.isdisjoint(element.get("class", "").split())
 
 

@@ -26,7 +26,7 @@ from scrapy.http import Response
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_bool, read_patterns
-from harvest_core.page.fragments import is_joined, joined, page_joined_by
+from harvest_core.page.fragments import is_fragment, is_joined, joined, page_joined_by
 from harvest_core.rendering import scripts
 from harvest_core.rendering.browser import Browser, Departure
 
@@ -46,6 +46,7 @@ logger = logging.getLogger(__name__)
 
 MARK = "depta_render"
 EXPLORER = "depta_explorer"
+_OF_MATCHED_PAGES = "*"
 _MOST_RELOADS = 2
 _EXPLORERS: dict[str, Explorer] = {}
 _FINDINGS: WeakKeyDictionary[Request, Any] = WeakKeyDictionary()
@@ -64,6 +65,11 @@ def rendered(request: Request, explore: Explorer | None = None) -> Request:
         assert _EXPLORERS.get(explore.__name__) is explore, "it lacks @explorer"
         request.meta[EXPLORER] = explore.__name__
     return request
+
+
+def explore_matched_pages(function: Explorer) -> None:
+    """For the pages that DEPTA_URLS matches, which no one has marked."""
+    _EXPLORERS[_OF_MATCHED_PAGES] = function
 
 
 def findings_of(response: Response) -> Any:
@@ -101,10 +107,12 @@ class RenderMiddleware:
             or not self._is_wanted(request, response.url)
             or "playwright" in response.flags
             or not (200 <= response.status < 300 and is_html(response))
+            or (page_joined_by(request) and is_fragment(response.text))
             or is_joined(joined(response.text, page_joined_by(request)))  # a fragment is no page
         ):
             return response
-        function = _EXPLORERS.get(request.meta.get(EXPLORER, ""))
+        name = request.meta.get(EXPLORER, "") if MARK in request.meta else _OF_MATCHED_PAGES
+        function = _EXPLORERS.get(name)
         page = await self._browser.render(
             request,
             response,

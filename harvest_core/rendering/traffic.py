@@ -89,10 +89,20 @@ class Traffic:
         page.on("requestfailed", self._ended)
         if self.offline:
             await page.route_web_socket("**", lambda socket: None)
+        await self._keep_local(page)
         for name, value in self.given_cookies:
             await page.context.add_cookies(
                 [{"name": name, "value": value, "url": urljoin(self.url, "/")}]
             )
+
+    async def _keep_local(self, page: Page) -> None:
+        """To the browser a page that it is handed is public, and barred from its own intranet."""
+        from playwright.async_api import Error
+
+        server = self.response.ip_address
+        if server and server.is_private and not self.request.meta.get("proxy"):
+            with suppress(Error):  # a browser that lacks the permission does not need it
+                await page.context.grant_permissions(["local-network-access"], origin=self.url)
 
     async def take_exchanges(self) -> list[Exchange]:
         """Those that have ended since the last call. Their bodies are only fetched now."""

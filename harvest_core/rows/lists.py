@@ -205,7 +205,8 @@ class _List:
         found, count = self._rows + self._first.skipped, self._count
         total = min(self._totals) if self._has_changed else count.value if count else 0
         if count and found < total * (1 - ESTIMATE_SLACK * count.approximate) + count.at_least:
-            if advice and found + sum(page.shown - page.new for page in self._filled) == total:
+            twice = sum(page.shown - page.new for page in self._filled)
+            if advice and twice and found + twice == total:
                 advice = " Others were shown twice. Run it again, or with another sort order."
             if count.guessed_from:
                 text = f'The page says "{count.guessed_from}"; found: {self._rows:,}.'

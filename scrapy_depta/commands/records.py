@@ -100,6 +100,7 @@ class Command(HarvestCommand):
             raise HarvestError("--data is a GraphQL mutation, which changes things. Give a query")
         return RecordsSpider, {
             "data": opts.data,
+            "turns_pages": not any(self._printed.values()),
             "urls": [source for source in sources if isinstance(source, str)],
             "files": [source for source in sources if isinstance(source, Path)],
             "base_url": opts.base_url and Login.read(check_url(opts.base_url)).url,

@@ -35,6 +35,7 @@ from harvest_core.crawl.submissions import request_for
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.page import PageError
 from harvest_core.page.saved import unpack
+from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.frames import frames_of
 from harvest_core.pager.onward import with_headers_of
 from harvest_core.pager.submission import Submission
@@ -43,6 +44,7 @@ from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rendering import rendered
 from harvest_core.rendering.browser import Browser
 from harvest_core.rows.repeats import digest
+from scrapy_depta.browsing.exploring import explore_any_listing, explore_listing
 from scrapy_depta.crawl.following import meta_for, ways_of
 from scrapy_depta.crawl.hints import Limit
 from scrapy_depta.crawl.looking import Look, NoPage
@@ -76,6 +78,8 @@ class RecordsSpider(Spider):
     base_url: str | None
     #: The body to POST to each URL.
     data: str | None = None
+    #: Whether a browser may press and scroll, and have its API read in place of a page.
+    turns_pages = True
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> RecordsSpider:
@@ -159,7 +163,10 @@ class RecordsSpider(Spider):
             meta=meta,
             dont_filter=True,
         )
-        return self._scope.hold(rendered(request) if self._renders else request)
+        if self._renders and not _is_a_scripts(ways[0]):
+            explore = explore_any_listing if number == 1 else explore_listing
+            rendered(request, explore=explore if self.turns_pages else None)
+        return self._scope.hold(request)
 
     async def _read_page(
         self, response: Response, number: int = 0, tries: int = 0, **stored: Any
@@ -193,7 +200,8 @@ class RecordsSpider(Spider):
         late = await self._send(page, response) if has_rows else None
         if (name := page.next_name) and may_go_on and name not in self._requested:
             self._requested.add(name)
-            onward = [w._replace(sent=with_headers_of(ways[0].sent, w.sent)) for w in page.ways]
+            sent = ways_of(stand_in(response).request or response.request)[0].sent
+            onward = [w._replace(sent=with_headers_of(sent, w.sent)) for w in page.ways]
             yield self._request(onward, name, number=number + 1)
         if late is not None:
             await maybe_deferred_to_future(late)
@@ -269,6 +277,11 @@ class RecordsSpider(Spider):
         advice = "Check the address" if is_start else "Run it again later, or more slowly"
         fault = Fault(f"{self._redaction.clean(text).rstrip('.')}. {advice}.", status in GONE)
         self._reader.note_missing(visit, fault, is_refusal=status in REFUSALS)
+
+
+def _is_a_scripts(way: Way) -> bool:
+    """Only a request that was learnt from a page's script has both a paging and headers."""
+    return bool(way.paging and way.sent.headers)
 
 
 def first_request(url: str, data: str | None) -> Submission:

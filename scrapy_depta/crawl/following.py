@@ -9,21 +9,25 @@ from typing import TYPE_CHECKING, Any
 from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.submissions import request_for, submission_of
 from harvest_core.data.responses import data_of
+from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
 from harvest_core.pager.paging import paging_from
 from harvest_core.pager.submission import Submission
 from harvest_core.pager.ways import Way
+from harvest_core.rendering.middleware import MARK, findings_of
 from harvest_core.rows.repeats import digest
 from scrapy_depta.series import Lead, Visit, name_of_request
+from scrapy_depta.series.browsed import Browsed
 from scrapy_depta.tables import extract
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from scrapy import Request
-    from scrapy.http import TextResponse
+    from scrapy.http import Response, TextResponse
 
 _LEAD, _WAYS, _SHOWN = "depta_lead", "depta_ways", "depta_shown"
+_PAGE = "depta_page"
 #: What Scrapy and its plugins note about one download. All else in `meta` is the user's.
 _OF_ONE_DOWNLOAD = re.compile(
     r"download_(latency|slot)|retry_times|redirect_(times|ttl|urls|reasons)|depth|is_start_request"
@@ -39,9 +43,10 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     It has the callback, errback, `cb_kwargs`, headers and `meta` of the response's own request.
     Headers and `meta` that are given are added to these.
     """
+    browsed, response = browsed_in(response), stand_in(response)
     request = response.request or request_for(Submission("GET", response.url))
     visit, earlier = visit_by(request, response.url), request.meta.get(_SHOWN, ())
-    onward = ways_on(response, visit.sent, visit.lead.paging)
+    onward = (browsed and browsed.onward) or ways_on(response, visit.sent, visit.lead.paging)
     ways = list(onward.ways[onward.ways.index(onward.likeliest) :]) if onward.likeliest else []
     page = visit.name_after(ways[0].sent) if ways else ""
     # Scrapy's filter ends a circle of links, but not of POSTs or of numbers that we count up.
@@ -56,13 +61,11 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     ways = [way._replace(sent=with_headers_of(visit.sent, way.sent)) for way in ways]
     following = with_headers_of(replace(submission_of(request), url=response.url), ways[0].sent)
     is_same_site = may_share_credentials(response.url, following.url)
-    meta = {k: v for k, v in request.meta.items() if not _OF_ONE_DOWNLOAD.fullmatch(str(k))}
     kept = ["User-Agent", "Proxy-Authorization"]
     if is_same_site:
         kept.append("Cookie")  # the jar replaces it, unless the spider keeps its own cookies
         kept += ["Referer"] if data_of(response) else []
-    else:
-        meta = {key: value for key, value in meta.items() if key not in _CREDENTIALS}
+    meta = lasting_meta(request, is_same_site=is_same_site)
     headers = {name: request.headers[name] for name in kept if request.headers.get(name)}
     inherited = {
         "callback": request.callback,
@@ -73,9 +76,17 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
         and (following.method != "GET" or name_of_request(following) == visit.request_name),
     }
     meta |= {_SHOWN: (*earlier[:1], shown), **meta_for(ways, page)}
+    if browsed and browsed.leads_to_api:
+        meta |= meta_of_api(response.url)
     arguments["headers"] = headers | dict(arguments.get("headers") or {})
     arguments["meta"] = meta | dict(arguments.get("meta") or {})
     return request_for(following, **inherited | arguments)
+
+
+def lasting_meta(request: Request, *, is_same_site: bool) -> dict[str, Any]:
+    """What a request passes on to the next."""
+    meta = {k: v for k, v in request.meta.items() if not _OF_ONE_DOWNLOAD.fullmatch(str(k))}
+    return {key: value for key, value in meta.items() if is_same_site or key not in _CREDENTIALS}
 
 
 def meta_for(ways: Sequence[Way], page: str = "") -> dict[str, Any]:
@@ -83,6 +94,23 @@ def meta_for(ways: Sequence[Way], page: str = "") -> dict[str, Any]:
     own = name_of_request(ways[0].sent)
     plain = [(astuple(way.sent), tuple(map(tuple, way.paging)), way.is_guess) for way in ways]
     return {_LEAD: (own, page or own), _WAYS: plain}
+
+
+def meta_of_api(url: str) -> dict[str, Any]:
+    """For the requests that Scrapy makes in place of the scripts of the page at this address."""
+    return {MARK: False, _PAGE: url}
+
+
+def page_behind(response: Response) -> str | None:
+    """The address of the page whose API gave this answer."""
+    request = response.request
+    url = request and request.meta.get(_PAGE)
+    return url if url and request and visit_by(request, response.url).lead.page else None
+
+
+def browsed_in(response: Response) -> Browsed | None:
+    findings = findings_of(response)
+    return findings if isinstance(findings, Browsed) else None
 
 
 def ways_of(request: Request) -> list[Way]:

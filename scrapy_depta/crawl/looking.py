@@ -17,8 +17,9 @@ from harvest_core.data.json_text import Malformed
 from harvest_core.data.responses import data_of
 from harvest_core.page import PageError
 from harvest_core.page.fragments import page_joined_by
+from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.onward import headers_of
-from scrapy_depta.crawl.following import visit_by
+from scrapy_depta.crawl.following import browsed_in, visit_by
 from scrapy_depta.crawl.hints import Limit, read_hint
 from scrapy_depta.crawl.sharing import layouts_for
 from scrapy_depta.crawl.templates_file import TemplatesFile
@@ -77,9 +78,10 @@ class Looker:
     def look(self, response: Response, url: str, hint: Hint | None = None) -> Look | None:
         """None if Redis has failed, which is reported once and stops the crawl."""
         with suppress(ClusterError):
-            page = SeriesPage(
-                self.visit_of(response.request, url), self.memory, headers_of(response)
-            )
+            read = stand_in(response)
+            visit = self.visit_of(read.request, url if read is response else read.url)
+            page = SeriesPage(visit, self.memory, headers_of(read))
+            page.browsed = browsed_in(response)
             look = Look(response, hint or self.layouts.hint, page)
             try:
                 self._read(look)
@@ -97,7 +99,7 @@ class Looker:
         return visit_by(request, url, name) if request else Visit(url, url, name)
 
     def _read(self, look: Look) -> None:
-        response, page = look.response, look.page
+        response, page = stand_in(look.response), look.page
         if not (response.body.strip() or page_joined_by(response.request)):
             raise NoPage("it is empty")
         text = as_text(response)

@@ -107,9 +107,8 @@ class ListingReader:
             )
             facts = page.facts()
             unread = unread if facts.next else ""
-            self.verdict.note(
-                page.visit, replace(facts, unread=unread, is_limit=look.limit.is_limit)
-            )
+            is_limit = look.limit.is_limit or facts.is_limit
+            self.verdict.note(page.visit, replace(facts, unread=unread, is_limit=is_limit))
             return page if page.sightings else None
         return None
 

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from harvest_core.data.lists import RecordList
     from harvest_core.page import Document
     from harvest_core.rows.records import Cells
+    from scrapy_depta.series.browsed import Browsed
     from scrapy_depta.series.memory import Memory
     from scrapy_depta.tables import Table
 
@@ -75,6 +76,7 @@ class SeriesPage:
         self.table: Table | None = None
         self.sightings: list[Sighting] = []
         self.fault: Fault | None = None
+        self.browsed: Browsed | None = None
         self._onward, self._has_looked = Onward(), False
         self._document: Document | None = None
         self._html = ""
@@ -167,11 +169,12 @@ class SeriesPage:
                 self._onward = Onward()
         if self.fault:
             page = replace(page, fault=self.fault.text, may_be_the_end=self.fault.may_be_the_end)
-        return self._with_next(page)
+        return self._with_next(self.browsed.amend(page) if self.browsed else page)
 
     def _with_next(self, page: ListPage) -> ListPage:
         onward, way = self._onward, next(iter(self.ways), None)
-        is_sure = bool(way and not way.is_guess and (onward.is_promised or not way.paging))
+        is_expected = onward.is_promised or (self.visit.lead.paging and onward.likeliest)
+        is_sure = bool(way and not way.is_guess and (is_expected or not way.paging))
         if self._is_saved and (is_sure or onward.is_promised):
             return replace(page, more=f"The list goes on after {self.visit.name}. Give its URL.")
         if way and not self._is_saved:
@@ -195,6 +198,9 @@ class SeriesPage:
             self._norm = Norm(*stored)
 
     def _find_pager(self, document: Document) -> bool:
+        if self.browsed and self.browsed.onward:
+            self._onward = self.browsed.onward
+            return True
         if way := way_in_page(document, self.visit.sent, self._headers):
             self._onward = Onward([way], way)
             if not self.is_linked and is_by_own_script(way.sent):
@@ -219,7 +225,9 @@ class SeriesPage:
         onward = ways_in_data(data, None, visit.sent, self._headers, paging, len(table.rows))
         is_second = self.number == 2 and self._memory.first("scripted", self._series)
         if onward.is_promised or paging or is_second or (around and not self.is_linked):
-            self._onward = onward if onward.is_promised else onward._replace(likeliest=None)
+            self._onward = (
+                onward if onward.is_promised or paging else onward._replace(likeliest=None)
+            )
 
     def _check_the_lead(self) -> None:
         link, lead = self._link, self.visit.lead

@@ -9,6 +9,7 @@ from itertools import product
 from harvest_core.errors import HintError
 from harvest_core.page.document import Source
 from harvest_core.page.limits import PageError
+from harvest_core.page.stand_ins import stand_in
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.data_template import table_of
@@ -33,7 +34,7 @@ def extract(
     `containing` chooses the list that has this text instead. `example`, one record as it stands on
     the page, also chooses and names the columns. If no list has them, `HintError` is raised.
     """
-    content = read_content(source, url)
+    content = read_content(stand_in(source), url)
     if hint := Hint(containing, example or {}):
         return _hinted(content, hint)
     return main_of(content, main_in_markup(content))

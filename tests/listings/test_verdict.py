@@ -100,7 +100,7 @@ def test_a_total_that_changes_is_no_proof():
         '<div hx-get="/lamps" hx-vals="js:{page: at}" hx-trigger="revealed"></div>',
         '<div id="infinite-scroll-trigger"></div>',
         '<form method="post"><input type="hidden" name="page" value="2"><button>Tjetra</button>'
-    "<button>Ruaj</button>",
+        "<button>Ruaj</button>",
     ],
 )
 def test_a_pager_that_cannot_be_followed(control):
