@@ -9,8 +9,8 @@ from functools import cached_property
 from harvest_core.data.entries import Record, kinds_among, of_kind, opened, varying
 from harvest_core.data.envelopes import envelope_of
 from harvest_core.data.grids import grid_records, grid_step
-from harvest_core.data.spots import EACH, Spot, Steps, bundles, is_keyed, parts_of, spread
-from harvest_core.data.values import Json
+from harvest_core.data.spots import EACH, Spot, Steps, bundles, is_keyed, spread
+from harvest_core.data.values import Json, parts_of
 
 SAMPLE = 10
 NAME_KEYS = ("title", "name", "headline", "displayName", "Title", "Name")
@@ -34,11 +34,6 @@ class Candidate:
         self.arrays = [array for array, _ in self.held]
         self.entries = [entry for _, entries in self.held for entry in entries]
         self.whole = whole_of(self.arrays)
-
-    def apart(self) -> list[Candidate]:
-        """Its longest arrays, as lists of their own."""
-        longest = sorted(self.held, key=lambda one: -len(one[1]))[:3]
-        return [replace(self, held=[one], is_one_of_several=True) for one in longest]
 
     @cached_property
     def sample(self) -> list[Record]:
@@ -133,9 +128,11 @@ def _in_arrays(steps: Steps, spots: list[Spot], outer: Candidate | None) -> Iter
             for spot, whole in contents
             if (kept := of_kind(entries := spread(whole, 200), inner, keys))
         ]
-        if held:
-            found = Candidate(steps, inner, keys, held, outer)
-            yield from found.apart() if _are_apart(found) else [found]
+        if held and _are_apart(found := Candidate(steps, inner, keys, held, outer)):
+            longest = sorted(held, key=lambda one: -len(one[1]))[:3]
+            yield from (replace(found, held=[one], is_one_of_several=True) for one in longest)
+        elif held:
+            yield found
 
 
 def _are_apart(one: Candidate) -> bool:

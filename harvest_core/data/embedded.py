@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from html import unescape
 
 from lxml.etree import XPath
@@ -14,10 +14,10 @@ from lxml.html import HtmlElement
 from harvest_core.data.flight import from_flight
 from harvest_core.data.json_text import check_size, json_at
 from harvest_core.data.literals import literal_at
-from harvest_core.data.packing import from_astro, from_livewire
+from harvest_core.data.packing import from_astro
 from harvest_core.data.references import linked_things, plain
 from harvest_core.data.scripts import ENCODED, MIN_LENGTH, Stated, unquoted, value_of, values_in
-from harvest_core.data.values import Data, Json
+from harvest_core.data.values import Data, Json, containers, parts_of
 from harvest_core.page.document import Document
 from harvest_core.page.limits import PageError
 
@@ -30,13 +30,16 @@ _ANOTHER = re.compile(r"[\s,;]*(?=\{)")
 _NUMBERS = re.compile(r"\b[\da-f]{4}(?:[\da-f]{4})*\b|\d+")
 
 
-def embedded_data(document: Document, mentioning: Iterable[str] = ()) -> Iterator[Data]:
+def embedded_data(document: Document, mentioning: Sequence[str] = ()) -> Iterator[Data]:
     """What cannot be decoded is passed over.
 
     Values that may come once for each record, as those of attributes do, are gathered in an array.
-    With `mentioning`, time is saved on scripts and attributes that hold none of those texts.
+    With `mentioning`, time is saved on scripts and attributes that hold none of those words.
     """
-    matters = _test_for(mentioning)
+
+    def matters(text: str) -> bool:
+        return not mentioning or any(word in text for word in (*mentioning, *ENCODED))
+
     gathered: dict[str, list[Stated]] = {}
     for stated in (*_in_scripts(document.root, matters), *_in_attributes(document.root, matters)):
         gathered.setdefault(stated.name, []).append(stated)
@@ -47,21 +50,6 @@ def embedded_data(document: Document, mentioning: Iterable[str] = ()) -> Iterato
                 values.append(plain(stated.value, stated.text, in_arrays=True))
         if values:
             yield Data(carrier, values if len(group) > 1 or group[0].may_repeat else values[0])
-
-
-def _test_for(texts: Iterable[str]) -> Callable[[str], bool]:
-    """A text is known by its longest word, since marks are escaped in many ways."""
-    forms = set()
-    for text in texts:
-        word = max(
-            re.findall(r"[A-Za-z0-9]{3,}", text) or re.findall(r"\w+", text) or [""], key=len
-        )
-        escaped = json.dumps(word)[1:-1]
-        for form in (escaped, escaped.upper().replace(r"\U", r"\u")) if escaped != word else ():
-            forms |= {form, form.replace("\\", "\\\\")}
-        forms.add(word)
-    wanted = (*forms, *ENCODED)
-    return lambda text: not forms or any(form in text for form in wanted)
 
 
 def _in_scripts(root: HtmlElement, matters: Callable[[str], bool]) -> Iterator[Stated]:
@@ -87,33 +75,35 @@ def _in_scripts(root: HtmlElement, matters: Callable[[str], bool]) -> Iterator[S
                 yield _streamed(pieces, is_flight)
 
 
-def _of(kind: str, name: str, text: str) -> Iterator[Stated]:
-    """The value of a script that is data and no code."""
-    text = unquoted(_WRAPPING.sub("", text[:200], count=1) + text[200:])
+def json_in(text: str) -> Json:
+    """The value of a script that is data and no code, or None. Several values give an array."""
+    text = _WRAPPING.sub("", text[:200], count=1) + text[200:]
     if not text.startswith(("{", "[")):
-        return
+        return None
+    check_size(text)
     value, end = literal_at(text, 0)
-    if _ANOTHER.match(text, end):
-        value = [value]
-        while another := _ANOTHER.match(text, end):
-            part, end = literal_at(text, another.end())
-            value.append(part)
+    values = [value]
+    while another := _ANOTHER.match(text, end):
+        part, end = literal_at(text, another.end())
+        values.append(part)
+    return values if len(values) > 1 else value
+
+
+def _of(kind: str, name: str, text: str) -> Iterator[Stated]:
+    if (value := json_in(text := unquoted(text.lstrip()))) is None:
+        return
     if "ld+json" not in kind:
         carrier = _NUMBERS.sub("", name) or kind
         yield Stated(carrier, value, text, carrier != name)
         return
-    for thing in linked_things(_unescaped(value) if "&" in text or "u0026" in text else value):
-        yield Stated(_with_kind("json-ld", thing), thing, "", True)
-
-
-def _unescaped(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _unescaped(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_unescaped(part) for part in value]
-    if isinstance(value, str):  # only whole entities, or "?a=1&copy=2" would change
-        return re.sub(r"&#?\w{1,12};", lambda found: unescape(found[0]), value)
-    return value
+    for _, whole in containers(value) if "&" in text or "u0026" in text else ():
+        for key, part in parts_of(whole):
+            if isinstance(part, str):  # only whole entities, or "?a=1&copy=2" would change
+                whole[key] = re.sub(r"&#?\w{1,12};", lambda found: unescape(found[0]), part)
+    for thing in linked_things(value):
+        kinds = thing.get("@type")
+        first = kinds[0] if kinds and isinstance(kinds, list) else kinds
+        yield Stated(f"json-ld {first}" if isinstance(first, str) else "json-ld", thing, "", True)
 
 
 def _streamed(pieces: list[tuple[str, int]], is_flight: bool) -> Stated:
@@ -132,25 +122,20 @@ def _streamed(pieces: list[tuple[str, int]], is_flight: bool) -> Stated:
 def _in_attributes(root: HtmlElement, matters: Callable[[str], bool]) -> Iterator[Stated]:
     found = [text for text in _WITH_BRACES(root) if len(text) >= MIN_LENGTH]
     wanted = {text.attrname for text in found if matters(text)}
+    component_of = cache(_component)
     for text in found:
         if text.attrname not in wanted:
             continue
-        element, attribute = text.getparent(), text.attrname
-        names = (value for key, value in element.items() if _COMPONENT.search(key))
-        carrier = _NUMBERS.sub("", f"{element.tag}@{attribute} {next(names, '')}".strip())
+        element = text.getparent()
+        carrier = _NUMBERS.sub("", f"{element.tag}@{text.attrname} {component_of(element)}".strip())
         if not text.lstrip().startswith(("{", "[")) or (value := value_of(text)) is None:
             for stated in values_in(str(text)):
                 yield Stated(f"{carrier} {stated.name}", stated.value, stated.text, True)
             continue
-        if element.tag == "astro-island":
-            value = from_astro(value)
-        elif attribute == "wire:snapshot" and isinstance(value, dict):
-            carrier = _with_kind(carrier, value.get("memo"), "name")
-            value = from_livewire(value.get("data"))
-        yield Stated(carrier, value, text, True)
+        yield Stated(
+            carrier, from_astro(value) if element.tag == "astro-island" else value, text, True
+        )
 
 
-def _with_kind(carrier: str, value: Json, key: str = "@type") -> str:
-    kind = value.get(key) if isinstance(value, dict) else None
-    kind = kind[0] if kind and isinstance(kind, list) else kind
-    return f"{carrier} {kind}" if isinstance(kind, str) else carrier
+def _component(element: HtmlElement) -> str:
+    return next((element.get(key, "") for key in element.attrib if _COMPONENT.search(key)), "")

@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from harvest_core.data.spots import Spot, parts_of
-from harvest_core.data.values import Json
+from harvest_core.data.spots import Spot
+from harvest_core.data.values import Json, parts_of
 from harvest_core.page.words import word_set, words_of
 
 RECORD_WORDS = word_set(
@@ -40,7 +40,7 @@ _PAGING = re.compile(
     r"(?:current)?page(?:number|index|no)?|pagesize|.*perpage|limit|start(?:at|index)|.*cursor"
     r"|after|continue|continuation(?:token)?|pageinfo|pagination|paging"
 )
-_FIGURE = re.compile(r"(\D{0,12}?)(\d{1,3}(?:[,.\s]\d{3}){1,4}|\d{1,15})(\+?)(?:\s[^\W\d]+)?")
+_FIGURE = re.compile(r"(\d{1,3}(?:[,.\s]\d{3}){1,4}|\d{1,15})(\+?)(?:\s[^\W\d]+)?")
 _MONEY = word_set("subtotal currency currencycode tax shipping")
 _INEXACT = word_set("exhaustivenbhits numfoundexact totalisexact")
 _NO = (None, False, "", "N", "false", "0")
@@ -88,7 +88,7 @@ def envelope_of(listed: Spot, size: int, levels: int = MAX_LEVELS) -> Envelope:
         # Beyond a mere count of this page, a total may follow.
         if total or any(count.rank > 1 or count.value > size for count in counts):
             return Envelope(total, paged_at is not None, distance)
-    return Envelope(_fitting_the_pages(facts, size), paged_at is not None, paged_at or 0)
+    return Envelope(None, paged_at is not None, paged_at or 0)
 
 
 def tells_of_failure(top: Json) -> bool:
@@ -163,11 +163,7 @@ def _count(fact: Fact, nouns: tuple[str, ...]) -> Count | None:
         or any(beside.get(flag) is False for flag in _INEXACT)
     )
     if isinstance(value, str) and (figure := _FIGURE.fullmatch(value.strip())):
-        before = figure[1].strip().lower()
-        approximate |= before in ("~", "about", "ca.", "approx.")
-        at_least |= bool(figure[3]) or before in (">", "over", "more than")
-        if not before or approximate or at_least:
-            value = int(re.sub(r"\D", "", figure[2]))
+        value, at_least = int(re.sub(r"\D", "", figure[1])), at_least or bool(figure[2])
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if type(value) is not int:
@@ -175,20 +171,6 @@ def _count(fact: Fact, nouns: tuple[str, ...]) -> Count | None:
     is_total = approximate or re.search("tota|found|nb|gesamt", name) or "total" in fact.holder
     rank = 3 if re.search(_OF_MATCHES, name) else 2 if is_total else 1
     return Count(value, rank, at_least, approximate)
-
-
-def _fitting_the_pages(facts: list[Fact], size: int) -> Count | None:
-    """Under a name that no one listed, a total is the number that fills the stated pages."""
-    pages = [fact for fact in facts if _PAGE_COUNT.fullmatch(fact.name) and type(fact.value) is int]
-    if not pages or pages[0].value < 3 or size < 3:
-        return None
-    beside = (fact for fact in facts if fact.beside is pages[0].beside)
-    numbers = {
-        fact.value for fact in beside if type(fact.value) is int and not _is_paging(fact.name)
-    }
-    # A round number may be the size of a full page, or a limit.
-    fitting = [value for value in numbers if value % 10 and -(-value // size) == pages[0].value]
-    return Count(fitting[0], 2, False, False) if len(fitting) == 1 else None
 
 
 def _chosen(counts: list[Count], facts: list[Fact], size: int) -> Count | None:

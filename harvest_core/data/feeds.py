@@ -19,7 +19,6 @@ _PROLOG_LENGTH = 20_000
 _AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#\d+;|#x[\da-fA-F]+;)(\w+;)?", re.DOTALL)
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _OF_THE_FORMAT = {"type", "isPermaLink", "rel", "lang", "base", "space", "scheme", "domain"}
-_COUNTS = ("totalResults", "startIndex", "itemsPerPage")
 
 
 def feed_in(text: str, url: str) -> dict[str, Json] | None:
@@ -45,9 +44,6 @@ def feed_in(text: str, url: str) -> dict[str, Json] | None:
     for item in items:
         item.getparent().remove(item)
     feed = _fields(next(root.iterchildren("{*}channel"), root), url, 1)
-    for name in _COUNTS:
-        with suppress(KeyError, TypeError, ValueError):
-            feed[name] = int(feed[name][:18])
     return feed | {"items": records}
 
 

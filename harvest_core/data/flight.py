@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 
 from harvest_core.data.json_text import Malformed, json_at
-from harvest_core.data.sharing import bounded, entries
-from harvest_core.data.values import Json
+from harvest_core.data.sharing import bounded
+from harvest_core.data.values import Json, parts_of
 
 MAX_HOPS = 20
 
@@ -30,18 +30,18 @@ def from_flight(text: str) -> dict[str, Json]:
         if _is_element(whole) and whole[1].startswith("$"):
             elements.append(whole)
         inner = []
-        for key, part in entries(whole):
+        for key, part in parts_of(whole):
             if isinstance(part, dict | list):
                 inner.append(part)
             elif isinstance(part, str) and part[:1] == "$" and whole is not rows.by_id:
                 references.append((whole, key, part))
         pending += reversed(inner)
     resolved = [(w, key, rows.resolved(part)) for w, key, part in references if not _is_element(w)]
-    uses = [rows.resolved(element[3]) for element in elements]
+    uses = {id(use): use for use in (rows.resolved(element[3]) for element in elements)}
     for whole, key, part in resolved:
         whole[key] = part
     found: dict[str, Json] = {}
-    for use in uses:
+    for use in uses.values():
         if isinstance(use, dict) and (own := _own_properties(use)):
             found.setdefault(" ".join(sorted(own)[:4]), []).append(own)
     for key, row in rows.by_id.items():

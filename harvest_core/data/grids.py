@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from harvest_core.data.spots import Spot, parts_of
-from harvest_core.data.values import Json
+from harvest_core.data.spots import Spot
+from harvest_core.data.values import Json, parts_of
 from harvest_core.page.words import mentions, word_set
 
 #: Last steps, from a table to its records.

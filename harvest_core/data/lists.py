@@ -22,11 +22,12 @@ from harvest_core.data.candidates import (
     whole_of,
 )
 from harvest_core.data.entries import Record, of_kind, opened, varying
-from harvest_core.data.envelopes import tells_of_failure
+from harvest_core.data.envelopes import envelope_of, tells_of_failure
 from harvest_core.data.ranking import (
     is_about_one_thing,
     is_dead_end,
     is_repeated,
+    may_name_a_group,
     own_evidence,
     page_evidence,
 )
@@ -97,7 +98,7 @@ def list_at(found: Iterable[Data], place: ListPlace) -> RecordList | None:
 def main_list(found: Iterable[Data], page: Document | None = None) -> RecordList | None:
     """`page` is what shows the data, if anything does."""
     if page is None:
-        return _best(_ranked(found, [], None))
+        return _with_siblings(_best(_ranked(found, [], None)))
     text, objects = PageText(page), list[Record]()
     hopeful = [one for one in _ranked(found, objects, text) if one.score > HOPELESS][:FINALISTS]
     if not hopeful or _NOT_FOUND.search(text.title):
@@ -107,14 +108,10 @@ def main_list(found: Iterable[Data], page: Document | None = None) -> RecordList
     for score, data, one in hopeful:
         elsewhere = [other.candidate for other in hopeful if other.data is not data]
         score += doubt + REPEATED * is_repeated(one, elsewhere)
-        seen = page_evidence(one, text)
-        finalists.append(_Scored(score + sum(seen.values()), data, one))
-        if seen["shown aside"] and len(one.arrays) > 1:  # one of the arrays may be a carousel's
-            finalists += [
-                _Scored(score + sum(page_evidence(part, text).values()), data, part)
-                for part in one.apart()
-            ]
-    return _with_share(_best(finalists), text)
+        finalists.append(_Scored(score + sum(page_evidence(one, text).values()), data, one))
+    best = _with_share(_best(finalists), text)
+    joined = best and _with_share(_with_siblings(best), text)
+    return joined if best and joined and joined.shown >= 0.8 * best.shown else best
 
 
 def list_showing(found: Iterable[Data], page: Document) -> RecordList | None:
@@ -131,6 +128,26 @@ def list_showing(found: Iterable[Data], page: Document) -> RecordList | None:
 def _best(scored: list[_Scored]) -> RecordList | None:
     best = max(scored, key=attrgetter("score"), default=None)
     return _read(best.data, best.candidate) if best and best.score > 0 else None
+
+
+def _with_siblings(listed: RecordList | None) -> RecordList | None:
+    """Arrays of one kind side by side, such as "upcoming" and "past", are groups of one list."""
+    if not (listed and listed.whole.holder) or EACH in listed.place.steps[:-1]:
+        return listed
+    *outer, name, last = listed.place.steps
+    place = replace(listed.place, steps=(*outer, EACH, last), nth=None, has_groups=True)
+    joined = _list_at(listed.data, place)
+    if not joined or len(joined.records) <= len(listed.records):
+        return listed
+    beside = listed.whole.holder.value.items()
+    groups = {k: part for k, part in beside if type(part) is list and dict in map(type, part[:1])}
+    usual = groups.get(name, [{}])[0].keys()
+    are_alike = all(len(part[0].keys() & usual) >= 0.8 * len(usual) for part in groups.values())
+    size = len({repr(entry) for part in groups.values() for entry in part})
+    total, is_paged, _ = envelope_of(listed.whole, len(listed.records), 3)
+    are_named = all(map(may_name_a_group, groups))
+    are_groups = total.value == size if total else are_named and not is_paged
+    return joined if are_alike and are_groups and size == len(joined.records) else listed
 
 
 def _arrays_at(data: Data, steps: Steps) -> list[Spot]:

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import chompjs
 
 from harvest_core.data.json_text import CutOff, Malformed, json_at
-from harvest_core.data.sharing import bounded, entries
-from harvest_core.data.values import Json, containers
+from harvest_core.data.sharing import bounded
+from harvest_core.data.values import Json, containers, parts_of
 from harvest_core.page.limits import DATA_DEPTH
 
 STRING = "|".join(rf"{q}[^{q}\\]*(?:\\[\s\S][^{q}\\]*)*{q}" for q in "\"'`")
@@ -75,7 +75,7 @@ def literal_at(text: str, start: int, names: Mapping[str, Json] | None = None) -
         raise NoLiteral(end) from None
     if _NAMED in source or _CALLED in source:
         for _, whole in reversed(list(containers(holder))):
-            for key, part in entries(whole):
+            for key, part in parts_of(whole):
                 if isinstance(part, str) and part.startswith(_NAMED):
                     whole[key] = (names or {}).get(part[1:])
                 elif isinstance(part, list) and part and _is_call(part[0]):

@@ -93,14 +93,3 @@ def from_astro(value: Json) -> Json:
     if not value or type(value[0]) is not int:
         return [from_astro(part) for part in value]
     return from_astro(value[1]) if len(value) > 1 else None
-
-
-def from_livewire(value: Json) -> Json:
-    """Livewire writes each array or model as a pair of its value and a note of its class."""
-    if isinstance(value, dict):
-        return {key: from_livewire(part) for key, part in value.items()}
-    if not isinstance(value, list):
-        return value
-    if len(value) == 2 and isinstance(value[1], dict) and "s" in value[1]:
-        return from_livewire(value[0])
-    return [from_livewire(part) for part in value]

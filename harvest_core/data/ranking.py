@@ -11,8 +11,8 @@ from harvest_core.data.candidates import NAME_KEYS, Candidate
 from harvest_core.data.entries import Record
 from harvest_core.data.envelopes import RECORD_WORDS, envelope_of
 from harvest_core.data.shown import PageText
-from harvest_core.data.spots import EACH, Spot, Steps, parts_of
-from harvest_core.data.values import Json
+from harvest_core.data.spots import EACH, Spot, Steps, is_id
+from harvest_core.data.values import Json, parts_of
 from harvest_core.page.words import word_set, words_of
 
 Evidence = dict[str, float]
@@ -32,9 +32,12 @@ _PART_WORDS = word_set(
     "carousel popular trending featured promo promotion ad block section component widget module"
 )
 _BARE = word_set("item result hit record edge node data")
+_FOUND = _BARE | word_set("product listing job doc document article")
 _BOTH = word_set("with and")
 _FACET_WORDS = word_set("count selected checked active refined")
 _ITEM_WORDS = word_set("price sku offers author authors byline salary")
+_MONEY_WORDS = word_set("price subtotal tax shipping amount")
+_OF_COMMANDS = word_set("data selector settings")
 _ITEM_TYPE = re.compile(r"Product|Article|Posting|Recipe|Event\b|Movie|Book\b")
 _ADDRESS = re.compile(r"(?:https?:)?/\S")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
@@ -53,7 +56,7 @@ def own_evidence(one: Candidate, page: PageText | None) -> Evidence:
         "richness": 0.9 * log2(1 + min(_richness(one), 20)),
         "counted or paged": 1.5 * is_answer + 0.5 * (is_counted and envelope.is_paged),
         "in records": -6.0 * _is_in_records(one),
-        "holds the list": -6.0 * _are_answers(one) - 4.0 * (not is_answer and _is_lone_group(one)),
+        "holds the list": -6.0 * _are_answers(one),
         **_by_content(one),
         **_by_place(one, page, is_paged=envelope.is_paged, is_counted=is_counted),
     }
@@ -65,11 +68,16 @@ def _by_place(
     names, richness = _names(one), _richness(one)
     called = filterfalse(_is_bare, takewhile(lambda step: step != EACH, one.steps[-2::-1]))
     around = [spot.value for spot in islice(one.whole.outwards(), 1, None)]
-    things = [value for value in around if _thing_size(value) or _name(value)]
+    things = [value for value in around if _thing_size(value, page) or _name(value)]
     is_of_subject = bool(page and things and page.is_called(_name(things[0])))
-    thing = max(map(_thing_size, things), default=0)
-    is_whole_answer = not page and len(around) == 1 and any(map(_is_bare, one.steps[-2:-1]))
-    if is_of_subject or is_whole_answer or is_paged or (is_counted and thing < 5):
+    thing = max((_thing_size(value, page) for value in things), default=0)
+    is_at_top = len(around) == 1 or one.steps[-3:-1] == ("channel", "item")
+    is_whole_answer = not page and is_at_top and any(map(_is_bare, one.steps[-2:-1]))
+    # An order has items and a total too, but it also has a price.
+    has_price = thing and _MONEY_WORDS & _stems([*islice(things[0], 60)])
+    if has_price and not (page or is_paged or is_counted):
+        thing, is_whole_answer = thing + 6, False
+    elif is_of_subject or is_whole_answer or is_paged or (is_counted and thing < 5):
         thing = 0
     is_bulky = richness >= 5 and len(one.entries) * richness >= 300
     is_fallback = not _is_plain(names[:1]) and _is_beside_no_results(one.whole, page)
@@ -82,6 +90,7 @@ def _by_place(
         "named as aside": -9.0 * any(map(_is_aside, names)),
         "named as parts": -3.0 * bool(_PART_WORDS & _stems([*islice(called, 1)])),
         "what was asked for": 1.0 * is_of_subject + 2.0 * is_whole_answer,
+        "a menu": -3.0 * (page is not None and _is_menu(one)),
         "in one thing": -min(2.0 if is_bulky else 6.0, 0.7 * thing),
         "beside no results": -6.0 * is_fallback,
     }
@@ -120,6 +129,12 @@ def is_dead_end(steps: Steps, listed: Candidate | None, *, is_response: bool) ->
         return False
     arrays = (part for part in listed.sample[0].values() if isinstance(part, list))
     return not any(len(part) >= 12 and isinstance(part[0], dict) for part in arrays)
+
+
+def may_name_a_group(name: str) -> bool:
+    """As "upcoming" may, but neither "results" nor what stands beside them."""
+    is_whole = name.lower().removesuffix("s") in RECORD_WORDS | _BARE
+    return not (is_whole or _is_aside(name) or _PART_WORDS & _stems([name]))
 
 
 def is_about_one_thing(page: PageText, objects: list[Record]) -> bool:
@@ -194,8 +209,7 @@ def _by_content(one: Candidate) -> Evidence:
             texts = [text for text in values if isinstance(text, str)]
             is_phrase = sum(" " in text or not text.isascii() for text in texts) * 2 >= len(values)
             has_title = is_phrase and len("".join(texts).encode()) >= 14 * len(values)
-    texts = [value for values in one.columns.values() for value in values[:2] if type(value) is str]
-    is_markup = any(text.lstrip()[:1] == "<" and text.count("<") > 30 for text in texts)
+    is_text = has_title and not (has_address or has_figure) and one.steps[-1] == EACH
     is_facet = len(one.columns) <= (3 if has_title else 5) and any(
         _FACET_WORDS.intersection(words_of(key)[-1:]) for key in one.keys
     )
@@ -204,9 +218,23 @@ def _by_content(one: Candidate) -> Evidence:
         "addresses": 0.5 * has_address,
         "figures": 1.0 * has_figure,
         "options": -2.0 * is_facet,
-        "mere ids": -1.0 * (len(one.columns) < 2),
-        "pieces of a page": -9.0 * (is_markup and len(one.entries) < 8 and _richness(one) <= 4),
+        "translations": -6.0 * (is_text and _is_wording(one)),
+        "commands": -9.0 * ("command" in one.entries[0] and bool(_OF_COMMANDS & {*one.entries[0]})),
     }
+
+
+def _is_wording(one: Candidate) -> bool:
+    """Whether it is an object that holds a few texts under each name."""
+    names = one.arrays[0].value
+    if not isinstance(names, dict) or "name" in one.keys or any(map(is_id, islice(names, 3))):
+        return False
+    return not any(str(values[0])[-1].isdigit() for values in one.columns.values())
+
+
+def _is_menu(one: Candidate) -> bool:
+    """Whether it is mere links, in a tree."""
+    name = one.arrays[0].key
+    return _richness(one) <= 4 and (name in one.keys or one.steps.count(name) > 1)
 
 
 def _name(value: Json) -> str:
@@ -214,11 +242,16 @@ def _name(value: Json) -> str:
     return next((name for name in names if name and isinstance(name, str)), "")
 
 
-def _thing_size(value: Json) -> int:
+def _thing_size(value: Json, page: PageText | None = None) -> int:
     """How much an object with a name or an id says of itself, beyond a group's heading."""
-    if type(value) is not dict or not (_name(value) or "id" in value or "sku" in value):
+    if type(value) is not dict:
         return 0
-    return max(0, sum(type(part) in (str, int, float) for part in islice(value.values(), 60)) - 2)
+    fields = [key for key, part in islice(value.items(), 60) if type(part) in (str, int, float)]
+    has_id = _name(value) or "id" in value or "sku" in value
+    # An id such as `requestId` may be a small envelope's, or any part's of a page's state.
+    if page is None and len(fields) > 5:
+        has_id = has_id or any(words_of(key)[-1:] in (("id",), ("uuid",)) for key in fields)
+    return max(0, len(fields) - 2) if has_id else 0
 
 
 def _is_alone(whole: Spot) -> bool:
@@ -249,7 +282,8 @@ def _is_in_records(one: Candidate) -> bool:
         if len(outer.entries) > 1 and (own := _richness(outer)) > 3 and not _are_answers(outer):
             length = len(one.entries) / len(one.arrays)
             are_groups = length >= (3 if own <= _richness(one) else max(12, len(outer.entries)))
-            if not are_groups or envelope_of(outer.whole, len(outer.entries), 2).total:
+            is_counted = envelope_of(outer.whole, len(outer.entries), 2).total
+            if not are_groups or is_counted or _is_item(outer.sample[0]):
                 return True
         outer = outer.outer
     return False
@@ -265,17 +299,10 @@ def _are_answers(one: Candidate) -> bool:
     return any(envelope_of(Spot(first[key], around, key), 0, 1).is_paged for key in lists)
 
 
-def _is_lone_group(one: Candidate) -> bool:
-    parts = one.sample[0].values() if len(one.entries) == 1 else ()
-    return any(type(part) is list and len(part) >= 10 and type(part[0]) is dict for part in parts)
-
-
 def _is_beside_no_results(whole: Spot, page: PageText | None) -> bool:
     """A search that found nothing still has filters and tips. A page's state has much else."""
     for distance, around in enumerate(islice(whole.outwards(), 1, 2 if page else 4)):
         parts = islice(parts_of(around.value), 40)
-        if any(
-            part == [] and str(key).removesuffix("s") in RECORD_WORDS | _BARE for key, part in parts
-        ):
+        if any(part == [] and str(key).removesuffix("s") in _FOUND for key, part in parts):
             return distance > 0 or not (envelope_of(whole, 0, 2).total or (0,))[0]
     return False

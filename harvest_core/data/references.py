@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from harvest_core.data.json_text import json_at
 from harvest_core.data.packing import from_table, is_table
-from harvest_core.data.sharing import bounded, entries
-from harvest_core.data.values import Json, containers
+from harvest_core.data.sharing import bounded
+from harvest_core.data.values import Json, containers, objects_in, parts_of
 from harvest_core.page.limits import PageError
 
 _CACHE_ROOTS = ("ROOT_QUERY", "client:root")
@@ -27,7 +27,7 @@ def plain(value: Json, text: str, *, in_arrays: bool, quotings: int = 0) -> Json
     if is_table(value):
         holder = [from_table(value, text)]
     elif isinstance(value, dict) and value.get("type") == "data":  # SvelteKit
-        for node in _objects(value.get("nodes")):
+        for node in objects_in(value.get("nodes")):
             if is_table(node.get("data")):
                 node["data"] = from_table(node["data"])
     is_changed = False
@@ -36,31 +36,19 @@ def plain(value: Json, text: str, *, in_arrays: bool, quotings: int = 0) -> Json
             if isinstance(whole, dict):
                 is_changed |= _link_cache(whole) or _link_included(whole)
     if quotings < _MAX_QUOTINGS and (not in_arrays or any(mark in text for mark in _QUOTED)):
-        for whole, key, part in _quoted_lists(holder, in_arrays):
+        quoted = [
+            (whole, key, part.strip())
+            for _, whole in containers(holder, (dict, list) if in_arrays else (dict,))
+            for key, part in parts_of(whole)
+            if isinstance(part, str) and _OPENING.match(part) and _HOLDS_A_LIST.search(part)
+        ]
+        for whole, key, part in quoted:
             with suppress(PageError):
                 inner, end = json_at(part)
                 if end == len(part):
                     whole[key] = plain(inner, part, in_arrays=in_arrays, quotings=quotings + 1)
                     is_changed = True
     return bounded(holder[0]) if is_changed else holder[0]
-
-
-def _quoted_lists(holder: list[Json], in_arrays: bool) -> list[tuple[Json, Json, str]]:
-    pending: list[Json] = [holder]
-    found, seen = [], set()
-    for whole in pending:
-        for key, part in entries(whole):
-            if isinstance(part, str):
-                if _OPENING.match(part) and _HOLDS_A_LIST.search(part):
-                    found.append((whole, key, part.strip()))
-            elif isinstance(part, dict | list if in_arrays else dict) and id(part) not in seen:
-                seen.add(id(part))
-                pending.append(part)
-    return found
-
-
-def _objects(value: Json) -> list[dict[str, Json]]:
-    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
 
 
 def _link_cache(cache: dict[str, Json]) -> bool:
@@ -77,7 +65,7 @@ def _link_cache(cache: dict[str, Json]) -> bool:
         return cache.get(key)
 
     for whole in [whole for _, whole in containers(cache) if whole is not cache]:
-        for key, part in entries(whole):
+        for key, part in parts_of(whole):
             if not isinstance(part, dict) or part is cache:
                 continue
             if "__ref" in part or (part.get("type") == "id" and "generated" in part):
@@ -89,7 +77,7 @@ def _link_cache(cache: dict[str, Json]) -> bool:
         if isinstance(whole, dict) and "(" in "".join(whole):
             _drop_arguments(whole)
     cache.clear()
-    for part in _objects(list(unused.values())):
+    for part in objects_in(list(unused.values())):
         if part is not root:
             cache.setdefault(_name(part.get("__typename")), []).append(part)
     cache.update(root)
@@ -112,13 +100,13 @@ def _drop_arguments(entity: dict[str, Json]) -> None:
 
 def _link_included(answer: dict[str, Json]) -> bool:
     """Give the relationships of JSON:API the fields of the resources that they name."""
-    included = [one for one in _objects(answer.get("included")) if "type" in one and "id" in one]
+    included = [one for one in objects_in(answer.get("included")) if "type" in one and "id" in one]
     by_id = {_identity(one): one for one in included}
     is_linked = False
-    for resource in (*_objects(answer.get("data")), *included) if included else ():
-        for relationships in _objects(resource.get("relationships")):
-            for relationship in _objects(list(relationships.values())):
-                for link in _objects(relationship.get("data")):
+    for resource in (*objects_in(answer.get("data")), *included) if included else ():
+        for relationships in objects_in(resource.get("relationships")):
+            for relationship in objects_in(list(relationships.values())):
+                for link in objects_in(relationship.get("data")):
                     if len(other := by_id.get(_identity(link), {})) in range(1, 10):
                         link.update(other)
                         is_linked = True
@@ -134,11 +122,11 @@ def _identity(resource: dict[str, Json]) -> tuple[str, str]:
 
 def linked_things(value: Json) -> list[dict[str, Json]]:
     """The things of JSON-LD, out of their graph, and with those that they name by `@id`."""
-    things = [one for top in _objects(value) for one in _objects(top.get("@graph", top))]
+    things = [one for top in objects_in(value) for one in objects_in(top.get("@graph", top))]
     by_id = {_name(thing.get("@id")): thing for thing in things if len(thing) > 2}
     by_id.pop("", None)
     for _, whole in list(containers(things)) if by_id else ():
-        for key, part in entries(whole):
+        for key, part in parts_of(whole):
             if isinstance(part, dict) and part.keys() <= {"@id", "@type"}:
                 whole[key] = by_id.get(_name(part.get("@id")), part)
-    return _objects(bounded(things) if by_id else things)
+    return objects_in(bounded(things) if by_id else things)

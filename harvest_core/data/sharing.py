@@ -6,10 +6,7 @@ stands whole only in its outermost place. Wherever it comes again, it is cut to 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
-
-from harvest_core.data.values import Json
+from harvest_core.data.values import Json, parts_of
 from harvest_core.page.limits import DATA_DEPTH, LENGTH
 
 VIEW_DEPTH = 8
@@ -17,10 +14,6 @@ VIEW_DEPTH = 8
 VIEW_SIZES = range(30, 2_000)
 ALL_VIEWS = 2_000_000
 _CHARACTERS_A_VALUE = 100
-
-
-def entries(whole: Json) -> Iterable[tuple[Any, Json]]:
-    return whole.items() if isinstance(whole, dict) else enumerate(whole)
 
 
 def bounded(value: Json) -> Json:
@@ -31,7 +24,7 @@ def bounded(value: Json) -> Json:
         DATA_DEPTH.check((depth := depth + 1) + VIEW_DEPTH)
         outer, level = level, []
         for whole in outer:
-            for key, part in entries(whole):
+            for key, part in parts_of(whole):
                 if isinstance(part, str):
                     length += len(part)
                 elif isinstance(part, dict | list):
@@ -65,7 +58,7 @@ class _Views:
             return None, 1
         if (id(whole), depth) not in self._made:
             view, size, is_same, is_short = whole.copy(), 1, True, False
-            for key, part in entries(whole):
+            for key, part in parts_of(whole):
                 view[key], more = self._view(part, depth - 1)
                 size += more
                 if view[key] is not part:

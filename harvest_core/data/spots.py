@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from harvest_core.data.values import Json, Path
+from harvest_core.data.values import Json, Path, parts_of
 
 #: To the members of an array, or of an object that is keyed by id.
 EACH = "*"
@@ -85,19 +85,13 @@ def follow(spots: list[Spot], step: str) -> list[Spot]:
     return list(below.values())
 
 
-def parts_of(value: Json) -> Iterator[tuple[str | int, Json]]:
-    if isinstance(value, dict):
-        return iter(value.items())
-    return enumerate(value if isinstance(value, list) else ())
-
-
 def is_keyed(value: dict[str, Json]) -> bool:
     """Whether the keys are data, such as ids or days, and not the names of fields."""
     first = list(islice(value.items(), SAMPLE))
     parts = [(key, part) for key, part in first if isinstance(part, (dict, list))]
     if not parts or len(parts) < 0.7 * len(first):
         return False
-    if sum(_is_id(key) for key, _ in parts) >= 0.6 * len(first):
+    if sum(is_id(key) for key, _ in parts) >= 0.6 * len(first):
         return True
     if len(first) < 3 or len(parts) < len(first):
         return False
@@ -113,7 +107,7 @@ def _key_step(key: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _is_id(key: str) -> bool:
+def is_id(key: str) -> bool:
     return _ID.fullmatch(key[:100]) is not None
 
 
@@ -125,9 +119,9 @@ def _sort_parts(spot: Spot, below: defaultdict[str, list[Spot]]) -> None:
             below[EACH] += [Spot(part, spot, key) for key, part in parts]
     elif parts:
         keyed = len(parts) >= 0.7 * len(value) and is_keyed(value)
-        by_id = keyed and any(_is_id(str(key)) for key, _ in parts)
+        by_id = keyed and any(is_id(str(key)) for key, _ in parts)
         for key, part in parts:
-            is_member = keyed and (not by_id or _is_id(str(key)))
+            is_member = keyed and (not by_id or is_id(str(key)))
             below[EACH if is_member else _key_step(key)].append(Spot(part, spot, key))
 
 

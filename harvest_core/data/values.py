@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,15 +18,30 @@ class Data:
     value: Json
 
 
-def containers(value: Json) -> Iterator[tuple[Path, Json]]:
-    """Every object and array with its place, outer ones first. A shared one comes once."""
+def parts_of(value: Json) -> Iterable[tuple[Any, Json]]:
+    """Each with its key or position. A plain value has none."""
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
+
+
+def objects_in(value: Json) -> list[dict[str, Json]]:
+    """Many formats write a single object without its array."""
+    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
+
+
+def containers(value: Json, kinds: tuple[type, ...] = (dict, list)) -> Iterator[tuple[Path, Json]]:
+    """Every object and array with its place, outer ones first. A shared one comes once.
+
+    Below the value, only `kinds` are entered.
+    """
     level: list[tuple[Path, Json]] = [((), value)] if isinstance(value, dict | list) else []
     seen = set()
     while level:
         yield from level
         outer, level = level, []
         for path, whole in outer:
-            for key, part in whole.items() if isinstance(whole, dict) else enumerate(whole):
-                if isinstance(part, dict | list) and id(part) not in seen:
+            for key, part in parts_of(whole):
+                if isinstance(part, kinds) and id(part) not in seen:
                     seen.add(id(part))
                     level.append(((*path, key), part))

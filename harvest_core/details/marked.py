@@ -14,8 +14,9 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from harvest_core.page import Document, read_document
-from harvest_core.page.document import well_formed
+from harvest_core.data.embedded import json_in
+from harvest_core.data.values import objects_in
+from harvest_core.page import Document, PageError, read_document
 from harvest_core.page.folding import fold
 from harvest_core.page.roles import Role, role_of
 from harvest_core.page.text import squeeze, text_of
@@ -36,6 +37,7 @@ _OF_THE_SITE = re.compile(
     r"|Corporation|LocalBusiness|Person|Review|Question"
 )
 _VOCABULARY = re.compile(r"^https?://(?:www\.)?schema\.org/")
+_ENDS_IN_ZERO = re.compile(r'(?<=[^\\]":)\s*(\d+\.\d*0)\b')  # as text, 12.50 stays as written
 _TAG = re.compile(r"</[a-z]\w*>|<(?:br|p|li)\s*/?>", re.IGNORECASE)
 _ADDRESS_ATTRIBUTES = {"object": "data"} | dict.fromkeys(
     ("img", "audio", "video", "source", "embed", "iframe"), "src"
@@ -93,36 +95,31 @@ def _things(root: HtmlElement) -> Iterator[Thing]:
     for script in root.iter("script"):
         if "ld+json" not in script.get("type", "").lower():
             continue
-        text = re.sub(r"/\*\s*(?:<!\[CDATA\[|\]\]>)\s*\*/|//\s*<!\[CDATA\[", "", script.text or "")
-        start = re.search(r"(?<!CDATA)(?<!<!)[\[{]", text)
-        decoder = json.JSONDecoder(
-            object_hook=_unwrapped, parse_int=str, parse_float=str, strict=False
-        )
         try:
-            data, _ = decoder.raw_decode(text, start.start() if start else 0)
-        except (ValueError, RecursionError):
+            data = _unwrapped(json_in(_ENDS_IN_ZERO.sub(r'"\1"', script.text or "")))
+        except PageError:
             continue  # the page's text is still read
-        for top in _objects(data):
-            for thing in (top, *_objects(top.get("@graph"))):
-                yield from filter(_kinds, (thing, *_objects(thing.get("mainEntity"))))
+        for top in objects_in(data):
+            for thing in (top, *objects_in(top.get("@graph"))):
+                yield from filter(_kinds, (thing, *objects_in(thing.get("mainEntity"))))
 
 
-def _unwrapped(thing: Thing) -> Any:
+def _unwrapped(thing: Any) -> Any:
     """JSON-LD may wrap a plain value in an object, to give its language or its type."""
+    if isinstance(thing, list):
+        return list(map(_unwrapped, thing))
+    if not isinstance(thing, dict):
+        return json.dumps(thing) if isinstance(thing, int | float) else thing
     for key in ("@value", "@list", "@set"):
         if key in thing:
-            return thing[key]
+            return _unwrapped(thing[key])
     if thing.keys() <= {"@id", "@type"} and _VOCABULARY.match(str(thing.get("@id"))):
         return thing["@id"]
-    return {_VOCABULARY.sub("", key): value for key, value in thing.items()}
+    return {_VOCABULARY.sub("", key): _unwrapped(value) for key, value in thing.items()}
 
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _objects(value: Any) -> list[Thing]:
-    return [one for one in _listed(value) if isinstance(one, dict)]
 
 
 def _kinds(thing: Thing) -> list[str]:
@@ -159,8 +156,6 @@ def _flattened(
                 is_reference = list(value) == ["@id"] and not path
                 inner = by_id.get(str(value["@id"]), {}) if is_reference else value
                 yield from _flattened(inner, (*path, key), by_id, document)
-            elif isinstance(value, bool):
-                yield _name((*path, key)), json.dumps(value)
             elif isinstance(value, str):
                 text = _plain(value)
                 text = document.absolute(text) or "" if key == "image" else text
@@ -169,7 +164,6 @@ def _flattened(
 
 def _plain(value: str) -> str:
     """Descriptions often hold HTML, escaped or not."""
-    value = well_formed(value)
     if "://" in value and " " not in value:
         return _VOCABULARY.sub("", value)
     if "&" in value:

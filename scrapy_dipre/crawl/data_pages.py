@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from harvest_core.data.responses import data_of
-from harvest_core.data.sharing import entries
 from harvest_core.data.values import Data, containers
 from harvest_core.page import Document
+from harvest_core.page.urls import route_of
 from harvest_core.page.words import word_set, words_of
 
-from ..patterns.data_patterns import EACH
-from ..patterns.data_values import written
+from ..patterns.data_patterns import EACH, FEED, RESPONSE
+from ..patterns.data_values import texts_in
+from ..patterns.rules import Rule
 from ..patterns.seeds import MIN_VALUES
 from .pages import is_page
 
-_AS_A_PAGE = '<p>Data</p><script type="application/json" id="response">{}</script>'
+_AS_A_PAGE = '<p>Data</p><script type="application/json" id="{}">{}</script>'
 _LINK = re.compile(r"(?!.*/:)(?:https?:/)?/[^\[\]{}*\s]*$", re.ASCII)
 _DIGIT = re.compile(r"\d")
 _NAMES = word_set("title name headline")
@@ -36,13 +37,18 @@ def page_of(response: Response) -> TextResponse | None:
 
     Raises `PageError` for data that is malformed or over a limit.
     """
-    if response.status < 300 and (data := data_of(response)):
-        parts = (part for _, whole in containers(data.value) for _, part in entries(whole))
-        if len(list(islice(filter(written, parts), MIN_VALUES))) == MIN_VALUES:
-            text = json.dumps(data.value, ensure_ascii=False).replace("<", r"\u003c")
-            html = _AS_A_PAGE.format(text)
-            return HtmlResponse(response.url, body=html, encoding="utf-8")
+    data = data_of(response) if response.status < 300 else None
+    if data and len(list(islice(texts_in(data), MIN_VALUES))) == MIN_VALUES:
+        text = json.dumps(data.value, ensure_ascii=False).replace("<", r"\u003c")
+        html = _AS_A_PAGE.format(FEED if data.carrier == "feed" else RESPONSE, text)
+        return HtmlResponse(response.url, body=html, encoding="utf-8")
     return response if is_page(response) else None
+
+
+def may_hold_items(url: str, rules: Sequence[Rule]) -> bool:
+    """Whether data at such an address gave the site's items, or nothing did."""
+    there = (rule.pattern for rule in rules if route_of(url).startswith(rule.url_prefix))
+    return not rules or any(getattr(one, "carrier", "") in (RESPONSE, FEED) for one in there)
 
 
 def links_in_data(
@@ -64,9 +70,9 @@ def _columns_of_links(found: Iterable[Data]) -> Iterator[list[str]]:
         columns: dict[tuple[str, ...], list[str]] = {}
         named: set[tuple[str, ...]] = set()
         for path, whole in containers(data.value):
-            for key, part in (
-                whole.items() if isinstance(whole, dict) and "method" not in whole else ()
-            ):
+            if isinstance(whole, list) or "method" in whole:
+                continue
+            for key, part in whole.items():
                 if isinstance(part, str) and _LINK.match(part):
                     steps = (EACH if _DIGIT.search(str(step)) else str(step) for step in path)
                     columns.setdefault(column := (*steps, key), []).append(part)

@@ -25,6 +25,7 @@ from ..patterns.doubles import doubled
 from ..patterns.gaps import PARTS, names_in
 from ..patterns.page import Page
 from ..patterns.rules import read_page
+from .data_pages import may_hold_items
 from .jobdir import JobDir
 from .pages import TRY_AGAIN, Account, Failed, count
 from .spiders.site import SiteSpider
@@ -67,7 +68,13 @@ class Judge(Announcer):
 
     def survey(self) -> None:
         """Look at what the pages gave, once learning has settled."""
-        if not self._reader.pages or StateGuard.of(self._crawler).has_failed:
+        if StateGuard.of(self._crawler).has_failed:
+            return
+        with self._reader.step("Cannot tell whether malformed data matters"):
+            for page in list(self._account.unreadable.values()):
+                if may_hold_items(page.url, self._reader.store.rules(site_of(page.url))):
+                    self._account.fail(page)
+        if not self._reader.pages:
             return
         with self._reader.step("Cannot compare the pages that gave no item"):
             yields, pages = self._reader.yields(), self._reader.pages

@@ -101,7 +101,10 @@ class DipreMiddleware:
         try:
             page = page_of(response)
         except PageError as error:
-            self._reader.refuse(response.url, error)
+            is_start = [*origins, response.url][0] in getattr(
+                self._crawler.spider, "start_urls", ()
+            )
+            self._reader.refuse(response.url, error, is_data=not is_start)
             return
         if page is None:
             count(self._crawler, "pages_skipped")

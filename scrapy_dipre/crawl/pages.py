@@ -57,6 +57,8 @@ class Account:
     def __init__(self, crawler: Crawler) -> None:
         #: The pages that failed in this worker.
         self.lost: set[str] = set()
+        #: Those of them that are malformed data, and not yet known to matter.
+        self.unreadable: dict[str, Failed] = {}
         self._unanswered: dict[str, None] = {}
         self._crawler, self._team = crawler, team_of(crawler)
         self._redaction = Redaction.of(crawler)
@@ -71,12 +73,18 @@ class Account:
         return int(self._crawler.stats.get_value(name, 0))
 
     def fail(self, page: Failed) -> None:
-        if page.url not in self.lost:
+        if page.url not in self.lost or page.url in self.unreadable:
+            self.unreadable.pop(page.url, None)
             self.lost.add(page.url)
             count(self._crawler, "pages_failed")
             shown = self.shown(page.url), self._redaction.clean(page.cause), page.advice
             with suppress(ClusterError):
                 self._team.note("dipre:failed", page.url, json.dumps(shown))
+
+    def pass_over(self, page: Failed) -> None:
+        if page.url not in self.lost:
+            self.lost.add(page.url)
+            self.unreadable[page.url] = page
 
     def note(self, failure: Failure) -> bool:
         """Tell whether it may hide pages, unlike a dead link, a file or a forbidden link."""
@@ -140,6 +148,8 @@ class Account:
     def assumptions(self) -> Iterator[str]:
         if number := self.stat("dipre/links_dead"):
             yield f"Nothing is behind {counted(number, 'dead link')}."
+        if urls := list(self.unreadable):
+            yield f"Nothing is wanted of {self.some(len(urls), urls, 'of malformed data')}."
         if number := self.stat("dipre/links_forbidden"):
             yield f"Nothing is wanted of {counted(number, 'page')} that robots.txt forbids."
         if number := self.stat(link_filter.STAT):

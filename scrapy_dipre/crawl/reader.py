@@ -110,10 +110,11 @@ class Reader:
             self._credit(page.url, LEAD_WORTH)
         self._work(self.learner.advance)
 
-    def refuse(self, url: str, error: PageError) -> None:
+    def refuse(self, url: str, error: PageError, *, is_data: bool = False) -> None:
         logger.warning("Skipped %s: %s", url, error)
         count(self._crawler, "pages_skipped")
-        Account.of(self._crawler).fail(Failed(url, str(error), LOOK_AT_IT))
+        account = Account.of(self._crawler)
+        (account.pass_over if is_data else account.fail)(Failed(url, str(error), LOOK_AT_IT))
 
     def note(self, url: str, redirected_from: Iterable[str], blank: ParsedResponse | None) -> None:
         """Take a request that gave nothing to read: it led to a known page, or to a blank one."""

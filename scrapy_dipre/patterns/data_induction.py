@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from operator import getitem
 
 from harvest_core.data.values import Data, Path
 from harvest_core.page.folding import fold
+from harvest_core.page.urls import route_of
 from harvest_core.sequences import shared_length
 
-from .data_patterns import EACH, UP, DataItemPattern, DataListPattern, Steps
+from .data_patterns import EACH, FEED, UP, DataItemPattern, DataListPattern, Steps
 from .data_values import data_in, texts_in
 from .induction import MAX_DISPUTED_SHARE, cover, support_needed
 from .page import Page
@@ -31,34 +33,47 @@ _Layout = tuple[str, Steps, tuple[Steps | None, ...]]
 def induce_in_data(
     relation: Relation, lessons: Sequence[Lesson], sample: Sequence[Page], rules: Sequence[Rule]
 ) -> list[Candidate]:
-    """The new rules that give items which those in use do not, and no other forms of theirs."""
+    """The new rules that read items which those in use do not.
+
+    One that would give second forms of their items gets no confidence.
+    """
     support = support_needed(relation, lessons, rules)
-    passed = [
-        verdict
-        for pattern in _propose(lessons, relation.naming_field)
-        for verdict in trials(pattern, relation, lessons, sample, support)
-        if isinstance(verdict, Candidate)
-    ]
+    passed = []
+    for pattern in _propose(lessons, relation.naming_field):
+        # All feeds are built alike, whatever they list, so each must earn a rule of its own.
+        routes = {route_of(x.page.url) for x in lessons} if pattern.carrier == FEED else {""}
+        for route in sorted(routes):
+            own = [x for x in lessons if route_of(x.page.url).startswith(route)]
+            pages = [page for page in sample if route_of(page.url).startswith(route)]
+            passed += [
+                replace(one, rule=replace(one.rule, url_prefix=route or one.rule.url_prefix))
+                for one in trials(pattern, relation, own, pages, support)
+                if isinstance(one, Candidate)
+            ]
     read = {
         page: {one.reading.key for one in read_page(rules, page, relation).sightings}
         for page in ({*sample, *(lesson.page for lesson in lessons)} if passed else ())
     }
-    useful = [one for one in passed if _adds_to(read, one, relation.naming_field)]
-    return list(cover(useful, [], support))
-
-
-def _adds_to(read: dict[Page, set[Key]], candidate: Candidate, naming: int) -> bool:
-    known = {key[naming]: key for keys in read.values() for key in keys}
-    own = [(page, one.key) for page, found in candidate.readings.items() for one in found]
-    verdicts = [
-        key in read[page] or is_part_of(known.get(key[naming], key), key)
-        for page, key in own
-        if key[naming] in known
-    ]
-    if candidate.rule.pattern.one_per_page and any(len(read[page]) > 1 for page, _ in own):
-        return False  # it would take lists for pages about one item
-    is_new = any(key[naming] not in known for _, key in own)
-    return is_new and verdicts.count(False) <= MAX_DISPUTED_SHARE * len(verdicts)
+    naming = relation.naming_field
+    known = {key[naming]: key for some in read.values() for key in some}
+    agreeing, disputed = [], []
+    for candidate in passed:
+        keys = [(page, one.key) for page, found in candidate.readings.items() for one in found]
+        verdicts = [
+            key in read[page] or is_part_of(known[key[naming]], key)
+            for page, key in keys
+            if key[naming] in known
+        ]
+        if candidate.rule.pattern.one_per_page and any(len(read[page]) > 1 for page, _ in keys):
+            continue  # it would take lists for pages about one item
+        if len(verdicts) == len(keys):
+            continue
+        if verdicts.count(False) <= MAX_DISPUTED_SHARE * len(verdicts):
+            agreeing.append(candidate)
+        elif all(rule.pattern != candidate.rule.pattern for rule in rules):
+            disputed.append(replace(candidate, rule=replace(candidate.rule, confidence=0.0)))
+    chosen = list(cover(agreeing, [], support))
+    return [*chosen, *cover(disputed, chosen, support)]
 
 
 def _propose(lessons: Sequence[Lesson], naming: int) -> Iterator[DataListPattern]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from harvest_core.data.sharing import entries
-from harvest_core.data.values import Json
+from harvest_core.data.values import Json, objects_in, parts_of
 from harvest_core.page.folding import fold
 
 from .data_values import data_in, written
@@ -17,6 +16,8 @@ from .seeds import MIN_VALUES
 
 #: Besides these, a step is a key, a position, or `KEY=VALUE` for the members that have that value.
 EACH, UP = "*", ".."
+#: The carriers of whole responses.
+RESPONSE, FEED = "response", "rss-or-atom"
 
 Steps = tuple[str, ...]
 #: A value, last, after all that hold it.
@@ -82,8 +83,8 @@ def _follow(trails: list[Trail], steps: Steps) -> list[Trail]:
 
 def _parts(whole: Json, step: str) -> list[Json]:
     """A key reaches through an array, since feeds and JSON-LD write none for a single member."""
-    if step == EACH and isinstance(whole, dict | list):
-        return [part for _, part in entries(whole)]
+    if step == EACH:
+        return [part for _, part in parts_of(whole)]
     if isinstance(whole, dict):
         return [whole[step]] if step in whole else []
     if not isinstance(whole, list):
@@ -91,7 +92,6 @@ def _parts(whole: Json, step: str) -> list[Json]:
     if step.isdecimal():
         return whole[int(step[:9]) :][:1]
     key, is_label, label = step.partition("=")
-    members = [one for one in whole if isinstance(one, dict)]
     if is_label:
-        return [one for one in members if one.get(key) == label]
-    return [one[step] for one in members if step in one]
+        return [one for one in objects_in(whole) if one.get(key) == label]
+    return [one[step] for one in objects_in(whole) if step in one]

@@ -10,8 +10,7 @@ from weakref import WeakKeyDictionary
 from lxml.html import HtmlElement
 
 from harvest_core.data.embedded import embedded_data
-from harvest_core.data.sharing import entries
-from harvest_core.data.values import Data, Json, Path, containers
+from harvest_core.data.values import Data, Json, Path, containers, parts_of
 from harvest_core.page import Document
 from harvest_core.page.text import squeeze
 
@@ -43,6 +42,6 @@ def written(value: Json) -> str:
 def texts_in(data: Data) -> Iterator[tuple[Path, str]]:
     """Each with its place."""
     for path, whole in containers(data.value):
-        for key, part in entries(whole):
+        for key, part in parts_of(whole):
             if text := written(part):
                 yield (*path, key), text

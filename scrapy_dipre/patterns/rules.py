@@ -76,6 +76,7 @@ class Rule:
     examples: tuple[tuple[str, ...], ...]
     support: int
     confidence: float
+    """With none, it gives no item, and only tells which entries the other rules miss."""
     former_prices: bool = False
     """Whether it reads pages with their struck-out prices, since the seeds ask for those."""
     flows: tuple[Flow, ...] = ()
@@ -106,6 +107,8 @@ class Rule:
         readings = [reading for reading in readings if reading not in others]
         sums = set() if self.pattern.one_per_page else summaries(readings)
         fits = self.fitting(reading for reading in readings if reading not in sums)
+        if not self.confidence:
+            return Outcome(gaps=[PARTS.join(filter(None, x.values)) for x in fits])
         sightings = []
         for reading, value in fits.items():
             weight = (0.7 + 0.3 * value) * (1 if reading.whole else INCOMPLETE_WEIGHT)

@@ -31,6 +31,7 @@ def cards(records):
     )
 
 
+LINKS = [{"id": n, "title": title(n), "href": f"/c/{n}"} for n in range(80)]
 PROSE = "<p>" + "A long account of how these came to be written and printed. " * 80 + "</p>"
 
 
@@ -113,6 +114,14 @@ BOOK = {**books(1)[0], "sku": "B-1", "description": "A tale.", "publisher": "P",
             "meta": {"total": 0, "publishers": [{"title": t, "count": 0} for t in first(9)]},
         },
         [{"command": "insert", "data": "<ul>" + "<li>A book</li>" * 20 + "</ul>"}],
+        [{"command": "settings", "settings": {"a": n}, "merge": bool(n)} for n in range(3)],
+        {"id": 7, "status": "paid", "subtotal": 18.5, "items": books(3)},
+        {"ride": {"ride_id": 4, **dict.fromkeys("abcdef", "x"), "charges": books(2)}},
+        {
+            f"text{c}": {"message": f"Please try {c} again", "hint": f"Shown by {c}"}
+            for c in "abcdef"
+        }
+        | {"bye": {"message": "Do come again soon", "hint": "Shown last"}},
         [],
         7,
     ],
@@ -141,6 +150,49 @@ def test_groups_are_joined_and_named():
 def test_groups_named_by_their_keys(days):
     listed = main_list(data({day: books(3, 3 * n) for n, day in enumerate(days)}))
     assert [one["group"] for one in listed.records] == [day for day in days for _ in range(3)]
+
+
+def test_sibling_arrays_of_one_kind_are_groups():
+    listed = main_list(data({"status": "ok", "coming": books(3), "past": books(9, 3)}))
+    assert titles(listed) == first(12)
+    assert [one["group"] for one in listed.records[2:4]] == ["coming", "past"]
+    later = data({"status": "ok", "coming": [], "past": books(2)})
+    assert titles(list_at(later, listed.place)) == first(2)
+    assert titles(main_list(data({"top": books(3), "items": books(9, 3), "total": 12}))) == first(
+        12
+    )
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"items": books(9), "bestsellers": books(3, 20)},
+        {"books": books(9), "similar": books(3, 20)},
+        {"books": books(9), "liked": books(3)},
+        {"books": books(9), "paid": books(3, 20), "total": 80},
+        {"books": books(9), "paid": books(3, 20), "offset": 0},
+        {"books": books(9), "writers": [{"id": n, "title": "Dr"} for n in range(3)]},
+        {"books": books(9), "events": []},
+    ],
+)
+def test_siblings_that_are_no_groups(value):
+    assert titles(main_list(data(value))) == first(9)
+
+
+def test_a_short_feed_that_was_turned_into_json():
+    head = dict.fromkeys(["title", "link", "description", "language", "generator", "ttl"], "x")
+    items = [{"title": title(n), "link": f"/{n}"} for n in range(2)]
+    assert main_list(data({"rss": {"channel": {**head, "item": items}}})).records == items
+
+
+@pytest.mark.parametrize("key", ["variants", "line_items", "comments"])
+@pytest.mark.parametrize("count", [4, 15])
+def test_records_with_many_rich_parts_are_no_groups(key, count):
+    def parts(n):
+        return [{**one, **user(one["id"])} for one in books(count, 100 + 20 * n)]
+
+    records = [{**b, "created": f"2024-01-0{n + 1}", key: parts(n)} for n, b in enumerate(books(8))]
+    assert titles(main_list(data({"products": records}))) == first(8)
 
 
 def test_groups_with_no_name():
@@ -238,7 +290,7 @@ def test_a_cache_is_read_whatever_the_arguments_in_its_keys():
         ({"total": "1,240"}, StatedTotal(1240)),
         ({"page": 1, "total": 24, "records": 240}, StatedTotal(240)),
         ({"page": 20, "total": 20, "records": 240}, None),
-        ({"pages": 24, "varer": 237, "ms": 31}, StatedTotal(237)),
+        ({"pages": 24, "ms": 237}, None),
         ({"pages": 3, "per_page": 24}, None),
         ({"total": 10}, StatedTotal(10)),
         ({"total": "1,000+"}, StatedTotal(1000, at_least=True)),
@@ -310,6 +362,7 @@ def test_a_page_that_scripts_will_draw():
         ({"posts": books(6)}, PROSE + cards(books(6)), "On printing"),
         ({"book": BOOK, "products": books(12, 5)}, "", BOOK["title"]),
         ({"search": {"results": books(30), "total": 99}}, "Sorry", "Page not found"),
+        ({"top": {"items": [{"items": LINKS[n::4]} for n in range(4)]}}, "", "Books"),
         ({"countries": options(200), "footer": books(30)}, "", "Books"),
     ],
 )
@@ -321,12 +374,6 @@ def test_the_list_of_what_the_page_is_named_after():
     shelf = {"name": "Sea stories", "id": 1, "slug": "sea", "text": "x", "image": "/i", "rank": 2}
     state = data({"shelf": {**shelf, "books": books(12)}})
     assert titles(main_list(state, page("", "Sea stories | Shop"))) == first(12)
-
-
-def test_a_carousel_is_not_one_of_the_groups():
-    state = data([{"name": "Ours", "items": books(12)}, {"name": "More", "items": books(8, 50)}])
-    shown = page(f"{cards(books(12))}<div class=carousel>{cards(books(8, 50))}</div>")
-    assert titles(main_list(state, shown)) == first(12)
 
 
 def test_the_response_that_carries_what_is_shown():

@@ -167,7 +167,7 @@ def test_rss():
     assert data_of(answer(RSS.encode("latin1"), "application/rss+xml", XmlResponse)).value == {
         "title": "News",
         "next": f"{URL}?page=2",
-        "totalResults": 41,
+        "totalResults": "41",
         "items": [
             {
                 "title": "Café & bar\xa0é R&D",

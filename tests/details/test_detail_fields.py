@@ -149,6 +149,12 @@ def test_useless_json_ld_is_passed_over(text):
     assert fields(body + "1", body + "2") == [{"size": "1"}, {"size": "2"}]
 
 
+def test_json_ld_is_read_as_sites_write_it():
+    text = '/* <![CDATA[ */ {"@type": "Product", "version": 1.10, "used": false, "sku": 7,}'
+    found = fields(f"<script type='application/ld+json'>{text}</script>", "")[0]
+    assert found == {"version": "1.10", "used": "false", "sku": "7"}
+
+
 def test_a_constant_table_is_kept_unless_it_is_in_a_sidebar():
     rest = "<table><tr><th>Clay<td>red</table><aside><dl><dt>Monday<dd>closed</dl></aside>"
     found = fields(*(f"<p>Size: {n}</p>{rest}" for n in "12"))

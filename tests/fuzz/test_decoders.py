@@ -149,15 +149,8 @@ def in_astro(rng, records):
     return f'<astro-island props="{escape(json.dumps({"list": pair(records)}))}">'
 
 
-def in_livewire(rng, records):
-    def pair(value):
-        return [mapped(value, pair), {"s": "arr"}] if isinstance(value, dict | list) else value
-
-    return f'<p wire:snapshot="{escape(json.dumps({"data": {"list": pair(records)}}))}">'
-
-
 ENCODERS = [in_script, in_nuxt_2, in_devalue, in_turbo_stream, in_flight, in_apollo, in_json_ld]
-ENCODERS += [in_astro, in_livewire]
+ENCODERS += [in_astro]
 
 
 def damaged(rng, text):

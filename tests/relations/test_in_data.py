@@ -170,3 +170,42 @@ def test_an_api_and_a_feed(scrapy, serve):
     run = run_dipre(scrapy, site.url("/api?page=1"))
     assert (run.status, books_in(run)) == (3, sorted(BOOKS[:30]))
     assert "cut off" in run.stderr.splitlines()[-1]
+
+
+def test_items_that_only_disputed_data_holds_are_a_doubt(scrapy, serve):
+    books = [{"title": t, "by": a if n % 9 == 0 else f"Dr {a}"} for n, (t, a) in enumerate(BOOKS)]
+    site = serve({"/": shelf(BOOKS[:40], "/2") + shell({"books": books}), "/2": "<p>Soon</p>"})
+    run = run_dipre(scrapy, site.url())
+    assert (run.status, books_in(run)) == (3, sorted(BOOKS[:40]))
+    assert BOOKS[40][0] in run.stderr.splitlines()[-1]
+
+    site.pages["/2"] = shelf(BOOKS[40:])
+    run = run_dipre(scrapy, site.url())
+    assert (run.status, books_in(run)) == (0, sorted(BOOKS))
+
+
+def test_data_that_a_crawl_passes_by_changes_nothing(scrapy, serve):
+    def feed(entries):
+        entry = "<item><title>{}</title><author>{}</author><link>{}</link></item>"
+        items = "".join(entry.format(*one) for one in entries)
+        return typed(f"<rss><channel>{items}</channel></rss>", "application/rss+xml")
+
+    passed = {
+        "/manifest.json": typed('{"name": "Shop", "icons": [{"src": }]}'),
+        "/oembed": typed(json.dumps({"title": BOOKS[0][0], "author_name": "The shop"})),
+        "/cut.rss": typed("<rss><channel><item><title>Sale", "application/rss+xml"),
+        "/news.rss": feed((f"Open late on day {n}", "Ann Shopkeeper", "/") for n in range(9)),
+        "/new.rss": feed((*BOOKS[n], f"/book/{n}?utm_source=feed") for n in range(20)),
+    }
+    pages = {f"/book/{n}": book_page(n) for n in range(30)}
+    tracked = {f"{url}?utm_source=feed": page for url, page in pages.items()}
+    site = serve({"/": links(*passed, *pages) + shell({}), **passed, **pages, **tracked})
+    run = run_dipre(scrapy, site.url())
+    assert (run.status, books_in(run)) == (0, sorted(BOOKS[:30]))
+
+    site.pages["/new.rss"] = feed((*BOOKS[n], "/") for n in range(40))
+    run = run_dipre(scrapy, site.url())
+    assert (run.status, books_in(run)) == (0, sorted(BOOKS[:40]))
+
+    run = run_dipre(scrapy, site.url(), site.url("/cut.rss"))
+    assert (run.status, books_in(run)) == (3, sorted(BOOKS[:40]))
