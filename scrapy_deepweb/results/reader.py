@@ -229,6 +229,9 @@ class ResultReader:
             page, earlier = self._page(given or [], _kinds_of(given or []), cursor)
         if not page.rows:
             return page
+        key = self._as_key(following.url) if following else None
+        if key and without_numbers(key) in self._record_shapes and key in earlier[-1]:
+            following = None  # a row's link, as to its "1" comment, is no pager
         page = replace(page, next=following and replace(following, earlier=earlier))
         if cursor:
             return page

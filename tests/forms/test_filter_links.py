@@ -287,3 +287,14 @@ def test_odd_links_never_stop_a_search():
         for name, options in offered.items():
             sent = search.fill(Query().where(name, (options[0].value,)))
             assert sent.url.startswith("http://shop.test/")
+
+
+def test_a_link_to_a_record_is_not_the_next_page_of_a_short_list():
+    class Commented(Shop):
+        def card(self, item):
+            comments = f'<a rel="next" href="/item/{item["id"]}">1</a>' * (len(self.chosen) == 2)
+            return super().card(item).replace("</li>", f"{comments}</li>")
+
+    shop = Commented(totals=True)
+    shop.assert_whole(55)
+    assert not any(target.startswith("/item") for target in shop.asked)
