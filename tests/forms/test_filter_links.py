@@ -9,6 +9,7 @@ from forms import link_shops as shops
 from forms.library import SPIDER, deepweb
 from forms.shop import FACETS, Shop
 from harness import cluster_settings
+from harvest_core.pager import next_page
 from scrapy_deepweb.planning import Choice, Order, Query
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import FormError, Hints, choose_search
@@ -290,11 +291,11 @@ def test_odd_links_never_stop_a_search():
 
 
 def test_a_link_to_a_record_is_not_the_next_page_of_a_short_list():
-    class Commented(Shop):
-        def card(self, item):
-            comments = f'<a rel="next" href="/item/{item["id"]}">1</a>' * (len(self.chosen) == 2)
-            return super().card(item).replace("</li>", f"{comments}</li>")
-
-    shop = Commented(totals=True)
-    shop.assert_whole(55)
-    assert not any(target.startswith("/item") for target in shop.asked)
+    shop, reader = Shop(), ResultReader()
+    assert reader.read(shop.get("http://shop.test/shop")).next
+    short = shop.get("http://shop.test/shop?room=hall&wood=oak")
+    first = shop.matches(shop.chosen)[0]["id"]
+    link = f'<div class="pager"><a rel="next" href="/item/{first}">Next</a></div></main>'
+    short = short.replace(body=short.text.replace("</main>", link))
+    page = reader.read(short)
+    assert (next_page(short), page.next) == (page.rows[0].id, None)
