@@ -20,6 +20,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from parsel import Selector
+
+from harvest_core.page.boxes import BOX
 from harvest_core.page.document import Source, read_document
 from harvest_core.page.limits import PageError
 from harvest_core.pager.addresses import Address, Step, read_request, step_between
@@ -45,6 +48,10 @@ def next_in_markup(source: Source, sent: Submission | None = None) -> Submission
         following = Submission("GET", link.url)
         fetched = [a for a, _ in link.links if is_fetched(a) or loads_more(a, text_of(a))]
         return controls.as_script(fetched[0], following) if fetched else following
+    if document.root.get(BOX) and 'type="hidden"' in document.html:
+        # A rendered page is read without what it hides, but a form is sent with that.
+        document = replace(document, root=Selector(text=document.html, type="html").root)
+        controls = Controls(document, own)
     targets: dict[Submission, Target] = {}
     steps = {}
     for element, cues in islice(cued_controls(document.root, here), _MOST_PRESSED):

@@ -3,6 +3,7 @@
 import pytest
 
 from harvest_core.page import read_document
+from harvest_core.pager.markup import next_in_markup
 from harvest_core.pager.pressing import Control, Ground, controls_of
 from harvest_core.pager.submission import Submission
 from listings.pages import CARD, URL, grid, page
@@ -62,3 +63,10 @@ def test_a_records_own_button_is_not():
 def test_a_guess_may_only_ask_for_a_page(ground, method, path, may):
     sent = Submission(method, f"https://shop.example{path}")
     assert Control(ground, None).may_send(sent, ()) is may
+
+
+def test_a_rendered_form_pager_is_sent_with_its_hidden_fields():
+    field = '<input type="hidden" name="page" value="2" data-depta-box="hidden">'
+    form = f'<div class="pagination"><form method="post">{field}<button>Next</button></form></div>'
+    html = page(grid() + form).replace("<html>", '<html data-depta-box="0 0 900 900">')
+    assert next_in_markup(read_document(html, URL)).body == b"page=2"
