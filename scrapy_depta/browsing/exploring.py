@@ -154,13 +154,13 @@ class _Exploration:
     async def _by_browser(self, *, is_over: bool) -> Browsed | None:
         tab, turner, name = self._tab, self._turner, self._name
         pages = min(turner.pages, self._limit or turner.pages)
-        if turner.last is not turner.first:
-            tab.html = await turner.markup(pages) or tab.html
-        elif not (turner.failure or turner.departure) or next_in_markup(turner.first.page):
-            return None
         counts, read = self._counts, counted(pages, "page")
         if answers := [a.table.listed for a in self._learner.answers if a.table.listed]:
             counts = _beside_data(counts, answers[0])
+        if turner.last is not turner.first:
+            tab.html = await turner.markup(pages) or tab.html
+        elif not (turner.failure or turner.departure) or next_in_markup(turner.first.page):
+            return Browsed(counts) if counts != self._counts else None
         if pages < turner.pages or not is_over:
             text = f"The browser stopped after {read} of {name}. --pages 0 reads all."
             is_chosen = self._is_limit_chosen and pages < turner.pages

@@ -18,7 +18,7 @@ class Browsed:
     counts: Sequence[Count]
     """As stated before anything was pressed. Later, a page may count what it has loaded."""
     onward: Onward | None = None
-    """How Scrapy can go on. None if the answer of an API is read, which tells that itself."""
+    """How Scrapy can go on. None if what is read tells that itself, as an API's answer does."""
     pages: int = 1
     """How many of the list's pages the response holds."""
     more: str = ""
