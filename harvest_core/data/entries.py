@@ -94,7 +94,7 @@ def of_kind(entries: Sequence[Json], inner: Steps, keys: Steps) -> list[int]:
         for n in cores.keys() - typical:
             shared, foreign = len(cores[n].keys() & known), len(cores[n].keys() - known)
             if labels and _label(entries[n]) not in {*labels, ""}:
-                is_record = shared > 2 + 2 * foreign
+                is_record = shared > max(2, foreign)
             else:
                 is_record = shared > foreign or shared * 2 > len(usual)
             if not is_record:

@@ -214,11 +214,11 @@ def test_a_feed_of_one_entry():
     assert main_list(data({**head, "tags": options(3), "items": [entry]})).records == [entry]
 
 
-def test_a_sparse_record_of_another_type_is_kept():
+@pytest.mark.parametrize("own", [{}, {"children": 4, "shared": True}])
+def test_a_sparse_record_of_another_type_is_kept(own):
     files = [{"type": "file", "size": 5, "sum": "a", **one} for one in books(6)]
-    assert titles(main_list(data([*files, {"type": "dir", "id": 1, "title": title(6)}]))) == first(
-        7
-    )
+    folder = {"type": "dir", "id": 1, "title": title(6), **own}
+    assert titles(main_list(data([*files, folder]))) == first(7)
 
 
 def test_the_count_of_one_group_is_no_total():
