@@ -25,13 +25,19 @@ class Check:
 
 
 CHECKS = [
-    Check("cases/run.py short plugins tables forms relations", most={"failed": 0}),
+    Check("cases/run.py short plugins pagers tables forms relations", most={"failed": 0}),
     Check(
         "listings/score.py --runs 1",
         least={"records_f1": 0.985, "cells_f1": 0.975, "sibling_cells_f1": 0.99, "abstains": 0.94},
         most={"repeated_cells": 0.045, "spare_columns": 0.015},
     ),
     Check("listings/score.py --runs 1 check", least={"records_f1": 0.95, "cells_f1": 0.94}),
+    Check(
+        "embedded/score.py",
+        least={"records_f1": 0.955, "cells_f1": 0.945, "abstains": 0.88, "next": 1, "total": 1},
+        most={"columns": 15, "errors": 0},
+    ),
+    Check("embedded/score.py --no-markup", least={"records_f1": 0.92}, most={"errors": 0}),
     Check("navigation/score.py next", least={"accuracy": 0.985}),
     Check("navigation/score.py form", least={"found": 0.93}, most={"forbidden": 0}),
     Check("relations/score.py", least={"precision": 0.995, "f1": 0.985}, most={"offsite": 0}),

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from harness import Reply, redirect
@@ -131,7 +129,7 @@ def test_a_project_sends_them_to_its_start_urls(serve, scrapy):
     [
         (LINE, ["--cookies", "cookies.txt"], "has no cookie for 127.0.0.1"),
         (
-            f"127.0.0.1\tFALSE\t/\tFALSE\t{int(time.time()) - 60}\tvisitor\t{SESSION}",
+            f"127.0.0.1\tFALSE\t/\tFALSE\t1000000000\tvisitor\t{SESSION}",
             ["--cookies", "cookies.txt"],
             "only expired cookies",
         ),
