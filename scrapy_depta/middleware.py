@@ -12,6 +12,7 @@ from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_data, is_html
 from harvest_core.crawl.settings import read_patterns
+from harvest_core.page.fragments import page_joined_by
 from harvest_core.rendering.middleware import explore_matched_pages
 from scrapy_depta.browsing import explore_listing
 from scrapy_depta.crawl.following import page_behind
@@ -68,5 +69,6 @@ class DeptaMiddleware:
         return None
 
     def _matches(self, response: Response) -> bool:
-        urls = response.url, page_behind(response)
+        """What a page's script would have fetched belongs to that page."""
+        urls = response.url, page_behind(response), page_joined_by(response.request)
         return any(pattern.search(url) for url in urls if url for pattern in self._patterns)

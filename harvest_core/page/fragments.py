@@ -69,9 +69,9 @@ def is_joined(html: str) -> bool:
     return html.startswith(_JOINED)
 
 
-def envelope_of(text: str) -> Any:
+def json_around(text: str) -> Any:
     """The JSON that a fragment came in, which may tell of the next. None if there was none."""
-    return json.loads(text.lstrip("\ufeff")) if _JSON.match(text) and markup_in(text) else None
+    return _decoded(text) if _JSON.match(text) and markup_in(text) else None
 
 
 def length_of(root: HtmlElement) -> int:
@@ -90,9 +90,14 @@ def page_joined_by(request: Any) -> str:
 
 
 @lru_cache(maxsize=2)  # an answer is read several times in a row
+def _decoded(text: str) -> Any:
+    return json.loads(text.lstrip("\ufeff"), strict=False)
+
+
+@lru_cache(maxsize=2)
 def _payload_of(text: str) -> list[str]:
     """Nothing if the markup is only a pager or a note beside records that are data."""
-    leaves = list(_leaves(json.loads(text.lstrip("\ufeff")), 0))
+    leaves = list(_leaves(_decoded(text), 0))
     parts = [leaf for leaf in leaves if isinstance(leaf, str) and _MARKUP.match(leaf)]
     lists = [leaf for leaf in leaves if isinstance(leaf, list) and isinstance(leaf[0], dict | list)]
     is_own_pager = all(_PAGER.search(part[:_START]) for part in parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,12 +13,14 @@ from harvest_core.data.lists import RecordList, main_list
 from harvest_core.data.responses import data_of
 from harvest_core.data.values import Data
 from harvest_core.page.document import Document, Source, read_document
-from harvest_core.page.fragments import envelope_of, is_fragment, length_of
+from harvest_core.page.fragments import is_fragment, json_around, length_of
 from harvest_core.page.limits import PageError
 from harvest_core.page.urls import site_of
+from harvest_core.pager.controls import is_by_own_script
 from harvest_core.pager.envelope import Envelope, links_in
 from harvest_core.pager.markup import next_in_markup
-from harvest_core.pager.paging import Paging, paging_between
+from harvest_core.pager.paging import Move, Paging, paging_between
+from harvest_core.pager.parameters import parameters_of
 from harvest_core.pager.submission import Submission
 from harvest_core.pager.ways import Onward, Way, ways_in_data
 
@@ -39,11 +42,19 @@ def next_submission(
 
     A `paging` that is known to be the list's spares the guessing.
     """
-    way = ways_on(source, sent, paging).likeliest
+    way = ways_on(source, sent, paging, may_count=bool(sent and is_by_own_script(sent))).likeliest
     return way and with_headers_of(sent, way.sent)
 
 
-def ways_on(source: Source, sent: Submission | None = None, paging: Paging = ()) -> Onward:
+def ways_on(
+    source: Source,
+    sent: Submission | None = None,
+    paging: Paging = (),
+    *,
+    may_count: bool = False,
+    may_probe: bool = False,
+) -> Onward:
+    """With `may_probe`, a page's data leads on even if it does not say where the page stands."""
     sent, headers = sent or Submission("GET", getattr(source, "url", "")), headers_of(source)
     if data := data_of(source):
         return ways_in_data(data, main_list([data]), sent, headers, paging)
@@ -51,13 +62,47 @@ def ways_on(source: Source, sent: Submission | None = None, paging: Paging = ())
     if way := way_in_page(document, sent, headers):
         return Onward([way], way)
     text = source if isinstance(source, str) else getattr(source, "text", "")
-    if (around := envelope_of(text)) or (paging and text.strip() and is_fragment(text)):
+    if is_a_part(text, sent):
         length = length_of(document.root)
-        onward = ways_in_data(Data("fragment", around), None, sent, headers, paging, length)
-        return onward if onward.is_promised or paging else onward._replace(likeliest=None)
+        if onward := ways_after_fragment(text, length, sent, headers, paging, may_count=may_count):
+            return onward
     listed = main_list(embedded_data(document), document)
     onward = ways_in_embedded(listed, sent, paging) if listed else Onward()
-    return onward if onward.is_placed else onward._replace(likeliest=None)
+    return onward if onward.is_placed or may_probe else Onward()
+
+
+def ways_after_fragment(
+    text: str,
+    length: int,
+    sent: Submission,
+    headers: dict[str, str],
+    paging: Paging,
+    *,
+    may_count: bool,
+) -> Onward | None:
+    """It may bring no pager, since the page's script keeps count or reads the JSON around it.
+
+    `may_count` is false if the fragments before it did bring one.
+    """
+    data = Data("fragment", json_around(text))
+    onward = ways_in_data(data, None, sent, headers, paging, length)
+    if onward.is_promised or paging:
+        return onward
+    if not (may_count and (data.value or sent.headers or sent.body)):
+        return None
+    if onward.likeliest or not sent.headers:
+        return onward
+    # A pager asked for it, so a lone number in the request is its place, whatever that is called.
+    numbers = [(at, str(v)) for at, v in parameters_of(sent).items() if re.search(r"\d", str(v))]
+    if len(numbers) == 1 and numbers[0][1] in ("2", str(length)):
+        move = Move("add" if numbers[0][1] == "2" else "rows", numbers[0][0])
+        return ways_in_data(data, None, sent, headers, (move,), length)
+    return onward._replace(is_full=is_by_own_script(sent))
+
+
+def is_a_part(text: str, sent: Submission) -> bool:
+    """What a script fetches from another address is one, even in the tags of a whole page."""
+    return is_fragment(text) or "X-Requested-With" in dict(sent.headers) or bool(json_around(text))
 
 
 def way_in_page(document: Document, sent: Submission, headers: dict[str, str]) -> Way | None:

@@ -26,8 +26,11 @@ from harvest_core.pager.parameters import is_mutation
 from harvest_core.pager.submission import Submission
 
 MAX_WAYS = 9
+#: An API that filters its pages may leave some empty, and still name a next.
+MAX_GAP = 5
 _PAGES = re.compile(r"(total|nb|num|numberof|max(num)?|last)pages?(count)?|pages|page(count|total)")
 _SURE_TOTAL = re.compile(r".*(total|found|matched|nbhits).*")
+_LIMIT = re.compile(r"(page)?limit|[a-z]*perpage|pagesize|max(results|records|items)")
 _TOKEN = re.compile(r".*(cursor|token|marker|continuation).*")
 _SIZES = frozenset({8, 12, 16, 18, 24, 32, 36, 48, 64, 96, 128})
 
@@ -37,6 +40,11 @@ class Way(NamedTuple):
     paging: Paging = ()
     is_guess: bool = False
     """Whether it is right only if it brings new rows."""
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether the answer itself gave the cursor or the address."""
+        return bool(self.paging) and self.paging[0].by in ("stated", "address")
 
 
 class Onward(NamedTuple):
@@ -49,7 +57,7 @@ class Onward(NamedTuple):
     is_promised: bool = False
     """Whether it says so, or names a next page, or counts more than it has given."""
     is_full: bool = False
-    """Whether it has just as many records as were asked for."""
+    """Whether it has just as many records as its stated limit."""
     skipped: int = 0
     """The records before this page, at least."""
     is_placed: bool = False
@@ -73,13 +81,14 @@ def ways_in_data(
     is_named = bool(stated or envelope.cursor)
     is_over = position.is_last(is_named) or (envelope.has_no_next and not is_named)
     if has_more is False or (not has_more and (is_over or not envelope.length)):
-        # An API that filters its pages may leave one empty, and still give a new cursor.
-        is_gap = has_more is None and not is_over and paging and paging[0].by == "stated"
-        ways = _ways(sent, [Guess(paging, False)], envelope) if is_gap else []
-        return Onward(ways, skipped=position.skipped)
-    size = asked.size.value if asked.size else None
+        known = [Guess(paging, False)] if paging else stated
+        is_open = has_more is None and not (is_over or is_mutation(sent))
+        ways = _ways(sent, known, envelope) if is_open else []
+        return Onward([w for w in ways if w.is_stated and not w.is_guess], skipped=position.skipped)
+    sizes = [one.value for one in (asked.size, envelope.numbered(_LIMIT)) if one]
     is_promised = bool(has_more or is_named or position.is_short_of_the_end)
-    facts = Onward((), None, bool(has_more), is_promised, size == envelope.length, position.skipped)
+    is_full = envelope.length in sizes
+    facts = Onward((), None, bool(has_more), is_promised, is_full, position.skipped)
     if is_mutation(sent):
         return facts
     own = list(own_guesses(asked, envelope)) if envelope.length else []
@@ -91,12 +100,10 @@ def ways_in_data(
     elif not paging and envelope.length:
         guesses += () if is_named else echoed_guesses(sent, asked, envelope)
         if is_promised or (position.may_be_full and data.carrier != "feed"):
-            guesses += new_guesses(asked, envelope, is_likely=is_promised or facts.is_full)
+            guesses += new_guesses(asked, envelope, is_likely=is_promised or is_full)
         guesses += unnamed_guesses(asked, envelope) if is_promised else ()
     ways = _ways(sent, sorted(guesses, key=lambda guess: guess.is_new and not stated), envelope)
-    is_expected = is_promised or (
-        bool(own or paging or facts.is_full) and not position.is_short_page
-    )
+    is_expected = is_promised or (bool(own or paging or is_full) and not position.is_short_page)
     likeliest = ways[0] if ways and is_expected else None
     if not echoed_page(envelope):
         ways = [one for way in ways for one in (*_from_zero(sent, way, envelope), way)]
@@ -173,7 +180,8 @@ class _Position:
     def may_be_full(self) -> bool:
         """A server may give fewer than were asked for, but then a round number."""
         length = self._length
-        return length == self._size or length in _SIZES or length % 5 == 0
+        is_paged = self._page is not None and self._size is None
+        return is_paged or length == self._size or length in _SIZES or length % 5 == 0
 
     @property
     def is_short_page(self) -> bool:

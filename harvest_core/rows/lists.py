@@ -61,11 +61,13 @@ class ListPage:
     next: str = ""
     """Stands for the address of the next page."""
     unread: str = ""
-    """Why the next page is not read, if it is not."""
+    """Why the next page is not read, if it is not. Empty if there may well be none."""
     is_limit: bool = False
     """Whether the user wished for no page after this one."""
     more: str = ""
-    """A sign of further pages, where there is no next one."""
+    """A sign of further pages, where no next one is read."""
+    is_a_gap: bool = False
+    """Whether it may have no rows though later pages do, as a page of a cursor may."""
     fault: str = ""
     may_be_the_end: bool = False
     """Whether a page past the end of a list may have such a fault, or its last such a sign."""
@@ -170,13 +172,13 @@ class _List:
             is_excused = self._ends_short and bool(last and page.number >= last.number)
             if page.fault and not (is_excused and page.may_be_the_end):
                 yield Doubt(page.fault)
-            elif not page.shown and last and page.number < last.number:
+            elif not (page.shown or page.is_a_gap) and last and page.number < last.number:
                 text = f"{page.url} has no records, though later pages do. Run it again later."
                 yield Doubt(text)
-            if page.next and page.next not in self._read:
+            if page.next and page.unread and page.next not in self._read:
                 unread = Doubt(page.unread, Verdict.INCOMPLETE, page.is_limit)
                 yield unread if page.is_limit else self._stop or unread
-            elif page.more and page is last:  # a spider may have its own way to the later pages
+            elif page.more and page is last and page.next not in self._read:
                 if not (is_excused and page.may_be_the_end):
                     yield Doubt(page.more, Verdict.UNKNOWN, page.is_limit)
             elif is_excused:
@@ -239,4 +241,6 @@ class _List:
             return "No record slipped between two pages while the stated total changed."
         if self._count and not self._count.guessed_from:
             return f"The stated total, {self._count.value:,}, is not exact."
+        if self._filled == [self._first] and self._first.next:
+            return "The first page looks full, yet has no second: none was named or found."
         return "The site's pages show all that it has; it states no total."

@@ -22,6 +22,7 @@ from harvest_core.pager.onward import next_submission
 from harvest_core.pager.submission import Submission
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import Statement, stated_totals
+from scrapy_depta.series.faults import is_a_last_word
 from scrapy_depta.tables import Table, Template
 from scrapy_depta.tables.content import read_content
 
@@ -217,7 +218,8 @@ class ResultReader:
         if given is None:
             table = self._breaks.whole_rows(table, response.text)
         if not (table.rows if table else given):
-            return self._blank(root)
+            is_past_the_end = cursor and is_a_last_word(read_document(response))
+            return Page(()) if is_past_the_end else self._blank(root)
         earlier = cursor.earlier if cursor else ()
         following = next_cursor(response, cursor, self._form, sent)
         if table:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from dataclasses import astuple, replace
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
-from harvest_core.crawl.errors import asked_for
+from harvest_core.crawl.errors import GONE, asked_for
+from harvest_core.crawl.responses import is_data
 from harvest_core.crawl.submissions import request_for, submission_of
-from harvest_core.data.responses import data_of
 from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
 from harvest_core.pager.paging import paging_from
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.ways import Way
+from harvest_core.pager.ways import MAX_GAP, Way
 from harvest_core.rendering.middleware import MARK, findings_of
-from harvest_core.rows.repeats import digest
 from scrapy_depta.series import Lead, Visit, name_of_request
 from scrapy_depta.series.browsed import Browsed
-from scrapy_depta.tables import extract
+from scrapy_depta.series.trail import Trail
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -26,8 +26,12 @@ if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.http import Response, TextResponse
 
-_LEAD, _WAYS, _SHOWN = "depta_lead", "depta_ways", "depta_shown"
+_LEAD, _WAYS, _TRAIL = "depta_lead", "depta_ways", "depta_trail"
 _PAGE = "depta_page"
+#: How sites answer a parameter that they do not know, or a page past the last.
+REFUSALS = (*GONE, 400, 416, 422)
+#: Those of a crawl with the pipeline. It drops repeated rows, so a wrong guess does no harm.
+WATCHED: WeakSet[Response] = WeakSet()
 #: What Scrapy and its plugins note about one download. All else in `meta` is the user's.
 _OF_ONE_DOWNLOAD = re.compile(
     r"download_(latency|slot)|retry_times|redirect_(times|ttl|urls|reasons)|depth|is_start_request"
@@ -43,28 +47,60 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     It has the callback, errback, `cb_kwargs`, headers and `meta` of the response's own request.
     Headers and `meta` that are given are added to these.
     """
-    browsed, response = browsed_in(response), stand_in(response)
+    may_probe, browsed, response = response in WATCHED, browsed_in(response), stand_in(response)
     request = response.request or request_for(Submission("GET", response.url))
-    visit, earlier = visit_by(request, response.url), request.meta.get(_SHOWN, ())
-    onward = (browsed and browsed.onward) or ways_on(response, visit.sent, visit.lead.paging)
-    ways = list(onward.ways[onward.ways.index(onward.likeliest) :]) if onward.likeliest else []
-    page = visit.name_after(ways[0].sent) if ways else ""
+    visit = visit_by(request, response.url)
+    lead = visit.lead
+    if lead.page and response.status >= 400:  # the spider lets errors through
+        return None if may_probe else next_guess(response, **arguments)
+    before = Trail(*request.meta.get(_TRAIL, ()) if lead.page else ())
+    # Data that stands in the last of some linked pages still tells of the whole list.
+    may_guess = may_probe and bool(lead.paging or not lead.page)
+    onward = (browsed and browsed.onward) or ways_on(
+        response, visit.sent, lead.paging, may_count=before.number < 2, may_probe=may_guess
+    )
+    if browsed and browsed.leads_to_api:
+        arguments["meta"] = meta_of_api(response.url) | dict(arguments.get("meta") or {})
+    ways, trail = onward.ways, Trail(before.number + 1)
     # Scrapy's filter ends a circle of links, but not of POSTs or of numbers that we count up.
-    shown = ""
-    if visit.lead.paging or any(way.paging or way.sent.method != "GET" for way in ways):
-        table = extract(response)
-        shown = digest(table.rows if table else response.text).hex()
-        if visit.lead.page and shown in earlier:
-            ways, page = ways_of(request)[1:], visit.awaited
+    if lead.paging or any(way.paging or way.sent.method != "GET" for way in ways):
+        trail = before.after(response, onward)
+        if before.is_missed_by(lead, trail):
+            return _request(response, ways_of(request)[1:], visit.awaited, before, arguments)
+    if trail.blanks and ways and ways[0].paging:
+        most = MAX_GAP if ways[0].is_stated else int(onward.is_promised)
+        ways = ways if trail.blanks <= most else []
+    elif not may_probe:
+        ways = ways[ways.index(onward.likeliest) :] if onward.likeliest else []
+    return _request(response, ways, visit.name_after(onward), trail, arguments)
+
+
+def is_by_next_request(request: Request) -> bool:
+    return _TRAIL in request.meta and bool(visit_by(request, request.url).lead.page)
+
+
+def next_guess(response: Response, **arguments: Any) -> Request | None:
+    """The next to try, if the site has refused a guess of `next_request`."""
+    assert response.request
+    meta, (way, *others) = response.request.meta, ways_of(response.request)
+    others = others if way.is_guess and response.status in REFUSALS else []
+    return _request(response, others, meta[_LEAD][1], Trail(*meta.get(_TRAIL, ())), arguments)
+
+
+def _request(
+    response: Response, ways: Sequence[Way], page: str, trail: Trail, arguments: dict[str, Any]
+) -> Request | None:
     if not ways:
         return None
+    request = response.request or request_for(Submission("GET", response.url))
+    visit = visit_by(request, response.url)
     ways = [way._replace(sent=with_headers_of(visit.sent, way.sent)) for way in ways]
     following = with_headers_of(replace(submission_of(request), url=response.url), ways[0].sent)
     is_same_site = may_share_credentials(response.url, following.url)
     kept = ["User-Agent", "Proxy-Authorization"]
     if is_same_site:
         kept.append("Cookie")  # the jar replaces it, unless the spider keeps its own cookies
-        kept += ["Referer"] if data_of(response) else []
+        kept += ["Referer"] if is_data(response) else []
     meta = lasting_meta(request, is_same_site=is_same_site)
     headers = {name: request.headers[name] for name in kept if request.headers.get(name)}
     inherited = {
@@ -75,9 +111,7 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
         "dont_filter": is_same_site
         and (following.method != "GET" or name_of_request(following) == visit.request_name),
     }
-    meta |= {_SHOWN: (*earlier[:1], shown), **meta_for(ways, page)}
-    if browsed and browsed.leads_to_api:
-        meta |= meta_of_api(response.url)
+    meta |= {_TRAIL: tuple(trail), **meta_for(ways, page)}
     arguments["headers"] = headers | dict(arguments.get("headers") or {})
     arguments["meta"] = meta | dict(arguments.get("meta") or {})
     return request_for(following, **inherited | arguments)

@@ -59,8 +59,8 @@ class Look:
             is_list_expected = self.page.is_linked or not self.response.body.strip()
             is_no_page = isinstance(self.error, NoPage) and is_list_expected
             return is_no_page or isinstance(self.error, Malformed)
-        is_gap = self.page.table is None and bool(self.page.ways)
-        return self.reading.outcome != "unmatched" and bool(self.page.fault or is_gap)
+        is_blank = self.page.table is None and bool(self.page.ways) and not self.page.is_a_gap
+        return self.reading.outcome != "unmatched" and bool(self.page.fault or is_blank)
 
 
 class NoPage(PageError):

@@ -5,25 +5,31 @@ from __future__ import annotations
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
+from scrapy import signals
 from scrapy.exceptions import DropItem
 from scrapy.utils.asyncgen import as_async_generator
-from scrapy.utils.defer import maybe_deferred_to_future
+from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
 
 from harvest_core.crawl import compat
 from harvest_core.crawl.detail_rows import wants_details
 from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import GONE
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.wiring import is_listed
+from scrapy_depta.crawl.following import REFUSALS, WATCHED, is_by_next_request, next_guess
 from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
 from scrapy_depta.crawl.reader import ListingReader
+from scrapy_depta.series import Fault
 from scrapy_depta.support.scope import SCOPE
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator
 
+    from scrapy import Request
     from scrapy.crawler import Crawler
+    from scrapy.http import Response
 
 _RENDERER = "scrapy_depta.RenderMiddleware"
 
@@ -57,6 +63,7 @@ class DeptaPipeline:
         self._reader = ListingReader.of(crawler)
         self._emitter, self._redaction = Emitter.of(crawler), Redaction.of(crawler)
         self._turn: DeferredLock | None = None
+        crawler.signals.connect(self._watch, signals.response_received)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> DeptaPipeline:
@@ -67,6 +74,23 @@ class DeptaPipeline:
         # and miss its last row.
         if compat.lead_pipelines(self._crawler, self.process_item):
             self._turn = DeferredLock()
+
+    def _watch(self, response: Response, request: Request) -> None:
+        """An error reaches neither the spider's callback nor, through it, this pipeline."""
+        WATCHED.add(response)
+        if response.status >= 400 and is_by_next_request(request):
+            assert self._crawler.engine
+            if guess := next_guess(response):
+                self._crawler.engine.crawl(guess)
+            else:
+                deferred_from_coro(self._note_error(response, request))
+
+    async def _note_error(self, response: Response, request: Request) -> None:
+        visit, status = self._reader.looker.visit_of(request, response.url), response.status
+        text = f"Cannot fetch {visit.name}: HTTP status {status}. Run it again later."
+        async with self._my_turn():  # after the page that led to it
+            fault, is_refusal = Fault(text, status in GONE), status in REFUSALS
+            self._reader.note_missing(visit, fault, is_refusal=is_refusal, if_linked=True)
 
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, ListingPage):

@@ -60,7 +60,7 @@ class ListingReader:
     ) -> SeriesPage | None:
         """Return the page if it has rows for `rows.items`, or else log why it has none."""
         look = self.looker.look(response, url, hint)
-        return await self.take(look) if look else None
+        return await self.take(look, is_due=not look.page.visit.lead.paging) if look else None
 
     async def take(self, look: Look, *, is_due: bool = True) -> SeriesPage | None:
         """As `read`. A page that is not due may lie past the end, so it is no error if unreadable.
@@ -81,12 +81,15 @@ class ListingReader:
             await self._release(reading.site, look.hint, is_new=reading.outcome != "reused")
         return page
 
-    def note_missing(self, visit: Visit, fault: Fault, *, is_refusal: bool = False) -> None:
+    def note_missing(
+        self, visit: Visit, fault: Fault, *, is_refusal: bool = False, if_linked: bool = False
+    ) -> None:
         """For a page that could not be got. `is_refusal`: the site found the request wrong."""
         with suppress(ClusterError):
             page = SeriesPage(visit, self.looker.memory)
             page.fail(fault, is_refusal=is_refusal)
-            self.verdict.note(visit, page.facts())
+            if page.is_linked or not if_linked:
+                self.verdict.note(visit, page.facts())
 
     def _note(self, look: Look, *, is_due: bool = True) -> SeriesPage | None:
         page, reading, name = look.page, look.reading, look.page.visit.name
@@ -105,10 +108,9 @@ class ListingReader:
                 f"The page after {name} was not read. Have the spider yield "
                 "next_request(response); if it does, the log says what became of the request."
             )
-            facts = page.facts()
-            unread = unread if facts.next else ""
+            facts = page.facts(unread)
             is_limit = look.limit.is_limit or facts.is_limit
-            self.verdict.note(page.visit, replace(facts, unread=unread, is_limit=is_limit))
+            self.verdict.note(page.visit, replace(facts, is_limit=is_limit))
             return page if page.sightings else None
         return None
 

@@ -56,6 +56,8 @@ def doubt_after(visit: Visit, onward: Onward, *, is_a_page: bool) -> str:
     """For when no way on is found, or none works."""
     if not (onward.has_more or (not visit.lead.paging and (onward.is_promised or onward.is_full))):
         return ""
+    if is_a_page and not onward.is_promised:
+        return f"{visit.name} does not tell how its page would ask for more. Try --render."
     if is_a_page:
         return f"The data in {visit.name} tells of more records than it has. Try --render."
     if onward.is_promised:

@@ -14,13 +14,11 @@ from harvest_core.data.lists import list_showing, main_list
 from harvest_core.data.totals import stated_total
 from harvest_core.data.values import Data
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
-from harvest_core.page.fragments import envelope_of, is_fragment
 from harvest_core.page.urls import without_numbers
 from harvest_core.pager.addresses import read_address
-from harvest_core.pager.controls import is_by_own_script
-from harvest_core.pager.onward import way_in_page, ways_in_embedded
+from harvest_core.pager.onward import is_a_part, way_in_page, ways_after_fragment, ways_in_embedded
 from harvest_core.pager.remains import Kind, last_page_linked, signs_of_more, views_of
-from harvest_core.pager.ways import Onward, Way, ways_in_data
+from harvest_core.pager.ways import MAX_GAP, Onward, Way, ways_in_data
 from harvest_core.rows.counts import Count, counts_on
 from harvest_core.rows.lists import PAST_A_CAP, ListPage
 from harvest_core.rows.repeats import ShownRows, Sighting, digest
@@ -93,8 +91,12 @@ class SeriesPage:
     @property
     def next_name(self) -> str:
         """Stands for the next page, whichever way leads there."""
-        way = self._onward.likeliest or next(iter(self.ways), None)
-        return self.visit.name_after(way.sent) if way and self.ways else ""
+        return self.visit.name_after(self._onward) if self.ways else ""
+
+    @property
+    def is_a_gap(self) -> bool:
+        """Whether it has no rows, and yet names the next page as its API does."""
+        return not (self.table or self.fault) and any(w.is_stated for w in self._onward.ways[:1])
 
     def look(self, document: Document, html: str, table: Table | None) -> None:
         self._document, self._html = document, html
@@ -154,7 +156,8 @@ class SeriesPage:
         if self._link and self._link.marks:
             self.fault = self._link.after_failure(lead, fault, is_refusal=is_refusal)
 
-    def facts(self) -> ListPage:
+    def facts(self, unread: str = "") -> ListPage:
+        """`unread` is what to say if the next page is not read."""
         visit = self.visit
         names = [visit.awaited, name_of(visit.url) if visit.method == "GET" else visit.awaited]
         page = ListPage(self._series, visit.name, names, self.number, self._address.page)
@@ -162,30 +165,36 @@ class SeriesPage:
             page = self._with_rows(page, self.table)
             self._onward = self._onward if page.new else Onward()
         elif self._has_looked:  # one page with no rows may be a gap in the list, but not two
-            self._memory.first("blank", (self._series, self.number), True)
-            if self._memory.first("blank", (self._series, self.number - 1)) or not self.ways:
+            blanks = 1 + (self._memory.first("blank", (self._series, self.number - 1)) or 0)
+            self._memory.first("blank", (self._series, self.number), blanks)
+            page = replace(page, is_a_gap=self.is_a_gap)
+            if blanks > (MAX_GAP if self.is_a_gap else 1) or not self._onward.ways:
                 if self._onward.has_more and not self.fault:
                     self.fault = Fault(self._doubt())
                 self._onward = Onward()
         if self.fault:
             page = replace(page, fault=self.fault.text, may_be_the_end=self.fault.may_be_the_end)
-        return self._with_next(self.browsed.amend(page) if self.browsed else page)
+        return self._with_next(self.browsed.amend(page) if self.browsed else page, unread)
 
-    def _with_next(self, page: ListPage) -> ListPage:
+    def _with_next(self, page: ListPage, unread: str) -> ListPage:
         onward, way = self._onward, next(iter(self.ways), None)
-        is_expected = onward.is_promised or (self.visit.lead.paging and onward.likeliest)
-        is_sure = bool(way and not way.is_guess and (is_expected or not way.paging))
+        is_sure = bool(way and not way.is_guess and (onward.is_promised or not way.paging))
         if self._is_saved and (is_sure or onward.is_promised):
             return replace(page, more=f"The list goes on after {self.visit.name}. Give its URL.")
-        if way and not self._is_saved:
-            link = Link(self._series, self.number + 1)
-            if way.paging and self.table:
-                promise = onward.has_more, onward.is_promised, bool(onward.likeliest)
-                link = Link(*link[:2], self._marks(), self._total(), self._doubt(), *promise)
-            self._memory.first("link", self.next_name, link)
-            if is_sure or self.tries_all:  # else a spider may know better
-                return replace(page, next=self.next_name)
-        return replace(page, more=page.more or self._doubt())
+        if self._is_saved or not onward.ways:
+            return replace(page, more=page.more or self._doubt())
+        link = Link(self._series, self.number + 1)
+        if onward.ways[0].paging and self.table:
+            promise = onward.has_more, onward.is_promised, bool(onward.likeliest)
+            link = Link(*link[:2], self._marks(), self._total(), self._doubt(), *promise)
+        page = replace(page, next=self.visit.name_after(onward))
+        self._memory.first("link", page.next, link)
+        if is_sure or self.tries_all or self.is_a_gap:
+            return replace(page, unread=unread)
+        # A spider may know better, and have its own way to the later pages.
+        if more := page.more or self._doubt():
+            return replace(page, more=more)
+        return replace(page, more=unread, may_be_the_end=True) if onward.likeliest else page
 
     def _is_first_with(self, content: object) -> bool:
         return bool(
@@ -203,8 +212,6 @@ class SeriesPage:
             return True
         if way := way_in_page(document, self.visit.sent, self._headers):
             self._onward = Onward([way], way)
-            if not self.is_linked and is_by_own_script(way.sent):
-                self._memory.first("scripted", self._series, True)
         return way is not None
 
     def _ask_its_data(self, table: Table, document: Document) -> None:
@@ -217,17 +224,11 @@ class SeriesPage:
             self._onward = ways_in_embedded(self._listed, self.visit.sent, self.visit.lead.paging)
 
     def _count_on(self, table: Table, html: str) -> None:
-        """A fragment may bring no pager, since the page's script keeps count or reads its JSON."""
-        around, visit = envelope_of(html), self.visit
-        if self._listed or not (around or is_fragment(html)):
-            return
-        data, paging = Data("fragment", around), visit.lead.paging
-        onward = ways_in_data(data, None, visit.sent, self._headers, paging, len(table.rows))
-        is_second = self.number == 2 and self._memory.first("scripted", self._series)
-        if onward.is_promised or paging or is_second or (around and not self.is_linked):
-            self._onward = (
-                onward if onward.is_promised or paging else onward._replace(likeliest=None)
-            )
+        if not self._listed and is_a_part(html, self.visit.sent):
+            asked = self.visit.sent, self._headers, self.visit.lead.paging
+            may_count = self.number == 2 or not self.is_linked
+            onward = ways_after_fragment(html, len(table.rows), *asked, may_count=may_count)
+            self._onward = onward or Onward()
 
     def _check_the_lead(self) -> None:
         link, lead = self._link, self.visit.lead
@@ -274,7 +275,7 @@ class SeriesPage:
         if not new:
             is_last_again = memory.first("rows", (self._series, self.number - 1)) == content
             return replace(page, may_be_the_end=is_last_again)
-        if self.ways and not self._norm:
+        if self._onward.ways and not self._norm:
             root = document.root if document else None
             memory.first("norm", self._series, Norm.of(table, root, self._html))
         if document:

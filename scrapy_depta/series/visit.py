@@ -16,6 +16,7 @@ from harvest_core.secrets import is_of_the_visit
 
 if TYPE_CHECKING:
     from harvest_core.pager.paging import Paging
+    from harvest_core.pager.ways import Onward
 
 
 class Lead(NamedTuple):
@@ -67,9 +68,10 @@ class Visit:
     def _own_name(self) -> str:
         return name_of_request(Submission(self.method, self.asked, self.body, self.content_type))
 
-    def name_after(self, following: Submission) -> str:
+    def name_after(self, onward: Onward) -> str:
         """A site that keeps the place itself gets the same request for every page."""
-        name = name_of_request(following)
+        way = onward.likeliest or next(iter(onward.ways), None)
+        name = name_of_request(way.sent) if way else ""
         return digest(self.awaited).hex() if name == self.request_name else name
 
     def search(self) -> list[tuple[str, str]]:

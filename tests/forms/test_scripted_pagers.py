@@ -45,6 +45,21 @@ def test_a_capped_search_is_read_through_its_fragments(serve, scrapy, header):
     assert links == sorted(site.url(f"/lamps/{n}") for n in range(51))
 
 
+@pytest.mark.parametrize("end", ["", "0", "<p>Ei muuta</p>"])
+def test_fragments_that_bring_no_pager_are_counted_to_their_end(serve, scrapy, end):
+    def results(visit):
+        town, number = visit.fields.get("town", ""), int(visit.fields.get("page", 1))
+        found = [n for n in range(48) if town in ("", TOWNS[n % 3])]
+        shown = found[SIZE * (number - 1) : SIZE * number]
+        html = "".join(LAMP.format(n, name(n), n + 20, TOWNS[n % 3]) for n in shown)
+        more = f'<button data-url="/rows?town={town}&page=2">Load more</button>'
+        return page(f"{FORM}<ul>{html}</ul>{more}") if visit.path == "/find" else html or end
+
+    site = serve({"/": page(FORM), "/find": results, "/rows": results})
+    run = scrapy.run("deepweb", site.url(), "-O", "items.jsonl")
+    assert (run.status, len(run.items)) == (0, 48), run.stderr
+
+
 def test_a_stored_cursor_keeps_its_headers():
     answer = Page((), next=Cursor("/rows?page=2", headers=(("HX-Request", "true"),)))
     assert _ANSWERS.load(Answer, json.loads(json.dumps(_ANSWERS.dump(answer)))) == answer

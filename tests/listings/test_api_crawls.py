@@ -77,7 +77,7 @@ def test_an_empty_page_with_a_new_cursor_is_not_the_end(serve, scrapy):
 
     site = serve(serving({"known": filtered, "guessed": filtered}))
     _, lists = crawl(scrapy, site, ["/known?cursor=", "/guessed"])
-    assert lists["known"]["rows"] == 20
+    assert (lists["known"]["rows"], lists["known"]["verdict"]) == (20, "probably_complete")
     # An empty answer does not show that a guess was right.
     assert (lists["guessed"]["rows"], lists["guessed"]["verdict"]) == (10, "unknown")
 

@@ -27,6 +27,7 @@ from harvest_core.errors import HarvestError
 from harvest_core.page import PageError
 from harvest_core.page.charsets import charset_of, with_encoded_query
 from harvest_core.page.document import selector_of
+from harvest_core.page.fragments import page_joined_by
 from harvest_core.pager.onward import with_headers_of
 from harvest_core.rendering import rendered
 from scrapy_deepweb.planning import (
@@ -334,6 +335,8 @@ class Source:
         kind = _kind(response)
         if kind == _EMPTY and self._api and not self._api.base.listed:
             return Blank(kind)  # a fragment has nothing around its rows
+        if kind == _EMPTY and cursor and page_joined_by(response.request):
+            return Page(())
         if kind not in (None, _JSON):
             return Failure(self._unfit(response) or kind)
         sent = submission_of(response.request) if response.request else None
