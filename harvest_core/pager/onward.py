@@ -64,6 +64,7 @@ def ways_on(
     text = source if isinstance(source, str) else getattr(source, "text", "")
     if is_a_part(text, sent):
         length = length_of(document.root)
+        may_count &= bool(sent.headers or sent.body or json_around(text))  # not by a plain link
         if onward := ways_after_fragment(text, length, sent, headers, paging, may_count=may_count):
             return onward
     listed = main_list(embedded_data(document), document)
@@ -82,13 +83,13 @@ def ways_after_fragment(
 ) -> Onward | None:
     """It may bring no pager, since the page's script keeps count or reads the JSON around it.
 
-    `may_count` is false if the fragments before it did bring one.
+    `may_count` is false if the fragments before it did bring one, or if no script would ask for it.
     """
     data = Data("fragment", json_around(text))
     onward = ways_in_data(data, None, sent, headers, paging, length)
     if onward.is_promised or paging:
         return onward
-    if not (may_count and (data.value or sent.headers or sent.body)):
+    if not may_count:
         return None
     if onward.likeliest or not sent.headers:
         return onward

@@ -14,6 +14,7 @@ from harvest_core.data.lists import list_showing, main_list
 from harvest_core.data.totals import stated_total
 from harvest_core.data.values import Data
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
+from harvest_core.page.fragments import json_around
 from harvest_core.page.urls import without_numbers
 from harvest_core.pager.addresses import read_address
 from harvest_core.pager.onward import is_a_part, way_in_page, ways_after_fragment, ways_in_embedded
@@ -212,6 +213,8 @@ class SeriesPage:
             return True
         if way := way_in_page(document, self.visit.sent, self._headers):
             self._onward = Onward([way], way)
+            if not self.is_linked and (way.sent.headers or way.sent.body):
+                self._memory.first("scripted", self._series, True)
         return way is not None
 
     def _ask_its_data(self, table: Table, document: Document) -> None:
@@ -226,7 +229,8 @@ class SeriesPage:
     def _count_on(self, table: Table, html: str) -> None:
         if not self._listed and is_a_part(html, self.visit.sent):
             asked = self.visit.sent, self._headers, self.visit.lead.paging
-            may_count = self.number == 2 or not self.is_linked
+            is_second = self.number == 2 and self._memory.first("scripted", self._series)
+            may_count = bool(is_second if self.is_linked else self.visit.body or json_around(html))
             onward = ways_after_fragment(html, len(table.rows), *asked, may_count=may_count)
             self._onward = onward or Onward()
 

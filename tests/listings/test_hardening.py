@@ -57,7 +57,7 @@ def test_what_is_no_listing_is_passed_over_and_counted(serve, scrapy, start):
     junk = {
         "/a.pdf": Reply(b"%PDF-1.7\0\xff", headers={"Content-Type": "application/pdf"}),
         "/b.png": Reply(b"\x89PNG\0", headers={"Content-Type": "image/png"}),
-        "/c.json": Reply('[{"a": 1}]', headers={"Content-Type": "application/json"}),
+        "/c.json": Reply('{"a": 1}', headers={"Content-Type": "application/json"}),
         "/empty": "",
     }
     odd = listing(1, "http://[").replace("/item/1-2", "http://[bad")
@@ -66,7 +66,8 @@ def test_what_is_no_listing_is_passed_over_and_counted(serve, scrapy, start):
     run = scrapy.finish(start(*map(site.url, [*junk, "/odd"])))
     assert titles_in(run.items) == titles(1)
     assert [item["link"] is None for item in run.items] == [n == 2 for n in range(PER_PAGE)]
-    assert sum(run.stats.get(f"depta/{name}", 0) for name in ("skipped", "pages/failed")) == 4
+    outcomes = ("skipped", "pages/failed", "pages/no_list")
+    assert sum(run.stats.get(f"depta/{name}", 0) for name in outcomes) == 4
     assert all("Cannot read" in error for error in errors_in(run))
 
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from harness import Reply
+from harness import Reply, cluster_settings
 from listings.apis import as_json, lamps, page_of
 from listings.pages import page
 from listings.test_api_crawls import WHOLE
@@ -86,8 +86,8 @@ LISTS = {
 }
 
 
-@pytest.mark.parametrize("by", ["records", "spider"])
-def test_every_row_or_a_doubt(serve, scrapy, by):
+@pytest.mark.parametrize("by", ["records", "job folder", "redis"])
+def test_every_row_or_a_doubt(serve, scrapy, request, by):
     records = {name: lamps(30, 1000 + 100 * n) for n, name in enumerate(LISTS)}
 
     def reply(visit):
@@ -99,7 +99,13 @@ def test_every_row_or_a_doubt(serve, scrapy, by):
     if by == "records":
         run = scrapy.run("records", *urls, "-O", "items.jsonl", settings=settings)
     else:
-        settings |= {"ADDONS": {"scrapy_depta.Addon": 100}, "DEPTA_URLS": "/list/", "JOBDIR": "job"}
+        settings |= {"ADDONS": {"scrapy_depta.Addon": 100}, "DEPTA_URLS": "/list/"}
+        is_shared = by == "redis"
+        settings |= (
+            cluster_settings(request.getfixturevalue("redis_url"))
+            if is_shared
+            else {"JOBDIR": "job"}
+        )
         run = scrapy.crawl(SPIDER, "-a", f"urls={' '.join(urls)}", settings=settings)
         assert "scheduler/unserializable" not in run.stats
     lists = json.loads((scrapy.directory / "coverage.json").read_text())["lists"]
@@ -108,9 +114,14 @@ def test_every_row_or_a_doubt(serve, scrapy, by):
     assert len(run.items) == sum(its[1] for its in LISTS.values())
 
 
-def test_a_spider_that_stops_at_a_full_page_is_told_so(serve, scrapy):
-    site = serve({"/": as_json(lamps(10))})
+@pytest.mark.parametrize("path", ["/api?page=1", "/list"])
+def test_a_spider_that_stops_at_a_full_page_is_told_so(serve, scrapy, path):
+    def fragments(visit):
+        return loading()(lamps(30), visit.fields, visit.path)
+
+    site = serve({"/api": as_json(lamps(20)), "/list": fragments, "/ajax": fragments})
     settings = {"ADDONS": {"scrapy_depta.Addon": 100}, "DEPTA_URLS": "."}
-    source = SPIDER.replace("next_request(response)", "None")
-    run = scrapy.crawl(source, "-a", f"urls={site.url('/?page=1')}", settings=settings)
-    assert (len(run.items), run.stats["depta/verdict"]) == (10, "unknown")
+    own = 'response.follow("/ajax?page=2")' if path == "/list" else "None"
+    source = SPIDER.replace("next_request(response)", own)
+    run = scrapy.crawl(source, "-a", f"urls={site.url(path)}", settings=settings)
+    assert (len(run.items), run.stats["depta/verdict"]) == (20, "unknown")
