@@ -33,6 +33,8 @@ _CANDIDATES = XPath(
     " or @*[starts-with(name(), 'data-')]]",
     regexp=False,
 )
+#: An option counts only as its select's next.
+_NO_CONTROLS = ("html", "body", "img", "script", "iframe", "link", "meta", "option")
 _ADDRESS = re.compile(
     r"(?!.*\.(?:jpe?g|png|gif|svg|webp|css|js|mp4|pdf)(?:\?|$))"
     r"(?:(?:https?://|\.{0,2}/|\?)[^<>\"]*|[\w./-]+(?:\?\S*=\S*|\.(?:php|aspx?|html?|jsp)))"
@@ -69,7 +71,7 @@ def candidates(root: HtmlElement) -> Iterator[HtmlElement]:
             options = list(element.iter("option"))
             chosen = [at for at, option in enumerate(options) if "selected" in option.attrib]
             yield from options[(chosen or [0])[-1] + 1 :][:1]
-        elif element.tag not in ("html", "body", "img", "script", "iframe", "link", "meta"):
+        elif element.tag not in _NO_CONTROLS:
             yield element
 
 

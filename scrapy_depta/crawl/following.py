@@ -14,7 +14,7 @@ from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
 from harvest_core.pager.paging import paging_from
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.ways import MAX_GAP, Way
+from harvest_core.pager.ways import Way
 from harvest_core.rendering.middleware import MARK, findings_of
 from scrapy_depta.series import Lead, Visit, name_of_request
 from scrapy_depta.series.browsed import Browsed
@@ -61,17 +61,13 @@ def next_request(response: TextResponse, **arguments: Any) -> Request | None:
     )
     if browsed and browsed.leads_to_api:
         arguments["meta"] = meta_of_api(response.url) | dict(arguments.get("meta") or {})
-    ways, trail = onward.ways, Trail(before.number + 1)
+    trail = Trail(before.number + 1)
     # Scrapy's filter ends a circle of links, but not of POSTs or of numbers that we count up.
-    if lead.paging or any(way.paging or way.sent.method != "GET" for way in ways):
+    if lead.paging or any(way.paging or way.sent.method != "GET" for way in onward.ways):
         trail = before.after(response, onward)
         if before.is_missed_by(lead, trail):
             return _request(response, ways_of(request)[1:], visit.awaited, before, arguments)
-    if trail.blanks and ways and ways[0].paging:
-        most = MAX_GAP if ways[0].is_stated else int(onward.is_promised)
-        ways = ways if trail.blanks <= most else []
-    elif not may_probe:
-        ways = ways[ways.index(onward.likeliest) :] if onward.likeliest else []
+    ways = trail.ways_worth_trying(onward, may_probe=may_probe)
     return _request(response, ways, visit.name_after(onward), trail, arguments)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from harvest_core.data.lists import main_list
 from harvest_core.data.responses import data_of
+from harvest_core.pager.ways import MAX_GAP, Onward, Way
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.repeats import ShownRows, digest
 from scrapy_depta.series.links import Link
@@ -14,7 +15,6 @@ from scrapy_depta.tables import extract
 
 if TYPE_CHECKING:
     from harvest_core.page.document import ParsedResponse
-    from harvest_core.pager.ways import Onward
     from scrapy_depta.series.visit import Lead
 
 
@@ -41,6 +41,15 @@ class Trail(NamedTuple):
         blanks = 0 if table or (data and main_list([data])) else self.blanks + 1
         first = self.first or _name_of(own)
         return Trail(self.number + 1, first, own, total, blanks, onward.is_promised)
+
+    def ways_worth_trying(self, onward: Onward, *, may_probe: bool) -> Sequence[Way]:
+        ways = onward.ways
+        if self.blanks and ways and ways[0].paging:
+            most = MAX_GAP if ways[0].is_stated else int(onward.is_promised)
+            return ways if self.blanks <= most else []
+        if may_probe:
+            return ways
+        return ways[ways.index(onward.likeliest) :] if onward.likeliest else []
 
     def is_missed_by(self, lead: Lead, page: Trail) -> bool:
         """Whether a request did not bring the next page, so that another may."""
