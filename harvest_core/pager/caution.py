@@ -108,8 +108,9 @@ def _only_turns_a_page(
     spans_page = any("viewstate" in w.name.lower() for w in widgets)
     is_personal = any(w.kind in ("password", "email") for w in waiting)
     label = f"{text_of(element)} {element.get('value', '')}".lower()
+    own = [w for w in unasked if w.selected and (not spans_page or is_in_record(w.element))]
     is_sure = is_named or says_more(to_words(label))
-    if press.sent.method == "POST" and _answers_for_rows(unasked, is_pager=is_sure):
+    if press.sent.method == "POST" and _answers_for_rows(own, is_pager=is_sure):
         return False
     if is_beside_list(element) and (not is_personal or (spans_page and is_named)):
         is_step = is_step or _PURCHASE.search(to_words(f"{titles} {path[1]}"))

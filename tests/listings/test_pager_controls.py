@@ -319,6 +319,11 @@ def test_no_answers_for_the_rows_are_sent(field, button, is_pressed):
     assert bool(asked(f'<form method="post">{rows}<button {button}>Next</button>')) is is_pressed
 
 
+def test_the_filters_of_a_form_that_spans_the_page_are_no_answers():
+    filters = "".join(f'<select name="List{n}"><option>All</select>' for n in range(3))
+    assert asked(web_form(filters + LIST + postback("on", "", "Next")))["__EVENTTARGET"] == "on"
+
+
 def test_next_page_with_the_title_of_its_first_record():
     title = "A very long title, of a page that is about the teas of the hills"
     link = f'<a href="/teas?from=B">Next page ({title})</a>'
