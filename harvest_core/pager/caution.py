@@ -103,7 +103,9 @@ def _only_turns_a_page(
     asked = _parameters(sent)
     widgets = form.widgets if form else ()
     unasked = [w for w in widgets if w.name not in asked]
-    waiting = [w for w in unasked if ASKS(w.element)]
+    # Among links, a box to tick picks a record. With none, it answers a question.
+    is_a_poll = form and not is_named and form.element.find(".//a") is None
+    waiting = [w for w in unasked if ASKS(w.element) or (is_a_poll and w.kind == "checkbox")]
     # A form that spans the page also holds the site's search box, and perhaps its login.
     spans_page = any("viewstate" in w.name.lower() for w in widgets)
     is_personal = any(w.kind in ("password", "email") for w in waiting)
@@ -118,6 +120,7 @@ def _only_turns_a_page(
         # A pager tells the site which way to go. A step's form needs to tell nothing.
         is_mute = not spans_page and all(map(is_of_the_visit, _parameters(press.sent)))
         is_plain = not (is_step or is_mute or "continu" in label) and (spans_page or not waiting)
+        is_numbered &= is_sure or not (is_a_poll and waiting)
         return is_numbered or (is_here and (is_named or is_plain))
     if is_step or is_personal or any(not (is_named and w.is_box) for w in waiting):
         return False

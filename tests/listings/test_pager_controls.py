@@ -274,6 +274,9 @@ def test_next_in_a_form_that_spans_the_page(control, pressed):
         '<form method="post"><input type="hidden" name="page" value="1"><button>Poista</button>',
         '<form method="post"><input type="hidden" name="_method" value="DELETE">'
         '<button name="page" value="2">Next</button></form>',
+        '<form method="post"><input type="hidden" name="page" value="2"><ul>'
+        + '<li><label><input type="checkbox" name="likes"> Green tea</label>' * 3
+        + "</ul><button>Weiter</button></form>",
         '<p>1 <option onclick="go(2)">2</option>',
         '<button data-url="/teas?page=1&poista=3">Poista</button>',
         '<button data-url="/teas?page=2&delete=3">Next</button>',
