@@ -8,7 +8,7 @@ from harvest_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from .addon import Addon
-    from .crawl.fetching.source import Results
+    from .crawl.fetching.hooks import Results
     from .crawl.spider import DeepWebSpider
     from .planning import Coverage, Verdict
     from .sources import SearchForm, find_search_form
@@ -28,7 +28,7 @@ _MODULES = {
     "Addon": ".addon",
     "Coverage": "harvest_core.rows.coverage",
     "DeepWebSpider": ".crawl.spider",
-    "Results": ".crawl.fetching.source",
+    "Results": ".crawl.fetching.hooks",
     "SearchForm": ".sources",
     "Verdict": "harvest_core.rows.coverage",
     "find_search_form": ".sources",

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from ..sources import Hints
     from ..storage.roster import Assignment, Roster
     from .announcing import FormAnnouncer
-    from .fetching.source import Hooks
+    from .fetching.hooks import Hooks
 
     Found = Iterable[tuple[Row, str]]
 

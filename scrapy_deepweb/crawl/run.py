@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from harvest_core.rows.outcome import Outcome
 
     from ..sources import Hints
-    from .fetching.source import Hooks
+    from .fetching.hooks import Hooks
 
 
 class Run:

@@ -17,7 +17,7 @@ from harvest_core.rendering import RenderMiddleware
 from scrapy_depta.support.scope import SCOPE
 
 from ..sources import HINT_NAMES, HintError, Hints
-from .fetching.source import Hooks
+from .fetching.hooks import Hooks
 from .run import Run
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..planning import Coverage
-    from .fetching.source import Results
+    from .fetching.hooks import Results
 
 #: A comma inside an address, as in `?sort=a,b`, parts nothing.
 _BETWEEN_URLS = r"(?i),?\s[\s,]*|,(?=https?://|$)"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -32,6 +31,7 @@ from ..sources.search import Search
 from .adverts import Adverts, has_badge
 from .breaks import Breaks
 from .empty_data import is_empty
+from .keys import kinds_of, register_by_id
 from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
 from .link_parts import without_places
 from .outsiders import Outsiders, WholeList
@@ -45,7 +45,6 @@ Earlier: TypeAlias = tuple[tuple[str, ...], ...]
 
 STATE_VERSION = 1
 NO_LIST = "it has no list of records"
-_OWN_ID = re.compile(r"(?i)_?(object_?|uu)?id")
 _SPONSORED = "sponsored"
 
 
@@ -141,7 +140,7 @@ class ResultReader:
     ) -> Page:
         """The answer for rows that come from no web page. No rows means no results."""
         rows = list(rows)
-        page, earlier = self._page(rows, _kinds_of(rows), cursor)
+        page, earlier = self._page(rows, kinds_of(rows), cursor)
         self._note_learning()
         return replace(
             page,
@@ -228,7 +227,7 @@ class ResultReader:
                 return self._blank(root, _block_of(table, end))
             table = table.only(range(end.rows)) if end else table
         else:
-            page, earlier = self._page(given or [], _kinds_of(given or []), cursor)
+            page, earlier = self._page(given or [], kinds_of(given or []), cursor)
         if not page.rows:
             return page
         key = self._as_key(following.url) if following else None
@@ -251,7 +250,7 @@ class ResultReader:
         assert table.listed
         kinds = table.identifying_kinds
         if not self._register and not self._hints.key:
-            self._register = _register_by_id(table)
+            self._register = register_by_id(table)
         page, earlier = self._page(table.rows, kinds, cursor)
         if not page.rows:
             return page
@@ -376,13 +375,6 @@ class ResultReader:
             self.revision += 1
 
 
-def _register_by_id(table: Table) -> Register | None:
-    """In data, a record's own id is surer than a link, or than the id of something that it has."""
-    own = {column: "text" for column in table.columns if _OWN_ID.fullmatch(column)}
-    identity = Identity.learn(table.rows, own, ())
-    return Register(identity) if identity.column else None
-
-
 def _block_of(table: Table, end: End) -> list[HtmlElement]:
     """The list of suggestions and its heading, which another empty search may lack."""
     heading = [c.element for c in end.captions[:1] if not c.says_nothing_found]
@@ -396,14 +388,3 @@ def _search_of(response: Any) -> Hashable:
 
 def _values(stored: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(values) for name, values in stored.items()}
-
-
-def _kinds_of(rows: Sequence[Cells]) -> dict[str, str]:
-    kinds: dict[str, str] = {}
-    for row in rows:
-        for column, cell in row.items():
-            if isinstance(cell, str) and cell.startswith(("http://", "https://", "/")):
-                kinds.setdefault(column, "link")
-            elif cell is not None:
-                kinds[column] = "text"
-    return kinds

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from scrapy_deepweb.planning import Cursor, Query, pages_before
 
-from .source import Source, is_landing
+from .pagers import is_landing
+from .source import Source
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -24,8 +25,8 @@ class CacheGuard:
 
     def allows(self, cursor: Cursor | None) -> bool:
         source = self._source
-        may_be_of_another_slice = cursor and source.is_slice and not source.pager_is_own
-        return not (source.pager_is_shared or may_be_of_another_slice)
+        may_be_of_another_slice = cursor and source.is_slice and not source.pagers.is_own
+        return not (source.pagers.is_shared or may_be_of_another_slice)
 
     def suspects(self, response: Response, query: Query, cursor: Cursor | None) -> bool:
         """Whether the cache may have made this a page of another list."""
@@ -37,4 +38,4 @@ class CacheGuard:
         if cursor is None:
             (self._started_in_cache.add if is_cached else self._started_in_cache.discard)(query)
         # The site goes on with the last search that it saw, and the cache with the first.
-        return not self._source.pager_is_own and is_cached != (query in self._started_in_cache)
+        return not self._source.pagers.is_own and is_cached != (query in self._started_in_cache)

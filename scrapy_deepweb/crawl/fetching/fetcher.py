@@ -32,7 +32,8 @@ from harvest_core.page import PageError
 from scrapy_deepweb.planning import Answer, Ask, Blank, Cursor, Failure, Page, Query, pages_before
 
 from .caching import CacheGuard
-from .source import NOT_A_PAGE, is_landing
+from .pagers import is_landing
+from .source import NOT_A_PAGE
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
@@ -111,16 +112,16 @@ class Fetcher:
     def send_next(self) -> bool:
         """Send a request, if one is due."""
         if self._held:
-            if not (self._in_flight if self._source.pager_is_shared else self._awaited):
+            if not (self._in_flight if self._source.pagers.is_shared else self._awaited):
                 self._send(self._source.form_request(), None)
             return False
-        if self._in_flight >= (1 if self._source.pager_is_shared else self._limit):
+        if self._in_flight >= (1 if self._source.pagers.is_shared else self._limit):
             return False
         if self._repeats:
             self._fetch(_Errand(self._repeats.pop(), None, is_repeat=True))
         elif ask := self._job.take():
             follows = self._latest == (ask.query, pages_before(ask.cursor) - 1)
-            is_lost = self._source.pager_is_shared and not follows
+            is_lost = self._source.pagers.is_shared and not follows
             self._fetch(_Errand(ask, None if is_lost else ask.cursor, is_repeat=is_lost))
         else:
             return False
@@ -199,7 +200,7 @@ class Fetcher:
             self._repeats.append(errand.ask)
             return []
         if errand.breaks < RETRIES_OF_BROKEN_PAGES and self._source.breaks_off(response):
-            cursor = None if self._source.pager_is_shared else errand.cursor
+            cursor = None if self._source.pagers.is_shared else errand.cursor
             self._fetch(replace(errand, cursor=cursor, is_repeat=True, breaks=errand.breaks + 1))
             return []
         answer: Answer
@@ -214,7 +215,7 @@ class Fetcher:
             answer = Failure(f"the page could not be read: {type(error).__name__}")
         was_alone = self._latest == (errand.ask.query, pages_before(errand.cursor))
         is_by_visit = errand.cursor or is_landing(response)
-        if self._source.pager_is_shared and is_by_visit and not was_alone and errand.tests is None:
+        if self._source.pagers.is_shared and is_by_visit and not was_alone and errand.tests is None:
             self._repeats.append(errand.ask)  # another search may have come between
             return []
         symptom = answer.wording if isinstance(answer, Blank) else None

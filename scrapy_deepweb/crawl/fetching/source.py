@@ -5,15 +5,13 @@ Each of these is the form's and the result reader's, unless the spider has a met
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
-from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.http import TextResponse
 from scrapy.utils.url import strip_url
@@ -48,7 +46,6 @@ from scrapy_deepweb.sources import (
     HintError,
     Hints,
     Search,
-    build_fields,
     choose_search,
     choose_search_form,
     follow,
@@ -57,6 +54,8 @@ from scrapy_deepweb.sources import (
 from scrapy_deepweb.sources.scripted.search import ScriptedSearch, search_of_api
 
 from .exploring import Exploration
+from .hooks import Hooks, Results, as_dicts, blaming
+from .pagers import BY_NUMBER, PagerWatch
 from .tokens import Tokens
 
 if TYPE_CHECKING:
@@ -67,48 +66,11 @@ if TYPE_CHECKING:
     from scrapy_deepweb.storage.roster import Assignment
 
 
-logger = logging.getLogger(__name__)
-
 NOT_A_PAGE = "the response is not a web page"
 _JSON, _EMPTY = "JSON", "empty"
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04")
-#: In place of a next page's URL: ask the spider's `search_request` for it.
-_BY_NUMBER = "page:next"
 #: The parts of a reader's state that decide the ids and the names of the columns.
 _NAMING = ("templates", "link_shapes", "kinds", "identity")
-
-
-@dataclass(frozen=True)
-class Results:
-    """What `parse_results` returns when it also knows the total and the next page."""
-
-    rows: Iterable[Any]
-    total: int | None = None
-    """The number of matches that the response states."""
-    next_url: str | None = None
-    more: bool = False
-    """Whether `search_request` can ask for another page. For a pager that has no URL."""
-
-
-@dataclass(frozen=True)
-class Hooks:
-    """What the spider has for one form. `DeepWebSpider` explains each."""
-
-    form_request: Callable[[], Request]
-    prepare_request: Callable[[Request], Request]
-    search_request: Callable[[Mapping[str, Any], int], Request] | None
-    parse_results: Callable[[Response], Results | Iterable[Any] | None] | None
-    search_fields: Mapping[str, object] | None
-    allowed_domains: Iterable[str] | str | None
-    set_form_page: Callable[[Response], None]
-
-    def declared_fields(self, hints: Hints) -> list[Field]:
-        """Raises `HarvestError` or `HintError`."""
-        if self.search_fields is None:
-            return []
-        if not self.search_request:
-            raise HarvestError("A spider with search_fields needs a search_request method")
-        return build_fields(self.search_fields, hints)
 
 
 class Source:
@@ -125,10 +87,7 @@ class Source:
         self.tokens = Tokens(crawler, self._ledger)
         self.clean = self.tokens.clean
         self.renders = read_bool(crawler.settings, "DEPTA_RENDER", False)
-        #: Whether a next-page link means "of this visit's latest search".
-        self.pager_is_shared = bool(self._ledger.recall("pager_is_shared"))
-        self._first_pagers: dict[int, int] = {}
-        self._landings: dict[str, int] = {}
+        self.pagers = PagerWatch(self._ledger)
         self.is_slice = bool(hints.fixed)
         # The only form keeps the default jar, which a spider's own login has filled.
         self._jar = f"deepweb-{uuid4().hex}" if assignment.has_others else None
@@ -147,13 +106,8 @@ class Source:
         own = self.search.doubts(found) if isinstance(self.search, ScriptedSearch) else []
         return [*self.reader.doubts, *own]
 
-    @property
-    def pager_is_own(self) -> bool:
-        """Whether lists have been seen to have links of their own to their next pages."""
-        return len(self._first_pagers) > 1 and not self.pager_is_shared
-
     def form_request(self) -> Request:
-        with _blaming("the form"):
+        with blaming("the form"):
             request = self.finish(self._hooks.form_request())
         return self._exploration.attach(request) if self._exploration else request
 
@@ -221,12 +175,12 @@ class Source:
         return bool(has_cookies or is_scripted or self._hidden_values())
 
     def request_for(self, query: Query, cursor: Cursor | None) -> Request:
-        with _blaming("a search"):
+        with blaming("a search"):
             request = self._search_request(query, cursor)
             return self._scope.hold(self._prepared(request)) if self._api else self.finish(request)
 
     def _search_request(self, query: Query, cursor: Cursor | None) -> Request:
-        if self._hooks.search_request and (cursor is None or cursor.url == _BY_NUMBER):
+        if self._hooks.search_request and (cursor is None or cursor.url == BY_NUMBER):
             values = query_values(self.fields, query, self._hints)
             request = self._hooks.search_request(values, pages_before(cursor) + 1)
             if not isinstance(request, Request):
@@ -241,7 +195,7 @@ class Source:
 
     def script_request(self, sent: Submission) -> Request:
         """One that a script of the form's page would send, which no browser need open."""
-        with _blaming("a list of options"):
+        with blaming("a list of options"):
             request = self._from_page(request_for(sent), None)
             return self._scope.hold(self._prepared(request))
 
@@ -266,10 +220,8 @@ class Source:
             self._ledger.note("reader", self.reader.to_dict())
         if isinstance(answer, Page):
             self.tokens.note_rows(answer.rows)
-            if cursor is None and answer.next:
-                self._watch_pager(answer.next)
-            if cursor is None and len(answer.rows) > 1 and is_landing(response):
-                self._watch_landing(response.url, answer)
+            if cursor is None:
+                self.pagers.note_first_page(answer, response)
             # A form's controls stand in markup.
             if cursor is None and self.search and (self._api or not _kind(response)):
                 return self.search.annotated(answer, cast("TextResponse", response), query)
@@ -291,31 +243,15 @@ class Source:
         if api:
             following = api.following(query, len(earlier), rows, cast("TextResponse", response))
             return replace(page, next=cursor_of(following, earlier))
-        is_by_number = cursor is None or cursor.url == _BY_NUMBER
-        return replace(page, next=Cursor(_BY_NUMBER, earlier) if is_by_number else None)
-
-    def _watch_pager(self, second: Cursor) -> None:
-        """Two different lists with the same link to their second page give it away."""
-        link, rows = hash((second.url, second.body)), hash(second.earlier)
-        if second.url != _BY_NUMBER and self._first_pagers.setdefault(link, rows) != rows:
-            self._share_pager()
-
-    def _watch_landing(self, url: str, page: Page) -> None:
-        """So do two different lists that redirects lead to at the same address."""
-        rows = hash(frozenset(row.id for row in page.rows))
-        if self._landings.setdefault(url, rows) != rows:
-            self._share_pager()
-
-    def _share_pager(self) -> None:
-        self.pager_is_shared = True
-        self._ledger.note("pager_is_shared", True)
+        is_by_number = cursor is None or cursor.url == BY_NUMBER
+        return replace(page, next=Cursor(BY_NUMBER, earlier) if is_by_number else None)
 
     def _read(self, response: Response, cursor: Cursor | None) -> Answer:
         own = None
         if self._hooks.parse_results:
             try:
                 own = self._hooks.parse_results(response)
-                own = own if own is None or isinstance(own, Results) else _dicts(own)
+                own = own if own is None or isinstance(own, Results) else as_dicts(own)
             except Exception:
                 if _kind(response) in (None, _JSON):
                     raise
@@ -324,9 +260,9 @@ class Source:
             if own.more and not following:
                 if not self._hooks.search_request:
                     raise HarvestError("Results(more=True) needs a search_request method")
-                following = _BY_NUMBER
+                following = BY_NUMBER
             total = None if own.total is None else int(own.total)
-            rows = _dicts(own.rows)
+            rows = as_dicts(own.rows)
             return self._ask(
                 lambda one: one.read_rows(rows, cursor, total=total, next_url=following)
             )
@@ -397,17 +333,6 @@ class Source:
         self._ledger.note("fields", names)
 
 
-@contextmanager
-def _blaming(what: str) -> Iterator[None]:
-    """For the spider's own code, whose mistake ends one form and not the others."""
-    try:
-        yield
-    except Exception as error:
-        logger.exception("Cannot make the request for %s", what)
-        cause = f"{type(error).__name__}: {error}"
-        raise HarvestError(f"Cannot make the request for {what}: {cause}") from None
-
-
 def _fit(answer: Answer) -> int:
     """1 for rows, and 2 for rows that have keys."""
     return 1 + answer.keyed if isinstance(answer, Page) and answer.rows else 0
@@ -425,17 +350,7 @@ def _kind(response: Response) -> str | None:
         return _JSON
 
 
-def is_landing(response: Response) -> bool:
-    """Whether a redirect led to it, so that only its address and the visit say what it shows."""
-    request = response.request
-    return bool(request and request.method == "GET" and request.meta.get("redirect_urls"))
-
-
 def _address(link: str, response: Response) -> str:
     if isinstance(response, TextResponse) and not _kind(response):
         link = with_encoded_query(link, charset_of(response.text, response.encoding))
     return response.urljoin(link)
-
-
-def _dicts(rows: Iterable[Any]) -> list[dict[str, Any]]:
-    return [dict(row) if isinstance(row, Mapping) else ItemAdapter(row).asdict() for row in rows]
