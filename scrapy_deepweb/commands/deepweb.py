@@ -43,7 +43,12 @@ class Command(HarvestCommand):
     addon = "scrapy_deepweb.Addon"
     options = (
         Option("plan", "DEEPWEB_PLAN", "", "test the form, show what was found, and stop"),
-        Option("max-requests", "DEEPWEB_MAX_REQUESTS", "N", "stop after N requests"),
+        Option(
+            "max-requests",
+            "DEEPWEB_MAX_REQUESTS",
+            "N",
+            "stop after N requests, not counting a browser's own",
+        ),
         Option("render", "DEPTA_RENDER", "", "open the form and its results in a browser"),
         STATE,
         DETAILS,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from harvest_core.rows.outcome import Outcome, overall
 
 from ..planning import Coverage, Verdict
+from ..sources.scripted.search import ScriptedSearch
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ..sources import Search
 
 CHECK_THE_FORM = "Check the address and the hints; if a script builds the form, add --render."
+UNCOUNTED = "What the page itself asked for in the browser came on top of that."
 _COUNT = "To be sure, compare the rows with a count from elsewhere."
 _RETRY = "Run it again to retry the failed queries; with --state, only they are fetched."
 _NARROW = "See with --plan how each control was read, and correct it with --kind or --options."
@@ -38,6 +40,17 @@ def doubting_scripts(coverage: Coverage, search: Search | None, evidence: Eviden
     doubt = (
         f"A script may fill {names}, without which the site may show only some of its records. "
         "Add --render, or list the values with --options, or use --kind NAME=ignore."
+    )
+    return replace(coverage, verdict=Verdict.UNKNOWN, reasons=(doubt,))
+
+
+def doubting_defaults(coverage: Coverage, search: Search | None) -> Coverage:
+    kept = search.kept_filters if isinstance(search, ScriptedSearch) else ()
+    if not kept or not coverage.verdict.is_success:
+        return coverage
+    doubt = (
+        f"Every search had {', '.join(kept)}, as the page's own does, since the control for that "
+        "could not be learnt. For other values, write a spider with search_request."
     )
     return replace(coverage, verdict=Verdict.UNKNOWN, reasons=(doubt,))
 

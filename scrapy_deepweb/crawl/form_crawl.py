@@ -253,6 +253,7 @@ class Crawl:
         coverage = self._job.planner.coverage(self._source.doubts(self._rows))
         evidence = self._job.planner.evidence
         coverage = concluding.doubting_scripts(coverage, self._source.search, evidence)
+        coverage = concluding.doubting_defaults(coverage, self._source.search)
         if self._job.replayed:
             resumed = f"Pages that earlier runs read: {self._job.replayed}."
             coverage = replace(coverage, reasons=(*coverage.reasons, resumed))
@@ -283,7 +284,8 @@ class Crawl:
         if job.is_finished and not (details and (details.was_stopped or details.obstacle)):
             return ()
         if halt := self._halt or self._pacer.spent:
-            return (halt,)
+            is_uncounted = halt == self._pacer.spent and self._source.renders
+            return (halt, concluding.UNCOUNTED) if is_uncounted else (halt,)
         if block := job.planner.stopped or (details and details.obstacle):
             return block, "Wait a while, or raise DOWNLOAD_DELAY."
         goal = "it had read every detail page" if job.is_finished else "its end"

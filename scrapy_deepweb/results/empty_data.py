@@ -8,13 +8,14 @@ from collections.abc import Collection
 from harvest_core.data.envelopes import tells_of_failure
 from harvest_core.data.lists import ListPlace, list_at
 from harvest_core.data.values import Data, containers
+from scrapy_depta.series.data_faults import error_in
 
 _COUNT = re.compile(r"(?i).*(total|count|found|hits).*")
 
 
 def is_empty(data: Data, places: Collection[ListPlace]) -> bool:
     """`places` are where the site's lists stand, if one has been seen."""
-    if tells_of_failure(data.value):
+    if tells_of_failure(data.value) or error_in("", data)[0]:
         return False
     if lists := [listed for place in places if (listed := list_at([data], place))]:
         return not any(listed.length for listed in lists)

@@ -3,6 +3,7 @@
 A link that keeps the list's address but for a parameter is an option of that parameter, or of two
 that change together, as the ends of a price band do. Links that add or replace a step of the path
 are the options of the block that they stand in. Since menus look the same, those need more signs.
+So do the categories of a site's whole list, which may have an address of their own.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote
 
 from lxml.html import HtmlElement
@@ -37,6 +38,7 @@ _BARE = [
 ]
 _NAME = re.compile(r"(?!utm_|.*\.\.)[^/+>]+")  # what is no part of our own names of fields
 _CODE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w{2,4})?")
+_LANGUAGE = re.compile(r"(?i)[a-z]{2}(?:[-_][a-z]{2})?")
 _LONGEST_HEADING = 30
 _MOST_PLAIN_BLOCKS = 5  # in the path and without counts; more are the site's map
 
@@ -50,6 +52,8 @@ class Facet:
     """The value that the page's own address has."""
     span: tuple[int, int] = (0, 0)
     """The steps of the path that a value takes the place of."""
+    leads_elsewhere: bool = False
+    """Whether each value is a whole path, which does not go on from the list's."""
 
     @property
     def is_in_path(self) -> bool:
@@ -124,6 +128,8 @@ class Facets:
             if (url := document.absolute(href))
         ]
         self.found = [*self._in_query(same), *self._in_path(links)]
+        if self._is_whole_list():
+            self.found += self._categories(links)
 
     def _changes(self, there: Address) -> set[str]:
         usual = {**self.here.values, **self.carried}
@@ -184,6 +190,40 @@ class Facets:
                 found.append(facet)
         are_menus = sum(not facet.is_evident for facet in found) > _MOST_PLAIN_BLOCKS
         return [facet for facet in found if facet.is_evident or not are_menus]
+
+    def _is_whole_list(self) -> bool:
+        """As /shop is, or /films with records at /film/7. Of /sale, a category would be no part."""
+        name = to_words(unquote("".join(self.here.steps[-1:])))
+        kinds = {to_words(step).removesuffix("s") for r in self._records for step in r[-2:-1]}
+        is_named = vocabulary.WHOLE_LIST.match(name) and " " not in name.removeprefix("all ")
+        is_near_top = all(map(_LANGUAGE.fullmatch, self.here.steps[:-1]))
+        return bool(is_near_top and name and (is_named or name.removesuffix("s") in kinds))
+
+    def _categories(self, links: Sequence[Link]) -> list[Facet]:
+        """The likeliest block of links such as /category/desks, if there is one."""
+        here = self.here.steps
+        beside = [
+            link
+            for link in links
+            if (there := link.address.steps)[: len(here) - 1] == here[:-1]
+            and there[: len(here)] != here
+            and len(there) - len(here) in (0, 1)
+            and there not in self._records
+        ]
+        blocks, groups = _blocks(beside), dict[object, Facet]()
+        for link in beside:
+            address = link.address
+            folder = address.steps[len(here) - 1 : -1]
+            word = slug(unquote("".join(folder)) or _heading(link.element)) or "path"
+            facet = Facet(unique_name(PATH + word, [f.name for f in self.found]))
+            facet = groups.setdefault(folder or blocks[link], replace(facet, leads_elsewhere=True))
+            facet.links.setdefault(address.path(address.steps), link)
+
+        def signs(facet: Facet) -> tuple[bool, bool]:
+            return facet.is_evident, bool(vocabulary.CATEGORY.search(to_words(facet.name)))
+
+        likely = [facet for facet in groups.values() if len(facet.links) > 1 and any(signs(facet))]
+        return sorted(likely, key=signs, reverse=True)[:1]
 
     def _may_filter(self, facet: Facet, block: HtmlElement) -> bool:
         others = [

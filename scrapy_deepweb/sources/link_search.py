@@ -20,7 +20,7 @@ from harvest_core.pager.sending import Form
 from harvest_core.pager.submission import Submission
 from harvest_core.rows.records import Total
 
-from ..planning import Choice, Field, Page, Query
+from ..planning import Choice, Field, Page, Query, Range
 from . import roles
 from .addresses import Address, first_page, with_values
 from .controls import Controls, read_controls
@@ -100,6 +100,8 @@ class LinkSearch:
         counts, total = {}, page.total
         for facet in filter(self._may_narrow, facets.found):
             labels, stated = facet.read_labels()
+            if not (query.terms or stated) and self._is_needless_at_first(facet):
+                continue
             family = self._family_of(facet, labels)
             if not facet.keeps(facets.here.values.keys() & AND.join(chosen).split(AND)):
                 stated = {}
@@ -140,6 +142,12 @@ class LinkSearch:
             return False
         taken = {*self.controls.unfiltered, *self.notes, *(f.name for f in self.fields)}
         return taken.isdisjoint([facet.name, *facet.parameters]) and is_filter(facet)
+
+    def _is_needless_at_first(self, facet: Facet) -> bool:
+        """A form's own filters split its broadest search, so there only tabs are worth a test."""
+        own = self.form.fields if self.form and facet.name not in self.facets else ()
+        may_be_tabs = len(facet.links) == 1 or any(link.is_marked for link in facet.links.values())
+        return not may_be_tabs and any(isinstance(control, Choice | Range) for control in own)
 
     def _family_of(self, facet: Facet, labels: Mapping[str, str]) -> str:
         """A block in the path has no name of its own, so it is known again by its labels."""
@@ -208,7 +216,7 @@ def as_select(facet: Facet, usual: str = "") -> Widget:
 def adds_to_form(facet: Facet) -> bool:
     """Beside a form's own filters, a menu or a way to other lists would only add to the cost."""
     if facet.is_in_path:
-        return facet.is_evident and not facet.current
+        return facet.is_evident and not (facet.current or facet.leads_elsewhere)
     return not facet.is_in_menu
 
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
-from harvest_core.forms.harm import ADD, NEVER_SUBMIT, REMOVE
+from harvest_core.forms.harm import ADD, NEVER_SUBMIT, REMOVE, RESET
 from harvest_core.page.document import Document
 from harvest_core.page.text import caption_of
 from harvest_core.page.words import to_words
@@ -125,6 +125,8 @@ def _acts(link: Link, here: Address) -> bool:
         return True
     names = [to_words(unquote(n)) for n in (*changed, *there.steps) if n not in here.steps]
     texts = [to_words(text) for text in chain([link.label], *changed.values())]
+    if any(map(vocabulary.DEED.search, (*names, *texts))) or any(map(RESET.match, names)):
+        return True
     harmful = ((words, NEVER_SUBMIT.match(words)) for words in names)
     return any(found and " " not in words[found.end() :] for words, found in harmful) or any(
         ADD.match(words) or REMOVE.match(words) or vocabulary.ACT.fullmatch(words)

@@ -65,14 +65,32 @@ ADVERT = any_of(
 
 FILTERS = any_of(stems="filt[er] facet refine", words="tabs? tablist")
 LISTING = any_of(stems="list search find browse filter result")
-LOCAL = any_of(stems="lang locale sprache idioma currenc währung", words="hl l lng cur")
+LOCAL = any_of(
+    stems="lang locale sprache idioma currenc w(?:ä|ae?)hrung devise moneda valuta",
+    words="hl l lng cur",
+)
+WHOLE_LIST = any_of(
+    stems="shop store catalog katalog produ[ck]t browse director boutique tienda sortiment",
+    words="all alle list index items artikel",
+)
+CATEGORY = any_of(
+    stems="[ck]at[eé]gor collection department rubri genre topic категор",
+    words="c cat",
+    anywhere="カテゴリ 分类 分類",
+)
+#: Verbs that no option of a filter has in its label.
+DEED = any_of(
+    stems="wunschlist merk(?:zettel|list)",
+    words="merken vergleichen leeren comparer comparar vider vaciar",
+    anywhere="に追加 に入れる 削除 ログアウト 加入购物车 加入收藏 删除",
+)
 
 # These are matched against a whole name, value or label.
 COMMAND = re.compile(r"(?i)action|act|do|cmd|command|op|task")
 ACT = re.compile(
     r"(?:(?:log|sign) ?(?:in|on|up|out|off)|a[bn]melden|register|checkout|buy|edit"
     r"|(?:my |your |view |shopping )?(?:cart|basket)"
-    r"|(?:up|down)?vote|(?:un)?(?:watch|follow|subscribe|star|like|favou?rite|bookmark)|compare"
+    r"|(?:up|down)?vote|(?:un)?(?:watch|follow|subscribe|star|like|fav(?:ou?rite)?|bookmark)|compare"
     r"|wish ?list|flag|mark(?= ))(?: (?:\d+|id|item|product|this|all|as|up|down|now|list)\b.*)?"
 )
 VIEW = re.compile(

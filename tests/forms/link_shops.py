@@ -160,6 +160,29 @@ class Folders(Shop):
         return "".join(self.facet(name) for name in list(FACETS)[len(self.chosen) :][:1])
 
 
+class Categories(Shop):
+    """/shop leads to /category/hall, and that has the other filters."""
+
+    folder = "/category/"
+
+    def address(self, chosen):
+        others = {name: value for name, value in chosen.items() if name != "room"}
+        return f"{self.folder}{chosen['room']}?{urlencode(others)}"
+
+    def read(self, path, query):
+        room = path.removeprefix(self.folder)
+        if room in FACETS["room"]:
+            return {"room": room, **super().read("/shop", query)}
+        return {} if path == self.start else None
+
+    def controls(self):
+        return super().controls() if self.chosen else f"<aside>{self.facet('room')}</aside>"
+
+
+class CategoriesAtTheTop(Categories):
+    folder = "/"
+
+
 class LateFacets(Shop):
     def controls(self):
         return super().controls() if self.chosen else f"<aside>{self.facet('room')}</aside>"

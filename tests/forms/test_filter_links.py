@@ -26,6 +26,8 @@ STYLES = [
     shops.PriceBands,
     shops.Subcategories,
     shops.Folders,
+    shops.Categories,
+    shops.CategoriesAtTheTop,
     shops.LateFacets,
     shops.Labels,
     shops.CommonestOptions,
@@ -56,6 +58,19 @@ def test_counts_are_tested(kind):
 )
 def test_what_the_default_hides_is_found(kind, numbers):
     kind(numbers, numbers).assert_whole(110)
+
+
+def test_categories_show_that_a_list_of_odd_length_is_cut():
+    shop = shops.Categories()
+    shop.cap = 27
+    shop.assert_whole(150)
+
+
+@pytest.mark.parametrize(("start", "names"), [("/items", ["/category"]), ("/sale", [])])
+def test_categories_divide_only_the_whole_list(start, names):
+    shop = shops.Categories(counts=True)
+    shop.start = start
+    assert [field.name for field in shop.search().fields] == names
 
 
 def test_links_to_other_pages_are_dropped():
@@ -117,6 +132,8 @@ def links(*targets):
         links(("?logout=1", "Bye"), ("?vote=up", "+1"), ("?watch=1", "Eye"), ("?x=5", "Delete")),
         links(("/shop/edit", "Change"), ("/shop/subscribe", "News"), ("/shop/cart", "Bag (3)")),
         '<p><b data-url="/shop/state">Close</b> <b data-url="/shop/owner">Assign</b></p>',
+        links(("?waehrung=CHF", "CHF"), ("?merken=4", "Merken"), ("?w=1", "Warenkorb leeren")),
+        links(("?fav=1", "♡"), ("?o=1", "お気に入りに追加"), ("?clear_history=1", "Forget")),
         links(("?setCurrencyId=1", "USD"), ("?setCurrencyId=2", "GBP")),
         '<nav><a href="/shop/help">Help</a> <a href="/shop/story">Story</a></nav>',
         links(("http://other.test/shop?k=1", "One"), ("http://other.test/shop?k=2", "Two")),
@@ -225,6 +242,25 @@ def test_links_on_a_forms_results_narrow_it():
             return KEYWORDS.format("/shop") if target == "/" else super().html(target)
 
     Searching(totals=True, counts=True).assert_whole(60)
+
+
+@pytest.mark.parametrize(("mark", "offered"), [("", []), (' class="active"', ["tag"])])
+def test_on_the_broadest_results_of_a_form_with_filters_only_tabs_are_offered(mark, offered):
+    class Searching(shops.Plain):
+        start = "/"
+
+        def controls(self):
+            return f'<p><a href="?tag=new"{mark}>New</a> <a href="?tag=old">Old</a></p>'
+
+        def html(self, target):
+            select = "<select name=a><option value=''>Any<option>x<option>y</select></form>"
+            form = KEYWORDS.format("/shop").replace("</form>", select)
+            return form if target == "/" else super().html(target)
+
+    shop = Searching()
+    search, results = shop.search(), shop.get("http://shop.test/shop")
+    page = search.annotated(ResultReader(search).read(results), results, Query())
+    assert list(page.options) == offered
 
 
 def test_a_page_with_neither_a_list_nor_filters_is_an_error():

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from forms.apps import CAP, KINDS, WARES, KeyedApp, as_json, counts, has_every_ware_once, matching
+from forms.apps import page as app_page
 from forms.library import deepweb
 from listings.test_rendering import needs_chromium
 
@@ -44,10 +45,11 @@ def test_a_form_whose_results_are_embedded_data(scrapy, serve):
     assert (has_every_ware_once(run), coverage["verdict"]) == (True, "complete")
 
 
-def test_an_error_with_an_empty_list_is_no_empty_result(scrapy, serve):
+@pytest.mark.parametrize("key", ["error", "ErrorMessage"])
+def test_an_error_with_an_empty_list_is_no_empty_result(scrapy, serve, key):
     def results(visit):
         if visit.fields.get("wood") == "Teak":
-            return as_json({"error": "busy", "wares": []})
+            return as_json({key: "busy", "wares": []})
         return as_json({"wares": matching(visit.fields.get("wood"))[:250]})
 
     form = FORM.replace("<input type=number name=low><input type=number name=high>", "")
@@ -130,3 +132,63 @@ def test_an_api_on_another_host_is_named_and_not_asked(scrapy, serve):
     run, _ = deepweb(scrapy, "http://shop.test/", "--render")
     assert (run.status, site.targets.count("http://other.test/api")) == (1, 1)  # the page's own
     assert "-a allowed_domains=other.test" in run.stderr
+
+
+def plain_api(visit):
+    wares, start = matching(state=visit.fields.get("state")), int(visit.fields.get("start", 0))
+    reply = as_json({"wares": wares[start : start + 50], "total": len(wares)})
+    reply.headers["Access-Control-Allow-Origin"] = "*"
+    return reply
+
+
+def asking(address):
+    fetched = f"await fetch(`{address}&start=${{50 * page - 50}}`)"
+    return f"async function ask(page) {{ return (await ({fetched}).json()).wares; }}"
+
+
+@needs_chromium
+def test_an_api_on_an_allowed_host_is_asked_and_its_key_is_not_shown(scrapy, serve):
+    key = "AIza8x7c6v5b4n3m2l1k0j"
+    page = app_page("", asking(f"http://other.test/api?key={key}"))
+    scrapy.proxy = serve({"/": page, "/api": plain_api})
+    options = ("--render", "-a", "allowed_domains=other.test", "--report", "report.html")
+    run, coverage = deepweb(scrapy, "http://shop.test/", *options)
+    assert (has_every_ware_once(run), coverage["verdict"]) == (True, "complete")
+    report = (scrapy.directory / "report.html").read_text()
+    assert key not in run.stderr + json.dumps([coverage, run.items]) + report
+
+
+@needs_chromium
+@pytest.mark.parametrize("is_optional", [True, False])
+def test_a_default_filter_whose_control_was_not_learnt(scrapy, serve, is_optional):
+    def api(visit):
+        return plain_api(visit) if is_optional or "state" in visit.fields else as_json({}, 400)
+
+    page = app_page("<p><button>Condition: new</button></p>", asking("/api?state=new"))
+    run, coverage = deepweb(scrapy, serve({"/": page, "/api": api}).url(), "--render")
+    assert (has_every_ware_once(run), run.status) == (is_optional, 0 if is_optional else 3)
+    assert ("state=new" in coverage["reasons"][0]) != is_optional
+
+
+@needs_chromium
+@pytest.mark.parametrize("has_first_page", [True, False])
+def test_a_list_that_comes_with_its_page_and_goes_on_by_a_button(scrapy, serve, has_first_page):
+    wares = WARES[:67]
+    row = "<li><h3><a href='/w/${id}'>${title}</a></h3> <i>${wood}</i> <b>${year}</b></li>"
+    rows = "".join(row.replace("$", "").format(**ware) for ware in wares[:20])
+    page = f"""<h1>Workshop</h1><p>67 results</p><ul>{rows}</ul><button>Load more</button><script>
+    const list = document.querySelector('ul'), button = document.querySelector('button');
+    button.onclick = async () => {{
+      const more = (await (await fetch('/api?cursor=' + list.children.length)).json()).wares;
+      list.innerHTML += more.map(({{id, title, wood, year}}) => `{row}`).join('');
+      if (more.length < 20) button.remove();
+    }};</script>"""
+
+    def api(visit):
+        start = int(visit.fields["cursor"])
+        answer = {"wares": wares[start : start + 20], "total": len(wares)}
+        return as_json(answer) if start or has_first_page else None
+
+    run, coverage = deepweb(scrapy, serve({"/": page, "/api": api}).url(), "--render")
+    assert [item["title"] for item in run.items] == [ware["title"] for ware in wares]
+    assert (coverage["verdict"], "state" in run.items[0]) == ("complete", has_first_page)

@@ -4,29 +4,33 @@ from __future__ import annotations
 
 import logging
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from scrapy.http import TextResponse
 
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.submissions import submission_of
 from harvest_core.data.lists import list_at
 from harvest_core.errors import HarvestError
 from harvest_core.pager.onward import next_submission
 from harvest_core.pager.submission import Submission
 from harvest_core.rendering import explorer, rendered
-from scrapy_deepweb.planning import Choice, Field, Query, Range
+from scrapy_deepweb.planning import Choice, Field, Query, Range, Switch
 from scrapy_deepweb.sources import FormError, HintError, Hints, Search
 from scrapy_deepweb.sources.scripted.calls import Call, call_showing
+from scrapy_deepweb.sources.scripted.defaults import defaults_of
 from scrapy_deepweb.sources.scripted.learning import Learner, open_list, second_page
 from scrapy_deepweb.sources.scripted.paging import LARGE_PAGE, paging_from, sizers
-from scrapy_deepweb.sources.scripted.search import ScriptedSearch
+from scrapy_deepweb.sources.scripted.search import ScriptedSearch, Writing
 from scrapy_deepweb.sources.scripted.trying import Trier
 from scrapy_deepweb.sources.scripted.unfolding import unfold
 from scrapy_depta.tables import extract
 from scrapy_depta.tables.content import read_content
 
 from .panel import TabPanel
+from .turning import first_calls, show_all, turner_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
@@ -36,11 +40,12 @@ if TYPE_CHECKING:
     from harvest_core.crawl.scope import Scope
     from harvest_core.data.lists import RecordList
     from harvest_core.rendering import Tab
+    from scrapy_deepweb.sources.scripted.controls import Control
 
 logger = logging.getLogger(__name__)
 
 _META = "deepweb_exploration"
-_SIZES_TRIED = 2
+_SIZES_TRIED, _DEFAULTS_TRIED = 2, 4
 
 
 @explorer
@@ -51,13 +56,20 @@ async def explore_search(tab: Tab) -> None:
         logger.warning("The controls at %s could not be tried: %r", tab.request.url, error)
 
 
+@explorer
+async def turn_results(tab: Tab) -> None:
+    if not await show_all(tab):
+        tab.request.meta[_META].has_cut_a_list = True
+
+
 class Exploration:
     """`request_for` makes the request that a script of the page would send."""
 
     def __init__(self, scope: Scope, request_for: Callable[[Submission], Request]) -> None:
         self.search: ScriptedSearch | None = None
         self._foreign_host = ""
-        self._is_over = False
+        self.has_cut_a_list = False
+        self._is_over = self._can_be_turned = False
         self._scope, self._request_for = scope, request_for
 
     def attach(self, request: Request) -> Request:
@@ -66,6 +78,13 @@ class Exploration:
             return request
         request.meta[_META] = self
         return rendered(request, explore_search)
+
+    def attach_to_results(self, request: Request) -> Request:
+        """Have the browser bring in a list's later pages, if the first list needed that."""
+        if not self._can_be_turned:
+            return request
+        request.meta[_META] = self
+        return rendered(request, turn_results)
 
     def choose(
         self,
@@ -108,20 +127,31 @@ class Exploration:
         loaded = await tab.loaded()
         trier = Trier(TabPanel(tab), loaded)
         base = call_showing(loaded, await tab.snapshot()) or await open_list(trier)
+        second = None
+        if not base and (turner := await turner_of(tab)):
+            base, second = await first_calls(tab, turner)
+            self._can_be_turned = turner.last is not turner.first
+            if self._can_be_turned:
+                await trier.restart()
+        Redaction.of(tab.crawler).note_form(base.keys if base else ())
         if base and not self._scope.allows(base.url):
             self._foreign_host = urlsplit(base.url).hostname or ""
         elif self.search:
             self.search = self.search.renewed(base) if base else self.search
         else:
-            self.search = await self._learn(tab, trier, base)
+            self.search = await self._learn(tab, trier, base, second)
 
-    async def _learn(self, tab: Tab, trier: Trier, base: Call | None) -> ScriptedSearch | None:
+    async def _learn(
+        self, tab: Tab, trier: Trier, base: Call | None, second: Call | None
+    ) -> ScriptedSearch | None:
         search, answer = None, None
         if base:
+            controls = await trier.panel.controls()
             search = await Learner(trier, base).learn()
-            second = await second_page(trier)
+            second = second or await second_page(trier)
             if answer := await self._ask(tab, search):
                 search = await self._enlarged(tab, _with_paging(search, answer, second))
+                search = await self._widened(tab, search, controls)
         if trier.has_departed and not (answer and search and search.writings):
             await trier.restart()
             page = Call.of_address(Submission("GET", tab.request.url))
@@ -138,6 +168,23 @@ class Exploration:
             got = _listed(answer, search) if answer else None
             if got and got.length > usual.length and usual.records[0] in got.records:
                 return replace(search, larger=sized(got.length))
+        return search
+
+    async def _widened(
+        self, tab: Tab, search: ScriptedSearch, controls: Sequence[Control]
+    ) -> ScriptedSearch:
+        """With a switch for each filter that hides records, and whose control was not learnt."""
+        if not (usual := search.base.listed):
+            return search
+        for default in islice(defaults_of(search, controls, tab.url), _DEFAULTS_TRIED):
+            answer = await self._ask(tab, replace(search, newer=default.without))
+            if answer and (got := _listed(answer, search)) and default.hides(usual, got):
+                switch = Switch(f"any_{default.name}", "on")
+                writing = Writing(switch, requests={"on": default.without})
+                search = replace(search, writings=(*search.writings, writing))
+            elif default.is_in_all(usual):
+                kept = (*search.kept_filters, f"{default.name}={default.value}")
+                search = replace(search, kept_filters=kept)
         return search
 
     async def _ask(self, tab: Tab, search: ScriptedSearch) -> TextResponse | None:

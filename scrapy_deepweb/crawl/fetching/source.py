@@ -104,6 +104,8 @@ class Source:
 
     def doubts(self, found: int) -> list[str]:
         own = self.search.doubts(found) if isinstance(self.search, ScriptedSearch) else []
+        if self._exploration and self._exploration.has_cut_a_list:
+            own.append("The browser could not bring in some list's last records.")
         return [*self.reader.doubts, *own]
 
     def form_request(self) -> Request:
@@ -177,7 +179,10 @@ class Source:
     def request_for(self, query: Query, cursor: Cursor | None) -> Request:
         with blaming("a search"):
             request = self._search_request(query, cursor)
-            return self._scope.hold(self._prepared(request)) if self._api else self.finish(request)
+            if self._api:
+                return self._scope.hold(self._prepared(request))
+            request = self.finish(request)
+        return self._exploration.attach_to_results(request) if self._exploration else request
 
     def _search_request(self, query: Query, cursor: Cursor | None) -> Request:
         if self._hooks.search_request and (cursor is None or cursor.url == BY_NUMBER):
@@ -316,6 +321,8 @@ class Source:
         self.tokens.note_visit(response, self._hidden_values())
 
     def _hidden_values(self) -> list[str]:
+        if self._api:
+            return self._api.base.keys
         form = self.search.form if self.search else None
         return [w.value for w in form.widgets if w.kind == "hidden"] if form else []
 

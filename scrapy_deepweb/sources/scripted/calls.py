@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,15 +15,17 @@ from harvest_core.page.document import Document
 from harvest_core.page.text import caption_of
 from harvest_core.pager.exchange import Exchange
 from harvest_core.pager.submission import Submission
+from harvest_core.secrets import looks_random
 from scrapy_depta.tables import Table, extract
 
 from .controls import without_count
 from .facets import Facet, facets_beside
 from .merging import replaced
-from .unfolding import fold, unfold
+from .unfolding import PAIRS, fold, unfold
 
 _KEYS_OF_AN_OPTION = 4
 _MOST = 0.8
+_API_KEY = re.compile(r"(?i)(.*[_-])?key|app_?(id|key)|client_?id")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,13 @@ class Call:
     @property
     def url(self) -> str:
         return fold(self.request).url
+
+    @property
+    def keys(self) -> list[str]:
+        """In a search, a random `key` is the API's. In a link it could be a record's own."""
+        pairs = self.request["query"][PAIRS].items()
+        named = (str(one) for name, its in pairs if _API_KEY.fullmatch(name) for one in its)
+        return list(filter(looks_random, named))
 
 
 def call_showing(exchanges: Sequence[Exchange], page: Document) -> Call | None:

@@ -69,6 +69,8 @@ class ScriptedSearch:
     unused: Sequence[str] = ()
     gaps: Sequence[str] = ()
     """Why records may be out of its reach."""
+    kept_filters: Sequence[str] = ()
+    """What every request has, though it may hide records even from the total."""
     hints: Hints = field(default_factory=Hints)
 
     form = None
