@@ -170,9 +170,8 @@ def test_a_default_filter_whose_control_was_not_learnt(scrapy, serve, is_optiona
     assert ("state=new" in coverage["reasons"][0]) != is_optional
 
 
-@needs_chromium
-@pytest.mark.parametrize("has_first_page", [True, False])
-def test_a_list_that_comes_with_its_page_and_goes_on_by_a_button(scrapy, serve, has_first_page):
+def with_a_button(starts):
+    """Its first page is in the markup, and its API answers from these places."""
     wares = WARES[:67]
     row = "<li><h3><a href='/w/${id}'>${title}</a></h3> <i>${wood}</i> <b>${year}</b></li>"
     rows = "".join(row.replace("$", "").format(**ware) for ware in wares[:20])
@@ -187,8 +186,22 @@ def test_a_list_that_comes_with_its_page_and_goes_on_by_a_button(scrapy, serve, 
     def api(visit):
         start = int(visit.fields["cursor"])
         answer = {"wares": wares[start : start + 20], "total": len(wares)}
-        return as_json(answer) if start or has_first_page else None
+        return as_json(answer) if start in starts else as_json({}, 500)
 
-    run, coverage = deepweb(scrapy, serve({"/": page, "/api": api}).url(), "--render")
-    assert [item["title"] for item in run.items] == [ware["title"] for ware in wares]
+    return {"/": page, "/api": api}
+
+
+@needs_chromium
+def test_a_list_that_the_browser_cannot_turn_to_its_end_is_doubted(scrapy, serve):
+    run, coverage = deepweb(scrapy, serve(with_a_button([20])).url(), "--render")
+    assert (run.status, len(run.items)) == (3, 40)
+    assert any("last records" in reason for reason in coverage["reasons"])
+
+
+@needs_chromium
+@pytest.mark.parametrize("has_first_page", [True, False])
+def test_a_list_that_comes_with_its_page_and_goes_on_by_a_button(scrapy, serve, has_first_page):
+    site = serve(with_a_button(range(0 if has_first_page else 1, 67)))
+    run, coverage = deepweb(scrapy, site.url(), "--render")
+    assert [item["title"] for item in run.items] == [ware["title"] for ware in WARES[:67]]
     assert (coverage["verdict"], "state" in run.items[0]) == ("complete", has_first_page)

@@ -30,7 +30,7 @@ from scrapy_depta.tables import extract
 from scrapy_depta.tables.content import read_content
 
 from .panel import TabPanel
-from .turning import first_calls, show_all, turner_of
+from .turning import first_calls, show_whole_list, turner_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
@@ -56,19 +56,12 @@ async def explore_search(tab: Tab) -> None:
         logger.warning("The controls at %s could not be tried: %r", tab.request.url, error)
 
 
-@explorer
-async def turn_results(tab: Tab) -> None:
-    if not await show_all(tab):
-        tab.request.meta[_META].has_cut_a_list = True
-
-
 class Exploration:
     """`request_for` makes the request that a script of the page would send."""
 
     def __init__(self, scope: Scope, request_for: Callable[[Submission], Request]) -> None:
         self.search: ScriptedSearch | None = None
         self._foreign_host = ""
-        self.has_cut_a_list = False
         self._is_over = self._can_be_turned = False
         self._scope, self._request_for = scope, request_for
 
@@ -81,10 +74,7 @@ class Exploration:
 
     def attach_to_results(self, request: Request) -> Request:
         """Have the browser bring in a list's later pages, if the first list needed that."""
-        if not self._can_be_turned:
-            return request
-        request.meta[_META] = self
-        return rendered(request, turn_results)
+        return rendered(request, show_whole_list) if self._can_be_turned else request
 
     def choose(
         self,

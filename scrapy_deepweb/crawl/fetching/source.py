@@ -27,7 +27,7 @@ from harvest_core.page.charsets import charset_of, with_encoded_query
 from harvest_core.page.document import selector_of
 from harvest_core.page.fragments import page_joined_by
 from harvest_core.pager.onward import with_headers_of
-from harvest_core.rendering import rendered
+from harvest_core.rendering import findings_of, rendered
 from scrapy_deepweb.planning import (
     Answer,
     Blank,
@@ -94,6 +94,7 @@ class Source:
         self.fields: Sequence[Field] = hooks.declared_fields(hints)
         may_explore = self.renders and not (hooks.search_request or hints.form or hints.button)
         self._exploration = Exploration(self._scope, self.script_request) if may_explore else None
+        self._has_unturned_list = bool(self._ledger.recall("has_unturned_list"))
         self._totals: dict[Query, int] = {}
 
     @property
@@ -104,7 +105,7 @@ class Source:
 
     def doubts(self, found: int) -> list[str]:
         own = self.search.doubts(found) if isinstance(self.search, ScriptedSearch) else []
-        if self._exploration and self._exploration.has_cut_a_list:
+        if self._has_unturned_list:
             own.append("The browser could not bring in some list's last records.")
         return [*self.reader.doubts, *own]
 
@@ -218,6 +219,9 @@ class Source:
 
     def read(self, response: Response, query: Query, cursor: Cursor | None) -> Answer:
         answer = self._read(response, cursor)
+        if findings_of(response) is False:  # those of `show_whole_list`
+            self._has_unturned_list = True
+            self._ledger.note("has_unturned_list", True)
         if isinstance(answer, Page) and answer.rows:
             answer = self._with_next(answer, response, query, cursor)
         if self.reader.revision != self._revision:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from harvest_core.pager.markup import next_in_markup
 from harvest_core.pager.onward import next_submission
+from harvest_core.rendering import explorer
 from scrapy_deepweb.sources.scripted.calls import Call
 from scrapy_deepweb.sources.scripted.facets import facets_beside
 from scrapy_deepweb.sources.scripted.unfolding import unfold
@@ -44,7 +45,8 @@ async def first_calls(tab: Tab, turner: Turner) -> tuple[Call | None, Call | Non
     return None, None
 
 
-async def show_all(tab: Tab) -> bool:
+@explorer
+async def show_whole_list(tab: Tab) -> bool:
     """Put the records of all pages into the response, and say whether the list came to its end."""
     if not (turner := await turner_of(tab)):
         return True
