@@ -1,5 +1,1 @@
-"""The link to a listing's next page."""
-
-from harvest_core.pager.choice import next_page
-
-__all__ = ["next_page"]
+"""The way to a list's next page, whatever its pager."""

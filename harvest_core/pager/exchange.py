@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from harvest_core.pager.parameters import is_mutation
+from harvest_core.pager.parameters import is_a_write
 from harvest_core.pager.submission import Submission
-
-_READING = ("GET", "HEAD", "OPTIONS", "POST")
 
 
 @dataclass(frozen=True)
@@ -25,8 +23,3 @@ class Exchange:
     @property
     def may_be_repeated(self) -> bool:
         return 200 <= self.status < 300 and not is_a_write(self.sent)
-
-
-def is_a_write(sent: Submission) -> bool:
-    """Whether it is known to change something. A POST may only search."""
-    return sent.method not in _READING or is_mutation(sent)

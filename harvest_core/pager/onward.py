@@ -16,13 +16,13 @@ from harvest_core.page.document import Document, Source, read_document
 from harvest_core.page.fragments import is_fragment, json_around, length_of
 from harvest_core.page.limits import PageError
 from harvest_core.page.urls import site_of
-from harvest_core.pager.controls import is_by_own_script
-from harvest_core.pager.envelope import Envelope, links_in
-from harvest_core.pager.markup import next_in_markup
-from harvest_core.pager.paging import Move, Paging, paging_between
+from harvest_core.pager.controls.choice import next_in_markup
+from harvest_core.pager.controls.presses import is_by_own_script
+from harvest_core.pager.data.answers import Answered, links_in
+from harvest_core.pager.data.paging import Move, Paging, paging_between
+from harvest_core.pager.data.ways import Onward, Way, ways_in_data
 from harvest_core.pager.parameters import parameters_of
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.ways import Onward, Way, ways_in_data
 
 
 def next_page(source: Source, *, url: str | None = None) -> str | None:
@@ -130,8 +130,8 @@ def learn_paging(first: Submission, second: Submission, answer_to_first: Source)
     data = None
     with suppress(PageError):
         data = data_of(answer_to_first)
-    envelope = Envelope(data, main_list([data]) if data else None, headers_of(answer_to_first))
-    return paging_between(first, second, envelope)
+    answer = Answered(data, main_list([data]) if data else None, headers_of(answer_to_first))
+    return paging_between(first, second, answer)
 
 
 def headers_of(source: object) -> dict[str, str]:

@@ -74,12 +74,12 @@ def body_kind(sent: Submission) -> str:
     return "json" if sent.body.lstrip().startswith((b"{", b"[")) else "form"
 
 
-def is_mutation(sent: Submission) -> bool:
-    """Whether it is GraphQL that asks for a change, by its text or by its operation's name."""
+def is_a_write(sent: Submission) -> bool:
+    """Whether its method, or its GraphQL, is known to change something. A POST may only search."""
     texts = [(place[-1], str(value)) for place, value in parameters_of(sent).items()]
     if "graphql" in (sent.content_type or ""):
         texts.append(("query", sent.body.decode(errors=_BYTES)))
-    return any(
+    return sent.method not in ("GET", "HEAD", "OPTIONS", "POST") or any(
         _MUTATION.search(_COMMENT.sub("", text))
         if name in ("query", "mutation")
         else str(name).lower().endswith("name") and text.endswith("Mutation")

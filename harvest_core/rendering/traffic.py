@@ -17,7 +17,8 @@ from harvest_core.crawl.credentials import Credentials
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.page.charsets import charset_of, encode, name_of
 from harvest_core.page.repair import repaired
-from harvest_core.pager.exchange import Exchange, is_a_write
+from harvest_core.pager.exchange import Exchange
+from harvest_core.pager.parameters import is_a_write
 from harvest_core.pager.submission import Submission
 from harvest_core.rendering import scripts
 from harvest_core.secrets import looks_random

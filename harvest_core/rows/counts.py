@@ -17,7 +17,7 @@ from harvest_core.page import vocabulary
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.roles import Role, is_site_frame, role_of
 from harvest_core.page.words import to_words
-from harvest_core.pager.surroundings import Setting, setting_of
+from harvest_core.pager.links.surroundings import Setting, setting_of
 from harvest_core.rows.totals import (
     OTHER_NUMBER,
     Block,

@@ -22,7 +22,7 @@ from harvest_core.page.document import Document
 from harvest_core.page.urls import folder_of
 from harvest_core.page.vocabulary import NOTHING
 from harvest_core.page.words import to_words
-from harvest_core.pager import next_page
+from harvest_core.pager.links.choice import next_link
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.tables import Table, Template, extract
 from scrapy_depta.tables.content import Content, read_content
@@ -74,7 +74,7 @@ class Layouts:
         table = self._first_list(document)
         if table and table.listed:
             return self._kept(table)
-        lone = None if table and next_page(document) else self._lone_record(document)
+        lone = None if table and next_link(document) else self._lone_record(document)
         if lone and (table is None or _lies_within(table, lone)):
             return lone  # one row is too little to learn a template from
         is_hinted = bool(self._hints.containing or self._hints.example)
@@ -119,7 +119,7 @@ class Layouts:
                     return None
                 raise HintError(f"On the first page of results, {error}") from None
         table = extract(document)
-        if table is None or next_page(document):
+        if table is None or next_link(document):
             return table
         if any(stated.strength for stated in statements(table, len(table.rows))):
             return table

@@ -7,7 +7,7 @@ from typing import Any
 
 from harvest_core.page.document import read_document
 from harvest_core.page.urls import route_of
-from harvest_core.pager.markup import next_in_markup
+from harvest_core.pager.controls.choice import next_in_markup
 from harvest_core.pager.onward import next_submission
 from harvest_core.pager.sending import Form
 from harvest_core.pager.submission import Submission

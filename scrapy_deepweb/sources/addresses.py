@@ -10,7 +10,7 @@ from urllib.parse import quote_plus, unquote_plus, urlsplit
 from harvest_core.page.urls import route_of, site_of
 from harvest_core.page.vocabulary import PAGE_SIZE
 from harvest_core.page.words import to_words
-from harvest_core.pager.addresses import read_address
+from harvest_core.pager.links.addresses import read_address
 
 from . import vocabulary
 

@@ -11,7 +11,7 @@ from harvest_core.page.document import Document, ParsedResponse, read_document
 from harvest_core.page.text import caption_of
 from harvest_core.page.vocabulary import NOTHING
 from harvest_core.page.words import to_words
-from harvest_core.pager import next_page
+from harvest_core.pager.links.choice import next_link
 from harvest_core.pager.sending import Form
 from scrapy_depta.tables import Table, extract
 
@@ -71,7 +71,7 @@ def _list_in(document: Document) -> Table | None:
     """On a page that shows no records until a link is chosen, the links pass for its list."""
     if table := extract(document):
         texts = [" ".join(map(caption_of, row)) for row in table.elements]
-        if texts and all(map(_LIKE_AN_OPTION.fullmatch, texts)) and not next_page(document):
+        if texts and all(map(_LIKE_AN_OPTION.fullmatch, texts)) and not next_link(document):
             return None
     return table
 
@@ -96,4 +96,4 @@ def _gives_way(form: Form, hints: Hints, resumed: Collection[str] | None) -> boo
 def _are_better(facets: Sequence[Facet], document: Document) -> bool:
     """Whether the list is more than a few featured rows, and has real filters."""
     filters = [facet for facet in facets if len(facet.links) > 1 and is_filter(facet)]
-    return any(facet.is_evident for facet in filters) or bool(filters and next_page(document))
+    return any(facet.is_evident for facet in filters) or bool(filters and next_link(document))

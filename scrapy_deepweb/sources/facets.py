@@ -20,7 +20,7 @@ from harvest_core.page.document import Document
 from harvest_core.page.roles import is_menu_name, is_site_frame
 from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import slug, to_words, unique_name
-from harvest_core.pager import next_page
+from harvest_core.pager.links.choice import next_link
 from harvest_core.secrets import is_secret_name
 
 from ..planning import MOST_TABS
@@ -119,7 +119,7 @@ class Facets:
         same = [link for link in links if link.address.steps == here.steps]
         self.carried = _carried(same, here)
         """What most links add to the page's address: its defaults, spelt out."""
-        following = next_page(document)
+        following = next_link(document)
         self._following = Address.of(following) if following else here
         self._records = [
             Address.of(url).steps

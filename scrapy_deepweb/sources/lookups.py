@@ -15,11 +15,10 @@ from urllib.parse import urlsplit
 from harvest_core.forms.harm import ADD, may_act
 from harvest_core.forms.widgets import Widget
 from harvest_core.page.words import to_words
-from harvest_core.pager.controls import Controls, address_in
-from harvest_core.pager.exchange import is_a_write
-from harvest_core.pager.handlers import effect_of, handler_of
-from harvest_core.pager.htmx import htmx
-from harvest_core.pager.parameters import body_kind, parameters_of, with_parameters
+from harvest_core.pager.controls.handlers import effect_of, handler_of
+from harvest_core.pager.controls.htmx import htmx
+from harvest_core.pager.controls.presses import Controls, address_in
+from harvest_core.pager.parameters import body_kind, is_a_write, parameters_of, with_parameters
 from harvest_core.pager.sending import URL_ENCODED
 from harvest_core.pager.submission import Submission
 

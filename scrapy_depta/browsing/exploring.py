@@ -20,11 +20,11 @@ from harvest_core.data.values import containers
 from harvest_core.page import PageError
 from harvest_core.page.stand_ins import STAND_INS
 from harvest_core.page.urls import site_name
-from harvest_core.pager.choice import next_page
-from harvest_core.pager.markup import next_in_markup
-from harvest_core.pager.pressing import endpoint_of
+from harvest_core.pager.controls.choice import next_in_markup
+from harvest_core.pager.controls.in_browser import endpoint_of
+from harvest_core.pager.data.ways import Onward, Way
+from harvest_core.pager.links.choice import next_link
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.ways import Onward, Way
 from harvest_core.phrases import counted
 from harvest_core.rows.counts import Count, counts_on
 from scrapy_depta.browsing.learning import Api, Learner, as_asked_by
@@ -73,7 +73,7 @@ async def _explore(tab: Tab, *, tries_links: bool) -> Browsed | None:
     if not _SCRIPTED.search(tab.html):
         return None
     with suppress(PageError):  # the reader tells of it
-        link = next_page(tab.html, url=tab.url)
+        link = next_link(tab.html, url=tab.url)
         if link and not (tries_links and await tab.loaded()):
             return None
         page, hint = await tab.snapshot(), ListingReader.of(tab.crawler).looker.layouts.hint
@@ -169,7 +169,7 @@ class _Exploration:
             cause = f"got status {failure.status}" if failure.status else "got no answer"
             text = f"After {read}, the request of {name} for more {cause}. Run it again later."
             return Browsed(counts, Onward(), pages, text)
-        link = next_page(turner.last.page)
+        link = next_link(turner.last.page)
         onward = turner.departure or (link and Submission("GET", link))
         if not onward and pages < self._stated_pages:
             text = f"{name} states {self._stated_pages:,} pages, and the browser got {pages:,}."

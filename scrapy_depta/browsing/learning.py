@@ -21,10 +21,10 @@ from harvest_core.data.lists import list_showing
 from harvest_core.data.responses import data_of
 from harvest_core.errors import HarvestError
 from harvest_core.page.fragments import JOINED_PAGE, markup_in, page_joined_by
+from harvest_core.pager.controls.in_browser import endpoint_of
+from harvest_core.pager.data.paging import first_page
+from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import learn_paging, may_share_credentials, ways_on, with_headers_of
-from harvest_core.pager.paging import first_page
-from harvest_core.pager.pressing import endpoint_of
-from harvest_core.pager.ways import Way
 from harvest_core.rendering.middleware import MARK
 from scrapy_depta.crawl.following import lasting_meta
 from scrapy_depta.tables import Layouts

@@ -12,7 +12,13 @@ from lxml.html import document_fromstring, tostring
 
 from harvest_core.page.boxes import BOX, box_of
 from harvest_core.page.charsets import with_charset
-from harvest_core.pager.pressing import Control, Ground, asks_for_a_page, controls_of, endpoint_of
+from harvest_core.pager.controls.in_browser import (
+    Control,
+    Ground,
+    asks_for_a_page,
+    controls_of,
+    endpoint_of,
+)
 from harvest_core.rendering import scripts
 from harvest_core.rows.identity import Identity
 from scrapy_depta.series.faults import records_of

@@ -84,7 +84,7 @@ class Command(HarvestCommand):
     def prepare(
         self, args: list[str], opts: argparse.Namespace
     ) -> tuple[type[Spider], dict[str, Any]]:
-        from harvest_core.pager.parameters import is_mutation
+        from harvest_core.pager.parameters import is_a_write
         from scrapy_depta.commands.spider import RecordsSpider, first_request
 
         self._printed = {name: getattr(opts, name) for name in PRINTOUTS}
@@ -96,7 +96,7 @@ class Command(HarvestCommand):
         has_files = any(isinstance(source, Path) for source in sources)
         if has_files and read_bool(self.settings, "HARVEST_DETAILS", False):
             raise HarvestError("--details needs URLs: nothing is requested for saved files")
-        if opts.data is not None and is_mutation(first_request("", opts.data)):
+        if opts.data is not None and is_a_write(first_request("", opts.data)):
             raise HarvestError("--data is a GraphQL mutation, which changes things. Give a query")
         return RecordsSpider, {
             "data": opts.data,

@@ -36,16 +36,16 @@ from harvest_core.crawl.verdict import close_if_short
 from harvest_core.page import PageError
 from harvest_core.page.saved import unpack
 from harvest_core.page.stand_ins import stand_in
-from harvest_core.pager.frames import frames_of
+from harvest_core.pager.controls.frames import frames_of
+from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import with_headers_of
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.ways import Way
 from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rendering import rendered
 from harvest_core.rendering.browser import Browser
 from harvest_core.rows.repeats import digest
 from scrapy_depta.browsing.exploring import explore_any_listing, explore_listing
-from scrapy_depta.crawl.following import meta_for, ways_of
+from scrapy_depta.crawl.following import REFUSALS, meta_for, ways_of
 from scrapy_depta.crawl.hints import Limit
 from scrapy_depta.crawl.looking import Look, NoPage
 from scrapy_depta.crawl.reader import ListingReader
@@ -65,8 +65,6 @@ logger = logging.getLogger(__name__)
 DEFAULT_MAX_PAGES = 1000
 MAX_FRAMES = 3
 RETRY_PAUSE_SECONDS = 1
-#: How sites answer a parameter that they do not know, or a page past the last.
-REFUSALS = (*GONE, 400, 416, 422)
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 

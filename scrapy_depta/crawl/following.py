@@ -11,10 +11,10 @@ from harvest_core.crawl.errors import GONE, asked_for
 from harvest_core.crawl.responses import is_data
 from harvest_core.crawl.submissions import request_for, submission_of
 from harvest_core.page.stand_ins import stand_in
+from harvest_core.pager.data.paging import paging_from
+from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
-from harvest_core.pager.paging import paging_from
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.ways import Way
 from harvest_core.rendering.middleware import MARK, findings_of
 from scrapy_depta.series import Lead, Visit, name_of_request
 from scrapy_depta.series.browsed import Browsed

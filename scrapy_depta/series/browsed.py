@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from harvest_core.pager.ways import Onward
+    from harvest_core.pager.data.ways import Onward
     from harvest_core.rows.counts import Count
     from harvest_core.rows.lists import ListPage
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from harvest_core.data.lists import main_list
 from harvest_core.data.values import Data, containers
-from harvest_core.pager.envelope import Envelope, bare
+from harvest_core.pager.data.answers import Answered, bare
 from scrapy_depta.series.faults import Fault, Norm
 
 _TOTAL = re.compile(r"total(count|results|items|hits|elements|records)?|count|numfound|nbhits")
@@ -34,8 +34,8 @@ def message_in(data: Data) -> str:
 
 def why_no_records(name: str, data: Data, norm: Norm | None, usual_message: str) -> Fault | None:
     """None if the list is just empty here. `norm` is that of the list's earlier pages."""
-    envelope = Envelope(data, None, {})
-    total = envelope.numbered(_TOTAL)
+    answer = Answered(data, None, {})
+    total = answer.numbered(_TOTAL)
     if total and total.value and not norm:
         return Fault(f"{name} states {total.value:,} records, and has none. Check the request.")
     keys = {"html", *norm.containers.split("/")} if norm else set()
@@ -44,7 +44,7 @@ def why_no_records(name: str, data: Data, norm: Norm | None, usual_message: str)
         and not any("error" in bare(step) for step in path)
         for path, part in islice(containers(data.value), _NEAR_THE_TOP)
     )
-    is_empty |= bool(total) or envelope.has_more is not None or envelope.has_no_next
+    is_empty |= bool(total) or answer.has_more is not None or answer.has_no_next
     if is_empty and not (norm and message_in(data) not in ("", usual_message)):
         return None
     if norm:

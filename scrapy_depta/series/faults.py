@@ -12,8 +12,8 @@ from harvest_core.page.obstacles import Obstacle, obstacle_on, says_it_is_empty
 from harvest_core.page.text import runs_of
 from harvest_core.page.urls import folder_of
 from harvest_core.page.words import to_words
-from harvest_core.pager.cues import LONGEST_WORDING, cue_of_text
-from harvest_core.pager.surroundings import Setting, setting_of, text_of
+from harvest_core.pager.links.cues import LONGEST_WORDING, cue_of_text
+from harvest_core.pager.links.surroundings import Setting, setting_of, text_of
 from harvest_core.rows.repeats import digest
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scrapy_depta.series.faults import Fault
 
 if TYPE_CHECKING:
-    from harvest_core.pager.ways import Onward
+    from harvest_core.pager.data.ways import Onward
     from scrapy_depta.series.visit import Lead, Visit
 
 #: A site that ignores a parameter may still have got some records since the page before.

@@ -16,10 +16,10 @@ from harvest_core.data.values import Data
 from harvest_core.page.cut_short import is_cut_short, is_unclosed
 from harvest_core.page.fragments import json_around
 from harvest_core.page.urls import without_numbers
-from harvest_core.pager.addresses import read_address
+from harvest_core.pager.data.ways import MAX_GAP, Onward, Way, ways_in_data
+from harvest_core.pager.links.addresses import read_address
+from harvest_core.pager.links.remains import Kind, last_page_linked, signs_of_more, views_of
 from harvest_core.pager.onward import is_a_part, way_in_page, ways_after_fragment, ways_in_embedded
-from harvest_core.pager.remains import Kind, last_page_linked, signs_of_more, views_of
-from harvest_core.pager.ways import MAX_GAP, Onward, Way, ways_in_data
 from harvest_core.rows.counts import Count, counts_on
 from harvest_core.rows.lists import PAST_A_CAP, ListPage
 from harvest_core.rows.repeats import ShownRows, Sighting, digest

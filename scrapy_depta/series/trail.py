@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from harvest_core.data.lists import main_list
 from harvest_core.data.responses import data_of
-from harvest_core.pager.ways import MAX_GAP, Onward, Way
+from harvest_core.pager.data.ways import MAX_GAP, Onward, Way
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.repeats import ShownRows, digest
 from scrapy_depta.series.links import Link

@@ -15,8 +15,8 @@ from harvest_core.rows.repeats import digest
 from harvest_core.secrets import is_of_the_visit
 
 if TYPE_CHECKING:
-    from harvest_core.pager.paging import Paging
-    from harvest_core.pager.ways import Onward
+    from harvest_core.pager.data.paging import Paging
+    from harvest_core.pager.data.ways import Onward
 
 
 class Lead(NamedTuple):

@@ -31,7 +31,7 @@ from harvest_core.page.obstacles import (
 from harvest_core.page.roles import is_menu_name
 from harvest_core.page.text import text_of
 from harvest_core.page.urls import kind_by_url, site_of, without_numbers
-from harvest_core.pager import next_page
+from harvest_core.pager.links.choice import next_link
 
 from ..patterns.data_values import data_in, texts_in
 from ..patterns.page import Page
@@ -197,7 +197,7 @@ class Survey:
         url = look.document.url
         if without_numbers(url) != url:
             self._series.add(without_numbers(url))
-        if following := next_page(look.document):
+        if following := next_link(look.document):
             self._before[following] = url
 
     def _is_index(self, url: str) -> bool:

@@ -13,7 +13,7 @@ from itertools import pairwise
 from harvest_core.page.folding import fold
 from harvest_core.page.kinds import PRICE, kind_of
 from harvest_core.page.urls import depth_of
-from harvest_core.pager import next_page
+from harvest_core.pager.links.choice import next_link
 
 from ..patterns.markup import JOINER, MIN_LIKENESS, co_values, followers
 from ..patterns.page import Page, Span
@@ -171,7 +171,7 @@ def later_pages(pages: Pages, url: str, others: Container[str | None]) -> Iterat
         return re.sub(r"\d", "", pages.load(address).page.headline).split()
 
     first, seen = headline(url), {url}
-    while following := pages.resolve(next_page(pages.load(url).page.document) or ""):
+    while following := pages.resolve(next_link(pages.load(url).page.document) or ""):
         if following in seen or following in others:
             return
         if not all(a in b for a, b in zip(first, headline(following), strict=False)):

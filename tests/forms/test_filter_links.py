@@ -9,7 +9,7 @@ from forms import link_shops as shops
 from forms.library import SPIDER, deepweb
 from forms.shop import FACETS, Shop
 from harness import cluster_settings
-from harvest_core.pager import next_page
+from harvest_core.pager.links.choice import next_link
 from scrapy_deepweb.planning import Choice, Order, Query
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import FormError, Hints, choose_search
@@ -334,4 +334,4 @@ def test_a_link_to_a_record_is_not_the_next_page_of_a_short_list():
     link = f'<div class="pager"><a rel="next" href="/item/{first}">Next</a></div></main>'
     short = short.replace(body=short.text.replace("</main>", link))
     page = reader.read(short)
-    assert (next_page(short), page.next) == (page.rows[0].id, None)
+    assert (next_link(short), page.next) == (page.rows[0].id, None)

@@ -3,8 +3,8 @@
 import json
 
 from fuzz.generators import fuzz
+from harvest_core.pager.data.paging import first_page
 from harvest_core.pager.onward import learn_paging, ways_on
-from harvest_core.pager.paging import first_page
 from harvest_core.pager.parameters import parameters_of
 from harvest_core.pager.submission import Submission
 from listings.apis import lamps

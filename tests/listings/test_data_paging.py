@@ -7,8 +7,8 @@ import pytest
 from scrapy import Request
 from scrapy.http import HtmlResponse, TextResponse
 
+from harvest_core.pager.data.paging import first_page, paging_from
 from harvest_core.pager.onward import learn_paging, next_submission
-from harvest_core.pager.paging import first_page, paging_from
 from harvest_core.pager.submission import Submission
 from listings.apis import APIS, answer, lamps
 from listings.pages import page

@@ -8,7 +8,7 @@ from scrapy.http import TextResponse
 
 from harness import Reply
 from harvest_core.page import read_document
-from harvest_core.pager.frames import frames_of
+from harvest_core.pager.controls.frames import frames_of
 from listings.pages import page
 from listings.series import name, ten
 from listings.test_rendering import needs_chromium

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from harvest_core.pager.markup import next_in_markup
+from harvest_core.pager.controls.choice import next_in_markup
 from harvest_core.pager.submission import Submission
 
 SITE = "http://shop.test"

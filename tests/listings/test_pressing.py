@@ -3,8 +3,8 @@
 import pytest
 
 from harvest_core.page import read_document
-from harvest_core.pager.markup import next_in_markup
-from harvest_core.pager.pressing import Control, Ground, controls_of
+from harvest_core.pager.controls.choice import next_in_markup
+from harvest_core.pager.controls.in_browser import Control, Ground, controls_of
 from harvest_core.pager.submission import Submission
 from listings.pages import CARD, URL, grid, page
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from harvest_core.pager.parameters import REMOVED, is_mutation, parameters_of, with_parameters
+from harvest_core.pager.parameters import REMOVED, is_a_write, parameters_of, with_parameters
 from harvest_core.pager.submission import Submission
 
 URL = "https://shop.test/api"
@@ -76,4 +76,4 @@ def test_base64_and_a_filter_are_single_values():
     ],
 )
 def test_a_mutation_is_known(sent, expected):
-    assert is_mutation(sent) is expected
+    assert is_a_write(sent) is expected

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from harvest_core.pager.markup import next_in_markup
+from harvest_core.pager.controls.choice import next_in_markup
 from harvest_core.pager.onward import next_submission
 from harvest_core.rendering import explorer
 from scrapy_deepweb.sources.scripted.calls import Call

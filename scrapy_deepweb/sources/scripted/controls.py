@@ -11,7 +11,7 @@ from itertools import pairwise, takewhile
 from harvest_core.forms import harm
 from harvest_core.page.vocabulary import PAGE_SIZE
 from harvest_core.page.words import to_words
-from harvest_core.pager.cues import cue_of_text
+from harvest_core.pager.links.cues import cue_of_text
 
 from .. import vocabulary
 

@@ -16,7 +16,7 @@ from itertools import combinations
 from harvest_core.data.values import Json, Path
 from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
-from harvest_core.pager.cues import Cue, cue_of_name, cue_of_text
+from harvest_core.pager.links.cues import Cue, cue_of_name, cue_of_text
 
 from ...planning import Choice, Option, Order, Range, Switch, Text
 from ..vocabulary import SORT, SORT_OPTION

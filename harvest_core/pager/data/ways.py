@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from harvest_core.data.lists import RecordList
 from harvest_core.data.values import Data
-from harvest_core.pager.envelope import Envelope, is_nothing
-from harvest_core.pager.guesses import (
+from harvest_core.pager.data.answers import Answered, is_nothing
+from harvest_core.pager.data.guesses import (
     OFFSET,
     SIZE,
     Asked,
@@ -21,8 +21,8 @@ from harvest_core.pager.guesses import (
     stated_guesses,
     unnamed_guesses,
 )
-from harvest_core.pager.paging import Paging, moved_on
-from harvest_core.pager.parameters import is_mutation
+from harvest_core.pager.data.paging import Paging, moved_on
+from harvest_core.pager.parameters import is_a_write
 from harvest_core.pager.submission import Submission
 
 MAX_WAYS = 9
@@ -75,80 +75,80 @@ def ways_in_data(
     """`paging` is what led from an earlier page to this one. `length` is of a list in markup."""
     asked = Asked(sent, listed.path if listed else ())
     backwards = bool(asked.size and asked.size.name == "last" and asked.size.value)
-    envelope = Envelope(data, listed, headers, backwards=backwards, length=length)
-    position, has_more = _Position(asked, envelope, paging), envelope.has_more
-    stated = list(stated_guesses(asked, envelope, backwards=backwards))
-    is_named = bool(stated or envelope.cursor)
-    is_over = position.is_last(is_named) or (envelope.has_no_next and not is_named)
-    if has_more is False or (not has_more and (is_over or not envelope.length)):
+    answer = Answered(data, listed, headers, backwards=backwards, length=length)
+    position, has_more = _Position(asked, answer, paging), answer.has_more
+    stated = list(stated_guesses(asked, answer, backwards=backwards))
+    is_named = bool(stated or answer.cursor)
+    is_over = position.is_last(is_named) or (answer.has_no_next and not is_named)
+    if has_more is False or (not has_more and (is_over or not answer.length)):
         known = [Guess(paging, False)] if paging else stated
-        is_open = has_more is None and not (is_over or is_mutation(sent))
-        ways = _ways(sent, known, envelope) if is_open else []
+        is_open = has_more is None and not (is_over or is_a_write(sent))
+        ways = _ways(sent, known, answer) if is_open else []
         return Onward([w for w in ways if w.is_stated and not w.is_guess], skipped=position.skipped)
-    sizes = [one.value for one in (asked.size, envelope.numbered(_LIMIT)) if one]
+    sizes = [one.value for one in (asked.size, answer.numbered(_LIMIT)) if one]
     is_promised = bool(has_more or is_named or position.is_short_of_the_end)
-    is_full = envelope.length in sizes
+    is_full = answer.length in sizes
     facts = Onward((), None, bool(has_more), is_promised, is_full, position.skipped)
-    if is_mutation(sent):
+    if is_a_write(sent):
         return facts
-    own = list(own_guesses(asked, envelope)) if envelope.length else []
-    if sent.body and envelope.address:  # the address may be the web page's, and not the API's
-        stated, own = (own, stated) if _leaves(sent, stated[0], envelope) else (stated, own)
+    own = list(own_guesses(asked, answer)) if answer.length else []
+    if sent.body and answer.address:  # the address may be the web page's, and not the API's
+        stated, own = (own, stated) if _leaves(sent, stated[0], answer) else (stated, own)
     guesses = [Guess(paging, False)] if paging else [*stated, *own]
     if not stated and not paging and any(not is_nothing(p.value) for p in asked.named(_TOKEN)):
         guesses = [guess for guess in own if guess.paging[0].by == "last"] or own
-    elif not paging and envelope.length:
-        guesses += () if is_named else echoed_guesses(sent, asked, envelope)
+    elif not paging and answer.length:
+        guesses += () if is_named else echoed_guesses(sent, asked, answer)
         if is_promised or (position.may_be_full and data.carrier != "feed"):
-            guesses += new_guesses(asked, envelope, is_likely=is_promised or is_full)
-        guesses += unnamed_guesses(asked, envelope) if is_promised else ()
-    ways = _ways(sent, sorted(guesses, key=lambda guess: guess.is_new and not stated), envelope)
+            guesses += new_guesses(asked, answer, is_likely=is_promised or is_full)
+        guesses += unnamed_guesses(asked, answer) if is_promised else ()
+    ways = _ways(sent, sorted(guesses, key=lambda guess: guess.is_new and not stated), answer)
     is_expected = is_promised or (bool(own or paging or is_full) and not position.is_short_page)
     likeliest = ways[0] if ways and is_expected else None
-    if not echoed_page(envelope):
-        ways = [one for way in ways for one in (*_from_zero(sent, way, envelope), way)]
-    is_placed = bool(envelope.address or echoed_page(envelope))
+    if not echoed_page(answer):
+        ways = [one for way in ways for one in (*_from_zero(sent, way, answer), way)]
+    is_placed = bool(answer.address or echoed_page(answer))
     return facts._replace(ways=ways[:MAX_WAYS], likeliest=likeliest, is_placed=is_placed)
 
 
-def _leaves(sent: Submission, guess: Guess, envelope: Envelope) -> bool:
-    following = moved_on(sent, guess.paging, envelope)
+def _leaves(sent: Submission, guess: Guess, answer: Answered) -> bool:
+    following = moved_on(sent, guess.paging, answer)
     return not (following and following.body)
 
 
-def _ways(sent: Submission, guesses: list[Guess], envelope: Envelope) -> list[Way]:
+def _ways(sent: Submission, guesses: list[Guess], answer: Answered) -> list[Way]:
     ways: dict[Submission, Way] = {}
     for paging, is_new in guesses:
-        following = moved_on(sent, paging, envelope)
+        following = moved_on(sent, paging, answer)
         # Only a scroll's cursor stays the same from page to page.
-        if following and (following != sent or (paging[0].by == "stated" and envelope.length)):
+        if following and (following != sent or (paging[0].by == "stated" and answer.length)):
             ways.setdefault(following, Way(following, paging, is_new))
     return list(ways.values())
 
 
-def _from_zero(sent: Submission, way: Way, envelope: Envelope) -> list[Way]:
+def _from_zero(sent: Submission, way: Way, answer: Answered) -> list[Way]:
     """If pages count from 0, asking for page 2 would silently skip one."""
     move = way.paging[0]
     if not (way.is_guess and move.by == "add" and move.start == 1):
         return []
-    return _ways(sent, [Guess((move._replace(start=0),), True)], envelope)
+    return _ways(sent, [Guess((move._replace(start=0),), True)], answer)
 
 
 class _Position:
     """Where a page stands in its list, by the numbers of the request and of the answer."""
 
-    def __init__(self, asked: Asked, envelope: Envelope, paging: Paging) -> None:
+    def __init__(self, asked: Asked, answer: Answered, paging: Paging) -> None:
         def first(*found: object) -> int | None:
             values = (getattr(one, "value", None) for one in found)
             return next((value for value in values if value is not None), None)
 
-        names = {fact.name for fact in envelope.facts}
-        self._length = length = envelope.length
-        self._page = page = first(asked.page, echoed_page(envelope))
-        self._pages = first(envelope.numbered(_PAGES))
-        self._size = first(envelope.numbered(SIZE), asked.size)
-        self._offset = offset = first(asked.offset, None if page else envelope.numbered(OFFSET))
-        total = envelope.total
+        names = {fact.name for fact in answer.facts}
+        self._length = length = answer.length
+        self._page = page = first(asked.page, echoed_page(answer))
+        self._pages = first(answer.numbered(_PAGES))
+        self._size = first(answer.numbered(SIZE), asked.size)
+        self._offset = offset = first(asked.offset, None if page else answer.numbered(OFFSET))
+        total = answer.total
         # "count" may be the page's own.
         self._is_all = total == length
         is_sure = total and (total > length or any(map(_SURE_TOTAL.fullmatch, names)))

@@ -68,7 +68,7 @@ def links_in(headers: Mapping[str, str]) -> dict[str, str]:
     return {r: url for url, its in found if its for r in (its[1] or its[2] or "").lower().split()}
 
 
-class Envelope:
+class Answered:
     """`headers` have lower-case names. A list that is read `backwards` goes on at its start."""
 
     def __init__(

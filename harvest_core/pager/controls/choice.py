@@ -25,14 +25,14 @@ from parsel import Selector
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import Source, read_document
 from harvest_core.page.limits import PageError
-from harvest_core.pager.addresses import Address, Step, read_request, step_between
-from harvest_core.pager.caution import is_safe
-from harvest_core.pager.choice import Target, best_link, best_of
-from harvest_core.pager.control_cues import PAGED, cued_controls, loads_more
-from harvest_core.pager.controls import Controls, Press, is_fetched
-from harvest_core.pager.cues import Cue
+from harvest_core.pager.controls.caution import is_safe
+from harvest_core.pager.controls.cues import PAGED, cued_controls, loads_more
+from harvest_core.pager.controls.presses import Controls, Press, is_fetched
+from harvest_core.pager.links.addresses import Address, Step, read_request, step_between
+from harvest_core.pager.links.choice import Target, best_link, best_of
+from harvest_core.pager.links.cues import Cue
+from harvest_core.pager.links.surroundings import text_of
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import text_of
 
 _MOST_PRESSED = 40
 _OF_A_LIST = (Cue.BESIDE_LIST, Cue.AFTER_CURRENT, Cue.REL, Cue.LOADS)

@@ -26,7 +26,7 @@ def merged(element: HtmlElement, name: str) -> dict[str, Json] | None:
     return None
 
 
-def headers_of(element: HtmlElement) -> Iterator[tuple[str, str]]:
+def headers_sent_by(element: HtmlElement) -> Iterator[tuple[str, str]]:
     yield "HX-Request", "true"
     _, target = next(_inherited(element, "target"), (None, ""))
     if re.fullmatch(r"#[\w-]+", target, re.ASCII):

@@ -12,13 +12,19 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.roles import is_hidden
 from harvest_core.page.words import to_words
-from harvest_core.pager.addresses import Address
-from harvest_core.pager.choice import cues_of
-from harvest_core.pager.controls import address_in, candidates, is_fetched, is_submit, position_in
-from harvest_core.pager.cues import LONGEST_WORDING, Cue, numbers_of, says_more
-from harvest_core.pager.handlers import handler_of
-from harvest_core.pager.htmx import htmx
-from harvest_core.pager.surroundings import (
+from harvest_core.pager.controls.handlers import handler_of
+from harvest_core.pager.controls.htmx import htmx
+from harvest_core.pager.controls.presses import (
+    address_in,
+    candidates,
+    is_fetched,
+    is_submit,
+    position_in,
+)
+from harvest_core.pager.links.addresses import Address
+from harvest_core.pager.links.choice import cues_of
+from harvest_core.pager.links.cues import LONGEST_WORDING, Cue, numbers_of, says_more
+from harvest_core.pager.links.surroundings import (
     Setting,
     is_beside_list,
     is_disabled,

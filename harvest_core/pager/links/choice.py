@@ -18,9 +18,15 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document, Source, read_document
 from harvest_core.page.words import word_set
-from harvest_core.pager.addresses import Address, Step, lies_before, read_address, step_between
-from harvest_core.pager.cues import LONGEST_WORDING, Cue, cue_of_name, cue_of_text, numbers_of
-from harvest_core.pager.surroundings import (
+from harvest_core.pager.links.addresses import (
+    Address,
+    Step,
+    lies_before,
+    read_address,
+    step_between,
+)
+from harvest_core.pager.links.cues import LONGEST_WORDING, Cue, cue_of_name, cue_of_text, numbers_of
+from harvest_core.pager.links.surroundings import (
     Setting,
     is_disabled,
     is_in_record,
@@ -62,8 +68,8 @@ class Target:
         return any(not cues.isdisjoint(_NUMBERS) for _, cues in self.links)
 
 
-def next_page(source: Source, *, url: str | None = None) -> str | None:
-    """The absolute URL of the page after this one, or None."""
+def next_link(source: Source, *, url: str | None = None) -> str | None:
+    """The absolute URL of the plain link to the page after this one, or None."""
     best = best_link(read_document(source, url))
     return best.url if best else None
 

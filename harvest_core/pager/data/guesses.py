@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from harvest_core.data.values import Json
-from harvest_core.pager.envelope import Envelope, Fact, bare, is_nothing, number_in
-from harvest_core.pager.paging import Move, Paging, moved_on
+from harvest_core.pager.data.answers import Answered, Fact, bare, is_nothing, number_in
+from harvest_core.pager.data.paging import Move, Paging, moved_on
 from harvest_core.pager.parameters import Place, body_kind, is_graphql, parameters_of
 from harvest_core.pager.submission import Submission
 
@@ -110,23 +110,23 @@ def _name_of(place: Place, values: dict[Place, Json]) -> str:
     return f"page{name}" if outer[-1:] == ["page"] and name in ("number", "index") else name
 
 
-def stated_guesses(asked: Asked, envelope: Envelope, *, backwards: bool) -> Iterator[Guess]:
+def stated_guesses(asked: Asked, answer: Answered, *, backwards: bool) -> Iterator[Guess]:
     """From what the answer names as next."""
-    if envelope.address:
+    if answer.address:
         yield Guess((Move("address"),), False)
-    for whole in envelope.facts:  # the next request's parameters, together
+    for whole in answer.facts:  # the next request's parameters, together
         is_set = re.fullmatch("continue|next(page)?(params|parameters|query)?", whole.name)
-        if is_set and isinstance(whole.value, dict) and whole.value and not envelope.address:
+        if is_set and isinstance(whole.value, dict) and whole.value and not answer.address:
             moves = (
                 Move("stated", asked.place_for(k), None, (*whole.path, k)) for k in whole.value
             )
             yield Guess(tuple(moves), False)
-    for fact in envelope.facts:  # next_max_id is for max_id
+    for fact in answer.facts:  # next_max_id is for max_id
         rest = fact.name.removeprefix("next")
         own = [one for one in asked.all if one.name == rest != fact.name]
         if own and number_in(fact.value) is not None and not is_nothing(fact.value):
             yield _copying(fact, own[0].place, is_new=False)
-    if not (cursor := envelope.cursor):
+    if not (cursor := answer.cursor):
         return
     places = [one.place for one in asked.named(re.compile("before") if backwards else _CURSOR)]
     if number_in(cursor.value) is not None and re.fullmatch("next(page|offset)?", cursor.name):
@@ -162,10 +162,10 @@ def _names_for(cursor: Fact) -> list[str]:
     return [rest or "cursor", cursor.key, "cursor", "after", "start_cursor"]
 
 
-def own_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+def own_guesses(asked: Asked, answer: Answered) -> Iterator[Guess]:
     """From the parameters that the request has."""
     if page := asked.page:
-        echo = envelope.numbered(PAGE)
+        echo = answer.numbered(PAGE)
         start = page.value if page.value is not None else echo.value if echo else 1
         counting = [Move("add", page.place, start)]
         if asked.offset and asked.offset.value is not None:  # some sites send both
@@ -175,9 +175,9 @@ def own_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
         end, start = asked.numbered(_END_OF_RANGE), offset.value or 0
         amount = (asked.size and asked.size.value) or start or 1
         moves = [Move("rows", one.place, one.value, (), amount) for one in (offset, end) if one]
-        if not end or 0 <= (end.value or 0) - start - envelope.length + 1 <= 1:
+        if not end or 0 <= (end.value or 0) - start - answer.length + 1 <= 1:
             yield Guess(tuple(moves), False)
-    last, records = envelope.last, envelope.listed.records if envelope.listed else []
+    last, records = answer.last, answer.listed.records if answer.listed else []
     for bound in asked.named(_BOUND):
         is_blank = is_nothing(bound.value)
         keys = [("sort",), ("cursor",), ("id",), ("_id",)][bound.name != "searchafter" :]
@@ -205,11 +205,11 @@ def _are_alike(bound: Parameter, value: Json) -> bool:
     return len(old) == len(new) and old[0].isdigit() == new[0].isdigit()
 
 
-def new_guesses(asked: Asked, envelope: Envelope, *, is_likely: bool) -> Iterator[Guess]:
+def new_guesses(asked: Asked, answer: Answered, *, is_likely: bool) -> Iterator[Guess]:
     """Parameters to add. The answer often calls its own place by their names."""
     if not asked.takes_more:
         return
-    page, offset = echoed_page(envelope), envelope.numbered(OFFSET)
+    page, offset = echoed_page(answer), answer.numbered(OFFSET)
     if page:
         is_its_name = page.parent != "pageable" and re.match("pag|seite|strona", page.name)
         for name in (page.key, "page") if is_its_name else ("page", page.key):
@@ -221,34 +221,34 @@ def new_guesses(asked: Asked, envelope: Envelope, *, is_likely: bool) -> Iterato
     names = [size[0] * (size[0] in "$_") + name for name in names]
     if size.startswith("page["):
         names = ["page[offset]" if "limit" in size else "page[number]"]
-    if any(fact.name == "exceededtransferlimit" for fact in envelope.facts):
+    if any(fact.name == "exceededtransferlimit" for fact in answer.facts):
         names = ["resultOffset"]
     rarer = ("starting_after", "start", "skip") if is_likely else ()
     for name in (*names, "page", "offset", *rarer):
         place = asked.place_for(name)
         if name == "starting_after":
-            if envelope.has_more and ("id",) in envelope.last:
+            if answer.has_more and ("id",) in answer.last:
                 yield Guess((Move("last", place, None, ("id",)),), True)
         elif all(one.place != place for one in asked.all):
             is_page = PAGE.fullmatch(bare(name))
             yield Guess((Move("add", place, 1) if is_page else Move("rows", place, 0),), True)
-    if envelope.listed and envelope.listed.path[:1] == ("hits",) and ("sort",) in envelope.last:
+    if answer.listed and answer.listed.path[:1] == ("hits",) and ("sort",) in answer.last:
         yield Guess((Move("last", asked.place_for("search_after"), None, ("sort",)),), True)
 
 
-def echoed_guesses(sent: Submission, asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+def echoed_guesses(sent: Submission, asked: Asked, answer: Answered) -> Iterator[Guess]:
     """Under any name: the one address like the request's, or a parameter's new value."""
-    own = [fact for fact in envelope.addresses if _is_one_change_away(sent, fact, envelope)]
+    own = [fact for fact in answer.addresses if _is_one_change_away(sent, fact, answer)]
     if len(own) == 1:
         yield Guess((Move("address", source=own[0].path),), True)
-    for fact in filter(_may_be_cursor, envelope.facts):
+    for fact in filter(_may_be_cursor, answer.facts):
         for one in asked.all:
             if one.name == fact.name and one.value != fact.value:
                 yield _copying(fact, one.place, is_new=True)
 
 
-def _is_one_change_away(sent: Submission, fact: Fact, envelope: Envelope) -> bool:
-    following = moved_on(sent, (Move("address", source=fact.path),), envelope)
+def _is_one_change_away(sent: Submission, fact: Fact, answer: Answered) -> bool:
+    following = moved_on(sent, (Move("address", source=fact.path),), answer)
     before, after = parameters_of(sent), parameters_of(following or sent)
     changed = [at for at in {*before, *after} if before.get(at) != after.get(at)]
     return len(changed) == 1 and changed[0][0] == "query" and changed[0] in after
@@ -260,18 +260,16 @@ def _may_be_cursor(fact: Fact) -> bool:
     return bool(is_opaque and not is_named_otherwise)
 
 
-def unnamed_guesses(asked: Asked, envelope: Envelope) -> Iterator[Guess]:
+def unnamed_guesses(asked: Asked, answer: Answered) -> Iterator[Guess]:
     """Under any name, a parameter that is 0 or 1 may be the page, and an opaque text the cursor."""
-    for fact in islice(filter(_may_be_cursor, envelope.facts), asked.takes_more):
+    for fact in islice(filter(_may_be_cursor, answer.facts), asked.takes_more):
         yield _copying(fact, asked.place_for(fact.key), is_new=True)
     for place, _, value in asked.all:
         # Only a total tells such a parameter from a filter.
-        if (start := number_in(value)) in (0, 1) and place[0] != "path" and envelope.total:
+        if (start := number_in(value)) in (0, 1) and place[0] != "path" and answer.total:
             yield Guess((Move("add", place, start),), True)
 
 
-def echoed_page(envelope: Envelope) -> Fact | None:
-    has_pages = any(fact.name == "totalpages" for fact in envelope.facts)
-    return envelope.numbered(PAGE) or (
-        envelope.numbered(re.compile("number")) if has_pages else None
-    )
+def echoed_page(answer: Answered) -> Fact | None:
+    has_pages = any(fact.name == "totalpages" for fact in answer.facts)
+    return answer.numbered(PAGE) or (answer.numbered(re.compile("number")) if has_pages else None)

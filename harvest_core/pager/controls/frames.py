@@ -13,7 +13,7 @@ from harvest_core.page.roles import Role, is_hidden, main_holders, role_of
 from harvest_core.page.urls import site_of
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
-from harvest_core.pager.htmx import htmx
+from harvest_core.pager.controls.htmx import htmx
 
 _FRAMES = (
     "//*[self::iframe or self::frame or self::turbo-frame or self::include-fragment"

@@ -15,13 +15,11 @@ from harvest_core.page.document import Document
 from harvest_core.page.roles import main_holders
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
-from harvest_core.pager.addresses import read_request
-from harvest_core.pager.controls import Press
-from harvest_core.pager.cues import LONGEST_WORDING, says_more
-from harvest_core.pager.handlers import handler_of
-from harvest_core.pager.parameters import parameters_of
-from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import (
+from harvest_core.pager.controls.handlers import handler_of
+from harvest_core.pager.controls.presses import Press
+from harvest_core.pager.links.addresses import read_request
+from harvest_core.pager.links.cues import LONGEST_WORDING, says_more
+from harvest_core.pager.links.surroundings import (
     ASKS,
     Setting,
     is_beside_list,
@@ -29,6 +27,8 @@ from harvest_core.pager.surroundings import (
     setting_of,
     text_of,
 )
+from harvest_core.pager.parameters import parameters_of
+from harvest_core.pager.submission import Submission
 from harvest_core.secrets import is_of_the_visit
 
 _LEVELS, _MANY = 4, 3

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import urljoin, urlsplit
 
 from harvest_core.data.values import Json, Path
-from harvest_core.pager.envelope import Envelope, is_nothing, number_in
+from harvest_core.pager.data.answers import Answered, is_nothing, number_in
 from harvest_core.pager.parameters import REMOVED, Place, parameters_of, with_parameters
 from harvest_core.pager.submission import Submission
 from harvest_core.secrets import is_secret_name
@@ -42,31 +42,31 @@ def paging_from(plain: Iterable[Sequence[Any]] | None) -> Paging:
     return tuple(Move(by, tuple(at), v, tuple(of), n) for by, at, v, of, n in plain or ())
 
 
-def moved_on(sent: Submission, paging: Paging, envelope: Envelope) -> Submission | None:
+def moved_on(sent: Submission, paging: Paging, answer: Answered) -> Submission | None:
     """None if the answer lacks what the next request needs."""
     if paging[0].by == "address":
-        return _to_address(sent, envelope, paging[0].source)
-    values, stated = parameters_of(sent), {fact.path: fact.value for fact in envelope.facts}
+        return _to_address(sent, answer, paging[0].source)
+    values, stated = parameters_of(sent), {fact.path: fact.value for fact in answer.facts}
     changes: dict[Place, Json] = {}
     for by, place, start, source, amount in paging:
         old = values.get(place)
         if by in ("add", "rows"):
             number = next((n for n in map(number_in, (old, start)) if n is not None), 0)
-            number += envelope.length or amount if by == "rows" else amount
+            number += answer.length or amount if by == "rows" else amount
             changes[place] = str(number) if isinstance(old, str) else number
         elif by == "set":
             changes[place] = start
         else:
-            changes[place] = (envelope.last if by == "last" else stated).get(source)
+            changes[place] = (answer.last if by == "last" else stated).get(source)
     copied = [changes[move.place] for move in paging if move.by in ("stated", "last")]
     if copied and all(map(is_nothing, copied)):
         return None
     return with_parameters(sent, {at: REMOVED if v is None else v for at, v in changes.items()})
 
 
-def _to_address(sent: Submission, envelope: Envelope, source: Path = ()) -> Submission | None:
-    own_name = (fact for fact in envelope.addresses if fact.path == source)
-    if not (fact := next(own_name, None) if source else envelope.address):
+def _to_address(sent: Submission, answer: Answered, source: Path = ()) -> Submission | None:
+    own_name = (fact for fact in answer.addresses if fact.path == source)
+    if not (fact := next(own_name, None) if source else answer.address):
         return None
     try:
         here, there = urlsplit(sent.url), urlsplit(urljoin(sent.url, fact.value))
@@ -86,33 +86,33 @@ def _to_address(sent: Submission, envelope: Envelope, source: Path = ()) -> Subm
         for place, value in parameters_of(sent).items()
         if place[0] == "query" and place not in own and is_secret_name(str(place[-1]))
     }
-    if following.body and isinstance(body := envelope.value_at((*fact.path[:-1], "body")), dict):
+    if following.body and isinstance(body := answer.value_at((*fact.path[:-1], "body")), dict):
         changes |= {("json", name): value for name, value in body.items()}
     return with_parameters(following, changes)
 
 
-def paging_between(first: Submission, second: Submission, envelope: Envelope) -> Paging:
-    """`envelope` is of the answer to `first`. A change that nothing explains, as of a clock, is
+def paging_between(first: Submission, second: Submission, answer: Answered) -> Paging:
+    """`answer` is of the answer to `first`. A change that nothing explains, as of a clock, is
     left out.
     """
     before, after = parameters_of(first), parameters_of(second)
-    if (named := _to_address(first, envelope)) and parameters_of(named) == after:
+    if (named := _to_address(first, answer)) and parameters_of(named) == after:
         return (Move("address"),)
     changed = {at: new for at, new in after.items() if str(before.get(at)) != str(new)}
-    moves = [_move(at, before.get(at), new, envelope) for at, new in changed.items()]
+    moves = [_move(at, before.get(at), new, answer) for at, new in changed.items()]
     found = tuple(filter(None, moves))
     return found if any(move.by != "set" for move in found) else ()
 
 
-def _move(place: Place, old: Json, new: Json, envelope: Envelope) -> Move | None:
+def _move(place: Place, old: Json, new: Json, answer: Answered) -> Move | None:
     start, number = number_in(old), number_in(new)
-    stated = [f for f in envelope.facts if str(f.value) == str(new) and not is_nothing(new)]
+    stated = [f for f in answer.facts if str(f.value) == str(new) and not is_nothing(new)]
     for fact in stated:
-        if number is None or fact == envelope.cursor or "next" in fact.parent + fact.name:
+        if number is None or fact == answer.cursor or "next" in fact.parent + fact.name:
             return Move("stated", place, old, fact.path)
-    sources = [path for path, value in envelope.last.items() if str(value) == str(new)]
+    sources = [path for path, value in answer.last.items() if str(value) == str(new)]
     if number is not None:
-        amount, length = number - (start or 0), envelope.length
+        amount, length = number - (start or 0), answer.length
         is_id = sources and not any(w in str(place).lower() for w in ("offset", "skip", "page"))
         if amount == 1 or (start is None and number == 2 != length):
             return Move("add", place, number - 1)

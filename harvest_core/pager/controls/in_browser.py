@@ -15,7 +15,7 @@ from harvest_core.forms.harm import NEVER_SUBMIT
 from harvest_core.page.document import Document
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
-from harvest_core.pager.cues import (
+from harvest_core.pager.links.cues import (
     LONGEST_WORDING,
     Cue,
     cue_of_name,
@@ -23,9 +23,9 @@ from harvest_core.pager.cues import (
     numbers_of,
     says_more,
 )
-from harvest_core.pager.remains import around_records, is_off, label_of
+from harvest_core.pager.links.remains import around_records, is_off, label_of
+from harvest_core.pager.links.surroundings import Setting, number_before, setting_of
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import Setting, number_before, setting_of
 
 _MOST_CONTROLS = 3
 _REPEATED = 3  # a label that stands this often belongs to each of something

@@ -13,7 +13,7 @@ from lxml.html import HtmlElement
 from harvest_core.page.markup import element_key, is_unseen
 from harvest_core.page.roles import Role, role_of
 from harvest_core.page.words import word_set, words_of
-from harvest_core.pager.cues import LONGEST_WORDING, cue_of_text, numbers_of
+from harvest_core.pager.links.cues import LONGEST_WORDING, cue_of_text, numbers_of
 
 #: In characters of text: a control that is further from the last record serves something else.
 MAX_GAP = 220

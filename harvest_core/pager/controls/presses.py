@@ -17,13 +17,13 @@ from harvest_core.forms.widgets import PageForms
 from harvest_core.page.document import Document
 from harvest_core.page.fragments import JOINED_PAGE, is_fragment
 from harvest_core.page.urls import route_of
-from harvest_core.pager.addresses import is_position, read_address, read_request
-from harvest_core.pager.handlers import Effect, effect_of, functions_of, handler_of
-from harvest_core.pager.htmx import headers_of, htmx, included, merged
+from harvest_core.pager.controls.handlers import Effect, effect_of, functions_of, handler_of
+from harvest_core.pager.controls.htmx import headers_sent_by, htmx, included, merged
+from harvest_core.pager.links.addresses import is_position, read_address, read_request
+from harvest_core.pager.links.surroundings import text_of
 from harvest_core.pager.parameters import parameters_of, with_parameters
 from harvest_core.pager.sending import URL_ENCODED, Form
 from harvest_core.pager.submission import Submission
-from harvest_core.pager.surroundings import text_of
 
 _LONGEST_ADDRESS = 4000
 _CANDIDATES = XPath(
@@ -247,7 +247,7 @@ class Controls:
             earlier = parameters_of(self._sent).items()
             lost = {at: old for at, old in earlier if at[0] == kind and at[:2] not in has}
             sent = with_parameters(sent, lost)
-        headers = (*headers_of(holder), (JOINED_PAGE, self._page))
+        headers = (*headers_sent_by(holder), (JOINED_PAGE, self._page))
         return Press(replace(sent, headers=headers), form if method == "POST" else None)
 
     def _form_of(self, element: HtmlElement) -> Form | None:

@@ -1,4 +1,4 @@
-"""What a page shows of the rest of its list, apart from the link that `next_page` finds."""
+"""What a page shows of the rest of its list, apart from the link that `next_link` finds."""
 
 from __future__ import annotations
 
@@ -17,8 +17,14 @@ from harvest_core.page.obstacles import Apart
 from harvest_core.page.roles import Role, is_site_frame
 from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
-from harvest_core.pager.addresses import Address, Step, is_position, read_address, step_between
-from harvest_core.pager.cues import (
+from harvest_core.pager.links.addresses import (
+    Address,
+    Step,
+    is_position,
+    read_address,
+    step_between,
+)
+from harvest_core.pager.links.cues import (
     LONGEST_WORDING,
     Cue,
     cue_of_name,
@@ -26,7 +32,7 @@ from harvest_core.pager.cues import (
     numbers_of,
     says_more,
 )
-from harvest_core.pager.surroundings import (
+from harvest_core.pager.links.surroundings import (
     MAX_GAP,
     Setting,
     is_disabled,

@@ -1,0 +1,1 @@
+"""Pagers that are no plain links: buttons, forms, postbacks and frames."""

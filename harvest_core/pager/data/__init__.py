@@ -1,0 +1,1 @@
+"""The paging of APIs, feeds and the data in pages."""
