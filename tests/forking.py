@@ -23,7 +23,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 LIBRARIES = """
-    dateparser playwright.async_api price_parser protego redis sqlite3
+    chompjs dateparser playwright.async_api price_parser protego redis sqlite3
     rich.console rich.live rich.logging rich.progress rich.table
     scrapy.cmdline scrapy.commands.runspider scrapy.commands.shell scrapy.core.engine
     scrapy.linkextractors scrapy.pqueues scrapy.robotstxt scrapy.squeues

@@ -26,7 +26,7 @@ MAX_REASONS = 3
 #: Of the page before. Adverts and pinned records make full pages differ a little.
 CLEARLY_SHORT = 0.75
 PAST_A_CAP = (
-    "If the site has a search form, scrapy deepweb gets past a cap. "
+    "If the site has a search form or filters, scrapy deepweb gets past a cap. "
     "Otherwise give the URLs of narrower lists, such as its categories."
 )
 

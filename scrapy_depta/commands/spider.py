@@ -182,7 +182,8 @@ class RecordsSpider(Spider):
             return
         assert response.request
         page, ways = look.page, ways_of(response.request)
-        page.number, page.tries_all = max(page.number, number), number != self._max_pages
+        page.number, page.is_at_limit = max(page.number, number), number == self._max_pages
+        page.tries_all = not page.is_at_limit
         is_a_miss = page.is_a_miss or (ways[0].is_guess and isinstance(look.error, NoPage))
         if others := (ways[1:] if is_a_miss else []) or self._frames_for(look):
             self._crawl(self._request(others, page.visit.awaited, number=number))

@@ -69,6 +69,8 @@ class SeriesPage:
         self.number: int = link.number if link else address.page or 1
         #: Whether the crawl will try every way on, and not only the likeliest.
         self.tries_all = False
+        #: Whether the crawl would do so, but has reached its limit of pages.
+        self.is_at_limit = False
         #: Whether the request did not bring the page that it was meant to, so another may.
         self.is_a_miss = False
         #: The rows that belong to the list, with a sighting for each once `facts` has been called.
@@ -190,7 +192,7 @@ class SeriesPage:
             link = Link(*link[:2], self._marks(), self._total(), self._doubt(), *promise)
         page = replace(page, next=self.visit.name_after(onward))
         self._memory.first("link", page.next, link)
-        if is_sure or self.tries_all or self.is_a_gap:
+        if is_sure or self.tries_all or self.is_a_gap or (self.is_at_limit and onward.is_promised):
             return replace(page, unread=unread)
         # A spider may know better, and have its own way to the later pages.
         if more := page.more or self._doubt():
