@@ -248,3 +248,11 @@ def test_a_spider_follows_next_request_and_the_pipeline_judges_its_lists(serve, 
     settings = {"ADDONS": '{"scrapy_depta.Addon": 100}', "DEPTA_URLS": "."}
     run = scrapy.crawl(SPIDER, "-a", f"url={site.url()}", settings=settings)
     assert (len(run.items), run.stats["depta/verdict"]) == (23 + 55 + 55, "probably_complete")
+
+
+def test_a_limit_of_one_page_is_no_failure_where_the_parameter_is_a_guess(serve, scrapy):
+    first = {"meta": {"total": 30, "offset": 0, "limit": 10}, "data": lamps(10, 1000)}
+    site = serve({"/lamps": Reply(json.dumps(first), headers={"Content-Type": "application/json"})})
+    run = scrapy.run("records", site.url("/lamps"), "--pages", "1", *OUT)
+    assert (run.status, len(run.items), site.targets) == (0, 10, ["/lamps"])
+    assert "Stopped after 1 page; next is" in run.stderr
