@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 from harvest_core import rendering
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import read_int
+from harvest_core.data.facets import counted_in, facets_beside
 from harvest_core.data.totals import stated_total
-from harvest_core.data.values import containers
 from harvest_core.page import PageError
 from harvest_core.page.stand_ins import STAND_INS
 from harvest_core.page.urls import site_name
@@ -183,21 +183,6 @@ def _beside_data(counts: list[Count], listed: RecordList) -> list[Count]:
     if stated is None or stated.value <= listed.length:
         return counts
     firm = [count.value for count in counts if not count.guessed_from]
-    if max([_counted_by_facets(listed), *firm[:1]]) > stated.value:
+    if max([counted_in(listed, facets_beside(listed)), *firm[:1]]) > stated.value:
         return [Count(stated.value, True, False, "", 1)]
     return [Count(*stated, "", None), *counts]
-
-
-def _counted_by_facets(listed: RecordList) -> int:
-    """By counts such as {"genre": {"Drama": 789}} beside the list, for values that records have."""
-    around = listed.data.value
-    for step in listed.path[:-1]:
-        around = around[step]
-    sums = [0]
-    for path, part in containers(around):
-        if path and isinstance(part, dict):
-            values = [record.get(str(path[-1])) for record in listed.records]
-            if all(isinstance(value, str | int | None) for value in values):
-                counts = map(part.get, set(map(str, values)))
-                sums.append(sum(count for count in counts if isinstance(count, int)))
-    return max(sums)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from harvest_core.data.facets import facets_beside
 from harvest_core.pager.controls.choice import next_in_markup
 from harvest_core.pager.onward import next_submission
 from harvest_core.rendering import explorer
 from scrapy_deepweb.sources.scripted.calls import Call
-from scrapy_deepweb.sources.scripted.facets import facets_beside
 from scrapy_deepweb.sources.scripted.unfolding import unfold
 from scrapy_depta.browsing.exploring import MAX_PAGES, MAX_SCREENS
 from scrapy_depta.browsing.learning import Learner

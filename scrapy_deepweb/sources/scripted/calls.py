@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from harvest_core.data.facets import Facet, facets_beside
 from harvest_core.data.lists import RecordList, list_at, list_showing
 from harvest_core.data.responses import data_of
 from harvest_core.data.values import Data, Json, Path, containers
@@ -19,7 +20,6 @@ from harvest_core.secrets import looks_random
 from scrapy_depta.tables import Table, extract
 
 from .controls import without_count
-from .facets import Facet, facets_beside
 from .merging import replaced
 from .unfolding import PAIRS, fold, unfold
 

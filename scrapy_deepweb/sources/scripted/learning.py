@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations
 
+from harvest_core.data.facets import counts_of
 from harvest_core.data.values import Json, Path
 from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
@@ -23,7 +24,6 @@ from ..vocabulary import SORT, SORT_OPTION
 from .blanks import filled, with_blanks
 from .calls import Call, call_like, leaves
 from .controls import BOUNDS, Group, button_under, groups_of, nearest, without_count
-from .facets import counts_of
 from .merging import Joint, joints_in, meetings
 from .search import BOTH, HIGH, LOW, ScriptedSearch, Writing
 from .trying import Settings, Trier

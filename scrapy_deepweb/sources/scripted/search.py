@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from harvest_core.data.facets import counted_in, counts_of, facets_beside
 from harvest_core.data.lists import RecordList
 from harvest_core.data.responses import data_of
 from harvest_core.data.totals import total_of
@@ -21,7 +22,6 @@ from ..declared import QueryValue, build_fields, query_values
 from ..hints import Hints
 from .blanks import filled, with_blanks
 from .calls import Call
-from .facets import counted_in, counts_of, facets_beside
 from .merging import Joint, merge, replaced
 from .paging import Paging
 from .unfolding import PAIRS, fold, unfold
