@@ -10,7 +10,8 @@ WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(8, 2 * os.cpu_count()))")
 SCRAPY_LAYER := $(addprefix tests/, support strict neighbours/test_compat.py cluster/test_base.py \
 	deployment/test_sample_egg.py details/test_detail_crawls.py sites/test_sitemodel.py \
 	listings/test_command.py listings/test_pipeline.py listings/test_rendering.py \
-	forms/test_crawl.py forms/test_resuming.py relations/test_crawls.py relations/test_closing.py)
+	listings/test_own_spider_paging.py forms/test_crawl.py forms/test_resuming.py \
+	relations/test_crawls.py relations/test_closing.py)
 
 .PHONY: demo site install test test-oldest lint floors
 
