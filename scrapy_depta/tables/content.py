@@ -27,6 +27,7 @@ class Content:
     document: Document | None
     whole: Data | None = None
     total: int | None = None  # as the headers state it
+    origin: str = ""  # of the page on another site whose script asked for the data
 
     @cached_property
     def data(self) -> list[Data]:
@@ -35,10 +36,10 @@ class Content:
             return [self.whole] if self.whole else []
         return list(embedded_data(self.document))
 
-    @cached_property
-    def absolute(self) -> Callable[[str], str | None]:
-        """The address that a link leads to."""
-        return (self.document or Document(HtmlElement(), self.url, self.url)).absolute
+    def resolver(self, kind: str) -> Callable[[str], str | None]:
+        """What makes such a column absolute. A script links to its page's own site."""
+        base = self.origin if self.origin and kind == "link" else self.url
+        return (self.document or Document(HtmlElement(), base, base)).absolute
 
 
 def read_content(source: Source | Content, url: str | None = None) -> Content:
@@ -47,9 +48,16 @@ def read_content(source: Source | Content, url: str | None = None) -> Content:
         return source
     total = _total_in_headers(source)
     if whole := data_of(source):
-        return Content(url or getattr(source, "url", ""), None, whole, total)
+        url = url or getattr(source, "url", "")
+        return Content(url, None, whole, total, _other_origin(source, url))
     document = read_document(source, url)
     return Content(document.url, document, None, total)
+
+
+def _other_origin(source: Source, url: str) -> str:
+    sent = getattr(getattr(source, "request", None), "headers", {}).get("Origin")
+    origin = sent.decode("latin-1") if isinstance(sent, bytes) else ""
+    return f"{origin}/" if origin.startswith("http") and not url.startswith(f"{origin}/") else ""
 
 
 def _total_in_headers(source: Source) -> int | None:

@@ -201,7 +201,7 @@ def _cells(
         return [None] * size
     if source.slot == _MADE:
         return [column.label.replace(PLACEHOLDER, quote(t)) if t else None for t in leaf.texts]
-    return cells_of(column, leaf, content.absolute)
+    return cells_of(column, leaf, content.resolver(column.kind))
 
 
 def _spelt(place: ListPlace) -> str:

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from scrapy import Request
+from scrapy.http import TextResponse
 
 from data.goods import API, PAGE, answer, cards, good, goods, html, name, web_page
 from harness import Reply
@@ -225,3 +227,14 @@ def test_a_crawl_of_data_keeps_its_template_and_gives_details_types_and_a_report
     refused = scrapy.run("records", site.url("/api"), "--xpaths")
     assert (refused.status, "Traceback" in refused.stderr) == (1, False)
     assert "which has no XPaths" in refused.stderr
+
+
+def test_links_lead_to_the_site_whose_page_asked_another_for_them():
+    records = [
+        {"id": n, "name": f"Brass lamp {n}", "url": f"/p/{n}", "image": f"/uploads/{n}.jpg"}
+        for n in range(5)
+    ]
+    request = Request("https://api.test/lamps", headers={"Origin": "https://shop.test"})
+    body = json.dumps({"hits": records})
+    row = extract(TextResponse(request.url, body=body, encoding="utf-8", request=request)).rows[1]
+    assert (row["url"], row["image"]) == ("https://shop.test/p/1", "https://api.test/uploads/1.jpg")
