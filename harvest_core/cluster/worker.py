@@ -23,6 +23,7 @@ from harvest_core.cluster.roster import Roster
 from harvest_core.crawl import compat
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.files import overwrites
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool, read_float
 from harvest_core.crawl.team import ClusterError, Outbox, Team
@@ -311,6 +312,6 @@ def _overwritten_files(settings: BaseSettings) -> str:
     places = sorted(
         str(uri) if "://" in str(uri) else f"{socket.gethostname()}:{Path(uri).resolve()}"
         for uri, options in settings.getdict("FEEDS").items()
-        if options.get("overwrite") and "%(time)" not in str(uri)
+        if overwrites(options) and "%(time)" not in str(uri)
     )
     return hashlib.sha256(ascii(places).encode()).hexdigest() if places else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from harvest_core.crawl.files import feed_path
+from harvest_core.crawl.files import feed_path, overwrites
 from harvest_core.crawl.state import StateError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def refuse_appending(spider: Spider) -> None:
     for uri, options in spider.settings.getdict("FEEDS").items():
         name = _PARAMETER.sub(lambda found: str(getattr(spider, found[1], found[0])), str(uri))
         path = feed_path(name)
-        if path and not options.get("overwrite") and path.is_file() and path.stat().st_size:
+        if path and not overwrites(options) and path.is_file() and path.stat().st_size:
             raise StateError(
                 f"Cannot resume into {name}, which is not empty: a resumed crawl writes all its "
                 "rows again, so appending would repeat them. Use -O (overwrite), or another file"

@@ -7,7 +7,7 @@ that each relies on.
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from inspect import iscoroutinefunction
 from traceback import walk_stack
@@ -16,10 +16,12 @@ from typing import TYPE_CHECKING, Any
 from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 from scrapy.extensions.feedexport import FeedExporter
+from scrapy.utils.defer import ensure_awaitable, maybe_deferred_to_future
+from twisted.internet.defer import DeferredLock
 from twisted.python.failure import Failure
 
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable, Collection, Container
+    from collections.abc import Awaitable, Callable, Collection, Container, Generator, Iterator
 
     from scrapy import Request, Spider
     from scrapy.crawler import Crawler
@@ -124,46 +126,66 @@ class FeedGuard:
     def __init__(self, crawler: Crawler, on_failure: Callable[[str, object, OSError], None]):
         self._on_failure = on_failure
         self._failed: set[FeedSlot] = set()
+        self._turn = DeferredLock()
         if feeds := crawler.get_extension(FeedExporter):
-            self._feeds = feeds
+            self._feeds: Any = feeds
             crawler.signals.disconnect(feeds.item_scraped, signals.item_scraped)
-            crawler.signals.connect(self._write, signals.item_scraped, weak=False)
+            write = self._write_async if iscoroutinefunction(feeds.item_scraped) else self._write
+            crawler.signals.connect(write, signals.item_scraped, weak=False)
             _wrap(feeds, "_close_slot", self._close)
 
     def _write(self, item: Any, spider: Spider) -> None:
-        # One feed at a time, so that a failure names its feed and spares the others.
+        with closing(self._one_at_a_time()) as slots:
+            for slot in slots:
+                with self._guarding(slot):
+                    self._feeds.item_scraped(item, spider)
+
+    async def _write_async(self, item: Any, spider: Spider) -> None:
+        """From Scrapy 2.20, in which an exporter may wait."""
+        if not (turn := self._turn.acquire()).called:
+            await maybe_deferred_to_future(turn)
+        try:
+            with closing(self._one_at_a_time()) as slots:
+                for slot in slots:
+                    with self._guarding(slot):
+                        await self._feeds.item_scraped(item, spider)
+        finally:
+            self._turn.release()
+
+    def _one_at_a_time(self) -> Generator[FeedSlot]:
+        """Scrapy sees only the feed in hand, so that a failure names it and spares the others."""
         slots, onward = self._feeds.slots, []
         try:
             for slot in slots:
                 self._feeds.slots = [slot]
-                try:
-                    if slot not in self._failed:
-                        self._feeds.item_scraped(item, spider)
-                except OSError as error:
-                    self._fail(slot, error)
+                if slot not in self._failed:
+                    yield slot
                 onward += self._feeds.slots  # a full batch is replaced by the next
         finally:
             self._feeds.slots = onward + slots[len(onward) :]
+
+    @contextmanager
+    def _guarding(self, slot: FeedSlot) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._failed.add(slot)
+            self._on_failure(slot.uri, slot.storage, error)
 
     async def _close(
         self, close: Callable[[FeedSlot, Spider], Awaitable[None]], slot: FeedSlot, spider: Spider
     ) -> None:
         if slot.file and slot not in self._failed:
-            try:
-                slot.finish_exporting()
+            with self._guarding(slot):
+                finish: Callable[[], Any] = slot.finish_exporting
+                await ensure_awaitable(finish())
                 if not slot.file.closed:
                     slot.file.flush()
-            except OSError as error:
-                self._fail(slot, error)
         if slot not in self._failed:
             await close(slot, spider)
         elif slot.file:
             with suppress(OSError):
                 slot.file.close()
-
-    def _fail(self, slot: FeedSlot, error: OSError) -> None:
-        self._failed.add(slot)
-        self._on_failure(slot.uri, slot.storage, error)
 
 
 # Pacing

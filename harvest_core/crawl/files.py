@@ -17,7 +17,7 @@ from w3lib.url import file_uri_to_path
 from harvest_core.errors import HarvestError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
 
     from scrapy.settings import BaseSettings
 
@@ -129,6 +129,11 @@ def feed_path(uri: object) -> Path | None:
     if name.startswith("file:"):
         return Path(file_uri_to_path(name))
     return None if "://" in name or name == STDOUT_FEED else Path(name)
+
+
+def overwrites(options: Mapping[str, Any]) -> bool:
+    """Whether a feed does. Scrapy 2.20 calls the option `mode`."""
+    return bool(options.get("overwrite")) or options.get("mode") == "overwrite"
 
 
 def is_a_feed(path: Path, settings: BaseSettings) -> bool:

@@ -16,7 +16,7 @@ from scrapy.extensions import feedexport
 from scrapy.extensions.postprocessing import PostProcessingManager
 from scrapy.utils.misc import load_object
 
-from harvest_core.crawl.files import feed_path, replacing
+from harvest_core.crawl.files import feed_path, overwrites, replacing
 
 if TYPE_CHECKING:
     from scrapy import Spider
@@ -106,7 +106,7 @@ def describe_loss(storage: object) -> str:
 
 def _is_replaced(path: Path | None, options: dict[str, Any]) -> bool:
     """Not so a device, a pipe, an open descriptor, or a file whose folder takes no other."""
-    if not path or not options.get("overwrite"):
+    if not path or not overwrites(options):
         return False
     if not path.exists():
         return True
