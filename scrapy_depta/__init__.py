@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from scrapy_depta.crawl.following import next_request
     from scrapy_depta.crawl.listing_page import ListingPage
     from scrapy_depta.crawl.pipeline import DeptaPipeline
+    from scrapy_depta.fields.schema import FieldsError
+    from scrapy_depta.items.extracting import extract_item, extract_items
     from scrapy_depta.tables import (
         HintError,
         Table,
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Addon",
     "DeptaPipeline",
+    "FieldsError",
     "HarvestError",
     "HintError",
     "ListingPage",
@@ -43,6 +46,8 @@ __all__ = [
     "XPaths",
     "extract",
     "extract_all",
+    "extract_item",
+    "extract_items",
     "next_page",
     "next_request",
     "rendered",
@@ -52,10 +57,13 @@ __all__ = [
 _MODULES = dict.fromkeys(__all__, ".tables") | {
     "Addon": ".addon",
     "DeptaPipeline": ".crawl.pipeline",
+    "FieldsError": ".fields.schema",
     "HarvestError": "harvest_core.errors",
     "ListingPage": ".crawl.listing_page",
     "PageError": "harvest_core.page",
     "RenderMiddleware": "harvest_core.rendering",
+    "extract_item": ".items.extracting",
+    "extract_items": ".items.extracting",
     "next_page": "harvest_core.pager.onward",
     "next_request": ".crawl.following",
     "rendered": ".browsing",

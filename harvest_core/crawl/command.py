@@ -73,6 +73,9 @@ STATE = Option("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, a
 DETAILS = Option(
     "details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"
 )
+FIELDS = Option(
+    "fields", "HARVEST_FIELDS", "NAME,NAME", "the columns to give; or the path of an item class"
+)
 #: For a command whose spider asks the `LinkFilter`.
 LINK_FILTERS = (
     Option("allow", "HARVEST_ALLOW", "REGEX", "follow only such links; may be repeated", True),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from w3lib.url import file_uri_to_path
 
-from harvest_core.crawl.command import DETAILS, HarvestCommand, Option, coverage_option
+from harvest_core.crawl.command import DETAILS, FIELDS, HarvestCommand, Option, coverage_option
 from harvest_core.crawl.login import Login
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import read_bool
@@ -33,6 +33,7 @@ class Command(HarvestCommand):
     # A pager may carry its state in its links, and they cannot multiply as a crawl's do.
     default_settings: ClassVar = HarvestCommand.default_settings | {"URLLENGTH_LIMIT": 2**16}
     options = (
+        FIELDS,
         Option(
             "pages",
             "DEPTA_MAX_PAGES",

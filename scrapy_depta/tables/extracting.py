@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 from harvest_core.errors import HintError
 from harvest_core.page.document import Source
 from harvest_core.page.limits import PageError
 from harvest_core.page.stand_ins import stand_in
+from scrapy_depta.fields.schema import Fields, schema_of
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.content import Content, read_content
+from scrapy_depta.tables.converting import Converter
 from scrapy_depta.tables.data_template import table_of
 from scrapy_depta.tables.hints import FOLDS, Hint
 from scrapy_depta.tables.mining import all_in_markup, hinted_in_markup, main_in_markup
+from scrapy_depta.tables.named import with_fields
 from scrapy_depta.tables.sources import fuller_in_data, lists_in_data, main_of
 from scrapy_depta.tables.template import Table
 
@@ -28,16 +32,22 @@ def extract(
     url: str | None = None,
     containing: str = "",
     example: Mapping[str, object] | None = None,
+    fields: Fields | None = None,
 ) -> Table | None:
     """The main list of a page, a JSON response or a feed, or None if it has none.
 
     `containing` chooses the list that has this text instead. `example`, one record as it stands on
     the page, also chooses and names the columns. If no list has them, `HintError` is raised.
+    With `fields`, names or an item class, the rows have exactly those keys.
     """
+    schema = None if fields is None else schema_of(fields)
     content = read_content(stand_in(source), url)
-    if hint := Hint(containing, example or {}):
-        return _hinted(content, hint)
-    return main_of(content, main_in_markup(content))
+    hint = Hint(containing, example or {})
+    table = _hinted(content, hint) if hint else main_of(content, main_in_markup(content))
+    if table is None or schema is None:
+        return table
+    table = with_fields(table, schema).in_fields()
+    return replace(table, rows=Converter(schema).rows(table.rows))
 
 
 @collector_paused()

@@ -14,6 +14,7 @@ from harvest_core.data.lists import RecordList
 from harvest_core.errors import HarvestError
 from harvest_core.page.document import Source
 from harvest_core.page.tree import Node
+from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.fields import Field
 from scrapy_depta.tables.content import Content, read_content
@@ -53,6 +54,7 @@ class Table:
     rows: list[Row]
     kinds: Mapping[str, str] = field(repr=False)  # for each column, "text", "link" or "image"
     origin: Origin | None = field(default=None, repr=False)  # None unless a template read it
+    mapping: FieldMap | None = field(default=None, repr=False)  # from its columns to the fields
 
     @property
     def columns(self) -> list[str]:
@@ -94,6 +96,23 @@ class Table:
             origin=origin and replace(origin, template=self.template.with_columns(names, closed)),
         )
 
+    def with_mapping(self, mapping: FieldMap) -> Table:
+        """The template follows."""
+        origin = self.origin
+        if origin and origin.template.mapping != mapping:
+            origin = replace(origin, template=replace(origin.template, mapping=mapping))
+        return replace(self, origin=origin, mapping=mapping)
+
+    def in_fields(self) -> Table:
+        """With the user's fields in place of its own columns, if it has a mapping."""
+        if (mapping := self.mapping) is None:
+            return self
+        kinds = {
+            name: self.kinds.get(picks[0].source, "text") if picks else "text"
+            for name, picks in mapping.picks.items()
+        }
+        return replace(self, rows=list(map(mapping.read, self.rows)), kinds=kinds, mapping=None)
+
     def only(self, numbers: Sequence[int]) -> Table:
         """Only the rows at these places."""
         origin = self.origin and self.origin.only(numbers)
@@ -127,6 +146,7 @@ class Template(ABC):
     omitted: Mapping[Field, Omission] = field(default_factory=dict, repr=False)
     headers: Mapping[int, str] = field(default_factory=dict, repr=False)  # of a <table>
     is_closed: bool = False  # the user chose the columns, so none is added
+    mapping: FieldMap | None = field(default=None, repr=False)  # from its columns to the fields
 
     def __init_subclass__(cls) -> None:
         if "reads_data" in vars(cls):
@@ -157,7 +177,8 @@ class Template(ABC):
 
         A value that has no column gets a new one, in the returned table's template.
         """
-        return self.fit(read_content(source, url)).table
+        table = self.fit(read_content(source, url)).table
+        return table.with_mapping(self.mapping).in_fields() if table and self.mapping else table
 
     @abstractmethod
     def fit(self, source: Source | Content) -> Fit: ...

@@ -1,0 +1,37 @@
+"""Where each field comes from, once that is settled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from scrapy_depta.fields.parts import trimmed
+
+
+class Pick(NamedTuple):
+    source: str
+    trim: str = ""
+
+
+@dataclass(frozen=True)
+class FieldMap:
+    #: For each field, in the user's order. The first pick that has a value gives it.
+    picks: Mapping[str, tuple[Pick, ...]]
+    #: The fields that the user has settled, by an example or an edit. They are not matched again.
+    fixed: frozenset[str] = frozenset()
+    #: For a field with no pick, the sources that came closest, best first.
+    nearest: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+
+    @property
+    def missing(self) -> list[str]:
+        return [name for name, picks in self.picks.items() if not picks]
+
+    def read(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields of a record, which has a value for each source."""
+        return {name: _first(picks, record) for name, picks in self.picks.items()}
+
+
+def _first(picks: tuple[Pick, ...], record: Mapping[str, Any]) -> Any:
+    values = (trimmed(record.get(pick.source), pick.trim) for pick in picks)
+    return next((value for value in values if value is not None), None)
