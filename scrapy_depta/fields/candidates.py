@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
+
+from scrapy_depta.fields.shapes import shapes_of
+
+_SAMPLE = 8
 
 #: Who gives a value its name. A "label" is shown to readers: a header, a term, a caption, a unit
 #: or the wording around the value. "schema" is a published vocabulary, such as schema.org or Open
@@ -27,3 +32,18 @@ class Candidate:
     #: Other evidence, each from 0 to 1, such as "heading", "struck" or "breadcrumb".
     cues: Mapping[str, float] = field(default_factory=dict)
     trim: str = ""  # which part of the source's value this is
+
+    @cached_property
+    def filled(self) -> frozenset[int]:
+        """The records that have a value."""
+        return frozenset(n for n, value in enumerate(self.values) if value not in (None, "", []))
+
+    @cached_property
+    def sample(self) -> list[Any]:
+        """A few of the values, from all over."""
+        rows = sorted(self.filled)
+        return [self.values[row] for row in rows[:: (len(rows) - 1) // _SAMPLE + 1 or 1]]
+
+    @cached_property
+    def shapes(self) -> Mapping[str, float]:
+        return shapes_of(self.sample) if self.kind == "text" else {}
