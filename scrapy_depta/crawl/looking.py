@@ -19,6 +19,7 @@ from harvest_core.page import PageError
 from harvest_core.page.fragments import page_joined_by
 from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.onward import headers_of
+from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.following import browsed_in, visit_by
 from scrapy_depta.crawl.hints import Limit, read_hint
 from scrapy_depta.crawl.sharing import layouts_for
@@ -69,7 +70,7 @@ class NoPage(PageError):
 
 class Looker:
     def __init__(self, crawler: Crawler) -> None:
-        self.layouts = Layouts(read_hint(crawler.settings))
+        self.layouts = Layouts(read_hint(crawler.settings), CrawlFields.of(crawler).schema)
         self.file = TemplatesFile.from_crawler(crawler, self.layouts)
         self.templates = layouts_for(crawler, self.layouts)
         self.memory = Memory(team_of(crawler).claim)

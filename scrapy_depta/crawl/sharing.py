@@ -19,6 +19,7 @@ from scrapy.utils.request import fingerprint
 from harvest_core.cluster import Cluster
 from harvest_core.crawl.team import ClusterError
 from scrapy_depta.tables.catalogue import entry_of, layout_of
+from scrapy_depta.tables.layout import Layout, PageLayout
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
     from harvest_core.crawl.output import Row
     from harvest_core.page.document import Source
-    from scrapy_depta.tables import Hint, Layout, Layouts, Reading, Table
+    from scrapy_depta.fields.mapping import FieldMap
+    from scrapy_depta.tables import Hint, Layouts, Reading, Table
     from scrapy_depta.tables.content import Content
 
 _PULL = """
@@ -53,6 +55,7 @@ class OwnLayouts:
 
     def __init__(self, layouts: Layouts) -> None:
         self.read = layouts.read
+        self.pages_of, self.keep_pages = layouts.pages_of, layouts.keep_pages
 
     def refresh(self, revision: int = 0) -> bool:
         """Take over what other workers have learnt, and tell if all is newer than `revision`."""
@@ -73,6 +76,7 @@ class SharedLayouts:
         self._pull, self._push = map(cluster.redis.register_script, (_PULL, _PUSH))
         self._revision = 0
         cluster.agree("hints", str(layouts.hint))
+        cluster.agree("fields", " ".join(layouts.schema.names if layouts.schema else ()))
         stored = layouts.layouts
         self._publish()
         self._take_over()
@@ -90,6 +94,16 @@ class SharedLayouts:
             if self._publish():
                 return reading
 
+    def pages_of(self, site: str) -> FieldMap | None:
+        self.refresh()
+        return self._layouts.pages_of(site)
+
+    def keep_pages(self, site: str, mapping: FieldMap) -> None:
+        """Unless another worker has changed the site's layouts meanwhile."""
+        with suppress(ClusterError):
+            self._layouts.keep_pages(site, mapping)
+            self._publish()
+
     def refresh(self, revision: int = 0) -> bool:
         with suppress(ClusterError):
             self._take_over()
@@ -98,7 +112,7 @@ class SharedLayouts:
     def _take_over(self) -> None:
         for site, revision, entries in self._pull(self._keys, [self._revision]):
             # A templates file knows its entries by their objects, so unchanged ones are kept.
-            own = {_dump(layout): layout for layout in self._layouts.of(site.decode())}
+            own = {_dump(layout): layout for layout in self._layouts.entries_of(site.decode())}
             layouts = [own.get(entry) or _load(entry) for entry in entries.decode().splitlines()]
             self._layouts.adopt(site.decode(), layouts)
             self._revision = int(revision)
@@ -107,7 +121,7 @@ class SharedLayouts:
         """Return False if another worker was first."""
         is_first = True
         for site in self._layouts.take_changed_sites():
-            entries = "\n".join(map(_dump, self._layouts.of(site)))
+            entries = "\n".join(map(_dump, self._layouts.entries_of(site)))
             is_first &= bool(self._push(self._keys, [self._revision, site, entries]))
         return is_first
 
@@ -117,14 +131,16 @@ def _continues(shared: Layout, stored: Layout) -> bool:
     return has_columns and shared.pinned == stored.pinned
 
 
-def _dump(layout: Layout) -> str:
+def _dump(layout: Layout | PageLayout) -> str:
+    if isinstance(layout, PageLayout):
+        return json.dumps([entry_of(layout), False, []])
     return json.dumps([entry_of(layout), layout.is_stored, sorted(layout.later_hints)])
 
 
-def _load(text: str) -> Layout:
+def _load(text: str) -> Layout | PageLayout:
     entry, is_stored, later_hints = json.loads(text)
-    layout = layout_of(entry)
-    layout.is_stored, layout.later_hints = is_stored, set(later_hints)
+    if isinstance(layout := layout_of(entry), Layout):
+        layout.is_stored, layout.later_hints = is_stored, set(later_hints)
     return layout
 
 

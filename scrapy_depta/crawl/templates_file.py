@@ -23,7 +23,8 @@ from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, wri
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-    from scrapy_depta.tables import Layout, Layouts, Template
+    from scrapy_depta.tables import Layout, Layouts
+    from scrapy_depta.tables.layout import PageLayout
     from scrapy_depta.tables.storage import Data
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ COLLECTION_PAUSE_SECONDS = 300
 
 
 class _Saved(NamedTuple):
-    template: Template
+    learnt: object
     entry: Data
 
 
@@ -47,13 +48,13 @@ class TemplatesFile:
         self._crawler = crawler
         self._place = place
         self._layouts = layouts
-        self._saved: dict[Layout, _Saved] = {}
+        self._saved: dict[Layout | PageLayout, _Saved] = {}
         self._next_save = 0.0
         self._has_complained = False
         try:
             for layout, entry in self._read():
-                layouts.add(layout)
-                self._saved[layout] = _Saved(layout.template, entry)
+                layouts.restore(layout)
+                self._saved[layout] = _Saved(layout.learnt, entry)
         except (OSError, TemplateError) as error:
             what = f"file {place}" if isinstance(place, File) else f"in {place}"
             raise HarvestError(f"Cannot use the templates {what}: {_cause(error)}") from None
@@ -99,7 +100,7 @@ class TemplatesFile:
                 report_error(self._crawler, message)
             self._has_complained = True
 
-    def _read(self) -> list[tuple[Layout, Data]]:
+    def _read(self) -> list[tuple[Layout | PageLayout, Data]]:
         content = self._place.read(MAX_BYTES) or b""
         found = []
         for number, entry in enumerate(read_entries(content), 1):
@@ -112,12 +113,12 @@ class TemplatesFile:
     def _merge(self) -> None:
         before = [entry for _, entry in self._read()]
         entries, saved = list(before), {}
-        for layout in self._layouts.layouts:
+        for layout in self._layouts.entries:
             old = self._saved.get(layout)
-            if old and old.template is layout.template:
+            if old and old.learnt is layout.learnt:
                 saved[layout] = old
                 continue
-            saved[layout] = new = _Saved(layout.template, entry_of(layout))
+            saved[layout] = new = _Saved(layout.learnt, entry_of(layout))
             if old and old.entry in entries:
                 entries[entries.index(old.entry)] = new.entry
             elif not old and new.entry not in entries:

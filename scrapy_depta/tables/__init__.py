@@ -3,7 +3,8 @@
 from harvest_core.errors import HintError
 from scrapy_depta.tables.extracting import extract, extract_all
 from scrapy_depta.tables.hints import Hint
-from scrapy_depta.tables.layouts import Layout, LayoutMismatchError, Layouts, Reading
+from scrapy_depta.tables.layout import Layout
+from scrapy_depta.tables.layouts import LayoutMismatchError, Layouts, Reading
 from scrapy_depta.tables.storage import TemplateError
 from scrapy_depta.tables.template import Row, Table, Template
 from scrapy_depta.tables.typed import Typer, typed_rows

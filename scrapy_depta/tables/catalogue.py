@@ -5,31 +5,49 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from harvest_core.page.urls import site_name
+from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.records.columns import Column
-from scrapy_depta.tables.layouts import Layout
+from scrapy_depta.tables.layout import Layout, PageLayout, join_fields
+from scrapy_depta.tables.mapping_text import dump_mapping, edited
 from scrapy_depta.tables.storage import (
     STORED,
     VERSION,
     Data,
     TemplateError,
     check_version,
+    mapping_in,
 )
 from scrapy_depta.tables.template import Template
 
 FORMAT = "scrapy-harvest templates"
 
-_EDITABLE = ("site", "pinned", "columns")
+_KEYS = ("site", "pinned", "fields", "columns", "learnt")
+_PAGE_KEYS = ("site", "page_fields", "learnt")
 _KINDS = {"section": str, "surroundings": int, "hint": str, "is_aside": bool}
+_show = partial(json.dumps, ensure_ascii=False)
 # Deleting the last column's line leaves a comma behind.
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|,(?=\s*[\]}])')
 
 
-def entry_of(layout: Layout) -> Data:
-    learnt = layout.template.to_dict()
+def entry_of(layout: Layout | PageLayout) -> Data:
+    entry = _list_entry(layout) if isinstance(layout, Layout) else _page_entry(layout)
+    as_read: Data = json.loads(json.dumps(entry))
+    return as_read
+
+
+def _page_entry(layout: PageLayout) -> Data:
+    mapping = dump_mapping(join_fields(layout.mapping, layout.spare_fields) or FieldMap({}))
+    return {"site": layout.site, "page_fields": mapping["fields"], "learnt": {"mapping": mapping}}
+
+
+def _list_entry(layout: Layout) -> Data:
+    mapping = join_fields(layout.template.mapping, layout.spare_fields)
+    learnt = replace(layout.template, mapping=mapping).to_dict()
     del learnt["version"]
     learnt["columns"] += map(STORED.dump, layout.deleted)
     columns = [
@@ -38,18 +56,21 @@ def entry_of(layout: Layout) -> Data:
     ]
     learnt |= {key: getattr(layout, key) for key in _KINDS}
     entry = {"site": layout.site, "pinned": layout.pinned, "columns": columns, "learnt": learnt}
-    as_read: Data = json.loads(json.dumps(entry))
-    return as_read
+    return entry | {"fields": learnt["mapping"]["fields"]} if mapping else entry
 
 
-def layout_of(entry: Data) -> Layout:
+def layout_of(entry: Data) -> Layout | PageLayout:
     if not isinstance(entry, dict) or not isinstance(learnt := entry.get("learnt"), dict):
         raise TemplateError('it lacks "learnt"')
-    if unknown := entry.keys() - {*_EDITABLE, "learnt"}:
-        raise TemplateError(f'"{min(unknown)}" is none of "site", "pinned", "columns" and "learnt"')
+    keys = _PAGE_KEYS if "page_fields" in entry else _KEYS
+    if unknown := entry.keys() - keys:
+        others = ", ".join(f'"{key}"' for key in keys[:-1])
+        raise TemplateError(f'"{min(unknown)}" is none of {others} and "learnt"')
     site, pinned = entry.get("site"), entry.get("pinned", False)
     if not isinstance(site, str) or "/" in site:
         raise TemplateError('"site" must be a host name, such as "shop.example"')
+    if keys is _PAGE_KEYS:
+        return PageLayout(site_name(site), _edited_fields(learnt, entry["page_fields"], None))
     if not isinstance(pinned, bool):
         raise TemplateError('"pinned" must be true or false, without quotes')
     for key, kind in _KINDS.items():
@@ -57,10 +78,20 @@ def layout_of(entry: Data) -> Layout:
             raise TemplateError(f'its "{key}" is missing or malformed')
     columns, deleted = _edited_columns(entry.get("columns"), learnt.get("columns"))
     template = Template.from_dict({**learnt, "version": VERSION, "columns": columns})
+    names = {learnt["columns"][c["id"] - 1].get("name"): c["name"] for c in entry["columns"]}
+    template = replace(template, mapping=_edited_fields(learnt, entry.get("fields", {}), names))
     details = {key: learnt[key] for key in _KINDS}
     return Layout(
         site_name(site), template, pinned=pinned, is_stored=True, deleted=deleted, **details
     )
+
+
+def _edited_fields(learnt: Data, fields: object, names: dict[str, str] | None) -> FieldMap | None:
+    try:
+        mapping = edited(mapping_in(learnt), fields, names)
+    except ValueError as error:
+        raise TemplateError(str(error)) from None
+    return mapping if mapping.picks else None
 
 
 def _edited_columns(lines: Any, learnt: Any) -> tuple[list[Data], tuple[Column, ...]]:
@@ -70,7 +101,7 @@ def _edited_columns(lines: Any, learnt: Any) -> tuple[list[Data], tuple[Column, 
         kept = []
         for line in lines:
             if line.keys() - {"example"} != {"name", "id"} or line["id"] not in unused:
-                shown = json.dumps(line, ensure_ascii=False)
+                shown = _show(line)
                 raise TemplateError(f'the column {shown} needs a "name" and its own "id", no more')
             kept.append({**unused.pop(line["id"]), "name": line["name"]})
         # No user's column has such a name.
@@ -121,7 +152,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> Data:
 
 
 def write_entries(entries: Iterable[Data]) -> bytes:
-    """JSON with a line for each column, and one for all the machinery."""
+    """JSON with a line for each field and each column, and one for all the machinery."""
     body = ",\n".join(map(_write_entry, entries))
     text = (
         f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "templates": [\n{body}\n  ]\n}}\n'
@@ -130,18 +161,23 @@ def write_entries(entries: Iterable[Data]) -> bytes:
 
 
 def _write_entry(entry: Data) -> str:
-    show = partial(json.dumps, ensure_ascii=False)
-    width = max(len(show(column["name"])) for column in entry["columns"]) + 1
-    columns = ",\n".join(
-        f'        {{"name": {show(c["name"]) + ",":{width}} "id": {c["id"]}, '
-        f'"example": {show(c.get("example", ""))}}}'
-        for c in entry["columns"]
+    values = {"site": _show(entry["site"])}
+    if "columns" in entry:
+        values["pinned"] = json.dumps(entry.get("pinned", False))
+    for key in {"fields", "page_fields"}.intersection(entry):
+        lines = (f"        {_show(name)}: {_show(how)}" for name, how in entry[key].items())
+        values[key] = "{\n" + ",\n".join(lines) + "\n      }"
+    if "columns" in entry:
+        values["columns"] = f"[\n{_write_columns(entry['columns'])}\n      ]"
+    values["learnt"] = json.dumps(entry["learnt"], separators=(",", ":"))
+    body = ",\n".join(f'      "{key}": {value}' for key, value in values.items())
+    return f"    {{\n{body}\n    }}"
+
+
+def _write_columns(columns: list[Data]) -> str:
+    width = max(len(_show(column["name"])) for column in columns) + 1
+    return ",\n".join(
+        f'        {{"name": {_show(c["name"]) + ",":{width}} "id": {c["id"]}, '
+        f'"example": {_show(c.get("example", ""))}}}'
+        for c in columns
     )
-    values = {
-        "site": show(entry["site"]),
-        "pinned": json.dumps(entry.get("pinned", False)),
-        "columns": f"[\n{columns}\n      ]",
-        "learnt": json.dumps(entry["learnt"], separators=(",", ":")),
-    }
-    lines = ",\n".join(f'      "{key}": {value}' for key, value in values.items())
-    return f"    {{\n{lines}\n    }}"

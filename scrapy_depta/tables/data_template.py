@@ -21,7 +21,15 @@ from scrapy_depta.data.plumbing import left_out, still_holds
 from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.fields import Field
 from scrapy_depta.tables.content import Content, read_content
-from scrapy_depta.tables.storage import STORED, VERSION, TemplateError, check_columns, check_version
+from scrapy_depta.tables.storage import (
+    STORED,
+    VERSION,
+    TemplateError,
+    check_columns,
+    check_version,
+    mapping_in,
+    mapping_of,
+)
 from scrapy_depta.tables.template import Fit, Origin, Row, Table, Template
 from scrapy_depta.xpaths import XPaths
 
@@ -163,7 +171,7 @@ class DataTemplate(Template):
     def _dump(self) -> dict[str, Any]:
         fields = tuple(column.sources[0] for column in self.columns)
         its = (self.columns, self.places, self.keys, self.omitted, self.is_closed, fields)
-        return dict(STORED.dump(_Stored(VERSION, *its, self.own_id)))
+        return {**STORED.dump(_Stored(VERSION, *its, self.own_id)), **mapping_of(self)}
 
     @classmethod
     def _load(cls, data: Mapping[str, Any]) -> DataTemplate:
@@ -184,6 +192,7 @@ class DataTemplate(Template):
             columns=its.columns,
             omitted=omitted,
             is_closed=its.closed,
+            mapping=mapping_in(data),
         )
 
 

@@ -23,15 +23,19 @@ from harvest_core.errors import HarvestError, HintError
 from harvest_core.page.document import Source
 from harvest_core.page.urls import route_of, section_of, site_name, without_numbers
 from scrapy_depta.data.fields import as_plain
-from scrapy_depta.records.columns import Column, as_example
+from scrapy_depta.fields.mapping import FieldMap
+from scrapy_depta.fields.schema import Schema
+from scrapy_depta.records.columns import as_example
 from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.extracting import extract, extract_all
 from scrapy_depta.tables.hints import Hint
+from scrapy_depta.tables.layout import Layout, PageLayout, join_fields, split_fields
 from scrapy_depta.tables.markup_template import MarkupTemplate
 from scrapy_depta.tables.mining import main_in_markup
+from scrapy_depta.tables.named import with_fields
 from scrapy_depta.tables.sources import fuller_in_data, holds
-from scrapy_depta.tables.succession import with_names_of
+from scrapy_depta.tables.succession import with_mapping_of, with_names_of
 from scrapy_depta.tables.template import Table, Template
 
 MAX_LAYOUTS_A_SITE = 20
@@ -58,33 +62,54 @@ class Reading:
     site: str = ""
 
 
-@dataclass(eq=False)
-class Layout:
-    site: str  # empty if it was learnt on a saved page of no known site
-    template: Template
-    section: str = ""  # the kind of address at which it was learnt
-    surroundings: int = 0  # the most elements seen outside its list
-    pinned: bool = False
-    hint: str = ""  # what chose its list
-    is_aside: bool = False  # its list was not the page's main one
-    is_stored: bool = False  # it comes from an earlier run
-    deleted: tuple[Column, ...] = ()  # by the user; kept, to be known again after a redesign
-    later_hints: set[str] = field(default_factory=set)  # these chose the same list in this run
-
-    def serves(self, hint: str) -> bool:
-        return hint == self.hint or hint in self.later_hints
-
-
 @dataclass
 class Layouts:
     hint: Hint = field(default_factory=Hint)
+    schema: Schema | None = None
     revision: int = field(default=0, init=False)  # grows whenever a template changes
     _by_site: dict[str, list[Layout]] = field(default_factory=dict, init=False)
+    _pages: dict[str, PageLayout] = field(default_factory=dict, init=False)
     _changed_sites: set[str] = field(default_factory=set, init=False)
 
     @property
     def layouts(self) -> list[Layout]:
         return [layout for layouts in self._by_site.values() for layout in layouts]
+
+    @property
+    def entries(self) -> list[Layout | PageLayout]:
+        """All that is stored."""
+        return [*self.layouts, *self._pages.values()]
+
+    def entries_of(self, site: str) -> list[Layout | PageLayout]:
+        return [*self.of(site), *filter(None, [self._pages.get(site)])]
+
+    def pages_of(self, site: str) -> FieldMap | None:
+        """Where the fields stand on the pages of the site's records."""
+        return self._pages[site].mapping if site in self._pages else None
+
+    def keep_pages(self, site: str, mapping: FieldMap) -> None:
+        layout = self._pages.setdefault(site, PageLayout(site, None))
+        if layout.mapping != mapping:
+            layout.mapping = mapping
+            self._note_change(layout)
+
+    def restore(self, layout: Layout | PageLayout) -> None:
+        """Add what an earlier run has stored."""
+        self._set_spare_fields_aside(layout)
+        if isinstance(layout, Layout):
+            self.add(layout)
+        else:
+            self._pages[layout.site] = layout
+            self._note_change(layout)
+
+    def _set_spare_fields_aside(self, layout: Layout | PageLayout) -> None:
+        names = self.schema.names if self.schema else self.hint.example.keys()
+        own = layout.template.mapping if isinstance(layout, Layout) else layout.mapping
+        asked, layout.spare_fields = split_fields(join_fields(own, layout.spare_fields), [*names])
+        if isinstance(layout, PageLayout):
+            layout.mapping = asked
+        elif asked != own:
+            layout.template = replace(layout.template, mapping=asked)
 
     def add(self, layout: Layout) -> None:
         layouts = self._by_site.setdefault(layout.site, [])
@@ -100,11 +125,17 @@ class Layouts:
     def of(self, site: str) -> list[Layout]:
         return list(self._by_site.get(site, ()))
 
-    def adopt(self, site: str, layouts: list[Layout]) -> None:
+    def adopt(self, site: str, entries: list[Layout | PageLayout]) -> None:
         """Put layouts that were learnt elsewhere in the place of a site's own."""
-        if layouts != self.of(site):
-            self._by_site[site] = layouts
-            self.revision += 1
+        if entries == (own := self.entries_of(site)):
+            return
+        for entry in entries:
+            if entry not in own:
+                self._set_spare_fields_aside(entry)
+        self._by_site[site] = [entry for entry in entries if isinstance(entry, Layout)]
+        self._pages.pop(site, None)
+        self._pages.update({one.site: one for one in entries if isinstance(one, PageLayout)})
+        self.revision += 1
 
     def take_changed_sites(self) -> set[str]:
         """The sites whose layouts were changed here since the last call."""
@@ -115,7 +146,25 @@ class Layouts:
         """Read a page, a JSON response or a feed. `hint` overrules the crawl's."""
         content = read_content(source)
         site, section = _place_of(content)
-        return replace(self._read(content, site, section, hint or self.hint), site=site)
+        reading = self._read(content, site, section, hint or self.hint)
+        table = reading.table
+        if table and self.schema:
+            table = self._with_fields(table, self.schema, site)
+        return replace(reading, table=table, site=site)
+
+    def _with_fields(self, table: Table, schema: Schema, site: str) -> Table:
+        layout = self._reader_of(table.template, site)
+        table = with_fields(table, schema)
+        if layout and layout.template is not table.template:
+            layout.template = table.template
+            self._note_change(layout)
+        return table
+
+    def _reader_of(self, template: Template, site: str) -> Layout | None:
+        """A pinned layout keeps its template, of which a reading may have a variant."""
+        layouts = self._of_site(site)
+        pinned = (o for o in layouts if o.pinned and o.template.columns is template.columns)
+        return next((one for one in layouts if one.template is template), next(pinned, None))
 
     def _read(self, content: Content, site: str, section: str, hint: Hint) -> Reading:
         layouts = self._candidates(site, str(hint))
@@ -181,11 +230,11 @@ class Layouts:
             replace(c, examples=tuple(as_example(as_plain(row[c.name])) for row in table.rows))
             for c in table.template.columns
         ]
-        fuller = with_names_of(here, fuller)
+        fuller = with_mapping_of(table.template, with_names_of(here, fuller))
         self.add(Layout(layout.site, fuller.template, _place_of(content)[1]))
         return Reading(fuller, "relearnt", "the page draws only some of the records in its data")
 
-    def _note_change(self, layout: Layout) -> None:
+    def _note_change(self, layout: Layout | PageLayout) -> None:
         self.revision += 1
         self._changed_sites.add(layout.site)
 
@@ -242,6 +291,7 @@ class Layouts:
                 table = table.with_columns(kept, closed=True)
             if lost := [name for name in before.kinds if name not in kept]:
                 reason += f"; no column took over {', '.join(map(repr, lost))}"
+            table = with_mapping_of(before, table)
         section, surroundings = _place_of(content)[1], _surroundings(table, content)
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}

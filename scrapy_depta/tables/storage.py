@@ -12,6 +12,7 @@ from lxml.etree import Element, XPathError
 from harvest_core.errors import HarvestError
 from harvest_core.page.limits import DEPTH
 from harvest_core.plain import Form, Serialiser
+from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.cuts import Cut, Extent, Opener
 from scrapy_depta.records.families import Symbol
@@ -23,11 +24,12 @@ from scrapy_depta.records.row_pairs import Pairing
 from scrapy_depta.records.sections import Heading
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.records.symbols import Alphabet
+from scrapy_depta.tables.mapping_text import dump_mapping, load_mapping
 from scrapy_depta.tables.template import Template
 
-VERSION = 3
-#: Version 1 lacks only keys that may be left out, and 2 only templates for data.
-READABLE = (1, 2, 3)
+VERSION = 4
+#: Version 1 lacks only keys that may be left out, 2 only templates for data, and 3 only mappings.
+READABLE = (1, 2, 3, 4)
 
 Data = dict[str, Any]
 
@@ -147,7 +149,18 @@ def dump(template: Learnt) -> Data:
         template.required,
         tree=None,
     )
-    return {**STORED.dump(stored), "tree": _dump_slot(template.root)}
+    return {**STORED.dump(stored), "tree": _dump_slot(template.root), **mapping_of(template)}
+
+
+def mapping_of(template: Template) -> Data:
+    return {"mapping": dump_mapping(template.mapping)} if template.mapping else {}
+
+
+def mapping_in(data: Mapping[str, Any]) -> FieldMap | None:
+    try:
+        return load_mapping(data["mapping"]) if "mapping" in data else None
+    except ValueError as error:
+        raise TemplateError(str(error)) from None
 
 
 def load(kind: type[L], data: Mapping[str, Any]) -> L:
@@ -155,12 +168,13 @@ def load(kind: type[L], data: Mapping[str, Any]) -> L:
     if lacking := [key for key in _Template.__annotations__ if key not in data]:
         raise TemplateError(f"it lacks {lacking[0]!r}")
     try:
-        return _load(kind, STORED.load(_Template, {k: data[k] for k in _Template.__annotations__}))
+        stored = STORED.load(_Template, {key: data[key] for key in _Template.__annotations__})
+        return _load(kind, stored, mapping_in(data))
     except (TypeError, ValueError, XPathError, RecursionError) as error:
         raise TemplateError(f"it is malformed: {error}") from error
 
 
-def _load(kind: type[L], stored: _Template) -> L:
+def _load(kind: type[L], stored: _Template, mapping: FieldMap | None) -> L:
     records, root = stored.records, _load_slot(stored.tree, "tree")
     compiled(records.containers)(Element("html"))
     if records.nested:
@@ -180,6 +194,7 @@ def _load(kind: type[L], stored: _Template) -> L:
         omitted={**stored.omitted, **dict.fromkeys(sorted(removed), Omission(is_unwanted=True))},
         headers=stored.headers,
         is_closed=stored.closed,
+        mapping=mapping,
     )
 
 

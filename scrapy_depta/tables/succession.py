@@ -10,9 +10,10 @@ from harvest_core.page.folding import strict_fold
 from harvest_core.page.kinds import DATE, PRICE, PROSE, WORDS, broad_kind
 from harvest_core.page.words import unique_name
 from scrapy_depta.data.fields import as_plain
+from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.records.columns import CLEARLY_NEARER, Column, as_example
 from scrapy_depta.tables.names import is_generic
-from scrapy_depta.tables.template import Table
+from scrapy_depta.tables.template import Table, Template
 
 _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*"), re.compile(r"\d[\d.,]*")
 _ENOUGH = 2
@@ -57,6 +58,20 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
     order = {old.name: position for position, old in enumerate(earlier)}
     ordered = sorted(columns, key=lambda column: order.get(heirs[column.name], len(order)))
     return table.with_columns({column.name: heirs[column.name] for column in ordered})
+
+
+def with_mapping_of(earlier: Template, table: Table) -> Table:
+    """For a table that has the earlier names. Only what the user has settled is handed on."""
+    if (old := earlier.mapping) is None:
+        return table
+    picks = {
+        name: its
+        for name, its in old.picks.items()
+        if name in old.fixed
+        and all(pick.source in table.kinds for pick in its)
+        and (not its or any(old.read(row)[name] is not None for row in table.rows))
+    }
+    return table.with_mapping(FieldMap(picks, frozenset(picks))) if picks else table
 
 
 def _by_keys(olds: Sequence[Column], news: Sequence[Column]) -> list[tuple[float, Column, Column]]:

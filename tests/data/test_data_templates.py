@@ -201,7 +201,7 @@ def test_a_file_of_version_2_keeps_a_page_to_its_markup():
     layouts = Layouts()
     columns = layouts.read(web_page([], cards(goods()))).table.columns
     content = write_entries(map(entry_of, layouts.layouts))
-    (entry,) = read_entries(content.replace(b'"version": 3', b'"version": 2'))
+    (entry,) = read_entries(content.replace(b'"version": 4', b'"version": 2'))
     layouts = Layouts()
     layouts.add(layout_of(entry))
     reading = layouts.read(web_page(goods(range(30)), cards(goods())))

@@ -196,7 +196,7 @@ def test_templates_on_a_full_disk_are_left_as_they_were(serve, scrapy):
     [
         ('{"format": "scrapy-harvest templates", "vers', "it is not valid JSON at line 1"),
         ('{"name": "left-pad"}', "it is not a templates file"),
-        ('{"format": "scrapy-harvest templates", "version": 4}', "it has format version 4"),
+        ('{"format": "scrapy-harvest templates", "version": 5}', "it has format version 5"),
     ],
 )
 def test_an_unusable_templates_file_is_refused_and_kept(serve, scrapy, start, content, cause):

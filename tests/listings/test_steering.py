@@ -85,7 +85,7 @@ def test_the_file_is_saved_at_once_and_a_pin_made_meanwhile_is_kept(site, scrapy
     ("content", "cause"),
     [
         ('{"version": 1, "name": "other"}', "not a templates file"),
-        ('{"format": "scrapy-harvest templates", "version": 4}', "format version 4"),
+        ('{"format": "scrapy-harvest templates", "version": 5}', "format version 5"),
         ('{\n"format" "x"}', "line 2"),
     ],
 )
