@@ -1,13 +1,222 @@
-"""How far a name on a page says what a field's name says."""
+"""How far a name on a page says what a field's name says.
+
+Both are read as terms. Each term that only one of them has takes a share off the match, and one
+that makes it another thing turns the match negative.
+"""
 
 from __future__ import annotations
 
-from harvest_core.page.words import to_words
-from scrapy_depta.fields.candidates import Name
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from harvest_core.page.words import word_set
+from harvest_core.sequences import shared_length
+from scrapy_depta.fields import vocabulary
+from scrapy_depta.fields.candidates import Name, NameOrigin
+from scrapy_depta.fields.lexicon import Entry, Term, head_of, lexicon, stem, terms_of, words_in
+from scrapy_depta.fields.meanings import USUAL, completed, described_as, entry_of, own_terms
 from scrapy_depta.fields.schema import Wanted
+
+_SYNONYM, _DESCRIBED, _SHORTENED, _STAND_IN, _INITIALS = 0.92, 0.85, 0.7, 0.6, 0.5
+_UNRELATED, _OTHER = -0.2, -0.6
+#: What an unknown word leaves of a match. Readers need every word of a label; classes have many.
+_UNKNOWN = {"label": 0.65, "schema": 0.6, "key": 0.7, "class": 0.87}
+_STEP = re.compile(r"[./:>\[\]]+|__")
+_ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
+_LOOKS, _ALSO_LOOKS = word_set(vocabulary.LOOKS), word_set(vocabulary.ALSO_LOOKS)
+
+
+class Reading(NamedTuple):
+    terms: dict[str, Term]  # by sense, without those that say nothing
+    head: Entry | None
+    context: frozenset[str] = frozenset()  # senses of the steps above, or in brackets
+    spelling: str = ""
 
 
 def affinity(wanted: Wanted, name: Name) -> float:
     """From 1, for the same name, through 0 to -1, for a name that says it is something else."""
-    own, other = set(to_words(wanted.name).split()), set(to_words(name.text).split())
-    return len(own & other) / len(own | other) if own else 0.0
+    return _affinity(wanted, name.text, name.origin)
+
+
+@lru_cache(maxsize=1 << 16)
+def _affinity(wanted: Wanted, text: str, origin: NameOrigin) -> float:
+    other, readings = read_name(text, origin), _readings(wanted)
+    own = readings[0][0]
+    if own.spelling and own.spelling == other.spelling:
+        return 1.0
+    if not other.terms:
+        return 0.0
+    scores = [_compared(own, other, origin)]
+    scores += [
+        share * _compared(one, other, origin)
+        for one, share in readings[1:]
+        if not one.terms.keys().isdisjoint(other.terms)
+    ]
+    if (best := max(scores)) > 0 or scores[0]:
+        return best if best > 0 else scores[0]
+    if origin != "class" and (loose := _loosely(wanted, own, other)):
+        return loose
+    return _UNRELATED if other.head and "form" not in other.head.traits else 0.0
+
+
+@lru_cache(maxsize=1 << 13)
+def read_name(text: str, origin: NameOrigin) -> Reading:
+    if origin == "label":
+        steps = [" ".join(_ASIDE.findall(text)), _ASIDE.sub(" ", text)]
+    else:
+        steps = _STEP.split(text)
+    said = [its for step in steps if (its := words_in(step))] or [()]
+    spelling = stem("".join(word for its in said for word in its))
+    if origin == "class":
+        said = [_without_looks(its) for its in said]
+    *above, last = map(terms_of, said)
+    context = tuple(term for terms in above for term in terms)
+    if origin == "label":
+        last = completed(lexicon().find_foreign("".join(said[-1])) or last)
+    head = head_of(last) if origin == "label" else None
+    reading = _reading(context + last)
+    above_only = frozenset(term.sense for term in context) - {term.sense for term in last}
+    return Reading(reading.terms, head or reading.head, above_only, spelling)
+
+
+def _without_looks(said: tuple[str, ...]) -> tuple[str, ...]:
+    is_look = not _LOOKS.isdisjoint(said) or (len(said) > 1 and said[0] == "text")
+    return tuple(
+        word
+        for word in said
+        if word not in _LOOKS and word.isalpha() and not (is_look and word in _ALSO_LOOKS)
+    )
+
+
+def _reading(terms: Sequence[Term], spelling: str = "") -> Reading:
+    telling = {term.sense: term for term in terms if term.role not in ("filler", "preposition")}
+    return Reading(telling, head_of(terms), spelling=spelling)
+
+
+@lru_cache(maxsize=1024)
+def _readings(wanted: Wanted) -> list[tuple[Reading, float]]:
+    """The ways to name a field, its own first, and what each is worth."""
+    terms = own_terms(wanted)
+    readings = [(_reading(terms, stem("".join(words_in(wanted.name)))), 1.0)]
+    entry = entry_of(terms)
+    if described := described_as(wanted):
+        entry, terms = described, terms_of(words_in(described.name))
+        readings.append((_reading(terms), _DESCRIBED))
+        if readings[0][0].head:  # the name alone says too little
+            readings[0] = (_reading(terms), 1.0)
+    if entry is None:
+        return readings
+    rest = [t for t in terms if t.sense not in entry.parts and f"&{t.sense}" not in entry.traits]
+    if entry.name == "old_price":
+        rest = [term for term in rest if term.sense != "regular"]
+        readings.append((_reading([*rest, *terms_of(("old", "price"))]), _DESCRIBED))
+        readings.append((_reading([*rest, *terms_of(("regular", "price"))]), _SHORTENED))
+    for stand_in in entry.stand_ins:
+        readings.append((_reading([*rest, *terms_of(words_in(stand_in))]), _STAND_IN))
+    return readings
+
+
+def _compared(own: Reading, other: Reading, origin: NameOrigin) -> float:
+    score, lacking, extra = 1.0, [], dict(other.terms)
+    for term in own.terms.values():
+        if same := extra.pop(term.sense, None):
+            score *= 0.99 if stem(same.word) == stem(term.word) else _SYNONYM
+        elif like := next((t for t in extra.values() if _is_like(term, t, origin)), None):
+            score *= _SHORTENED
+            del extra[like.sense]
+        else:
+            lacking.append(term)
+    shared = [term for term in own.terms.values() if term not in lacking]
+    if not shared or (lacking and all(term.role == "subject" for term in shared)):
+        return 0.0
+    left = [_left_by_extra(term, own, other, origin) for term in extra.values()]
+    if left and min(left) < 0:
+        return min(left) * (0.5 if lacking else 1)
+    kept = [_left_by_lacking(term, own) for term in lacking]
+    if kept and min(kept) < 0.5 and _is_rival(lacking, list(extra.values()), origin):
+        return _OTHER
+    for share in (*left, *kept):
+        score *= share
+    return score
+
+
+def _is_like(term: Term, other: Term, origin: NameOrigin) -> bool:
+    """Whether one word is short for the other, or they have one root."""
+    if "unknown" not in (term.role, other.role) or not term.word or not other.word:
+        return False
+    short, long = sorted((term, other), key=lambda one: len(one.word))
+    if short.word[0] != long.word[0]:
+        return short.role == long.role and len(short.word) > 4 and long.word.endswith(short.word)
+    common = shared_length(short.word, long.word)
+    if common > 5 and common >= len(short.word) - 3:
+        return True
+    if short.role != "unknown" or len(short.word) < (4 if origin == "class" else 2):
+        return False
+    letters = iter(long.word)
+    is_skeleton = not re.search("[aeiou]", short.word[1:]) and all(c in letters for c in short.word)
+    return common == len(short.word) > 2 or (is_skeleton and short.word.isalpha())
+
+
+def _left_by_lacking(term: Term, own: Reading) -> float:
+    """What is left of a match if only the field has this term."""
+    if term.role == "subject" or (own.head and f"&{term.sense}" in own.head.traits):
+        return 0.3 if own.head and own.head.name == "count" else 0.97
+    if term.role == "qualifier":
+        share = lexicon().qualifiers[term.sense]
+        return 0.75 if share >= USUAL else 0.2 if share < 0 else 0.35
+    if term.role == "unknown":
+        return 0.8 if term.word.isdigit() else 0.45
+    traits = lexicon().entries[term.sense].traits
+    if own.head and own.head.name == term.sense:
+        return 0.85 if "form" in traits else 0.25
+    return 0.5 if "owner" in traits else 0.4
+
+
+def _left_by_extra(term: Term, own: Reading, other: Reading, origin: NameOrigin) -> float:
+    """What is left of a match if only the page has this term. Below 0, it names another thing."""
+    is_vague = own.head is not None and "vague" in own.head.traits and len(own.terms) == 1
+    is_context = term.sense in other.context
+    if term.role == "subject":
+        return 0.97
+    if term.role == "qualifier":
+        return lexicon().qualifiers[term.sense]
+    if term.role == "unknown":
+        if is_context and is_vague and origin in ("key", "schema"):
+            return 0.45  # of some other object
+        return 0.93 if is_context or term.word.isdigit() else _UNKNOWN[origin]
+    entry = lexicon().entries[term.sense]
+    if own.head and f"&{term.sense}" in own.head.traits:
+        return 0.97
+    if origin == "class" and term.sense in ("link", "text"):  # as the element is
+        return 0.9
+    if entry is other.head:
+        if own.head is None:  # "Docket number" for a docket
+            return 0.85 if "form" in entry.traits else 0.4
+        is_named = origin == "label" and own.head.name == "title"
+        return 0.3 if is_named else _OTHER
+    if "owner" in entry.traits:
+        return _OTHER if is_vague else 0.5 if origin == "class" else 0.3
+    return 0.5 if is_vague else 0.88 if is_context else 0.7
+
+
+def _is_rival(lacking: Sequence[Term], extra: Sequence[Term], origin: NameOrigin) -> bool:
+    """Whether each narrows the name in its own way: "date filed" and "date decided"."""
+    is_strict = any(term.role == "qualifier" for term in lacking)
+    return any(
+        (term.role == "qualifier" and (is_strict or lexicon().qualifiers[term.sense] < USUAL))
+        or (term.role == "unknown" and origin == "label" and not is_strict)
+        for term in extra
+    )
+
+
+def _loosely(wanted: Wanted, own: Reading, other: Reading) -> float:
+    """By the field's initials, or by the words of its description."""
+    said = words_in(wanted.name)
+    if other.spelling == "".join(word[0] for word in said) and other.spelling.isascii():
+        return _INITIALS if len(said) < 3 else _SHORTENED
+    described = {term.sense for term in terms_of(words_in(wanted.description))}
+    telling = {sense for sense, term in other.terms.items() if term.role != "subject"}
+    is_known = other.head is not None and (own.head or described_as(wanted)) is not None
+    return _STAND_IN if telling and telling <= described and not is_known else 0.0

@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
+from scrapy_depta.fields.lexicon import Entry, Term, head_of, lexicon, terms_of, words_in
 from scrapy_depta.fields.schema import Wanted
+
+#: A qualifier that leaves this much of a match names the usual value: "current price".
+USUAL = 0.75
+
+_FLAGS = frozenset({"link", "image", "evident", "list", "owner", "form", "vague"})
+_CLAUSE_END = re.compile(r"[,;:(.]|\b(?:not|if|without|such as)\b")
+_NUMERIC = frozenset(
+    ["number", "count", "decimal", "price", "rating", "percent", "year", "duration", "measure"]
+)
+_BY_TYPE = {"date": "date", "datetime": "date", "time": "time", "timedelta": "duration"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,19 +26,118 @@ class Meaning:
     name: str  # as a column is called by default; empty for a field of which nothing is known
     kind: str = "text"  # or "link" or "image"
     shapes: frozenset[str] = frozenset()  # a value must have one of these; none, and any will do
+    #: The shapes that speak for a candidate. A price may be a bare number, but that is no sign.
+    signs: frozenset[str] = frozenset()
     cues: frozenset[str] = frozenset()  # that speak for a candidate
-    #: Whether its shape or a cue may find it where nothing on the page names it.
+    #: Whether a sign or a cue may find it where nothing on the page names it.
     is_self_evident: bool = False
     is_list: bool = False  # a record usually has several
 
 
-MEANINGS = (
-    Meaning("title", cues=frozenset({"heading"}), is_self_evident=True),
-    Meaning("link", "link", is_self_evident=True),
-    Meaning("image", "image", is_self_evident=True),
-    Meaning("price", shapes=frozenset({"price"}), is_self_evident=True),
-)
+@cache
+def meaning_named(name: str) -> Meaning:
+    """Of an entry in the vocabulary."""
+    entry = lexicon().entries[name]
+    allowed = frozenset(trait for trait in entry.traits if trait.isalpha()) - _FLAGS
+    signs = entry.marked("+")
+    return Meaning(
+        name,
+        next((kind for kind in ("link", "image") if kind in entry.traits), "text"),
+        allowed and allowed | signs,
+        signs,
+        entry.marked("@"),
+        "evident" in entry.traits,
+        "list" in entry.traits,
+    )
 
 
+@lru_cache(maxsize=1024)
 def meaning_of(wanted: Wanted) -> Meaning:
-    return next((one for one in MEANINGS if one.name == wanted.name), Meaning(""))
+    """From the name, else the description, else the type."""
+    terms = own_terms(wanted)
+    entry = entry_of(terms)
+    if described := described_as(wanted):
+        entry, terms = described, _described_terms(wanted)
+    if words_in(wanted.name)[:1] in (("is",), ("has",)) or wanted.value_type is bool:
+        is_stock = entry is not None and entry.name == "availability"
+        return meaning_named("availability") if is_stock else _YES_OR_NO
+    meaning = _narrowed(entry, terms) if entry else _of_type(wanted.value_type)
+    if wanted.is_list and wanted.value_type is str and "count" in meaning.signs:
+        meaning = Meaning("")  # the comments themselves
+    is_plural = entry is not None and wanted.name.lower().endswith(
+        (f"{entry.name}s", "ies", "urls", "photos")
+    )
+    return replace(meaning, is_list=True) if wanted.is_list or is_plural else meaning
+
+
+_YES_OR_NO = Meaning("", signs=frozenset({"boolean"}))
+
+
+def own_terms(wanted: Wanted) -> tuple[Term, ...]:
+    """Those of its name, with what goes without saying: "film" is a title, "posted" a date."""
+    said = words_in(wanted.name)
+    return completed(lexicon().find_foreign("".join(said)) or terms_of(said))
+
+
+def completed(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    telling = [term for term in terms if term.role not in ("filler", "preposition")]
+    if telling and all(term.role == "subject" for term in telling):
+        return (*terms, Term("title", "meaning", ""))
+    senses = {term.sense for term in telling if term.role != "subject"} - {"first", "last"}
+    if senses and senses <= {"publish", "update", "release", "birth", "start", "end"}:
+        return (*terms, Term("date", "meaning", ""))
+    return terms
+
+
+def entry_of(terms: Sequence[Term]) -> Entry | None:
+    """The narrowest that the terms name: `old_price` for "price before discount"."""
+    if (head := head_of(terms)) is None:
+        return None
+    senses = {"old" if term.sense == "regular" else term.sense for term in terms}
+    return next((one for one in _compounds(head.name) if senses.issuperset(one.parts)), head)
+
+
+@cache
+def _compounds(head: str) -> list[Entry]:
+    return [one for one in lexicon().entries.values() if one.parts[1:] == (head,)]
+
+
+def described_as(wanted: Wanted) -> Entry | None:
+    """What the description makes of a name that is unknown, or that it narrows."""
+    named, described = entry_of(own_terms(wanted)), entry_of(_described_terms(wanted))
+    if named is None or described is None:
+        return described
+    return described if described.parts[1:] == named.parts else None
+
+
+def _described_terms(wanted: Wanted) -> tuple[Term, ...]:
+    return terms_of(words_in(_CLAUSE_END.split(wanted.description)[0]))
+
+
+def _narrowed(entry: Entry, terms: Sequence[Term]) -> Meaning:
+    """A seller's phone, or the price of shipping, is not found by its shape alone."""
+    meaning = meaning_named(entry.name)
+    others = [term for term in terms if term.sense not in entry.parts]
+    if len(entry.parts) > 1:
+        others = [term for term in others if term.sense not in ("regular", "discount")]
+    is_other = any(
+        (term.role == "meaning" and f"&{term.sense}" not in entry.traits)
+        or (term.role == "qualifier" and lexicon().qualifiers[term.sense] < USUAL)
+        or (term.role == "unknown" and meaning.kind != "text")
+        for term in others
+    )
+    if is_other:
+        return replace(meaning, is_self_evident=False, cues=meaning.cues - _MAIN_CUES)
+    return meaning
+
+
+_MAIN_CUES = frozenset({"heading", "main_link", "main_image", "main_text"})
+
+
+def _of_type(declared: object) -> Meaning:
+    name = getattr(declared, "__name__", "")
+    if name in ("int", "float", "Decimal"):
+        return Meaning("", shapes=_NUMERIC)
+    if known := "link" if name.endswith("Url") else _BY_TYPE.get(name):
+        return replace(meaning_named(known), is_self_evident=False)
+    return Meaning("")

@@ -1,0 +1,257 @@
+"""What fields are called, in English. `lexicon` reads these tables. An underscore is a space.
+
+A word belongs to the first entry that lists it. Plurals and endings need not be listed.
+"""
+
+#: Stand for several traits. A plain trait is a shape that values may have, `+shape` is one that
+#: also speaks for the meaning, `@cue` is a cue, and `&word` adds nothing after it, as in
+#: "seller name". An `owner` has fields of its own, a `form` says only how a value is written, and
+#: what is `vague` is said of any thing.
+TRAITS = {
+    "NUMBER": "number count decimal measure",
+    "COUNT": "+count number decimal measure year &count &id",
+    "MONEY": "+price number count decimal &price",
+    "WHEN": "+date time year &time",
+    "PARTY": "owner &title &text",
+    "PERSON": "+person owner &title &text",
+    "CODE": "+code number count decimal year isbn gtin postcode phone words name &id",
+    "SIZE": "+measure length weight area number count decimal",
+}
+
+#: name, or name = its parts | traits | other words for it | words that will do if there is no other
+MEANINGS = """
+title | evident form vague @heading @main_link &text | name headline heading subject
+    display_name full_name | job_title model term caption
+subtitle | &text | sub_heading sub_headline tagline strapline alternative_headline | summary
+link | link evident form vague @main_link | url href uri permalink canonical web_url html_url
+image | image evident form vague @main_image &link | img photo picture pic thumbnail thumb src
+    poster cover_image cover_art artwork photograph | cover logo avatar
+logo | image &image &link | | image avatar
+avatar | image &image &link | profile_picture profile_image portrait headshot | image
+website | link @to_elsewhere &link | homepage web www official_site | site link
+display_url | +url &text | visible_url shown_url url_text | domain cite link source website
+domain | +url &title | host hostname | display_url site source website cite
+price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag
+    | amount money rent tuition rate bid
+old_price = old price | MONEY evident @struck | list_price msrp rrp srp uvp compare_at_price
+    retail_price was_price strikethrough_price | del
+sale_price = sale price | MONEY evident | offer_price discount_price promo_price | price
+unit_price = unit price | MONEY | price_per base_price ppu
+discount | +percent price measure number count &price | saving save you_save off reduction
+    percent_off | sale badge
+currency | +currency price evident &id | price_currency currency_symbol ccy
+salary | +price number count measure evident &price | pay wage compensation remuneration
+    base_salary pay_rate earnings stipend | price rate
+rent | MONEY evident | rental pcm | price
+sku | CODE | product_code product_id product_number product_no item_number item_no item_code
+    item_id article_number article_no art_no stock_number stock_no stock_code catalog_number
+    cat_no style_number retailer_item_id | id mpn item model
+gtin | +gtin isbn code number count &id | ean upc barcode jan_code | isbn
+isbn | +isbn gtin code number count evident &id | | gtin
+mpn | CODE | part_number part_no manufacturer_part_number mfr_part mfg_part model_number model_no
+    | model sku
+model | &title &id | | mpn
+id | form vague +code | identifier number no nr code ref reference uid uuid pk | sku key
+doi | +code &id &link
+vin | +code &id | vehicle_identification_number chassis_number
+brand | PARTY | make marque | manufacturer vendor designer
+manufacturer | PARTY | maker mfr mfg made_by manufactured_by | brand vendor producer
+availability | +availability evident @buy_button &status &text | available avail stock in_stock
+    out_of_stock sold_out inventory | status
+condition | &status | item_condition | status
+quantity | COUNT | qty | count stock amount
+count | COUNT form | num cnt number_of no_of nb counter total_number | total quantity number
+rating | +rating +decimal number count percent measure @stars &score | rated stars star_rating
+    rating_value aggregate_rating review_rating review_score user_rating out_of_5 | score grade
+score | +count rating decimal number percent measure code words &count | points pts karma
+    | votes rating likes result
+rank | &id | ranking | position place number level
+review_count | COUNT | reviews ratings rating_count review_total customer_reviews | votes review
+comments | COUNT prose | comment_count | replies comment answers
+replies | COUNT | reply_count responses | comments answers posts
+answers | COUNT | answer_count | replies
+posts | COUNT | post_count messages message_count | replies
+views | COUNT | view_count hits page_views reads visits viewed plays | watchers
+likes | COUNT | favorites favourites hearts thumbs_up reactions kudos claps | votes score
+votes | COUNT | upvotes vote_count | score likes review_count
+downloads | COUNT | download_count installs
+followers | COUNT | subscribers fans watchers | members
+comment | owner &text | reply | text
+review | owner &text | testimonial | text
+author | PERSON evident @byline @to_person | by byline writer written_by posted_by creator
+    created_by submitted_by started_by opened_by reporter submitter contributor
+    | user owner artist reviewer
+user | PERSON @byline @to_person | username login member nickname nick handle screen_name
+    | author owner
+reviewer | PERSON @byline @to_person | reviewed_by | author user
+owner | PERSON @to_person | maintainer | author user
+artist | PERSON | by_artist performer band musician singer | author
+director | PERSON | directed_by dir
+cast | PERSON list | actor starring | stars artist
+instructor | PERSON | teacher tutor lecturer professor taught_by trainer | speaker author
+speaker | PERSON | presenter | instructor artist author
+editor | PERSON | edited_by
+assignee | PERSON | assigned_to assigned
+agent | PERSON | broker realtor listed_by estate_agent | agency seller
+attorney | PERSON | lawyer counsel
+seller | PARTY | sold_by merchant vendor dealer retailer supplier | shop store
+company | PARTY | employer hiring_organization organization organisation firm business org
+    | agency institution
+agency | PARTY | | company department
+organizer | PARTY | organiser organized_by hosted_by promoter | host company
+institution | PARTY | university college school affiliation | company provider
+developer | PARTY | developed_by studio | author publisher company
+publisher | PARTY | published_by imprint publishing_house | source site label
+source | PARTY | outlet site_name via | publisher site domain provider journal
+journal | PARTY | periodical | publication source venue
+department | PARTY | dept division faculty | team category
+team | PARTY | club squad
+date | WHEN evident form @time_tag | dt datetime timestamp when ago dateline | time day year
+published = publish date | WHEN evident @time_tag @byline | pubdate upload_date | time release_date
+updated = update date | WHEN @time_tag | lastmod last_activity
+release_date = release date | WHEN evident @time_tag | premiere air_date | published year
+start_date = start date | WHEN evident @time_tag | dtstart
+end_date = end date | WHEN @time_tag | dtend valid_through valid_until | deadline
+deadline | WHEN &date | due closing_date closes apply_by | end_date
+birth_date = birth date | WHEN | dob birthday
+time | +time date duration measure evident form @time_tag | hour clock | date duration hours
+year | +year date number count evident &date | yr model_year vehicle_model_date vintage
+    | release_date published
+duration | +duration time measure number count &time | runtime running_time time_required
+    | length time minutes
+total_time | +duration time measure number count | ready_in | duration time
+prep_time | +duration time measure number count | prep preparation_time | preparation
+cook_time | +duration time measure number count | cook cooking_time bake_time
+hours | | opening_hours opening_times business_hours | open schedule time
+location | +place +address &title &text | loc where job_location based_in | place city address
+    venue region area country
+address | +address evident &text | addr adr street street_address postal_address | location
+venue | &title | | location place
+city | +place &title | town locality address_locality municipality | location
+region | +place &title | province county address_region | state area location
+country | +place &title | address_country nation | nationality location
+postcode | +postcode code number count &id | zip postal_code postal
+latitude | NUMBER | lat
+longitude | NUMBER | lng lon
+distance | SIZE | dist away | miles km
+phone | +phone number count code evident @to_phone &id | telephone tel mobile call ph | contact
+fax | +phone number count code &id
+email | +email evident @to_email &address | mail mailto | contact
+description | +prose evident vague @main_text &text | desc descr about overview synopsis blurb
+    | summary text details bio
+summary | +prose evident vague @main_text &text | snippet excerpt teaser abstract lead intro dek
+    standfirst plot tldr | description text preview
+text | +prose evident form @main_text | body content article_body message txt | description
+    summary comment review quote
+bio | +prose &text | biography | description
+definition | +prose evident @main_text &text | meaning def gloss | description text
+category | PARTY @breadcrumb @to_category | cat posted_in filed_under article_section rubric
+    | section genre type topic breadcrumbs department tags kicker
+breadcrumbs | list evident @breadcrumb | crumb breadcrumb_list | category
+genre | PARTY @to_category | | category style tags
+cuisine | PARTY @to_category | serves_cuisine | category
+section | PARTY | | category
+tags | PARTY list @in_list @to_category | keywords tagged labels topics hashtags | category
+type | vague &title | kind | category format
+status | vague &text | | state availability stage badge
+badge | &text | ribbon sticker flag | label tag status
+language | &title | lang in_language
+version | &id | ver | release
+license | &title | licence
+format | &type | binding book_format | type
+color | &title | colour
+material | &title | fabric made_of composition
+size | | | dimensions area
+dimensions | | measurements | size
+weight | +weight measure number count decimal | wt mass kg lb lbs
+height | +length measure number count decimal words | ht
+width | +length measure number count decimal
+length | | | duration
+age | | years_old aged
+job_title | @heading | occupation profession designation | position role title
+job_type | | employment_type contract_type work_type | contract schedule type
+level | | difficulty seniority
+bedrooms | COUNT words | bed bd bds br bdrm | rooms
+bathrooms | COUNT words | bath ba bth
+rooms | COUNT
+area | +area | floor_size floor_area living_area sq_ft sqft square_feet square_footage sq_m sqm
+    m2 ft2 surface | size
+ingredients | list @in_list &text | recipe_ingredient
+instructions | list +prose @in_list &text | directions method steps | preparation
+servings | COUNT words | serves yield makes portions
+calories | SIZE &text | kcal cal | energy
+pages | COUNT | page_count pp print_length | length
+content_rating | | mpaa_rating mpaa age_rating certificate certification | rated
+mileage | SIZE | odometer mileage_from_odometer | miles km mi
+fuel | &type
+transmission | &type | gearbox
+engine | &type | motor
+fuel_economy | | mpg fuel_efficiency fuel_consumption gas_mileage
+features | list @in_list | amenities highlights facilities | specifications
+"""
+
+#: More meanings with the traits of a PERSON, and no other words for them.
+PEOPLE = """
+judge player coach manager doctor narrator translator producer composer chef driver candidate
+sponsor inventor architect photographer illustrator designer winner customer buyer
+"""
+
+#: Words that narrow a field | how much of a match is left if only the page says so | other words
+QUALIFIERS = """
+old | -0.8 | was original orig previous prev former before strike struck strikethrough crossed
+    compare compare_at line_through
+regular | 0.4 | normal standard
+sale | 0.9 | special discounted reduced promo deal
+current | 0.97 | now final actual new
+shipping | -0.8 | delivery postage freight
+unit | -0.7 | per each
+tax | 0.4 | vat
+min | 0.65 | minimum low lowest from
+max | 0.3 | maximum high highest best worst
+total | 0.75 | sum overall
+average | 0.95 | avg mean aggregate
+publish | 0.92 | published publication pub posted created creation added submitted issued listed
+release | 0.75 | released launched
+update | 0.45 | updated modified edited changed revised
+start | 0.8 | begin starting
+end | 0.3 | until expires expiry expiration finish
+birth | 0.3 | born
+first | 0.45 | given
+last | 0.45 | latest family
+short | 0.8 | brief
+long | 0.95 | full complete
+related | -0.7 | similar recommended next parent sibling other alternate
+"""
+
+#: What a record may be. "Product name" is the name, and a column headed "Product" holds it.
+SUBJECTS = """
+product prod item article post entry record result listing job vacancy event book film movie show
+episode recipe dish course property home house vehicle car case story news paper document doc
+thread topic issue ticket question package project repo repository app game album song track video
+podcast hotel restaurant place profile page ad offer lot program programme term word thing blog
+report dataset tender notice meeting session talk tour camera posting
+"""
+
+#: They say nothing of a value.
+FILLERS = """
+the a an is has its this s and or value val data field info information detail details meta main
+primary display formatted raw rendered string str label list card box wrap wrapper container inner
+outer block row col column cell element el node edges attributes props properties fields span div
+js ui css widget module component view views_field views_row search og twitter dc dcterms schema
+itemprop offers main_entity graph specification grid tile header footer group holder panel
+"""
+
+#: What follows them is not what the name is a name of: "date of birth".
+PREPOSITIONS = "of in on at for to with as de du des del della di da do der van von"
+
+#: In a class, they say how an element looks.
+LOOKS = """
+align bold bottom center centre clearfix dark flex float font gray grey green blue red black white
+yellow orange hidden icon inline large left light line medium muted nowrap pull right secondary
+small top btn button big xs sm md lg xl absolute relative fixed sticky static italic truncate
+underline uppercase lowercase capitalize rounded border shadow grow shrink peer tabular nums
+transition leading tracking auto none overflow cursor whitespace justify self default bg fit fluid
+responsive lazy tooltip clamp semibold danger success warning active visible mobile desktop
+"""
+#: Beside one of the `LOOKS`, these too: "text-muted", "size-large".
+ALSO_LOOKS = "text content body size color weight width height type position start end min max"
