@@ -71,10 +71,14 @@ def read_name(text: str, origin: NameOrigin) -> Reading:
     spelling = stem("".join(word for its in said for word in its))
     if origin == "class":
         said = [_without_looks(its) for its in said]
+    if origin != "label" and len(said) > 1 and lexicon().find("".join(said[-2] + said[-1])):
+        said[-2:] = [said[-2] + said[-1]]  # "rating__count"
     *above, last = map(terms_of, said)
     context = tuple(term for terms in above for term in terms)
     if origin == "label":
         last = completed(lexicon().find_foreign("".join(said[-1])) or last)
+    elif any(term.sense in ("publish", "update", "release") for term in last):
+        last = completed(last)
     head = head_of(last) if origin == "label" else None
     reading = _reading(context + last)
     above_only = frozenset(term.sense for term in context) - {term.sense for term in last}
@@ -134,6 +138,8 @@ def _compared(own: Reading, other: Reading, origin: NameOrigin) -> float:
     left = [_left_by_extra(term, own, other, origin) for term in extra.values()]
     if left and min(left) < 0:
         return min(left) * (0.5 if lacking else 1)
+    if all(any(term.word.isdigit() for term in its) for its in (lacking, extra.values())):
+        return _OTHER
     kept = [_left_by_lacking(term, own) for term in lacking]
     if kept and min(kept) < 0.5 and _is_rival(lacking, list(extra.values()), origin):
         return _OTHER

@@ -115,11 +115,12 @@ def stem(word: str) -> str:
     if word.endswith("ies") and len(word) > 4:
         return f"{word[:-3]}y"
     short = _ENDING.sub("", word)
-    return f"{short}e" if len(short) == 3 and word.endswith(("ed", "ing")) else short
+    return f"{short}e" if len(short) == 3 < len(word) and word.endswith(("ed", "ing")) else short
 
 
 def words_in(name: str) -> tuple[str, ...]:
-    return words(_BREAK.sub(" ", name[:200]).replace("#", " number "))[:_MAX_WORDS]
+    spaced = _BREAK.sub(" ", name[:200]).replace("#", " number ").replace("%", " percent ")
+    return words(spaced)[:_MAX_WORDS]
 
 
 @lru_cache(maxsize=1 << 13)

@@ -81,7 +81,9 @@ def own_terms(wanted: Wanted) -> tuple[Term, ...]:
 
 def completed(terms: tuple[Term, ...]) -> tuple[Term, ...]:
     telling = [term for term in terms if term.role not in ("filler", "preposition")]
-    if telling and all(term.role == "subject" for term in telling):
+    if not telling:  # then they say something after all: "Value", "Group"
+        return tuple(term._replace(role="unknown") for term in terms)
+    if all(term.role == "subject" for term in telling):
         return (*terms, Term("title", "meaning", ""))
     senses = {term.sense for term in telling if term.role != "subject"} - {"first", "last"}
     if senses and senses <= {"publish", "update", "release", "birth", "start", "end"}:
@@ -107,7 +109,8 @@ def described_as(wanted: Wanted) -> Entry | None:
     named, described = entry_of(own_terms(wanted)), entry_of(_described_terms(wanted))
     if named is None or described is None:
         return described
-    return described if described.parts[1:] == named.parts else None
+    is_narrower = described.parts[1:] == named.parts or named.name == "amount"
+    return described if is_narrower else None
 
 
 def _described_terms(wanted: Wanted) -> tuple[Term, ...]:

@@ -10,7 +10,7 @@ A word belongs to the first entry that lists it. Plurals and endings need not be
 TRAITS = {
     "NUMBER": "number count decimal measure",
     "COUNT": "+count number decimal measure year &count &id",
-    "MONEY": "+price number count decimal &price",
+    "MONEY": "+price number count decimal &price &amount",
     "WHEN": "+date time year &time",
     "PARTY": "owner &title &text",
     "PERSON": "+person owner &title &text",
@@ -36,8 +36,10 @@ price | MONEY evident form | cost prc fee fare our_price your_price asking_price
 old_price = old price | MONEY evident @struck | list_price msrp rrp srp uvp compare_at_price
     retail_price was_price strikethrough_price | del
 sale_price = sale price | MONEY evident | offer_price discount_price promo_price | price
-unit_price = unit price | MONEY | price_per base_price ppu
-discount | +percent price measure number count &price | saving save you_save off reduction
+unit_price = unit price | MONEY | price_per_unit ppu
+amount | NUMBER price form | | price total quantity
+percent | +percent NUMBER form | percentage pct
+discount | +percent price measure number count &price &amount &percent | saving save you_save off reduction
     percent_off | sale badge
 currency | +currency price evident &id | price_currency currency_symbol ccy
 salary | +price number count measure evident &price | pay wage compensation remuneration
@@ -107,8 +109,9 @@ journal | PARTY | periodical | publication source venue
 department | PARTY | dept division faculty | team category
 team | PARTY | club squad
 date | WHEN evident form @time_tag | dt datetime timestamp when ago dateline | time day year
-published = publish date | WHEN evident @time_tag @byline | pubdate upload_date | time release_date
-updated = update date | WHEN @time_tag | lastmod last_activity
+published = publish date | WHEN evident @time_tag @byline | pubdate upload_date published_time
+    | time release_date
+updated = update date | WHEN @time_tag | lastmod last_activity modified_time updated_time
 release_date = release date | WHEN evident @time_tag | premiere air_date | published year
 start_date = start date | WHEN evident @time_tag | dtstart
 end_date = end date | WHEN @time_tag | dtend valid_through valid_until | deadline
@@ -204,7 +207,8 @@ regular | 0.4 | normal standard
 sale | 0.9 | special discounted reduced promo deal
 current | 0.97 | now final actual new
 shipping | -0.8 | delivery postage freight
-unit | -0.7 | per each
+unit | -0.7
+per | 0.75
 tax | 0.4 | vat
 min | 0.65 | minimum low lowest from
 max | 0.3 | maximum high highest best worst
