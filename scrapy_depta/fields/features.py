@@ -13,7 +13,7 @@ from typing import Any
 
 from scrapy_depta.fields.affinity import affinity
 from scrapy_depta.fields.candidates import Candidate, Name
-from scrapy_depta.fields.meanings import MEANINGS, Meaning, meaning_of
+from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of
 from scrapy_depta.fields.parts import parts_of
 from scrapy_depta.fields.schema import Schema, Wanted
 
@@ -21,7 +21,6 @@ Features = dict[str, float]
 
 _FADING = 0.75  # what is left of a name with each step away from the value
 _FAINT = 0.1  # a name, a shape or a cue that is weaker than this is no evidence
-_EXPECTED_CUES = frozenset(cue for meaning in MEANINGS for cue in meaning.cues)
 #: So many values have these shapes that they point to no field.
 _COMMON_SHAPES = frozenset({"words", "name", "number", "count", "decimal", "code"})
 
@@ -71,9 +70,9 @@ def is_possible(wanted: Wanted, candidate: Candidate) -> bool:
     if meaning.kind != "text":
         return True
     is_cued = _cue(meaning, candidate) > _FAINT
-    if not meaning.shapes:
-        return is_cued
-    shapes = meaning.shapes if is_cued else meaning.shapes - _COMMON_SHAPES
+    if is_cued and not meaning.shapes:
+        return True
+    shapes = meaning.shapes if is_cued else meaning.signs - _COMMON_SHAPES
     return any(candidate.shapes.get(shape, 0.0) > _FAINT for shape in shapes)
 
 
@@ -84,15 +83,15 @@ def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features
     if meaning.shapes and candidate.kind == "text":
         fit = shape_fit(meaning, candidate)
         found["misshapen"] = 1 - fit
-        telling = meaning.shapes - _COMMON_SHAPES
+        telling = meaning.signs - _COMMON_SHAPES
         found["telling_shape"] = max((candidate.shapes.get(s, 0.0) for s in telling), default=0.0)
     found["other_kind"] = candidate.kind != meaning.kind
     found["list_for_list" if meaning.is_list else "list_for_one"] = traits["several"]
     if wanted.type in (int, float) and not meaning.shapes:
         found["misshapen"] = 1 - _share_with_digits(candidate.sample)
     for name, value in traits.items():
-        is_stray = name in _EXPECTED_CUES and name not in meaning.cues
-        if is_stray or name not in _EXPECTED_CUES:
+        is_stray = name in CUES and name not in meaning.cues
+        if is_stray or name not in CUES:
             found[f"stray_{name}" if is_stray else name] = value
         if meaning.name:
             found[f"{meaning.name}:{name}"] = value

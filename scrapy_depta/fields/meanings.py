@@ -7,11 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
+from scrapy_depta.fields import vocabulary
 from scrapy_depta.fields.lexicon import Entry, Term, head_of, lexicon, terms_of, words_in
 from scrapy_depta.fields.schema import Wanted
 
 #: A qualifier that leaves this much of a match names the usual value: "current price".
 USUAL = 0.75
+
+#: Those that speak for some meaning.
+CUES = frozenset(re.findall(r"@(\w+)", vocabulary.MEANINGS))
 
 _FLAGS = frozenset({"link", "image", "evident", "list", "owner", "form", "vague"})
 _CLAUSE_END = re.compile(r"[,;:(.]|\b(?:not|if|without|such as)\b")
