@@ -17,9 +17,9 @@ from harvest_core.page.words import mentions, word_set
 COLONS = (":", "：")
 
 _CONTROLS = ("input", "select", "textarea")
-_PANELS = word_set("tab tabpanel accordion collapse")
+PANELS = word_set("tab tabpanel accordion collapse")
 _SIDEBARS = word_set("aside sidebar complementary")
-_OF_OTHERS = word_set("comments commentlist reviews")
+OF_OTHERS = word_set("comments commentlist reviews")
 _FRAME_OF_THE_SITE = re.compile(
     r"(?i)(?:site|page|global|main|top)?[-_]*(?:header|footer|masthead)"
 )
@@ -46,8 +46,8 @@ def surroundings(root: HtmlElement) -> set[HtmlElement]:
             if not isinstance(element.tag, str) or element.tag == "button" or is_unseen(element):
                 found.add(element)
             elif element in holders:  # of the site's header, only the heading may be the record's
-                is_frame = element.tag not in ("h1", "main") and (in_frame or _is_frame(element))
-                waiting.append((element, is_frame))
+                is_within = element.tag not in ("h1", "main") and (in_frame or is_frame(element))
+                waiting.append((element, is_within))
             elif in_frame or _is_beside(element):
                 found.add(element)
             else:
@@ -55,7 +55,7 @@ def surroundings(root: HtmlElement) -> set[HtmlElement]:
     return found
 
 
-def _is_frame(element: HtmlElement) -> bool:
+def is_frame(element: HtmlElement) -> bool:
     """Whether it is the site's header or footer, and not an article's or a card's."""
     names = " ".join(names_of(element)).split()
     is_named = "contentinfo" in names or any(map(_FRAME_OF_THE_SITE.fullmatch, names))
@@ -67,17 +67,17 @@ def _is_beside(element: HtmlElement) -> bool:
     if element.tag == "label":
         return any(next(near.iter(*_CONTROLS), None) is not None for near in _with_next(element))
     role, names = role_of(element), names_of(element)
-    if (role & Role.HIDDEN or _is_undrawn(element)) and not mentions(names, _PANELS):
+    if (role & Role.HIDDEN or _is_undrawn(element)) and not mentions(names, PANELS):
         return True
     if element.tag in ("dt", "dd", "th", "td", "tr"):  # their classes name the field
         return False
     if role & Role.FURNITURE:
         return True
     if role & Role.FRAME:
-        return _is_frame(element)
+        return is_frame(element)
     if role & Role.ASIDE:  # a sidebar may be the record's box of facts
         return not (mentions(names, _SIDEBARS) and next(element.iter("dt", "th"), None) is not None)
-    return len(element) > 1 and mentions(names, _OF_OTHERS)
+    return len(element) > 1 and mentions(names, OF_OTHERS)
 
 
 def _is_undrawn(element: HtmlElement) -> bool:
@@ -116,7 +116,7 @@ def lines_of(top: HtmlElement, without: Container[HtmlElement]) -> list[Line]:
     """An element that is all label starts a line of its own."""
     lines: list[list[Run]] = []
     for run in runs_of(top, without):
-        if not lines or lines[-1][0].line != run.line or _is_label(run.element):
+        if not lines or lines[-1][0].line != run.line or is_label(run.element):
             lines.append([])
         lines[-1].append(run)
     return [
@@ -130,7 +130,7 @@ def _is_link(run: Run) -> bool:
     return in_link or not any(map(str.isalnum, run.text))
 
 
-def _is_label(element: HtmlElement) -> bool:
+def is_label(element: HtmlElement) -> bool:
     text = (element.text or "").strip()
     return (
         text[:1].isalpha()

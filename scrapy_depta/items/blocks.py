@@ -1,0 +1,190 @@
+"""The longer parts of a page: what stands under a heading, lists, the main text, breadcrumbs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from harvest_core.details.content import COLONS
+from harvest_core.page.folding import fold
+from harvest_core.page.kinds import has_words
+from harvest_core.page.markup import HEADINGS, INLINE
+from harvest_core.page.words import word_set
+from scrapy_depta.items.outline import Outline, Span, Zone, markup_words
+from scrapy_depta.items.spots import SHORT_TEXT, Spot
+
+MAX_TEXT = 100_000
+_PARAGRAPH = 80  # a shorter line is no running text
+_MOST_BLOCKS = 150
+_HEADING_WORDS = 8
+_PLAIN_RANK = 7  # of a bold line, below all headings
+_BOLD = word_set("b strong summary legend")
+_CONTROLS = word_set("button option figcaption")
+_BESIDE = int(Zone.in_menu | Zone.in_frame | Zone.among_others)
+
+
+class Blocks:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._lines = outline.lines(Span(0, len(outline.runs)))
+        self._numbers = [n for n, line in enumerate(self._lines) for _ in range(*line)]
+        self._blocks = [self._block_of(line) for line in self._lines]
+        self._ranks = list(map(self._rank, self._lines, self._blocks))
+
+    def _block_of(self, line: Span) -> HtmlElement:
+        first = self._outline.runs[line.start].element
+        return next((e for e in (first, *first.iterancestors()) if e.tag not in INLINE), first)
+
+    def _rank(self, line: Span, block: HtmlElement) -> int:
+        """1 for an `h1`, and so on; 0 for a line that is no heading."""
+        outline = self._outline
+        if block.tag in HEADINGS:
+            return int(str(block.tag)[1])
+        if outline.length(line) > 50:
+            return 0
+        first = outline.runs[line.start].element
+        near = (e for e in islice((first, *first.iterancestors()), 3) if outline.spans[e] == line)
+        is_bold = any(e.tag in _BOLD or _is_called_heading(e) for e in near)
+        return _PLAIN_RANK * (is_bold or outline.runs[line.end - 1].text.endswith(COLONS))
+
+    def _within(self, span: Span) -> range:
+        return range(self._numbers[span.start], self._numbers[span.end - 1] + 1)
+
+    def _item_of(self, number: int, top: HtmlElement) -> HtmlElement | None:
+        block = self._blocks[number]
+        for element in islice((block, *block.iterancestors()), 4):
+            if element is top or element.tag in ("li", "tr"):
+                return None if element is top else element
+        return None
+
+    def _spot(self, top: HtmlElement, numbers: range | list[int]) -> Spot | None:
+        """The items of its lists, or else its lines."""
+        outline, zone = self._outline, self._outline.zone(top)
+        items: dict[HtmlElement, list[str]] = {}
+        texts = []
+        for number in numbers[:1000]:
+            block, line = self._blocks[number], self._lines[number]
+            if outline.zone(block) != zone or block.tag in _CONTROLS:
+                continue
+            if has_words(text := outline.text(line)):
+                texts.append((text, self._ranks[number]))
+                if (item := self._item_of(number, top)) is not None:
+                    items.setdefault(item, []).append(text)
+        if not texts:
+            return None
+        span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+        plain = [text for text, rank in texts if not rank]
+        listed = [" ".join(parts) for parts in items.values()]
+        if len(listed) > 1 and 5 * sum(map(len, listed)) > 3 * sum(map(len, plain)):
+            return Spot(top, span, listed, cues={"in_list": 1.0})
+        if len(plain) > 2 and max(map(len, plain)) < 2 * _PARAGRAPH > 2 * min(map(len, plain)):
+            return Spot(top, span, plain, cues={"in_list": 0.5})
+        return Spot(top, span, "\n".join(text for text, _ in texts)[:MAX_TEXT])
+
+    def sections(self) -> Iterator[Spot]:
+        """What follows each short heading, up to the next of its rank or the end of its box."""
+        outline, count = self._outline, 0
+        for number, rank in enumerate(self._ranks[:-1]):
+            block, line = self._blocks[number], self._lines[number]
+            if not rank or outline.zone(block) & _BESIDE or block is outline.title:
+                continue
+            heading = outline.text(line).strip(" :：")
+            if len(heading.split()) > _HEADING_WORDS or (count := count + 1) > _MOST_BLOCKS:
+                continue
+            # A heading may share a bar with a few controls.
+            boxes = [e for e in (block, *block.iterancestors()) if outline.spans[e].end > line.end]
+            rests = ((e, outline.length(Span(line.end, outline.spans[e].end))) for e in boxes)
+            box = next((e for e, rest in rests if rest > 40 or not _has_control(e)), None)
+            if box is None:
+                continue
+            last = self._numbers[outline.spans[box].end - 1]
+            numbers = self._section(number, min(last, number + 1000))
+            if numbers and (spot := self._spot(box, numbers)):
+                spot.place = f'under "{heading}"'
+                spot.label(heading)
+                spot.cues["section"] = spot.cues.pop("labelled")
+                yield spot
+
+    def _section(self, heading: int, last: int) -> range:
+        rank, end = self._ranks[heading], heading + 1
+        # Headings of one rank are its groups, if the first follows at once and they look alike.
+        has_groups = end <= last and 0 < self._ranks[end] <= rank
+        group = self._blocks[end].tag, self._blocks[end].get("class")
+        is_apart = group != (self._blocks[heading].tag, self._blocks[heading].get("class"))
+        while end <= last:
+            block = self._blocks[end]
+            is_group = has_groups and is_apart and (block.tag, block.get("class")) == group
+            if 0 < self._ranks[end] <= rank and not is_group and block.tag != "li":
+                break
+            end += 1
+        return range(heading + 1, end)
+
+    def named(self) -> Iterator[Spot]:
+        """The lists and texts that the markup has a word for."""
+        outline = self._outline
+        inmost = {span: element for element, span in outline.spans.items()}
+        named = {span for element, span in outline.spans.items() if markup_words(element)}
+        blocks = (
+            (element, span)
+            for span, element in inmost.items()
+            if (span in named or element.tag in ("ul", "ol"))
+            and (outline.length(span) > SHORT_TEXT or element.find(".//li") is not None)
+            and outline.length(span) < 10_000
+            and not outline.zone(element) & _BESIDE
+            and not span.start <= outline.spans.get(outline.title, (-1,))[0] < span.end
+        )
+        for element, span in islice(blocks, _MOST_BLOCKS):
+            if spot := self._spot(element, self._within(span)):
+                spot.span = span
+                yield spot
+
+    def main_text(self) -> Iterator[Spot]:
+        """The box with the most running text of its own."""
+        outline = self._outline
+        weights: Counter[HtmlElement] = Counter()
+        for line, block in zip(self._lines, self._blocks, strict=True):
+            length = outline.length(line)
+            if length >= _PARAGRAPH // 2 and not outline.zone(block) and block.tag not in HEADINGS:
+                is_part = block.tag in ("p", "li")
+                for step, box in enumerate(islice((block, *block.iterancestors()), is_part, 4)):
+                    weights[box] += int((length - _PARAGRAPH // 4) * 0.6**step)
+        for box, _ in weights.most_common(1):
+            numbers = self._within(outline.spans[box])
+            prose = [n for n in numbers if self._is_prose(n)]
+            if prose and (spot := self._spot(box, range(prose[0], prose[-1] + 1))):
+                text = spot.value if isinstance(spot.value, str) else "\n".join(spot.value)
+                yield Spot(box, outline.spans[box], text, "main text", cues={"main_text": 1.0})
+
+    def _is_prose(self, number: int) -> bool:
+        length = self._outline.length(self._lines[number])
+        is_sentence = self._outline.runs[self._lines[number].end - 1].text.endswith((".", "!", "。"))
+        return not self._ranks[number] and length >= (_PARAGRAPH // 4 if is_sentence else _PARAGRAPH)
+
+    def breadcrumbs(self) -> Iterator[Spot]:
+        """The sections that the page stands in, without the home page and the page itself."""
+        outline = self._outline
+        trails = (e for e in outline.spans if outline.zone(e) & Zone.in_crumbs)
+        if (trail := next(trails, None)) is None:
+            return
+        span, title = outline.spans[trail], fold(outline.title_text)
+        links = [e for e in islice(trail.iter("a"), 12) if e in outline.spans]
+        crumbs = [
+            text
+            for link in links
+            if (text := outline.text(outline.spans[link])) and fold(text) not in ("", "home", title)
+            and (outline.document.absolute(link.get("href", "")) or "///").rstrip("/").count("/") != 2
+        ]
+        if crumbs:
+            yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})
+            yield Spot(trail, span, crumbs[-1], "last breadcrumb", cues={"breadcrumb": 1.0})
+
+
+def _is_called_heading(element: HtmlElement) -> bool:
+    return element.get("class", "").lower().endswith(("title", "heading", "header", "headline"))
+
+
+def _has_control(element: HtmlElement) -> bool:
+    return next(element.iter("button", "input", "select", "a"), None) is not None

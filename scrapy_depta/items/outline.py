@@ -1,0 +1,209 @@
+"""A page as one row of texts, and where each of its elements stands in that row."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from enum import IntFlag
+from functools import lru_cache
+from itertools import accumulate, islice
+from math import log
+from typing import NamedTuple
+
+from lxml.html import HtmlElement
+
+from harvest_core.details.content import OF_OTHERS, PANELS, is_frame, names_of
+from harvest_core.details.neighbours import neighbours
+from harvest_core.page.document import Document
+from harvest_core.page.markup import key_of
+from harvest_core.page.roles import Role, is_for_screen_readers, role_of
+from harvest_core.page.text import runs_of
+from harvest_core.page.words import mentions, word_set
+from scrapy_depta.fields.candidates import Name
+from scrapy_depta.items.titles import title_among
+
+MAX_RUNS = 6000
+_NAMING_STEPS = 3
+_MOST_CLASSES = 6
+_NAMING = ("id", "itemprop", "rel", "data-testid", "data-test", "data-qa", "data-field")
+_TELLING_TAGS = word_set("address figcaption cite")
+_CENTS = re.compile(r"(?i)cents|fraction|decimal")
+_GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d|^(?:css|sc|jsx|svelte)-|[:\[/]")
+_OF_OTHERS = OF_OTHERS | word_set("comment replies minicart")
+_CRUMBS = re.compile(r"(?i)bread-?_?crumb|\bcrumbs?\b")
+
+
+class Zone(IntFlag):
+    """Each is a cue by its name."""
+
+    in_menu = 1
+    in_frame = 2
+    in_aside = 4
+    among_others = 8
+    hidden = 16
+    in_crumbs = 32
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.runs = runs_of(document.root)[:MAX_RUNS]
+        self._offsets = [0, *accumulate(len(run.text) + 1 for run in self.runs)]
+        self.spans = self._spans()  # in page order, of the elements that have text
+        self.title, self.title_text = title_among(document, self.runs, self.spans)
+        self._core = set() if self.title is None else {self.title, *self.title.iterancestors()}
+        self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
+        self._others = neighbours(document)
+        self._zones: dict[HtmlElement | None, int] = {None: 0}
+        self._sources: Counter[str] = Counter()
+        # Menus do not count towards a distance.
+        self._steps = [0, *accumulate(not self.zone(r.element) & Zone.in_menu for r in self.runs)]
+
+    def _spans(self) -> dict[HtmlElement, Span]:
+        starts: dict[HtmlElement, int] = {}
+        ends: dict[HtmlElement, int] = {}
+        numbered = list(enumerate(self.runs))
+        for places, runs in ((starts, numbered), (ends, numbered[::-1])):
+            for number, run in runs:
+                new, element = [], run.element
+                while element is not None and element not in places:
+                    new.append(element)
+                    element = element.getparent()  # type: ignore[assignment]
+                places.update(dict.fromkeys(reversed(new), number))
+        return {element: Span(start, ends[element] + 1) for element, start in starts.items()}
+
+    def length(self, span: Span) -> int:
+        return self._offsets[span.end] - self._offsets[span.start]
+
+    def lines(self, span: Span) -> list[Span]:
+        runs = self.runs
+        starts = [n for n in range(*span) if n == span.start or runs[n].line != runs[n - 1].line]
+        return list(map(Span, starts, [*starts[1:], span.end]))
+
+    def text(self, span: Span) -> str:
+        text, line = "", -1
+        for run in self.runs[span.start : span.end]:
+            is_cents = len(run.text) == 2 and (text[-1:] + run.text).isdecimal() and bool(text)
+            if is_cents and (run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))):
+                text += "."
+            elif run.spaced or run.line != line:
+                text += " "
+            text, line = text + run.text, run.line
+        return text.lstrip()
+
+    def span_of(self, element: HtmlElement) -> Span:
+        """That of an element without text is empty."""
+        for inner in (element, *element.iterancestors()):
+            if inner in self.spans:
+                span = self.spans[inner]
+                return span if inner is element else Span(span.start, span.start)
+            for before in islice(inner.itersiblings(preceding=True), 20):
+                if before in self.spans:
+                    return Span(self.spans[before].end, self.spans[before].end)
+        return Span(0, 0)
+
+    def zone(self, element: HtmlElement | None) -> int:
+        unknown = []
+        while element is not None and element not in self._zones:
+            unknown.append(element)
+            element = element.getparent()
+        zone = self._zones[element]
+        for inner in reversed(unknown):
+            zone = self._zones[inner] = 0 if inner in self._core else zone | self._own_zone(inner)
+        return zone
+
+    def _own_zone(self, element: HtmlElement) -> int:
+        zone = int(Zone.among_others) if element in self._others else 0
+        role = role_of(element)
+        names = f"{element.get('class', '')} {element.get('id', '')} {element.get('aria-label', '')}"
+        zone |= _zone_of_names(names) if len(element) else 0
+        if not role or element.tag in ("dt", "dd", "th", "td"):  # their classes name the field
+            return zone
+        if role & Role.HIDDEN and not is_for_screen_readers(element):
+            zone |= 0 if mentions(names_of(element), PANELS) else int(Zone.hidden)
+        zone |= int(Zone.in_menu) if role & Role.FURNITURE else 0
+        zone |= int(Zone.in_aside) if role & Role.ASIDE else 0
+        return zone | (int(Zone.in_frame) if role & Role.FRAME and is_frame(element) else 0)
+
+    def cues_at(self, element: HtmlElement, span: Span) -> dict[str, float]:
+        """What its place says: in which part of the page, and how close to the title."""
+        cues = dict.fromkeys(_zone_names(self.zone(element)), 1.0)
+        if self.title is not None:
+            title = self.spans[self.title]
+            after = self._steps[span.start] - self._steps[title.end]
+            before = self._steps[title.start] - self._steps[span.end]
+            cues["near_title"] = _fading(max(after, 3 * before, 0))
+            cues["before_title"] = float(span.start < title.start)
+            common = next(e for e in (element, *element.iterancestors()) if e in self._core)
+            start, end = self.spans.get(common, Span(0, len(self.runs)))
+            cues["with_title"] = _fading(self._steps[end] - self._steps[start])
+        return cues
+
+    def names_at(self, element: HtmlElement, span: Span) -> list[Name]:
+        """The markup's words for it. Wrappers that hold no more text are no further away."""
+        names: dict[str, Name] = {}
+        distance = 0
+        for above in islice((element, *element.iterancestors()), 8):
+            if (wider := self.spans.get(above, span)) != span:
+                distance += 1 + (self.length(wider) > 200 + 4 * self.length(span))
+                span = wider
+            if distance > _NAMING_STEPS or above.tag == "body":
+                break
+            for word in markup_words(above):
+                names.setdefault(word, Name(word, "class", distance))
+        return list(names.values())
+
+    def path_of(self, element: HtmlElement) -> str:
+        """Such as `div.info > span.price`."""
+        path = _step(element)
+        for number, above in enumerate(islice(element.iterancestors(), 6)):
+            if (step := _step(above)) != above.tag and above.tag not in ("body", "html"):
+                return f"{step}{' ' if number else ' > '}{path}"
+        return path
+
+    def source(self, place: str, element: HtmlElement) -> str:
+        """Unique on the page. What comes and goes around the subject is counted apart from it."""
+        if zone := self.zone(element) & ~int(Zone.hidden):
+            place = f"{place} {_zone_names(zone)[-1].replace('_', ' ')}"
+        self._sources[place] += 1
+        return place if (count := self._sources[place]) == 1 else f"{place} ({count})"
+
+
+def markup_words(element: HtmlElement) -> list[str]:
+    words = element.get("class", "").split()[:_MOST_CLASSES]
+    words += [value[:60] for name, value in element.items() if name in _NAMING and value]
+    tag = str(element.tag)
+    return [*words, tag] if tag in _TELLING_TAGS or "-" in tag else words
+
+
+def _step(element: HtmlElement) -> str:
+    return _step_of(str(element.tag), element.get("class", ""), element.get("id", ""))
+
+
+@lru_cache(maxsize=8192)
+def _step_of(tag: str, classes: str, name: str) -> str:
+    lasting = " ".join(one for one in classes.split() if not _GENERATED.search(one))
+    step = key_of(tag, lasting)[:48]
+    name = re.sub(r"\d+", "", name)[-40:] if not _GENERATED.search(name) else ""
+    return f"{tag}#{name}" if step == tag and name else step
+
+
+@lru_cache(maxsize=8192)
+def _zone_of_names(names: str) -> int:
+    lasts = [re.split(r"[-_]+(?!list|area|section)", one)[-1] for one in names.split()]
+    others = Zone.among_others if mentions(lasts, _OF_OTHERS) else 0
+    return int(others | (Zone.in_crumbs if _CRUMBS.search(names) else 0))
+
+
+@lru_cache(maxsize=64)
+def _zone_names(zone: int) -> list[str]:
+    return [str(one.name) for one in Zone if one & zone]
+
+
+def _fading(steps: int) -> float:
+    return max(0.0, 1 - log(1 + steps / 3) / 5)

@@ -1,0 +1,158 @@
+"""What a page shows by other means than text: pictures, links, stars, a button to buy with."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from harvest_core.page.folding import words
+from harvest_core.page.images import image_address
+from harvest_core.page.text import squeeze
+from harvest_core.page.urls import site_of
+from harvest_core.page.vocabulary import any_of
+from harvest_core.page.words import to_words
+from scrapy_depta.fields.candidates import Name
+from scrapy_depta.items.outline import Outline, Zone, markup_words
+from scrapy_depta.items.spots import Spot
+from scrapy_depta.records.icons import grade_of
+
+_MOST_IMAGES, _MOST_LINKS = 12, 60
+_NO_PICTURE = re.compile(r"(?i)logo|icon|avatar|sprite|badge|banner|flag|spacer|\.svg|\.gif|star")
+_MAIN_PICTURE = re.compile(r"(?i)main|hero|featured|primary|cover|poster|product|gallery|photo")
+_STARS = re.compile(r"(?i)(?<![a-z])stars?(?![a-z])|rating")
+_UNLIT = re.compile(r"(?i)empty|outline|\boff\b|-o\b|\bfar\b|regular|gr[ae]y|inactive|border")
+_WIDTH = re.compile(r"width\s*:\s*([\d.]+)%")
+_BUY = any_of(
+    stems="add_?(?:\\w+_)?to_?(?:\\w+_)?(?:cart|basket|bag|trolley) buy_(?:it_)?now in_den_warenkorb "
+    "ajouter_au_panier (?:añadir|agregar)_a(?:l|_la)_(?:carr|cesta|bolsa) aggiungi_al_carrello "
+    "adicionar_ao_(?:carrinho|cesto) in_(?:de_|het_)?winkel do_kos[zí] do_košíku в_корзину "
+    "lägg_i_(?:varu|kund) læg_i_kurv legg_i_handle sepete_ekle kosárba adaugă_în_co",
+    words="buy comprar acheter kaufen acquista kopen bestellen kup_teraz koupit köp køb kjøp osta "
+    "купить купити",
+    anywhere="カートに入れる カートに追加 加入购物车 加入購物車 立即购买 立即購買 장바구니_담기 구매하기",
+)
+_SOLD_OUT = any_of(
+    stems="sold_out out_of_stock (?:currently|temporarily)_unavailable no_longer_available "
+    "ausverkauft nicht_(?:mehr_)?(?:verfügbar|lieferbar|auf_lager) épuisé rupture_de_stock agotad "
+    "esaurit esgotad uitverkocht niet_op_voorraad niedostępn vyprodán slutsåld нет_в_наличии",
+    anywhere="売り切れ 在庫切れ 缺货 售罄 售完 품절",
+)
+
+
+def images(outline: Outline) -> Iterator[Spot]:
+    """The likeliest. The main one is large, close to the title, and described as it is."""
+    title, found = set(words(outline.title_text)), []
+    for image in islice(outline.document.root.iter("img"), 300):
+        address = outline.document.absolute(image_address(image) or "")
+        if not address or outline.zone(image) & (Zone.in_frame | Zone.among_others):
+            continue
+        spot, alt = Spot(image, outline.span_of(image), address, kind="image"), image.get("alt", "")
+        cues = outline.cues_at(image, spot.span)
+        near = " ".join(w for e in (image, *islice(image.iterancestors(), 3)) for w in markup_words(e))
+        sizes = [int(n) for n in (image.get("width"), image.get("height")) if n and n[:5] == n and n.isdecimal()]
+        described = set(words(alt[:300]))
+        score = (
+            cues.get("near_title", 0.5)
+            + cues.get("with_title", 0.5)
+            + len(described & title) / max(len(described | title), 1)
+            + 0.4 * bool(_MAIN_PICTURE.search(near))
+            + (0 if not sizes else 0.3 if max(sizes) >= 200 else -1 if max(sizes) < 80 else -0.2)
+            - 1.5 * bool(_NO_PICTURE.search(f"{image.get('class', '')} {address.rpartition('/')[2]}"))
+            - 0.5 * bool(outline.zone(image))
+        )
+        spot.names += [Name(alt, "label", 1)] if 0 < len(described) <= 3 else []
+        found.append((score, spot))
+    found.sort(key=lambda one: -one[0])
+    for rank, (score, spot) in enumerate(found[:_MOST_IMAGES]):
+        if not rank and score > 0.6:
+            spot.place, spot.cues["main_image"] = "main image", 1.0
+        yield spot
+
+
+def links(outline: Outline, texts: dict[HtmlElement, Spot]) -> Iterator[Spot]:
+    """Those that a label or their own few words name. `texts` has the text of each link."""
+    site, count = site_of(outline.document.url), 0
+    for link in islice(outline.document.root.iter("a"), 3000):
+        text, href = texts.get(link), link.get("href", "").strip()
+        scheme, _, rest = href.partition(":")
+        if cue := {"tel": "to_phone", "mailto": "to_email"}.get(scheme.lower()):
+            if text and sum(c.isdigit() or 9 * (c == "@") for c in text.value) > 5:
+                text.cues[cue] = 1.0
+            else:
+                value = rest.partition("?")[0].replace("%20", " ")
+                yield Spot(link, outline.span_of(link), value, f"{scheme} link", cues={cue: 1.0})
+            continue
+        if outline.zone(link) & ~int(Zone.in_aside) or href[:1] == "#":
+            continue
+        caption = str(text.value) if text else link.get("aria-label") or link.get("title") or ""
+        if not caption or not (address := outline.document.absolute(href)):
+            continue
+        labels = [name for name in text.names if name.origin == "label"] if text else []
+        is_away = site_of(address) != site
+        if (labels or len(caption.split()) <= 4) and (count := count + 1) <= _MOST_LINKS:
+            spot = Spot(link, outline.span_of(link), address, kind="link", names=labels)
+            spot.names.append(Name(caption[:60], "label"))
+            spot.place = f"link of {text.place}" if text and text.place else f'link "{caption[:40]}"'
+            spot.cues["to_elsewhere"] = float(is_away)
+            yield spot
+
+
+def stars(outline: Outline) -> Iterator[Spot]:
+    """A rating that is drawn."""
+    seen: set[HtmlElement] = set()
+    for element in islice(outline.document.root.iterfind(".//*[@class]"), 10_000):
+        if len(seen) > 200 or element in seen or not _STARS.search(element.get("class", "")):
+            continue
+        if next(element.iter("input"), None) is None and (value := _rating(element)):
+            seen.update(islice(element.iter("*"), 30))
+            yield Spot(element, outline.span_of(element), value, "stars", cues={"stars": 1.0})
+
+
+def _rating(element: HtmlElement) -> str:
+    for name in ("data-rating", "data-score", "aria-label", "title", "alt"):
+        if any(map(str.isdigit, said := element.get(name, "")[:60])):
+            return said
+    if grade := grade_of(tuple(element.get("class", "").split())):
+        return grade
+    if len(element) == 1 and (width := _WIDTH.search(element[0].get("style", ""))):
+        return f"{int(width[1].partition('.')[0][:3] or 0) / 20:g}"
+    looks = [star.get("class", "") for star in element.iterchildren("*")]
+    if len(looks) != 5 or element.text_content().strip(" \n\t★"):
+        return ""
+    if len(set(looks)) == 1 and not re.search("full|fill|active|checked|solid", looks[0]):
+        return ""  # a script may light them yet
+    lit = 0 if _UNLIT.search(looks[0]) else looks.count(looks[0])
+    return f"{lit + any('half' in look for look in looks) / 2:g}" if lit else ""
+
+
+def stock(outline: Outline) -> Iterator[Spot]:
+    """Whether it can be bought, by the button or the notice that is closest to the title."""
+    found = []
+    for control in islice(outline.document.root.iter("button", "input", "a"), 3000):
+        if outline.zone(control) & ~int(Zone.hidden | Zone.in_aside) and control.tag == "a":
+            continue
+        span = outline.spans.get(control)
+        caption = outline.text(span) if span else control.get("value") or control.get("alt") or ""
+        names = [*markup_words(control), control.get("name", "")]
+        if control.get("type") != "hidden" and len(caption) < 60:
+            if _BUY.search(to_words(f"{caption} | {' '.join(names)}"[:200])):
+                is_off = control.get("disabled") is not None and bool(_SOLD_OUT.search(to_words(caption)))
+                found.append((control, "Out of stock" if is_off else "In stock"))
+    for run in outline.runs:
+        if len(run.text) < 60 and _SOLD_OUT.search(squeeze(run.text.lower())):
+            if not outline.zone(run.element) and run.element.tag not in ("a", "label", "li"):
+                found.append((run.element, "Out of stock"))
+    spots = [Spot(e, outline.span_of(e), state, "buy button") for e, state in found[:50]]
+    if spots:
+        spot = max(spots, key=lambda one: _closeness(outline, one))
+        spot.cues["buy_button"] = 1.0
+        spot.names.append(Name("availability", "class"))
+        yield spot
+
+
+def _closeness(outline: Outline, spot: Spot) -> float:
+    cues = outline.cues_at(spot.element, spot.span)
+    return cues.get("near_title", 0) + cues.get("with_title", 0) - bool(outline.zone(spot.element))
