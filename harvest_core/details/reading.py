@@ -8,15 +8,13 @@ headings and paragraphs. A table of several records is about other things, and g
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lxml.html import HtmlElement
 
 from harvest_core.details.content import (
-    COLONS,
     Line,
     elements_of,
     is_aside,
@@ -31,7 +29,7 @@ from harvest_core.page import Document, Source, read_document
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from harvest_core.page.folding import fold
-from harvest_core.page.kinds import has_price, has_words, split_label
+from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, element_key
 from harvest_core.page.text import text_of
 from harvest_core.page.words import mentions, slug, word_set

@@ -134,7 +134,7 @@ class Blocks:
             and (outline.length(span) > SHORT_TEXT or element.find(".//li") is not None)
             and outline.length(span) < 10_000
             and not outline.zone(element) & _BESIDE
-            and not span.start <= outline.spans.get(outline.title, (-1,))[0] < span.end
+            and not span.start < outline.title_span.end <= span.end
         )
         for element, span in islice(blocks, _MOST_BLOCKS):
             if spot := self._spot(element, self._within(span)):
@@ -160,8 +160,12 @@ class Blocks:
 
     def _is_prose(self, number: int) -> bool:
         length = self._outline.length(self._lines[number])
-        is_sentence = self._outline.runs[self._lines[number].end - 1].text.endswith((".", "!", "。"))
-        return not self._ranks[number] and length >= (_PARAGRAPH // 4 if is_sentence else _PARAGRAPH)
+        is_sentence = self._outline.runs[self._lines[number].end - 1].text.endswith(
+            (".", "!", "。")
+        )
+        return not self._ranks[number] and length >= (
+            _PARAGRAPH // 4 if is_sentence else _PARAGRAPH
+        )
 
     def breadcrumbs(self) -> Iterator[Spot]:
         """The sections that the page stands in, without the home page and the page itself."""
@@ -174,8 +178,10 @@ class Blocks:
         crumbs = [
             text
             for link in links
-            if (text := outline.text(outline.spans[link])) and fold(text) not in ("", "home", title)
-            and (outline.document.absolute(link.get("href", "")) or "///").rstrip("/").count("/") != 2
+            if (text := outline.text(outline.spans[link]))
+            and fold(text) not in ("", "home", title)
+            and (outline.document.absolute(link.get("href", "")) or "///").rstrip("/").count("/")
+            != 2
         ]
         if crumbs:
             yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})

@@ -56,6 +56,7 @@ class Outline:
         self._offsets = [0, *accumulate(len(run.text) + 1 for run in self.runs)]
         self.spans = self._spans()  # in page order, of the elements that have text
         self.title, self.title_text = title_among(document, self.runs, self.spans)
+        self.title_span = Span(0, 0) if self.title is None else self.spans[self.title]
         self._core = set() if self.title is None else {self.title, *self.title.iterancestors()}
         self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
         self._others = neighbours(document)
@@ -89,7 +90,9 @@ class Outline:
         text, line = "", -1
         for run in self.runs[span.start : span.end]:
             is_cents = len(run.text) == 2 and (text[-1:] + run.text).isdecimal() and bool(text)
-            if is_cents and (run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))):
+            if is_cents and (
+                run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))
+            ):
                 text += "."
             elif run.spaced or run.line != line:
                 text += " "
@@ -120,7 +123,9 @@ class Outline:
     def _own_zone(self, element: HtmlElement) -> int:
         zone = int(Zone.among_others) if element in self._others else 0
         role = role_of(element)
-        names = f"{element.get('class', '')} {element.get('id', '')} {element.get('aria-label', '')}"
+        names = (
+            f"{element.get('class', '')} {element.get('id', '')} {element.get('aria-label', '')}"
+        )
         zone |= _zone_of_names(names) if len(element) else 0
         if not role or element.tag in ("dt", "dd", "th", "td"):  # their classes name the field
             return zone
@@ -134,7 +139,7 @@ class Outline:
         """What its place says: in which part of the page, and how close to the title."""
         cues = dict.fromkeys(_zone_names(self.zone(element)), 1.0)
         if self.title is not None:
-            title = self.spans[self.title]
+            title = self.title_span
             after = self._steps[span.start] - self._steps[title.end]
             before = self._steps[title.start] - self._steps[span.end]
             cues["near_title"] = _fading(max(after, 3 * before, 0))

@@ -1,10 +1,18 @@
-"""All that one page says of its subject, as candidates with one value each."""
+"""All that one page says of its subject, as candidates with one value each.
+
+What is shown and what is stated bear each other out, as cues: "stated" (it is for machines),
+"shown_too" (and readers see it, close to the title), "stated_too", "agreed" (several sources state
+it) and "in_page_title".
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 from harvest_core.page.document import Source
+from harvest_core.page.folding import fold, words
+from harvest_core.page.kinds import PRICE, kind_of
 from harvest_core.page.text import language_of
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.items.shown import shown_on
@@ -26,5 +34,45 @@ def read_sheet(source: Source | Content, url: str | None = None) -> Sheet:
     content = read_content(source, url)
     if (document := content.document) is None:
         return Sheet(content.url, "", stated_in(content))
-    candidates = [*shown_on(document), *stated_in(content)]
+    candidates = _compared(shown_on(document), stated_in(content))
     return Sheet(content.url, language_of(document.root), candidates)
+
+
+def _compared(shown: list[Candidate], stated: list[Candidate]) -> list[Candidate]:
+    keys = {one: _key(one.values[0]) for one in (*shown, *stated)}
+    closeness: defaultdict[str, float] = defaultdict(float)
+    for one in shown:
+        closeness[keys[one]] = max(closeness[keys[one]], one.cues.get("near_title", 0.0), 0.2)
+    origins: defaultdict[str, set[str]] = defaultdict(set)
+    for one in stated:
+        origins[keys[one]].add(one.source.partition(" ")[0])
+    title = "".join(keys[one] for one in shown if one.source in ("heading", "page title"))
+
+    def weighed(one: Candidate, cues: dict[str, float]) -> Candidate:
+        key = keys[one]
+        cues = cues if len(key) > 1 else {"stated": cues.get("stated", 0.0)}
+        cues["in_page_title"] = float(len(key) > 2 and key in title)
+        return replace(one, cues={**one.cues, **{name: n for name, n in cues.items() if n}})
+
+    return [
+        *(weighed(one, {"stated_too": float(bool(origins[keys[one]]))}) for one in shown),
+        *(
+            weighed(
+                one,
+                {
+                    "stated": 1.0,
+                    "shown_too": closeness[keys[one]],
+                    "agreed": min(len(origins[keys[one]]) - 1, 2) / 2,
+                },
+            )
+            for one in stated
+        ),
+    ]
+
+
+def _key(value: object) -> str:
+    """The same for two spellings of a value."""
+    text = " ".join(map(str, value[:5])) if isinstance(value, list) else str(value)
+    if kind_of(text := text[:200]) == PRICE:
+        return next((word for word in words(text) if word.isdecimal()), "")
+    return fold(text)

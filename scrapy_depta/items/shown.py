@@ -31,7 +31,9 @@ _MOST_ALIKE = 12  # of texts with the same markup and no label
 
 _BY = re.compile(r"(?i)(?:\w+ ){0,2}(?:by|von|par|por|door|av|af|di)\b:?")
 _BYLINE = re.compile(r"(?i)byline|author")
-_TO_PERSON = re.compile(r"(?i)/(?:(?:authors?|autor|users?|u|people|profiles?|staff|members?)/|[@~])")
+_TO_PERSON = re.compile(
+    r"(?i)/(?:(?:authors?|autor|users?|u|people|profiles?|staff|members?)/|[@~])"
+)
 _TO_CATEGORY = re.compile(r"(?i)/(?:categor(?:y|ies|ia|ie)|kategorie|genres?|topics?|section)/")
 
 
@@ -41,9 +43,8 @@ def shown_on(document: Document) -> list[Candidate]:
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
     texts = [spot for spot in texts if has_words(str(spot.value))]
     links = {link: spot for spot in texts if (link := _link_of(spot, outline)) is not None}
-    title = outline.spans.get(outline.title)
     found = [
-        *(spot for spot in texts if spot.span != title or spot.place),
+        *(spot for spot in texts if spot.span != outline.title_span or spot.place),
         *spots.lists(),
         *_dates(outline),
         *signs.links(outline, links),
@@ -71,7 +72,7 @@ def _titles(outline: Outline) -> list[Candidate]:
 
 
 def _candidates(outline: Outline, found: list[Spot], single: list[Spot]) -> list[Candidate]:
-    """The most promising. Sources are given before any is dropped, so that they keep their numbers."""
+    """The most promising. Sources are numbered before any is dropped."""
     places = [spot.place or outline.path_of(spot.element) for spot in found]
     counts, seen = Counter(places), Counter[str]()
     sourced = [(spot.place, spot) for spot in single]

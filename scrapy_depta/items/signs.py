@@ -10,7 +10,6 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.folding import words
 from harvest_core.page.images import image_address
-from harvest_core.page.text import squeeze
 from harvest_core.page.urls import site_of
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
@@ -20,19 +19,20 @@ from scrapy_depta.items.spots import Spot
 from scrapy_depta.records.icons import grade_of
 
 _MOST_IMAGES, _MOST_LINKS = 12, 60
+_IN_STOCK, _GONE = "In stock", "Out of stock"
 _NO_PICTURE = re.compile(r"(?i)logo|icon|avatar|sprite|badge|banner|flag|spacer|\.svg|\.gif|star")
 _MAIN_PICTURE = re.compile(r"(?i)main|hero|featured|primary|cover|poster|product|gallery|photo")
 _STARS = re.compile(r"(?i)(?<![a-z])stars?(?![a-z])|rating")
 _UNLIT = re.compile(r"(?i)empty|outline|\boff\b|-o\b|\bfar\b|regular|gr[ae]y|inactive|border")
 _WIDTH = re.compile(r"width\s*:\s*([\d.]+)%")
 _BUY = any_of(
-    stems="add_?(?:\\w+_)?to_?(?:\\w+_)?(?:cart|basket|bag|trolley) buy_(?:it_)?now in_den_warenkorb "
-    "ajouter_au_panier (?:añadir|agregar)_a(?:l|_la)_(?:carr|cesta|bolsa) aggiungi_al_carrello "
-    "adicionar_ao_(?:carrinho|cesto) in_(?:de_|het_)?winkel do_kos[zí] do_košíku в_корзину "
-    "lägg_i_(?:varu|kund) læg_i_kurv legg_i_handle sepete_ekle kosárba adaugă_în_co",
+    stems="add_?(?:[a-z]+_)?to_?(?:[a-z]+_)?(?:cart|basket|bag|trolley) buy_(?:it_)?now "
+    "in_den_warenkorb ajouter_au_panier (?:añadir|agregar)_a(?:l|_la)_(?:carr|cesta|bolsa) "
+    "aggiungi_al_carrello adicionar_ao_(?:carrinho|cesto) in_(?:de_|het_)?winkel do_ko[sš][zí] "
+    "в_корзину lägg_i_(?:varu|kund) læg_i_kurv legg_i_handle sepete_ekle kosárba adaugă_în_co",
     words="buy comprar acheter kaufen acquista kopen bestellen kup_teraz koupit köp køb kjøp osta "
     "купить купити",
-    anywhere="カートに入れる カートに追加 加入购物车 加入購物車 立即购买 立即購買 장바구니_담기 구매하기",
+    anywhere="カートに(?:入れる|追加) 加入[购購]物[车車] 立即[购購][买買] 장바구니_담기 구매하기",
 )
 _SOLD_OUT = any_of(
     stems="sold_out out_of_stock (?:currently|temporarily)_unavailable no_longer_available "
@@ -51,8 +51,14 @@ def images(outline: Outline) -> Iterator[Spot]:
             continue
         spot, alt = Spot(image, outline.span_of(image), address, kind="image"), image.get("alt", "")
         cues = outline.cues_at(image, spot.span)
-        near = " ".join(w for e in (image, *islice(image.iterancestors(), 3)) for w in markup_words(e))
-        sizes = [int(n) for n in (image.get("width"), image.get("height")) if n and n[:5] == n and n.isdecimal()]
+        near = " ".join(
+            w for e in (image, *islice(image.iterancestors(), 3)) for w in markup_words(e)
+        )
+        sizes = [
+            int(n)
+            for n in (image.get("width"), image.get("height"))
+            if n and n[:5] == n and n.isdecimal()
+        ]
         described = set(words(alt[:300]))
         score = (
             cues.get("near_title", 0.5)
@@ -60,7 +66,8 @@ def images(outline: Outline) -> Iterator[Spot]:
             + len(described & title) / max(len(described | title), 1)
             + 0.4 * bool(_MAIN_PICTURE.search(near))
             + (0 if not sizes else 0.3 if max(sizes) >= 200 else -1 if max(sizes) < 80 else -0.2)
-            - 1.5 * bool(_NO_PICTURE.search(f"{image.get('class', '')} {address.rpartition('/')[2]}"))
+            - 1.5
+            * bool(_NO_PICTURE.search(f"{image.get('class', '')} {address.rpartition('/')[2]}"))
             - 0.5 * bool(outline.zone(image))
         )
         spot.names += [Name(alt, "label", 1)] if 0 < len(described) <= 3 else []
@@ -95,7 +102,9 @@ def links(outline: Outline, texts: dict[HtmlElement, Spot]) -> Iterator[Spot]:
         if (labels or len(caption.split()) <= 4) and (count := count + 1) <= _MOST_LINKS:
             spot = Spot(link, outline.span_of(link), address, kind="link", names=labels)
             spot.names.append(Name(caption[:60], "label"))
-            spot.place = f"link of {text.place}" if text and text.place else f'link "{caption[:40]}"'
+            spot.place = (
+                f"link of {text.place}" if text and text.place else f'link "{caption[:40]}"'
+            )
             spot.cues["to_elsewhere"] = float(is_away)
             yield spot
 
@@ -117,7 +126,7 @@ def _rating(element: HtmlElement) -> str:
             return said
     if grade := grade_of(tuple(element.get("class", "").split())):
         return grade
-    if len(element) == 1 and (width := _WIDTH.search(element[0].get("style", ""))):
+    if len(element) == 1 and (width := _WIDTH.search(element[0].get("style") or "")):
         return f"{int(width[1].partition('.')[0][:3] or 0) / 20:g}"
     looks = [star.get("class", "") for star in element.iterchildren("*")]
     if len(looks) != 5 or element.text_content().strip(" \n\t★"):
@@ -137,14 +146,13 @@ def stock(outline: Outline) -> Iterator[Spot]:
         span = outline.spans.get(control)
         caption = outline.text(span) if span else control.get("value") or control.get("alt") or ""
         names = [*markup_words(control), control.get("name", "")]
-        if control.get("type") != "hidden" and len(caption) < 60:
-            if _BUY.search(to_words(f"{caption} | {' '.join(names)}"[:200])):
-                is_off = control.get("disabled") is not None and bool(_SOLD_OUT.search(to_words(caption)))
-                found.append((control, "Out of stock" if is_off else "In stock"))
+        is_button = control.get("type") != "hidden" and len(caption) < 60
+        if is_button and _BUY.search(to_words(" ".join([caption, *names])[:200])):
+            found.append((control, _GONE if _SOLD_OUT.search(to_words(caption)) else _IN_STOCK))
     for run in outline.runs:
-        if len(run.text) < 60 and _SOLD_OUT.search(squeeze(run.text.lower())):
-            if not outline.zone(run.element) and run.element.tag not in ("a", "label", "li"):
-                found.append((run.element, "Out of stock"))
+        is_notice = len(run.text) < 60 and run.element.tag not in ("a", "label", "li")
+        if is_notice and not outline.zone(run.element) and _SOLD_OUT.search(run.text.lower()):
+            found.append((run.element, _GONE))
     spots = [Spot(e, outline.span_of(e), state, "buy button") for e, state in found[:50]]
     if spots:
         spot = max(spots, key=lambda one: _closeness(outline, one))

@@ -81,7 +81,9 @@ class Spots:
         if span not in self.by_span:
             outline = self._outline
             first = outline.runs[span.start].element
-            holders = (e for e in (first, *first.iterancestors()) if outline.spans[e].end >= span.end)
+            holders = (
+                e for e in (first, *first.iterancestors()) if outline.spans[e].end >= span.end
+            )
             self.by_span[span] = Spot(next(holders), span, outline.text(span).strip(_EDGES))
         return self.by_span[span]
 
@@ -110,8 +112,9 @@ class Spots:
                 spot.label(label)
             elif outline.length(span := Span(spans[0].start, spans[-1].end)) <= _LONGEST_VALUE:
                 (spot := self._spot(span)).label(label)
-                items = spans[1:] and spans or [outline.spans.get(e) for e in cells[0].iter("li")]
-                spot.value = [outline.text(one) for one in items if one] or spot.value
+                items = [outline.spans[e] for e in cells[0].iter("li") if e in outline.spans]
+                if members := spans if len(spans) > 1 else items:
+                    spot.value = list(map(outline.text, members))
 
     def _read_line(self, line: Span) -> None:
         """An element that is all label starts a new pair."""
@@ -232,7 +235,9 @@ class Spots:
                 if outline.length(whole) <= sum(map(outline.length, spans)) + 6 * len(spans):
                     names = [Name(n.text, n.origin, max(n.distance - 1, 0)) for n in first.names]
                     place = f"all {outline.path_of(first.element)}"
-                    yield Spot(first.element, whole, list(map(outline.text, spans)), place, names=names)
+                    yield Spot(
+                        first.element, whole, list(map(outline.text, spans)), place, names=names
+                    )
 
 
 def icon_words(icon: HtmlElement) -> list[str]:

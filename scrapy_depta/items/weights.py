@@ -1,0 +1,25 @@
+"""What each feature is worth on pages about one thing."""
+
+WEIGHTS = {
+    "bias": -4.0,
+    "near_title": 1.5,
+    "with_title": 0.5,
+    "before_title": -0.3,
+    "first_of_kind": 1.0,
+    "in_menu": -2.0,
+    "in_frame": -2.5,
+    "in_aside": -1.5,
+    "among_others": -4.0,
+    "in_crumbs": -1.0,
+    "hidden": -1.0,
+    "is_label": -4.0,
+    "with_label": -2.0,
+    "several_lines": -1.0,
+    "section": -0.7,
+    "in_prose": -1.5,
+    "in_control": -1.5,
+    "one_of_many": -1.0,
+    "stated": 1.0,
+    "agreed": 1.0,
+    "shown_too": 1.0,
+}
