@@ -118,7 +118,7 @@ def _readings(wanted: Wanted) -> list[tuple[Reading, float]]:
         readings.append((_reading([*rest, *terms_of(("old", "price"))]), _DESCRIBED))
         readings.append((_reading([*rest, *terms_of(("regular", "price"))]), _SHORTENED))
     for stand_in in entry.stand_ins:
-        readings.append((_reading([*rest, *terms_of(words_in(stand_in))]), _STAND_IN))
+        readings.append((_reading([*rest, *completed(terms_of(words_in(stand_in)))]), _STAND_IN))
     return readings
 
 

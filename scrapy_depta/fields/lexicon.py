@@ -72,7 +72,8 @@ class Lexicon:
     def _add(self, phrases: str, senses: Sequence[str]) -> None:
         for key in map(_key, phrases.split()):
             self._exact.setdefault(key, self._terms(senses, key))
-            self._stemmed.setdefault(stem(key), self._exact[key])
+            if not key.endswith(("ed", "ing")):  # "issues" is not "issued"
+                self._stemmed.setdefault(stem(key), self._exact[key])
 
     def _add_plain(self, phrases: str, role: Role) -> None:
         for key in map(_key, phrases.split()):
@@ -80,7 +81,9 @@ class Lexicon:
             self._stemmed.setdefault(stem(key), self._exact[key])
 
     def find(self, key: str) -> tuple[Term, ...]:
-        return self._exact.get(key) or self._foreign.get(key) or self._stemmed.get(stem(key), ())
+        short = stem(key)
+        found = self._exact.get(key) or self._foreign.get(key)
+        return found or self._stemmed.get(short) or self._exact.get(short, ())
 
     def find_foreign(self, key: str) -> tuple[Term, ...]:
         return self._foreign.get(key, ())

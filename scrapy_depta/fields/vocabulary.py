@@ -20,8 +20,8 @@ TRAITS = {
 
 #: name, or name = its parts | traits | other words for it | words that will do if there is no other
 MEANINGS = """
-title | evident form vague @heading @main_link &text | name headline heading subject
-    display_name full_name | job_title model term caption
+title | evident form vague @heading @main_link &text | name headline heading subject display_name
+    full_name | job_title model term caption
 subtitle | &text | sub_heading sub_headline tagline strapline alternative_headline | summary
 link | link evident form vague @main_link | url href uri permalink canonical web_url html_url
 image | image evident form vague @main_image &link | img photo picture pic thumbnail thumb src
@@ -31,23 +31,23 @@ avatar | image &image &link | profile_picture profile_image portrait headshot | 
 website | link @to_elsewhere &link | homepage web www official_site | site link
 display_url | +url &text | visible_url shown_url url_text | domain cite link source website
 domain | +url &title | host hostname | display_url site source website cite
-price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag
-    | amount money rent tuition rate bid
+price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag | amount
+    money rent tuition rate bid
 old_price = old price | MONEY evident @struck | list_price msrp rrp srp uvp compare_at_price
     retail_price was_price strikethrough_price | del
 sale_price = sale price | MONEY evident | offer_price discount_price promo_price | price
 unit_price = unit price | MONEY | price_per_unit ppu
 amount | NUMBER price form | | price total quantity
 percent | +percent NUMBER form | percentage pct
-discount | +percent price measure number count &price &amount &percent | saving save you_save off reduction
-    percent_off | sale badge
+discount | +percent price measure number count &price &amount &percent | saving save you_save off
+    reduction percent_off | sale badge
 currency | +currency price evident &id | price_currency currency_symbol ccy
-salary | +price number count measure evident &price | pay wage compensation remuneration
-    base_salary pay_rate earnings stipend | price rate
+salary | +price number count measure evident &price | pay wage compensation remuneration base_salary
+    pay_rate earnings stipend | price rate
 rent | MONEY evident | rental pcm | price
-sku | CODE | product_code product_id product_number product_no item_number item_no item_code
-    item_id article_number article_no art_no stock_number stock_no stock_code catalog_number
-    cat_no style_number retailer_item_id | id mpn item model
+sku | CODE | product_code product_id product_number product_no item_number item_no item_code item_id
+    article_number article_no art_no stock_number stock_no stock_code catalog_number cat_no
+    style_number retailer_item_id | id mpn item model
 gtin | +gtin isbn code number count &id | ean upc barcode jan_code | isbn
 isbn | +isbn gtin code number count evident &id | | gtin
 mpn | CODE | part_number part_no manufacturer_part_number mfr_part mfg_part model_number model_no
@@ -65,8 +65,8 @@ quantity | COUNT | qty | count stock amount
 count | COUNT form | num cnt number_of no_of nb counter total_number | total quantity number
 rating | +rating +decimal number count percent measure @stars &score | rated stars star_rating
     rating_value aggregate_rating review_rating review_score user_rating out_of_5 | score grade
-score | +count rating decimal number percent measure code words &count | points pts karma
-    | votes rating likes result
+score | +count rating decimal number percent measure code words &count | points pts karma | votes
+    rating likes result
 rank | &id | ranking | position place number level
 review_count | COUNT | reviews ratings rating_count review_total customer_reviews | votes review
 comments | COUNT prose | comment_count | replies comment answers
@@ -81,10 +81,10 @@ followers | COUNT | subscribers fans watchers | members
 comment | owner &text | reply | text
 review | owner &text | testimonial | text
 author | PERSON evident @byline @to_person | by byline writer written_by posted_by creator
-    created_by submitted_by started_by opened_by reporter submitter contributor
-    | user owner artist reviewer
-user | PERSON @byline @to_person | username login member nickname nick handle screen_name
-    | author owner
+    created_by submitted_by started_by opened_by reporter submitter contributor | user owner artist
+    reviewer
+user | PERSON @byline @to_person | username login member nickname nick handle screen_name | author
+    owner
 reviewer | PERSON @byline @to_person | reviewed_by | author user
 owner | PERSON @to_person | maintainer | author user
 artist | PERSON | by_artist performer band musician singer | author
@@ -97,8 +97,8 @@ assignee | PERSON | assigned_to assigned
 agent | PERSON | broker realtor listed_by estate_agent | agency seller
 attorney | PERSON | lawyer counsel
 seller | PARTY | sold_by merchant vendor dealer retailer supplier | shop store
-company | PARTY | employer hiring_organization organization organisation firm business org
-    | agency institution
+company | PARTY | employer hiring_organization organization organisation firm business org | agency
+    institution
 agency | PARTY | | company department
 organizer | PARTY | organiser organized_by hosted_by promoter | host company
 institution | PARTY | university college school affiliation | company provider
@@ -115,19 +115,19 @@ updated = update date | WHEN @time_tag | lastmod last_activity modified_time upd
 release_date = release date | WHEN evident @time_tag | premiere air_date | published year
 start_date = start date | WHEN evident @time_tag | dtstart
 end_date = end date | WHEN @time_tag | dtend valid_through valid_until | deadline
-deadline | WHEN &date | due closing_date closes apply_by | end_date
+deadline | WHEN &date | due closing_date closes_on apply_by | end_date
 birth_date = birth date | WHEN | dob birthday
 time | +time date duration measure evident form @time_tag | hour clock | date duration hours
 year | +year date number count evident &date | yr model_year vehicle_model_date vintage
     | release_date published
-duration | +duration time measure number count &time | runtime running_time time_required
-    | length time minutes
+duration | +duration time measure number count &time | runtime running_time time_required | length
+    time minutes
 total_time | +duration time measure number count | ready_in | duration time
 prep_time | +duration time measure number count | prep preparation_time | preparation
 cook_time | +duration time measure number count | cook cooking_time bake_time
 hours | | opening_hours opening_times business_hours | open schedule time
-location | +place +address &title &text | loc where job_location based_in | place city address
-    venue region area country
+location | +place +address &title &text | loc where job_location based_in | place city address venue
+    region area country
 address | +address evident &text | addr adr street street_address postal_address | location
 venue | &title | | location place
 city | +place &title | town locality address_locality municipality | location
@@ -144,8 +144,8 @@ description | +prose evident vague @main_text &text | desc descr about overview 
     | summary text details bio
 summary | +prose evident vague @main_text &text | snippet excerpt teaser abstract lead intro dek
     standfirst plot tldr | description text preview
-text | +prose evident form @main_text | body content article_body message txt | description
-    summary comment review quote
+text | +prose evident form @main_text | body content article_body message txt | description summary
+    comment review quote
 bio | +prose &text | biography | description
 definition | +prose evident @main_text &text | meaning def gloss | description text
 category | PARTY @breadcrumb @to_category | cat posted_in filed_under article_section rubric
@@ -177,8 +177,8 @@ level | | difficulty seniority
 bedrooms | COUNT words | bed bd bds br bdrm | rooms
 bathrooms | COUNT words | bath ba bth
 rooms | COUNT
-area | +area | floor_size floor_area living_area sq_ft sqft square_feet square_footage sq_m sqm
-    m2 ft2 surface | size
+area | +area | floor_size floor_area living_area sq_ft sqft square_feet square_footage sq_m sqm m2
+    ft2 surface | size
 ingredients | list @in_list &text | recipe_ingredient
 instructions | list +prose @in_list &text | directions method steps | preparation
 servings | COUNT words | serves yield makes portions
@@ -256,6 +256,7 @@ small top btn button big xs sm md lg xl absolute relative fixed sticky static it
 underline uppercase lowercase capitalize rounded border shadow grow shrink peer tabular nums
 transition leading tracking auto none overflow cursor whitespace justify self default bg fit fluid
 responsive lazy tooltip clamp semibold danger success warning active visible mobile desktop
+ten
 """
 #: Beside one of the `LOOKS`, these too: "text-muted", "size-large".
 ALSO_LOOKS = "text content body size color weight width height type position start end min max"
