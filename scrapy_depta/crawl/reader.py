@@ -45,7 +45,8 @@ class ListingReader:
         self._held = HeldPages()
         Emitter.of(crawler).on_close(self._close, engages=False)
         self._section = report_section(crawler, "scrapy_depta.crawl.report_section.Listings")
-        self.rows = ListingRows(crawler, self._section and self._section.add_row)
+        on_row = self._section and self._section.add_row
+        self.rows = ListingRows(crawler, self.looker.templates, on_row)
         self.verdict = ListingVerdict(crawler, self.rows)
         self._team = team_of(crawler)
         self._revision_tried, self._is_retrying = 0, False

@@ -19,7 +19,10 @@ from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
+from harvest_core.page.text import language_of
 from harvest_core.page.urls import site_name
+from scrapy_depta.crawl.field_rows import FieldRows, Listing, PageMaps
+from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.sharing import dump_row, load_row, row_keys
 from scrapy_depta.tables import Typer
 
@@ -44,7 +47,9 @@ INHERITED_META = ("cookiejar", "proxy", "playwright", "playwright_context")
 class ListingRows:
     """`on_row` is told of each row that this worker emits."""
 
-    def __init__(self, crawler: Crawler, on_row: Callable[[Row, Table], None] | None) -> None:
+    def __init__(
+        self, crawler: Crawler, maps: PageMaps, on_row: Callable[[Row, Table], None] | None
+    ) -> None:
         self._crawler, self._on_row = crawler, on_row
         self._team = team = team_of(crawler)
         self.output = Output(
@@ -54,8 +59,15 @@ class ListingRows:
         self._typers = _typers_for(crawler.settings)
         self._keeps_repeats = read_bool(crawler.settings, "DEPTA_KEEP_REPEATS", False)
         self._undeclared: set[str] = set()
-        self.details = DetailFollower(crawler) if wants_details(crawler) else None
+        self._follower, self._adds_details = DetailFollower(crawler), wants_details(crawler)
+        self.fields = FieldRows(crawler, maps, self._follower)
+        self._has_fields = CrawlFields.of(crawler).schema is not None
         self._redaction = Redaction.of(crawler)
+
+    @property
+    def details(self) -> DetailFollower | None:
+        """None unless rows may wait for their own pages."""
+        return self._follower if self._adds_details or self._has_fields else None
 
     def count(self, pages: Iterable[ListPage]) -> int:
         """How many rows these pages give."""
@@ -89,13 +101,22 @@ class ListingRows:
 
     async def _completed(self, table: Table, response: Response, url: str) -> AsyncIterator[Row]:
         """The rows with their source, their details and their types."""
+        rows = ({**row, "_url": url} for row in table.rows)
+        prepare = partial(self._prepare, response)
+        if table.mapping:
+            self._has_fields = True
+            language = next((language_of(top) for tops in table.elements for top in tops), "")
+            site, is_saved = site_name(urlsplit(response.url).hostname or ""), url[:5] == "file:"
+            listing = Listing(site, table.mapping, None if is_saved else prepare, language)
+            async for row in self.fields.finish(rows, listing):
+                yield row
+            return
         typer = None if self._typers is None else self._typers[_owner(table, url)]
-        if self.details is None:
+        if not self._adds_details:
             for row in typer.rows(table) if typer else table.rows:
                 yield {**row, "_url": url}
             return
-        rows = ({**row, "_url": url} for row in table.rows)
-        joined = self.details.join(rows, partial(self._prepare, response), response)
+        joined = self._follower.join(rows, prepare, response)
         if typer is None:
             async for row in joined:
                 yield row
