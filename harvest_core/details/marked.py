@@ -1,7 +1,8 @@
-"""What a page tells machines of its record, in microdata and JSON-LD.
+"""What a page tells machines of its record, in microdata, RDFa, microformats and JSON-LD.
 
-A page may describe several things. In JSON-LD the record is the one that a heading names, or else
-the only one that is not part of the site itself.
+`linked_things` and `scoped_things` give all that a page describes, in the form of JSON-LD. The rest
+gives the record's columns. In JSON-LD the record is the thing that a heading names, or else the
+only one that is not part of the site itself.
 """
 
 from __future__ import annotations
@@ -9,12 +10,15 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from html import unescape
 from typing import Any
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.data.embedded import json_in
+from harvest_core.data.scripts import unquoted
 from harvest_core.data.values import objects_in
 from harvest_core.page import Document, PageError, read_document
 from harvest_core.page.folding import fold
@@ -26,7 +30,7 @@ MAX_DEPTH = 3
 #: The properties that name a thing.
 TITLES = ("name", "title", "headline")
 
-_OTHER_THINGS = word_set(
+OTHER_THINGS = word_set(
     "review reviews comment itemListElement isRelatedTo isSimilarTo isAccessoryOrSparePartFor "
     "hasVariant breadcrumb potentialAction isPartOf mainEntityOfPage logo"
 )
@@ -42,6 +46,26 @@ _TAG = re.compile(r"</[a-z]\w*>|<(?:br|p|li)\s*/?>", re.IGNORECASE)
 _ADDRESS_ATTRIBUTES = {"object": "data"} | dict.fromkeys(
     ("img", "audio", "video", "source", "embed", "iframe"), "src"
 )
+# A quotation mark that neither opens nor closes a string, and a comma that a template forgot.
+_STRAY_QUOTE = re.compile(r'([{\[,:]\s*"|"(?=\s*(?:[:}\]]|,\s*["{\[\]}]))|\\.)|"')
+_NO_COMMA = re.compile(r'(?<=["}\]\d])(?=\s*\n\s*"[@\w]+"\s*:)')
+_NO_VALUE = re.compile(r'(?<=":)(?=\s*[,}])')
+_SCOPED = XPath(
+    "descendant-or-self::*[@itemprop or @itemscope or @typeof or @property[ancestor::*/@typeof]]",
+    regexp=False,
+)
+_CLASSED = XPath("descendant-or-self::*[@class]", regexp=False)
+_MAY_BE_MICROFORMAT = XPath(
+    "//@class[contains(., 'h-') or contains(., 'hre') or contains(., 'vev')]"
+)
+_MICROFORMAT = re.compile(
+    r"(?<!\S)(?:h-(entry|event|product|recipe|card|adr)|h(recipe)|v(event))(?!\S)"
+)
+_MICROFORMAT_PROPERTY = re.compile(
+    r"(?<!\S)(?:(?:p|u|dt|e)-([a-z][a-z-]{2,})|dt(start|end)"
+    r"|(fn|summary|location|ingredient|yield|duration|instructions|author|published|photo))(?!\S)"
+)
+_PREFIX = re.compile(r".*[/:#]")
 
 Thing = dict[str, Any]
 Values = Iterator[tuple[str, str]]
@@ -55,7 +79,7 @@ def microdata(document: Document, without: Container[HtmlElement]) -> Values:
         owners = [e for e in above if "itemscope" in e.attrib]
         path = [p[0] for e in (*owners[::-1], element) if (p := e.get("itemprop", "").split())]
         is_beside = any(e in without and not _is_for_machines(e) for e in (element, *above))
-        if is_beside or not _OTHER_THINGS.isdisjoint(path):
+        if is_beside or not OTHER_THINGS.isdisjoint(path):
             continue
         tag, name = str(element.tag), _name(path)
         texts = text_of(element, without), *map(element.get, ("content", "datetime", "value"))
@@ -75,9 +99,9 @@ def _is_for_machines(element: HtmlElement) -> bool:
 
 
 def json_ld(document: Document, headings: Sequence[str]) -> Values:
-    things = list(_things(document.root))
+    things = list(linked_things(document.root))
     by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
-    records = [thing for thing in things if not _is_of_the_site(thing)]
+    records = [thing for thing in things if not is_of_the_site(thing)]
     # In a directory, the record is itself a firm or a person.
     titles = [fold(heading) for heading in headings]
     named = (
@@ -87,82 +111,153 @@ def json_ld(document: Document, headings: Sequence[str]) -> Values:
     )
     chosen = next(filter(None, named), records if len(records) == 1 else [])
     for thing in chosen:
-        if not any(kind.endswith(("Page", "WebSite")) for kind in _kinds(thing)):
+        if not any(kind.endswith(("Page", "WebSite")) for kind in kinds_of(thing)):
             yield from _flattened(thing, (), by_id, document)
 
 
-def _things(root: HtmlElement) -> Iterator[Thing]:
+def linked_things(root: HtmlElement) -> Iterator[Thing]:
     for script in root.iter("script"):
-        if "ld+json" not in script.get("type", "").lower():
-            continue
-        try:
-            data = _unwrapped(json_in(_ENDS_IN_ZERO.sub(r'"\1"', script.text or "")))
-        except PageError:
-            continue  # the page's text is still read
-        for top in objects_in(data):
-            for thing in (top, *objects_in(top.get("@graph"))):
-                yield from filter(_kinds, (thing, *objects_in(thing.get("mainEntity"))))
+        if "ld+json" in script.get("type", "").lower():
+            for top in objects_in(_decoded(script.text or "")):
+                for thing in (top, *objects_in(top.get("@graph"))):
+                    yield from filter(kinds_of, (thing, *objects_in(thing.get("mainEntity"))))
 
 
-def _unwrapped(thing: Any) -> Any:
+def _decoded(text: str) -> Any:
+    """None if it is beyond mending. The page's text is still read."""
+    text = _ENDS_IN_ZERO.sub(r'"\1"', unquoted(text.strip()))
+    with suppress(PageError):
+        return unwrapped(json_in(text))
+    text = _NO_VALUE.sub("null", _NO_COMMA.sub(",", text))
+    with suppress(PageError):
+        return unwrapped(json_in(_STRAY_QUOTE.sub(lambda found: found[1] or r"\"", text)))
+    return None
+
+
+def scoped_things(document: Document) -> dict[HtmlElement, Thing]:
+    """The things that elements stand for, but for those that are properties of others.
+
+    Properties that stand in no thing are the root's.
+    """
+    root = document.root
+    marks = [(element, *_attribute_marks(element)) for element in _SCOPED(root)]
+    tops = _gathered(marks, document)
+    classed = (name.getparent() for name in _MAY_BE_MICROFORMAT(root) if _MICROFORMAT.search(name))
+    inner = {one: None for top in classed for one in _CLASSED(top)}
+    return _gathered([(one, *_class_marks(one)) for one in inner], document) | tops
+
+
+#: An element, the properties that it gives, and its types if it is a thing.
+_Mark = tuple[HtmlElement, list[str], list[str] | None]
+
+
+def _attribute_marks(element: HtmlElement) -> tuple[list[str], list[str] | None]:
+    names = (element.get("itemprop") or element.get("property", "")).split()
+    kinds = (element.get("itemtype") or element.get("typeof", "")).split()
+    is_thing = "itemscope" in element.attrib or bool(kinds)
+    return (
+        [_PREFIX.sub("", name) for name in names if not name.startswith(("og:", "article:"))],
+        [_PREFIX.sub("", kind.rstrip("/")) for kind in kinds] if is_thing else None,
+    )
+
+
+def _class_marks(element: HtmlElement) -> tuple[list[str], list[str] | None]:
+    classes = element.get("class", "")
+    names = ["".join(found) for found in _MICROFORMAT_PROPERTY.findall(classes)]
+    kinds = ["".join(found).title() for found in _MICROFORMAT.findall(classes)]
+    return ["name" if name == "fn" else name for name in names], kinds or None
+
+
+def _gathered(marks: list[_Mark], document: Document) -> dict[HtmlElement, Thing]:
+    things: dict[HtmlElement, Thing] = {}
+    tops: dict[HtmlElement, Thing] = {}
+    for element, names, kinds in marks:
+        owner = next((things[e] for e in element.iterancestors() if e in things), None)
+        value: Any = None
+        if kinds is not None:
+            value = things[element] = {"@type": kinds}
+            if owner is None or not names:
+                tops[element] = value
+                continue
+            if element.find(".//*[@itemprop]") is None and element.get("itemprop"):
+                value["name"] = _property_value(element, "name", document)
+        for name in names:
+            owner = tops.setdefault(document.root, {}) if owner is None else owner
+            its = value or _property_value(element, name, document)
+            owner[name] = [*listed(owner.get(name, [])), its]
+    return tops
+
+
+def _property_value(element: HtmlElement, name: str, document: Document) -> str:
+    """What is written for machines, or else for readers."""
+    tag = str(element.tag)
+    if value := next(filter(None, map(element.get, ("content", "datetime", "value"))), ""):
+        return value
+    address = element.get(_ADDRESS_ATTRIBUTES.get(tag, "href"), "")
+    is_link = tag != "a" or name in ("url", "image", "sameAs") or _VOCABULARY.match(address)
+    text = "" if address and is_link else text_of(element, between="\n")
+    return text or (address and document.absolute(address)) or element.get("title", "")
+
+
+def unwrapped(thing: Any) -> Any:
     """JSON-LD may wrap a plain value in an object, to give its language or its type."""
     if isinstance(thing, list):
-        return list(map(_unwrapped, thing))
+        return list(map(unwrapped, thing))
     if not isinstance(thing, dict):
         return json.dumps(thing) if isinstance(thing, int | float) else thing
     for key in ("@value", "@list", "@set"):
         if key in thing:
-            return _unwrapped(thing[key])
+            return unwrapped(thing[key])
     if thing.keys() <= {"@id", "@type"} and _VOCABULARY.match(str(thing.get("@id"))):
         return thing["@id"]
-    return {_VOCABULARY.sub("", key): _unwrapped(value) for key, value in thing.items()}
+    return {_VOCABULARY.sub("", key): unwrapped(value) for key, value in thing.items()}
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _kinds(thing: Thing) -> list[str]:
-    return [_VOCABULARY.sub("", k) for k in _listed(thing.get("@type")) if isinstance(k, str)]
+def kinds_of(thing: Thing) -> list[str]:
+    return [_VOCABULARY.sub("", k) for k in listed(thing.get("@type")) if isinstance(k, str)]
 
 
-def _is_of_the_site(thing: Thing) -> bool:
-    return any(map(_OF_THE_SITE.fullmatch, _kinds(thing)))
+def is_of_the_site(thing: Thing) -> bool:
+    return any(map(_OF_THE_SITE.fullmatch, kinds_of(thing)))
 
 
 def _titles(thing: Thing) -> list[str]:
-    titles = (title for key in TITLES for title in _listed(thing.get(key)))
+    titles = (title for key in TITLES for title in listed(thing.get(key)))
     return [fold(unescape(title)) for title in titles if isinstance(title, str)]
 
 
 def _flattened(
     thing: Thing, path: tuple[str, ...], by_id: dict[str, Thing], document: Document
 ) -> Values:
-    kinds = _kinds(thing)
+    kinds = kinds_of(thing)
     if path[-1:] == ("additionalProperty",):
         if isinstance(label := thing.get("name"), str):
-            texts = (one for one in _listed(thing.get("value")) if isinstance(one, str))
-            yield from ((slug(label), _plain(text)) for text in texts)
+            texts = (one for one in listed(thing.get("value")) if isinstance(one, str))
+            yield from ((slug(label), plain_text(text)) for text in texts)
         return
     if "ImageObject" in kinds and path:
         path, thing = path[:-1], {path[-1]: thing.get("url") or thing.get("contentUrl")}
     for key, values in thing.items():
         # The row has the record's own address.
         is_link = key in ("url", "sameAs") and _WRAPPERS.issuperset(path)
-        if key.startswith("@") or key in _OTHER_THINGS or is_link:
+        if key.startswith("@") or key in OTHER_THINGS or is_link:
             continue
-        for value in _listed(values):
+        for value in listed(values):
             if isinstance(value, dict) and len(path) < MAX_DEPTH:
                 is_reference = list(value) == ["@id"] and not path
                 inner = by_id.get(str(value["@id"]), {}) if is_reference else value
                 yield from _flattened(inner, (*path, key), by_id, document)
             elif isinstance(value, str):
-                text = _plain(value)
+                text = plain_text(value)
                 text = document.absolute(text) or "" if key == "image" else text
                 yield _name((*path, key)), text
 
 
-def _plain(value: str) -> str:
+def plain_text(value: str) -> str:
     """Descriptions often hold HTML, escaped or not."""
     if "://" in value and " " not in value:
         return _VOCABULARY.sub("", value)

@@ -1,15 +1,109 @@
-"""What a response tells machines of its subject."""
+"""What a response tells machines of its subject.
+
+Its cues, besides those of meanings: `in_meta`, `in_data` and `in_address` say where a value stands.
+`of_page` is said of the page and not of its subject, and `of_another` of a person or firm that the
+subject names. `shown` values are in the page's text too, and `unshown` ones would be, but are not.
+"""
 
 from __future__ import annotations
 
-from harvest_core.details.marked import json_ld
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from harvest_core.data.values import objects_in
+from harvest_core.details.marked import Thing, kinds_of, unwrapped
+from harvest_core.page.words import mentions, word_set
+from scrapy_depta.data.kinds import IMAGE_WORDS, LINK_WORDS, is_address
 from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.items.bearings import Bearings
+from scrapy_depta.items.meta import in_address, in_meta_tags
+from scrapy_depta.items.objects import in_object, in_page_data
+from scrapy_depta.items.statements import Statement, is_placeholder
+from scrapy_depta.items.subject import by_id, described, lone_object
+from scrapy_depta.items.things import Properties
 from scrapy_depta.tables.content import Content
+
+_OF_ANY_PAGE = word_set("inLanguage url")
+_PARTIES = word_set(
+    "author creator seller brand manufacturer organizer performer actor director provider"
+)
+#: Written otherwise for machines than for readers: dates, durations, addresses and terms.
+_CODED = re.compile(r"\d{4}-\d\d-\d\d.*|P[T\d][\dA-Z.]+|\S*//\S+|[A-Z_]+|(?:[A-Z][a-z]+){2,}")
 
 
 def stated_in(content: Content) -> list[Candidate]:
-    values = dict(json_ld(content.document, [])) if content.document else {}
-    return [
-        Candidate(f"schema {name}", [value], names=[Name(name, "schema")])
-        for name, value in values.items()
-    ]
+    if content.document is None:
+        return _candidates(_in_answer(content), content, None)
+    page = Bearings(content.document)
+    statements = [*_in_things(page), *in_meta_tags(page), *in_page_data(page), *in_address(page)]
+    return _candidates(statements, content, page)
+
+
+def _in_answer(content: Content) -> Iterator[Statement]:
+    if content.whole and (thing := lone_object(content.whole)):
+        if "@context" in thing and kinds_of(thing):
+            yield from _of_thing(unwrapped(thing), Properties({}, content.url), {})
+        else:
+            yield from in_object(thing)
+
+
+def _in_things(page: Bearings) -> Iterator[Statement]:
+    found = described(page)
+    properties = Properties(by_id(found.every), page.document.url)
+    for thing in found.subjects:
+        yield from _of_thing(thing, properties, {})
+    for thing in found.pages:
+        own = {key: value for key, value in thing.items() if key not in _OF_ANY_PAGE}
+        yield from _of_thing(own | {"@id": None}, properties, {"of_page": 1})
+    lists = [*found.every, *(one for thing in found.pages for one in _crumbs_of(thing))]
+    for crumbs in (thing for thing in lists if "BreadcrumbList" in kinds_of(thing)):
+        trail = [name for name in properties.trail(crumbs)[1:] if page.naming(name) < 0.6]
+        yield Statement("schema breadcrumb", trail, [Name("breadcrumb", "schema")])
+        names = [Name("category", "schema", 1)]
+        yield Statement("schema breadcrumb.last", trail[-1:], names, {"breadcrumb": 1})
+
+
+def _crumbs_of(thing: Thing) -> list[Thing]:
+    return objects_in(thing.get("breadcrumb"))
+
+
+def _of_thing(thing: Thing, properties: Properties, cues: dict[str, float]) -> Iterator[Statement]:
+    for path, texts in properties.of(thing).items():
+        name = ".".join(path)
+        names = [Name(name, "schema")]
+        if path[0] in ("additionalProperty", "identifier") and len(path) > 1:
+            names = [Name(path[-1], "label")]
+        its = cues | ({"struck": 1} if path[-1] == "listPrice" else {})
+        if not _PARTIES.isdisjoint(path[:-1]):
+            its["of_another"] = 1
+        values = texts if "ngredient" in name else list(dict.fromkeys(texts))
+        yield Statement(f"schema {name}", values, names, its)
+
+
+def _candidates(
+    statements: Iterable[Statement], content: Content, page: Bearings | None
+) -> list[Candidate]:
+    """Of several with one source, the first that has a value."""
+    found: dict[str, Candidate] = {}
+    for source, stated, names, cues, kind in statements:
+        name = names[0].text
+        values = [value for value in stated if not is_placeholder(value, name)]
+        if source in found or not values:
+            continue
+        if (kind := kind or _kind(name, values[0])) != "text":
+            values = list(filter(None, map(content.resolver(kind), values)))
+        elif page and not isinstance(values[0], bool) and not _CODED.fullmatch(str(values[0])):
+            cues = {**cues, "shown" if page.shows(values[0]) else "unshown": 1}
+        if values:
+            value = values if len(values) > 1 else values[0]
+            found[source] = Candidate(source, [value], kind, names, cues)
+    return list(found.values())
+
+
+def _kind(name: str, value: Any) -> str:
+    last = name.rpartition(".")[2]
+    is_absolute = value.startswith(("http://", "https://")) and " " not in value
+    if mentions([last], IMAGE_WORDS) and is_address(value):
+        return "image"
+    return "link" if is_absolute or (mentions([last], LINK_WORDS) and is_address(value)) else "text"

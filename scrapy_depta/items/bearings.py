@@ -1,0 +1,96 @@
+"""What a page's readers see of its subject, to tell which of its statements are about that."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from itertools import islice
+from urllib.parse import unquote
+
+from lxml.etree import XPath
+
+from harvest_core.page.document import Document
+from harvest_core.page.folding import fold
+from harvest_core.page.text import text_of
+
+MAX_HEADINGS = 4
+MAX_NAME_LENGTH = 300
+_OPENING = 60  # of a long text, which a page may cut short
+
+_TITLES = XPath("(//title)[1]/text() | //meta[@property = 'og:title']/@content", regexp=False)
+_ADDRESSES = XPath(
+    "//link[@rel = 'canonical']/@href | //meta[@property = 'og:url']/@content", regexp=False
+)
+_TEXTS = XPath("//body//text()[not(parent::script or parent::style)]", smart_strings=False)
+TITLE_BREAK = re.compile(r"\s+[-–—|·•»:/]+\s+|\s*[|｜]\s*")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_GROUPED = re.compile(r"\d{1,3}(?:[\s']\d{3})+(?:[.,]\d+)?")
+
+
+class Bearings:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    @cached_property
+    def headings(self) -> list[str]:
+        root = self.document.root
+        tag = "h2" if root.find(".//h1") is None else "h1"
+        return list(islice(filter(None, map(text_of, root.iter(tag))), MAX_HEADINGS))
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """The headings, and what a browser's tab or a shared link would say."""
+        return [*self.headings, *map(str.strip, _TITLES(self.document.root))]
+
+    @cached_property
+    def own_address(self) -> str:
+        """A canonical link to the home page is a template's mistake."""
+        stated = filter(None, map(self.document.absolute, _ADDRESSES(self.document.root)))
+        return next((one for one in stated if "/" in _bare(one)), self.document.url)
+
+    def naming(self, name: str) -> float:
+        """How surely the page is called by this name, from 0 to 1."""
+        if len(name) > MAX_NAME_LENGTH or not (folded := fold(name)):
+            return 0
+        if folded in self._names:
+            return 1
+        pairs = (sorted((folded, other), key=len) for other in self._names)
+        shares = (len(a) / len(b) for a, b in pairs if len(a) > 5 and a in b)
+        return 0.9 * max(shares, default=0)
+
+    def is_here(self, address: str) -> bool:
+        return _bare(self.document.absolute(address) or "?") in self._addresses
+
+    def shows(self, value: object) -> bool:
+        text = str(value)
+        if _NUMBER.fullmatch(text):
+            return fold(text) in self._numbers
+        return "".join(text[:_OPENING].split()).casefold() in self._letters
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The last part of a title is the site's name."""
+        titles = [title[:MAX_NAME_LENGTH] for title in self.titles]
+        return {fold(one) for title in titles for one in (title, TITLE_BREAK.split(title)[0])}
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        return {_bare(self.document.url), _bare(self.own_address)}
+
+    @cached_property
+    def _text(self) -> str:
+        return " ".join(" ".join(_TEXTS(self.document.root)).split())
+
+    @cached_property
+    def _letters(self) -> str:
+        return self._text.replace(" ", "").casefold()
+
+    @cached_property
+    def _numbers(self) -> set[str]:
+        grouped = (re.sub(r"[\s']", "", one) for one in _GROUPED.findall(self._text))
+        return set(map(fold, {*_NUMBER.findall(self._text), *grouped}))
+
+
+def _bare(address: str) -> str:
+    address = unquote(address).partition("#")[0].rpartition("://")[2]
+    return address.removeprefix("www.").rstrip("/").lower()

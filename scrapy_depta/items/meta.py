@@ -1,0 +1,82 @@
+"""What a page's meta tags and its address say of its subject."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from harvest_core.details.marked import plain_text
+from harvest_core.page.folding import fold, words
+from harvest_core.page.urls import steps_of
+from harvest_core.secrets import is_of_the_visit, is_secret_name
+from scrapy_depta.fields.candidates import Name
+from scrapy_depta.items.bearings import TITLE_BREAK, Bearings
+from scrapy_depta.items.statements import Statement
+
+MAX_TAGS = 200
+
+_VOCABULARY = re.compile(
+    r"(?:og:)?(?:article|product|book|music|video|profile|place|business|event|restaurant):"
+    r"|og:|twitter:|dc(?:terms)?[.:]|citation_|parsely-|sailthru\.|prism\.|eprints\."
+)
+#: For browsers and crawlers, or about the site or a picture.
+_IDLE = re.compile(
+    r"viewport|robots|bot$|verif|valid|generator|theme|^(?:ms|apple|fb|al|mobile|format|google)"
+    r"|referrer|charset|revisit|^rating$|distribution|application|csrf|^(?:og:|parsely-)type|locale"
+    r"|^twitter:(?!title|description|image$)|^og:(?:image|video|audio):|^og:url|^article:publisher"
+    r"|^citation_reference|^next-|^turbo|^shopify|^content-|^copyright"
+)
+_DATE_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])[/-]([0-3]\d)(?!\d)")
+_ID = re.compile(r"(?<![^\W_])[A-Za-z]{0,4}(\d{4,})(?![^\W_])")
+
+
+def in_meta_tags(page: Bearings) -> Iterator[Statement]:
+    tags: dict[str, list[str]] = {}
+    for meta in page.document.root.findall(".//meta[@content]")[:MAX_TAGS]:
+        key = (meta.get("property") or meta.get("name") or "").strip().lower()
+        if key and (text := plain_text(meta.get("content", ""))):
+            tags.setdefault(key, []).append(text)
+    site = fold("".join(tags.get("og:site_name", [])[:1]))
+    for key, texts in tags.items():
+        if key.startswith("twitter:label"):
+            label, values = texts[0], tags.get(key.replace("label", "data"), [])
+            yield Statement(f"meta twitter {label}", values[:1], [Name(label, "label")])
+        if _IDLE.search(key) or is_secret_name(key) or is_of_the_visit(key):
+            continue
+        if key.endswith("title"):
+            texts = [_without_site(texts[0], site, page)]
+        elif key.endswith("description"):
+            texts = [text for text in texts[:1] if _is_about(text, page)]
+        elif key.endswith("author"):  # or else a profile's address, or the site itself
+            texts = [text for text in texts if "://" not in text and fold(text) != site]
+        name = Name(key, "schema" if _VOCABULARY.match(key) else "key")
+        yield Statement(f"meta {key}", list(dict.fromkeys(texts)), [name], {"in_meta": 1})
+
+
+def _without_site(title: str, site: str, page: Bearings) -> str:
+    """A heading that the title holds is the subject's name, and the rest is for search engines."""
+    for found in TITLE_BREAK.finditer(title):
+        before, after = title[: found.start()], title[found.end() :]
+        if fold(after) == site or fold(before) in map(fold, page.headings):
+            return before
+    return "" if fold(title) == site else title
+
+
+def _is_about(description: str, page: Bearings) -> bool:
+    """A site's slogan has none of the heading's words, and is not the page's text."""
+    heading = {word for text in page.headings[:1] for word in words(text) if len(word) > 3}
+    return not heading or not heading.isdisjoint(words(description)) or page.shows(description)
+
+
+def in_address(page: Bearings) -> Iterator[Statement]:
+    """A number in it counts as an id only if the page repeats it."""
+    url = page.document.url
+    yield Statement("address", [page.own_address], [Name("url", "schema")], {"main_link": 1})
+    if day := _DATE_IN_PATH.search(url):
+        names = [Name("datePublished", "key", 1)]
+        yield Statement("address date", ["-".join(day.groups())], names, {"in_address": 1})
+    ending = " ".join([*steps_of(url)[-2:], url.partition("?")[2]])
+    ids = [found for found in _ID.finditer(ending) if not re.fullmatch(r"(19|20)\d\d", found[1])]
+    shown = [text for found in ids for text in (found[0], found[1]) if page.shows(text)]
+    if shown:
+        yield Statement("address id", [max(shown, key=len)], [Name("id", "key")], {"in_address": 1})

@@ -1,0 +1,141 @@
+"""The objects in a page's own data that are about its subject."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from lxml.etree import XPath
+from lxml.html import HtmlElement
+
+from harvest_core.data.embedded import embedded_data
+from harvest_core.data.values import Json, containers
+from harvest_core.page.limits import PageError
+from harvest_core.page.words import mentions, word_set
+from harvest_core.secrets import is_of_the_visit, is_secret_name
+from scrapy_depta.data.fields import EACH, WRAPPERS, Leaf, read_leaves
+from scrapy_depta.data.kinds import kind_of_leaf
+from scrapy_depta.fields.candidates import Name
+from scrapy_depta.items.bearings import Bearings
+from scrapy_depta.items.statements import Statement
+
+MAX_SEARCHED = 30_000  # objects and arrays
+MAX_TRIED = 12
+MAX_OBJECTS = 3
+MAX_LEAVES = 60
+MAX_DEPTH = 3
+_NAMED = 0.6  # of `Bearings.naming`
+
+_NAME_KEY = re.compile(r"(?i)name|title|headline|subject")
+_OTHERS = word_set(
+    "related recommended recommendations similar upsell upsells crosssell reviews comments "
+    "breadcrumb breadcrumbs impressions next previous prev menu navigation seo translations"
+)
+_MONEY = word_set("price amount cost")
+_BUY_FORM = XPath(
+    "//form[re:test(concat(@action, @id, @class, @name), 'cart|basket|bag|buy', 'i')]",
+    namespaces={"re": "http://exslt.org/regular-expressions"},
+)
+_HOLDERS = XPath("//*/@*[starts-with(name(), 'data-') and contains(., $word)]/..", regexp=False)
+
+
+def in_object(thing: Json) -> Iterator[Statement]:
+    """Of an answer that is about one thing."""
+    for leaf in _leaves(thing):
+        yield _statement("", leaf, leaf.values, is_in_page=False)
+
+
+def in_page_data(page: Bearings) -> Iterator[Statement]:
+    found = []
+    for holder, thing in islice(_named_objects(page), MAX_TRIED):
+        leaves = [leaf for leaf in _leaves(thing) if _depth(leaf) <= MAX_DEPTH]
+        leaves = sorted(leaves, key=_depth)[: 3 * MAX_LEAVES]
+        shown = {text for leaf in leaves if len(text := leaf.texts[0]) > 2 and page.shows(text)}
+        if len(shown) > 1:
+            found.append((len(shown), holder, leaves))
+    for _, holder, leaves in sorted(found, key=lambda one: -one[0])[:MAX_OBJECTS]:
+        leaves.sort(key=lambda leaf: _depth(leaf) - 2 * page.shows(leaf.values[0]))
+        for leaf in leaves[:MAX_LEAVES]:
+            yield _statement(holder, leaf, _as_shown(leaf, page), is_in_page=True)
+    for leaf in _leaves(_buy_form(page))[:MAX_LEAVES]:
+        yield _statement("form", leaf, _as_shown(leaf, page), is_in_page=True)
+
+
+def _named_objects(page: Bearings) -> Iterator[tuple[str, Json]]:
+    """Those that bear the page's name, each with the key that holds it."""
+    words = [re.findall("[A-Za-z0-9]{3,}", title) for title in page.titles[:2]]
+    telling = [max(its, key=len) for its in words if its]
+    for element in _HOLDERS(page.document.root, word=telling[0])[:MAX_TRIED] if telling else ():
+        if _is_named(attributes := _data_attributes(element), page):
+            yield "element", attributes
+    every = (
+        (data.carrier, path, thing)
+        for data in embedded_data(page.document, telling)
+        if not data.carrier.startswith("json-ld")
+        for path, thing in containers(data.value)
+    )
+    for carrier, path, thing in islice(every, MAX_SEARCHED):
+        if isinstance(thing, dict) and "@type" not in thing and _is_named(thing, page):
+            keys = [key for key in path if isinstance(key, str) and not re.search(r"\d", key)]
+            if not mentions(keys[-2:], _OTHERS):
+                yield (keys or re.findall(r"[\w-]+", carrier) or ["page"])[-1], thing
+
+
+def _is_named(thing: dict[str, Json], page: Bearings) -> bool:
+    return len(thing) > 2 and any(
+        isinstance(value, str) and _NAME_KEY.search(key) and page.naming(value) >= _NAMED
+        for key, value in thing.items()
+    )
+
+
+def _data_attributes(element: HtmlElement) -> dict[str, str]:
+    pairs = element.attrib.items()
+    return {key[5:]: text for key, text in pairs if key.startswith("data-") and "{" not in text}
+
+
+def _buy_form(page: Bearings) -> dict[str, str]:
+    """A page with a form for each of many things does not say which is its own."""
+    forms = [
+        _data_attributes(form)
+        | {e.get("name", ""): e.get("value", "") for e in form.iterfind(".//input[@type='hidden']")}
+        for form in _BUY_FORM(page.document.root)
+    ]
+    forms = [form for form in forms if form]
+    return max(forms, key=len) if 0 < len(forms) <= 2 else {}
+
+
+def _leaves(thing: Json) -> list[Leaf]:
+    with suppress(PageError):
+        return [
+            leaf
+            for leaf in read_leaves([thing]).values()
+            if leaf.keys and leaf.values and not mentions(leaf.keys[:-1], _OTHERS)
+            if not (is_secret_name(leaf.keys[-1]) or is_of_the_visit(leaf.keys[-1]))
+        ]
+    return []
+
+
+def _depth(leaf: Leaf) -> int:
+    return sum(key.lower() not in WRAPPERS for key in leaf.keys)
+
+
+def _as_shown(leaf: Leaf, page: Bearings) -> list[Any]:
+    """Shops count in cents."""
+    first = str(leaf.values[0])
+    if mentions(leaf.keys, _MONEY) and re.fullmatch(r"[0-9]{3,12}", first):
+        in_units = f"{first[:-2]}.{first[-2:]}"
+        if page.shows(in_units) and not page.shows(first):
+            return [in_units]
+    return leaf.values
+
+
+def _statement(holder: str, leaf: Leaf, values: list[Any], *, is_in_page: bool) -> Statement:
+    path = ".".join(key for key in leaf.keys if key != EACH)
+    if EACH in leaf.keys and len(set(map(str, values))) == 1:
+        values = values[:1]
+    source = f"data {holder}.{path}" if holder else f"data {path}"
+    kind = kind_of_leaf(leaf, is_in_page=is_in_page)
+    return Statement(source, values, [Name(path, "key")], {"in_data": float(is_in_page)}, kind)

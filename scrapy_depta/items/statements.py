@@ -1,0 +1,40 @@
+"""A value that a response states for machines, and whether it is one or only holds its place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from harvest_core.page.words import to_words
+from scrapy_depta.fields.candidates import Name
+
+_BLANK = re.compile(
+    r"(?i)[\W_]*|n/?a|null|none|nil|undefined|nan|unknown|not (?:set|specified|applicable)"
+    r"|unavailable|does not apply|\[object \w+\]|array|0{4}[-0: T]*|0001-01-01.*|1970-01-01T00:00.*"
+    r"|PT?0+[MS]|\{\{.*\}\}|\$\{.*\}|%%?\w+%%?|<%.*%>"
+)
+_ZERO = re.compile(r"(?:[A-Z]{3} )?0+(?:[.,]0+)?(?: per \w+)?|-1")
+#: Of these, zero is what a template writes for none.
+_NEVER_ZERO = re.compile(
+    r"\b(?:rating(?! count)|gtin\d*|ean|isbn|upc|mpn|sku|id|salary|weight|year|latitude|longitude"
+    r"|(?:list|old|compare at|was|regular) price)\b(?!.*count)"
+)
+
+
+class Statement(NamedTuple):
+    source: str
+    values: Sequence[Any]  # several are a list
+    names: Sequence[Name]
+    cues: Mapping[str, float] = {}
+    kind: str = ""  # if its name and value do not tell
+
+
+def is_placeholder(value: Any, name: str) -> bool:
+    if not isinstance(value, str | int | float) or isinstance(value, bool):
+        return value is None
+    text = str(value)
+    if _ZERO.fullmatch(text) and _NEVER_ZERO.search(to_words(name)):
+        return True
+    is_sign = len(text) <= 4 and bool(re.fullmatch("[$€£¥₹]+", text))
+    return bool(_BLANK.fullmatch(text)) and not is_sign
