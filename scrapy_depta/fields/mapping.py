@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from scrapy_depta.fields.parts import trimmed
@@ -26,6 +26,30 @@ class FieldMap:
     @property
     def missing(self) -> list[str]:
         return [name for name, picks in self.picks.items() if not picks]
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(pick.source for picks in self.picks.values() for pick in picks))
+
+    def with_fields(self, names: Mapping[str, str]) -> FieldMap:
+        """Only these fields, each under its new name."""
+        fixed = frozenset(new for old, new in names.items() if old in self.fixed)
+        return FieldMap({new: self.picks[old] for old, new in names.items()}, fixed)
+
+    def with_sources(self, names: Mapping[str, str], among: Container[str]) -> FieldMap:
+        """Of the sources `among` those, only these stay, each under its new name."""
+        picks = {
+            name: tuple(
+                pick._replace(source=names.get(pick.source, pick.source))
+                for pick in its
+                if pick.source in names or pick.source not in among
+            )
+            for name, its in self.picks.items()
+        }
+        return replace(self, picks=picks)
+
+    def untrimmed(self) -> FieldMap:
+        return FieldMap({n: tuple(Pick(p.source) for p in its) for n, its in self.picks.items()})
 
     def read(self, record: Mapping[str, Any]) -> dict[str, Any]:
         """The fields of a record, which has a value for each source."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harvest_core.page.document import Document
@@ -70,6 +70,25 @@ def read_fields(
     for field, found in marks.items():
         add(field, alignment.instances[field.slot].rows, found)
     return fields
+
+
+def read_attributes(alignment: Alignment, fields: Iterable[Field]) -> dict[Field, Values]:
+    """Only these attributes and marks, as `read_fields` gives them."""
+    slots = {slot.number: slot for slot in alignment.root.walk()}
+    values = {}
+    for field in fields:
+        if not (instances := alignment.instances.get(field.slot)):
+            continue
+        if field.is_mark:
+            rows, found = instances.rows, read_mark(field.aspect, instances.nodes)
+        else:
+            slot = slots[field.slot]
+            media = _media_in(instances) if slot.flow and slot.flow.whole else instances
+            rows, nodes = _attribute_holders(slot.symbol.tag, instances, media)
+            found = [" ".join(node.element.get(field.aspect, "").split()) for node in nodes]
+        if any(found):
+            values[field] = _by_row(rows, found, alignment.instances[0].rows)
+    return values
 
 
 def find_marks(alignment: Alignment) -> tuple[Marks, dict[Field, str]]:

@@ -53,7 +53,7 @@ def cover(
     fresh = drafts[len(columns) :]
     headers = _without_footnotes(headers, alignment.instances[0].nodes)
     for draft in fresh:
-        draft.cell, draft.header = _cell_of(draft, headers, captions)
+        draft.cell, draft.header = cell_of(draft, headers, captions)
         draft.has_varied = draft.field in omitted and omitted[draft.field].copy_of is None
     omissions = {field: why for field, why in omitted.items() if field not in uncovered}
     added = without_copies(without_wording(fresh, omissions), settled, omissions)
@@ -76,7 +76,7 @@ def _without_footnotes(headers: Mapping[int, str], records: Sequence[Node]) -> M
     return plain
 
 
-def _cell_of(
+def cell_of(
     draft: Draft, headers: Mapping[int, str], captions: Mapping[int, str]
 ) -> tuple[Slot | None, str]:
     """The cell that a field stands in, and its header."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -30,7 +30,7 @@ from scrapy_depta.tables.storage import (
     mapping_in,
     mapping_of,
 )
-from scrapy_depta.tables.template import Fit, Origin, Row, Table, Template
+from scrapy_depta.tables.template import Fit, Origin, Row, Spare, Table, Template
 from scrapy_depta.xpaths import XPaths
 
 MAX_PLACES = 8
@@ -159,7 +159,18 @@ class DataTemplate(Template):
     def total_of(self, origin: Origin) -> int | None:
         return total_of(origin.listed) if origin.listed else None
 
-    def xpaths_of(self, rows: list[Row], origin: Origin) -> XPaths:
+    def spares(self, origin: Origin, names: Collection[str] | None = None) -> dict[str, Spare]:
+        assert origin.listed
+        content, spares = origin.content, {}
+        sources = {source for column in self.columns for source in column.sources}
+        for field, leaf in read_leaves(origin.listed.records).items():
+            if field not in sources if names is None else field.aspect in names:
+                kind = kind_of_leaf(leaf, is_in_page=not content.whole)
+                cells = cells_of(column_of(leaf, "", kind), leaf, content.resolver(kind))
+                spares[field.aspect] = Spare(field, kind, cells)
+        return spares
+
+    def xpaths_of(self, columns: Sequence[Column], rows: list[Row], origin: Origin) -> XPaths:
         raise self._lacks("XPaths")
 
     def dtd(self) -> str:

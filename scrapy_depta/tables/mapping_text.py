@@ -12,6 +12,7 @@ from typing import Any
 
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.parts import check_trim
+from scrapy_depta.tables.template import is_spare
 
 
 def dump_mapping(mapping: FieldMap) -> dict[str, Any]:
@@ -65,6 +66,7 @@ def edited(learnt: FieldMap | None, fields: object, names: Mapping[str, str] | N
     changed = {name for name, picks in now.picks.items() if picks != learnt.picks.get(name, ())}
     picks = dict(now.picks)
     if names is not None:
+        names = {source: source for source in now.sources if is_spare(source)} | dict(names)
         for name in picks.keys() - changed:
             kept = (pick for pick in picks[name] if pick.source in names)
             picks[name] = tuple(pick._replace(source=names[pick.source]) for pick in kept)

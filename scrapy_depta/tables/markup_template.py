@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import Any
@@ -15,12 +15,16 @@ from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
 from harvest_core.rows.counts import counts_on
 from scrapy_depta.records.alignment import Alignment, align, place
-from scrapy_depta.records.columns import Omission
+from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.fields import (
+    AS_IMAGE,
+    AS_LINK,
+    ATTRIBUTES,
     SECTION,
     Values,
     changed_marks,
     find_marks,
+    read_attributes,
     read_fields,
 )
 from scrapy_depta.records.headers import under_headers
@@ -40,8 +44,10 @@ from scrapy_depta.tables.drift import (
 from scrapy_depta.tables.dtd import write_dtd
 from scrapy_depta.tables.leads import leads_of
 from scrapy_depta.tables.storage import Learnt, dump, load
-from scrapy_depta.tables.template import Fit, Origin, Row, Table
+from scrapy_depta.tables.template import Aligned, Fit, Origin, Row, Spare, Table
 from scrapy_depta.xpaths import XPaths, export
+
+_URLS = (AS_LINK, AS_IMAGE)
 
 
 class MarkupTemplate(Learnt):
@@ -75,7 +81,7 @@ class MarkupTemplate(Learnt):
         faults = list(broken_grammar(alignment, self.columns))
         if alignment.strays:
             alignment = align(records, self.root)
-        template, values = self._read(records, alignment, document, {})
+        template, values, aligned = self._read(records, alignment, document, {})
         known = len(self.columns)
         if fault := shifted_values(template.columns, values, known):
             return Fit(None, [fault])
@@ -84,15 +90,15 @@ class MarkupTemplate(Learnt):
             or swapped_columns(self.columns, values[:known])
         ):
             return Fit(None, [fault])
-        return Fit(template._table(records, values, content), faults)
+        return Fit(template._table(records, values, aligned, content), faults)
 
     def tabulate(self, found: Found, content: Content) -> Table:
         """The table of the records that this template is being learnt from."""
         assert content.document
-        template, values = self._read(
+        template, values, aligned = self._read(
             found.records, found.alignment, content.document, found.captions
         )
-        return template._table(found.records, values, content)
+        return template._table(found.records, values, aligned, content)
 
     def total_of(self, origin: Origin) -> int | None:
         tops = [element for row in origin.elements for element in row]
@@ -105,10 +111,31 @@ class MarkupTemplate(Learnt):
         is_this_list = listed and 2 * len(listed.records) > len(origin.elements)
         return total_of(listed) if listed and is_this_list else None
 
-    def xpaths_of(self, rows: list[Row], origin: Origin) -> XPaths:
+    def spares(self, origin: Origin, names: Collection[str] | None = None) -> dict[str, Spare]:
+        aligned, document = origin.aligned, origin.content.document
+        assert aligned and document
+        fields = aligned.fields
+        named = {f"{f.aspect} of {f.slot}": f for f in (*fields, *self.omitted, *self.quiet)}
+        if names is None:
+            sources = {source for column in self.columns for source in column.sources}
+            named = {name: field for name, field in named.items() if field not in sources}
+        else:
+            named = {name: named[name] for name in names if name in named}
+        # Attributes are read only where they are asked for.
+        if unread := [
+            f for f in named.values() if f not in fields and (f.is_mark or f.aspect in ATTRIBUTES)
+        ]:
+            fields = {**fields, **read_attributes(aligned.alignment, unread)}
+        return {
+            name: Spare(f, f.aspect if f.aspect in _URLS else "text", aligned.by_row(fields[f]))
+            for name, f in named.items()
+            if f in fields
+        }
+
+    def xpaths_of(self, columns: Sequence[Column], rows: list[Row], origin: Origin) -> XPaths:
         document = origin.content.document
         assert document
-        return export(self.region, self.heading, self.columns, rows, origin.records, document)
+        return export(self.region, self.heading, columns, rows, origin.records, document)
 
     def dtd(self) -> str:
         return write_dtd(self.root, self.columns)
@@ -134,7 +161,7 @@ class MarkupTemplate(Learnt):
         alignment: Alignment,
         document: Document,
         captions: Mapping[int, str],
-    ) -> tuple[MarkupTemplate, list[Values]]:
+    ) -> tuple[MarkupTemplate, list[Values], Aligned]:
         sources = {source for column in self.columns for source in column.sources}
         marks, quiet = changed_marks(alignment, self.quiet) if sources else find_marks(alignment)
         fields = read_fields(alignment, document, sources or None, marks)
@@ -154,16 +181,21 @@ class MarkupTemplate(Learnt):
             if self.is_closed:
                 columns = columns[: len(self.columns)]
             template = replace(template, columns=columns, omitted=omitted)
-        return template, [column.read(fields, len(records)) for column in template.columns]
+        values = [column.read(fields, len(records)) for column in template.columns]
+        return template, values, Aligned(alignment, fields, captions, range(len(records)))
 
-    def _table(self, records: Sequence[Node], values: list[Values], content: Content) -> Table:
+    def _table(
+        self, records: Sequence[Node], values: list[Values], aligned: Aligned, content: Content
+    ) -> Table:
         kinds, document = self.kinds, content.document
         assert document
         rows = list(map(dict, map(zip, repeat(list(kinds)), zip(*values, strict=True))))
         if rows and (leads := leads_of(records[0], self.columns, rows, document)):
             records = [*(node for node, _ in leads), *records]
             rows = [*(row for _, row in leads), *rows]
+            aligned = aligned._replace(numbers=[*[None] * len(leads), *aligned.numbers])
         elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
+        size = len(rows)
         return Table(
-            rows, kinds, Origin(self, content, elements[: len(rows)], records[: len(rows)])
+            rows, kinds, Origin(self, content, elements[:size], records[:size], None, aligned)
         )

@@ -2,21 +2,114 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from scrapy_depta.data.fields import EACH, WRAPPERS
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.matching import match
 from scrapy_depta.fields.schema import Schema
-from scrapy_depta.tables.template import Table
+from scrapy_depta.records.columns import Column
+from scrapy_depta.records.fields import Field
+from scrapy_depta.tables.clues import Clues, Surroundings
+from scrapy_depta.tables.list_weights import WEIGHTS
+from scrapy_depta.tables.template import Origin, Spare, Table
+
+_SAMPLE = 10
+_LEAST_VALUES = 2  # of each source, in the sample
+#: The default names that say which column is the record's main one.
+_MAIN = {"title": "heading", "link": "main_link", "image": "main_image"}
 
 
-def with_fields(table: Table, schema: Schema) -> Table:
+def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | None = None) -> Table:
     """The table, still in its own columns, with a `mapping` for these fields.
 
-    The picks that its template has are kept. What was left out as no column becomes one if a field
-    needs it.
+    The picks that its template has are kept. `example` is as for `match`.
     """
-    candidates = [
-        Candidate(name, [row[name] for row in table.rows], kind, [Name(name, "class")])
-        for name, kind in table.kinds.items()
-    ]
     known = table.template.mapping if table.origin else None
-    return table.with_mapping(match(schema, candidates, {}, known))
+    judged = table.template.judged if table.origin else {}
+    sources: set[object] = {c for c in table.kinds if any(r[c] is not None for r in table.rows)}
+    if table.origin:
+        sources.update(table.template.omitted)
+    if known and not example:
+        if sources <= judged.get((schema, *known.picks.values()), set()):
+            return table.with_mapping(known)
+        sources |= judged.get((schema, *known.picks.values()), set())
+    mapping = match(schema, candidates_of(table, is_whole=bool(example)), WEIGHTS, known, example)
+    judged[(schema, *mapping.picks.values())] = sources
+    return table.with_mapping(mapping)
+
+
+def candidates_of(table: Table, *, is_whole: bool = False) -> list[Candidate]:
+    """Its columns, and what its template leaves out. Unless `is_whole`, for some of the rows."""
+    origin = table.origin
+    names = table.template.kinds if origin else table.kinds
+    values: dict[str, Sequence[Any]] = {name: [row[name] for row in table.rows] for name in names}
+    if origin is None:
+        return [Candidate(n, values[n], kind, [Name(n, "label")]) for n, kind in names.items()]
+    spares = origin.template.spares(origin)
+    values |= {name: spare.values for name, spare in spares.items()}
+    rows = range(len(table.rows)) if is_whole else _sample(len(table.rows), values)
+    kinds = {**names, **{name: spare.kind for name, spare in spares.items()}}
+    found = _in_markup(origin, spares, rows) if origin.aligned else _in_data(origin, spares)
+    candidates = []
+    columns = {column.name: column for column in origin.template.columns}
+    for name, clues in found:
+        if column := columns.get(name):
+            _add_own(column, clues)
+        else:
+            clues.cues["left_out"] = 1.0
+        sample = [values[name][row] for row in rows]
+        cues = {cue: float(value) for cue, value in clues.cues.items() if value}
+        candidates.append(Candidate(name, sample, kinds[name], [*dict.fromkeys(clues.names)], cues))
+    return candidates
+
+
+def _sample(size: int, values: Mapping[str, Sequence[Any]]) -> list[int]:
+    rows = set(range(0, size, max(1, -(-size // _SAMPLE))))
+    for its in values.values():
+        if sum(its[row] is not None for row in rows) < _LEAST_VALUES:
+            rows.update(islice((n for n, v in enumerate(its) if v is not None), _LEAST_VALUES))
+    return sorted(rows)
+
+
+def _add_own(column: Column, clues: Clues) -> None:
+    """What the template has kept of a column."""
+    if column.label and column.kind == "text":
+        clues.names.append(Name(column.label, "label"))
+    if column.name != column.learnt_as:  # the user's word
+        clues.names.append(Name(column.name, "label"))
+    if cue := _MAIN.get(column.learnt_as):
+        clues.cues[cue] = clues.cues["main"] = 1.0
+
+
+def _in_markup(
+    origin: Origin, spares: Mapping[str, Spare], rows: Sequence[int]
+) -> Iterator[tuple[str, Clues]]:
+    aligned = origin.aligned
+    assert aligned
+    whole = {field: aligned.by_row(values) for field, values in aligned.fields.items()}
+    whole |= {spare.field: list(spare.values) for spare in spares.values()}
+    fields = {f: its for f, values in whole.items() if any(its := [values[row] for row in rows])}
+    around = Surroundings(origin.template, aligned, fields)
+    for column in origin.template.columns:
+        clues = [around.of(source) for source in column.sources if source in fields]
+        names = [name for its in clues for name in its.names]
+        yield column.name, Clues(names, clues[0].cues if clues else {})
+    for name, spare in spares.items():
+        if spare.field in fields and not around.is_label(spare.field):
+            yield name, around.of(spare.field)
+
+
+def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str, Clues]]:
+    for column in origin.template.columns:
+        is_made = column.sources[0].slot
+        yield column.name, Clues([Name("link", "key")], {}) if is_made else _keys(column.sources[0])
+    yield from ((name, _keys(spare.field)) for name, spare in spares.items())
+
+
+def _keys(field: Field) -> Clues:
+    *above, last = [key for key in field.aspect.split("/")[1:] if key != EACH] or ["value"]
+    path = [*(key for key in above if key.lower() not in WRAPPERS), last]
+    return Clues([Name(".".join(path), "key")], {"nested": min(len(path) - 1, 2) / 2})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -15,8 +15,9 @@ from harvest_core.errors import HarvestError
 from harvest_core.page.document import Source
 from harvest_core.page.tree import Node
 from scrapy_depta.fields.mapping import FieldMap
+from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.columns import Column, Omission
-from scrapy_depta.records.fields import Field
+from scrapy_depta.records.fields import Field, Values
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.xpaths import XPaths
 
@@ -24,6 +25,31 @@ from scrapy_depta.xpaths import XPaths
 Row = dict[str, Any]
 T = TypeVar("T", bound="Template")
 _KINDS: dict[bool, type[Template]] = {}  # by whether they read data
+
+
+class Aligned(NamedTuple):
+    """All that was read from the markup of a page's records, whether it has a column or not."""
+
+    alignment: Alignment
+    fields: Mapping[Field, Values]
+    captions: Mapping[int, str]
+    numbers: Sequence[int | None]  # of each row's record. A lead story has none
+
+    def by_row(self, values: Values) -> Values:
+        return [None if number is None else values[number] for number in self.numbers]
+
+
+class Spare(NamedTuple):
+    """Values that the template leaves out: a constant, a copy, or plumbing."""
+
+    field: Field
+    kind: str
+    values: Sequence[Any]
+
+
+def is_spare(source: str) -> bool:
+    """Whether it is named as a `Spare` is: "text of 12" in markup, or "/brand/name" in data."""
+    return source.startswith("/") or (" of " in source and source.rpartition(" ")[2].isdecimal())
 
 
 @dataclass(frozen=True)
@@ -35,13 +61,16 @@ class Origin:
     elements: list[tuple[HtmlElement, ...]] = field(default_factory=list)
     records: Sequence[Node] = field(default=(), compare=False)
     listed: RecordList | None = field(default=None, compare=False)
+    aligned: Aligned | None = field(default=None, compare=False)
 
     def only(self, numbers: Sequence[int]) -> Origin:
         if self.listed:
             records = [self.listed.records[number] for number in numbers]
             return replace(self, listed=replace(self.listed, records=records))
+        aligned = self.aligned
         return replace(
             self,
+            aligned=aligned and aligned._replace(numbers=[aligned.numbers[n] for n in numbers]),
             elements=[self.elements[number] for number in numbers],
             records=[self.records[number] for number in numbers],
         )
@@ -55,6 +84,8 @@ class Table:
     kinds: Mapping[str, str] = field(repr=False)  # for each column, "text", "link" or "image"
     origin: Origin | None = field(default=None, repr=False)  # None unless a template read it
     mapping: FieldMap | None = field(default=None, repr=False)  # from its columns to the fields
+    #: Where the rows are in the user's fields, the same table in its own columns.
+    own: Table | None = field(default=None, repr=False, compare=False)
 
     @property
     def columns(self) -> list[str]:
@@ -62,7 +93,11 @@ class Table:
 
     @property
     def identifying_kinds(self) -> Mapping[str, str]:
-        return {**self.kinds, **(self.template.identifying_kinds if self.origin else {})}
+        """What is here only for a field is a "mark", so that it changes no record's id."""
+        if self.origin is None or self.own:
+            return self.kinds
+        spare = dict.fromkeys(self.mapping.sources if self.mapping else (), "mark")
+        return {**self.kinds, **spare, **self.template.identifying_kinds}
 
     @property
     def elements(self) -> list[tuple[HtmlElement, ...]]:
@@ -88,20 +123,33 @@ class Table:
 
     def with_columns(self, names: Mapping[str, str], *, closed: bool = False) -> Table:
         """Only these columns, in this order, each under its new name. The template follows."""
+        rows = [{new: row[old] for old, new in names.items()} for row in self.rows]
+        if self.own and self.own.mapping:
+            own = self.own.with_mapping(self.own.mapping.with_fields(names))
+            return replace(own.in_fields(), rows=rows)
         origin = self.origin
-        return replace(
-            self,
-            rows=[{new: row[old] for old, new in names.items()} for row in self.rows],
-            kinds={new: self.kinds[old] for old, new in names.items()},
-            origin=origin and replace(origin, template=self.template.with_columns(names, closed)),
+        columns = self.template.kinds if origin else self.kinds
+        table = Table(
+            rows,
+            {new: self.kinds[old] for old, new in names.items()},
+            origin and replace(origin, template=self.template.with_columns(names, closed)),
         )
+        mapping = self.mapping and self.mapping.with_sources(names, columns)
+        return table.with_mapping(mapping) if mapping else table
 
     def with_mapping(self, mapping: FieldMap) -> Table:
-        """The template follows."""
-        origin = self.origin
+        """The template follows. The rows gain what it leaves out, where a field needs that."""
+        origin, rows, kinds = self.origin, self.rows, self.kinds
+        if lacking := [source for source in mapping.sources if source not in kinds]:
+            spares = self.template.spares(origin, lacking) if origin else {}
+            kinds = {**kinds, **{n: spares[n].kind if n in spares else "text" for n in lacking}}
+            rows = [
+                row | {name: spares[name].values[n] if name in spares else None for name in lacking}
+                for n, row in enumerate(rows)
+            ]
         if origin and origin.template.mapping != mapping:
             origin = replace(origin, template=replace(origin.template, mapping=mapping))
-        return replace(self, origin=origin, mapping=mapping)
+        return replace(self, rows=rows, kinds=kinds, origin=origin, mapping=mapping)
 
     def in_fields(self) -> Table:
         """With the user's fields in place of its own columns, if it has a mapping."""
@@ -111,16 +159,33 @@ class Table:
             name: self.kinds.get(picks[0].source, "text") if picks else "text"
             for name, picks in mapping.picks.items()
         }
-        return replace(self, rows=list(map(mapping.read, self.rows)), kinds=kinds, mapping=None)
+        return Table(list(map(mapping.read, self.rows)), kinds, self.origin, own=self)
 
     def only(self, numbers: Sequence[int]) -> Table:
         """Only the rows at these places."""
         origin = self.origin and self.origin.only(numbers)
-        return replace(self, rows=[self.rows[number] for number in numbers], origin=origin)
+        rows = [self.rows[number] for number in numbers]
+        return replace(self, rows=rows, origin=origin, own=self.own and self.own.only(numbers))
 
     def xpaths(self) -> XPaths:
         """Plain XPaths for these rows, checked on their page. Print them for a callback."""
-        return self.template.xpaths_of(self.rows, self._origin())
+        if not (self.own and (mapping := self.own.mapping)):
+            return self.template.xpaths_of(self.template.columns, self.rows, self._origin())
+        # An XPath leads to the whole of a value, of which a field may be a part.
+        rows, by_name = self.own.rows, {column.name: column for column in self.template.columns}
+        wholes = list(map(mapping.untrimmed().read, rows))
+        columns = [
+            replace(known, name=name)
+            if picks and (known := by_name.get(picks[-1].source))
+            else Column(name=name, kind=self.kinds[name], sources=())
+            for name, picks in mapping.picks.items()
+        ]
+        found = self.template.xpaths_of(columns, wholes, self._origin())
+        pairs = list(zip(wholes, map(mapping.read, rows), strict=True))
+        inexact = [
+            n for n in self.kinds if n in found.inexact or any(a[n] != b[n] for a, b in pairs)
+        ]
+        return replace(found, inexact=tuple(inexact))
 
     def _origin(self) -> Origin:
         if self.origin is None:
@@ -147,6 +212,8 @@ class Template(ABC):
     headers: Mapping[int, str] = field(default_factory=dict, repr=False)  # of a <table>
     is_closed: bool = False  # the user chose the columns, so none is added
     mapping: FieldMap | None = field(default=None, repr=False)  # from its columns to the fields
+    #: For the fields and their picks, the sources that need no second look. Its copies share this.
+    judged: dict[object, set[object]] = field(default_factory=dict, repr=False)
 
     def __init_subclass__(cls) -> None:
         if "reads_data" in vars(cls):
@@ -188,7 +255,10 @@ class Template(ABC):
         removed = [s for column in self.columns if column.name not in names for s in column.sources]
         return replace(
             self,
-            columns=tuple(replace(by_name[old], name=new) for old, new in names.items()),
+            columns=tuple(
+                replace(by_name[o], name=new) for o, new in names.items() if o in by_name
+            ),
+            mapping=self.mapping and self.mapping.with_sources(names, by_name),
             omitted={**self.omitted, **dict.fromkeys(removed, Omission(is_unwanted=True))},
             is_closed=self.is_closed or closed,
         )
@@ -197,7 +267,11 @@ class Template(ABC):
     def total_of(self, origin: Origin) -> int | None: ...
 
     @abstractmethod
-    def xpaths_of(self, rows: list[Row], origin: Origin) -> XPaths: ...
+    def spares(self, origin: Origin, names: Collection[str] | None = None) -> dict[str, Spare]:
+        """What has a value on this page and no column: all of it, or that of these names."""
+
+    @abstractmethod
+    def xpaths_of(self, columns: Sequence[Column], rows: list[Row], origin: Origin) -> XPaths: ...
 
     @abstractmethod
     def dtd(self) -> str:

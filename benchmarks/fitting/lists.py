@@ -1,0 +1,57 @@
+"""The cases of lists."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fitting.model import Case, Choice
+from scrapy_depta import extract
+from scrapy_depta.fields.features import Context, options
+from scrapy_depta.fields.mapping import FieldMap, Pick
+from scrapy_depta.fields.matching import Weights, match
+from scrapy_depta.fields.schema import schema_of
+from scrapy_depta.tables import Table
+from scrapy_depta.tables.named import candidates_of
+
+TARGET = Path("scrapy_depta/tables/list_weights.py")
+
+
+def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iterator[Case]:
+    for line, (page,), names in scorer.lists(folder, lines):
+        yield _case(scorer, line, extract(page) or Table([], {}), sorted(names))
+
+
+def _case(scorer: ModuleType, line: dict[str, Any], table: Table, names: list[str]) -> Case:
+    schema, candidates, truth = schema_of(names), candidates_of(table), line["truth"]
+    pairs = scorer.listings.pair_up(truth, table.rows)
+    known: dict[object, Counter[str]] = {}
+
+    def count(name: str, picks: tuple[Pick, ...]) -> Counter[str]:
+        if (name, picks) not in known:
+            rows = table.with_mapping(FieldMap({name: picks})).in_fields().rows
+            known[name, picks] = Counter(
+                right=scorer.right_in_list(name, truth, rows, pairs),
+                given=sum(scorer.is_given(row[name]) for row in rows),
+                wanted=sum(bool(record.get(name)) for record in truth),
+            )
+        return known[name, picks]
+
+    def counts(weights: Weights) -> dict[str, Counter[str]]:
+        picks = match(schema, candidates, weights).picks
+        return {name: count(name, picks[name]) for name in names}
+
+    context, choices = Context(schema, candidates), []
+    # Another list than the true one teaches nothing.
+    for wanted in schema.fields if 2 * len(pairs) > len(truth) else ():
+        cells = partial(count, wanted.name)
+        worths = [
+            (found, scorer.f1(cells((Pick(one.source, one.trim),))))
+            for one, found in options(wanted, context)
+        ]
+        choices.append(Choice(worths))
+    return Case(line["id"], line["tags"], choices, counts)

@@ -1,0 +1,209 @@
+"""What the markup around a list's values says of them: their names, and other cues."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from lxml.html import HtmlElement
+
+from harvest_core.page.kinds import MAX_LABEL_LENGTH, PROSE, WORDS, has_words, split_label
+from harvest_core.page.markup import HEADINGS, TEXT
+from harvest_core.page.tree import Node
+from harvest_core.page.words import word_set
+from scrapy_depta.fields.candidates import Name
+from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values
+from scrapy_depta.records.icons import is_rating, name_in
+from scrapy_depta.records.marks import DATA
+from scrapy_depta.tables.alternatives import is_struck
+from scrapy_depta.tables.covering import cell_of
+from scrapy_depta.tables.drafts import Draft, common_depth, draft_fields
+from scrapy_depta.tables.template import Aligned, Template
+
+_FARTHEST = 2
+_MOST_SHARING = 6  # an element with more values than this names none of them
+_NAMING = word_set("id slot name rel data-testid data-test data-qa data-cy data-field data-type")
+_LABELLING = word_set("title aria-label data-label data-title data-th data-original-title")
+_NAMING_TAGS = word_set("address cite")
+_BOLD = word_set("b strong th")
+_ICONS = ("i", "span", "svg", "img")
+_LAYOUT = re.compile(r"[:\[/@]|^[a-z]{0,2}[-_]?\d*$|^(?:col|[mpwh][a-z]?|gap|bg|font|flex)-")
+_STEP = re.compile(r"[/?&]([A-Za-z][A-Za-z_-]{2,20})(?=[/=.?]|$)")
+_BY = re.compile(r"\b(?:by|von|par|por|door|di)\W*$", re.IGNORECASE)
+_LEADS_TO = {
+    "to_person": re.compile(r"(?i)[/?&](?:users?|u|authors?|member\w*|profiles?)\b|/[@~]"),
+    "to_category": re.compile(r"(?i)[/?&](?:categor\w+|cat|tags?|tagged|genres?|sections?)\b"),
+    "to_phone": re.compile("^tel:"),
+    "to_email": re.compile("^mailto:"),
+}
+
+
+class Clues(NamedTuple):
+    names: list[Name]
+    cues: dict[str, float]
+
+
+class Surroundings:
+    """Of the values of one page's records. `fields` may have a sample of the records."""
+
+    def __init__(
+        self, template: Template, aligned: Aligned, fields: Mapping[Field, Values]
+    ) -> None:
+        self._template, self._captions = template, aligned.captions
+        self._drafts = {draft.field: draft for draft in draft_fields(aligned.alignment, fields)}
+        texts = [draft for draft in self._drafts.values() if draft.field.aspect == AS_TEXT]
+        self._values = [draft for draft in texts if not self.is_wording(draft.field)]
+        self._sizes = Counter(slot for draft in self._values for slot in draft.path)
+        self._links = {d.path[-1]: d for d in self._drafts.values() if d.field.aspect == AS_LINK}
+        self._beside: dict[Draft, list[Name]] = {draft: [] for draft in self._drafts.values()}
+        for before, draft, behind in zip([None, *texts], texts, [*texts[1:], None], strict=False):
+            if len(draft.distinct) == 1 and len(draft.texts[0]) <= MAX_LABEL_LENGTH:
+                self._pass_on(draft, before, behind)
+
+    def is_wording(self, field: Field) -> bool:
+        omission = self._template.omitted.get(field)
+        return field.aspect == AS_TEXT and bool(omission and omission.text)
+
+    def is_label(self, field: Field) -> bool:
+        """Whether it only names, or parts, other values."""
+        text = self._drafts[field].texts[0]
+        is_bare = self._drafts[field].is_bare_text or not has_words(text)
+        return self.is_wording(field) and (is_bare or not split_label(text)[1])
+
+    def of(self, field: Field) -> Clues:
+        if field == SECTION:
+            return Clues([Name("section", "label"), Name("category", "class", 1)], {"section": 1.0})
+        draft = self._drafts[field]
+        link = next((self._links[s] for s in reversed(draft.path) if s in self._links), None)
+        names = [*self._labels(draft), *self._marked(draft), *self._by_aspect(draft)]
+        cues = self._cues(draft)
+        if link and (draft.kind != "text" or self._sizes[link.path[-1]] <= 1):
+            addresses = link.texts[0], link.texts[-1]
+            steps = [_STEP.findall(address.split("/", 2)[-1]) for address in addresses]
+            names += [Name(step, "class", 2) for step in steps[0][-3:] if step in steps[1]]
+            cues |= {cue: 1.0 for cue, to in _LEADS_TO.items() if all(map(to.search, addresses))}
+        cues["linked"] = bool(link) and draft is not link
+        return Clues(names, cues)
+
+    def link_around(self, field: Field) -> Values | None:
+        path = reversed(self._drafts[field].path)
+        return next((self._links[slot].values for slot in path if slot in self._links), None)
+
+    def _pass_on(self, wording: Draft, before: Draft | None, behind: Draft | None) -> None:
+        """A text that never changes names the value that it stands closest to."""
+        text = wording.texts[0]
+        label, rest = split_label(text)
+        if rest or not any(map(str.isalpha, text)):
+            return
+        if link := next((self._links[s] for s in wording.path[2:] if s in self._links), None):
+            self._beside[link].append(Name(text, "label"))
+        near = {
+            other: depth
+            for other in (behind, None if label else before)
+            if other
+            and other in self._values
+            and wording.column in (None, other.column)
+            and len(wording.path) - (depth := common_depth(wording, other)) <= 3
+            and 2 * (wording.filled & other.filled).bit_count() > other.filled.bit_count()
+        }
+        for other, depth in near.items():
+            is_pair = self._sizes[other.path[depth - 1]] <= 1 + (wording in self._values)
+            is_unit = other is before and other.texts[0][-1].isdecimal()
+            is_sure = bool(label) or is_pair or (self.is_wording(wording.field) and not link)
+            if depth == max(near.values()) and is_sure and (other is behind or is_unit or is_pair):
+                self._beside[other].append(Name(label or text, "label", not (label or is_pair)))
+
+    def _labels(self, draft: Draft) -> Iterator[Name]:
+        yield from self._beside[draft]
+        cell, header = cell_of(draft, self._template.headers, self._captions)
+        if cell and header:
+            yield Name(header, "label", self._sizes[cell] > 1)
+        for slot in draft.path[1:]:
+            if slot.symbol.label:
+                yield Name(slot.symbol.label, "label", self._sizes[slot] > 1)
+
+    def _marked(self, draft: Draft) -> Iterator[Name]:
+        """From the value outwards. A step is taken at each element that holds further values."""
+        distance, size = 0, int(draft.field.aspect == AS_TEXT or draft.kind == "link")
+        for slot, node in reversed(list(zip(draft.path, draft.examples, strict=False))[1:]):
+            if self._sizes[slot] > size:
+                distance, size = distance + 1, self._sizes[slot]
+            if distance > _FARTHEST or size > _MOST_SHARING or size >= max(len(self._values), 2):
+                return
+            if node.tag != TEXT:
+                yield from _names_on(node.element, distance)
+            if not distance and node.parent:
+                yield from _icon_names(node)
+
+    def _by_aspect(self, draft: Draft) -> Iterator[Name]:
+        aspect = draft.field.aspect
+        if aspect.startswith(DATA):
+            yield Name(aspect.removeprefix(DATA), "key")
+        elif draft.field.is_mark:
+            yield Name("rating" if is_rating(aspect) else name_in(aspect), "class")
+        if draft.field.aspect != AS_TEXT:  # it is about the text that it stands on
+            for text in self._values:
+                if draft.path[-1] in text.path and self._sizes[draft.path[-1]] == 1:
+                    yield from self._beside[text]
+
+    def _cues(self, draft: Draft) -> dict[str, float]:
+        tags = {node.tag for node in draft.elements}
+        aspect, is_text = draft.field.aspect, draft.field.aspect == AS_TEXT
+        cues = {
+            "hidden": float(draft.is_hidden),
+            "attribute": draft.is_attribute and not draft.field.is_mark,
+            "mark": draft.field.is_mark,
+            "stars": draft.field.is_mark and is_rating(aspect),
+            "time_tag": draft.kind == "text" and ("time" in tags or aspect == "datetime"),
+            "struck": draft.holds not in (WORDS, PROSE, "") and is_struck(draft),
+            "byline": any(_BY.search(name.text) for name in self._beside[draft]),
+        }
+        if draft.kind != "image" and (tags & HEADINGS or "dt" in tags):
+            cues["heading"] = 1.0
+        if is_text and draft in self._values:
+            alike = [other for other in self._values if other.holds == draft.holds]
+            cues["bold"] = bool(tags & _BOLD)
+            cues["late"] = self._values.index(draft) / len(self._values)
+            cues["first_of_its_kind"] = draft is alike[0]
+            cues["only_of_its_kind"] = len(alike) == 1
+        return cues
+
+
+def _names_on(element: HtmlElement, distance: int) -> Iterator[Name]:
+    tag = str(element.tag)
+    if tag in _NAMING_TAGS or "-" in tag:
+        yield Name(tag, "class", distance + (tag in _NAMING_TAGS))
+    for key, value in element.items():
+        if key == "class" or key in _NAMING:
+            yield from (Name(word, "class", distance) for word in _telling(value))
+        elif key in ("itemprop", "property"):
+            yield from (Name(word, "schema", distance) for word in value.split())
+        elif key in _LABELLING and len(value) <= MAX_LABEL_LENGTH and tag != "a":
+            yield Name(value, "class", distance)
+        elif key.startswith(DATA) and not value:
+            yield Name(key.removeprefix(DATA), "class", distance + 1)
+
+
+@lru_cache(maxsize=4096)
+def _telling(classes: str) -> tuple[str, ...]:
+    return tuple(name for name in classes.split() if not _LAYOUT.search(name))
+
+
+def _icon_names(node: Node) -> Iterator[Name]:
+    """Of an icon that stands just before the value, in its element or outside."""
+    element = node.element
+    icons = [] if (element.text or "").strip() else element[:1]
+    before = None if node.tag == TEXT else element.getprevious()
+    if before is not None and not (before.tail or "").strip():
+        icons.append(before)
+    for icon in icons:
+        if icon.tag == "svg" or (icon.tag in _ICONS and not icon.text_content().strip()):
+            for part in icon.iter(*_ICONS, "use", "title"):
+                symbol = (part.get("href") or part.get("xlink:href") or "").rpartition("#")[2]
+                texts = [part.get(key, "") for key in ("alt", "title", "aria-label", "data-icon")]
+                for text in (*texts, part.text or "", symbol, *_telling(part.get("class", ""))):
+                    if 0 < len(text) <= MAX_LABEL_LENGTH:
+                        yield Name(text, "class", 1)
