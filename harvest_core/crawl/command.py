@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import logging
 import sys
+import warnings
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -23,6 +24,7 @@ from harvest_core.crawl.files import STDOUT_FEED, check_writable, feed_path
 from harvest_core.crawl.partial import empty_feed_held, keep_earlier_files
 from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import split_domains
+from harvest_core.crawl.settings import read_int
 from harvest_core.crawl.wiring import HarvestAddon, add_component
 from harvest_core.errors import HarvestError
 from harvest_core.phrases import counted
@@ -166,6 +168,8 @@ class HarvestCommand(BaseRunSpiderCommand):
         if unknown := [arg for arg in args if arg.startswith("-")]:
             raise UsageError(f"unrecognized arguments: {' '.join(unknown)}")
         try:
+            # Or each download handler would print a traceback.
+            read_int(self.settings, "CONCURRENT_REQUESTS", 0)
             spider, arguments = self.prepare(args, opts)
             arguments = {**arguments, **opts.spargs}
             if "allowed_domains" in arguments:
@@ -253,11 +257,6 @@ class HarvestCommand(BaseRunSpiderCommand):
         # A feed that cannot be written, or an extension that raises, shows only in the log.
         for name in ("scrapy.extensions.feedexport", "scrapy.utils.signal", "asyncio"):
             logging.getLogger(name).addFilter(self._fail_on_logged_error)
-        if self.settings["LOG_LEVEL"] == self.default_settings["LOG_LEVEL"]:
-            for name in NOISY_LOGGERS:
-                logging.getLogger(name).setLevel(logging.CRITICAL)
-            # Or it makes a record of each item, which no handler takes.
-            logging.getLogger("scrapy.core.scraper").setLevel(logging.INFO)
 
     def _watch_for_the_verdict(self) -> None:
         from harvest_core.crawl import verdict
@@ -265,7 +264,8 @@ class HarvestCommand(BaseRunSpiderCommand):
         self._verdict_line, self._has_stopped = "", False
         self._crawler.signals.connect(self._stopped, signals.engine_stopped)
         self._crawler.signals.connect(self._take_verdict, verdict.verdict_reached)
-        verdict.logger.disabled = not self.settings["LOG_FILE"]  # it is printed, and comes last
+        if not self.settings["LOG_FILE"]:
+            verdict.logger.addFilter(lambda record: False)  # it is printed, and comes last
 
     def _take_verdict(self, coverage: Coverage, line: str) -> None:
         self._verdict_line = line
@@ -277,6 +277,13 @@ class HarvestCommand(BaseRunSpiderCommand):
     def _opened(self) -> None:
         assert self._crawler.stats
         self._stats = self._crawler.stats.get_stats()
+        # No sooner, since Scrapy resets its loggers' levels as a crawl starts.
+        if self.settings["LOG_LEVEL"] == self.default_settings["LOG_LEVEL"]:
+            for name in NOISY_LOGGERS:
+                logging.getLogger(name).setLevel(logging.CRITICAL)
+            warnings.filterwarnings("ignore", ".* is deprecated", module="scrapy_playwright")
+            # Or it makes a record of each item, which no handler takes.
+            logging.getLogger("scrapy.core.scraper").setLevel(logging.INFO)
 
     def _hold(self, settle: Callable[[bool], None]) -> None:
         self._empty_feeds.append(settle)

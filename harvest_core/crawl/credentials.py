@@ -129,7 +129,7 @@ class Credentials:
         for name, values in self._replaced.pop(request, {}).items():
             request.headers.pop(name, None)
             if values:
-                request.headers.setlist(name, values)
+                request.headers[name] = values
 
 
 def _read_headers(settings: BaseSettings) -> dict[str, str]:
