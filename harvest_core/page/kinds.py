@@ -14,7 +14,7 @@ INVISIBLE = (
     "\u061c\u200b\u200c\u200e\u200f\u2060\ufeff"  # marks of direction, and spaces of no width
 )
 
-_CURRENCY = (
+CURRENCY = (
     r"(?:(?:US|CA?|AU?|NZ|HK|R|S)? ?[$€£¥￥₹₽₩₺₴₪฿₫]|zł|Kč|руб\.?|грн|円|元|圓|원|บาท|RMB"
     r"|[ردجل]\.[ء-ي]\.?|﷼|ريال|درهم|جنيه|دينار|تومان"
     r"|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|Rs\.?|kr\.?|Ft|lei|TL)"
@@ -22,7 +22,7 @@ _CURRENCY = (
 )
 _AMOUNT = r"\d(?:[\d.,'’]|\s(?=\d\d))*(?:-{1,2})?"
 _GAP = r"\s?[\u200e\u200f]?"
-_PRICE = rf"{_CURRENCY}{_GAP}{_AMOUNT}|{_AMOUNT}{_GAP}{_CURRENCY}(?:\s?\d\d\b)?"
+_PRICE = rf"{CURRENCY}{_GAP}{_AMOUNT}|{_AMOUNT}{_GAP}{CURRENCY}(?:\s?\d\d\b)?"
 _MONTH = (
     r"(?:jan(?:uary?|vier)?|feb(?:ruary?|rero|braio)?|f[ée]vr?(?:ier|ereiro)?|mar(?:ch|s|zo|ço)?"
     r"|mär?z?|a[pvb]r(?:ile?)?|ma(?:y|i|yo|io|ggio)|mei|ju(?:ne?|ni|nio|nho|in)|giugno"
@@ -32,12 +32,15 @@ _MONTH = (
     r"|يناير|فبراير|مارس|[أا]بريل|مايو|يونيو|يوليو|[أا]غسطس|سبتمبر|[أا]كتوبر|نوفمبر|ديسمبر"
     r"|(?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)[а-я]*)\b\.?"
 )
+RELATIVE_DATE = (
+    r"\b(?:\d+|an?) ?[a-z]+ ago\b|\b(?:vor|il y a|hace) \d+ \w+|\b(?:yesterday|today)\b"
+    r"|\d+ ?(?:分|分钟|時間|小时|日|天|분|시간|일) ?[前전]"
+)
 _DATE = (
     rf"\d{{4}}[-/.年]\s?\d\d?[-/.月]\s?\d\d?日?|\b\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)\b"
     rf"|\b\d\d?(?:st|nd|rd|th|er|\.)?[ -]?(?:de )?{_MONTH}(?:,?[ -](?:de )?\d{{4}})?"
     rf"|\b{_MONTH} ?\d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}})?|\b{_MONTH},? \d{{4}}"
-    r"|\b(?:\d+|an?) ?[a-z]+ ago\b|\b(?:vor|il y a|hace) \d+ \w+|\b(?:yesterday|today)\b"
-    r"|(?:\d{4}년 ?)?\d\d?[月월] ?\d\d?[日일]|\d+ ?(?:分|分钟|時間|小时|日|天|분|시간|일) ?[前전]"
+    rf"|{RELATIVE_DATE}|(?:\d{{4}}년 ?)?\d\d?[月월] ?\d\d?[日일]"
 )
 #: What opens a table's row of sums.
 SUM_LABEL = re.compile(

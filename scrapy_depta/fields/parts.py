@@ -1,23 +1,135 @@
-"""The parts of a value that a person would take by themselves: "1998" of "1998 · Drama"."""
+"""The parts of a value that a person would take by themselves: "1998" of "1998 · Drama".
+
+A part has its source's cues, and may have these: "tidied", for the value itself without its
+wording or its former price; "leading", for the words that open the text; "in_prose".
+"""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from scrapy_depta.fields.candidates import Candidate
+from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.fields.proposals import Proposal, after_wordings, proposals_for, separator_of
+from scrapy_depta.fields.shapes import sample_of
+from scrapy_depta.fields.spans import MAX_READ
+from scrapy_depta.fields.trims import Range, quoted, range_of, steps_of
+from scrapy_depta.fields.wording import shared_wordings
+
+MAX_PARTS = 8
+_SAMPLE = 4
+_MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
+_OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "1998" in a heading
 
 
 def parts_of(candidate: Candidate) -> list[Candidate]:
     """Further candidates of the same source, each with its `trim`, values and names."""
-    return []
+    if candidate.kind != "text" or candidate.trim:
+        return []
+    texts = list(dict.fromkeys(filter(None, map(_text, sample_of(candidate.values, _SAMPLE)))))
+    by_ranges: dict[tuple[Range | None, ...], Proposal] = {}
+    wholes = tuple((0, len(text)) for text in texts)
+    for proposal in _proposals(texts, isinstance(candidate.sample[0], list)) if texts else ():
+        ranges = tuple(range_of(text, proposal.trim) for text in texts)
+        if any(ranges) and ranges != wholes and (ranges in by_ranges or len(by_ranges) < MAX_PARTS):
+            first = by_ranges.setdefault(ranges, proposal)
+            by_ranges[ranges] = first._replace(names=first.names + proposal.names)
+    is_alone = sum(proposal.trim != "currency" for proposal in by_ranges.values()) == 1
+    is_alone &= not any(candidate.cues.get(cue) for cue in _OF_TITLES)
+    return [
+        _part(candidate, proposal, is_alone and _is_all(proposal, texts, ranges))
+        for ranges, proposal in by_ranges.items()
+    ]
 
 
 def trimmed(value: Any, trim: str) -> Any:
     """None if the value has no such part."""
-    return value
+    if not trim:
+        return value
+    text = _text(value)
+    found = range_of(text, trim) if text else None
+    return text[found[0] : found[1]] if found else None
 
 
 def check_trim(trim: str) -> None:
     """Raises `ValueError`, with a message for whoever typed it."""
-    if trim:
-        raise ValueError(f"{trim!r} names no part of a value")
+    steps_of(trim)
+
+
+def overlap(whole: Candidate, trim: str, other: str) -> bool:
+    """Whether two parts of this source, or a part and the whole, are mostly the same characters.
+
+    If not, each can be a field. A currency is a field beside its price.
+    """
+    if trim == other or "currency" in (trim, other):
+        return trim == other
+    texts = map(_text, sample_of(whole.values, _SAMPLE))
+    pairs = ((range_of(text, trim), range_of(text, other)) for text in texts)
+    crossings = [one[0] < two[1] and two[0] < one[1] for one, two in pairs if one and two]
+    return 2 * sum(crossings) > len(crossings)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return " · ".join(map(str, value))
+    return value if isinstance(value, str) else ""
+
+
+def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
+    """Those that enough of the texts suggest."""
+    short = [text for text in texts if len(text) <= MAX_READ and not text.startswith("http")]
+    if 2 * len(short) <= len(texts):
+        return
+    found = [proposal for text in short for proposal in proposals_for(text)]
+    support = Counter(_theme(proposal) for proposal in found)
+    has_wording = False
+    for proposal in dict.fromkeys(found):
+        is_enough = support[_theme(proposal)] >= min(2, len(texts) - 1) or "price" in proposal.trim
+        if is_list and "piece" in proposal.trim and "piece 1/1" not in proposal.trim:
+            continue
+        if is_enough and (proposal.is_sure or support[_theme(proposal)] >= len(texts) - 1):
+            has_wording |= proposal.trim.startswith("after")
+            yield proposal
+    if len(short) >= _MIN_FOR_SHARED and not is_list:
+        if not has_wording and (wordings := shared_wordings(short)):
+            yield from after_wordings(short[0], wordings) if wordings[0].start == 0 else ()
+        if separator := separator_of(short[0]):
+            ending = separator + short[0].rpartition(separator)[2]
+            if all(text.endswith(ending) for text in short):
+                yield Proposal(f"before last {quoted(ending)}", cue="tidied")
+
+
+def _theme(proposal: Proposal) -> str:
+    """The same for "1 bed" and "2 beds", and for one label whatever follows it."""
+    trim = proposal.trim.partition(", ")[0].lower()
+    return trim.removesuffix('"').removesuffix("s")
+
+
+def _is_all(proposal: Proposal, texts: list[str], ranges: tuple[Range | None, ...]) -> bool:
+    """Whether the part is all that the texts say, but for their wording."""
+    if not proposal.names or not proposal.is_sure or not _is_wording(proposal, len(texts)):
+        return False
+    rests = (t[: r[0]] + t[r[1] :] if r else None for t, r in zip(texts, ranges, strict=True))
+    longest = max(map(len, proposal.names)) + 4
+    return all(rest is not None and len(rest) <= longest for rest in rests)
+
+
+def _is_wording(proposal: Proposal, texts: int) -> bool:
+    """The words of "Apollo 13" and "Dune: Part Two" are none, and a unit is worth keeping."""
+    if proposal.trim.startswith("after"):
+        return texts >= _MIN_FOR_SHARED or ':"' not in proposal.trim
+    return proposal.trim in ("price 1", "date 1")
+
+
+def _part(whole: Candidate, proposal: Proposal, is_all: bool) -> Candidate:
+    cue = "tidied" if is_all else proposal.cue
+    step = cue != "tidied"
+    names = [Name(text, "label", not proposal.is_sure) for text in dict.fromkeys(proposal.names)]
+    names += [name._replace(distance=name.distance + step) for name in whole.names]
+    is_wording = cue in ("tidied", "leading") or "piece" in proposal.trim
+    cues = {name: n for name, n in whole.cues.items() if is_wording or name not in _OF_TITLES}
+    values = [trimmed(value, proposal.trim) for value in whole.values]
+    return Candidate(
+        whole.source, values, whole.kind, names, cues | ({cue: 1} if cue else {}), proposal.trim
+    )

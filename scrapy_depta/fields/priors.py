@@ -20,6 +20,8 @@ PRIORS = {
     "list_for_one": -0.7,
     "fill": 1.0,
     "part": -0.7,
+    "tidied": 1.5,
+    "in_prose": -2.0,
     "hidden": -0.7,
     "stray_heading": -1.0,
     "stray_struck": -3.0,

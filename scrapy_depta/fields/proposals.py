@@ -1,0 +1,185 @@
+"""The trims that one text suggests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from scrapy_depta.fields.spans import MEASURES, OUT_OF, Span, spans_in
+from scrapy_depta.fields.trims import pieces_of, quoted, range_of
+from scrapy_depta.fields.wording import Wording, is_plain_text, wordings_in
+
+MAX_PIECES = 5
+#: The first of these that a text has is the one that parts it.
+_SEPARATORS = ("·", "•", "|", "｜", " › ", " » ", " > ", " — ", " – ", " - ", " / ", "; ")
+_WORDS = r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){0,2}"
+_WORDS_BEFORE = re.compile(rf"(?<![^\W\d_])({_WORDS})[\s:：#(]{{0,3}}$")
+_WORDS_AFTER = re.compile(rf"\+?[\s-]?({_WORDS})")
+_RANGE_MARKS = frozenset({"-", "–", "—", "to", "bis", "à", "~", "〜"})
+_RATING_AND_COUNT = re.compile(r"[0-5](?:[.,]\d\d?)?(?!\d)[^()]{0,20}\(\d[\d.,]*[kK]?\)")
+_TOWN_SIGN = re.compile(r", [A-Z]{2}\b|\d{5} [^\W\d]|\d{4} ?[A-Z]{2} ")
+
+
+class Proposal(NamedTuple):
+    trim: str
+    names: tuple[str, ...] = ()  # what stands beside the part, or what its place says that it is
+    cue: str = ""
+    is_sure: bool = True  # of its names
+
+
+@lru_cache(maxsize=4096)
+def proposals_for(text: str) -> tuple[Proposal, ...]:
+    """The better ones first. The text must be short."""
+    spans, wordings = spans_in(text), wordings_in(text)
+    found = [*after_wordings(text, wordings)] if wordings else []
+    if len(text) <= 100 and _TOWN_SIGN.search(text) and range_of(text, "city"):
+        found += [Proposal(name, (name,)) for name in ("city", "state", "postcode")]
+        spans = tuple(span for span in spans if span.kind != "number")
+    if spans:
+        found += _typed(text, spans)
+    if text[-1] in ")]）】" and not separator_of(text):
+        found += _bracketed(text)
+    return (*found, *_pieces(text))
+
+
+def separator_of(text: str) -> str:
+    return next((mark for mark in _SEPARATORS if mark in text), "")
+
+
+def after_wordings(text: str, wordings: Sequence[Wording]) -> Iterator[Proposal]:
+    """Each runs up to any other, since a later value may lack some, or have another order."""
+    said = [text[one.start : one.end] for one in wordings]
+    separator, spans = separator_of(text), spans_in(text)
+    has_date = any(span.kind in ("date", "time") for span in spans)
+    for number, wording in enumerate(wordings):
+        others = [*said[number + 1 :], *said[:number]]
+        stops = [quoted(one) for one in others if one.lower() not in said[number].lower().split()]
+        is_alone = len(wordings) == 1 and wording.start == 0 and said[0][-1] in ":："
+        if separator and not (is_alone and separator.strip() in ("-", "–", "/", ";")):
+            stops.append(quoted(separator))
+        following = next((span for span in spans if span.start >= wording.end), None)
+        is_typed = following and not text[wording.end : following.start].strip()
+        if not is_typed and said[number][-1] not in ":：" and (has_date or wording.is_sure):
+            stops.append("date")
+        trim = f"after {quoted(said[number])}" + (f", before {' or '.join(stops)}" if stops else "")
+        name = said[number].rstrip(" :：")
+        found = range_of(text, trim)
+        if found and name.lower().endswith("by") and _has_role(text[found[0] : found[1]]):
+            trim += ', before ","'
+        yield Proposal(trim, (name,), is_sure=wording.is_sure)
+    if not wordings[0].is_sure or (wordings[0].start and not separator and not spans):
+        yield Proposal(f"before {quoted(said[0])}", cue="leading")
+
+
+def _has_role(names: str) -> bool:
+    """As "Jo Ng, Editor" has, and "Jo Ng, Al Wu and Bo Li" has not."""
+    first, _, rest = names.partition(", ")
+    return " " in first and bool(rest) and " and " not in rest and len(rest.split()) != 2
+
+
+def _typed(text: str, spans: Sequence[Span]) -> Iterator[Proposal]:
+    kinds = [span.kind for span in spans]
+    if "price" in kinds:
+        yield Proposal("currency", ("currency",))
+    if spans[0].end - spans[0].start == len(text):
+        return
+    if kinds.count("price") > 1 and range_of(text, "current price"):
+        yield Proposal("current price", cue="tidied")
+        yield Proposal("former price", ("old price",), "struck")
+    if _RATING_AND_COUNT.fullmatch(text):
+        yield Proposal("number 1", ("rating",))
+        yield Proposal("in brackets", ("review count",))
+        return
+    # In "Beds 3 Baths 2" the words lead, and in "3 beds 2 baths" they follow.
+    do_words_lead = text[0].isalpha() and spans[-1].end >= len(text.rstrip(").")) - 1
+    for number, span in enumerate(spans):
+        start = spans[number - 1].end if number else 0
+        end = spans[number + 1].start if number + 1 < len(spans) else len(text)
+        before = _WORDS_BEFORE.search(text, max(start, span.start - 40), span.start)
+        after = _WORDS_AFTER.match(text, span.amount.end if span.amount else span.end, end)
+        lead, unit = before[1] if before else "", after[1] if after else ""
+        is_unit = before and number and not do_words_lead and spans[number - 1].amount
+        if lead == "T" or (
+            is_unit and span.kind != "price" and before and before.start() <= start + 1
+        ):
+            lead = ""
+        elif any(start <= wording.start < span.start for wording in wordings_in(text)):
+            lead = ""  # it is a wording, and proposed as such, or else the value of one
+        if number and OUT_OF.match(text, start):
+            continue
+        if span.kind == "number" and OUT_OF.match(text, span.end):
+            yield Proposal("rating", ("rating",))
+        elif span.kind not in ("number", "measure"):
+            yield from _of_kind(text, spans, number, lead, unit)
+        elif lead and (not unit or ":" in text[start : span.start] or do_words_lead):
+            is_opening = before and not text[start : before.start()].strip()[-1:].isalpha()
+            if is_opening and span.kind == "number" and (len(text) <= 30 or len(spans) > 1):
+                yield Proposal(f"number after {quoted(lead)}", (lead,))
+        elif span.kind == "measure" or (unit and (len(text) <= 60 or len(spans) > 2)):
+            yield from _by_unit(text, spans, span, unit)
+
+
+def _by_unit(text: str, spans: Sequence[Span], span: Span, words: str) -> Iterator[Proposal]:
+    unit = span.value.unit
+    if sum(bool(one.amount and one.amount.unit == unit) for one in spans) > 1:
+        unit = " ".join(words.split()[:2]) or unit  # "27 mpg city, 36 mpg hwy"
+    if span.kind == "measure":
+        yield Proposal(f"number with {quoted(unit)}", (words or unit,))
+    elif unit and (not unit.istitle() or len(words.split()) < 3):
+        is_in_title = unit.istitle() and text[: span.start].rstrip()[-1:].isalpha()
+        names = tuple(dict.fromkeys((words, span.value.unit)))
+        yield Proposal(f"number before {quoted(unit)}", names, is_sure=not is_in_title)
+
+
+def _of_kind(
+    text: str, spans: Sequence[Span], number: int, lead: str, unit: str
+) -> Iterator[Proposal]:
+    span = spans[number]
+    alike = [one for one in spans if one.kind == span.kind]
+    place = alike.index(span) + 1
+    is_range = len(alike) == 2 and text[alike[0].end : alike[1].start].strip() in _RANGE_MARKS
+    if span.kind in MEASURES:
+        names = (lead, span.amount.unit if span.amount else "", span.kind.replace("length", ""))
+    else:
+        names = (lead, unit if span.kind in ("duration", "percent", "price") else "", "")
+    if is_range:
+        ends = ("start", "end") if span.kind in ("date", "time", "year") else ("min", "max")
+        yield Proposal(f"{span.kind} {place}", (f"{ends[place - 1]} {span.kind}", ends[place - 1]))
+    elif span.kind == "year":
+        yield Proposal("last year", is_sure=len(text) <= 60)
+    elif len(alike) > 1 and lead and text.lower().count(lead.lower()) == 1:
+        yield Proposal(f"number after {quoted(lead)}" if span.amount else _led(lead, span), (lead,))
+    elif len(alike) < 4:
+        of = f"/{len(alike)}" if len(alike) > 1 else ""
+        is_in_prose = len(text) > 60 and not separator_of(text)
+        trim = f"{span.kind} {place}{of}"
+        yield Proposal(trim, tuple(filter(None, names)), "in_prose" * is_in_prose, not is_in_prose)
+
+
+def _led(lead: str, span: Span) -> str:
+    return f"after {quoted(lead)}, {span.kind} 1"
+
+
+def _bracketed(text: str) -> Iterator[Proposal]:
+    if range_of(text, "in brackets") and len(text) <= 150:
+        yield Proposal("before brackets", cue="leading")
+        if range_of(text, "text in brackets"):
+            yield Proposal("text in brackets")
+        elif text[:-1].rpartition("(")[2].isdecimal():
+            yield Proposal("in brackets")
+
+
+def _pieces(text: str) -> Iterator[Proposal]:
+    separator = separator_of(text) or ("," if ", " in text and len(text) <= 50 else "")
+    if not separator:
+        return
+    pieces = pieces_of(text, (0, len(text)), mark := quoted(separator))
+    plain = [piece for piece in pieces if is_plain_text(text, *piece)]
+    if len(pieces) > 1 and len(plain) <= (3 if separator == "," else MAX_PIECES):
+        for number, piece in enumerate(plain, 1):
+            trim = f"text piece {number}/{len(plain)} of {mark}"
+            yield Proposal(trim, cue="leading" * (piece[0] == 0))
+    if len(plain) > 2 and separator.strip() in "|–—-":
+        yield Proposal(f"before last {mark}", cue="leading")

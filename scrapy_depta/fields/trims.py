@@ -1,0 +1,234 @@
+"""The small language in which a part of a value is named. Each step narrows what the last one left.
+
+    after "by"                 before "|" or "on" or date     before last " - "
+    piece 2 of "·"             text piece 1/2 of "·"          in brackets     before brackets
+    price 1    date 2/2        last time                      current price   former price
+    number before "beds"       number with "sqft"             number after "Serves"
+    currency   rating          city    state    postcode
+
+"2/3" is the second of exactly three. A text piece is one that is no number, date or the like, and
+has no label. A step that finds nothing gives None, but `before` then leaves the text as it is.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import TypeVar
+
+from scrapy_depta.fields.spans import OUT_OF, Span, spans_in
+from scrapy_depta.fields.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
+
+#: A start and an end in a text.
+Range = tuple[int, int]
+Step = Callable[[str, Range], Range | None]
+T = TypeVar("T")
+
+SPAN_KINDS = "price date time year duration phone email percent length weight area number"
+_EDGE = " \t\n\r\xa0,;:：|·•–—»›"
+_QUOTED = r'"(?:[^"\\]|\\.)+"'
+_STEP = re.compile(rf'(?:[^",]|{_QUOTED})+')
+_PLACE = r"([1-9]\d?(?:/[1-9]\d?)?)"
+_BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,80})[)\]）】]")
+_NEXT_WORDS = re.compile(r"\+?[\s-]?((?:[^\W\d_]+\.? ?){1,4})")
+_TOWN = re.compile(
+    r"(?:^|, )(?P<city>[^\d,]{2,30}), (?P<state>[A-Z]{2})"
+    r"(?:,? (?P<postcode>\d{5}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d))?(?:,? (?:USA?|Canada))?$"
+)
+_POSTAL_TOWN = re.compile(r"(?:^|, )(?P<postcode>\d{5}|\d{4} ?[A-Z]{2}) (?P<city>[^\d,a-z][^\d,]+)")
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def range_of(text: str, trim: str) -> Range | None:
+    """Where the part stands."""
+    start, end = 0, len(text)
+    for step in steps_of(trim):
+        if not (found := step(text, (start, end))):
+            return None
+        start, end = _stripped(text, found)
+    return (start, end) if start < end else None
+
+
+@lru_cache(maxsize=1024)
+def steps_of(trim: str) -> tuple[Step, ...]:
+    """Raises `ValueError`."""
+    if _STEP.sub("", trim).strip(","):
+        raise ValueError(f"{trim!r} has a quotation that is empty or not closed")
+    return tuple(_step(text.strip()) for text in _STEP.findall(trim))
+
+
+def _step(text: str) -> Step:
+    for form, step in _FORMS:
+        if found := form.fullmatch(text):
+            return partial(step, *found.groups())
+    raise ValueError(
+        f'{text!r} names no part of a value. Write, for example: after "by", before "|", '
+        'piece 2 of "·", in brackets, price 1, date 1, number before "beds"'
+    )
+
+
+def _stripped(text: str, within: Range) -> Range:
+    part = text[within[0] : within[1]]
+    opened = part.lstrip(_EDGE).removeprefix("- ")
+    start = within[1] - len(opened)
+    return start, start + len(opened.rstrip(_EDGE + "([").removesuffix(" -"))
+
+
+@lru_cache(maxsize=1024)
+def _wording(quotation: str) -> re.Pattern[str]:
+    """Whole words, in any case. A separator does not part the digits of a number."""
+    text = json.loads(quotation, strict=False)
+    opening = r"(?<![^\W\d])" if text[0].isalpha() and text[0] < "\u0e00" else ""
+    closing = r"(?![^\W\d])" if text[-1].isalpha() and text[-1] < "\u0e00" else ""
+    literal = re.escape(text).replace(r"\ ", r"\s")
+    return re.compile(opening + literal + (r"(?!\d)" if text == "," else closing), re.IGNORECASE)
+
+
+def _spans(text: str, within: Range, *kinds: str) -> list[Span]:
+    inside = (one for one in spans_in(text) if within[0] <= one.start and one.end <= within[1])
+    return [span for span in inside if not kinds or span.kind in kinds]
+
+
+def _at(place: str | None, things: Sequence[T]) -> T | None:
+    """With no place, the last."""
+    number, _, total = (place or str(len(things))).partition("/")
+    fits = 0 < int(number) <= len(things) and (not total or int(total) == len(things))
+    return things[int(number) - 1] if fits else None
+
+
+def _after(quotation: str, text: str, within: Range) -> Range | None:
+    found = _wording(quotation).search(text, *within)
+    return (found.end(), within[1]) if found else None
+
+
+def _before(stops: str, text: str, within: Range) -> Range | None:
+    start, end = within
+    for stop in re.findall(rf"{_QUOTED}|date|brackets", stops):
+        if stop != "date":
+            found = (_BRACKETS if stop == "brackets" else _wording(stop)).search(text, start, end)
+            end = found.start() if found else end
+        elif dates := _spans(text, (start, end), "date", "time"):
+            lead = DATE_LEAD.search(text, start, dates[0].start)
+            end = lead.start() if lead else dates[0].start
+    return start, end
+
+
+def _before_last(quotation: str, text: str, within: Range) -> Range | None:
+    found = _at(None, list(_wording(quotation).finditer(text, *within)))
+    return within[0], found.start() if found else within[1]
+
+
+def pieces_of(text: str, within: Range, quotation: str) -> list[Range]:
+    typed = _spans(text, within, "date", "time", "duration", "phone")
+    start, pieces = within[0], []
+    for found in _wording(quotation).finditer(text, *within):
+        if not any(span.start < found.start() < span.end for span in typed):
+            pieces.append(_stripped(text, (start, found.start())))
+            start = found.end()
+    return [*pieces, _stripped(text, (start, within[1]))]
+
+
+def _piece(
+    is_text: str | None, place: str | None, quotation: str, text: str, within: Range
+) -> Range | None:
+    pieces = pieces_of(text, within, quotation)
+    return _at(place, [one for one in pieces if not is_text or is_plain_text(text, *one)])
+
+
+def _in_brackets(is_text: str | None, text: str, within: Range) -> Range | None:
+    found = [one.span(1) for one in _BRACKETS.finditer(text, *within)]
+    return _at(None, [one for one in found if not is_text or is_plain_text(text, *one)])
+
+
+def _typed(kind: str, place: str | None, text: str, within: Range) -> Range | None:
+    span = _at(place, _spans(text, within, kind))
+    return (span.start, span.end) if span else None
+
+
+def _offered_price(which: str, text: str, within: Range) -> Range | None:
+    """Of two prices, the lower is the current one. Savings and fees are neither."""
+    prices: dict[Decimal, Span] = {}
+    last_end = within[0]
+    for span in _spans(text, within, "price"):
+        around = f"{text[last_end : span.start]}\0{text[span.end : span.end + 20]}"
+        if prices and around.partition("\0")[0].strip() in ("-", "–", "to", "bis", "à", "~", "〜"):
+            return None
+        if span.value.readings and not (prices and AMOUNT_ASIDE.search(around)):
+            prices[max(span.value.readings.values())] = span
+        last_end = span.end
+    if len({span.value.currency for span in prices.values()}) > 1:
+        return None
+    by_amount = [prices[amount] for amount in sorted(prices)]
+    chosen = _at("2/2" if which == "former" else "1", by_amount if len(by_amount) < 3 else [])
+    return (chosen.start, chosen.end) if chosen else None
+
+
+def _currency(text: str, within: Range) -> Range | None:
+    if not (span := _at("1", _spans(text, within, "price"))):
+        return None
+    start = text.rindex(span.value.currency, span.start, span.end)
+    return start, start + len(span.value.currency)
+
+
+def _rating(text: str, within: Range) -> Range | None:
+    rated = (span for span in _spans(text, within, "number") if OUT_OF.match(text, span.end))
+    return next(((span.start, span.end) for span in rated), None)
+
+
+def _number_by_unit(side: str, quotation: str, text: str, within: Range) -> Range | None:
+    wanted = json.loads(quotation, strict=False).lower().split()
+    for amount in filter(None, (span.amount for span in _spans(text, within))):
+        following = _NEXT_WORDS.match(text, amount.end, within[1])
+        for said in (following[1] if following else "", amount.unit):
+            if len(units := said.lower().split()) >= len(wanted) and all(
+                map(_is_same_unit, wanted, units)
+            ):
+                return amount.start, amount.end if side == "before" else amount.unit_end
+    return None
+
+
+def _is_same_unit(one: str, other: str) -> bool:
+    """In the singular or the plural."""
+    short, long = sorted((one.rstrip("."), other.rstrip(".")), key=len)
+    stem = max(3, len(short) - 1, len(long) - 3)
+    return long in (short, f"{short}s") or short[:stem] == long[:stem]
+
+
+def _number_after(quotation: str, text: str, within: Range) -> Range | None:
+    for found in _wording(quotation).finditer(text, *within):
+        span = _at("1", _spans(text, (found.end(), within[1])))
+        if span and not text[found.end() : span.start].strip(" \xa0:：#.(="):
+            return span.start, span.end
+    return None
+
+
+def _of_address(name: str, text: str, within: Range) -> Range | None:
+    found = _TOWN.search(text, *within) or _POSTAL_TOWN.search(text, *within)
+    return found.span(name) if found and found.groupdict().get(name) else None
+
+
+_KIND = f"({SPAN_KINDS.replace(' ', '|')})"
+_STOP = rf"(?:{_QUOTED}|date|brackets)"
+_STEPS: dict[str, Callable[..., Range | None]] = {
+    rf"after ({_QUOTED})": _after,
+    rf"before ({_STOP}(?: or {_STOP})*)": _before,
+    rf"before last ({_QUOTED})": _before_last,
+    rf"(text )?piece {_PLACE} of ({_QUOTED})": _piece,
+    rf"last (text )?piece() of ({_QUOTED})": _piece,
+    r"(text )?in brackets": _in_brackets,
+    rf"{_KIND} {_PLACE}": _typed,
+    rf"last {_KIND}()": _typed,
+    r"(current|former) price": _offered_price,
+    r"currency": _currency,
+    r"rating": _rating,
+    rf"number (before|with) ({_QUOTED})": _number_by_unit,
+    rf"number after ({_QUOTED})": _number_after,
+    r"(city|state|postcode)": _of_address,
+}
+_FORMS = [(re.compile(form), step) for form, step in _STEPS.items()]
