@@ -1,0 +1,118 @@
+"""The cases of single pages and of sites, which share their weights.
+
+A marked page teaches twice, the second time without its structured data. The pages of the tests
+teach too, as the kind "made", since they have many more fields than the cases do.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from scrapy.http import HtmlResponse
+
+from fitting.model import Case, Choice
+from scrapy_depta.fields import priors
+from scrapy_depta.fields.candidates import Candidate
+from scrapy_depta.fields.features import Context
+from scrapy_depta.fields.matching import Weights, match, ranked
+from scrapy_depta.fields.schema import schema_of
+from scrapy_depta.items.sheet import read_sheet
+
+TARGET = Path("scrapy_depta/items/weights.py")
+PRIORS = priors.PRIORS | {
+    "bias": -4.5,
+    "near_title": 1.5,
+    "with_title": 0.5,
+    "before_title": -0.3,
+    "first_of_kind": 1.0,
+    "in_menu": -2.0,
+    "in_frame": -4.0,
+    "in_aside": -1.0,
+    "among_others": -4.0,
+    "in_crumbs": -1.0,
+    "hidden": -1.0,
+    "is_label": -5.0,
+    "with_label": -2.0,
+    "several_lines": -1.0,
+    "section": -0.7,
+    "in_prose": -1.5,
+    "in_control": -1.5,
+    "one_of_many": -1.0,
+    "stated": 1.5,
+    "agreed": 1.0,
+    "shown_too": 1.0,
+    "stated_too": 0.5,
+    "unshown": -0.5,
+    "of_page": -0.5,
+    "of_another": -0.5,
+    "in_meta": -0.5,
+    "in_data": -1.5,
+    "in_address": -1.5,
+}
+
+_MADE = Path(__file__).absolute().parents[2] / "tests" / "fields" / "item_pages"
+_STATED = re.compile(r'(?is)<script\b.*?</script>|<meta\b[^>]*>|\bitem(?:prop|type|scope)(="[^"]*")?')
+_RIVALS = 25  # weaker candidates teach next to nothing
+
+Truth = dict[str, list[str]]
+
+
+def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iterator[Case]:
+    sites = [line for line in scorer.read_lines(folder / "cases.jsonl") if line["part"] == "sites"]
+    for line, pages, _ in scorer.items(folder, [*lines, *sites]):
+        yield _case(scorer, line, pages[0])
+    for path in sorted(_MADE.glob("*.html")):
+        head, _, html = path.read_text().partition("\n")
+        known = json.loads(head.strip("<!-> "))
+        line = {"id": path.stem, "part": "pages", "tags": ["made"], "truth": [known["truth"]]}
+        yield _case(scorer, line, HtmlResponse(known["url"], body=html, encoding="utf-8"))
+
+
+def unmarked(page: HtmlResponse) -> HtmlResponse:
+    return page.replace(body=_STATED.sub("", page.text))
+
+
+def _case(scorer: ModuleType, line: dict[str, Any], page: HtmlResponse) -> Case:
+    truth, candidates = line["truth"][0], read_sheet(page).candidates
+    choices = []
+    if "check" not in line["tags"]:
+        choices += _choices(scorer, candidates, [truth]).values()
+        if "marked" in line["tags"]:
+            # A value that was only stated is no longer there to be found.
+            plain = _choices(scorer, read_sheet(unmarked(page)).candidates, [truth])
+            choices += [
+                choice
+                for name, choice in plain.items()
+                if not truth[name] or any(worth for _, worth in choice.options)
+            ]
+
+    def counts(weights: Weights) -> dict[str, Counter[str]]:
+        mapping = match(schema_of(sorted(truth)), candidates, weights)
+        row = mapping.read({one.source: one.values[0] for one in candidates})
+        return scorer.count(line | {"truth": [truth]}, sorted(truth), [row])
+
+    return Case(line["id"], line["tags"], choices, counts)
+
+
+def _choices(
+    scorer: ModuleType, candidates: Sequence[Candidate], truths: list[Truth]
+) -> dict[str, Choice]:
+    def worth(name: str, candidate: Candidate) -> float:
+        cells = [(value, truth[name]) for value, truth in zip(candidate.values, truths, strict=True)]
+        right = sum(
+            len(str(value)) < 3 * len(str(accepted)) + 40 and scorer.is_right(name, value, accepted)
+            for value, accepted in cells
+        )
+        return 2 * right / (len(candidate.filled) + sum(bool(accepted) for _, accepted in cells))
+
+    context, choices = Context(schema_of(sorted(truths[0])), candidates), {}
+    for wanted in context.schema.fields:
+        best = ranked(wanted, context, PRIORS)[:_RIVALS]
+        choices[wanted.name] = Choice([(x.features, worth(wanted.name, x.candidate)) for x in best])
+    return choices
