@@ -57,7 +57,9 @@ PRIORS = priors.PRIORS | {
 }
 
 _MADE = Path(__file__).absolute().parents[2] / "tests" / "fields" / "item_pages"
-_STATED = re.compile(r'(?is)<script\b.*?</script>|<meta\b[^>]*>|\bitem(?:prop|type|scope)(="[^"]*")?')
+_STATED = re.compile(
+    r'(?is)<script\b.*?</script>|<meta\b[^>]*>|\bitem(?:prop|type|scope)(="[^"]*")?'
+)
 _RIVALS = 25  # weaker candidates teach next to nothing
 
 Truth = dict[str, list[str]]
@@ -104,7 +106,9 @@ def _choices(
     scorer: ModuleType, candidates: Sequence[Candidate], truths: list[Truth]
 ) -> dict[str, Choice]:
     def worth(name: str, candidate: Candidate) -> float:
-        cells = [(value, truth[name]) for value, truth in zip(candidate.values, truths, strict=True)]
+        cells = [
+            (value, truth[name]) for value, truth in zip(candidate.values, truths, strict=True)
+        ]
         right = sum(
             len(str(value)) < 3 * len(str(accepted)) + 40 and scorer.is_right(name, value, accepted)
             for value, accepted in cells

@@ -83,6 +83,8 @@ def _table_pairs(table: HtmlElement, done: set[HtmlElement]) -> Cells:
         and len(cells := [c for c in _children(row, done) if c.tag in ("th", "td")]) > 1
     ]
     has_header = bool(rows) and all(cell.tag == "th" for cell in rows[0])
+    if len(rows) == 2 and not has_header:  # labels above their values
+        has_header = all(_is_bold(c, done) is (row is rows[0]) for row in rows for c in row)
     if has_header:
         header, *rows = rows
         if len(rows) == 1 and len(rows[0]) == len(header) and rows[0][0].tag == "td":
@@ -107,9 +109,12 @@ def _is_label_cell(cell: HtmlElement, by_place: bool, done: set[HtmlElement]) ->
     if cell.tag == "th" or mentions(names_of(cell), LABEL_CLASSES):
         return True
     text = text_of(cell, done)
-    is_bold = any(text == text_of(bold, done) for bold in cell.iter("b", "strong"))
     is_plain = by_place and cell.find(".//a") is None and not any(map(str.isdigit, text[:1]))
-    return bool(text) and (text.endswith(COLONS) or is_bold or is_plain)
+    return bool(text) and (text.endswith(COLONS) or is_plain or _is_bold(cell, done))
+
+
+def _is_bold(cell: HtmlElement, done: set[HtmlElement]) -> bool:
+    return any(text_of(cell, done) == text_of(bold, done) for bold in cell.iter("b", "strong"))
 
 
 def _unnested(value: HtmlElement | None) -> Iterator[HtmlElement]:

@@ -25,8 +25,8 @@ _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "19
 
 def parts_of(candidate: Candidate) -> list[Candidate]:
     """Further candidates of the same source, each with its `trim`, values and names."""
-    if candidate.kind != "text" or candidate.trim:
-        return []
+    if candidate.kind != "text" or candidate.trim or candidate.cues.get("several_lines"):
+        return []  # each line of a page is a candidate by itself
     texts = list(dict.fromkeys(filter(None, map(_text, sample_of(candidate.values, _SAMPLE)))))
     by_ranges: dict[tuple[Range | None, ...], Proposal] = {}
     wholes = tuple((0, len(text)) for text in texts)

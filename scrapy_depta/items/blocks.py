@@ -13,7 +13,15 @@ from harvest_core.page.folding import fold
 from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, INLINE
 from harvest_core.page.words import word_set
-from scrapy_depta.items.outline import Outline, Span, Zone, markup_words
+from scrapy_depta.items.outline import (
+    CRUMBS,
+    FRAME,
+    MENU,
+    OTHERS,
+    Outline,
+    Span,
+    markup_words,
+)
 from scrapy_depta.items.spots import SHORT_TEXT, Spot
 
 MAX_TEXT = 100_000
@@ -23,7 +31,7 @@ _HEADING_WORDS = 8
 _PLAIN_RANK = 7  # of a bold line, below all headings
 _BOLD = word_set("b strong summary legend")
 _CONTROLS = word_set("button option figcaption")
-_BESIDE = int(Zone.in_menu | Zone.in_frame | Zone.among_others)
+_BESIDE = MENU | FRAME | OTHERS
 
 
 class Blocks:
@@ -76,13 +84,14 @@ class Blocks:
         if not texts:
             return None
         span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+        cues = {"several_lines": float(len(texts) > 1)}
         plain = [text for text, rank in texts if not rank]
         listed = [" ".join(parts) for parts in items.values()]
-        if len(listed) > 1 and 5 * sum(map(len, listed)) > 3 * sum(map(len, plain)):
-            return Spot(top, span, listed, cues={"in_list": 1.0})
+        if len(listed) > 1 and 5 * sum(map(len, listed)) > 2 * sum(map(len, plain)):
+            return Spot(top, span, listed, cues=cues | {"in_list": 1.0})
         if len(plain) > 2 and max(map(len, plain)) < 2 * _PARAGRAPH > 2 * min(map(len, plain)):
-            return Spot(top, span, plain, cues={"in_list": 0.5})
-        return Spot(top, span, "\n".join(text for text, _ in texts)[:MAX_TEXT])
+            return Spot(top, span, plain, cues=cues | {"in_list": 0.5})
+        return Spot(top, span, "\n".join(text for text, _ in texts)[:MAX_TEXT], cues=cues)
 
     def sections(self) -> Iterator[Spot]:
         """What follows each short heading, up to the next of its rank or the end of its box."""
@@ -156,7 +165,13 @@ class Blocks:
             prose = [n for n in numbers if self._is_prose(n)]
             if prose and (spot := self._spot(box, range(prose[0], prose[-1] + 1))):
                 text = spot.value if isinstance(spot.value, str) else "\n".join(spot.value)
-                yield Spot(box, outline.spans[box], text, "main text", cues={"main_text": 1.0})
+                yield Spot(
+                    box,
+                    outline.spans[box],
+                    text,
+                    "main text",
+                    cues={"main_text": 1.0, "several_lines": 1.0},
+                )
 
     def _is_prose(self, number: int) -> bool:
         length = self._outline.length(self._lines[number])
@@ -170,7 +185,7 @@ class Blocks:
     def breadcrumbs(self) -> Iterator[Spot]:
         """The sections that the page stands in, without the home page and the page itself."""
         outline = self._outline
-        trails = (e for e in outline.spans if outline.zone(e) & Zone.in_crumbs)
+        trails = (e for e in outline.spans if outline.zone(e) & CRUMBS)
         if (trail := next(trails, None)) is None:
             return
         span, title = outline.spans[trail], fold(outline.title_text)

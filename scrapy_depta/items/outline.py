@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from enum import IntFlag
 from functools import lru_cache
 from itertools import accumulate, islice
 from math import log
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
@@ -27,21 +27,20 @@ _NAMING_STEPS = 3
 _MOST_CLASSES = 6
 _NAMING = ("id", "itemprop", "rel", "data-testid", "data-test", "data-qa", "data-field")
 _TELLING_TAGS = word_set("address figcaption cite")
+_PART_TAGS = word_set("nav header footer menu dialog aside")
+#: What a link's address calls its text: "/genre/drama", "?brand=Acme".
+_FOLDER = re.compile(r"(?<!/)/([a-z_-]{3,20})/[^/?]+/?$|\?([a-z_]{3,20})=[^&]+$")
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
 _GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d|^(?:css|sc|jsx|svelte)-|[:\[/]")
 _OF_OTHERS = OF_OTHERS | word_set("comment replies minicart")
 _CRUMBS = re.compile(r"(?i)bread-?_?crumb|\bcrumbs?\b")
 
 
-class Zone(IntFlag):
-    """Each is a cue by its name."""
-
-    in_menu = 1
-    in_frame = 2
-    in_aside = 4
-    among_others = 8
-    hidden = 16
-    in_crumbs = 32
+# The parts of a page that are beside its subject, as bits.
+MENU, FRAME, ASIDE, OTHERS, HIDDEN, CRUMBS = (1 << bit for bit in range(6))
+ZONE_CUES = ("in_menu", "in_frame", "in_aside", "among_others", "hidden", "in_crumbs")
+_BY_ROLE = ((int(Role.FURNITURE), MENU), (int(Role.ASIDE), ASIDE))
+_HIDING, _FRAMING = int(Role.HIDDEN), int(Role.FRAME)
 
 
 class Span(NamedTuple):
@@ -59,11 +58,14 @@ class Outline:
         self.title_span = Span(0, 0) if self.title is None else self.spans[self.title]
         self._core = set() if self.title is None else {self.title, *self.title.iterancestors()}
         self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
+        # A firm's own home page has its address and its hours in the footer.
+        self._is_home = bool(document.url) and not "".join(urlsplit(document.url)[2:4]).strip("/")
         self._others = neighbours(document)
         self._zones: dict[HtmlElement | None, int] = {None: 0}
         self._sources: Counter[str] = Counter()
-        # Menus do not count towards a distance.
-        self._steps = [0, *accumulate(not self.zone(r.element) & Zone.in_menu for r in self.runs)]
+        self.zones = [self.zone(run.element) for run in self.runs]
+        self._steps = [0, *accumulate(not zone & (MENU | HIDDEN) for zone in self.zones)]
+        self._words: dict[HtmlElement, list[str]] = {}
 
     def _spans(self) -> dict[HtmlElement, Span]:
         starts: dict[HtmlElement, int] = {}
@@ -87,8 +89,12 @@ class Outline:
         return list(map(Span, starts, [*starts[1:], span.end]))
 
     def text(self, span: Span) -> str:
+        """Without what is hidden, unless all of it is."""
+        runs, zones = self.runs[span.start : span.end], self.zones[span.start : span.end]
+        if len(runs) == 1:
+            return runs[0].text
         text, line = "", -1
-        for run in self.runs[span.start : span.end]:
+        for run in [r for r, zone in zip(runs, zones, strict=True) if not zone & HIDDEN] or runs:
             is_cents = len(run.text) == 2 and (text[-1:] + run.text).isdecimal() and bool(text)
             if is_cents and (
                 run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))
@@ -111,6 +117,8 @@ class Outline:
         return Span(0, 0)
 
     def zone(self, element: HtmlElement | None) -> int:
+        if (zone := self._zones.get(element)) is not None:
+            return zone
         unknown = []
         while element is not None and element not in self._zones:
             unknown.append(element)
@@ -121,19 +129,19 @@ class Outline:
         return zone
 
     def _own_zone(self, element: HtmlElement) -> int:
-        zone = int(Zone.among_others) if element in self._others else 0
-        role = role_of(element)
-        names = (
-            f"{element.get('class', '')} {element.get('id', '')} {element.get('aria-label', '')}"
-        )
-        zone |= _zone_of_names(names) if len(element) else 0
+        zone = OTHERS if element in self._others else 0
+        if element.tag not in _PART_TAGS and not element.keys():
+            return zone
+        role, get = role_of(element), element.get
+        if len(element):
+            zone |= _zone_of_names(f"{get('class', '')} {get('id', '')} {get('aria-label', '')}")
         if not role or element.tag in ("dt", "dd", "th", "td"):  # their classes name the field
             return zone
-        if role & Role.HIDDEN and not is_for_screen_readers(element):
-            zone |= 0 if mentions(names_of(element), PANELS) else int(Zone.hidden)
-        zone |= int(Zone.in_menu) if role & Role.FURNITURE else 0
-        zone |= int(Zone.in_aside) if role & Role.ASIDE else 0
-        return zone | (int(Zone.in_frame) if role & Role.FRAME and is_frame(element) else 0)
+        if role & _HIDING and not is_for_screen_readers(element):
+            zone |= 0 if mentions(names_of(element), PANELS) else HIDDEN
+        if role & _FRAMING and not self._is_home and is_frame(element):
+            zone |= FRAME
+        return zone | sum(its for known, its in _BY_ROLE if role & known)
 
     def cues_at(self, element: HtmlElement, span: Span) -> dict[str, float]:
         """What its place says: in which part of the page, and how close to the title."""
@@ -159,8 +167,11 @@ class Outline:
                 span = wider
             if distance > _NAMING_STEPS or above.tag == "body":
                 break
-            for word in markup_words(above):
-                names.setdefault(word, Name(word, "class", distance))
+            if above not in self._words:
+                self._words[above] = markup_words(above)
+            for word in self._words[above]:
+                if word not in names:
+                    names[word] = Name(word, "class", distance)
         return list(names.values())
 
     def path_of(self, element: HtmlElement) -> str:
@@ -173,7 +184,7 @@ class Outline:
 
     def source(self, place: str, element: HtmlElement) -> str:
         """Unique on the page. What comes and goes around the subject is counted apart from it."""
-        if zone := self.zone(element) & ~int(Zone.hidden):
+        if zone := self.zone(element) & ~HIDDEN:
             place = f"{place} {_zone_names(zone)[-1].replace('_', ' ')}"
         self._sources[place] += 1
         return place if (count := self._sources[place]) == 1 else f"{place} ({count})"
@@ -183,6 +194,8 @@ def markup_words(element: HtmlElement) -> list[str]:
     words = element.get("class", "").split()[:_MOST_CLASSES]
     words += [value[:60] for name, value in element.items() if name in _NAMING and value]
     tag = str(element.tag)
+    if tag == "a" and (folder := _FOLDER.search(element.get("href", "")[:300])):
+        words.append(folder[1] or folder[2])
     return [*words, tag] if tag in _TELLING_TAGS or "-" in tag else words
 
 
@@ -193,7 +206,7 @@ def _step(element: HtmlElement) -> str:
 @lru_cache(maxsize=8192)
 def _step_of(tag: str, classes: str, name: str) -> str:
     lasting = " ".join(one for one in classes.split() if not _GENERATED.search(one))
-    step = key_of(tag, lasting)[:48]
+    step = key_of(tag, lasting or classes)[:48]
     name = re.sub(r"\d+", "", name)[-40:] if not _GENERATED.search(name) else ""
     return f"{tag}#{name}" if step == tag and name else step
 
@@ -201,13 +214,13 @@ def _step_of(tag: str, classes: str, name: str) -> str:
 @lru_cache(maxsize=8192)
 def _zone_of_names(names: str) -> int:
     lasts = [re.split(r"[-_]+(?!list|area|section)", one)[-1] for one in names.split()]
-    others = Zone.among_others if mentions(lasts, _OF_OTHERS) else 0
-    return int(others | (Zone.in_crumbs if _CRUMBS.search(names) else 0))
+    others = OTHERS if mentions(lasts, _OF_OTHERS) else 0
+    return others | (CRUMBS if _CRUMBS.search(names) else 0)
 
 
 @lru_cache(maxsize=64)
 def _zone_names(zone: int) -> list[str]:
-    return [str(one.name) for one in Zone if one & zone]
+    return [name for bit, name in enumerate(ZONE_CUES) if zone >> bit & 1]
 
 
 def _fading(steps: int) -> float:

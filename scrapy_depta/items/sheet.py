@@ -2,7 +2,7 @@
 
 What is shown and what is stated bear each other out, as cues: "stated" (it is for machines),
 "shown_too" (and readers see it, close to the title), "stated_too", "agreed" (several sources state
-it) and "in_page_title".
+it), "in_page_title" and "site_name".
 """
 
 from __future__ import annotations
@@ -12,11 +12,13 @@ from dataclasses import dataclass, replace
 
 from harvest_core.page.document import Source
 from harvest_core.page.folding import fold, words
-from harvest_core.page.kinds import PRICE, kind_of
+from harvest_core.page.kinds import DATE, PRICE, kind_of
 from harvest_core.page.text import language_of
 from scrapy_depta.fields.candidates import Candidate
+from scrapy_depta.fields.times import days_in
 from scrapy_depta.items.shown import shown_on
 from scrapy_depta.items.stated import stated_in
+from scrapy_depta.items.titles import is_site, site_names
 from scrapy_depta.tables.content import Content, read_content
 
 
@@ -34,11 +36,11 @@ def read_sheet(source: Source | Content, url: str | None = None) -> Sheet:
     content = read_content(source, url)
     if (document := content.document) is None:
         return Sheet(content.url, "", stated_in(content))
-    candidates = _compared(shown_on(document), stated_in(content))
+    candidates = _compared(shown_on(document), stated_in(content), site_names(document))
     return Sheet(content.url, language_of(document.root), candidates)
 
 
-def _compared(shown: list[Candidate], stated: list[Candidate]) -> list[Candidate]:
+def _compared(shown: list[Candidate], stated: list[Candidate], site: list[str]) -> list[Candidate]:
     keys = {one: _key(one.values[0]) for one in (*shown, *stated)}
     closeness: defaultdict[str, float] = defaultdict(float)
     for one in shown:
@@ -52,6 +54,7 @@ def _compared(shown: list[Candidate], stated: list[Candidate]) -> list[Candidate
         key = keys[one]
         cues = cues if len(key) > 1 else {"stated": cues.get("stated", 0.0)}
         cues["in_page_title"] = float(len(key) > 2 and key in title)
+        cues["site_name"] = float(one.kind == "text" and is_site(key, site))
         return replace(one, cues={**one.cues, **{name: n for name, n in cues.items() if n}})
 
     return [
@@ -73,6 +76,8 @@ def _compared(shown: list[Candidate], stated: list[Candidate]) -> list[Candidate
 def _key(value: object) -> str:
     """The same for two spellings of a value."""
     text = " ".join(map(str, value[:5])) if isinstance(value, list) else str(value)
-    if kind_of(text := text[:200]) == PRICE:
+    if (kind := kind_of(text := text[:200])) == DATE and (days := days_in(text)):
+        return str(min(days[0].readings.values(), default=text))
+    if kind == PRICE:
         return next((word for word in words(text) if word.isdecimal()), "")
     return fold(text)

@@ -22,14 +22,18 @@ from harvest_core.page.words import mentions
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items import signs
 from scrapy_depta.items.blocks import Blocks
-from scrapy_depta.items.outline import Outline, Span, Zone
+from scrapy_depta.items.outline import (
+    ZONE_CUES,
+    Outline,
+    Span,
+)
 from scrapy_depta.items.spots import Spot, Spots
 from scrapy_depta.items.titles import page_title
 
 MAX_CANDIDATES = 300
 _MOST_ALIKE = 12  # of texts with the same markup and no label
 
-_BY = re.compile(r"(?i)(?:\w+ ){0,2}(?:by|von|par|por|door|av|af|di)\b:?")
+_BY = re.compile(r"(?i)(?:\w+ ){0,2}(?:by|von|par|por|door|av|af|di):?(?: |$)")
 _BYLINE = re.compile(r"(?i)byline|author")
 _TO_PERSON = re.compile(
     r"(?i)/(?:(?:authors?|autor|users?|u|people|profiles?|staff|members?)/|[@~])"
@@ -74,13 +78,13 @@ def _titles(outline: Outline) -> list[Candidate]:
 def _candidates(outline: Outline, found: list[Spot], single: list[Spot]) -> list[Candidate]:
     """The most promising. Sources are numbered before any is dropped."""
     places = [spot.place or outline.path_of(spot.element) for spot in found]
-    counts, seen = Counter(places), Counter[str]()
+    counts, seen = Counter(p for p in places if "." in p or '"' in p), Counter[str]()
     sourced = [(spot.place, spot) for spot in single]
     for place, spot in zip(places, found, strict=True):
         source = outline.source(place, spot.element)
         seen[place] += not outline.zone(spot.element)
-        if seen[place] <= _MOST_ALIKE or spot.names:
-            spot.cues["one_of_many"] = min(counts[place] - 1, 6) / 6
+        if seen[place] <= _MOST_ALIKE or spot.names or not counts[place]:
+            spot.cues["one_of_many"] = min(max(counts[place] - 1, 0), 6) / 6
             sourced.append((source, spot))
     for _, spot in sourced:
         spot.cues = outline.cues_at(spot.element, spot.span) | spot.cues
@@ -107,7 +111,7 @@ def _promise(spot: Spot) -> float:
         + 0.3 * (spot.kind == "image" or "in_list" in cues or "stars" in cues)
         - 0.3 * cues["one_of_many"]
         - 0.3 * ("is_label" in cues or "in_prose" in cues)
-        - 0.3 * sum(str(zone.name) in cues for zone in Zone)
+        - 0.3 * sum(zone in cues for zone in ZONE_CUES)
     )
 
 
@@ -133,7 +137,9 @@ def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
     close = [name.text for name in spot.names if name.origin == "class" and name.distance < 2]
     before = outline.text(Span(max(spot.span.start - 1, 0), spot.span.start))
     is_short = len(spot.value) < 80
-    is_by = _BY.fullmatch(before) or _BY.match(str(spot.value))
+    by = _BY.match(text := str(spot.value))
+    is_by = (by or _BY.fullmatch(before)) and "in_prose" not in spot.cues
+    is_by = is_by and (link is not None or not text[by.end() if by else 0 :][:1].islower())
     is_struck = not tags.isdisjoint(STRUCK_TAGS) or "line-through" in near[0].get("style", "")
     is_former = kind_of(str(spot.value)) == PRICE and mentions(close, FORMER_WORDS)
     return {

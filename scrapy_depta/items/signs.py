@@ -13,8 +13,16 @@ from harvest_core.page.images import image_address
 from harvest_core.page.urls import site_of
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
+from scrapy_depta.fields.availability import OUT_OF_STOCK, availability_of
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.outline import Outline, Zone, markup_words
+from scrapy_depta.items.outline import (
+    ASIDE,
+    FRAME,
+    MENU,
+    OTHERS,
+    Outline,
+    markup_words,
+)
 from scrapy_depta.items.spots import Spot
 from scrapy_depta.records.icons import grade_of
 
@@ -34,12 +42,6 @@ _BUY = any_of(
     "купить купити",
     anywhere="カートに(?:入れる|追加) 加入[购購]物[车車] 立即[购購][买買] 장바구니_담기 구매하기",
 )
-_SOLD_OUT = any_of(
-    stems="sold_out out_of_stock (?:currently|temporarily)_unavailable no_longer_available "
-    "ausverkauft nicht_(?:mehr_)?(?:verfügbar|lieferbar|auf_lager) épuisé rupture_de_stock agotad "
-    "esaurit esgotad uitverkocht niet_op_voorraad niedostępn vyprodán slutsåld нет_в_наличии",
-    anywhere="売り切れ 在庫切れ 缺货 售罄 售完 품절",
-)
 
 
 def images(outline: Outline) -> Iterator[Spot]:
@@ -47,7 +49,7 @@ def images(outline: Outline) -> Iterator[Spot]:
     title, found = set(words(outline.title_text)), []
     for image in islice(outline.document.root.iter("img"), 300):
         address = outline.document.absolute(image_address(image) or "")
-        if not address or outline.zone(image) & (Zone.in_frame | Zone.among_others):
+        if not address or outline.zone(image) & (FRAME | OTHERS):
             continue
         spot, alt = Spot(image, outline.span_of(image), address, kind="image"), image.get("alt", "")
         cues = outline.cues_at(image, spot.span)
@@ -92,7 +94,7 @@ def links(outline: Outline, texts: dict[HtmlElement, Spot]) -> Iterator[Spot]:
                 value = rest.partition("?")[0].replace("%20", " ")
                 yield Spot(link, outline.span_of(link), value, f"{scheme} link", cues={cue: 1.0})
             continue
-        if outline.zone(link) & ~int(Zone.in_aside) or href[:1] == "#":
+        if outline.zone(link) & ~ASIDE or href[:1] == "#":
             continue
         caption = str(text.value) if text else link.get("aria-label") or link.get("title") or ""
         if not caption or not (address := outline.document.absolute(href)):
@@ -141,17 +143,17 @@ def stock(outline: Outline) -> Iterator[Spot]:
     """Whether it can be bought, by the button or the notice that is closest to the title."""
     found = []
     for control in islice(outline.document.root.iter("button", "input", "a"), 3000):
-        if outline.zone(control) & ~int(Zone.hidden | Zone.in_aside) and control.tag == "a":
+        if outline.zone(control) & (OTHERS | (FRAME | MENU) * (control.tag == "a")):
             continue
         span = outline.spans.get(control)
         caption = outline.text(span) if span else control.get("value") or control.get("alt") or ""
         names = [*markup_words(control), control.get("name", "")]
         is_button = control.get("type") != "hidden" and len(caption) < 60
         if is_button and _BUY.search(to_words(" ".join([caption, *names])[:200])):
-            found.append((control, _GONE if _SOLD_OUT.search(to_words(caption)) else _IN_STOCK))
+            found.append((control, _GONE if _is_gone(caption) else _IN_STOCK))
     for run in outline.runs:
         is_notice = len(run.text) < 60 and run.element.tag not in ("a", "label", "li")
-        if is_notice and not outline.zone(run.element) and _SOLD_OUT.search(run.text.lower()):
+        if is_notice and not outline.zone(run.element) and _is_gone(run.text):
             found.append((run.element, _GONE))
     spots = [Spot(e, outline.span_of(e), state, "buy button") for e, state in found[:50]]
     if spots:
@@ -159,6 +161,10 @@ def stock(outline: Outline) -> Iterator[Spot]:
         spot.cues["buy_button"] = 1.0
         spot.names.append(Name("availability", "class"))
         yield spot
+
+
+def _is_gone(text: str) -> bool:
+    return availability_of(text) == OUT_OF_STOCK
 
 
 def _closeness(outline: Outline, spot: Spot) -> float:

@@ -22,7 +22,12 @@ from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, UNSEEN
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.outline import Outline, Span, Zone
+from scrapy_depta.items.outline import (
+    FRAME,
+    MENU,
+    Outline,
+    Span,
+)
 
 SHORT_TEXT = 200
 _SHORT_BLOCK, _SHORT_BLOCK_RUNS = 120, 8  # of several lines, as an address is
@@ -72,10 +77,10 @@ class Spots:
                 spot.cues["with_label" if span.end - span.start > 1 else "is_label"] = 1.0
 
     def _is_menu(self, start: int) -> bool:
+        if not self._outline.zones[start] & (MENU | FRAME):
+            return False
         element = self._outline.runs[start].element
-        return bool(self._outline.zone(element) & (Zone.in_menu | Zone.in_frame)) and (
-            element.tag == "a" or next(element.iterancestors("a"), None) is not None
-        )
+        return element.tag == "a" or next(element.iterancestors("a"), None) is not None
 
     def _spot(self, span: Span) -> Spot:
         if span not in self.by_span:
@@ -115,6 +120,9 @@ class Spots:
                 items = [outline.spans[e] for e in cells[0].iter("li") if e in outline.spans]
                 if members := spans if len(spans) > 1 else items:
                     spot.value = list(map(outline.text, members))
+                elif len(lines := outline.lines(span)) > 1:
+                    spot.cues["several_lines"] = 1.0
+                    self._spot(lines[0]).label(label, 1)
 
     def _read_line(self, line: Span) -> None:
         """An element that is all label starts a new pair."""
@@ -167,7 +175,10 @@ class Spots:
             before = self.by_span.get(Span(around.start, number))
             if before and around.end == span.end and _is_figure(before.value):
                 before.label(run.text, 0 if top is not None and len(before.value) < 12 else 1)
-            else:
+                continue
+            if before and around.end == span.end and top is not None and len(box) == 2:
+                before.label(run.text, 2 - _is_styled([top]))
+            elif around.end > span.end:
                 self._label_next(number, top, around, starting)
 
     def _label_next(
@@ -182,14 +193,16 @@ class Spots:
         if not values or runs[start].text.endswith(COLONS) or start in self._terms:
             return
         near = [label.element] if top is None else [top, label.element]
-        is_styled = any(e.tag in _LABEL_TAGS or mentions(names_of(e), _LABEL_CLASSES) for e in near)
+        is_styled = _is_styled(near)
         is_pair = around.start == number and values[0].span.end == around.end
+        is_pair |= top is not None and _alternates(top)
         is_inline = label.line == runs[start].line
         doubt = 0 if has_colon else 3 - is_styled - is_pair - (is_inline or (is_styled and is_pair))
         if label.element.tag == "a" and not has_colon:
             doubt += 1
         if any(e is self._outline.title for e in near) or doubt > 2:
             return
+        doubt = min(doubt, 1) if is_styled and label.element.tag != "a" else doubt
         if not doubt:
             self._terms.add(number)
         for rank, spot in enumerate(values[:3]):
@@ -238,6 +251,18 @@ class Spots:
                     yield Spot(
                         first.element, whole, list(map(outline.text, spans)), place, names=names
                     )
+
+
+def _is_styled(elements: list[HtmlElement]) -> bool:
+    return any(e.tag in _LABEL_TAGS or mentions(names_of(e), _LABEL_CLASSES) for e in elements)
+
+
+def _alternates(label: HtmlElement) -> bool:
+    """Whether labels and values take turns among its siblings, told apart by their looks."""
+    row = [] if (parent := label.getparent()) is None else parent[:40]
+    looks = [(element.tag, element.get("class")) for element in row]
+    is_turn = len(row) > 3 and label in row[::2] and looks[0] != looks[1]
+    return is_turn and len(set(looks[::2])) == 1
 
 
 def icon_words(icon: HtmlElement) -> list[str]:

@@ -25,9 +25,9 @@ _OF_THE_SITE = re.compile(r"(?i)logo|site[-_]?(?:title|name|brand)|blog[-_]?(?:n
 
 def page_title(document: Document) -> str:
     """The `<title>`, without the site's name."""
-    site = _site_names(document)
+    site = site_names(document)
     parts = [part for part in _SEPARATOR.split(_window_title(document)) if part]
-    own = [part for part in parts if not _is_site(part, site)] or parts
+    own = [part for part in parts if not is_site(part, site)] or parts
     return max(own[:2], key=lambda part: len(part) * (2 if part is own[0] else 1), default="")
 
 
@@ -35,9 +35,9 @@ def title_among(
     document: Document, runs: Sequence[Run], spans: Mapping[HtmlElement, tuple[int, int]]
 ) -> tuple[HtmlElement | None, str]:
     """The element that shows it, if any, and its text. Headings are held against `<title>`."""
-    site, plain = _site_names(document), page_title(document)
+    site, plain = site_names(document), page_title(document)
     stated = [_window_title(document), *_meta(document, "og:title")]
-    parts = [p for one in stated for p in _SEPARATOR.split(one) if not _is_site(p, site)]
+    parts = [p for one in stated for p in _SEPARATOR.split(one) if not is_site(p, site)]
     titles = [one for text in (*stated, *parts[:6]) if (one := set(words(text)))]
     known, likeliest = set().union(*titles), set(words(plain))
     best, most = None, _LEAST_SCORE
@@ -45,11 +45,17 @@ def title_among(
         if end - start > _MOST_RUNS or len(runs[start].text) > _MOST_LENGTH:
             continue
         score = _BY_TAG.get(str(element.tag), 0.0)
+        if element.tag == "font" and element.get("size") in ("4", "5", "6", "+1", "+2"):
+            score = _BY_TAG["h2"]
         if not score and known.isdisjoint(words(runs[start].text)[:1]):
             continue
         text = " ".join(run.text for run in runs[start:end])
         if len(text) > _MOST_LENGTH or not (own := set(words(text))):
             continue
+        heading = next(element.iterancestors("h1", "h2"), None)
+        if heading is not None and own == likeliest:  # the rest is a badge, a label or a number
+            score = _BY_TAG[str(heading.tag)]
+        score += 0.25 * (len(text) > 6 and fold(plain).startswith(fold(text)))
         score += 0.7 * max((_likeness(own, title) for title in titles), default=0.0)
         score += 0.3 * _likeness(own, likeliest)
         score += 0.15 * bool(_NAMED_TITLE.search(element.get("class") or element.get("id") or ""))
@@ -75,7 +81,7 @@ def _doubt(element: HtmlElement, text: str, site: list[str], document: Document)
     is_beside = any(role_of(e) & (Role.FURNITURE | Role.ASIDE | Role.HIDDEN) for e in near)
     is_whole = link is not None and (link in near or text_of(link) == text_of(element))
     return (
-        0.8 * _is_site(text, site)
+        0.8 * is_site(text, site)
         + 0.8 * (leads_home and is_whole)
         + 0.3 * (leads_away and is_whole)
         + 0.5 * is_marked
@@ -93,12 +99,12 @@ def _meta(document: Document, name: str) -> list[str]:
     return [tag.get("content", "")[:500] for tag in islice(tags, 1)]
 
 
-def _site_names(document: Document) -> list[str]:
+def site_names(document: Document) -> list[str]:
     host = site_of(document.url)
     names = [host, *host.split(".")[:-1][-2:], *_meta(document, "og:site_name")]
     return [folded for name in names if len(folded := fold(name)) > 2]
 
 
-def _is_site(text: str, site: list[str]) -> bool:
+def is_site(text: str, site: list[str]) -> bool:
     folded = fold(text)
     return any(name in folded and len(folded) <= len(name) * 1.5 + 3 for name in site)
