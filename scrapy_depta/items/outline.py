@@ -184,10 +184,13 @@ class Outline:
 
     def source(self, place: str, element: HtmlElement) -> str:
         """Unique on the page. What comes and goes around the subject is counted apart from it."""
-        if zone := self.zone(element) & ~HIDDEN:
-            place = f"{place} {_zone_names(zone)[-1].replace('_', ' ')}"
+        place = self.placed(place, element)
         self._sources[place] += 1
         return place if (count := self._sources[place]) == 1 else f"{place} ({count})"
+
+    def placed(self, place: str, element: HtmlElement) -> str:
+        zone = self.zone(element) & ~HIDDEN
+        return f"{place} {_zone_names(zone)[-1].replace('_', ' ')}" if zone else place
 
 
 def markup_words(element: HtmlElement) -> list[str]:

@@ -8,14 +8,17 @@ it), "in_page_title" and "site_name".
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from harvest_core.page.document import Source
 from harvest_core.page.folding import fold, words
 from harvest_core.page.kinds import DATE, PRICE, kind_of
+from harvest_core.page.obstacles import Obstacle, obstacle_on
 from harvest_core.page.text import language_of
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.times import days_in
+from scrapy_depta.items.places import Place
 from scrapy_depta.items.shown import shown_on
 from scrapy_depta.items.stated import stated_in
 from scrapy_depta.items.titles import is_site, site_names
@@ -29,6 +32,8 @@ class Sheet:
     url: str
     language: str
     candidates: list[Candidate]  # no two have the same source
+    places: Mapping[str, Place] = field(default_factory=dict)  # of the short texts, by source
+    obstacle: Obstacle | None = None  # as it would be, if it proves to have no record
 
 
 def read_sheet(source: Source | Content, url: str | None = None) -> Sheet:
@@ -36,8 +41,10 @@ def read_sheet(source: Source | Content, url: str | None = None) -> Sheet:
     content = read_content(source, url)
     if (document := content.document) is None:
         return Sheet(content.url, "", stated_in(content))
-    candidates = _compared(shown_on(document), stated_in(content), site_names(document))
-    return Sheet(content.url, language_of(document.root), candidates)
+    shown, places = shown_on(document)
+    candidates = _compared(shown, stated_in(content), site_names(document))
+    obstacle = obstacle_on(document.root)
+    return Sheet(content.url, language_of(document.root), candidates, places, obstacle)
 
 
 def _compared(shown: list[Candidate], stated: list[Candidate], site: list[str]) -> list[Candidate]:

@@ -27,6 +27,7 @@ from scrapy_depta.items.outline import (
     Outline,
     Span,
 )
+from scrapy_depta.items.places import Place, place_of
 from scrapy_depta.items.spots import Spot, Spots
 from scrapy_depta.items.titles import page_title
 
@@ -41,7 +42,8 @@ _TO_PERSON = re.compile(
 _TO_CATEGORY = re.compile(r"(?i)/(?:categor(?:y|ies|ia|ie)|kategorie|genres?|topics?|section)/")
 
 
-def shown_on(document: Document) -> list[Candidate]:
+def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
+    """The candidates, and by their sources the places of the short texts."""
     outline = Outline(document)
     spots, blocks = Spots(outline), Blocks(outline)
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
@@ -58,7 +60,17 @@ def shown_on(document: Document) -> list[Candidate]:
         *blocks.named(),
     ]
     single = [*blocks.main_text(), *blocks.breadcrumbs(), *signs.stock(outline)]
-    return [*_titles(outline), *_candidates(outline, found, single)]
+    kept = _kept(outline, found, single)
+    candidates = [
+        Candidate(source, [s.value], s.kind, s.names, {k: v for k, v in s.cues.items() if v})
+        for source, s in kept
+    ]
+    places = {
+        source: place_of(outline, spot.element, spot.span)
+        for source, spot in kept
+        if spots.by_span.get(spot.span) is spot
+    }
+    return [*_titles(outline), *candidates], places
 
 
 def _titles(outline: Outline) -> list[Candidate]:
@@ -75,7 +87,7 @@ def _titles(outline: Outline) -> list[Candidate]:
     return [heading, Candidate("page title", [plain], names=names)] if plain else [heading]
 
 
-def _candidates(outline: Outline, found: list[Spot], single: list[Spot]) -> list[Candidate]:
+def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple[str, Spot]]:
     """The most promising. Sources are numbered before any is dropped."""
     places = [spot.place or outline.path_of(spot.element) for spot in found]
     counts, seen = Counter(p for p in places if "." in p or '"' in p), Counter[str]()
@@ -95,10 +107,7 @@ def _candidates(outline: Outline, found: list[Spot], single: list[Spot]) -> list
         if spot.kind == "text" and isinstance(spot.value, str):
             spot.cues |= _markup_cues(spot, outline)
     _mark_firsts([spot for _, spot in kept], outline)
-    return [
-        Candidate(source, [s.value], s.kind, s.names, {k: v for k, v in s.cues.items() if v})
-        for source, s in kept
-    ]
+    return kept
 
 
 def _promise(spot: Spot) -> float:
