@@ -22,7 +22,7 @@ from harvest_core.data.scripts import unquoted
 from harvest_core.data.values import objects_in
 from harvest_core.page import Document, PageError, read_document
 from harvest_core.page.folding import fold
-from harvest_core.page.roles import Role, role_of
+from harvest_core.page.roles import Role, is_hidden, role_of
 from harvest_core.page.text import squeeze, text_of
 from harvest_core.page.words import slug, word_set, words_of
 
@@ -48,7 +48,7 @@ _ADDRESS_ATTRIBUTES = {"object": "data"} | dict.fromkeys(
 )
 # A quotation mark that neither opens nor closes a string, and a comma that a template forgot.
 _STRAY_QUOTE = re.compile(r'([{\[,:]\s*"|"(?=\s*(?:[:}\]]|,\s*["{\[\]}]))|\\.)|"')
-_NO_COMMA = re.compile(r'(?<=["}\]\d])(?=\s*\n\s*"[@\w]+"\s*:)')
+_NO_COMMA = re.compile(r'(?<=["}\]\d])(?=[ \t\r]*\n\s*"[@\w]+"\s*:)')
 _NO_VALUE = re.compile(r'(?<=":)(?=\s*[,}])')
 _SCOPED = XPath(
     "descendant-or-self::*[@itemprop or @itemscope or @typeof or @property[ancestor::*/@typeof]]",
@@ -125,10 +125,10 @@ def linked_things(root: HtmlElement) -> Iterator[Thing]:
 
 def _decoded(text: str) -> Any:
     """None if it is beyond mending. The page's text is still read."""
-    text = _ENDS_IN_ZERO.sub(r'"\1"', unquoted(text.strip()))
+    text = _ENDS_IN_ZERO.sub(r'"\1"', _NO_COMMA.sub(",", unquoted(text.strip())))
     with suppress(PageError):
         return unwrapped(json_in(text))
-    text = _NO_VALUE.sub("null", _NO_COMMA.sub(",", text))
+    text = _NO_VALUE.sub("null", text)
     with suppress(PageError):
         return unwrapped(json_in(_STRAY_QUOTE.sub(lambda found: found[1] or r"\"", text)))
     return None
@@ -157,14 +157,14 @@ def _attribute_marks(element: HtmlElement) -> tuple[list[str], list[str] | None]
     is_thing = "itemscope" in element.attrib or bool(kinds)
     return (
         [_PREFIX.sub("", name) for name in names if not name.startswith(("og:", "article:"))],
-        [_PREFIX.sub("", kind.rstrip("/")) for kind in kinds] if is_thing else None,
+        [kind.rstrip("/") for kind in kinds] if is_thing else None,
     )
 
 
 def _class_marks(element: HtmlElement) -> tuple[list[str], list[str] | None]:
     classes = element.get("class", "")
     names = ["".join(found) for found in _MICROFORMAT_PROPERTY.findall(classes)]
-    kinds = ["".join(found).title() for found in _MICROFORMAT.findall(classes)]
+    kinds = ["".join(found) for found in _MICROFORMAT.findall(classes)]
     return ["name" if name == "fn" else name for name in names], kinds or None
 
 
@@ -195,7 +195,8 @@ def _property_value(element: HtmlElement, name: str, document: Document) -> str:
         return value
     address = element.get(_ADDRESS_ATTRIBUTES.get(tag, "href"), "")
     is_link = tag != "a" or name in ("url", "image", "sameAs") or _VOCABULARY.match(address)
-    text = "" if address and is_link else text_of(element, between="\n")
+    hidden = set(filter(is_hidden, element.iterdescendants("span")))
+    text = "" if address and is_link else text_of(element, hidden, between="\n")
     return text or (address and document.absolute(address)) or element.get("title", "")
 
 
@@ -218,7 +219,8 @@ def listed(value: Any) -> list[Any]:
 
 
 def kinds_of(thing: Thing) -> list[str]:
-    return [_VOCABULARY.sub("", k) for k in listed(thing.get("@type")) if isinstance(k, str)]
+    kinds = (_PREFIX.sub("", k) for k in listed(thing.get("@type")) if isinstance(k, str))
+    return [kind[:1].upper() + kind[1:] for kind in kinds]
 
 
 def is_of_the_site(thing: Thing) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lxml.etree import XPath
 
 from harvest_core.page.document import Document
-from harvest_core.page.folding import fold
+from harvest_core.page.folding import fold, words
 from harvest_core.page.text import text_of
 
 MAX_HEADINGS = 4
@@ -57,6 +57,11 @@ class Bearings:
         pairs = (sorted((folded, other), key=len) for other in self._names)
         shares = (len(a) / len(b) for a, b in pairs if len(a) > 5 and a in b)
         return 0.9 * max(shares, default=0)
+
+    def is_about(self, description: str) -> bool:
+        """A site's slogan has none of the heading's words, and is not the page's text."""
+        heading = {word for text in self.headings[:1] for word in words(text) if len(word) > 3}
+        return not heading or not heading.isdisjoint(words(description)) or self.shows(description)
 
     def is_here(self, address: str) -> bool:
         return _bare(self.document.absolute(address) or "?") in self._addresses

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from harvest_core.details.marked import plain_text
-from harvest_core.page.folding import fold, words
+from harvest_core.page.folding import fold
 from harvest_core.page.urls import steps_of
 from harvest_core.secrets import is_of_the_visit, is_secret_name
 from scrapy_depta.fields.candidates import Name
@@ -24,8 +24,10 @@ _IDLE = re.compile(
     r"viewport|robots|bot$|verif|valid|generator|theme|^(?:ms|apple|fb|al|mobile|format|google)"
     r"|referrer|charset|revisit|^rating$|distribution|application|csrf|^(?:og:|parsely-)type|locale"
     r"|^twitter:(?!title|description|image$)|^og:(?:image|video|audio):|^og:url|^article:publisher"
-    r"|^citation_reference|^next-|^turbo|^shopify|^content-|^copyright"
+    r"|^citation_reference|^next-|^turbo|^shopify|^content-|^copyright|banner|^name$"
 )
+#: Any other name outside the vocabularies counts only if the page shows its value.
+_PLAIN = re.compile(r"author|(?:news_)?keywords|description|title|.*(?:date|published|price|sku).*")
 _DATE_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])[/-]([0-3]\d)(?!\d)")
 _ID = re.compile(r"(?<![^\W_])[A-Za-z]{0,4}(\d{4,})(?![^\W_])")
 
@@ -43,13 +45,18 @@ def in_meta_tags(page: Bearings) -> Iterator[Statement]:
             yield Statement(f"meta twitter {label}", values[:1], [Name(label, "label")])
         if _IDLE.search(key) or is_secret_name(key) or is_of_the_visit(key):
             continue
+        is_published = bool(_VOCABULARY.match(key))
+        if not (
+            is_published or _PLAIN.fullmatch(key) or (len(texts[0]) > 3 and page.shows(texts[0]))
+        ):
+            continue
         if key.endswith("title"):
             texts = [_without_site(texts[0], site, page)]
         elif key.endswith("description"):
-            texts = [text for text in texts[:1] if _is_about(text, page)]
+            texts = [text for text in texts[:1] if page.is_about(text)]
         elif key.endswith("author"):  # or else a profile's address, or the site itself
             texts = [text for text in texts if "://" not in text and fold(text) != site]
-        name = Name(key, "schema" if _VOCABULARY.match(key) else "key")
+        name = Name(key, "schema" if is_published else "key")
         yield Statement(f"meta {key}", list(dict.fromkeys(texts)), [name], {"in_meta": 1})
 
 
@@ -60,12 +67,6 @@ def _without_site(title: str, site: str, page: Bearings) -> str:
         if fold(after) == site or fold(before) in map(fold, page.headings):
             return before
     return "" if fold(title) == site else title
-
-
-def _is_about(description: str, page: Bearings) -> bool:
-    """A site's slogan has none of the heading's words, and is not the page's text."""
-    heading = {word for text in page.headings[:1] for word in words(text) if len(word) > 3}
-    return not heading or not heading.isdisjoint(words(description)) or page.shows(description)
 
 
 def in_address(page: Bearings) -> Iterator[Statement]:

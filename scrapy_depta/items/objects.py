@@ -32,7 +32,8 @@ _NAMED = 0.6  # of `Bearings.naming`
 _NAME_KEY = re.compile(r"(?i)name|title|headline|subject")
 _OTHERS = word_set(
     "related recommended recommendations similar upsell upsells crosssell reviews comments "
-    "breadcrumb breadcrumbs impressions next previous prev menu navigation seo translations"
+    "breadcrumb breadcrumbs impressions next previous prev menu navigation seo translations "
+    "secondary jsonld ld tracking"
 )
 _MONEY = word_set("price amount cost")
 _BUY_FORM = XPath(
@@ -58,10 +59,8 @@ def in_page_data(page: Bearings) -> Iterator[Statement]:
             found.append((len(shown), holder, leaves))
     for _, holder, leaves in sorted(found, key=lambda one: -one[0])[:MAX_OBJECTS]:
         leaves.sort(key=lambda leaf: _depth(leaf) - 2 * page.shows(leaf.values[0]))
-        for leaf in leaves[:MAX_LEAVES]:
-            yield _statement(holder, leaf, _as_shown(leaf, page), is_in_page=True)
-    for leaf in _leaves(_buy_form(page))[:MAX_LEAVES]:
-        yield _statement("form", leaf, _as_shown(leaf, page), is_in_page=True)
+        yield from _in_page(holder, leaves[:MAX_LEAVES], page)
+    yield from _in_page("form", _leaves(_buy_form(page))[:MAX_LEAVES], page)
 
 
 def _named_objects(page: Bearings) -> Iterator[tuple[str, Json]]:
@@ -112,7 +111,7 @@ def _leaves(thing: Json) -> list[Leaf]:
         return [
             leaf
             for leaf in read_leaves([thing]).values()
-            if leaf.keys and leaf.values and not mentions(leaf.keys[:-1], _OTHERS)
+            if "".join(leaf.keys) and leaf.values and not mentions(leaf.keys[:-1], _OTHERS)
             if not (is_secret_name(leaf.keys[-1]) or is_of_the_visit(leaf.keys[-1]))
         ]
     return []
@@ -122,14 +121,21 @@ def _depth(leaf: Leaf) -> int:
     return sum(key.lower() not in WRAPPERS for key in leaf.keys)
 
 
-def _as_shown(leaf: Leaf, page: Bearings) -> list[Any]:
-    """Shops count in cents."""
-    first = str(leaf.values[0])
-    if mentions(leaf.keys, _MONEY) and re.fullmatch(r"[0-9]{3,12}", first):
-        in_units = f"{first[:-2]}.{first[-2:]}"
-        if page.shows(in_units) and not page.shows(first):
-            return [in_units]
-    return leaf.values
+def _in_page(holder: str, leaves: list[Leaf], page: Bearings) -> Iterator[Statement]:
+    """Shops count in cents. If one of an object's prices is shown to be so, they all are."""
+    whole = {
+        leaf: text
+        for leaf in leaves
+        if mentions(leaf.keys[-2:], _MONEY)
+        and re.fullmatch("[0-9]{3,12}", text := str(leaf.values[0]))
+    }
+    in_units = {
+        leaf: f"{text[:-2]}.{text[-2:]}" for leaf, text in whole.items() if not page.shows(text)
+    }
+    is_in_cents = any(map(page.shows, in_units.values()))
+    for leaf in leaves:
+        values = [in_units[leaf]] if is_in_cents and leaf in in_units else leaf.values
+        yield _statement(holder, leaf, values, is_in_page=True)
 
 
 def _statement(holder: str, leaf: Leaf, values: list[Any], *, is_in_page: bool) -> Statement:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from harvest_core.data.values import objects_in
-from harvest_core.details.marked import Thing, kinds_of, unwrapped
+from harvest_core.details.marked import Thing, kinds_of, listed, unwrapped
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.data.kinds import IMAGE_WORDS, LINK_WORDS, is_address
 from scrapy_depta.fields.candidates import Candidate, Name
@@ -24,10 +24,9 @@ from scrapy_depta.items.subject import by_id, described, lone_object
 from scrapy_depta.items.things import Properties
 from scrapy_depta.tables.content import Content
 
-_OF_ANY_PAGE = word_set("inLanguage url")
-_PARTIES = word_set(
-    "author creator seller brand manufacturer organizer performer actor director provider"
-)
+_OF_ANY_PAGE = word_set("inLanguage url name about")
+_OF_THE_OFFER = word_set("name description url image category")
+_OWN_PARTS = re.compile(r"(?i).*(?:location|address|geo|salary|size|engine|instance)")
 #: Written otherwise for machines than for readers: dates, durations, addresses and terms.
 _CODED = re.compile(r"\d{4}-\d\d-\d\d.*|P[T\d][\dA-Z.]+|\S*//\S+|[A-Z_]+|(?:[A-Z][a-z]+){2,}")
 
@@ -55,6 +54,8 @@ def _in_things(page: Bearings) -> Iterator[Statement]:
         yield from _of_thing(thing, properties, {})
     for thing in found.pages:
         own = {key: value for key, value in thing.items() if key not in _OF_ANY_PAGE}
+        if not page.is_about(str(listed(own.get("description"))[:1])):
+            own.pop("description", None)
         yield from _of_thing(own | {"@id": None}, properties, {"of_page": 1})
     lists = [*found.every, *(one for thing in found.pages for one in _crumbs_of(thing))]
     for crumbs in (thing for thing in lists if "BreadcrumbList" in kinds_of(thing)):
@@ -69,13 +70,15 @@ def _crumbs_of(thing: Thing) -> list[Thing]:
 
 
 def _of_thing(thing: Thing, properties: Properties, cues: dict[str, float]) -> Iterator[Statement]:
-    for path, texts in properties.of(thing).items():
+    found = properties.of(thing)
+    for path, texts in found.items():
         name = ".".join(path)
         names = [Name(name, "schema")]
         if path[0] in ("additionalProperty", "identifier") and len(path) > 1:
             names = [Name(path[-1], "label")]
         its = cues | ({"struck": 1} if path[-1] == "listPrice" else {})
-        if not _PARTIES.isdisjoint(path[:-1]):
+        has_owner = path[:-1] in found and not any(map(_OWN_PARTS.fullmatch, path[:-1]))
+        if has_owner or (path[0] == "offers" and path[-1] in _OF_THE_OFFER):
             its["of_another"] = 1
         values = texts if "ngredient" in name else list(dict.fromkeys(texts))
         yield Statement(f"schema {name}", values, names, its)

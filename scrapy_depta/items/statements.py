@@ -11,8 +11,8 @@ from scrapy_depta.fields.candidates import Name
 
 _BLANK = re.compile(
     r"(?i)[\W_]*|n/?a|null|none|nil|undefined|nan|unknown|not (?:set|specified|applicable)"
-    r"|unavailable|does not apply|\[object \w+\]|array|0{4}[-0: T]*|0001-01-01.*|1970-01-01T00:00.*"
-    r"|PT?0+[MS]|\{\{.*\}\}|\$\{.*\}|%%?\w+%%?|<%.*%>"
+    r"|does not apply|\[object \w+\]|array|0{4}[-0: T]*|0001-01-01.*|1970-01-01T00:00.*"
+    r"|PT?0+[MS]|\{\{.*\}\}|\$\{.*\}|%%?\w+%%?|<%.*%>|\$[a-z_]{3,}|https?:/*(?:null|undefined)?"
 )
 _ZERO = re.compile(r"(?:[A-Z]{3} )?0+(?:[.,]0+)?(?: per \w+)?|-1")
 #: Of these, zero is what a template writes for none.

@@ -28,9 +28,11 @@ MAX_THINGS = 300
 _NAMED = 0.4  # of `Bearings.naming`
 
 _PAGE = re.compile(r"\w*Page|Blog")
-_LISTING = re.compile(r"CollectionPage|SearchResultsPage|ItemList|OfferCatalog")
+_LISTING = re.compile(
+    r"(?:Collection|SearchResults|QA)Page|ItemList|OfferCatalog|SomeProducts|DiscussionForum\w+"
+)
 _FURNITURE = re.compile(
-    r"WebSite|\w*List(?:Item)?|Breadcrumb|SiteNav\w+|WP\w+|ImageObject|\w*Action"
+    r"WebSite|\w*List(?:Item)?|Breadcrumb|SiteNav\w+|WP\w+|ImageObject|\w*Action|Speakable\w+"
 )
 #: What wraps the subject, or goes with it, as an article does with its recipe.
 _LESSER = re.compile(r"\w*Article|BlogPosting|CreativeWork|Entry|VideoObject")
@@ -64,7 +66,8 @@ def subject_of(content: Content) -> Subject | None:
     if not found.subjects:
         return None
     has_list = any(_is(thing, _LISTING) for thing in found.every)
-    return Subject(kinds_of(found.subjects[0])[0], found.is_named and not has_list)
+    kind = kinds_of(found.subjects[0])[0]
+    return Subject(kind, found.is_named and not has_list and kind != "Thing")
 
 
 def described(page: Bearings) -> Described:

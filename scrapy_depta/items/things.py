@@ -20,7 +20,8 @@ MAX_VALUES = 2_000
 
 _IDLE = OTHER_THINGS - {"logo"} | word_set(
     "mainEntity hasPart video speakable shippingDetails hasMerchantReturnPolicy isVariantOf "
-    "variesBy primaryImageOfPage priceSpecification subjectOf contactPoint"
+    "variesBy primaryImageOfPage priceSpecification subjectOf contactPoint trailer itemOffered "
+    "mentions unitCode unitText"
 )
 #: What markup may repeat, but a thing has once.
 _SINGLE = re.compile(
@@ -47,9 +48,8 @@ class Properties:
 
     def of(self, thing: Thing) -> dict[Path, list[str]]:
         found: dict[Path, list[str]] = {}
-        thing = self._own_of(thing.get("hasVariant")) | self._resolved(thing)
-        for path, text in islice(self._parts(thing, ()), MAX_VALUES):
-            if text and not (path in found and _SINGLE.fullmatch(path[-1]) and len(path) == 1):
+        for path, text in islice(self._parts(self._with_its_own(thing), ()), MAX_VALUES):
+            if text:
                 found.setdefault(path, []).append(text)
         return found
 
@@ -57,6 +57,19 @@ class Properties:
         """The names in a list of breadcrumbs."""
         steps = map(self._resolved, objects_in(crumbs.get("itemListElement")))
         return [self._text(step, "name") or self._text(step, "item") for step in steps]
+
+    def _with_its_own(self, thing: Thing) -> Thing:
+        """With the properties of the house that it lists, say, or of the page's variant."""
+        thing = self._resolved(thing)
+        is_listing = any(kind.endswith("Listing") for kind in kinds_of(thing))
+        inner = (
+            thing.pop("about", None) if is_listing else None,
+            *(thing.get(key) for key in ("mainEntity", "hasVariant", "contactPoint")),
+            self._own_of(thing.get("offers")).get("itemOffered"),
+        )
+        for choices in inner:
+            thing = self._own_of(choices) | thing
+        return thing
 
     def _resolved(self, thing: Thing) -> Thing:
         return self._known.get(str(thing.get("@id")), {}) | thing
@@ -70,7 +83,10 @@ class Properties:
             members = listed(values)
             for value in members[:1] if _SINGLE.fullmatch(key) else members:
                 if isinstance(value, str):
-                    yield (*path, key), plain_text(value)
+                    yield (
+                        (*path, key),
+                        plain_text(value).removeprefix("mailto:").removeprefix("tel:"),
+                    )
                 elif isinstance(value, dict) and len(path) < MAX_DEPTH:
                     yield from self._object(self._resolved(value), (*path, key))
 
@@ -89,7 +105,8 @@ class Properties:
             yield path, whole
             if "text" not in thing and path[-1] != "publisher":
                 parts = self._parts(thing, path)
-                yield from (part for part in parts if part != ((*path, "name"), whole))
+                said = {((*path, "name"), whole), ((*path, "value"), self._text(thing, "value"))}
+                yield from (part for part in parts if part not in said)
 
     def _whole(self, thing: Thing, depth: int = 0) -> str:
         def text(key: str) -> str:
