@@ -107,5 +107,6 @@ def caption_of(control: HtmlElement) -> str:
 
 def language_of(element: HtmlElement) -> str:
     """As the markup around it declares, in the form `pt-br`; empty if none does."""
-    declared = (above.get("lang") or above.get("xml:lang") for above in element.iterancestors())
+    around = (element, *element.iterancestors())
+    declared = (one.get("lang") or one.get("xml:lang") for one in around)
     return next(filter(None, declared), "").strip().lower().replace("_", "-")

@@ -30,10 +30,10 @@ _KIND_OF_UNIT = {unit: kind for kind, units in _UNITS.items() for unit in units.
 _SCALES = {
     word: 10**power
     for power, words in {
-        3: "k K thousand Tsd тыс 千",
+        3: "k K thousand Tsd mil mila tys тыс 千",
         4: "万 萬 만",
         5: "lakh lakhs Lakh",
-        6: "M mn million millions Million Millionen Mio mln млн",
+        6: "M mn million millions Million Millionen Mio millones milhões milioni miljoen mln млн",
         7: "crore Crore Cr",
         8: "億 亿 억",
         9: "B bn billion Billion Mrd млрд",

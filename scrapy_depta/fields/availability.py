@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from harvest_core.page.folding import words
+from harvest_core.page.folding import fold, words
+from scrapy_depta.fields.spans import spans_in
 
 IN_STOCK, OUT_OF_STOCK = "InStock", "OutOfStock"
 _WORDINGS = {
@@ -34,6 +35,7 @@ _TERMS = {
     for term, wordings in _WORDINGS.items()
     for wording in wordings.split(", ")
 }
+_ANY_WORDING = re.compile("|".join([*_TERMS, "left", "remaining", "nurnoch", "quedan"]))
 _NOT = frozenset(words("not no nicht non pas não niet nie není ej ikke inte нет немає غير"))
 _IDLE = frozenset(
     words(
@@ -41,16 +43,14 @@ _IDLE = frozenset(
         "derzeit zurzeit momentan leider mehr artikel actuellement produit temporalmente producto"
     )
 )
-_WITH_DETAIL = re.compile(
-    r"\b(?:in|of|en|low|limited) stock\b|\bsold out\b|^only \d+ left|^\d+ (?:available|left)\b"
-    r"|\b(?:auf lager|lieferbar|op voorraad|på lager|i lager|skladem|в наличии)\b|^disponib",
-    re.IGNORECASE,
-)
-MAX_LENGTH = 80
+_LEFT = frozenset(words("left remaining noch restants quedan"))
+_OF_COUNTS = _LEFT | frozenset(words("only hurry more than over low units items pcs nur stück"))
+_CLAUSE_END = re.compile(r"[,;.!(|·]| [-–—] | and ")
+MAX_LENGTH = 100
 
 
 def availability_of(value: object) -> str | None:
-    """None unless the value says this and no more: "3 in stock" and "In stock soon" say more."""
+    """None unless the value says this and no more."""
     if isinstance(value, bool):
         return IN_STOCK if value else OUT_OF_STOCK
     if not isinstance(value, str) or len(value) > MAX_LENGTH:
@@ -62,5 +62,20 @@ def availability_of(value: object) -> str | None:
     return OUT_OF_STOCK if _TERMS.get(denied) == IN_STOCK else None
 
 
+def state_of(value: object) -> str | None:
+    """Also where a count or a further clause stands with it: "Only 3 left in stock, order soon"."""
+    if (term := availability_of(value)) or not isinstance(value, str) or len(value) > MAX_LENGTH:
+        return term
+    if any(span.kind == "date" for span in spans_in(value)):  # "Available, 3 May"
+        return None
+    said = words(_CLAUSE_END.split(value)[0])
+    counts = [word for word in said if word.isdecimal()]
+    rest = [word for word in said if word not in counts and word not in _OF_COUNTS]
+    is_left = counts and not rest and not _LEFT.isdisjoint(said)
+    term = IN_STOCK if is_left else availability_of(" ".join(rest))
+    return OUT_OF_STOCK if term == IN_STOCK and counts == ["0"] else term
+
+
 def speaks_of_stock(text: str) -> bool:
-    return len(text) <= MAX_LENGTH and bool(availability_of(text) or _WITH_DETAIL.search(text))
+    """Quickly, since most texts do not."""
+    return _ANY_WORDING.search(fold(text[:40])) is not None and state_of(text) is not None

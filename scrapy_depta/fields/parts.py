@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from harvest_core.page.words import words_of
+from scrapy_depta.fields.availability import OUT_OF_STOCK, availability_of
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.proposals import Proposal, after_wordings, proposals_for, separator_of
 from scrapy_depta.fields.shapes import sample_of
@@ -20,6 +22,7 @@ from scrapy_depta.fields.wording import shared_wordings
 MAX_PARTS = 8
 _SAMPLE = 4
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
+_INVERSE = "true is out of stock"  # the trim for a key such as `soldOut`
 _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "1998" in a heading
 
 
@@ -27,6 +30,10 @@ def parts_of(candidate: Candidate) -> list[Candidate]:
     """Further candidates of the same source, each with its `trim`, values and names."""
     if candidate.kind != "text" or candidate.trim or candidate.cues.get("several_lines"):
         return []  # each line of a page is a candidate by itself
+    if all(isinstance(value, bool) for value in candidate.sample):
+        keys = (words_of(name.text.rpartition(".")[2]) for name in candidate.names)
+        is_inverse = any(availability_of(" ".join(key)) == OUT_OF_STOCK for key in keys)
+        return [_part(candidate, Proposal(_INVERSE), is_all=True)] if is_inverse else []
     texts = list(dict.fromkeys(filter(None, map(_text, sample_of(candidate.values, _SAMPLE)))))
     by_ranges: dict[tuple[Range | None, ...], Proposal] = {}
     wholes = tuple((0, len(text)) for text in texts)
@@ -47,6 +54,8 @@ def trimmed(value: Any, trim: str) -> Any:
     """None if the value has no such part."""
     if not trim:
         return value
+    if trim == _INVERSE:
+        return availability_of(not value) if isinstance(value, bool) else None
     text = _text(value)
     found = range_of(text, trim) if text else None
     return text[found[0] : found[1]] if found else None
@@ -54,7 +63,8 @@ def trimmed(value: Any, trim: str) -> Any:
 
 def check_trim(trim: str) -> None:
     """Raises `ValueError`, with a message for whoever typed it."""
-    steps_of(trim)
+    if trim != _INVERSE:
+        steps_of(trim)
 
 
 def overlap(whole: Candidate, trim: str, other: str) -> bool:
@@ -64,6 +74,8 @@ def overlap(whole: Candidate, trim: str, other: str) -> bool:
     """
     if trim == other or "currency" in (trim, other):
         return trim == other
+    if _INVERSE in (trim, other):
+        return True
     texts = map(_text, sample_of(whole.values, _SAMPLE))
     pairs = ((range_of(text, trim), range_of(text, other)) for text in texts)
     crossings = [one[0] < two[1] and two[0] < one[1] for one, two in pairs if one and two]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, timezone
+from collections.abc import Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -13,8 +13,9 @@ from urllib.parse import unquote
 from harvest_core.page.folding import fold, words
 from harvest_core.page.kinds import PROSE_LENGTH
 from harvest_core.page.words import word_set
-from scrapy_depta.fields.amounts import is_currency
+from scrapy_depta.fields.amounts import CURRENCY_CODES, is_currency
 from scrapy_depta.fields.availability import availability_of, speaks_of_stock
+from scrapy_depta.fields.readings import agree, moment_of_stamp, truth_of
 from scrapy_depta.fields.spans import MEASURES, OUT_OF, Span, spans_in
 from scrapy_depta.fields.times import clock_durations, times_in
 
@@ -46,14 +47,6 @@ _STARS = re.compile(
 _HEIGHT = re.compile(r"[4-7]-(?:\d|1[01])")  # feet and inches
 _PARTICLES = word_set("van von de der den del della di da dos du la le bin al el y and & und et")
 _REMOTE = word_set("remote online worldwide anywhere hybrid")
-_BOOLEANS = {
-    **dict.fromkeys(
-        word_set("true yes y ja oui sí si sì sim tak ano evet да はい 是 ✓ ✔ ✅"), True
-    ),
-    **dict.fromkeys(
-        word_set("false no n nein non não nee nej nie hayır нет いいえ 否 ✗ ✘ ❌"), False
-    ),
-}
 
 
 def sample_of(values: Sequence[T | None], size: int = SAMPLE_SIZE) -> list[T]:
@@ -72,18 +65,6 @@ def shapes_of(values: Sequence[Any]) -> Mapping[str, float]:
         for shape, degree in _shapes(value).items():
             shares[shape] = shares.get(shape, 0) + degree
     return {shape: total / len(sample) for shape, total in shares.items()}
-
-
-def truth_of(text: str) -> bool | None:
-    return _BOOLEANS.get(text.lower().rstrip(".\ufe0f"))
-
-
-def moment_of(number: object) -> datetime | None:
-    """For a count of seconds or milliseconds since 1970, as data gives a recent date."""
-    if not (digits := str(number)).isdecimal() or len(digits) not in (10, 13):
-        return None
-    seconds = int(digits[:10])
-    return datetime.fromtimestamp(seconds, timezone.utc) if 10**9 <= seconds < 2**31 else None
 
 
 def _shapes(value: object) -> Shapes:
@@ -178,7 +159,7 @@ def _identifier_shapes(text: str, typed: Shapes) -> Shapes:
     if text.isdecimal():
         sizes = {"postcode": range(4, 7), "phone": range(9, 13), "code": range(1, 4)}
         shapes |= {shape: WEAK for shape, size in sizes.items() if len(text) in size}
-        shapes |= {"date": WEAK} if moment_of(text) else {}
+        shapes |= {"date": WEAK} if moment_of_stamp(text) else {}
         return {"code": WEAK if "year" in typed else 1} | shapes
     if _IS_POSTCODE.fullmatch(text):
         shapes["postcode"] = 1
@@ -241,9 +222,9 @@ def is_same_value(typed: object, found: object) -> bool:
     own, other = str(typed).strip(), str(found).strip()
     if own == other or _is_tail(own, other):
         return True
-    if _is_same_state(typed, found) or not _meanings(typed).isdisjoint(_meanings(found)):
+    if _is_same_state(typed, found) or _have_one_meaning(typed, found):
         return True
-    return fold(own) == fold(other) != "" and _is_same_in_numbers(own, other)
+    return fold(own) == fold(other) != "" and agree(own, other)
 
 
 def _is_tail(tail: str, link: str) -> bool:
@@ -261,36 +242,38 @@ def _is_same_state(typed: object, found: object) -> bool:
     return any(read(typed) == read(found) is not None for read in readings)
 
 
-def _is_same_in_numbers(own: str, other: str) -> bool:
-    """Folding drops the marks that tell 1.5 from 15, and -3 from 3."""
-    first, second = (
-        [set(span.value.readings.values()) for span in spans_in(text) if span.amount]
-        for text in (own, other)
-    )
-    pairs = zip(first, second, strict=True) if len(first) == len(second) else ()
-    return all(one & two or not (one and two) for one, two in pairs)
+def _have_one_meaning(typed: object, found: object) -> bool:
+    (own, own_detail), (other, other_detail) = _meanings(typed), _meanings(found)
+    details = own_detail.keys() & other_detail.keys()
+    return bool(own & other) and all(own_detail[key] == other_detail[key] for key in details)
 
 
-def _meanings(value: object) -> set[object]:
-    """All that it may stand for, if it is one typed value with little else."""
-    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
-        moment = moment_of(value)
-        return {Decimal(str(value)), *([moment.date()] if moment else [])}
+def _meanings(value: object) -> tuple[set[object], dict[str, object]]:
+    """All that one typed value may stand for, and what else it says, such as its unit."""
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
-    return set(_meanings_of_text(text)) if len(text) <= 60 else set()
-
-
-def _meanings_of_text(text: str) -> Iterator[object]:
-    yield from clock_durations(text)
-    spans = spans_in(text)
+    meanings: set[object] = set(clock_durations(text))
+    if moment := moment_of_stamp(text):
+        meanings.add(moment.date())
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        return {*meanings, Decimal(text)}, {}
+    spans = spans_in(text) if len(text) <= 60 else ()
     kinds = [span.kind for span in spans]
     if kinds.count("date") == 1 and set(kinds) <= {"date", "time"}:
-        yield from spans[kinds.index("date")].value.values()
-    elif len(spans) == 1 or (len(spans) == 2 and OUT_OF.match(text, spans[0].end)):
-        kind, start, end, value = spans[0]
-        if kind == "phone":
-            yield "".join(filter(str.isdigit, text))[-9:]
-        elif not spans[0].amount:
-            yield from [value] if value is not None else []
-        elif not words(text[:start]) and len(words(text[end:])) <= 4:
-            yield from value.readings.values()
+        clock = spans[kinds.index("time")].value if "time" in kinds else None
+        days = set(spans[kinds.index("date")].value.values())
+        return days, {"time": (clock.hour, clock.minute)} if clock and not clock.tzinfo else {}
+    if len(spans) != 1 and not (len(spans) == 2 and OUT_OF.match(text, spans[0].end)):
+        return meanings, {}
+    if kinds[0] == "phone":
+        return {"".join(filter(str.isdigit, text))[-9:]}, {}
+    if kinds[0] in ("time", "duration") and spans[0].value is not None:
+        return {*meanings, spans[0].value}, {}
+    amount = spans[0].amount
+    if not amount or words(text[: amount.start]) or len(words(text[amount.end :])) > 4:
+        return meanings, {}
+    is_code = amount.currency in CURRENCY_CODES
+    details = {
+        "code" if is_code else "sign": amount.currency if is_code else amount.currency[-1:],
+        "unit": fold(amount.unit)[:2] if len(spans) == 1 else "",
+    }
+    return {*meanings, *amount.readings.values()}, {key: v for key, v in details.items() if v}

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 SPAN_KINDS = "price date time year duration phone email percent length weight area number"
 _EDGE = " \t\n\r\xa0,;:：|·•–—»›"
-_QUOTED = r'"(?:[^"\\]|\\.)+"'
+_QUOTED = r'"(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})+"'
 _STEP = re.compile(rf'(?:[^",]|{_QUOTED})+')
 _PLACE = r"([1-9]\d?(?:/[1-9]\d?)?)"
 _BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,80})[)\]）】]")
@@ -58,9 +58,10 @@ def range_of(text: str, trim: str) -> Range | None:
 @lru_cache(maxsize=1024)
 def steps_of(trim: str) -> tuple[Step, ...]:
     """Raises `ValueError`."""
-    if _STEP.sub("", trim).strip(","):
-        raise ValueError(f"{trim!r} has a quotation that is empty or not closed")
-    return tuple(_step(text.strip()) for text in _STEP.findall(trim))
+    texts = _STEP.findall(trim)
+    if ",".join(texts) != trim:
+        raise ValueError(f"{trim!r} has a stray comma or backslash, or an empty or open quotation")
+    return tuple(_step(text.strip()) for text in texts)
 
 
 def _step(text: str) -> Step:
@@ -132,6 +133,17 @@ def pieces_of(text: str, within: Range, quotation: str) -> list[Range]:
             pieces.append(_stripped(text, (start, found.start())))
             start = found.end()
     return [*pieces, _stripped(text, (start, within[1]))]
+
+
+def members_of(text: str) -> list[str]:
+    """The members of a list that is written as one text."""
+    whole = 0, len(text)
+    for mark in ("\n", "·", "•", "|", ";", " › ", " > ", " / ", ",", "、"):
+        pieces = [text[start:end] for start, end in pieces_of(text, whole, quoted(mark))]
+        is_phrase = mark in ",;" and any(len(piece.split()) > 5 for piece in pieces)
+        if len(pieces) > 1 and not is_phrase:
+            return [piece.removeprefix("and ").removeprefix("& ") for piece in pieces if piece]
+    return [text]
 
 
 def _piece(

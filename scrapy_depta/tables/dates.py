@@ -101,15 +101,3 @@ def _locale(name: str) -> Any:
         return default_loader.get_locale(name)
     except ValueError:
         return None
-
-
-def usual_order(language: str) -> set[str]:
-    """Of day and month, where the language has one."""
-    base, _, region = language.partition("-")
-    if base == "en":  # it is written both ways, so only a region tells
-        locale = _locale("en" if region == "us" else f"en-{region.upper()}")
-        order = locale.info["date_order"] if locale and region != "ca" else ""
-    else:
-        locale = _locale(f"{base}-{region.upper()}") or _locale(base)
-        order = locale.info["date_order"] if locale else ""
-    return {order} & {"DMY", "MDY"}

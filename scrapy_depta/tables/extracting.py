@@ -11,6 +11,7 @@ from harvest_core.errors import HintError
 from harvest_core.page.document import Source
 from harvest_core.page.limits import PageError
 from harvest_core.page.stand_ins import stand_in
+from harvest_core.page.text import language_of
 from scrapy_depta.fields.schema import Fields, schema_of
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.content import Content, read_content
@@ -47,7 +48,8 @@ def extract(
     if table is None or schema is None:
         return table
     table = with_fields(table, schema).in_fields()
-    return replace(table, rows=Converter(schema).rows(table.rows))
+    language = language_of(content.document.root) if content.document else ""
+    return replace(table, rows=Converter(schema).rows(table.rows, language))
 
 
 @collector_paused()
