@@ -220,10 +220,11 @@ def is_same_value(typed: object, found: object) -> bool:
     if isinstance(typed, list | tuple):
         typed = ", ".join(map(str, typed))
     own, other = str(typed).strip(), str(found).strip()
-    if own == other or _is_tail(own, other):
+    if own == other or _is_tail(own, other) or _is_same_state(typed, found):
         return True
-    if _is_same_state(typed, found) or _have_one_meaning(typed, found):
-        return True
+    (meant, details), (said, its_details) = _meanings(typed), _meanings(found)
+    if meant & said:
+        return all(details[key] == its_details[key] for key in details.keys() & its_details.keys())
     return fold(own) == fold(other) != "" and agree(own, other)
 
 
@@ -240,12 +241,6 @@ def _is_tail(tail: str, link: str) -> bool:
 def _is_same_state(typed: object, found: object) -> bool:
     readings = (availability_of, lambda value: truth_of(str(value)))
     return any(read(typed) == read(found) is not None for read in readings)
-
-
-def _have_one_meaning(typed: object, found: object) -> bool:
-    (own, own_detail), (other, other_detail) = _meanings(typed), _meanings(found)
-    details = own_detail.keys() & other_detail.keys()
-    return bool(own & other) and all(own_detail[key] == other_detail[key] for key in details)
 
 
 def _meanings(value: object) -> tuple[set[object], dict[str, object]]:
