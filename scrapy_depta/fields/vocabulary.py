@@ -47,9 +47,9 @@ salary | +price number count measure evident &price | pay wage compensation remu
 rent | MONEY evident | rental pcm | price
 sku | CODE | product_code product_id product_number product_no item_number item_no item_code item_id
     article_number article_no art_no stock_number stock_no stock_code catalog_number cat_no
-    style_number retailer_item_id | id mpn item model
+    style_number retailer_item_id | id mpn model
 gtin | +gtin isbn code number count &id | ean upc barcode jan_code | isbn
-isbn | +isbn gtin code number count evident &id | | gtin
+isbn | +isbn isbn evident &id | | gtin
 mpn | CODE | part_number part_no manufacturer_part_number mfr_part mfg_part model_number model_no
     | model sku
 model | &title &id | | mpn
@@ -97,8 +97,8 @@ assignee | PERSON | assigned_to assigned
 agent | PERSON | broker realtor listed_by estate_agent | agency seller
 attorney | PERSON | lawyer counsel
 seller | PARTY | sold_by merchant vendor dealer retailer supplier | shop store
-company | PARTY | employer hiring_organization organization organisation firm business org | agency
-    institution
+company | PARTY | employer hiring_organization organization organisation firm business org
+    works_for | agency institution
 agency | PARTY | | company department
 organizer | PARTY | organiser organized_by hosted_by promoter | host company
 institution | PARTY | university college school affiliation | company provider

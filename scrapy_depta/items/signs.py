@@ -39,7 +39,7 @@ _BUY = any_of(
     "aggiungi_al_carrello adicionar_ao_(?:carrinho|cesto) in_(?:de_|het_)?winkel do_ko[sš][zí] "
     "в_корзину lägg_i_(?:varu|kund) læg_i_kurv legg_i_handle sepete_ekle kosárba adaugă_în_co",
     words="buy comprar acheter kaufen acquista kopen bestellen kup_teraz koupit köp køb kjøp osta "
-    "купить купити",
+    "купить купити button_cart",
     anywhere="カートに(?:入れる|追加) 加入[购購]物[车車] 立即[购購][买買] 장바구니_담기 구매하기",
 )
 
