@@ -52,6 +52,7 @@ _DIGITS = re.compile(
     r"(?:\d{1,3}(?:\s\d{3}(?!\d))+|\d+|(?<![\w.])\.\d+)(?:[.,'’٫٬]\d+)*(?:€\d\d(?!\d))?"
 )
 _SIGN_ALONE = re.compile(_SIGN)
+_SIGN_END = re.compile(r"[$A-Z\x80-\uffff]|kr|lei")  # a quick test
 _SIGN_BEFORE = re.compile(rf"({_SIGN}){_GAP}[-−]?$")
 _SIGN_AFTER = re.compile(rf"(?:[.,][-–]{{1,2}})?{_GAP}({_SIGN})(?!\d)")
 _SCALE = re.compile(rf"\s?({'|'.join(_SCALES)})(?![A-Za-zа-я²\d])|m(?!\w)")
@@ -109,7 +110,8 @@ def amounts_in(text: str) -> Iterator[Amount]:
         if start < taken:
             continue
         currency = "€" if "€" in found[0] else ""
-        if start and (sign := _SIGN_BEFORE.search(text, max(taken, start - 7), start)):
+        may_be_signed = start and _SIGN_END.search(text, max(start - 4, 0), start)
+        if may_be_signed and (sign := _SIGN_BEFORE.search(text, max(taken, start - 7), start)):
             currency = sign[1].strip()
             start = text.index(currency, sign.start())
         elif start and text[start - 1].isalpha() and text[start - 1] < "\u0e00":

@@ -97,10 +97,11 @@ def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
     support = Counter(_theme(proposal) for proposal in found)
     has_wording = False
     for proposal in dict.fromkeys(found):
-        is_enough = support[_theme(proposal)] >= min(2, len(texts) - 1) or "price" in proposal.trim
+        may_be_chance = not proposal.is_sure or proposal.trim.endswith(('of ","', 'of " - "'))
+        least = len(texts) - 1 if may_be_chance else min(2, len(texts) - 1)
         if is_list and "piece" in proposal.trim and "piece 1/1" not in proposal.trim:
             continue
-        if is_enough and (proposal.is_sure or support[_theme(proposal)] >= len(texts) - 1):
+        if support[_theme(proposal)] >= least or proposal.trim.endswith(" price"):
             has_wording |= proposal.trim.startswith("after")
             yield proposal
     if len(short) >= _MIN_FOR_SHARED and not is_list:

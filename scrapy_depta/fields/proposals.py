@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from scrapy_depta.fields.spans import MEASURES, OUT_OF, Span, spans_in
+from harvest_core.page.kinds import PROSE_LENGTH
+from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.trims import pieces_of, quoted, range_of
-from scrapy_depta.fields.wording import Wording, is_plain_text, wordings_in
+from scrapy_depta.fields.wording import DATE_LEAD, Wording, is_plain_text, wordings_in
 
 MAX_PIECES = 5
 #: The first of these that a text has is the one that parts it.
@@ -17,7 +18,6 @@ _SEPARATORS = ("·", "•", "|", "｜", " › ", " » ", " > ", " — ", " – "
 _WORDS = r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){0,2}"
 _WORDS_BEFORE = re.compile(rf"(?<![^\W\d_])({_WORDS})[\s:：#(]{{0,3}}$")
 _WORDS_AFTER = re.compile(rf"\+?[\s-]?({_WORDS})")
-_RANGE_MARKS = frozenset({"-", "–", "—", "to", "bis", "à", "~", "〜"})
 _RATING_AND_COUNT = re.compile(r"[0-5](?:[.,]\d\d?)?(?!\d)[^()]{0,20}\(\d[\d.,]*[kK]?\)")
 _TOWN_SIGN = re.compile(r", [A-Z]{2}\b|\d{5} [^\W\d]|\d{4} ?[A-Z]{2} ")
 
@@ -32,6 +32,10 @@ class Proposal(NamedTuple):
 @lru_cache(maxsize=4096)
 def proposals_for(text: str) -> tuple[Proposal, ...]:
     """The better ones first. The text must be short."""
+    if text.isalnum() and (text.isalpha() or text.isdecimal()):
+        return ()
+    if len(text) > PROSE_LENGTH and ":" not in text and not separator_of(text):
+        return ()
     spans, wordings = spans_in(text), wordings_in(text)
     found = [*after_wordings(text, wordings)] if wordings else []
     if len(text) <= 100 and _TOWN_SIGN.search(text) and range_of(text, "city"):
@@ -85,6 +89,9 @@ def _typed(text: str, spans: Sequence[Span]) -> Iterator[Proposal]:
         yield Proposal("currency", ("currency",))
     if spans[0].end - spans[0].start == len(text):
         return
+    if kinds == ["date", "time"] and spans[0].start == 0:
+        yield from (Proposal("date 1"), Proposal("time 1"))
+        return
     if kinds.count("price") > 1 and range_of(text, "current price"):
         yield Proposal("current price", cue="tidied")
         yield Proposal("former price", ("old price",), "struck")
@@ -101,8 +108,10 @@ def _typed(text: str, spans: Sequence[Span]) -> Iterator[Proposal]:
         after = _WORDS_AFTER.match(text, span.amount.end if span.amount else span.end, end)
         lead, unit = before[1] if before else "", after[1] if after else ""
         is_unit = before and number and not do_words_lead and spans[number - 1].amount
-        if lead == "T" or (
-            is_unit and span.kind != "price" and before and before.start() <= start + 1
+        if (
+            lead == "T"
+            or (span.kind == "date" and DATE_LEAD.fullmatch(lead + " "))
+            or (is_unit and span.kind != "price" and before and before.start() <= start + 1)
         ):
             lead = ""
         elif any(start <= wording.start < span.start for wording in wordings_in(text)):
@@ -125,9 +134,11 @@ def _by_unit(text: str, spans: Sequence[Span], span: Span, words: str) -> Iterat
     unit = span.value.unit
     if sum(bool(one.amount and one.amount.unit == unit) for one in spans) > 1:
         unit = " ".join(words.split()[:2]) or unit  # "27 mpg city, 36 mpg hwy"
+    if text[span.start - 1 : span.start] in ("-", "_", "/", ",") or not unit:
+        return  # a part of a code
     if span.kind == "measure":
         yield Proposal(f"number with {quoted(unit)}", (words or unit,))
-    elif unit and (not unit.istitle() or len(words.split()) < 3):
+    elif not (words.istitle() and len(words.split()) > 2):
         is_in_title = unit.istitle() and text[: span.start].rstrip()[-1:].isalpha()
         names = tuple(dict.fromkeys((words, span.value.unit)))
         yield Proposal(f"number before {quoted(unit)}", names, is_sure=not is_in_title)
@@ -139,7 +150,7 @@ def _of_kind(
     span = spans[number]
     alike = [one for one in spans if one.kind == span.kind]
     place = alike.index(span) + 1
-    is_range = len(alike) == 2 and text[alike[0].end : alike[1].start].strip() in _RANGE_MARKS
+    is_range = len(alike) == 2 and text[alike[0].end : alike[1].start].strip() in RANGE_MARKS
     if span.kind in MEASURES:
         names = (lead, span.amount.unit if span.amount else "", span.kind.replace("length", ""))
     else:
@@ -163,7 +174,7 @@ def _led(lead: str, span: Span) -> str:
 
 
 def _bracketed(text: str) -> Iterator[Proposal]:
-    if range_of(text, "in brackets") and len(text) <= 150:
+    if text[0] not in "([" and range_of(text, "in brackets"):
         yield Proposal("before brackets", cue="leading")
         if range_of(text, "text in brackets"):
             yield Proposal("text in brackets")
@@ -171,9 +182,15 @@ def _bracketed(text: str) -> Iterator[Proposal]:
             yield Proposal("in brackets")
 
 
+def _is_comma_within(text: str) -> bool:
+    """Of brackets, or after the day of the week."""
+    day = next((span for span in spans_in(text) if span.kind == "date"), None)
+    return "(" in text or bool(day and DATE_LEAD.fullmatch(text, 0, day.start))
+
+
 def _pieces(text: str) -> Iterator[Proposal]:
     separator = separator_of(text) or ("," if ", " in text and len(text) <= 50 else "")
-    if not separator:
+    if not separator or (separator == "," and _is_comma_within(text)):
         return
     pieces = pieces_of(text, (0, len(text)), mark := quoted(separator))
     plain = [piece for piece in pieces if is_plain_text(text, *piece)]

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from harvest_core.page.folding import fold, words
 from harvest_core.page.kinds import PROSE_LENGTH
 from harvest_core.page.words import word_set
-from scrapy_depta.fields.amounts import CURRENCY_CODES, is_currency
+from scrapy_depta.fields.amounts import is_currency
 from scrapy_depta.fields.availability import availability_of, speaks_of_stock
 from scrapy_depta.fields.readings import agree, moment_of_stamp, truth_of
 from scrapy_depta.fields.spans import MEASURES, OUT_OF, Span, spans_in
@@ -45,6 +45,7 @@ _STARS = re.compile(
     r"[★☆⭐]|\d[ -]?(?:stars?|sterne?n?|étoiles?|estrellas?|stelle)\b", re.IGNORECASE
 )
 _HEIGHT = re.compile(r"[4-7]-(?:\d|1[01])")  # feet and inches
+_PLAINLY_TYPED = frozenset({"price", "time", "email", "percent"})
 _PARTICLES = word_set("van von de der den del della di da dos du la le bin al el y and & und et")
 _REMOTE = word_set("remote online worldwide anywhere hybrid")
 
@@ -60,11 +61,14 @@ def sample_of(values: Sequence[T | None], size: int = SAMPLE_SIZE) -> list[T]:
 def shapes_of(values: Sequence[Any]) -> Mapping[str, float]:
     """For each shape, the share of the values that have it. A value may have several."""
     sample = sample_of(values)
+    found = list(map(_shapes, sample[::2]))
+    if len(sample) < SAMPLE_SIZE or not found[0] == found[1] == found[2]:
+        found += map(_shapes, sample[1::2])
     shares: Shapes = {}
-    for value in sample:
-        for shape, degree in _shapes(value).items():
+    for shapes in found:
+        for shape, degree in shapes.items():
             shares[shape] = shares.get(shape, 0) + degree
-    return {shape: total / len(sample) for shape, total in shares.items()}
+    return {shape: total / len(found) for shape, total in shares.items()}
 
 
 def _shapes(value: object) -> Shapes:
@@ -87,15 +91,17 @@ def _shapes_of_short(text: str) -> Shapes:
     spans = spans_in(text)
     shapes = _typed_shapes(text, spans) if spans else {}
     is_typed = 1 in shapes.values() and not text[: spans[0].start].strip().isalpha()
-    if spans or not text.isalpha():
+    if is_typed and not _PLAINLY_TYPED.isdisjoint(shapes):
+        return shapes
+    if spans or (" " not in text and not text.isalpha()):
         shapes |= _identifier_shapes(text, shapes)
     if not is_typed and any(map(str.isalpha, text)):
         shapes |= _worded_shapes(text, has_numbers=bool(spans))
     if len(text) <= 40 and _STARS.search(text):
         shapes["rating"] = 1
-    if truth_of(text) is not None:
+    if len(text) < 7 and truth_of(text) is not None:
         shapes["boolean"] = 1
-    if speaks_of_stock(text):
+    if len(text) > 1 and not text.isdecimal() and speaks_of_stock(text):
         shapes["availability"] = 1
     return shapes
 
@@ -222,9 +228,9 @@ def is_same_value(typed: object, found: object) -> bool:
     own, other = str(typed).strip(), str(found).strip()
     if own == other or _is_tail(own, other) or _is_same_state(typed, found):
         return True
-    (meant, details), (said, its_details) = _meanings(typed), _meanings(found)
+    (meant, detail), (said, its_detail) = _meanings(typed), _meanings(found)
     if meant & said:
-        return all(details[key] == its_details[key] for key in details.keys() & its_details.keys())
+        return detail == its_detail or not (detail and its_detail)
     return fold(own) == fold(other) != "" and agree(own, other)
 
 
@@ -243,32 +249,28 @@ def _is_same_state(typed: object, found: object) -> bool:
     return any(read(typed) == read(found) is not None for read in readings)
 
 
-def _meanings(value: object) -> tuple[set[object], dict[str, object]]:
-    """All that one typed value may stand for, and what else it says, such as its unit."""
+def _meanings(value: object) -> tuple[set[object], str]:
+    """All that one typed value may stand for, and its unit or its local time."""
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
     meanings: set[object] = set(clock_durations(text))
     if moment := moment_of_stamp(text):
         meanings.add(moment.date())
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
-        return {*meanings, Decimal(text)}, {}
+        return {*meanings, Decimal(text)}, ""
     spans = spans_in(text) if len(text) <= 60 else ()
     kinds = [span.kind for span in spans]
     if kinds.count("date") == 1 and set(kinds) <= {"date", "time"}:
         clock = spans[kinds.index("time")].value if "time" in kinds else None
         days = set(spans[kinds.index("date")].value.values())
-        return days, {"time": (clock.hour, clock.minute)} if clock and not clock.tzinfo else {}
+        return days, f"{clock:%H:%M}" if clock and not clock.tzinfo else ""
     if len(spans) != 1 and not (len(spans) == 2 and OUT_OF.match(text, spans[0].end)):
-        return meanings, {}
+        return meanings, ""
     if kinds[0] == "phone":
-        return {"".join(filter(str.isdigit, text))[-9:]}, {}
+        return {"".join(filter(str.isdigit, text))[-9:]}, ""
     if kinds[0] in ("time", "duration") and spans[0].value is not None:
-        return {*meanings, spans[0].value}, {}
+        return {*meanings, spans[0].value}, ""
     amount = spans[0].amount
     if not amount or words(text[: amount.start]) or len(words(text[amount.end :])) > 4:
-        return meanings, {}
-    is_code = amount.currency in CURRENCY_CODES
-    details = {
-        "code" if is_code else "sign": amount.currency if is_code else amount.currency[-1:],
-        "unit": fold(amount.unit)[:2] if len(spans) == 1 else "",
-    }
-    return {*meanings, *amount.readings.values()}, {key: v for key, v in details.items() if v}
+        return meanings, ""
+    unit = fold(amount.unit)[:2] if len(spans) == 1 else ""
+    return {*meanings, *amount.readings.values()}, unit

@@ -13,10 +13,13 @@ from scrapy_depta.fields.times import days_in, durations_in, times_in
 #: No more of a text is read, so a long one costs no more than a short one.
 MAX_READ = 240
 MEASURES = frozenset({"length", "weight", "area", "measure"})
+RANGE_MARKS = frozenset({"-", "–", "—", "to", "bis", "à", "~", "〜"})
 #: What follows a rating.
 OUT_OF = re.compile(r" ?(?:/|out of|of|von|sur|de|su|van|z|из) ?(?:5|10|100)(?:[.,]0)?(?![\d/])")
 
-_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"[\d,]+(?:\.\d+)?")
+_CLOCK = re.compile(r"\d:\d\d")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _PHONE = re.compile(
     r"(?<![\w.,/-])(?:\+\d[\d ()./-]{7,18}\d|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
@@ -47,36 +50,65 @@ def spans_in(text: str) -> tuple[Span, ...]:
 @lru_cache(maxsize=4096)
 def _spans_in(text: str) -> tuple[Span, ...]:
     kept: list[Span] = []
-    for span in _readings(text):
-        if all(span.end <= other.start or other.end <= span.start for other in kept):
+    taken = bytearray(len(text))
+    for span in _readings(text, taken):
+        if 1 not in taken[span.start : span.end]:
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
             kept.append(span)
     kept.sort(key=lambda span: span.start)
     for number in range(len(kept) - 1, 0, -1):
         first, second = kept[number - 1 : number + 1]
-        if first.kind == second.kind in ("length", "weight") and second.start - first.end < 3:
+        is_range = text[first.end : second.start].strip() in RANGE_MARKS
+        if is_range and sorted((first.kind, second.kind)) == ["number", "price"]:
+            kept[number - 1 : number + 1] = _priced_range(text, first, second)
+        elif first.kind == second.kind in ("length", "weight") and second.start - first.end < 3:
             units = [one.value.unit.lower() for one in (first, second) if one.value]
             if [unit in _SUBDIVIDED for unit in units] == [True, False]:
                 kept[number - 1 : number + 1] = [first._replace(end=second.end, value=None)]
     return tuple(kept)
 
 
-def _readings(text: str) -> Iterator[Span]:
-    """The surer kinds come first."""
+def _priced_range(text: str, low: Span, high: Span) -> list[Span]:
+    """Both ends of "5 - 9 €" are prices. Those of "$50-70k" mean nothing apart."""
+    priced = low.value if low.kind == "price" else high.value
+    is_prefixed = not text[priced.start].isdecimal()
+    if is_prefixed != (low.kind == "price") or (high.value.unit and text[low.end] == " "):
+        return [low, high]  # "Size 4 - $20", "$20 - 3 left"
+    if low.value.scale != high.value.scale:
+        whole = priced._replace(digits=text[low.start : high.end])
+        return [Span("price", low.start, high.end, whole)]
+    return [one._replace(kind="price") for one in (low, high)]
+
+
+def _readings(text: str, taken: bytearray) -> Iterator[Span]:
+    """The surer kinds come first, and the search ends once every digit is `taken`."""
+
+    def has_digits_left() -> bool:
+        return any(not taken[found.start()] for found in _DIGITS.finditer(text))
+
     if "@" in text:
         yield from (Span("email", *found.span()) for found in _EMAIL.finditer(text))
-    if not _DIGIT.search(text):
+    if not _DIGITS.search(text):
         if len(text) < 30 and text.lower().endswith(("ago", "day")):
             yield from (Span("date", *day) for day in days_in(text))
         return
+    is_stamp = ":" in text and _CLOCK.search(text)
+    if is_stamp:
+        yield from (Span("date", *day) for day in days_in(text))
+        yield from (Span("time", *one) for one in times_in(text))
+        if not has_digits_left():
+            return
     amounts = list(amounts_in(text))
     yield from (Span("price", one.start, one.end, one) for one in amounts if one.currency)
-    if not amounts or amounts[0].end - amounts[0].start < len(text) or text.count(".") > 1:
-        yield from (Span("date", *day) for day in days_in(text))
-        if len(amounts) > 1:
+    if not _NUMBER.fullmatch(text) and has_digits_left():
+        if not is_stamp:
+            yield from (Span("date", *day) for day in days_in(text))
+        if len(amounts) > 1 or text.count(".") > 1:
             yield from (Span("phone", *found.span()) for found in _PHONE.finditer(text))
         yield from (Span("duration", *one) for one in durations_in(text))
-        yield from (Span("time", *one) for one in times_in(text))
-    for one in amounts:
+        if not is_stamp:
+            yield from (Span("time", *one) for one in times_in(text))
+    for one in (one for one in amounts if not taken[one.start]):
         kind = one.kind
         if kind == "number":
             is_year = _YEAR.fullmatch(text, one.start, one.end)

@@ -14,12 +14,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeVar
 
-from scrapy_depta.fields.spans import OUT_OF, Span, spans_in
+from scrapy_depta.fields.spans import OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
 #: A start and an end in a text.
@@ -31,8 +31,9 @@ SPAN_KINDS = "price date time year duration phone email percent length weight ar
 _EDGE = " \t\n\r\xa0,;:：|·•–—»›"
 _QUOTED = r'"(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})+"'
 _STEP = re.compile(rf'(?:[^",]|{_QUOTED})+')
+_STOP = re.compile(rf"(?:{_QUOTED}|date|brackets)")
 _PLACE = r"([1-9]\d?(?:/[1-9]\d?)?)"
-_BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,80})[)\]）】]")
+_BRACKETS = re.compile(r"(?:(?<!\w)[(\[]|[（【]|(?<=\w)\((?=\d))([^()\[\]（）【】]{1,80})[)\]）】]")
 _NEXT_WORDS = re.compile(r"\+?[\s-]?((?:[^\W\d_]+\.? ?){1,4})")
 _TOWN = re.compile(
     r"(?:^|, )(?P<city>[^\d,]{2,30}), (?P<state>[A-Z]{2})"
@@ -75,20 +76,41 @@ def _step(text: str) -> Step:
 
 
 def _stripped(text: str, within: Range) -> Range:
+    """Without separators at its edges, nor half a pair of brackets."""
     part = text[within[0] : within[1]]
-    opened = part.lstrip(_EDGE).removeprefix("- ")
+    if part[:1].isalnum() and part[-1].isalnum():
+        return within
+    opened = part.lstrip(_EDGE if ")" in part else f"{_EDGE}(").removeprefix("- ")
     start = within[1] - len(opened)
-    return start, start + len(opened.rstrip(_EDGE + "([").removesuffix(" -"))
+    closed = opened.rstrip(f"{_EDGE}([" if "(" in part else f"{_EDGE}([)")
+    return start, start + len(closed.removesuffix(" -"))
 
 
 @lru_cache(maxsize=1024)
-def _wording(quotation: str) -> re.Pattern[str]:
-    """Whole words, in any case. A separator does not part the digits of a number."""
-    text = json.loads(quotation, strict=False)
-    opening = r"(?<![^\W\d])" if text[0].isalpha() and text[0] < "\u0e00" else ""
-    closing = r"(?![^\W\d])" if text[-1].isalpha() and text[-1] < "\u0e00" else ""
-    literal = re.escape(text).replace(r"\ ", r"\s")
-    return re.compile(opening + literal + (r"(?!\d)" if text == "," else closing), re.IGNORECASE)
+def _unquoted(quotation: str) -> str:
+    return _level(json.loads(quotation, strict=False))
+
+
+def _level(text: str) -> str:
+    """In one case, with every character in its place."""
+    return text.replace("İ", "i").lower().replace("\xa0", " ")
+
+
+def _occurrences(quotation: str, text: str, within: Range) -> Iterator[Range]:
+    """Of whole words, in any case. A comma does not part the digits of a number."""
+    sought, text = _unquoted(quotation), _level(text)
+    start = text.find(sought, *within)
+    while start >= 0:
+        end = start + len(sought)
+        is_in_number = sought == "," and text[end : end + 1].isdecimal()
+        if not (is_in_number or _is_in_word(text, start) or _is_in_word(text, end)):
+            yield start, end
+        start = text.find(sought, end, within[1])
+
+
+def _is_in_word(text: str, place: int) -> bool:
+    pair = text[place - 1 : place + 1]
+    return len(pair) == 2 and pair.isalpha() and max(pair) < "\u0e00"  # later scripts lack spaces
 
 
 def _spans(text: str, within: Range, *kinds: str) -> list[Span]:
@@ -104,16 +126,17 @@ def _at(place: str | None, things: Sequence[T]) -> T | None:
 
 
 def _after(quotation: str, text: str, within: Range) -> Range | None:
-    found = _wording(quotation).search(text, *within)
-    return (found.end(), within[1]) if found else None
+    return next(((end, within[1]) for _, end in _occurrences(quotation, text, within)), None)
 
 
 def _before(stops: str, text: str, within: Range) -> Range | None:
     start, end = within
-    for stop in re.findall(rf"{_QUOTED}|date|brackets", stops):
-        if stop != "date":
-            found = (_BRACKETS if stop == "brackets" else _wording(stop)).search(text, start, end)
+    for stop in _STOP.findall(stops):
+        if stop == "brackets":
+            found = _BRACKETS.search(text, start + 1, end)
             end = found.start() if found else end
+        elif stop != "date":
+            end = next(_occurrences(stop, text, (start, end)), (end,))[0]
         elif dates := _spans(text, (start, end), "date", "time"):
             lead = DATE_LEAD.search(text, start, dates[0].start)
             end = lead.start() if lead else dates[0].start
@@ -121,17 +144,17 @@ def _before(stops: str, text: str, within: Range) -> Range | None:
 
 
 def _before_last(quotation: str, text: str, within: Range) -> Range | None:
-    found = _at(None, list(_wording(quotation).finditer(text, *within)))
-    return within[0], found.start() if found else within[1]
+    found = _at(None, list(_occurrences(quotation, text, within)))
+    return within[0], found[0] if found else within[1]
 
 
 def pieces_of(text: str, within: Range, quotation: str) -> list[Range]:
     typed = _spans(text, within, "date", "time", "duration", "phone")
     start, pieces = within[0], []
-    for found in _wording(quotation).finditer(text, *within):
-        if not any(span.start < found.start() < span.end for span in typed):
-            pieces.append(_stripped(text, (start, found.start())))
-            start = found.end()
+    for opening, end in _occurrences(quotation, text, within):
+        if not any(span.start < opening < span.end for span in typed):
+            pieces.append(_stripped(text, (start, opening)))
+            start = end
     return [*pieces, _stripped(text, (start, within[1]))]
 
 
@@ -165,11 +188,13 @@ def _typed(kind: str, place: str | None, text: str, within: Range) -> Range | No
 
 def _offered_price(which: str, text: str, within: Range) -> Range | None:
     """Of two prices, the lower is the current one. Savings and fees are neither."""
+    if len(spans := _spans(text, within, "price")) == 1:
+        return (spans[0].start, spans[0].end) if which == "current" else None
     prices: dict[Decimal, Span] = {}
     last_end = within[0]
-    for span in _spans(text, within, "price"):
+    for span in spans:
         around = f"{text[last_end : span.start]}\0{text[span.end : span.end + 20]}"
-        if prices and around.partition("\0")[0].strip() in ("-", "–", "to", "bis", "à", "~", "〜"):
+        if prices and around.partition("\0")[0].strip() in RANGE_MARKS:
             return None
         if span.value.readings and not (prices and AMOUNT_ASIDE.search(around)):
             prices[max(span.value.readings.values())] = span
@@ -182,10 +207,11 @@ def _offered_price(which: str, text: str, within: Range) -> Range | None:
 
 
 def _currency(text: str, within: Range) -> Range | None:
-    if not (span := _at("1", _spans(text, within, "price"))):
-        return None
-    start = text.rindex(span.value.currency, span.start, span.end)
-    return start, start + len(span.value.currency)
+    for span in spans_in(text):
+        if span.kind == "price" and span.value.currency and within[0] <= span.start < within[1]:
+            start = text.rindex(span.value.currency, span.start, span.end)
+            return start, start + len(span.value.currency)
+    return None
 
 
 def _rating(text: str, within: Range) -> Range | None:
@@ -194,7 +220,7 @@ def _rating(text: str, within: Range) -> Range | None:
 
 
 def _number_by_unit(side: str, quotation: str, text: str, within: Range) -> Range | None:
-    wanted = json.loads(quotation, strict=False).lower().split()
+    wanted = _unquoted(quotation).split()
     for amount in filter(None, (span.amount for span in _spans(text, within))):
         following = _NEXT_WORDS.match(text, amount.end, within[1])
         for said in (following[1] if following else "", amount.unit):
@@ -213,9 +239,9 @@ def _is_same_unit(one: str, other: str) -> bool:
 
 
 def _number_after(quotation: str, text: str, within: Range) -> Range | None:
-    for found in _wording(quotation).finditer(text, *within):
-        span = _at("1", _spans(text, (found.end(), within[1])))
-        if span and not text[found.end() : span.start].strip(" \xa0:：#.(="):
+    for _, end in _occurrences(quotation, text, within):
+        span = _at("1", _spans(text, (end, within[1])))
+        if span and not text[end : span.start].strip(" \xa0:：#.(="):
             return span.start, span.end
     return None
 
@@ -226,10 +252,9 @@ def _of_address(name: str, text: str, within: Range) -> Range | None:
 
 
 _KIND = f"({SPAN_KINDS.replace(' ', '|')})"
-_STOP = rf"(?:{_QUOTED}|date|brackets)"
 _STEPS: dict[str, Callable[..., Range | None]] = {
     rf"after ({_QUOTED})": _after,
-    rf"before ({_STOP}(?: or {_STOP})*)": _before,
+    rf"before ({_STOP.pattern}(?: or {_STOP.pattern})*)": _before,
     rf"before last ({_QUOTED})": _before_last,
     rf"(text )?piece {_PLACE} of ({_QUOTED})": _piece,
     rf"last (text )?piece() of ({_QUOTED})": _piece,

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from scrapy_depta.fields.spans import MAX_READ, spans_in
 
+MAX_BYLINE = 140  # in a longer text, "by" is just a word
+
 _WEEKDAY = (
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|\w+tag|mittwoch"
     r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche"
@@ -58,7 +60,7 @@ def wordings_in(text: str) -> tuple[Wording, ...]:
     code = not found and len(text) <= 40 and _CODE_LABEL.match(text)
     if code and not any(span.start == 0 for span in spans_in(text)):  # "USD 5", "MAY 2024"
         found = [Wording(0, len(code[0].rstrip()))]
-    if _HAS_PREPOSITION.isdisjoint(text.lower().split()):
+    if len(text) > MAX_BYLINE or _HAS_PREPOSITION.isdisjoint(text.lower().split()):
         return tuple(found)
     for phrase in _PREPOSITION.finditer(text):
         start, end, word = phrase.start(), phrase.end(2), phrase[2].lower()
@@ -69,12 +71,16 @@ def wordings_in(text: str) -> tuple[Wording, ...]:
         is_by = word in _BY.split("|")
         if opens and (is_by or (phrase[1] and not phrase[2].istitle())):
             found.append(Wording(start, end))
-        elif phrase[2].islower() and (found or (opens and before)) and word != "di":
-            if word in ("by", "in", "under") or not text[phrase.end()].islower():
+        elif phrase[2].islower() and (found or (opens and before[-1:] not in ".")) and word != "di":
+            if (
+                word == "by"
+                or (word == "in" and len(text) < 60)
+                or not text[phrase.end()].islower()
+            ):
                 found.append(Wording(start if phrase[0].islower() else phrase.start(2), end))
         elif phrase[2] == "by" and any(span.kind == "date" for span in spans_in(text)):
             found.append(Wording(start if phrase[0].islower() else phrase.start(2), end))
-        elif phrase[2] in ("by", "at") and not text[phrase.end()].islower():
+        elif phrase[2] in ("by", "at") and text[phrase.end()].isupper() and phrase.start(2):
             found.append(Wording(phrase.start(2), end, is_sure=False))
     return tuple(sorted(found))
 

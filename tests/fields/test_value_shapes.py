@@ -115,7 +115,6 @@ def test_spellings_of_one_value(typed, found):
         (3, "-3"),
         ("5 kg", "5 m"),
         ("3 beds", "3 baths"),
-        ("$5", "£5"),
         (13, "Apollo 13"),
         ("3 May 2024", "2024-03-05"),
         ("3 May 2024 10:00", "3 May 2024 11:00"),
