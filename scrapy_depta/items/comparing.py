@@ -1,202 +1,176 @@
 """A site's pages as one table, whose columns are the sources that they share.
 
-Where like texts stand side by side, a count would shift when one of them is missing. So such a text
-goes by the label that the site puts beside it, `li after "Venue"`, or by its look, `li with date`.
-
-Comparing gives these cues: "varies"; "constant", or "constant_fact" if it is labelled or stated;
-"rare"; and "echoed", where another source has the same changing values.
+Comparing gives these cues: "rare"; "varies", and "echoed" where another source has the same values;
+"constant", or "constant_fact" if it is labelled or stated; and "sites_own", for a constant that
+stands apart from the record, or has the look of something that each record has its own of.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any
 
-from harvest_core.page.folding import fold
 from scrapy_depta.fields.candidates import Candidate, Name
-from scrapy_depta.items.places import Neighbour, Place
-from scrapy_depta.items.sheet import Sheet
+from scrapy_depta.items.aliases import MOST, Page, as_compared, look_of, steady_sources, varies
+from scrapy_depta.items.outline import Span
 
-MOST = 0.8
-_TELLING_SHAPES = ("price", "date", "time", "phone", "email", "url", "duration", "address")
-_CLOSE = 3  # texts in the box that a label shares with its value
-_COMPARED_LENGTH = 200
-
-
-class Page:
-    """A sheet's candidates, under every source that finds them. Other pages have no part in it."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-        self.own = {one.source: one for one in sheet.candidates}
-
-    def get(self, source: str) -> Candidate | None:
-        return self.own.get(source) or self._by_alias.get(source)
-
-    def value(self, source: str) -> Any:
-        return one.values[0] if (one := self.get(source)) else None
-
-    @cached_property
-    def aliases(self) -> dict[str, dict[Neighbour | None, str]]:
-        """For each placed source, what it is called by each neighbour, and by its look."""
-        counts: Counter[str] = Counter()
-
-        def numbered(alias: str) -> str:
-            counts[alias] += 1
-            return alias if counts[alias] == 1 else f"{alias} ({counts[alias]})"
-
-        return {
-            source: {
-                None: numbered(f"{path} with {_look(self.own[source])}"),
-                **{one: numbered(f'{path} {one.side} "{one.text}"') for one in neighbours},
-            }
-            for source, (path, neighbours) in self.sheet.places.items()
-        }
-
-    @cached_property
-    def _by_alias(self) -> dict[str, Candidate]:
-        return {a: self.own[source] for source, its in self.aliases.items() for a in its.values()}
+_SURE_PAGES = 5  # so many with one value are no chance
+_PROSE = 60
+_NEAR_TITLE = 0.5
+_CONTACTS = ("phone", "email", "address")  # a site labels its own as a record does
 
 
 class Comparison:
     def __init__(self, pages: Sequence[Page]) -> None:
         self.pages = pages
-        self._labels: defaultdict[str, Counter[Name]] = defaultdict(Counter)
-        self._texts: defaultdict[str, dict[int, str]] = defaultdict(dict)  # by source and page
-        for source in self._sources() if len(pages) > 1 else pages[0].own:
-            for row, page in enumerate(pages):
-                if (value := page.value(source)) is not None:
-                    self._texts[source][row] = as_compared(value)
+        self._labels = steady_sources(pages) if len(pages) > 1 else {}
+        self._texts = {source: self._texts_of(source) for source in self._labels or pages[0].own}
         self._echoes = Counter(tuple(texts.items()) for texts in self._texts.values())
+        self._varying = [source for source, texts in self._texts.items() if varies(texts)]
 
     @cached_property
     def candidates(self) -> list[Candidate]:
         """With a value a page."""
-        return [self.joined(source, range(len(self.pages))) for source in self._texts]
+        sources = dict.fromkeys([self._title, *self._texts])
+        return [one for s in sources if (one := self.joined(s, range(len(self.pages)))).filled]
 
     @cached_property
     def usual(self) -> list[str]:
         """The sources that tell most of the pages apart."""
-        size = MOST * len(self.pages)
-        return [s for s, texts in self._texts.items() if len(texts) >= size and _varies(texts)]
+        return [s for s in self._varying if len(self._texts[s]) >= MOST * len(self.pages)]
 
     def joined(self, source: str, rows: Collection[int]) -> Candidate:
         """As these pages have it, with what all the pages say of it."""
         found = [self.pages[row].get(source) for row in rows]
         cells = list(filter(None, found))
-        if not cells:
-            return Candidate(source, found)
+        if len(self.pages) == 1 and cells:
+            return cells[0]
         counts = Counter(name for cell in cells for name in dict.fromkeys(cell.names))
         # A word that only some pages have beside the value is another value, or a state.
+        counts |= self._labels.get(source, Counter())
         names = [name for name, count in counts.items() if 2 * count > len(cells)]
-        names += [n for n, count in self._labels[source].items() if 2 * count > len(cells)]
         cues: defaultdict[str, float] = defaultdict(float)
         for cell in cells:
             for cue, degree in cell.cues.items():
                 cues[cue] += degree / len(cells)
-        if any(name.origin == "label" and not name.distance for name in self._labels[source]):
-            cues["labelled"] = 1.0
-        cues |= self._compared(source, bool(cues.get("labelled") or cues.get("stated")))
         cues["rare"] = 1 - len(cells) / len(found)
+        if any(not name.distance for name in self._labels.get(source, ())):
+            cues["labelled"] = 1.0
+        if source == self._title != "heading":
+            names = [Name("title", "class", 1), *(n for n in names if n.origin != "label")]
+            cues = defaultdict(float, cues | {"heading": 1.0, "is_label": 0.0, "subheading": 0.0})
+        elif source == "heading" != self._title:
+            names = [name for name in names if name != Name("title", "class", 1)]
+            cues["heading"] = 0.0
+        cues |= self._compared(source, bool(cues["labelled"] or cues["stated"]))
         values = [cell.values[0] if cell else None for cell in found]
-        return Candidate(source, values, cells[0].kind, names, {k: v for k, v in cues.items() if v})
+        kind = cells[0].kind if cells else "text"
+        return Candidate(source, values, kind, names, {k: v for k, v in cues.items() if v})
+
+    def _texts_of(self, source: str) -> dict[int, str]:
+        values = enumerate(page.value(source) for page in self.pages)
+        return {row: as_compared(value) for row, value in values if value is not None}
 
     def _compared(self, source: str, is_fact: bool) -> dict[str, float]:
-        texts = self._texts.get(source, {})
-        if _varies(texts):
+        texts = self._texts_of(source)
+        if varies(texts):
             return {"varies": 1.0, "echoed": float(self._echoes[tuple(texts.items())] > 1)}
-        is_prose = any(len(text) > _COMPARED_LENGTH // 3 for text in texts.values())
-        sureness = min(max(len(texts) - 1, 0) / 4, 1.0)
-        return {"constant_fact" if is_fact and not is_prose else "constant": sureness}
-
-    def _sources(self) -> Iterable[str]:
-        """The steadiest for each candidate of each page."""
-        pages = self.pages
-        counts = Counter(source for page in pages for source in page.own)
-        crowded = {
-            path
-            for page in pages
-            for path, count in Counter(one.path for one in page.sheet.places.values()).items()
-            if count > 1
+        if len(texts) < 2:
+            return {}
+        sureness = min((len(texts) - 1) / (_SURE_PAGES - 1), 1.0)
+        return {
+            "constant_fact" if is_fact else "constant": sureness,
+            "sites_own": sureness * self._is_the_sites(source, is_fact),
         }
-        labels, chosen, passed = _Labels(pages), Counter[str](), Counter[str]()
-        for page in pages:
-            for source, one in page.own.items():
-                if (place := page.sheet.places.get(source)) is None:
-                    chosen[source] += 1
-                    continue
-                by_look, label = page.aliases[source][None], labels.of(page, source)
-                if one.cues.get("labelled") and (counts[source] > 1 or not label):
-                    chosen[source] += 1
-                    passed[by_look] += counts[source] > 1
-                    continue
-                if place.path in crowded or one.cues.get("labelled"):
-                    source = page.aliases[source][label]
-                chosen[source] += 1
-                if label:
-                    passed[by_look] += 1
-                    self._labels[source][Name(label.text, "label", labels.doubt(place, label))] += 1
-        return [source for source, count in chosen.items() if count >= passed[source]]
 
+    def _is_the_sites(self, source: str, is_fact: bool) -> bool:
+        row, text = next(iter(self._texts_of(source).items()))
+        page = self.pages[row]
+        cell, place = page.get(source), page.place(source)
+        assert cell
+        if cell.kind == "image" or len(text) > _PROSE or text in self._controls:
+            return True
+        if place and "in_crumbs" not in cell.cues and (changing := self._changing[row]):
+            boxes = (sum(box.start <= n < box.end for n in changing) for box in place.boxes)
+            record = self._records[row]
+            # The first box with anything of the record has all of it, and then some.
+            box = next(
+                (box for box, count in zip(place.boxes, boxes, strict=True) if count), record
+            )
+            if box != record and box.start <= record.start and record.end <= box.end:
+                return True
+        look = look_of(cell)
+        return look in self._changing_looks and (look in _CONTACTS or not is_fact)
 
-class _Labels:
-    """A text that stays beside one that changes is its label.
+    @cached_property
+    def _controls(self) -> set[str]:
+        """The captions of links, such as "more", that stand after several labels."""
+        found = self.pages[0].own.values()
+        links = {as_compared(n.text) for one in found if one.kind == "link" for n in one.names}
+        counts = Counter(as_compared(one.values[0]) for one in found if "labelled" in one.cues)
+        return {text for text in links if counts[text] > 2}
 
-    So are the texts with the same markup, though they or their values may be on some pages only.
-    """
+    @cached_property
+    def _changing(self) -> list[list[int]]:
+        """For each page, where the texts that vary start."""
+        places = ([page.place(source) for source in self._varying] for page in self.pages)
+        return [sorted({one.boxes[0].start for one in its if one}) for its in places]
 
-    def __init__(self, pages: Sequence[Page]) -> None:
-        self._values: defaultdict[str, dict[int, str]] = defaultdict(dict)
-        on_pages: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-        for row, page in enumerate(pages):
-            for source, place in page.sheet.places.items():
-                text = as_compared(page.value(source))
-                for one in place.neighbours:
-                    self._values[page.aliases[source][one]][row] = text
-                    on_pages[one.path, one.text].add(row)
-        size = max(2, MOST * len(pages))
-        self._constant = {key for key, rows in on_pages.items() if len(rows) >= size}
-        self._proven: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
-        for page in pages:
-            for source, place in page.sheet.places.items():
-                for one in place.neighbours:
-                    if (one.path, one.text) in self._constant and self._is_changing(
-                        page, source, one
-                    ):
-                        self._proven[place.path, one.side, one.path].add(one.text)
-                        break
-        self._terms = {text for texts in self._proven.values() for text in texts}
+    @cached_property
+    def _records(self) -> list[Span]:
+        """For each page, the smallest box around the title that has most of what varies."""
+        records = []
+        for page, changing in zip(self.pages, self._changing, strict=True):
+            place = page.place(self._title)
+            boxes = (
+                box
+                for box in (place.boxes if place else ())
+                if sum(box.start <= n < box.end for n in changing) >= MOST * len(changing)
+            )
+            records.append(next(boxes, Span(-1, -1)))
+        return records
 
-    def _is_changing(self, page: Page, source: str, neighbour: Neighbour) -> bool:
-        return _varies(self._values[page.aliases[source][neighbour]])
+    @cached_property
+    def _changing_looks(self) -> set[str]:
+        cells = (self.pages[min(self._texts[source])].get(source) for source in self._varying)
+        near = (cell for cell in cells if cell and cell.cues.get("near_title", 0) > _NEAR_TITLE)
+        return set(map(look_of, near)) - {"text", "availability"}
 
-    def of(self, page: Page, source: str) -> Neighbour | None:
-        place, value = page.sheet.places[source], page.value(source)
-        if isinstance(value, str) and value in self._terms:
-            return None
-        for one in place.neighbours:
-            proven = self._proven.get((place.path, one.side, one.path), ())
-            is_shared = len(self._values[page.aliases[source][one]]) > 1
-            if one.text in proven or (len(proven) > 1 and is_shared):
-                return one
-        return None
+    @cached_property
+    def _title(self) -> str:
+        """The source of the record's title, which a page by itself may have mistaken."""
+        if len(self.pages) < 3:
+            return "heading"
+        slots = [s for s in self.usual if self.pages[min(self._texts[s])].place(s)]
+        if varies(self._texts.get("heading", {})):
+            return next(filter(self._is_heading_itself, slots), self._usual_heading)
+        signs = {s: self._share(s, "in_page_title") + self._share(s, "subheading") for s in slots}
+        titled = [source for source in slots if signs[source] >= MOST]
+        return max(titled, key=lambda s: signs[s] + self._share(s, "near_title"), default="heading")
 
-    def doubt(self, place: Place, label: Neighbour) -> int:
-        """A heading or a menu comes before something too."""
-        is_one_of_several = len(self._proven[place.path, label.side, label.path]) > 1
-        return 0 if is_one_of_several or label.box < _CLOSE else 1 + (label.side != "after")
+    @property
+    def _usual_heading(self) -> str:
+        """Where most pages have it, if the others have that place too, and took another."""
+        found = Counter(
+            page.aliases["heading"][None] for page in self.pages if page.place("heading")
+        )
+        for source, count in found.most_common(1):
+            is_usual = len(self.pages) > count >= _SURE_PAGES and 2 * count > len(self.pages)
+            if is_usual and "." in source and all(page.get(source) for page in self.pages):
+                return source
+        return "heading"
 
+    def _share(self, source: str, cue: str) -> float:
+        cells = (page.get(source) for page in self.pages)
+        return sum(cell.cues.get(cue, 0.0) for cell in cells if cell) / len(self.pages)
 
-def as_compared(value: object) -> str:
-    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
-    return fold(text[:_COMPARED_LENGTH]) or text
-
-
-def _varies(texts: dict[int, str]) -> bool:
-    return len(set(texts.values())) > 1
-
-
-def _look(candidate: Candidate) -> str:
-    return next((shape for shape in _TELLING_SHAPES if candidate.shapes.get(shape) == 1), "text")
+    def _is_heading_itself(self, source: str) -> bool:
+        """Whether it opens each heading, and the rest is always the same."""
+        rests = set()
+        for page in self.pages:
+            place, heading = page.place(source), page.place("heading")
+            if not place or not heading or place.boxes[0].start != heading.boxes[0].start:
+                return False
+            rests.add(str(page.value("heading")).removeprefix(str(page.value(source))))
+        return len(rests) == 1 and "" not in rests

@@ -58,7 +58,5 @@ def _is_fact(one: Candidate, pages: int) -> bool:
 
 
 def _paths(site: Comparison, one: Candidate) -> set[str]:
-    page = site.pages[min(one.filled)]
-    cell = page.get(one.source)
-    place = cell and page.sheet.places.get(cell.source)
+    place = site.pages[min(one.filled)].place(one.source)
     return {place.path} if place else set()

@@ -12,7 +12,8 @@ from scrapy_depta.fields.matching import Scored, ranked, score
 from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.shapes import is_same_value
-from scrapy_depta.items.comparing import MOST, Comparison, Page, as_compared
+from scrapy_depta.items.aliases import MOST, Page, as_compared
+from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.weights import WEIGHTS
 
 MAX_PICKS = 8
@@ -51,26 +52,29 @@ class Fallbacks:
         options = [option for option in options if option[0] > least[option[1].name]]
         for _, wanted, one in sorted(options, key=lambda option: -option[0]):
             picks = self._picks[wanted.name]
-            if len(picks) >= MAX_PICKS or self._is_taken(wanted, one):
-                continue
             held = self._held(picks)
+            gained = one.candidate.filled - held.keys()
+            if len(picks) >= MAX_PICKS or self._is_taken(
+                wanted, one, gained or one.candidate.filled
+            ):
+                continue
             shared = one.candidate.filled & held.keys()
             differing = [
                 n for n in shared if not is_same_value(held[n][1], one.candidate.values[n])
             ]
             if len(differing) <= (1 - MOST) * len(shared):
-                picks += [one.pick] if shared != one.candidate.filled else []
+                picks += [one.pick] if gained else []
             elif wanted.name not in leading and self._is_better(wanted, one, held):
                 picks.insert(0, one.pick)
-            elif _stands_in(one, len(one.candidate.filled - shared), len(held)):
+            elif _stands_in(one, len(gained), len(held)):
                 picks.append(one.pick)
 
     def _held(self, picks: Sequence[Pick]) -> dict[int, tuple[Pick, Any]]:
         found = enumerate(found_on(page, picks) for page in self._site.pages)
         return {row: its for row, its in found if its}
 
-    def _is_taken(self, wanted: Wanted, one: Scored) -> bool:
-        values = {row: as_compared(one.candidate.values[row]) for row in one.candidate.filled}
+    def _is_taken(self, wanted: Wanted, one: Scored, rows: Collection[int]) -> bool:
+        values = {row: as_compared(one.candidate.values[row]) for row in rows}
         others = (self._held(its) for name, its in self._picks.items() if name != wanted.name)
         return any(one.pick in its for its in self._picks.values()) or any(
             all(row in held and as_compared(held[row][1]) == text for row, text in values.items())

@@ -26,23 +26,29 @@ class Neighbour(NamedTuple):
 class Place(NamedTuple):
     path: str  # of its markup, which other texts of the page may share
     neighbours: list[Neighbour]  # that are short enough for labels, closest first
+    boxes: list[Span]  # its own, and those of the elements around it
 
 
 def place_of(outline: Outline, element: HtmlElement, span: Span) -> Place:
-    found = []
+    found, boxes = [], boxes_of(outline, element, span)
     for side, number in _around(outline, element, span):
         run = outline.runs[number]
         text = run.text.strip(" :：|·•-–")
         if len(text) <= _LABEL_LENGTH and len(text.split()) <= _LABEL_WORDS and text[:1].isalpha():
-            boxes = (outline.spans[e] for e in (element, *element.iterancestors()))
             box = next((box for box in boxes if box.start <= number < box.end), Span(0, _FAR))
             size = (
                 0 if run.text.endswith((":", "：")) else box.end - box.start - span.end + span.start
             )
-            if size or side != "before":
+            # Only a figure has its label after it, as a unit.
+            if side != "before" or (size == 1 and not outline.runs[span.start].text[0].isalpha()):
                 found.append(Neighbour(size, side, text, outline.path_of(run.element)))
     path = outline.placed(outline.path_of(element), element)
-    return Place(path, sorted(found, key=lambda one: one.box))
+    return Place(path, sorted(found, key=lambda one: one.box), boxes)
+
+
+def boxes_of(outline: Outline, element: HtmlElement, span: Span) -> list[Span]:
+    around = (outline.spans.get(one, span) for one in (element, *element.iterancestors()))
+    return list(dict.fromkeys([span, *around]))
 
 
 def _around(outline: Outline, element: HtmlElement, span: Span) -> Iterator[tuple[str, int]]:

@@ -32,7 +32,7 @@ class Sheet:
     url: str
     language: str
     candidates: list[Candidate]  # no two have the same source
-    places: Mapping[str, Place] = field(default_factory=dict)  # of the short texts, by source
+    places: Mapping[str, Place] = field(default_factory=dict)  # of what is shown, by source
     obstacle: Obstacle | None = None  # as it would be, if it proves to have no record
 
 

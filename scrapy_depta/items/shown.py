@@ -27,7 +27,7 @@ from scrapy_depta.items.outline import (
     Outline,
     Span,
 )
-from scrapy_depta.items.places import Place, place_of
+from scrapy_depta.items.places import Place, boxes_of, place_of
 from scrapy_depta.items.spots import Spot, Spots
 from scrapy_depta.items.titles import page_title
 
@@ -43,7 +43,7 @@ _TO_CATEGORY = re.compile(r"(?i)/(?:categor(?:y|ies|ia|ie)|kategorie|genres?|top
 
 
 def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
-    """The candidates, and by their sources the places of the short texts."""
+    """The candidates, and by their sources the places."""
     outline = Outline(document)
     spots, blocks = Spots(outline), Blocks(outline)
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
@@ -67,9 +67,12 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     ]
     places = {
         source: place_of(outline, spot.element, spot.span)
-        for source, spot in kept
         if spots.by_span.get(spot.span) is spot
+        else Place(source, [], boxes_of(outline, spot.element, spot.span))
+        for source, spot in kept
     }
+    if outline.title is not None:
+        places["heading"] = place_of(outline, outline.title, outline.title_span)
     return [*_titles(outline), *candidates], places
 
 

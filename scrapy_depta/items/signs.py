@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.folding import words
 from harvest_core.page.images import image_address
+from harvest_core.page.kinds import URL, kind_of
 from harvest_core.page.urls import site_of
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
@@ -101,6 +102,7 @@ def links(outline: Outline, texts: dict[HtmlElement, Spot]) -> Iterator[Spot]:
             continue
         labels = [name for name in text.names if name.origin == "label"] if text else []
         is_away = site_of(address) != site
+        caption = "website" if is_away and kind_of(caption) == URL else caption
         if (labels or len(caption.split()) <= 4) and (count := count + 1) <= _MOST_LINKS:
             spot = Spot(link, outline.span_of(link), address, kind="link", names=labels)
             spot.names.append(Name(caption[:60], "label"))

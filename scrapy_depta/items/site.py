@@ -9,7 +9,8 @@ from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
 from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema, Wanted
-from scrapy_depta.items.comparing import Comparison, Page
+from scrapy_depta.items.aliases import Page
+from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.defaults import default_picks
 from scrapy_depta.items.examples import Example, given, is_shown, picks_by_examples
 from scrapy_depta.items.fallbacks import Fallbacks, Picks, found_on
