@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from fitting.model import Case, Choice
+from fitting.model import GOOD_ENOUGH, Case, Choice
 from scrapy_depta import extract
 from scrapy_depta.fields.features import Context, options
 from scrapy_depta.fields.mapping import FieldMap, Pick
@@ -19,6 +19,7 @@ from scrapy_depta.tables import Table
 from scrapy_depta.tables.named import candidates_of
 
 TARGET = Path("scrapy_depta/tables/list_weights.py")
+_PARTLY = 0.15
 
 
 def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iterator[Case]:
@@ -47,11 +48,13 @@ def _case(scorer: ModuleType, line: dict[str, Any], table: Table, names: list[st
 
     context, choices = Context(schema, candidates), []
     # Another list than the true one teaches nothing.
-    for wanted in schema.fields if 2 * len(pairs) > len(truth) else ():
+    for wanted in schema.fields if 2 * len(pairs) > max(len(truth), len(table.rows)) else ():
         cells = partial(count, wanted.name)
         worths = [
             (found, scorer.f1(cells((Pick(one.source, one.trim),))))
             for one, found in options(wanted, context)
         ]
-        choices.append(Choice(worths))
+        # What is right for some of the records is no lesson in "none".
+        if not _PARTLY < max((worth for _, worth in worths), default=0) < GOOD_ENOUGH:
+            choices.append(Choice(worths))
     return Case(line["id"], line["tags"], choices, counts)

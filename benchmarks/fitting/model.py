@@ -11,11 +11,13 @@ from scrapy_depta.fields.features import Features
 from scrapy_depta.fields.matching import Weights
 from scrapy_depta.fields.priors import PRIORS
 
-#: How hard a weight is drawn towards its prior, in wrong choices. It is harder for one meaning's.
-PULL, PULL_OF_A_MEANING = 0.4, 0.8
+#: How hard a weight is drawn towards its prior, in wrong choices. Those for any field must hold for
+#: fields that no case has, so they move less than those of one meaning.
+_PULL, _PULL_OF_A_MEANING = 4.0, 0.7
+_LEAST_LESSONS = 8  # before a meaning has weights of its own
 _STEPS, _RATE, _MOMENTUM = 60, 0.25, 0.7
 _LEAST_CHANGE = 0.15
-_GOOD_ENOUGH = 0.5
+GOOD_ENOUGH = 0.5
 
 
 class Choice(NamedTuple):
@@ -35,11 +37,12 @@ class Case(NamedTuple):
 
 def fit(choices: Sequence[Choice], priors: Weights = PRIORS) -> dict[str, float]:
     """The weights that differ from `PRIORS`."""
-    used = (name for choice in choices for found, _ in choice.options for name in found)
-    names = sorted({*used, *priors})
+    uses = Counter(n for choice in choices for n in {n for its, _ in choice.options for n in its})
+    taught = (name for name in uses if ":" not in name or uses[name] >= _LEAST_LESSONS)
+    names = sorted({*taught, *priors, *PRIORS})
     number = {name: n for n, name in enumerate(names)}
     start = [priors.get(name, PRIORS.get(name, 0.0)) for name in names]
-    pulls = [PULL_OF_A_MEANING if ":" in name else PULL for name in names]
+    pulls = [_PULL_OF_A_MEANING if ":" in name else _PULL for name in names]
     lessons = [(_options(choice, number), choice.weight) for choice in choices if choice.options]
     weights, speeds, squares = list(start), [0.0] * len(names), [1.0] * len(names)
     for _ in range(_STEPS):
@@ -63,12 +66,12 @@ _Option = tuple[list[tuple[int, float]], bool]  # its features, and whether it i
 def _options(choice: Choice, number: Mapping[str, int]) -> list[_Option]:
     """With "none", which is right where no candidate is good enough."""
     best = max(worth for _, worth in choice.options)
-    least = max(0.97 * best, _GOOD_ENOUGH)
+    least = max(0.97 * best, GOOD_ENOUGH)
     options = [
-        ([(number[name], value) for name, value in found.items()], worth >= least)
+        ([(number[name], value) for name, value in found.items() if name in number], worth >= least)
         for found, worth in choice.options
     ]
-    return [*options, ([], best < _GOOD_ENOUGH)]
+    return [*options, ([], best < GOOD_ENOUGH)]
 
 
 def _add_slopes(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from scrapy_depta.fields.shapes import shapes_of
+from scrapy_depta.fields.shapes import sample_of, shapes_of
 
-_SAMPLE = 8
+_SAMPLE = 4
 
 #: Who gives a value its name. A "label" is shown to readers: a header, a term, a caption, a unit
 #: or the wording around the value. "schema" is a published vocabulary, such as schema.org or Open
@@ -41,8 +41,7 @@ class Candidate:
     @cached_property
     def sample(self) -> list[Any]:
         """A few of the values, from all over."""
-        rows = sorted(self.filled)
-        return [self.values[row] for row in rows[:: (len(rows) - 1) // _SAMPLE + 1 or 1]]
+        return sample_of(self.values, _SAMPLE)
 
     @cached_property
     def shapes(self) -> Mapping[str, float]:

@@ -6,23 +6,37 @@ a field of one meaning. A cue that speaks only for other meanings is "stray_stru
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from math import log
-from typing import Any
+from typing import NamedTuple
 
 from scrapy_depta.fields.affinity import affinity
-from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of
 from scrapy_depta.fields.parts import parts_of
 from scrapy_depta.fields.schema import Schema, Wanted
 
 Features = dict[str, float]
 
-_FADING = 0.75  # what is left of a name with each step away from the value
+_FADING = 0.8  # what is left of a name with each step away from the value
 _FAINT = 0.1  # a name, a shape or a cue that is weaker than this is no evidence
+_CLEAR = 0.7
+_CONTRARY = -0.3  # a name below this denies the field; above, it is only that of something else
+_DENIAL = -0.65  # as "old" denies a price
 #: So many values have these shapes that they point to no field.
-_COMMON_SHAPES = frozenset({"words", "name", "number", "count", "decimal", "code"})
+_COMMON_SHAPES = frozenset({"words", "name", "person", "code", "number", "count", "decimal"})
+#: A value of such a shape is hardly anything else.
+_TYPED_SHAPES = frozenset({"price", "date", "time", "phone", "email", "url", "percent", "count"})
+
+
+class Naming(NamedTuple):
+    """What a candidate's names say of one field."""
+
+    best: float
+    worst: float
+    by_origin: dict[str, float]
+    worst_class: float  # an element has many classes, and they say what it is not less surely
 
 
 class Context:
@@ -31,130 +45,175 @@ class Context:
     def __init__(self, schema: Schema, candidates: Sequence[Candidate]) -> None:
         self.schema = schema
         self.wholes = [candidate for candidate in candidates if candidate.filled]
+        self.meanings = {wanted.name: meaning_of(wanted) for wanted in schema.fields}
         self._traits: dict[Candidate, Features] = {}
+        self._parts: dict[Candidate, list[Candidate]] = {}
+        self._namings: dict[tuple[str, Candidate], Naming] = {}
+        self._affinities: dict[tuple[str, str, str], float] = {}
 
     @cached_property
     def parts(self) -> list[Candidate]:
-        texts = (whole for whole in self.wholes if whole.kind == "text")
-        return [part for whole in texts for part in parts_of(whole) if part.filled]
+        return [part for whole in self.wholes for part in self.parts_of(whole)]
 
-    def candidates_for(self, wanted: Wanted) -> list[Candidate]:
-        return [*self.wholes, *self.parts] if _meaning(wanted).kind == "text" else self.wholes
+    def parts_of(self, whole: Candidate) -> list[Candidate]:
+        if whole not in self._parts:
+            self._parts[whole] = [part for part in parts_of(whole) if part.filled]
+        return self._parts[whole]
 
     def traits(self, candidate: Candidate) -> Features:
         if candidate not in self._traits:
             self._traits[candidate] = _traits(candidate)
         return self._traits[candidate]
 
+    def naming(self, wanted: Wanted, candidate: Candidate) -> Naming:
+        if known := self._namings.get((wanted.name, candidate)):
+            return known
+        by_origin: dict[str, float] = {}
+        worst = worst_class = 0.0
+        for name in candidate.names:
+            key = wanted.name, name.text, name.origin
+            if (value := self._affinities.get(key)) is None:
+                value = self._affinities[key] = affinity(wanted, name)
+            strength = value * _FADING**name.distance
+            if value > 0:
+                by_origin[name.origin] = max(by_origin.get(name.origin, 0.0), strength)
+            elif name.origin == "class" and _DENIAL < value < _CONTRARY:
+                worst_class = min(worst_class, strength)
+            else:
+                worst = min(worst, strength)
+        naming = Naming(max(by_origin.values(), default=0.0), worst, by_origin, worst_class)
+        self._namings[wanted.name, candidate] = naming
+        return naming
+
 
 def options(wanted: Wanted, context: Context) -> list[tuple[Candidate, Features]]:
-    """The candidates that may hold the field."""
-    return [
-        (candidate, features(wanted, candidate, context))
-        for candidate in context.candidates_for(wanted)
-        if is_possible(wanted, candidate)
-    ]
+    """The candidates and parts that may hold the field."""
+    meaning = context.meanings[wanted.name]
+    found = [whole for whole in context.wholes if is_possible(wanted, whole, context)]
+    if meaning.kind == "text":
+        # Where a whole value is plainly it, no other value's parts are looked at.
+        plain = [whole for whole in found if _is_plain(wanted, whole, context)]
+        parts = [part for whole in plain for part in context.parts_of(whole)]
+        found += [p for p in (parts if plain else context.parts) if is_possible(wanted, p, context)]
+    return [(candidate, features(wanted, candidate, context)) for candidate in found]
 
 
-def is_possible(wanted: Wanted, candidate: Candidate) -> bool:
+def _is_plain(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
+    meaning = context.meanings[wanted.name]
+    is_named = max(context.naming(wanted, candidate).best, _cue(meaning, candidate)) >= _CLEAR
+    is_full = len(candidate.filled) == len(candidate.values) > 1
+    return is_named and is_full and (not meaning.shapes or _fit(meaning.shapes, candidate) > _CLEAR)
+
+
+def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
     """Where nothing names it, only a field that is evident by itself can be found."""
-    meaning = _meaning(wanted)
-    named = max((_strength(wanted, name) for name in candidate.names), default=0.0)
-    if candidate.kind != meaning.kind:
-        return not meaning.name and meaning.kind == "text" and named > _FADING
-    if named > _FAINT:
+    meaning = context.meanings[wanted.name]
+    if candidate.kind != meaning.kind:  # "Minutes" may head a column of links
+        may_be_any = meaning.kind == "text" and not (meaning.name or meaning.shapes)
+        return may_be_any and context.naming(wanted, candidate).best > _CLEAR
+    if (named := context.naming(wanted, candidate).best) > _FAINT:
         # The site's own word for it outranks our idea of its looks.
-        return named >= _FADING or not meaning.shapes or shape_fit(meaning, candidate) > _FAINT
-    if not meaning.is_self_evident:
-        return False
-    if meaning.kind != "text":
-        return True
-    is_cued = _cue(meaning, candidate) > _FAINT
-    if is_cued and not meaning.shapes:
-        return True
-    shapes = meaning.shapes if is_cued else meaning.signs - _COMMON_SHAPES
-    return any(candidate.shapes.get(shape, 0.0) > _FAINT for shape in shapes)
+        return named >= _CLEAR or not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
+    if not meaning.is_self_evident or meaning.kind != "text":
+        return meaning.is_self_evident
+    if _cue(meaning, candidate) > _FAINT:
+        return not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
+    return _fit(meaning.signs - _COMMON_SHAPES, candidate) > _FAINT
 
 
 def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
     """Those that are 0 are left out."""
-    meaning, traits = _meaning(wanted), context.traits(candidate)
-    found = {"bias": 1.0, **_naming(wanted, candidate, context), "cue": _cue(meaning, candidate)}
-    if meaning.shapes and candidate.kind == "text":
-        fit = shape_fit(meaning, candidate)
-        found["misshapen"] = 1 - fit
-        telling = meaning.signs - _COMMON_SHAPES
-        found["telling_shape"] = max((candidate.shapes.get(s, 0.0) for s in telling), default=0.0)
-    found["other_kind"] = candidate.kind != meaning.kind
-    found["list_for_list" if meaning.is_list else "list_for_one"] = traits["several"]
-    if wanted.type in (int, float) and not meaning.shapes:
-        found["misshapen"] = 1 - _share_with_digits(candidate.sample)
+    meaning, traits = context.meanings[wanted.name], context.traits(candidate)
+    found = {"bias": 1.0, **_names(wanted, candidate, context), "cue": _cue(meaning, candidate)}
+    if candidate.kind != meaning.kind:
+        found["other_kind"] = 1.0
+    elif candidate.kind == "text":
+        found |= _shapes(meaning, candidate)
+    found["list_for_list" if meaning.is_list else "list_for_one"] = traits.get("several", 0.0)
     for name, value in traits.items():
-        is_stray = name in CUES and name not in meaning.cues
-        if is_stray or name not in CUES:
-            found[f"stray_{name}" if is_stray else name] = value
-        if meaning.name:
-            found[f"{meaning.name}:{name}"] = value
+        if name not in CUES:
+            found[name] = value
+        elif name not in meaning.cues:
+            found[f"stray_{name}"] = value
     if meaning.name:
-        found[f"{meaning.name}:bias"] = 1.0
-    return {name: float(value) for name, value in found.items() if value}
+        found |= {f"{meaning.name}:{name}": value for name, value in traits.items()}
+        found |= {f"{meaning.name}:{name}": found[name] for name in ("bias", "named")}
+    return {name: value for name, value in found.items() if value}
 
 
-def shape_fit(meaning: Meaning, candidate: Candidate) -> float:
-    return max((candidate.shapes.get(shape, 0.0) for shape in meaning.shapes), default=0.0)
+def likeness(wanted: Wanted, candidate: Candidate, context: Context) -> float:
+    """A rough and quick measure, to order candidates that are no match."""
+    meaning = context.meanings[wanted.name]
+    if candidate.kind != meaning.kind:
+        return -1.0
+    naming, fit = context.naming(wanted, candidate), _fit(meaning.signs, candidate)
+    return 3 * naming.best + naming.worst + fit + len(candidate.filled) / len(candidate.values)
 
 
-def _naming(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
-    by_origin: Features = {}
-    worst = other = 0.0
-    for name in candidate.names:
-        strength = _strength(wanted, name)
-        by_origin[name.origin] = max(by_origin.get(name.origin, 0.0), strength)
-        worst = min(worst, strength)
-        if strength <= 0 and _meaning(Wanted(name.text)).name not in ("", _meaning(wanted).name):
-            other = max(other, _FADING**name.distance)
-    best, second, *_ = [*sorted(by_origin.values(), reverse=True), 0.0, 0.0]
-    rivals = (rival for rival in context.schema.fields if rival is not wanted)
-    rival = max((_strength(r, name) for r in rivals for name in candidate.names), default=0.0)
+def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
+    best, worst, by_origin, worst_class = context.naming(wanted, candidate)
+    rivals = (
+        context.naming(other, candidate).best
+        for other in context.schema.fields
+        if context.meanings[other.name].kind == candidate.kind
+    )
     is_labelled = any(name.origin != "class" and not name.distance for name in candidate.names)
+    label = max([strength for origin, strength in by_origin.items() if origin != "class"] or [0.0])
+    is_evident = context.meanings[wanted.name].is_self_evident
     return {
         "named": best,
-        "named_exactly": best > 0.99,
-        "named_twice": second,
+        "named_exactly": float(best > 0.95),
+        "named_twice": sorted(by_origin.values())[-2] if len(by_origin) > 1 else 0.0,
         **{f"named_by_{origin}": strength for origin, strength in by_origin.items()},
-        "misnamed": -worst,
-        "named_as_other": max(other - best, 0.0),
-        "labelled_otherwise": is_labelled and best <= _FAINT,
-        "rival_named": max(rival - best, 0.0),
+        "misnamed": -worst if worst < _CONTRARY else 0.0,
+        "named_as_other": worst / _CONTRARY * (1 - best) if worst >= _CONTRARY else 0.0,
+        "misnamed_by_class": -worst_class,
+        "labelled_exactly": float(label > 0.95),
+        "labelled_narrowly": float(is_evident and is_labelled and _FAINT < label < _CLEAR),
+        "labelled_otherwise": float(is_labelled and label <= _FAINT),
+        "rival_named": max(rivals, default=best) - best,
     }
+
+
+def _shapes(meaning: Meaning, candidate: Candidate) -> Features:
+    found = {
+        "telling_shape": _fit(meaning.signs - _COMMON_SHAPES, candidate),
+        "usual_shape": _fit(meaning.signs & _COMMON_SHAPES, candidate),
+    }
+    if meaning.shapes:
+        found["misshapen"] = 1 - _fit(meaning.shapes, candidate)
+    elif meaning.name:
+        found["other_shape"] = _fit(_TYPED_SHAPES - meaning.signs, candidate)
+        found["wordless"] = float(not any(map(str.isalpha, str(candidate.sample[0]))))
+    if "person" in meaning.signs:
+        found["misshapen"] = 1 - _fit(("person", "name"), candidate)
+    return found
 
 
 def _traits(candidate: Candidate) -> Features:
     sample, size = candidate.sample, len(candidate.filled)
     texts = [" ".join(map(str, v)) if isinstance(v, list) else str(v) for v in sample]
     length = sum(map(len, texts)) / len(texts) if candidate.kind == "text" else 0
-    return {
+    variety = len({str(candidate.values[row]) for row in candidate.filled})
+    traits = {
         "fill": size / len(candidate.values),
-        "repeated": 1 - (len(set(texts)) - 1) / (len(texts) - 1) if size > 1 else 0.0,
+        "repeated": 1 - (variety - 1) / (size - 1) if size > 1 else 0.0,
+        "unvaried": float(variety == 1 and size > 2),
         "several": sum(isinstance(v, list) and len(v) > 1 for v in sample) / len(sample),
         "short": min(max(log(20 / length) / 2, 0.0), 1.0) if length else 0.0,
         "long": min(max(log(length / 50) / 2, 0.0), 1.0) if length else 0.0,
-        "part": bool(candidate.trim),
+        "digits": min(3 * sum(map(str.isdecimal, texts[0] + texts[-1])) / (2 * length), 1.0)
+        if length
+        else 0.0,
+        "part": float(bool(candidate.trim)),
         **candidate.cues,
     }
+    return {name: value for name, value in traits.items() if value}
+
+
+def _fit(shapes: Iterable[str], candidate: Candidate) -> float:
+    return max([candidate.shapes.get(shape, 0.0) for shape in shapes], default=0.0)
 
 
 def _cue(meaning: Meaning, candidate: Candidate) -> float:
-    return max((candidate.cues.get(cue, 0.0) for cue in meaning.cues), default=0.0)
-
-
-def _share_with_digits(values: Sequence[Any]) -> float:
-    return sum(any(map(str.isdecimal, str(value))) for value in values) / len(values)
-
-
-_meaning = lru_cache(maxsize=4096)(meaning_of)
-
-
-@lru_cache(maxsize=65536)
-def _strength(wanted: Wanted, name: Name) -> float:
-    return affinity(wanted, name) * _FADING**name.distance
+    return max([candidate.cues.get(cue, 0.0) for cue in meaning.cues], default=0.0)

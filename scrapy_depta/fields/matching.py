@@ -6,8 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.features import Context, Features, features, options
+from scrapy_depta.fields.features import Context, Features, features, likeness, options
 from scrapy_depta.fields.mapping import FieldMap, Pick
+from scrapy_depta.fields.parts import overlap, trimmed
 from scrapy_depta.fields.priors import PRIORS
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.shapes import is_same_value
@@ -16,6 +17,9 @@ from scrapy_depta.fields.shapes import is_same_value
 Weights = Mapping[str, float]
 
 _NEAREST = 3
+_AS_ALTERNATIVE = 1.5  # a second source needs more than even odds
+_HOPELESS = -3.0
+_SALE = Wanted("sale price")
 
 
 class Scored(NamedTuple):
@@ -66,7 +70,7 @@ def match(
     assign(rankings, picks, context, weights)
     taken = {pick.source for its in picks.values() for pick in its}
     nearest = {
-        wanted.name: _nearest(wanted, context, weights, taken)
+        wanted.name: _nearest(wanted, context, taken)
         for wanted in schema.fields
         if not picks[wanted.name]
     }
@@ -82,29 +86,61 @@ def assign(
     """Add to `picks`, the surest pair first, so that no two fields have the same values."""
     pairs = [(name, one) for name, ranking in rankings.items() for one in ranking]
     pairs.sort(key=lambda pair: -pair[1].score)
-    taken = {pick for its in picks.values() for pick in its}
-    by_pick = {Pick(one.source, one.trim): one for one in context.wholes}
-    by_pick |= {one.pick: one.candidate for _, one in pairs}
+    wholes = {whole.source: whole for whole in context.wholes}
 
-    def give(name: str, one: Scored) -> None:
-        same = (by_pick.get(pick) for pick in taken if pick.source == one.pick.source)
-        if one.pick not in taken and not any(c and c.values == one.candidate.values for c in same):
+    def is_free(name: str, one: Scored) -> bool:
+        source, trim = one.pick
+        for other, its in picks.items():
+            for pick in (pick for pick in its if pick.source == source):
+                # A year is a field beside the title that holds it; a price, not beside itself.
+                is_within = other != name and _is_within(one.candidate, pick, wholes[source])
+                if pick.trim == trim or (
+                    overlap(wholes[source], trim, pick.trim) and not is_within
+                ):
+                    return False
+        return True
+
+    for name, one in pairs:
+        if one.score > 0 and not picks[name] and is_free(name, one):
             picks[name].append(one.pick)
-            taken.add(one.pick)
+    prices = {name for name, meaning in context.meanings.items() if meaning.name == "price"}
+    for name, one in pairs:
+        if not picks[name] or one.score < _HOPELESS or one.pick in picks[name]:
+            continue
+        filled = frozenset().union(*(_filled(pick, wholes) for pick in picks[name]))
+        # The usual price is often shown beside the reduced one, too.
+        if name in prices and one.score > 0 and context.naming(_SALE, one.candidate).best > 0.85:
+            if not one.candidate.filled >= filled and is_free(name, one):
+                picks[name].insert(0, one.pick)
+        elif (name in prices or filled.isdisjoint(one.candidate.filled)) and (
+            _fills_in(one, filled, weights) and is_free(name, one)
+        ):
+            picks[name].append(one.pick)
 
-    for name, one in pairs:
-        if one.score > 0 and not picks[name]:
-            give(name, one)
-    for name, one in pairs:
-        own = [by_pick[pick] for pick in picks[name] if pick in by_pick]
-        if picks[name] and all(one.candidate.filled.isdisjoint(c.filled) for c in own):
-            # It is judged on the records that are left.
-            left = len(one.candidate.values) - len(frozenset().union(*(c.filled for c in own)))
-            fills = {
-                n: len(one.candidate.filled) / left for n in one.features if n.endswith("fill")
-            }
-            if score(one.features | fills, weights) > 0:
-                give(name, one)
+
+def _is_within(candidate: Candidate, other: Pick, whole: Candidate) -> bool:
+    """Whether one is the whole text, and the other only a small part of it."""
+    if candidate.trim and other.trim:
+        return False
+    parts = [trimmed(value, candidate.trim or other.trim) for value in whole.sample]
+    sizes = [(len(str(a)), len(str(b))) for a, b in zip(parts, whole.sample, strict=True) if a]
+    return bool(whole.shapes.get("words")) and all(2 * part < size for part, size in sizes)
+
+
+def _filled(pick: Pick, wholes: Mapping[str, Candidate]) -> frozenset[int]:
+    whole = wholes.get(pick.source)
+    if whole is None:
+        return frozenset()
+    return frozenset(n for n in whole.filled if trimmed(whole.values[n], pick.trim) is not None)
+
+
+def _fills_in(one: Scored, filled: frozenset[int], weights: Weights) -> bool:
+    """It is judged on the records alone that the field's picks leave blank."""
+    if not (gained := one.candidate.filled - filled):
+        return False
+    share = len(gained) / (len(one.candidate.values) - len(filled))
+    fills = {name: share for name in one.features if name.endswith("fill")}
+    return score(one.features | fills, weights) > _AS_ALTERNATIVE
 
 
 def _by_example(
@@ -137,9 +173,7 @@ def _by_example(
     return {**dict.fromkeys(example), **dict(reversed(pairs)), **chosen}
 
 
-def _nearest(
-    wanted: Wanted, context: Context, weights: Weights, taken: Collection[str]
-) -> tuple[str, ...]:
+def _nearest(wanted: Wanted, context: Context, taken: Collection[str]) -> tuple[str, ...]:
     free = [whole for whole in context.wholes if whole.source not in taken]
-    free.sort(key=lambda one: -score(features(wanted, one, context), weights))
+    free.sort(key=lambda one: -likeness(wanted, one, context))
     return tuple(one.source for one in free[:_NEAREST])

@@ -22,14 +22,15 @@ TRAITS = {
 MEANINGS = """
 title | evident form vague @heading @main_link &text | name headline heading subject display_name
     full_name | job_title model term caption
-subtitle | &text | sub_heading sub_headline tagline strapline alternative_headline | summary
+subtitle | evident @under_title &text | sub_heading sub_headline tagline strapline
+    alternative_headline | summary
 link | link evident form vague @main_link | url href uri permalink canonical web_url html_url
 image | image evident form vague @main_image &link | img photo picture pic thumbnail thumb src
     poster cover_image cover_art artwork photograph | cover logo avatar
 logo | image &image &link | | image avatar
 avatar | image &image &link | profile_picture profile_image portrait headshot | image
 website | link @to_elsewhere &link | homepage web www official_site | site link
-display_url | +url &text | visible_url shown_url url_text | domain cite link source website
+display_url | +url evident &text | visible_url shown_url url_text | domain cite link source website
 domain | +url &title | host hostname | display_url site source website cite
 price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag | amount
     money rent tuition rate bid
@@ -45,19 +46,24 @@ currency | +currency price evident &id | price_currency currency_symbol ccy
 salary | +price number count measure evident &price | pay wage compensation remuneration base_salary
     pay_rate earnings stipend | price rate
 rent | MONEY evident | rental pcm | price
-sku | CODE | product_code product_id product_number product_no item_number item_no item_code item_id
+sku | CODE evident @own_code | product_code product_id product_number product_no item_number item_no
+    item_code item_id
     article_number article_no art_no stock_number stock_no stock_code catalog_number cat_no
     style_number retailer_item_id | id mpn model
 gtin | +gtin isbn code number count &id | ean upc barcode jan_code | isbn
 isbn | +isbn isbn evident &id | | gtin
 mpn | CODE | part_number part_no manufacturer_part_number mfr_part mfg_part model_number model_no
     | model sku
-model | &title &id | | mpn
-id | form vague +code | identifier number no nr code ref reference uid uuid pk | sku key
+model | evident @own_code &title &id | | mpn
+id | form vague +code evident @own_code | identifier number no nr code ref reference uid uuid pk
+    | sku key
+docket | CODE evident @own_code | docket_number case_number case_no file_number appeal_number | id
+citation | &text | cite_as cite reporter_citation | reference source journal
+schedule | &text | timetable | hours time date
 doi | +code &id &link
 vin | +code &id | vehicle_identification_number chassis_number
-brand | PARTY | make marque | manufacturer vendor designer
-manufacturer | PARTY | maker mfr mfg made_by manufactured_by | brand vendor producer
+brand | PARTY evident @kicker | make marque | manufacturer vendor designer
+manufacturer | PARTY evident @kicker | maker mfr mfg made_by manufactured_by | brand vendor producer
 availability | +availability evident @buy_button &status &text | available avail stock in_stock
     out_of_stock sold_out inventory | status
 condition | &status | item_condition | status
@@ -104,7 +110,7 @@ organizer | PARTY | organiser organized_by hosted_by promoter | host company
 institution | PARTY | university college school affiliation | company provider
 developer | PARTY | developed_by studio | author publisher company
 publisher | PARTY | published_by imprint publishing_house | source site label
-source | PARTY | outlet site_name via | publisher site domain provider journal
+source | PARTY evident @kicker | outlet site_name via | publisher site domain provider journal
 journal | PARTY | periodical | publication source venue
 department | PARTY | dept division faculty | team category
 team | PARTY | club squad
@@ -126,8 +132,8 @@ total_time | +duration time measure number count | ready_in | duration time
 prep_time | +duration time measure number count | prep preparation_time | preparation
 cook_time | +duration time measure number count | cook cooking_time bake_time
 hours | | opening_hours opening_times business_hours | open schedule time
-location | +place +address &title &text | loc where job_location based_in | place city address venue
-    region area country
+location | +place +address evident &title &text | loc where job_location based_in
+    | place city address venue region area country
 address | +address evident &text | addr adr street street_address postal_address | location
 venue | &title | | location place
 city | +place &title | town locality address_locality municipality | location
@@ -148,12 +154,12 @@ text | +prose evident form @main_text | body content article_body message txt | 
     comment review quote
 bio | +prose &text | biography | description
 definition | +prose evident @main_text &text | meaning def gloss | description text
-category | PARTY @breadcrumb @to_category | cat posted_in filed_under article_section rubric
-    | section genre type topic breadcrumbs department tags kicker
+category | PARTY evident @breadcrumb @to_category @kicker | cat posted_in filed_under
+    article_section rubric | section genre type topic breadcrumbs department tags kicker
 breadcrumbs | list evident @breadcrumb | crumb breadcrumb_list | category
 genre | PARTY @to_category | | category style tags
 cuisine | PARTY @to_category | serves_cuisine | category
-section | PARTY | | category
+section | PARTY evident @kicker @to_category | | category
 tags | PARTY list @in_list @to_category | keywords tagged labels topics hashtags | category
 type | vague &title | kind | category format
 status | vague &text | | state availability stage badge
@@ -203,7 +209,7 @@ sponsor inventor architect photographer illustrator designer winner customer buy
 QUALIFIERS = """
 old | -0.8 | was original orig previous prev former before strike struck strikethrough crossed
     compare compare_at line_through
-regular | 0.4 | normal standard
+regular | 0.4 | normal standard reg
 sale | 0.9 | special discounted reduced promo deal
 current | 0.97 | now final actual new
 shipping | -0.8 | delivery postage freight

@@ -6,33 +6,48 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from statistics import fmean
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
-from harvest_core.page.kinds import MAX_LABEL_LENGTH, PROSE, WORDS, has_words, split_label
+from harvest_core.page.kinds import (
+    DATE,
+    MAX_LABEL_LENGTH,
+    NUMBER,
+    PRICE,
+    PROSE,
+    WORDS,
+    has_words,
+    split_label,
+)
 from harvest_core.page.markup import HEADINGS, TEXT
 from harvest_core.page.tree import Node
-from harvest_core.page.words import word_set
+from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values
-from scrapy_depta.records.icons import is_rating, name_in
+from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values, as_text
+from scrapy_depta.records.icons import STARS, is_rating, name_in
 from scrapy_depta.records.marks import DATA
 from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.covering import cell_of
 from scrapy_depta.tables.drafts import Draft, common_depth, draft_fields
-from scrapy_depta.tables.template import Aligned, Template
+from scrapy_depta.tables.storage import Learnt
+from scrapy_depta.tables.template import Aligned
 
 _FARTHEST = 2
+_MAY_HEAD = 0.15  # many a list has no headings, and then any words may be the title
 _MOST_SHARING = 6  # an element with more values than this names none of them
 _NAMING = word_set("id slot name rel data-testid data-test data-qa data-cy data-field data-type")
 _LABELLING = word_set("title aria-label data-label data-title data-th data-original-title")
 _NAMING_TAGS = word_set("address cite")
+_CONTROLS, _BUTTONS = word_set("button label"), word_set("btn button")
+_CODE = re.compile(r"(?=.*\d)(?=.{4,40}$)(?![\d,]+[.,]\d\d$)#?[A-Z\d][A-Z\d ./_-]*[a-z]?:?")
+_PROSE_WORDS = 12
 _BOLD = word_set("b strong th")
 _ICONS = ("i", "span", "svg", "img")
 _LAYOUT = re.compile(r"[:\[/@]|^[a-z]{0,2}[-_]?\d*$|^(?:col|[mpwh][a-z]?|gap|bg|font|flex)-")
 _STEP = re.compile(r"[/?&]([A-Za-z][A-Za-z_-]{2,20})(?=[/=.?]|$)")
-_BY = re.compile(r"\b(?:by|von|par|por|door|di)\W*$", re.IGNORECASE)
+_BY = re.compile(r"^\W*(?:\w+ )?(?:by|von|par|por|door|di)\W*$", re.IGNORECASE)
 _LEADS_TO = {
     "to_person": re.compile(r"(?i)[/?&](?:users?|u|authors?|member\w*|profiles?)\b|/[@~]"),
     "to_category": re.compile(r"(?i)[/?&](?:categor\w+|cat|tags?|tagged|genres?|sections?)\b"),
@@ -49,15 +64,20 @@ class Clues(NamedTuple):
 class Surroundings:
     """Of the values of one page's records. `fields` may have a sample of the records."""
 
-    def __init__(
-        self, template: Template, aligned: Aligned, fields: Mapping[Field, Values]
-    ) -> None:
+    def __init__(self, template: Learnt, aligned: Aligned, fields: Mapping[Field, Values]) -> None:
         self._template, self._captions = template, aligned.captions
         self._drafts = {draft.field: draft for draft in draft_fields(aligned.alignment, fields)}
         texts = [draft for draft in self._drafts.values() if draft.field.aspect == AS_TEXT]
         self._values = [draft for draft in texts if not self.is_wording(draft.field)]
         self._sizes = Counter(slot for draft in self._values for slot in draft.path)
+        self._lengths = {d: sum(map(len, d.distinct)) for d in self._values}
         self._links = {d.path[-1]: d for d in self._drafts.values() if d.field.aspect == AS_LINK}
+        mains = (s for c in template.columns if c.learnt_as == "link" for s in c.sources)
+        self._main_links = {source: fields.get(source) for source in mains}
+        titles = {s for c in template.columns if c.learnt_as == "title" for s in c.sources}
+        self._title = next((draft for draft in self._values if draft.field in titles), None)
+        self._codes = list(filter(_holds_codes, self._values))
+        self._naming: set[Draft] = set()
         self._beside: dict[Draft, list[Name]] = {draft: [] for draft in self._drafts.values()}
         for before, draft, behind in zip([None, *texts], texts, [*texts[1:], None], strict=False):
             if len(draft.distinct) == 1 and len(draft.texts[0]) <= MAX_LABEL_LENGTH:
@@ -69,15 +89,15 @@ class Surroundings:
 
     def is_label(self, field: Field) -> bool:
         """Whether it only names, or parts, other values."""
-        text = self._drafts[field].texts[0]
-        is_bare = self._drafts[field].is_bare_text or not has_words(text)
-        return self.is_wording(field) and (is_bare or not split_label(text)[1])
+        draft = self._drafts[field]
+        is_bare = draft.is_bare_text or not has_words(draft.texts[0])
+        return self.is_wording(field) and (is_bare or draft in self._naming)
 
     def of(self, field: Field) -> Clues:
         if field == SECTION:
             return Clues([Name("section", "label"), Name("category", "class", 1)], {"section": 1.0})
         draft = self._drafts[field]
-        link = next((self._links[s] for s in reversed(draft.path) if s in self._links), None)
+        link = draft if draft.kind == "link" else self._link_around(draft)
         names = [*self._labels(draft), *self._marked(draft), *self._by_aspect(draft)]
         cues = self._cues(draft)
         if link and (draft.kind != "text" or self._sizes[link.path[-1]] <= 1):
@@ -85,18 +105,26 @@ class Surroundings:
             steps = [_STEP.findall(address.split("/", 2)[-1]) for address in addresses]
             names += [Name(step, "class", 2) for step in steps[0][-3:] if step in steps[1]]
             cues |= {cue: 1.0 for cue, to in _LEADS_TO.items() if all(map(to.search, addresses))}
-        cues["linked"] = bool(link) and draft is not link
+        if link and draft.kind == "text":
+            is_main = link.field in self._main_links or link.values in self._main_links.values()
+            cues["main_link" if is_main else "linked"] = (
+                1 / max(self._sizes[link.path[-1]], 1) ** 0.5
+            )
         return Clues(names, cues)
 
-    def link_around(self, field: Field) -> Values | None:
-        path = reversed(self._drafts[field].path)
-        return next((self._links[slot].values for slot in path if slot in self._links), None)
+    def _link_around(self, draft: Draft) -> Draft | None:
+        link = next((self._links[s] for s in reversed(draft.path) if s in self._links), None)
+        if link is None or link.path[-1].symbol.tag == "a":
+            return link
+        # A text that is read whole may have a link in it, or be one.
+        node = draft.examples[-1]
+        return link if node.media and node.media[0].text == node.text else None
 
     def _pass_on(self, wording: Draft, before: Draft | None, behind: Draft | None) -> None:
         """A text that never changes names the value that it stands closest to."""
         text = wording.texts[0]
         label, rest = split_label(text)
-        if rest or not any(map(str.isalpha, text)):
+        if (label and rest) or not any(map(str.isalpha, text)):
             return
         if link := next((self._links[s] for s in wording.path[2:] if s in self._links), None):
             self._beside[link].append(Name(text, "label"))
@@ -115,6 +143,7 @@ class Surroundings:
             is_sure = bool(label) or is_pair or (self.is_wording(wording.field) and not link)
             if depth == max(near.values()) and is_sure and (other is behind or is_unit or is_pair):
                 self._beside[other].append(Name(label or text, "label", not (label or is_pair)))
+                self._naming.add(wording)
 
     def _labels(self, draft: Draft) -> Iterator[Name]:
         yield from self._beside[draft]
@@ -143,11 +172,34 @@ class Surroundings:
         if aspect.startswith(DATA):
             yield Name(aspect.removeprefix(DATA), "key")
         elif draft.field.is_mark:
-            yield Name("rating" if is_rating(aspect) else name_in(aspect), "class")
+            yield Name("rating" if self._is_stars(draft) else name_in(aspect), "class")
         if draft.field.aspect != AS_TEXT:  # it is about the text that it stands on
             for text in self._values:
                 if draft.path[-1] in text.path and self._sizes[draft.path[-1]] == 1:
                     yield from self._beside[text]
+
+    def _is_stars(self, draft: Draft) -> bool:
+        """Any row of like icons is watched as stars, until records differ in it."""
+        is_watched = draft.field in self._template.quiet and draft.field.aspect.startswith(STARS)
+        return draft.field.is_mark and is_rating(draft.field.aspect) and not is_watched
+
+    def _by_title(self, draft: Draft) -> dict[str, float]:
+        """What a text's place beside the title says."""
+        if self._title is None or draft is self._title or draft.holds not in (WORDS, PROSE):
+            return {}
+        place = self._values.index(self._title)
+        before = [other for other in self._values[:place] if other.fill > 0.4]
+        behind = [other for other in self._values[place + 1 :] if other.fill > 0.5]
+        words = fmean(len(text.split()) for text in draft.texts)
+        pairs = zip(draft.values, self._title.values, strict=True)
+        opens = sum(bool(own) and as_text(title).startswith(as_text(own)) for own, title in pairs)
+        is_kicker = [draft] == before[-1:] and len(draft.distinct) > 1 and not draft.header
+        is_longest = draft is max([*before, *behind], key=self._lengths.__getitem__, default=None)
+        return {
+            "kicker": words <= 3 and (is_kicker or 2 * opens > len(draft.values)),
+            "under_title": [draft] == behind[:1] and not draft.header,
+            "main_text": min(words / _PROSE_WORDS, 1) if is_longest and words > 3 else 0,
+        }
 
     def _cues(self, draft: Draft) -> dict[str, float]:
         tags = {node.tag for node in draft.elements}
@@ -156,20 +208,43 @@ class Surroundings:
             "hidden": float(draft.is_hidden),
             "attribute": draft.is_attribute and not draft.field.is_mark,
             "mark": draft.field.is_mark,
-            "stars": draft.field.is_mark and is_rating(aspect),
+            "stars": self._is_stars(draft),
+            "control": _is_control(draft),
             "time_tag": draft.kind == "text" and ("time" in tags or aspect == "datetime"),
             "struck": draft.holds not in (WORDS, PROSE, "") and is_struck(draft),
-            "byline": any(_BY.search(name.text) for name in self._beside[draft]),
+            "byline": any(_BY.search(name.text) for name in self._beside[draft])
+            and draft.holds == WORDS,
         }
         if draft.kind != "image" and (tags & HEADINGS or "dt" in tags):
             cues["heading"] = 1.0
+        elif is_text and draft.holds in (WORDS, PROSE) and draft.fill > 0.7:
+            cues["heading"] = _MAY_HEAD
         if is_text and draft in self._values:
             alike = [other for other in self._values if other.holds == draft.holds]
+            cues["longest"] = self._lengths[draft] / max(self._lengths.values())
+            cues |= self._by_title(draft)
+            cues["own_code"] = self._codes == [draft]
             cues["bold"] = bool(tags & _BOLD)
             cues["late"] = self._values.index(draft) / len(self._values)
             cues["first_of_its_kind"] = draft is alike[0]
             cues["only_of_its_kind"] = len(alike) == 1
         return cues
+
+
+def _is_control(draft: Draft) -> bool:
+    """Whether it is the wording of a button or of a link, the same in each record."""
+    node = draft.examples[-1]
+    around = (n for n in draft.elements[-3:] if (n.start, n.end) == (node.start, node.end))
+    is_fixed = draft.field.aspect == AS_TEXT and len(draft.distinct) == 1 < len(draft.texts)
+    return is_fixed and any(n.tag in _CONTROLS or mentions(n.classes, _BUTTONS) for n in around)
+
+
+def _holds_codes(draft: Draft) -> bool:
+    """Whether each record has a code of its own there."""
+    is_own = draft.fill > 0.8 and len(draft.distinct) == len(draft.texts)
+    if not is_own or draft.holds in (PRICE, DATE) or not all(map(_CODE.fullmatch, draft.texts)):
+        return False
+    return draft.holds != NUMBER or len(set(map(len, draft.texts))) == 1
 
 
 def _names_on(element: HtmlElement, distance: int) -> Iterator[Name]:

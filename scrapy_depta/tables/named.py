@@ -14,9 +14,10 @@ from scrapy_depta.records.columns import Column
 from scrapy_depta.records.fields import Field
 from scrapy_depta.tables.clues import Clues, Surroundings
 from scrapy_depta.tables.list_weights import WEIGHTS
+from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Origin, Spare, Table
 
-_SAMPLE = 10
+_SAMPLE = 8
 _LEAST_VALUES = 2  # of each source, in the sample
 #: The default names that say which column is the record's main one.
 _MAIN = {"title": "heading", "link": "main_link", "image": "main_image"}
@@ -81,25 +82,36 @@ def _add_own(column: Column, clues: Clues) -> None:
     if column.name != column.learnt_as:  # the user's word
         clues.names.append(Name(column.name, "label"))
     if cue := _MAIN.get(column.learnt_as):
-        clues.cues[cue] = clues.cues["main"] = 1.0
+        clues.cues[cue] = max(clues.cues.get(cue, 0.0), 0.5)
+        clues.cues["main"] = 1.0
 
 
 def _in_markup(
     origin: Origin, spares: Mapping[str, Spare], rows: Sequence[int]
 ) -> Iterator[tuple[str, Clues]]:
-    aligned = origin.aligned
-    assert aligned
+    aligned, template = origin.aligned, origin.template
+    assert aligned and isinstance(template, Learnt)
     whole = {field: aligned.by_row(values) for field, values in aligned.fields.items()}
     whole |= {spare.field: list(spare.values) for spare in spares.values()}
-    fields = {f: its for f, values in whole.items() if any(its := [values[row] for row in rows])}
-    around = Surroundings(origin.template, aligned, fields)
-    for column in origin.template.columns:
+    fields = {f: few for f, values in whole.items() if any(few := [values[row] for row in rows])}
+    around = Surroundings(template, aligned, fields)
+    left_out = {
+        name: (spare.field, around.of(spare.field))
+        for name, spare in spares.items()
+        if spare.field in fields and not around.is_label(spare.field)
+    }
+    # What is said of a copy is said of its original.
+    of_copies: dict[Field | None, list[Name]] = {}
+    for field, its in left_out.values():
+        if omission := template.omitted.get(field):
+            farther = (name._replace(distance=name.distance + 1) for name in its.names)
+            of_copies.setdefault(omission.copy_of, []).extend(farther)
+    for column in template.columns:
         clues = [around.of(source) for source in column.sources if source in fields]
         names = [name for its in clues for name in its.names]
+        names += [name for source in column.sources for name in of_copies.get(source, ())]
         yield column.name, Clues(names, clues[0].cues if clues else {})
-    for name, spare in spares.items():
-        if spare.field in fields and not around.is_label(spare.field):
-            yield name, around.of(spare.field)
+    yield from ((name, its) for name, (_, its) in left_out.items())
 
 
 def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str, Clues]]:
