@@ -180,11 +180,10 @@ def _gathered(marks: list[_Mark], document: Document) -> dict[HtmlElement, Thing
                 tops[element] = value
                 continue
             if element.find(".//*[@itemprop]") is None and element.get("itemprop"):
-                value["name"] = _property_value(element, "name", document)
+                value["name"] = [_property_value(element, "name", document)]
         for name in names:
             owner = tops.setdefault(document.root, {}) if owner is None else owner
-            its = value or _property_value(element, name, document)
-            owner[name] = [*listed(owner.get(name, [])), its]
+            owner.setdefault(name, []).append(value or _property_value(element, name, document))
     return tops
 
 

@@ -12,6 +12,7 @@ from lxml.etree import XPath
 from harvest_core.page.document import Document
 from harvest_core.page.folding import fold, words
 from harvest_core.page.text import text_of
+from harvest_core.page.urls import steps_of
 
 MAX_HEADINGS = 4
 MAX_NAME_LENGTH = 300
@@ -21,8 +22,11 @@ _TITLES = XPath("(//title)[1]/text() | //meta[@property = 'og:title']/@content",
 _ADDRESSES = XPath(
     "//link[@rel = 'canonical']/@href | //meta[@property = 'og:url']/@content", regexp=False
 )
+_SITE_NAME = XPath("string(//meta[@property = 'og:site_name']/@content)", regexp=False)
 _TEXTS = XPath("//body//text()[not(parent::script or parent::style)]", smart_strings=False)
 TITLE_BREAK = re.compile(r"\s+[-–—|·•»:/]+\s+|\s*[|｜]\s*")
+_ID = re.compile(r"(?<![^\W_])[A-Za-z]{0,4}(\d{4,})(?![^\W_])")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _GROUPED = re.compile(r"\d{1,3}(?:[\s']\d{3})+(?:[.,]\d+)?")
 
@@ -30,6 +34,7 @@ _GROUPED = re.compile(r"\d{1,3}(?:[\s']\d{3})+(?:[.,]\d+)?")
 class Bearings:
     def __init__(self, document: Document) -> None:
         self.document = document
+        self.is_home = "://" in document.url and not re.search("[/?]", _bare(document.url))
 
     @cached_property
     def headings(self) -> list[str]:
@@ -43,10 +48,23 @@ class Bearings:
         return [*self.headings, *map(str.strip, _TITLES(self.document.root))]
 
     @cached_property
+    def site_name(self) -> str:
+        """Folded."""
+        return fold(_SITE_NAME(self.document.root))
+
+    @cached_property
     def own_address(self) -> str:
         """A canonical link to the home page is a template's mistake."""
         stated = filter(None, map(self.document.absolute, _ADDRESSES(self.document.root)))
         return next((one for one in stated if "/" in _bare(one)), self.document.url)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """What may be the subject's id, at the end of the address."""
+        url = self.document.url
+        ending = " ".join([*steps_of(url)[-2:], url.partition("?")[2]])
+        found = (one for one in _ID.finditer(ending) if not _YEAR.fullmatch(one[1]))
+        return [text for one in found for text in (one[0], one[1])]
 
     def naming(self, name: str) -> float:
         """How surely the page is called by this name, from 0 to 1."""

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from harvest_core.details.marked import plain_text
 from harvest_core.page.folding import fold
-from harvest_core.page.urls import steps_of
 from harvest_core.secrets import is_of_the_visit, is_secret_name
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.items.bearings import TITLE_BREAK, Bearings
@@ -29,7 +28,6 @@ _IDLE = re.compile(
 #: Any other name outside the vocabularies counts only if the page shows its value.
 _PLAIN = re.compile(r"author|(?:news_)?keywords|description|title|.*(?:date|published|price|sku).*")
 _DATE_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])[/-]([0-3]\d)(?!\d)")
-_ID = re.compile(r"(?<![^\W_])[A-Za-z]{0,4}(\d{4,})(?![^\W_])")
 
 
 def in_meta_tags(page: Bearings) -> Iterator[Statement]:
@@ -38,7 +36,6 @@ def in_meta_tags(page: Bearings) -> Iterator[Statement]:
         key = (meta.get("property") or meta.get("name") or "").strip().lower()
         if key and (text := plain_text(meta.get("content", ""))):
             tags.setdefault(key, []).append(text)
-    site = fold("".join(tags.get("og:site_name", [])[:1]))
     for key, texts in tags.items():
         if key.startswith("twitter:label"):
             label, values = texts[0], tags.get(key.replace("label", "data"), [])
@@ -51,22 +48,22 @@ def in_meta_tags(page: Bearings) -> Iterator[Statement]:
         ):
             continue
         if key.endswith("title"):
-            texts = [_without_site(texts[0], site, page)]
+            texts = [_without_site(texts[0], page)]
         elif key.endswith("description"):
             texts = [text for text in texts[:1] if page.is_about(text)]
         elif key.endswith("author"):  # or else a profile's address, or the site itself
-            texts = [text for text in texts if "://" not in text and fold(text) != site]
+            texts = [text for text in texts if "://" not in text and fold(text) != page.site_name]
         name = Name(key, "schema" if is_published else "key")
         yield Statement(f"meta {key}", list(dict.fromkeys(texts)), [name], {"in_meta": 1})
 
 
-def _without_site(title: str, site: str, page: Bearings) -> str:
+def _without_site(title: str, page: Bearings) -> str:
     """A heading that the title holds is the subject's name, and the rest is for search engines."""
     for found in TITLE_BREAK.finditer(title):
         before, after = title[: found.start()], title[found.end() :]
-        if fold(after) == site or fold(before) in map(fold, page.headings):
+        if fold(after) == page.site_name or fold(before) in map(fold, page.headings):
             return before
-    return "" if fold(title) == site else title
+    return "" if fold(title) == page.site_name else title
 
 
 def in_address(page: Bearings) -> Iterator[Statement]:
@@ -76,8 +73,5 @@ def in_address(page: Bearings) -> Iterator[Statement]:
     if day := _DATE_IN_PATH.search(url):
         names = [Name("datePublished", "key", 1)]
         yield Statement("address date", ["-".join(day.groups())], names, {"in_address": 1})
-    ending = " ".join([*steps_of(url)[-2:], url.partition("?")[2]])
-    ids = [found for found in _ID.finditer(ending) if not re.fullmatch(r"(19|20)\d\d", found[1])]
-    shown = [text for found in ids for text in (found[0], found[1]) if page.shows(text)]
-    if shown:
+    if shown := list(filter(page.shows, page.ids)):
         yield Statement("address id", [max(shown, key=len)], [Name("id", "key")], {"in_address": 1})

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 from itertools import islice
+from operator import getitem
 from typing import Any
 
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.data.embedded import embedded_data
-from harvest_core.data.values import Json, containers
+from harvest_core.data.values import Json, containers, objects_in
 from harvest_core.page.limits import PageError
 from harvest_core.page.words import mentions, word_set
 from harvest_core.secrets import is_of_the_visit, is_secret_name
@@ -27,9 +29,11 @@ MAX_TRIED = 12
 MAX_OBJECTS = 3
 MAX_LEAVES = 60
 MAX_DEPTH = 3
+_MIN_LEAVES = 4
 _NAMED = 0.6  # of `Bearings.naming`
 
-_NAME_KEY = re.compile(r"(?i)name|title|headline|subject")
+_ID_KEY = re.compile(r"(?i)id|sku|(?:product|item|listing)[-_]?id")
+_NAME_KEY = re.compile(r"(?i)name|title|headline|subject|address|^text$|^rendered$")
 _OTHERS = word_set(
     "related recommended recommendations similar upsell upsells crosssell reviews comments "
     "breadcrumb breadcrumbs impressions next previous prev menu navigation seo translations "
@@ -50,44 +54,64 @@ def in_object(thing: Json) -> Iterator[Statement]:
 
 
 def in_page_data(page: Bearings) -> Iterator[Statement]:
-    found = []
-    for holder, thing in islice(_named_objects(page), MAX_TRIED):
-        leaves = [leaf for leaf in _leaves(thing) if _depth(leaf) <= MAX_DEPTH]
-        leaves = sorted(leaves, key=_depth)[: 3 * MAX_LEAVES]
-        shown = {text for leaf in leaves if len(text := leaf.texts[0]) > 2 and page.shows(text)}
-        if len(shown) > 1:
-            found.append((len(shown), holder, leaves))
+    found: list[tuple[int, str, list[Leaf]]] = []
+    for nested in islice(_about_the_page(page), MAX_TRIED):
+        for holder, thing in nested:
+            leaves = sorted(_leaves(_with_one_variant(thing, page)), key=_depth)[: 3 * MAX_LEAVES]
+            leaves = [leaf for leaf in leaves if _depth(leaf) <= MAX_DEPTH]
+            shown = {text for leaf in leaves if len(text := leaf.texts[0]) > 2 and page.shows(text)}
+            if len(shown) > 1 and len(leaves) >= _MIN_LEAVES:
+                found.append((len(shown), holder, leaves))
+                break
     for _, holder, leaves in sorted(found, key=lambda one: -one[0])[:MAX_OBJECTS]:
         leaves.sort(key=lambda leaf: _depth(leaf) - 2 * page.shows(leaf.values[0]))
         yield from _in_page(holder, leaves[:MAX_LEAVES], page)
     yield from _in_page("form", _leaves(_buy_form(page))[:MAX_LEAVES], page)
 
 
-def _named_objects(page: Bearings) -> Iterator[tuple[str, Json]]:
-    """Those that bear the page's name, each with the key that holds it."""
+def _about_the_page(page: Bearings) -> Iterator[list[tuple[str, Json]]]:
+    """The objects that bear the page's name or id, each with the key that holds it.
+
+    One may be only the title or the address of a thing, so the object around it comes after it.
+    """
     words = [re.findall("[A-Za-z0-9]{3,}", title) for title in page.titles[:2]]
     telling = [max(its, key=len) for its in words if its]
     for element in _HOLDERS(page.document.root, word=telling[0])[:MAX_TRIED] if telling else ():
-        if _is_named(attributes := _data_attributes(element), page):
-            yield "element", attributes
+        if _is_about(attributes := _data_attributes(element), page):
+            yield [("element", attributes)]
     every = (
-        (data.carrier, path, thing)
-        for data in embedded_data(page.document, telling)
+        (data, path, thing)
+        for data in embedded_data(page.document, telling and [*telling, *page.ids])
         if not data.carrier.startswith("json-ld")
         for path, thing in containers(data.value)
     )
-    for carrier, path, thing in islice(every, MAX_SEARCHED):
-        if isinstance(thing, dict) and "@type" not in thing and _is_named(thing, page):
+    for data, path, thing in islice(every, MAX_SEARCHED):
+        if isinstance(thing, dict) and "@type" not in thing and _is_about(thing, page):
             keys = [key for key in path if isinstance(key, str) and not re.search(r"\d", key)]
+            holders = ["page", *re.findall(r"[\w-]+", data.carrier)[-1:], *keys]
             if not mentions(keys[-2:], _OTHERS):
-                yield (keys or re.findall(r"[\w-]+", carrier) or ["page"])[-1], thing
+                around = reduce(getitem, path[:-1], data.value)
+                is_part = bool(keys) and path[-1] == keys[-1]
+                yield [(holders[-1], thing), (holders[-2], around)][: 1 + is_part]
 
 
-def _is_named(thing: dict[str, Json], page: Bearings) -> bool:
-    return len(thing) > 2 and any(
-        isinstance(value, str) and _NAME_KEY.search(key) and page.naming(value) >= _NAMED
+def _is_about(thing: dict[str, Json], page: Bearings) -> bool:
+    return any(
+        (_ID_KEY.fullmatch(key) and str(value) in page.ids)
+        or (_NAME_KEY.search(key) and page.naming(str(value)) >= _NAMED)
         for key, value in thing.items()
+        if isinstance(value, str | int)
     )
+
+
+def _with_one_variant(thing: dict[str, Json], page: Bearings) -> dict[str, Json]:
+    """The one that the address names, or else the first that can be had."""
+    if not (variants := objects_in(thing.get("variants"))):
+        return thing
+    own = min(
+        variants, key=lambda v: (str(v.get("id")) not in page.ids, v.get("available") is False)
+    )
+    return thing | {"variants": own}
 
 
 def _data_attributes(element: HtmlElement) -> dict[str, str]:

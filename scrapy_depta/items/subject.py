@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from html import unescape
+from itertools import islice
 from typing import NamedTuple
 
 from harvest_core.data.envelopes import tells_of_failure
@@ -18,10 +20,11 @@ from harvest_core.details.marked import (
     listed,
     scoped_things,
 )
-from harvest_core.page.folding import fold
 from harvest_core.page.roles import Role, main_holders, role_of
+from harvest_core.page.urls import site_of, steps_of
 from harvest_core.page.words import word_set, words_of
 from scrapy_depta.items.bearings import Bearings
+from scrapy_depta.items.titles import is_site, site_names
 from scrapy_depta.tables.content import Content
 
 MAX_THINGS = 300
@@ -36,6 +39,9 @@ _FURNITURE = re.compile(
 )
 #: What wraps the subject, or goes with it, as an article does with its recipe.
 _LESSER = re.compile(r"\w*Article|BlogPosting|CreativeWork|Entry|VideoObject")
+_DETAIL = re.compile(r"\w*(?:Offer|Rating)|Brand|Card|Comment|PostalAddress")
+_FIRM = re.compile(r"\w*(?:Organization|Store|Business)|Corporation")
+_OF_FIRMS = word_set("telephone openingHours openingHoursSpecification priceRange contactPoint")
 #: Things that belong to another, and as which property, where the markup forgets to say.
 _PARTS = {"Offer": "offers", "AggregateOffer": "offers", "AggregateRating": "aggregateRating"}
 _BESIDE_THE_ANSWER = word_set("meta links included extensions jsonapi status errors")
@@ -62,81 +68,78 @@ def subject_of(content: Content) -> Subject | None:
     """The one thing that the response says it is about, if it does. Some listings do too."""
     if content.document is None:
         return Subject("", True) if content.whole and lone_object(content.whole) else None
-    found = described(Bearings(content.document))
+    found = described(page := Bearings(content.document))
     if not found.subjects:
         return None
     has_list = any(_is(thing, _LISTING) for thing in found.every)
     kind = kinds_of(found.subjects[0])[0]
-    return Subject(kind, found.is_named and not has_list and kind != "Thing")
+    is_vague = has_list or page.is_home or kind == "Thing"
+    return Subject(kind, found.is_named and not is_vague)
 
 
 def described(page: Bearings) -> Described:
     linked = list(linked_things(page.document.root))
-    scoped = scoped_things(page.document)
+    scoped = dict(islice(scoped_things(page.document).items(), MAX_THINGS))
     holders = main_holders(page.document.root) if scoped else set()
-    central = [
+    tops = linked[:MAX_THINGS] + [
         thing
         for element, thing in scoped.items()
         if not any(role_of(e) & Role.ASIDE for e in {element, *element.iterancestors()} - holders)
     ]
-    every = [*linked, *scoped.values()]
-    tops = [*linked, *central][:MAX_THINGS]
     pages = [thing for thing in tops if _is(thing, _PAGE) or not kinds_of(thing)]
-    mains = [one for thing in pages for one in objects_in(thing.get("mainEntity"))]
     held = [one for thing in pages for part in thing.values() for one in objects_in(part)]
     held += [one for thing in tops for one in objects_in(thing.get("itemOffered"))]
     things = [
         thing
         for thing in {id(one): one for one in (*tops, *held[:MAX_THINGS])}.values()
-        if kinds_of(thing) and not _is(thing, _PAGE) and not _is(thing, _FURNITURE)
+        if kinds_of(thing) and not (_is(thing, _PAGE) or _is(thing, _FURNITURE))
+        if page.is_home or not _is_the_sites_firm(thing, page)
     ]
-    around = [thing for element, thing in scoped.items() if element in holders]
-    subjects, is_named = _chosen(things, [*mains, *around], page)
+    mains = {id(one) for thing in pages for one in objects_in(thing.get("mainEntity"))}
+    mains |= {id(thing) for element, thing in scoped.items() if element in holders}
+    named = _named(things, mains, page)
+    subjects = named or _lone(things, page)
+    if named and all(_is(thing, _LESSER) for thing in named):  # its recipe may go by another name
+        others = [thing for thing in _lone(things, page) if not _is(thing, _LESSER)]
+        subjects = named + others if len(others) == 1 else named
+    subjects = [thing for thing in subjects if "VideoObject" not in kinds_of(thing)] or subjects
     subjects.sort(key=lambda thing: _is(thing, _LESSER))
-    if subjects and _is(subjects[0], _LESSER):  # its recipe, say, may go by another name
-        others = [t for t in things if not _is(t, _LESSER) and not _is_minor(t) and _name_of(t)]
-        subjects += others if len(others) == 1 and others[0] not in subjects else []
     for kind, key in _PARTS.items():
-        parts = [thing for thing in tops if kind in kinds_of(thing) and thing not in subjects]
-        if len(parts) == 1:
-            (subjects or pages).append({"@type": "Thing", key: parts[0]})
-    return Described(subjects, pages, every, is_named)
+        if len(parts := [thing for thing in tops if kind in kinds_of(thing)]) == 1:
+            (subjects or pages).append({key: parts[0]})
+    return Described(subjects, pages, [*linked, *scoped.values()], bool(named))
 
 
-def _chosen(things: list[Thing], mains: list[Thing], page: Bearings) -> tuple[list[Thing], bool]:
-    """In a directory the subject is a firm or a person. Elsewhere those are the site's own."""
-    records = [thing for thing in things if not _is_minor(thing)]
-    site = {
-        fold(name) for name in page.document.root.xpath("//*[@property='og:site_name']/@content")
-    }
-    firms = [
-        t for t in things if _is_minor(t) and fold(_name_of(t)) not in site and not _is_home(t)
+def _named(things: list[Thing], mains: set[int], page: Bearings) -> list[Thing]:
+    """Of each kind, those that the page is most surely about. The surest comes first."""
+    fits = [(_fit(thing, page, is_main=id(thing) in mains), thing) for thing in things]
+    fits.sort(key=lambda pair: -pair[0])
+    # A firm or a person is the subject in a directory. Beside a record, it is only mentioned.
+    has_records = not all(map(_is_minor, things))
+    best: dict[str, float] = {}
+    return [
+        thing
+        for fit, thing in fits
+        if fit >= (1 if has_records and _is_minor(thing) else _NAMED)
+        and fit >= min(best.setdefault(kinds_of(thing)[0], fit), 1)
     ]
-    for group, least in ((records, _NAMED), (firms, _NAMED if not records else 1)):
-        fits = [_fit(thing, page, is_main=thing in mains) for thing in group]
-        if (best := max(fits, default=0)) >= least:
-            ranked = sorted(zip(fits, group, strict=True), key=lambda pair: -pair[0])
-            first = kinds_of(ranked[0][1])
-            return [
-                thing
-                for fit, thing in ranked
-                if fit >= (best - 0.5 if kinds_of(thing) == first and best >= 1 else least)
-                and (fit == best or fit >= 1 or kinds_of(thing) != first)
-            ], True
-    # What has no other of its kind beside it is no member of a list.
-    kinds = [kinds_of(thing)[0] for thing in {_name_of(t) or id(t): t for t in records}.values()]
-    lone = [t for t in records if kinds.count(kinds_of(t)[0]) <= 1 and not _is_away(t, page)]
-    return lone, False
+
+
+def _lone(things: list[Thing], page: Bearings) -> list[Thing]:
+    """What has no other of its kind beside it is no member of a list."""
+    records = [thing for thing in things if not _is_minor(thing) and not _is_firm(thing)]
+    distinct = {(kinds_of(thing)[0], _name_of(thing) or id(thing)) for thing in records}
+    counts = Counter(kind for kind, _ in distinct)
+    return [one for one in records if counts[kinds_of(one)[0]] == 1 and not _is_away(one, page)]
 
 
 def _fit(thing: Thing, page: Bearings, *, is_main: bool) -> float:
     names = (name for key in TITLES for name in listed(thing.get(key))[:3] if isinstance(name, str))
     naming = max((page.naming(unescape(name)) for name in names), default=0)
-    # A site's firm, and a page's author, have ids on each page that names them.
-    keys = ("url",) if _is_minor(thing) else ("url", "mainEntityOfPage")
-    is_here = any(page.is_here(address) for key in keys for address in _addresses(thing, key))
-    is_main = is_main and (naming > 0 or not _is_minor(thing))
-    return naming + 0.4 * is_main + (0.4 if naming or not _is_minor(thing) else 0) * is_here
+    if not naming and (_is_minor(thing) or _is_firm(thing)):
+        return 0
+    addresses = (one for key in ("url", "mainEntityOfPage") for one in _addresses(thing, key))
+    return naming + _NAMED * (is_main + any(map(page.is_here, addresses)))
 
 
 def _addresses(thing: Thing, key: str) -> list[str]:
@@ -154,17 +157,23 @@ def _is_away(thing: Thing, page: Bearings) -> bool:
     )
 
 
-def _is_home(thing: Thing) -> bool:
-    """Generators give the site's own firm an id on its home page."""
-    return bool(re.fullmatch(r"https?://[^/]+/?#.*", str(thing.get("@id"))))
+def _is_firm(thing: Thing) -> bool:
+    """There are hundreds of kinds, but all can be called on."""
+    return not _OF_FIRMS.isdisjoint(thing) or _is(thing, _FIRM)
+
+
+def _is_the_sites_firm(thing: Thing, page: Bearings) -> bool:
+    """It is on every page, at times with its logo for a heading."""
+    if not _is_firm(thing):
+        return False
+    document = page.document
+    links = (document.absolute(one) for key in ("url", "@id") for one in _addresses(thing, key))
+    homes = {site_of(link) for link in links if link and not any(steps_of(link))}
+    return site_of(document.url) in homes or is_site(_name_of(thing), site_names(document))
 
 
 def _is_minor(thing: Thing) -> bool:
-    kinds = kinds_of(thing)
-    return is_of_the_site(thing) or any(
-        kind in _PARTS or kind in ("Brand", "Card", "Comment", "PostalAddress", "Rating")
-        for kind in kinds
-    )
+    return is_of_the_site(thing) or _is(thing, _DETAIL)
 
 
 def _name_of(thing: Thing) -> str:

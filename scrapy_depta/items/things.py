@@ -28,7 +28,9 @@ _SINGLE = re.compile(
     r"name|title|headline|description|url|sku|availability|(?:price|date|rating).*"
 )
 _ADDRESS = ("streetAddress", "addressLocality", "addressRegion", "postalCode", "addressCountry")
+_PRICE = ("offers", "price")
 _FORMER_PRICE = re.compile("List|Strikethrough|MSRP|SRP|Regular")
+_TRAPPINGS = re.compile(r"^(?:mailto|tel):|(?<=[a-z])Condition$")
 _SOLD_OUT = re.compile("OutOfStock|SoldOut|Discontinued")
 #: The codes of UN/CEFACT that pages use.
 _UNITS = {
@@ -51,6 +53,11 @@ class Properties:
         for path, text in islice(self._parts(self._with_its_own(thing), ()), MAX_VALUES):
             if text:
                 found.setdefault(path, []).append(text)
+        counts = [found.get(("aggregateRating", key)) for key in ("ratingCount", "reviewCount")]
+        if {its[0] for its in counts if its} == {"0"}:
+            found.pop(("aggregateRating", "ratingValue"), None)
+        if "Product" in kinds_of(thing) and not "".join(found.get(_PRICE, ())).strip("0.,"):
+            found.pop(_PRICE, None)  # on request
         return found
 
     def trail(self, crumbs: Thing) -> list[str]:
@@ -85,10 +92,12 @@ class Properties:
                 if isinstance(value, str):
                     yield (
                         (*path, key),
-                        plain_text(value).removeprefix("mailto:").removeprefix("tel:"),
+                        _TRAPPINGS.sub("", plain_text(value)),
                     )
                 elif isinstance(value, dict) and len(path) < MAX_DEPTH:
                     yield from self._object(self._resolved(value), (*path, key))
+                else:  # it counts towards the most that are read
+                    yield (*path, key), ""
 
     def _object(self, thing: Thing, path: Path) -> _Values:
         label = self._text(thing, "name") or self._text(thing, "propertyID")

@@ -1,5 +1,6 @@
 """What responses tell machines of their subjects."""
 
+import json
 import random
 
 import pytest
@@ -190,3 +191,42 @@ def test_any_json_ld_is_read_without_failing():
         thing |= {"@type": chance.choice(plain[1:5]), "name": "Desk"}
         assert "address" in stated(page("Desk", ld([thing, anything(3)])))
         stated(answer(thing | {"@context": "https://schema.org"}))
+
+
+def test_the_firm_that_runs_a_site_is_not_the_subject_of_its_unmarked_pages():
+    dealer = typed("AutoDealer", name="Vale Cars", telephone="01632 960001")
+    assert subject(page("2018 Skoda Fabia", ld(dealer))) is None
+    assert subject(page("Vale Cars", ld(dealer | {"url": "/"}))) is None
+    home = page("Vale Cars", ld(dealer | {"url": "/"}), url="https://site.example/")
+    assert subject(home) == ("AutoDealer", False)
+
+
+def test_a_video_of_the_subject_says_nothing_of_it():
+    video = typed("VideoObject", name="Leek soup", duration="PT2M")
+    assert "schema duration" in stated(page("Leek soup", ld(video)))
+    both = ld([video, typed("Recipe", name="Leek soup")])
+    assert "schema duration" not in stated(page("Leek soup", both))
+
+
+def test_a_rating_that_nobody_gave_and_a_price_on_request_are_no_values():
+    rating = typed("AggregateRating", ratingValue=5, reviewCount=0)
+    desk = typed("Product", name="Desk", aggregateRating=rating, offers={"price": "0.00"})
+    found = stated(page("Desk", ld(desk)))
+    assert not {"schema aggregateRating.ratingValue", "schema offers.price"} & found.keys()
+
+
+def test_an_object_is_found_by_a_part_of_it_or_by_the_id_in_the_address():
+    flat = {"bedrooms": 2, "tenure": "Leasehold", "agent": "Vale Homes", "floor": 3}
+    for telling in ({"address": {"displayAddress": "Mill Lane, Ely"}}, {"id": 481516}):
+        script = f"<script>window.MODEL = {json.dumps({'flat': flat | telling})}</script>"
+        url = "https://site.example/flats/481516"
+        found = stated(page("Mill Lane, Ely", script, "Leasehold, by Vale Homes", url))
+        assert found["data flat.bedrooms"] == 2
+
+
+def test_data_gives_the_variant_that_the_address_names():
+    variants = [{"id": 7001 + n, "sku": f"BL-{n}"} for n in range(3)]
+    lamp = json.dumps({"title": "Brass lamp", "vendor": "Glow", "variants": variants})
+    url = "https://site.example/products/lamp?variant=7002"
+    found = stated(page("Brass lamp", f"<script>var product = {lamp}</script>", "Glow", url))
+    assert found["data product.variants.sku"] == "BL-1"
