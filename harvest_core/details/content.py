@@ -65,7 +65,7 @@ def is_frame(element: HtmlElement) -> bool:
 
 def _is_beside(element: HtmlElement) -> bool:
     if element.tag == "label":
-        return any(next(near.iter(*_CONTROLS), None) is not None for near in _with_next(element))
+        return labels_a_control(element)
     role, names = role_of(element), names_of(element)
     if (role & Role.HIDDEN or _is_undrawn(element)) and not mentions(names, PANELS):
         return True
@@ -97,9 +97,9 @@ def is_aside(element: HtmlElement) -> bool:
     return main is not None and main not in above
 
 
-def _with_next(element: HtmlElement) -> list[HtmlElement]:
-    following = element.getnext()
-    return [element] if following is None else [element, following]
+def labels_a_control(label: HtmlElement) -> bool:
+    near = (element for element in (label, label.getnext()) if element is not None)
+    return any(next(element.iter(*_CONTROLS), None) is not None for element in near)
 
 
 def elements_of(root: HtmlElement, without: Container[HtmlElement]) -> Iterator[HtmlElement]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -13,6 +14,7 @@ from harvest_core.page.folding import fold
 from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, INLINE
 from harvest_core.page.words import word_set
+from scrapy_depta.fields.candidates import Name
 from scrapy_depta.items.outline import (
     CRUMBS,
     FRAME,
@@ -29,6 +31,7 @@ _PARAGRAPH = 80  # a shorter line is no running text
 _MOST_BLOCKS = 150
 _HEADING_WORDS = 8
 _PLAIN_RANK = 7  # of a bold line, below all headings
+_AMOUNT = re.compile(r"(?i)\W*[\d½¼¾⅓⅔][\d.,/½¼¾⅓⅔ -]{0,6}[^\W\d]")
 _BOLD = word_set("b strong summary legend")
 _CONTROLS = word_set("button option figcaption")
 _BESIDE = MENU | FRAME | OTHERS
@@ -88,7 +91,9 @@ class Blocks:
         plain = [text for text, rank in texts if not rank]
         listed = [" ".join(parts) for parts in items.values()]
         if len(listed) > 1 and 5 * sum(map(len, listed)) > 2 * sum(map(len, plain)):
-            return Spot(top, span, listed, cues=cues | {"in_list": 1.0})
+            is_measured = 2 * sum(bool(_AMOUNT.match(item)) for item in listed) > len(listed) > 3
+            names = [Name("ingredients", "class", 3)] * is_measured
+            return Spot(top, span, listed, names=names, cues=cues | {"in_list": 1.0})
         if len(plain) > 2 and max(map(len, plain)) < 2 * _PARAGRAPH > 2 * min(map(len, plain)):
             return Spot(top, span, plain, cues=cues | {"in_list": 0.5})
         return Spot(top, span, "\n".join(text for text, _ in texts)[:MAX_TEXT], cues=cues)
@@ -118,18 +123,26 @@ class Blocks:
                 yield spot
 
     def _section(self, heading: int, last: int) -> range:
-        rank, end = self._ranks[heading], heading + 1
-        # Headings of one rank are its groups, if the first follows at once and they look alike.
-        has_groups = end <= last and 0 < self._ranks[end] <= rank
-        group = self._blocks[end].tag, self._blocks[end].get("class")
-        is_apart = group != (self._blocks[heading].tag, self._blocks[heading].get("class"))
-        while end <= last:
-            block = self._blocks[end]
-            is_group = has_groups and is_apart and (block.tag, block.get("class")) == group
-            if 0 < self._ranks[end] <= rank and not is_group and block.tag != "li":
-                break
-            end += 1
-        return range(heading + 1, end)
+        """A heading of its rank is a group of it, if one like that follows it at once."""
+        rank, first = self._ranks[heading], heading + 1
+        has_groups = 0 < self._ranks[first] <= rank
+        group = self._look(first) if has_groups else None
+        for end in range(first + has_groups, last + 1):
+            if not 0 < self._ranks[end] <= rank or self._blocks[end].tag == "li":
+                continue
+            is_group = self._look(end) == group != self._look(heading)
+            goes_on = end < last and all(map(self._is_amount, (first + has_groups, end + 1)))
+            if not is_group and not goes_on:
+                return range(first, end if end > first + has_groups else first)
+        return range(first, last + 1)
+
+    def _look(self, number: int) -> object:
+        block = self._blocks[number]
+        return block.tag, block.get("class"), self._outline.text(self._lines[number]).isupper()
+
+    def _is_amount(self, number: int) -> bool:
+        is_item = self._blocks[number].tag == "li"
+        return is_item and bool(_AMOUNT.match(self._outline.text(self._lines[number])))
 
     def named(self) -> Iterator[Spot]:
         """The lists and texts that the markup has a word for."""

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import OF_OTHERS, PANELS, is_frame, names_of
+from harvest_core.details.content import OF_OTHERS, PANELS, is_frame, labels_a_control, names_of
 from harvest_core.details.neighbours import neighbours
 from harvest_core.page.document import Document
 from harvest_core.page.markup import key_of
@@ -31,7 +31,11 @@ _PART_TAGS = word_set("nav header footer menu dialog aside")
 #: What a link's address calls its text: "/genre/drama", "?brand=Acme".
 _FOLDER = re.compile(r"(?<!/)/([a-z_-]{3,20})/[^/?]+/?$|\?([a-z_]{3,20})=[^&]+$")
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
-_GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d|^(?:css|sc|jsx|svelte)-|[:\[/]")
+_GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d")
+_UTILITY = re.compile(
+    r"[:\[/]|^(?:css|sc|jsx|svelte|col|grid|flex|items|justify|align|d|[mp][trblxyse]?)-"
+    r"|^(?:row|flex|grid|block|container|clearfix|relative|[\w-]{1,8}-[\d.]+)$"
+)
 _OF_OTHERS = OF_OTHERS | word_set("comment replies minicart")
 _CRUMBS = re.compile(r"(?i)bread-?_?crumb|\bcrumbs?\b")
 
@@ -130,6 +134,8 @@ class Outline:
 
     def _own_zone(self, element: HtmlElement) -> int:
         zone = OTHERS if element in self._others else 0
+        if element.tag == "label" and labels_a_control(element):
+            return zone | MENU
         if element.tag not in _PART_TAGS and not element.keys():
             return zone
         role, get = role_of(element), element.get
@@ -194,12 +200,17 @@ class Outline:
 
 
 def markup_words(element: HtmlElement) -> list[str]:
-    words = element.get("class", "").split()[:_MOST_CLASSES]
+    words = list(_telling_classes(element.get("class", "")))
     words += [value[:60] for name, value in element.items() if name in _NAMING and value]
     tag = str(element.tag)
     if tag == "a" and (folder := _FOLDER.search(element.get("href", "")[:300])):
         words.append(folder[1] or folder[2])
     return [*words, tag] if tag in _TELLING_TAGS or "-" in tag else words
+
+
+@lru_cache(maxsize=8192)
+def _telling_classes(classes: str) -> list[str]:
+    return [one[:60] for one in classes.split() if not _UTILITY.search(one)][:_MOST_CLASSES]
 
 
 def _step(element: HtmlElement) -> str:
@@ -208,7 +219,7 @@ def _step(element: HtmlElement) -> str:
 
 @lru_cache(maxsize=8192)
 def _step_of(tag: str, classes: str, name: str) -> str:
-    lasting = " ".join(one for one in classes.split() if not _GENERATED.search(one))
+    lasting = " ".join(one for one in _telling_classes(classes) if not _GENERATED.search(one))
     step = key_of(tag, lasting or classes)[:48]
     name = re.sub(r"\d+", "", name)[-40:] if not _GENERATED.search(name) else ""
     return f"{tag}#{name}" if step == tag and name else step

@@ -1,7 +1,7 @@
 """What a page shows its readers.
 
 Beside the cues that speak for a meaning, a candidate has those of its place (`Outline.cues_at`),
-"labelled", "is_label", "with_label" (a label and its value together), "section", "subheading",
+"labelled", "with_label" (a label and its value together), "section", "subheading",
 "several_lines", "in_prose", "in_control", "in_link", "one_of_many" and "first_of_kind" (the price
 or the date that is closest to the title).
 """
@@ -20,6 +20,7 @@ from harvest_core.page.markup import HEADINGS
 from harvest_core.page.prices import FORMER_WORDS, STRUCK_TAGS
 from harvest_core.page.words import mentions
 from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.fields.shapes import shapes_of
 from scrapy_depta.items import signs
 from scrapy_depta.items.blocks import Blocks
 from scrapy_depta.items.outline import (
@@ -32,7 +33,7 @@ from scrapy_depta.items.spots import Spot, Spots
 from scrapy_depta.items.titles import page_title
 
 MAX_CANDIDATES = 300
-_MOST_ALIKE = 12  # of texts with the same markup and no label
+_MOST_ALIKE = 8  # of texts with the same markup and no label
 
 _BY = re.compile(r"(?i)(?:\w+ ){0,2}(?:by|von|par|por|door|av|af|di):?(?: |$)")
 _BYLINE = re.compile(r"(?i)byline|author")
@@ -47,7 +48,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     outline = Outline(document)
     spots, blocks = Spots(outline), Blocks(outline)
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
-    texts = [spot for spot in texts if has_words(str(spot.value))]
+    texts = [spot for spot in texts if has_words(str(spot.value)) and "is_label" not in spot.cues]
     links = {link: spot for spot in texts if (link := _link_of(spot, outline)) is not None}
     found = [
         *(spot for spot in texts if spot.span != outline.title_span or spot.place),
@@ -98,7 +99,7 @@ def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple
     for place, spot in zip(places, found, strict=True):
         source = outline.source(place, spot.element)
         seen[place] += not outline.zone(spot.element)
-        if seen[place] <= _MOST_ALIKE or spot.names or not counts[place]:
+        if seen[place] <= _MOST_ALIKE or not counts[place] or _is_named(spot):
             spot.cues["one_of_many"] = min(max(counts[place] - 1, 0), 6) / 6
             sourced.append((source, spot))
     for _, spot in sourced:
@@ -113,16 +114,19 @@ def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple
     return kept
 
 
+def _is_named(spot: Spot) -> bool:
+    return any(name.distance < 2 for name in spot.names)
+
+
 def _promise(spot: Spot) -> float:
     cues = spot.cues
-    is_named = "labelled" in cues or "section" in cues
     return (
         cues.get("near_title", 0.0)
-        + 0.6 * is_named
+        + 0.5 * _is_named(spot)
         + 0.2 * bool(spot.names or spot.element.get("class"))
         + 0.3 * (spot.kind == "image" or "in_list" in cues or "stars" in cues)
         - 0.3 * cues["one_of_many"]
-        - 0.3 * ("is_label" in cues or "in_prose" in cues)
+        - 0.3 * ("with_label" in cues or "in_prose" in cues)
         - 0.3 * sum(zone in cues for zone in ZONE_CUES)
     )
 
@@ -174,6 +178,16 @@ def _mark_firsts(spots: list[Spot], outline: Outline) -> None:
             inmost = [s for s in own if not any(_holds(s.span, other.span) for other in alike)]
             first = max(inmost or own, key=lambda spot: spot.cues.get("near_title", 0.0))
             first.cues["first_of_kind"] = 1.0
+            if kind == DATE:
+                _mark_byline(first, spots)
+
+
+def _mark_byline(date: Spot, spots: list[Spot]) -> None:
+    """A person's name beside the date may be the author's."""
+    for spot in spots:
+        gap = max(spot.span.start - date.span.end, date.span.start - spot.span.end)
+        if 0 <= gap <= 1 and spot.kind == "text" and shapes_of([spot.value]).get("person") == 1:
+            spot.cues["byline"] = max(spot.cues.get("byline", 0.0), 0.5)
 
 
 def _holds(outer: Span, inner: Span) -> bool:

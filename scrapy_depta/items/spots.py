@@ -10,7 +10,7 @@ from itertools import groupby, islice
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import COLONS, is_label, names_of
+from harvest_core.details.content import COLONS, is_label, labels_a_control, names_of
 from harvest_core.details.pairs import (
     LABEL_CLASSES,
     MAX_LABEL_WORDS,
@@ -168,13 +168,15 @@ class Spots:
             if not _may_be_label(run.text) or "labelled" in self.by_span[span].cues:
                 continue
             top = self._tops.get(span)
+            if top is not None and top.tag == "label" and labels_a_control(top):
+                continue
             box = run.element if top is None else top.getparent()
             if box is None:
                 continue
             around = self._outline.spans[box]
             before = self.by_span.get(Span(around.start, number))
             if before and around.end == span.end and _is_figure(before.value):
-                before.label(run.text, 0 if top is not None and len(before.value) < 12 else 1)
+                before.label(run.text, 0 if top is not None and len(before.value) < 8 else 1)
                 continue
             if before and around.end == span.end and top is not None and len(box) == 2:
                 before.label(run.text, 2 - _is_styled([top]))
