@@ -19,7 +19,7 @@ COLONS = (":", "：")
 _CONTROLS = ("input", "select", "textarea")
 PANELS = word_set("tab tabpanel accordion collapse")
 _SIDEBARS = word_set("aside sidebar complementary")
-OF_OTHERS = word_set("comments commentlist reviews")
+_OF_OTHERS = word_set("comments commentlist reviews")
 _FRAME_OF_THE_SITE = re.compile(
     r"(?i)(?:site|page|global|main|top)?[-_]*(?:header|footer|masthead)"
 )
@@ -77,7 +77,7 @@ def _is_beside(element: HtmlElement) -> bool:
         return is_frame(element)
     if role & Role.ASIDE:  # a sidebar may be the record's box of facts
         return not (mentions(names, _SIDEBARS) and next(element.iter("dt", "th"), None) is not None)
-    return len(element) > 1 and mentions(names, OF_OTHERS)
+    return len(element) > 1 and mentions(names, _OF_OTHERS)
 
 
 def _is_undrawn(element: HtmlElement) -> bool:

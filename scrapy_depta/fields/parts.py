@@ -23,13 +23,14 @@ MAX_PARTS = 8
 _SAMPLE = 4
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
 _INVERSE = "true is out of stock"  # the trim for a key such as `soldOut`
+_OF_BLOCKS = frozenset({"several_lines", "main_text"})  # each line is a candidate by itself
 _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "1998" in a heading
 
 
 def parts_of(candidate: Candidate) -> list[Candidate]:
     """Further candidates of the same source, each with its `trim`, values and names."""
-    if candidate.kind != "text" or candidate.trim or candidate.cues.get("several_lines"):
-        return []  # each line of a page is a candidate by itself
+    if candidate.kind != "text" or candidate.trim or not _OF_BLOCKS.isdisjoint(candidate.cues):
+        return []
     if all(isinstance(value, bool) for value in candidate.sample):
         keys = (words_of(name.text.rpartition(".")[2]) for name in candidate.names)
         is_inverse = any(availability_of(" ".join(key)) == OUT_OF_STOCK for key in keys)

@@ -78,7 +78,7 @@ class Blocks:
         texts = []
         for number in numbers[:1000]:
             block, line = self._blocks[number], self._lines[number]
-            if outline.zone(block) != zone or block.tag in _CONTROLS:
+            if outline.zone(block) & ~zone or block.tag in _CONTROLS:
                 continue
             if has_words(text := outline.text(line)):
                 texts.append((text, self._ranks[number]))
@@ -178,13 +178,7 @@ class Blocks:
             prose = [n for n in numbers if self._is_prose(n)]
             if prose and (spot := self._spot(box, range(prose[0], prose[-1] + 1))):
                 text = spot.value if isinstance(spot.value, str) else "\n".join(spot.value)
-                yield Spot(
-                    box,
-                    outline.spans[box],
-                    text,
-                    "main text",
-                    cues={"main_text": 1.0, "several_lines": 1.0},
-                )
+                yield Spot(box, outline.spans[box], text, "main text", cues={"main_text": 1.0})
 
     def _is_prose(self, number: int) -> bool:
         length = self._outline.length(self._lines[number])
@@ -213,7 +207,10 @@ class Blocks:
         ]
         if crumbs:
             yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})
-            yield Spot(trail, span, crumbs[-1], "last breadcrumb", cues={"breadcrumb": 1.0})
+            names = [Name("category", "class", 1)]
+            yield Spot(
+                trail, span, crumbs[-1], "last breadcrumb", names=names, cues={"breadcrumb": 1.0}
+            )
 
 
 def _is_called_heading(element: HtmlElement) -> bool:

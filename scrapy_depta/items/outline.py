@@ -8,21 +8,20 @@ from functools import lru_cache
 from itertools import accumulate, islice
 from math import log
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import OF_OTHERS, PANELS, is_frame, labels_a_control, names_of
+from harvest_core.details.content import PANELS, is_frame, labels_a_control, names_of
 from harvest_core.details.neighbours import neighbours
 from harvest_core.page.document import Document
-from harvest_core.page.markup import key_of
+from harvest_core.page.markup import FORMATTING, key_of
 from harvest_core.page.roles import Role, is_for_screen_readers, role_of
-from harvest_core.page.text import runs_of
+from harvest_core.page.text import Run, runs_of
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.titles import title_among
+from scrapy_depta.items.titles import is_home, title_among
 
-MAX_RUNS = 6000
+MAX_RUNS = 10_000
 _NAMING_STEPS = 3
 _MOST_CLASSES = 6
 _NAMING = ("id", "itemprop", "rel", "data-testid", "data-test", "data-qa", "data-field")
@@ -36,7 +35,14 @@ _UTILITY = re.compile(
     r"[:\[/]|^(?:css|sc|jsx|svelte|col|grid|flex|items|justify|align|d|[mp][trblxyse]?)-"
     r"|^(?:row|flex|grid|block|container|clearfix|relative|[\w-]{1,8}-[\d.]+)$"
 )
-_OF_OTHERS = OF_OTHERS | word_set("comment replies minicart")
+_OF_OTHERS = re.compile(
+    r"(?i)(?:comments|reviews|replies|(?:comment|review)[-_]?list|mini-?cart)"
+    r"(?:[-_]+(?:list|area|section|wrap|wrapper|container))?(?!\S)"
+)
+_SUGGESTED = word_set(
+    "related recommended recommendations recommendation similar upsell crosssell popular trending "
+    "recently ads advert advertisement sponsored"
+)
 _CRUMBS = re.compile(r"(?i)bread-?_?crumb|\bcrumbs?\b")
 
 
@@ -44,7 +50,7 @@ _CRUMBS = re.compile(r"(?i)bread-?_?crumb|\bcrumbs?\b")
 MENU, FRAME, ASIDE, OTHERS, HIDDEN, CRUMBS = (1 << bit for bit in range(6))
 ZONE_CUES = ("in_menu", "in_frame", "in_aside", "among_others", "hidden", "in_crumbs")
 _BY_ROLE = ((int(Role.FURNITURE), MENU), (int(Role.ASIDE), ASIDE))
-_HIDING, _FRAMING = int(Role.HIDDEN), int(Role.FRAME)
+_HIDING, _FRAMING, _BESIDE = int(Role.HIDDEN), int(Role.FRAME), int(Role.ASIDE)
 
 
 class Span(NamedTuple):
@@ -63,7 +69,7 @@ class Outline:
         self._core = set() if self.title is None else {self.title, *self.title.iterancestors()}
         self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
         # A firm's own home page has its address and its hours in the footer.
-        self._is_home = bool(document.url) and not "".join(urlsplit(document.url)[2:4]).strip("/")
+        self._is_home = is_home(document.url)
         self._others = neighbours(document)
         self._zones: dict[HtmlElement | None, int] = {None: 0}
         self._sources: Counter[str] = Counter()
@@ -97,17 +103,17 @@ class Outline:
         runs, zones = self.runs[span.start : span.end], self.zones[span.start : span.end]
         if len(runs) == 1:
             return runs[0].text
-        text, line = "", -1
+        text, last = "", None
         for run in [r for r, zone in zip(runs, zones, strict=True) if not zone & HIDDEN] or runs:
             is_cents = len(run.text) == 2 and (text[-1:] + run.text).isdecimal() and bool(text)
             if is_cents and (
                 run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))
             ):
                 text += "."
-            elif run.spaced or run.line != line:
+            elif last and (run.spaced or run.line != last.line or _are_apart(last, run)):
                 text += " "
-            text, line = text + run.text, run.line
-        return text.lstrip()
+            text, last = text + run.text, run
+        return text
 
     def span_of(self, element: HtmlElement) -> Span:
         """That of an element without text is empty."""
@@ -136,11 +142,15 @@ class Outline:
         zone = OTHERS if element in self._others else 0
         if element.tag == "label" and labels_a_control(element):
             return zone | MENU
+        if element.tag == "sup" and element.find("a") is not None:  # the mark of a footnote
+            return zone | HIDDEN
         if element.tag not in _PART_TAGS and not element.keys():
             return zone
         role, get = role_of(element), element.get
-        if len(element):
+        if len(element) > 1 or (len(element) and len(element[0]) > 1):
             zone |= _zone_of_names(f"{get('class', '')} {get('id', '')} {get('aria-label', '')}")
+        if role & _BESIDE and mentions(names_of(element), _SUGGESTED):
+            zone |= OTHERS
         if not role or element.tag in ("dt", "dd", "th", "td"):  # their classes name the field
             return zone
         if role & _HIDING and not is_for_screen_readers(element):
@@ -199,6 +209,16 @@ class Outline:
         return f"{place} {_zone_names(zone)[-1].replace('_', ' ')}" if zone else place
 
 
+def _are_apart(one: Run, other: Run) -> bool:
+    """Whether they are words in boxes of their own, which a style sheet parts."""
+    return (
+        one.text[-1].isalnum()
+        and other.text[0].isalnum()
+        and FORMATTING.isdisjoint((one.element.tag, other.element.tag))
+        and not len(one.element) + len(other.element)
+    )
+
+
 def markup_words(element: HtmlElement) -> list[str]:
     words = list(_telling_classes(element.get("class", "")))
     words += [value[:60] for name, value in element.items() if name in _NAMING and value]
@@ -227,9 +247,8 @@ def _step_of(tag: str, classes: str, name: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _zone_of_names(names: str) -> int:
-    lasts = [re.split(r"[-_]+(?!list|area|section)", one)[-1] for one in names.split()]
-    others = OTHERS if mentions(lasts, _OF_OTHERS) else 0
-    return others | (CRUMBS if _CRUMBS.search(names) else 0)
+    is_of_others = _OF_OTHERS.search(names) and not re.search(r"(?:has|with|no)-", names)
+    return OTHERS * bool(is_of_others) | CRUMBS * bool(_CRUMBS.search(names))
 
 
 @lru_cache(maxsize=64)

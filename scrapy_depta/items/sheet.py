@@ -2,7 +2,7 @@
 
 What is shown and what is stated bear each other out, as cues: "stated" (it is for machines),
 "shown_too" (and readers see it, close to the title), "stated_too", "agreed" (several sources state
-it), "in_page_title" and "site_name".
+it), "in_page_title", "site_name" and "on_site" (a link that does not leave it).
 """
 
 from __future__ import annotations
@@ -11,11 +11,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from harvest_core.page.document import Source
+from harvest_core.page.document import Document, Source
 from harvest_core.page.folding import fold, words
 from harvest_core.page.kinds import DATE, PRICE, kind_of
 from harvest_core.page.obstacles import Obstacle, obstacle_on
 from harvest_core.page.text import language_of
+from harvest_core.page.urls import site_of
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.times import days_in
 from scrapy_depta.items.places import Place
@@ -40,14 +41,16 @@ def read_sheet(source: Source | Content, url: str | None = None) -> Sheet:
     """Raises `PageError`."""
     content = read_content(source, url)
     if (document := content.document) is None:
-        return Sheet(content.url, "", stated_in(content))
+        stated = [replace(one, cues={**one.cues, "stated": 1.0}) for one in stated_in(content)]
+        return Sheet(content.url, "", stated)
     shown, places = shown_on(document)
-    candidates = _compared(shown, stated_in(content), site_names(document))
+    candidates = _compared(shown, stated_in(content), document)
     obstacle = obstacle_on(document.root)
     return Sheet(content.url, language_of(document.root), candidates, places, obstacle)
 
 
-def _compared(shown: list[Candidate], stated: list[Candidate], site: list[str]) -> list[Candidate]:
+def _compared(shown: list[Candidate], stated: list[Candidate], page: Document) -> list[Candidate]:
+    site, host = site_names(page), site_of(page.url)
     keys = {one: _key(one.values[0]) for one in (*shown, *stated)}
     closeness: defaultdict[str, float] = defaultdict(float)
     for one in shown:
@@ -61,6 +64,7 @@ def _compared(shown: list[Candidate], stated: list[Candidate], site: list[str]) 
         key = keys[one]
         cues = cues if len(key) > 1 else {"stated": cues.get("stated", 0.0)}
         cues["in_page_title"] = float(len(key) > 2 and key in title)
+        cues["on_site"] = float(one.kind == "link" and site_of(str(one.values[0])) == host)
         cues["site_name"] = float(one.kind == "text" and is_site(key, site))
         return replace(one, cues={**one.cues, **{name: n for name, n in cues.items() if n}})
 

@@ -121,7 +121,8 @@ def stars(outline: Outline) -> Iterator[Spot]:
             continue
         if next(element.iter("input"), None) is None and (value := _rating(element)):
             seen.update(islice(element.iter("*"), 30))
-            yield Spot(element, outline.span_of(element), value, "stars", cues={"stars": 1.0})
+            span, names = outline.span_of(element), [Name("rating", "class")]
+            yield Spot(element, span, value, "stars", names=names, cues={"stars": 1.0})
 
 
 def _rating(element: HtmlElement) -> str:

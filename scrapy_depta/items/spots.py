@@ -67,12 +67,15 @@ class Spots:
         self.others: list[Spot] = []  # parts of a text, and icons
         self._tops: dict[Span, HtmlElement] = {}  # the outermost element with just this text
         self._terms: set[int] = set()  # where the labels start
+        self._tabled: set[int] = set()  # the texts in tables of several records
         self._read_elements()
         self._read_pairs()
         for line in outline.lines(Span(0, len(outline.runs))):
             self._read_line(line)
         self._read_neighbours()
         for span, spot in self.by_span.items():
+            if span.start in self._tabled:
+                spot.cues["in_table"] = 1.0
             if span.start in self._terms and "labelled" not in spot.cues:
                 spot.cues["with_label" if span.end - span.start > 1 else "is_label"] = 1.0
 
@@ -124,6 +127,10 @@ class Spots:
                     spot.cues["several_lines"] = 1.0
                     self._spot(lines[0]).label(label, 1)
 
+        for table in done:
+            if table.tag == "table" and table in outline.spans:
+                self._tabled.update(range(*outline.spans[table]))
+
     def _read_line(self, line: Span) -> None:
         """An element that is all label starts a new pair."""
         outline, runs = self._outline, self._outline.runs
@@ -165,7 +172,8 @@ class Spots:
                 continue
             for spot in starting[number]:
                 self._read_icon(spot)
-            if not _may_be_label(run.text) or "labelled" in self.by_span[span].cues:
+            is_value = "labelled" in self.by_span[span].cues or number in self._tabled
+            if is_value or not _may_be_label(run.text):
                 continue
             top = self._tops.get(span)
             if top is not None and top.tag == "label" and labels_a_control(top):
@@ -248,7 +256,7 @@ class Spots:
                     continue
                 first, whole = self.by_span[spans[0]], Span(spans[0].start, spans[-1].end)
                 if outline.length(whole) <= sum(map(outline.length, spans)) + 6 * len(spans):
-                    names = [Name(n.text, n.origin, max(n.distance - 1, 0)) for n in first.names]
+                    names = [name._replace(distance=min(name.distance, 1)) for name in first.names]
                     place = f"all {outline.path_of(first.element)}"
                     yield Spot(
                         first.element, whole, list(map(outline.text, spans)), place, names=names

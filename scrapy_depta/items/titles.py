@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
+from harvest_core.details.content import COLONS
 from harvest_core.page.document import Document
 from harvest_core.page.folding import fold, words
 from harvest_core.page.roles import Role, role_of
@@ -25,7 +27,7 @@ _OF_THE_SITE = re.compile(r"(?i)logo|site[-_]?(?:title|name|brand)|blog[-_]?(?:n
 
 def page_title(document: Document) -> str:
     """The `<title>`, without the site's name."""
-    site = site_names(document)
+    site = _foreign_names(document)
     parts = [part for part in _SEPARATOR.split(_window_title(document)) if part]
     own = [part for part in parts if not is_site(part, site)] or parts
     return max(own[:2], key=lambda part: len(part) * (2 if part is own[0] else 1), default="")
@@ -35,11 +37,12 @@ def title_among(
     document: Document, runs: Sequence[Run], spans: Mapping[HtmlElement, tuple[int, int]]
 ) -> tuple[HtmlElement | None, str]:
     """The element that shows it, if any, and its text. Headings are held against `<title>`."""
-    site, plain = site_names(document), page_title(document)
+    site, plain = _foreign_names(document), page_title(document)
     stated = [_window_title(document), *_meta(document, "og:title")]
     parts = [p for one in stated for p in _SEPARATOR.split(one) if not is_site(p, site)]
     titles = [one for text in (*stated, *parts[:6]) if (one := set(words(text)))]
     known, likeliest = set().union(*titles), set(words(plain))
+    wholes = [likeliest, *(set(words(text)) for text in stated[1:])]
     best, most = None, _LEAST_SCORE
     for element, (start, end) in spans.items():
         if end - start > _MOST_RUNS or len(runs[start].text) > _MOST_LENGTH:
@@ -53,7 +56,7 @@ def title_among(
         if len(text) > _MOST_LENGTH or not (own := set(words(text))):
             continue
         heading = next(element.iterancestors("h1", "h2"), None)
-        if heading is not None and own == likeliest:  # the rest is a badge, a label or a number
+        if heading is not None and own in wholes:  # the rest is a badge, a label or a number
             score = _BY_TAG[str(heading.tag)]
         score += 0.25 * (len(text) > 6 and fold(plain).startswith(fold(text)))
         score += 0.7 * max((_likeness(own, title) for title in titles), default=0.0)
@@ -61,7 +64,11 @@ def title_among(
         score += 0.15 * bool(_NAMED_TITLE.search(element.get("class") or element.get("id") or ""))
         if score > most and (score := score - _doubt(element, text, site, document)) > most:
             best, most = element, score
-    return best, plain if best is None else text_of(best)
+    if best is None:
+        return None, plain
+    text, first = text_of(best), runs[spans[best][0]].text
+    is_labelled = first.endswith(COLONS) and first != text and fold(first) not in fold(stated[0])
+    return best, text.removeprefix(first).strip() if is_labelled else text
 
 
 def _likeness(own: set[str], title: set[str]) -> float:
@@ -84,7 +91,7 @@ def _doubt(element: HtmlElement, text: str, site: list[str], document: Document)
         0.8 * is_site(text, site)
         + 0.8 * (leads_home and is_whole)
         + 0.3 * (leads_away and is_whole)
-        + 0.5 * is_marked
+        + 0.5 * (is_marked and not is_home(document.url))
         + 0.25 * is_beside
     )
 
@@ -97,6 +104,15 @@ def _window_title(document: Document) -> str:
 def _meta(document: Document, name: str) -> list[str]:
     tags = (tag for tag in document.root.iter("meta") if tag.get("property") == name)
     return [tag.get("content", "")[:500] for tag in islice(tags, 1)]
+
+
+def is_home(url: str) -> bool:
+    return bool(url) and not "".join(urlsplit(url)[2:4]).strip("/")
+
+
+def _foreign_names(document: Document) -> list[str]:
+    """A firm's home page is about the firm."""
+    return [] if is_home(document.url) else site_names(document)
 
 
 def site_names(document: Document) -> list[str]:
