@@ -11,12 +11,21 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from harvest_core.page.words import word_set
 from harvest_core.sequences import shared_length
-from scrapy_depta.fields import vocabulary
 from scrapy_depta.fields.candidates import Name, NameOrigin
-from scrapy_depta.fields.lexicon import Entry, Term, head_of, lexicon, stem, terms_of, words_in
-from scrapy_depta.fields.meanings import USUAL, completed, described_as, entry_of, own_terms
+from scrapy_depta.fields.lexicon import (
+    USUAL,
+    Entry,
+    Term,
+    entry_of,
+    head_of,
+    lexicon,
+    stem,
+    terms_of,
+    without_looks,
+    words_in,
+)
+from scrapy_depta.fields.meanings import completed, described_as, own_terms
 from scrapy_depta.fields.schema import Wanted
 
 _SYNONYM, _DESCRIBED, _SHORTENED, _STAND_IN, _INITIALS = 0.92, 0.85, 0.7, 0.6, 0.5
@@ -25,7 +34,6 @@ _UNRELATED, _OTHER = -0.2, -0.6
 _UNKNOWN = {"label": 0.65, "schema": 0.6, "key": 0.7, "class": 0.87}
 _STEP = re.compile(r"[./:>\[\]]+|__")
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
-_LOOKS, _ALSO_LOOKS = word_set(vocabulary.LOOKS), word_set(vocabulary.ALSO_LOOKS)
 
 
 class Reading(NamedTuple):
@@ -70,7 +78,7 @@ def read_name(text: str, origin: NameOrigin) -> Reading:
     said = [its for step in steps if (its := words_in(step))] or [()]
     spelling = stem("".join(word for its in said for word in its))
     if origin == "class":
-        said = [_without_looks(its) for its in said]
+        said = [without_looks(its) for its in said]
     if origin != "label" and len(said) > 1 and lexicon().find("".join(said[-2] + said[-1])):
         said[-2:] = [said[-2] + said[-1]]  # "rating__count"
     *above, last = map(terms_of, said)
@@ -83,15 +91,6 @@ def read_name(text: str, origin: NameOrigin) -> Reading:
     reading = _reading(context + last)
     above_only = frozenset(term.sense for term in context) - {term.sense for term in last}
     return Reading(reading.terms, head or reading.head, above_only, spelling)
-
-
-def _without_looks(said: tuple[str, ...]) -> tuple[str, ...]:
-    is_look = not _LOOKS.isdisjoint(said) or (len(said) > 1 and said[0] == "text")
-    return tuple(
-        word
-        for word in said
-        if word not in _LOOKS and word.isalpha() and not (is_look and word in _ALSO_LOOKS)
-    )
 
 
 def _reading(terms: Sequence[Term], spelling: str = "") -> Reading:

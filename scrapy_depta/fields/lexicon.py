@@ -8,10 +8,16 @@ from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from harvest_core.page.folding import words
+from harvest_core.page.words import word_set
 from scrapy_depta.fields import translations, vocabulary
 
 Role = Literal["meaning", "qualifier", "subject", "preposition", "filler", "unknown"]
 
+#: A qualifier that leaves this much of a match names the usual value: "current price".
+USUAL = 0.75
+LOOKS = word_set(vocabulary.LOOKS)
+
+_ALSO_LOOKS = word_set(vocabulary.ALSO_LOOKS)
 _MAX_PHRASE = 6  # words, of which a script without spaces has one for each letter
 _MAX_WORDS = 24
 _BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)")
@@ -126,6 +132,15 @@ def words_in(name: str) -> tuple[str, ...]:
     return words(spaced)[:_MAX_WORDS]
 
 
+def without_looks(said: tuple[str, ...]) -> tuple[str, ...]:
+    is_look = not LOOKS.isdisjoint(said) or (len(said) > 1 and said[0] == "text")
+    return tuple(
+        word
+        for word in said
+        if word not in LOOKS and word.isalpha() and not (is_look and word in _ALSO_LOOKS)
+    )
+
+
 @lru_cache(maxsize=1 << 13)
 def terms_of(said: tuple[str, ...]) -> tuple[Term, ...]:
     """The longest known phrases, from the left."""
@@ -161,3 +176,16 @@ def head_of(terms: Sequence[Term]) -> Entry | None:
                 continue  # "num authors"
             head = entry
     return head
+
+
+def entry_of(terms: Sequence[Term]) -> Entry | None:
+    """The narrowest that the terms name: `old_price` for "price before discount"."""
+    if (head := head_of(terms)) is None:
+        return None
+    senses = {"old" if term.sense == "regular" else term.sense for term in terms}
+    return next((one for one in _compounds(head.name) if senses.issuperset(one.parts)), head)
+
+
+@cache
+def _compounds(head: str) -> list[Entry]:
+    return [one for one in lexicon().entries.values() if one.parts[1:] == (head,)]

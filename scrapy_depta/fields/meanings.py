@@ -8,11 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from scrapy_depta.fields import vocabulary
-from scrapy_depta.fields.lexicon import Entry, Term, head_of, lexicon, terms_of, words_in
+from scrapy_depta.fields.lexicon import USUAL, Entry, Term, entry_of, lexicon, terms_of, words_in
 from scrapy_depta.fields.schema import Wanted
-
-#: A qualifier that leaves this much of a match names the usual value: "current price".
-USUAL = 0.75
 
 #: Those that speak for some meaning.
 CUES = frozenset(re.findall(r"@(\w+)", vocabulary.MEANINGS))
@@ -93,19 +90,6 @@ def completed(terms: tuple[Term, ...]) -> tuple[Term, ...]:
     if senses and senses <= {"publish", "update", "release", "birth", "start", "end"}:
         return (*terms, Term("date", "meaning", ""))
     return terms
-
-
-def entry_of(terms: Sequence[Term]) -> Entry | None:
-    """The narrowest that the terms name: `old_price` for "price before discount"."""
-    if (head := head_of(terms)) is None:
-        return None
-    senses = {"old" if term.sense == "regular" else term.sense for term in terms}
-    return next((one for one in _compounds(head.name) if senses.issuperset(one.parts)), head)
-
-
-@cache
-def _compounds(head: str) -> list[Entry]:
-    return [one for one in lexicon().entries.values() if one.parts[1:] == (head,)]
 
 
 def described_as(wanted: Wanted) -> Entry | None:

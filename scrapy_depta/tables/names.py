@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from harvest_core.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
@@ -15,6 +15,7 @@ from scrapy_depta.records.icons import is_rating, name_in
 from scrapy_depta.records.marks import DATA
 from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft, common_depth
+from scrapy_depta.tables.guessing import guess_names
 
 # Nouns that say what a value is. Other words in a class say how it looks or where it stands.
 _TELLING = word_set(
@@ -53,7 +54,7 @@ def is_generic(name: str) -> bool:
     return name[-1:].isdigit() or name.removesuffix("_link") in ("text", "number", "note")
 
 
-def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
+def name_drafts(drafts: Sequence[Draft], taken: Collection[str]) -> None:
     """Set a distinct `name` on each draft."""
     names = set(taken)
 
@@ -84,15 +85,11 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
         rivals = [d for d in rivals if not is_struck(d)] or [d for d in rivals if d.fill > 0.9]
         if holds not in names:
             give(max(rivals, key=_fill, default=None), holds)
-    for draft in _unnamed(texts):
-        former = "old_price" if draft.holds == PRICE and is_struck(draft) else ""
-        marked = former or _from_markup(draft)
-        kind = _BY_KIND.get(draft.holds, "text")
-        if draft.holds in (PRICE, DATE) and not marked.endswith((kind, "time")):
-            marked = marked and f"{marked}_{kind}"
-        elif marked == "price" and draft.holds not in (PRICE, NUMBER, MEASURE):
-            marked = "price_note"
-        give(draft, marked or kind)
+    wishes = {draft: _wish(draft) for draft in _unnamed(texts)}
+    if is_guessed := not taken and _has_own_links(drafts):
+        wishes = guess_names(wishes, drafts)
+    for draft in sorted(wishes, key=lambda draft: not wishes[draft] and is_guessed):
+        give(draft, wishes[draft] or _BY_KIND.get(draft.holds, "text"))
     for kind in ("link", "image"):
         of_kind = [draft for draft in drafts if draft.kind == kind]
         if kind not in names:
@@ -103,6 +100,22 @@ def name_drafts(drafts: Sequence[Draft], taken: Iterable[str]) -> None:
             give(draft, f"{owner}_{kind}" if owner else kind)
     for draft in _unnamed(drafts):
         give(draft, _attribute_name(draft, drafts))
+
+
+def _wish(draft: Draft) -> str:
+    if draft.holds == PRICE and is_struck(draft):
+        return "old_price"
+    marked = _from_markup(draft)
+    if draft.holds in (PRICE, DATE) and not marked.endswith((_BY_KIND[draft.holds], "time")):
+        return marked and f"{marked}_{_BY_KIND[draft.holds]}"
+    is_note = marked == "price" and draft.holds not in (PRICE, NUMBER, MEASURE)
+    return "price_note" if is_note else marked
+
+
+def _has_own_links(drafts: Sequence[Draft]) -> bool:
+    """A row without a link has a digest of its names and texts for an id, so its names are set."""
+    links = (draft for draft in drafts if draft.kind == "link" and not draft.has_lists)
+    return any(len(link.distinct) == len(link.values) > 1 for link in links)
 
 
 def _asides(texts: Sequence[Draft]) -> list[Draft]:
