@@ -18,6 +18,7 @@ from harvest_core.page.words import (
 )
 from scrapy_depta.data.fields import EACH, WRAPPERS, Leaf
 from scrapy_depta.data.kinds import IMAGE_WORDS, LINK_WORDS, VARIANT_WORDS
+from scrapy_depta.fields.lexicon import entry_of, terms_of
 
 #: Keys for what an object is called, or is worth, the likeliest first.
 LABELS = ("name", "display_name", "title", "label", "text", "plain_text", "simple_text", "value")
@@ -28,6 +29,7 @@ _VAGUE = _ITSELF | word_set(
     "description display default full line number date time day month year seconds unit values "
     "raw formatted numeric primary short long size width height length plus minus"
 )
+_PADDING = re.compile(r"(?:_(?:(?:simple|plain)_)?text|_string|(?:_for)?_display|_formatted|_list)+$")
 _ACRONYM = re.compile(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z][A-Za-z])")
 
 
@@ -61,6 +63,19 @@ def name_leaves(new: Sequence[Leaf], every: Collection[Leaf], taken: Collection[
         names[leaf.field] = free[0] if free else unique_name(its[-1], used)
         used.add(names[leaf.field])
     return [names[leaf.field] for leaf in new]
+
+
+def without_padding(names: Sequence[str]) -> list[str]:
+    """`title` for `title_text`, and `labels` for `labels_list_list`, where those are free."""
+    used, plain = set(names), []
+    for name in names:
+        short = "_".join(dict.fromkeys(_PADDING.sub("", name).split("_")))
+        entry = entry_of(terms_of(tuple(short.split("_"))))
+        # The text of a link, an image or an id is not the thing.
+        is_same = entry is not None and entry.name not in ("link", "image", "id")
+        plain.append(short if is_same and short not in used else name)
+        used.add(plain[-1])
+    return plain
 
 
 def _names(

@@ -16,8 +16,8 @@ Role = Literal["meaning", "qualifier", "subject", "preposition", "filler", "unkn
 #: A qualifier that leaves this much of a match names the usual value: "current price".
 USUAL = 0.75
 LOOKS = word_set(vocabulary.LOOKS)
+ALSO_LOOKS = word_set(vocabulary.ALSO_LOOKS)
 
-_ALSO_LOOKS = word_set(vocabulary.ALSO_LOOKS)
 _MAX_PHRASE = 6  # words, of which a script without spaces has one for each letter
 _MAX_WORDS = 24
 _BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)")
@@ -137,7 +137,7 @@ def without_looks(said: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(
         word
         for word in said
-        if word not in LOOKS and word.isalpha() and not (is_look and word in _ALSO_LOOKS)
+        if word not in LOOKS and word.isalpha() and not (is_look and word in ALSO_LOOKS)
     )
 
 

@@ -12,8 +12,6 @@ from functools import lru_cache
 from types import SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
-from itemadapter import ItemAdapter
-
 from harvest_core.errors import HarvestError
 
 MAX_FIELDS = 200
@@ -85,13 +83,16 @@ def _checked(given: Sequence[object]) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _of_class(item_class: type) -> Schema:
+    from itemadapter import ItemAdapter  # it imports Scrapy and pydantic, which is slow
+
     if not ItemAdapter.is_item_class(item_class):
-        raise FieldsError(
-            f"{item_class.__name__} is no Item, dataclass, attrs or pydantic class",
-        )
+        raise FieldsError(f"{item_class.__name__} is no Item, dataclass, attrs or pydantic class")
     if not (names := ItemAdapter.get_field_names_from_class(item_class)):
         raise FieldsError(f"{item_class.__name__} declares no fields")
-    documented = _documented(item_class)
+    documented: Mapping[str, Any] = {}
+    # The JSON schema has the attributes' docstrings, if annotations and source can be read.
+    with suppress(AttributeError, NameError, TypeError, SyntaxError):
+        documented = ItemAdapter.get_json_schema(item_class)["properties"]
     fields = []
     for name in _checked(names):
         meta = ItemAdapter.get_field_meta_from_class(item_class, name)
@@ -99,14 +100,6 @@ def _of_class(item_class: type) -> Schema:
         description = meta.get("description") or documented.get(name, {}).get("description")
         fields.append(Wanted(name, str(description or _note_on(declared)), declared))
     return Schema(tuple(fields), item_class)
-
-
-def _documented(item_class: type) -> Mapping[str, Any]:
-    """What the class's JSON schema says of each field. It has the attributes' docstrings."""
-    # It is given up where an annotation or the class's source cannot be read.
-    with suppress(NameError, TypeError, SyntaxError):
-        return dict(ItemAdapter.get_json_schema(item_class).get("properties", {}))
-    return {}
 
 
 def _annotation(item_class: type, name: str) -> Any:

@@ -190,7 +190,7 @@ instructions | list +prose @in_list &text | directions method steps | preparatio
 servings | COUNT words | serves yield makes portions
 calories | SIZE &text | kcal cal | energy
 pages | COUNT | page_count pp print_length | length
-content_rating | | mpaa_rating mpaa age_rating certificate certification | rated
+content_rating | | mpaa_rating mpaa age_rating | rated certificate certification
 mileage | SIZE | odometer mileage_from_odometer | miles km mi
 fuel | &type
 transmission | &type | gearbox
@@ -262,7 +262,7 @@ small top btn button big xs sm md lg xl absolute relative fixed sticky static it
 underline uppercase lowercase capitalize rounded border shadow grow shrink peer tabular nums
 transition leading tracking auto none overflow cursor whitespace justify self default bg fit fluid
 responsive lazy tooltip clamp semibold danger success warning active visible mobile desktop
-ten
+ten off break stack unstyled between clear separator slider toggle ellipsis overlay
 """
 #: Beside one of the `LOOKS`, these too: "text-muted", "size-large".
 ALSO_LOOKS = "text content body size color weight width height type position start end min max"

@@ -16,7 +16,7 @@ from harvest_core.page.words import unique_name
 from scrapy_depta.data.columns import cells_of, column_of
 from scrapy_depta.data.fields import Leaf, read_leaves
 from scrapy_depta.data.kinds import kind_of_leaf, own_id
-from scrapy_depta.data.names import name_leaves
+from scrapy_depta.data.names import name_leaves, without_padding
 from scrapy_depta.data.plumbing import left_out, still_holds
 from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.fields import Field
@@ -150,6 +150,8 @@ class DataTemplate(Template):
         out = {} if is_whole else left_out(new, kept, kinds, self.own_id, self.omitted)
         new = [leaf for leaf in new if leaf.field not in out]
         names = name_leaves(new, leaves.values(), self.kinds)
+        if self.own_id and not self.columns:  # else the names are part of each row's id
+            names = without_padding(names)
         columns = [column_of(x, name, kinds[x.field]) for x, name in zip(new, names, strict=True)]
         omitted = {**self.omitted, **out}
         for leaf in new:
