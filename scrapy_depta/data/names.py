@@ -29,7 +29,7 @@ _VAGUE = _ITSELF | word_set(
     "description display default full line number date time day month year seconds unit values "
     "raw formatted numeric primary short long size width height length plus minus"
 )
-_PADDING = re.compile(r"(?:_(?:(?:simple|plain)_)?text|_string|(?:_for)?_display|_formatted|_list)+$")
+_PADDING = re.compile(r"(?:_(?:simple_text|text|string|for_display|display|formatted|list))+$")
 _ACRONYM = re.compile(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z][A-Za-z])")
 
 
