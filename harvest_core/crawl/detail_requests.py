@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import logging
 from collections import defaultdict
+from dataclasses import dataclass
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from scrapy import Request
 from scrapy.http.request import NO_CALLBACK
@@ -16,20 +17,21 @@ from twisted.internet.defer import DeferredSemaphore
 
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.pacing import Halted, Pacer, Stopped
-from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.scope import OutOfScope, site_name
-from harvest_core.details import DetailPage, is_challenge, read_page, speaks_of
+from harvest_core.details.refusals import Page, is_challenge, speaks_of
 
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Callable, Iterable, Mapping
 
     from scrapy.crawler import Crawler
+    from scrapy.http import Response
 
 logger = logging.getLogger(__name__)
 
 STOPPED = "the crawl stopped first"
 OFF_SITE = "the link leads to another site"
+NO_PAGE = "it is not an HTML page"
 SKIPPED = "not requested, since the site refuses detail pages"
 CHALLENGED = "the site answered with a captcha or a refusal"
 REFUSALS = frozenset({401, 403, 429, 503})
@@ -41,6 +43,17 @@ MAX_REFUSALS = 20
 #: A page that takes longer than this is no reason to keep other requests waiting.
 STALL_SECONDS = 3
 
+P = TypeVar("P", bound=Page)
+
+
+@dataclass(frozen=True)
+class PageReader(Generic[P]):
+    """One way to read records' pages, and to keep them in the state."""
+
+    read: Callable[[Response], P | None]  # None for a file of another type
+    dump: Callable[[P], str | bytes]
+    load: Callable[[str | bytes], P | None]  # None for what another reader has stored
+
 
 class _Site:
     """A refusal may concern one record. After `MAX_REFUSALS` in a row, pages are skipped, twice as
@@ -51,7 +64,7 @@ class _Site:
         self.turns = DeferredSemaphore(concurrency)
         #: When each page under way was asked for.
         self.under_way: dict[object, float] = {}
-        self.latest: DetailPage | None = None
+        self.latest: int | None = None  # the hash of its texts
         self.note_served()
 
     def note_served(self) -> None:
@@ -93,17 +106,25 @@ class DetailRequests:
         )
 
     async def page(
-        self, link: str, row: dict[str, Any], prepare: Callable[[Request], Request]
-    ) -> DetailPage | str:
+        self,
+        link: str,
+        row: dict[str, Any],
+        prepare: Callable[[Request], Request],
+        reader: PageReader[P],
+    ) -> P | str:
         """The page, or why there is none."""
         query = "SELECT page FROM detail_pages WHERE link = ?"
-        if self._db and (stored := self._db.execute(query, (json.dumps(link),)).fetchone()):
-            return DetailPage.from_lists(**json.loads(stored[0]))
+        stored = self._db and self._db.execute(query, (json.dumps(link),)).fetchone()
+        if stored and (known := reader.load(stored[0])):
+            return known
         site = self._sites[site_name(link)]
         await maybe_deferred_to_future(site.turns.acquire())
         site.under_way[ticket := object()] = monotonic()
         try:
-            page = await self._fetch(site, link, row, prepare)
+            response = await self._fetch(site, link, prepare)
+            if isinstance(response, str):
+                return response
+            page = self._checked(read, row, site) if (read := reader.read(response)) else NO_PAGE
         except Stopped:
             return STOPPED
         except Halted as error:
@@ -118,9 +139,9 @@ class DetailRequests:
         finally:
             del site.under_way[ticket]
             call_later(0, site.turns.release)  # at once, a long queue would be a deep recursion
-        if self._db and isinstance(page, DetailPage):
+        if self._db and not isinstance(page, str):
             with self._db:
-                record = json.dumps(link), json.dumps(vars(page))
+                record = json.dumps(link), reader.dump(page)
                 self._db.execute("REPLACE INTO detail_pages VALUES (?, ?)", record)
         return page
 
@@ -131,8 +152,8 @@ class DetailRequests:
                 self._db.execute("DELETE FROM detail_pages WHERE link = ?", (json.dumps(link),))
 
     async def _fetch(
-        self, site: _Site, link: str, row: dict[str, Any], prepare: Callable[[Request], Request]
-    ) -> DetailPage | str:
+        self, site: _Site, link: str, prepare: Callable[[Request], Request]
+    ) -> Response | str:
         assert self._crawler.engine
         if not self._crawler.crawling or self._emitter.is_closing:
             return STOPPED
@@ -146,18 +167,15 @@ class DetailRequests:
         status = f"HTTP status {response.status}"
         if response.status in REFUSALS:
             return self._refused(site, status, is_block=response.status == 429)
-        if not 200 <= response.status < 300:
-            return status
-        if not is_html(response):
-            return "it is not an HTML page"
-        return self._checked(read_page(response), row, site)
+        return response if 200 <= response.status < 300 else status
 
-    def _checked(self, page: DetailPage, row: dict[str, Any], site: _Site) -> DetailPage | str:
-        is_repeat, site.latest = page == site.latest, page
+    def _checked(self, page: P, row: dict[str, Any], site: _Site) -> P | str:
+        digest = hash(tuple(page.texts))
+        is_repeat, site.latest = digest == site.latest, digest
         if (is_repeat or is_challenge(page)) and not speaks_of(page, row):
             if is_challenge(page):
                 return self._refused(site, CHALLENGED, is_block=True)
-            # A login, or a captcha in any language. The aligner judges the page itself.
+            # A login, or a captcha in any language. The page itself is judged later.
             self._refused(site, "the same page for every link", is_block=False)
         else:
             site.note_served()

@@ -8,18 +8,20 @@ A slow page keeps the rest of its list from going out, but not from being fetche
 
 from __future__ import annotations
 
+import json
 import logging
 from collections import Counter, defaultdict, deque
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from scrapy import signals
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred, gatherResults
 
-from harvest_core.crawl.detail_requests import STOPPED, DetailRequests, link_in
+from harvest_core.crawl.detail_requests import STOPPED, DetailRequests, P, PageReader, link_in
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.pacing import nap
 from harvest_core.crawl.responses import is_html
@@ -29,7 +31,7 @@ from harvest_core.page import PageError
 
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import AsyncIterator, Callable, Iterable
+    from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
 
     from scrapy import Request
     from scrapy.crawler import Crawler
@@ -47,16 +49,29 @@ ROWS_AT_A_TIME = 50
 MAX_BATCHES = 40
 POLL_SECONDS = 0.02
 
+T = TypeVar("T")
+
+_READER = PageReader(
+    lambda response: read_page(response) if is_html(response) else None,
+    lambda page: json.dumps(vars(page)),
+    lambda text: DetailPage.from_lists(**json.loads(text)) if isinstance(text, str) else None,
+)
+
 
 class _Batch(NamedTuple):
     rows: list[Row]
     links: list[str]  # one a row, and empty if it has none
     wanted: dict[str, Row]
-    pages: Deferred[list[DetailPage | str]]  # one for each that is wanted
+    pages: dict[str, DetailPage | str]  # one for each that is wanted
 
 
 def wants_details(crawler: Crawler) -> bool:
     return read_bool(crawler.settings, "HARVEST_DETAILS", False)
+
+
+def allows_details(crawler: Crawler) -> bool:
+    """Whether a record's page may be requested for a field that the user has named."""
+    return read_bool(crawler.settings, "HARVEST_DETAILS", True)
 
 
 class DetailFollower:
@@ -90,8 +105,9 @@ class DetailFollower:
 
     async def stalls(self, work: Deferred[Any]) -> bool:
         """Wait until some work is done, or (True) until nothing but slow pages holds it up."""
+        pause = POLL_SECONDS / 32  # work that needs no page is done at once
         while not work.called:
-            await nap(POLL_SECONDS)
+            await nap(pause := min(2 * pause, POLL_SECONDS))
             if self._requests.is_stalled and not work.called:
                 return True
         return False
@@ -103,36 +119,50 @@ class DetailFollower:
 
         `prepare` must hold a request to its scope. `origin` is the page of the list or the form.
         """
+        async for batch in self.in_batches(rows, partial(self._request, prepare)):
+            for row in self._complete(batch, origin):
+                yield row
+
+    async def in_batches(
+        self, rows: Iterable[Row], work: Callable[[list[Row]], Coroutine[Any, Any, T]]
+    ) -> AsyncIterator[T]:
+        """Yield what `work` makes of some rows at a time, in order. It may ask for `pages`."""
         waiting = iter(rows)
-        batches: deque[_Batch] = deque()
+        batches: deque[Deferred[T]] = deque()
 
         def request_more() -> bool:
             if some := list(islice(waiting, ROWS_AT_A_TIME)):
-                batches.append(self._request(some, prepare))
+                batches.append(deferred_from_coro(work(some)))
             return bool(some)
 
         while batches or request_more():
-            while await self.stalls(batches[0].pages):
+            while await self.stalls(batches[0]):
                 if len(batches) >= MAX_BATCHES or not request_more():
                     break
-            batch = batches.popleft()
-            for row in self._complete(batch, await maybe_deferred_to_future(batch.pages), origin):
-                yield row
+            yield await maybe_deferred_to_future(batches.popleft())
 
-    def _request(self, rows: list[Row], prepare: Callable[[Request], Request]) -> _Batch:
+    async def pages(
+        self, rows: Mapping[str, Row], prepare: Callable[[Request], Request], reader: PageReader[P]
+    ) -> dict[str, P | str]:
+        """For each link, which is given with its row, the page or why there is none."""
+        fetches = [self._requests.page(link, row, prepare, reader) for link, row in rows.items()]
+        pages = await maybe_deferred_to_future(gatherResults(map(deferred_from_coro, fetches)))
+        return dict(zip(rows, pages, strict=True))
+
+    def forget(self, link: str) -> None:
+        """For a page that is not the record's."""
+        self._requests.forget(link)
+
+    async def _request(self, prepare: Callable[[Request], Request], rows: list[Row]) -> _Batch:
         column = link_column(rows)
-        links = [_link(row, column) for row in rows]
+        links = [link_of(row, column) for row in rows]
         wanted = {link: row for link, row in zip(links, rows, strict=True) if link}
-        fetches = [self._requests.page(link, row, prepare) for link, row in wanted.items()]
-        return _Batch(rows, links, wanted, gatherResults(map(deferred_from_coro, fetches)))
+        return _Batch(rows, links, wanted, await self.pages(wanted, prepare, _READER))
 
-    def _complete(
-        self, batch: _Batch, pages: list[DetailPage | str], origin: Response | None
-    ) -> list[Row]:
-        rows, links, wanted, _ = batch
-        by_link = dict(zip(wanted, pages, strict=True))
-        read = {link: page for link, page in by_link.items() if isinstance(page, DetailPage)}
-        by_link.update(dict.fromkeys(stand_ins(read, wanted), UNLIKE))
+    def _complete(self, batch: _Batch, origin: Response | None) -> list[Row]:
+        rows, links, wanted, by_link = batch
+        bare = {k: p for k, p in by_link.items() if isinstance(p, DetailPage) and not p.fields}
+        by_link.update(dict.fromkeys(stand_ins(bare, wanted), UNLIKE))
         aligner = self._aligners[urlsplit(rows[0]["_url"]).netloc]
         for page in by_link.values():
             if isinstance(page, DetailPage):
@@ -143,7 +173,7 @@ class DetailFollower:
         joined = self._joined(rows, [by_link.get(link, NO_LINK) for link in links], aligner)
         for link, row in zip(links, joined, strict=True):
             if row[ERROR_FIELD] == UNLIKE:
-                self._requests.forget(link)
+                self.forget(link)
         return joined
 
     def _joined(
@@ -157,12 +187,13 @@ class DetailFollower:
         joined = []
         for row, fields, outcome in zip(rows, added, outcomes, strict=True):
             error = outcome if isinstance(outcome, str) else None
-            self._count(error, row["_url"])
+            self.count(error, row["_url"])
             own = {name: value for name, value in row.items() if not name.startswith("_")}
             joined.append({**own, **fields, **row, ERROR_FIELD: error})
         return joined
 
-    def _count(self, error: str | None, url: str) -> None:
+    def count(self, error: str | None, url: str) -> None:
+        """For each row that needs its page. `url` is its list's."""
         outcome = "stopped" if error == STOPPED else "failed" if error else "joined"
         assert self._crawler.stats
         self._crawler.stats.inc_value(f"harvest/details/{outcome}")
@@ -178,6 +209,6 @@ class DetailFollower:
             )
 
 
-def _link(row: Row, column: str | None) -> str:
+def link_of(row: Row, column: str | None) -> str:
     link = link_in(row.get(column)) if column else ""
     return "" if link == row["_url"].partition("#")[0] else link

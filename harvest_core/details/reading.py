@@ -62,6 +62,11 @@ class DetailPage:
     headings: list[str]  # likeliest first
     paragraphs: list[Paragraph]
 
+    @property
+    def texts(self) -> list[str]:
+        values = (field.value for field in self.fields)
+        return [*self.headings, *values, *(paragraph.text for paragraph in self.paragraphs)]
+
     @classmethod
     def from_lists(cls, fields: Any, headings: Any, paragraphs: Any) -> DetailPage:
         """Rebuild a page from its attributes, as JSON gives them back."""

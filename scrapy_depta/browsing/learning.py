@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from scrapy.http import TextResponse
 
-from harvest_core.crawl.detail_rows import wants_details
+from harvest_core.crawl.detail_rows import allows_details, wants_details
 from harvest_core.crawl.responses import as_text
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.submissions import request_for
@@ -26,8 +26,11 @@ from harvest_core.pager.data.paging import first_page
 from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import learn_paging, may_share_credentials, ways_on, with_headers_of
 from harvest_core.rendering.middleware import MARK
+from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.following import lasting_meta
+from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.tables import Layouts
+from scrapy_depta.tables.named import with_fields
 
 if TYPE_CHECKING:
     from scrapy import Request
@@ -68,6 +71,9 @@ class Learner:
     def __init__(self, tab: Tab, first: Turn, hint: Hint, *, may_use_data: bool) -> None:
         self._tab, self._first, self._hint = tab, first, hint
         self._may_use_data = may_use_data
+        self._schema = CrawlFields.of(tab.crawler).schema
+        if self._schema:  # the example then chooses no columns
+            self._hint = replace(hint, example={})
         self._scope = Scope.around(first.page.url, tab.request.meta, tab.crawler.spider)
         self._unmatched: list[Exchange] = []
         self.answers: list[Answer] = []
@@ -142,7 +148,12 @@ class Learner:
         earlier = [answer.table.template for answer in self.answers if answer.table.listed]
         hint = self._hint if turn is self._first else None
         table = earlier[0].apply(response) if earlier and not hint else None
-        table = table or Layouts().read(response, hint).table
+        if table is None:
+            reading = Layouts().read(response, hint)
+            table = reading.table
+            if (sighting := reading.sighting) and sighting.best and hint:
+                # The rest of the example may be on the record's own page.
+                table, self._schema = sighting.table, schema_of(list(hint.example))
         return table if table and table.listed and table.listed.place == shown.place else None
 
     def _has_all_columns(self, answer: Answer) -> bool:
@@ -150,6 +161,14 @@ class Learner:
         kinds, shown = answer.table.kinds, answer.shown
         if wants_details(self._tab.crawler) and "link" not in kinds.values():
             return False
+        if self._schema:
+            in_data, on_page = (with_fields(t, self._schema).mapping for t in (answer.table, shown))
+            assert in_data and on_page
+            loses_link = "link" in shown.kinds.values() and "link" not in kinds.values()
+            if not set(in_data.missing) <= set(on_page.missing) or (
+                in_data.missing and loses_link and allows_details(self._tab.crawler)
+            ):
+                return False
         assert answer.table.listed
         held = _bare(json.dumps(answer.table.listed.records, ensure_ascii=False, default=str))
         columns = [

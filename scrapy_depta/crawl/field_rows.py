@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+import logging
+from functools import cache, cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
+from harvest_core.crawl.detail_requests import NO_PAGE, OFF_SITE, STOPPED
+from harvest_core.crawl.detail_rows import ERROR_FIELD, NO_LINK, allows_details, wants_details
 from harvest_core.crawl.settings import read_bool
+from harvest_core.crawl.wiring import is_listed
+from harvest_core.phrases import counted
 from scrapy_depta.crawl.fields import CrawlFields
+from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages, record_links
+from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import schema_of
+from scrapy_depta.items.joining import listed_in
+from scrapy_depta.support.scope import SCOPE
 from scrapy_depta.tables.converting import Converter
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator, Callable, Iterable
+    from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 
     from scrapy import Request
     from scrapy.crawler import Crawler
@@ -19,16 +28,14 @@ if TYPE_CHECKING:
     from harvest_core.crawl.detail_rows import DetailFollower
     from harvest_core.crawl.output import Row
     from scrapy_depta.fields.mapping import FieldMap
+    from scrapy_depta.fields.schema import Schema
 
-ROWS_AT_A_TIME = 50
+logger = logging.getLogger(__name__)
 
-
-class PageMaps(Protocol):
-    """Where each site's mapping for record pages is kept. `Layouts` is one."""
-
-    def pages_of(self, site: str) -> FieldMap | None: ...
-
-    def keep_pages(self, site: str, mapping: FieldMap) -> None: ...
+#: What was learnt of any further site is taken up again from `PageMaps`.
+MAX_SITES = 200
+#: With these, a row has no page that could have had a field, unless other rows' pages have it.
+_NOT_FAILURES = (NO_LINK, OFF_SITE, NO_PAGE)
 
 
 class Listing(NamedTuple):
@@ -48,14 +55,30 @@ class FieldRows:
     """
 
     def __init__(self, crawler: Crawler, maps: PageMaps, details: DetailFollower) -> None:
-        self._fields = CrawlFields.of(crawler)
-        self._maps, self._details = maps, details
-        self._types_all = read_bool(crawler.settings, "DEPTA_TYPED", False)
-        self._converters: dict[str, Converter] = {}
+        self._crawler, self._fields, self._details = crawler, CrawlFields.of(crawler), details
+        self._reads_all, self._may_read = wants_details(crawler), allows_details(crawler)
+        types_all = read_bool(crawler.settings, "DEPTA_TYPED", False)
+        self._pages = lru_cache(MAX_SITES)(partial(RecordPages, maps=maps, details=details))
+        self._converters = lru_cache(MAX_SITES)(
+            lambda site, schema: Converter(schema, types_all=types_all)
+        )
+        self._warn = cache(logger.warning)  # once
+        self._lost, self._first_loss = 0, ""
+        self._found_late: dict[str, int] = {}
 
     @property
     def doubt(self) -> str | None:
         """Why rows may lack fields that the site has, and what to try, as sentences."""
+        if self._lost:
+            return (
+                f"Fields are missing in {counted(self._lost, 'row')} whose own page could not be "
+                f"read ({self._first_loss}). {ERROR_FIELD} says which. Run it again later."
+            )
+        for name, rows in self._found_late.items():
+            return (
+                f"A record's page had {name!r}, after {counted(rows, 'row')} had gone out without "
+                "their pages. Run it again with --details, which reads them all."
+            )
         return None
 
     async def finish(self, rows: Iterable[Row], listing: Listing) -> AsyncIterator[Row]:
@@ -63,15 +86,82 @@ class FieldRows:
 
         The rows must have a `_url`. They gain `_detail_error` where records' pages are needed.
         """
-        mapping, waiting = listing.mapping, iter(rows)
-        schema = self._fields.schema or schema_of(list(mapping.picks))
-        converter = self._converters.setdefault(
-            listing.site, Converter(schema, types_all=self._types_all)
-        )
-        self._fields.note_nearest(mapping.nearest)
+        schema, mapping = self._schema_of(listing), listing.mapping
+        pages, converter = self._pages(listing.site, schema), self._converters(listing.site, schema)
         sources = {name: picks[0].source for name, picks in mapping.picks.items() if picks}
-        while some := list(islice(waiting, ROWS_AT_A_TIME)):
-            converted = converter.rows(list(map(mapping.read, some)), listing.language)
-            for row, values in zip(some, converted, strict=True):
-                self._fields.note(values, sources)
-                yield values | {name: row[name] for name in row if name.startswith("_")}
+        self._fields.note_nearest(mapping.nearest)
+        async for batch in self._details.in_batches(rows, partial(self._read, listing, pages)):
+            nearest = pages.join.nearest
+            self._fields.note_nearest({n: list(map(_on_page, nearest[n])) for n in nearest})
+            joined = [pages.join.join(row, batch.item(n)) for n, row in enumerate(batch.listed)]
+            converted = converter.rows([item.values for item in joined], listing.language)
+            errors = self._errors(batch, pages)
+            for number, (row, values) in enumerate(zip(batch.rows, converted, strict=True)):
+                paged = {name: _on_page(source) for name, source in joined[number].sources.items()}
+                self._fields.note(values, sources | paged)
+                additions = {name: row[name] for name in row if name.startswith("_")}
+                yield values | additions | ({ERROR_FIELD: errors.get(number)} if errors else {})
+
+    async def find_example(
+        self, rows: Sequence[Row], number: int, listing: Listing, example: Mapping[str, object]
+    ) -> Lack | None:
+        """Learn where these values stand from the own page of one row, or say what that lacks."""
+        pages = self._pages(listing.site, self._schema_of(listing))
+        batch = self._batch(rows, listing)
+        if not (listing.prepare and batch.links[number]):
+            return Lack(example)
+        return await pages.find_example(batch, number, listing.prepare, example)
+
+    @cached_property
+    def _has_scope(self) -> bool:
+        """Not known before the add-ons have had their say."""
+        return is_listed(self._crawler.settings, *SCOPE[:2])
+
+    def _schema_of(self, listing: Listing) -> Schema:
+        return self._fields.schema or schema_of(list(listing.mapping.picks))
+
+    async def _read(self, listing: Listing, pages: RecordPages, rows: list[Row]) -> Batch:
+        batch = self._batch(rows, listing)
+        if listing.prepare and self._may_read and self._has_scope:
+            await pages.read(batch, listing.prepare, reads_all=self._reads_all)
+        elif listing.prepare and self._may_read and any(map(pages.join.gaps, batch.listed)):
+            self._warn(
+                "Records' pages are not read for the fields that a list lacks. That needs "
+                "scrapy_depta.Addon in ADDONS, or scrapy_depta.support.scope.ScopeMiddleware in "
+                "DOWNLOADER_MIDDLEWARES"
+            )
+        return batch
+
+    def _batch(self, rows: Sequence[Row], listing: Listing) -> Batch:
+        listed = listed_in(rows, listing.mapping)
+        links = [""] * len(rows)
+        if listing.prepare and self._may_read and self._has_scope:
+            fields = self._schema_of(listing).fields
+            named = (wanted.name for wanted in fields if meaning_of(wanted).name == "link")
+            picks = (pick.source for name in named for pick in listing.mapping.picks[name])
+            links = record_links(rows, next(picks, None))
+        return Batch(rows, listed, links, {})
+
+    def _errors(self, batch: Batch, pages: RecordPages) -> dict[int, str | None]:
+        """For each row that needed its page, what went wrong."""
+        errors, join = {}, pages.join
+        for number, row in enumerate(batch.listed):
+            if (found := batch.found.get(number)) is None:
+                pages.passed.update([*join.gaps(row), ""] if batch.links[number] else ())
+                continue
+            error, sought = found if isinstance(found, str) else None, join.sought(row)
+            if error in _NOT_FAILURES:
+                sought &= join.given
+            if sought or self._reads_all:
+                errors[number] = error
+                self._details.count(error, batch.rows[number]["_url"])
+            if sought and error not in (None, NO_LINK, STOPPED):
+                self._lost, self._first_loss = self._lost + 1, self._first_loss or str(error)
+        for name in sorted(join.given):
+            if passed := pages.passed["" if name in join.outranking else name]:
+                self._found_late[name] = passed
+        return errors
+
+
+def _on_page(source: str) -> str:
+    return f"{source}, on the record's page"

@@ -17,6 +17,7 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.wiring import one_per_crawler, report_section
 from harvest_core.errors import HarvestError
+from scrapy_depta.crawl.example_search import ExampleSearch
 from scrapy_depta.crawl.hints import MAX_HELD_BYTES, HeldPage, HeldPages
 from scrapy_depta.crawl.looking import Look, Looker, NoPage
 from scrapy_depta.crawl.rows import ListingRows
@@ -48,6 +49,7 @@ class ListingReader:
         on_row = self._section and self._section.add_row
         self.rows = ListingRows(crawler, self.looker.templates, on_row)
         self.verdict = ListingVerdict(crawler, self.rows)
+        self._search, self._is_search_due = ExampleSearch(self.looker, self.rows), False
         self._team = team_of(crawler)
         self._revision_tried, self._is_retrying = 0, False
         crawler.signals.connect(self._retry_held, signals.spider_idle)
@@ -72,14 +74,18 @@ class ListingReader:
         reading, name = look.reading, look.page.visit.name
         if reading and reading.outcome == "unmatched":
             copy, url = look.response.replace(), look.page.visit.url
-            if not self._held.add(HeldPage(copy, url, look.hint, reading, look.limit)):
+            bare = replace(reading, sighting=None)  # which holds the parsed page
+            if not self._held.add(HeldPage(copy, url, look.hint, bare, look.limit)):
                 limit = f"{MAX_HELD_BYTES // 2**20} MB of pages already wait for it"
                 self._refuse("unmatched", name, f"{reading.reason}, and {limit}")
             else:
                 self._team.hold(look.response.request)
+                self._is_search_due |= bool(look.hint.example)
         page = self._note(look, is_due=is_due)
         if page and reading and self._held:
             await self._release(reading.site, look.hint, is_new=reading.outcome != "reused")
+        elif reading and await self._search.finds(look):
+            await self._release(reading.site, look.hint, is_new=True)
         return page
 
     def note_missing(
@@ -141,7 +147,8 @@ class ListingReader:
         for held in self._held.take(site, hint, retried_too=is_new):
             if look := self.looker.look(held.response.replace(), held.url, held.hint):
                 if look.reading and look.reading.outcome == "unmatched":
-                    self._held.add(held._replace(reading=look.reading, is_retried=True))
+                    bare = replace(look.reading, sighting=None)
+                    self._held.add(held._replace(reading=bare, is_retried=True))
                     continue
                 look.limit = held.limit
                 if page := self._note(look):
@@ -157,13 +164,19 @@ class ListingReader:
         ):
             self._revision_tried, self._is_retrying = self.looker.layouts.revision, True
             deferred_from_coro(self._release_all())
+        elif self._held and self._is_search_due and not self._is_retrying:
+            self._is_search_due, self._is_retrying = False, True
+            deferred_from_coro(self._release_all(searches=True))
         if self._is_retrying:
             raise DontCloseSpider
 
-    async def _release_all(self) -> None:
+    async def _release_all(self, *, searches: bool = False) -> None:
         try:
+            for group in self._held.groups() if searches else ():
+                await self._search.last_resort(group)
             for first, *_ in self._held.groups():
-                await self._release(first.reading.site, first.hint, is_new=True)
+                if self.looker.layouts.layouts or not searches:
+                    await self._release(first.reading.site, first.hint, is_new=True)
         finally:
             self._is_retrying = False
 
@@ -180,7 +193,8 @@ class ListingReader:
             more = f" (and {len(others):,} more)" if others else ""
             self._count("pages/unmatched", 1 + len(others))
             name = self.looker.visit_of(None, first.url).name
-            report_error(self._crawler, f"Cannot read {name}{more}: {first.reading.reason}")
+            reason = self._search.reason(first.hint) or first.reading.reason
+            report_error(self._crawler, f"Cannot read {name}{more}: {reason}")
         if self.rows.details:
             self.rows.details.report_obstacle()
         if self.looker.file:

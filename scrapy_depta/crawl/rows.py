@@ -21,13 +21,13 @@ from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from harvest_core.page.text import language_of
 from harvest_core.page.urls import site_name
-from scrapy_depta.crawl.field_rows import FieldRows, Listing, PageMaps
+from scrapy_depta.crawl.field_rows import FieldRows, Listing
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.sharing import dump_row, load_row, row_keys
 from scrapy_depta.tables import Typer
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator, Callable, Iterable
+    from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 
     from scrapy import Request
     from scrapy.crawler import Crawler
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
     from harvest_core.rows.lists import ListPage
+    from scrapy_depta.crawl.record_pages import Lack, PageMaps
     from scrapy_depta.series import SeriesPage
     from scrapy_depta.tables import Table
 
@@ -61,7 +62,8 @@ class ListingRows:
         self._undeclared: set[str] = set()
         self._follower, self._adds_details = DetailFollower(crawler), wants_details(crawler)
         self.fields = FieldRows(crawler, maps, self._follower)
-        self._has_fields = CrawlFields.of(crawler).schema is not None
+        self._schema = CrawlFields.of(crawler).schema
+        self._has_fields = self._schema is not None  # or an example has named some
         self._redaction = Redaction.of(crawler)
 
     @property
@@ -99,16 +101,29 @@ class ListingRows:
                     self._on_row(row, table)
                 yield item
 
+    async def find_example(
+        self, table: Table, number: int, response: Response, url: str, values: Mapping[str, object]
+    ) -> Lack | None:
+        """As `FieldRows.find_example`, for a row of a table that has a mapping."""
+        rows = [{**row, "_url": url} for row in table.rows]
+        listing = self._listing(table, response, url)
+        return await self.fields.find_example(rows, number, listing, values)
+
+    def _listing(self, table: Table, response: Response, url: str) -> Listing:
+        assert table.mapping
+        self._has_fields = True
+        language = next((language_of(top) for tops in table.elements for top in tops), "")
+        prepare = None if url.startswith("file:") else partial(self._prepare, response)
+        site = site_name(urlsplit(response.url).hostname or "")
+        return Listing(site, table.mapping, prepare, language)
+
     async def _completed(self, table: Table, response: Response, url: str) -> AsyncIterator[Row]:
         """The rows with their source, their details and their types."""
+        if table.mapping and not self._schema and _is_all_settled(table):
+            table = table.in_fields()  # an example's columns, of which some are trimmed
         rows = ({**row, "_url": url} for row in table.rows)
-        prepare = partial(self._prepare, response)
         if table.mapping:
-            self._has_fields = True
-            language = next((language_of(top) for tops in table.elements for top in tops), "")
-            site, is_saved = site_name(urlsplit(response.url).hostname or ""), url[:5] == "file:"
-            listing = Listing(site, table.mapping, None if is_saved else prepare, language)
-            async for row in self.fields.finish(rows, listing):
+            async for row in self.fields.finish(rows, self._listing(table, response, url)):
                 yield row
             return
         typer = None if self._typers is None else self._typers[_owner(table, url)]
@@ -116,7 +131,7 @@ class ListingRows:
             for row in typer.rows(table) if typer else table.rows:
                 yield {**row, "_url": url}
             return
-        joined = self._follower.join(rows, prepare, response)
+        joined = self._follower.join(rows, partial(self._prepare, response), response)
         if typer is None:
             async for row in joined:
                 yield row
@@ -154,6 +169,11 @@ def _typers_for(settings: BaseSettings) -> defaultdict[str, Typer] | None:
     except ImportError as error:
         raise SettingError(str(error)) from None
     return defaultdict(Typer)
+
+
+def _is_all_settled(table: Table) -> bool:
+    mapping = table.mapping
+    return bool(mapping and table.template.is_closed and mapping.fixed == set(table.columns))
 
 
 def _widened(table: Table, rows: list[Row]) -> Table:

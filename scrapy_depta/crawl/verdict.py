@@ -73,6 +73,8 @@ class ListingVerdict:
             text = f"{details.obstacle} Try later, or more slowly." if details.obstacle else stop
             is_limit = is_limit and not details.obstacle
             return Coverage(Verdict.UNKNOWN, (text,), coverage.rows, is_limited=is_limit), outcomes
+        if (lack := self._rows.fields.doubt) and not coverage.is_failure:
+            return Coverage(Verdict.UNKNOWN, (lack,), coverage.rows), outcomes
         return coverage, outcomes
 
     def _publish(self, reason: str) -> None:

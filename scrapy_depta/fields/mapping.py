@@ -22,6 +22,8 @@ class FieldMap:
     fixed: frozenset[str] = frozenset()
     #: For a field with no pick, the sources that came closest, best first.
     nearest: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    #: For a field with a pick, how sure the match was, if it was made in this run.
+    scores: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     @property
     def missing(self) -> list[str]:

@@ -74,7 +74,9 @@ def match(
         for wanted in schema.fields
         if not picks[wanted.name]
     }
-    return FieldMap({name: tuple(its) for name, its in picks.items()}, frozenset(fixed), nearest)
+    scores = {n: o.score for n, its in rankings.items() for o in its if o.pick in picks[n][:1]}
+    found = {name: tuple(its) for name, its in picks.items()}
+    return FieldMap(found, frozenset(fixed), nearest, scores)
 
 
 def assign(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -12,11 +12,12 @@ from harvest_core.page.document import Source
 from harvest_core.page.limits import PageError
 from harvest_core.page.stand_ins import stand_in
 from harvest_core.page.text import language_of
-from scrapy_depta.fields.schema import Fields, schema_of
+from scrapy_depta.fields.schema import Fields, Schema, schema_of
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.converting import Converter
 from scrapy_depta.tables.data_template import table_of
+from scrapy_depta.tables.examples import with_example, with_parts
 from scrapy_depta.tables.hints import FOLDS, Hint
 from scrapy_depta.tables.mining import all_in_markup, hinted_in_markup, main_in_markup
 from scrapy_depta.tables.named import with_fields
@@ -37,17 +38,17 @@ def extract(
 ) -> Table | None:
     """The main list of a page, a JSON response or a feed, or None if it has none.
 
-    `containing` chooses the list that has this text instead. `example`, one record as it stands on
-    the page, also chooses and names the columns. If no list has them, `HintError` is raised.
-    With `fields`, names or an item class, the rows have exactly those keys.
+    `containing` chooses the list that has this text instead. With `fields`, names or an item class,
+    the rows have exactly those keys. `example`, one record of the list, shows where its fields are;
+    with no `fields`, those are all. If no list has the text or a value, `HintError` is raised.
     """
     schema = None if fields is None else schema_of(fields)
     content = read_content(stand_in(source), url)
     hint = Hint(containing, example or {})
-    table = _hinted(content, hint) if hint else main_of(content, main_in_markup(content))
+    table = chosen_list(content, hint, schema)
     if table is None or schema is None:
-        return table
-    table = with_fields(table, schema).in_fields()
+        return table and table.in_fields()
+    table = (table if table.mapping else with_fields(table, schema)).in_fields()
     language = language_of(content.document.root) if content.document else ""
     return replace(table, rows=Converter(schema).rows(table.rows, language))
 
@@ -67,6 +68,24 @@ def extract_all(source: Source | Content, *, url: str | None = None) -> list[Tab
     if main and main.listed:
         tables = [main, *(table for table in tables if table.rows != main.rows)]
     return tables
+
+
+@collector_paused()
+def chosen_list(content: Content, hint: Hint, schema: Schema | None) -> Table | None:
+    """As `extract`, but in its own columns. It has a mapping only where an example needs one."""
+    if not hint.example:
+        return _hinted(content, hint) if hint else main_of(content, main_in_markup(content))
+    if schema:
+        hint.check_fields(schema.names)
+    elif not hint.on_pages:
+        with suppress(HintError):
+            return with_parts(_hinted(content, hint), hint.example)
+    return with_example(_likeliest_first(content), hint, schema or schema_of(list(hint.example)))
+
+
+def _likeliest_first(content: Content) -> Iterator[Table]:
+    yield from filter(None, [extract(content)])
+    yield from extract_all(content)
 
 
 def _hinted(content: Content, hint: Hint) -> Table:

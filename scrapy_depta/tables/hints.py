@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from harvest_core.errors import HintError
+from harvest_core.errors import HintError, check_names
 from harvest_core.page.folding import fold, strict_fold
 from harvest_core.page.tree import Node
 from scrapy_depta.data.fields import as_plain
@@ -23,6 +23,7 @@ class Hint:
     containing: str = ""
     example: Mapping[str, object] = field(default_factory=dict)
     number: int = 0  # a list's place among those of the page, from 1
+    on_pages: frozenset[str] = frozenset()  # the example's names that a record's page has shown
 
     def __post_init__(self) -> None:
         if self.number and (self.containing or self.example):
@@ -45,6 +46,9 @@ class Hint:
             f"the number {self.number}": self.number,
         }
         return " and ".join(part for part, is_given in parts.items() if is_given)
+
+    def check_fields(self, fields: Sequence[str]) -> None:
+        check_names("the example", self.example, fields, "field")
 
     def may_be_in(self, records: list[Node], fold: Fold) -> bool:
         """A quick test, before the records are aligned."""

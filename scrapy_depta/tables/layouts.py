@@ -28,7 +28,8 @@ from scrapy_depta.fields.schema import Schema
 from scrapy_depta.records.columns import as_example
 from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content, read_content
-from scrapy_depta.tables.extracting import extract, extract_all
+from scrapy_depta.tables.examples import ExampleError, Sighting
+from scrapy_depta.tables.extracting import chosen_list, extract, extract_all
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.layout import Layout, PageLayout, join_fields, split_fields
 from scrapy_depta.tables.markup_template import MarkupTemplate
@@ -60,6 +61,7 @@ class Reading:
     outcome: Literal["learnt", "reused", "relearnt", "no_list", "unmatched"]
     reason: str = ""  # what changed, or what was not found
     site: str = ""
+    sighting: Sighting | None = None  # where it is unmatched, the rows that may be the example
 
 
 @dataclass
@@ -70,6 +72,10 @@ class Layouts:
     _by_site: dict[str, list[Layout]] = field(default_factory=dict, init=False)
     _pages: dict[str, PageLayout] = field(default_factory=dict, init=False)
     _changed_sites: set[str] = field(default_factory=set, init=False)
+
+    def __post_init__(self) -> None:
+        if self.schema:
+            self.hint.check_fields(self.schema.names)
 
     @property
     def layouts(self) -> list[Layout]:
@@ -104,6 +110,9 @@ class Layouts:
 
     def _set_spare_fields_aside(self, layout: Layout | PageLayout) -> None:
         names = self.schema.names if self.schema else self.hint.example.keys()
+        lists = [layout] if isinstance(layout, Layout) else self.of(layout.site)
+        if not names and any(map(_is_by_example, lists)):
+            return  # it gives the example's fields, as it would its columns
         own = layout.template.mapping if isinstance(layout, Layout) else layout.mapping
         asked, layout.spare_fields = split_fields(join_fields(own, layout.spare_fields), [*names])
         if isinstance(layout, PageLayout):
@@ -150,6 +159,8 @@ class Layouts:
         table = reading.table
         if table and self.schema:
             table = self._with_fields(table, self.schema, site)
+        elif table and table.template.mapping:
+            table = table.with_mapping(table.template.mapping)
         return replace(reading, table=table, site=site)
 
     def _with_fields(self, table: Table, schema: Schema, site: str) -> Table:
@@ -240,10 +251,11 @@ class Layouts:
 
     def _learn(self, content: Content, hint: Hint, *, is_first: bool) -> Reading:
         try:
-            table = _choose(content, hint, is_first=is_first)
+            table = self._choose(content, hint, is_first=is_first)
         except HintError as error:
             if is_first or extract(content):
-                return Reading(None, "unmatched", str(error))
+                sighting = error.sighting if isinstance(error, ExampleError) else None
+                return Reading(None, "unmatched", str(error), sighting=sighting)
             table = None
         if table is None:
             return Reading(None, "no_list")
@@ -252,7 +264,7 @@ class Layouts:
             fit = layout.template.fit(content)
             if not fit.table or fit.faults or not is_same_list(fit.table, table):
                 continue
-            if not hint.example or fit.table.rows == table.rows:
+            if not hint.example or (fit.table.rows == table.rows and not table.mapping):
                 layout.later_hints.add(str(hint))
                 self._note_change(layout)
                 return self._reuse(layout, fit.table)
@@ -269,7 +281,7 @@ class Layouts:
         wish = hint or old.hint or "its columns"
         lost_list = Reading(None, "unmatched", f"{reason}, and no list has {wish}")
         try:
-            table = _choose(content, hint, is_first=False)
+            table = self._choose(content, hint, is_first=False)
             is_guess = bool(old.hint and not hint)
         except HintError:
             table, is_guess = extract(content), True
@@ -299,15 +311,24 @@ class Layouts:
         is_further = table.listed and old.template.reads_data and section != old.section
         return Reading(table, "learnt") if is_further else Reading(table, "relearnt", reason)
 
+    def _choose(self, content: Content, hint: Hint, *, is_first: bool) -> Table | None:
+        if hint.number:
+            # Lists rank differently from page to page, so a number holds only for a site's first.
+            tables = extract_all(content) if is_first else []
+            if hint.number > len(tables):
+                raise HintError(f"no list on the page has {hint}")
+            return tables[hint.number - 1]
+        try:
+            return chosen_list(content, hint, self.schema)
+        except ExampleError:
+            if not (self.schema and any(layout.serves(str(hint)) for layout in self.layouts)):
+                raise
+        # The example is of another site or layout. Here, the fields go by their names.
+        return chosen_list(content, Hint(hint.containing), None)
 
-def _choose(content: Content, hint: Hint, *, is_first: bool) -> Table | None:
-    if not hint.number:
-        return extract(content, containing=hint.containing, example=hint.example)
-    # Lists rank differently from page to page, so a number holds only for a site's first.
-    tables = extract_all(content) if is_first else []
-    if hint.number > len(tables):
-        raise HintError(f"no list on the page has {hint}")
-    return tables[hint.number - 1]
+
+def _is_by_example(layout: Layout) -> bool:
+    return bool(layout.template.mapping and "the example {" in layout.hint)
 
 
 def _is_twin(one: Layout, other: Layout) -> bool:

@@ -1,0 +1,66 @@
+"""Finding the values of a user's example among some records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from harvest_core.page.folding import fold, locate, words
+from scrapy_depta.fields.candidates import Candidate
+from scrapy_depta.fields.parts import parts_of
+from scrapy_depta.fields.shapes import is_same_value
+
+_QUOTE_WORDS = 4  # so many words of a text stand for all of it
+_MAX_SHOWN = 60
+_NEAR = 0.4
+
+
+def sightings(
+    example: Mapping[str, object], candidates: Sequence[Candidate], size: int
+) -> list[dict[str, Any]]:
+    """For each of `size` records, the example's values that it has, fit to be given to `match`."""
+    wholes = [one for one in candidates if one.filled]
+    cells = [
+        (row, one.values[row])
+        for whole in wholes
+        for one in (whole, *parts_of(whole))
+        for row in one.filled
+    ]
+    cells.sort(key=lambda cell: len(str(cell[1])))
+    found: list[dict[str, Any]] = [{} for _ in range(size)]
+    for name, typed in example.items():
+        for row, value in cells:
+            if is_same_value(typed, value):
+                found[row][name] = typed
+            elif name not in found[row] and _is_quoted(typed, value):
+                found[row][name] = value
+    return found
+
+
+def _is_quoted(typed: object, value: object) -> bool:
+    if not (isinstance(typed, str) and isinstance(value, str)) or "://" in value[:12]:
+        return False
+    size = len(words(typed))
+    is_enough = size >= _QUOTE_WORDS or (size > 1 and 2 * len(typed) >= len(value))
+    return is_enough and fold(typed) in fold(value) and bool(locate(value, fold(typed)))
+
+
+def describe(missing: Mapping[str, object], values: Iterable[Any]) -> str:
+    """Each value of an example that was not found, with the nearest of those that were."""
+    cells = (cell for value in values for cell in (value if isinstance(value, list) else [value]))
+    texts = list(dict.fromkeys(_short(cell) for cell in cells if cell is not None))
+
+    def describe_one(name: str, typed: str) -> str:
+        likeness = {t: SequenceMatcher(None, typed.lower(), t.lower()).ratio() for t in texts}
+        nearest = max(likeness, key=likeness.__getitem__, default="")
+        hint = f" (the nearest is {nearest!r})" if likeness.get(nearest, 0) >= _NEAR else ""
+        return f"{name}={typed!r}{hint}"
+
+    described = (describe_one(name, _short(typed)) for name, typed in missing.items())
+    return f"the example's {' or '.join(described)}"
+
+
+def _short(value: object) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 1]}…"

@@ -1,0 +1,281 @@
+"""One schema over a list and its records' own pages: which rows need their page, and what for.
+
+- A row has a gap where a field is blank or cut short. A sample of the rows with gaps shows which
+  fields the pages give, and then every row with a gap in one of those needs its page.
+- Where the sample gave nothing, one more page is tried for each new kind of row, and each time
+  that the number of rows has doubled. No sample rules out a field that few records have by nature.
+- A field that is `fixed` in the pages' mapping comes from the page even where the list has a
+  value: the example or the user said so, the list cuts it with no sign, or only guessed at it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from scrapy_depta.fields.affinity import affinity
+from scrapy_depta.fields.mapping import FieldMap, Pick
+from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.schema import Schema, Wanted
+from scrapy_depta.fields.shapes import is_same_value
+from scrapy_depta.items.cuts import cut_among, goes_on, is_prose, stem_of
+from scrapy_depta.items.examples import Example
+from scrapy_depta.items.sheet import Sheet
+from scrapy_depta.items.site import SAMPLE_PAGES, Item, SiteItems
+
+#: So many pages that lack a field show that the site's pages do not give it.
+ENOUGH_MISSES = SAMPLE_PAGES // 2
+MAX_KINDS_OF_ROW = 20
+_WITH_VALUE = 3  # rows in a sample that show where a field stands, if the list has it at times
+_SURE = 1.5  # the score from which a match in a list is more than a guess
+_CLEAR = 0.9  # the affinity from which a page names a field
+_OCCASIONAL = frozenset({"old_price", "discount"})
+_SHORT_BY_NATURE = frozenset({"title", "subtitle", "summary"})
+
+
+class Listed(NamedTuple):
+    """A row's fields as the list has them."""
+
+    values: dict[str, Any]
+    cut: frozenset[str]
+    kind: frozenset[str]  # the list's columns that it fills
+    mapping: FieldMap
+
+
+def listed_in(rows: Sequence[Mapping[str, Any]], mapping: FieldMap) -> list[Listed]:
+    values = list(map(mapping.read, rows))
+    cut = {name: cut_among(its[name] for its in values) for name in mapping.picks}
+    return [
+        Listed(
+            its,
+            frozenset(n for n, value in its.items() if isinstance(value, str) and value in cut[n]),
+            frozenset(column for column, cell in row.items() if cell is not None),
+            mapping,
+        )
+        for row, its in zip(rows, values, strict=True)
+    ]
+
+
+class SiteJoin:
+    def __init__(self, schema: Schema) -> None:
+        self._schema, self._items = schema, SiteItems(schema)
+        #: The fields in which pages fill gaps. Those that outrank the list's are among them.
+        self.given: set[str] = set()
+        self.outranking: set[str] = set()
+        self._forbidden: set[str] = set()  # by the user
+        self._disputed: set[str] = set()  # the list has other values than the pages
+        self._misses: Counter[str] = Counter()
+        self._untried: set[str] = set(schema.names)  # by an earlier run or another worker
+        self._occasional = {w.name for w in schema.fields if meaning_of(w).name in _OCCASIONAL}
+        self._kinds: set[frozenset[str]] = set()
+        self._rows, self._next_probe = 0, 0
+
+    @property
+    def mapping(self) -> FieldMap:
+        """To store. It has the fields that were looked for, with no pick if pages add nothing."""
+        known = self._picks()
+        picks = {
+            name: known[name] if name in self.given else ()
+            for name in self._schema.names
+            if name in self.given or self._misses[name] >= ENOUGH_MISSES
+        }
+        return FieldMap(picks, frozenset(self.outranking | self._forbidden))
+
+    @property
+    def nearest(self) -> Mapping[str, Sequence[str]]:
+        return self._items.mapping.nearest if self._items.mapping else {}
+
+    def adopt(self, stored: FieldMap) -> None:
+        """Take over what an earlier run or another worker has found."""
+        picks = {name: its for name, its in stored.picks.items() if name in self._schema.names}
+        for name, its in picks.items():
+            if its:
+                self.given.add(name)
+            elif self._misses[name] < ENOUGH_MISSES:
+                self._misses[name] = ENOUGH_MISSES
+                self._untried.discard(name)
+            if name in stored.fixed:
+                (self.outranking if its else self._forbidden).add(name)
+        self._set({name: its for name, its in picks.items() if its})
+
+    def gaps(self, row: Listed) -> set[str]:
+        blank = {name for name, value in row.values.items() if value is None}
+        return (blank | row.cut | (self.outranking - _settled(row.mapping))) - self._forbidden
+
+    def sought(self, row: Listed) -> set[str]:
+        """The fields for which the row needs its page."""
+        return {
+            name
+            for name in self.gaps(row)
+            if name in self.given
+            or self._misses[name] < ENOUGH_MISSES
+            or (name in self._occasional and not row.mapping.picks[name])
+        }
+
+    def sample(self, rows: Sequence[Listed]) -> list[int]:
+        """The rows whose pages to `read` before asking what the others have `sought`."""
+        self._rows += len(rows)
+        gaps = [self.gaps(row) - self.given for row in rows]
+        chosen: list[int] = []
+        for name in sorted(self._unknown(rows)):
+            lacking = [n for n, its in enumerate(gaps) if name in its]
+            chosen += _topped_up(chosen, lacking, rows, SAMPLE_PAGES)
+            if any(rows[n].values[name] is None for n in lacking):
+                having = [n for n, its in enumerate(gaps) if name not in its]
+                chosen += _topped_up(chosen, having, rows, _WITH_VALUE)
+        self._kinds.update(rows[n].kind for n in chosen)
+        for n in (n for n, its in enumerate(gaps) if its & self._untried and n not in chosen):
+            is_new = rows[n].kind not in self._kinds and len(self._kinds) < MAX_KINDS_OF_ROW
+            if is_new or (not chosen and self._rows >= self._next_probe):
+                self._kinds.add(rows[n].kind)
+                chosen.append(n)
+        if chosen:
+            self._next_probe = 2 * self._rows
+        return sorted(chosen)
+
+    def read(
+        self, pages: Sequence[tuple[Listed, Sheet]], example: Example | None = None
+    ) -> list[Item]:
+        """Learn from the pages. `example` has values of the first, which outrank the list's."""
+        self.outranking.update(example or ())
+        rows, sheets = zip(*pages, strict=True)
+        if example or self._items.mapping is None or self._unknown(rows):
+            examples = list(map(self._known, rows))
+            examples[0] |= example or {}
+            self._items.study(sheets, examples)
+            items = list(map(self._items.read, sheets))
+            for wanted in self._schema.fields:
+                if wanted.name not in self.given | self.outranking | self._forbidden:
+                    self._compare(wanted, list(zip(rows, sheets, items, strict=True)))
+            self.given |= self.outranking
+        items = list(map(self._items.read, sheets))
+        for row, item in zip(rows, items, strict=True):
+            self.given.update(n for n in self.gaps(row) if self._is_better(n, row, item))
+            self.miss(row)
+        return items
+
+    def miss(self, row: Listed) -> None:
+        """The row's page has been seen, and may have been no web page."""
+        self._misses.update(self.gaps(row) - self.given)
+
+    def _unknown(self, rows: Sequence[Listed]) -> set[str]:
+        lacking = {name for row in rows for name in self.gaps(row)} - self.given
+        return {name for name in lacking if self._misses[name] < ENOUGH_MISSES}
+
+    def join(self, row: Listed, item: Item | None) -> Item:
+        """The row's values. Its sources are those of the values that the page has given."""
+        values, sources = dict(row.values), {}
+        for name, value in row.values.items():
+            if item and name not in self._forbidden and self._is_better(name, row, item):
+                values[name], sources[name] = item.values[name], item.sources.get(name, "")
+            elif name in self.outranking - _settled(row.mapping) - row.cut and not is_prose(value):
+                values[name] = None  # the list's was something else
+        return Item(values, sources)
+
+    def _is_better(self, name: str, row: Listed, item: Item) -> bool:
+        own, found = row.values[name], item.values.get(name)
+        if found is None or name in self._disputed:
+            return False
+        if own is None or name in self.outranking - _settled(row.mapping):
+            return True
+        if name not in row.cut:
+            return isinstance(own, list) and goes_on(own, found, is_cut=False)
+        # An excerpt may be worded otherwise than the text.
+        is_longer = is_prose(own) and isinstance(found, str) and len(found) > 2 * len(own)
+        return is_longer or goes_on(own, found, is_cut=True)
+
+    def _known(self, row: Listed) -> dict[str, object]:
+        """What the list tells of a page. Prose may be cut with no sign."""
+        doubtful = self.gaps(row) | _guessed(row.mapping)
+        titles = {w.name for w in self._schema.fields if meaning_of(w).name == "title"}
+        return {
+            name: value
+            for name, value in row.values.items()
+            if name not in doubtful and value is not None
+            if name in titles or not (is_prose(value) or isinstance(value, list))
+        }
+
+    def _compare(self, wanted: Wanted, pages: Sequence[tuple[Listed, Sheet, Item]]) -> None:
+        """Settle what the pages' values are to the list's: the same, their rest, or others."""
+        name = wanted.name
+        both = [page for page in pages if page[0].values[name] is not None]
+        if not both or self._finds_rest(wanted, both):
+            return
+        pairs = [(row, item) for row, _, item in both if name not in row.cut]
+        found = [(r.values[name], i.values[name]) for r, i in pairs if i.values[name] is not None]
+        if 2 * sum(not _agree(*pair) for pair in found) <= len(found):
+            return
+        is_clear = 2 * sum(_is_clear(wanted, sheet, item) for _, sheet, item in both) > len(both)
+        if is_clear and name in _guessed(both[0][0].mapping):
+            self.outranking.add(name)
+        elif not (is_clear or any(name in row.cut for row, _, _ in both)):
+            self._disputed.add(name)
+
+    def _finds_rest(self, wanted: Wanted, pages: Sequence[tuple[Listed, Sheet, Item]]) -> bool:
+        """Whether the pages go on from the list's texts. If so, the field is picked there."""
+        name = wanted.name
+        cut = [page for page in pages if name in page[0].cut]
+        may_be_unmarked = meaning_of(wanted).name not in _SHORT_BY_NATURE
+        rests: list[str] = []
+        for row, sheet, item in cut or (pages if may_be_unmarked else ()):
+            own, others = row.values[name], [v for n, v in item.values.items() if n != name]
+            texts = {
+                one.source: text
+                for one in sheet.candidates
+                if one.kind == "text" and isinstance(text := one.values[0], str)
+                if text not in others and not stem_of(text) and goes_on(own, text, is_cut=bool(cut))
+            }
+            if goes_on(own, item.values[name], is_cut=bool(cut)) and not stem_of(item.values[name]):
+                rests.append("")  # where the field is picked already
+            elif texts:
+                rests.append((max if is_prose(own) else min)(texts, key=lambda s: len(texts[s])))
+        if not rests or (not cut and 2 * len(rests) < len(pages)):
+            return False
+        if source := Counter(rests).most_common(1)[0][0]:
+            self._set({name: (Pick(source), *self._picks()[name])})
+        if not cut and isinstance(pages[0][0].values[name], str):
+            self.outranking.add(name)
+        return True
+
+    def _picks(self) -> dict[str, tuple[Pick, ...]]:
+        known = self._items.mapping.picks if self._items.mapping else {}
+        return {name: known.get(name, ()) for name in self._schema.names}
+
+    def _set(self, picks: Mapping[str, tuple[Pick, ...]]) -> None:
+        if any(self._picks()[name] != its for name, its in picks.items()):
+            fixed = frozenset(self.outranking | self._forbidden)
+            self._items = SiteItems(self._schema, FieldMap(self._picks() | dict(picks), fixed))
+
+
+def _settled(mapping: FieldMap) -> set[str]:
+    return {name for name in mapping.fixed if mapping.picks[name]}
+
+
+def _guessed(mapping: FieldMap) -> set[str]:
+    return {name for name, score in mapping.scores.items() if score < _SURE} - mapping.fixed
+
+
+def _agree(own: Any, found: Any) -> bool:
+    return is_same_value(own, found) or is_same_value(found, own)
+
+
+def _is_clear(wanted: Wanted, sheet: Sheet, item: Item) -> bool:
+    """Whether the page names the field's value so, or has it where such values stand."""
+    source = item.sources.get(wanted.name, "")
+    return any(
+        any(affinity(wanted, name) >= _CLEAR and not name.distance for name in one.names)
+        or any(one.cues.get(cue, 0) >= _CLEAR for cue in meaning_of(wanted).cues)
+        for one in sheet.candidates
+        if one.source == source
+    )
+
+
+def _topped_up(
+    chosen: Sequence[int], among: Sequence[int], rows: Sequence[Listed], size: int
+) -> list[int]:
+    """Further rows, so that `size` are `among` those: one of each kind, then from all over."""
+    free = [n for n in among if n not in chosen]
+    kinds = {rows[n].kind: n for n in reversed(free)}
+    order = dict.fromkeys([*kinds.values(), *free[:: len(free) // size + 1], *free])
+    return list(order)[: max(size - (len(among) - len(free)), 0)]
