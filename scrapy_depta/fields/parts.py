@@ -1,7 +1,8 @@
 """The parts of a value that a person would take by themselves: "1998" of "1998 · Drama".
 
 A part has its source's cues, and may have these: "tidied", for the value itself without its
-wording or its former price; "leading", for the words that open the text; "in_prose".
+wording or its former price; "leading", for the words that open the text; "range_end",
+for either end of "$5 - $9"; "in_prose".
 """
 
 from __future__ import annotations
@@ -102,7 +103,7 @@ def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
         least = len(texts) - 1 if may_be_chance else min(2, len(texts) - 1)
         if is_list and "piece" in proposal.trim and "piece 1/1" not in proposal.trim:
             continue
-        if support[_theme(proposal)] >= least or proposal.trim.endswith(" price"):
+        if support[_theme(proposal)] >= least or proposal.trim.endswith((" price", " range")):
             has_wording |= proposal.trim.startswith("after")
             yield proposal
     if len(short) >= _MIN_FOR_SHARED and not is_list:
@@ -117,7 +118,7 @@ def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
 def _theme(proposal: Proposal) -> str:
     """The same for "1 bed" and "2 beds", and for one label whatever follows it."""
     trim = proposal.trim.partition(", ")[0].lower()
-    return trim.removesuffix('"').removesuffix("s")
+    return trim.rstrip('":').removesuffix("s")
 
 
 def _is_all(proposal: Proposal, texts: list[str], ranges: tuple[Range | None, ...]) -> bool:

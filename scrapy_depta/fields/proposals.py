@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from harvest_core.page.kinds import PROSE_LENGTH
 from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
-from scrapy_depta.fields.trims import pieces_of, quoted, range_of
-from scrapy_depta.fields.wording import DATE_LEAD, Wording, is_plain_text, wordings_in
+from scrapy_depta.fields.trims import RATING_AND_COUNT, pieces_of, quoted, range_of
+from scrapy_depta.fields.wording import BY, DATE_LEAD, Wording, is_plain_text, wordings_in
 
 MAX_PIECES = 5
 #: The first of these that a text has is the one that parts it.
@@ -18,7 +18,6 @@ _SEPARATORS = ("·", "•", "|", "｜", " › ", " » ", " > ", " — ", " – "
 _WORDS = r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){0,2}"
 _WORDS_BEFORE = re.compile(rf"(?<![^\W\d_])({_WORDS})[\s:：#(]{{0,3}}$")
 _WORDS_AFTER = re.compile(rf"\+?[\s-]?({_WORDS})")
-_RATING_AND_COUNT = re.compile(r"[0-5](?:[.,]\d\d?)?(?!\d)[^()]{0,20}\(\d[\d.,]*[kK]?\)")
 _TOWN_SIGN = re.compile(r", [A-Z]{2}\b|\d{5} [^\W\d]|\d{4} ?[A-Z]{2} ")
 
 
@@ -65,6 +64,8 @@ def after_wordings(text: str, wordings: Sequence[Wording]) -> Iterator[Proposal]
             stops.append(quoted(separator))
         following = next((span for span in spans if span.start >= wording.end), None)
         is_typed = following and not text[wording.end : following.start].strip()
+        if text[-1] == ")" and not wording.is_sure:
+            stops.append("brackets")
         if not is_typed and said[number][-1] not in ":：" and (has_date or wording.is_sure):
             stops.append("date")
         trim = f"after {quoted(said[number])}" + (f", before {' or '.join(stops)}" if stops else "")
@@ -72,9 +73,18 @@ def after_wordings(text: str, wordings: Sequence[Wording]) -> Iterator[Proposal]
         found = range_of(text, trim)
         if found and name.lower().endswith("by") and _has_role(text[found[0] : found[1]]):
             trim += ', before ","'
-        yield Proposal(trim, (name,), is_sure=wording.is_sure)
+        yield Proposal(trim, (name, *_implied(text, wording)), is_sure=wording.is_sure)
     if not wordings[0].is_sure or (wordings[0].start and not separator and not spans):
         yield Proposal(f"before {quoted(said[0])}", cue="leading")
+
+
+def _implied(text: str, wording: Wording) -> tuple[str, ...]:
+    """What a bare preposition says, where it stands."""
+    word = text[wording.start : wording.end].lower()
+    if word in ("at", "@"):
+        is_event = any(one.kind in ("date", "time") for one in spans_in(text[: wording.start]))
+        return ("venue",) if is_event else ("company",)
+    return ("by",) if word.rpartition(" ")[2] in BY and not word.endswith("by") else ()
 
 
 def _has_role(names: str) -> bool:
@@ -95,10 +105,6 @@ def _typed(text: str, spans: Sequence[Span]) -> Iterator[Proposal]:
     if kinds.count("price") > 1 and range_of(text, "current price"):
         yield Proposal("current price", cue="tidied")
         yield Proposal("former price", ("old price",), "struck")
-    if _RATING_AND_COUNT.fullmatch(text):
-        yield Proposal("number 1", ("rating",))
-        yield Proposal("in brackets", ("review count",))
-        return
     # In "Beds 3 Baths 2" the words lead, and in "3 beds 2 baths" they follow.
     do_words_lead = text[0].isalpha() and spans[-1].end >= len(text.rstrip(").")) - 1
     for number, span in enumerate(spans):
@@ -118,8 +124,13 @@ def _typed(text: str, spans: Sequence[Span]) -> Iterator[Proposal]:
             lead = ""  # it is a wording, and proposed as such, or else the value of one
         if number and OUT_OF.match(text, start):
             continue
-        if span.kind == "number" and OUT_OF.match(text, span.end):
+        if span.kind == "number" and RATING_AND_COUNT.match(text, span.start):
             yield Proposal("rating", ("rating",))
+            yield Proposal('after "(", number 1', ("review count",))
+        elif span.kind == "number" and OUT_OF.match(text, span.end):
+            yield Proposal("rating", ("rating",))
+        elif span.kind == "number" and not lead and text[: span.start].endswith("#"):
+            yield Proposal('number after "#"', ("number",))
         elif span.kind not in ("number", "measure"):
             yield from _of_kind(text, spans, number, lead, unit)
         elif lead and (not unit or ":" in text[start : span.start] or do_words_lead):
@@ -154,14 +165,20 @@ def _of_kind(
     if span.kind in MEASURES:
         names = (lead, span.amount.unit if span.amount else "", span.kind.replace("length", ""))
     else:
-        names = (lead, unit if span.kind in ("duration", "percent", "price") else "", "")
+        is_bare_duration = span.kind == "duration" and not lead and not unit
+        unit = unit if span.kind in ("duration", "percent", "price") else ""
+        names = (lead, unit, "duration" * is_bare_duration)
     if is_range:
         ends = ("start", "end") if span.kind in ("date", "time", "year") else ("min", "max")
-        yield Proposal(f"{span.kind} {place}", (f"{ends[place - 1]} {span.kind}", ends[place - 1]))
+        yield Proposal(f"{span.kind} range", (lead,) if lead and place == 1 else ())
+        yield Proposal(f"{span.kind} {place}", (f"{ends[place - 1]} {span.kind}",), "range_end")
     elif span.kind == "year":
-        yield Proposal("last year", is_sure=len(text) <= 60)
+        is_apart = not lead or not text[span.start - 2].isalpha()
+        yield Proposal("last year", ("year",) if is_apart and not unit else (), is_sure=is_apart)
     elif len(alike) > 1 and lead and text.lower().count(lead.lower()) == 1:
         yield Proposal(f"number after {quoted(lead)}" if span.amount else _led(lead, span), (lead,))
+    elif len(alike) > 1 and unit and span.kind == "price" and not lead:
+        yield Proposal(f"number before {quoted(unit.split()[0])}", (unit.split()[0],))
     elif len(alike) < 4:
         of = f"/{len(alike)}" if len(alike) > 1 else ""
         is_in_prose = len(text) > 60 and not separator_of(text)
@@ -197,6 +214,7 @@ def _pieces(text: str) -> Iterator[Proposal]:
     if len(pieces) > 1 and len(plain) <= (3 if separator == "," else MAX_PIECES):
         for number, piece in enumerate(plain, 1):
             trim = f"text piece {number}/{len(plain)} of {mark}"
-            yield Proposal(trim, cue="leading" * (piece[0] == 0))
+            is_byline = len(plain) == 1 and "min read" in text
+            yield Proposal(trim, cue="byline" if is_byline else "leading" * (piece[0] == 0))
     if len(plain) > 2 and separator.strip() in "|–—-":
         yield Proposal(f"before last {mark}", cue="leading")

@@ -15,6 +15,7 @@ from harvest_core.page.kinds import PROSE_LENGTH
 from harvest_core.page.words import word_set
 from scrapy_depta.fields.amounts import is_currency
 from scrapy_depta.fields.availability import availability_of, speaks_of_stock
+from scrapy_depta.fields.choices import choice_of
 from scrapy_depta.fields.readings import agree, moment_of_stamp, truth_of
 from scrapy_depta.fields.spans import MEASURES, OUT_OF, Span, spans_in
 from scrapy_depta.fields.times import clock_durations, times_in
@@ -41,6 +42,10 @@ _STREET = re.compile(
     r"|gatan|vägen|vej|gade) \d|丁目"
 )
 _TOWN = re.compile(rf", [A-Z]{{2}}(?: \d{{5}}|$|,)|\b\d{{5}} [A-ZÄÖÜÉ][a-zäöüé]|, (?:{_POSTCODE})$")
+_OTHER_BEFORE = re.compile(r"\w ?[·•|] | [-–—] |\d \w|(?:^| )(?:by|von|par|por) \w+ ")
+_OTHER_AFTER = re.compile(
+    r"[·•|@] ?[^\W\d]|\d+ [a-z]| (?:by|von|par|por) \w| (?:at|in|[-–—]) [A-Z]"
+)
 _STARS = re.compile(
     r"[★☆⭐]|\d[ -]?(?:stars?|sterne?n?|étoiles?|estrellas?|stelle)\b", re.IGNORECASE
 )
@@ -87,7 +92,7 @@ def _shapes_of_short(text: str) -> Shapes:
     if " " not in text and ("/" in text or "." in text) and _URL.fullmatch(text):
         return {"availability": 1} if availability_of(text) and "/schema" in text else {"url": 1}
     if is_currency(text):
-        return {"currency": 1}
+        return {"currency": 1, "price_range": WEAK}
     spans = spans_in(text)
     shapes = _typed_shapes(text, spans) if spans else {}
     is_typed = 1 in shapes.values() and not text[: spans[0].start].strip().isalpha()
@@ -99,6 +104,8 @@ def _shapes_of_short(text: str) -> Shapes:
         shapes |= _worded_shapes(text, has_numbers=bool(spans))
     if len(text) <= 40 and _STARS.search(text):
         shapes["rating"] = 1
+    if len(text) <= 40 and not text.isdecimal() and (choice := choice_of(text)):
+        shapes[choice[0]] = 1 if choice[1] and "date" not in shapes else WEAK
     if len(text) < 7 and truth_of(text) is not None:
         shapes["boolean"] = 1
     if len(text) > 1 and not text.isdecimal() and speaks_of_stock(text):
@@ -112,11 +119,13 @@ def _typed_shapes(text: str, spans: Sequence[Span]) -> Shapes:
         return {}
     kinds = {span.kind for span in spans}
     if sure := kinds & {"price", "email", "phone"} or kinds & {"date", "time"}:
-        shapes: Shapes = dict.fromkeys(sure, 1)
+        shapes: Shapes = dict.fromkeys(sure, WEAK if _says_more(text, spans, sure) else 1)
         if "date" in shapes and "time" in shapes:
             shapes["time"] = WEAK
         return shapes | ({"duration": 1} if clock_durations(text) else {})
     first = spans[0]
+    if "·" in text or "•" in text or "|" in text:
+        return dict.fromkeys(kinds, WEAK)
     if first.kind == "duration" or clock_durations(text):
         return {"duration": 1} | ({"time": WEAK} if any(times_in(text)) else {})
     if OUT_OF.match(text, first.end):
@@ -136,6 +145,13 @@ def _typed_shapes(text: str, spans: Sequence[Span]) -> Shapes:
         return {}
     degree = 1 if is_bare or (first.start == 0 and first.value.unit) or ":" in text else WEAK
     return {shape: share * degree for shape, share in _number_shapes(first, is_bare).items()}
+
+
+def _says_more(text: str, spans: Sequence[Span], kinds: set[str]) -> bool:
+    """Whether something else than wording stands with the values of these kinds."""
+    own = [span for span in spans if span.kind in kinds]
+    before, after = text[: own[0].start], text[own[-1].end :]
+    return bool((before and _OTHER_BEFORE.search(before)) or (after and _OTHER_AFTER.search(after)))
 
 
 def _number_shapes(span: Span, is_bare: bool) -> Shapes:

@@ -81,7 +81,7 @@ _LATER_HALF = re.compile(rf"{_UNTIL}(\d\d?)(?:[:.]\d\d)?{_HALF}", re.IGNORECASE)
 _ISO_DURATION = re.compile(
     r"P(?:0Y)?(?:0M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+(?:\.\d+)?)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?"
 )
-_STRETCH = re.compile(r"(?<![\w.,/])(?<!\d:)(\d{1,4}(?:[.,]\d\d?)?)[\s-]?([^\W\d_]+)\.?")
+_STRETCH = re.compile(r"(?<![\w.,/])(?<!\d:)(\d{1,4}(?:[.,]\d\d?)?)[\s-]?(?:total )?([^\W\d_]+)\.?")
 _NEXT_STRETCH = re.compile(r",?\s?(?:(?:and|und|et|y|e|en|&)\s)?(\d\d?)(?!\d)\s?([^\W\d_]*)")
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d)")
 

@@ -2,7 +2,7 @@
 
     after "by"                 before "|" or "on" or date     before last " - "
     piece 2 of "·"             text piece 1/2 of "·"          in brackets     before brackets
-    price 1    date 2/2        last time                      current price   former price
+    price 1    date 2/2        last time    price range       current price   former price
     number before "beds"       number with "sqft"             number after "Serves"
     currency   rating          city    state    postcode
 
@@ -28,6 +28,9 @@ Step = Callable[[str, Range], Range | None]
 T = TypeVar("T")
 
 SPAN_KINDS = "price date time year duration phone email percent length weight area number"
+RATING_AND_COUNT = re.compile(
+    r"[0-5](?:[.,]\d\d?(?!\d)|(?= ?(?:[/★]|out|star)))[^()·•|]{0,20}\(\d[\d.,]*[kK]?\)"
+)
 _EDGE = " \t\n\r\xa0,;:：|·•–—»›"
 _QUOTED = r'"(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})+"'
 _STEP = re.compile(rf'(?:[^",]|{_QUOTED})+')
@@ -126,7 +129,12 @@ def _at(place: str | None, things: Sequence[T]) -> T | None:
 
 
 def _after(quotation: str, text: str, within: Range) -> Range | None:
-    return next(((end, within[1]) for _, end in _occurrences(quotation, text, within)), None)
+    """A label is found in the singular and in the plural."""
+    stem = quotation.removesuffix(':"').removesuffix("s")
+    for spelling in (quotation, f'{stem}:"', f'{stem}s:"')[: 3 if quotation[-2] == ":" else 1]:
+        for _, end in _occurrences(spelling, text, within):
+            return end, within[1]
+    return None
 
 
 def _before(stops: str, text: str, within: Range) -> Range | None:
@@ -186,6 +194,13 @@ def _typed(kind: str, place: str | None, text: str, within: Range) -> Range | No
     return (span.start, span.end) if span else None
 
 
+def _range(kind: str, text: str, within: Range) -> Range | None:
+    """From one to another, or else the only one."""
+    spans = _spans(text, within, kind)
+    is_range = len(spans) == 2 and text[spans[0].end : spans[1].start].strip() in RANGE_MARKS
+    return (spans[0].start, spans[-1].end) if is_range or len(spans) == 1 else None
+
+
 def _offered_price(which: str, text: str, within: Range) -> Range | None:
     """Of two prices, the lower is the current one. Savings and fees are neither."""
     if len(spans := _spans(text, within, "price")) == 1:
@@ -215,8 +230,10 @@ def _currency(text: str, within: Range) -> Range | None:
 
 
 def _rating(text: str, within: Range) -> Range | None:
-    rated = (span for span in _spans(text, within, "number") if OUT_OF.match(text, span.end))
-    return next(((span.start, span.end) for span in rated), None)
+    for span in _spans(text, within, "number"):
+        if OUT_OF.match(text, span.end) or RATING_AND_COUNT.match(text, span.start):
+            return span.start, span.end
+    return None
 
 
 def _number_by_unit(side: str, quotation: str, text: str, within: Range) -> Range | None:
@@ -261,6 +278,7 @@ _STEPS: dict[str, Callable[..., Range | None]] = {
     r"(text )?in brackets": _in_brackets,
     rf"{_KIND} {_PLACE}": _typed,
     rf"last {_KIND}()": _typed,
+    rf"{_KIND} range": _range,
     r"(current|former) price": _offered_price,
     r"currency": _currency,
     r"rating": _rating,

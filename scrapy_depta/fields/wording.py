@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from harvest_core.page.words import word_set
 from scrapy_depta.fields.spans import MAX_READ, spans_in
 
 MAX_BYLINE = 140  # in a longer text, "by" is just a word
@@ -32,12 +33,12 @@ AMOUNT_ASIDE = re.compile(
     r"|\0 ?(?:/|per\b|pro\b|each|off\b|shipping|delivery|versand|in[ck]l?\b|ex[ck]?l?\b)",
     re.IGNORECASE,
 )
-_BY = "by|von|par|por|door|av|af|przez"
+BY = word_set("by von par por door av af przez")
+_PREPOSITIONS = BY | word_set("in under at @ from dans unter en da di")
 _PREPOSITION = re.compile(
-    rf"(?<![\w'’-])(?:({_DID}) )?({_BY}|in|under|at|from|dans|unter|en|da|di)\b:? (?=[^\W\d]|[@#])",
+    rf"(?<![\w'’-])(?:({_DID}) )?({'|'.join(sorted(_PREPOSITIONS))}):? (?=[^\W\d]|[@#])",
     re.IGNORECASE,
 )
-_HAS_PREPOSITION = frozenset(f"{_BY}|in|under|at|from|dans|unter|en|da|di".split("|"))
 _COLON = re.compile(r"(?<=[^\s\d:]) ?[:：](?!//|:)|(?<=\w-1[03]):")
 _LABEL_WORDS = re.compile(r"(?:[^\W\d][\w'’./&()-]{0,24} ){0,3}[^\W\d][\w'’./&()-]{0,24}(?: ?#)?$")
 _CODE_LABEL = re.compile(
@@ -60,18 +61,19 @@ def wordings_in(text: str) -> tuple[Wording, ...]:
     code = not found and len(text) <= 40 and _CODE_LABEL.match(text)
     if code and not any(span.start == 0 for span in spans_in(text)):  # "USD 5", "MAY 2024"
         found = [Wording(0, len(code[0].rstrip()))]
-    if len(text) > MAX_BYLINE or _HAS_PREPOSITION.isdisjoint(text.lower().split()):
+    if len(text) > MAX_BYLINE or _PREPOSITIONS.isdisjoint(text.lower().replace(":", " ").split()):
         return tuple(found)
     for phrase in _PREPOSITION.finditer(text):
         start, end, word = phrase.start(), phrase.end(2), phrase[2].lower()
         if any(one.start < end and start < one.end for one in found):
             continue
         before = text[:start].rstrip()
-        opens = not before or not before[-1].isalpha()
-        is_by = word in _BY.split("|")
+        opens = not before[-1:].isalpha() or before.endswith((" am", " pm", " AM", " PM"))
+        opens |= bool(phrase[1] and phrase[1].istitle() and before.rpartition(" ")[2].islower())
+        is_by = word in BY
         if opens and (is_by or (phrase[1] and not phrase[2].istitle())):
             found.append(Wording(start, end))
-        elif phrase[2].islower() and (found or (opens and before[-1:] not in ".")) and word != "di":
+        elif phrase[2] == word and (found or (opens and before[-1:] not in ".")) and word != "di":
             if (
                 word == "by"
                 or (word == "in" and len(text) < 60)
@@ -80,7 +82,7 @@ def wordings_in(text: str) -> tuple[Wording, ...]:
                 found.append(Wording(start if phrase[0].islower() else phrase.start(2), end))
         elif phrase[2] == "by" and any(span.kind == "date" for span in spans_in(text)):
             found.append(Wording(start if phrase[0].islower() else phrase.start(2), end))
-        elif phrase[2] in ("by", "at") and text[phrase.end()].isupper() and phrase.start(2):
+        elif phrase[2] in ("by", "at", "@") and text[phrase.end()].isupper() and phrase.start(2):
             found.append(Wording(phrase.start(2), end, is_sure=False))
     return tuple(sorted(found))
 
