@@ -35,7 +35,8 @@ _SETS = {
 }
 _LICENSE = r"MIT|ISC|Unlicense|(?:Apache|[AL]?GPL|MPL|EPL|0?BSD|CC[ -]BY|CC0)[\w .+-]{0,20}"
 _FORMS = re.compile(
-    rf"(?P<license>(?:{_LICENSE})(?: [Ll]icen[cs]e)?)|(?P<price_range>([$€£¥])\3{{0,3}}(?: ?- ?\3+)?)"
+    rf"(?P<license>(?:{_LICENSE})(?: [Ll]icen[cs]e)?)"
+    r"|(?P<price_range>(?P<sign>[$€£¥])(?P=sign){0,3}(?: ?- ?(?P=sign)+)?)"
     r"|(?P<version>v\d+(?:\.\d+)+(?:[-+][\w.]+)?|\d\d?\.\d\d?\.\d\d?(?:[-+a-z][\w.]*)?)"
 )
 _CHOICES = {

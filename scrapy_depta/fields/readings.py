@@ -118,6 +118,8 @@ def duration_of(text: str, name: str, is_long: bool) -> timedelta | None:
     if (unit := _unit_named(name)) and re.fullmatch(r"\d{1,8}(?:\.\d\d?)?", text):
         return timedelta(seconds=float(text) * unit)
     spans = spans_in(text)
+    if len(spans) == 1 and spans[0].may_be_minutes and len(spans[0].value.digits) < 5:
+        return timedelta(minutes=int(spans[0].value.digits))
     return spans[0].value if [span.kind for span in spans] == ["duration"] else None
 
 

@@ -132,7 +132,8 @@ def _typed_shapes(text: str, spans: Sequence[Span]) -> Shapes:
         return {"rating": 1, "number": 1}
     if measures := kinds & MEASURES:
         degree = 1 if wording <= 16 and (first.start == 0 or len(spans) == 1) else WEAK
-        return dict.fromkeys({*measures, "measure", "number"}, degree)
+        also = {"duration": WEAK} if first.may_be_minutes else {}
+        return dict.fromkeys({*measures, "measure", "number"}, degree) | also
     if _HEIGHT.fullmatch(text):
         return {"length": WEAK, "measure": WEAK}
     if first.start > 1 and text[first.start - 1] in "-_/":  # a part of a code

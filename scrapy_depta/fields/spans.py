@@ -36,6 +36,11 @@ class Span(NamedTuple):
     value: Any = None  # a date's readings, a time, a duration or an `Amount`
 
     @property
+    def may_be_minutes(self) -> bool:
+        """As "45m" may."""
+        return bool(self.amount and self.amount.unit == "m" and self.amount.digits.isdecimal())
+
+    @property
     def amount(self) -> Amount | None:
         return self.value if isinstance(self.value, Amount) else None
 

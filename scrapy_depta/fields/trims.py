@@ -190,7 +190,10 @@ def _in_brackets(is_text: str | None, text: str, within: Range) -> Range | None:
 
 
 def _typed(kind: str, place: str | None, text: str, within: Range) -> Range | None:
-    span = _at(place, _spans(text, within, kind))
+    spans = _spans(text, within, kind)
+    if not spans and kind == "duration":
+        spans = [span for span in _spans(text, within) if span.may_be_minutes]
+    span = _at(place, spans)
     return (span.start, span.end) if span else None
 
 

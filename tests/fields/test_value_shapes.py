@@ -37,6 +37,12 @@ SHAPED = {
     "place": ["San Francisco, CA", "Lyon, France", "Remote"],
     "person": ["Jo Ng", "Ludwig van Beethoven", ["Al Wu", "Bo Li"]],
     "availability": ["https://schema.org/InStock", "Nicht auf Lager", "Only 3 left in stock"],
+    "genre": ["Drama", "Action, Sci-Fi"],
+    "format": ["Hardcover", "Taschenbuch"],
+    "job_type": ["Full-time"],
+    "version": ["v1.2", "2.10.1-rc1"],
+    "license": ["MIT", "Apache-2.0"],
+    "price_range": ["$$", "€€ - €€€"],
     "boolean": [True, "Yes", "nein"],
     "prose": ["It goes on. " * 20],
 }
@@ -47,6 +53,7 @@ UNSHAPED = {
     "date": ["1.2.3", "4 out of 5", "May", "31/31/2024"],
     "duration": ["5 m", "3D", "1990s"],
     "length": ["3 in stock"],
+    "genre": ["Crime and Punishment"],
     "phone": ["2024-05-03", "01.02.2024", "$1 234 567"],
     "isbn": ["978-0-306-40615-8", "0306406153"],
     "gtin": ["4006381333932"],
@@ -72,6 +79,11 @@ def test_a_value_has_no_other_shape(shape, value):
 def test_blanks_do_not_count_in_a_share():
     assert shapes_of(["$5", None, "", "Free"])["price"] == 0.5
     assert shapes_of([None]) == {}
+
+
+@pytest.mark.parametrize("text", ["Jo Ng · 3 May 2024", "3 May 2024 by Jo", "5 views, 3 May 2024"])
+def test_a_date_among_other_things_is_only_partly_one(text):
+    assert shapes_of([text])["date"] < shapes_of(["Posted on 3 May 2024"])["date"]
 
 
 def test_a_small_number_is_only_perhaps_a_rating():
