@@ -45,6 +45,7 @@ _CHOICES = {
     for is_sure, some in zip((True, False), words.split("|"), strict=True)
     for word in some.split()
 }
+SETS = frozenset({*_SETS, "license", "price_range", "version"})
 _JOINT = re.compile("[,/&]")
 
 

@@ -14,8 +14,9 @@ from typing import Any
 from harvest_core.page.words import words_of
 from scrapy_depta.fields.availability import OUT_OF_STOCK, availability_of
 from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.fields.choices import SETS
 from scrapy_depta.fields.proposals import Proposal, after_wordings, proposals_for, separator_of
-from scrapy_depta.fields.shapes import sample_of
+from scrapy_depta.fields.shapes import WEAK, sample_of, shapes_of
 from scrapy_depta.fields.spans import MAX_READ
 from scrapy_depta.fields.trims import Range, quoted, range_of, steps_of
 from scrapy_depta.fields.wording import shared_wordings
@@ -25,6 +26,7 @@ _SAMPLE = 4
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
 _INVERSE = "true is out of stock"  # the trim for a key such as `soldOut`
 _OF_BLOCKS = frozenset({"several_lines", "main_text"})  # each line is a candidate by itself
+_NAMED_BY_SHAPE = {"place": "location", "availability": "availability"} | {s: s for s in SETS}
 _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "1998" in a heading
 
 
@@ -145,6 +147,10 @@ def _part(whole: Candidate, proposal: Proposal, is_all: bool) -> Candidate:
     is_wording = cue in ("tidied", "leading") or "piece" in proposal.trim
     cues = {name: n for name, n in whole.cues.items() if is_wording or name not in _OF_TITLES}
     values = [trimmed(value, proposal.trim) for value in whole.values]
+    if "piece" in proposal.trim or "in brackets" in proposal.trim:  # only its value can name it
+        shapes = shapes_of(values).items()
+        said = (_NAMED_BY_SHAPE.get(shape) for shape, share in shapes if share > WEAK)
+        names += [Name(name, "label", 1) for name in said if name]
     return Candidate(
         whole.source, values, whole.kind, names, cues | ({cue: 1} if cue else {}), proposal.trim
     )

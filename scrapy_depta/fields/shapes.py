@@ -106,6 +106,7 @@ def _shapes_of_short(text: str) -> Shapes:
         shapes["rating"] = 1
     if len(text) <= 40 and not text.isdecimal() and (choice := choice_of(text)):
         shapes[choice[0]] = 1 if choice[1] and "date" not in shapes else WEAK
+        shapes |= {shape: WEAK for shape in ("person", "place") if shape in shapes}
     if len(text) < 7 and truth_of(text) is not None:
         shapes["boolean"] = 1
     if len(text) > 1 and not text.isdecimal() and speaks_of_stock(text):
@@ -226,7 +227,9 @@ def _worded_shapes(text: str, has_numbers: bool) -> Shapes:
             shapes["place"] = 1
         elif max(sizes) <= 4:
             shapes["person"] = 1 if min(sizes) >= 2 and ":" not in text else WEAK
-            shapes["place"] = 1 if len(sizes) in (2, 3) and min(sizes) == 1 else WEAK
+            shapes["place"] = (
+                1 if len(sizes) in (2, 3) and min(sizes) == 1 and ", " in text else WEAK
+            )
     if tokens[0].lower() in _REMOTE and len(tokens) <= 3:
         shapes["place"] = 1
     return shapes

@@ -66,7 +66,7 @@ brand | PARTY evident @kicker | make marque | manufacturer vendor designer
 manufacturer | PARTY evident @kicker | maker mfr mfg made_by manufactured_by | brand vendor producer
 availability | +availability evident @buy_button &status &text | available avail stock in_stock
     out_of_stock sold_out inventory | status
-condition | &status | item_condition | status
+condition | +condition evident &status | item_condition | status
 quantity | COUNT | qty | count stock amount
 count | COUNT form | num cnt number_of no_of nb counter total_number | total quantity number
 rating | +rating +decimal number count percent measure @stars &score | rated stars star_rating
@@ -157,17 +157,17 @@ definition | +prose evident @main_text &text | meaning def gloss | description t
 category | PARTY evident @breadcrumb @to_category @kicker | cat posted_in filed_under
     article_section rubric | section genre type topic breadcrumbs department tags kicker
 breadcrumbs | list evident @breadcrumb | crumb breadcrumb_list | category
-genre | PARTY @to_category | | category style tags
-cuisine | PARTY @to_category | serves_cuisine | category
+genre | PARTY +genre evident @to_category | | category style tags
+cuisine | PARTY +cuisine evident @to_category | serves_cuisine | category
 section | PARTY evident @kicker @to_category | | category
 tags | PARTY list @in_list @to_category | keywords tagged labels topics hashtags | category
 type | vague &title | kind | category format
 status | vague &text | | state availability stage badge
 badge | &text | ribbon sticker flag | label tag status
 language | &title | lang in_language
-version | &id | ver | release
-license | &title | licence
-format | &type | binding book_format | type
+version | +version evident &id | ver | release
+license | +license evident &title | licence
+format | +format evident &type | binding book_format | type
 color | &title | colour
 material | &title | fabric made_of composition
 size | | | dimensions area
@@ -178,8 +178,8 @@ width | +length measure number count decimal
 length | | | duration
 age | | years_old aged
 job_title | @heading | occupation profession designation | position role title
-job_type | | employment_type contract_type work_type | contract schedule type
-level | | difficulty seniority
+job_type | +job_type evident | employment_type contract_type work_type | contract schedule type
+level | +level evident | difficulty seniority
 bedrooms | COUNT words | bed bd bds br bdrm | rooms
 bathrooms | COUNT words | bath ba bth
 rooms | COUNT
@@ -190,10 +190,11 @@ instructions | list +prose @in_list &text | directions method steps | preparatio
 servings | COUNT words | serves yield makes portions
 calories | SIZE &text | kcal cal | energy
 pages | COUNT | page_count pp print_length | length
-content_rating | | mpaa_rating mpaa age_rating | rated certificate certification
+content_rating | +content_rating evident | mpaa_rating mpaa age_rating
+    | rated certificate certification
 mileage | SIZE | odometer mileage_from_odometer | miles km mi
-fuel | &type
-transmission | &type | gearbox
+fuel | +fuel evident &type
+transmission | +transmission evident &type | gearbox
 engine | &type | motor
 fuel_economy | | mpg fuel_efficiency fuel_consumption gas_mileage
 features | list @in_list | amenities highlights facilities | specifications

@@ -136,7 +136,9 @@ def is_plain_text(text: str, start: int, end: int) -> bool:
         return False
     spans = [span for span in spans_in(text) if start <= span.start < end]
     if not spans:
-        return any(map(str.isalpha, text[start:end]))
+        return any(map(str.isalpha, text[start:end])) or text[start] in "$€£¥"
+    if spans[0].start == start and spans[0].kind != "number":
+        return False  # "£30 per year"
     rest = len(text[start:end].split()) - sum(len(text[s.start : s.end].split()) for s in spans)
     is_number = all(span.kind in ("number", "year") for span in spans)
     return rest > 2 or (is_number and text[start].isalpha())

@@ -18,8 +18,8 @@ def part_with(value, *values, **more):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("1998 · Drama", {"1998": None, "Drama": None}),
-        ("Dune (Hardcover)", {"Dune": None, "Hardcover": None}),
+        ("1998 · Drama", {"1998": "year", "Drama": "genre"}),
+        ("Dune (Hardcover)", {"Dune": None, "Hardcover": "format"}),
         ("1917 (2019)", {"1917": None, "2019": None}),
         (
             "Posted in News by Jo on 3 May 2024",

@@ -51,7 +51,7 @@ UNSHAPED = {
     "count": ["4.5", "$5", "3 May 2024", "The 39 Steps to a better life"],
     "rating": ["120", "3/5/2024", "$4.50"],
     "date": ["1.2.3", "4 out of 5", "May", "31/31/2024"],
-    "duration": ["5 m", "3D", "1990s"],
+    "duration": ["1.5 m", "3D", "1990s"],
     "length": ["3 in stock"],
     "genre": ["Crime and Punishment"],
     "phone": ["2024-05-03", "01.02.2024", "$1 234 567"],
