@@ -103,8 +103,10 @@ def assign(
         return True
 
     for name, one in pairs:
-        if one.score > 0 and not picks[name] and is_free(name, one):
-            picks[name].append(one.pick)
+        if one.score > 0 and not picks[name]:
+            _make_room(one, rankings, picks, wholes[one.pick.source])
+            if is_free(name, one):
+                picks[name].append(one.pick)
     prices = {name for name, meaning in context.meanings.items() if meaning.name == "price"}
     for name, one in pairs:
         if not picks[name] or one.score < _HOPELESS or one.pick in picks[name]:
@@ -118,6 +120,21 @@ def assign(
             _fills_in(one, filled, weights) and is_free(name, one)
         ):
             picks[name].append(one.pick)
+
+
+def _make_room(
+    part: Scored,
+    rankings: Mapping[str, Sequence[Scored]],
+    picks: Mapping[str, list[Pick]],
+    whole: Candidate,
+) -> None:
+    """A field that has all of "Dune (Hardcover)" keeps only "Dune" if another wants the rest."""
+    source, trim = part.pick
+    for name, ranking in rankings.items() if trim else ():
+        for one in ranking if picks[name] == [Pick(source)] else ():
+            is_rest = one.pick == Pick(source, "before brackets")
+            if is_rest and one.score > 0 and not overlap(whole, trim, one.pick.trim):
+                picks[name][0] = one.pick
 
 
 def _is_within(candidate: Candidate, other: Pick, whole: Candidate) -> bool:

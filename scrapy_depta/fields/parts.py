@@ -2,7 +2,7 @@
 
 A part has its source's cues, and may have these: "tidied", for the value itself without its
 wording or its former price; "leading", for the words that open the text; "range_end",
-for either end of "$5 - $9"; "in_prose".
+for either end of "$5 - $9"; "typed", for the one date, price or the like of a short text; "in_prose".
 """
 
 from __future__ import annotations
@@ -25,14 +25,13 @@ MAX_PARTS = 8
 _SAMPLE = 4
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
 _INVERSE = "true is out of stock"  # the trim for a key such as `soldOut`
-_OF_BLOCKS = frozenset({"several_lines", "main_text"})  # each line is a candidate by itself
 _NAMED_BY_SHAPE = {"place": "location", "availability": "availability"} | {s: s for s in SETS}
 _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "1998" in a heading
 
 
 def parts_of(candidate: Candidate) -> list[Candidate]:
     """Further candidates of the same source, each with its `trim`, values and names."""
-    if candidate.kind != "text" or candidate.trim or not _OF_BLOCKS.isdisjoint(candidate.cues):
+    if candidate.kind != "text" or candidate.trim or _is_block(candidate):
         return []
     if all(isinstance(value, bool) for value in candidate.sample):
         keys = (words_of(name.text.rpartition(".")[2]) for name in candidate.names)
@@ -84,6 +83,12 @@ def overlap(whole: Candidate, trim: str, other: str) -> bool:
     pairs = ((range_of(text, trim), range_of(text, other)) for text in texts)
     crossings = [one[0] < two[1] and two[0] < one[1] for one, two in pairs if one and two]
     return 2 * sum(crossings) > len(crossings)
+
+
+def _is_block(candidate: Candidate) -> bool:
+    """Each line of a page's block is a candidate by itself. A list's longest text is no block."""
+    cues = candidate.cues
+    return bool(cues.get("several_lines") or (cues.get("main_text") and len(candidate.values) == 1))
 
 
 def _text(value: Any) -> str:
@@ -141,16 +146,20 @@ def _is_wording(proposal: Proposal, texts: int) -> bool:
 
 def _part(whole: Candidate, proposal: Proposal, is_all: bool) -> Candidate:
     cue = "tidied" if is_all else proposal.cue
+    if cue == "typed" and any(map(whole.cues.get, _OF_TITLES)):
+        cue = ""
     step = cue != "tidied"
     names = [Name(text, "label", not proposal.is_sure) for text in dict.fromkeys(proposal.names)]
     names += [name._replace(distance=name.distance + step) for name in whole.names]
     is_wording = cue in ("tidied", "leading") or "piece" in proposal.trim
     cues = {name: n for name, n in whole.cues.items() if is_wording or name not in _OF_TITLES}
+    if step:
+        cues.pop("main_text", None)
     values = [trimmed(value, proposal.trim) for value in whole.values]
     if "piece" in proposal.trim or "in brackets" in proposal.trim:  # only its value can name it
-        shapes = shapes_of(values).items()
-        said = (_NAMED_BY_SHAPE.get(shape) for shape, share in shapes if share > WEAK)
-        names += [Name(name, "label", 1) for name in said if name]
+        for shape, share in shapes_of(values).items():
+            if shape in _NAMED_BY_SHAPE and (share > WEAK or (share == WEAK and shape in SETS)):
+                names.append(Name(_NAMED_BY_SHAPE[shape], "label", 1 if share > WEAK else 2))
     return Candidate(
         whole.source, values, whole.kind, names, cues | ({cue: 1} if cue else {}), proposal.trim
     )

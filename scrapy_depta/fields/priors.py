@@ -27,6 +27,7 @@ PRIORS = {
     "fill": 1.0,
     "part": -1.0,
     "tidied": 1.5,
+    "typed": 0.8,
     "range_end": -1.5,
     "in_prose": -2.0,
     "hidden": -0.7,

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from harvest_core.page.kinds import PROSE_LENGTH
+from scrapy_depta.fields.choices import choice_of
 from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.trims import RATING_AND_COUNT, pieces_of, quoted, range_of
 from scrapy_depta.fields.wording import BY, DATE_LEAD, Wording, is_plain_text, wordings_in
@@ -100,7 +101,7 @@ def _typed(text: str, spans: Sequence[Span]) -> Iterator[Proposal]:
     if spans[0].end - spans[0].start == len(text):
         return
     if kinds == ["date", "time"] and spans[0].start == 0:
-        yield from (Proposal("date 1"), Proposal("time 1"))
+        yield from (Proposal("date 1"), Proposal("time 1", cue="typed"))
         return
     if kinds.count("price") > 1 and range_of(text, "current price"):
         yield Proposal("current price", cue="tidied")
@@ -163,14 +164,19 @@ def _of_kind(
     place = alike.index(span) + 1
     is_range = len(alike) == 2 and text[alike[0].end : alike[1].start].strip() in RANGE_MARKS
     if span.kind in MEASURES:
-        names = (lead, span.amount.unit if span.amount else "", span.kind.replace("length", ""))
+        names: tuple[str, ...] = (
+            lead,
+            span.amount.unit if span.amount else "",
+            span.kind.replace("length", ""),
+        )
     else:
         is_bare_duration = span.kind == "duration" and not lead and not unit
         unit = unit if span.kind in ("duration", "percent", "price") else ""
-        names = (lead, unit, "duration" * is_bare_duration)
+        is_discount = span.kind == "percent" and unit.lower() == "off"
+        names = (lead, unit, "duration" * is_bare_duration, "discount" * is_discount)
     if is_range:
         ends = ("start", "end") if span.kind in ("date", "time", "year") else ("min", "max")
-        yield Proposal(f"{span.kind} range", (lead,) if lead and place == 1 else ())
+        yield Proposal(f"{span.kind} range", (lead,) if lead and place == 1 else (), "typed")
         yield Proposal(f"{span.kind} {place}", (f"{ends[place - 1]} {span.kind}",), "range_end")
     elif span.kind == "year":
         is_apart = not lead or not text[span.start - 2].isalpha()
@@ -183,7 +189,8 @@ def _of_kind(
         of = f"/{len(alike)}" if len(alike) > 1 else ""
         is_in_prose = len(text) > 60 and not separator_of(text)
         trim = f"{span.kind} {place}{of}"
-        yield Proposal(trim, tuple(filter(None, names)), "in_prose" * is_in_prose, not is_in_prose)
+        cue = "in_prose" if is_in_prose else "" if of else "typed"
+        yield Proposal(trim, tuple(filter(None, names)), cue, not is_in_prose)
 
 
 def _led(lead: str, span: Span) -> str:
@@ -192,7 +199,8 @@ def _led(lead: str, span: Span) -> str:
 
 def _bracketed(text: str) -> Iterator[Proposal]:
     if text[0] not in "([" and range_of(text, "in brackets"):
-        yield Proposal("before brackets", cue="leading")
+        aside = choice_of(text[:-1].rpartition("(")[2][:40])
+        yield Proposal("before brackets", cue="tidied" if aside and aside[1] else "leading")
         if range_of(text, "text in brackets"):
             yield Proposal("text in brackets")
         elif text[:-1].rpartition("(")[2].isdecimal():

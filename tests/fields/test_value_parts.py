@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from scrapy_depta import extract
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.parts import MAX_PARTS, check_trim, overlap, parts_of, trimmed
 from scrapy_depta.fields.shapes import is_same_value, shapes_of
@@ -104,6 +105,27 @@ def test_a_part_has_its_sources_names_further_off():
 )
 def test_a_missing_piece_does_not_shift_the_others(first, value, later, expected):
     assert trimmed(later, part_with(value, first).trim) == expected
+
+
+TITLES = ["Oak Ridge", "Blue Harbour", "Night Train", "Paper Moon", "Iron Gate"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "line", "expected"),
+    [
+        ("", "199# · Drama", {"year": "1990", "genre": "Drama"}),
+        (" (Hardcover)", "$1#.00", {"title": "Oak Ridge", "format": "Hardcover"}),
+        ("", "1# bds | 2 ba | 1,17# sqft - House", {"bedrooms": "10", "floor_area": "1,170 sqft"}),
+        ("", "Posted in News by Jo on 1# May 2024", {"author": "Jo", "date": "10 May 2024"}),
+    ],
+)
+def test_one_text_of_a_list_gives_several_fields(ending, line, expected):
+    cards = "".join(
+        f"<li><h3><a href=/p/{n}>{title}{ending * (n != 3)}</a></h3>"
+        f"<div>{line.replace('#', str(n))}</div></li>"
+        for n, title in enumerate(TITLES)
+    )
+    assert extract(f"<ul>{cards}</ul>", fields=list(expected)).rows[0] == expected
 
 
 def test_the_members_of_a_list_are_searched():
