@@ -132,9 +132,10 @@ def _make_room(
     source, trim = part.pick
     for name, ranking in rankings.items() if trim else ():
         for one in ranking if picks[name] == [Pick(source)] else ():
-            is_rest = one.pick == Pick(source, "before brackets")
-            if is_rest and one.score > 0 and not overlap(whole, trim, one.pick.trim):
-                picks[name][0] = one.pick
+            is_rest = one.pick.trim.startswith(("before brackets", "text piece 1/1"))
+            if is_rest and one.pick.source == source and not overlap(whole, trim, one.pick.trim):
+                picks[name] = [one.pick]
+                break
 
 
 def _is_within(candidate: Candidate, other: Pick, whole: Candidate) -> bool:

@@ -1,8 +1,8 @@
 """The parts of a value that a person would take by themselves: "1998" of "1998 · Drama".
 
-A part has its source's cues, and may have these: "tidied", for the value itself without its
-wording or its former price; "leading", for the words that open the text; "range_end",
-for either end of "$5 - $9"; "typed", for the one date, price or the like of a short text; "in_prose".
+A part has its source's cues, and may have one of these: "tidied", for the value itself without its
+wording or its former price; "leading", for the words that open the text; "typed", for the one date,
+price or the like of a short text; "range_end", for either end of "$5 - $9"; "in_prose".
 """
 
 from __future__ import annotations

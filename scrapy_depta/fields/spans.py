@@ -63,10 +63,10 @@ def _spans_in(text: str) -> tuple[Span, ...]:
     kept.sort(key=lambda span: span.start)
     for number in range(len(kept) - 1, 0, -1):
         first, second = kept[number - 1 : number + 1]
-        is_range = text[first.end : second.start].strip() in RANGE_MARKS
-        if is_range and sorted((first.kind, second.kind)) == ["number", "price"]:
+        between = text[first.end : second.start].strip(" \xa0.")
+        if between in RANGE_MARKS and sorted((first.kind, second.kind)) == ["number", "price"]:
             kept[number - 1 : number + 1] = _priced_range(text, first, second)
-        elif first.kind == second.kind in ("length", "weight") and second.start - first.end < 3:
+        elif first.kind == second.kind in ("length", "weight") and not between:
             units = [one.value.unit.lower() for one in (first, second) if one.value]
             if [unit in _SUBDIVIDED for unit in units] == [True, False]:
                 kept[number - 1 : number + 1] = [first._replace(end=second.end, value=None)]

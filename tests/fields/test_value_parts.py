@@ -34,6 +34,8 @@ def part_with(value, *values, **more):
         ("3 May 2025, 19:30 @ Town Hall", {"19:30": None, "Town Hall": "venue"}),
         ("Senior Engineer at Acme (Leeds)", {"Senior Engineer": None, "Acme": "company"}),
         ("4.5 (1,203) · $$ · Thai", {"4.5": "rating", "1,203": "review count", "Thai": None}),
+        ("205 lb (93 kg)", {"205 lb": "weight", "93 kg": "weight"}),
+        ("6 ft 5 in (1.96 m)", {"6 ft 5 in": None, "1.96 m": None}),
         ("SKU 123", {"123": "SKU"}),
         ("Item #A-123", {"A-123": "Item #"}),
         ("3 beds 2 baths 1,176 sqft", {"3": "beds", "2": "baths", "1,176 sqft": "sqft"}),
@@ -115,6 +117,8 @@ TITLES = ["Oak Ridge", "Blue Harbour", "Night Train", "Paper Moon", "Iron Gate"]
     [
         ("", "199# · Drama", {"year": "1990", "genre": "Drama"}),
         (" (Hardcover)", "$1#.00", {"title": "Oak Ridge", "format": "Hardcover"}),
+        ("", "$2#.00 $1#.00", {"price": "$10.00"}),
+        (" (1979)", "$1#.00", {"title": "Oak Ridge", "year": "1979"}),
         ("", "1# bds | 2 ba | 1,17# sqft - House", {"bedrooms": "10", "floor_area": "1,170 sqft"}),
         ("", "Posted in News by Jo on 1# May 2024", {"author": "Jo", "date": "10 May 2024"}),
     ],
