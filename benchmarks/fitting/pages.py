@@ -9,20 +9,26 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 from scrapy.http import HtmlResponse
 
 from fitting.model import Case, Choice
+from harvest_core.page.words import word_set
 from scrapy_depta.fields import priors
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.features import Context
-from scrapy_depta.fields.matching import Weights, match, ranked
+from scrapy_depta.fields.matching import Weights, ranked
 from scrapy_depta.fields.schema import schema_of
-from scrapy_depta.items.sheet import read_sheet
+from scrapy_depta.items.comparing import Comparison, Page
+from scrapy_depta.items.sheet import Sheet, read_sheet
+from scrapy_depta.items.site import SiteItems
+from scrapy_depta.items.weights import WEIGHTS
 
 TARGET = Path("scrapy_depta/items/weights.py")
 PRIORS = priors.PRIORS | {
@@ -67,7 +73,14 @@ _MADE = Path(__file__).absolute().parents[2] / "tests" / "fields" / "item_pages"
 _STATED = re.compile(
     r'(?is)<script\b.*?</script>|<meta\b[^>]*>|\bitem(?:prop|type|scope)(="[^"]*")?'
 )
-_RIVALS = 25  # weaker candidates teach next to nothing
+_RIVALS = 20  # weaker candidates teach next to nothing
+#: No product, article or recipe has these, though its page may show their like.
+_FOREIGN = word_set(
+    "salary phone bedrooms deadline director address venue email runtime instructor website "
+    "start_time floor_area founded status capacity end_date job_type"
+)
+_FOREIGN_EACH, _FOREIGN_WEIGHT = 4, 0.3
+_SITE_WEIGHT = 2.0
 
 Truth = dict[str, list[str]]
 
@@ -75,53 +88,63 @@ Truth = dict[str, list[str]]
 def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iterator[Case]:
     sites = [line for line in scorer.read_lines(folder / "cases.jsonl") if line["part"] == "sites"]
     for line, pages, _ in scorer.items(folder, [*lines, *sites]):
-        yield _case(scorer, line, pages[0])
+        yield _case(scorer, line, pages)
     for path in sorted(_MADE.glob("*.html")):
         head, _, html = path.read_text().partition("\n")
         known = json.loads(head.strip("<!-> "))
-        line = {"id": path.stem, "part": "pages", "tags": ["made"], "truth": [known["truth"]]}
-        yield _case(scorer, line, HtmlResponse(known["url"], body=html, encoding="utf-8"))
+        line = {"id": path.stem, "part": "made", "tags": ["made"], "truth": [known["truth"]]}
+        yield _case(scorer, line, [HtmlResponse(known["url"], body=html, encoding="utf-8")])
 
 
 def unmarked(page: HtmlResponse) -> HtmlResponse:
     return page.replace(body=_STATED.sub("", page.text))
 
 
-def _case(scorer: ModuleType, line: dict[str, Any], page: HtmlResponse) -> Case:
-    truth, candidates = line["truth"][0], read_sheet(page).candidates
-    choices = []
-    if "check" not in line["tags"]:
-        choices += _choices(scorer, candidates, [truth]).values()
-        if "marked" in line["tags"]:
-            # A value that was only stated is no longer there to be found.
-            plain = _choices(scorer, read_sheet(unmarked(page)).candidates, [truth])
-            choices += [
-                choice
-                for name, choice in plain.items()
-                if not truth[name] or any(worth for _, worth in choice.options)
-            ]
+def _case(scorer: ModuleType, line: dict[str, Any], pages: list[HtmlResponse]) -> Case:
+    names, sheets = sorted(line["truth"][0]), list(map(read_sheet, pages))
 
     def counts(weights: Weights) -> dict[str, Counter[str]]:
-        mapping = match(schema_of(sorted(truth)), candidates, weights)
-        row = mapping.read({one.source: one.values[0] for one in candidates})
-        return scorer.count(line | {"truth": [truth]}, sorted(truth), [row])
+        with patch.dict(WEIGHTS, weights, clear=True):
+            site = SiteItems(schema_of(names))
+            site.study(sheets)
+            return scorer.count(line, names, [site.read(sheet).values for sheet in sheets])
 
+    choices = [] if "check" in line["tags"] else list(_lessons(scorer, line, pages[0], sheets))
     return Case(line["id"], line["tags"], choices, counts)
 
 
-def _choices(
-    scorer: ModuleType, candidates: Sequence[Candidate], truths: list[Truth]
-) -> dict[str, Choice]:
+def _lessons(
+    scorer: ModuleType, line: dict[str, Any], page: HtmlResponse, sheets: list[Sheet]
+) -> Iterator[Choice]:
+    truth = line["truth"][0]
+    foreign = (
+        Random(line["id"]).sample(sorted(_FOREIGN), _FOREIGN_EACH)
+        if line["part"] == "pages"
+        else []
+    )
+    asked = {name: [] for name in foreign} | truth
+    for name, choice in _choices(scorer, sheets[:1], [asked]).items():
+        yield choice if name in truth else choice._replace(weight=_FOREIGN_WEIGHT)
+    if len(sheets) > 1:
+        for choice in _choices(scorer, sheets, line["truth"]).values():
+            yield choice._replace(weight=_SITE_WEIGHT)
+    if "marked" in line["tags"]:
+        for name, choice in _choices(scorer, [read_sheet(unmarked(page))], [truth]).items():
+            # A value that was only stated is no longer there to be found.
+            if not truth[name] or any(worth for _, worth in choice.options):
+                yield choice
+
+
+def _choices(scorer: ModuleType, sheets: list[Sheet], truths: list[Truth]) -> dict[str, Choice]:
     def worth(name: str, candidate: Candidate) -> float:
-        cells = [
-            (value, truth[name]) for value, truth in zip(candidate.values, truths, strict=True)
-        ]
+        wanted = [truth[name] for truth in truths]
         right = sum(
             len(str(value)) < 3 * len(str(accepted)) + 40 and scorer.is_right(name, value, accepted)
-            for value, accepted in cells
+            for value, accepted in zip(candidate.values, wanted, strict=True)
         )
-        return 2 * right / (len(candidate.filled) + sum(bool(accepted) for _, accepted in cells))
+        return 2 * right / (len(candidate.filled) + sum(map(bool, wanted)))
 
+    candidates = Comparison(list(map(Page, sheets))).candidates
     context, choices = Context(schema_of(sorted(truths[0])), candidates), {}
     for wanted in context.schema.fields:
         best = ranked(wanted, context, PRIORS)[:_RIVALS]
