@@ -43,8 +43,15 @@ def main() -> None:
         taught = (case for case in cases if "check" not in case.tags and case.tags[0] != without)
         return fit([choice for case in taught for choice in case.choices], priors)
 
+    known: dict[tuple[str, int], object] = {}
+
+    def counts(case: Case, weights: Weights) -> object:
+        if (key := (case.id, id(weights))) not in known:
+            known[key] = case.counts(weights)
+        return known[key]
+
     def report(label: str, some: Sequence[Case], by_kind: dict[str, Weights]) -> None:
-        scores = [case.counts(by_kind.get(case.tags[0], weights)) for case in some]
+        scores = [counts(case, by_kind.get(case.tags[0], weights)) for case in some]
         print(f"{label:20}", json.dumps(scorer.summary(scores)))
 
     weights = fitted()
@@ -55,9 +62,14 @@ def main() -> None:
     kinds = sorted({case.tags[0] for case in cases})
     report("priors", cases, dict.fromkeys(kinds, priors))
     report("all", cases, {})
+    for tag in getattr(part, "TAGS", ()):
+        report(f"  {tag}", [case for case in cases if tag in case.tags], {})
     report("check", [case for case in cases if "check" in case.tags], {})
     if args.kinds:
-        report("each kind left out", cases, {kind: fitted(without=kind) for kind in kinds})
+        by_kind = {kind: fitted(without=kind) for kind in kinds}
+        report("each kind left out", cases, by_kind)
+        for kind in kinds:
+            report(f"  {kind}", [case for case in cases if case.tags[0] == kind], by_kind)
 
 
 if __name__ == "__main__":

@@ -31,16 +31,25 @@ from scrapy_depta.items.site import SiteItems
 from scrapy_depta.items.weights import WEIGHTS
 
 TARGET = Path("scrapy_depta/items/weights.py")
+TAGS = ("pages", "marked", "unmarked", "sites", "made")  # that have figures of their own
 PRIORS = priors.PRIORS | {
     "bias": -4.5,
     "near_title": 1.5,
     "with_title": 0.5,
     "before_title": -0.3,
-    "first_of_kind": 1.0,
-    "in_menu": -2.0,
-    "in_frame": -11.0,
+    "first_of_kind": 0.5,
+    "price:first_of_kind": 1.5,
+    "date:first_of_kind": 1.0,
+    "published:first_of_kind": 1.0,
+    "start_date:first_of_kind": 1.0,
+    "unsaid": -2.5,
+    "as_title": 5.0,
+    "long": -0.7,
+    "misshapen": -4.5,
+    "in_menu": -5.0,
+    "in_frame": -13.0,
     "in_aside": -1.0,
-    "among_others": -10.0,
+    "among_others": -11.0,
     "in_crumbs": -1.0,
     "hidden": -1.0,
     "in_table": -3.0,
@@ -48,11 +57,14 @@ PRIORS = priors.PRIORS | {
     "site_name": -1.5,
     "list_for_list": 2.0,
     "website:on_site": -6.0,
-    "company:site_name": 0.0,
     "brand:site_name": 1.0,
     "description:several_lines": 1.0,
+    "description:long": 1.0,
+    "text:long": 1.0,
     "with_label": -2.0,
     "several_lines": -1.0,
+    "address:several_lines": 1.5,
+    "address:heading": 2.0,
     "section": -0.7,
     "in_prose": -1.5,
     "in_control": -1.5,
@@ -79,7 +91,7 @@ _FOREIGN = word_set(
     "salary phone bedrooms deadline director address venue email runtime instructor website "
     "start_time floor_area founded status capacity end_date job_type"
 )
-_FOREIGN_EACH, _FOREIGN_WEIGHT = 4, 0.3
+_FOREIGN_EACH, _FOREIGN_WEIGHT = 4, 0.2
 _SITE_WEIGHT = 2.0
 
 Truth = dict[str, list[str]]
@@ -110,7 +122,7 @@ def _case(scorer: ModuleType, line: dict[str, Any], pages: list[HtmlResponse]) -
             return scorer.count(line, names, [site.read(sheet).values for sheet in sheets])
 
     choices = [] if "check" in line["tags"] else list(_lessons(scorer, line, pages[0], sheets))
-    return Case(line["id"], line["tags"], choices, counts)
+    return Case(line["id"], [*line["tags"], line["part"]], choices, counts)
 
 
 def _lessons(
@@ -124,7 +136,7 @@ def _lessons(
     )
     asked = {name: [] for name in foreign} | truth
     for name, choice in _choices(scorer, sheets[:1], [asked]).items():
-        yield choice if name in truth else choice._replace(weight=_FOREIGN_WEIGHT)
+        yield choice if name in truth else _for_any_field(choice)
     if len(sheets) > 1:
         for choice in _choices(scorer, sheets, line["truth"]).values():
             yield choice._replace(weight=_SITE_WEIGHT)
@@ -133,6 +145,15 @@ def _lessons(
             # A value that was only stated is no longer there to be found.
             if not truth[name] or any(worth for _, worth in choice.options):
                 yield choice
+
+
+def _for_any_field(choice: Choice) -> Choice:
+    """That these pages lack a field says nothing of the pages where users ask for it."""
+    options = [
+        ({name: n for name, n in found.items() if ":" not in name or name in PRIORS}, worth)
+        for found, worth in choice.options
+    ]
+    return Choice(options, _FOREIGN_WEIGHT)
 
 
 def _choices(scorer: ModuleType, sheets: list[Sheet], truths: list[Truth]) -> dict[str, Choice]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from scrapy_depta.fields.affinity import affinity
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of
+from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of, own_terms
 from scrapy_depta.fields.parts import parts_of
 from scrapy_depta.fields.schema import Schema, Wanted
 
@@ -46,6 +46,14 @@ class Context:
         self.schema = schema
         self.wholes = [candidate for candidate in candidates if candidate.filled]
         self.meanings = {wanted.name: meaning_of(wanted) for wanted in schema.fields}
+        #: The fields that have a word of their own, which the page must say too: `parking_fee`.
+        self.narrow = {
+            wanted.name
+            for wanted in schema.fields
+            if self.meanings[wanted.name].name
+            and any(term.role == "unknown" for term in own_terms(wanted))
+        }
+        self.title = _stand_in_for_title(self.meanings)
         self._traits: dict[Candidate, Features] = {}
         self._parts: dict[Candidate, list[Candidate]] = {}
         self._namings: dict[tuple[str, Candidate], Naming] = {}
@@ -108,6 +116,8 @@ def _is_plain(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
 def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
     """Where nothing names it, only a field that is evident by itself can be found."""
     meaning = context.meanings[wanted.name]
+    if wanted.name == context.title and candidate.cues.get("heading"):
+        return True
     if candidate.kind != meaning.kind:  # "Minutes" may head a column of links
         may_be_any = meaning.kind == "text" and not (meaning.name or meaning.shapes)
         return may_be_any and context.naming(wanted, candidate).best > _CLEAR
@@ -172,6 +182,8 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "labelled_narrowly": float(is_evident and is_labelled and _FAINT < label < _CLEAR),
         "labelled_otherwise": float(is_labelled and label <= _FAINT),
         "rival_named": max(rivals, default=best) - best,
+        "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
+        "as_title": candidate.cues.get("heading", 0.0) * (wanted.name == context.title),
     }
 
 
@@ -188,6 +200,13 @@ def _shapes(meaning: Meaning, candidate: Candidate) -> Features:
     if "person" in meaning.signs:
         found["misshapen"] = 1 - _fit(("person", "name"), candidate)
     return found
+
+
+def _stand_in_for_title(meanings: dict[str, Meaning]) -> str | None:
+    """If no title is asked for, a heading may be the `company_name` or the `model`."""
+    if any("heading" in meaning.cues for meaning in meanings.values()):
+        return None
+    return next((n for n in meanings if n.lower().endswith(("name", "title", "model"))), None)
 
 
 def _traits(candidate: Candidate) -> Features:

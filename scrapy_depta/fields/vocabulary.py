@@ -114,7 +114,8 @@ source | PARTY evident @kicker | outlet site_name via | publisher site domain pr
 journal | PARTY | periodical | publication source venue
 department | PARTY | dept division faculty | team category
 team | PARTY | club squad
-date | WHEN evident form @time_tag | dt datetime timestamp when ago dateline | time day year
+date | WHEN evident form @time_tag | dt datetime timestamp when ago dateline calendar
+    | time day year
 published = publish date | WHEN evident @time_tag @byline | pubdate upload_date published_time
     | time release_date
 updated = update date | WHEN @time_tag | lastmod last_activity modified_time updated_time
@@ -129,10 +130,11 @@ year | +year date number count evident &date | yr model_year vehicle_model_date 
 duration | +duration time measure number count &time | runtime running_time time_required | length
     time minutes
 total_time | +duration time measure number count | ready_in | duration time
+reading_time | +duration measure number count | read_time time_to_read min_read
 prep_time | +duration time measure number count | prep preparation_time | preparation
 cook_time | +duration time measure number count | cook cooking_time bake_time
 hours | | opening_hours opening_times business_hours | open schedule time
-location | +place +address evident &title &text | loc where job_location based_in
+location | +place +address evident &title &text | loc where job_location based_in map_marker map_pin
     | place city address venue region area country
 address | +address evident &text | addr adr street street_address postal_address | location
 venue | &title | | location place
@@ -183,8 +185,8 @@ level | +level evident | difficulty seniority
 bedrooms | COUNT words | bed bd bds br bdrm | rooms
 bathrooms | COUNT words | bath ba bth
 rooms | COUNT
-area | +area | floor_size floor_area living_area sq_ft sqft square_feet square_footage sq_m sqm m2
-    ft2 surface | size
+area | +area NUMBER words | floor_size floor_area living_area sq_ft sqft square_feet
+    square_footage sq_m sqm m2 ft2 surface | size
 ingredients | list @in_list &text | recipe_ingredient
 instructions | list +prose @in_list &text | directions method steps | preparation
 servings | COUNT words | serves yield makes portions

@@ -45,7 +45,7 @@ def add_cues(spots: list[Spot], outline: Outline) -> None:
             if kind == DATE:
                 _mark_byline(first, own)
     for spot in own:
-        if spot.cues.get("near_title", 0) > _CLOSE and not spot.place:
+        if spot.cues.get("near_title", 0) > _CLOSE and not spot.place and _is_one_text(spot):
             shapes = shapes_of([spot.value])
             spot.names += [Name(n, "class", 3) for s, n in _FACTS.items() if shapes.get(s) == 1]
 
@@ -85,6 +85,10 @@ def _mark_byline(date: Spot, spots: list[Spot]) -> None:
         gap = max(spot.span.start - date.span.end, date.span.start - spot.span.end)
         if 0 <= gap <= 1 and not spot.place and shapes_of([spot.value]).get("person") == 1:
             spot.cues["byline"] = max(spot.cues["byline"], 0.5)
+
+
+def _is_one_text(spot: Spot) -> bool:
+    return "several_lines" not in spot.cues or spot.element.find("br") is not None
 
 
 def _holds(outer: Span, inner: Span) -> bool:

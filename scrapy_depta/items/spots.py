@@ -27,6 +27,7 @@ from scrapy_depta.items.outline import (
     MENU,
     Outline,
     Span,
+    markup_words,
 )
 
 SHORT_TEXT = 200
@@ -103,6 +104,7 @@ class Spots:
             self._tops[span] = element
             is_small = length <= _SHORT_BLOCK and span.end - span.start <= _SHORT_BLOCK_RUNS
             is_line = runs[span.start].line == runs[span.end - 1].line
+            is_small = is_small and bool(markup_words(element) or element.tag in ("p", "td", "a"))
             if (is_line or is_small) and not self._is_menu(span.start):
                 self._spot(span).cues.update({} if is_line else {"several_lines": 1.0})
 
@@ -215,6 +217,9 @@ class Spots:
         doubt = min(doubt, 1) if is_styled and label.element.tag != "a" else doubt
         if not doubt:
             self._terms.add(number)
+        if "several_lines" in values[0].cues and label.element.tag in HEADINGS:
+            values = values[1:]  # all of it is a section
+            doubt = max(doubt, 1)
         for rank, spot in enumerate(values[:3]):
             if not any(name.origin == "label" and not name.distance for name in spot.names):
                 spot.label(label.text, doubt + bool(rank))
