@@ -36,7 +36,7 @@ PRIORS = {
     "rare": -1.5,
     "constant": -1.5,
     "constant_fact": -0.5,
-    "sites_own": -8.0,
+    "sites_own": -12.0,
     "stray_heading": -1.0,
     "stray_struck": -3.0,
     "stray_breadcrumb": -1.0,

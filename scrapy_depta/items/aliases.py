@@ -59,6 +59,17 @@ class Page:
         }
 
     @cached_property
+    def neighbours(self) -> dict[str, list[Neighbour]]:
+        """Those that may be labels: a value is none, and a label has none."""
+        values = {str(one.values[0]) for one in self.own.values() if "labelled" in one.cues}
+        return {
+            source: [one for one in place.neighbours if one.text not in values]
+            if "with_label" not in self.own[source].cues
+            else []
+            for source, place in self.sheet.places.items()
+        }
+
+    @cached_property
     def _by_alias(self) -> dict[str, Candidate]:
         return {a: self.own[source] for source, its in self.aliases.items() for a in its.values()}
 
@@ -100,14 +111,14 @@ class _Labels:
         self._values: defaultdict[str, dict[int, str]] = defaultdict(dict)
         on_pages: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
         for row, page in enumerate(pages):
-            for source, place in page.sheet.places.items():
-                for one in place.neighbours:
+            for source, neighbours in page.neighbours.items():
+                for one in neighbours:
                     self._values[page.aliases[source][one]][row] = as_compared(page.value(source))
                     on_pages[one.path, one.text].add(row)
         self._proven: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
         for page in pages:
             for source, place in page.sheet.places.items():
-                for one in place.neighbours:
+                for one in page.neighbours[source]:
                     is_constant = len(on_pages[one.path, one.text]) >= MOST * len(pages)
                     if is_constant and varies(self._values[page.aliases[source][one]]):
                         self._proven[place.path, one.side, one.path].add(one.text)
@@ -116,7 +127,7 @@ class _Labels:
 
     def of(self, page: Page, source: str) -> Neighbour | None:
         place, value = page.sheet.places[source], page.value(source)
-        for one in place.neighbours:
+        for one in page.neighbours[source]:
             proven = self._proven[place.path, one.side, one.path]
             values = self._values[page.aliases[source][one]]
             if varies(values):
