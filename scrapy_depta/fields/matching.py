@@ -17,6 +17,8 @@ from scrapy_depta.fields.shapes import is_same_value
 Weights = Mapping[str, float]
 
 _NEAREST = 3
+_WELL_NAMED = 0.8
+_ECHOED_ROWS = 12
 _AS_ALTERNATIVE = 1.5  # a second source needs more than even odds
 _HOPELESS = -3.0
 _SALE = Wanted("sale price")
@@ -104,6 +106,9 @@ def assign(
 
     for name, one in pairs:
         if one.score > 0 and not picks[name]:
+            others = (pick for its in picks.values() for pick in its if pick.source in wholes)
+            if any(_is_echo(one, pick, wholes[pick.source]) for pick in others):
+                continue
             _make_room(one, rankings, picks, wholes[one.pick.source])
             if is_free(name, one):
                 picks[name].append(one.pick)
@@ -136,6 +141,17 @@ def _make_room(
             if is_rest and one.pick.source == source and not overlap(whole, trim, one.pick.trim):
                 picks[name] = [one.pick]
                 break
+
+
+def _is_echo(one: Scored, other: Pick, whole: Candidate) -> bool:
+    """Whether it only repeats another field's values, from another place and under no good name."""
+    if max(one.features.get("named", 0.0), one.features.get("cue", 0.0)) >= _WELL_NAMED:
+        return False
+    values, rows = one.candidate.values, sorted(one.candidate.filled)[:_ECHOED_ROWS]
+    is_telling = sum(map(len, {str(values[row]) for row in rows})) > 3  # two counts may be alike
+    return is_telling and all(
+        is_same_value(str(values[row]), trimmed(whole.values[row], other.trim)) for row in rows
+    )
 
 
 def _is_within(candidate: Candidate, other: Pick, whole: Candidate) -> bool:

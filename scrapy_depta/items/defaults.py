@@ -5,8 +5,8 @@ from __future__ import annotations
 from harvest_core.page.words import slug
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.features import Context
-from scrapy_depta.fields.mapping import Pick
-from scrapy_depta.fields.matching import match, ranked
+from scrapy_depta.fields.mapping import FieldMap, Pick
+from scrapy_depta.fields.matching import Scored, assign, ranked
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.fallbacks import Picks
@@ -17,46 +17,59 @@ COMMON = schema_of(
     "location, address, phone, image, description"
 )
 MAX_LABELS = 60
-_SURE = 1.0
-_ELSEWHERE = ("in_menu", "in_frame", "among_others", "hidden", "in_prose", "in_control")
+_SURE, _CLEAR = 1.5, 0.8
+_ALWAYS = ("title", "price", "author", "date")  # though a label has them under another name
+_ELSEWHERE = (
+    "in_menu",
+    "in_frame",
+    "among_others",
+    "hidden",
+    "in_prose",
+    "in_control",
+    "sites_own",
+    "section",
+)
 
 
-def default_picks(site: Comparison) -> Picks:
-    """The common fields that are surely there, then the labelled values under their labels."""
-    labelled: Picks = {}
-    facts = [one for one in site.candidates if _is_fact(one, len(site.pages))]
-    changing = {path for one in facts if "varies" in one.cues for path in _paths(site, one)}
-    for one in facts:
-        # The site's own address and hours have labels too, but stand apart from what changes.
-        if one.cues.get("constant_fact", 0) < 0.5 or not changing.isdisjoint(_paths(site, one)):
-            label = next(n.text for n in one.names if n.origin == "label" and not n.distance)
-            if any(map(str.isalpha, name := slug(label))) and len(labelled) < MAX_LABELS:
-                labelled.setdefault(name, [Pick(one.source)])
-    common: Picks = {}
-    context = Context(COMMON, site.candidates)
+def default_mapping(site: Comparison) -> FieldMap:
+    """The common fields that are surely there, then the labelled values under their labels.
+
+    A label means only itself, so those fields are fixed.
+    """
+    labelled = _labelled(site)
     taken = {picks[0].source for picks in labelled.values()}
-    mapping = match(COMMON, site.candidates, WEIGHTS)
+    context, rankings = Context(COMMON, site.candidates), {}
     for wanted in COMMON.fields:
-        picks = mapping.picks[wanted.name][:1]
-        is_new = wanted.name in ("title", "price") or not any(p.source in taken for p in picks)
-        if picks and is_new and wanted.name not in labelled:
-            scores = (one for one in ranked(wanted, context, WEIGHTS) if one.pick in picks)
-            if any(one.score > _SURE and "constant" not in one.features for one in scores):
-                common[wanted.name] = list(picks)
-    return common | labelled
+        rankings[wanted.name] = list(filter(_is_sure, ranked(wanted, context, WEIGHTS)))
+    found: Picks = {name: [] for name in COMMON.names}
+    assign(rankings, found, context, WEIGHTS)
+    common = {
+        name: tuple(picks)
+        for name, picks in found.items()
+        if picks and (name in _ALWAYS or name in labelled or picks[0].source not in taken)
+    }
+    return FieldMap(common | labelled, frozenset(labelled))
+
+
+def _is_sure(one: Scored) -> bool:
+    signs = (one.features.get(sign, 0.0) for sign in ("named", "cue", "telling_shape"))
+    return one.score > _SURE and max(signs) > _CLEAR
+
+
+def _labelled(site: Comparison) -> dict[str, tuple[Pick, ...]]:
+    labelled: dict[str, tuple[Pick, ...]] = {}
+    for one in site.candidates:
+        label = next((n.text for n in one.names if n.origin == "label" and not n.distance), "")
+        is_name = any(map(str.isalpha, name := slug(label)))
+        if is_name and len(labelled) < MAX_LABELS and _is_fact(one, len(site.pages)):
+            labelled.setdefault(name, (Pick(one.source),))
+    return labelled
 
 
 def _is_fact(one: Candidate, pages: int) -> bool:
     return (
         one.kind == "text"
-        and one.cues.get("labelled", 0) > 0.5
-        and any(name.origin == "label" and not name.distance for name in one.names)
-        and "constant" not in one.cues
-        and all(one.cues.get(cue, 0) < 0.5 for cue in _ELSEWHERE)
-        and (len(one.filled) > 1 or pages < 3 or one.cues.get("near_title", 0) > 0.5)
+        and one.cues.get("labelled", 0.0) > 0.5
+        and all(one.cues.get(cue, 0.0) < 0.5 for cue in _ELSEWHERE)
+        and (len(one.filled) > 1 or pages < 3)
     )
-
-
-def _paths(site: Comparison, one: Candidate) -> set[str]:
-    place = site.pages[min(one.filled)].place(one.source)
-    return {place.path} if place else set()

@@ -11,7 +11,7 @@ from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.items.aliases import Page
 from scrapy_depta.items.comparing import Comparison
-from scrapy_depta.items.defaults import default_picks
+from scrapy_depta.items.defaults import default_mapping
 from scrapy_depta.items.examples import Example, given, is_shown, picks_by_examples
 from scrapy_depta.items.fallbacks import Fallbacks, Picks, found_on
 from scrapy_depta.items.sheet import Sheet
@@ -105,17 +105,17 @@ class SiteItems:
         return self._site
 
     def _settle(self, site: Comparison, examples: Sequence[Example]) -> None:
-        picks = self._picks()
         if not self._schema.fields:
-            picks = default_picks(site)
-            self._schema = Schema(tuple(map(Wanted, picks)))
+            self.mapping = self._given = default_mapping(site)
+            self._schema = Schema(tuple(map(Wanted, self.mapping.picks)))
+        picks = self._picks()
         shown = picks_by_examples(self._schema, site.candidates, examples)
         for name in shown.keys() - self._given.fixed:
             picks[name] = list(dict.fromkeys([shown[name], *picks[name]]))
             self._leading.add(name)
         known = FieldMap({name: tuple(its) for name, its in picks.items()}, self._given.fixed)
         matched = match(self._schema, site.candidates, WEIGHTS, known)
-        picks = {name: its or list(matched.picks[name][:1]) for name, its in picks.items()}
+        picks = {name: its or list(matched.picks[name]) for name, its in picks.items()}
         if len(site.pages) > 1:
             least = {name: 0.0 for name in picks if picks[name] and name not in self._given.fixed}
             Fallbacks(self._schema, site, picks).add(site.candidates, least, self._leading)
