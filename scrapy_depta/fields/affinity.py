@@ -219,7 +219,11 @@ def _is_rival(lacking: Sequence[Term], extra: Sequence[Term], origin: NameOrigin
 def _loosely(wanted: Wanted, own: Reading, other: Reading) -> float:
     """By the field's initials, or by the words of its description."""
     said = words_in(wanted.name)
-    if other.spelling == "".join(word[0] for word in said) and other.spelling.isascii():
+    if (
+        other.spelling == "".join(word[0] for word in said)
+        and len(said) > 1
+        and other.spelling.isascii()
+    ):
         return _INITIALS if len(said) < 3 else _SHORTENED
     described = {term.sense for term in terms_of(words_in(wanted.description))}
     telling = {sense for sense, term in other.terms.items() if term.role != "subject"}

@@ -6,6 +6,7 @@ a field of one meaning. A cue that speaks only for other meanings is "stray_stru
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import log
@@ -19,6 +20,7 @@ from scrapy_depta.fields.schema import Schema, Wanted
 
 Features = dict[str, float]
 
+_BETWEEN_FACTS = re.compile(" [/|·•] ")
 _FADING = 0.8  # what is left of a name with each step away from the value
 _FAINT = 0.1  # a name, a shape or a cue that is weaker than this is no evidence
 _CLEAR = 0.7
@@ -225,9 +227,16 @@ def _traits(candidate: Candidate) -> Features:
         if length
         else 0.0,
         "part": float(bool(candidate.trim)),
+        "run_together": sum(map(_is_run_together, texts)) / len(texts),
         **candidate.cues,
     }
     return {name: value for name, value in traits.items() if value}
+
+
+def _is_run_together(text: str) -> bool:
+    """Whether it is a line of unlike facts: "Penguin / 1998"."""
+    pieces = _BETWEEN_FACTS.split(text[:200])
+    return len(pieces) > 1 and len({any(map(str.isdecimal, piece)) for piece in pieces}) > 1
 
 
 def _fit(shapes: Iterable[str], candidate: Candidate) -> float:

@@ -116,6 +116,11 @@ def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
     if len(short) >= _MIN_FOR_SHARED and not is_list:
         if not has_wording and (wordings := shared_wordings(short)):
             yield from after_wordings(short[0], wordings) if wordings[0].start == 0 else ()
+        elif not has_wording and len(firsts := {text.partition(" ")[0] for text in short}) == 1:
+            # "Genre Drama" has a label, and "Acme Anvil" a brand. Only a field's name can tell.
+            yield from (
+                Proposal(f"after {quoted(w)}", (w,), is_sure=False) for w in firsts if w.isalpha()
+            )
         if separator := separator_of(short[0]):
             ending = separator + short[0].rpartition(separator)[2]
             if all(text.endswith(ending) for text in short):

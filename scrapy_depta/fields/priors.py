@@ -26,6 +26,8 @@ PRIORS = {
     "list_for_one": -0.7,
     "fill": 1.0,
     "part": -1.0,
+    "run_together": -3.5,
+    "title:run_together": 2.5,
     "tidied": 1.5,
     "typed": 0.8,
     "range_end": -1.5,

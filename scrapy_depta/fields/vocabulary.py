@@ -29,7 +29,8 @@ image | image evident form vague @main_image &link | img photo picture pic thumb
     poster cover_image cover_art artwork photograph | cover logo avatar
 logo | image &image &link | | image avatar
 avatar | image &image &link | profile_picture profile_image portrait headshot | image
-website | link @to_elsewhere &link | homepage web www official_site | site link
+website | link @to_elsewhere &link | homepage web www official_site web_address website_address
+    | site link
 display_url | +url evident &text | visible_url shown_url url_text | domain cite link source website
 domain | +url &title | host hostname | display_url site source website cite
 price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag | amount
@@ -160,10 +161,11 @@ category | PARTY evident @breadcrumb @to_category @kicker | cat posted_in filed_
     article_section rubric | section genre type topic breadcrumbs department tags kicker
 breadcrumbs | list evident @breadcrumb | crumb breadcrumb_list | category
 genre | PARTY +genre evident @to_category | | category style tags
-cuisine | PARTY +cuisine evident @to_category | serves_cuisine | category
+cuisine | PARTY +cuisine evident @to_category | serves_cuisine food_type type_of_food
+    type_of_cuisine | category
 section | PARTY evident @kicker @to_category | | category
 tags | PARTY list @in_list @to_category | keywords tagged labels topics hashtags | category
-type | vague &title | kind | category format
+type | vague &title &institution | kind | category format
 status | vague &text | | state availability stage badge
 badge | &text | ribbon sticker flag | label tag status
 language | &title | lang in_language
@@ -198,7 +200,7 @@ mileage | SIZE | odometer mileage_from_odometer | miles km mi
 fuel | +fuel evident &type
 transmission | +transmission evident &type | gearbox
 engine | &type | motor
-fuel_economy | | mpg fuel_efficiency fuel_consumption gas_mileage
+fuel_economy | NUMBER words | mpg fuel_efficiency fuel_consumption gas_mileage
 features | list @in_list | amenities highlights facilities | specifications
 """
 

@@ -7,6 +7,7 @@ stands apart from the record, or has the look of something that each record has 
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -18,6 +19,8 @@ from scrapy_depta.items.outline import Span
 _SURE_PAGES = 5  # so many with one value are no chance
 _PROSE = 60
 _NEAR_TITLE = 0.5
+_OF_ANY_PAGE = ("main_text", "breadcrumb", "in_crumbs", "in_meta", "in_address", "of_page")
+_UNIT = re.compile(r"\d ?([^\W\d]{2,})")
 _CONTACTS = ("phone", "email", "address")  # a site labels its own as a record does
 
 
@@ -40,6 +43,12 @@ class Comparison:
         """The sources that tell most of the pages apart."""
         return [s for s in self._varying if len(self._texts[s]) >= MOST * len(self.pages)]
 
+    @cached_property
+    def layout(self) -> list[str]:
+        """Those of them that the site's pages of another kind would not have."""
+        usual = (source for source in self.usual if source not in ("heading", "page title"))
+        return [s for s in usual if not any(self._share(s, cue) for cue in _OF_ANY_PAGE)]
+
     def joined(self, source: str, rows: Collection[int]) -> Candidate:
         """As these pages have it, with what all the pages say of it."""
         found = [self.pages[row].get(source) for row in rows]
@@ -56,15 +65,18 @@ class Comparison:
                 cues[cue] += degree / len(cells)
         cues["rare"] = 1 - len(cells) / len(found)
         if any(not name.distance for name in self._labels.get(source, ())):
-            cues["labelled"] = 1.0
+            cues["labelled"], cues["one_of_many"] = 1.0, 0.0
         if source == self._title != "heading":
             names = [Name("title", "class", 1), *(n for n in names if n.origin != "label")]
             cues = defaultdict(float, cues | {"heading": 1.0, "is_label": 0.0, "subheading": 0.0})
         elif source == "heading" != self._title:
             names = [name for name in names if name != Name("title", "class", 1)]
             cues["heading"] = 0.0
-        cues |= self._compared(source, bool(cues["labelled"] or cues["stated"]))
+        is_fact = cues["labelled"] or cues["stated"] or any(map(_is_stock, cells[:1]))
+        cues |= self._compared(source, bool(is_fact))
         values = [cell.values[0] if cell else None for cell in found]
+        if cues["varies"] and not cues["labelled"] and not cues["heading"]:
+            names += _shared_words([cell.values[0] for cell in cells])
         kind = cells[0].kind if cells else "text"
         return Candidate(source, values, kind, names, {k: v for k, v in cues.items() if v})
 
@@ -89,7 +101,8 @@ class Comparison:
         page = self.pages[row]
         cell, place = page.get(source), page.place(source)
         assert cell
-        if cell.kind == "image" or len(text) > _PROSE or text in self._controls:
+        is_in_menu = "in_menu" in cell.cues and "in_crumbs" not in cell.cues
+        if is_in_menu or cell.kind == "image" or len(text) > _PROSE or text in self._controls:
             return True
         if place and "in_crumbs" not in cell.cues and (changing := self._changing[row]):
             boxes = (sum(box.start <= n < box.end for n in changing) for box in place.boxes)
@@ -174,3 +187,14 @@ class Comparison:
                 return False
             rests.add(str(page.value("heading")).removeprefix(str(page.value(source))))
         return len(rests) == 1 and "" not in rests
+
+
+def _is_stock(cell: Candidate) -> bool:
+    return look_of(cell) == "availability"
+
+
+def _shared_words(values: Sequence[object]) -> list[Name]:
+    """The unit that each value gives to several figures names it: "27 mpg city, 36 mpg hwy"."""
+    units = (Counter(_UNIT.findall(str(value)[:_PROSE])) for value in values)
+    shared = set.intersection(*({unit for unit in its if its[unit] > 1} for its in units))
+    return [Name(unit, "label") for unit in sorted(shared)]

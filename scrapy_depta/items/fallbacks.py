@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.features import Context
+from scrapy_depta.fields.features import Context, Features, features
 from scrapy_depta.fields.mapping import Pick
 from scrapy_depta.fields.matching import Scored, ranked, score
 from scrapy_depta.fields.parts import trimmed
@@ -29,6 +29,15 @@ def found_on(page: Page, picks: Sequence[Pick]) -> tuple[Pick, Any] | None:
     return next(((pick, value) for pick, value in values if value not in (None, "", [])), None)
 
 
+def without_brackets(site: Comparison, picks: list[Pick]) -> list[Pick]:
+    """What nearly all titles end in is the site's note of a year or a format: "(Hardcover)"."""
+    if len(site.pages) < 3 or not picks or picks[0].trim:
+        return picks
+    count = sum(str(page.value(picks[0].source)).endswith((")", "]")) for page in site.pages)
+    is_noted = count >= MOST * len(site.pages)
+    return [picks[0]._replace(trim="before brackets"), *picks[1:]] if is_noted else picks
+
+
 class Fallbacks:
     """It adds to `picks`."""
 
@@ -44,7 +53,7 @@ class Fallbacks:
         """
         context = Context(self._schema, candidates)
         options = [
-            (_where_present(one), wanted, one)
+            (_where_present(one.features), wanted, one)
             for wanted in self._schema.fields
             if wanted.name in least
             for one in ranked(wanted, context, WEIGHTS)
@@ -86,11 +95,15 @@ class Fallbacks:
         rows = sorted(one.candidate.filled & held.keys())
         if len(rows) == len(held) > 1:
             return False
-        picks = {held[row][0] for row in rows}
-        sources = dict.fromkeys([one.pick.source, *sorted(pick.source for pick in picks)])
-        context = Context(self._schema, [self._site.joined(source, rows) for source in sources])
-        scores = {its.pick: _where_present(its) for its in ranked(wanted, context, WEIGHTS)}
-        return scores.get(one.pick, 0.0) > max(scores.get(pick, 0.0) for pick in picks) + _LEAD
+        usual = max(self._score(wanted, pick, rows) for pick in {held[row][0] for row in rows})
+        return self._score(wanted, one.pick, rows) > max(usual, 0.0) + _LEAD
+
+    def _score(self, wanted: Wanted, pick: Pick, rows: Sequence[int]) -> float:
+        whole = self._site.joined(pick.source, rows)
+        context = Context(self._schema, [whole])
+        parts = context.parts_of(whole) if pick.trim else []
+        one = next((part for part in parts if part.trim == pick.trim), whole)
+        return _where_present(features(wanted, one, context))
 
 
 def _stands_in(one: Scored, gained: int, held: int) -> bool:
@@ -99,8 +112,7 @@ def _stands_in(one: Scored, gained: int, held: int) -> bool:
     return gained > held or (gained > 0 and is_named)
 
 
-def _where_present(one: Scored) -> float:
-    fills = {name: 1.0 for name in one.features if name.endswith("fill")}
-    return score(
-        one.features | fills | {n: 0.0 for n in one.features if n.endswith("rare")}, WEIGHTS
-    )
+def _where_present(found: Features) -> float:
+    """The score on the pages that have it, however few they are."""
+    fills = {name: 1.0 for name in found if name.endswith("fill")}
+    return score({n: v for n, v in found.items() if not n.endswith("rare")} | fills, WEIGHTS)

@@ -43,7 +43,7 @@ _SUGGESTED = word_set(
     "related recommended recommendations recommendation similar upsell crosssell popular trending "
     "recently ads advert advertisement sponsored"
 )
-_CRUMBS = re.compile(r"(?i)bread-?_?crumb|\bcrumbs?\b")
+_CRUMBS = re.compile(r"(?i)bread-?_?(?:crumb|nav)|\bcrumbs?\b")
 
 
 # The parts of a page that are beside its subject, as bits.

@@ -21,6 +21,7 @@ from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items import signs
 from scrapy_depta.items.blocks import Blocks
 from scrapy_depta.items.cues import add_cues
+from scrapy_depta.items.list_price import list_price
 from scrapy_depta.items.outline import ZONE_CUES, Outline
 from scrapy_depta.items.places import Place, boxes_of, place_of
 from scrapy_depta.items.spots import Spot, Spots
@@ -28,6 +29,7 @@ from scrapy_depta.items.titles import page_title
 
 MAX_CANDIDATES = 300
 _MOST_ALIKE = 8  # of texts with the same markup and no label
+_MOST_DOUBTED = 40  # with a label that other pages may bear out
 
 
 def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
@@ -61,7 +63,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     }
     if outline.title is not None:
         places["heading"] = place_of(outline, outline.title, outline.title_span)
-    return [*_titles(outline), *candidates], places
+    return [*_titles(outline), *candidates, *list_price(candidates)], places
 
 
 def _titles(outline: Outline) -> list[Candidate]:
@@ -86,7 +88,8 @@ def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple
     for place, spot in zip(places, found, strict=True):
         source = outline.source(place, spot.element)
         seen[place] += not outline.zone(spot.element)
-        if seen[place] <= _MOST_ALIKE or not counts[place] or _is_named(spot):
+        most = _MOST_DOUBTED if spot.names else _MOST_ALIKE
+        if seen[place] <= most or not counts[place] or _is_named(spot):
             spot.cues["one_of_many"] = min(max(counts[place] - 1, 0), 6) / 6
             sourced.append((source, spot))
     for _, spot in sourced:

@@ -13,7 +13,7 @@ from scrapy_depta.items.aliases import Page
 from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.defaults import default_mapping
 from scrapy_depta.items.examples import Example, given, is_shown, picks_by_examples
-from scrapy_depta.items.fallbacks import Fallbacks, Picks, found_on
+from scrapy_depta.items.fallbacks import Fallbacks, Picks, found_on, without_brackets
 from scrapy_depta.items.sheet import Sheet
 from scrapy_depta.items.weights import WEIGHTS
 
@@ -119,6 +119,9 @@ class SiteItems:
         if len(site.pages) > 1:
             least = {name: 0.0 for name in picks if picks[name] and name not in self._given.fixed}
             Fallbacks(self._schema, site, picks).add(site.candidates, least, self._leading)
+        for wanted in self._schema.fields:
+            if meaning_of(wanted).name == "title" and wanted.name not in self._leading:
+                picks[wanted.name] = without_brackets(site, picks[wanted.name])
         # One record is the user's word. Many are a list's rows, which settle nothing for good.
         fixed = [name for name in shown if sum(name in example for example in examples) == 1]
         self._keep(picks, fixed, matched.nearest)
@@ -145,7 +148,7 @@ class SiteItems:
 
     def _is_like_the_others(self, page: Page) -> bool | None:
         """None until there are enough of them."""
-        if not self._site or len(self._sample) < 3 or not (usual := self._site.usual):
+        if not self._site or len(self._sample) < 3 or not (usual := self._site.layout):
             return None
         return 2 * sum(page.get(source) is not None for source in usual) > len(usual)
 

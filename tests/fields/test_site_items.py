@@ -178,9 +178,9 @@ def test_an_example_outranks_names_on_whichever_page_has_it():
 
 def test_the_error_names_the_value_that_no_page_has():
     example = {"title": name(1), "sku": "X-9"}
-    with pytest.raises(HintError, match="example's sku 'X-9'$"):
+    with pytest.raises(HintError, match=r"example's sku 'X-9'$"):
         extract_items(map(lamp, range(3)), example=example)
-    with pytest.raises(HintError, match="example's sku 'X-9'$"):
+    with pytest.raises(HintError, match=r"example's sku 'X-9'$"):
         extract_item(lamp(1), example=example)
 
 
