@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from harvest_core.crawl.command import (
     DETAILS,
+    FIELDS,
     STATE,
     HarvestCommand,
     Option,
@@ -42,6 +43,7 @@ HINTS = (
 class Command(HarvestCommand):
     addon = "scrapy_deepweb.Addon"
     options = (
+        FIELDS,
         Option("plan", "DEEPWEB_PLAN", "", "test the form, show what was found, and stop"),
         Option(
             "max-requests",

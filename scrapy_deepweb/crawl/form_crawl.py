@@ -14,7 +14,7 @@ from scrapy import Request
 from twisted.python.failure import Failure
 
 from harvest_core.crawl.detail_requests import STOPPED
-from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
+from harvest_core.crawl.detail_rows import ERROR_FIELD
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.pacing import Halted, Pacer
 from harvest_core.crawl.settings import read_bool
@@ -33,6 +33,7 @@ from .announcing import describe_plan
 from .fetching.fetcher import Fetcher
 from .fetching.options import OptionFetching
 from .fetching.source import Source
+from .finishing import Finisher, needs_finishing
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable, Iterable, Iterator
@@ -73,7 +74,9 @@ class Crawl:
         self._earlier_requests = self._pacer.requests
         self._source = Source(crawler, hooks, hints, form)
         self._options = OptionFetching(self._source)
-        self._details = DetailFollower(crawler, roster.db) if wants_details(crawler) else None
+        self._finisher = None
+        if needs_finishing(crawler):
+            self._finisher = Finisher(crawler, self._source, form.ledger, roster.db)
         self._section = report_section(
             crawler, "scrapy_deepweb.crawl.report_section.Form", form.name
         )
@@ -194,19 +197,19 @@ class Crawl:
             self._announcer.progress(self._job.planner, self._pacer.requests)
         label = {"_form": self._form.name} if self._form.has_others else {}
         wanted = () if self._plan_only else found
-        rows = ({**row.cells, "_id": row.id, "_url": url, **label} for row, url in wanted)
-        return self._detailed(self._details, rows) if self._details else self._items(rows)
+        cells = self._source.reader.fields.own_cells
+        rows = ({**cells(row.cells), "_id": row.id, "_url": url, **label} for row, url in wanted)
+        return self._finished(self._finisher, rows) if self._finisher else self._items(rows)
 
-    async def _detailed(
-        self, details: DetailFollower, rows: Iterable[dict[str, Any]]
+    async def _finished(
+        self, finisher: Finisher, rows: Iterable[dict[str, Any]]
     ) -> AsyncIterator[Any]:
         self._waiting_pages += 1
-        source = self._source
         with self._guard():
             try:
-                async for row in details.join(self._owed(rows), source.finish, source.form_page):
+                async for row in finisher.rows(self._owed(rows)):
                     # Whoever goes on with a shared form emits such a row whole.
-                    if not (self._roster.is_shared and row[ERROR_FIELD] == STOPPED):
+                    if not (self._roster.is_shared and row.get(ERROR_FIELD) == STOPPED):
                         for item in self._items([row]):
                             yield item
             except sqlite3.Error as error:
@@ -265,6 +268,8 @@ class Crawl:
         if stop := self._why_unfinished(self._job):
             reasons = concluding.sentences(*map(self._source.clean, stop), resume)
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=reasons)
+        if self._finisher and (doubt := self._finisher.fields.doubt) and not coverage.is_failure:
+            return replace(coverage, verdict=Verdict.UNKNOWN, reasons=(self._source.clean(doubt),))
         return coverage
 
     def _ending(self, coverage: Coverage, is_closing: bool) -> Ending:
@@ -280,7 +285,7 @@ class Crawl:
     def _why_unfinished(self, job: Job) -> tuple[str, ...]:
         if self._error:
             return self._error, "Mend that first."
-        details = self._details
+        details = self._finisher.details if self._finisher else None
         if job.is_finished and not (details and (details.was_stopped or details.obstacle)):
             return ()
         if halt := self._halt or self._pacer.spent:

@@ -21,6 +21,7 @@ from harvest_core.pager.onward import next_submission
 from harvest_core.pager.submission import Submission
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import Statement, stated_totals
+from scrapy_depta.fields.schema import Schema
 from scrapy_depta.series.faults import is_a_last_word
 from scrapy_depta.tables import Table, Template
 from scrapy_depta.tables.content import read_content
@@ -31,6 +32,7 @@ from ..sources.search import Search
 from .adverts import Adverts, has_badge
 from .breaks import Breaks
 from .empty_data import is_empty
+from .fields import ResultFields
 from .keys import kinds_of, register_by_id
 from .layouts import Layouts, page_words, says_nothing_found, says_too_broad, statements
 from .link_parts import without_places
@@ -60,7 +62,9 @@ class ResultReader:
         form_page: Any = None,
         hints: Hints | None = None,
         listed_at: ListPlace | None = None,
+        schema: Schema | None = None,
     ) -> None:
+        self.fields = ResultFields(schema)
         self.revision = 0
         """Goes up whenever `to_dict` has something new."""
         form = self._form = search.form if search else None
@@ -154,6 +158,7 @@ class ResultReader:
         return {
             "version": STATE_VERSION,
             "templates": [template.to_dict() for template in self._layouts.templates],
+            "mapping": self.fields.dump(),
             "link_shapes": self._layouts.link_shapes,
             "trial": [self._layouts.is_on_trial, self._layouts.has_misread],
             "record_shapes": self._record_shapes,
@@ -176,6 +181,7 @@ class ResultReader:
         if data.get("version") != STATE_VERSION:
             raise ValueError(f"the reader's state has version {data.get('version')!r}")
         self._layouts.templates = [Template.from_dict(template) for template in data["templates"]]
+        self.fields.restore(data.get("mapping"))
         self._layouts.link_shapes = list(data["link_shapes"])
         self._layouts.is_on_trial, self._layouts.has_misread = data.get("trial", (False, False))
         self._record_shapes, adverts = data["record_shapes"], data["adverts"]
@@ -207,6 +213,8 @@ class ResultReader:
         if given is None and not (cursor or data) and (own := self._own_page(response)):
             return own
         table = self._layouts.read(response) if given is None else None
+        if table and table.template in self._layouts.templates[:1]:
+            table = self.fields.study(table)
         if table and table.listed:
             return self._listed(response, table, cursor, sent)
         if data:
@@ -367,7 +375,7 @@ class ResultReader:
         outsiders = replace(self._adverts), replace(self._suggestions), {**self._outsiders.unproven}
         breaks = self._breaks.closes, self._breaks.has_lost_rows
         layouts = list(self._layouts.templates), self._layouts.is_on_trial, len(self._kinds)
-        return layouts, places, keys, doubts, states, outsiders, breaks
+        return layouts, places, keys, doubts, states, outsiders, breaks, self.fields.mapping
 
     def _note_learning(self) -> None:
         if (summary := self._summary()) != self._learnt:

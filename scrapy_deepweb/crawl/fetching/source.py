@@ -52,6 +52,7 @@ from scrapy_deepweb.sources import (
     query_values,
 )
 from scrapy_deepweb.sources.scripted.search import ScriptedSearch, search_of_api
+from scrapy_depta.crawl.fields import CrawlFields
 
 from .exploring import Exploration
 from .hooks import Hooks, Results, as_dicts, blaming
@@ -70,12 +71,10 @@ NOT_A_PAGE = "the response is not a web page"
 _JSON, _EMPTY = "JSON", "empty"
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"PK\x03\x04")
 #: The parts of a reader's state that decide the ids and the names of the columns.
-_NAMING = ("templates", "link_shapes", "kinds", "identity")
+_NAMING = ("templates", "mapping", "link_shapes", "kinds", "identity")
 
 
 class Source:
-    reader: ResultReader
-
     def __init__(
         self, crawler: Crawler, hooks: Hooks, hints: Hints, assignment: Assignment
     ) -> None:
@@ -96,6 +95,10 @@ class Source:
         self._exploration = Exploration(self._scope, self.script_request) if may_explore else None
         self._has_unturned_list = bool(self._ledger.recall("has_unturned_list"))
         self._totals: dict[Query, int] = {}
+        self._schema = CrawlFields.of(crawler).schema
+        # Stored rows go out even if the form cannot be opened.
+        self.reader = ResultReader(schema=self._schema)
+        self.reader.fields.restore((self._ledger.recall("reader") or {}).get("mapping"))
 
     @property
     def _api(self) -> ScriptedSearch | None:
@@ -128,14 +131,15 @@ class Source:
         self._check_same_form()
         page = response if self.search and not self._api else None
         place = self._api.base.listed.place if self._api and self._api.base.listed else None
-        new_reader = partial(ResultReader, self.search, page, self._hints, place)
+        new_reader = partial(ResultReader, self.search, page, self._hints, place, self._schema)
         self.reader = new_reader()
         self._fresh_reader: ResultReader | None = None
         if (learnt := self._ledger.recall("reader")) is not None:
             self.reader.restore(learnt, (row for row, _ in self._ledger.rows()))
         elif earlier := self._ledger.recall("earlier_reader"):
             self._fresh_reader = new_reader()
-            self.reader.restore(self.reader.to_dict() | {part: earlier[part] for part in _NAMING})
+            naming = {part: earlier[part] for part in _NAMING if part in earlier}
+            self.reader.restore(self.reader.to_dict() | naming)
         self._revision = self.reader.revision
 
     def _search_at(self, response: Response) -> Search:
