@@ -112,6 +112,9 @@ def assign(
             _make_room(one, rankings, picks, wholes[one.pick.source])
             if is_free(name, one):
                 picks[name].append(one.pick)
+    for name, one in pairs:
+        if one.pick.trim and one.pick in picks[name]:
+            _make_room(one, rankings, picks, wholes[one.pick.source])
     prices = {name for name, meaning in context.meanings.items() if meaning.name == "price"}
     for name, one in pairs:
         if not picks[name] or one.score < _HOPELESS or one.pick in picks[name]:
@@ -139,7 +142,7 @@ def _make_room(
         for one in ranking if picks[name] == [Pick(source)] else ():
             is_rest = one.pick.trim.startswith(("before brackets", "text piece 1/1"))
             if is_rest and one.pick.source == source and not overlap(whole, trim, one.pick.trim):
-                picks[name] = [one.pick]
+                picks[name][0] = one.pick
                 break
 
 
