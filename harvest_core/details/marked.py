@@ -176,6 +176,8 @@ def _gathered(marks: list[_Mark], document: Document) -> dict[HtmlElement, Thing
         value: Any = None
         if kinds is not None:
             value = things[element] = {"@type": kinds}
+            if element.tag == "a" and (address := document.absolute(element.get("href", ""))):
+                value["url"] = [address]
             if owner is None or not names:
                 tops[element] = value
                 continue

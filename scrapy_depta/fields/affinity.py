@@ -60,7 +60,12 @@ def _affinity(wanted: Wanted, text: str, origin: NameOrigin) -> float:
     scores += [
         share * _compared(one, other, origin)
         for one, share in readings[1:]
-        if not one.terms.keys().isdisjoint(other.terms)
+        # A "Place" will do for a location, but not every name is that of a place.
+        if any(
+            term.word or sense != "title"
+            for sense, term in one.terms.items()
+            if sense in other.terms
+        )
     ]
     if (best := max(scores)) > 0 or scores[0]:
         return best if best > 0 else scores[0]

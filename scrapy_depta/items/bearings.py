@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from urllib.parse import unquote
 
 from lxml.etree import XPath
@@ -78,8 +78,9 @@ class Bearings:
 
     def is_about(self, description: str) -> bool:
         """A site's slogan has none of the heading's words, and is not the page's text."""
-        heading = {word for text in self.headings[:1] for word in words(text) if len(word) > 3}
-        return not heading or not heading.isdisjoint(words(description)) or self.shows(description)
+        heading = _telling_words("".join(self.headings[:1]))
+        is_like = not heading or not heading.isdisjoint(_telling_words(description))
+        return is_like or self.shows(description)
 
     def is_here(self, address: str) -> bool:
         return _bare(self.document.absolute(address) or "?") in self._addresses
@@ -112,6 +113,13 @@ class Bearings:
     def _numbers(self) -> set[str]:
         grouped = (re.sub(r"[\s']", "", one) for one in _GROUPED.findall(self._text))
         return set(map(fold, {*_NUMBER.findall(self._text), *grouped}))
+
+
+def _telling_words(text: str) -> set[str]:
+    """Where each character is a word, two in a row are telling."""
+    every = words(text)
+    pairs = {one + two for one, two in pairwise(every) if len(one + two) == 2 and not one.isascii()}
+    return pairs.union(word for word in every if len(word) > 3)
 
 
 def _bare(address: str) -> str:

@@ -23,7 +23,7 @@ _IDLE = re.compile(
     r"viewport|robots|bot$|verif|valid|generator|theme|^(?:ms|apple|fb|al|mobile|format|google)"
     r"|referrer|charset|revisit|^rating$|distribution|application|csrf|^(?:og:|parsely-)type|locale"
     r"|^twitter:(?!title|description|image$)|^og:(?:image|video|audio):|^og:url|^article:publisher"
-    r"|^citation_reference|^next-|^turbo|^shopify|^content-|^copyright|banner|^name$"
+    r"|^citation_reference|^next-|^turbo|^shopify|^content-|^copyright|^bv|banner|^name$"
 )
 #: Any other name outside the vocabularies counts only if the page shows its value.
 _PLAIN = re.compile(r"author|(?:news_)?keywords|description|title|.*(?:date|published|price|sku).*")
@@ -69,7 +69,7 @@ def _without_site(title: str, page: Bearings) -> str:
 def in_address(page: Bearings) -> Iterator[Statement]:
     """A number in it counts as an id only if the page repeats it."""
     url = page.document.url
-    yield Statement("address", [page.own_address], [Name("url", "schema")], {"main_link": 1})
+    yield Statement("address", [page.own_address], [Name("url", "schema")])
     if day := _DATE_IN_PATH.search(url):
         names = [Name("datePublished", "key", 1)]
         yield Statement("address date", ["-".join(day.groups())], names, {"in_address": 1})

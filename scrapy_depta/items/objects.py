@@ -39,6 +39,7 @@ _OTHERS = word_set(
     "breadcrumb breadcrumbs impressions next previous prev menu navigation seo translations "
     "secondary jsonld ld tracking"
 )
+_STOCK = word_set("available stock")
 _MONEY = word_set("price amount cost")
 _BUY_FORM = XPath(
     "//form[re:test(concat(@action, @id, @class, @name), 'cart|basket|bag|buy', 'i')]",
@@ -64,9 +65,15 @@ def in_page_data(page: Bearings) -> Iterator[Statement]:
                 found.append((len(shown), holder, leaves))
                 break
     for _, holder, leaves in sorted(found, key=lambda one: -one[0])[:MAX_OBJECTS]:
-        leaves.sort(key=lambda leaf: _depth(leaf) - 2 * page.shows(leaf.values[0]))
+        leaves = [leaf for leaf in leaves if _may_be_a_field(leaf, page)]
         yield from _in_page(holder, leaves[:MAX_LEAVES], page)
     yield from _in_page("form", _leaves(_buy_form(page))[:MAX_LEAVES], page)
+
+
+def _may_be_a_field(leaf: Leaf, page: Bearings) -> bool:
+    """What lies deep and is not shown is the state of the page's scripts."""
+    is_flag = isinstance(leaf.values[0], bool) and not mentions(leaf.keys[-1:], _STOCK)
+    return _depth(leaf) + is_flag <= 2 or page.shows(leaf.values[0])
 
 
 def _about_the_page(page: Bearings) -> Iterator[list[tuple[str, Json]]]:

@@ -19,11 +19,13 @@ from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items.bearings import Bearings
 from scrapy_depta.items.meta import in_address, in_meta_tags
 from scrapy_depta.items.objects import in_object, in_page_data
-from scrapy_depta.items.statements import Statement, is_placeholder
+from scrapy_depta.items.statements import Statement, is_placeholder, with_moments
 from scrapy_depta.items.subject import by_id, described, lone_object
 from scrapy_depta.items.things import Properties
 from scrapy_depta.tables.content import Content
 
+#: An answer is all subject, and nothing but what it states is shown.
+_OF_AN_ANSWER = {"stated": 1.0, "shown_too": 1.0}
 _OF_ANY_PAGE = word_set("inLanguage url name about")
 _OF_THE_OFFER = word_set("name description url image category")
 _OWN_PARTS = re.compile(r"(?i).*(?:location|address|geo|salary|size|engine|instance)")
@@ -33,7 +35,8 @@ _CODED = re.compile(r"\d{4}-\d\d-\d\d.*|P[T\d][\dA-Z.]+|\S*//\S+|[A-Z_]+|(?:[A-Z
 
 def stated_in(content: Content) -> list[Candidate]:
     if content.document is None:
-        return _candidates(_in_answer(content), content, None)
+        answered = (one._replace(cues={**one.cues, **_OF_AN_ANSWER}) for one in _in_answer(content))
+        return _candidates(answered, content, None)
     page = Bearings(content.document)
     statements = [*_in_things(page), *in_meta_tags(page), *in_page_data(page), *in_address(page)]
     return _candidates(statements, content, page)
@@ -89,13 +92,15 @@ def _candidates(
 ) -> list[Candidate]:
     """Of several with one source, the first that has a value."""
     found: dict[str, Candidate] = {}
-    for source, stated, names, cues, kind in statements:
+    for source, stated, names, cues, kind in with_moments(statements):
         name = names[0].text
         values = [value for value in stated if not is_placeholder(value, name)]
         if source in found or not values:
             continue
         if (kind := kind or _kind(name, values[0])) != "text":
             values = list(filter(None, map(content.resolver(kind), values)))
+            if page and values and page.is_here(values[0]):
+                cues = {**cues, "main_link": 1}
         elif page and not isinstance(values[0], bool) and not _CODED.fullmatch(str(values[0])):
             cues = {**cues, "shown" if page.shows(values[0]) else "unshown": 1}
         if values:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from harvest_core.page.words import to_words
@@ -20,6 +20,11 @@ _NEVER_ZERO = re.compile(
     r"\b(?:rating(?! count)|gtin\d*|ean|isbn|upc|mpn|sku|id|salary|weight|year|latitude|longitude"
     r"|(?:list|old|compare at|was|regular) price)\b(?!.*count)"
 )
+_STAMP = re.compile(r"(?P<year>[12]\d{3})[-/]\d\d[-/]\d\d(?:[T ](?P<time>\d\d:\d\d))?")
+_MOMENTS = {
+    "time": re.compile(r"(?i)^(?:start|end)"),
+    "year": re.compile(r"(?i)publi(?:shed|cation)|release"),
+}
 
 
 class Statement(NamedTuple):
@@ -28,6 +33,19 @@ class Statement(NamedTuple):
     names: Sequence[Name]
     cues: Mapping[str, float] = {}
     kind: str = ""  # if its name and value do not tell
+
+
+def with_moments(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """Machines get one stamp where readers get an hour to start at, or a year of release."""
+    for whole in statements:
+        yield whole
+        name = whole.names[0]
+        if len(whole.values) == 1 and (stamp := _STAMP.match(str(whole.values[0]))):
+            for part, named in _MOMENTS.items():
+                if (found := named.search(name.text)) and stamp[part] not in (None, "00:00"):
+                    names = [name._replace(text=f"{found[0].lower()} {part}")]
+                    source = f"{whole.source} {part}"
+                    yield whole._replace(source=source, values=[stamp[part]], names=names)
 
 
 def is_placeholder(value: Any, name: str) -> bool:

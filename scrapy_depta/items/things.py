@@ -28,6 +28,7 @@ _SINGLE = re.compile(
     r"name|title|headline|description|url|sku|availability|(?:price|date|rating).*"
 )
 _ADDRESS = ("streetAddress", "addressLocality", "addressRegion", "postalCode", "addressCountry")
+_LINK = re.compile(r"(?:^|')(?:/|https?://(?!schema\.org))")
 _PRICE = ("offers", "price")
 _FORMER_PRICE = re.compile("List|Strikethrough|MSRP|SRP|Regular")
 _TRAPPINGS = re.compile(r"^(?:mailto|tel):|(?<=[a-z])Condition$")
@@ -61,8 +62,10 @@ class Properties:
         return found
 
     def trail(self, crumbs: Thing) -> list[str]:
-        """The names in a list of breadcrumbs."""
-        steps = map(self._resolved, objects_in(crumbs.get("itemListElement")))
+        """The names in a list of breadcrumbs. The last is the page's own if it alone is no link."""
+        steps = list(map(self._resolved, objects_in(crumbs.get("itemListElement"))))
+        if [bool(_LINK.search(str(step.get("item")))) for step in steps[-2:]] == [True, False]:
+            steps.pop()
         return [self._text(step, "name") or self._text(step, "item") for step in steps]
 
     def _with_its_own(self, thing: Thing) -> Thing:

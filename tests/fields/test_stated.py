@@ -136,7 +136,7 @@ def test_the_address_gives_an_id_only_if_the_page_repeats_it():
     url = "https://site.example/2024/02/03/desk-48213"
     assert stated(page("Desk", body="Ref 48213", url=url))["address id"] == "48213"
     found = stated(page("Desk", '<link rel="canonical" href="/">', url=url))
-    assert found == {"address": url, "address date": "2024-02-03"}
+    assert found == {"address": url, "address date": "2024-02-03", "address date year": "2024"}
 
 
 def test_data_gives_the_subjects_object_and_no_secret():
