@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
+from runpy import run_path
 from types import ModuleType
 from typing import Any
 from unittest.mock import patch
@@ -19,6 +20,7 @@ from unittest.mock import patch
 from scrapy.http import HtmlResponse
 
 from fitting.model import Case, Choice
+from harvest_core.details.marked import listed
 from harvest_core.page.words import word_set
 from scrapy_depta.fields import priors
 from scrapy_depta.fields.candidates import Candidate
@@ -75,7 +77,14 @@ PRIORS = priors.PRIORS | {
     "stated_too": 0.5,
     "unshown": -0.5,
     "of_page": -0.5,
-    "of_another": -0.5,
+    "of_another": -2.0,
+    "price:stated": 1.5,
+    "currency:stated": 3.0,
+    "rating:stated": 2.0,
+    "sku:unshown": -1.0,
+    "old_price:bias": -3.5,
+    "old_price:struck": 3.0,
+    "old_price:named": 5.0,
     "in_meta": -0.5,
     "in_data": -1.5,
     "in_address": -1.5,
@@ -106,6 +115,11 @@ def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iter
         known = json.loads(head.strip("<!-> "))
         line = {"id": path.stem, "part": "made", "tags": ["made"], "truth": [known["truth"]]}
         yield _case(scorer, line, [HtmlResponse(known["url"], body=html, encoding="utf-8")])
+    marked = run_path(str(_MADE.parent / "marked_pages.py"))
+    for name, item in marked["ITEMS"].items():
+        truth = {field: [" ".join(map(str, listed(v)))] if v else [] for field, v in item.items()}
+        line = {"id": name, "part": "made", "tags": ["made"], "truth": [truth]}
+        yield _case(scorer, line, [marked[name]])
 
 
 def unmarked(page: HtmlResponse) -> HtmlResponse:

@@ -38,6 +38,7 @@ price | MONEY evident form | cost prc fee fare our_price your_price asking_price
 old_price = old price | MONEY evident @struck | list_price msrp rrp srp uvp compare_at_price
     retail_price was_price strikethrough_price | del
 sale_price = sale price | MONEY evident | offer_price discount_price promo_price | price
+price_range | | price_level price_band | price
 unit_price = unit price | MONEY | price_per_unit ppu
 amount | NUMBER price form | | price total quantity
 percent | +percent NUMBER form | percentage pct
@@ -183,7 +184,7 @@ length | | | duration
 age | | years_old aged
 job_title | @heading | occupation profession designation | position role title
 job_type | +job_type evident | employment_type contract_type work_type | contract schedule type
-level | +level evident | difficulty seniority
+level | +level evident | difficulty seniority educational_level
 bedrooms | COUNT words | bed bd bds br bdrm | rooms
 bathrooms | COUNT words | bath ba bth
 rooms | COUNT

@@ -15,8 +15,8 @@ from scrapy_depta.items.statements import Statement
 MAX_TAGS = 200
 
 _VOCABULARY = re.compile(
-    r"(?:og:)?(?:article|product|book|music|video|profile|place|business|event|restaurant):"
-    r"|og:|twitter:|dc(?:terms)?[.:]|citation_|parsely-|sailthru\.|prism\.|eprints\."
+    r"^(?:(?:og:)?(?:article|product|book|music|video|profile|place|business|event|restaurant):"
+    r"|og:|twitter:|dc(?:terms)?[.:]|citation_|parsely-|sailthru\.|prism\.|eprints\.)"
 )
 #: For browsers and crawlers, or about the site or a picture.
 _IDLE = re.compile(
@@ -42,7 +42,8 @@ def in_meta_tags(page: Bearings) -> Iterator[Statement]:
             yield Statement(f"meta twitter {label}", values[:1], [Name(label, "label")])
         if _IDLE.search(key) or is_secret_name(key) or is_of_the_visit(key):
             continue
-        is_published = bool(_VOCABULARY.match(key))
+        term = _VOCABULARY.sub("", key)
+        is_published = term != key
         if not (
             is_published or _PLAIN.fullmatch(key) or (len(texts[0]) > 3 and page.shows(texts[0]))
         ):
@@ -53,7 +54,7 @@ def in_meta_tags(page: Bearings) -> Iterator[Statement]:
             texts = [text for text in texts[:1] if page.is_about(text)]
         elif key.endswith("author"):  # or else a profile's address, or the site itself
             texts = [text for text in texts if "://" not in text and fold(text) != page.site_name]
-        name = Name(key, "schema" if is_published else "key")
+        name = Name(term, "schema" if is_published else "key")
         yield Statement(f"meta {key}", list(dict.fromkeys(texts)), [name], {"in_meta": 1})
 
 

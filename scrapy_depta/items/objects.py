@@ -112,13 +112,14 @@ def _is_about(thing: dict[str, Json], page: Bearings) -> bool:
 
 
 def _with_one_variant(thing: dict[str, Json], page: Bearings) -> dict[str, Json]:
-    """The one that the address names, or else the first that can be had."""
+    """With the price and the like of the one that the address names, or else can be had."""
     if not (variants := objects_in(thing.get("variants"))):
         return thing
     own = min(
         variants, key=lambda v: (str(v.get("id")) not in page.ids, v.get("available") is False)
     )
-    return thing | {"variants": own}
+    its = {key: part for key, part in own.items() if key != "id" and not _NAME_KEY.search(key)}
+    return thing | its | {"variants": None}
 
 
 def _data_attributes(element: HtmlElement) -> dict[str, str]:

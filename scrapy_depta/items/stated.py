@@ -13,7 +13,9 @@ from typing import Any
 
 from harvest_core.data.values import objects_in
 from harvest_core.details.marked import Thing, kinds_of, listed, unwrapped
-from harvest_core.page.words import mentions, word_set
+from harvest_core.page.folding import fold
+from harvest_core.page.prices import MAYBE_FORMER_WORDS
+from harvest_core.page.words import mentions, word_set, words_of
 from scrapy_depta.data.kinds import IMAGE_WORDS, LINK_WORDS, is_address
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items.bearings import Bearings
@@ -25,7 +27,7 @@ from scrapy_depta.items.things import Properties
 from scrapy_depta.tables.content import Content
 
 #: An answer is all subject, and nothing but what it states is shown.
-_OF_AN_ANSWER = {"stated": 1.0, "shown_too": 1.0}
+_OF_AN_ANSWER = {"stated": 1.0, "shown_too": 1.0, "near_title": 1.0}
 _OF_ANY_PAGE = word_set("inLanguage url name about")
 _OF_THE_OFFER = word_set("name description url image category")
 _OWN_PARTS = re.compile(r"(?i).*(?:location|address|geo|salary|size|engine|instance)")
@@ -79,6 +81,8 @@ def _of_thing(thing: Thing, properties: Properties, cues: dict[str, float]) -> I
         names = [Name(name, "schema")]
         if path[0] in ("additionalProperty", "identifier") and len(path) > 1:
             names = [Name(path[-1], "label")]
+        elif path == ("location",) and texts != found.get((*path, "address")):
+            names.append(Name("venue", "schema"))
         its = cues | ({"struck": 1} if path[-1] == "listPrice" else {})
         has_owner = path[:-1] in found and not any(map(_OWN_PARTS.fullmatch, path[:-1]))
         if has_owner or (path[0] == "offers" and path[-1] in _OF_THE_OFFER):
@@ -106,7 +110,15 @@ def _candidates(
         if values:
             value = values if len(values) > 1 else values[0]
             found[source] = Candidate(source, [value], kind, names, cues)
-    return list(found.values())
+    return _without_idle_old_prices(list(found.values()))
+
+
+def _without_idle_old_prices(found: list[Candidate]) -> list[Candidate]:
+    """Where nothing is reduced, shops fill the old price with the price."""
+    prices = [one for one in found if "price" in words_of(one.names[0].text)]
+    old = {one for one in prices if mentions([one.names[0].text], MAYBE_FORMER_WORDS | {"list"})}
+    current = {fold(str(one.values[0])) for one in prices if one not in old}
+    return [one for one in found if one not in old or fold(str(one.values[0])) not in current]
 
 
 def _kind(name: str, value: Any) -> str:

@@ -229,4 +229,4 @@ def test_data_gives_the_variant_that_the_address_names():
     lamp = json.dumps({"title": "Brass lamp", "vendor": "Glow", "variants": variants})
     url = "https://site.example/products/lamp?variant=7002"
     found = stated(page("Brass lamp", f"<script>var product = {lamp}</script>", "Glow", url))
-    assert found["data product.variants.sku"] == "BL-1"
+    assert found["data product.sku"] == "BL-1"
