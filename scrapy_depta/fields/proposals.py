@@ -19,6 +19,7 @@ _SEPARATORS = ("·", "•", "|", "｜", " › ", " » ", " > ", " — ", " – "
 _WORDS = r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){0,2}"
 _WORDS_BEFORE = re.compile(rf"(?<![^\W\d_])({_WORDS})[\s:：#(]{{0,3}}$")
 _WORDS_AFTER = re.compile(rf"\+?[\s-]?({_WORDS})")
+_IN_CODE = re.compile(r"(?:[_/,]|\D-|-\w+-)$")
 _TOWN_SIGN = re.compile(r", [A-Z]{2}\b|\d{5} [^\W\d]|\d{4} ?[A-Z]{2} ")
 
 
@@ -146,8 +147,8 @@ def _by_unit(text: str, spans: Sequence[Span], span: Span, words: str) -> Iterat
     unit = span.value.unit
     if sum(bool(one.amount and one.amount.unit == unit) for one in spans) > 1:
         unit = " ".join(words.split()[:2]) or unit  # "27 mpg city, 36 mpg hwy"
-    if text[span.start - 1 : span.start] in ("-", "_", "/", ",") or not unit:
-        return  # a part of a code
+    if _IN_CODE.search(text, 0, span.start) or not unit or unit in RANGE_MARKS:
+        return
     if span.kind == "measure":
         yield Proposal(f"number with {quoted(unit)}", (words or unit,))
     elif not (words.istitle() and len(words.split()) > 2):

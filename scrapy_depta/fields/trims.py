@@ -19,7 +19,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeVar
 
-from scrapy_depta.fields.spans import OUT_OF, RANGE_MARKS, Span, spans_in
+from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
 #: A start and an end in a text.
@@ -38,6 +38,8 @@ _STOP = re.compile(rf"(?:{_QUOTED}|date|brackets)")
 _PLACE = r"([1-9]\d?(?:/[1-9]\d?)?)"
 _BRACKETS = re.compile(r"(?:(?<!\w)[(\[]|[（【]|(?<=\w)\((?=\d))([^()\[\]（）【】]{1,80})[)\]）】]")
 _NEXT_WORDS = re.compile(r"\+?[\s-]?((?:[^\W\d_]+\.? ?){1,4})")
+_LOW_END = re.compile(r"(?<![\w.,:/-])\d+(?:[.,]\d+)?(?:[-–]| to | bis | à )$")
+_HIGH_END = re.compile(r"(?:[-–]| to | bis | à )\d+(?:[.,]\d+)?(?![\d:/-])")
 _TOWN = re.compile(
     r"(?:^|, )(?P<city>[^\d,]{2,30}), (?P<state>[A-Z]{2})"
     r"(?:,? (?P<postcode>\d{5}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d))?(?:,? (?:USA?|Canada))?$"
@@ -193,8 +195,16 @@ def _typed(kind: str, place: str | None, text: str, within: Range) -> Range | No
     spans = _spans(text, within, kind)
     if not spans and kind == "duration":
         spans = [span for span in _spans(text, within) if span.may_be_minutes]
-    span = _at(place, spans)
-    return (span.start, span.end) if span else None
+    if not (span := _at(place, spans)):
+        return None
+    is_quantity = kind in MEASURES or kind in ("duration", "percent")
+    return _widened(text, span.start, span.end) if is_quantity else (span.start, span.end)
+
+
+def _widened(text: str, start: int, end: int) -> Range:
+    """Half of "4-6" or of "20 to 25 mins" would be a wrong value."""
+    low, high = _LOW_END.search(text, max(start - 16, 0), start), _HIGH_END.match(text, end)
+    return low.start() if low else start, high.end() if high and text[end - 1].isdecimal() else end
 
 
 def _range(kind: str, text: str, within: Range) -> Range | None:
@@ -247,7 +257,9 @@ def _number_by_unit(side: str, quotation: str, text: str, within: Range) -> Rang
             if len(units := said.lower().split()) >= len(wanted) and all(
                 map(_is_same_unit, wanted, units)
             ):
-                return amount.start, amount.end if side == "before" else amount.unit_end
+                return _widened(
+                    text, amount.start, amount.end if side == "before" else amount.unit_end
+                )
     return None
 
 
@@ -262,7 +274,7 @@ def _number_after(quotation: str, text: str, within: Range) -> Range | None:
     for _, end in _occurrences(quotation, text, within):
         span = _at("1", _spans(text, (end, within[1])))
         if span and not text[end : span.start].strip(" \xa0:：#.(="):
-            return span.start, span.end
+            return _widened(text, span.start, span.end)
     return None
 
 

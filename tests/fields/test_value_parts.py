@@ -36,6 +36,8 @@ def part_with(value, *values, **more):
         ("4.5 (1,203) · $$ · Thai", {"4.5": "rating", "1,203": "review count", "Thai": None}),
         ("205 lb (93 kg)", {"205 lb": "weight", "93 kg": "weight"}),
         ("6 ft 5 in (1.96 m)", {"6 ft 5 in": None, "1.96 m": None}),
+        ("Serves 4-6", {"4-6": "Serves"}),
+        ("2-3 beds, 60 to 80 m²", {"2-3": "beds", "60 to 80 m²": "area"}),
         ("SKU 123", {"123": "SKU"}),
         ("Item #A-123", {"A-123": "Item #"}),
         ("3 beds 2 baths 1,176 sqft", {"3": "beds", "2": "baths", "1,176 sqft": "sqft"}),
