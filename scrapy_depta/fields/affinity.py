@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from math import prod
 from typing import NamedTuple
 
 from harvest_core.sequences import shared_length
@@ -29,9 +30,11 @@ from scrapy_depta.fields.meanings import completed, described_as, own_terms
 from scrapy_depta.fields.schema import Wanted
 
 _SYNONYM, _DESCRIBED, _SHORTENED, _STAND_IN, _INITIALS = 0.92, 0.85, 0.7, 0.6, 0.5
+_SHARED = 0.8  # of a label for two values
 _UNRELATED, _OTHER = -0.2, -0.6
 #: What an unknown word leaves of a match. Readers need every word of a label; classes have many.
 _UNKNOWN = {"label": 0.65, "schema": 0.6, "key": 0.7, "class": 0.87}
+_ELEMENTS = ("link", "text", "summary", "badge")  # in a class, they say what the element is
 _STEP = re.compile(r"[./:>\[\]]+|__")
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 
@@ -41,6 +44,8 @@ class Reading(NamedTuple):
     head: Entry | None
     context: frozenset[str] = frozenset()  # senses of the steps above, or in brackets
     spelling: str = ""
+    #: An unknown word that the name is a name of, although it has a head: "price drop".
+    noun: str = ""
 
 
 def affinity(wanted: Wanted, name: Name) -> float:
@@ -50,7 +55,17 @@ def affinity(wanted: Wanted, name: Name) -> float:
 
 @lru_cache(maxsize=1 << 16)
 def _affinity(wanted: Wanted, text: str, origin: NameOrigin) -> float:
-    other, readings = read_name(text, origin), _readings(wanted)
+    whole = _of_whole(wanted, read_name(text, origin), origin)
+    if origin == "label" and "/" in text:  # "Height/Weight", but not "Price/m2"
+        each = [read_name(part, origin) for part in text.split("/")]
+        if not each[0].head or "+price" not in each[0].head.traits:
+            best = _SHARED * max(_of_whole(wanted, one, origin) for one in each)
+            return best if best > max(whole, 0) else whole
+    return whole
+
+
+def _of_whole(wanted: Wanted, other: Reading, origin: NameOrigin) -> float:
+    readings = _readings(wanted)
     own = readings[0][0]
     if own.spelling and own.spelling == other.spelling:
         return 1.0
@@ -69,6 +84,9 @@ def _affinity(wanted: Wanted, text: str, origin: NameOrigin) -> float:
     ]
     if (best := max(scores)) > 0 or scores[0]:
         return best if best > 0 else scores[0]
+    is_called = other.head is not None and "&title" in other.head.traits
+    if origin == "label" and own.spelling == "name" and is_called:
+        return _INITIALS  # a list of players has their names under "Player"
     if origin != "class" and (loose := _loosely(wanted, own, other)):
         return loose
     return _UNRELATED if other.head and "form" not in other.head.traits else 0.0
@@ -95,7 +113,18 @@ def read_name(text: str, origin: NameOrigin) -> Reading:
     head = head_of(last) if origin == "label" else None
     reading = _reading(context + last)
     above_only = frozenset(term.sense for term in context) - {term.sense for term in last}
-    return Reading(reading.terms, head or reading.head, above_only, spelling)
+    head = head or reading.head
+    return Reading(reading.terms, head, above_only, spelling, _noun(last, head))
+
+
+def _noun(terms: Sequence[Term], head: Entry | None) -> str:
+    """English has it last. Other languages, and dates, put what narrows a name behind it."""
+    known = next((term for term in reversed(terms) if term.role == "meaning"), None)
+    if not head or not known or "+date" in head.traits or lexicon().find_foreign(known.word):
+        return ""
+    if any(term.sense == "per" for term in terms):
+        return ""
+    return terms[-1].sense if terms[-1].role == "unknown" and terms[-1].word.isalpha() else ""
 
 
 def _reading(terms: Sequence[Term], spelling: str = "") -> Reading:
@@ -120,7 +149,7 @@ def _readings(wanted: Wanted) -> list[tuple[Reading, float]]:
     if entry.name == "old_price":
         rest = [term for term in rest if term.sense != "regular"]
         readings.append((_reading([*rest, *terms_of(("old", "price"))]), _DESCRIBED))
-        readings.append((_reading([*rest, *terms_of(("regular", "price"))]), _SHORTENED))
+        readings.append((_reading([*rest, *terms_of(("regular", "price"))]), _DESCRIBED))
     for stand_in in entry.stand_ins:
         readings.append((_reading([*rest, *completed(terms_of(words_in(stand_in)))]), _STAND_IN))
     return readings
@@ -145,11 +174,12 @@ def _compared(own: Reading, other: Reading, origin: NameOrigin) -> float:
     if all(any(term.word.isdigit() for term in its) for its in (lacking, extra.values())):
         return _OTHER
     kept = [_left_by_lacking(term, own) for term in lacking]
+    is_elided = [term.role for term in (*shared, *lacking)] == ["unknown", "meaning"]
+    if is_elided and lacking and not extra and origin == "label":  # "Exterior" for its colour
+        return score * max(*kept, _STAND_IN)
     if kept and min(kept) < 0.5 and _is_rival(lacking, list(extra.values()), origin):
         return _OTHER
-    for share in (*left, *kept):
-        score *= share
-    return score
+    return score * prod(left) * prod(kept)
 
 
 def _is_like(term: Term, other: Term, origin: NameOrigin) -> bool:
@@ -181,7 +211,7 @@ def _left_by_lacking(term: Term, own: Reading) -> float:
     traits = lexicon().entries[term.sense].traits
     if own.head and own.head.name == term.sense:
         return 0.85 if "form" in traits else 0.25
-    return 0.5 if "owner" in traits else 0.4
+    return 0.6 if "owner" in traits else 0.4
 
 
 def _left_by_extra(term: Term, own: Reading, other: Reading, origin: NameOrigin) -> float:
@@ -193,21 +223,26 @@ def _left_by_extra(term: Term, own: Reading, other: Reading, origin: NameOrigin)
     if term.role == "qualifier":
         return lexicon().qualifiers[term.sense]
     if term.role == "unknown":
-        if is_context and is_vague and origin in ("key", "schema"):
+        if is_vague and origin in ("key", "schema"):
             return 0.45  # of some other object
+        if term.sense == other.noun:
+            return 0.7 if origin == "class" else 0.35
         return 0.93 if is_context or term.word.isdigit() else _UNKNOWN[origin]
     entry = lexicon().entries[term.sense]
     if own.head and f"&{term.sense}" in own.head.traits:
         return 0.97
-    if origin == "class" and term.sense in ("link", "text"):  # as the element is
+    is_trailing = entry is other.head and term.sense == "section"
+    if origin == "class" and (term.sense in _ELEMENTS or is_trailing):
         return 0.9
     if entry is other.head:
         if own.head is None:  # "Docket number" for a docket
-            return 0.85 if "form" in entry.traits else 0.4
+            return 0.85 if "form" in entry.traits or other.noun in own.terms else 0.45
         is_named = origin == "label" and own.head.name == "title"
         return 0.3 if is_named else _OTHER
     if "owner" in entry.traits:
-        return _OTHER if is_vague else 0.5 if origin == "class" else 0.3
+        if is_vague:
+            return 0.55 if origin == "label" else _OTHER
+        return 0.3 if origin in ("key", "schema") else 0.55
     return 0.5 if is_vague else 0.88 if is_context else 0.7
 
 
@@ -224,11 +259,8 @@ def _is_rival(lacking: Sequence[Term], extra: Sequence[Term], origin: NameOrigin
 def _loosely(wanted: Wanted, own: Reading, other: Reading) -> float:
     """By the field's initials, or by the words of its description."""
     said = words_in(wanted.name)
-    if (
-        other.spelling == "".join(word[0] for word in said)
-        and len(said) > 1
-        and other.spelling.isascii()
-    ):
+    initials = "".join(word[0] for word in said)
+    if other.spelling == initials and len(said) > 1 and initials.isascii():
         return _INITIALS if len(said) < 3 else _SHORTENED
     described = {term.sense for term in terms_of(words_in(wanted.description))}
     telling = {sense for sense, term in other.terms.items() if term.role != "subject"}

@@ -100,7 +100,7 @@ class Lexicon:
             start, end = word[:cut], word[cut:]
             if (last := self.find(end)) and (first := self._exact.get(start)):
                 return first + last
-            if min(cut, len(end)) > 4 and end in self._foreign:
+            if cut > 3 and len(end) > 4 and end in self._foreign:
                 return (self.find(start) or (Term(stem(start), "unknown", start),)) + last
         return (Term(stem(word), "unknown", word),)
 

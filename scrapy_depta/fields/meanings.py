@@ -19,6 +19,7 @@ _CLAUSE_END = re.compile(r"[,;:(.]|\b(?:not|if|without|such as)\b")
 _NUMERIC = frozenset(
     ["number", "count", "decimal", "price", "rating", "percent", "year", "duration", "measure"]
 )
+_MAIN_CUES = frozenset({"heading", "main_link", "main_image", "main_text"})
 _BY_TYPE = {"date": "date", "datetime": "date", "time": "time", "timedelta": "duration"}
 
 
@@ -61,7 +62,9 @@ def meaning_of(wanted: Wanted) -> Meaning:
         entry, terms = described, _described_terms(wanted)
     if words_in(wanted.name)[:1] in (("is",), ("has",)) or wanted.value_type is bool:
         is_stock = entry is not None and entry.name == "availability"
-        return meaning_named("availability") if is_stock else _YES_OR_NO
+        return (
+            meaning_named("availability") if is_stock else Meaning("", signs=frozenset({"boolean"}))
+        )
     meaning = _narrowed(entry, terms) if entry else _of_type(wanted.value_type)
     if wanted.is_list and wanted.value_type is str and "count" in meaning.signs:
         meaning = Meaning("")  # the comments themselves
@@ -69,9 +72,6 @@ def meaning_of(wanted: Wanted) -> Meaning:
         (f"{entry.name}s", "ies", "urls", "photos")
     )
     return replace(meaning, is_list=True) if wanted.is_list or is_plural else meaning
-
-
-_YES_OR_NO = Meaning("", signs=frozenset({"boolean"}))
 
 
 def own_terms(wanted: Wanted) -> tuple[Term, ...]:
@@ -120,9 +120,6 @@ def _narrowed(entry: Entry, terms: Sequence[Term]) -> Meaning:
     if is_other:
         return replace(meaning, is_self_evident=False, cues=meaning.cues - _MAIN_CUES)
     return meaning
-
-
-_MAIN_CUES = frozenset({"heading", "main_link", "main_image", "main_text"})
 
 
 def _of_type(declared: object) -> Meaning:

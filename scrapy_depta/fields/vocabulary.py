@@ -13,7 +13,7 @@ TRAITS = {
     "MONEY": "+price number count decimal &price &amount",
     "WHEN": "+date time year &time",
     "PARTY": "owner &title &text",
-    "PERSON": "+person owner &title &text",
+    "PERSON": "+person owner &title &text &user",
     "CODE": "+code number count decimal year isbn gtin postcode phone words name &id",
     "SIZE": "+measure length weight area number count decimal",
 }
@@ -21,7 +21,7 @@ TRAITS = {
 #: name, or name = its parts | traits | other words for it | words that will do if there is no other
 MEANINGS = """
 title | evident form vague @heading @main_link &text | name headline heading subject display_name
-    full_name | job_title model term caption
+    full_name | model term caption
 subtitle | evident @under_title &text | sub_heading sub_headline tagline strapline
     alternative_headline | summary
 link | link evident form vague @main_link | url href uri permalink canonical web_url html_url
@@ -35,8 +35,9 @@ display_url | +url evident &text | visible_url shown_url url_text | domain cite 
 domain | +url &title | host hostname | display_url site source website cite
 price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag | amount
     money rent tuition rate bid
-old_price = old price | MONEY evident @struck | list_price msrp rrp srp uvp compare_at_price
-    retail_price was_price strikethrough_price | del
+old_price = old price | MONEY evident @struck | list_price rrp uvp compare_at_price retail_price
+    was_price strikethrough_price | del
+msrp = regular price | MONEY | srp suggested_retail suggested_price
 sale_price = sale price | MONEY evident | offer_price discount_price promo_price | price
 price_range | | price_level price_band | price
 unit_price = unit price | MONEY | price_per_unit ppu
@@ -49,9 +50,8 @@ salary | +price number count measure evident &price | pay wage compensation remu
     pay_rate earnings stipend | price rate
 rent | MONEY evident | rental pcm | price
 sku | CODE evident @own_code | product_code product_id product_number product_no item_number item_no
-    item_code item_id
-    article_number article_no art_no stock_number stock_no stock_code catalog_number cat_no
-    style_number retailer_item_id | id mpn model
+    item_code item_id article_number article_no art_no stock_number stock_no stock_code
+    catalog_number cat_no style_number retailer_item_id | id mpn model
 gtin | +gtin isbn code number count &id | ean upc barcode jan_code | isbn
 isbn | +isbn isbn evident &id | | gtin
 mpn | CODE | part_number part_no manufacturer_part_number mfr_part mfg_part model_number model_no
@@ -71,11 +71,13 @@ availability | +availability evident @buy_button &status &text | available avail
 condition | +condition evident &status | item_condition | status
 quantity | COUNT | qty | count stock amount
 count | COUNT form | num cnt number_of no_of nb counter total_number | total quantity number
-rating | +rating +decimal number count percent measure @stars &score | rated stars star_rating
-    rating_value aggregate_rating review_rating review_score user_rating out_of_5 | score grade
+rating | +rating +decimal number count percent measure @stars &score | rated stars star_count
+    stars_count stargazers stargazers_count star_rating rating_value aggregate_rating review_rating
+    review_score user_rating out_of_5 | score grade
 score | +count rating decimal number percent measure code words &count | points pts karma | votes
     rating likes result
 rank | &id | ranking | position place number level
+position | form | pos | occupation rank role title
 review_count | COUNT | reviews ratings rating_count review_total customer_reviews | votes review
 comments | COUNT prose | comment_count | replies comment answers
 replies | COUNT | reply_count responses | comments answers posts
@@ -84,9 +86,11 @@ posts | COUNT | post_count messages message_count | replies
 views | COUNT | view_count hits page_views reads visits viewed plays | watchers
 likes | COUNT | favorites favourites hearts thumbs_up reactions kudos claps | votes score
 votes | COUNT | upvotes vote_count | score likes review_count
+citations | COUNT | cited_by citation_count times_cited
 downloads | COUNT | download_count installs
 followers | COUNT | subscribers fans watchers | members
 comment | owner &text | reply | text
+quote | +prose evident @main_text &text | quotation | text
 review | owner &text | testimonial | text
 author | PERSON evident @byline @to_person | by byline writer written_by posted_by creator
     created_by submitted_by started_by opened_by reporter submitter contributor | user owner artist
@@ -102,11 +106,11 @@ instructor | PERSON | teacher tutor lecturer professor taught_by trainer | speak
 speaker | PERSON | presenter | instructor artist author
 editor | PERSON | edited_by
 assignee | PERSON | assigned_to assigned
-agent | PERSON | broker realtor listed_by estate_agent | agency seller
+agent | PERSON | broker realtor listed_by estate_agent | agency seller company
 attorney | PERSON | lawyer counsel
-seller | PARTY | sold_by merchant vendor dealer retailer supplier | shop store
-company | PARTY | employer hiring_organization organization organisation firm business org
-    works_for | agency institution
+seller | PARTY | sold_by merchant vendor dealer retailer supplier shop_name store_name | store
+company | PARTY | employer hiring_organization organization organisation firm business org works_for
+    | agency institution
 agency | PARTY | | company department
 organizer | PARTY | organiser organized_by hosted_by promoter | host company
 institution | PARTY | university college school affiliation | company provider
@@ -116,10 +120,10 @@ source | PARTY evident @kicker | outlet site_name via | publisher site domain pr
 journal | PARTY | periodical | publication source venue
 department | PARTY | dept division faculty | team category
 team | PARTY | club squad
-date | WHEN evident form @time_tag | dt datetime timestamp when ago dateline calendar
-    | time day year
+date | WHEN evident form @time_tag | dt datetime timestamp when ago dateline calendar | time day
+    year
 published = publish date | WHEN evident @time_tag @byline | pubdate upload_date published_time
-    | time release_date
+    | year time release_date
 updated = update date | WHEN @time_tag | lastmod last_activity modified_time updated_time
 release_date = release date | WHEN evident @time_tag | premiere air_date | published year
 start_date = start date | WHEN evident @time_tag | dtstart
@@ -127,7 +131,7 @@ end_date = end date | WHEN @time_tag | dtend valid_through valid_until | deadlin
 deadline | WHEN &date | due closing_date closes_on apply_by | end_date
 birth_date = birth date | WHEN | dob birthday
 time | +time date duration measure evident form @time_tag | hour clock | date duration hours
-year | +year date number count evident &date | yr model_year vehicle_model_date vintage
+year | +year date number count evident form &date | yr model_year vehicle_model_date vintage
     | release_date published
 duration | +duration time measure number count &time | runtime running_time time_required | length
     time minutes
@@ -142,12 +146,14 @@ address | +address evident &text | addr adr street street_address postal_address
 venue | &title | | location place
 city | +place &title | town locality address_locality municipality | location
 region | +place &title | province county address_region | state area location
+state | &title | | region status
 country | +place &title | address_country nation | nationality location
 postcode | +postcode code number count &id | zip postal_code postal
 latitude | NUMBER | lat
 longitude | NUMBER | lng lon
 distance | SIZE | dist away | miles km
-phone | +phone number count code evident @to_phone &id | telephone tel mobile call ph | contact
+phone | +phone number count code evident @to_phone &id | telephone contact_number tel mobile call ph
+    | contact
 fax | +phone number count code &id
 email | +email evident @to_email &address | mail mailto | contact
 description | +prose evident vague @main_text &text | desc descr about overview synopsis blurb
@@ -161,20 +167,20 @@ definition | +prose evident @main_text &text | meaning def gloss | description t
 category | PARTY evident @breadcrumb @to_category @kicker | cat posted_in filed_under
     article_section rubric | section genre type topic breadcrumbs department tags kicker
 breadcrumbs | list evident @breadcrumb | crumb breadcrumb_list | category
-genre | PARTY +genre evident @to_category | | category style tags
-cuisine | PARTY +cuisine evident @to_category | serves_cuisine food_type type_of_food
+genre | PARTY &type +genre evident @to_category | | category style tags
+cuisine | PARTY &type +cuisine evident @to_category | serves_cuisine food_type type_of_food
     type_of_cuisine | category
 section | PARTY evident @kicker @to_category | | category
 tags | PARTY list @in_list @to_category | keywords tagged labels topics hashtags | category
 type | vague &title &institution | kind | category format
-status | vague &text | | state availability stage badge
+status | vague &text &title | | state availability stage badge
 badge | &text | ribbon sticker flag | label tag status
 language | &title | lang in_language
-version | +version evident &id | ver | release
-license | +license evident &title | licence
+version | +version evident &id | ver latest_version | release
+license | +license evident &title &type &id | licence
 format | +format evident &type | binding book_format | type
 color | &title | colour
-material | &title | fabric made_of composition
+material | &title &type | fabric made_of composition
 size | | | dimensions area
 dimensions | | measurements | size
 weight | +weight measure number count decimal | wt mass kg lb lbs
@@ -182,26 +188,43 @@ height | +length measure number count decimal words | ht
 width | +length measure number count decimal
 length | | | duration
 age | | years_old aged
-job_title | @heading | occupation profession designation | position role title
+occupation | | profession designation role | position title
 job_type | +job_type evident | employment_type contract_type work_type | contract schedule type
-level | +level evident | difficulty seniority educational_level
+level | +level evident &title | difficulty seniority educational_level
 bedrooms | COUNT words | bed bd bds br bdrm | rooms
 bathrooms | COUNT words | bath ba bth
 rooms | COUNT
-area | +area NUMBER words | floor_size floor_area living_area sq_ft sqft square_feet
-    square_footage sq_m sqm m2 ft2 surface | size
+area | +area NUMBER words | floor_size floor_area living_area sq_ft sqft square_feet square_footage
+    sq_m sqm m2 ft2 surface | size
 ingredients | list @in_list &text | recipe_ingredient
 instructions | list +prose @in_list &text | directions method steps | preparation
 servings | COUNT words | serves yield makes portions
 calories | SIZE &text | kcal cal | energy
 pages | COUNT | page_count pp print_length | length
-content_rating | +content_rating evident | mpaa_rating mpaa age_rating
-    | rated certificate certification
+content_rating | +content_rating evident | mpaa_rating mpaa age_rating | rated certificate
+    certification
 mileage | SIZE | odometer mileage_from_odometer | miles km mi
-fuel | +fuel evident &type
+fuel | +fuel evident &type &title
 transmission | +transmission evident &type | gearbox
-engine | &type | motor
-fuel_economy | NUMBER words | mpg fuel_efficiency fuel_consumption gas_mileage
+engine | &type &title &size | motor
+fuel_economy | NUMBER words | mpg fuel_efficiency fuel_consumption gas_mileage | mileage
+drivetrain | &type | drive_type drive_wheel_configuration | drive
+body_style | | body_type | type style
+audience | | age_group ages suitable_for | age level
+credits | NUMBER words | credit_hours ects | units
+semester | &title | academic_term | term session
+capacity | | seating_capacity | seats
+neighborhood | +place &title | neighbourhood district suburb borough | area location
+birthplace | +place &title | place_of_birth hometown | birth
+nationality | &title | citizenship | country
+gender | | sex
+industry | PARTY | sector | category
+headquarters | +place &title | hq head_office | location
+founded | WHEN &date &year | established est founding_date | year
+employees | COUNT words | headcount company_size | staff size
+priority | &title | prio | severity importance
+box_office | MONEY | gross | revenue
+megapixels | | mp effective_pixels | resolution pixels
 features | list @in_list | amenities highlights facilities | specifications
 """
 
@@ -214,21 +237,24 @@ sponsor inventor architect photographer illustrator designer winner customer buy
 #: Words that narrow a field | how much of a match is left if only the page says so | other words
 QUALIFIERS = """
 old | -0.8 | was original orig previous prev former before strike struck strikethrough crossed
-    compare compare_at line_through
+    compare compare_at non_sale line_through
 regular | 0.4 | normal standard reg
 sale | 0.9 | special discounted reduced promo deal
 current | 0.97 | now final actual new
 shipping | -0.8 | delivery postage freight
 unit | -0.7
 per | 0.75
-tax | 0.4 | vat
+tax | 0.75 | vat
+net | 0.4 | excl excluding ex without
 min | 0.65 | minimum low lowest from
 max | 0.3 | maximum high highest best worst
 total | 0.75 | sum overall
 average | 0.95 | avg mean aggregate
 publish | 0.92 | published publication pub posted created creation added submitted issued listed
+    opened reported first_published
 release | 0.75 | released launched
-update | 0.45 | updated modified edited changed revised
+update | 0.45 | updated modified edited changed revised last_updated last_modified last_edited
+    last_published last_changed
 start | 0.8 | begin starting
 end | 0.3 | until expires expiry expiration finish
 birth | 0.3 | born
@@ -244,7 +270,7 @@ SUBJECTS = """
 product prod item article post entry record result listing job vacancy event book film movie show
 episode recipe dish course property home house vehicle car case story news paper document doc
 thread topic issue ticket question package project repo repository app game album song track video
-podcast hotel restaurant place profile page ad offer lot program programme term word thing blog
+podcast hotel restaurant place profile page ad offer program programme term word thing blog
 report dataset tender notice meeting session talk tour camera posting
 """
 
@@ -255,6 +281,7 @@ primary display formatted raw rendered string str label list card box wrap wrapp
 outer block row col column cell element el node edges attributes props properties fields span div
 js ui css widget module component view views_field views_row search og twitter dc dcterms schema
 itemprop offers main_entity graph specification grid tile header footer group holder panel
+range incl including usd eur gbp
 """
 
 #: What follows them is not what the name is a name of: "date of birth".
