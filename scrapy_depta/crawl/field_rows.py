@@ -11,6 +11,7 @@ from harvest_core.crawl.detail_rows import ERROR_FIELD, NO_LINK, allows_details,
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.wiring import is_listed
 from harvest_core.phrases import counted
+from harvest_core.rows.column_types import ColumnTypes
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages, record_links
 from scrapy_depta.fields.meanings import meaning_of
@@ -62,6 +63,7 @@ class FieldRows:
         self._converters = lru_cache(MAX_SITES)(
             lambda site, schema: Converter(schema, types_all=types_all)
         )
+        self._types = ColumnTypes()
         self._warn = cache(logger.warning)  # once
         self._lost, self._first_loss = 0, ""
         self._found_late: dict[str, int] = {}
@@ -95,6 +97,7 @@ class FieldRows:
             self._fields.note_nearest({n: list(map(_on_page, nearest[n])) for n in nearest})
             joined = [pages.join.join(row, batch.item(n)) for n, row in enumerate(batch.listed)]
             converted = converter.rows([item.values for item in joined], listing.language)
+            converted = self._of_one_type(converted)
             errors = self._errors(batch, pages)
             for number, (row, values) in enumerate(zip(batch.rows, converted, strict=True)):
                 paged = {name: _on_page(source) for name, source in joined[number].sources.items()}
@@ -142,6 +145,14 @@ class FieldRows:
             links = record_links(rows, next(picks, None))
         return Batch(rows, listed, links, {})
 
+    def _of_one_type(self, rows: list[Row]) -> list[Row]:
+        """A list and a page may differ in that, and the output would add a column for it."""
+        for name in {name for row in rows for name in row if isinstance(row[name], list)}:
+            for row in (row for row in rows if not isinstance(row[name], list | None)):
+                row[name] = [row[name]]
+        conformed = ((row, self._types.conform(row)) for row in rows)
+        return [{name: cells[name] for name in row} for row, cells in conformed]
+
     def _errors(self, batch: Batch, pages: RecordPages) -> dict[int, str | None]:
         """For each row that needed its page, what went wrong."""
         errors, join = {}, pages.join
@@ -164,4 +175,4 @@ class FieldRows:
 
 
 def _on_page(source: str) -> str:
-    return f"{source}, on the record's page"
+    return f"{source} (own page)"

@@ -10,7 +10,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -65,6 +65,8 @@ class SiteJoin:
         self.outranking: set[str] = set()
         self._forbidden: set[str] = set()  # by the user
         self._disputed: set[str] = set()  # the list has other values than the pages
+        #: For each field, the places on pages that had the list's own values.
+        self._agreed: defaultdict[str, set[str]] = defaultdict(set)
         self._misses: Counter[str] = Counter()
         self._untried: set[str] = set(schema.names)  # by an earlier run or another worker
         self._occasional = {w.name for w in schema.fields if meaning_of(w).name in _OCCASIONAL}
@@ -92,6 +94,7 @@ class SiteJoin:
         for name, its in picks.items():
             if its:
                 self.given.add(name)
+                self._agreed[name].update(pick.source for pick in its)
             elif self._misses[name] < ENOUGH_MISSES:
                 self._misses[name] = ENOUGH_MISSES
                 self._untried.discard(name)
@@ -151,6 +154,10 @@ class SiteJoin:
             self.given |= self.outranking
         items = list(map(self._items.read, sheets))
         for row, item in zip(rows, items, strict=True):
+            for name, source in item.sources.items():
+                if _agree(row.values[name], item.values[name]):
+                    self._agreed[name].add(source)
+        for row, item in zip(rows, items, strict=True):
             self.given.update(n for n in self.gaps(row) if self._is_better(n, row, item))
             self.miss(row)
         return items
@@ -177,8 +184,12 @@ class SiteJoin:
         own, found = row.values[name], item.values.get(name)
         if found is None or name in self._disputed:
             return False
-        if own is None or name in self.outranking - _settled(row.mapping):
+        if name in self.outranking - _settled(row.mapping):
             return True
+        if own is None:
+            # Where the list shows that a record has none, a page's second best is something else.
+            agreed = self._agreed[name] if row.mapping.picks[name] else ()
+            return not agreed or item.sources[name] in agreed
         if name not in row.cut:
             return isinstance(own, list) and goes_on(own, found, is_cut=False)
         # An excerpt may be worded otherwise than the text.
