@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.fields.shapes import shapes_of
 from scrapy_depta.items.cuts import goes_on, stem_of
+from scrapy_depta.series import Fault
 from scrapy_depta.tables.named import with_fields
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ MAX_TRIES = 60
 @dataclass
 class _Progress:
     tried: set[tuple[str, int]] = field(default_factory=set)  # rows, by their list's URL
-    most_found: int = 0
+    most_listed: int = 0  # of the example's values, in one row
+    most_found: int = 0  # in one row and its page
     reason: str = ""  # what the row with the most values lacks
 
 
@@ -61,11 +63,14 @@ class ExampleSearch:
         if not (look.reading and (sighting := look.reading.sighting)):
             return False
         hint, url, progress = look.hint, look.page.visit.url, self._progress[str(look.hint)]
+        progress.most_listed = max(progress.most_listed, len(sighting.best))
         if len(sighting.best) > progress.most_found:
             progress.most_found, progress.reason = len(sighting.best), look.reading.reason
         numbers = _telling(sighting, hint)
         if is_last_resort:
-            numbers = [n for n, its in enumerate(sighting.found) if its or not progress.most_found]
+            numbers = [
+                n for n, its in enumerate(sighting.found) if len(its) == progress.most_listed
+            ]
         schema = self._looker.layouts.schema or schema_of(list(hint.example))
         for number in sorted(numbers, key=lambda n: -len(sighting.found[n])):
             if (url, number) in progress.tried or self._is_over(hint):
@@ -79,8 +84,11 @@ class ExampleSearch:
                 self._looker.look(look.response, url, replace(hint, on_pages=frozenset(rest)))
                 return True
             size = len(hint.example) - len(lack.values)
-            if lack.text and size and size >= progress.most_found:
+            is_likely = not is_last_resort or 2 * size > len(hint.example)
+            if lack.text and is_likely and size >= progress.most_found:
                 progress.most_found, progress.reason = size, lack.text
+                name = look.page.visit.name
+                look.page.fault = Fault(f"Cannot read {name}: {lack.text}. Check the hint.")
         return False
 
 

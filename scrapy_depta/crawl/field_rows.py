@@ -98,6 +98,12 @@ class FieldRows:
             joined = [pages.join.join(row, batch.item(n)) for n, row in enumerate(batch.listed)]
             converted = converter.rows([item.values for item in joined], listing.language)
             converted = self._of_one_type(converted)
+            for name, failure in converter.failures.items():
+                self._warn(
+                    "Values of the field %r that are not of its type are None, such as %.80r",
+                    name,
+                    str(failure.example),
+                )
             errors = self._errors(batch, pages)
             for number, (row, values) in enumerate(zip(batch.rows, converted, strict=True)):
                 paged = {name: _on_page(source) for name, source in joined[number].sources.items()}

@@ -81,10 +81,11 @@ class ListingReader:
             else:
                 self._team.hold(look.response.request)
                 self._is_search_due |= bool(look.hint.example)
+        is_example = await self._search.finds(look)
         page = self._note(look, is_due=is_due)
         if page and reading and self._held:
             await self._release(reading.site, look.hint, is_new=reading.outcome != "reused")
-        elif reading and await self._search.finds(look):
+        elif reading and is_example:
             await self._release(reading.site, look.hint, is_new=True)
         return page
 

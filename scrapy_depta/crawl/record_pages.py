@@ -14,7 +14,7 @@ from harvest_core.crawl.detail_rows import NO_LINK, UNLIKE, link_of
 from harvest_core.crawl.responses import as_text, is_data, is_html
 from harvest_core.details import link_column, speaks_of, stand_ins
 from harvest_core.details.links import acting_links
-from scrapy_depta.fields.examples import describe, sightings
+from scrapy_depta.fields.examples import carvings, describe, sightings
 from scrapy_depta.items.joining import Listed, SiteJoin
 from scrapy_depta.items.packing import pack, unpack
 from scrapy_depta.items.sheet import Sheet, read_sheet
@@ -115,6 +115,7 @@ class RecordPages:
             wanted = describe(example, batch.rows[number].values())
             return Lack(example, f"the list lacks {wanted}, and {link} cannot be read: {sheet}")
         found = sightings(example, sheet.candidates, 1)[0]
+        found = {n: v for n, v in example.items() if any(carvings(v, sheet.candidates))} | found
         if lacking := {name: value for name, value in example.items() if name not in found}:
             values = [*batch.rows[number].values(), *(one.values[0] for one in sheet.candidates)]
             return Lack(lacking, f"neither the list nor {link} has {describe(lacking, values)}")

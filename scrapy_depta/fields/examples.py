@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from harvest_core.page.folding import fold, locate, words
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.parts import parts_of
+from scrapy_depta.fields.mapping import Pick
+from scrapy_depta.fields.parts import parts_of, trimmed
 from scrapy_depta.fields.shapes import is_same_value
+from scrapy_depta.fields.trims import quoted
 
 _QUOTE_WORDS = 4  # so many words of a text stand for all of it
+_MAX_CARVED = 300  # any word may stand in a longer text
 _MAX_SHOWN = 60
-_NEAR = 0.4
+_NEAR = 0.5
 
 
 def sightings(
@@ -44,6 +48,20 @@ def _is_quoted(typed: object, value: object) -> bool:
     size = len(words(typed))
     is_enough = size >= _QUOTE_WORDS or (size > 1 and 2 * len(typed) >= len(value))
     return is_enough and fold(typed) in fold(value) and bool(locate(value, fold(typed)))
+
+
+def carvings(typed: object, candidates: Sequence[Candidate]) -> Iterator[Pick]:
+    """The ways to cut a value out of a page's texts by the words beside it, shortest text first."""
+    texts = {one.source: one.values[0] for one in candidates if one.kind == "text"}
+    short = {s: t for s, t in texts.items() if isinstance(t, str) and len(t) <= _MAX_CARVED}
+    for source, text in sorted(short.items(), key=lambda pair: len(pair[1])):
+        for start, end in locate(text, fold(str(typed)))[:1]:
+            lead, stop = text[:start].split(), re.findall(r"\w+|\S", text[end:])[:1]
+            for size in (2, 1):
+                steps = [f"after {quoted(' '.join(lead[-size:]))}"] if lead else []
+                trim = ", ".join([*steps, *(f"before {quoted(word)}" for word in stop)])
+                if is_same_value(typed, trimmed(text, trim)):
+                    yield Pick(source, trim)
 
 
 def describe(missing: Mapping[str, object], values: Iterable[Any]) -> str:

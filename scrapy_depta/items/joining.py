@@ -15,8 +15,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scrapy_depta.fields.affinity import affinity
+from scrapy_depta.fields.examples import carvings
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.shapes import is_same_value
 from scrapy_depta.items.cuts import cut_among, goes_on, is_prose, stem_of
@@ -146,7 +148,9 @@ class SiteJoin:
         if example or self._items.mapping is None or self._unknown(rows):
             examples = list(map(self._known, rows))
             examples[0] |= example or {}
-            self._items.study(sheets, examples)
+            unfound = self._items.study(sheets, examples)
+            for name in (example or {}).keys() & unfound:
+                self._carve(name, examples[0][name], sheets)
             items = list(map(self._items.read, sheets))
             for wanted in self._schema.fields:
                 if wanted.name not in self.given | self.outranking | self._forbidden:
@@ -206,6 +210,17 @@ class SiteJoin:
             if name not in doubtful and value is not None
             if name in titles or not (is_prose(value) or isinstance(value, list))
         }
+
+    def _carve(self, name: str, value: object, sheets: Sequence[Sheet]) -> None:
+        """For a value that the first page has within a text, in the way that fits most pages."""
+        pages = [{one.source: one.values[0] for one in sheet.candidates} for sheet in sheets]
+
+        def fit(pick: Pick) -> int:
+            texts = [page.get(pick.source) for page in pages]
+            return sum(trimmed(text, pick.trim) not in (None, text) for text in texts)
+
+        if best := max(carvings(value, sheets[0].candidates), key=fit, default=None):
+            self._set({name: (best,)})
 
     def _compare(self, wanted: Wanted, pages: Sequence[tuple[Listed, Sheet, Item]]) -> None:
         """Settle what the pages' values are to the list's: the same, their rest, or others."""
