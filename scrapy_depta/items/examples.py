@@ -52,7 +52,8 @@ def is_shown(value: object, found: object) -> bool:
 def _likeness(value: object, found: object) -> float:
     """A text that was cut short asks for the whole, rather than for itself."""
     if not isinstance(value, str) or not isinstance(found, str):
-        return float(is_same_value(value, found))
+        is_a_member = isinstance(found, list) and not isinstance(value, list) and len(found) > 1
+        return is_same_value(value, found) * (0.8 if is_a_member else 1.0)
     is_cut = value.endswith(_ELLIPSES)
     if is_same_value(value, found):
         return 0.8 if is_cut else 1.0
