@@ -7,10 +7,13 @@ from collections.abc import Iterable
 from urllib.parse import parse_qsl, urlsplit
 
 from harvest_core.forms.harm import may_act
+from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
 
 #: A longer part of an address is a record's name: "how-to-save-on-heating".
 MAX_COMMAND_WORDS = 3
+#: A form that is called so acts, but records are often filed under it.
+_SECTION = any_of(stems="regist comment komment contact kontakt", words="poll feedback")
 
 
 def acting_links(links: Iterable[str]) -> set[str]:
@@ -22,7 +25,9 @@ def acting_links(links: Iterable[str]) -> set[str]:
         except ValueError:
             continue
         path, query = address.path.strip("/").split("/"), parse_qsl(address.query, True)
-        parts = {*path, *(text for pair in query for text in pair)}
+        is_named = len(to_words(path[-1]).split()) > MAX_COMMAND_WORDS  # as in /buy/flat-by-the-sea
+        parts = {part for part in path if not (is_named and part == "buy")}
+        parts.update(text for pair in query for text in pair)
         by_shape[len(path), frozenset(dict(query))][link] = parts
     return {
         link
@@ -34,4 +39,5 @@ def acting_links(links: Iterable[str]) -> set[str]:
 
 def _is_a_command(part: str) -> bool:
     words = to_words(part)
-    return len(words.split()) <= MAX_COMMAND_WORDS and may_act(words)
+    is_section = " " not in words and _SECTION.search(words)
+    return len(words.split()) <= MAX_COMMAND_WORDS and may_act(words) and not is_section

@@ -10,6 +10,7 @@ from harvest_core.crawl.detail_requests import NO_PAGE, OFF_SITE, STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, NO_LINK, allows_details, wants_details
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.wiring import is_listed
+from harvest_core.details import link_column
 from harvest_core.phrases import counted
 from harvest_core.rows.column_types import ColumnTypes
 from scrapy_depta.crawl.fields import CrawlFields
@@ -133,6 +134,11 @@ class FieldRows:
         batch = self._batch(rows, listing)
         if listing.prepare and self._may_read and self._has_scope:
             await pages.read(batch, listing.prepare, reads_all=self._reads_all)
+            if not any(batch.links) and batch.found and link_column(rows):
+                self._warn(
+                    "A list's links are not followed for the fields that it lacks: they lead to no "
+                    "other page, or may act, as adding to a cart does"
+                )
         elif listing.prepare and self._may_read and any(map(pages.join.gaps, batch.listed)):
             self._warn(
                 "Records' pages are not read for the fields that a list lacks. That needs "

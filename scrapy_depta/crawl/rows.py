@@ -107,7 +107,8 @@ class ListingRows:
         """As `FieldRows.find_example`, for a row of a table that has a mapping."""
         rows = [{**row, "_url": url} for row in table.rows]
         listing = self._listing(table, response, url)
-        return await self.fields.find_example(rows, number, listing, values)
+        lack = await self.fields.find_example(rows, number, listing, values)
+        return lack and lack._replace(text=self._redaction.clean(lack.text))
 
     def _listing(self, table: Table, response: Response, url: str) -> Listing:
         assert table.mapping

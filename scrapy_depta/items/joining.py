@@ -143,7 +143,11 @@ class SiteJoin:
         self, pages: Sequence[tuple[Listed, Sheet]], example: Example | None = None
     ) -> list[Item]:
         """Learn from the pages. `example` has values of the first, which outrank the list's."""
-        self.outranking.update(example or ())
+        if example:  # it overrules what was stored, too
+            self.outranking -= example.keys()
+            self._forbidden -= example.keys()
+            self._set(dict.fromkeys(example, ()))
+            self.outranking.update(example)
         rows, sheets = zip(*pages, strict=True)
         if example or self._items.mapping is None or self._unknown(rows):
             examples = list(map(self._known, rows))
@@ -196,6 +200,8 @@ class SiteJoin:
             return not agreed or item.sources[name] in agreed
         if name not in row.cut:
             return isinstance(own, list) and goes_on(own, found, is_cut=False)
+        if list(item.values.values()).count(found) > 1:  # asked for beside the whole text
+            return False
         # An excerpt may be worded otherwise than the text.
         is_longer = is_prose(own) and isinstance(found, str) and len(found) > 2 * len(own)
         return is_longer or goes_on(own, found, is_cut=True)
