@@ -246,10 +246,11 @@ def test_an_example_outranks_names_and_may_have_nothing_of_the_list(records, ser
 
 def test_an_example_of_one_site_lets_another_go_by_names(scrapy, serve):
     pages = shop()
-    other = serve({"/list?p=1": pages["/list?p=3"].replace("li>", "div>").replace("<li", "<div")})
+    other = serve({"/list?p=1": pages["/list?p=3"]})
     urls = other.url("/list?p=1").replace("127.0.0.1", "localhost"), serve(pages).url("/list?p=1")
     arguments = "--example", f"title={title(1)}", "-s", "HARVEST_FIELDS=title,price"
-    assert len(scrapy.run("records", *urls, *arguments, *OUTPUT).items) >= SIZE
+    run = scrapy.run("records", *urls, *arguments, *OUTPUT)
+    assert sorted(column(run, "title")) == sorted(every(title) + every(title)[-PER_PAGE:])
 
 
 def test_a_value_that_is_nowhere_is_named_with_the_nearest(records, serve):
