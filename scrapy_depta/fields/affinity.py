@@ -220,6 +220,8 @@ def _left_by_extra(term: Term, own: Reading, other: Reading, origin: NameOrigin)
     is_context = term.sense in other.context
     if term.role == "subject":
         return 0.97
+    if term.sense == "regular" and not (own.head and "+price" in own.head.traits):
+        return USUAL  # a standard engine is the engine; a regular price may be a former one
     if term.role == "qualifier":
         return lexicon().qualifiers[term.sense]
     if term.role == "unknown":

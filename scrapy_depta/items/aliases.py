@@ -127,14 +127,14 @@ class _Labels:
 
     def of(self, page: Page, source: str) -> Neighbour | None:
         place, value = page.sheet.places[source], page.value(source)
-        for one in page.neighbours[source]:
+        for one in () if str(value) in self._terms else page.neighbours[source]:
             proven = self._proven[place.path, one.side, one.path]
             values = self._values[page.aliases[source][one]]
             if varies(values):
                 is_styled = bool(proven) and one.path != place.path
                 if one.text in proven or is_styled or len(proven) > 1:
                     return one
-            elif len(proven) > 1 and len(values) > 1 and str(value) not in self._terms:
+            elif len(proven) > 1 and len(values) > 1:
                 return one
         return None
 

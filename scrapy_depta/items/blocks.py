@@ -197,17 +197,18 @@ class Blocks:
             return
         span, title = outline.spans[trail], fold(outline.title_text)
         links = [e for e in islice(trail.iter("a"), 12) if e in outline.spans]
-        crumbs = [
-            text
+        steps = [
+            (text, link)
             for link in links
             if (text := outline.text(outline.spans[link]))
             and fold(text) not in ("", "home", title)
             and (outline.document.absolute(link.get("href", "")) or "///").rstrip("/").count("/")
             != 2
         ]
-        if crumbs:
+        if crumbs := [text for text, _ in steps]:
             yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})
             names = [Name("category", "class", 1)]
+            names += [Name(word, "class") for word in markup_words(steps[-1][1])]
             yield Spot(
                 trail, span, crumbs[-1], "last breadcrumb", names=names, cues={"breadcrumb": 1.0}
             )

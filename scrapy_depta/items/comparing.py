@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
+from harvest_core.page.folding import fold
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items.aliases import MOST, Page, as_compared, look_of, steady_sources, varies
 from scrapy_depta.items.outline import Span
@@ -72,7 +73,7 @@ class Comparison:
         elif source == "heading" != self._title:
             names = [name for name in names if name != Name("title", "class", 1)]
             cues["heading"] = 0.0
-        is_fact = cues["labelled"] or cues["stated"] or any(map(_is_stock, cells[:1]))
+        is_fact = cues["labelled"] or cues["stated"] or cues["in_crumbs"] or any(map(_is_stock, cells[:1]))
         cues |= self._compared(source, bool(is_fact))
         values = [cell.values[0] if cell else None for cell in found]
         if cues["varies"] and not cues["labelled"] and not cues["heading"]:
@@ -179,14 +180,16 @@ class Comparison:
         return sum(cell.cues.get(cue, 0.0) for cell in cells if cell) / len(self.pages)
 
     def _is_heading_itself(self, source: str) -> bool:
-        """Whether it opens each heading, and the rest is always the same."""
-        rests = set()
+        """Whether it opens the headings, and the rest never changes, or `<title>` lacks it."""
+        rests, untitled = [], 0
         for page in self.pages:
             place, heading = page.place(source), page.place("heading")
-            if not place or not heading or place.boxes[0].start != heading.boxes[0].start:
-                return False
-            rests.add(str(page.value("heading")).removeprefix(str(page.value(source))))
-        return len(rests) == 1 and "" not in rests
+            if place and heading and place.boxes[0].start == heading.boxes[0].start:
+                own, whole, title = (str(page.value(s)) for s in (source, "heading", "page title"))
+                rests.append(whole.removeprefix(own))
+                untitled += fold(title).startswith(fold(own)) and fold(whole) not in fold(title)
+        is_constant = len(set(rests)) == 1 and bool(rests[0])
+        return len(rests) >= MOST * len(self.pages) and (is_constant or 2 * untitled > len(rests))
 
 
 def _is_stock(cell: Candidate) -> bool:

@@ -135,7 +135,9 @@ class Outline:
             element = element.getparent()
         zone = self._zones[element]
         for inner in reversed(unknown):
-            zone = self._zones[inner] = 0 if inner in self._core else zone | self._own_zone(inner)
+            zone = 0 if inner in self._core else zone | self._own_zone(inner)
+            # A trail is about this page, though it stands with the site's menus.
+            zone = self._zones[inner] = zone & ~(MENU | FRAME) if zone & CRUMBS else zone
         return zone
 
     def _own_zone(self, element: HtmlElement) -> int:

@@ -81,4 +81,10 @@ def _above(cell: HtmlElement) -> HtmlElement | None:
     before = None if row is None else row.getprevious()
     if row is None or before is None or not 1 < len(row) == len(before) <= _LONGEST_ROW:
         return None
-    return before[row.index(cell)]
+    above = before[row.index(cell)]
+    # Two like cells are rather a label and its value.
+    return above if len(row) > 2 or _looks(above) != _looks(cell) else None
+
+
+def _looks(cell: HtmlElement) -> list[tuple[object, str | None]]:
+    return [(one.tag, one.get("class")) for one in islice(cell.iter("*"), 2)]
