@@ -122,7 +122,8 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
         return True
     if candidate.kind != meaning.kind:  # "Minutes" may head a column of links
         may_be_any = meaning.kind == "text" and not (meaning.name or meaning.shapes)
-        return may_be_any and context.naming(wanted, candidate).best > _CLEAR
+        is_spelt_out = meaning.kind == "link" and candidate.shapes.get("url", 0.0) > _CLEAR
+        return (may_be_any or is_spelt_out) and context.naming(wanted, candidate).best > _CLEAR
     if (named := context.naming(wanted, candidate).best) > _FAINT:
         # The site's own word for it outranks our idea of its looks.
         return named >= _CLEAR or not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
@@ -220,6 +221,8 @@ def _traits(candidate: Candidate) -> Features:
         "fill": size / len(candidate.values),
         "repeated": 1 - (variety - 1) / (size - 1) if size > 1 else 0.0,
         "unvaried": float(variety == 1 and size > 2),
+        "constant_part": float(variety == 1 and size > 2 and bool(candidate.trim))
+        * candidate.cues.get("varies", 0.0),
         "several": sum(isinstance(v, list) and len(v) > 1 for v in sample) / len(sample),
         "short": min(max(log(20 / length) / 2, 0.0), 1.0) if length else 0.0,
         "long": min(max(log(length / 50) / 2, 0.0), 1.0) if length else 0.0,

@@ -130,6 +130,8 @@ class _Labels:
         for one in () if str(value) in self._terms else page.neighbours[source]:
             proven = self._proven[place.path, one.side, one.path]
             values = self._values[page.aliases[source][one]]
+            if one.side == "before" and len(proven) < 2 and str(value)[:1].isalpha():
+                continue  # by itself, only a figure has its label after it, as a unit
             if varies(values):
                 is_styled = bool(proven) and one.path != place.path
                 if one.text in proven or is_styled or len(proven) > 1:

@@ -73,7 +73,12 @@ class Comparison:
         elif source == "heading" != self._title:
             names = [name for name in names if name != Name("title", "class", 1)]
             cues["heading"] = 0.0
-        is_fact = cues["labelled"] or cues["stated"] or cues["in_crumbs"] or any(map(_is_stock, cells[:1]))
+        is_fact = (
+            cues["labelled"]
+            or cues["stated"]
+            or cues["in_crumbs"]
+            or any(map(_is_stock, cells[:1]))
+        )
         cues |= self._compared(source, bool(is_fact))
         values = [cell.values[0] if cell else None for cell in found]
         if cues["varies"] and not cues["labelled"] and not cues["heading"]:

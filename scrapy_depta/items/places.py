@@ -39,8 +39,7 @@ def place_of(outline: Outline, element: HtmlElement, span: Span) -> Place:
             size = (
                 0 if run.text.endswith((":", "：")) else box.end - box.start - span.end + span.start
             )
-            # Only a figure has its label after it, as a unit.
-            if side != "before" or (size == 1 and not outline.runs[span.start].text[0].isalpha()):
+            if side != "before" or size == 1:  # a label follows its value only if they are a pair
                 found.append(Neighbour(size, side, text, outline.path_of(run.element)))
     path = outline.placed(outline.path_of(element), element)
     return Place(path, sorted(found, key=lambda one: one.box), boxes)

@@ -21,7 +21,6 @@ from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items import signs
 from scrapy_depta.items.blocks import Blocks
 from scrapy_depta.items.cues import add_cues
-from scrapy_depta.items.list_price import list_price
 from scrapy_depta.items.outline import ZONE_CUES, Outline
 from scrapy_depta.items.places import Place, boxes_of, place_of
 from scrapy_depta.items.spots import Spot, Spots
@@ -63,7 +62,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     }
     if outline.title is not None:
         places["heading"] = place_of(outline, outline.title, outline.title_span)
-    return [*_titles(outline), *candidates, *list_price(candidates)], places
+    return [*_titles(outline), *candidates], places
 
 
 def _titles(outline: Outline) -> list[Candidate]:

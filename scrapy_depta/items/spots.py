@@ -35,7 +35,7 @@ _SHORT_BLOCK, _SHORT_BLOCK_RUNS = 120, 8  # of several lines, as an address is
 _LONGEST_VALUE = 2000
 _LABEL_TAGS = HEADINGS | word_set("b strong label th dt legend")
 _LABEL_CLASSES = LABEL_CLASSES | word_set("title heading caption bold semibold lbl")
-_BETWEEN_PAIRS = re.compile(r"\s[|·•]\s")
+_BETWEEN_PAIRS = re.compile(r"\s[|·•]\s|(?<=[\d\"')]) (?=[A-Z][a-z]+\.?: )")
 _EDGES = " |·•;,:："
 _ICON_TAGS = word_set("i svg img span em")
 _OF_ANY_ICON = re.compile(r"(?i)\b(?:fa[srlb]?|bi|glyphicon|icons?|ico|svg|png|solid|fw|lucide)\b")
