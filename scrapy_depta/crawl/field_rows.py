@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 #: What was learnt of any further site is taken up again from `PageMaps`.
-MAX_SITES = 200
+MAX_SITES = 50
 #: With these, a row has no page that could have had a field, unless other rows' pages have it.
 _NOT_FAILURES = (NO_LINK, OFF_SITE, NO_PAGE)
 
@@ -61,9 +61,7 @@ class FieldRows:
         self._reads_all, self._may_read = wants_details(crawler), allows_details(crawler)
         types_all = read_bool(crawler.settings, "DEPTA_TYPED", False)
         self._pages = lru_cache(MAX_SITES)(partial(RecordPages, maps=maps, details=details))
-        self._converters = lru_cache(MAX_SITES)(
-            lambda site, schema: Converter(schema, types_all=types_all)
-        )
+        self._converters = cache(lambda site, schema: Converter(schema, types_all=types_all))
         self._types = ColumnTypes()
         self._warn = cache(logger.warning)  # once
         self._lost, self._first_loss = 0, ""

@@ -152,8 +152,10 @@ class RecordPages:
             batch.found[number] = sheet
             if sheet == NO_PAGE:
                 self.join.miss(batch.listed[number])
-        if pages:
-            batch.found.update(zip(pages, self.join.read([*pages.values()], example), strict=True))
+        items = self.join.read([*pages.values()], example) if pages else []
+        for (number, (_, sheet)), item in zip(pages.items(), items, strict=True):
+            # An error page may name the record that it stands for.
+            batch.found[number] = UNLIKE if sheet.obstacle and not item.fits else item
         self._sync()
 
     def _sync(self) -> None:

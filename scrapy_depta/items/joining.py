@@ -190,21 +190,21 @@ class SiteJoin:
 
     def _is_better(self, name: str, row: Listed, item: Item) -> bool:
         own, found = row.values[name], item.values.get(name)
-        if found is None or name in self._disputed:
+        if found is None:
             return False
         if name in self.outranking - _settled(row.mapping):
             return True
         if own is None:
             # Where the list shows that a record has none, a page's second best is something else.
             agreed = self._agreed[name] if row.mapping.picks[name] else ()
-            return not agreed or item.sources[name] in agreed
+            return name not in self._disputed and (not agreed or item.sources[name] in agreed)
         if name not in row.cut:
             return isinstance(own, list) and goes_on(own, found, is_cut=False)
         if list(item.values.values()).count(found) > 1:  # asked for beside the whole text
             return False
         # An excerpt may be worded otherwise than the text.
         is_longer = is_prose(own) and isinstance(found, str) and len(found) > 2 * len(own)
-        return is_longer or goes_on(own, found, is_cut=True)
+        return (is_longer and name not in self._disputed) or goes_on(own, found, is_cut=True)
 
     def _known(self, row: Listed) -> dict[str, object]:
         """What the list tells of a page. Prose may be cut with no sign."""

@@ -156,10 +156,11 @@ def test_a_text_that_is_cut_with_no_sign_is_known_by_its_page(records, serve):
 
 def test_a_failed_page_leaves_its_fields_blank_and_the_run_in_doubt(records, serve):
     faults = {"/item/1": None, "/item/30": "<h1>Sorry</h1><p>We have moved things around a bit."}
+    faults["/item/40"] = f"<h1>Sign in to see {title(40)}</h1><form><input type=password></form>"
     run = records(serve(shop() | faults), "title,sku")
-    assert run.status == 3 and "Fields are missing in 2 rows" in run.stderr
+    assert run.status == 3 and "Fields are missing in 3 rows" in run.stderr
     assert column(run, "title") == every(title)
-    assert column(run, "sku") == every(lambda n: None if n in (1, 30) else sku(n))
+    assert column(run, "sku") == every(lambda n: None if n in (1, 30, 40) else sku(n))
     assert run.items[1]["_detail_error"] == "HTTP status 404" and run.items[30]["_detail_error"]
 
 
