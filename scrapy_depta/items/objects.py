@@ -29,7 +29,6 @@ MAX_TRIED = 12
 MAX_OBJECTS = 3
 MAX_LEAVES = 60
 MAX_DEPTH = 3
-_MIN_LEAVES = 4
 _NAMED = 0.6  # of `Bearings.naming`
 
 _ID_KEY = re.compile(r"(?i)id|sku|(?:product|item|listing)[-_]?id")
@@ -56,14 +55,12 @@ def in_object(thing: Json) -> Iterator[Statement]:
 
 def in_page_data(page: Bearings) -> Iterator[Statement]:
     found: list[tuple[int, str, list[Leaf]]] = []
-    for nested in islice(_about_the_page(page), MAX_TRIED):
-        for holder, thing in nested:
-            leaves = sorted(_leaves(_with_one_variant(thing, page)), key=_depth)[: 3 * MAX_LEAVES]
-            leaves = [leaf for leaf in leaves if _depth(leaf) <= MAX_DEPTH]
-            shown = {text for leaf in leaves if len(text := leaf.texts[0]) > 2 and page.shows(text)}
-            if len(shown) > 1 and len(leaves) >= _MIN_LEAVES:
-                found.append((len(shown), holder, leaves))
-                break
+    for holder, thing in islice(_about_the_page(page), MAX_TRIED):
+        leaves = sorted(_leaves(_with_one_variant(thing, page)), key=_depth)[: 3 * MAX_LEAVES]
+        leaves = [leaf for leaf in leaves if _depth(leaf) <= MAX_DEPTH]
+        shown = {text for leaf in leaves if len(text := leaf.texts[0]) > 2 and page.shows(text)}
+        if len(shown) > 1:
+            found.append((len(shown), holder, leaves))
     for _, holder, leaves in sorted(found, key=lambda one: -one[0])[:MAX_OBJECTS]:
         leaves = [leaf for leaf in leaves if _may_be_a_field(leaf, page)]
         yield from _in_page(holder, leaves[:MAX_LEAVES], page)
@@ -76,16 +73,13 @@ def _may_be_a_field(leaf: Leaf, page: Bearings) -> bool:
     return _depth(leaf) + is_flag <= 2 or page.shows(leaf.values[0])
 
 
-def _about_the_page(page: Bearings) -> Iterator[list[tuple[str, Json]]]:
-    """The objects that bear the page's name or id, each with the key that holds it.
-
-    One may be only the title or the address of a thing, so the object around it comes after it.
-    """
+def _about_the_page(page: Bearings) -> Iterator[tuple[str, Json]]:
+    """The objects that bear the page's name or id, each with the key that holds it."""
     words = [re.findall("[A-Za-z0-9]{3,}", title) for title in page.titles[:2]]
     telling = [max(its, key=len) for its in words if its]
     for element in _HOLDERS(page.document.root, word=telling[0])[:MAX_TRIED] if telling else ():
         if _is_about(attributes := _data_attributes(element), page):
-            yield [("element", attributes)]
+            yield "element", attributes
     every = (
         (data, path, thing)
         for data in embedded_data(page.document, telling and [*telling, *page.ids])
@@ -94,12 +88,12 @@ def _about_the_page(page: Bearings) -> Iterator[list[tuple[str, Json]]]:
     )
     for data, path, thing in islice(every, MAX_SEARCHED):
         if isinstance(thing, dict) and "@type" not in thing and _is_about(thing, page):
-            keys = [key for key in path if isinstance(key, str) and not re.search(r"\d", key)]
-            holders = ["page", *re.findall(r"[\w-]+", data.carrier)[-1:], *keys]
+            is_part = bool(path) and _NAME_KEY.search(str(path[-1]))  # only its title, say
+            whole = path[:-1] if is_part else path
+            keys = [key for key in whole if isinstance(key, str) and not re.search(r"\d", key)]
             if not mentions(keys[-2:], _OTHERS):
-                around = reduce(getitem, path[:-1], data.value)
-                is_part = bool(keys) and path[-1] == keys[-1]
-                yield [(holders[-1], thing), (holders[-2], around)][: 1 + is_part]
+                holder = ["page", *re.findall(r"[\w-]+", data.carrier), *keys][-1]
+                yield holder, reduce(getitem, whole, data.value)
 
 
 def _is_about(thing: dict[str, Json], page: Bearings) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from harvest_core.data.values import objects_in
@@ -83,7 +84,7 @@ def _of_thing(thing: Thing, properties: Properties, cues: dict[str, float]) -> I
             names = [Name(path[-1], "label")]
         elif path == ("location",) and texts != found.get((*path, "address")):
             names.append(Name("venue", "schema"))
-        its = cues | ({"struck": 1} if path[-1] == "listPrice" else {})
+        its = dict(cues)
         has_owner = path[:-1] in found and not any(map(_OWN_PARTS.fullmatch, path[:-1]))
         if has_owner or (path[0] == "offers" and path[-1] in _OF_THE_OFFER):
             its["of_another"] = 1
@@ -110,15 +111,21 @@ def _candidates(
         if values:
             value = values if len(values) > 1 else values[0]
             found[source] = Candidate(source, [value], kind, names, cues)
-    return _without_idle_old_prices(list(found.values()))
+    return _with_old_prices_told(list(found.values()))
 
 
-def _without_idle_old_prices(found: list[Candidate]) -> list[Candidate]:
-    """Where nothing is reduced, shops fill the old price with the price."""
-    prices = [one for one in found if "price" in words_of(one.names[0].text)]
+def _with_old_prices_told(found: list[Candidate]) -> list[Candidate]:
+    """They are as good as struck out. Where nothing is reduced, shops fill them with the price."""
+    prices = {
+        one: fold(str(one.values[0])) for one in found if "price" in words_of(one.names[0].text)
+    }
     old = {one for one in prices if mentions([one.names[0].text], MAYBE_FORMER_WORDS | {"list"})}
-    current = {fold(str(one.values[0])) for one in prices if one not in old}
-    return [one for one in found if one not in old or fold(str(one.values[0])) not in current]
+    current = {price for one, price in prices.items() if one not in old}
+    return [
+        replace(one, cues={**one.cues, "struck": 1}) if one in old else one
+        for one in found
+        if one not in old or prices[one] not in current
+    ]
 
 
 def _kind(name: str, value: Any) -> str:
