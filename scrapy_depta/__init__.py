@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from scrapy_depta.addon import Addon
     from scrapy_depta.browsing import rendered
     from scrapy_depta.crawl.following import next_request
-    from scrapy_depta.crawl.listing_page import ListingPage
+    from scrapy_depta.crawl.listing_page import ItemPage, ListingPage
     from scrapy_depta.crawl.pipeline import DeptaPipeline
     from scrapy_depta.fields.schema import FieldsError
     from scrapy_depta.items.extracting import extract_item, extract_items
@@ -36,6 +36,7 @@ __all__ = [
     "FieldsError",
     "HarvestError",
     "HintError",
+    "ItemPage",
     "ListingPage",
     "PageError",
     "RenderMiddleware",
@@ -59,6 +60,7 @@ _MODULES = dict.fromkeys(__all__, ".tables") | {
     "DeptaPipeline": ".crawl.pipeline",
     "FieldsError": ".fields.schema",
     "HarvestError": "harvest_core.errors",
+    "ItemPage": ".crawl.listing_page",
     "ListingPage": ".crawl.listing_page",
     "PageError": "harvest_core.page",
     "RenderMiddleware": "harvest_core.rendering",

@@ -1,4 +1,4 @@
-"""The spider middleware behind DEPTA_URLS."""
+"""The spider middleware behind DEPTA_URLS and DEPTA_ITEM_URLS."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from harvest_core.page.fragments import page_joined_by
 from harvest_core.rendering.middleware import explore_matched_pages
 from scrapy_depta.browsing import explore_listing
 from scrapy_depta.crawl.following import page_behind
-from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
+from scrapy_depta.crawl.listing_page import ItemPage, ListingPage, require_for_urls
 
 if TYPE_CHECKING:
+    import re
     from collections.abc import AsyncIterator
 
     from scrapy.crawler import Crawler
@@ -26,14 +27,18 @@ if TYPE_CHECKING:
 
 
 class DeptaMiddleware:
-    """Adds a `ListingPage` to the spider's output for each page that DEPTA_URLS matches."""
+    """Adds a `ListingPage` to the spider's output for each page that DEPTA_URLS matches.
+
+    For any other that DEPTA_ITEM_URLS matches, it adds an `ItemPage`.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self._patterns = read_patterns(crawler.settings, "DEPTA_URLS")
-        if not self._patterns:
+        self._item_patterns = read_patterns(crawler.settings, "DEPTA_ITEM_URLS")
+        if not (self._patterns or self._item_patterns):
             raise NotConfigured
         require_for_urls(crawler.settings, "ITEM_PIPELINES", "scrapy_depta.DeptaPipeline")
-        Redaction.of(crawler).cover_crawl(self._patterns)
+        Redaction.of(crawler).cover_crawl([*self._patterns, *self._item_patterns])
         explore_matched_pages(explore_listing)
         self._crawler = crawler
         self._emitter = Emitter.of(crawler)
@@ -50,7 +55,7 @@ class DeptaMiddleware:
         if page:
             yield page
         async for output in result:
-            if not (page and isinstance(output, ListingPage) and output.response is response):
+            if not (page and isinstance(output, type(page)) and output.response is response):
                 yield output
 
     def process_spider_exception(self, response: Response, exception: Exception) -> None:
@@ -58,17 +63,21 @@ class DeptaMiddleware:
         if page := self._page_for(response):
             deferred_from_coro(self._emitter.send(page, response))
 
-    def _page_for(self, response: Response) -> ListingPage | None:
-        if response in self._seen or not self._matches(response):
+    def _page_for(self, response: Response) -> ListingPage | ItemPage | None:
+        is_listing = _matches(self._patterns, response)
+        if response in self._seen or not (is_listing or _matches(self._item_patterns, response)):
             return None
         self._seen.add(response)
         if 200 <= response.status < 300 and (is_html(response) or is_data(response)):
-            return ListingPage.from_response(response)
+            return (ListingPage if is_listing else ItemPage).from_response(response)
+        if response.status >= 400 and not is_listing:  # the verdict must know of it
+            return ItemPage.from_response(response)
         assert self._crawler.stats
         self._crawler.stats.inc_value("depta/skipped")
         return None
 
-    def _matches(self, response: Response) -> bool:
-        """What a page's script would have fetched belongs to that page."""
-        urls = response.url, page_behind(response), page_joined_by(response.request)
-        return any(pattern.search(url) for url in urls if url for pattern in self._patterns)
+
+def _matches(patterns: list[re.Pattern[str]], response: Response) -> bool:
+    """What a page's script would have fetched belongs to that page."""
+    urls = response.url, page_behind(response), page_joined_by(response.request)
+    return any(pattern.search(url) for url in urls if url for pattern in patterns)

@@ -76,7 +76,10 @@ async def _explore(tab: Tab, *, tries_links: bool) -> Browsed | None:
         link = next_link(tab.html, url=tab.url)
         if link and not (tries_links and await tab.loaded()):
             return None
-        page, hint = await tab.snapshot(), ListingReader.of(tab.crawler).looker.layouts.hint
+        page, looker = await tab.snapshot(), ListingReader.of(tab.crawler).looker
+        name, hint = looker.visit_of(None, tab.url).name, looker.layouts.hint
+        if tries_links and looker.kinds.is_item(read_content(tab.html, tab.url), name):
+            return None
         if table := _table_on(page, hint):
             first = Turn(page, table, table, await tab.loaded())
             return await _Exploration(tab, first, hint).run(link)

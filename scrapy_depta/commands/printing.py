@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from harvest_core.crawl.errors import report_error
 from harvest_core.errors import HarvestError
+from harvest_core.page.urls import site_of
 from harvest_core.phrases import counted, printable
 from scrapy_depta.tables import extract_all
 from scrapy_depta.tables.layouts import is_same_list
@@ -44,6 +45,14 @@ class Printout:
             self._describe(table, name)
         except HarvestError as error:
             report_error(self._crawler, f"On {name}, {error}")
+
+    def add_item(self, response: TextResponse, name: str) -> None:
+        if (seen := site_of(response.url)) in self._seen:
+            return
+        self._seen.add(seen)
+        if self._lists:
+            self._parts.append(_describe_lists(extract_all(response), None, name))
+        self._parts.append(f"# {name} is read as one item. --as list, or --list N, takes a list.")
 
     def _describe(self, table: Table | None, name: str) -> None:
         if table and self._xpaths:

@@ -1,4 +1,4 @@
-"""`scrapy records`: the main list of some pages, as rows."""
+"""`scrapy records`: the main list of some pages, or the one thing that each is about."""
 
 from __future__ import annotations
 
@@ -35,6 +35,12 @@ class Command(HarvestCommand):
     options = (
         FIELDS,
         Option(
+            "as",
+            "DEPTA_READ_AS",
+            "item|list",
+            "give one item a page, or each page's list (default: as the page looks)",
+        ),
+        Option(
             "pages",
             "DEPTA_MAX_PAGES",
             "N",
@@ -67,7 +73,7 @@ class Command(HarvestCommand):
         return "[options] <url or file>..."
 
     def short_desc(self) -> str:
-        return "Extract the records of listing pages, with no selectors"
+        return "Extract the records of listings or single pages, with no selectors"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -92,7 +98,7 @@ class Command(HarvestCommand):
         if not self.settings.getdict("FEEDS"):
             self.settings.set("DEPTA_MAX_PAGES", 1, "command")
         # The spider reads every page itself, so a project's patterns would give each row twice.
-        self.settings.set("DEPTA_URLS", None, "cmdline")
+        self.settings.setdict({"DEPTA_URLS": None, "DEPTA_ITEM_URLS": None}, "cmdline")
         sources = list(dict.fromkeys(map(_source, args)))
         has_files = any(isinstance(source, Path) for source in sources)
         if has_files and read_bool(self.settings, "HARVEST_DETAILS", False):
@@ -109,12 +115,14 @@ class Command(HarvestCommand):
 
     def watch(self, crawler: Crawler) -> Callable[[], None] | None:
         from scrapy_depta.commands.printing import Printout
+        from scrapy_depta.crawl.item_reader import item_page_read
         from scrapy_depta.crawl.reader import page_read
 
         if not any(self._printed.values()):
             return None
         printout = Printout(crawler, **self._printed)
         crawler.signals.connect(printout.add, page_read)
+        crawler.signals.connect(printout.add_item, item_page_read)
         return printout.show
 
     def progress(self, stats: dict[str, Any]) -> str:

@@ -1,10 +1,10 @@
 """The spider behind `scrapy records`.
 
-It reads saved files without requesting anything. From each URL it follows the pager, one
-page at a time, for as long as pages bring new rows. Where the way on is a guess, it tries the next
-guess until one does. A page that lacks its list is tried again, and
-what it then shows is left to the verdict. A page that waits for a hint, or that a pinned template
-does not fit, is no reason to stop.
+It reads saved files without requesting anything. A page about one thing gives one item, and leads
+nowhere. From any other URL it follows the pager, one page at a time, for as long as pages bring new
+rows. Where the way on is a guess, it tries the next guess until one does. A page that lacks its
+list is tried again, and what it then shows is left to the verdict. A page that waits for a hint,
+or that a pinned template does not fit, is no reason to stop.
 """
 
 from __future__ import annotations
@@ -92,6 +92,7 @@ class RecordsSpider(Spider):
         self._retries = retries if self.settings.getbool("RETRY_ENABLED") else 0
         self._redaction = Redaction.of(self.crawler)
         self._reader = ListingReader.of(self.crawler)
+        self._reader.looker.kinds.choose(self.settings)
         self._downloads = DownloadWatch(self.crawler, takes_data=True)
         if shares_queue(self.settings):
             body = [digest(self.data).hex()] if self.data else []
@@ -179,6 +180,9 @@ class RecordsSpider(Spider):
             self._fail(failure)
             return
         if not (look := self._reader.looker.look(response, response.url)):
+            return
+        if look.item:
+            await self._reader.take(look)
             return
         assert response.request
         page, ways = look.page, ways_of(response.request)

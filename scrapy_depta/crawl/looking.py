@@ -22,18 +22,19 @@ from harvest_core.pager.onward import headers_of
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.following import browsed_in, visit_by
 from scrapy_depta.crawl.hints import Limit, read_hint
+from scrapy_depta.crawl.kinds import PageKinds
 from scrapy_depta.crawl.sharing import layouts_for
 from scrapy_depta.crawl.templates_file import TemplatesFile
 from scrapy_depta.series import Fault, Memory, SeriesPage, Visit
 from scrapy_depta.series.data_faults import error_in
 from scrapy_depta.tables import LayoutMismatchError, Layouts, Reading
-from scrapy_depta.tables.content import read_content
+from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.lone import stated_lone_record
 
 if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.crawler import Crawler
-    from scrapy.http import Response
+    from scrapy.http import Response, TextResponse
 
     from harvest_core.page import Document
     from scrapy_depta.tables import Hint
@@ -52,6 +53,8 @@ class Look:
     reading: Reading | None = None
     error: Exception | None = None
     limit: Limit = field(default_factory=Limit)
+    #: Of a page that is about one thing. It then has no reading, and leads nowhere.
+    item: Content | None = None
 
     @property
     def may_be_transient(self) -> bool:
@@ -68,12 +71,27 @@ class NoPage(PageError):
     """The response is empty, or is neither HTML nor data."""
 
 
+def content_of(response: Response) -> Content:
+    """Raises `PageError`."""
+    return read_content(_text_of(response))
+
+
+def _text_of(response: Response) -> TextResponse:
+    if not (response.body.strip() or page_joined_by(response.request)):
+        raise NoPage("it is empty")
+    text = as_text(response)
+    if text is None or not (data_of(text) or is_html(text)):
+        raise NoPage("it is not an HTML page, JSON or a feed")
+    return text
+
+
 class Looker:
     def __init__(self, crawler: Crawler) -> None:
         self.layouts = Layouts(read_hint(crawler.settings), CrawlFields.of(crawler).schema)
         self.file = TemplatesFile.from_crawler(crawler, self.layouts)
         self.templates = layouts_for(crawler, self.layouts)
         self.memory = Memory(team_of(crawler).claim)
+        self.kinds = PageKinds(self.layouts, self.memory)
         self._redaction = Redaction.of(crawler)
 
     def look(self, response: Response, url: str, hint: Hint | None = None) -> Look | None:
@@ -101,15 +119,14 @@ class Looker:
 
     def _read(self, look: Look) -> None:
         response, page = stand_in(look.response), look.page
-        if not (response.body.strip() or page_joined_by(response.request)):
-            raise NoPage("it is empty")
-        text = as_text(response)
-        if text is None or not (data_of(text) or is_html(text)):
-            raise NoPage("it is not an HTML page, JSON or a feed")
-        content = read_content(text)
+        content = read_content(text := _text_of(response))
         document, data = content.document, content.whole
         look.document = document
         error, is_all = error_in(page.visit.name, data) if data else (None, False)
+        is_given = not (page.is_linked or page.visit.lead.is_guess or page.browsed or error)
+        if is_item := is_given and self.kinds.is_item(content, page.visit.name):
+            look.item = content
+            return
         try:
             reading = (
                 Reading(None, "no_list") if is_all else self.templates.read(content, look.hint)
@@ -122,7 +139,7 @@ class Looker:
             self.file.save_soon()
         if reading.outcome == "unmatched":
             cause = f"Cannot read {page.visit.name}: {reading.reason}. Check the hint."
-            page.look_past(document or data, Fault(cause))
+            page.look_past(None if is_item is None else document or data, Fault(cause))
             return
         if document:
             is_first = not (look.hint or self.layouts.of(reading.site))

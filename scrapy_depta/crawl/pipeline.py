@@ -1,4 +1,4 @@
-"""The item pipeline that turns each `ListingPage` into its records."""
+"""The item pipeline that turns each `ListingPage` into its records, and `ItemPage` into one."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.wiring import is_listed
 from scrapy_depta.crawl.following import REFUSALS, WATCHED, is_by_next_request, next_guess
-from scrapy_depta.crawl.listing_page import ListingPage, require_for_urls
+from scrapy_depta.crawl.listing_page import ItemPage, ListingPage, require_for_urls
 from scrapy_depta.crawl.reader import ListingReader
 from scrapy_depta.series import Fault
 from scrapy_depta.support.scope import SCOPE
@@ -35,7 +35,7 @@ _RENDERER = "scrapy_depta.RenderMiddleware"
 
 
 class DeptaPipeline:
-    """Replaces a `ListingPage` with one item a record. Other items pass untouched.
+    """Replaces a `ListingPage` with one item a record, and an `ItemPage` with one. Others pass.
 
     A pipeline returns one item, so all rows but the last are sent in at the top of the pipelines,
     one after another, and the last is returned in the page's place.
@@ -93,10 +93,12 @@ class DeptaPipeline:
             self._reader.note_missing(visit, fault, is_refusal=is_refusal, if_linked=True)
 
     async def process_item(self, item: Any) -> Any:
-        if not isinstance(item, ListingPage):
+        if not isinstance(item, ListingPage | ItemPage):
             return item
         self._emitter.adopt()
         self._redaction.cover(item.response.url)
+        if isinstance(item, ItemPage):
+            return await self._one_item(item)
         async with self._my_turn():
             page = await self._reader.read(item.response, item.url, item.hint)
             if page is None:
@@ -107,6 +109,13 @@ class DeptaPipeline:
         joined = [row async for row in rows]  # out of turn, or a slow page would stall every list
         async with self._my_turn():
             return await self._all_but_last(as_async_generator(joined), item)
+
+    async def _one_item(self, page: ItemPage) -> Any:
+        async with self._my_turn():
+            item = await self._reader.items.take(page.response, page.url, page.schema, page.example)
+        if item is None:
+            raise DropItem("the page gave no item, or will later", log_level="DEBUG")
+        return item
 
     async def _all_but_last(self, rows: AsyncIterator[Any], page: ListingPage) -> Any:
         """Send the rows, and return the last."""

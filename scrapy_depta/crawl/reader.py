@@ -19,11 +19,13 @@ from harvest_core.crawl.wiring import one_per_crawler, report_section
 from harvest_core.errors import HarvestError
 from scrapy_depta.crawl.example_search import ExampleSearch
 from scrapy_depta.crawl.hints import MAX_HELD_BYTES, HeldPage, HeldPages
+from scrapy_depta.crawl.item_reader import ItemReader
 from scrapy_depta.crawl.looking import Look, Looker, NoPage
 from scrapy_depta.crawl.rows import ListingRows
 from scrapy_depta.crawl.verdict import ListingVerdict
 from scrapy_depta.series import Fault, SeriesPage, Visit
 from scrapy_depta.tables import LayoutMismatchError, Reading
+from scrapy_depta.tables.layouts import place_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -50,6 +52,7 @@ class ListingReader:
         self.rows = ListingRows(crawler, self.looker.templates, on_row)
         self.verdict = ListingVerdict(crawler, self.rows)
         self._search, self._is_search_due = ExampleSearch(self.looker, self.rows), False
+        self.items = ItemReader(crawler, self.looker, self.rows.output, self.verdict, self._section)
         self._team = team_of(crawler)
         self._revision_tried, self._is_retrying = 0, False
         crawler.signals.connect(self._retry_held, signals.spider_idle)
@@ -70,6 +73,10 @@ class ListingReader:
 
         If the page shows what a hint means, the rows of the pages that waited are sent first.
         """
+        if look.item:
+            await self.items.send(look.response, look.page.visit.url, look.item)
+            await self._release(place_of(look.item)[0], look.hint, is_new=False)
+            return None
         self._count("pages")
         reading, name = look.reading, look.page.visit.name
         if reading and reading.outcome == "unmatched":
@@ -152,6 +159,10 @@ class ListingReader:
                     self._held.add(held._replace(reading=bare, is_retried=True))
                     continue
                 look.limit = held.limit
+                if look.item:
+                    self._count("pages", -1)  # it is counted as it is read
+                    await self.items.send(held.response, held.url, look.item)
+                    continue
                 if page := self._note(look):
                     await self.rows.send(page, look.response)
             self._team.let_go(held.response.request)

@@ -12,9 +12,10 @@ from scrapy import signals
 from harvest_core.cluster import team_of
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer, requests_sent
-from harvest_core.rows.coverage import Coverage, Verdict
+from harvest_core.rows.coverage import Coverage, Doubt, Verdict
 from harvest_core.rows.lists import ListPage, judge_lists
 from harvest_core.rows.outcome import Outcome, overall, parts_of
+from scrapy_depta.series.item_verdict import ItemFacts, with_items
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from scrapy_depta.crawl.rows import ListingRows
     from scrapy_depta.series import Visit
 
-_TOPIC, _EXCUSED = "depta", "depta:excused"
+_TOPIC, _ITEMS, _EXCUSED = "depta", "depta:items", "depta:excused"
+_EACH_IS_ONE_THING = "Each is about one thing; --as list reads a page for its list."
+_ALL_WERE_REACHED = "The spider reached every page that it should."
 
 
 class ListingVerdict:
@@ -39,6 +42,10 @@ class ListingVerdict:
         self._has_read = True
         self._team.note(_TOPIC, visit.key, json.dumps(asdict(page)))
 
+    def note_item(self, visit: Visit, facts: ItemFacts) -> None:
+        self._has_read = True
+        self._team.note(_ITEMS, visit.key, json.dumps(facts))
+
     def excuse_earlier_pages(self) -> None:
         """In a crawl that was begun with version 1 of the state, they left no facts."""
         with suppress(ClusterError):
@@ -51,21 +58,30 @@ class ListingVerdict:
             advice = "Raise that limit for the rest" if is_limit else "Run it again"
             stop = f"The crawl was stopped before its end ({reason}). {advice}."
         pages: list[ListPage] = []
+        items: list[ItemFacts] = []
         due = self.due
         with suppress(ClusterError):
             due = [] if self._team.notes(_EXCUSED) else due
             pages = [ListPage.from_dict(json.loads(text)) for text in self._team.notes(_TOPIC)]
+            items = [ItemFacts(*json.loads(text)) for text in self._team.notes(_ITEMS)]
+        read = {one.awaited for one in items}
+        pages = [page for page in pages if page.shown or page.names[0] not in read]
         outcomes = judge_lists(pages, stop, is_limit)
-        read = {page.names[0] for page in pages}
+        read |= {page.names[0] for page in pages}
         unread = Coverage(
             Verdict.UNKNOWN,
             (stop or "Scrapy dropped the request for it. Run with -L DEBUG to see why.",),
             is_limited=is_limit,
         )
         outcomes += (Outcome(v.name, unread) for v in due if v.awaited not in read)
+        if items:
+            doubt = Doubt(stop, is_limit=is_limit) if stop and not due else None
+            assumption = _EACH_IS_ONE_THING if due else _ALL_WERE_REACHED
+            outcomes = with_items(outcomes, items, doubt, assumption)
         coverage = overall(outcomes, "list") if outcomes else unread
         refused, details = self._rows.output.refused, self._rows.details
-        coverage = replace(coverage, rows=self._rows.count(pages) - refused)
+        rows = self._rows.count(pages) + sum(not (one.fault or one.is_repeat) for one in items)
+        coverage = replace(coverage, rows=rows - refused)
         if refused:
             text = f"DEPTA_ITEM_CLASS refused {refused:,} of the rows. The log says why."
             return Coverage(Verdict.INCOMPLETE, (text,), coverage.rows), outcomes

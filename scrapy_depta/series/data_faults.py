@@ -53,6 +53,12 @@ def why_no_records(name: str, data: Data, norm: Norm | None, usual_message: str)
     return Fault(f"{name} has no list of records. Look at it, and check the request.")
 
 
+def may_be_a_lists(data: Data) -> bool:
+    """Whether an answer with no records has what a list's would: an empty array, or a total."""
+    has_total = bool(Answered(data, None, {}).numbered(_TOTAL))
+    return has_total or why_no_records("", data, None, "") is None
+
+
 def _complaint_in(data: Data, *, has_records: bool) -> str:
     is_wrapped = isinstance(data.value, list) and len(data.value) == 1 and not has_records
     whole = data.value[0] if is_wrapped else data.value

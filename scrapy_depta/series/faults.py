@@ -123,7 +123,8 @@ def why_no_list(name: str, root: HtmlElement, norm: Norm | None) -> Fault | None
         text = f"{name} is unlike the pages before it, so it may be an error or a block."
         return Fault(f"{text} Look at it, and run it again later.", may_be_the_end=True)
     text = f"{name} has no list of records, and does not say that it is empty."
-    return Fault(f"{text} Try --render if scripts build it, or --lists to see what it has.")
+    advice = "Try --render if scripts build it, or --lists to see what it has."
+    return Fault(f"{text} {advice} If it is about one thing, try --as item.")
 
 
 def _frame(root: HtmlElement, records: list[HtmlElement]) -> set[str]:

@@ -154,7 +154,7 @@ class Layouts:
     def read(self, source: Source | Content, hint: Hint | None = None) -> Reading:
         """Read a page, a JSON response or a feed. `hint` overrules the crawl's."""
         content = read_content(source)
-        site, section = _place_of(content)
+        site, section = place_of(content)
         reading = self._read(content, site, section, hint or self.hint)
         table = reading.table
         if table and self.schema:
@@ -242,7 +242,7 @@ class Layouts:
             for c in table.template.columns
         ]
         fuller = with_mapping_of(table.template, with_names_of(here, fuller))
-        self.add(Layout(layout.site, fuller.template, _place_of(content)[1]))
+        self.add(Layout(layout.site, fuller.template, place_of(content)[1]))
         return Reading(fuller, "relearnt", "the page draws only some of the records in its data")
 
     def _note_change(self, layout: Layout | PageLayout) -> None:
@@ -259,7 +259,7 @@ class Layouts:
             table = None
         if table is None:
             return Reading(None, "no_list")
-        site, section = _place_of(content)
+        site, section = place_of(content)
         for layout in self._of_site(site) if hint else ():
             fit = layout.template.fit(content)
             if not fit.table or fit.faults or not is_same_list(fit.table, table):
@@ -304,7 +304,7 @@ class Layouts:
             if lost := [name for name in before.kinds if name not in kept]:
                 reason += f"; no column took over {', '.join(map(repr, lost))}"
             table = with_mapping_of(before, table)
-        section, surroundings = _place_of(content)[1], _surroundings(table, content)
+        section, surroundings = place_of(content)[1], _surroundings(table, content)
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}
         self.add(new)
@@ -346,7 +346,7 @@ def _is_twin(one: Layout, other: Layout) -> bool:
     return first == second
 
 
-def _place_of(content: Content) -> tuple[str, str]:
+def place_of(content: Content) -> tuple[str, str]:
     """The site, and what the addresses of one kind of listing on it have in common."""
     if not (host := urlsplit(content.url).hostname):
         addresses = _OWN_ADDRESSES(content.document.root) if content.document else ()

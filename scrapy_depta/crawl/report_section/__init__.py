@@ -61,6 +61,14 @@ class Listings(Section):
             layout.tally.add(row)
 
     @harmless
+    def add_item(self, row: Mapping[str, Any], name: str) -> None:
+        """Pages about one thing each count as one layout."""
+        if "items" not in self.layouts:
+            self.layouts["items"] = LayoutSeen(self.scrubber.clean(name), Tally(self.scrubber))
+        self.layouts["items"].pages += 1
+        self.layouts["items"].tally.add(row)
+
+    @harmless
     def refuse(self, name: str, cause: object) -> None:
         self._name_page(self.barren, name, f"Cannot be read: {cause}")
 

@@ -1,0 +1,109 @@
+"""Which of the pages given to `scrapy records` are read as one thing each, and not for a list."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from harvest_core.crawl.settings import SettingError
+from harvest_core.errors import HintError
+from harvest_core.page.urls import kind_by_url
+from scrapy_depta.fields.schema import schema_of
+from scrapy_depta.items.sheet import read_sheet
+from scrapy_depta.items.site import SiteItems
+from scrapy_depta.items.telling import evidence_on, is_one_thing, why_no_record
+from scrapy_depta.series.data_faults import may_be_a_lists
+from scrapy_depta.tables import extract
+from scrapy_depta.tables.layouts import place_of
+from scrapy_depta.tables.lone import stated_lone_record
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
+
+    from scrapy_depta.series import Memory
+    from scrapy_depta.tables import Hint, Layouts
+    from scrapy_depta.tables.content import Content
+
+logger = logging.getLogger(__name__)
+
+
+class PageKinds:
+    """Every page is a listing, unless `choose` is called."""
+
+    def __init__(self, layouts: Layouts, memory: Memory) -> None:
+        self._layouts, self._memory = layouts, memory
+        #: "item" or "list", or empty if each page is told by its evidence.
+        self.read_as = "list"
+        #: For each kind of address of each site, its items less its listings.
+        self._leads: Counter[tuple[str, str]] = Counter()
+        self._said: set[object] = set()
+
+    def choose(self, settings: BaseSettings) -> None:
+        self.read_as, hint = settings["DEPTA_READ_AS"] or "", self._layouts.hint
+        if self.read_as not in ("", "item", "list"):
+            raise SettingError(f"--as (DEPTA_READ_AS) must be item or list, not {self.read_as!r}")
+        if hint.containing or hint.number:
+            if self.read_as == "item":
+                raise SettingError("--containing and --list choose a list, so leave out --as item")
+            self.read_as = "list"
+
+    def is_item(self, content: Content, name: str) -> bool | None:
+        """For a page that no pager has led to. `name` is for the log.
+
+        None if it is no listing, but must wait for a page that has the example.
+        """
+        if self.read_as:
+            return self.read_as == "item"
+        site = place_of(content)[0]
+        kind, hint = (site, kind_by_url(content.url)), self._layouts.hint
+        if self._has_known_list(content, site):
+            return False
+        table, lead = extract(content), self._leads[kind]
+        if content.document and not table:
+            table = stated_lone_record(content.document)
+        schema = self._layouts.schema or (schema_of(hint.example) if hint.example else None)
+        evidence = evidence_on(content, table, schema)
+        evidence = evidence._replace(like_items=lead > 0, like_lists=lead < 0)
+        if content.whole and may_be_a_lists(content.whole):
+            evidence = evidence._replace(paged=1, like_items=0)
+        logger.debug("On %s: %s", name, evidence)
+        is_item = is_one_thing(evidence) and not why_no_record(content, content.url)
+        if is_item and hint.example and not self._is_example_of_an_item(content, hint):
+            return False if table else None
+        if is_item or table:
+            self._leads[kind] += 1 if is_item else -1
+            self._say(name, site, is_item=is_item, has_list=bool(table))
+        return is_item
+
+    def _has_known_list(self, content: Content, site: str) -> bool:
+        for layout in self._layouts.of(site):
+            if layout.pinned or ((fit := layout.template.fit(content)).table and not fit.faults):
+                return True
+        return False
+
+    def _is_example_of_an_item(self, content: Content, hint: Hint) -> bool:
+        """Until some page shows that, it may be of a list that this page has too."""
+        if self._memory.first("item example", ""):
+            return True
+        try:
+            extract(content, example=hint.example)
+        except HintError:
+            items = SiteItems(schema_of(hint.example))
+            unfound = items.study([read_sheet(content)], [hint.example])
+            is_taught = bool(self._layouts.pages_of(place_of(content)[0]))
+            if is_taught or len(unfound) < len(hint.example):
+                return bool(self._memory.first("item example", "", True))
+        return False
+
+    def _say(self, name: str, site: str, *, is_item: bool, has_list: bool) -> None:
+        if (site, is_item, has_list) in self._said:
+            return
+        self._said.add((site, is_item, has_list))
+        if not is_item:
+            logger.info("%s is read as a listing. --as item gives one item for it instead", name)
+        elif has_list:
+            text = "%s is about one thing, so it gives one item. --as list gives its list instead"
+            logger.warning(text, name)
+        else:
+            logger.info("%s is about one thing, so it gives one item (see --as)", name)

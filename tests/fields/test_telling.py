@@ -1,0 +1,116 @@
+"""Whether a page is a listing or about one thing."""
+
+import json
+
+import pytest
+
+from fields.one_thing import CAPTCHA, PROSE, RELATED, WORDS, article, cards, desk, page, posts
+from scrapy_depta import extract
+from scrapy_depta.fields.schema import schema_of
+from scrapy_depta.items.addresses import addresses_of
+from scrapy_depta.items.telling import evidence_on, is_one_thing, why_no_record
+from scrapy_depta.tables.content import read_content
+
+URL = "https://shop.example/desk/7"
+INTRO = f"<p>{PROSE}</p>" * 8
+SPECS = "<table>{}</table>".format(
+    "".join(f"<tr><td>{word} part</td><td>{n or 'none'}</td></tr>" for n, word in enumerate(WORDS))
+)
+TABLE = "<table><tr><th>Tree</th><th>Height</th><th>Age</th></tr>{}</table>".format(
+    "".join(f"<tr><td>{w}</td><td>{n + 9} m</td><td>{n * 7}</td></tr>" for n, w in enumerate(WORDS))
+)
+SIGN_IN = "<form><input name='user'><input type='password'></form>"
+EVENT = (
+    "<dl><dt>When</dt><dd>3 May 2025</dd><dt>Where</dt><dd>Hall</dd><dt>Fee</dt><dd>£4</dd></dl>"
+)
+
+
+def declaring(kind, title):
+    thing = {"@context": "https://schema.org", "@type": kind, "name": title}
+    return f"<script type='application/ld+json'>{json.dumps(thing)}</script>"
+
+
+def is_told_as_one(html, fields=None, url=URL):
+    content = read_content(html, url)
+    return is_one_thing(evidence_on(content, extract(content), fields and schema_of(fields)))
+
+
+ONE_THING = {
+    "a product": (desk(7), None),
+    "related products": (desk(7, RELATED), None),
+    "related products that have the fields too": (desk(7, RELATED), "title,price"),
+    "reviews": (desk(7, posts("review")), None),
+    "specifications": (desk(7, SPECS), None),
+    "an article": (article(1), None),
+    "an article whose fields are asked for": (article(1, posts("comment")), "title,author,date"),
+    "a text of many paragraphs": (article(1, f"<p>{PROSE} {PROSE}</p>" * 30), None),
+    "facts alone": (page("Spring fair", EVENT), None),
+    "markup alone": (page("Joiner", "<p>Apply.</p>", declaring("JobPosting", "Joiner")), None),
+}
+NOT_ONE_THING = {
+    "a category": (page("Desks", cards(range(12))), None),
+    "a category under a long text": (page("Desks", INTRO + cards(range(6))), "title,price,sku"),
+    "a category declared as a product": (
+        page("Desks", cards(range(12)), declaring("Product", "Desks")),
+        None,
+    ),
+    "a category of one": (page("Desks", cards([1])), None),
+    "a category that a script fills": (
+        page("Desks", f"{INTRO}<div id='app'></div>"),
+        "title,price",
+    ),
+    "a table in an article": (
+        page("Trees", f"<p>{PROSE}</p>{TABLE}", declaring("Article", "Trees")),
+        None,
+    ),
+    "comments": (article(1, posts("comment")), None),
+    "comments whose fields are asked for": (article(1, posts("comment")), "author,date,text"),
+    "a thread": (page("Which oil?", posts("reply")), "title,author,date,text"),
+    "reviews whose fields are asked for": (desk(7, posts("review")), "author,rating,date,text"),
+}
+
+
+@pytest.mark.parametrize("case", ONE_THING)
+def test_a_page_about_one_thing(case):
+    assert is_told_as_one(*ONE_THING[case])
+
+
+@pytest.mark.parametrize("case", NOT_ONE_THING)
+def test_any_other_page(case):
+    assert not is_told_as_one(*NOT_ONE_THING[case])
+
+
+def test_a_home_page_is_about_no_one_thing():
+    assert not is_told_as_one(page("Spring fair", EVENT), url="https://shop.example/")
+
+
+@pytest.mark.parametrize(
+    ("html", "cause"),
+    [
+        (CAPTCHA, "it shows a captcha or a block"),
+        (page("Sign in", SIGN_IN), "it shows a sign-in form"),
+        (page("Sorry", "<p>No products found.</p>"), "it says that nothing was found"),
+        (desk(7, f"<p>No reviews yet.</p>{SIGN_IN}"), ""),
+    ],
+)
+def test_what_stands_in_for_a_record(html, cause):
+    assert why_no_record(read_content(html, URL), URL) == cause
+
+
+def test_a_redirect_to_the_home_page_is_no_record():
+    home = read_content(desk(1), "https://shop.example/")
+    assert why_no_record(home, URL) == "it leads to the home page"
+
+
+@pytest.mark.parametrize(
+    ("canonical", "first"),
+    [
+        ("/oak-desk", "https://shop.example/oak-desk"),
+        ("/", URL),
+        ("https://other.example/desk/7", URL),
+        ("", URL),
+    ],
+)
+def test_the_address_by_which_a_page_is_known(canonical, first):
+    content = read_content(desk(7, canonical=canonical), f"{URL}?utm_source=mail#top")
+    assert addresses_of(content)[0] == first
