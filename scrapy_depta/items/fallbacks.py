@@ -22,11 +22,14 @@ _WELL_NAMED = 0.8
 
 Picks = dict[str, list[Pick]]
 
+#: Pages put a text where they have no value.
+_BLANKS: tuple[object, ...] = (None, "", [], "N/A", "Does not apply", "Does Not Apply")
+
 
 def found_on(page: Page, picks: Sequence[Pick]) -> tuple[Pick, Any] | None:
     """The first pick that has a value, and the value."""
     values = ((pick, trimmed(page.value(pick.source), pick.trim)) for pick in picks)
-    return next(((pick, value) for pick, value in values if value not in (None, "", [])), None)
+    return next(((pick, value) for pick, value in values if value not in _BLANKS), None)
 
 
 def without_brackets(site: Comparison, picks: list[Pick]) -> list[Pick]:

@@ -24,6 +24,7 @@ from scrapy_depta.items.cues import add_cues
 from scrapy_depta.items.outline import ZONE_CUES, Outline
 from scrapy_depta.items.places import Place, boxes_of, place_of
 from scrapy_depta.items.spots import Spot, Spots
+from scrapy_depta.items.stock import stock
 from scrapy_depta.items.titles import page_title
 
 MAX_CANDIDATES = 300
@@ -48,7 +49,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
         *blocks.sections(),
         *blocks.named(),
     ]
-    single = [*blocks.main_text(), *blocks.breadcrumbs(), *signs.stock(outline)]
+    single = [*blocks.main_text(), *blocks.breadcrumbs(), *stock(outline)]
     kept = _kept(outline, found, single)
     candidates = [
         Candidate(source, [s.value], s.kind, s.names, {k: v for k, v in s.cues.items() if v})

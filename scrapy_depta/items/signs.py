@@ -1,4 +1,4 @@
-"""What a page shows by other means than text: pictures, links, stars, a button to buy with."""
+"""What a page shows by other means than text: pictures, links and stars."""
 
 from __future__ import annotations
 
@@ -12,14 +12,10 @@ from harvest_core.page.folding import words
 from harvest_core.page.images import image_address
 from harvest_core.page.kinds import URL, kind_of
 from harvest_core.page.urls import site_of
-from harvest_core.page.vocabulary import any_of
-from harvest_core.page.words import to_words
-from scrapy_depta.fields.availability import OUT_OF_STOCK, availability_of
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.items.outline import (
     ASIDE,
     FRAME,
-    MENU,
     OTHERS,
     Outline,
     markup_words,
@@ -28,21 +24,11 @@ from scrapy_depta.items.spots import Spot
 from scrapy_depta.records.icons import grade_of
 
 _MOST_IMAGES, _MOST_LINKS = 12, 60
-_IN_STOCK, _GONE = "In stock", "Out of stock"
 _NO_PICTURE = re.compile(r"(?i)logo|icon|avatar|sprite|badge|banner|flag|spacer|\.svg|\.gif|star")
 _MAIN_PICTURE = re.compile(r"(?i)main|hero|featured|primary|cover|poster|product|gallery|photo")
 _STARS = re.compile(r"(?i)(?<![a-z])stars?(?![a-z])|rating")
 _UNLIT = re.compile(r"(?i)empty|outline|\boff\b|-o\b|\bfar\b|regular|gr[ae]y|inactive|border")
 _WIDTH = re.compile(r"width\s*:\s*([\d.]+)%")
-_BUY = any_of(
-    stems="add_?(?:[a-z]+_)?to_?(?:[a-z]+_)?(?:cart|basket|bag|trolley) buy_(?:it_)?now "
-    "in_den_warenkorb ajouter_au_panier (?:añadir|agregar)_a(?:l|_la)_(?:carr|cesta|bolsa) "
-    "aggiungi_al_carrello adicionar_ao_(?:carrinho|cesto) in_(?:de_|het_)?winkel do_ko[sš][zí] "
-    "в_корзину lägg_i_(?:varu|kund) læg_i_kurv legg_i_handle sepete_ekle kosárba adaugă_în_co",
-    words="buy comprar acheter kaufen acquista kopen bestellen kup_teraz koupit köp køb kjøp osta "
-    "купить купити button_cart",
-    anywhere="カートに(?:入れる|追加) 加入[购購]物[车車] 立即[购購][买買] 장바구니_담기 구매하기",
-)
 
 
 def images(outline: Outline) -> Iterator[Spot]:
@@ -140,36 +126,3 @@ def _rating(element: HtmlElement) -> str:
         return ""  # a script may light them yet
     lit = 0 if _UNLIT.search(looks[0]) else looks.count(looks[0])
     return f"{lit + any('half' in look for look in looks) / 2:g}" if lit else ""
-
-
-def stock(outline: Outline) -> Iterator[Spot]:
-    """Whether it can be bought, by the button or the notice that is closest to the title."""
-    found = []
-    for control in islice(outline.document.root.iter("button", "input", "a"), 3000):
-        if outline.zone(control) & (OTHERS | (FRAME | MENU) * (control.tag == "a")):
-            continue
-        span = outline.spans.get(control)
-        caption = outline.text(span) if span else control.get("value") or control.get("alt") or ""
-        names = [*markup_words(control), control.get("name", "")]
-        is_button = control.get("type") != "hidden" and len(caption) < 60
-        if is_button and _BUY.search(to_words(" ".join([caption, *names])[:200])):
-            found.append((control, _GONE if _is_gone(caption) else _IN_STOCK))
-    for run in outline.runs:
-        is_notice = len(run.text) < 60 and run.element.tag not in ("a", "label", "li")
-        if is_notice and not outline.zone(run.element) and _is_gone(run.text):
-            found.append((run.element, _GONE))
-    spots = [Spot(e, outline.span_of(e), state, "buy button") for e, state in found[:50]]
-    if spots:
-        spot = max(spots, key=lambda one: _closeness(outline, one))
-        spot.cues["buy_button"] = 1.0
-        spot.names.append(Name("availability", "class"))
-        yield spot
-
-
-def _is_gone(text: str) -> bool:
-    return availability_of(text) == OUT_OF_STOCK
-
-
-def _closeness(outline: Outline, spot: Spot) -> float:
-    cues = outline.cues_at(spot.element, spot.span)
-    return cues.get("near_title", 0) + cues.get("with_title", 0) - bool(outline.zone(spot.element))

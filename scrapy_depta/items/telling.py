@@ -26,10 +26,10 @@ from harvest_core.rows.counts import counts_on
 from harvest_core.rows.totals import names_results, stated_totals
 from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema
-from scrapy_depta.items import signs
 from scrapy_depta.items.outline import ASIDE, OTHERS, Outline
 from scrapy_depta.items.sheet import read_sheet
 from scrapy_depta.items.site import SiteItems
+from scrapy_depta.items.stock import stock
 from scrapy_depta.items.subject import lone_object, subject_of
 from scrapy_depta.tables.content import Content
 from scrapy_depta.tables.named import with_fields
@@ -198,7 +198,7 @@ class _Page:
         asked = read_address(url).query.values()
         return Evidence(
             titled=self._title is not None and self._title.start not in self._inside,
-            buy_form=any(self._is_own(spot.element) for spot in signs.stock(outline)),
+            buy_form=any(self._is_own(spot.element) for spot in stock(outline)),
             priced=0 < sum(map(has_price, near)) <= 4,
             dated=any(kind_of(run.text) == DATE for run in self._own[:_NEAR]),
             facts=min(sum(labels[_label_of(run)] == 1 for run in own) / _FULL_FACTS, 1),

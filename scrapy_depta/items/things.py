@@ -32,6 +32,7 @@ _LINK = re.compile(r"(?:^|')(?:/|https?://(?!schema\.org))")
 _PRICE = ("offers", "price")
 _FORMER_PRICE = re.compile("List|Strikethrough|MSRP|SRP|Regular")
 _TRAPPINGS = re.compile(r"^(?:mailto|tel):|(?<=[a-z])Condition$")
+_PLAIN_STATES = dict.fromkeys(("LimitedAvailability", "OnlineOnly", "InStoreOnly"), "InStock")
 _SOLD_OUT = re.compile("OutOfStock|SoldOut|Discontinued")
 #: The codes of UN/CEFACT that pages use.
 _UNITS = {
@@ -164,6 +165,8 @@ class Properties:
             stated = {"listPrice" if is_former else "price": terms.get("price")}
             for key, value in (stated | {"priceCurrency": terms.get("priceCurrency")}).items():
                 offer[key] = offer.get(key) or value
+        state = self._text(offer, "availability")
+        offer["availability"] = _PLAIN_STATES.get(state, state)
         return offer | {"price": offer.get("price") or offer.get("lowPrice")}
 
     def _own_of(self, choices: Any) -> Thing:
