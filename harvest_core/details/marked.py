@@ -65,7 +65,7 @@ _MICROFORMAT_PROPERTY = re.compile(
     r"(?<!\S)(?:(?:p|u|dt|e)-([a-z][a-z-]{2,})|dt(start|end)"
     r"|(fn|summary|location|ingredient|yield|duration|instructions|author|published|photo))(?!\S)"
 )
-_PREFIX = re.compile(r".*[/:#]")
+_PREFIX = re.compile(r"^.*[/:#]")
 
 Thing = dict[str, Any]
 Values = Iterator[tuple[str, str]]

@@ -9,7 +9,7 @@ from harvest_core.details.marked import plain_text
 from harvest_core.page.folding import fold
 from harvest_core.secrets import is_of_the_visit, is_secret_name
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.bearings import TITLE_BREAK, Bearings
+from scrapy_depta.items.bearings import MAX_NAME_LENGTH, TITLE_BREAK, Bearings
 from scrapy_depta.items.statements import Statement
 
 MAX_TAGS = 200
@@ -60,7 +60,7 @@ def in_meta_tags(page: Bearings) -> Iterator[Statement]:
 
 def _without_site(title: str, page: Bearings) -> str:
     """A heading that the title holds is the subject's name, and the rest is for search engines."""
-    for found in TITLE_BREAK.finditer(title):
+    for found in TITLE_BREAK.finditer(title, 0, MAX_NAME_LENGTH):
         before, after = title[: found.start()], title[found.end() :]
         if fold(after) == page.site_name or fold(before) in map(fold, page.headings):
             return before

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from harvest_core.details.marked import TITLES
 from harvest_core.page.words import to_words
 from scrapy_depta.fields.candidates import Name
 
@@ -54,5 +55,6 @@ def is_placeholder(value: Any, name: str) -> bool:
     text = str(value)
     if _ZERO.fullmatch(text) and _NEVER_ZERO.search(to_words(name)):
         return True
-    is_sign = len(text) <= 4 and bool(re.fullmatch("[$€£¥₹]+", text))
-    return bool(_BLANK.fullmatch(text)) and not is_sign
+    # A film may be called "Unknown", and "££" is a range of prices.
+    is_meant = (name in TITLES and text.isalpha()) or re.fullmatch("[$€£¥₹]{1,4}", text)
+    return bool(_BLANK.fullmatch(text)) and not is_meant

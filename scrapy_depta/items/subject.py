@@ -44,6 +44,7 @@ _FIRM = re.compile(r"\w*(?:Organization|Store|Business)|Corporation")
 _OF_FIRMS = word_set("telephone openingHours openingHoursSpecification priceRange contactPoint")
 #: Things that belong to another, and as which property, where the markup forgets to say.
 _PARTS = {"Offer": "offers", "AggregateOffer": "offers", "AggregateRating": "aggregateRating"}
+_OF_THINGS = word_set("id name")
 _BESIDE_THE_ANSWER = word_set("meta links included extensions jsonapi status errors")
 _ENVELOPE_WORDS = word_set(
     "status success ok code message msg error errors err version api request time timestamp took "
@@ -196,7 +197,9 @@ def by_id(things: list[Thing]) -> dict[str, Thing]:
 
 def lone_object(data: Data) -> Thing | None:
     """The one thing that an answer is about, out of its wrappers. A list or a feed has none."""
-    if data.carrier == "feed" or tells_of_failure(value := data.value):
+    value = data.value
+    # A build, say, may itself have failed.
+    if data.carrier == "feed" or (tells_of_failure(value) and value.keys().isdisjoint(_OF_THINGS)):
         return None
     while True:
         if isinstance(value, list) and len(value) == 1:

@@ -230,3 +230,8 @@ def test_data_gives_the_variant_that_the_address_names():
     url = "https://site.example/products/lamp?variant=7002"
     found = stated(page("Brass lamp", f"<script>var product = {lamp}</script>", "Glow", url))
     assert found["data product.sku"] == "BL-1"
+
+
+def test_a_thing_may_have_failed_and_may_be_called_unknown():
+    build = {"id": 7, "name": "Unknown", "status": "failed", "branch": "null"}
+    assert stated(answer(build)) == {"data id": 7, "data name": "Unknown", "data status": "failed"}
