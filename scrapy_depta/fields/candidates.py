@@ -32,6 +32,8 @@ class Candidate:
     #: Other evidence, each from 0 to 1, such as "heading", "struck" or "breadcrumb".
     cues: Mapping[str, float] = field(default_factory=dict)
     trim: str = ""  # which part of the source's value this is
+    #: Only for what may be the records' title: texts that may say of what sort they are.
+    topics: Sequence[str] = ()
 
     @cached_property
     def filled(self) -> frozenset[int]:

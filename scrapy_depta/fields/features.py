@@ -12,8 +12,9 @@ from functools import cached_property
 from math import log
 from typing import NamedTuple
 
-from scrapy_depta.fields.affinity import affinity
+from scrapy_depta.fields.affinity import affinity, read_name
 from scrapy_depta.fields.candidates import Candidate
+from scrapy_depta.fields.lexicon import terms_of, words_in
 from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of, own_terms
 from scrapy_depta.fields.parts import parts_of
 from scrapy_depta.fields.schema import Schema, Wanted
@@ -47,6 +48,7 @@ class Context:
     def __init__(self, schema: Schema, candidates: Sequence[Candidate]) -> None:
         self.schema = schema
         self.wholes = [candidate for candidate in candidates if candidate.filled]
+        self.by_source = {whole.source: whole for whole in self.wholes}
         self.meanings = {wanted.name: meaning_of(wanted) for wanted in schema.fields}
         #: The fields that have a word of their own, which the page must say too: `parking_fee`.
         self.narrow = {
@@ -55,6 +57,7 @@ class Context:
             if self.meanings[wanted.name].name
             and any(term.role == "unknown" for term in own_terms(wanted))
         }
+        self.has_title = any(meaning.name == "title" for meaning in self.meanings.values())
         self.title = _stand_in_for_title(self.meanings)
         self._traits: dict[Candidate, Features] = {}
         self._parts: dict[Candidate, list[Candidate]] = {}
@@ -108,6 +111,14 @@ def options(wanted: Wanted, context: Context) -> list[tuple[Candidate, Features]
     return [(candidate, features(wanted, candidate, context)) for candidate in found]
 
 
+def _fits_whole(wanted: Wanted, whole: Candidate, context: Context) -> bool:
+    meaning = context.meanings[wanted.name]
+    if "count" in meaning.signs and any(map(str.isalpha, str(whole.sample[0]))):
+        return False  # "3 beds"
+    shapes = meaning.shapes or (meaning.signs - _COMMON_SHAPES)
+    return is_possible(wanted, whole, context) and (not shapes or _fit(shapes, whole) > _CLEAR)
+
+
 def _is_plain(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
     meaning = context.meanings[wanted.name]
     is_named = max(context.naming(wanted, candidate).best, _cue(meaning, candidate)) >= _CLEAR
@@ -118,7 +129,7 @@ def _is_plain(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
 def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
     """Where nothing names it, only a field that is evident by itself can be found."""
     meaning = context.meanings[wanted.name]
-    if wanted.name == context.title and candidate.cues.get("heading"):
+    if _as_title(wanted, candidate, context):
         return True
     if candidate.kind != meaning.kind:  # "Minutes" may head a column of links
         may_be_any = meaning.kind == "text" and not (meaning.name or meaning.shapes)
@@ -134,10 +145,28 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
     return _fit(meaning.signs - _COMMON_SHAPES, candidate) > _FAINT
 
 
+def _as_title(wanted: Wanted, candidate: Candidate, context: Context) -> float:
+    """If no title is asked for, a heading may be the `company_name`, or in a list of birds `bird`."""
+    if context.has_title or candidate.kind != "text" or not (cue := candidate.cues.get("heading")):
+        return 0.0
+    meaning = context.meanings[wanted.name]
+    if wanted.name != context.title:
+        if meaning.shapes or meaning.is_self_evident or meaning.kind != "text":
+            return 0.0
+        senses = {term.sense for term in own_terms(wanted) if term.role != "filler"}
+        said = {term.sense for text in candidate.topics for term in terms_of(words_in(text))}
+        if not senses or not senses <= said:
+            return 0.0
+    return max(cue, candidate.cues.get("main", 0.0))
+
+
 def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
     """Those that are 0 are left out."""
     meaning, traits = context.meanings[wanted.name], context.traits(candidate)
     found = {"bias": 1.0, **_names(wanted, candidate, context), "cue": _cue(meaning, candidate)}
+    if candidate.trim and "tidied" not in traits:
+        whole = context.by_source.get(candidate.source)
+        found["whole_fits"] = float(whole is not None and _fits_whole(wanted, whole, context))
     if candidate.kind != meaning.kind:
         found["other_kind"] = 1.0
     elif candidate.kind == "text":
@@ -170,7 +199,10 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         for other in context.schema.fields
         if context.meanings[other.name].kind == candidate.kind
     )
-    is_labelled = any(name.origin != "class" and not name.distance for name in candidate.names)
+    is_labelled = any(
+        name.origin != "class" and not name.distance and read_name(name.text, name.origin).terms
+        for name in candidate.names
+    )
     label = max([strength for origin, strength in by_origin.items() if origin != "class"] or [0.0])
     is_evident = context.meanings[wanted.name].is_self_evident
     return {
@@ -186,7 +218,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "labelled_otherwise": float(is_labelled and label <= _FAINT),
         "rival_named": max(rivals, default=best) - best,
         "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
-        "as_title": candidate.cues.get("heading", 0.0) * (wanted.name == context.title),
+        "as_title": _as_title(wanted, candidate, context),
     }
 
 
@@ -199,6 +231,7 @@ def _shapes(meaning: Meaning, candidate: Candidate) -> Features:
         found["misshapen"] = 1 - _fit(meaning.shapes, candidate)
     elif meaning.name:
         found["other_shape"] = _fit(_TYPED_SHAPES - meaning.signs, candidate)
+        found["other_shape"] *= 1 - _fit(meaning.signs, candidate)
         found["wordless"] = float(not any(map(str.isalpha, str(candidate.sample[0]))))
     if "person" in meaning.signs:
         found["misshapen"] = 1 - _fit(("person", "name"), candidate)
@@ -206,10 +239,9 @@ def _shapes(meaning: Meaning, candidate: Candidate) -> Features:
 
 
 def _stand_in_for_title(meanings: dict[str, Meaning]) -> str | None:
-    """If no title is asked for, a heading may be the `company_name` or the `model`."""
-    if any("heading" in meaning.cues for meaning in meanings.values()):
-        return None
-    return next((n for n in meanings if n.lower().endswith(("name", "title", "model"))), None)
+    headed = (name for name, meaning in meanings.items() if "heading" in meaning.cues)
+    named = (name for name in meanings if name.lower().endswith(("name", "title")))
+    return next(headed, None) or next(named, None)
 
 
 def _traits(candidate: Candidate) -> Features:

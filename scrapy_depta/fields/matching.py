@@ -90,7 +90,7 @@ def assign(
     """Add to `picks`, the surest pair first, so that no two fields have the same values."""
     pairs = [(name, one) for name, ranking in rankings.items() for one in ranking]
     pairs.sort(key=lambda pair: -pair[1].score)
-    wholes = {whole.source: whole for whole in context.wholes}
+    wholes = context.by_source
 
     def is_free(name: str, one: Scored) -> bool:
         source, trim = one.pick

@@ -31,6 +31,8 @@ _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "19
 
 def parts_of(candidate: Candidate) -> list[Candidate]:
     """Further candidates of the same source, each with its `trim`, values and names."""
+    if candidate.kind == "link":
+        return _addressees(candidate)
     if candidate.kind != "text" or candidate.trim or _is_block(candidate):
         return []
     if all(isinstance(value, bool) for value in candidate.sample):
@@ -46,7 +48,7 @@ def parts_of(candidate: Candidate) -> list[Candidate]:
             first = by_ranges.setdefault(ranges, proposal)
             by_ranges[ranges] = first._replace(names=first.names + proposal.names)
     is_alone = sum(proposal.trim != "currency" for proposal in by_ranges.values()) == 1
-    is_alone &= not any(candidate.cues.get(cue) for cue in _OF_TITLES)
+    is_alone &= not any(candidate.cues.get(cue, 0) > 0.8 for cue in _OF_TITLES)
     return [
         _part(candidate, proposal, is_alone and _is_all(proposal, texts, ranges))
         for ranges, proposal in by_ranges.items()
@@ -89,6 +91,16 @@ def _is_block(candidate: Candidate) -> bool:
     """Each line of a page's block is a candidate by itself. A list's longest text is no block."""
     cues = candidate.cues
     return bool(cues.get("several_lines") or (cues.get("main_text") and len(candidate.values) == 1))
+
+
+def _addressees(links: Candidate) -> list[Candidate]:
+    """The address or the number in links that write or call."""
+    scheme = _text(links.sample[0]).partition(":")[0] if links.sample else ""
+    if scheme not in ("mailto", "tel"):
+        return []
+    trim = f'after "{scheme}:", before "?"'
+    values = [trimmed(value, trim) for value in links.values]
+    return [Candidate(links.source, values, "text", links.names, links.cues, trim)]
 
 
 def _text(value: Any) -> str:

@@ -20,8 +20,8 @@ TRAITS = {
 
 #: name, or name = its parts | traits | other words for it | words that will do if there is no other
 MEANINGS = """
-title | evident form vague @heading @main_link &text | name headline heading subject display_name
-    full_name | model term caption
+title | evident form vague @heading @main_link @wordy &text | name headline heading subject
+    display_name full_name | model term caption
 subtitle | evident @under_title &text | sub_heading sub_headline tagline strapline
     alternative_headline | summary
 link | link evident form vague @main_link | url href uri permalink canonical web_url html_url
@@ -56,7 +56,7 @@ gtin | +gtin isbn code number count &id | ean upc barcode jan_code | isbn
 isbn | +isbn isbn evident &id | | gtin
 mpn | CODE | part_number part_no manufacturer_part_number mfr_part mfg_part model_number model_no
     | model sku
-model | evident @own_code &title &id | | mpn
+model | evident @own_code @heading &title &id | | mpn
 id | form vague +code evident @own_code | identifier number no nr code ref reference uid uuid pk
     | sku key
 docket | CODE evident @own_code | docket_number case_number case_no file_number appeal_number | id
@@ -83,15 +83,15 @@ comments | COUNT prose | comment_count | replies comment answers
 replies | COUNT | reply_count responses | comments answers posts
 answers | COUNT | answer_count | replies
 posts | COUNT | post_count messages message_count | replies
-views | COUNT | view_count hits page_views reads visits viewed plays | watchers
+views | COUNT | view_count hits page_views reads visits viewed plays eye | watchers
 likes | COUNT | favorites favourites hearts thumbs_up reactions kudos claps | votes score
 votes | COUNT | upvotes vote_count | score likes review_count
 citations | COUNT | cited_by citation_count times_cited
 downloads | COUNT | download_count installs
 followers | COUNT | subscribers fans watchers | members
-comment | owner &text | reply | text
-quote | +prose evident @main_text &text | quotation | text
-review | owner &text | testimonial | text
+quote | +prose evident @main_text @heading &text | quotation | text
+comment | owner evident @main_text &text | reply | text
+review | owner evident @main_text &text | testimonial | text
 author | PERSON evident @byline @to_person | by byline writer written_by posted_by creator
     created_by submitted_by started_by opened_by reporter submitter contributor | user owner artist
     reviewer
@@ -133,15 +133,15 @@ birth_date = birth date | WHEN | dob birthday
 time | +time date duration measure evident form @time_tag | hour clock | date duration hours
 year | +year date number count evident form &date | yr model_year vehicle_model_date vintage
     | release_date published
-duration | +duration time measure number count &time | runtime running_time time_required | length
-    time minutes
+duration | +duration time measure number count evident &time | runtime running_time time_required
+    | length time minutes
 total_time | +duration time measure number count | ready_in | duration time
 reading_time | +duration measure number count | read_time time_to_read min_read
 prep_time | +duration time measure number count | prep preparation_time | preparation
 cook_time | +duration time measure number count | cook cooking_time bake_time
 hours | | opening_hours opening_times business_hours | open schedule time
 location | +place +address evident &title &text | loc where job_location based_in map_marker map_pin
-    | place city address venue region area country
+    marker geo place | city address venue region area country
 address | +address evident &text | addr adr street street_address postal_address | location
 venue | &title | | location place
 city | +place &title | town locality address_locality municipality | location
@@ -155,7 +155,7 @@ distance | SIZE | dist away | miles km
 phone | +phone number count code evident @to_phone &id | telephone contact_number tel mobile call ph
     | contact
 fax | +phone number count code &id
-email | +email evident @to_email &address | mail mailto | contact
+email | +email email evident @to_email &address | mail mailto | contact
 description | +prose evident vague @main_text &text | desc descr about overview synopsis blurb
     | summary text details bio
 summary | +prose evident vague @main_text &text | snippet excerpt teaser abstract lead intro dek

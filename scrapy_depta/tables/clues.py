@@ -6,11 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.document import Document
 from harvest_core.page.kinds import (
     DATE,
     MAX_LABEL_LENGTH,
@@ -43,10 +45,12 @@ _NAMING_TAGS = word_set("address cite")
 _CONTROLS, _BUTTONS = word_set("button label"), word_set("btn button")
 _CODE = re.compile(r"(?=.*\d)(?=.{4,40}$)(?![\d,]+[.,]\d\d$)#?[A-Z\d][A-Z\d ./_-]*[a-z]?:?")
 _PROSE_WORDS = 12
+_OF_LISTS = ("class", "id", "itemtype")
 _BOLD = word_set("b strong th")
 _ICONS = ("i", "span", "svg", "img")
 _LAYOUT = re.compile(r"[:\[/@]|^[a-z]{0,2}[-_]?\d*$|^(?:col|[mpwh][a-z]?|gap|bg|font|flex)-")
 _STEP = re.compile(r"[/?&]([A-Za-z][A-Za-z_-]{2,20})(?=[/=.?]|$)")
+_UNIT = re.compile(r"\d[\d.,]*\s?([^\W\d]{2,12}[²2]?)\.?")
 _BY = re.compile(r"^\W*(?:\w+ )?(?:by|von|par|por|door|di)\W*$", re.IGNORECASE)
 _LEADS_TO = {
     "to_person": re.compile(r"(?i)[/?&](?:users?|u|authors?|member\w*|profiles?)\b|/[@~]"),
@@ -59,6 +63,7 @@ _LEADS_TO = {
 class Clues(NamedTuple):
     names: list[Name]
     cues: dict[str, float]
+    topics: Sequence[str] = ()
 
 
 class Surroundings:
@@ -112,6 +117,18 @@ class Surroundings:
             )
         return Clues(names, cues)
 
+    def topics(self, document: Document) -> list[str]:
+        """What may say of what sort the records are."""
+        tops = [n.element for n in next(iter(self._drafts.values())).elements[:2]]
+        texts = [
+            e.get(key, "") for top in tops for e in (top, top.getparent()) for key in _OF_LISTS
+        ]
+        links = (str(next(filter(None, its))) for its in self._main_links.values() if its)
+        addresses = (document.url, *links)
+        texts += [step for one in addresses for step in _STEP.findall(one.split("/", 2)[-1])]
+        texts += [e.text_content()[:100] for e in islice(document.root.iter("title", "h1"), 3)]
+        return list(filter(None, texts))
+
     def _link_around(self, draft: Draft) -> Draft | None:
         link = next((self._links[s] for s in reversed(draft.path) if s in self._links), None)
         if link is None or link.path[-1].symbol.tag == "a":
@@ -133,6 +150,7 @@ class Surroundings:
             for other in (behind, None if label else before)
             if other
             and other in self._values
+            and (link is None or link.path[-1] in other.path)
             and wording.column in (None, other.column)
             and len(wording.path) - (depth := common_depth(wording, other)) <= 3
             and 2 * (wording.filled & other.filled).bit_count() > other.filled.bit_count()
@@ -140,13 +158,15 @@ class Surroundings:
         for other, depth in near.items():
             is_pair = self._sizes[other.path[depth - 1]] <= 1 + (wording in self._values)
             is_unit = other is before and other.texts[0][-1].isdecimal()
-            is_sure = bool(label) or is_pair or (self.is_wording(wording.field) and not link)
+            is_sure = bool(label) or is_pair or self.is_wording(wording.field)
             if depth == max(near.values()) and is_sure and (other is behind or is_unit or is_pair):
                 self._beside[other].append(Name(label or text, "label", not (label or is_pair)))
                 self._naming.add(wording)
 
     def _labels(self, draft: Draft) -> Iterator[Name]:
         yield from self._beside[draft]
+        if draft.holds != PRICE and (unit := _UNIT.fullmatch(draft.texts[0])):
+            yield Name(unit[1], "label", 1)
         cell, header = cell_of(draft, self._template.headers, self._captions)
         if cell and header:
             yield Name(header, "label", self._sizes[cell] > 1)
@@ -198,7 +218,7 @@ class Surroundings:
         return {
             "kicker": words <= 3 and (is_kicker or 2 * opens > len(draft.values)),
             "under_title": [draft] == behind[:1] and not draft.header,
-            "main_text": min(words / _PROSE_WORDS, 1) if is_longest and words > 3 else 0,
+            "main_text": min(words / _PROSE_WORDS, 0.9) if is_longest and words > 3 else 0,
         }
 
     def _cues(self, draft: Draft) -> dict[str, float]:
@@ -218,7 +238,7 @@ class Surroundings:
         if draft.kind != "image" and (tags & HEADINGS or "dt" in tags):
             cues["heading"] = 1.0
         elif is_text and draft.holds in (WORDS, PROSE) and draft.fill > 0.7:
-            cues["heading"] = _MAY_HEAD
+            cues["wordy"] = _MAY_HEAD
         if is_text and draft in self._values:
             alike = [other for other in self._values if other.holds == draft.holds]
             cues["longest"] = self._lengths[draft] / max(self._lengths.values())

@@ -21,6 +21,7 @@ _SAMPLE = 8
 _LEAST_VALUES = 2  # of each source, in the sample
 #: The default names that say which column is the record's main one.
 _MAIN = {"title": "heading", "link": "main_link", "image": "main_image"}
+_TITLES = ("title", "name")
 
 
 def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | None = None) -> Table:
@@ -45,14 +46,14 @@ def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | No
 def candidates_of(table: Table, *, is_whole: bool = False) -> list[Candidate]:
     """Its columns, and what its template leaves out. Unless `is_whole`, for some of the rows."""
     origin = table.origin
-    names = table.template.kinds if origin else table.kinds
-    values: dict[str, Sequence[Any]] = {name: [row[name] for row in table.rows] for name in names}
+    kinds = table.template.kinds if origin else table.kinds
+    values: dict[str, Sequence[Any]] = {name: [row[name] for row in table.rows] for name in kinds}
     if origin is None:
-        return [Candidate(n, values[n], kind, [Name(n, "label")]) for n, kind in names.items()]
+        return [Candidate(n, values[n], kind, [Name(n, "label")]) for n, kind in kinds.items()]
     spares = origin.template.spares(origin)
     values |= {name: spare.values for name, spare in spares.items()}
     rows = range(len(table.rows)) if is_whole else _sample(len(table.rows), values)
-    kinds = {**names, **{name: spare.kind for name, spare in spares.items()}}
+    kinds = {**kinds, **{name: spare.kind for name, spare in spares.items()}}
     found = _in_markup(origin, spares, rows) if origin.aligned else _in_data(origin, spares)
     candidates = []
     columns = {column.name: column for column in origin.template.columns}
@@ -63,7 +64,8 @@ def candidates_of(table: Table, *, is_whole: bool = False) -> list[Candidate]:
             clues.cues["left_out"] = 1.0
         sample = [values[name][row] for row in rows]
         cues = {cue: float(value) for cue, value in clues.cues.items() if value}
-        candidates.append(Candidate(name, sample, kinds[name], [*dict.fromkeys(clues.names)], cues))
+        names = list(dict.fromkeys(clues.names))
+        candidates.append(Candidate(name, sample, kinds[name], names, cues, topics=clues.topics))
     return candidates
 
 
@@ -90,7 +92,8 @@ def _in_markup(
     origin: Origin, spares: Mapping[str, Spare], rows: Sequence[int]
 ) -> Iterator[tuple[str, Clues]]:
     aligned, template = origin.aligned, origin.template
-    assert aligned and isinstance(template, Learnt)
+    document = origin.content.document
+    assert aligned and document and isinstance(template, Learnt)
     whole = {field: aligned.by_row(values) for field, values in aligned.fields.items()}
     whole |= {spare.field: list(spare.values) for spare in spares.values()}
     fields = {f: few for f, values in whole.items() if any(few := [values[row] for row in rows])}
@@ -110,14 +113,23 @@ def _in_markup(
         clues = [around.of(source) for source in column.sources if source in fields]
         names = [name for its in clues for name in its.names]
         names += [name for source in column.sources for name in of_copies.get(source, ())]
-        yield column.name, Clues(names, clues[0].cues if clues else {})
+        is_title = column.learnt_as == "title" or any("heading" in its.cues for its in clues)
+        topics = around.topics(document) if is_title and clues else ()
+        yield column.name, Clues(names, clues[0].cues if clues else {}, topics)
     yield from ((name, its) for name, (_, its) in left_out.items())
 
 
 def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str, Clues]]:
-    for column in origin.template.columns:
-        is_made = column.sources[0].slot
-        yield column.name, Clues([Name("link", "key")], {}) if is_made else _keys(column.sources[0])
+    template = origin.template
+    topics = (template.place, origin.content.url.partition("//")[2].partition("/")[2])
+    kinds = template.identifying_kinds
+    for column in template.columns:
+        is_made = column.sources[0].slot  # a link, of another field
+        names, cues, _ = Clues([], {}) if is_made else _keys(column.sources[0])
+        names.append(Name(column.learnt_as, "key", 1))  # the keys without their padding
+        if kinds[column.name] == "id":
+            names.append(Name("id", "key"))
+        yield column.name, Clues(names, cues, topics if column.learnt_as in _TITLES else ())
     yield from ((name, _keys(spare.field)) for name, spare in spares.items())
 
 

@@ -156,7 +156,7 @@ class Table:
         if (mapping := self.mapping) is None:
             return self
         kinds = {
-            name: self.kinds.get(picks[0].source, "text") if picks else "text"
+            name: self.kinds.get(picks[0].source, "text") if picks and not picks[0].trim else "text"
             for name, picks in mapping.picks.items()
         }
         return Table(list(map(mapping.read, self.rows)), kinds, self.origin, own=self)
