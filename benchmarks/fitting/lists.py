@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from fitting.model import GOOD_ENOUGH, Case, Choice
 from scrapy_depta import extract
+from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.features import Context, options
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.matching import Weights, match
@@ -20,6 +21,7 @@ from scrapy_depta.tables.named import candidates_of
 
 TARGET = Path("scrapy_depta/tables/list_weights.py")
 _PARTLY = 0.15
+_OF_BARE = 0.5
 
 
 def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iterator[Case]:
@@ -46,15 +48,24 @@ def _case(scorer: ModuleType, line: dict[str, Any], table: Table, names: list[st
         picks = match(schema, candidates, weights).picks
         return {name: count(name, picks[name]) for name in names}
 
-    context, choices = Context(schema, candidates), []
-    # Another list than the true one teaches nothing.
-    for wanted in schema.fields if 2 * len(pairs) > max(len(truth), len(table.rows)) else ():
-        cells = partial(count, wanted.name)
-        worths = [
-            (found, scorer.f1(cells((Pick(one.source, one.trim),))))
-            for one, found in options(wanted, context)
-        ]
-        # What is right for some of the records is no lesson in "none".
-        if not _PARTLY < max((worth for _, worth in worths), default=0) < GOOD_ENOUGH:
-            choices.append(Choice(worths))
-    return Case(line["id"], line["tags"], choices, counts)
+    def choices(some: list[Candidate], weight: float) -> Iterator[Choice]:
+        context = Context(schema, some)
+        for wanted in schema.fields:
+            worths = [
+                (found, scorer.f1(count(wanted.name, (Pick(one.source, one.trim),))))
+                for one, found in options(wanted, context)
+            ]
+            # What is right for some of the records is no lesson in "none".
+            if not _PARTLY < max((worth for _, worth in worths), default=0) < GOOD_ENOUGH:
+                yield Choice(worths, weight)
+
+    lessons = [*choices(candidates, 1), *choices(list(map(_bare, candidates)), _OF_BARE)]
+    is_true_list = 2 * len(pairs) > max(len(truth), len(table.rows))
+    return Case(line["id"], line["tags"], lessons if is_true_list else [], counts)
+
+
+def _bare(candidate: Candidate) -> Candidate:
+    """As on a site whose classes say nothing, so that the other evidence is learnt too."""
+    names = [name for name in candidate.names if name.origin != "class"]
+    cues = {cue: value for cue, value in candidate.cues.items() if cue != "main"}
+    return replace(candidate, names=names, cues=cues)

@@ -71,6 +71,9 @@ def _of_whole(wanted: Wanted, other: Reading, origin: NameOrigin) -> float:
         return 1.0
     if not other.terms:
         return 0.0
+    senses, letters = _marks(wanted)
+    if origin == "class" and senses.isdisjoint(other.terms) and not _may_be_like(other, letters):
+        return _unrelated(other)
     scores = [_compared(own, other, origin)]
     scores += [
         share * _compared(one, other, origin)
@@ -89,7 +92,26 @@ def _of_whole(wanted: Wanted, other: Reading, origin: NameOrigin) -> float:
         return _INITIALS  # a list of players has their names under "Player"
     if origin != "class" and (loose := _loosely(wanted, own, other)):
         return loose
+    return _unrelated(other)
+
+
+def _unrelated(other: Reading) -> float:
     return _UNRELATED if other.head and "form" not in other.head.traits else 0.0
+
+
+@lru_cache(maxsize=1024)
+def _marks(wanted: Wanted) -> tuple[set[str], set[str] | None]:
+    """Its senses and, if its words are known, their first letters. Most classes have neither."""
+    readings = [reading for reading, _ in _readings(wanted)]
+    terms = readings[0].terms.values()
+    is_known = all(term.role != "unknown" for term in terms)
+    senses = {sense for reading in readings for sense in reading.terms}
+    return senses, {term.word[:1] for term in terms} if is_known else None
+
+
+def _may_be_like(other: Reading, letters: set[str] | None) -> bool:
+    terms = other.terms.values()
+    return letters is None or any(t.role == "unknown" and t.word[:1] in letters for t in terms)
 
 
 @lru_cache(maxsize=1 << 13)

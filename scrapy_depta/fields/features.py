@@ -7,7 +7,7 @@ a field of one meaning. A cue that speaks only for other meanings is "stray_stru
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from math import log
 from typing import NamedTuple
@@ -61,6 +61,7 @@ class Context:
         self.title = _stand_in_for_title(self.meanings)
         self._traits: dict[Candidate, Features] = {}
         self._parts: dict[Candidate, list[Candidate]] = {}
+        self._best: dict[Candidate, float] = {}
         self._namings: dict[tuple[str, Candidate], Naming] = {}
         self._affinities: dict[tuple[str, str, str], float] = {}
 
@@ -72,6 +73,14 @@ class Context:
         if whole not in self._parts:
             self._parts[whole] = [part for part in parts_of(whole) if part.filled]
         return self._parts[whole]
+
+    def best_naming(self, candidate: Candidate) -> float:
+        """For any of the fields."""
+        if candidate not in self._best:
+            fields = (f for f in self.schema.fields if self.meanings[f.name].kind == candidate.kind)
+            namings = [self.naming(wanted, candidate).best for wanted in fields]
+            self._best[candidate] = max(namings, default=0.0)
+        return self._best[candidate]
 
     def traits(self, candidate: Candidate) -> Features:
         if candidate not in self._traits:
@@ -87,6 +96,8 @@ class Context:
             key = wanted.name, name.text, name.origin
             if (value := self._affinities.get(key)) is None:
                 value = self._affinities[key] = affinity(wanted, name)
+            if not value:
+                continue
             strength = value * _FADING**name.distance
             if value > 0:
                 by_origin[name.origin] = max(by_origin.get(name.origin, 0.0), strength)
@@ -106,8 +117,8 @@ def options(wanted: Wanted, context: Context) -> list[tuple[Candidate, Features]
     if meaning.kind == "text":
         # Where a whole value is plainly it, no other value's parts are looked at.
         plain = [whole for whole in found if _is_plain(wanted, whole, context)]
-        parts = [part for whole in plain for part in context.parts_of(whole)]
-        found += [p for p in (parts if plain else context.parts) if is_possible(wanted, p, context)]
+        parts = [p for whole in plain for p in context.parts_of(whole)] if plain else context.parts
+        found += [part for part in parts if is_possible(wanted, part, context)]
     return [(candidate, features(wanted, candidate, context)) for candidate in found]
 
 
@@ -146,8 +157,10 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
 
 
 def _as_title(wanted: Wanted, candidate: Candidate, context: Context) -> float:
-    """If no title is asked for, a heading may be the `company_name`, or in a list of birds `bird`."""
-    if context.has_title or candidate.kind != "text" or not (cue := candidate.cues.get("heading")):
+    """If no title is asked for, a heading may be the `company_name`, or among birds a `bird`."""
+    if context.has_title or candidate.kind != "text":
+        return 0.0
+    if not (cue := _most(candidate.cues, ("heading", "main"))):
         return 0.0
     meaning = context.meanings[wanted.name]
     if wanted.name != context.title:
@@ -157,7 +170,7 @@ def _as_title(wanted: Wanted, candidate: Candidate, context: Context) -> float:
         said = {term.sense for text in candidate.topics for term in terms_of(words_in(text))}
         if not senses or not senses <= said:
             return 0.0
-    return max(cue, candidate.cues.get("main", 0.0))
+    return cue
 
 
 def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
@@ -194,11 +207,6 @@ def likeness(wanted: Wanted, candidate: Candidate, context: Context) -> float:
 
 def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
     best, worst, by_origin, worst_class = context.naming(wanted, candidate)
-    rivals = (
-        context.naming(other, candidate).best
-        for other in context.schema.fields
-        if context.meanings[other.name].kind == candidate.kind
-    )
     is_labelled = any(
         name.origin != "class" and not name.distance and read_name(name.text, name.origin).terms
         for name in candidate.names
@@ -216,7 +224,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "labelled_exactly": float(label > 0.95),
         "labelled_narrowly": float(is_evident and is_labelled and _FAINT < label < _CLEAR),
         "labelled_otherwise": float(is_labelled and label <= _FAINT),
-        "rival_named": max(rivals, default=best) - best,
+        "rival_named": max(context.best_naming(candidate) - best, 0.0),
         "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
         "as_title": _as_title(wanted, candidate, context),
     }
@@ -274,9 +282,13 @@ def _is_run_together(text: str) -> bool:
     return len(pieces) > 1 and len({any(map(str.isdecimal, piece)) for piece in pieces}) > 1
 
 
-def _fit(shapes: Iterable[str], candidate: Candidate) -> float:
-    return max([candidate.shapes.get(shape, 0.0) for shape in shapes], default=0.0)
+def _fit(shapes: Collection[str], candidate: Candidate) -> float:
+    return _most(candidate.shapes, shapes) if shapes else 0.0
 
 
 def _cue(meaning: Meaning, candidate: Candidate) -> float:
-    return max([candidate.cues.get(cue, 0.0) for cue in meaning.cues], default=0.0)
+    return _most(candidate.cues, meaning.cues)
+
+
+def _most(degrees: Mapping[str, float], names: Collection[str]) -> float:
+    return max([degrees[name] for name in degrees.keys() & names] or [0.0])

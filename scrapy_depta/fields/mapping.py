@@ -59,5 +59,7 @@ class FieldMap:
 
 
 def _first(picks: tuple[Pick, ...], record: Mapping[str, Any]) -> Any:
-    values = (trimmed(record.get(pick.source), pick.trim) for pick in picks)
-    return next((value for value in values if value is not None), None)
+    for source, trim in picks:
+        if (value := trimmed(record.get(source), trim)) is not None:
+            return value
+    return None

@@ -59,6 +59,8 @@ PRIORS = {
     "left_out": -0.5,
     "title:bias": 0.5,
     "title:digits": -2.0,
+    "title:echoed": 0.7,
+    "title:in_address": 1.5,
     "title:long": -2.0,
     "title:part": -1.0,
     "title:repeated": -2.0,

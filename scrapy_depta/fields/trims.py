@@ -51,6 +51,7 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+@lru_cache(maxsize=4096)
 def range_of(text: str, trim: str) -> Range | None:
     """Where the part stands."""
     start, end = 0, len(text)

@@ -20,8 +20,8 @@ TRAITS = {
 
 #: name, or name = its parts | traits | other words for it | words that will do if there is no other
 MEANINGS = """
-title | evident form vague @heading @main_link @wordy &text | name headline heading subject
-    display_name full_name | model term caption
+title | evident form vague @heading @main_link @wordy @main &text | name headline heading
+    subject display_name full_name | model term caption
 subtitle | evident @under_title &text | sub_heading sub_headline tagline strapline
     alternative_headline | summary
 link | link evident form vague @main_link | url href uri permalink canonical web_url html_url
@@ -33,8 +33,8 @@ website | link @to_elsewhere &link | homepage web www official_site web_address 
     | site link
 display_url | +url evident &text | visible_url shown_url url_text | domain cite link source website
 domain | +url &title | host hostname | display_url site source website cite
-price | MONEY evident form | cost prc fee fare our_price your_price asking_price price_tag | amount
-    money rent tuition rate bid
+price | MONEY evident form @cents | cost prc fee fare our_price your_price asking_price price_tag
+    | amount money rent tuition rate bid
 old_price = old price | MONEY evident @struck | list_price rrp uvp compare_at_price retail_price
     was_price strikethrough_price | del
 msrp = regular price | MONEY | srp suggested_retail suggested_price
@@ -65,7 +65,8 @@ schedule | &text | timetable | hours time date
 doi | +code &id &link
 vin | +code &id | vehicle_identification_number chassis_number
 brand | PARTY evident @kicker | make marque | manufacturer vendor designer
-manufacturer | PARTY evident @kicker | maker mfr mfg made_by manufactured_by | brand vendor producer
+manufacturer | PARTY evident @kicker @credit | maker mfr mfg made_by manufactured_by
+    | brand vendor producer
 availability | +availability evident @buy_button &status &text | available avail stock in_stock
     out_of_stock sold_out inventory | status
 condition | +condition evident &status | item_condition | status
@@ -78,7 +79,8 @@ score | +count rating decimal number percent measure code words &count | points 
     rating likes result
 rank | &id | ranking | position place number level
 position | form | pos | occupation rank role title
-review_count | COUNT | reviews ratings rating_count review_total customer_reviews | votes review
+review_count | COUNT evident @by_stars | reviews ratings rating_count review_total customer_reviews
+    | votes review
 comments | COUNT prose | comment_count | replies comment answers
 replies | COUNT | reply_count responses | comments answers posts
 answers | COUNT | answer_count | replies
@@ -99,7 +101,7 @@ user | PERSON @byline @to_person | username login member nickname nick handle sc
     owner
 reviewer | PERSON @byline @to_person | reviewed_by | author user
 owner | PERSON @to_person | maintainer | author user
-artist | PERSON | by_artist performer band musician singer | author
+artist | PERSON evident @credit | by_artist performer band musician singer | author
 director | PERSON | directed_by dir
 cast | PERSON list | actor starring | stars artist
 instructor | PERSON | teacher tutor lecturer professor taught_by trainer | speaker author
@@ -109,14 +111,15 @@ assignee | PERSON | assigned_to assigned
 agent | PERSON | broker realtor listed_by estate_agent | agency seller company
 attorney | PERSON | lawyer counsel
 seller | PARTY | sold_by merchant vendor dealer retailer supplier shop_name store_name | store
-company | PARTY | employer hiring_organization organization organisation firm business org works_for
-    | agency institution
-agency | PARTY | | company department
+company | PARTY evident @credit | employer hiring_organization organization organisation firm
+    business org works_for | agency institution
+agency | PARTY evident @credit | | company department
 organizer | PARTY | organiser organized_by hosted_by promoter | host company
-institution | PARTY | university college school affiliation | company provider
-developer | PARTY | developed_by studio | author publisher company
+institution | PARTY evident @credit | university college school affiliation | company provider
+developer | PARTY evident @credit | developed_by studio | author publisher company
 publisher | PARTY | published_by imprint publishing_house | source site label
-source | PARTY evident @kicker | outlet site_name via | publisher site domain provider journal
+source | PARTY evident @kicker @credit | outlet site_name via
+    | publisher site domain provider journal
 journal | PARTY | periodical | publication source venue
 department | PARTY | dept division faculty | team category
 team | PARTY | club squad

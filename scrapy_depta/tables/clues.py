@@ -1,52 +1,37 @@
-"""What the markup around a list's values says of them: their names, and other cues."""
+"""What the markup around a list's values says of them."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
-from statistics import fmean
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
-from harvest_core.page.kinds import (
-    DATE,
-    MAX_LABEL_LENGTH,
-    NUMBER,
-    PRICE,
-    PROSE,
-    WORDS,
-    has_words,
-    split_label,
-)
-from harvest_core.page.markup import HEADINGS, TEXT
+from harvest_core.page.kinds import MAX_LABEL_LENGTH, PRICE, WORDS, has_words, split_label
+from harvest_core.page.markup import TEXT
 from harvest_core.page.tree import Node
-from harvest_core.page.words import mentions, word_set
+from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values, as_text
-from scrapy_depta.records.icons import STARS, is_rating, name_in
+from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values
+from scrapy_depta.records.icons import name_in
 from scrapy_depta.records.marks import DATA
-from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.covering import cell_of
+from scrapy_depta.tables.cues import Cues
 from scrapy_depta.tables.drafts import Draft, common_depth, draft_fields
 from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Aligned
 
 _FARTHEST = 2
-_MAY_HEAD = 0.15  # many a list has no headings, and then any words may be the title
 _MOST_SHARING = 6  # an element with more values than this names none of them
 _NAMING = word_set("id slot name rel data-testid data-test data-qa data-cy data-field data-type")
 _LABELLING = word_set("title aria-label data-label data-title data-th data-original-title")
 _NAMING_TAGS = word_set("address cite")
-_CONTROLS, _BUTTONS = word_set("button label"), word_set("btn button")
-_CODE = re.compile(r"(?=.*\d)(?=.{4,40}$)(?![\d,]+[.,]\d\d$)#?[A-Z\d][A-Z\d ./_-]*[a-z]?:?")
-_PROSE_WORDS = 12
 _OF_LISTS = ("class", "id", "itemtype")
-_BOLD = word_set("b strong th")
 _ICONS = ("i", "span", "svg", "img")
 _LAYOUT = re.compile(r"[:\[/@]|^[a-z]{0,2}[-_]?\d*$|^(?:col|[mpwh][a-z]?|gap|bg|font|flex)-")
 _STEP = re.compile(r"[/?&]([A-Za-z][A-Za-z_-]{2,20})(?=[/=.?]|$)")
@@ -63,7 +48,7 @@ _LEADS_TO = {
 class Clues(NamedTuple):
     names: list[Name]
     cues: dict[str, float]
-    topics: Sequence[str] = ()
+    topics: Callable[[], Sequence[str]] = tuple
 
 
 class Surroundings:
@@ -75,13 +60,10 @@ class Surroundings:
         texts = [draft for draft in self._drafts.values() if draft.field.aspect == AS_TEXT]
         self._values = [draft for draft in texts if not self.is_wording(draft.field)]
         self._sizes = Counter(slot for draft in self._values for slot in draft.path)
-        self._lengths = {d: sum(map(len, d.distinct)) for d in self._values}
         self._links = {d.path[-1]: d for d in self._drafts.values() if d.field.aspect == AS_LINK}
         mains = (s for c in template.columns if c.learnt_as == "link" for s in c.sources)
         self._main_links = {source: fields.get(source) for source in mains}
-        titles = {s for c in template.columns if c.learnt_as == "title" for s in c.sources}
-        self._title = next((draft for draft in self._values if draft.field in titles), None)
-        self._codes = list(filter(_holds_codes, self._values))
+        self._cues = Cues(template, self._values, self._drafts, self._main_links)
         self._naming: set[Draft] = set()
         self._beside: dict[Draft, list[Name]] = {draft: [] for draft in self._drafts.values()}
         for before, draft, behind in zip([None, *texts], texts, [*texts[1:], None], strict=False):
@@ -98,13 +80,21 @@ class Surroundings:
         is_bare = draft.is_bare_text or not has_words(draft.texts[0])
         return self.is_wording(field) and (is_bare or draft in self._naming)
 
+    def has_label(self, field: Field) -> bool:
+        return bool(self._beside[self._drafts[field]])
+
     def of(self, field: Field) -> Clues:
         if field == SECTION:
             return Clues([Name("section", "label"), Name("category", "class", 1)], {"section": 1.0})
         draft = self._drafts[field]
         link = draft if draft.kind == "link" else self._link_around(draft)
         names = [*self._labels(draft), *self._marked(draft), *self._by_aspect(draft)]
-        cues = self._cues(draft)
+        cues = self._cues.of(draft, names)
+        cues["byline"] = draft.holds == WORDS and any(
+            _BY.search(n.text) for n in self._beside[draft]
+        )
+        if cues["stars"]:
+            names.append(Name("rating", "class", not draft.field.is_mark))
         if link and (draft.kind != "text" or self._sizes[link.path[-1]] <= 1):
             addresses = link.texts[0], link.texts[-1]
             steps = [_STEP.findall(address.split("/", 2)[-1]) for address in addresses]
@@ -120,9 +110,8 @@ class Surroundings:
     def topics(self, document: Document) -> list[str]:
         """What may say of what sort the records are."""
         tops = [n.element for n in next(iter(self._drafts.values())).elements[:2]]
-        texts = [
-            e.get(key, "") for top in tops for e in (top, top.getparent()) for key in _OF_LISTS
-        ]
+        around = (one for top in tops for one in (top, *islice(top.iterancestors(), 1)))
+        texts = [element.get(key, "") for element in around for key in _OF_LISTS]
         links = (str(next(filter(None, its))) for its in self._main_links.values() if its)
         addresses = (document.url, *links)
         texts += [step for one in addresses for step in _STEP.findall(one.split("/", 2)[-1])]
@@ -160,7 +149,8 @@ class Surroundings:
             is_unit = other is before and other.texts[0][-1].isdecimal()
             is_sure = bool(label) or is_pair or self.is_wording(wording.field)
             if depth == max(near.values()) and is_sure and (other is behind or is_unit or is_pair):
-                self._beside[other].append(Name(label or text, "label", not (label or is_pair)))
+                distance = (not (label or is_pair)) + (wording.is_hidden and not other.is_hidden)
+                self._beside[other].append(Name(label or text, "label", distance))
                 self._naming.add(wording)
 
     def _labels(self, draft: Draft) -> Iterator[Name]:
@@ -192,79 +182,11 @@ class Surroundings:
         if aspect.startswith(DATA):
             yield Name(aspect.removeprefix(DATA), "key")
         elif draft.field.is_mark:
-            yield Name("rating" if self._is_stars(draft) else name_in(aspect), "class")
+            yield Name(name_in(aspect), "class")
         if draft.field.aspect != AS_TEXT:  # it is about the text that it stands on
             for text in self._values:
                 if draft.path[-1] in text.path and self._sizes[draft.path[-1]] == 1:
                     yield from self._beside[text]
-
-    def _is_stars(self, draft: Draft) -> bool:
-        """Any row of like icons is watched as stars, until records differ in it."""
-        is_watched = draft.field in self._template.quiet and draft.field.aspect.startswith(STARS)
-        return draft.field.is_mark and is_rating(draft.field.aspect) and not is_watched
-
-    def _by_title(self, draft: Draft) -> dict[str, float]:
-        """What a text's place beside the title says."""
-        if self._title is None or draft is self._title or draft.holds not in (WORDS, PROSE):
-            return {}
-        place = self._values.index(self._title)
-        before = [other for other in self._values[:place] if other.fill > 0.4]
-        behind = [other for other in self._values[place + 1 :] if other.fill > 0.5]
-        words = fmean(len(text.split()) for text in draft.texts)
-        pairs = zip(draft.values, self._title.values, strict=True)
-        opens = sum(bool(own) and as_text(title).startswith(as_text(own)) for own, title in pairs)
-        is_kicker = [draft] == before[-1:] and len(draft.distinct) > 1 and not draft.header
-        is_longest = draft is max([*before, *behind], key=self._lengths.__getitem__, default=None)
-        return {
-            "kicker": words <= 3 and (is_kicker or 2 * opens > len(draft.values)),
-            "under_title": [draft] == behind[:1] and not draft.header,
-            "main_text": min(words / _PROSE_WORDS, 0.9) if is_longest and words > 3 else 0,
-        }
-
-    def _cues(self, draft: Draft) -> dict[str, float]:
-        tags = {node.tag for node in draft.elements}
-        aspect, is_text = draft.field.aspect, draft.field.aspect == AS_TEXT
-        cues = {
-            "hidden": float(draft.is_hidden),
-            "attribute": draft.is_attribute and not draft.field.is_mark,
-            "mark": draft.field.is_mark,
-            "stars": self._is_stars(draft),
-            "control": _is_control(draft),
-            "time_tag": draft.kind == "text" and ("time" in tags or aspect == "datetime"),
-            "struck": draft.holds not in (WORDS, PROSE, "") and is_struck(draft),
-            "byline": any(_BY.search(name.text) for name in self._beside[draft])
-            and draft.holds == WORDS,
-        }
-        if draft.kind != "image" and (tags & HEADINGS or "dt" in tags):
-            cues["heading"] = 1.0
-        elif is_text and draft.holds in (WORDS, PROSE) and draft.fill > 0.7:
-            cues["wordy"] = _MAY_HEAD
-        if is_text and draft in self._values:
-            alike = [other for other in self._values if other.holds == draft.holds]
-            cues["longest"] = self._lengths[draft] / max(self._lengths.values())
-            cues |= self._by_title(draft)
-            cues["own_code"] = self._codes == [draft]
-            cues["bold"] = bool(tags & _BOLD)
-            cues["late"] = self._values.index(draft) / len(self._values)
-            cues["first_of_its_kind"] = draft is alike[0]
-            cues["only_of_its_kind"] = len(alike) == 1
-        return cues
-
-
-def _is_control(draft: Draft) -> bool:
-    """Whether it is the wording of a button or of a link, the same in each record."""
-    node = draft.examples[-1]
-    around = (n for n in draft.elements[-3:] if (n.start, n.end) == (node.start, node.end))
-    is_fixed = draft.field.aspect == AS_TEXT and len(draft.distinct) == 1 < len(draft.texts)
-    return is_fixed and any(n.tag in _CONTROLS or mentions(n.classes, _BUTTONS) for n in around)
-
-
-def _holds_codes(draft: Draft) -> bool:
-    """Whether each record has a code of its own there."""
-    is_own = draft.fill > 0.8 and len(draft.distinct) == len(draft.texts)
-    if not is_own or draft.holds in (PRICE, DATE) or not all(map(_CODE.fullmatch, draft.texts)):
-        return False
-    return draft.holds != NUMBER or len(set(map(len, draft.texts))) == 1
 
 
 def _names_on(element: HtmlElement, distance: int) -> Iterator[Name]:

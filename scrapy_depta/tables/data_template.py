@@ -120,7 +120,7 @@ class DataTemplate(Template):
         ]
         kinds = template.kinds
         rows = [dict(zip(kinds, row, strict=True)) for row in zip(*cells, strict=True)]
-        return Table(rows, kinds, Origin(template, content, listed=listed))
+        return Table(rows, kinds, Origin(template, content, listed=listed, leaves=leaves))
 
     def with_link(self, form: str, column: Column) -> DataTemplate:
         """With a column of links, each made of `form` and the record's value in `column`."""
@@ -165,7 +165,7 @@ class DataTemplate(Template):
         assert origin.listed
         content, spares = origin.content, {}
         sources = {source for column in self.columns for source in column.sources}
-        for field, leaf in read_leaves(origin.listed.records).items():
+        for field, leaf in (origin.leaves or read_leaves(origin.listed.records)).items():
             if field not in sources if names is None else field.aspect in names:
                 kind = kind_of_leaf(leaf, is_in_page=not content.whole)
                 cells = cells_of(column_of(leaf, "", kind), leaf, content.resolver(kind))

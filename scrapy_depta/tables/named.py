@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from scrapy_depta.data.fields import EACH, WRAPPERS
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.matching import match
+from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema
-from scrapy_depta.records.columns import Column
-from scrapy_depta.records.fields import Field
+from scrapy_depta.records.columns import Column, Omission
+from scrapy_depta.records.fields import Field, Values, as_text
 from scrapy_depta.tables.clues import Clues, Surroundings
 from scrapy_depta.tables.list_weights import WEIGHTS
 from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Origin, Spare, Table
 
-_SAMPLE = 8
+_SAMPLE = 7
 _LEAST_VALUES = 2  # of each source, in the sample
 #: The default names that say which column is the record's main one.
-_MAIN = {"title": "heading", "link": "main_link", "image": "main_image"}
+_MAIN = {"title": "main", "link": "main_link", "image": "main_image"}
+_ASIDES = ("alt", "title", "aria-label", "link", "image")  # their copies add nothing
 _TITLES = ("title", "name")
 
 
@@ -38,12 +42,16 @@ def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | No
         if sources <= judged.get((schema, *known.picks.values()), set()):
             return table.with_mapping(known)
         sources |= judged.get((schema, *known.picks.values()), set())
-    mapping = match(schema, candidates_of(table, is_whole=bool(example)), WEIGHTS, known, example)
+    is_untitled = all(meaning_of(wanted).name != "title" for wanted in schema.fields)
+    candidates = candidates_of(table, is_whole=bool(example), has_topics=is_untitled)
+    mapping = match(schema, candidates, WEIGHTS, known, example)
     judged[(schema, *mapping.picks.values())] = sources
     return table.with_mapping(mapping)
 
 
-def candidates_of(table: Table, *, is_whole: bool = False) -> list[Candidate]:
+def candidates_of(
+    table: Table, *, is_whole: bool = False, has_topics: bool = True
+) -> list[Candidate]:
     """Its columns, and what its template leaves out. Unless `is_whole`, for some of the rows."""
     origin = table.origin
     kinds = table.template.kinds if origin else table.kinds
@@ -65,7 +73,8 @@ def candidates_of(table: Table, *, is_whole: bool = False) -> list[Candidate]:
         sample = [values[name][row] for row in rows]
         cues = {cue: float(value) for cue, value in clues.cues.items() if value}
         names = list(dict.fromkeys(clues.names))
-        candidates.append(Candidate(name, sample, kinds[name], names, cues, topics=clues.topics))
+        topics = clues.topics() if has_topics else ()
+        candidates.append(Candidate(name, sample, kinds[name], names, cues, topics=topics))
     return candidates
 
 
@@ -84,8 +93,7 @@ def _add_own(column: Column, clues: Clues) -> None:
     if column.name != column.learnt_as:  # the user's word
         clues.names.append(Name(column.name, "label"))
     if cue := _MAIN.get(column.learnt_as):
-        clues.cues[cue] = max(clues.cues.get(cue, 0.0), 0.5)
-        clues.cues["main"] = 1.0
+        clues.cues[cue] = clues.cues["main"] = 1.0
 
 
 def _in_markup(
@@ -94,34 +102,51 @@ def _in_markup(
     aligned, template = origin.aligned, origin.template
     document = origin.content.document
     assert aligned and document and isinstance(template, Learnt)
-    whole = {field: aligned.by_row(values) for field, values in aligned.fields.items()}
-    whole |= {spare.field: list(spare.values) for spare in spares.values()}
-    fields = {f: few for f, values in whole.items() if any(few := [values[row] for row in rows])}
+    some = aligned._replace(numbers=[aligned.numbers[row] for row in rows])
+    sampled = {field: some.by_row(values) for field, values in aligned.fields.items()}
+    sampled |= {one.field: [one.values[row] for row in rows] for one in spares.values()}
+    fields = {field: values for field, values in sampled.items() if any(values)}
     around = Surroundings(template, aligned, fields)
-    left_out = {
-        name: (spare.field, around.of(spare.field))
-        for name, spare in spares.items()
-        if spare.field in fields and not around.is_label(spare.field)
-    }
-    # What is said of a copy is said of its original.
-    of_copies: dict[Field | None, list[Name]] = {}
-    for field, its in left_out.values():
-        if omission := template.omitted.get(field):
-            farther = (name._replace(distance=name.distance + 1) for name in its.names)
-            of_copies.setdefault(omission.copy_of, []).extend(farther)
+    topics = cache(partial(around.topics, document))
+    left_out = {}
+    of_copies: defaultdict[Field, list[Name]] = defaultdict(list)
+    for name, (field, kind, _) in spares.items():
+        original = template.omitted.get(field, Omission()).copy_of
+        if field not in fields or around.is_label(field):
+            continue
+        if (
+            original
+            and field.aspect in _ASIDES
+            and not (kind == "link" and around.has_label(field))
+        ):
+            continue
+        clues = around.of(field)
+        if kind == "text" and original in fields and _is_all_of(fields[field], fields[original]):
+            of_copies[original] += [one._replace(distance=one.distance + 1) for one in clues.names]
+        else:
+            left_out[name] = clues
     for column in template.columns:
-        clues = [around.of(source) for source in column.sources if source in fields]
-        names = [name for its in clues for name in its.names]
-        names += [name for source in column.sources for name in of_copies.get(source, ())]
-        is_title = column.learnt_as == "title" or any("heading" in its.cues for its in clues)
-        topics = around.topics(document) if is_title and clues else ()
-        yield column.name, Clues(names, clues[0].cues if clues else {}, topics)
-    yield from ((name, its) for name, (_, its) in left_out.items())
+        found = [around.of(source) for source in column.sources if source in fields]
+        if found:
+            names = [name for its in found for name in its.names]
+            names += [name for source in column.sources for name in of_copies[source]]
+            is_title = column.learnt_as == "title" or "heading" in found[0].cues
+            yield (
+                column.name,
+                Clues(names, found[0].cues, topics if is_title else tuple),
+            )
+    yield from left_out.items()
+
+
+def _is_all_of(copy: Values, original: Values) -> bool:
+    """Then what is said of it is said of its original. A brand copies only part of a title."""
+    pairs = zip(copy, original, strict=True)
+    return all(one and len(as_text(one)) >= len(as_text(other)) for one, other in pairs if other)
 
 
 def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str, Clues]]:
     template = origin.template
-    topics = (template.place, origin.content.url.partition("//")[2].partition("/")[2])
+    topics = [template.place, origin.content.url.partition("//")[2].partition("/")[2]].copy
     kinds = template.identifying_kinds
     for column in template.columns:
         is_made = column.sources[0].slot  # a link, of another field
@@ -129,7 +154,7 @@ def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str,
         names.append(Name(column.learnt_as, "key", 1))  # the keys without their padding
         if kinds[column.name] == "id":
             names.append(Name("id", "key"))
-        yield column.name, Clues(names, cues, topics if column.learnt_as in _TITLES else ())
+        yield column.name, Clues(names, cues, topics if column.learnt_as in _TITLES else tuple)
     yield from ((name, _keys(spare.field)) for name, spare in spares.items())
 
 

@@ -14,6 +14,7 @@ from harvest_core.data.lists import RecordList
 from harvest_core.errors import HarvestError
 from harvest_core.page.document import Source
 from harvest_core.page.tree import Node
+from scrapy_depta.data.fields import Leaf
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.records.alignment import Alignment
 from scrapy_depta.records.columns import Column, Omission
@@ -62,11 +63,12 @@ class Origin:
     records: Sequence[Node] = field(default=(), compare=False)
     listed: RecordList | None = field(default=None, compare=False)
     aligned: Aligned | None = field(default=None, compare=False)
+    leaves: Mapping[Field, Leaf] | None = field(default=None, compare=False)  # of `listed`, if read
 
     def only(self, numbers: Sequence[int]) -> Origin:
         if self.listed:
             records = [self.listed.records[number] for number in numbers]
-            return replace(self, listed=replace(self.listed, records=records))
+            return replace(self, listed=replace(self.listed, records=records), leaves=None)
         aligned = self.aligned
         return replace(
             self,

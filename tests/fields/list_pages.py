@@ -9,7 +9,7 @@ VALUES = {
         "The Salt Road", "Winter in the Orchard", "A Short History of Glass", "Night Trains",
         "How Rivers Move Mountains", "The Last Lighthouse Keeper",
     ],
-    "person": ["Ada Moreno", "Ben Okafor", "Chloe Lindqvist", "Dev Patel", "Eva Novak", "Finn Shaw"],
+    "person": ["Ada Moreno", "Ben Okafor", "Chloe Lind", "Dev Patel", "Eva Novak", "Finn Shaw"],
     "other": ["Gus Ferrer", "Hana Sato", "Ivan Petrov", "Jo Baker", "Kim Dahl", "Lena Roth"],
     "user": ["adam_m", "bokafor", "chl0e", "devp", "evan77", "finnsh"],
     "firm": ["Northwind", "Acme Tools", "Northwind", "Globex", "Initech", "Acme Tools"],
@@ -39,10 +39,10 @@ VALUES = {
     "state": ["open", "closed", "open", "open", "closed", "open"],
     "level": ["Beginner", "Advanced", "Beginner", "Intermediate", "Advanced", "Beginner"],
     "prose": [
-        f"{opening} and tells of what came after, with care for the small things that others miss."
+        f"{opening} and tells of what came after, with care for things that others miss."
         for opening in (
             "It begins on a wet morning in a harbour town", "Two sisters sell the family farm",
-            "A clerk finds a letter that was never sent", "Nobody at the station knows the stranger",
+            "A clerk finds a letter that was never sent", "Nobody in town knows the stranger",
             "The flood takes the bridge in one night", "An old map leads three friends astray",
         )
     ],
@@ -64,7 +64,7 @@ TITLE, PROSE = VALUES["title"][1], VALUES["prose"][1]
 
 LISTS = {
     "films": (
-        page("<div>" + HEAD + "<p class='meta'>{year} · {genre}</p><p>Directed by {person}</p></div>"),
+        page("<div>" + HEAD + "<p>{year} · {genre}</p><p>Directed by {person}</p></div>"),
         {"film": TITLE, "year": "2004", "director": "Ben Okafor", "price": None, "rating": None},
     ),
     "films with a year in the title": (
@@ -215,7 +215,7 @@ LISTS = {
         page(
             "<tr><td>{n}</td><td><a href='/t/{n}'>{hall}</a></td><td>{few}</td><td>{couple}</td>"
             "<td>{count}</td></tr>",
-            table("Pos", "Club", "<abbr title='Won'>W</abbr>", "<abbr title='Lost'>L</abbr>", "Pts"),
+            table("Pos", "Club", "W", "<abbr title='Lost'>L</abbr>", "Pts"),
         ),
         {"position": "2", "team": "The Roundhouse", "won": "3", "lost": "2", "points": "340",
          "coach": None},
@@ -227,7 +227,7 @@ LISTS = {
         {"model": TITLE, "megapixels": "340", "weight": "8311 g", "price": None},
     ),
     "books without classes": (
-        page("<p><a href='/b/{n}'><b>{title}</b></a><br>by {person}<br>{firm}, {year}<br>${price}</p>"),
+        page("<p><a href='/b/{n}'>{title}</a><br>by {person}<br>{firm}, {year}<br>${price}</p>"),
         {"title": TITLE, "author": "Ben Okafor", "year": "2004", "price": "$24.50", "isbn": None},
     ),
     "quotations": (
