@@ -22,7 +22,7 @@ from harvest_core.details.marked import (
 )
 from harvest_core.page.roles import Role, main_holders, role_of
 from harvest_core.page.urls import site_of, steps_of
-from harvest_core.page.words import word_set, words_of
+from harvest_core.page.words import mentions, word_set, words_of
 from scrapy_depta.items.bearings import Bearings
 from scrapy_depta.items.titles import is_site, site_names
 from scrapy_depta.tables.content import Content
@@ -44,6 +44,7 @@ _FIRM = re.compile(r"\w*(?:Organization|Store|Business)|Corporation")
 _OF_FIRMS = word_set("telephone openingHours openingHoursSpecification priceRange contactPoint")
 #: Things that belong to another, and as which property, where the markup forgets to say.
 _PARTS = {"Offer": "offers", "AggregateOffer": "offers", "AggregateRating": "aggregateRating"}
+_IDS, _OF_PAGES = word_set("id uuid sku"), word_set("pagination paging page results hits")
 _OF_THINGS = word_set("id name")
 _BESIDE_THE_ANSWER = word_set("meta links included extensions jsonapi status errors")
 _ENVELOPE_WORDS = word_set(
@@ -68,7 +69,8 @@ class Described(NamedTuple):
 def subject_of(content: Content) -> Subject | None:
     """The one thing that the response says it is about, if it does. Some listings do too."""
     if content.document is None:
-        return Subject("", True) if content.whole and lone_object(content.whole) else None
+        thing = lone_object(content.whole) if content.whole else None
+        return Subject("", not _has_list(thing)) if thing else None
     found = described(page := Bearings(content.document))
     if not found.subjects:
         return None
@@ -216,5 +218,13 @@ def lone_object(data: Data) -> Thing | None:
         if len(own) != 1 or not isinstance(own[0], dict | list):
             break
         value = own[0]
-    found = main_list([Data(data.carrier, value)])
-    return value if own and (found is None or len(found.records) < 2) else None
+    plain = [key for key, part in value.items() if isinstance(part, str | int)]
+    if mentions(plain, _IDS) and not set(TITLES).isdisjoint(plain):
+        return value  # whatever lists it holds
+    is_empty_page = [] in value.values() and mentions(value, _OF_PAGES)
+    return value if own and not is_empty_page and not _has_list(value) else None
+
+
+def _has_list(value: Thing) -> bool:
+    found = main_list([Data("json", value)])
+    return found is not None and len(found.records) > 1

@@ -171,6 +171,9 @@ def test_an_answer_is_one_thing_unless_it_is_a_list_or_a_failure():
         assert stated(answer(value))["data title"] == "Desk number 1"
     for value in (rows, {"total": 5, "query": "desk", "results": rows}, {"error": "gone"}, [], {}):
         assert stated(answer(value)) == {}
+    assert stated(answer({"query": "desk", "page": 1, "desks": []})) == {}
+    shelf = answer({"id": 3, "name": "Desks", "products": rows})
+    assert (stated(shelf)["data name"], subject(shelf)) == ("Desks", ("", False))
 
 
 def test_any_json_ld_is_read_without_failing():
