@@ -23,6 +23,8 @@ from harvest_core.crawl.state import StateError, state_path
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import close_if_short
 from harvest_core.crawl.wiring import report_section
+from scrapy_depta.crawl.fields import CrawlFields
+from scrapy_depta.crawl.sharing import dump_row, load_row
 
 from ..storage.ledger import STORE_ERRORS
 from ..storage.roster import Roster
@@ -64,7 +66,9 @@ class Run:
         Redaction.of(crawler).cover_crawl()
         report_section(crawler, "scrapy_deepweb.crawl.report_section.Forms")
         self._announcer = FormAnnouncer(crawler, has_several=len(urls) > 1)
-        self._output = Output(crawler, team_of(crawler), "deepweb", "DEEPWEB_ITEM_CLASS")
+        # Without fields, a row is as the spider gave it, and nothing in it is ours to convert.
+        typed = {"dump": dump_row, "load": load_row} if CrawlFields.of(crawler).schema else {}
+        self._output = Output(crawler, team_of(crawler), "deepweb", "DEEPWEB_ITEM_CLASS", **typed)
         self._roster = _choose_roster(crawler, urls, hints)
         self._crawl: Crawl | None = None
         self._has_failed = False

@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from harvest_core.crawl.detail_requests import NO_PAGE, OFF_SITE, STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, NO_LINK, allows_details, wants_details
-from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.wiring import is_listed
 from harvest_core.details import link_column
 from harvest_core.phrases import counted
-from harvest_core.rows.column_types import ColumnTypes
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages, record_links
 from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.joining import listed_in
 from scrapy_depta.support.scope import SCOPE
-from scrapy_depta.tables.converting import Converter
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
@@ -59,10 +56,7 @@ class FieldRows:
     def __init__(self, crawler: Crawler, maps: PageMaps, details: DetailFollower) -> None:
         self._crawler, self._fields, self._details = crawler, CrawlFields.of(crawler), details
         self._reads_all, self._may_read = wants_details(crawler), allows_details(crawler)
-        types_all = read_bool(crawler.settings, "DEPTA_TYPED", False)
         self._pages = lru_cache(MAX_SITES)(partial(RecordPages, maps=maps, details=details))
-        self._converters = cache(lambda site, schema: Converter(schema, types_all=types_all))
-        self._types = ColumnTypes()
         self._warn = cache(logger.warning)  # once
         self._lost, self._first_loss = 0, ""
         self._found_late: dict[str, int] = {}
@@ -88,21 +82,15 @@ class FieldRows:
         The rows must have a `_url`. They gain `_detail_error` where records' pages are needed.
         """
         schema, mapping = self._schema_of(listing), listing.mapping
-        pages, converter = self._pages(listing.site, schema), self._converters(listing.site, schema)
+        pages = self._pages(listing.site, schema)
         sources = {name: picks[0].source for name, picks in mapping.picks.items() if picks}
         self._fields.note_nearest(mapping.nearest)
         async for batch in self._details.in_batches(rows, partial(self._read, listing, pages)):
             nearest = pages.join.nearest
             self._fields.note_nearest({n: list(map(_on_page, nearest[n])) for n in nearest})
             joined = [pages.join.join(row, batch.item(n)) for n, row in enumerate(batch.listed)]
-            converted = converter.rows([item.values for item in joined], listing.language)
-            converted = self._of_one_type(converted)
-            for name, failure in converter.failures.items():
-                self._warn(
-                    "Values of the field %r that are not of its type are None, such as %.80r",
-                    name,
-                    str(failure.example),
-                )
+            texts = [item.values for item in joined]
+            converted = self._fields.convert(texts, listing.site, schema, listing.language)
             errors = self._errors(batch, pages)
             for number, (row, values) in enumerate(zip(batch.rows, converted, strict=True)):
                 paged = {name: _on_page(source) for name, source in joined[number].sources.items()}
@@ -154,14 +142,6 @@ class FieldRows:
             picks = (pick.source for name in named for pick in listing.mapping.picks[name])
             links = record_links(rows, next(picks, None))
         return Batch(rows, listed, links, {})
-
-    def _of_one_type(self, rows: list[Row]) -> list[Row]:
-        """A list and a page may differ in that, and the output would add a column for it."""
-        for name in {name for row in rows for name in row if isinstance(row[name], list)}:
-            for row in (row for row in rows if not isinstance(row[name], list | None)):
-                row[name] = [row[name]]
-        conformed = ((row, self._types.conform(row)) for row in rows)
-        return [{name: cells[name] for name in row} for row, cells in conformed]
 
     def _errors(self, batch: Batch, pages: RecordPages) -> dict[int, str | None]:
         """For each row that needed its page, what went wrong."""

@@ -34,7 +34,6 @@ from scrapy_depta.items.sheet import Sheet, read_sheet
 from scrapy_depta.items.site import SAMPLE_PAGES, SiteItems
 from scrapy_depta.items.telling import why_no_record
 from scrapy_depta.series.item_verdict import ItemFacts
-from scrapy_depta.tables.converting import Converter
 from scrapy_depta.tables.layouts import place_of
 
 if TYPE_CHECKING:
@@ -72,7 +71,6 @@ class _Site:
     schema: Schema | None
     is_stored: bool  # only the mapping of the crawl's own fields is
     items: SiteItems | None = None
-    converters: dict[tuple[str, ...], Converter] = field(default_factory=dict)
     waiting: list[_Page] = field(default_factory=list)
     #: Addresses that pages with different values name as their own.
     false_addresses: set[str] = field(default_factory=set)
@@ -93,7 +91,6 @@ class ItemReader:
         self._crawler, self._looker, self._output, self._verdict = crawler, looker, output, verdict
         self._team, self._fields = team_of(crawler), CrawlFields.of(crawler)
         self._redaction = Redaction.of(crawler)
-        self._is_typed = read_bool(crawler.settings, "DEPTA_TYPED", False)
         self._keeps_repeats = read_bool(crawler.settings, "DEPTA_KEEP_REPEATS", False)
         self._sites: OrderedDict[object, _Site] = OrderedDict()
         self._ready: deque[tuple[Response, Any]] = deque()
@@ -243,10 +240,8 @@ class ItemReader:
         if is_repeat:
             self._count("rows/repeated")
             return None
-        if tuple(row) not in site.converters:
-            converter = Converter(site.schema or schema_of(row), types_all=self._is_typed)
-            site.converters = {tuple(row): converter}
-        (row,) = site.converters[tuple(row)].rows([row], page.sheet.language)
+        schema = site.schema or schema_of(row)
+        (row,) = self._fields.convert([row], site.name, schema, page.sheet.language)
         row = {**row, "_url": self._redaction.clean_url(visit.url), "_id": name}
         if (item := self._output.item(row, f"page {visit.key}")) is not None:
             self._fields.note(row, sources)

@@ -11,7 +11,8 @@ import hashlib
 import json
 from collections import Counter
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from scrapy.utils.request import fingerprint
@@ -155,14 +156,29 @@ def row_keys(table: Table, response: Response, url: str) -> Iterator[str]:
 
 
 def dump_row(row: Row) -> Row:
-    return {n: {"date": v.isoformat()} if isinstance(v, date) else v for n, v in row.items()}
+    return {name: _to_json(value) for name, value in row.items()}
 
 
 def load_row(row: Row) -> Row:
     return {name: _from_json(value) for name, value in row.items()}
 
 
+def _to_json(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    if isinstance(value, date | time):
+        return {"time" if isinstance(value, time) else "date": value.isoformat()}
+    return {"decimal": str(value)} if isinstance(value, Decimal) else value
+
+
 def _from_json(value: object) -> object:
-    if not isinstance(value, dict):
-        return value
-    return (datetime if "T" in value["date"] else date).fromisoformat(value["date"])
+    match value:
+        case list():
+            return list(map(_from_json, value))
+        case {"date": str(text)}:
+            return (datetime if "T" in text else date).fromisoformat(text)
+        case {"time": str(text)}:
+            return time.fromisoformat(text)
+        case {"decimal": str(text)}:
+            return Decimal(text)
+    return value

@@ -1,11 +1,14 @@
 """The mapping of fields in a templates file, and what a run says of each field."""
 
 import json
+from datetime import date, datetime, time
+from decimal import Decimal
 
 import pytest
 
 from report.reading import DOUBTFUL, Shown
 from scrapy_depta import Template, extract
+from scrapy_depta.crawl.sharing import dump_row, load_row
 from shop import listing, titles
 
 FILE, OUT = ("--templates", "t.json"), ("-O", "items.jsonl")
@@ -133,3 +136,40 @@ def test_the_log_and_the_report_tell_of_each_field(scrapy, records):
 def test_bad_fields_stop_the_crawl_at_its_start(site, records, fields, cause):
     run = records(fields)
     assert (run.status, site.visits) == (1, []) and cause in run.stderr
+
+
+ITEM = """
+import enum
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+class Clay(enum.Enum):
+    STONEWARE = "Stoneware"
+
+@dataclass
+class Pot:
+    price: Decimal
+    material: Clay
+    duration: timedelta
+"""
+
+
+def test_every_declared_type_reaches_the_feed(serve, scrapy):
+    clays = ["Stoneware", "Porcelain"] * 3
+    cards = "".join(
+        f'<li><a href="/{n}">Pot number {n}</a> <b>${n}.50</b> <i class="material">{clay}</i>'
+        f'<span class="duration">1 h {n}5 min</span></li>'
+        for n, clay in enumerate(clays, 1)
+    )
+    scrapy.write("pots.py", ITEM)
+    url = serve({"/": f"<main><ul>{cards}</ul></main>"}).url()
+    run = scrapy.run("records", url, "--fields", "pots.Pot", *OUT)
+    assert (run.status, len(run.items)) == (0, 6)
+    assert list(run.items[0].values())[:3] == ["1.50", "Stoneware", "PT1H15M"]
+    assert "The field 'material' is None in 3 rows" in run.stderr
+
+
+def test_typed_values_come_back_from_another_worker():
+    row = {"a": Decimal("1.50"), "b": [date(2024, 5, 3)], "c": time(9), "d": datetime(2024, 5, 3)}
+    assert load_row(json.loads(json.dumps(dump_row(row)))) == row
