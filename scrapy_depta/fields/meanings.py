@@ -86,6 +86,8 @@ def completed(terms: tuple[Term, ...]) -> tuple[Term, ...]:
         return tuple(term._replace(role="unknown") for term in terms)
     if all(term.role == "subject" for term in telling):
         return (*terms, Term("title", "meaning", ""))
+    if [term.word for term in telling] in (["was"], ["now"]):
+        return (*terms, Term("price", "meaning", ""))
     senses = {term.sense for term in telling if term.role != "subject"} - {"first", "last"}
     if senses and senses <= {"publish", "update", "release", "birth", "start", "end"}:
         return (*terms, Term("date", "meaning", ""))

@@ -17,6 +17,8 @@ from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items.aliases import MOST, Page, as_compared, look_of, steady_sources, varies
 from scrapy_depta.items.outline import Span
 
+MIN_PAGES = 3  # for what most of them have to mean anything
+
 _SURE_PAGES = 5  # so many with one value are no chance
 _PROSE = 60
 _NEAR_TITLE = 0.5
@@ -29,7 +31,8 @@ class Comparison:
     def __init__(self, pages: Sequence[Page]) -> None:
         self.pages = pages
         self._labels = steady_sources(pages) if len(pages) > 1 else {}
-        self._texts = {source: self._texts_of(source) for source in self._labels or pages[0].own}
+        sources = self._labels or [source for page in pages for source in page.own]
+        self._texts = {source: self._texts_of(source) for source in sources}
         self._echoes = Counter(tuple(texts.items()) for texts in self._texts.values())
         self._varying = [source for source, texts in self._texts.items() if varies(texts)]
 
@@ -49,6 +52,14 @@ class Comparison:
         """Those of them that the site's pages of another kind would not have."""
         usual = (source for source in self.usual if source not in ("heading", "page title"))
         return [s for s in usual if not any(self._share(s, cue) for cue in _OF_ANY_PAGE)]
+
+    @property
+    def is_one_record(self) -> bool:
+        """As the pages of its sizes are. Then what they share is not the site's."""
+        texts = self._texts.get("main text", {})
+        return not varies(self._titles) and (
+            not self.layout or (len(texts) > 1 and not varies(texts))
+        )
 
     def joined(self, source: str, rows: Collection[int]) -> Candidate:
         """As these pages have it, with what all the pages say of it."""
@@ -94,9 +105,10 @@ class Comparison:
         texts = self._texts_of(source)
         if varies(texts):
             return {"varies": 1.0, "echoed": float(self._echoes[tuple(texts.items())] > 1)}
-        if len(texts) < 2:
+        records = len({self._titles.get(row, row) for row in texts})  # each may have several pages
+        if records < 2:
             return {}
-        sureness = min((len(texts) - 1) / (_SURE_PAGES - 1), 1.0)
+        sureness = min((records - 1) / (_SURE_PAGES - 1), 1.0)
         return {
             "constant_fact" if is_fact else "constant": sureness,
             "sites_own": sureness * self._is_the_sites(source, is_fact),
@@ -159,7 +171,7 @@ class Comparison:
     @cached_property
     def _title(self) -> str:
         """The source of the record's title, which a page by itself may have mistaken."""
-        if len(self.pages) < 3:
+        if len(self.pages) < MIN_PAGES:
             return "heading"
         slots = [s for s in self.usual if self.pages[min(self._texts[s])].place(s)]
         if varies(self._texts.get("heading", {})):
@@ -167,6 +179,10 @@ class Comparison:
         signs = {s: self._share(s, "in_page_title") + self._share(s, "subheading") for s in slots}
         titled = [source for source in slots if signs[source] >= MOST]
         return max(titled, key=lambda s: signs[s] + self._share(s, "near_title"), default="heading")
+
+    @cached_property
+    def _titles(self) -> dict[int, str]:
+        return self._texts_of(self._title)
 
     @property
     def _usual_heading(self) -> str:

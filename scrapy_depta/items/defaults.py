@@ -8,7 +8,7 @@ from scrapy_depta.fields.features import Context
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.matching import Scored, assign, ranked
 from scrapy_depta.fields.schema import schema_of
-from scrapy_depta.items.comparing import Comparison
+from scrapy_depta.items.comparing import MIN_PAGES, Comparison
 from scrapy_depta.items.fallbacks import Picks
 from scrapy_depta.items.weights import WEIGHTS
 
@@ -71,5 +71,5 @@ def _is_fact(one: Candidate, pages: int) -> bool:
         one.kind == "text"
         and one.cues.get("labelled", 0.0) > 0.5
         and all(one.cues.get(cue, 0.0) < 0.5 for cue in _ELSEWHERE)
-        and (len(one.filled) > 1 or pages < 3)
+        and (len(one.filled) > 1 or pages < MIN_PAGES)
     )

@@ -13,7 +13,7 @@ from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.shapes import is_same_value
 from scrapy_depta.items.aliases import MOST, Page, as_compared
-from scrapy_depta.items.comparing import Comparison
+from scrapy_depta.items.comparing import MIN_PAGES, Comparison
 from scrapy_depta.items.weights import WEIGHTS
 
 MAX_PICKS = 8
@@ -34,7 +34,7 @@ def found_on(page: Page, picks: Sequence[Pick]) -> tuple[Pick, Any] | None:
 
 def without_brackets(site: Comparison, picks: list[Pick]) -> list[Pick]:
     """What nearly all titles end in is the site's note of a year or a format: "(Hardcover)"."""
-    if len(site.pages) < 3 or not picks or picks[0].trim:
+    if len(site.pages) < MIN_PAGES or not picks or picks[0].trim:
         return picks
     count = sum(str(page.value(picks[0].source)).endswith((")", "]")) for page in site.pages)
     is_noted = count >= MOST * len(site.pages)

@@ -206,3 +206,57 @@ def test_with_no_fields_all_pages_have_the_same_keys_and_none_of_the_sites():
     assert rows[0].items() >= (item(0) | {"brand": "Lumo", "shade": None}).items()
     assert rows[1]["shade"] == "Silk"
     assert "555-0100" not in str(rows)
+
+
+def test_the_pages_of_one_record_keep_what_they_share():
+    fields = [*NONE, "description", "image"]
+    picture = '</dl><img src="/lamp.jpg" width="600" height="600"><dl>'
+    pages = [lamp(1, f"<dt>Size</dt><dd>{size}</dd>{picture}") for size in (1, 1, 2, 3, 4, 5)]
+    alone = extract_item(pages[0], fields=fields)
+    assert None not in alone.values()
+    assert extract_items(pages, fields=fields) == [alone] * 6
+
+
+def test_a_short_record_with_a_box_to_sign_in_is_a_record():
+    text = f"<p>The {name(1)} {TEXT * 4}</p>"
+    body = f'<h1>{name(1)}</h1>{text}<form><input name="user"><input type="password"></form>'
+    assert extract_item(page(1, body), fields="title") == {"title": name(1)}
+
+
+def test_a_stored_mapping_takes_no_furniture_for_a_missing_field():
+    fields = [*NONE, "phone"]
+    site = SiteItems(schema_of(fields), studied(map(lamp, range(5)), fields).mapping)
+    assert {site.read(read_sheet(lamp(n))).values["phone"] for n in range(12)} == {None}
+
+
+def test_a_label_may_follow_its_value():
+    def credits(n):
+        rows = [(WORDS[n], "Designer"), (WORDS[n + 1], "Maker")]
+        html = "".join(f"<div><div>{who} Smith</div><div>{role}</div></div>" for who, role in rows)
+        return page(n, f"<h1>{name(n)}</h1><div>{html}</div>")
+
+    assert column(map(credits, range(5)), "designer") == [f"{word} Smith" for word in WORDS[:5]]
+
+
+def test_brackets_go_from_titles_only_where_nearly_all_have_them():
+    def titles(every):
+        given = [name(n) + " (Boxed)" * (n % every == 0) for n in range(6)]
+        return given, column([page(n, f"<h1>{t}</h1>", t) for n, t in enumerate(given)], "title")
+
+    assert titles(1)[1] == list(map(name, range(6)))
+    assert titles(3)[1] == titles(3)[0]
+
+
+def test_a_line_of_facts_and_pairs_in_one_text_are_split():
+    def facts(n):
+        line = f'<p class="publisher">{WORDS[n]} Press / {1990 + n}</p>'
+        return page(n, f"<h1>{name(n)}</h1>{line}<p>Watts: {n + 5} Website: www.l{n}.test</p>")
+
+    rows = extract_items(map(facts, range(5)), fields="publisher,watts,website")
+    assert rows[2] == {"publisher": "Cedar Press", "watts": "7", "website": "www.l2.test"}
+
+
+def test_a_field_does_not_repeat_another_from_a_second_place():
+    pages = [lamp(n, f"<dt>Date</dt><dd>{n + 1} May 2024</dd>") for n in range(4)]
+    rows = extract_items(pages, fields="date_posted,deadline")
+    assert rows[0] == {"date_posted": "1 May 2024", "deadline": None}
