@@ -21,7 +21,7 @@ MIN_PAGES = 3  # for what most of them have to mean anything
 
 _SURE_PAGES = 5  # so many with one value are no chance
 _PROSE = 60
-_NEAR_TITLE = 0.5
+_NEAR_TITLE, _CLOSER = 0.5, 0.2
 _OF_ANY_PAGE = ("main_text", "breadcrumb", "in_crumbs", "in_meta", "in_address", "of_page")
 _UNIT = re.compile(r"\d ?([^\W\d]{2,})")
 _CONTACTS = ("phone", "email", "address")  # a site labels its own as a record does
@@ -75,9 +75,10 @@ class Comparison:
         for cell in cells:
             for cue, degree in cell.cues.items():
                 cues[cue] += degree / len(cells)
-        cues["rare"] = 1 - len(cells) / len(found)
+        cues["rare"] = max(1 - 2 * len(cells) / len(found), 0.0)
         if any(not name.distance for name in self._labels.get(source, ())):
-            cues["labelled"], cues["one_of_many"] = 1.0, 0.0
+            cues["labelled"] = 1.0
+            cues["one_of_many"] = float(self._has_closer_twin(source))
         if source == self._title != "heading":
             names = [Name("title", "class", 1), *(n for n in names if n.origin != "label")]
             cues = defaultdict(float, cues | {"heading": 1.0, "is_label": 0.0, "subheading": 0.0})
@@ -96,6 +97,18 @@ class Comparison:
             names += _shared_words([cell.values[0] for cell in cells])
         kind = cells[0].kind if cells else "text"
         return Candidate(source, values, kind, names, {k: v for k, v in cues.items() if v})
+
+    def _has_closer_twin(self, source: str) -> bool:
+        """Of two values with one label, the one further from the title is another record's."""
+        labels = {name.text for name in self._labels[source]}
+        page = self.pages[min(self._texts[source])]
+        own = page.get(source)
+        assert own
+        return any(
+            one.cues.get("near_title", 0.0) > own.cues.get("near_title", 0.0) + _CLOSER
+            and any(name.text in labels and name.distance < 2 for name in one.names)
+            for one in page.own.values()
+        )
 
     def _texts_of(self, source: str) -> dict[int, str]:
         values = enumerate(page.value(source) for page in self.pages)

@@ -87,7 +87,9 @@ class SiteItems:
         self._keep(picks)
         if not studied and len(self._sample) < SAMPLE_PAGES:
             self._remember([*self._sample, page])
-            if len(self._sample) == SAMPLE_PAGES:  # what is still missing gets its chance
+            if len(self._sample) == MIN_PAGES:
+                self._site = Comparison(self._sample)
+            elif len(self._sample) == SAMPLE_PAGES:  # what is still missing gets its chance
                 self._settle([])
         values = {name: found[name][1] if name in found else None for name in picks}
         return Item(values, {name: pick.source for name, (pick, _) in found.items()})
@@ -105,10 +107,9 @@ class SiteItems:
     def _remember(self, pages: list[Page]) -> None:
         self._sample = pages
         self._seen.update(source for page in pages for source in page.own)
-        self._site = Comparison(pages)
 
     def _settle(self, examples: Sequence[Example]) -> None:
-        site = self._site
+        site = self._site = Comparison(self._sample)
         if site.is_one_record and not any(examples[1:]):
             site = Comparison(self._sample[:1])
         if not self._schema.fields:
