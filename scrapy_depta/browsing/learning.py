@@ -166,7 +166,9 @@ class Learner:
             assert in_data and on_page
             loses_link = "link" in shown.kinds.values() and "link" not in kinds.values()
             if not set(in_data.missing) <= set(on_page.missing) or (
-                in_data.missing and loses_link and allows_details(self._tab.crawler)
+                (in_data.missing or in_data.guessed)
+                and loses_link
+                and allows_details(self._tab.crawler)
             ):
                 return False
         assert answer.table.listed

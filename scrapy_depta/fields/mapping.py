@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from scrapy_depta.fields.parts import trimmed
 
+_SURE = 1.5  # the score from which a match is more than a guess
+
 
 class Pick(NamedTuple):
     source: str
@@ -24,6 +26,10 @@ class FieldMap:
     nearest: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     #: For a field with a pick, how sure the match was, if it was made in this run.
     scores: Mapping[str, float] = field(default_factory=dict, compare=False)
+
+    @property
+    def guessed(self) -> set[str]:
+        return {name for name, score in self.scores.items() if score < _SURE} - self.fixed
 
     @property
     def missing(self) -> list[str]:

@@ -1,7 +1,7 @@
 """One schema over a list and its records' own pages: which rows need their page, and what for.
 
-- A row has a gap where a field is blank or cut short. A sample of the rows with gaps shows which
-  fields the pages give, and then every row with a gap in one of those needs its page.
+- A row has a gap where a field is blank, cut short or a guess. A sample of the rows with gaps shows
+  which fields the pages give, and then every row with a gap in one of those needs its page.
 - Where the sample gave nothing, one more page is tried for each new kind of row, and each time
   that the number of rows has doubled. No sample rules out a field that few records have by nature.
 - A field that is `fixed` in the pages' mapping comes from the page even where the list has a
@@ -30,7 +30,6 @@ from scrapy_depta.items.site import SAMPLE_PAGES, Item, SiteItems
 ENOUGH_MISSES = SAMPLE_PAGES // 2
 MAX_KINDS_OF_ROW = 20
 _WITH_VALUE = 3  # rows in a sample that show where a field stands, if the list has it at times
-_SURE = 1.5  # the score from which a match in a list is more than a guess
 _CLEAR = 0.9  # the affinity from which a page names a field
 _OCCASIONAL = frozenset({"old_price", "discount"})
 _SHORT_BY_NATURE = frozenset({"title", "subtitle", "summary"})
@@ -106,7 +105,9 @@ class SiteJoin:
 
     def gaps(self, row: Listed) -> set[str]:
         blank = {name for name, value in row.values.items() if value is None}
-        return (blank | row.cut | (self.outranking - _settled(row.mapping))) - self._forbidden
+        unchecked = {n for n in row.mapping.guessed - self.given if self._misses[n] < ENOUGH_MISSES}
+        outranked = self.outranking - _settled(row.mapping)
+        return (blank | row.cut | unchecked | outranked) - self._forbidden
 
     def sought(self, row: Listed) -> set[str]:
         """The fields for which the row needs its page."""
@@ -208,7 +209,7 @@ class SiteJoin:
 
     def _known(self, row: Listed) -> dict[str, object]:
         """What the list tells of a page. Prose may be cut with no sign."""
-        doubtful = self.gaps(row) | _guessed(row.mapping)
+        doubtful = self.gaps(row) | row.mapping.guessed
         titles = {w.name for w in self._schema.fields if meaning_of(w).name == "title"}
         return {
             name: value
@@ -239,7 +240,7 @@ class SiteJoin:
         if 2 * sum(not _agree(*pair) for pair in found) <= len(found):
             return
         is_clear = 2 * sum(_is_clear(wanted, sheet, item) for _, sheet, item in both) > len(both)
-        if is_clear and name in _guessed(both[0][0].mapping):
+        if is_clear and name in both[0][0].mapping.guessed:
             self.outranking.add(name)
         elif not (is_clear or any(name in row.cut for row, _, _ in both)):
             self._disputed.add(name)
@@ -282,10 +283,6 @@ class SiteJoin:
 
 def _settled(mapping: FieldMap) -> set[str]:
     return {name for name in mapping.fixed if mapping.picks[name]}
-
-
-def _guessed(mapping: FieldMap) -> set[str]:
-    return {name for name, score in mapping.scores.items() if score < _SURE} - mapping.fixed
 
 
 def _agree(own: Any, found: Any) -> bool:

@@ -6,6 +6,8 @@ import threading
 import pytest
 
 from harness import Reply, cluster_settings, wait_until
+from listings import scripted_lists
+from listings.test_rendering import needs_chromium
 
 OUTPUT = ("-O", "items.jsonl")
 WOODS = ["Oak", "Ash", "Elm", "Teak", "Birch", "Maple", "Cedar", "Walnut"]
@@ -266,3 +268,21 @@ def test_an_examples_name_must_be_among_the_fields(records, serve):
     run = records(site, "title,price", "--example", "cost=£10.50")
     assert run.status and not site.targets
     assert "there is no field 'cost'. The fields are: title, price" in run.stderr
+
+
+@needs_chromium
+def test_an_api_with_no_links_is_passed_over_when_pages_are_needed(scrapy, serve):
+    def api(visit):
+        start = int(visit.fields["offset"])
+        things = scripted_lists.things(start, min(start + 10, 35))
+        return scripted_lists.as_json({"items": [{**t, "url": t["id"]} for t in things]})
+
+    home = scripted_lists.load_more(35)["/"].replace('"${r.url}"', '"/p/${r.url}"')
+    pages = {
+        t["url"]: f"<main><h1>{t['title']}</h1><dl><dt>SKU<dd>{sku(n)}<dt>Shelf<dd>Q{n}</dl></main>"
+        for n, t in enumerate(scripted_lists.things(0, 35))
+    }
+    site = serve({"/": home, "/api": api, **pages})
+    settings = {"HARVEST_FIELDS": "title,sku"}
+    run = scrapy.run("records", site.url(), "--render", *OUTPUT, settings=settings)
+    assert column(run, "sku") == every(sku)[:35]
