@@ -59,7 +59,7 @@ def guess_names(wishes: Mapping[Draft, str], drafts: Sequence[Draft]) -> dict[Dr
             guesses = _by_values(draft, is_after_rating=before.startswith("rating"))
             if not _is_telling(wish):
                 guesses = chain(guesses, _by_markup(draft, link), _by_size(draft))
-            fallback = wish if _is_telling(wish) or LOOKS.isdisjoint(wish.split("_")) else ""
+            fallback = wish if _is_telling(wish) or wish == "count" else ""
             guessed[draft] = next((n for n in guesses if n and n not in taken), fallback)
             taken.add(guessed[draft])
         before = guessed[draft]
@@ -68,8 +68,11 @@ def guess_names(wishes: Mapping[Draft, str], drafts: Sequence[Draft]) -> dict[Dr
 
 @lru_cache(maxsize=1024)
 def _is_telling(name: str) -> bool:
-    entry = entry_of(terms_of(without_looks(tuple(name.split("_")))))
-    return entry is not None and entry.name != "count"
+    """The site's own word stays, unless it is for looks or does not say what it counts."""
+    said = tuple(name.split("_"))
+    if LOOKS.isdisjoint(said):
+        return name not in ("", "count")
+    return entry_of(terms_of(without_looks(said))) is not None
 
 
 def _by_values(draft: Draft, *, is_after_rating: bool) -> Iterator[str]:

@@ -21,6 +21,7 @@ def first_row(markup, heading='<a href="/p/{n}">{thing}</a>'):
     [
         ("<p>{n} Zimmer</p>", "rooms", "2 Zimmer"),
         ("<p>Save {n}5%</p>", "discount", "Save 25%"),
+        ('<p class="offer">Save {n}5%</p>', "offer", "Save 25%"),
         ("<p>by {who}</p>", "author", "by Ann Lee"),
         ("<p>(212) 555-010{n}</p>", "phone", "(212) 555-0102"),
         ('<p class="x1 fx3-hersteller">{who}</p>', "manufacturer", "Ann Lee"),
