@@ -120,7 +120,7 @@ def test_the_log_and_the_report_tell_of_each_field(scrapy, records):
     run = records("title,sku,wingspan", "--report", "report.html")
     (warning,) = [line for line in run.stderr.splitlines() if "wingspan" in line]
     assert warning.startswith("WARNING: No page had the field 'wingspan'. The nearest: ")
-    assert [run.stats[f"harvest/fields/{name}"] for name in ("sku", "wingspan")] == [12, 0]
+    assert (run.stats["harvest/fields/sku"], run.stats["harvest/fields/wingspan"]) == (12, 0)
     report = Shown(scrapy)
     title, sku, wingspan = report.table("#fields")
     assert title == ["title", "100%", "title"]
