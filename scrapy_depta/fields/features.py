@@ -179,7 +179,8 @@ def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features
     found = {"bias": 1.0, **_names(wanted, candidate, context), "cue": _cue(meaning, candidate)}
     if candidate.trim and "tidied" not in traits:
         whole = context.by_source.get(candidate.source)
-        found["whole_fits"] = float(whole is not None and _fits_whole(wanted, whole, context))
+        if whole is not None and _fits_whole(wanted, whole, context):
+            found["whole_fits"] = 1 - context.traits(whole).get("run_together", 0.0)
     if candidate.kind != meaning.kind:
         found["other_kind"] = 1.0
     elif candidate.kind == "text":

@@ -44,6 +44,7 @@ PRIORS = {
     "phone:varies": 1.5,
     "email:varies": 1.5,
     "address:varies": 1.5,
+    "apart": -1.0,
     "sites_own": -12.0,
     "stray_heading": -1.0,
     "stray_struck": -3.0,

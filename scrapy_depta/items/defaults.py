@@ -8,7 +8,8 @@ from scrapy_depta.fields.features import Context
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.matching import Scored, assign, ranked
 from scrapy_depta.fields.schema import schema_of
-from scrapy_depta.items.comparing import MIN_PAGES, Comparison
+from scrapy_depta.items.columns import MIN_PAGES
+from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.fallbacks import Picks
 from scrapy_depta.items.weights import WEIGHTS
 
@@ -27,6 +28,7 @@ _ELSEWHERE = (
     "in_prose",
     "in_control",
     "sites_own",
+    "apart",
     "section",
 )
 

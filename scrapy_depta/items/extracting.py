@@ -105,12 +105,12 @@ def _sheets(numbered: Iterable[tuple[int, Source]]) -> Iterator[tuple[int, Sheet
 
 
 def _example_first(pages: list[tuple[int, Source]], example: Example) -> list[tuple[int, Source]]:
-    """The page that has most of its values goes to the front."""
-    best = len(example) + 1, 0
+    """The page that has most of its values goes to the front, and then the others of its site."""
+    schema, best = schema_of(list(example)), (len(example) + 1, 0, "")
     for number, sheet in _sheets(pages):
-        best = min(
-            best, (len(SiteItems(schema_of(list(example))).study([sheet], [example])), number)
-        )
-        if not best[0]:
+        unfound = SiteItems(schema).study([sheet], [example])
+        best = min(best, (len(unfound), number, site_of(sheet.url)))
+        if not unfound:
             break
-    return sorted(pages, key=lambda page: page[0] != best[1])
+    _, first, site = best
+    return sorted(pages, key=lambda p: (p[0] != first, site_of(getattr(p[1], "url", "")) != site))

@@ -13,10 +13,10 @@ from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.shapes import is_same_value
 from scrapy_depta.items.aliases import MOST, Page, as_compared
-from scrapy_depta.items.comparing import MIN_PAGES, Comparison
+from scrapy_depta.items.columns import MIN_PAGES
+from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.weights import WEIGHTS
 
-MAX_PICKS = 8
 _LEAD = 1.5  # by so much a source of some pages must beat the usual one there
 _WELL_NAMED = 0.8
 
@@ -66,9 +66,7 @@ class Fallbacks:
             picks = self._picks[wanted.name]
             held = self._held(picks)
             gained = one.candidate.filled - held.keys()
-            if len(picks) >= MAX_PICKS or self._is_taken(
-                wanted, one, gained or one.candidate.filled
-            ):
+            if self._is_taken(wanted, one, gained or one.candidate.filled):
                 continue
             shared = one.candidate.filled & held.keys()
             differing = [

@@ -11,7 +11,8 @@ from scrapy_depta.fields.matching import match
 from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.items.aliases import Page
-from scrapy_depta.items.comparing import MIN_PAGES, Comparison
+from scrapy_depta.items.columns import MIN_PAGES
+from scrapy_depta.items.comparing import Comparison
 from scrapy_depta.items.defaults import default_mapping
 from scrapy_depta.items.examples import Example, given, is_shown, picks_by_examples
 from scrapy_depta.items.fallbacks import Fallbacks, Picks, found_on, without_brackets
@@ -22,6 +23,7 @@ from scrapy_depta.items.weights import WEIGHTS
 SAMPLE_PAGES = 10
 MAX_SAMPLE = 30
 
+_MAX_PICKS = 8  # further ones serve only their own page
 _SURE = 1.5  # the score that lets one page add to a settled mapping
 _FEW_FACTS, _NOTICE_LENGTH = 2, 300
 _OF_ANY_PAGE = frozenset({"title", "link", "image", "description", "summary", "text"})
@@ -84,7 +86,7 @@ class SiteItems:
         found = {name: one for name, its in picks.items() if (one := found_on(page, its))}
         if not self._fits(page, found.keys()):
             return Item(dict.fromkeys(picks), {}, fits=False)
-        self._keep(picks)
+        self._keep({name: its for name, its in picks.items() if len(its) <= _MAX_PICKS})
         if not studied and len(self._sample) < SAMPLE_PAGES:
             self._remember([*self._sample, page])
             if len(self._sample) == MIN_PAGES:

@@ -260,3 +260,19 @@ def test_a_field_does_not_repeat_another_from_a_second_place():
     pages = [lamp(n, f"<dt>Date</dt><dd>{n + 1} May 2024</dd>") for n in range(4)]
     rows = extract_items(pages, fields="date_posted,deadline")
     assert rows[0] == {"date_posted": "1 May 2024", "deadline": None}
+
+
+def test_labelled_constants_below_the_record_are_kept():
+    care = "Wipe it with a dry cloth once a month, and keep it out of bathrooms and of the rain"
+    facts = f"<dl><dt>Brand</dt><dd>Lumo</dd><dt>Care</dt><dd>{care}</dd></dl>"
+    pages = [page(n, f"<div><h1>{name(n)}</h1><p>£{n + 9}.00</p></div>{facts}") for n in range(6)]
+    assert extract_items(pages, fields="brand,care") == [{"brand": "Lumo", "care": care}] * 6
+
+
+def test_pages_that_each_have_their_own_layout_are_all_read():
+    def skinned(n):
+        price = f'<p class="{WORDS[n % 10]}-{WORDS[n // 10]} price">£{n + 20}.00</p>'
+        return page(n, f"<h1>{name(n)}</h1>{price}")
+
+    count = MAX_SAMPLE + 5
+    assert column(map(skinned, range(count)), "price") == [item(n)["price"] for n in range(count)]
