@@ -43,7 +43,7 @@ PRIORS = {
     "constant_part": -5.0,
     "phone:varies": 1.5,
     "email:varies": 1.5,
-    "address:varies": 1.5,
+    "address:varies": 1.0,
     "apart": -1.0,
     "sites_own": -12.0,
     "stray_heading": -1.0,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.features import Context, Features, features
+from scrapy_depta.fields.features import Context, Features, features, is_possible
 from scrapy_depta.fields.mapping import Pick
 from scrapy_depta.fields.matching import Scored, ranked, score
 from scrapy_depta.fields.parts import trimmed
@@ -63,21 +63,25 @@ class Fallbacks:
         ]
         options = [option for option in options if option[0] > least[option[1].name]]
         for _, wanted, one in sorted(options, key=lambda option: -option[0]):
-            picks = self._picks[wanted.name]
-            held = self._held(picks)
-            gained = one.candidate.filled - held.keys()
-            if self._is_taken(wanted, one, gained or one.candidate.filled):
-                continue
-            shared = one.candidate.filled & held.keys()
-            differing = [
-                n for n in shared if not is_same_value(held[n][1], one.candidate.values[n])
-            ]
-            if len(differing) <= (1 - MOST) * len(shared):
-                picks += [one.pick] if gained else []
-            elif wanted.name not in leading and self._is_better(wanted, one, held):
-                picks.insert(0, one.pick)
-            elif _stands_in(one, len(gained), len(held)):
-                picks.append(one.pick)
+            self._try(wanted, one, least[wanted.name], may_lead=wanted.name not in leading)
+
+    def _try(self, wanted: Wanted, one: Scored, least: float, *, may_lead: bool) -> None:
+        picks, values, filled = self._picks[wanted.name], one.candidate.values, one.candidate.filled
+        held = self._held(picks)
+        gained, shared = sorted(filled - held.keys()), filled & held.keys()
+        if self._is_taken(wanted, one, gained or filled):
+            return
+        differing = sum(not is_same_value(held[row][1], values[row]) for row in shared)
+        agrees = differing <= (1 - MOST) * len(shared)
+        if not agrees and may_lead and self._is_better(wanted, one, held):
+            picks.insert(0, one.pick)
+        # It is judged on the pages where it would be used.
+        elif (
+            gained
+            and (agrees or _stands_in(one, len(gained), len(held)))
+            and (not shared or self._score(wanted, one.pick, gained) > least)
+        ):
+            picks.append(one.pick)
 
     def _held(self, picks: Sequence[Pick]) -> dict[int, tuple[Pick, Any]]:
         found = enumerate(found_on(page, picks) for page in self._site.pages)
@@ -104,13 +108,14 @@ class Fallbacks:
         context = Context(self._schema, [whole])
         parts = context.parts_of(whole) if pick.trim else []
         one = next((part for part in parts if part.trim == pick.trim), whole)
-        return _where_present(features(wanted, one, context))
+        is_one = is_possible(wanted, one, context)
+        return _where_present(features(wanted, one, context)) if is_one else 0.0
 
 
 def _stands_in(one: Scored, gained: int, held: int) -> bool:
     """What differs from a field where the pages have both is another thing, as a rule."""
     is_named = one.features.get("named", 0.0) >= _WELL_NAMED and "varies" in one.features
-    return gained > held or (gained > 0 and is_named)
+    return gained > held or is_named
 
 
 def _where_present(found: Features) -> float:

@@ -80,6 +80,8 @@ def _above(cell: HtmlElement) -> HtmlElement | None:
     before = None if row is None else row.getprevious()
     if row is None or before is None or not 1 < len(row) == len(before) <= _LONGEST_ROW:
         return None
+    if len({one.tag for one in row}) > 1:
+        return None
     above = before[row.index(cell)]
     # Two like cells are rather a label and its value.
     return above if len(row) > 2 or _looks(above) != _looks(cell) else None
