@@ -33,7 +33,7 @@ from .announcing import describe_plan
 from .fetching.fetcher import Fetcher
 from .fetching.options import OptionFetching
 from .fetching.source import Source
-from .finishing import Finisher, needs_finishing
+from .finishing import Finisher
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable, Iterable, Iterator
@@ -74,9 +74,7 @@ class Crawl:
         self._earlier_requests = self._pacer.requests
         self._source = Source(crawler, hooks, hints, form)
         self._options = OptionFetching(self._source)
-        self._finisher = None
-        if needs_finishing(crawler):
-            self._finisher = Finisher(crawler, self._source, form.ledger, roster.db)
+        self._finisher = Finisher(crawler, self._source, form.ledger, roster.db)
         self._section = report_section(
             crawler, "scrapy_deepweb.crawl.report_section.Form", form.name
         )
@@ -199,15 +197,13 @@ class Crawl:
         wanted = () if self._plan_only else found
         cells = self._source.reader.fields.own_cells
         rows = ({**cells(row.cells), "_id": row.id, "_url": url, **label} for row, url in wanted)
-        return self._finished(self._finisher, rows) if self._finisher else self._items(rows)
+        return self._finished(rows) if self._finisher.is_needed else self._items(rows)
 
-    async def _finished(
-        self, finisher: Finisher, rows: Iterable[dict[str, Any]]
-    ) -> AsyncIterator[Any]:
+    async def _finished(self, rows: Iterable[dict[str, Any]]) -> AsyncIterator[Any]:
         self._waiting_pages += 1
         with self._guard():
             try:
-                async for row in finisher.rows(self._owed(rows)):
+                async for row in self._finisher.rows(self._owed(rows)):
                     # Whoever goes on with a shared form emits such a row whole.
                     if not (self._roster.is_shared and row.get(ERROR_FIELD) == STOPPED):
                         for item in self._items([row]):
@@ -268,7 +264,7 @@ class Crawl:
         if stop := self._why_unfinished(self._job):
             reasons = concluding.sentences(*map(self._source.clean, stop), resume)
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=reasons)
-        if self._finisher and (doubt := self._finisher.fields.doubt) and not coverage.is_failure:
+        if (doubt := self._finisher.fields.doubt) and not coverage.is_failure:
             return replace(coverage, verdict=Verdict.UNKNOWN, reasons=(self._source.clean(doubt),))
         return coverage
 
@@ -285,13 +281,13 @@ class Crawl:
     def _why_unfinished(self, job: Job) -> tuple[str, ...]:
         if self._error:
             return self._error, "Mend that first."
-        details = self._finisher.details if self._finisher else None
-        if job.is_finished and not (details and (details.was_stopped or details.obstacle)):
+        details = self._finisher.details
+        if job.is_finished and not (details.was_stopped or details.obstacle):
             return ()
         if halt := self._halt or self._pacer.spent:
             is_uncounted = halt == self._pacer.spent and self._source.renders
             return (halt, concluding.UNCOUNTED) if is_uncounted else (halt,)
-        if block := job.planner.stopped or (details and details.obstacle):
+        if block := job.planner.stopped or details.obstacle:
             return block, "Wait a while, or raise DOWNLOAD_DELAY."
         goal = "it had read every detail page" if job.is_finished else "its end"
         return (f"The crawl stopped before {goal}.",)

@@ -12,8 +12,11 @@ from typing import Any
 from harvest_core.page.text import language_of
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
-from scrapy_depta.fields.schema import Schema
-from scrapy_depta.tables import Table
+from scrapy_depta.fields.schema import Schema, schema_of
+from scrapy_depta.tables import Hint, Table
+from scrapy_depta.tables.content import Content
+from scrapy_depta.tables.examples import ExampleError
+from scrapy_depta.tables.extracting import chosen_list
 from scrapy_depta.tables.list_weights import WEIGHTS
 from scrapy_depta.tables.mapping_text import dump_mapping, load_mapping
 from scrapy_depta.tables.named import candidates_of, with_fields
@@ -24,25 +27,49 @@ from .keys import kinds_of
 
 
 class ResultFields:
-    def __init__(self, schema: Schema | None) -> None:
+    def __init__(self, schema: Schema | None, hint: Hint) -> None:
         self.mapping: FieldMap | None = None
-        self.language = ""
-        self._schema = schema
+        self.language, self.has_example = "", bool(hint.example)
+        #: The example's row, and the example's values that only its own page can have.
+        self.sighting: tuple[Cells, Mapping[str, object]] | None = None
+        self._given, self._hint = schema, hint
         self._columns: set[str] = set()  # that have been candidates
 
+    @property
+    def schema(self) -> Schema | None:
+        """An example whose values are all whole cells has named the columns, and needs none."""
+        is_by_example = self.mapping and self.has_example
+        return self._given or (schema_of(list(self._hint.example)) if is_by_example else None)
+
     def dump(self) -> dict[str, Any] | None:
-        return dump_mapping(self.mapping) if self.mapping else None
+        return dump_mapping(self.mapping) | {"sighting": self.sighting} if self.mapping else None
 
     def restore(self, data: Mapping[str, Any] | None) -> None:
         self.mapping = load_mapping(data) if data else None
+        self.sighting = data["sighting"] if data else None
+
+    def hinted_list(self, content: Content) -> Table | None:
+        """In its own columns. Raises `HintError`."""
+        hint = self._hint
+        try:
+            table = chosen_list(content, hint, self._given)
+        except ExampleError as error:
+            if not (error.sighting and (found := error.sighting.best)):
+                raise
+            row = error.sighting.table.rows[error.sighting.found.index(found)]
+            rest = {name: value for name, value in hint.example.items() if name not in found}
+            table = chosen_list(content, replace(hint, on_pages=frozenset(rest)), self._given)
+            self.sighting = {**row, "_url": content.url}, rest
+        if not (table and table.mapping and table.origin):
+            return table
+        self.mapping, template = table.mapping, replace(table.template, mapping=None)
+        return Table(table.rows, template.kinds, replace(table.origin, template=template))
 
     def study(self, table: Table) -> Table:
         """For a list in the first layout. Its rows gain what a field needs and no column has."""
-        if self._schema is None:
+        if (schema := self.schema) is None:
             return table
-        is_by_example = table.template.mapping is not None and self.mapping is None
-        known = table if is_by_example or not self.mapping else table.with_mapping(self.mapping)
-        named = with_fields(known, self._schema)
+        named = with_fields(table.with_mapping(self.mapping) if self.mapping else table, schema)
         self.mapping = named.mapping
         self.language = next((language_of(top) for tops in table.elements for top in tops), "")
         self._columns.update(name for row in named.rows for name in row if row[name] is not None)
@@ -50,18 +77,18 @@ class ResultFields:
 
     def mapping_for(self, rows: Sequence[Cells]) -> FieldMap | None:
         """Rows that no list has shown, as stored ones, have only their columns' names to go by."""
-        if self._schema is None:
+        if (schema := self.schema) is None:
             return None
         kinds = {name: kind for name, kind in kinds_of(rows).items() if name[:1] != "_"}
-        is_settled = self.mapping and list(self.mapping.picks) == self._schema.names
+        is_settled = self.mapping and list(self.mapping.picks) == schema.names
         if not is_settled or not self._columns.issuperset(kinds):
             self._columns.update(kinds)
             table = Table([{name: row.get(name) for name in kinds} for row in rows], kinds)
-            self.mapping = match(self._schema, candidates_of(table), WEIGHTS, self.mapping)
+            self.mapping = match(schema, candidates_of(table), WEIGHTS, self.mapping)
         return self.mapping
 
     def own_cells(self, cells: Cells) -> Cells:
         """Without what an earlier run kept only for its fields."""
-        if self._schema or not self.mapping:
+        if self.schema or not self.mapping:
             return cells
         return {name: cell for name, cell in cells.items() if not is_spare(name)}

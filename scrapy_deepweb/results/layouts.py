@@ -8,7 +8,7 @@ is tested on the first longer list.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import chain, dropwhile
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,7 +31,6 @@ from scrapy_depta.tables.lone import as_if_longer, lone_records
 from scrapy_depta.tables.succession import with_names_of
 
 from ..sources import vocabulary
-from ..sources.hints import Hints
 
 MAX_LAYOUTS = 8
 #: A list of fewer rows may be too short to show that each record is two of them.
@@ -42,16 +41,24 @@ _PROSE = "//body//text()[not(ancestor::a | ancestor::select | ancestor::script |
 
 
 class Layouts:
-    """`listed_at` is where the records stand in data, if a page was seen to show them."""
+    """`hinted` gives the list that the user has chosen, if they have.
 
-    def __init__(self, form_page: Any, hints: Hints, listed_at: ListPlace | None = None) -> None:
+    `listed_at` is where the records stand in data, if a page was seen to show them.
+    """
+
+    def __init__(
+        self,
+        form_page: Any,
+        hinted: Callable[[Content], Table | None] | None,
+        listed_at: ListPlace | None = None,
+    ) -> None:
         self.templates: list[Template] = []
         self.link_shapes: list[str] = []
         """How the links of the first list look, with their varying parts left out."""
         self.is_on_trial = False
         """Whether the first template has yet to meet a longer list."""
         self.has_misread = False
-        self._form_page, self._hints, self._listed_at = form_page, hints, listed_at
+        self._form_page, self._hinted, self._listed_at = form_page, hinted, listed_at
 
     @property
     def places(self) -> list[ListPlace]:
@@ -77,13 +84,12 @@ class Layouts:
         lone = None if table and next_link(document) else self._lone_record(document)
         if lone and (table is None or _lies_within(table, lone)):
             return lone  # one row is too little to learn a template from
-        is_hinted = bool(self._hints.containing or self._hints.example)
-        if not is_hinted and (runs := self._in_runs(document, table)):
+        if not self._hinted and (runs := self._in_runs(document, table)):
             if len(runs.rows) == 1:
                 return runs
             table = runs
         if table:
-            self.is_on_trial = len(table.rows) < MIN_ROWS_TO_TRUST and not is_hinted
+            self.is_on_trial = len(table.rows) < MIN_ROWS_TO_TRUST and not self._hinted
             self.templates.append(table.template)
             self.link_shapes = sorted(_link_shapes(table))
         return table
@@ -99,21 +105,19 @@ class Layouts:
         return table
 
     def _first_in_data(self, content: Content) -> Table | None:
-        hints = self._hints
         listed = list_at(content.data, self._listed_at) if self._listed_at else None
         if self._listed_at and not (listed and listed.records):
             return None
-        if listed and not (hints.containing or hints.example):
+        if listed and not self._hinted:
             return table_of(listed, content)
         table = extract(content)
-        return table and extract(content, containing=hints.containing, example=hints.example)
+        return self._hinted(content) if table and self._hinted else table
 
     def _first_list(self, document: Document) -> Table | None:
         """The page's main list, unless it is a sidebar on a page with no results."""
-        hints = self._hints
-        if hints.containing or hints.example:
+        if self._hinted:
             try:
-                return extract(document, containing=hints.containing, example=hints.example)
+                return self._hinted(read_content(document))
             except HintError as error:
                 if extract(document) is None:
                     return None

@@ -23,7 +23,7 @@ from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.series.faults import is_a_last_word
-from scrapy_depta.tables import Table, Template
+from scrapy_depta.tables import Hint, Table, Template
 from scrapy_depta.tables.content import read_content
 
 from ..planning import Answer, Blank, Cells, Cursor, Failure, Page, Row, Total, pages_before
@@ -64,18 +64,20 @@ class ResultReader:
         listed_at: ListPlace | None = None,
         schema: Schema | None = None,
     ) -> None:
-        self.fields = ResultFields(schema)
         self.revision = 0
         """Goes up whenever `to_dict` has something new."""
         form = self._form = search.form if search else None
         self._hints = hints or Hints()
+        self.fields = ResultFields(schema, Hint(self._hints.containing, self._hints.example))
         self._form_names = set(search.parameters if search else ())
         around = page_words(form.element) if form else ""
         self._form_words = set(to_words(f"{around} {search.captions if search else ''}").split())
         # If the form's page has such advice too, it says nothing about a search.
         self._always_advises = bool(form and says_too_broad(form.element))
+        blank_page = None if search and search.opens_with_results else form_page
+        is_hinted = self._hints.containing or self._hints.example
         self._layouts = Layouts(
-            None if search and search.opens_with_results else form_page, self._hints, listed_at
+            blank_page, self.fields.hinted_list if is_hinted else None, listed_at
         )
         self._kinds: dict[str, str] = {}
         self._register: Register | None = None

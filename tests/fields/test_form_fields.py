@@ -82,3 +82,26 @@ def test_a_spiders_own_rows_are_matched_by_their_keys_and_converted(scrapy, serv
 """
     run = scrapy.crawl(SPIDER + parser, "-a", f"form_url={serve(Library()).url()}")
     assert values(run, "year", "title") == [(int(year), title) for year, title, _ in EXPECTED]
+
+
+TITLE = ("--example", "what=Das Buch Nummer 500")
+
+
+@pytest.mark.parametrize("fields", [(), ("--fields", "what,maker,year")])
+def test_an_example_may_have_a_value_of_the_records_page(scrapy, serve, fields):
+    run, _ = deepweb(
+        scrapy, serve(Bookshop()).url(), *TITLE, "--example", "maker=Haus 500", *fields
+    )
+    expected = sorted((f"Das Buch Nummer {b['id']}", f"Haus {b['id']}") for b in BOOKS)
+    assert (run.status, values(run, "what", "maker")) == (0, expected)
+    assert all(item["year"] for item in run.items if fields)
+
+
+def test_an_example_leaves_the_other_fields_to_their_names(scrapy, serve):
+    run, _ = deepweb(scrapy, serve(Bookshop()).url(), *TITLE, "--fields", "what,publisher")
+    assert ("Das Buch Nummer 537", "Haus 537") in values(run, "what", "publisher")
+
+
+def test_a_value_that_neither_has_is_named_and_no_row_goes_out(scrapy, serve):
+    run, _ = deepweb(scrapy, serve(Bookshop()).url(), *TITLE, "--example", "maker=Hütte 9")
+    assert (run.status, run.items) == (1, []) and "maker='Hütte 9'" in run.stderr

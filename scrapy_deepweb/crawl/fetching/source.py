@@ -97,7 +97,7 @@ class Source:
         self._totals: dict[Query, int] = {}
         self._schema = CrawlFields.of(crawler).schema
         # Stored rows go out even if the form cannot be opened.
-        self.reader = ResultReader(schema=self._schema)
+        self.reader = ResultReader(hints=hints, schema=self._schema)
         self.reader.fields.restore((self._ledger.recall("reader") or {}).get("mapping"))
 
     @property
