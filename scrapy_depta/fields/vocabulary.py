@@ -68,7 +68,8 @@ brand | PARTY evident @kicker | make marque | manufacturer vendor designer
 manufacturer | PARTY evident @kicker @credit | maker mfr mfg made_by manufactured_by
     | brand vendor producer
 availability | +availability evident @buy_button &status &text | available avail stock in_stock
-    out_of_stock sold_out inventory | status
+    out_of_stock sold_out inventory available_for_sale salable saleable buyable orderable
+    can_add_to_cart can_add_to_basket | status
 condition | +condition evident &status | item_condition | status
 quantity | COUNT | qty | count stock amount
 count | COUNT form | num cnt number_of no_of nb counter total_number | total quantity number

@@ -61,12 +61,13 @@ def _buttons(outline: Outline, *, is_doubted: bool) -> Iterator[tuple[HtmlElemen
         if outline.zone(control) & (OTHERS | (FRAME | MENU) * (not is_button)):
             continue
         span = outline.spans.get(control)
-        if control.get("type") == "hidden" or (span and outline.length(span) >= _SHORT):
+        if control.get("type") in ("hidden", "text") or (span and outline.length(span) >= _SHORT):
             continue
         caption = outline.text(span) if span else control.get("value") or control.get("alt") or ""
         holder = next(control.iterancestors(), control) if is_button else control
         names = [*markup_words(control), control.get("name", ""), holder.get("id", "")]
-        said = " ".join([caption, *names])[:200]
+        # The classes of any other element may be those of a row of buttons.
+        said = " ".join([caption, *names])[:200] if is_button or control.tag == "a" else caption
         if _BUY.search(to_words(said)) or _ADDS.search(_action(control)):
             is_off = is_doubted and "disabled" in control.attrib
             yield control, _GONE if is_off or _is_gone(caption) else _IN_STOCK

@@ -23,6 +23,7 @@ SIZES = "<ul><li><b>S</b><span>Out of stock</span></li><li><b>M</b></li></ul>"
             "<button disabled>Add to cart</button><p>This item is sold out. Ask to be told.</p>",
             "OutOfStock",
         ),
+        ('<div class="buy-box__buttons"><button>Save</button></div>', None),
         ('<a href="/cart/address">Delivery</a> <a href="/cart">Cart</a>', None),
     ],
 )
