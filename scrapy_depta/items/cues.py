@@ -7,8 +7,7 @@ from itertools import islice
 
 from harvest_core.page.kinds import DATE, PRICE, kind_of
 from harvest_core.page.markup import HEADINGS
-from harvest_core.page.prices import FORMER_WORDS, STRUCK_TAGS
-from harvest_core.page.words import mentions
+from harvest_core.page.prices import STRUCK_TAGS
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.fields.shapes import shapes_of
 from scrapy_depta.items.outline import Outline, Span
@@ -58,7 +57,6 @@ def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
     close = [name.text for name in spot.names if name.origin == "class" and name.distance < 2]
     text = spot.value if isinstance(spot.value, str) else spot.value[0]
     is_struck = not tags.isdisjoint(STRUCK_TAGS) or "line-through" in near[0].get("style", "")
-    is_former = kind_of(text) == PRICE and mentions(close, FORMER_WORDS)
     byline = 0.0
     if len(text) < 80 and "in_prose" not in spot.cues and "figcaption" not in tags:
         by = _BY.match(text)
@@ -68,7 +66,7 @@ def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
         byline = 1.0 if is_by else 0.5 * any(map(_BYLINE.search, close))
     return {
         "subheading": not tags.isdisjoint(HEADINGS),
-        "struck": is_struck or is_former or "line-through" in close,
+        "struck": is_struck or "line-through" in close,
         "time_tag": "time" in tags or "relative-time" in tags,
         "yearless": kind_of(text) == DATE and not _YEAR.search(text),
         "byline": byline,
