@@ -46,7 +46,7 @@ _TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-s
 _CELL_BITS = [bit_for("cell", column) for column in range(64)]
 _SHALLOW = 8  # site menus that only an id names lie near the root
 # Names mislead, so the content must agree: many short links and hardly a picture.
-_IS_MENU = XPath(
+IS_MENU = XPath(
     "descendant::a[10] and not(descendant::h1)"
     " and count(descendant::img) * 8 < count(descendant::a)"
     " and string-length(normalize-space()) < 32 * count(descendant::a)",
@@ -262,7 +262,7 @@ class Tree:
 
 def _is_menu(element: HtmlElement, markup: Markup) -> bool:
     named = markup.may_be_menu or is_menu_name(element.get(b"id") or "")
-    return named and bool(len(element) and _IS_MENU(element))
+    return named and bool(len(element) and IS_MENU(element))
 
 
 def _tells(element: HtmlElement) -> bool:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 
 from lxml.html import HtmlElement
 
@@ -22,7 +21,6 @@ from scrapy_depta.items.outline import (
     OTHERS,
     Outline,
     Span,
-    markup_words,
 )
 from scrapy_depta.items.spots import SHORT_TEXT, Spot
 
@@ -116,6 +114,9 @@ class Blocks:
                 continue
             last = self._numbers[outline.spans[box].end - 1]
             numbers = self._section(number, min(last, number + 1000))
+            # A bold line over one other is a label, and one over another label is blank.
+            if rank == _PLAIN_RANK and numbers and self._is_slight(numbers):
+                continue
             if numbers and (spot := self._spot(box, numbers)):
                 spot.place = f'under "{heading}"'
                 spot.label(heading)
@@ -136,6 +137,10 @@ class Blocks:
                 return range(first, end if end > first + has_groups else first)
         return range(first, last + 1)
 
+    def _is_slight(self, numbers: range) -> bool:
+        span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+        return self._blocks[numbers[-1]].tag != "li" and self._outline.length(span) < _PARAGRAPH
+
     def _look(self, number: int) -> object:
         block = self._blocks[number]
         return block.tag, block.get("class"), self._outline.text(self._lines[number]).isupper()
@@ -148,7 +153,7 @@ class Blocks:
         """The lists and texts that the markup has a word for."""
         outline = self._outline
         inmost = {span: element for element, span in outline.spans.items()}
-        named = {span for element, span in outline.spans.items() if markup_words(element)}
+        named = {span for element, span in outline.spans.items() if outline.words(element)}
         blocks = (
             (element, span)
             for span, element in inmost.items()
@@ -164,30 +169,37 @@ class Blocks:
                 yield spot
 
     def main_text(self) -> Iterator[Spot]:
-        """The box with the most running text of its own."""
+        """The smallest box with nearly all the running text that outweighs what else it holds."""
         outline = self._outline
-        weights: Counter[HtmlElement] = Counter()
-        for line, block in zip(self._lines, self._blocks, strict=True):
-            length = outline.length(line)
-            if length >= _PARAGRAPH // 2 and not outline.zone(block) and block.tag not in HEADINGS:
-                is_part = block.tag in ("p", "li")
-                for step, box in enumerate(islice((block, *block.iterancestors()), is_part, 4)):
-                    weights[box] += int((length - _PARAGRAPH // 4) * 0.6**step)
-        for box, _ in weights.most_common(1):
-            numbers = self._within(outline.spans[box])
-            prose = [n for n in numbers if self._is_prose(n)]
-            if prose and (spot := self._spot(box, range(prose[0], prose[-1] + 1))):
-                text = spot.value if isinstance(spot.value, str) else "\n".join(spot.value)
-                yield Spot(box, outline.spans[box], text, "main text", cues={"main_text": 1.0})
+        prose = list(map(self._is_prose, range(len(self._lines))))
+        worths = (
+            outline.length(line) if is_prose else -_PARAGRAPH // 4
+            for line, is_prose in zip(self._lines, prose, strict=True)
+        )
+        sums = [0, *accumulate(worths)]
+        boxes = {
+            box: sums[self._numbers[end - 1] + 1] - sums[self._numbers[start]]
+            for box, (start, end) in outline.spans.items()
+            if box.tag not in INLINE and prose[self._numbers[start]] | (end - start > 1)
+        }
+        if (most := max(boxes.values(), default=0)) < _PARAGRAPH // 2:
+            return
+        good = (box for box, worth in boxes.items() if worth >= 0.8 * most)
+        box = min(good, key=lambda box: outline.length(outline.spans[box]))
+        own = [number for number in self._within(outline.spans[box]) if prose[number]]
+        lines = (self._lines[number] for number in range(own[0], own[-1] + 1))
+        text = "\n".join(outline.text(line) for line in lines if not outline.zones[line.start])
+        span = Span(self._lines[own[0]].start, self._lines[own[-1]].end)
+        yield Spot(box, span, text[:MAX_TEXT], "main text", cues={"main_text": 1.0})
 
     def _is_prose(self, number: int) -> bool:
-        length = self._outline.length(self._lines[number])
-        is_sentence = self._outline.runs[self._lines[number].end - 1].text.endswith(
-            (".", "!", "。")
-        )
-        return not self._ranks[number] and length >= (
-            _PARAGRAPH // 4 if is_sentence else _PARAGRAPH
-        )
+        outline, line = self._outline, self._lines[number]
+        runs = outline.runs[line.start : line.end]
+        if self._ranks[number] or outline.zones[line.start] or runs[0].element.tag in _CONTROLS:
+            return False
+        plain = sum(len(run.text) for run in runs if run.element.tag != "a")
+        is_sentence = runs[-1].text.rstrip(' ”’")').endswith((".", "!", "?", "。", "！", "…"))
+        return plain >= (_PARAGRAPH // 2 if is_sentence else 3 * _PARAGRAPH // 2)
 
     def breadcrumbs(self) -> Iterator[Spot]:
         """The sections that the page stands in, without the home page and the page itself."""

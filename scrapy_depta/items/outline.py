@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, islice
 from math import log
@@ -14,9 +15,11 @@ from lxml.html import HtmlElement
 from harvest_core.details.content import PANELS, is_frame, labels_a_control, names_of
 from harvest_core.details.neighbours import neighbours
 from harvest_core.page.document import Document
-from harvest_core.page.markup import FORMATTING, key_of
-from harvest_core.page.roles import Role, is_for_screen_readers, role_of
+from harvest_core.page.kinds import has_price
+from harvest_core.page.markup import FORMATTING, HEADINGS, element_key, key_of
+from harvest_core.page.roles import Role, is_for_screen_readers, is_menu_name, role_of
 from harvest_core.page.text import Run, runs_of
+from harvest_core.page.tree import IS_MENU
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.items.titles import is_home, title_among
@@ -29,6 +32,7 @@ _TELLING_TAGS = word_set("address figcaption cite")
 _PART_TAGS = word_set("nav header footer menu dialog aside")
 #: What a link's address calls its text: "/genre/drama", "?brand=Acme".
 _FOLDER = re.compile(r"(?<!/)/([a-z_-]{3,20})/[^/?]+/?$|\?([a-z_]{3,20})=[^&]+$")
+_CARD_TAGS, _CARD_RUNS = word_set("li div article a"), 25
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
 _GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d")
 _UTILITY = re.compile(
@@ -61,21 +65,28 @@ class Span(NamedTuple):
 class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.runs = runs_of(document.root)[:MAX_RUNS]
-        self._offsets = [0, *accumulate(len(run.text) + 1 for run in self.runs)]
-        self.spans = self._spans()  # in page order, of the elements that have text
-        self.title, self.title_text = title_among(document, self.runs, self.spans)
-        self.title_span = Span(0, 0) if self.title is None else self.spans[self.title]
-        self._core = set() if self.title is None else {self.title, *self.title.iterancestors()}
-        self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
         # A firm's own home page has its address and its hours in the footer.
         self._is_home = is_home(document.url)
-        self._others = neighbours(document)
+        self.menus = set() if self._is_home else set(_large_menus(document.root))
+        self.runs = runs_of(document.root, self.menus)[:MAX_RUNS]
+        self._offsets = [0, *accumulate(len(run.text) + 1 for run in self.runs)]
+        self.spans = self._spans()  # in page order, of the elements that have text
+        self.title, span = title_among(document, self.runs, self.spans)
+        self.title_span = Span(*span)
+        self._core = set() if self.title is None else {self.title, *self.title.iterancestors()}
+        self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
+        self._others = neighbours(document).union(self._cards(), self.menus)
         self._zones: dict[HtmlElement | None, int] = {None: 0}
         self._sources: Counter[str] = Counter()
         self.zones = [self.zone(run.element) for run in self.runs]
         self._steps = [0, *accumulate(not zone & (MENU | HIDDEN) for zone in self.zones)]
+        self._unseen = [
+            bool(zone & HIDDEN) or is_for_screen_readers(run.element)
+            for run, zone in zip(self.runs, self.zones, strict=True)
+        ]
         self._words: dict[HtmlElement, list[str]] = {}
+        self._paths: dict[HtmlElement, str] = {}
+        self.title_text = self.text(self.title_span)
 
     def _spans(self) -> dict[HtmlElement, Span]:
         starts: dict[HtmlElement, int] = {}
@@ -90,6 +101,27 @@ class Outline:
                 places.update(dict.fromkeys(reversed(new), number))
         return {element: Span(start, ends[element] + 1) for element, start in starts.items()}
 
+    def _cards(self) -> Iterator[HtmlElement]:
+        """Like boxes in a row, each with a link of its own, and a price or a heading."""
+        rows: defaultdict[object, list[HtmlElement]] = defaultdict(list)
+        for box, (start, end) in self.spans.items():
+            if box.tag in _CARD_TAGS and 1 < end - start <= _CARD_RUNS and box not in self._core:
+                rows[box.getparent(), element_key(box)].append(box)
+        for row in (row for row in rows.values() if len(row) > 2):
+            links = {link.get("href") for box in row if (link := self._card_link(box)) is not None}
+            if len(links) > max(2, 0.7 * len(row)):
+                yield from row
+
+    def _card_link(self, box: HtmlElement) -> HtmlElement | None:
+        start, end = self.spans[box]
+        runs = self.runs[start:end]
+        is_priced = any(has_price(run.text) for run in runs)
+        for link in (link for link in box.iter("a") if link in self.spans):
+            near = (link.getparent(), *link.iter(*HEADINGS))
+            if is_priced or any(one is not None and one.tag in HEADINGS for one in near):
+                return link
+        return None
+
     def length(self, span: Span) -> int:
         return self._offsets[span.end] - self._offsets[span.start]
 
@@ -100,11 +132,11 @@ class Outline:
 
     def text(self, span: Span) -> str:
         """Without what is hidden, unless all of it is."""
-        runs, zones = self.runs[span.start : span.end], self.zones[span.start : span.end]
+        runs, unseen = self.runs[span.start : span.end], self._unseen[span.start : span.end]
         if len(runs) == 1:
             return runs[0].text
         text, last = "", None
-        for run in [r for r, zone in zip(runs, zones, strict=True) if not zone & HIDDEN] or runs:
+        for run in [r for r, is_unseen in zip(runs, unseen, strict=True) if not is_unseen] or runs:
             is_cents = len(run.text) == 2 and (text[-1:] + run.text).isdecimal() and bool(text)
             if is_cents and (
                 run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))
@@ -185,20 +217,21 @@ class Outline:
                 span = wider
             if distance > _NAMING_STEPS or above.tag == "body":
                 break
-            if above not in self._words:
-                self._words[above] = markup_words(above)
-            for word in self._words[above]:
+            for word in self.words(above):
                 if word not in names:
                     names[word] = Name(word, "class", distance)
         return list(names.values())
 
+    def words(self, element: HtmlElement) -> list[str]:
+        if element not in self._words:
+            self._words[element] = markup_words(element)
+        return self._words[element]
+
     def path_of(self, element: HtmlElement) -> str:
         """Such as `div.info > span.price`."""
-        path = _step(element)
-        for number, above in enumerate(islice(element.iterancestors(), 6)):
-            if (step := _step(above)) != above.tag and above.tag not in ("body", "html"):
-                return f"{step}{' ' if number else ' > '}{path}"
-        return path
+        if element not in self._paths:
+            self._paths[element] = _path(element)
+        return self._paths[element]
 
     def source(self, place: str, element: HtmlElement) -> str:
         """Unique on the page. What comes and goes around the subject is counted apart from it."""
@@ -209,6 +242,18 @@ class Outline:
     def placed(self, place: str, element: HtmlElement) -> str:
         zone = self.zone(element) & ~HIDDEN
         return f"{place} {_zone_names(zone)[-1].replace('_', ' ')}" if zone else place
+
+
+def _large_menus(root: HtmlElement) -> Iterator[HtmlElement]:
+    """They are half of many a page, and are not read."""
+    waiting = [root]
+    while waiting:
+        for element in waiting.pop().iterchildren("*"):
+            names = element.get("class") or element.get("id") or ""
+            if (element.tag in ("nav", "footer") or is_menu_name(names)) and IS_MENU(element):
+                yield element
+            elif len(element) and element.tag not in ("a", "p", "svg", "select", "main", "head"):
+                waiting.append(element)
 
 
 def _are_apart(one: Run, other: Run) -> bool:
@@ -232,7 +277,16 @@ def markup_words(element: HtmlElement) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _telling_classes(classes: str) -> list[str]:
+    if "hentry" in classes or "type-post" in classes:  # the rest are its tags and categories
+        return []
     return [one[:60] for one in classes.split() if not _UTILITY.search(one)][:_MOST_CLASSES]
+
+
+def _path(element: HtmlElement) -> str:
+    for number, above in enumerate(islice(element.iterancestors(), 6)):
+        if (step := _step(above)) != above.tag and above.tag not in ("body", "html"):
+            return f"{step}{' ' if number else ' > '}{_step(element)}"
+    return _step(element)
 
 
 def _step(element: HtmlElement) -> str:

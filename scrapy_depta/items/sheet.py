@@ -2,7 +2,7 @@
 
 What is shown and what is stated bear each other out, as cues: "stated" (it is for machines),
 "shown_too" (and readers see it, close to the title), "stated_too", "agreed" (several sources state
-it), "in_page_title", "site_name" and "on_site" (a link that does not leave it).
+it), "in_page_title", "like_title", "site_name" and "on_site" (a link that does not leave it).
 """
 
 from __future__ import annotations
@@ -58,12 +58,15 @@ def _compared(shown: list[Candidate], stated: list[Candidate], page: Document) -
     origins: defaultdict[str, set[str]] = defaultdict(set)
     for one in stated:
         origins[keys[one]].add(one.source.partition(" ")[0])
+    heading = next((keys[one] for one in shown if one.source == "heading"), "")
     title = "".join(keys[one] for one in shown if one.source in ("heading", "page title"))
 
     def weighed(one: Candidate, cues: dict[str, float]) -> Candidate:
         key = keys[one]
         cues = cues if len(key) > 1 else {"stated": cues.get("stated", 0.0)}
         cues["in_page_title"] = float(len(key) > 2 and key in title)
+        is_copy = one.source != "heading" and key in heading and 2 * len(key) > len(heading)
+        cues["like_title"] = float(is_copy)
         cues["on_site"] = float(one.kind == "link" and site_of(str(one.values[0])) == host)
         cues["site_name"] = float(one.kind == "text" and is_site(key, site))
         return replace(one, cues={**one.cues, **{name: n for name, n in cues.items() if n}})

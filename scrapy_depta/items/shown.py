@@ -9,6 +9,7 @@ or the date that is closest to the title).
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -16,7 +17,6 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
-from harvest_core.page.kinds import has_words
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items import signs
 from scrapy_depta.items.blocks import Blocks
@@ -24,10 +24,13 @@ from scrapy_depta.items.cues import add_cues
 from scrapy_depta.items.outline import ZONE_CUES, Outline
 from scrapy_depta.items.places import Place, boxes_of, place_of
 from scrapy_depta.items.spots import Spot, Spots
+from scrapy_depta.items.statements import is_placeholder
 from scrapy_depta.items.stock import stock
 from scrapy_depta.items.titles import page_title
 
-MAX_CANDIDATES = 300
+_MORE = re.compile(r"(?i)\W*(?:(?:see|read|show|view|learn) (?:more|all|details)|more)\W*")
+
+MAX_CANDIDATES = 250
 _MOST_ALIKE = 8  # of texts with the same markup and no label
 _MOST_DOUBTED = 40  # with a label that other pages may bear out
 
@@ -37,7 +40,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     outline = Outline(document)
     spots, blocks = Spots(outline), Blocks(outline)
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
-    texts = [spot for spot in texts if has_words(str(spot.value)) and "is_label" not in spot.cues]
+    texts = [spot for spot in texts if _is_value(spot)]
     links = {link: spot for spot in texts if (link := _link_of(spot, outline)) is not None}
     found = [
         *(spot for spot in texts if spot.span != outline.title_span or spot.place),
@@ -86,7 +89,7 @@ def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple
     counts, seen = Counter(p for p in places if "." in p or '"' in p), Counter[str]()
     sourced = [(spot.place, spot) for spot in single]
     for place, spot in zip(places, found, strict=True):
-        source = outline.source(place, spot.element)
+        source = place if "main_image" in spot.cues else outline.source(place, spot.element)
         seen[place] += not outline.zone(spot.element)
         most = _MOST_DOUBTED if spot.names else _MOST_ALIKE
         if seen[place] <= most or not counts[place] or _is_named(spot):
@@ -104,6 +107,13 @@ def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple
             spot.names += [name for name in names if not name.distance]
     add_cues([spot for _, spot in kept], outline)
     return kept
+
+
+def _is_value(spot: Spot) -> bool:
+    if "is_label" in spot.cues or not spot.value:
+        return False
+    text = spot.value if isinstance(spot.value, str) else spot.value[0]
+    return not is_placeholder(text, "") and not _MORE.fullmatch(text)
 
 
 def _is_named(spot: Spot) -> bool:

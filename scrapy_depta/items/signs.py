@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page.folding import words
 from harvest_core.page.images import image_address
-from harvest_core.page.kinds import URL, kind_of
+from harvest_core.page.kinds import URL, has_words, kind_of
 from harvest_core.page.urls import site_of
+from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.items.outline import (
     ASIDE,
     FRAME,
     OTHERS,
     Outline,
-    markup_words,
 )
 from scrapy_depta.items.spots import Spot
 from scrapy_depta.records.icons import grade_of
 
 _MOST_IMAGES, _MOST_LINKS = 12, 60
-_NO_PICTURE = re.compile(r"(?i)logo|icon|avatar|sprite|badge|banner|flag|spacer|\.svg|\.gif|star")
+_NO_PICTURE = re.compile(
+    r"(?i)logo|icon|avatar|bu?tt?o?n|sprite|badge|banner|flag|spacer|\.svg|\.gif|\bstars?\b"
+)
 _MAIN_PICTURE = re.compile(r"(?i)main|hero|featured|primary|cover|poster|product|gallery|photo")
-_STARS = re.compile(r"(?i)(?<![a-z])stars?(?![a-z])|rating")
+_ROW = 5
+_STAR_WORDS = word_set("star stars rating ratings")
+_STARRED = XPath("//@class[contains(., 'tar') or contains(., 'ating')]/..")
+_GRADED = re.compile(r"(?i)[a-z_-]+(?:[0-5](?:[-_.]?[05])?)?[a-z_-]*")
+_SAID_RATING = re.compile(r"(?i)(?<![\d.,])(\d(?:[.,]\d\d?)?)(?:$| ?(?:st|o[uf]|/|von|sur|de|é))")
 _UNLIT = re.compile(r"(?i)empty|outline|\boff\b|-o\b|\bfar\b|regular|gr[ae]y|inactive|border")
-_WIDTH = re.compile(r"width\s*:\s*([\d.]+)%")
+_WIDTH = re.compile(r"width\s*:\s*(100|[1-9]\d?)(?:\.\d+)?%")
 
 
 def images(outline: Outline) -> Iterator[Spot]:
@@ -41,7 +50,7 @@ def images(outline: Outline) -> Iterator[Spot]:
         spot, alt = Spot(image, outline.span_of(image), address, kind="image"), image.get("alt", "")
         cues = outline.cues_at(image, spot.span)
         near = " ".join(
-            w for e in (image, *islice(image.iterancestors(), 3)) for w in markup_words(e)
+            w for e in (image, *islice(image.iterancestors(), 3)) for w in outline.words(e)
         )
         sizes = [
             int(n)
@@ -57,7 +66,8 @@ def images(outline: Outline) -> Iterator[Spot]:
             + (0 if not sizes else 0.3 if max(sizes) >= 200 else -1 if max(sizes) < 80 else -0.2)
             - 1.5
             * bool(_NO_PICTURE.search(f"{image.get('class', '')} {address.rpartition('/')[2]}"))
-            - 0.5 * bool(outline.zone(image))
+            - 0.5 * bool(outline.zone(image) & ~ASIDE)
+            - bool(re.search("(?i)author|byline|avatar", near))
         )
         spot.names += [Name(alt, "label", 1)] if 0 < len(described) <= 3 else []
         found.append((score, spot))
@@ -65,6 +75,7 @@ def images(outline: Outline) -> Iterator[Spot]:
     for rank, (score, spot) in enumerate(found[:_MOST_IMAGES]):
         if not rank and score > 0.6:
             spot.place, spot.cues["main_image"] = "main image", 1.0
+            spot.cues["in_aside"] = 0.0  # a gallery is often a carousel
         yield spot
 
 
@@ -100,29 +111,44 @@ def links(outline: Outline, texts: dict[HtmlElement, Spot]) -> Iterator[Spot]:
 
 
 def stars(outline: Outline) -> Iterator[Spot]:
-    """A rating that is drawn."""
+    """A rating that is drawn. If several are drawn alike, they are reviews' or a chart's."""
+    found: defaultdict[str, list[Spot]] = defaultdict(list)
     seen: set[HtmlElement] = set()
-    for element in islice(outline.document.root.iterfind(".//*[@class]"), 10_000):
-        if len(seen) > 200 or element in seen or not _STARS.search(element.get("class", "")):
-            continue
-        if next(element.iter("input"), None) is None and (value := _rating(element)):
+    for element in _STARRED(outline.document.root)[:300]:
+        is_named = mentions([element.get("class")], _STAR_WORDS)
+        if is_named and element not in seen and (value := _rating(element)):
             seen.update(islice(element.iter("*"), 30))
             span, names = outline.span_of(element), [Name("rating", "class")]
-            yield Spot(element, span, value, "stars", names=names, cues={"stars": 1.0})
+            spot = Spot(element, span, value, "stars", names=names, cues={"stars": 1.0})
+            found[outline.path_of(element)].append(spot)
+    for alike in found.values():
+        first, second, *_ = [*(_closeness(outline, spot) for spot in alike[:2]), -math.inf]
+        if first > second + 0.3:
+            yield alike[0]
 
 
 def _rating(element: HtmlElement) -> str:
+    row = [star for star in element.iterchildren("*") if star.tag not in ("script", "style")]
+    parent = element.getparent()
+    is_one_star = parent is not None and len(parent.findall(str(element.tag))) >= _ROW
+    if is_one_star or next(element.iter("input", "button"), None) is not None:
+        return ""
     for name in ("data-rating", "data-score", "aria-label", "title", "alt"):
-        if any(map(str.isdigit, said := element.get(name, "")[:60])):
-            return said
-    if grade := grade_of(tuple(element.get("class", "").split())):
+        if said := _SAID_RATING.search(element.get(name, "")[:80]):
+            return said[1]
+    classes = element.get("class", "").split()
+    if grade := grade_of(tuple(one for one in classes if _GRADED.fullmatch(one))):
         return grade
-    if len(element) == 1 and (width := _WIDTH.search(element[0].get("style") or "")):
-        return f"{int(width[1].partition('.')[0][:3] or 0) / 20:g}"
-    looks = [star.get("class", "") for star in element.iterchildren("*")]
-    if len(looks) != 5 or element.text_content().strip(" \n\t★"):
+    if len(row) == 1 and (width := _WIDTH.search(row[0].get("style", ""))):
+        return f"{int(width[1]) / 20:g}"
+    looks = [re.sub(r"\d", "", star.get("class", "")) for star in row]
+    if len(looks) != _ROW or has_words(element.text_content()) or _UNLIT.search(looks[0]):
         return ""
     if len(set(looks)) == 1 and not re.search("full|fill|active|checked|solid", looks[0]):
         return ""  # a script may light them yet
-    lit = 0 if _UNLIT.search(looks[0]) else looks.count(looks[0])
-    return f"{lit + any('half' in look for look in looks) / 2:g}" if lit else ""
+    return f"{looks.count(looks[0]) + any('half' in look for look in looks) / 2:g}"
+
+
+def _closeness(outline: Outline, spot: Spot) -> float:
+    cues = outline.cues_at(spot.element, spot.span)
+    return cues.get("near_title", 0) + cues.get("with_title", 0) - bool(outline.zone(spot.element))

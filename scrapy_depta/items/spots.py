@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
+from lxml.etree import Comment, ProcessingInstruction
 from lxml.html import HtmlElement
 
 from harvest_core.details.content import COLONS, is_label, labels_a_control, names_of
@@ -27,7 +28,6 @@ from scrapy_depta.items.outline import (
     MENU,
     Outline,
     Span,
-    markup_words,
 )
 
 SHORT_TEXT = 200
@@ -37,6 +37,7 @@ _LABEL_TAGS = HEADINGS | word_set("b strong label th dt legend")
 _LABEL_CLASSES = LABEL_CLASSES | word_set("title heading caption bold semibold lbl")
 _BETWEEN_PAIRS = re.compile(r"\s[|·•]\s|(?<=[\d\"')]) (?=[A-Z][a-z]+\.?: )")
 _EDGES = " |·•;,:："
+_TICKS, _CROSSES = word_set("check tick yes true"), word_set("cross times xmark close no false")
 _ICON_TAGS = word_set("i svg img span em")
 _OF_ANY_ICON = re.compile(r"(?i)\b(?:fa[srlb]?|bi|glyphicon|icons?|ico|svg|png|solid|fw|lucide)\b")
 
@@ -104,27 +105,28 @@ class Spots:
             self._tops[span] = element
             is_small = length <= _SHORT_BLOCK and span.end - span.start <= _SHORT_BLOCK_RUNS
             is_line = runs[span.start].line == runs[span.end - 1].line
-            is_small = is_small and bool(markup_words(element) or element.tag in ("p", "td", "a"))
+            is_small = is_small and bool(outline.words(element) or element.tag in ("p", "td", "a"))
             if (is_line or is_small) and not self._is_menu(span.start):
                 self._spot(span).cues.update({} if is_line else {"several_lines": 1.0})
 
     def _read_pairs(self) -> None:
         outline, root = self._outline, self._outline.document.root
-        done = {e for e in root.iter() if not isinstance(e.tag, str) or e.tag in UNSEEN} - {root}
+        done = {*root.iterdescendants(Comment, ProcessingInstruction, *UNSEEN), *outline.menus}
         for label, term, cells, _ in islice(pairs_in(root, done), 1000):
             spans = [outline.spans[cell] for cell in cells if cell in outline.spans]
-            if not has_words(label) or not cells or term not in outline.spans:
+            if not any(map(str.isalpha, label)) or not cells or term not in outline.spans:
                 continue
             self._terms.add(outline.spans[term].start)
+            label = split_line(label)[0] or label
             if not spans:
                 self.others.append(spot := Spot(cells[0], outline.span_of(cells[0]), ""))
-                spot.value = icon_text(cells[0]) or " ".join(icon_words(cells[0])[-1:])
+                spot.value = icon_text(cells[0]) or _state_of(cells[0])
                 spot.label(label)
             elif outline.length(span := Span(spans[0].start, spans[-1].end)) <= _LONGEST_VALUE:
                 (spot := self._spot(span)).label(label)
                 items = [outline.spans[e] for e in cells[0].iter("li") if e in outline.spans]
                 if members := spans if len(spans) > 1 else items:
-                    spot.value = list(map(outline.text, members))
+                    spot.value = list(filter(has_words, map(outline.text, members)))
                 elif len(lines := outline.lines(span)) > 1:
                     spot.cues["several_lines"] = 1.0
                     self._spot(lines[0]).label(label, 1)
@@ -149,6 +151,8 @@ class Spots:
                 for number in range(*span):
                     if spot := self.by_span.get(Span(number, number + 1)):
                         spot.cues["in_prose"] = 1.0
+            if span.start <= outline.title_span.start < span.end:  # its colon is no label's
+                continue
             for piece in _BETWEEN_PAIRS.split(outline.text(span)):
                 label, value = split_line(piece)
                 if label and has_words(value):
@@ -278,6 +282,11 @@ def _alternates(label: HtmlElement) -> bool:
     looks = [(element.tag, element.get("class")) for element in row]
     is_turn = len(row) > 3 and label in row[::2] and looks[0] != looks[1]
     return is_turn and len(set(looks[::2])) == 1
+
+
+def _state_of(cell: HtmlElement) -> str:
+    said = icon_words(cell)
+    return "No" if mentions(said, _CROSSES) else "Yes" if mentions(said, _TICKS) else ""
 
 
 def icon_words(icon: HtmlElement) -> list[str]:

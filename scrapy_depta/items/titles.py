@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
-from harvest_core.details.content import COLONS
 from harvest_core.page.document import Document
 from harvest_core.page.folding import fold, words
 from harvest_core.page.roles import Role, role_of
@@ -35,8 +34,8 @@ def page_title(document: Document) -> str:
 
 def title_among(
     document: Document, runs: Sequence[Run], spans: Mapping[HtmlElement, tuple[int, int]]
-) -> tuple[HtmlElement | None, str]:
-    """The element that shows it, if any, and its text. Headings are held against `<title>`."""
+) -> tuple[HtmlElement | None, tuple[int, int]]:
+    """The element that shows it, if any, and its runs. Headings are held against `<title>`."""
     site, plain = _foreign_names(document), page_title(document)
     stated = [_window_title(document), *_meta(document, "og:title")]
     parts = [p for one in stated for p in _SEPARATOR.split(one) if not is_site(p, site)]
@@ -64,11 +63,19 @@ def title_among(
         score += 0.15 * bool(_NAMED_TITLE.search(element.get("class") or element.get("id") or ""))
         if score > most and (score := score - _doubt(element, text, site, document)) > most:
             best, most = element, score
-    if best is None:
-        return None, plain
-    text, first = text_of(best), runs[spans[best][0]].text
-    is_labelled = first.endswith(COLONS) and first != text and fold(first) not in fold(stated[0])
-    return best, text.removeprefix(first).strip() if is_labelled else text
+    return (None, (0, 0)) if best is None else (best, _trimmed(spans[best], runs, known))
+
+
+def _trimmed(span: tuple[int, int], runs: Sequence[Run], known: set[str]) -> tuple[int, int]:
+    """Without a label, a badge or a code at either end, if `<title>` has just the rest."""
+    inside = [n for n in range(*span) if known.issuperset(words(runs[n].text))]
+    kept = range(inside[0], inside[-1] + 1) if inside else range(0)
+    outside = [runs[n] for n in range(*span) if n not in kept]
+    length = sum(len(runs[n].text) for n in kept)
+    is_apart = all(run.element.tag not in ("b", "em", "i", "strong") for run in outside)
+    if is_apart and length > 1.5 * sum(len(run.text) for run in outside):
+        return kept.start, kept.stop
+    return span
 
 
 def _likeness(own: set[str], title: set[str]) -> float:
