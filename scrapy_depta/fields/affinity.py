@@ -214,7 +214,9 @@ def _is_like(term: Term, other: Term, origin: NameOrigin) -> bool:
     common = shared_length(short.word, long.word)
     if common > 5 and common >= len(short.word) - 3:
         return True
-    if short.role != "unknown" or len(short.word) < (4 if origin == "class" else 2):
+    if short.role != "unknown" or len(short.word) < (
+        4 if origin == "class" else 2 + (len(long.word) > 5)
+    ):
         return False
     letters = iter(long.word)
     is_skeleton = not re.search("[aeiou]", short.word[1:]) and all(c in letters for c in short.word)

@@ -227,6 +227,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "labelled_otherwise": float(is_labelled and label <= _FAINT),
         "rival_named": max(context.best_naming(candidate) - best, 0.0),
         "faintly_named": float(not is_evident and best < _CLEAR) * min(2 - 2 * best / _CLEAR, 1),
+        "faintly_classed": float(not is_evident and best < _CLEAR and label <= _FAINT),
         "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
         "as_title": _as_title(wanted, candidate, context),
     }

@@ -24,10 +24,10 @@ from scrapy_depta.items.outline import (
 )
 from scrapy_depta.items.spots import SHORT_TEXT, Spot
 
-MAX_TEXT = 100_000
+MAX_TEXT = 200_000
+_LONGEST_BLOCK, _MOST_LINES = 20_000, 300
 _PARAGRAPH = 80  # a shorter line is no running text
 _MOST_BLOCKS = 150
-_HEADING_WORDS = 8
 _PLAIN_RANK = 7  # of a bold line, below all headings
 _AMOUNT = re.compile(r"(?i)\W*[\d½¼¾⅓⅔][\d.,/½¼¾⅓⅔ -]{0,6}[^\W\d]")
 _BOLD = word_set("b strong summary legend")
@@ -73,9 +73,11 @@ class Blocks:
         """The items of its lists, or else its lines."""
         outline, zone = self._outline, self._outline.zone(top)
         items: dict[HtmlElement, list[str]] = {}
-        texts = []
-        for number in numbers[:1000]:
+        texts, start = [], self._lines[numbers[0]].start
+        for number in numbers[:_MOST_LINES]:
             block, line = self._blocks[number], self._lines[number]
+            if outline.length(Span(start, line.end)) > _LONGEST_BLOCK:
+                break
             if outline.zone(block) & ~zone or block.tag in _CONTROLS:
                 continue
             if has_words(text := outline.text(line)):
@@ -94,7 +96,7 @@ class Blocks:
             return Spot(top, span, listed, names=names, cues=cues | {"in_list": 1.0})
         if len(plain) > 2 and max(map(len, plain)) < 2 * _PARAGRAPH > 2 * min(map(len, plain)):
             return Spot(top, span, plain, cues=cues | {"in_list": 0.5})
-        return Spot(top, span, "\n".join(text for text, _ in texts)[:MAX_TEXT], cues=cues)
+        return Spot(top, span, "\n".join(text for text, _ in texts), cues=cues)
 
     def sections(self) -> Iterator[Spot]:
         """What follows each short heading, up to the next of its rank or the end of its box."""
@@ -104,7 +106,7 @@ class Blocks:
             if not rank or outline.zone(block) & _BESIDE or block is outline.title:
                 continue
             heading = outline.text(line).strip(" :：")
-            if len(heading.split()) > _HEADING_WORDS or (count := count + 1) > _MOST_BLOCKS:
+            if len(heading) > _PARAGRAPH or (count := count + 1) > _MOST_BLOCKS:
                 continue
             # A heading may share a bar with a few controls.
             boxes = [e for e in (block, *block.iterancestors()) if outline.spans[e].end > line.end]
@@ -113,7 +115,7 @@ class Blocks:
             if box is None:
                 continue
             last = self._numbers[outline.spans[box].end - 1]
-            numbers = self._section(number, min(last, number + 1000))
+            numbers = self._section(number, min(last, number + _MOST_LINES))
             # A bold line over one other is a label, and one over another label is blank.
             if rank == _PLAIN_RANK and numbers and self._is_slight(numbers):
                 continue
@@ -159,7 +161,7 @@ class Blocks:
             for span, element in inmost.items()
             if (span in named or element.tag in ("ul", "ol"))
             and (outline.length(span) > SHORT_TEXT or element.find(".//li") is not None)
-            and outline.length(span) < 10_000
+            and outline.length(span) < _LONGEST_BLOCK
             and not outline.zone(element) & _BESIDE
             and not span.start < outline.title_span.end <= span.end
         )

@@ -1,7 +1,7 @@
 """What a page shows its readers.
 
 Beside the cues that speak for a meaning, a candidate has those of its place (`Outline.cues_at`),
-"labelled", "with_label" (a label and its value together), "section", "subheading",
+"labelled", "is_label", "with_label" (a label and its value together), "section", "subheading",
 "several_lines", "in_prose", "in_control", "in_link", "yearless", "in_table",
  "one_of_many" and "first_of_kind" (the price
 or the date that is closest to the title).
@@ -110,9 +110,11 @@ def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple
 
 
 def _is_value(spot: Spot) -> bool:
-    if "is_label" in spot.cues or not spot.value:
+    if not spot.value:
         return False
     text = spot.value if isinstance(spot.value, str) else spot.value[0]
+    if spot.place == f'label "{text}"':
+        return False
     return not is_placeholder(text, "") and not _MORE.fullmatch(text)
 
 

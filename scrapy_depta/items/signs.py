@@ -14,6 +14,7 @@ from lxml.html import HtmlElement
 from harvest_core.page.folding import words
 from harvest_core.page.images import image_address
 from harvest_core.page.kinds import URL, has_words, kind_of
+from harvest_core.page.markup import UNSEEN
 from harvest_core.page.urls import site_of
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
@@ -32,8 +33,9 @@ _NO_PICTURE = re.compile(
 )
 _MAIN_PICTURE = re.compile(r"(?i)main|hero|featured|primary|cover|poster|product|gallery|photo")
 _ROW = 5
+_STARRY = re.compile("(?i)star")
 _STAR_WORDS = word_set("star stars rating ratings")
-_STARRED = XPath("//@class[contains(., 'tar') or contains(., 'ating')]/..")
+_STARRED = XPath("descendant::*[contains(@class, 'tar') or contains(@class, 'ating')]")
 _GRADED = re.compile(r"(?i)[a-z_-]+(?:[0-5](?:[-_.]?[05])?)?[a-z_-]*")
 _SAID_RATING = re.compile(r"(?i)(?<![\d.,])(\d(?:[.,]\d\d?)?)(?:$| ?(?:st|o[uf]|/|von|sur|de|é))")
 _UNLIT = re.compile(r"(?i)empty|outline|\boff\b|-o\b|\bfar\b|regular|gr[ae]y|inactive|border")
@@ -128,9 +130,9 @@ def stars(outline: Outline) -> Iterator[Spot]:
 
 
 def _rating(element: HtmlElement) -> str:
-    row = [star for star in element.iterchildren("*") if star.tag not in ("script", "style")]
-    parent = element.getparent()
-    is_one_star = parent is not None and len(parent.findall(str(element.tag))) >= _ROW
+    row = [e for e in islice(element.iterchildren("*"), 2 * _ROW) if e.tag not in UNSEEN - {"svg"}]
+    beside = (*islice(element.itersiblings(), 4), *islice(element.itersiblings(preceding=True), 4))
+    is_one_star = sum(bool(_STARRY.search(e.get("class") or "")) for e in beside) >= _ROW - 1
     if is_one_star or next(element.iter("input", "button"), None) is not None:
         return ""
     for name in ("data-rating", "data-score", "aria-label", "title", "alt"):

@@ -118,6 +118,8 @@ class Spots:
                 continue
             self._terms.add(outline.spans[term].start)
             label = split_line(label)[0] or label
+            if term.tag in ("dt", "th") and outline.spans[term] in self.by_span:
+                self.by_span[outline.spans[term]].value = ""
             if not spans:
                 self.others.append(spot := Spot(cells[0], outline.span_of(cells[0]), ""))
                 spot.value = icon_text(cells[0]) or _state_of(cells[0])
@@ -221,6 +223,8 @@ class Spots:
         doubt = min(doubt, 1) if is_styled and label.element.tag != "a" else doubt
         if not doubt:
             self._terms.add(number)
+        if has_colon:
+            self.by_span[Span(number, number + 1)].value = ""
         if "several_lines" in values[0].cues and label.element.tag in HEADINGS:
             values = values[1:]  # all of it is a section
             doubt = max(doubt, 1)
@@ -235,8 +239,8 @@ class Spots:
         before = None if top is None else top.getprevious()
         if before is not None and (before.tail or "").strip():
             before = None
-        opens = len(holder) and self._outline.spans[holder].start == spot.span.start
-        first = holder[0] if opens and not (holder.text or "").strip() else None
+        opens = self._outline.spans[holder].start == spot.span.start
+        first = next(iter(holder), None) if opens and not (holder.text or "").strip() else None
         for icon in (first, before):
             if icon is None or icon in self._outline.spans or not isinstance(icon.tag, str):
                 continue
@@ -244,7 +248,7 @@ class Spots:
                 spot.names += [Name(word, "class") for word in icon_words(icon)]
                 if _may_be_label(text := icon_text(icon) or icon.findtext(".//title") or ""):
                     spot.label(text, 1)
-        for element in {holder, spot.element} if top is not None else ():
+        for element in dict.fromkeys((holder, spot.element)) if top is not None else ():
             text = element.get("aria-label") or element.get("title") or ""
             if _may_be_label(text) and text != spot.value:
                 spot.names.append(Name(text, "label", 1))
@@ -278,10 +282,14 @@ def _is_styled(elements: list[HtmlElement]) -> bool:
 
 def _alternates(label: HtmlElement) -> bool:
     """Whether labels and values take turns among its siblings, told apart by their looks."""
-    row = [] if (parent := label.getparent()) is None else parent[:40]
-    looks = [(element.tag, element.get("class")) for element in row]
-    is_turn = len(row) > 3 and label in row[::2] and looks[0] != looks[1]
-    return is_turn and len(set(looks[::2])) == 1
+    look = label.tag, label.get("class")
+    for is_back in (False, True):
+        row = [
+            (e.tag, e.get("class")) for e in islice(label.itersiblings("*", preceding=is_back), 2)
+        ]
+        if len(row) == 2 and row[0] != look == row[1]:
+            return True
+    return False
 
 
 def _state_of(cell: HtmlElement) -> str:
