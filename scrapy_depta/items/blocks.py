@@ -9,6 +9,7 @@ from itertools import accumulate, islice
 from lxml.html import HtmlElement
 
 from harvest_core.details.content import COLONS
+from harvest_core.details.pairs import split_line
 from harvest_core.page.folding import fold
 from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, INLINE
@@ -116,6 +117,8 @@ class Blocks:
                 continue
             last = self._numbers[outline.spans[box].end - 1]
             numbers = self._section(number, min(last, number + _MOST_LINES))
+            while len(numbers) > 1 and self._is_fact(numbers[-1]) and self._is_prose(numbers[0]):
+                numbers = numbers[:-1]
             # A bold line over one other is a label, and one over another label is blank.
             if rank == _PLAIN_RANK and numbers and self._is_slight(numbers):
                 continue
@@ -138,6 +141,10 @@ class Blocks:
             if not is_group and not goes_on:
                 return range(first, end if end > first + has_groups else first)
         return range(first, last + 1)
+
+    def _is_fact(self, number: int) -> bool:
+        text = self._outline.text(self._lines[number])
+        return len(text) < _PARAGRAPH // 2 and bool(split_line(text)[0])
 
     def _is_slight(self, numbers: range) -> bool:
         span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
@@ -222,7 +229,7 @@ class Blocks:
         if crumbs := [text for text, _ in steps]:
             yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})
             names = [Name("category", "class", 1)]
-            names += [Name(word, "class") for word in markup_words(steps[-1][1])]
+            names += [Name(word, "class") for word in outline.words(steps[-1][1])]
             yield Spot(
                 trail, span, crumbs[-1], "last breadcrumb", names=names, cues={"breadcrumb": 1.0}
             )

@@ -207,6 +207,11 @@ class Outline:
             cues["with_title"] = _fading(self._steps[end] - self._steps[start])
         return cues
 
+    def closeness(self, element: HtmlElement, span: Span) -> float:
+        """To the title, all in all."""
+        cues = self.cues_at(element, span)
+        return cues.get("near_title", 0) + cues.get("with_title", 0) - bool(self.zone(element))
+
     def names_at(self, element: HtmlElement, span: Span) -> list[Name]:
         """The markup's words for it. Wrappers that hold no more text are no further away."""
         names: dict[str, Name] = {}

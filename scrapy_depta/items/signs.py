@@ -124,7 +124,10 @@ def stars(outline: Outline) -> Iterator[Spot]:
             spot = Spot(element, span, value, "stars", names=names, cues={"stars": 1.0})
             found[outline.path_of(element)].append(spot)
     for alike in found.values():
-        first, second, *_ = [*(_closeness(outline, spot) for spot in alike[:2]), -math.inf]
+        first, second, *_ = [
+            *(outline.closeness(spot.element, spot.span) for spot in alike[:2]),
+            -math.inf,
+        ]
         if first > second + 0.3:
             yield alike[0]
 
@@ -149,8 +152,3 @@ def _rating(element: HtmlElement) -> str:
     if len(set(looks)) == 1 and not re.search("full|fill|active|checked|solid", looks[0]):
         return ""  # a script may light them yet
     return f"{looks.count(looks[0]) + any('half' in look for look in looks) / 2:g}"
-
-
-def _closeness(outline: Outline, spot: Spot) -> float:
-    cues = outline.cues_at(spot.element, spot.span)
-    return cues.get("near_title", 0) + cues.get("with_title", 0) - bool(outline.zone(spot.element))

@@ -221,8 +221,13 @@ class Spots:
         if any(e is self._outline.title for e in near) or doubt > 2:
             return
         doubt = min(doubt, 1) if is_styled and label.element.tag != "a" else doubt
+        after = None if top is None else next(top.itersiblings("*"), None)
+        if after is not None and self._outline.span_of(after).end > values[0].span.end:
+            doubt = 3 if after.tag in ("ul", "ol") else max(doubt, 1)  # it names more than this
         if not doubt:
             self._terms.add(number)
+        elif doubt == 1 and (both := self.by_span.get(Span(number, values[0].span.end))):
+            both.cues["with_label"] = 0.5
         if has_colon:
             self.by_span[Span(number, number + 1)].value = ""
         if "several_lines" in values[0].cues and label.element.tag in HEADINGS:

@@ -48,7 +48,7 @@ def stock(outline: Outline) -> Iterator[Spot]:
     buttons = list(islice(_buttons(outline, is_doubted=is_doubted), 25))
     spots = [Spot(e, outline.span_of(e), state, "buy button") for e, state in buttons + notices]
     if spots:
-        spot = max(spots, key=lambda one: _closeness(outline, one))
+        spot = max(spots, key=lambda one: outline.closeness(one.element, one.span))
         spot.cues["buy_button"] = 1.0
         spot.names.append(Name("availability", "class"))
         yield spot
@@ -98,8 +98,3 @@ def _notices(outline: Outline) -> Iterator[tuple[HtmlElement, str]]:
 
 def _is_gone(text: str) -> bool:
     return len(text) < _SHORT and availability_of(text) == OUT_OF_STOCK
-
-
-def _closeness(outline: Outline, spot: Spot) -> float:
-    cues = outline.cues_at(spot.element, spot.span)
-    return cues.get("near_title", 0) + cues.get("with_title", 0) - bool(outline.zone(spot.element))
