@@ -77,7 +77,7 @@ PRIORS = priors.PRIORS | {
     "description:several_lines": 1.0,
     "description:long": 1.0,
     "text:long": 1.0,
-    "is_label": -2.5,
+    "is_label": -1.0,
     "with_label": -2.0,
     "several_lines": -1.0,
     "address:several_lines": 1.5,

@@ -260,7 +260,7 @@ release | 0.75 | released launched
 update | 0.45 | updated modified edited changed revised last_updated last_modified last_edited
     last_published last_changed
 start | 0.8 | begin starting
-end | 0.3 | until expires expiry expiration finish
+end | 0.3 | until expires expiry expiration
 birth | 0.3 | born
 first | 0.45 | given
 last | 0.45 | latest family

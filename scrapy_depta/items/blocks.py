@@ -240,4 +240,5 @@ def _is_called_heading(element: HtmlElement) -> bool:
 
 
 def _has_control(element: HtmlElement) -> bool:
-    return next(element.iter("button", "input", "select", "a"), None) is not None
+    controls = element.iter("button", "input", "select", "a")
+    return next(controls, None) is not None and next(element.iter("li", "p"), None) is None

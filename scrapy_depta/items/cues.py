@@ -23,6 +23,7 @@ _TO_CATEGORY = re.compile(r"(?i)/(?:categor(?:y|ies|ia|ie)|kategorie|genres?|top
 _YEAR = re.compile(r"\d{4}|\d[/.-]\d\d?[/.-]\d")
 #: Right under the title, a value of such a shape needs no label.
 _FACTS = {"place": "location", "duration": "duration", "address": "address"}
+_WITH_UNIT = re.compile(r"\d[\d.,]* ?((?:miles|km|min(?:ute)?s? read))")
 _CLOSE = 0.7
 
 
@@ -44,6 +45,8 @@ def add_cues(spots: list[Spot], outline: Outline) -> None:
             if kind == DATE:
                 _mark_byline(first, own)
     for spot in own:
+        if not spot.place and (measure := _WITH_UNIT.fullmatch(str(spot.value))):
+            spot.names.append(Name(measure[1], "label", 1))
         if spot.cues.get("near_title", 0) > _CLOSE and not spot.place and _is_one_text(spot):
             shapes = shapes_of([spot.value])
             spot.names += [Name(n, "class", 3) for s, n in _FACTS.items() if shapes.get(s) == 1]

@@ -33,6 +33,7 @@ _PART_TAGS = word_set("nav header footer menu dialog aside")
 #: What a link's address calls its text: "/genre/drama", "?brand=Acme".
 _FOLDER = re.compile(r"(?<!/)/([a-z_-]{3,20})/[^/?]+/?$|\?([a-z_]{3,20})=[^&]+$")
 _CARD_TAGS, _CARD_RUNS = word_set("li div article a"), 25
+_FRACTION = re.compile(r"[.,]?\d\d")
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
 _GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d")
 _UTILITY = re.compile(
@@ -137,15 +138,17 @@ class Outline:
             return runs[0].text
         text, last = "", None
         for run in [r for r, is_unseen in zip(runs, unseen, strict=True) if not is_unseen] or runs:
-            is_cents = len(run.text) == 2 and (text[-1:] + run.text).isdecimal() and bool(text)
-            if is_cents and (
-                run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))
-            ):
+            if last and _are_cents(last, run) and run.text.isdecimal():
                 text += "."
             elif last and (run.spaced or run.line != last.line or _are_apart(last, run)):
                 text += " "
             text, last = text + run.text, run
         return text
+
+    def cuts_a_number(self, span: Span) -> bool:
+        """Whether it starts or ends between an amount and its cents."""
+        edges = (edge for edge in span if 0 < edge < len(self.runs))
+        return any(_are_cents(self.runs[edge - 1], self.runs[edge]) for edge in edges)
 
     def span_of(self, element: HtmlElement) -> Span:
         """That of an element without text is empty."""
@@ -261,8 +264,17 @@ def _large_menus(root: HtmlElement) -> Iterator[HtmlElement]:
                 waiting.append(element)
 
 
+def _are_cents(units: Run, run: Run) -> bool:
+    if not units.text[-1].isdecimal() or not _FRACTION.fullmatch(run.text):
+        return False
+    is_styled = run.element.tag == "sup" or _CENTS.search(run.element.get("class", ""))
+    return bool(is_styled) or (run.text[0] in ".," and not run.spaced)
+
+
 def _are_apart(one: Run, other: Run) -> bool:
     """Whether they are words in boxes of their own, which a style sheet parts."""
+    if one.text[-1].islower() and other.text[0].isupper() and len(one.text) > 2:
+        return True
     return (
         one.text[-1].isalnum()
         and other.text[0].isalnum()

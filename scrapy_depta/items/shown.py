@@ -40,7 +40,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     outline = Outline(document)
     spots, blocks = Spots(outline), Blocks(outline)
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
-    texts = [spot for spot in texts if _is_value(spot)]
+    texts = [spot for spot in texts if _is_value(spot) and not outline.cuts_a_number(spot.span)]
     links = {link: spot for spot in texts if (link := _link_of(spot, outline)) is not None}
     found = [
         *(spot for spot in texts if spot.span != outline.title_span or spot.place),
