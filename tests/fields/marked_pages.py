@@ -447,7 +447,7 @@ ITEMS = {
         "abstract": None,
     },
     "PACKAGE": {"version": "2.4.1", "license": "MIT", "maintainer": "ida"},
-    "LAMP": {"price": "129.00", "old_price": "159.00", "sku": "BL-1", "gtin": None},
+    "LAMP": {"price": "£129.00", "old_price": "159.00", "sku": "BL-1", "gtin": None},
     "ISSUE": {
         "id": 7,
         "title": "Crash on empty file",
