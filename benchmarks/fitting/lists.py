@@ -17,10 +17,11 @@ from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.matching import Weights, match
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.tables import Table
+from scrapy_depta.tables.completing import completed
 from scrapy_depta.tables.named import candidates_of
 
 TARGET = Path("scrapy_depta/tables/list_weights.py")
-_PARTLY = 0.15
+_PARTLY, _NEARLY = 0.15, 0.7
 _OF_BARE = 0.5
 
 
@@ -45,18 +46,20 @@ def _case(scorer: ModuleType, line: dict[str, Any], table: Table, names: list[st
         return known[name, picks]
 
     def counts(weights: Weights) -> dict[str, Counter[str]]:
-        picks = match(schema, candidates, weights).picks
+        picks = completed(match(schema, candidates, weights), table, schema).picks
         return {name: count(name, picks[name]) for name in names}
+
+    def worth(name: str, one: Candidate) -> float:
+        """The truth is an element's whole text. Only its plural keeps "3" from "3 comments"."""
+        own, whole = (scorer.f1(count(name, (Pick(one.source, t),))) for t in (one.trim, ""))
+        return max(own, whole) if own > _NEARLY * whole else own
 
     def choices(some: list[Candidate], weight: float) -> Iterator[Choice]:
         context = Context(schema, some)
         for wanted in schema.fields:
-            worths = [
-                (found, scorer.f1(count(wanted.name, (Pick(one.source, one.trim),))))
-                for one, found in options(wanted, context)
-            ]
+            worths = [(found, worth(wanted.name, one)) for one, found in options(wanted, context)]
             # What is right for some of the records is no lesson in "none".
-            if not _PARTLY < max((worth for _, worth in worths), default=0) < GOOD_ENOUGH:
+            if not _PARTLY < max((f1 for _, f1 in worths), default=0) < GOOD_ENOUGH:
                 yield Choice(worths, weight)
 
     lessons = [*choices(candidates, 1), *choices(list(map(_bare, candidates)), _OF_BARE)]

@@ -13,7 +13,7 @@ from scrapy_depta.fields.priors import PRIORS
 
 #: How hard a weight is drawn towards its prior, in wrong choices. Those for any field must hold for
 #: fields that no case has, so they move less than those of one meaning.
-_PULL, _PULL_OF_A_MEANING = 4.0, 0.7
+_PULL, _PULL_OF_A_MEANING = 4.0, 2.0
 _LEAST_LESSONS = 8  # before a meaning has weights of its own
 _STEPS, _RATE, _MOMENTUM = 60, 0.25, 0.7
 _LEAST_CHANGE = 0.15

@@ -22,9 +22,10 @@ from scrapy_depta.fields.schema import Schema, Wanted
 Features = dict[str, float]
 
 _BETWEEN_FACTS = re.compile(" [/|·•] ")
+_WITH_UNIT = re.compile(r"\d\s*[^\W\d]{2}")
 _FADING = 0.8  # what is left of a name with each step away from the value
 _FAINT = 0.1  # a name, a shape or a cue that is weaker than this is no evidence
-_CLEAR = 0.7
+_VAGUE, _CLEAR = 0.35, 0.7
 _CONTRARY = -0.3  # a name below this denies the field; above, it is only that of something else
 _DENIAL = -0.65  # as "old" denies a price
 #: So many values have these shapes that they point to no field.
@@ -124,10 +125,16 @@ def options(wanted: Wanted, context: Context) -> list[tuple[Candidate, Features]
 
 def _fits_whole(wanted: Wanted, whole: Candidate, context: Context) -> bool:
     meaning = context.meanings[wanted.name]
-    if "count" in meaning.signs and any(map(str.isalpha, str(whole.sample[0]))):
-        return False  # "3 beds"
-    shapes = meaning.shapes or (meaning.signs - _COMMON_SHAPES)
+    if _has_unit(meaning, whole):
+        return False
+    is_named = context.naming(wanted, whole).best >= _CLEAR
+    shapes = meaning.shapes or (() if is_named else meaning.signs - _COMMON_SHAPES)
     return is_possible(wanted, whole, context) and (not shapes or _fit(shapes, whole) > _CLEAR)
+
+
+def _has_unit(meaning: Meaning, candidate: Candidate) -> bool:
+    """A count is better as "3" than as "3 beds"."""
+    return "count" in meaning.signs and bool(_WITH_UNIT.search(str(candidate.sample[0])))
 
 
 def _is_plain(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
@@ -208,7 +215,7 @@ def likeness(wanted: Wanted, candidate: Candidate, context: Context) -> float:
 
 def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
     best, worst, by_origin, worst_class = context.naming(wanted, candidate)
-    is_labelled = any(
+    is_labelled = "tidied" not in candidate.cues and any(
         name.origin != "class" and not name.distance and read_name(name.text, name.origin).terms
         for name in candidate.names
     )
@@ -217,6 +224,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
     return {
         "named": best,
         "named_exactly": float(best > 0.95),
+        "named_faintly": float(_FAINT < best < _VAGUE and not is_evident),
         "named_twice": sorted(by_origin.values())[-2] if len(by_origin) > 1 else 0.0,
         **{f"named_by_{origin}": strength for origin, strength in by_origin.items()},
         "misnamed": -worst if worst < _CONTRARY else 0.0,
@@ -236,6 +244,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
 def _shapes(meaning: Meaning, candidate: Candidate) -> Features:
     found = {
         "telling_shape": _fit(meaning.signs - _COMMON_SHAPES, candidate),
+        "with_unit": float(_has_unit(meaning, candidate)),
         "usual_shape": _fit(meaning.signs & _COMMON_SHAPES, candidate),
     }
     if meaning.shapes:
@@ -272,7 +281,7 @@ def _traits(candidate: Candidate) -> Features:
         "digits": min(3 * sum(map(str.isdecimal, texts[0] + texts[-1])) / (2 * length), 1.0)
         if length
         else 0.0,
-        "part": float(bool(candidate.trim)),
+        "part": float(bool(candidate.trim) and "tidied" not in candidate.cues),
         "run_together": sum(map(_is_run_together, texts)) / len(texts),
         **candidate.cues,
     }

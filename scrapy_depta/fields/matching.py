@@ -106,8 +106,8 @@ def assign(
 
     for name, one in pairs:
         if one.score > 0 and not picks[name]:
-            others = (pick for its in picks.values() for pick in its if pick.source in wholes)
-            if any(_is_echo(one, pick, wholes[pick.source]) for pick in others):
+            others = ((p, wholes.get(p.source)) for its in picks.values() for p in its)
+            if any(w and w.kind == one.candidate.kind and _is_echo(one, p, w) for p, w in others):
                 continue
             _make_room(one, rankings, picks, wholes[one.pick.source])
             if is_free(name, one):

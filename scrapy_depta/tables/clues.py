@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
@@ -18,6 +19,7 @@ from harvest_core.page.tree import Node
 from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values
+from scrapy_depta.records.headers import header_rows
 from scrapy_depta.records.icons import name_in
 from scrapy_depta.records.marks import DATA
 from scrapy_depta.tables.covering import cell_of
@@ -34,6 +36,7 @@ _NAMING_TAGS = word_set("address cite")
 _OF_LISTS = ("class", "id", "itemtype")
 _ICONS = ("i", "span", "svg", "img")
 _LAYOUT = re.compile(r"[:\[/@]|^[a-z]{0,2}[-_]?\d*$|^(?:col|[mpwh][a-z]?|gap|bg|font|flex)-")
+_TITLE = XPath("string(descendant-or-self::*/@title | @abbr)", regexp=False)
 _STEP = re.compile(r"[/?&]([A-Za-z][A-Za-z_-]{2,20})(?=[/=.?]|$)")
 _UNIT = re.compile(r"\d[\d.,]*\s?([^\W\d]{2,12}[²2]?)\.?")
 _BY = re.compile(r"^\W*(?:\w+ )?(?:by|von|par|por|door|di)\W*$", re.IGNORECASE)
@@ -64,6 +67,8 @@ class Surroundings:
         mains = (s for c in template.columns if c.learnt_as == "link" for s in c.sources)
         self._main_links = {source: fields.get(source) for source in mains}
         self._cues = Cues(template, self._values, self._drafts, self._main_links)
+        rows = header_rows(aligned.alignment.instances[0].nodes) if template.headers else ()
+        self._spelt_out = {c.text: str(_TITLE(c.element)) for row in rows for c in row.children}
         self._naming: set[Draft] = set()
         self._beside: dict[Draft, list[Name]] = {draft: [] for draft in self._drafts.values()}
         for before, draft, behind in zip([None, *texts], texts, [*texts[1:], None], strict=False):
@@ -98,7 +103,8 @@ class Surroundings:
         if link and (draft.kind != "text" or self._sizes[link.path[-1]] <= 1):
             addresses = link.texts[0], link.texts[-1]
             steps = [_STEP.findall(address.split("/", 2)[-1]) for address in addresses]
-            names += [Name(step, "class", 2) for step in steps[0][-3:] if step in steps[1]]
+            shared = [step for step in steps[0][-3:] if step in steps[1]]
+            names += [Name(step, "class", 1 + (step != shared[-1])) for step in shared]
             cues |= {cue: 1.0 for cue, to in _LEADS_TO.items() if all(map(to.search, addresses))}
         if link and draft.kind == "text":
             is_main = link.field in self._main_links or link.values in self._main_links.values()
@@ -159,7 +165,8 @@ class Surroundings:
             yield Name(unit[1], "label", 1)
         cell, header = cell_of(draft, self._template.headers, self._captions)
         if cell and header:
-            yield Name(header, "label", self._sizes[cell] > 1)
+            texts = filter(None, (header, self._spelt_out.get(header)))
+            yield from (Name(text, "label", self._sizes[cell] > 1) for text in texts)
         for slot in draft.path[1:]:
             if slot.symbol.label:
                 yield Name(slot.symbol.label, "label", self._sizes[slot] > 1)

@@ -24,6 +24,7 @@ _CODE = re.compile(r"(?=.*\d)(?=.{4,40}$)#?[A-Z\d][A-Z\d ./_-]*[a-z]?:?")
 _CENTS = re.compile(r"\d[\d.,]*[.,]\d\d")
 _COUNT = re.compile(r"\(?\d[\d.,]*[kK]?\)?")
 _GRADE = re.compile(r"\(?(?:[0-4][.,]\d\d?|[0-5]|5[.,]0)\)?")
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[a-z]{3,}")
 
 
@@ -119,9 +120,8 @@ class Cues:
             return cues
         pairs = zip(draft.values, self._title.values, strict=True)
         opens = sum(bool(own) and as_text(title).startswith(as_text(own)) for own, title in pairs)
-        is_name = words <= 4 and 2 * sum(text[0].isupper() for text in draft.texts) > len(
-            draft.texts
-        )
+        names = sum(text[0].isupper() and not _DIGIT.search(text) for text in draft.texts)
+        is_name = words <= 4 and 2 * names > len(draft.texts)
         return cues | {
             "kicker": words <= 3 and ([draft] == before[-1:] or 2 * opens > len(draft.values)),
             "under_title": [draft] == behind[:1],

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from harvest_core.data.lists import list_showing
@@ -19,9 +20,12 @@ from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.fields import (
     AS_IMAGE,
     AS_LINK,
+    AS_TEXT,
     ATTRIBUTES,
     SECTION,
+    Field,
     Values,
+    as_list,
     changed_marks,
     find_marks,
     read_attributes,
@@ -48,6 +52,7 @@ from scrapy_depta.tables.template import Aligned, Fit, Origin, Row, Spare, Table
 from scrapy_depta.xpaths import XPaths, export
 
 _URLS = (AS_LINK, AS_IMAGE)
+_PARAGRAPHS = re.compile(r"text of \d{1,9}(?: \+ \d{1,9})+")
 
 
 class MarkupTemplate(Learnt):
@@ -126,11 +131,18 @@ class MarkupTemplate(Learnt):
             f for f in named.values() if f not in fields and (f.is_mark or f.aspect in ATTRIBUTES)
         ]:
             fields = {**fields, **read_attributes(aligned.alignment, unread)}
-        return {
+        spares = {
             name: Spare(f, f.aspect if f.aspect in _URLS else "text", aligned.by_row(fields[f]))
             for name, f in named.items()
             if f in fields
         }
+        for name in filter(_PARAGRAPHS.fullmatch, names or ()):
+            run = [Field(int(slot), AS_TEXT) for slot in name.split()[2::2]]
+            if found := [fields[field] for field in run if field in fields]:
+                texts = (chain(*map(as_list, its)) for its in zip(*found, strict=True))
+                values = aligned.by_row(["\n".join(its) or None for its in texts])
+                spares[name] = Spare(run[0], "text", values)
+        return spares
 
     def xpaths_of(self, columns: Sequence[Column], rows: list[Row], origin: Origin) -> XPaths:
         document = origin.content.document

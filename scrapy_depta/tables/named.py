@@ -10,12 +10,14 @@ from typing import Any
 
 from scrapy_depta.data.fields import EACH, WRAPPERS
 from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
 from scrapy_depta.fields.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.records.columns import Column, Omission
 from scrapy_depta.records.fields import Field, Values, as_text
 from scrapy_depta.tables.clues import Clues, Surroundings
+from scrapy_depta.tables.completing import completed, cut_sources
 from scrapy_depta.tables.list_weights import WEIGHTS
 from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Origin, Spare, Table
@@ -35,18 +37,26 @@ def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | No
     """
     known = table.template.mapping if table.origin else None
     judged = table.template.judged if table.origin else {}
-    sources: set[object] = {c for c in table.kinds if any(r[c] is not None for r in table.rows)}
-    if table.origin:
-        sources.update(table.template.omitted)
-    if known and not example:
-        if sources <= judged.get((schema, *known.picks.values()), set()):
-            return table.with_mapping(known)
-        sources |= judged.get((schema, *known.picks.values()), set())
+    seen = judged.get((schema, *known.picks.values()), set()) if known else set()
+    sources = _sources(table, known)
+    if known and not example and sources <= seen:
+        return table.with_mapping(known)
     is_untitled = all(meaning_of(wanted).name != "title" for wanted in schema.fields)
     candidates = candidates_of(table, is_whole=bool(example), has_topics=is_untitled)
     mapping = match(schema, candidates, WEIGHTS, known, example)
-    judged[(schema, *mapping.picks.values())] = sources
+    mapping = completed(mapping, table, schema)
+    judged[(schema, *mapping.picks.values())] = seen | _sources(table, mapping)
     return table.with_mapping(mapping)
+
+
+def _sources(table: Table, mapping: FieldMap | None) -> set[object]:
+    """All that could change a mapping by being new on this page."""
+    if table.origin is None:
+        return set()
+    template = table.template
+    filled = (name for name in template.kinds if any(r[name] is not None for r in table.rows))
+    cut = cut_sources(table, mapping.sources if mapping else ())
+    return {*filled, *template.omitted, *(("cut", name) for name in cut)}
 
 
 def candidates_of(

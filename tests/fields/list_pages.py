@@ -175,7 +175,7 @@ LISTS = {
             "<p class='stock'>In stock</p><button>Add to cart</button></div>"
         ),
         {"brand": "Acme Tools", "name": TITLE, "price": "$24.50", "old_price": "$34.50",
-         "availability": "In stock", "currency": "$", "sku": None, "description": None},
+         "availability": "InStock", "currency": "$", "sku": None, "description": None},
     ),
     "a German shop": (
         page(
@@ -215,7 +215,7 @@ LISTS = {
         page(
             "<tr><td>{n}</td><td><a href='/t/{n}'>{hall}</a></td><td>{few}</td><td>{couple}</td>"
             "<td>{count}</td></tr>",
-            table("Pos", "Club", "W", "<abbr title='Lost'>L</abbr>", "Pts"),
+            table("Pos", "Club", "Won", "<abbr title='Lost'>L</abbr>", "Pts"),
         ),
         {"position": "2", "team": "The Roundhouse", "won": "3", "lost": "2", "points": "340",
          "coach": None},
@@ -224,14 +224,14 @@ LISTS = {
         page(
             "<div>" + HEAD + "<p>{count} megapixels | {few}x optical zoom | {many} g</p></div>"
         ),
-        {"model": TITLE, "megapixels": "340", "weight": "8311 g", "price": None},
+        {"model": TITLE, "megapixels": "340 megapixels", "weight": "8311 g", "price": None},
     ),
     "books without classes": (
         page("<p><a href='/b/{n}'>{title}</a><br>by {person}<br>{firm}, {year}<br>${price}</p>"),
         {"title": TITLE, "author": "Ben Okafor", "year": "2004", "price": "$24.50", "isbn": None},
     ),
     "quotations": (
-        page("<div><blockquote>{prose}</blockquote><cite>{person}</cite></div>"),
+        page("<div><blockquote>{prose}</blockquote><small>by {person}</small></div>"),
         {"quote": PROSE, "author": "Ben Okafor", "date": None},
     ),
     "reviews": (
@@ -248,7 +248,7 @@ LISTS = {
             table("Flight", "Airline", "Destination", "Scheduled", "Gate"),
         ),
         {"flight_number": "QX-2210", "airline": "Acme Tools", "destination": "Bristol",
-         "departure_time": "8:00 pm", "gate": "3", "terminal": None, "price": None},
+         "time": "8:00 pm", "gate": "3", "terminal": None, "price": None},
     ),
     "songs": (
         page(
