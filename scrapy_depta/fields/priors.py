@@ -64,6 +64,7 @@ PRIORS = {
     "title:digits": -2.0,
     "title:echoed": 0.7,
     "title:in_address": 1.5,
+    "title:main": 1.0,
     "title:long": -2.0,
     "title:part": -1.0,
     "title:repeated": -2.0,
@@ -72,8 +73,10 @@ PRIORS = {
     "link:main": 1.5,
     "link:named": -3.0,
     "link:repeated": -2.0,
+    "link:unvaried": -3.0,
     "image:bias": 3.0,
     "image:main": 1.5,
     "image:named": -2.0,
     "image:repeated": -2.0,
+    "image:unvaried": -3.0,
 }

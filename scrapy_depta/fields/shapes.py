@@ -29,7 +29,7 @@ T = TypeVar("T")
 Shapes = dict[str, float]
 
 _URL = re.compile(r"(?:https?://|www\.|/)\S+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,4}(?:/\S*)?")
-_CODE = re.compile(r"#?[A-Za-z\d]+(?:[-_./:#][A-Za-z\d]+)*|[A-Z\d]+(?:[ ./-][A-Z\d]+){1,3}")
+_CODE = re.compile(r"#?[A-Za-z\d]+(?:[-_./:#][A-Za-z\d]+)*|[A-Z\d]+(?:[ ./-][A-Z\d]+){1,5}")
 _POSTCODE = (
     r"\d{5}-\d{3,4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}"
     r"|\d\d-\d{3}|〒?\d{3}-\d{4}|\d{4}-\d{3}"

@@ -20,7 +20,7 @@ TRAITS = {
 
 #: name, or name = its parts | traits | other words for it | words that will do if there is no other
 MEANINGS = """
-title | evident form vague @heading @main_link @wordy @main &text | name headline heading
+title | evident form vague @heading @main_link @wordy &text | name headline heading
     subject display_name full_name | model term caption
 subtitle | evident @under_title &text | sub_heading sub_headline tagline strapline
     alternative_headline | summary

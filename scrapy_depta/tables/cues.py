@@ -16,7 +16,7 @@ from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft
 from scrapy_depta.tables.storage import Learnt
 
-_MAY_HEAD = 0.15  # many a list has no headings, and then any words may be the title
+_MAY_HEAD = 0.35  # many a list has no headings, and then any words may be the title
 _PROSE_WORDS = 12
 _CONTROLS, _BUTTONS = word_set("button label"), word_set("btn button")
 _BOLD = word_set("b strong th")

@@ -25,8 +25,9 @@ from scrapy_depta.tables.template import Origin, Spare, Table
 _SAMPLE = 7
 _LEAST_VALUES = 2  # of each source, in the sample
 #: The default names that say which column is the record's main one.
-_MAIN = {"title": "main", "link": "main_link", "image": "main_image"}
+_MAIN = {"title": "wordy", "link": "main_link", "image": "main_image"}
 _ASIDES = ("alt", "title", "aria-label", "link", "image")  # their copies add nothing
+_AS_MAIN = 0.5
 _TITLES = ("title", "name")
 
 
@@ -103,7 +104,8 @@ def _add_own(column: Column, clues: Clues) -> None:
     if column.name != column.learnt_as:  # the user's word
         clues.names.append(Name(column.name, "label"))
     if cue := _MAIN.get(column.learnt_as):
-        clues.cues[cue] = clues.cues["main"] = 1.0
+        clues.cues[cue] = max(clues.cues.get(cue, 0.0), _AS_MAIN)
+        clues.cues["main"] = 1.0
 
 
 def _in_markup(
