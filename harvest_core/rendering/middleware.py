@@ -82,11 +82,12 @@ async def _explore(function: Explorer, tab: Tab) -> None:
 
 
 class RenderMiddleware:
-    """Renders the pages that DEPTA_URLS matches, and those of marked requests."""
+    """Renders the pages that DEPTA_URLS or DEPTA_ITEM_URLS match, and those of marked requests."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._patterns = read_patterns(crawler.settings, "DEPTA_URLS")
+        self._item_patterns = read_patterns(crawler.settings, "DEPTA_ITEM_URLS")
         is_on = read_bool(crawler.settings, "DEPTA_RENDER", False)
         self._browser = Browser(crawler) if is_on else None
 
@@ -111,7 +112,9 @@ class RenderMiddleware:
             or is_joined(joined(response.text, page_joined_by(request)))  # a fragment is no page
         ):
             return response
-        name = request.meta.get(EXPLORER, "") if MARK in request.meta else _OF_MATCHED_PAGES
+        is_listing = any(pattern.search(response.url) for pattern in self._patterns)
+        unmarked = _OF_MATCHED_PAGES if is_listing else ""
+        name = request.meta.get(EXPLORER, "") if MARK in request.meta else unmarked
         function = _EXPLORERS.get(name)
         page = await self._browser.render(
             request,
@@ -124,7 +127,7 @@ class RenderMiddleware:
     def _is_wanted(self, request: Request, url: str) -> bool:
         if MARK in request.meta:
             return bool(request.meta[MARK])
-        return any(pattern.search(url) for pattern in self._patterns)
+        return any(pattern.search(url) for pattern in (*self._patterns, *self._item_patterns))
 
     def _may_visit(self, url: str, request: Request) -> bool:
         if not Scope.around(request.url, request.meta, self._crawler.spider).allows(url):

@@ -204,8 +204,10 @@ class ItemReader:
                 site.false_addresses.add(page.addresses[0])
         items = {}
         for page, row, sources in rows:
-            with suppress(ClusterError):
+            try:
                 items[page.response] = self._item(site, page, row, sources)
+            except Exception as error:
+                self._fail(page.visit, error)
         self._ready += ((page.response, items.get(page.response)) for page in pages)
 
     def _read(self, site: _Site, pages: list[_Page]) -> list[tuple[_Page, Row, dict[str, str]]]:
@@ -219,7 +221,9 @@ class ItemReader:
             if fits and sources:
                 rows.append((page, values, sources))
             else:
-                self._fail(page.visit, PageError("it has none of the fields"))
+                self._fail(page.visit, PageError("it lacks the fields of a record"))
+        if sample and not rows:  # what they taught is of no use
+            site.items = None
         if rows and items.mapping:
             self._fields.note_nearest(items.mapping.nearest)
             if site.is_stored:
@@ -229,29 +233,28 @@ class ItemReader:
         return rows
 
     def _item(self, site: _Site, page: _Page, row: Row, sources: dict[str, str]) -> Any:
-        visit = page.visit
-        if visit.key in self._done:  # the same request again
-            self._count("rows/repeated")
-            return None
-        self._done.add(visit.key)
-        name, is_repeat = self._identify(site, page, _mark(page, row))
-        self._verdict.note_item(visit, ItemFacts(visit.name, visit.awaited, "", is_repeat))
+        visit, key, mark = page.visit, page.visit.key, _mark(page, row)
+        schema = site.schema or schema_of(row)
+        (row,) = self._fields.convert([row], site.name, schema, page.sheet.language)
+        if key in self._done:  # the same request again, perhaps with other cookies
+            key = digest(key, len(self._done)).hex()
+        self._done.add(key)
+        name, is_repeat = self._identify(site, page, key, mark)
+        self._verdict.note_item(key, ItemFacts(visit.name, visit.awaited, "", is_repeat))
         self._count("pages/item")
         if is_repeat:
             self._count("rows/repeated")
             return None
-        schema = site.schema or schema_of(row)
-        (row,) = self._fields.convert([row], site.name, schema, page.sheet.language)
         row = {**row, "_url": self._redaction.clean_url(visit.url), "_id": name}
-        if (item := self._output.item(row, f"page {visit.key}")) is not None:
+        if (item := self._output.item(row, f"page {key}")) is not None:
             self._fields.note(row, sources)
             if self._section:
                 self._section.add_item(row, visit.name)
         return item
 
-    def _identify(self, site: _Site, page: _Page, mark: str) -> tuple[str, bool]:
+    def _identify(self, site: _Site, page: _Page, key: str, mark: str) -> tuple[str, bool]:
         """The item's id, and whether another page has given the same item under it."""
-        key, own = page.visit.key, self._redaction.clean_url(page.sheet.url)
+        own = self._redaction.clean_url(page.sheet.url)
         for name in [*(one for one in page.addresses if one not in site.false_addresses), own]:
             owner, other = self._looker.memory.first(
                 "item", (name, site.schema and site.schema.names), [key, mark]
@@ -275,7 +278,7 @@ class ItemReader:
         if visit.key not in self._done:
             with suppress(ClusterError):
                 fault = f"No item from {visit.name}: {cause}. Look at it in a browser."
-                self._verdict.note_item(visit, ItemFacts(visit.name, visit.awaited, fault))
+                self._verdict.note_item(visit.key, ItemFacts(visit.name, visit.awaited, fault))
 
     async def _send_ready(self) -> None:
         while self._ready:

@@ -74,6 +74,10 @@ class PageKinds:
         if is_item or table:
             self._leads[kind] += 1 if is_item else -1
             self._say(name, site, is_item=is_item, has_list=bool(table))
+            if lead and is_item != (lead > 0) and kind not in self._said:
+                self._said.add(kind)
+                text = "%s is read as %s, unlike pages of its kind. --as reads all in one way"
+                logger.warning(text, name, "one item" if is_item else "a listing")
         return is_item
 
     def _has_known_list(self, content: Content, site: str) -> bool:

@@ -42,9 +42,9 @@ class ListingVerdict:
         self._has_read = True
         self._team.note(_TOPIC, visit.key, json.dumps(asdict(page)))
 
-    def note_item(self, visit: Visit, facts: ItemFacts) -> None:
+    def note_item(self, key: str, facts: ItemFacts) -> None:
         self._has_read = True
-        self._team.note(_ITEMS, visit.key, json.dumps(facts))
+        self._team.note(_ITEMS, key, json.dumps(facts))
 
     def excuse_earlier_pages(self) -> None:
         """In a crawl that was begun with version 1 of the state, they left no facts."""

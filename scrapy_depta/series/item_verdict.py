@@ -22,12 +22,11 @@ def with_items(
     lists: Sequence[Outcome], pages: Sequence[ItemFacts], stop: Doubt | None, assumption: str
 ) -> list[Outcome]:
     """The pages have one outcome. Among them counts any that gave neither a list nor an item."""
-    lost = [one for one in lists if not (one.coverage.rows or one.coverage.verdict.is_success)]
+    lost = [one for one in lists if not one.coverage.rows]
+    if len(lost) < len(lists):  # beside listings, an empty one is no failure
+        lost = [one for one in lost if not one.coverage.verdict.is_success]
     failed = [(page.url, Doubt(page.fault)) for page in pages if page.fault]
-    failed += [
-        (one.source, Doubt(" ".join(one.coverage.reasons), is_limit=one.coverage.is_limited))
-        for one in lost
-    ]
+    failed += [(one.source, _doubt_on(one)) for one in lost]
     doubts = list(dict.fromkeys([*filter(None, [stop]), *(doubt for _, doubt in sorted(failed))]))
     repeats, given = sum(page.is_repeat for page in pages), len(pages) + len(lost)
     items = given - len(failed) - repeats
@@ -45,4 +44,12 @@ def with_items(
         is_limited=bool(doubts) and all(doubt.is_limit for doubt in doubts),
     )
     own = Outcome(min(page.url for page in pages), coverage, given)
-    return [*(one for one in lists if one not in lost), own] if len(lost) < len(lists) else [own]
+    sources = {one.source for one in lost}
+    return [*(one for one in lists if one.source not in sources), own]
+
+
+def _doubt_on(outcome: Outcome) -> Doubt:
+    text = " ".join(outcome.coverage.reasons)
+    if outcome.coverage.verdict.is_success:
+        text = f"No item from {outcome.source}: it says that nothing was found. Check the address."
+    return Doubt(text, is_limit=outcome.coverage.is_limited)

@@ -8,6 +8,7 @@ import pytest
 
 from fields.one_thing import CAPTCHA, RELATED, article, cards, desk, name, page, posts
 from harness import Reply, cluster_settings, wait_until
+from listings.test_rendering import needs_chromium
 
 ADDON = {"ADDONS": {"scrapy_depta.Addon": 100}}
 BY_PATTERN = ADDON | {"DEPTA_ITEM_URLS": "/desk/", "HARVEST_FIELDS": "title,price,sku"}
@@ -103,6 +104,30 @@ def test_a_page_under_two_addresses_comes_once_and_a_false_canonical_costs_none(
     assert run.stats["depta/rows/repeated"] == 1
 
 
+def test_one_request_made_twice_gives_a_second_item_only_if_that_differs(serve, scrapy):
+    prices = iter([5, 5, 6])
+    site = serve(lambda visit: desk(1, price=next(prices)))
+    source = UNCHANGED.replace("priority=-rank", "dont_filter=True")
+    run = crawl(scrapy, source, desks(site, 1) * 3, BY_PATTERN)
+    assert column(run, "price") == ["£5.00", "£6.00"]
+    assert len(set(column(run, "_id"))) == 2
+
+
+@needs_chromium
+def test_pages_that_scripts_build(serve, scrapy):
+    def built(visit):
+        more = "<button onclick='fetch(`/more`)'>Load more</button>"
+        html = json.dumps(desk(int(visit.path[-1]), RELATED + more))
+        return f"<body><script>document.documentElement.innerHTML = {html}</script>"
+
+    site = serve({"/desk/1": built, "/desk/2": built})
+    run = records(scrapy, *desks(site, 2), "--render", "--fields", "title,sku")
+    assert (run.status, column(run, "sku")) == (0, ["D-1", "D-2"])
+    run = crawl(scrapy, UNCHANGED, desks(site, 2), BY_PATTERN | {"DEPTA_RENDER": True})
+    assert column(run, "sku") == ["D-1", "D-2"]
+    assert "/more" not in site.targets
+
+
 def test_a_limit_loses_no_page_that_waits(serve, scrapy):
     settings = BY_PATTERN | ONE_BY_ONE | {"CLOSESPIDER_PAGECOUNT": 3}
     run = crawl(scrapy, UNCHANGED, desks(serve(shop), 9), settings)
@@ -176,8 +201,9 @@ def test_the_switch_settles_it_both_ways(serve, scrapy):
     assert "must be item or list" in refused.stderr
 
 
-def test_the_command_says_which_pages_failed(serve, scrapy):
-    site = serve(lambda visit: CAPTCHA if visit.path == "/desk/2" else shop(visit))
+@pytest.mark.parametrize("instead", [CAPTCHA, page("Sorry", "<p>No products found.</p>")])
+def test_the_command_says_which_pages_failed(serve, scrapy, instead):
+    site = serve(lambda visit: instead if visit.path == "/desk/2" else shop(visit))
     run = records(scrapy, *desks(site, 3), "--coverage", "c.json", settings={"RETRY_TIMES": 0})
     coverage = json.loads((scrapy.directory / "c.json").read_text())
     assert (run.status, coverage["verdict"], coverage["rows"]) == (3, "unknown", 2)
@@ -215,8 +241,10 @@ def test_saved_pages_and_an_answer_in_json(scrapy):
     scrapy.write("thing.json", json.dumps(thing))
     scrapy.write("none.json", json.dumps({"query": "oak", "sort": "name", "page": 1, "hits": []}))
     files = [scrapy.write(f"{n}.html", desk(n, RELATED)) for n in (1, 2)]
-    run = records(scrapy, *files, "thing.json", "none.json", "--fields", "title,sku")
+    run = records(scrapy, *files, "thing.json", "--fields", "title,sku")
     assert (run.status, column(run, "sku")) == (0, ["D-1", "D-2", "D-9"])
+    empty = records(scrapy, "none.json", "--fields", "title,sku")
+    assert (empty.status, empty.items) == (0, [])
 
 
 def test_a_preview_shows_the_item_and_the_lists_that_it_passed_over(serve, scrapy):
