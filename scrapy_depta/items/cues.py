@@ -22,7 +22,12 @@ _TO_PERSON = re.compile(r"(?i)/(?:(?:authors?|autor|users?|u|people|profiles?|me
 _TO_CATEGORY = re.compile(r"(?i)/(?:categor(?:y|ies|ia|ie)|kategorie|genres?|topics?|section)/")
 _YEAR = re.compile(r"\d{4}|\d[/.-]\d\d?[/.-]\d")
 #: Right under the title, a value of such a shape needs no label.
-_FACTS = {"place": "location", "duration": "duration", "address": "address"}
+_FACTS = {
+    "place": "location",
+    "duration": "duration",
+    "address": "address",
+    "availability": "stock",
+}
 _WITH_UNIT = re.compile(r"\d[\d.,]* ?((?:miles|km|min(?:ute)?s? read))")
 _CLOSE = 0.7
 

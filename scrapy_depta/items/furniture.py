@@ -64,11 +64,18 @@ class Furniture:
 
     @cached_property
     def _controls(self) -> set[str]:
-        """The captions of links, such as "more", that stand after several labels."""
+        """What stands under several headings, or as a link after several labels: "more"."""
         found = self._columns.pages[0].own.values()
         links = {as_compared(n.text) for one in found if one.kind == "link" for n in one.names}
-        counts = Counter(as_compared(one.values[0]) for one in found if "labelled" in one.cues)
-        return {text for text in links if counts[text] > 2}
+        pairs = {
+            (name.text, as_compared(one.values[0]))
+            for one in found
+            for name in one.names
+            if name.origin == "label" and not name.distance
+        }
+        counts = Counter(text for _, text in pairs)
+        facts = {as_compared(one.values[0]) for one in found if "labelled" in one.cues} - links
+        return {text for text, count in counts.items() if count > 2} - facts
 
     @cached_property
     def _changing_looks(self) -> set[str]:

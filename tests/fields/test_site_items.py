@@ -276,3 +276,12 @@ def test_pages_that_each_have_their_own_layout_are_all_read():
 
     count = MAX_SAMPLE + 5
     assert column(map(skinned, range(count)), "price") == [item(n)["price"] for n in range(count)]
+
+
+def test_a_link_under_every_heading_is_no_value_but_a_notice_of_stock_is():
+    parts = "".join(
+        f'<div><h3>{h}</h3><a href="/p">more</a></div>' for h in ("Shade", "Base", "Cord")
+    )
+    pages = [page(n, f"<h1>{name(n)}</h1><p>In stock</p><p>£{n}</p>{parts}") for n in range(6)]
+    rows = extract_items(pages, fields="shade,availability")
+    assert rows == [{"shade": None, "availability": "InStock"}] * 6
