@@ -163,6 +163,13 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
     return _fit(meaning.signs - _COMMON_SHAPES, candidate) > _FAINT
 
 
+def _yields_the_title(wanted: Wanted, context: Context) -> bool:
+    """Beside a `name`, a `job_title` is not the heading."""
+    meaning = context.meanings[wanted.name]
+    is_asked = any(other.name == "title" for other in context.meanings.values())
+    return is_asked and meaning.name != "title" and "heading" in meaning.cues
+
+
 def _as_title(wanted: Wanted, candidate: Candidate, context: Context) -> float:
     """If no title is asked for, a heading may be the `company_name`, or among birds a `bird`."""
     if context.has_title or candidate.kind != "text":
@@ -236,6 +243,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "rival_named": max(context.best_naming(candidate) - best, 0.0),
         "faintly_named": float(not is_evident and best < _CLEAR) * min(2 - 2 * best / _CLEAR, 1),
         "faintly_classed": float(not is_evident and best < _CLEAR and label <= _FAINT),
+        "title_asked": candidate.cues.get("heading", 0.0) * _yields_the_title(wanted, context),
         "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
         "as_title": _as_title(wanted, candidate, context),
     }

@@ -236,6 +236,8 @@ class Blocks:
 
 
 def _is_called_heading(element: HtmlElement) -> bool:
+    if element.get("aria-expanded") is not None:  # it unfolds what follows
+        return True
     return element.get("class", "").lower().endswith(("title", "heading", "header", "headline"))
 
 

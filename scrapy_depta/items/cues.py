@@ -29,6 +29,7 @@ _FACTS = {
     "availability": "stock",
 }
 _WITH_UNIT = re.compile(r"\d[\d.,]* ?((?:miles|km|min(?:ute)?s? read))")
+_PERIOD = re.compile(r"(?i)(?:/ ?|\b(?:an?|per) )(?:mo|year|yr|annum|hour|hr|week)|\bp\.?a\b|pcm")
 _CLOSE = 0.7
 
 
@@ -45,7 +46,7 @@ def add_cues(spots: list[Spot], outline: Outline) -> None:
     for kind in (PRICE, DATE):
         alike = [s for s in own if kind_of(str(s.value)) == kind and not s.cues["struck"]]
         inmost = [one for one in alike if not any(_holds(one.span, s.span) for s in alike)]
-        if first := max(inmost, key=lambda spot: spot.cues.get("near_title", 0), default=None):
+        if first := max(inmost, key=_firstness, default=None):
             first.cues["first_of_kind"] = 1.0
             if kind == DATE:
                 _mark_byline(first, own)
@@ -55,6 +56,11 @@ def add_cues(spots: list[Spot], outline: Outline) -> None:
         if spot.cues.get("near_title", 0) > _CLOSE and not spot.place and _is_one_text(spot):
             shapes = shapes_of([spot.value])
             spot.names += [Name(n, "class", 3) for s, n in _FACTS.items() if shapes.get(s) == 1]
+
+
+def _firstness(spot: Spot) -> float:
+    """An instalment often stands beside the price."""
+    return spot.cues.get("near_title", 0) - 0.3 * spot.cues["periodic"]
 
 
 def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
@@ -76,6 +82,7 @@ def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
         "subheading": not tags.isdisjoint(HEADINGS),
         "struck": is_struck or "line-through" in close,
         "time_tag": "time" in tags or "relative-time" in tags,
+        "periodic": kind_of(text) == PRICE and bool(_PERIOD.search(text)),
         "yearless": kind_of(text) == DATE and not _YEAR.search(text),
         "byline": byline,
         "to_person": bool(_TO_PERSON.search(target)),

@@ -2,7 +2,7 @@
 
 Beside the cues that speak for a meaning, a candidate has those of its place (`Outline.cues_at`),
 "labelled", "is_label", "with_label" (a label and its value together), "section", "subheading",
-"several_lines", "in_prose", "in_control", "in_link", "yearless", "in_table",
+"several_lines", "in_prose", "in_control", "in_link", "yearless", "periodic", "in_table",
  "one_of_many" and "first_of_kind" (the price
 or the date that is closest to the title).
 """

@@ -220,7 +220,7 @@ class Spots:
             doubt += 1
         if any(e is self._outline.title for e in near) or doubt > 2:
             return
-        doubt = min(doubt, 1) if is_styled and label.element.tag != "a" else doubt
+        doubt = min(doubt, 1) if (is_styled or is_pair) and label.element.tag != "a" else doubt
         after = None if top is None else next(top.itersiblings("*"), None)
         if after is not None and self._outline.span_of(after).end > values[0].span.end:
             doubt = 3 if after.tag in ("ul", "ol") else max(doubt, 1)  # it names more than this
