@@ -227,6 +227,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         for name in candidate.names
     )
     label = max([strength for origin, strength in by_origin.items() if origin != "class"] or [0.0])
+    is_shown = "shown" in candidate.cues or "shown_too" in candidate.cues
     is_evident = context.meanings[wanted.name].is_self_evident
     return {
         "named": best,
@@ -243,6 +244,8 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "rival_named": max(context.best_naming(candidate) - best, 0.0),
         "faintly_named": float(not is_evident and best < _CLEAR) * min(2 - 2 * best / _CLEAR, 1),
         "faintly_classed": float(not is_evident and best < _CLEAR and label <= _FAINT),
+        # Said in so many words to machines, and readers see it too.
+        "confirmed": (by_origin.get("schema", 0.0) > _CLEAR) * float(is_shown),
         "title_asked": candidate.cues.get("heading", 0.0) * _yields_the_title(wanted, context),
         "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
         "as_title": _as_title(wanted, candidate, context),
