@@ -45,6 +45,7 @@ PRIORS = priors.PRIORS | {
     "published:first_of_kind": 1.0,
     "start_date:first_of_kind": 1.0,
     "unsaid": -2.5,
+    "author:in_caption": -5.0,
     "confirmed": 3.0,
     "author:site_name": -4.0,
     "title:stated": -2.0,

@@ -15,17 +15,11 @@ from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, INLINE
 from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.outline import (
-    CRUMBS,
-    FRAME,
-    MENU,
-    OTHERS,
-    Outline,
-    Span,
-)
+from scrapy_depta.items.outline import CRUMBS, FRAME, MENU, OTHERS, Outline, Span
 from scrapy_depta.items.spots import SHORT_TEXT, Spot
+from scrapy_depta.items.titles import is_home
 
-MAX_TEXT = 200_000
+MAX_TEXT = 500_000
 _LONGEST_BLOCK, _MOST_LINES = 20_000, 300
 _PARAGRAPH = 80  # a shorter line is no running text
 _MOST_BLOCKS = 150
@@ -70,15 +64,16 @@ class Blocks:
                 return None if element is top else element
         return None
 
-    def _spot(self, top: HtmlElement, numbers: range | list[int]) -> Spot | None:
-        """The items of its lists, or else its lines."""
+    def _spot(self, top: HtmlElement, numbers: range) -> Spot | None:
+        """The items of its lists, or else its lines. One that is too long is left, and not cut."""
         outline, zone = self._outline, self._outline.zone(top)
+        span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+        if len(numbers) >= _MOST_LINES or outline.length(span) > _LONGEST_BLOCK:
+            return None
         items: dict[HtmlElement, list[str]] = {}
-        texts, start = [], self._lines[numbers[0]].start
-        for number in numbers[:_MOST_LINES]:
+        texts = []
+        for number in numbers:
             block, line = self._blocks[number], self._lines[number]
-            if outline.length(Span(start, line.end)) > _LONGEST_BLOCK:
-                break
             if outline.zone(block) & ~zone or block.tag in _CONTROLS:
                 continue
             if has_words(text := outline.text(line)):
@@ -87,15 +82,19 @@ class Blocks:
                     items.setdefault(item, []).append(text)
         if not texts:
             return None
-        span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
         cues = {"several_lines": float(len(texts) > 1)}
         plain = [text for text, rank in texts if not rank]
         listed = [" ".join(parts) for parts in items.values()]
         if len(listed) > 1 and 5 * sum(map(len, listed)) > 2 * sum(map(len, plain)):
             is_measured = 2 * sum(bool(_AMOUNT.match(item)) for item in listed) > len(listed) > 3
+            # Little else is a list of amounts.
             names = [Name("ingredients", "class", 3)] * is_measured
             return Spot(top, span, listed, names=names, cues=cues | {"in_list": 1.0})
-        if len(plain) > 2 and max(map(len, plain)) < 2 * _PARAGRAPH > 2 * min(map(len, plain)):
+        if (
+            len(plain) > 2
+            and max(map(len, plain)) < 2 * _PARAGRAPH
+            and min(map(len, plain)) < _PARAGRAPH
+        ):
             return Spot(top, span, plain, cues=cues | {"in_list": 0.5})
         return Spot(top, span, "\n".join(text for text, _ in texts), cues=cues)
 
@@ -168,7 +167,6 @@ class Blocks:
             for span, element in inmost.items()
             if (span in named or element.tag in ("ul", "ol"))
             and (outline.length(span) > SHORT_TEXT or element.find(".//li") is not None)
-            and outline.length(span) < _LONGEST_BLOCK
             and not outline.zone(element) & _BESIDE
             and not span.start < outline.title_span.end <= span.end
         )
@@ -189,7 +187,7 @@ class Blocks:
         boxes = {
             box: sums[self._numbers[end - 1] + 1] - sums[self._numbers[start]]
             for box, (start, end) in outline.spans.items()
-            if box.tag not in INLINE and prose[self._numbers[start]] | (end - start > 1)
+            if box.tag not in INLINE and (end - start > 1 or prose[self._numbers[start]])
         }
         if (most := max(boxes.values(), default=0)) < _PARAGRAPH // 2:
             return
@@ -199,7 +197,8 @@ class Blocks:
         lines = (self._lines[number] for number in range(own[0], own[-1] + 1))
         text = "\n".join(outline.text(line) for line in lines if not outline.zones[line.start])
         span = Span(self._lines[own[0]].start, self._lines[own[-1]].end)
-        yield Spot(box, span, text[:MAX_TEXT], "main text", cues={"main_text": 1.0})
+        if len(text) <= MAX_TEXT:
+            yield Spot(box, span, text, "main text", cues={"main_text": 1.0})
 
     def _is_prose(self, number: int) -> bool:
         outline, line = self._outline, self._lines[number]
@@ -223,8 +222,7 @@ class Blocks:
             for link in links
             if (text := outline.text(outline.spans[link]))
             and fold(text) not in ("", "home", title)
-            and (outline.document.absolute(link.get("href", "")) or "///").rstrip("/").count("/")
-            != 2
+            and not is_home(outline.document.absolute(link.get("href", "")) or "")
         ]
         if crumbs := [text for text, _ in steps]:
             yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})

@@ -28,7 +28,7 @@ _FACTS = {
     "address": "address",
     "availability": "stock",
 }
-_WITH_UNIT = re.compile(r"\d[\d.,]* ?((?:miles|km|min(?:ute)?s? read))")
+_WITH_UNIT = re.compile(r"\d[\d.,]* ?(miles|km|min(?:ute)?s? read)")
 _PERIOD = re.compile(r"(?i)(?:/ ?|\b(?:an?|per) )(?:mo|year|yr|annum|hour|hr|week)|\bp\.?a\b|pcm")
 _CLOSE = 0.7
 
@@ -88,6 +88,7 @@ def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
         "to_person": bool(_TO_PERSON.search(target)),
         "to_category": bool(_TO_CATEGORY.search(target)),
         "in_link": link is not None,
+        "in_caption": "figcaption" in tags,
         "in_control": "button" in tags,
     }
 

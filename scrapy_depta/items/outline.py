@@ -78,7 +78,7 @@ class Outline:
         self._core.update(e for m in document.root.iter("main") for e in (m, *m.iterancestors()))
         self._others = neighbours(document).union(self._cards(), self.menus)
         self._zones: dict[HtmlElement | None, int] = {None: 0}
-        self._sources: Counter[str] = Counter()
+        self._sources = Counter(("heading", "address"))  # tags that are other sources' names too
         self.zones = [self.zone(run.element) for run in self.runs]
         self._steps = [0, *accumulate(not zone & (MENU | HIDDEN) for zone in self.zones)]
         self._unseen = [

@@ -2,9 +2,9 @@
 
 Beside the cues that speak for a meaning, a candidate has those of its place (`Outline.cues_at`),
 "labelled", "is_label", "with_label" (a label and its value together), "section", "subheading",
-"several_lines", "in_prose", "in_control", "in_link", "yearless", "periodic", "in_table",
- "one_of_many" and "first_of_kind" (the price
-or the date that is closest to the title).
+"several_lines", "in_prose", "in_control", "in_link", "in_table", "in_caption", "yearless",
+"periodic" (so much a month), "one_of_many" and "first_of_kind" (the price or the date that is
+closest to the title).
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
         *signs.links(outline, links),
         *signs.stars(outline),
         *signs.images(outline),
-        *blocks.sections(),
+        *filter(_is_value, blocks.sections()),
         *blocks.named(),
     ]
     single = [*blocks.main_text(), *blocks.breadcrumbs(), *stock(outline)]
