@@ -92,7 +92,6 @@ PRIORS = priors.PRIORS | {
     "image:bias": 0.0,
     "image:main_image": 2.0,
     "image:named": 0.0,
-    "job_title:stated": 2.5,
     "old_price:bias": -3.5,
     "old_price:first_of_kind": -3.0,
     "old_price:named": 5.0,

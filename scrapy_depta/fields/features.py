@@ -165,9 +165,9 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
 
 def _yields_the_title(wanted: Wanted, context: Context) -> bool:
     """Beside a `name`, a `job_title` is not the heading."""
-    meaning = context.meanings[wanted.name]
-    is_asked = any(other.name == "title" for other in context.meanings.values())
-    return is_asked and meaning.name != "title" and "heading" in meaning.cues
+    titles = (name for name, meaning in context.meanings.items() if "heading" in meaning.cues)
+    is_title = "heading" in context.meanings[wanted.name].cues
+    return is_title and any(len(words_in(name)) < len(words_in(wanted.name)) for name in titles)
 
 
 def _as_title(wanted: Wanted, candidate: Candidate, context: Context) -> float:
@@ -246,7 +246,8 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "faintly_classed": float(not is_evident and best < _CLEAR and label <= _FAINT),
         # Said in so many words to machines, and readers see it too.
         "confirmed": (by_origin.get("schema", 0.0) > _CLEAR) * float(is_shown),
-        "title_asked": candidate.cues.get("heading", 0.0) * _yields_the_title(wanted, context),
+        "title_asked": _most(candidate.cues, ("heading", "like_title"))
+        * _yields_the_title(wanted, context),
         "unsaid": float(best < _CLEAR and wanted.name in context.narrow),
         "as_title": _as_title(wanted, candidate, context),
     }
