@@ -63,8 +63,7 @@ class PageKinds:
         if content.document and not table:
             table = stated_lone_record(content.document)
         schema = self._layouts.schema or (schema_of(hint.example) if hint.example else None)
-        evidence = evidence_on(content, table, schema)
-        evidence = evidence._replace(like_items=lead > 0, like_lists=lead < 0)
+        evidence = evidence_on(content, table, schema, lead)
         if content.whole and may_be_a_lists(content.whole):
             evidence = evidence._replace(paged=1, like_items=0)
         logger.debug("On %s: %s", name, evidence)

@@ -107,8 +107,10 @@ def is_one_thing(evidence: Evidence) -> bool:
     return bool(sum(map(mul, WEIGHTS, evidence)) >= THRESHOLD)
 
 
-def evidence_on(content: Content, table: Table | None, schema: Schema | None = None) -> Evidence:
-    """`table` is the page's main list. What like pages were is for the caller to add."""
+def evidence_on(
+    content: Content, table: Table | None, schema: Schema | None = None, lead: int = 0
+) -> Evidence:
+    """`table` is the page's main list. `lead` counts the items among like pages, less the lists."""
     table = None if table and _is_running_text(table) else table
     if content.document is None:
         thing = None if table or not content.whole else lone_object(content.whole)
@@ -117,6 +119,7 @@ def evidence_on(content: Content, table: Table | None, schema: Schema | None = N
         page = _Page(Outline(content.document), table)
         evidence = page.own_evidence()._replace(declared=_declared(content))
         evidence = page.with_list(evidence, table) if table else page.with_no_list(evidence)
+    evidence = evidence._replace(like_items=lead > 0, like_lists=lead < 0)
     if schema and is_one_thing(_without_posts(evidence)._replace(answers=1, like_items=1)):
         return _with_fields(evidence, content, table, schema)
     return evidence
@@ -159,9 +162,8 @@ def _with_fields(
         return evidence._replace(list_asked_for=is_clear and not is_akin)
     own = len(telling & on_page - in_list)
     # In a thread, the first post is one of the list.
-    if 2 * len(on_page) > len(schema.fields) and (
-        own > 1 or 2 * evidence.text + evidence.facts >= 0.5
-    ):
+    has_own = own > 1 or evidence.like_items or 2 * evidence.text + evidence.facts >= 0.5
+    if has_own and 2 * len(on_page) > len(schema.fields):
         evidence = _without_posts(evidence)
     return evidence._replace(answers=own / max(len(telling), 1))
 

@@ -80,6 +80,14 @@ def test_any_other_page(case):
     assert not is_told_as_one(*NOT_ONE_THING[case])
 
 
+def test_a_thread_among_items_is_one_too_if_the_fields_ask_for_its_title():
+    content = read_content(page("Which oil?", posts("reply")), URL)
+    schema, table = schema_of("title,date"), extract(content)
+    assert is_one_thing(evidence_on(content, table, schema, lead=1))
+    assert not is_one_thing(evidence_on(content, table, schema))
+    assert not is_one_thing(evidence_on(content, table, lead=1))
+
+
 def test_a_home_page_is_about_no_one_thing():
     assert not is_told_as_one(page("Spring fair", EVENT), url="https://shop.example/")
 
