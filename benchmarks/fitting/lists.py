@@ -31,7 +31,8 @@ def cases(scorer: ModuleType, folder: Path, lines: list[dict[str, Any]]) -> Iter
 
 
 def _case(scorer: ModuleType, line: dict[str, Any], table: Table, names: list[str]) -> Case:
-    schema, candidates, truth = schema_of(names), candidates_of(table), line["truth"]
+    schema, truth = schema_of(names), line["truth"]
+    candidates = candidates_of(table, schema)
     pairs = scorer.listings.pair_up(truth, table.rows)
     known: dict[object, Counter[str]] = {}
 

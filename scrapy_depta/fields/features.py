@@ -155,7 +155,8 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
         return (may_be_any or is_spelt_out) and context.naming(wanted, candidate).best > _CLEAR
     if (named := context.naming(wanted, candidate).best) > _FAINT:
         # The site's own word for it outranks our idea of its looks.
-        return named >= _CLEAR or not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
+        is_clear = named >= _CLEAR and not isinstance(candidate.sample[0], bool)
+        return is_clear or not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
     if not meaning.is_self_evident or meaning.kind != "text":
         return meaning.is_self_evident
     if _cue(meaning, candidate) > _FAINT:
@@ -315,4 +316,8 @@ def _cue(meaning: Meaning, candidate: Candidate) -> float:
 
 
 def _most(degrees: Mapping[str, float], names: Collection[str]) -> float:
-    return max([degrees[name] for name in degrees.keys() & names] or [0.0])
+    most = 0.0
+    for name in names:
+        if name in degrees and degrees[name] > most:
+            most = degrees[name]
+    return most

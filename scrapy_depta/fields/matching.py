@@ -35,7 +35,7 @@ class Scored(NamedTuple):
 
 
 def score(found: Features, weights: Weights) -> float:
-    return sum(value * weights.get(name, PRIORS.get(name, 0.0)) for name, value in found.items())
+    return sum([value * weights.get(name, PRIORS.get(name, 0.0)) for name, value in found.items()])
 
 
 def ranked(wanted: Wanted, context: Context, weights: Weights) -> list[Scored]:

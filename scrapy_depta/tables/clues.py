@@ -22,6 +22,7 @@ from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values
 from scrapy_depta.records.headers import header_rows
 from scrapy_depta.records.icons import name_in
 from scrapy_depta.records.marks import DATA
+from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.covering import cell_of
 from scrapy_depta.tables.cues import Cues
 from scrapy_depta.tables.drafts import Draft, common_depth, draft_fields
@@ -69,6 +70,7 @@ class Surroundings:
         self._cues = Cues(template, self._values, self._drafts, self._main_links)
         rows = header_rows(aligned.alignment.instances[0].nodes) if template.headers else ()
         self._spelt_out = {c.text: str(_TITLE(c.element)) for row in rows for c in row.children}
+        self._on_slots: dict[tuple[Slot, int], list[Name]] = {}
         self._naming: set[Draft] = set()
         self._beside: dict[Draft, list[Name]] = {draft: [] for draft in self._drafts.values()}
         for before, draft, behind in zip([None, *texts], texts, [*texts[1:], None], strict=False):
@@ -179,10 +181,10 @@ class Surroundings:
                 distance, size = distance + 1, self._sizes[slot]
             if distance > _FARTHEST or size > _MOST_SHARING or size >= max(len(self._values), 2):
                 return
-            if node.tag != TEXT:
-                yield from _names_on(node.element, distance)
-            if not distance and node.parent:
-                yield from _icon_names(node)
+            if (slot, distance) not in self._on_slots:
+                names = [] if node.tag == TEXT else list(_names_on(node.element, distance))
+                self._on_slots[slot, distance] = names if distance else [*names, *_icon_names(node)]
+            yield from self._on_slots[slot, distance]
 
     def _by_aspect(self, draft: Draft) -> Iterator[Name]:
         aspect = draft.field.aspect
@@ -219,6 +221,8 @@ def _telling(classes: str) -> tuple[str, ...]:
 def _icon_names(node: Node) -> Iterator[Name]:
     """Of an icon that stands just before the value, in its element or outside."""
     element = node.element
+    if not len(element) and element.getprevious() is None:
+        return
     icons = [] if (element.text or "").strip() else element[:1]
     before = None if node.tag == TEXT else element.getprevious()
     if before is not None and not (before.tail or "").strip():

@@ -34,7 +34,12 @@ def completed(mapping: FieldMap, table: Table, schema: Schema) -> FieldMap:
         if wanted.name in mapping.fixed or not (its := picks[wanted.name]) or its[0].trim:
             continue
         taken = {p.source for name, others in picks.items() if name != wanted.name for p in others}
-        if cut_sources(table, [its[0].source]) and (full := _uncut(table, its[0].source)):
+        is_text = table.kinds.get(its[0].source) == "text"
+        if (
+            is_text
+            and cut_sources(table, [its[0].source])
+            and (full := _uncut(table, its[0].source))
+        ):
             picks[wanted.name] = its if full in taken else (Pick(full), *its)
         elif "prose" in meaning_of(wanted).signs:
             own = {pick.source for pick in its}

@@ -1,4 +1,8 @@
-"""What the look and the place of a value in its record say of it, apart from any name."""
+"""What the look and the place of a value in its record say of it, apart from any name.
+
+Some cues speak for a meaning: "wordy" for a title, "kicker" for a word above it, "under_title",
+"credit" for a name beside it, "own_code", "by_stars" for a count, and "cents" for a bare price.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +46,7 @@ class Cues:
         self._links = next(filter(None, main_links.values()), [])
         self._lengths = {draft: sum(map(len, draft.distinct)) for draft in values}
         self._codes = list(filter(_holds_codes, values))
-        self._echoed = {template.omitted[f].copy_of for f in drafts if f in template.omitted}
+        self._echoed = {omission.copy_of for omission in template.omitted.values()}
         self._stars = {slot for d in drafts.values() if self.is_stars(d) for slot in d.path[-2:]}
         titles = {s for c in template.columns if c.learnt_as == "title" for s in c.sources}
         self._title = next((draft for draft in values if draft.field in titles), None)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import Any
 
+from harvest_core.page.kinds import WORDS
 from scrapy_depta.data.fields import EACH, WRAPPERS
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.meanings import Meaning, meaning_of
 from scrapy_depta.fields.schema import Schema
-from scrapy_depta.records.columns import Column, Omission
-from scrapy_depta.records.fields import Field, Values, as_text
+from scrapy_depta.records.columns import Column
+from scrapy_depta.records.fields import AS_IMAGE, Field, Values, as_text
 from scrapy_depta.tables.clues import Clues, Surroundings
 from scrapy_depta.tables.completing import completed, cut_sources
 from scrapy_depta.tables.list_weights import WEIGHTS
@@ -26,8 +28,9 @@ _SAMPLE = 7
 _LEAST_VALUES = 2  # of each source, in the sample
 #: The default names that say which column is the record's main one.
 _MAIN = {"title": "wordy", "link": "main_link", "image": "main_image"}
-_ASIDES = ("alt", "title", "aria-label", "link", "image")  # their copies add nothing
+_ASIDES = ("alt", "title", "aria-label", "image")  # their copies add nothing
 _AS_MAIN = 0.5
+_PADDING = re.compile(r"(?<=\w{3})(?:Text|_text|\.(?:simpleText|text))+$")
 _TITLES = ("title", "name")
 
 
@@ -42,8 +45,7 @@ def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | No
     sources = _sources(table, known)
     if known and not example and sources <= seen:
         return table.with_mapping(known)
-    is_untitled = all(meaning_of(wanted).name != "title" for wanted in schema.fields)
-    candidates = candidates_of(table, is_whole=bool(example), has_topics=is_untitled)
+    candidates = candidates_of(table, schema, is_whole=bool(example))
     mapping = match(schema, candidates, WEIGHTS, known, example)
     mapping = completed(mapping, table, schema)
     judged[(schema, *mapping.picks.values())] = seen | _sources(table, mapping)
@@ -56,14 +58,21 @@ def _sources(table: Table, mapping: FieldMap | None) -> set[object]:
         return set()
     template = table.template
     filled = (name for name in template.kinds if any(r[name] is not None for r in table.rows))
-    cut = cut_sources(table, mapping.sources if mapping else ())
+    texts = (name for name in mapping.sources if table.kinds.get(name) == "text") if mapping else ()
+    cut = cut_sources(table, texts)
     return {*filled, *template.omitted, *(("cut", name) for name in cut)}
 
 
 def candidates_of(
-    table: Table, *, is_whole: bool = False, has_topics: bool = True
+    table: Table, schema: Schema | None = None, *, is_whole: bool = False
 ) -> list[Candidate]:
-    """Its columns, and what its template leaves out. Unless `is_whole`, for some of the rows."""
+    """Its columns, and what its template leaves out: all, or what these fields may need.
+
+    Unless `is_whole`, they have only some of the rows.
+    """
+    meanings = list(map(meaning_of, schema.fields)) if schema and not is_whole else [Meaning("")]
+    has_topics = all(meaning.name != "title" for meaning in meanings)
+    has_images = any(meaning.kind == "image" or not meaning.name for meaning in meanings)
     origin = table.origin
     kinds = table.template.kinds if origin else table.kinds
     values: dict[str, Sequence[Any]] = {name: [row[name] for row in table.rows] for name in kinds}
@@ -73,7 +82,9 @@ def candidates_of(
     values |= {name: spare.values for name, spare in spares.items()}
     rows = range(len(table.rows)) if is_whole else _sample(len(table.rows), values)
     kinds = {**kinds, **{name: spare.kind for name, spare in spares.items()}}
-    found = _in_markup(origin, spares, rows) if origin.aligned else _in_data(origin, spares)
+    found = (
+        _in_markup(origin, spares, rows, has_images) if origin.aligned else _in_data(origin, spares)
+    )
     candidates = []
     columns = {column.name: column for column in origin.template.columns}
     for name, clues in found:
@@ -109,7 +120,7 @@ def _add_own(column: Column, clues: Clues) -> None:
 
 
 def _in_markup(
-    origin: Origin, spares: Mapping[str, Spare], rows: Sequence[int]
+    origin: Origin, spares: Mapping[str, Spare], rows: Sequence[int], has_images: bool
 ) -> Iterator[tuple[str, Clues]]:
     aligned, template = origin.aligned, origin.template
     document = origin.content.document
@@ -117,20 +128,23 @@ def _in_markup(
     some = aligned._replace(numbers=[aligned.numbers[row] for row in rows])
     sampled = {field: some.by_row(values) for field, values in aligned.fields.items()}
     sampled |= {one.field: [one.values[row] for row in rows] for one in spares.values()}
-    fields = {field: values for field, values in sampled.items() if any(values)}
+    copies = {field: why.copy_of for field, why in template.omitted.items() if why.copy_of}
+    needed = (
+        field
+        for field in sampled
+        if not (field in copies and field.aspect in _ASIDES)
+        and (has_images or field.aspect != AS_IMAGE)
+    )
+    fields = {field: sampled[field] for field in needed if any(sampled[field])}
     around = Surroundings(template, aligned, fields)
     topics = cache(partial(around.topics, document))
     left_out = {}
     of_copies: defaultdict[Field, list[Name]] = defaultdict(list)
     for name, (field, kind, _) in spares.items():
-        original = template.omitted.get(field, Omission()).copy_of
+        original = copies.get(field)
         if field not in fields or around.is_label(field):
             continue
-        if (
-            original
-            and field.aspect in _ASIDES
-            and not (kind == "link" and around.has_label(field))
-        ):
+        if original and kind == "link" and not around.has_label(field):
             continue
         clues = around.of(field)
         if kind == "text" and original in fields and _is_all_of(fields[field], fields[original]):
@@ -143,10 +157,7 @@ def _in_markup(
             names = [name for its in found for name in its.names]
             names += [name for source in column.sources for name in of_copies[source]]
             is_title = column.learnt_as == "title" or "heading" in found[0].cues
-            yield (
-                column.name,
-                Clues(names, found[0].cues, topics if is_title else tuple),
-            )
+            yield column.name, Clues(names, found[0].cues, topics if is_title else tuple)
     yield from left_out.items()
 
 
@@ -164,6 +175,7 @@ def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str,
         is_made = column.sources[0].slot  # a link, of another field
         names, cues, _ = Clues([], {}) if is_made else _keys(column.sources[0])
         names.append(Name(column.learnt_as, "key", 1))  # the keys without their padding
+        cues["wordy"] = _AS_MAIN * (column.holds == WORDS and "name" in column.learnt_as)
         if kinds[column.name] == "id":
             names.append(Name("id", "key"))
         yield column.name, Clues(names, cues, topics if column.learnt_as in _TITLES else tuple)
@@ -173,4 +185,5 @@ def _in_data(origin: Origin, spares: Mapping[str, Spare]) -> Iterator[tuple[str,
 def _keys(field: Field) -> Clues:
     *above, last = [key for key in field.aspect.split("/")[1:] if key != EACH] or ["value"]
     path = [*(key for key in above if key.lower() not in WRAPPERS), last]
-    return Clues([Name(".".join(path), "key")], {"nested": min(len(path) - 1, 2) / 2})
+    name = _PADDING.sub("", ".".join(path))
+    return Clues([Name(name, "key")], {"nested": min(len(path) - 1, 2) / 2})
