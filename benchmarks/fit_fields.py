@@ -68,8 +68,9 @@ def main() -> None:
     if args.kinds:
         by_kind = {kind: fitted(without=kind) for kind in kinds}
         report("each kind left out", cases, by_kind)
-        for kind in kinds:
-            report(f"  {kind}", [case for case in cases if case.tags[0] == kind], by_kind)
+        shown = [case for case in cases if "check" not in case.tags]  # the rest, only in totals
+        for kind in sorted({case.tags[0] for case in shown}):
+            report(f"  {kind}", [case for case in shown if case.tags[0] == kind], by_kind)
 
 
 if __name__ == "__main__":
