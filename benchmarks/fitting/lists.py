@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +18,7 @@ from scrapy_depta.fields.matching import Weights, match
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.tables import Table
 from scrapy_depta.tables.completing import completed
+from scrapy_depta.tables.converting import Converter
 from scrapy_depta.tables.named import candidates_of
 
 TARGET = Path("scrapy_depta/tables/list_weights.py")
@@ -46,9 +47,11 @@ def _case(scorer: ModuleType, line: dict[str, Any], table: Table, names: list[st
             )
         return known[name, picks]
 
-    def counts(weights: Weights) -> dict[str, Counter[str]]:
-        picks = completed(match(schema, candidates, weights), table, schema).picks
-        return {name: count(name, picks[name]) for name in names}
+    def counts(weights: Weights) -> Mapping[str, Counter[str]]:
+        mapping = completed(match(schema, candidates, weights), table, schema)
+        rows = Converter(schema).rows(table.with_mapping(mapping).in_fields().rows)
+        found: Mapping[str, Counter[str]] = scorer.count(line, names, rows)
+        return found
 
     def worth(name: str, one: Candidate) -> float:
         """The truth is an element's whole text. Only its plural keeps "3" from "3 comments"."""

@@ -12,6 +12,7 @@ from functools import cached_property
 from math import log
 from typing import NamedTuple
 
+from harvest_core.page.words import word_set
 from scrapy_depta.fields.affinity import affinity, read_name
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.lexicon import terms_of, words_in
@@ -31,7 +32,7 @@ _DENIAL = -0.65  # as "old" denies a price
 #: So many values have these shapes that they point to no field.
 _COMMON_SHAPES = frozenset({"words", "name", "person", "code", "number", "count", "decimal"})
 #: A value of such a shape is hardly anything else.
-_TYPED_SHAPES = frozenset({"price", "date", "time", "phone", "email", "url", "percent", "count"})
+_TYPED_SHAPES = word_set("price date time phone email url percent count area")
 
 
 class Naming(NamedTuple):

@@ -40,9 +40,13 @@ def parts_of(candidate: Candidate) -> list[Candidate]:
         is_inverse = any(availability_of(" ".join(key)) == OUT_OF_STOCK for key in keys)
         return [_part(candidate, Proposal(_INVERSE), is_all=True)] if is_inverse else []
     texts = list(dict.fromkeys(filter(None, map(_text, sample_of(candidate.values, _SAMPLE)))))
+    # Only the texts of a list are compared in length.
+    is_listed_title = "longest" in candidate.cues and not _OF_TITLES.isdisjoint(candidate.cues)
     by_ranges: dict[tuple[Range | None, ...], Proposal] = {}
     wholes = tuple((0, len(text)) for text in texts)
     for proposal in _proposals(texts, isinstance(candidate.sample[0], list)) if texts else ():
+        if is_listed_title and proposal.cue == "tidied" and proposal.trim.startswith("before last"):
+            continue  # a site adds its name to a page's title, but not to those in its own list
         ranges = tuple(range_of(text, proposal.trim) for text in texts)
         if any(ranges) and ranges != wholes and (ranges in by_ranges or len(by_ranges) < MAX_PARTS):
             first = by_ranges.setdefault(ranges, proposal)

@@ -66,6 +66,7 @@ PRIORS = {
     "title:echoed": 0.7,
     "title:in_address": 1.5,
     "title:main": 1.0,
+    "title:lines": -2.0,
     "title:long": -2.0,
     "title:part": -1.0,
     "title:repeated": -2.0,

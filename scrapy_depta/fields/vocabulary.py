@@ -135,6 +135,7 @@ end_date = end date | WHEN @time_tag | dtend valid_through valid_until | deadlin
 deadline | WHEN &date | due closing_date closes_on apply_by | end_date
 birth_date = birth date | WHEN | dob birthday
 time | +time date duration measure evident form @time_tag | hour clock | date duration hours
+    schedule
 year | +year date number count evident form &date | yr model_year vehicle_model_date vintage
     | release_date published
 duration | +duration time measure number count evident &time | runtime running_time time_required

@@ -79,6 +79,7 @@ class Cues:
             "first_of_its_kind": draft is alike[0],
             "only_of_its_kind": len(alike) == 1,
             "echoed": draft.field in self._echoed,  # by a picture's description, or the like
+            "lines": fmean(["\n" in text for text in draft.texts]),
             "own_code": self._codes == [draft],
         }
         if draft.holds == NUMBER:

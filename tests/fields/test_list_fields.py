@@ -182,3 +182,8 @@ def test_known_picks_stay_and_a_missing_field_has_its_nearest():
     known = FieldMap({"price": (Pick("b"),), "cost": ()}, frozenset({"cost"}))
     mapping = match(schema_of("price,cost"), candidates, {}, known)
     assert (mapping.picks, mapping.nearest) == (known.picks, {"cost": ("a",)})
+
+
+def test_titles_keep_an_ending_that_they_share():
+    html = page(CARD.replace("{title}", "{title} - Live"))
+    assert extract(html, fields=["title"]).rows[1] == {"title": f"{TITLE} - Live"}
