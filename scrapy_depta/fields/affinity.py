@@ -30,12 +30,17 @@ from scrapy_depta.fields.meanings import completed, described_as, own_terms
 from scrapy_depta.fields.schema import Wanted
 
 _SYNONYM, _DESCRIBED, _SHORTENED, _STAND_IN, _INITIALS = 0.92, 0.85, 0.7, 0.6, 0.5
+_LONGEST = 200  # no more of a name is read
 _SHARED = 0.8  # of a label for two values
 _UNRELATED, _OTHER = -0.2, -0.6
 #: What an unknown word leaves of a match. Readers need every word of a label; classes have many.
 _UNKNOWN = {"label": 0.65, "schema": 0.6, "key": 0.7, "class": 0.87}
 _ELEMENTS = ("link", "text", "summary", "badge")  # in a class, they say what the element is
 _STEP = re.compile(r"[./:>\[\]]+|__")
+_VOWEL = re.compile("[aeiou]")
+_EVENTS = frozenset({"publish", "update", "release"})
+_EVERY_FIELD = "*"
+_NONE: frozenset[str] = frozenset()
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 
 
@@ -46,14 +51,16 @@ class Reading(NamedTuple):
     spelling: str = ""
     #: An unknown word that the name is a name of, although it has a head: "price drop".
     noun: str = ""
+    #: It says nothing of a field whose `marks_of` has none of these.
+    marks: frozenset[str] = frozenset()
 
 
 def affinity(wanted: Wanted, name: Name) -> float:
     """From 1, for the same name, through 0 to -1, for a name that says it is something else."""
-    return _affinity(wanted, name.text, name.origin)
+    return _affinity(wanted, name.text[:_LONGEST], name.origin)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _affinity(wanted: Wanted, text: str, origin: NameOrigin) -> float:
     whole = _of_whole(wanted, read_name(text, origin), origin)
     if origin == "label" and "/" in text:  # "Height/Weight", but not "Price/m2"
@@ -71,9 +78,6 @@ def _of_whole(wanted: Wanted, other: Reading, origin: NameOrigin) -> float:
         return 1.0
     if not other.terms:
         return 0.0
-    senses, letters = _marks(wanted)
-    if origin == "class" and senses.isdisjoint(other.terms) and not _may_be_like(other, letters):
-        return _unrelated(other)
     scores = [_compared(own, other, origin)]
     scores += [
         share * _compared(one, other, origin)
@@ -92,66 +96,86 @@ def _of_whole(wanted: Wanted, other: Reading, origin: NameOrigin) -> float:
         return _INITIALS  # a list of players has their names under "Player"
     if origin != "class" and (loose := _loosely(wanted, own, other)):
         return loose
-    return _unrelated(other)
+    return unrelated(other)
 
 
-def _unrelated(other: Reading) -> float:
+def unrelated(other: Reading) -> float:
+    """Its affinity with a field of which it says nothing."""
     return _UNRELATED if other.head and "form" not in other.head.traits else 0.0
 
 
 @lru_cache(maxsize=1024)
-def _marks(wanted: Wanted) -> tuple[set[str], set[str] | None]:
-    """Its senses and, if its words are known, their first letters. Most classes have neither."""
-    readings = [reading for reading, _ in _readings(wanted)]
-    terms = readings[0].terms.values()
-    is_known = all(term.role != "unknown" for term in terms)
-    senses = {sense for reading in readings for sense in reading.terms}
-    return senses, {term.word[:1] for term in terms} if is_known else None
-
-
-def _may_be_like(other: Reading, letters: set[str] | None) -> bool:
-    terms = other.terms.values()
-    return letters is None or any(t.role == "unknown" and t.word[:1] in letters for t in terms)
+def marks_of(wanted: Wanted) -> frozenset[str]:
+    """All by which `affinity` may find a name related. Most names of a page have none of it."""
+    own, *others = (reading for reading, _ in _readings(wanted))
+    said = words_in(wanted.name)
+    return frozenset((_EVERY_FIELD, own.spelling, "".join(word[0] for word in said))).union(
+        ["&title"] * (own.spelling == "name"),
+        (term.sense for term in terms_of(words_in(wanted.description))),
+        *(reading.terms for reading in others),
+        *(_marks(term, "<", ">") for term in own.terms.values()),
+    )
 
 
 @lru_cache(maxsize=1 << 13)
+def _marks(term: Term, own_side: str, other_side: str) -> tuple[str, ...]:
+    """Its sense, and what any word that `_is_like` it has too."""
+    sense, role, word = term
+    marks = sense, word[:3], own_side + word[:1]
+    if role != "unknown":
+        return marks
+    return (*marks, word[-5:], *([] if _VOWEL.search(word, 1) else [other_side + word[:1]]))
+
+
 def read_name(text: str, origin: NameOrigin) -> Reading:
+    return _read_name(text[:_LONGEST], origin)
+
+
+@lru_cache(maxsize=1 << 13)
+def _read_name(text: str, origin: NameOrigin) -> Reading:
     if origin == "label":
         steps = [" ".join(_ASIDE.findall(text)), _ASIDE.sub(" ", text)]
     else:
         steps = _STEP.split(text)
     said = [its for step in steps if (its := words_in(step))] or [()]
-    spelling = stem("".join(word for its in said for word in its))
+    spelling = stem("".join(map("".join, said)))
     if origin == "class":
         said = [without_looks(its) for its in said]
     if origin != "label" and len(said) > 1 and lexicon().find("".join(said[-2] + said[-1])):
         said[-2:] = [said[-2] + said[-1]]  # "rating__count"
     *above, last = map(terms_of, said)
-    context = tuple(term for terms in above for term in terms)
+    context = sum(above, ())
     if origin == "label":
         last = completed(lexicon().find_foreign("".join(said[-1])) or last)
-    elif any(term.sense in ("publish", "update", "release") for term in last):
+    elif not _EVENTS.isdisjoint([term.sense for term in last]):
         last = completed(last)
-    head = head_of(last) if origin == "label" else None
-    reading = _reading(context + last)
-    above_only = frozenset(term.sense for term in context) - {term.sense for term in last}
-    head = head or reading.head
-    return Reading(reading.terms, head, above_only, spelling, _noun(last, head))
+    head = (head_of(last) if origin == "label" else None) or head_of(context + last)
+    terms = _telling(context + last)
+    above_only = frozenset(t.sense for t in context) - {t.sense for t in last} if above else _NONE
+    marks = [spelling]
+    for term in terms.values():
+        marks += _marks(term, ">", "<")
+    if origin == "label":
+        marks += [*(head.traits if head else ()), *[_EVERY_FIELD] * ("/" in text)]
+    return Reading(terms, head, above_only, spelling, _noun(last, head), frozenset(marks))
 
 
 def _noun(terms: Sequence[Term], head: Entry | None) -> str:
     """English has it last. Other languages, and dates, put what narrows a name behind it."""
+    if not head or not terms or terms[-1].role != "unknown" or not terms[-1].word.isalpha():
+        return ""
     known = next((term for term in reversed(terms) if term.role == "meaning"), None)
-    if not head or not known or "+date" in head.traits or lexicon().find_foreign(known.word):
+    if not known or "+date" in head.traits or lexicon().find_foreign(known.word):
         return ""
-    if any(term.sense == "per" for term in terms):
-        return ""
-    return terms[-1].sense if terms[-1].role == "unknown" and terms[-1].word.isalpha() else ""
+    return "" if any(term.sense == "per" for term in terms) else terms[-1].sense
+
+
+def _telling(terms: Sequence[Term]) -> dict[str, Term]:
+    return {term.sense: term for term in terms if term.role not in ("filler", "preposition")}
 
 
 def _reading(terms: Sequence[Term], spelling: str = "") -> Reading:
-    telling = {term.sense: term for term in terms if term.role not in ("filler", "preposition")}
-    return Reading(telling, head_of(terms), spelling=spelling)
+    return Reading(_telling(terms), head_of(terms), spelling=spelling)
 
 
 @lru_cache(maxsize=1024)
@@ -219,7 +243,7 @@ def _is_like(term: Term, other: Term, origin: NameOrigin) -> bool:
     ):
         return False
     letters = iter(long.word)
-    is_skeleton = not re.search("[aeiou]", short.word[1:]) and all(c in letters for c in short.word)
+    is_skeleton = not _VOWEL.search(short.word, 1) and all(c in letters for c in short.word)
     return common == len(short.word) > 2 or (is_skeleton and short.word.isalpha())
 
 

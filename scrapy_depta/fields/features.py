@@ -13,7 +13,7 @@ from math import log
 from typing import NamedTuple
 
 from harvest_core.page.words import word_set
-from scrapy_depta.fields.affinity import affinity, read_name
+from scrapy_depta.fields.affinity import Reading, affinity, marks_of, read_name, unrelated
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.lexicon import terms_of, words_in
 from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of, own_terms
@@ -65,7 +65,8 @@ class Context:
         self._parts: dict[Candidate, list[Candidate]] = {}
         self._best: dict[Candidate, float] = {}
         self._namings: dict[tuple[str, Candidate], Naming] = {}
-        self._affinities: dict[tuple[str, str, str], float] = {}
+        self._said: dict[Candidate, tuple[list[Reading], set[str], Naming]] = {}
+        self._marks: dict[str, frozenset[str]] = {}
 
     @cached_property
     def parts(self) -> list[Candidate]:
@@ -90,14 +91,18 @@ class Context:
         return self._traits[candidate]
 
     def naming(self, wanted: Wanted, candidate: Candidate) -> Naming:
+        if (marks := self._marks.get(wanted.name)) is None:
+            marks = self._marks[wanted.name] = marks_of(wanted)
+        readings, its_marks, otherwise = self._said.get(candidate) or self._read(candidate)
+        if marks.isdisjoint(its_marks):
+            return otherwise
         if known := self._namings.get((wanted.name, candidate)):
             return known
         by_origin: dict[str, float] = {}
         worst = worst_class = 0.0
-        for name in candidate.names:
-            key = wanted.name, name.text, name.origin
-            if (value := self._affinities.get(key)) is None:
-                value = self._affinities[key] = affinity(wanted, name)
+        for name, reading in zip(candidate.names, readings, strict=True):
+            is_related = not marks.isdisjoint(reading.marks)
+            value = affinity(wanted, name) if is_related else unrelated(reading)
             if not value:
                 continue
             strength = value * _FADING**name.distance
@@ -110,6 +115,17 @@ class Context:
         naming = Naming(max(by_origin.values(), default=0.0), worst, by_origin, worst_class)
         self._namings[wanted.name, candidate] = naming
         return naming
+
+    def _read(self, candidate: Candidate) -> tuple[list[Reading], set[str], Naming]:
+        """Its names, their marks, and what they say of any field that has none of those."""
+        readings, marks, worst = [], set[str](), 0.0
+        for text, origin, distance in candidate.names:
+            readings.append(reading := read_name(text, origin))
+            marks |= reading.marks
+            if reading.head:
+                worst = min(worst, unrelated(reading) * _FADING**distance)
+        said = self._said[candidate] = readings, marks, Naming(0.0, worst, {}, 0.0)
+        return said
 
 
 def options(wanted: Wanted, context: Context) -> list[tuple[Candidate, Features]]:

@@ -18,8 +18,10 @@ USUAL = 0.75
 LOOKS = word_set(vocabulary.LOOKS)
 ALSO_LOOKS = word_set(vocabulary.ALSO_LOOKS)
 
+_ALL_LOOKS = LOOKS | ALSO_LOOKS
 _MAX_PHRASE = 6  # words, of which a script without spaces has one for each letter
 _MAX_WORDS = 24
+_PLAIN = re.compile("[a-z _-]*")
 _BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)")
 _ENDING = re.compile(r"(?<=\w{3})(?:ed|ing|(?<![su])s)$|(?<=\w{4})(?:es?|[аеиоуыья]+|ов|ев)$")
 
@@ -87,9 +89,10 @@ class Lexicon:
             self._stemmed.setdefault(stem(key), self._exact[key])
 
     def find(self, key: str) -> tuple[Term, ...]:
+        if found := self._exact.get(key) or self._foreign.get(key):
+            return found
         short = stem(key)
-        found = self._exact.get(key) or self._foreign.get(key)
-        return found or self._stemmed.get(short) or self._exact.get(short, ())
+        return self._stemmed.get(short) or self._exact.get(short, ())
 
     def find_foreign(self, key: str) -> tuple[Term, ...]:
         return self._foreign.get(key, ())
@@ -98,10 +101,10 @@ class Lexicon:
         """Words that are run together: "productprice", "Verkaufspreis"."""
         for cut in range(3, len(word) - 2):
             start, end = word[:cut], word[cut:]
-            if (last := self.find(end)) and (first := self._exact.get(start)):
+            if (first := self._exact.get(start)) and (last := self.find(end)):
                 return first + last
             if cut > 3 and len(end) > 4 and end in self._foreign:
-                return (self.find(start) or (Term(stem(start), "unknown", start),)) + last
+                return (self.find(start) or (Term(stem(start), "unknown", start),)) + self.find(end)
         return (Term(stem(word), "unknown", word),)
 
 
@@ -121,6 +124,8 @@ def _key(phrase: str) -> str:
 
 
 def stem(word: str) -> str:
+    if word.isascii() and not word.endswith(("s", "e", "ed", "ing")):
+        return word
     if word.endswith("ies") and len(word) > 4:
         return f"{word[:-3]}y"
     short = _ENDING.sub("", word)
@@ -128,17 +133,16 @@ def stem(word: str) -> str:
 
 
 def words_in(name: str) -> tuple[str, ...]:
+    if len(name) < 200 and _PLAIN.fullmatch(name):
+        return tuple(name.replace("-", " ").replace("_", " ").split()[:_MAX_WORDS])
     spaced = _BREAK.sub(" ", name[:200]).replace("#", " number ").replace("%", " percent ")
     return words(spaced)[:_MAX_WORDS]
 
 
 def without_looks(said: tuple[str, ...]) -> tuple[str, ...]:
     is_look = not LOOKS.isdisjoint(said) or (len(said) > 1 and said[0] == "text")
-    return tuple(
-        word
-        for word in said
-        if word not in LOOKS and word.isalpha() and not (is_look and word in ALSO_LOOKS)
-    )
+    looks = _ALL_LOOKS if is_look else LOOKS
+    return tuple([word for word in said if word not in looks and word.isalpha()])
 
 
 @lru_cache(maxsize=1 << 13)
