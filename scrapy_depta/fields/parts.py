@@ -39,6 +39,8 @@ def parts_of(candidate: Candidate) -> list[Candidate]:
         keys = (words_of(name.text.rpartition(".")[2]) for name in candidate.names)
         is_inverse = any(availability_of(" ".join(key)) == OUT_OF_STOCK for key in keys)
         return [_part(candidate, Proposal(_INVERSE), is_all=True)] if is_inverse else []
+    if "status_among_words" in candidate.cues:
+        return [_part(candidate, Proposal("status"), is_all=True)]
     texts = list(dict.fromkeys(filter(None, map(_text, sample_of(candidate.values, _SAMPLE)))))
     # Only the texts of a list are compared in length.
     is_listed_title = "longest" in candidate.cues and not _OF_TITLES.isdisjoint(candidate.cues)

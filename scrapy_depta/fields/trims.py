@@ -4,7 +4,7 @@
     piece 2 of "·"             text piece 1/2 of "·"          in brackets     before brackets
     price 1    date 2/2        last time    price range       current price   former price
     number before "beds"       number with "sqft"             number after "Serves"
-    currency   rating          city    state    postcode
+    currency   rating          status      city    state    postcode
 
 "2/3" is the second of exactly three. A text piece is one that is no number, date or the like, and
 has no label. A step that finds nothing gives None, but `before` then leaves the text as it is.
@@ -19,6 +19,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeVar
 
+from harvest_core.page.states import state_in
 from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
@@ -284,6 +285,10 @@ def _of_address(name: str, text: str, within: Range) -> Range | None:
     return found.span(name) if found and found.groupdict().get(name) else None
 
 
+def _status(text: str, within: Range) -> Range | None:
+    return found.span() if (found := state_in(text, *within)) else None
+
+
 _KIND = f"({SPAN_KINDS.replace(' ', '|')})"
 _STEPS: dict[str, Callable[..., Range | None]] = {
     rf"after ({_QUOTED})": _after,
@@ -298,6 +303,7 @@ _STEPS: dict[str, Callable[..., Range | None]] = {
     r"(current|former) price": _offered_price,
     r"currency": _currency,
     r"rating": _rating,
+    r"status": _status,
     rf"number (before|with) ({_QUOTED})": _number_by_unit,
     rf"number after ({_QUOTED})": _number_after,
     r"(city|state|postcode)": _of_address,

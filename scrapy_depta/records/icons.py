@@ -23,6 +23,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import TEXT
+from harvest_core.page.states import state_in
 from harvest_core.page.tree import Node
 from harvest_core.page.words import mentions, word_set
 
@@ -280,9 +281,9 @@ def _may_tell(runs: Sequence[Run], holder: Node) -> bool:
 
 
 def _may_change(run: Run, holder: Node) -> bool:
-    """A rating, or a glyph outside any control. Each costs a look on every later page."""
+    """A rating, a state, or a glyph outside any control. Each costs a look on every later page."""
     is_in_control = any(node and node.tag in _CONTROLS for node in (holder, holder.parent))
-    is_glyph = run[0].tag in _GLYPHS and not is_in_control
+    is_glyph = not is_in_control and (run[0].tag in _GLYPHS or bool(state_in(_wording(run, ()))))
     return is_glyph or len(_row_in(run)) == _USUAL_STARS or _is_named_rating(run, holder)
 
 

@@ -15,6 +15,7 @@ from lxml.html import HtmlElement
 from harvest_core.page.document import Document
 from harvest_core.page.kinds import MAX_LABEL_LENGTH, PRICE, WORDS, has_words, split_label
 from harvest_core.page.markup import TEXT
+from harvest_core.page.states import OF_ANY_ELEMENT, state_in
 from harvest_core.page.tree import Node
 from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Name
@@ -30,6 +31,7 @@ from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Aligned
 
 _FARTHEST = 2
+_MOST_STATES = 6
 _MOST_SHARING = 6  # an element with more values than this names none of them
 _NAMING = word_set("id slot name rel data-testid data-test data-qa data-cy data-field data-type")
 _LABELLING = word_set("title aria-label data-label data-title data-th data-original-title")
@@ -102,6 +104,9 @@ class Surroundings:
         )
         if cues["stars"]:
             names.append(Name("rating", "class", not draft.field.is_mark))
+        if states := _states(draft):
+            names += [Name("status", "label"), Name("state", "label", 1)]
+            cues["status_among_words"] = states != draft.distinct
         if link and (draft.kind != "text" or self._sizes[link.path[-1]] <= 1):
             addresses = link.texts[0], link.texts[-1]
             steps = [_STEP.findall(address.split("/", 2)[-1]) for address in addresses]
@@ -196,6 +201,20 @@ class Surroundings:
             for text in self._values:
                 if draft.path[-1] in text.path and self._sizes[draft.path[-1]] == 1:
                     yield from self._beside[text]
+
+
+def _states(draft: Draft) -> set[str]:
+    """Its values, if they are states. An icon has other words too: "green issue opened"."""
+    if draft.kind != "text" or len(draft.distinct) > _MOST_STATES:
+        return set()
+    texts = (text for text in draft.distinct if draft.field.is_mark or text.count(" ") < 4)
+    found = [one[0] for one in map(state_in, texts) if one]
+    states = set(found)
+    if 3 * len(found) < 2 * len(draft.distinct):
+        return set()
+    if draft.is_attribute:
+        return states if len(states) > 1 or states.isdisjoint(OF_ANY_ELEMENT) else set()
+    return draft.distinct if states <= draft.distinct and len(states) > 1 else set()
 
 
 def _names_on(element: HtmlElement, distance: int) -> Iterator[Name]:
