@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from harvest_core.crawl.settings import SettingError
@@ -12,7 +11,13 @@ from harvest_core.page.urls import kind_by_url
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.sheet import read_sheet
 from scrapy_depta.items.site import SiteItems
-from scrapy_depta.items.telling import evidence_on, is_one_thing, why_no_record
+from scrapy_depta.items.telling import (
+    evidence_on,
+    is_in_doubt,
+    is_one_thing,
+    leads_down,
+    why_no_record,
+)
 from scrapy_depta.series.data_faults import may_be_a_lists
 from scrapy_depta.tables import extract
 from scrapy_depta.tables.layouts import place_of
@@ -35,8 +40,9 @@ class PageKinds:
         self._layouts, self._memory = layouts, memory
         #: "item" or "list", or empty if each page is told by its evidence.
         self.read_as = "list"
-        #: For each kind of address of each site, its items less its listings.
-        self._leads: Counter[tuple[str, str]] = Counter()
+        #: The kinds of address, with their sites, that have surely been items, and listings.
+        self._of_items: set[tuple[str, str]] = set()
+        self._of_lists: set[tuple[str, str]] = set()
         self._said: set[object] = set()
 
     def choose(self, settings: BaseSettings) -> None:
@@ -57,13 +63,13 @@ class PageKinds:
             return self.read_as == "item"
         site = place_of(content)[0]
         kind, hint = (site, kind_by_url(content.url)), self._layouts.hint
-        if self._has_known_list(content, site):
+        if self._has_known_list(content, kind):
             return False
-        table, lead = extract(content), self._leads[kind]
+        table = extract(content)
         if content.document and not table:
             table = stated_lone_record(content.document)
         schema = self._layouts.schema or (schema_of(hint.example) if hint.example else None)
-        evidence = evidence_on(content, table, schema, lead)
+        evidence = evidence_on(content, table, schema, like_items=kind in self._of_items)
         if content.whole and may_be_a_lists(content.whole):
             evidence = evidence._replace(paged=1, like_items=0)
         logger.debug("On %s: %s", name, evidence)
@@ -71,18 +77,30 @@ class PageKinds:
         if is_item and hint.example and not self._is_example_of_an_item(content, hint):
             return False if table else None
         if is_item or table:
-            self._leads[kind] += 1 if is_item else -1
-            self._say(name, site, is_item=is_item, has_list=bool(table))
-            if lead and is_item != (lead > 0) and kind not in self._said:
+            is_sure = not is_in_doubt(evidence)
+            self._say(name, site, is_item=is_item, has_list=bool(table), is_sure=is_sure)
+            if is_sure or not table:
+                (self._of_items if is_item else self._of_lists).add(kind)
+            if kind in self._of_items and kind in self._of_lists and kind not in self._said:
                 self._said.add(kind)
                 text = "%s is read as %s, unlike pages of its kind. --as reads all in one way"
                 logger.warning(text, name, "one item" if is_item else "a listing")
         return is_item
 
-    def _has_known_list(self, content: Content, site: str) -> bool:
-        for layout in self._layouts.of(site):
-            if layout.pinned or ((fit := layout.template.fit(content)).table and not fit.faults):
+    def _has_known_list(self, content: Content, kind: tuple[str, str]) -> bool:
+        """A template that this run has learnt may also fit the related things of an item."""
+        for layout in self._layouts.of(kind[0]):
+            is_given = layout.is_stored or self._layouts.hint.example
+            if layout.pinned:
                 return True
+            if is_given or kind in self._of_lists:
+                fit = layout.template.fit(content)
+                if (
+                    fit.table
+                    and not fit.faults
+                    and (is_given or leads_down(fit.table, content.url))
+                ):
+                    return True
         return False
 
     def _is_example_of_an_item(self, content: Content, hint: Hint) -> bool:
@@ -99,14 +117,17 @@ class PageKinds:
                 return bool(self._memory.first("item example", "", True))
         return False
 
-    def _say(self, name: str, site: str, *, is_item: bool, has_list: bool) -> None:
-        if (site, is_item, has_list) in self._said:
+    def _say(self, name: str, site: str, *, is_item: bool, has_list: bool, is_sure: bool) -> None:
+        if (case := (site, is_item, has_list, is_sure or (is_item and has_list))) in self._said:
             return
-        self._said.add((site, is_item, has_list))
+        self._said.add(case)
         if not is_item:
-            logger.info("%s is read as a listing. --as item gives one item for it instead", name)
+            doubt = "" if is_sure else ", but may be about one thing"
+            text = f"%s is read as a listing{doubt}. --as item gives one item for it instead"
         elif has_list:
             text = "%s is about one thing, so it gives one item. --as list gives its list instead"
-            logger.warning(text, name)
         else:
-            logger.info("%s is about one thing, so it gives one item (see --as)", name)
+            verb = "is" if is_sure else "seems to be"
+            text = f"%s {verb} about one thing, so it gives one item (see --as)"
+        is_quiet = is_sure and not (is_item and has_list)
+        logger.log(logging.INFO if is_quiet else logging.WARNING, text, name)

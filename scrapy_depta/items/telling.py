@@ -11,14 +11,16 @@ from collections import Counter
 from itertools import islice
 from operator import mul
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.folding import words
 from harvest_core.page.kinds import DATE, has_price, kind_of, split_label
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.obstacles import obstacle_on, says_it_is_empty
 from harvest_core.page.text import Run
-from harvest_core.page.urls import depth_of, kind_by_url, site_of
+from harvest_core.page.urls import depth_of, kind_by_url, site_of, steps_of
 from harvest_core.pager.controls.frames import frames_of
 from harvest_core.pager.links.addresses import read_address
 from harvest_core.pager.links.remains import last_page_linked
@@ -37,11 +39,14 @@ from scrapy_depta.tables.template import Table
 
 _NEAR = 25  # pieces of text from the title
 _PROSE_LINE, _FULL_TEXT = 80, 2400  # characters
+_BODY = 0.25  # of a full text: more than a listing's introduction, or a question
+_HEADLINE_WORDS = 3
 _FULL_FACTS, _MOST_FACTS = 4, 30
 _BESIDE = ASIDE | OTHERS
 #: A list of films and a thread are declared as these too.
 _WRITING = re.compile(r"\w*Article|\w*Posting(?<!JobPosting)|CreativeWork|Entry|Question")
-_POSTS = re.compile(r"(?i)comment|repl(?:y|ies)|answer")
+_POSTS = re.compile(r"(?i)(comment)|repl(?:y|ies)|answer")
+_PUBLISHED = "boolean(//meta[@property='article:published_time'])"
 _OF_ANY_PAGE = ("title", "summary", "description", "link", "image")
 _TYPED = "//input[not(@type) or @type='text' or @type='search']/@value"
 _SORTING = "//select[contains(@name, 'sort') or contains(@id, 'sort') or @name='orderby']"
@@ -52,6 +57,7 @@ class Evidence(NamedTuple):
 
     declared: float = 0  # its markup describes one thing, by the page's name; half for a text
     titled: float = 0  # it has a heading of its own, or is data about one object
+    headlined: float = 0  # its address spells several words of that heading
     buy_form: float = 0
     priced: float = 0  # a price of its own stands close to the title
     dated: float = 0  # or a date
@@ -59,7 +65,6 @@ class Evidence(NamedTuple):
     text: float = 0  # running text of its own
     answers: float = 0  # the share of the fields that it has and its list lacks
     like_items: float = 0  # other pages of its kind were about one thing
-    like_lists: float = 0  # or were listings
     home: float = 0
     searched: float = 0  # its address has a page number, or what its search box holds
     framed: float = 0  # it has no list, but a frame that may
@@ -71,13 +76,17 @@ class Evidence(NamedTuple):
     list_headed: float = 0  # its columns have headers
     list_beside: float = 0  # set apart as related things
     list_of_facts: float = 0  # labels and their values
-    list_of_posts: float = 0  # comments or a thread, where nothing is for sale
+    list_in_text: float = 0  # the sections of an article
+    list_of_comments: float = 0  # under a text of its own, or something for sale
+    list_of_posts: float = 0  # any others: a thread
+    list_lacking: float = 0  # it lacks the page's fields, and leads to no pages that have them
     list_asked_for: float = 0  # it is of other things than the page is, and they have the fields
 
 
 WEIGHTS = Evidence(
     declared=4.0,
     titled=2.5,
+    headlined=1.0,
     buy_form=2.5,
     priced=1.5,
     dated=1.25,
@@ -85,7 +94,6 @@ WEIGHTS = Evidence(
     text=2.0,
     answers=3.0,
     like_items=2.0,
-    like_lists=-1.5,
     home=-4.0,
     searched=-3.0,
     framed=-2.5,
@@ -97,20 +105,34 @@ WEIGHTS = Evidence(
     list_headed=-2.5,
     list_beside=3.0,
     list_of_facts=5.0,
+    list_in_text=6.0,
+    list_of_comments=3.0,
     list_of_posts=-8.0,
+    list_lacking=5.0,
     list_asked_for=-12.0,
 )
 THRESHOLD = 3.9
+_DOUBTED, _HOPELESS = (1.0, 4.9), 2.0
 
 
 def is_one_thing(evidence: Evidence) -> bool:
-    return bool(sum(map(mul, WEIGHTS, evidence)) >= THRESHOLD)
+    return _score(evidence) >= THRESHOLD
+
+
+def is_in_doubt(evidence: Evidence) -> bool:
+    """Whatever the sum, an article's sections may be wanted, and so may what a list lacks."""
+    is_torn = evidence.list_in_text or (evidence.answers >= 0.5 and not is_one_thing(evidence))
+    return bool(is_torn) or _DOUBTED[0] < _score(evidence) < _DOUBTED[1]
+
+
+def _score(evidence: Evidence) -> float:
+    return float(sum(map(mul, WEIGHTS, evidence)))
 
 
 def evidence_on(
-    content: Content, table: Table | None, schema: Schema | None = None, lead: int = 0
+    content: Content, table: Table | None, schema: Schema | None = None, *, like_items: bool = False
 ) -> Evidence:
-    """`table` is the page's main list. `lead` counts the items among like pages, less the lists."""
+    """`table` is the page's main list."""
     table = None if table and _is_running_text(table) else table
     if content.document is None:
         thing = None if table or not content.whole else lone_object(content.whole)
@@ -119,10 +141,14 @@ def evidence_on(
         page = _Page(Outline(content.document), table)
         evidence = page.own_evidence()._replace(declared=_declared(content))
         evidence = page.with_list(evidence, table) if table else page.with_no_list(evidence)
-    evidence = evidence._replace(like_items=lead > 0, like_lists=lead < 0)
-    if schema and is_one_thing(_without_posts(evidence)._replace(answers=1, like_items=1)):
-        return _with_fields(evidence, content, table, schema)
-    return evidence
+    evidence = evidence._replace(like_items=like_items)
+    return _with_fields(evidence, content, table, schema) if schema else evidence
+
+
+def leads_down(table: Table, url: str) -> bool:
+    """To pages of another kind than this one, as a category does and related things do not."""
+    is_told = bool(site_of(url)) and any(map(str.isalpha, kind_by_url(url)))
+    return is_told and _leads_on(table, url) and not _leads_to_its_kind(table, url)
 
 
 def why_no_record(content: Content, asked: str) -> str:
@@ -150,22 +176,30 @@ def _declared(content: Content) -> float:
 def _with_fields(
     evidence: Evidence, content: Content, table: Table | None, schema: Schema
 ) -> Evidence:
-    on_page = set(SiteItems(schema).read(read_sheet(content)).sources)
     mapping = with_fields(table, schema).mapping if table else None
     in_list = set(schema.names) - set(mapping.missing) if mapping else set()
-    if evidence.list_of_posts:  # a title is what they have in common
+    is_dead_end = bool(table and not _leads_on(table, content.url))
+    lacks = is_dead_end and 2 * len(in_list) <= len(schema.fields)
+    at_best = _without_posts(evidence)._replace(answers=1, list_lacking=lacks)
+    if _score(at_best) < _HOPELESS:  # which spares a plain listing the reading of its facts
+        return evidence
+    on_page = set(SiteItems(schema).read(read_sheet(content)).sources)
+    if evidence.list_of_posts or evidence.list_of_comments:  # a title is what they have in common
         in_list -= {one.name for one in schema.fields if meaning_of(one).name == "title"}
     telling = {one.name for one in schema.fields if meaning_of(one).name not in _OF_ANY_PAGE}
     if table and len(in_list) >= len(on_page):
         is_clear = len(in_list) > len(on_page) or len(in_list & telling) > 1
         is_akin = _is_priced(table) or _leads_to_its_kind(table, content.url)
-        return evidence._replace(list_asked_for=is_clear and not is_akin)
+        is_own = bool(in_list) and (evidence.list_in_text or evidence.list_of_comments)
+        return evidence._replace(list_asked_for=is_own or (is_clear and not is_akin))
     own = len(telling & on_page - in_list)
     # In a thread, the first post is one of the list.
     has_own = own > 1 or evidence.like_items or 2 * evidence.text + evidence.facts >= 0.5
-    if has_own and 2 * len(on_page) > len(schema.fields):
+    is_about_thread = own > 0 and 2 * len(in_list) < len(schema.fields)
+    if (has_own or is_about_thread) and 2 * len(on_page) > len(schema.fields):
         evidence = _without_posts(evidence)
-    return evidence._replace(answers=own / max(len(telling), 1))
+    answers = own / max(len(telling), 1)
+    return evidence._replace(answers=answers, list_lacking=lacks and own > 1 and answers >= 0.5)
 
 
 def _without_posts(evidence: Evidence) -> Evidence:
@@ -198,8 +232,10 @@ class _Page:
         for run in own:
             lines[run.line] += len(run.text)
         asked = read_address(url).query.values()
+        slug = words(unquote("".join([step for step in steps_of(url) if step][-1:])))
         return Evidence(
             titled=self._title is not None and self._title.start not in self._inside,
+            headlined=len(set(slug).intersection(words(outline.title_text))) >= _HEADLINE_WORDS,
             buy_form=any(self._is_own(spot.element) for spot in stock(outline)),
             priced=0 < sum(map(has_price, near)) <= 4,
             dated=any(kind_of(run.text) == DATE for run in self._own[:_NEAR]),
@@ -229,19 +265,25 @@ class _Page:
                 lengths[number in self._inside] += len(run.text)
         share = lengths[True] / max(lengths.total(), 1) if self._tops else 0.5
         facts = self._of_facts(table)
-        is_posts = not _is_priced(table) and self._is_named_posts()
-        is_beside = not is_posts and self._is_beside(table)
-        own = evidence.buy_form + evidence.priced + evidence.dated + evidence.facts
+        posts = None if _is_priced(table) else self._name_of_posts()
+        is_offer = evidence.buy_form or evidence.priced
+        beside = 0 if posts else self._beside(evidence, table)
+        is_comments = bool(posts and posts[1]) and evidence.text >= _BODY
+        is_in_text = not posts and self._is_article(evidence) and self._is_in_text(table)
+        # A count beside a short part of the page is often of something else.
+        counted = not (beside or is_in_text) and min(2 * share, 1) * self._is_counted(table)
+        is_paged = last_page_linked(self._document, self._tops) > 1
         return evidence._replace(
             listed=1,
-            list_share=share * (facts < 1),
+            list_share=share * (facts < 1 and not is_comments),
             list_headed=len(table.template.headers) > 1,
-            list_beside=is_beside * min(own + evidence.text, 1),
+            list_beside=min(beside, 1),
             list_of_facts=facts,
-            list_of_posts=is_posts and not (evidence.buy_form or evidence.priced),
+            list_in_text=is_in_text,
+            list_of_comments=is_comments,
+            list_of_posts=bool(posts) and not (is_offer or is_comments),
             searched=evidence.searched or bool(address.offset or 1 < (address.page or 0) < 30),
-            paged=last_page_linked(self._document, self._tops) > 1
-            or (not is_beside and self._is_counted(table)),
+            paged=not is_comments and (is_paged or counted),
         )
 
     def _of_facts(self, table: Table) -> float:
@@ -266,18 +308,45 @@ class _Page:
         is_away = target[:1] != "#" and self._document.absolute(target) != self._document.url
         return is_away and "h1" not in near and not HEADINGS.isdisjoint(near)
 
-    def _is_named_posts(self) -> bool:
+    def _name_of_posts(self) -> re.Match[str] | None:
         near = [e for top in self._tops[:1] for e in (top, *islice(top.iterancestors(), 3))]
         names = (f"{e.get('class', '')} {e.get('id', '')}" for e in near if e.tag != "body")
-        return any(map(_POSTS.search, names))
+        return _POSTS.search(" ".join(names))
 
-    def _is_beside(self, table: Table) -> bool:
-        """By its markup, or in that it leads to pages like this one, under a heading of its own."""
-        if self._tops and self._outline.zone(self._tops[0]) & _BESIDE:
-            return True
+    def _is_article(self, evidence: Evidence) -> bool:
+        """A glossary may have a date, and a page of links the markup, so it takes two signs."""
+        is_stated = evidence.declared >= 0.5 or bool(self._document.root.xpath(_PUBLISHED))
+        return is_stated + evidence.dated + evidence.headlined >= 2
+
+    def _is_in_text(self, table: Table) -> bool:
+        """It is mostly prose, and stands among paragraphs and not in a box of its own."""
+        boxes = (box for top in self._tops[:1] for box in islice(top.iterancestors(), 2))
+        paragraphs = (p for box in boxes for p in box.iterchildren("p"))
+        if (
+            table.template.headers
+            or sum(len(p.text_content()) > _PROSE_LINE for p in paragraphs) < 2
+        ):
+            return False
+        lengths = [len(self._outline.runs[number].text) for number in self._inside]
+        return 2 * sum(length for length in lengths if length > _PROSE_LINE) > sum(lengths)
+
+    def _beside(self, own: Evidence, table: Table) -> float:
+        """How much the page has of its own, if its list is set apart from that.
+
+        A listing's cards are marked as other things too, and it may be declared as a product.
+        """
+        zone = self._outline.zone(self._tops[0]) if self._tops else 0
+        is_titled = getattr(self._outline.title, "tag", "") == "h1"
+        is_before = is_titled and max(self._inside, default=self._start) < self._start  # a menu
         before = self._outline.runs[max(self._start, self._end - 3) : self._end]
         is_headed = any(run.element.tag in HEADINGS for run in before)
-        return is_headed and _leads_to_its_kind(table, self._document.url)
+        follows = is_headed or (own.buy_form and own.priced)
+        is_related = zone & _BESIDE or (follows and _leads_to_its_kind(table, self._document.url))
+        return (
+            bool(is_related or is_before) * (own.buy_form + own.priced + own.text)
+            + bool(is_related) * (own.dated + own.facts)
+            + bool(zone & ASIDE or is_before) * own.declared
+        )
 
     def _is_counted(self, table: Table) -> bool:
         tops, shown = self._tops, len(table.rows)
@@ -298,6 +367,12 @@ def _is_running_text(table: Table) -> bool:
 def _is_priced(table: Table) -> bool:
     cells = (cell for row in table.rows[:1] for cell in row.values() if isinstance(cell, str))
     return any(len(cell) < _PROSE_LINE and has_price(cell) for cell in cells)
+
+
+def _leads_on(table: Table, url: str) -> bool:
+    """Whether its records have pages of their own."""
+    links = {str(row.get("link") or url).partition("#")[0] for row in table.rows}
+    return 2 * len(links - {url}) > len(table.rows)
 
 
 def _leads_to_its_kind(table: Table, url: str) -> bool:

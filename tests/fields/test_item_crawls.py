@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from fields.one_thing import CAPTCHA, RELATED, article, cards, desk, name, page, posts
+from fields.one_thing import CAPTCHA, PROSE, RELATED, article, cards, desk, name, page, posts
 from harness import Reply, cluster_settings, wait_until
 from listings.test_rendering import needs_chromium
 
@@ -190,6 +190,23 @@ def test_the_command_gives_the_thing_with_the_id_that_it_has_in_a_list(serve, sc
     ]
     assert run.stderr.count("--as list gives its list instead") == 1
     assert "probably_complete (rows: 6, requests: 6). 6 pages gave 6 items." in run.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_listings_template_does_not_claim_the_items_among_its_urls(serve, scrapy, order):
+    site = serve(lambda visit: desk(9, RELATED) if visit.path == "/nine" else shop(visit))
+    urls = [site.url("/desks"), site.url("/desk/8"), site.url("/nine")][::order]
+    run = records(scrapy, *urls, "--fields", "title,price", settings=ONE_BY_ONE)
+    assert column(run, "title") == sorted(map(name, [*range(1, 7), 8, 9]))
+
+
+def test_a_listing_that_may_be_one_thing_is_warned_of(serve, scrapy):
+    doubtful = page("Desks", f"<p>{PROSE}</p>" * 10 + cards(range(6)))
+    site = serve(lambda visit: doubtful if visit.path == "/told" else shop(visit))
+    assert "--as item" not in records(scrapy, site.url("/desks")).stderr
+    run = records(scrapy, site.url("/told"))
+    assert (run.status, len(run.items)) == (0, 6)
+    assert "but may be about one thing. --as item" in run.stderr
 
 
 def test_the_switch_settles_it_both_ways(serve, scrapy):

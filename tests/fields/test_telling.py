@@ -19,6 +19,7 @@ SPECS = "<table>{}</table>".format(
 TABLE = "<table><tr><th>Tree</th><th>Height</th><th>Age</th></tr>{}</table>".format(
     "".join(f"<tr><td>{w}</td><td>{n + 9} m</td><td>{n * 7}</td></tr>" for n, w in enumerate(WORDS))
 )
+SECTIONS = "".join(f"<h2>Drying {word}</h2><p>Take {word}. {PROSE}</p>" for word in WORDS)
 SIGN_IN = "<form><input name='user'><input type='password'></form>"
 EVENT = (
     "<dl><dt>When</dt><dd>3 May 2025</dd><dt>Where</dt><dd>Hall</dd><dt>Fee</dt><dd>£4</dd></dl>"
@@ -28,6 +29,13 @@ EVENT = (
 def declaring(kind, title):
     thing = {"@context": "https://schema.org", "@type": kind, "name": title}
     return f"<script type='application/ld+json'>{json.dumps(thing)}</script>"
+
+
+SECTIONED = page(
+    "Drying wood",
+    f"<p>By Ada Wright</p><time>2024-02-11</time><div><p>{PROSE}</p>{SECTIONS}</div>",
+    declaring("BlogPosting", "Drying wood"),
+)
 
 
 def is_told_as_one(html, fields=None, url=URL):
@@ -44,6 +52,21 @@ ONE_THING = {
     "an article": (article(1), None),
     "an article whose fields are asked for": (article(1, posts("comment")), "title,author,date"),
     "a text of many paragraphs": (article(1, f"<p>{PROSE} {PROSE}</p>" * 30), None),
+    "comments under an article": (article(1, posts("comment")), None),
+    "an article in sections": (SECTIONED, None),
+    "sections that lack the fields": (SECTIONED, "title,author,date"),
+    "a table that lacks the fields": (
+        page("Ada Wright", f"<p>Born: 3 May 1990</p><p>Team: Joiners</p>{TABLE}"),
+        "born,team",
+    ),
+    "a menu before the title": (
+        desk(7).replace("<main>", f"<div>{cards(range(40, 80))}</div><main>"),
+        None,
+    ),
+    "a ticket, of which the replies say little": (
+        page("It creaks", f"<p>State: open</p><time>2024-02-11</time>{posts('reply')}"),
+        "title,state,date",
+    ),
     "facts alone": (page("Spring fair", EVENT), None),
     "markup alone": (page("Joiner", "<p>Apply.</p>", declaring("JobPosting", "Joiner")), None),
 }
@@ -63,7 +86,14 @@ NOT_ONE_THING = {
         page("Trees", f"<p>{PROSE}</p>{TABLE}", declaring("Article", "Trees")),
         None,
     ),
-    "comments": (article(1, posts("comment")), None),
+    "a thread of comments": (page("Which oil?", posts("comment")), None),
+    "answers under a long question": (article(1, posts("answer")), None),
+    "sections whose fields are asked for": (SECTIONED, "title,description"),
+    "a glossary with a date": (page("Terms", f"<time>2024-02-11</time>{SECTIONS}"), None),
+    "records whose own pages may have the fields": (
+        page("Desks", f"<p>Brand: Joinery</p><p>Finish: oil</p>{cards(range(12))}"),
+        "title,brand,finish",
+    ),
     "comments whose fields are asked for": (article(1, posts("comment")), "author,date,text"),
     "a thread": (page("Which oil?", posts("reply")), "title,author,date,text"),
     "reviews whose fields are asked for": (desk(7, posts("review")), "author,rating,date,text"),
@@ -83,9 +113,9 @@ def test_any_other_page(case):
 def test_a_thread_among_items_is_one_too_if_the_fields_ask_for_its_title():
     content = read_content(page("Which oil?", posts("reply")), URL)
     schema, table = schema_of("title,date"), extract(content)
-    assert is_one_thing(evidence_on(content, table, schema, lead=1))
+    assert is_one_thing(evidence_on(content, table, schema, like_items=True))
     assert not is_one_thing(evidence_on(content, table, schema))
-    assert not is_one_thing(evidence_on(content, table, lead=1))
+    assert not is_one_thing(evidence_on(content, table, like_items=True))
 
 
 def test_a_home_page_is_about_no_one_thing():
