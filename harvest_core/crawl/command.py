@@ -76,7 +76,7 @@ DETAILS = Option(
     "details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"
 )
 FIELDS = Option(
-    "fields", "HARVEST_FIELDS", "NAME,NAME", "the columns to give; or the path of an item class"
+    "fields", "HARVEST_FIELDS", "NAME,NAME", "the columns to give; or an item class's path", True
 )
 #: For a command whose spider asks the `LinkFilter`.
 LINK_FILTERS = (
@@ -147,6 +147,8 @@ class HarvestCommand(BaseRunSpiderCommand):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
+        if repeated := getattr(opts, FIELDS.name, None):
+            setattr(opts, FIELDS.name, ",".join(repeated))
         for option in (*COMMON, *self.options):
             if (value := getattr(opts, option.name)) == "":
                 raise UsageError(f"--{option.flag} is empty", print_help=False)

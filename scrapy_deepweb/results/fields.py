@@ -72,8 +72,9 @@ class ResultFields:
         named = with_fields(table.with_mapping(self.mapping) if self.mapping else table, schema)
         self.mapping = named.mapping
         self.language = next((language_of(top) for tops in table.elements for top in tops), "")
-        self._columns.update(name for row in named.rows for name in row if row[name] is not None)
-        return replace(table, rows=named.rows)
+        rows = named.rows_with_links()
+        self._columns.update(name for row in rows for name in row if row[name] is not None)
+        return replace(table, rows=rows)
 
     def mapping_for(self, rows: Sequence[Cells]) -> FieldMap | None:
         """Rows that no list has shown, as stored ones, have only their columns' names to go by."""

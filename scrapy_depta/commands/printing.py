@@ -56,7 +56,7 @@ class Printout:
 
     def _describe(self, table: Table | None, name: str) -> None:
         if table and self._xpaths:
-            xpaths = table.xpaths()
+            xpaths = table.in_fields().xpaths()
             self._parts.append(f"# {printable(name)}\n{xpaths}")
             if xpaths.inexact:
                 columns = ", ".join(xpaths.inexact)

@@ -35,6 +35,7 @@ logger = logging.getLogger(__name__)
 MAX_SITES = 50
 #: With these, a row has no page that could have had a field, unless other rows' pages have it.
 _NOT_FAILURES = (NO_LINK, OFF_SITE, NO_PAGE)
+_ON_PAGE = ", on the record's page"
 
 
 class Listing(NamedTuple):
@@ -83,18 +84,18 @@ class FieldRows:
         """
         schema, mapping = self._schema_of(listing), listing.mapping
         pages = self._pages(listing.site, schema)
-        sources = {name: picks[0].source for name, picks in mapping.picks.items() if picks}
-        self._fields.note_nearest(mapping.nearest)
         async for batch in self._details.in_batches(rows, partial(self._read, listing, pages)):
-            nearest = pages.join.nearest
-            self._fields.note_nearest({n: list(map(_on_page, nearest[n])) for n in nearest})
+            sources = self._fields.note_reading(mapping, list(map(mapping.sources_in, batch.rows)))
+            read = {n: item.sources for n in batch.found if (item := batch.item(n))}
+            words = self._fields.note_reading(pages.join.matched, [*read.values()], _ON_PAGE)
+            paged = dict(zip(read, words, strict=True))
             joined = [pages.join.join(row, batch.item(n)) for n, row in enumerate(batch.listed)]
             texts = [item.values for item in joined]
             converted = self._fields.convert(texts, listing.site, schema, listing.language)
             errors = self._errors(batch, pages)
             for number, (row, values) in enumerate(zip(batch.rows, converted, strict=True)):
-                paged = {name: _on_page(source) for name, source in joined[number].sources.items()}
-                self._fields.note(values, sources | paged)
+                taken = {name: paged[number][name] for name in joined[number].sources}
+                self._fields.note(values, sources[number] | taken)
                 additions = {name: row[name] for name in row if name.startswith("_")}
                 yield values | additions | ({ERROR_FIELD: errors.get(number)} if errors else {})
 
@@ -148,7 +149,9 @@ class FieldRows:
         errors, join = {}, pages.join
         for number, row in enumerate(batch.listed):
             if (found := batch.found.get(number)) is None:
-                pages.passed.update([*join.gaps(row), ""] if batch.links[number] else ())
+                gaps = [*join.gaps(row), ""] if batch.links[number] else []
+                pages.passed.update(gaps)
+                self._fields.unread.update(gaps)
                 continue
             error, sought = found if isinstance(found, str) else None, join.sought(row)
             if error in _NOT_FAILURES:
@@ -162,7 +165,3 @@ class FieldRows:
             if passed := pages.passed["" if name in join.outranking else name]:
                 self._found_late[name] = passed
         return errors
-
-
-def _on_page(source: str) -> str:
-    return f"{source} (own page)"

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
+import shlex
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 from enum import Enum
 from functools import lru_cache
@@ -12,12 +14,15 @@ from typing import TYPE_CHECKING
 
 from scrapy import signals
 
-from harvest_core.crawl.settings import SettingError, read_bool, read_class
+from harvest_core.cluster import team_of
+from harvest_core.crawl.settings import SettingError, read_bool, read_class, read_strings
+from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.wiring import one_per_crawler, report_section
 from harvest_core.phrases import counted
 from harvest_core.rows.column_types import ColumnTypes
 from scrapy_depta.fields.schema import FieldsError, Schema, schema_of
 from scrapy_depta.tables.converting import Converter, Failure
+from scrapy_depta.tables.template import is_spare
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -26,15 +31,18 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
     from harvest_core.crawl.output import Row
-
+    from scrapy_depta.fields.mapping import FieldMap, Pick
 
 logger = logging.getLogger(__name__)
 
 MAX_SITES = 1000
-MAX_NEAREST = 6
+MAX_NEAREST = 4
+#: A longer one is a path through the markup, and its value says more.
+MAX_SOURCE_SHOWN = 30
 #: For each field. A broad crawl has as many as it has sites.
 MAX_SOURCES = 20
 OTHER_SOURCES = "other places"
+_FOUND = "fields:found"
 _CLASS_PATH = re.compile(r"\w+(?:\.\w+)+")
 
 
@@ -48,8 +56,12 @@ class CrawlFields:
         self.sources: dict[str, Counter[str]] = {
             name: Counter() for name in (self.schema.names if self.schema else ())
         }
-        self._crawler = crawler
-        self._nearest: dict[str, list[str]] = {}
+        #: For each field, the rows that lack it and whose own pages were not read.
+        self.unread: Counter[str] = Counter()
+        self._crawler, self._team = crawler, team_of(crawler)
+        self._nearest: dict[str, dict[str, str]] = {}
+        self._settled: set[tuple[str, str]] = set()  # fields, with where they are to come from
+        self._found: set[tuple[str, str]] = set()
         types_all = read_bool(crawler.settings, "DEPTA_TYPED", False)
         self._converter = lru_cache(MAX_SITES)(lambda _, its: Converter(its, types_all=types_all))
         self._types = ColumnTypes()
@@ -81,18 +93,48 @@ class CrawlFields:
         for name, source in sources.items():
             if row.get(name) is not None:
                 counts = self.sources.setdefault(name, Counter())
+                self._note_found(name, "")
                 is_listed = source in counts or len(counts) < MAX_SOURCES
                 counts[source if is_listed else OTHER_SOURCES] += 1
 
-    def note_nearest(self, nearest: Mapping[str, Sequence[str]]) -> None:
-        """The sources to suggest for a field, should no row have it."""
-        for name, sources in nearest.items():
+    def note_reading(
+        self, mapping: FieldMap, records: Sequence[Mapping[str, str]], place: str = ""
+    ) -> list[dict[str, str]]:
+        """`records` have the source of each field that they gave. Returns those in words."""
+        for name, values in mapping.nearest.items():
             self.sources.setdefault(name, Counter())
-            known = self._nearest.get(name, [])
-            self._nearest[name] = list(dict.fromkeys([*known, *sources]))[:MAX_NEAREST]
+            known = self._nearest.setdefault(name, {})
+            for source in list(values)[: MAX_NEAREST - len(known)]:
+                where = f" in {source}" * (len(source) <= MAX_SOURCE_SHOWN) + place
+                known.setdefault(source + place, f"{values[source]!r}{where}")
+        for name in mapping.settled if records else ():
+            where = " or ".join(map(_in_words, mapping.picks[name])) + place
+            self._settled.add((name, where))
+            if any(name in record for record in records):
+                self._note_found(name, where)
+        words = {
+            (name, pick.source): _in_words(pick) + place
+            for name, picks in mapping.picks.items()
+            for pick in reversed(picks)
+        }
+        return [{n: words.get((n, s), s + place) for n, s in one.items()} for one in records]
 
-    def nearest(self, name: str) -> list[str]:
-        return self._nearest.get(name, [])
+    def _note_found(self, name: str, where: str) -> None:
+        """Another worker's share of the rows may not have it."""
+        if (name, where) not in self._found:
+            self._found.add((name, where))
+            with suppress(ClusterError):
+                self._team.note(_FOUND, text := repr((name, where)), text)
+
+    def advice(self, name: str) -> str:
+        """For a field that no row has, as sentences."""
+        sentences = []
+        if nearest := self._nearest.get(name):
+            sentences.append(f"The nearest: {'; '.join(nearest.values())}")
+        if unread := self.unread[name]:
+            sentences.append(f"The own pages of {counted(unread, 'row')} need --details to be read")
+        example = shlex.quote(f"{name}=VALUE")
+        return ". ".join([*sentences, f"If it is there, --example {example} shows where"])
 
     def _sum_up(self) -> None:
         assert self._crawler.stats
@@ -103,17 +145,27 @@ class CrawlFields:
                 counted(times, "row"),
                 example,
             )
+        found = set(map(repr, self._found))
+        with suppress(ClusterError):
+            found.update(self._team.notes(_FOUND) if self.sources else ())
+        unmet = sorted(pair for pair in self._settled if repr(pair) not in found)
+        for name, where in unmet:
+            logger.warning(
+                "The field %r is to come from %s, which no page had. Mend or delete its line in "
+                "the templates file",
+                name,
+                where,
+            )
         for name, counts in self.sources.items() if self.rows else ():
             if self.schema:
                 self._crawler.stats.set_value(f"harvest/fields/{name}", counts.total())
-            if not counts and name not in self._unconverted:
-                nearest = ", ".join(self.nearest(name))
-                logger.warning(
-                    "No page had the field %r.%s If it is there, --example %s=VALUE shows where",
-                    name,
-                    nearest and f" The nearest: {nearest}.",
-                    name,
-                )
+            if repr((name, "")) not in found and name not in self._unconverted | dict(unmet):
+                logger.warning("No page had the field %r. %s", name, self.advice(name))
+
+
+def _in_words(pick: Pick) -> str:
+    source = f"{pick.source} (in no column)" if is_spare(pick.source) else pick.source
+    return f"{source}: {pick.trim}" if pick.trim else source
 
 
 def _plain(value: object) -> object:
@@ -131,8 +183,13 @@ def _read_schema(settings: BaseSettings) -> Schema | None:
     fields = settings["HARVEST_FIELDS"]
     if fields is None or fields == "":
         return None
-    if isinstance(fields, str) and _CLASS_PATH.fullmatch(fields):
-        fields = read_class(settings, "HARVEST_FIELDS", dict)
+    if isinstance(fields, str) and fields.startswith("["):
+        fields = read_strings(settings, "HARVEST_FIELDS")
+    elif isinstance(fields, str) and _CLASS_PATH.fullmatch(fields):
+        try:
+            fields = read_class(settings, "HARVEST_FIELDS", dict)
+        except SettingError as error:
+            raise SettingError(f"{error}. If it is a field's name, put a comma after it") from None
     try:
         return schema_of(fields)
     except FieldsError as error:

@@ -225,7 +225,8 @@ class ItemReader:
         if sample and not rows:  # what they taught is of no use
             site.items = None
         if rows and items.mapping:
-            self._fields.note_nearest(items.mapping.nearest)
+            words = self._fields.note_reading(items.mapping, [sources for *_, sources in rows])
+            rows = [(page, row, its) for (page, row, _), its in zip(rows, words, strict=True)]
             if site.is_stored:
                 self._looker.templates.keep_pages(site.name, items.mapping)
                 if self._looker.file:

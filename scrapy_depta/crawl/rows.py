@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_data, is_html
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import SettingError, read_bool
+from harvest_core.crawl.team import ClusterError
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from harvest_core.page.text import language_of
@@ -43,6 +45,8 @@ logger = logging.getLogger(__name__)
 
 #: What the request for a detail page takes from the request for its list.
 INHERITED_META = ("cookiejar", "proxy", "playwright", "playwright_context")
+#: The topic under which a worker tells the others that rows lack fields.
+DOUBT = "depta:doubt"
 
 
 class ListingRows:
@@ -105,7 +109,7 @@ class ListingRows:
         self, table: Table, number: int, response: Response, url: str, values: Mapping[str, object]
     ) -> Lack | None:
         """As `FieldRows.find_example`, for a row of a table that has a mapping."""
-        rows = [{**row, "_url": url} for row in table.rows]
+        rows = [{**row, "_url": url} for row in table.rows_with_links()]
         listing = self._listing(table, response, url)
         lack = await self.fields.find_example(rows, number, listing, values)
         return lack and lack._replace(text=self._redaction.clean(lack.text))
@@ -122,10 +126,14 @@ class ListingRows:
         """The rows with their source, their details and their types."""
         if table.mapping and not self._schema and _is_all_settled(table):
             table = table.in_fields()  # an example's columns, of which some are trimmed
-        rows = ({**row, "_url": url} for row in table.rows)
+        own = table.rows_with_links() if table.mapping else table.rows
+        rows = ({**row, "_url": url} for row in own)
         if table.mapping:
             async for row in self.fields.finish(rows, self._listing(table, response, url)):
                 yield row
+            if doubt := self.fields.doubt:
+                with suppress(ClusterError):
+                    self._team.note(DOUBT, "", doubt)
             return
         typer = None if self._typers is None else self._typers[_owner(table, url)]
         if not self._adds_details:

@@ -55,6 +55,14 @@ class TemplatesFile:
             for layout, entry in self._read():
                 layouts.restore(layout)
                 self._saved[layout] = _Saved(layout.learnt, entry)
+                asked = layouts.schema.names if layouts.schema and entry.get("pinned") else ()
+                if new := [name for name in asked if name not in entry.get("fields", ())]:
+                    logger.warning(
+                        "HARVEST_FIELDS replaces the columns of the pinned template of %s, "
+                        "which has no line yet for %s",
+                        layout.site or "saved pages",
+                        ", ".join(new),
+                    )
         except (OSError, TemplateError) as error:
             what = f"file {place}" if isinstance(place, File) else f"in {place}"
             raise HarvestError(f"Cannot use the templates {what}: {_cause(error)}") from None

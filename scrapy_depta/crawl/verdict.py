@@ -15,6 +15,7 @@ from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer, r
 from harvest_core.rows.coverage import Coverage, Doubt, Verdict
 from harvest_core.rows.lists import ListPage, judge_lists
 from harvest_core.rows.outcome import Outcome, overall, parts_of
+from scrapy_depta.crawl.rows import DOUBT
 from scrapy_depta.series.item_verdict import ItemFacts, with_items
 
 if TYPE_CHECKING:
@@ -59,8 +60,9 @@ class ListingVerdict:
             stop = f"The crawl was stopped before its end ({reason}). {advice}."
         pages: list[ListPage] = []
         items: list[ItemFacts] = []
-        due = self.due
+        due, lacks = self.due, []
         with suppress(ClusterError):
+            lacks = self._team.notes(DOUBT)
             due = [] if self._team.notes(_EXCUSED) else due
             pages = [ListPage.from_dict(json.loads(text)) for text in self._team.notes(_TOPIC)]
             items = [ItemFacts(*json.loads(text)) for text in self._team.notes(_ITEMS)]
@@ -89,8 +91,8 @@ class ListingVerdict:
             text = f"{details.obstacle} Try later, or more slowly." if details.obstacle else stop
             is_limit = is_limit and not details.obstacle
             return Coverage(Verdict.UNKNOWN, (text,), coverage.rows, is_limited=is_limit), outcomes
-        if (lack := self._rows.fields.doubt) and not coverage.is_failure:
-            return Coverage(Verdict.UNKNOWN, (lack,), coverage.rows), outcomes
+        if lacks and not coverage.is_failure:
+            return Coverage(Verdict.UNKNOWN, tuple(lacks), coverage.rows), outcomes
         return coverage, outcomes
 
     def _publish(self, reason: str) -> None:

@@ -67,7 +67,7 @@ def carvings(typed: object, candidates: Sequence[Candidate]) -> Iterator[Pick]:
 def describe(missing: Mapping[str, object], values: Iterable[Any]) -> str:
     """Each value of an example that was not found, with the nearest of those that were."""
     cells = (cell for value in values for cell in (value if isinstance(value, list) else [value]))
-    texts = list(dict.fromkeys(_short(cell) for cell in cells if cell is not None))
+    texts = list(dict.fromkeys(shortened(cell) for cell in cells if cell is not None))
 
     def describe_one(name: str, typed: str) -> str:
         likeness = {t: SequenceMatcher(None, typed.lower(), t.lower()).ratio() for t in texts}
@@ -75,10 +75,10 @@ def describe(missing: Mapping[str, object], values: Iterable[Any]) -> str:
         hint = f" (the nearest is {nearest!r})" if likeness.get(nearest, 0) >= _NEAR else ""
         return f"{name}={typed!r}{hint}"
 
-    described = (describe_one(name, _short(typed)) for name, typed in missing.items())
+    described = (describe_one(name, shortened(typed)) for name, typed in missing.items())
     return f"the example's {' or '.join(described)}"
 
 
-def _short(value: object) -> str:
+def shortened(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 1]}…"

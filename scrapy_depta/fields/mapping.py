@@ -22,14 +22,19 @@ class FieldMap:
     picks: Mapping[str, tuple[Pick, ...]]
     #: The fields that the user has settled, by an example or an edit. They are not matched again.
     fixed: frozenset[str] = frozenset()
-    #: For a field with no pick, the sources that came closest, best first.
-    nearest: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    #: For a field with no pick, the sources that came closest, best first, each with a value.
+    nearest: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
     #: For a field with a pick, how sure the match was, if it was made in this run.
     scores: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     @property
     def guessed(self) -> set[str]:
         return {name for name, score in self.scores.items() if score < _SURE} - self.fixed
+
+    @property
+    def settled(self) -> set[str]:
+        """Those that are fixed to a source."""
+        return {name for name in self.fixed if self.picks.get(name)}
 
     @property
     def missing(self) -> list[str]:
@@ -61,11 +66,16 @@ class FieldMap:
 
     def read(self, record: Mapping[str, Any]) -> dict[str, Any]:
         """The fields of a record, which has a value for each source."""
-        return {name: _first(picks, record) for name, picks in self.picks.items()}
+        return {name: _first(picks, record)[1] for name, picks in self.picks.items()}
+
+    def sources_in(self, record: Mapping[str, Any]) -> dict[str, str]:
+        """For each field that the record has, the source that gives it."""
+        found = {name: _first(picks, record) for name, picks in self.picks.items()}
+        return {name: source for name, (source, value) in found.items() if value is not None}
 
 
-def _first(picks: tuple[Pick, ...], record: Mapping[str, Any]) -> Any:
+def _first(picks: tuple[Pick, ...], record: Mapping[str, Any]) -> tuple[str, Any]:
     for source, trim in picks:
         if (value := trimmed(record.get(source), trim)) is not None:
-            return value
-    return None
+            return source, value
+    return "", None

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from harvest_core.secrets import looks_random
 from scrapy_depta.fields.candidates import Candidate
+from scrapy_depta.fields.examples import shortened
 from scrapy_depta.fields.features import Context, Features, features, likeness, options
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.parts import overlap, trimmed
@@ -16,7 +19,9 @@ from scrapy_depta.fields.shapes import is_same_value
 #: Of named features. Lists and single pages have their own. One that is not given has its prior.
 Weights = Mapping[str, float]
 
-_NEAREST = 3
+_NEAREST = 2
+#: What a reader cannot find on the page is no help, and may be a token.
+_UNSEEN = frozenset({"left_out", "hidden", "unshown", "in_frame", "in_menu", "like_title"})
 _WELL_NAMED = 0.8
 _ECHOED_ROWS = 12
 _AS_ALTERNATIVE = 1.5  # a second source needs more than even odds
@@ -212,7 +217,12 @@ def _by_example(
     return {**dict.fromkeys(example), **dict(reversed(pairs)), **chosen}
 
 
-def _nearest(wanted: Wanted, context: Context, taken: Collection[str]) -> tuple[str, ...]:
-    free = [whole for whole in context.wholes if whole.source not in taken]
-    free.sort(key=lambda one: -likeness(wanted, one, context))
-    return tuple(one.source for one in free[:_NEAREST])
+def _nearest(wanted: Wanted, context: Context, taken: Collection[str]) -> dict[str, str]:
+    free = {
+        one: likeness(wanted, one, context) + one.cues.get("labelled", 0.0)
+        for one in context.wholes
+        if one.sample and one.source not in taken and _UNSEEN.isdisjoint(one.cues)
+    }
+    best = sorted((one for one in free if free[one] > 0), key=lambda one: -free[one])
+    shown = ((one.source, shortened(one.sample[0])) for one in best)
+    return dict(islice((pair for pair in shown if not looks_random(pair[1])), _NEAREST))

@@ -3,7 +3,7 @@
 - A row has a gap where a field is blank, cut short or a guess. A sample of the rows with gaps shows
   which fields the pages give, and then every row with a gap in one of those needs its page.
 - Where the sample gave nothing, one more page is tried for each new kind of row, and each time
-  that the number of rows has doubled. No sample rules out a field that few records have by nature.
+  that the rows have grown by half. No sample rules out a field that few records have by nature.
 - A field that is `fixed` in the pages' mapping comes from the page even where the list has a
   value: the example or the user said so, the list cuts it with no sign, or only guessed at it.
 """
@@ -86,8 +86,9 @@ class SiteJoin:
         return FieldMap(picks, frozenset(self.outranking | self._forbidden))
 
     @property
-    def nearest(self) -> Mapping[str, Sequence[str]]:
-        return self._items.mapping.nearest if self._items.mapping else {}
+    def matched(self) -> FieldMap:
+        """Where the pages have each field, whether the list needs it or not."""
+        return self._items.mapping or FieldMap({})
 
     def adopt(self, stored: FieldMap) -> None:
         """Take over what an earlier run or another worker has found."""
@@ -106,7 +107,7 @@ class SiteJoin:
     def gaps(self, row: Listed) -> set[str]:
         blank = {name for name, value in row.values.items() if value is None}
         unchecked = {n for n in row.mapping.guessed - self.given if self._misses[n] < ENOUGH_MISSES}
-        outranked = self.outranking - _settled(row.mapping)
+        outranked = self.outranking - row.mapping.settled
         return (blank | row.cut | unchecked | outranked) - self._forbidden
 
     def sought(self, row: Listed) -> set[str]:
@@ -131,13 +132,14 @@ class SiteJoin:
                 having = [n for n, its in enumerate(gaps) if name not in its]
                 chosen += _topped_up(chosen, having, rows, _WITH_VALUE)
         self._kinds.update(rows[n].kind for n in chosen)
-        for n in (n for n, its in enumerate(gaps) if its & self._untried and n not in chosen):
+        untried = [n for n, its in enumerate(gaps) if its & self._untried and n not in chosen]
+        for n in reversed(untried):  # the last is the least like those that have been tried
             is_new = rows[n].kind not in self._kinds and len(self._kinds) < MAX_KINDS_OF_ROW
             if is_new or (not chosen and self._rows >= self._next_probe):
                 self._kinds.add(rows[n].kind)
                 chosen.append(n)
         if chosen:
-            self._next_probe = 2 * self._rows
+            self._next_probe = self._rows + self._rows // 2
         return sorted(chosen)
 
     def read(
@@ -185,7 +187,7 @@ class SiteJoin:
         for name, value in row.values.items():
             if item and name not in self._forbidden and self._is_better(name, row, item):
                 values[name], sources[name] = item.values[name], item.sources.get(name, "")
-            elif name in self.outranking - _settled(row.mapping) - row.cut and not is_prose(value):
+            elif name in self.outranking - row.mapping.settled - row.cut and not is_prose(value):
                 values[name] = None  # the list's was something else
         return Item(values, sources)
 
@@ -193,7 +195,7 @@ class SiteJoin:
         own, found = row.values[name], item.values.get(name)
         if found is None:
             return False
-        if name in self.outranking - _settled(row.mapping):
+        if name in self.outranking - row.mapping.settled:
             return True
         if own is None:
             # Where the list shows that a record has none, a page's second best is something else.
@@ -272,17 +274,12 @@ class SiteJoin:
         return True
 
     def _picks(self) -> dict[str, tuple[Pick, ...]]:
-        known = self._items.mapping.picks if self._items.mapping else {}
-        return {name: known.get(name, ()) for name in self._schema.names}
+        return {name: self.matched.picks.get(name, ()) for name in self._schema.names}
 
     def _set(self, picks: Mapping[str, tuple[Pick, ...]]) -> None:
         if any(self._picks()[name] != its for name, its in picks.items()):
             fixed = frozenset(self.outranking | self._forbidden)
             self._items = SiteItems(self._schema, FieldMap(self._picks() | dict(picks), fixed))
-
-
-def _settled(mapping: FieldMap) -> set[str]:
-    return {name for name in mapping.fixed if mapping.picks[name]}
 
 
 def _agree(own: Any, found: Any) -> bool:

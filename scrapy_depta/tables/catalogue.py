@@ -12,7 +12,7 @@ from typing import Any
 from harvest_core.page.urls import site_name
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.records.columns import Column
-from scrapy_depta.tables.layout import Layout, PageLayout, join_fields
+from scrapy_depta.tables.layout import Layout, PageLayout
 from scrapy_depta.tables.mapping_text import dump_mapping, edited
 from scrapy_depta.tables.storage import (
     STORED,
@@ -41,12 +41,13 @@ def entry_of(layout: Layout | PageLayout) -> Data:
 
 
 def _page_entry(layout: PageLayout) -> Data:
-    mapping = dump_mapping(join_fields(layout.mapping, layout.spare_fields) or FieldMap({}))
-    return {"site": layout.site, "page_fields": mapping["fields"], "learnt": {"mapping": mapping}}
+    mapping = dump_mapping(layout.fields or FieldMap({}))
+    learnt = {"mapping": mapping, "has_defaults": layout.has_defaults}
+    return {"site": layout.site, "page_fields": mapping["fields"], "learnt": learnt}
 
 
 def _list_entry(layout: Layout) -> Data:
-    mapping = join_fields(layout.template.mapping, layout.spare_fields)
+    mapping = layout.fields
     learnt = replace(layout.template, mapping=mapping).to_dict()
     del learnt["version"]
     learnt["columns"] += map(STORED.dump, layout.deleted)
@@ -70,7 +71,8 @@ def layout_of(entry: Data) -> Layout | PageLayout:
     if not isinstance(site, str) or "/" in site:
         raise TemplateError('"site" must be a host name, such as "shop.example"')
     if keys is _PAGE_KEYS:
-        return PageLayout(site_name(site), _edited_fields(learnt, entry["page_fields"], None))
+        mapping = _edited_fields(learnt, entry["page_fields"], None)
+        return PageLayout(site_name(site), mapping, has_defaults=bool(learnt.get("has_defaults")))
     if not isinstance(pinned, bool):
         raise TemplateError('"pinned" must be true or false, without quotes')
     for key, kind in _KINDS.items():

@@ -29,6 +29,20 @@ class Layout:
         """It is another object after each change."""
         return self.template
 
+    @property
+    def fields(self) -> FieldMap | None:
+        return _joined(self.template.mapping, self.spare_fields)
+
+    @property
+    def example_fields(self) -> list[str]:
+        """What a run that names no fields gives in place of the columns, if anything."""
+        if (fields := self.fields) is None:
+            return []
+        places = {name: self.hint.find(f"{name!r}: ") for name in fields.picks}
+        names = sorted((name for name in places if places[name] >= 0), key=places.__getitem__)
+        # An example of whole cells has named the columns, and any fields are other runs'.
+        return [] if self.template.is_closed and fields.fixed.isdisjoint(names) else names
+
     def serves(self, hint: str) -> bool:
         return hint == self.hint or hint in self.later_hints
 
@@ -38,10 +52,15 @@ class PageLayout:
     site: str
     mapping: FieldMap | None
     spare_fields: FieldMap | None = None
+    has_defaults: bool = False  # a run that names no fields has chosen its own, and gives them all
 
     @property
     def learnt(self) -> object:
         return self.mapping
+
+    @property
+    def fields(self) -> FieldMap | None:
+        return _joined(self.mapping, self.spare_fields)
 
 
 def split_fields(
@@ -59,8 +78,9 @@ def split_fields(
     return first, second
 
 
-def join_fields(asked: FieldMap | None, spare: FieldMap | None) -> FieldMap | None:
+def _joined(asked: FieldMap | None, spare: FieldMap | None) -> FieldMap | None:
     if asked is None or spare is None:
         return asked or spare
-    others = {name: picks for name, picks in spare.picks.items() if name not in asked.picks}
+    replaced = asked.picks.keys() - (spare.fixed - asked.fixed)  # an edit outlasts a default
+    others = {name: picks for name, picks in spare.picks.items() if name not in replaced}
     return FieldMap({**asked.picks, **others}, asked.fixed | spare.fixed.intersection(others))

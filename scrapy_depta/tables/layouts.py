@@ -31,12 +31,12 @@ from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.examples import ExampleError, Sighting
 from scrapy_depta.tables.extracting import chosen_list, extract, extract_all
 from scrapy_depta.tables.hints import Hint
-from scrapy_depta.tables.layout import Layout, PageLayout, join_fields, split_fields
+from scrapy_depta.tables.layout import Layout, PageLayout, split_fields
 from scrapy_depta.tables.markup_template import MarkupTemplate
 from scrapy_depta.tables.mining import main_in_markup
 from scrapy_depta.tables.named import with_fields
 from scrapy_depta.tables.sources import fuller_in_data, holds
-from scrapy_depta.tables.succession import with_mapping_of, with_names_of
+from scrapy_depta.tables.succession import handed_on, with_mapping_of, with_names_of
 from scrapy_depta.tables.template import Table, Template
 
 MAX_LAYOUTS_A_SITE = 20
@@ -97,6 +97,7 @@ class Layouts:
         layout = self._pages.setdefault(site, PageLayout(site, None))
         if layout.mapping != mapping:
             layout.mapping = mapping
+            layout.has_defaults |= not self._named_on_pages(site)
             self._note_change(layout)
 
     def restore(self, layout: Layout | PageLayout) -> None:
@@ -109,16 +110,19 @@ class Layouts:
             self._note_change(layout)
 
     def _set_spare_fields_aside(self, layout: Layout | PageLayout) -> None:
-        names = self.schema.names if self.schema else self.hint.example.keys()
-        lists = [layout] if isinstance(layout, Layout) else self.of(layout.site)
-        if not names and any(map(_is_by_example, lists)):
-            return  # it gives the example's fields, as it would its columns
-        own = layout.template.mapping if isinstance(layout, Layout) else layout.mapping
-        asked, layout.spare_fields = split_fields(join_fields(own, layout.spare_fields), [*names])
+        if isinstance(layout, Layout):
+            names = self.schema.names if self.schema else layout.example_fields
+        elif not (names := self._named_on_pages(layout.site)) and layout.has_defaults:
+            return
+        asked, layout.spare_fields = split_fields(layout.fields, names)
         if isinstance(layout, PageLayout):
             layout.mapping = asked
-        elif asked != own:
+        elif asked != layout.template.mapping:
             layout.template = replace(layout.template, mapping=asked)
+
+    def _named_on_pages(self, site: str) -> list[str]:
+        names = self.schema.names if self.schema else list(self.hint.example)
+        return names or [name for layout in self.of(site) for name in layout.example_fields]
 
     def add(self, layout: Layout) -> None:
         layouts = self._by_site.setdefault(layout.site, [])
@@ -307,6 +311,7 @@ class Layouts:
         section, surroundings = place_of(content)[1], _surroundings(table, content)
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}
+        new.spare_fields = handed_on(old.spare_fields, table)
         self.add(new)
         is_further = table.listed and old.template.reads_data and section != old.section
         return Reading(table, "learnt") if is_further else Reading(table, "relearnt", reason)
@@ -325,10 +330,6 @@ class Layouts:
                 raise
         # The example is of another site or layout. Here, the fields go by their names.
         return chosen_list(content, Hint(hint.containing), None)
-
-
-def _is_by_example(layout: Layout) -> bool:
-    return bool(layout.template.mapping and "the example {" in layout.hint)
 
 
 def _is_twin(one: Layout, other: Layout) -> bool:

@@ -61,9 +61,13 @@ def with_names_of(earlier: Sequence[Column], table: Table) -> Table:
 
 
 def with_mapping_of(earlier: Template, table: Table) -> Table:
-    """For a table that has the earlier names. Only what the user has settled is handed on."""
-    if (old := earlier.mapping) is None:
-        return table
+    return table.with_mapping(kept) if (kept := handed_on(earlier.mapping, table)) else table
+
+
+def handed_on(old: FieldMap | None, table: Table) -> FieldMap | None:
+    """To a table that has the earlier names: only what the user has settled."""
+    if old is None:
+        return None
     picks = {
         name: its
         for name, its in old.picks.items()
@@ -71,7 +75,7 @@ def with_mapping_of(earlier: Template, table: Table) -> Table:
         and all(pick.source in table.kinds for pick in its)
         and (not its or any(old.read(row)[name] is not None for row in table.rows))
     }
-    return table.with_mapping(FieldMap(picks, frozenset(picks))) if picks else table
+    return FieldMap(picks, frozenset(picks)) if picks else None
 
 
 def _by_keys(olds: Sequence[Column], news: Sequence[Column]) -> list[tuple[float, Column, Column]]:

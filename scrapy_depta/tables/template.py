@@ -153,6 +153,19 @@ class Table:
             origin = replace(origin, template=replace(origin.template, mapping=mapping))
         return replace(self, rows=rows, kinds=kinds, origin=origin, mapping=mapping)
 
+    def rows_with_links(self) -> list[Row]:
+        """A record's own link may be no column: an API's address, or one that the user left out."""
+        if not self.origin or not (
+            self.template.is_closed or (self.listed and "link" not in self.kinds.values())
+        ):
+            return self.rows
+        links = {
+            name: values
+            for name, (_, kind, values) in self.template.spares(self.origin).items()
+            if kind == "link" and (len(values) == 1 or len(set(map(str, values))) > 1)
+        }
+        return [row | {name: links[name][n] for name in links} for n, row in enumerate(self.rows)]
+
     def in_fields(self) -> Table:
         """With the user's fields in place of its own columns, if it has a mapping."""
         if (mapping := self.mapping) is None:

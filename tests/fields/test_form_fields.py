@@ -1,8 +1,11 @@
 """The user's fields in a form's crawl."""
 
+import json
+
 import pytest
 
-from forms.library import BOOKS, SPIDER, Library, deepweb
+from forms.library import BOOKS, GENRES, SPIDER, Library, deepweb
+from harness import Reply
 
 FIELDS = ("--fields", "year,title,gattung")
 EXPECTED = sorted((str(b["year"]), f"Das Buch Nummer {b['id']}", b["genre"]) for b in BOOKS)
@@ -105,3 +108,26 @@ def test_an_example_leaves_the_other_fields_to_their_names(scrapy, serve):
 def test_a_value_that_neither_has_is_named_and_no_row_goes_out(scrapy, serve):
     run, _ = deepweb(scrapy, serve(Bookshop()).url(), *TITLE, "--example", "maker=Hütte 9")
     assert (run.status, run.items) == (1, []) and "maker='Hütte 9'" in run.stderr
+
+
+def test_an_apis_own_addresses_lead_to_its_records(scrapy, serve):
+    def api(visit):
+        if visit.path == "/":
+            return Library()(visit)
+        number = visit.path.rpartition("/")[2]
+        genres = (
+            GENRES if visit.fields.get("g", "0") == "0" else [GENRES[int(visit.fields["g"]) - 1]]
+        )
+        found = [
+            {**b, "title": f"Das Buch Nummer {b['id']}", "url": site.url(f"/api/{b['id']}")}
+            for b in BOOKS[:9]
+            if b["genre"] in genres
+        ]
+        data = {"total": len(found), "results": found}
+        if number.isdigit():
+            data = {"title": f"Das Buch Nummer {number}", "publisher": f"Haus {number}"}
+        return Reply(json.dumps(data), headers={"Content-Type": "application/json"})
+
+    site = serve(api)
+    run, _ = deepweb(scrapy, site.url(), "--fields", "title,publisher")
+    assert values(run, "publisher") == sorted((f"Haus {b['id']}",) for b in BOOKS[:9])

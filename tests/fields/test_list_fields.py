@@ -181,7 +181,7 @@ def test_known_picks_stay_and_a_missing_field_has_its_nearest():
     candidates = [column("a", ["$5", "$6"], "Price"), column("b", ["$3", "$4"])]
     known = FieldMap({"price": (Pick("b"),), "cost": ()}, frozenset({"cost"}))
     mapping = match(schema_of("price,cost"), candidates, {}, known)
-    assert (mapping.picks, mapping.nearest) == (known.picks, {"cost": ("a",)})
+    assert (mapping.picks, mapping.nearest) == (known.picks, {"cost": {"a": "$5"}})
 
 
 def test_titles_keep_an_ending_that_they_share():
