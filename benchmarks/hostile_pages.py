@@ -9,6 +9,7 @@ times, and quadratic work sixteen. Prints the readings that are slow or grow too
 import argparse
 import contextlib
 import gc
+import json
 import random
 import re
 import signal
@@ -23,7 +24,15 @@ from harvest_core.details import Aligner, read_page
 from harvest_core.page import read_document
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import FormError, choose_search_form
-from scrapy_depta import PageError, extract, extract_all, next_page, typed_rows
+from scrapy_depta import (
+    PageError,
+    extract,
+    extract_all,
+    extract_item,
+    extract_items,
+    next_page,
+    typed_rows,
+)
 from scrapy_dipre.page_types.outline import read_outline
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.seeds import Relation, Seed
@@ -31,6 +40,7 @@ from scrapy_dipre.storage.store import SqliteStore
 
 MOST_GROWTH = 8
 LEAST_SECONDS = 0.25  # below this, growth is noise
+FIELDS = ["title", "link", "price", "author", "date", "description", "availability", "shelf_mark"]
 
 
 def word(i):
@@ -75,6 +85,15 @@ def tree(depth):
     return f"<div><b>{word(depth)}</b>{tree(depth - 1) * 2}</div>" if depth else "<p>leaf</p>"
 
 
+def circle(n):
+    things = [
+        {"@id": f"#{i}", "@type": "Product", "name": word(i)}
+        | {key: {"@id": f"#{(i + step) % n}"} for step, key in enumerate(("brand", "offers", "a"))}
+        for i in range(n)
+    ]
+    return f'<h1>{word(0)}</h1><script type="application/ld+json">{json.dumps(things)}</script>'
+
+
 PAGES = {
     "records": lambda n: f"<ul>{many(n // 4, CARD)}</ul>",
     "siblings": lambda n: many(n, "<p>{w}</p>"),
@@ -116,6 +135,7 @@ PAGES = {
     "json-ld": lambda n: many(
         n, '<script type="application/ld+json">{{"@type":"Book","name":"{w}"}}</script>'
     ),
+    "json-ld circle": circle,
     "forms": lambda n: form("") * (n // 25),
     "options": lambda n: form(f"<select name=s>{many(n, '<option value={i}>{w}')}</select>"),
     "amounts": lambda n: form(
@@ -163,6 +183,9 @@ def learn(page):
 READERS = {
     "extract": read_table,
     "extract_all": extract_all,
+    "fields": lambda page: extract(page, fields=FIELDS),
+    "item": lambda page: extract_item(page, fields=FIELDS),
+    "items": lambda page: extract_items([page, page.replace(body=page.text.replace("ke", "ko"))]),
     "apply": extract(response(CARDS)).template.apply,
     "xpaths": lambda page: (table := extract(page)) and table.xpaths(),
     "next_page": next_page,

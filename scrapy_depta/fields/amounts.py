@@ -57,6 +57,7 @@ _SIGN_BEFORE = re.compile(rf"({_SIGN}){_GAP}[-−]?$")
 _SIGN_AFTER = re.compile(rf"(?:[.,][-–]{{1,2}})?{_GAP}({_SIGN})(?!\d)")
 _SCALE = re.compile(rf"\s?({'|'.join(_SCALES)})(?![A-Za-zа-я²\d])|m(?!\w)")
 _SQUARE = r"(?:sq\.?|square)\s?(?:ft|feet|foot|m|met[er]+s?|mi|miles|km)\b\.?"
+_IS_SQUARE = re.compile(_SQUARE)
 _UNIT = re.compile(rf"\+?[\s-]?({_SQUARE}|km/h|k?m2|°?[^\W\d_]+|[%％\"″'′”°㎡])", re.IGNORECASE)
 
 
@@ -76,7 +77,7 @@ class Amount(NamedTuple):
         if self.currency:
             return "price"
         unit = self.unit.lower()
-        return _KIND_OF_UNIT.get(unit) or ("area" if re.match(_SQUARE, unit) else "number")
+        return _KIND_OF_UNIT.get(unit) or ("area" if _IS_SQUARE.match(unit) else "number")
 
     @property
     def readings(self) -> dict[str, Decimal]:

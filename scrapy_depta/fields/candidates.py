@@ -38,7 +38,7 @@ class Candidate:
     @cached_property
     def filled(self) -> frozenset[int]:
         """The records that have a value."""
-        return frozenset(n for n, value in enumerate(self.values) if value not in (None, "", []))
+        return frozenset([n for n, v in enumerate(self.values) if v or v not in (None, "", [])])
 
     @cached_property
     def sample(self) -> list[Any]:

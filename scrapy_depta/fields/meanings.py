@@ -74,6 +74,7 @@ def meaning_of(wanted: Wanted) -> Meaning:
     return replace(meaning, is_list=True) if wanted.is_list or is_plural else meaning
 
 
+@lru_cache(maxsize=1024)
 def own_terms(wanted: Wanted) -> tuple[Term, ...]:
     """Those of its name, with what goes without saying: "film" is a title, "posted" a date."""
     said = words_in(wanted.name)

@@ -7,7 +7,6 @@ price or the like of a short text; "range_end", for either end of "$5 - $9"; "in
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,13 +15,12 @@ from scrapy_depta.fields.availability import OUT_OF_STOCK, availability_of
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.choices import SETS
 from scrapy_depta.fields.proposals import Proposal, after_wordings, proposals_for, separator_of
-from scrapy_depta.fields.shapes import WEAK, sample_of, shapes_of
+from scrapy_depta.fields.shapes import WEAK, shapes_of
 from scrapy_depta.fields.spans import MAX_READ
 from scrapy_depta.fields.trims import Range, quoted, range_of, steps_of
 from scrapy_depta.fields.wording import shared_wordings
 
 MAX_PARTS = 8
-_SAMPLE = 4
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
 _INVERSE = "true is out of stock"  # the trim for a key such as `soldOut`
 _NAMED_BY_SHAPE = {"place": "location", "availability": "availability"} | {s: s for s in SETS}
@@ -35,21 +33,24 @@ def parts_of(candidate: Candidate) -> list[Candidate]:
         return _addressees(candidate)
     if candidate.kind != "text" or candidate.trim or _is_block(candidate):
         return []
-    if all(isinstance(value, bool) for value in candidate.sample):
+    sample = candidate.sample
+    if set(map(type, sample)) <= {bool}:
         keys = (words_of(name.text.rpartition(".")[2]) for name in candidate.names)
         is_inverse = any(availability_of(" ".join(key)) == OUT_OF_STOCK for key in keys)
         return [_part(candidate, Proposal(_INVERSE), is_all=True)] if is_inverse else []
     if "status_among_words" in candidate.cues:
         return [_part(candidate, Proposal("status"), is_all=True)]
-    texts = list(dict.fromkeys(filter(None, map(_text, sample_of(candidate.values, _SAMPLE)))))
+    texts = list(dict.fromkeys(filter(None, map(_text, sample))))
+    if not (texts and (proposals := list(_proposals(texts, isinstance(sample[0], list))))):
+        return []
     # Only the texts of a list are compared in length.
     is_listed_title = "longest" in candidate.cues and not _OF_TITLES.isdisjoint(candidate.cues)
     by_ranges: dict[tuple[Range | None, ...], Proposal] = {}
     wholes = tuple((0, len(text)) for text in texts)
-    for proposal in _proposals(texts, isinstance(candidate.sample[0], list)) if texts else ():
+    for proposal in proposals:
         if is_listed_title and proposal.cue == "tidied" and proposal.trim.startswith("before last"):
             continue  # a site adds its name to a page's title, but not to those in its own list
-        ranges = tuple(range_of(text, proposal.trim) for text in texts)
+        ranges = tuple([range_of(text, proposal.trim) for text in texts])
         if any(ranges) and ranges != wholes and (ranges in by_ranges or len(by_ranges) < MAX_PARTS):
             first = by_ranges.setdefault(ranges, proposal)
             by_ranges[ranges] = first._replace(names=first.names + proposal.names)
@@ -87,7 +88,7 @@ def overlap(whole: Candidate, trim: str, other: str) -> bool:
         return trim == other
     if _INVERSE in (trim, other):
         return True
-    texts = map(_text, sample_of(whole.values, _SAMPLE))
+    texts = map(_text, whole.sample)
     pairs = ((range_of(text, trim), range_of(text, other)) for text in texts)
     crossings = [one[0] < two[1] and two[0] < one[1] for one, two in pairs if one and two]
     return 2 * sum(crossings) > len(crossings)
@@ -121,14 +122,15 @@ def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
     if 2 * len(short) <= len(texts):
         return
     found = [proposal for text in short for proposal in proposals_for(text)]
-    support = Counter(_theme(proposal) for proposal in found)
+    themes = {proposal: _theme(proposal) for proposal in dict.fromkeys(found)}
+    support = list(map(themes.get, found))
     has_wording = False
-    for proposal in dict.fromkeys(found):
+    for proposal, theme in themes.items():
         may_be_chance = not proposal.is_sure or proposal.trim.endswith(('of ","', 'of " - "'))
         least = len(texts) - 1 if may_be_chance else min(2, len(texts) - 1)
         if is_list and "piece" in proposal.trim and "piece 1/1" not in proposal.trim:
             continue
-        if support[_theme(proposal)] >= least or proposal.trim.endswith((" price", " range")):
+        if support.count(theme) >= least or proposal.trim.endswith((" price", " range")):
             has_wording |= proposal.trim.startswith("after")
             yield proposal
     if len(short) >= _MIN_FOR_SHARED and not is_list:
@@ -173,7 +175,7 @@ def _part(whole: Candidate, proposal: Proposal, is_all: bool) -> Candidate:
         cue = ""
     step = cue != "tidied"
     names = [Name(text, "label", not proposal.is_sure) for text in dict.fromkeys(proposal.names)]
-    names += [name._replace(distance=name.distance + step) for name in whole.names]
+    names += [Name(text, origin, distance + step) for text, origin, distance in whole.names]
     is_wording = cue in ("tidied", "leading") or "piece" in proposal.trim
     cues = {name: n for name, n in whole.cues.items() if is_wording or name not in _OF_TITLES}
     if step:

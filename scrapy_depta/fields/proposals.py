@@ -16,6 +16,7 @@ from scrapy_depta.fields.wording import BY, DATE_LEAD, Wording, is_plain_text, w
 MAX_PIECES = 5
 #: The first of these that a text has is the one that parts it.
 _SEPARATORS = ("·", "•", "|", "｜", " › ", " » ", " > ", " — ", " – ", " - ", " / ", "; ")
+_ANY_SEPARATOR = re.compile("|".join(map(re.escape, _SEPARATORS)))
 _WORDS = r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){0,2}"
 _WORDS_BEFORE = re.compile(rf"(?<![^\W\d_])({_WORDS})[\s:：#(]{{0,3}}$")
 _WORDS_AFTER = re.compile(rf"\+?[\s-]?({_WORDS})")
@@ -50,7 +51,9 @@ def proposals_for(text: str) -> tuple[Proposal, ...]:
 
 
 def separator_of(text: str) -> str:
-    return next((mark for mark in _SEPARATORS if mark in text), "")
+    if not _ANY_SEPARATOR.search(text):
+        return ""
+    return next(mark for mark in _SEPARATORS if mark in text)
 
 
 def after_wordings(text: str, wordings: Sequence[Wording]) -> Iterator[Proposal]:

@@ -49,6 +49,7 @@ _OTHER_AFTER = re.compile(
 _STARS = re.compile(
     r"[★☆⭐]|\d[ -]?(?:stars?|sterne?n?|étoiles?|estrellas?|stelle)\b", re.IGNORECASE
 )
+_BETWEEN_NAMES = re.compile(",|;| & | and ")
 _HEIGHT = re.compile(r"[4-7]-(?:\d|1[01])")  # feet and inches
 _PLAINLY_TYPED = frozenset({"price", "time", "email", "percent"})
 _PARTICLES = word_set("van von de der den del della di da dos du la le bin al el y and & und et")
@@ -69,6 +70,8 @@ def shapes_of(values: Sequence[Any]) -> Mapping[str, float]:
     found = list(map(_shapes, sample[::2]))
     if len(sample) < SAMPLE_SIZE or not found[0] == found[1] == found[2]:
         found += map(_shapes, sample[1::2])
+    if found and found.count(found[0]) == len(found):
+        return found[0]
     shares: Shapes = {}
     for shapes in found:
         for shape, degree in shapes.items():
@@ -77,7 +80,7 @@ def shapes_of(values: Sequence[Any]) -> Mapping[str, float]:
 
 
 def _shapes(value: object) -> Shapes:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return _shapes(value[0]) if value else {}
     if isinstance(value, bool):
         return {"boolean": 1, "availability": WEAK}
@@ -224,7 +227,7 @@ def _worded_shapes(text: str, has_numbers: bool) -> Shapes:
     if len(tokens) == 1:
         shapes["person"] = WEAK  # a user's name
     if is_capitalised and not has_numbers and "(" not in text:
-        sizes = [len(name.split()) for name in re.split(",|;| & | and ", " ".join(own))]
+        sizes = [len(name.split()) for name in _BETWEEN_NAMES.split(" ".join(own))]
         if _TOWN.search(text):
             shapes["place"] = 1
         elif max(sizes) <= 4:

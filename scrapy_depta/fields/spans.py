@@ -54,11 +54,14 @@ def spans_in(text: str) -> tuple[Span, ...]:
 
 @lru_cache(maxsize=4096)
 def _spans_in(text: str) -> tuple[Span, ...]:
+    if not _DIGITS.search(text) and "@" not in text and text[-3:].lower() not in ("ago", "day"):
+        return ()
     kept: list[Span] = []
     taken = bytearray(len(text))
     for span in _readings(text, taken):
-        if 1 not in taken[span.start : span.end]:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+        _, start, end, _ = span
+        if 1 not in taken[start:end]:
+            taken[start:end] = b"\1" * (end - start)
             kept.append(span)
     kept.sort(key=lambda span: span.start)
     for number in range(len(kept) - 1, 0, -1):
@@ -104,18 +107,21 @@ def _readings(text: str, taken: bytearray) -> Iterator[Span]:
         if not has_digits_left():
             return
     amounts = list(amounts_in(text))
-    yield from (Span("price", one.start, one.end, one) for one in amounts if one.currency)
+    yield from [Span("price", one.start, one.end, one) for one in amounts if one.currency]
     if not _NUMBER.fullmatch(text) and has_digits_left():
         if not is_stamp:
             yield from (Span("date", *day) for day in days_in(text))
+            if not has_digits_left():
+                return
         if len(amounts) > 1 or text.count(".") > 1:
             yield from (Span("phone", *found.span()) for found in _PHONE.finditer(text))
         yield from (Span("duration", *one) for one in durations_in(text))
         if not is_stamp:
             yield from (Span("time", *one) for one in times_in(text))
-    for one in (one for one in amounts if not taken[one.start]):
-        kind = one.kind
-        if kind == "number":
+    for one in amounts:
+        if taken[one.start]:
+            continue
+        if (kind := one.kind) == "number":
             is_year = _YEAR.fullmatch(text, one.start, one.end)
             yield Span("year" if is_year else kind, one.start, one.end, one)
         else:

@@ -95,7 +95,9 @@ class Day(NamedTuple):
 
 def days_in(text: str) -> list[Day]:
     """In the order in which they stand. The text must be short."""
-    days = [*_in_digits(text), *_in_words(text)]
+    days = [*_in_digits(text)]
+    if not text.isascii() or not _MONTHS.keys().isdisjoint(_WORD.findall(text.lower())):
+        days += _in_words(text)
     if _RELATIVE_SIGN.search(text.lower()):
         days += [Day(*found.span(), {}) for found in _RELATIVE.finditer(text)]
     return sorted(days, key=lambda day: day.start)

@@ -20,7 +20,7 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from harvest_core.page.states import state_in
-from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
+from scrapy_depta.fields.spans import MAX_READ, MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
 #: A start and an end in a text.
@@ -52,15 +52,21 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-@lru_cache(maxsize=4096)
 def range_of(text: str, trim: str) -> Range | None:
     """Where the part stands."""
+    return (_range_in_short if len(text) <= MAX_READ else _range_in)(text, trim)
+
+
+def _range_in(text: str, trim: str) -> Range | None:
     start, end = 0, len(text)
     for step in steps_of(trim):
         if not (found := step(text, (start, end))):
             return None
         start, end = _stripped(text, found)
     return (start, end) if start < end else None
+
+
+_range_in_short = lru_cache(maxsize=4096)(_range_in)
 
 
 @lru_cache(maxsize=1024)
@@ -121,8 +127,8 @@ def _is_in_word(text: str, place: int) -> bool:
 
 
 def _spans(text: str, within: Range, *kinds: str) -> list[Span]:
-    inside = (one for one in spans_in(text) if within[0] <= one.start and one.end <= within[1])
-    return [span for span in inside if not kinds or span.kind in kinds]
+    inside = [one for one in spans_in(text) if within[0] <= one.start and one.end <= within[1]]
+    return [span for span in inside if span.kind in kinds] if kinds else inside
 
 
 def _at(place: str | None, things: Sequence[T]) -> T | None:

@@ -56,7 +56,9 @@ class Converter:
         """Each row keeps exactly its keys. `language` is the page's."""
         converted = [dict(row) for row in rows]
         for wanted in self._schema.fields:
-            name = wanted.name
+            name, is_typed = wanted.name, self._typer or wanted.type not in (None, Any)
+            if not is_typed and meaning_of(wanted).name not in ("availability", "currency"):
+                continue
             filled = [row for row in converted if row.get(name) is not None]
             values = self._column(wanted, [row[name] for row in filled], language)
             for row, value in zip(filled, values, strict=True):

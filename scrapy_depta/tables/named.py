@@ -42,8 +42,7 @@ def with_fields(table: Table, schema: Schema, example: Mapping[str, object] | No
     known = table.template.mapping if table.origin else None
     judged = table.template.judged if table.origin else {}
     seen = judged.get((schema, *known.picks.values()), set()) if known else set()
-    sources = _sources(table, known)
-    if known and not example and sources <= seen:
+    if known and not example and _sources(table, known) <= seen:
         return table.with_mapping(known)
     candidates = candidates_of(table, schema, is_whole=bool(example))
     mapping = match(schema, candidates, WEIGHTS, known, example)
