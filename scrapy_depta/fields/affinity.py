@@ -12,6 +12,7 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
+from harvest_core.page.caching import cached_if_short
 from harvest_core.sequences import shared_length
 from scrapy_depta.fields.candidates import Name, NameOrigin
 from scrapy_depta.fields.lexicon import (
@@ -127,12 +128,9 @@ def _marks(term: Term, own_side: str, other_side: str) -> tuple[str, ...]:
     return (*marks, word[-5:], *([] if _VOWEL.search(word, 1) else [other_side + word[:1]]))
 
 
+@cached_if_short
 def read_name(text: str, origin: NameOrigin) -> Reading:
-    return _read_name(text[:_LONGEST], origin)
-
-
-@lru_cache(maxsize=1 << 13)
-def _read_name(text: str, origin: NameOrigin) -> Reading:
+    text = text[:_LONGEST]
     if origin == "label":
         steps = [" ".join(_ASIDE.findall(text)), _ASIDE.sub(" ", text)]
     else:

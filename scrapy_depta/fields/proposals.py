@@ -16,7 +16,6 @@ from scrapy_depta.fields.wording import BY, DATE_LEAD, Wording, is_plain_text, w
 MAX_PIECES = 5
 #: The first of these that a text has is the one that parts it.
 _SEPARATORS = ("·", "•", "|", "｜", " › ", " » ", " > ", " — ", " – ", " - ", " / ", "; ")
-_ANY_SEPARATOR = re.compile("|".join(map(re.escape, _SEPARATORS)))
 _WORDS = r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){0,2}"
 _WORDS_BEFORE = re.compile(rf"(?<![^\W\d_])({_WORDS})[\s:：#(]{{0,3}}$")
 _WORDS_AFTER = re.compile(rf"\+?[\s-]?({_WORDS})")
@@ -51,9 +50,7 @@ def proposals_for(text: str) -> tuple[Proposal, ...]:
 
 
 def separator_of(text: str) -> str:
-    if not _ANY_SEPARATOR.search(text):
-        return ""
-    return next(mark for mark in _SEPARATORS if mark in text)
+    return next(filter(text.__contains__, _SEPARATORS), "")
 
 
 def after_wordings(text: str, wordings: Sequence[Wording]) -> Iterator[Proposal]:
@@ -186,7 +183,8 @@ def _of_kind(
         is_apart = not lead or not text[span.start - 2].isalpha()
         yield Proposal("last year", ("year",) if is_apart and not unit else (), is_sure=is_apart)
     elif len(alike) > 1 and lead and text.lower().count(lead.lower()) == 1:
-        yield Proposal(f"number after {quoted(lead)}" if span.amount else _led(lead, span), (lead,))
+        after = f"after {quoted(lead)}"
+        yield Proposal(f"number {after}" if span.amount else f"{after}, {span.kind} 1", (lead,))
     elif len(alike) > 1 and unit and span.kind == "price" and not lead:
         yield Proposal(f"number before {quoted(unit.split()[0])}", (unit.split()[0],))
     elif len(alike) < 4:
@@ -195,10 +193,6 @@ def _of_kind(
         trim = f"{span.kind} {place}{of}"
         cue = "in_prose" if is_in_prose else "" if of else "typed"
         yield Proposal(trim, tuple(filter(None, names)), cue, not is_in_prose)
-
-
-def _led(lead: str, span: Span) -> str:
-    return f"after {quoted(lead)}, {span.kind} 1"
 
 
 def _bracketed(text: str) -> Iterator[Proposal]:

@@ -54,8 +54,9 @@ def spans_in(text: str) -> tuple[Span, ...]:
 
 @lru_cache(maxsize=4096)
 def _spans_in(text: str) -> tuple[Span, ...]:
-    if not _DIGITS.search(text) and "@" not in text and text[-3:].lower() not in ("ago", "day"):
-        return ()
+    if not _DIGITS.search(text) and "@" not in text:
+        is_relative = len(text) < 30 and text.lower().endswith(("ago", "day"))
+        return tuple(Span("date", *day) for day in days_in(text)) if is_relative else ()
     kept: list[Span] = []
     taken = bytearray(len(text))
     for span in _readings(text, taken):
@@ -96,10 +97,6 @@ def _readings(text: str, taken: bytearray) -> Iterator[Span]:
 
     if "@" in text:
         yield from (Span("email", *found.span()) for found in _EMAIL.finditer(text))
-    if not _DIGITS.search(text):
-        if len(text) < 30 and text.lower().endswith(("ago", "day")):
-            yield from (Span("date", *day) for day in days_in(text))
-        return
     is_stamp = ":" in text and _CLOCK.search(text)
     if is_stamp:
         yield from (Span("date", *day) for day in days_in(text))

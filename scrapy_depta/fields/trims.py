@@ -19,8 +19,9 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeVar
 
+from harvest_core.page.caching import cached_if_short
 from harvest_core.page.states import state_in
-from scrapy_depta.fields.spans import MAX_READ, MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
+from scrapy_depta.fields.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
 #: A start and an end in a text.
@@ -28,7 +29,6 @@ Range = tuple[int, int]
 Step = Callable[[str, Range], Range | None]
 T = TypeVar("T")
 
-SPAN_KINDS = "price date time year duration phone email percent length weight area number"
 RATING_AND_COUNT = re.compile(
     r"[0-5](?:[.,]\d\d?(?!\d)|(?= ?(?:[/★]|out|star)))[^()·•|]{0,20}\(\d[\d.,]*[kK]?\)"
 )
@@ -52,21 +52,15 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+@cached_if_short
 def range_of(text: str, trim: str) -> Range | None:
     """Where the part stands."""
-    return (_range_in_short if len(text) <= MAX_READ else _range_in)(text, trim)
-
-
-def _range_in(text: str, trim: str) -> Range | None:
     start, end = 0, len(text)
     for step in steps_of(trim):
         if not (found := step(text, (start, end))):
             return None
         start, end = _stripped(text, found)
     return (start, end) if start < end else None
-
-
-_range_in_short = lru_cache(maxsize=4096)(_range_in)
 
 
 @lru_cache(maxsize=1024)
@@ -295,7 +289,7 @@ def _status(text: str, within: Range) -> Range | None:
     return found.span() if (found := state_in(text, *within)) else None
 
 
-_KIND = f"({SPAN_KINDS.replace(' ', '|')})"
+_KIND = "(price|date|time|year|duration|phone|email|percent|length|weight|area|number)"
 _STEPS: dict[str, Callable[..., Range | None]] = {
     rf"after ({_QUOTED})": _after,
     rf"before ({_STOP.pattern}(?: or {_STOP.pattern})*)": _before,

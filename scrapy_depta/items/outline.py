@@ -14,6 +14,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.details.content import PANELS, is_frame, labels_a_control, names_of
 from harvest_core.details.neighbours import neighbours
+from harvest_core.page.caching import cached_if_short
 from harvest_core.page.document import Document
 from harvest_core.page.kinds import has_price
 from harvest_core.page.markup import FORMATTING, HEADINGS, element_key, key_of
@@ -292,7 +293,7 @@ def markup_words(element: HtmlElement) -> list[str]:
     return [*words, tag] if tag in _TELLING_TAGS or "-" in tag else words
 
 
-@lru_cache(maxsize=8192)
+@cached_if_short
 def _telling_classes(classes: str) -> list[str]:
     if "hentry" in classes or "type-post" in classes:  # the rest are its tags and categories
         return []
@@ -310,7 +311,7 @@ def _step(element: HtmlElement) -> str:
     return _step_of(str(element.tag), element.get("class", ""), element.get("id", ""))
 
 
-@lru_cache(maxsize=8192)
+@cached_if_short
 def _step_of(tag: str, classes: str, name: str) -> str:
     lasting = " ".join(one for one in _telling_classes(classes) if not _GENERATED.search(one))
     step = key_of(tag, lasting or classes)[:48]
@@ -318,7 +319,7 @@ def _step_of(tag: str, classes: str, name: str) -> str:
     return f"{tag}#{name}" if step == tag and name else step
 
 
-@lru_cache(maxsize=8192)
+@cached_if_short
 def _zone_of_names(names: str) -> int:
     is_of_others = _OF_OTHERS.search(names) and not re.search(r"(?:has|with|no)-", names)
     return OTHERS * bool(is_of_others) | CRUMBS * bool(_CRUMBS.search(names))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from lxml.etree import XPath
 from lxml.html import HtmlElement
 
+from harvest_core.page.caching import cached_if_short
 from harvest_core.page.document import Document
 from harvest_core.page.kinds import MAX_LABEL_LENGTH, PRICE, WORDS, has_words, split_label
 from harvest_core.page.markup import TEXT
@@ -232,7 +232,7 @@ def _names_on(element: HtmlElement, distance: int) -> Iterator[Name]:
             yield Name(key.removeprefix(DATA), "class", distance + 1)
 
 
-@lru_cache(maxsize=4096)
+@cached_if_short
 def _telling(classes: str) -> tuple[str, ...]:
     return tuple(name for name in classes.split() if not _LAYOUT.search(name))
 

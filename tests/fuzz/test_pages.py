@@ -4,6 +4,9 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import make_dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from urllib.parse import urlsplit
 
 from lxml.etree import XPath
@@ -15,7 +18,17 @@ from harvest_core.page.repair import repaired
 from scrapy_deepweb.planning import Page, Planner, Query
 from scrapy_deepweb.results.reader import ResultReader
 from scrapy_deepweb.sources import find_search_form, follow
-from scrapy_depta import Template, extract, extract_all, next_page, typed_rows
+from scrapy_depta import (
+    Template,
+    extract,
+    extract_all,
+    extract_item,
+    extract_items,
+    next_page,
+    typed_rows,
+)
+from scrapy_depta.fields.schema import schema_of
+from scrapy_depta.tables.converting import Converter
 from scrapy_dipre.page_types.outline import read_outline
 from scrapy_dipre.patterns.learner import Learner
 from scrapy_dipre.patterns.rulebook import Rulebook
@@ -23,6 +36,10 @@ from scrapy_dipre.patterns.seeds import Relation, Seed
 from scrapy_dipre.storage.store import SqliteStore
 
 NUMBERS = ["", "0", "-5", "0.1", "1e999", "1e-999", "1e9999999", "nan", "9" * 40, "²", "9999-12-31"]
+FIELDS = ["title", "link", "image", "price", "author", "date", "year", "rating", "stock", "shelf"]
+TYPES = [int, float, Decimal, bool, str, date, datetime, time, timedelta, list[str], list[int]]
+SCRAPS = [*NUMBERS, *' ,.:-/()[]#@+%"\\\n\xa0$€kmhTZ5٣İ年', " · ", " - ", ": ", "PT", "by ", "May"]
+SCRAPS += ["2024", "12", " ft ", " in", " pm", " days", " out of 5", "Ann"]
 
 
 def as_exported(data):
@@ -64,6 +81,35 @@ def test_a_good_template_keeps_its_columns_on_an_odd_page():
                 assert found.columns[: len(table.columns)] == table.columns
 
     fuzz(check, 100)
+
+
+def test_named_fields_give_exactly_their_keys():
+    def check(rng):
+        pages, fields = [response(odd_page(rng)) for _ in range(2)], rng.sample(FIELDS, 5)
+        table = extract(pages[0], fields=fields)
+        rows = [extract_item(pages[0], fields=fields), *extract_items(pages, fields=fields)]
+        assert len(rows) == 3
+        assert all(list(row) == fields for row in as_exported(rows + (table.rows if table else [])))
+        assert as_exported(unnamed := extract_item(pages[1])) == unnamed
+
+    fuzz(check, 15)
+
+
+def test_odd_values_are_parted_and_converted_or_left_out():
+    def check(rng):
+        scraps = rng.choices(SCRAPS, k=rng.randint(1, 8))
+        texts = ["".join([*scraps, *rng.choices(SCRAPS, k=n % 3)]) for n in range(5)]
+        records = [{"id": n, "title": BOOKS[n][0], "note": text} for n, text in enumerate(texts)]
+        table = extract(json.dumps(records), url=URL, fields=FIELDS)
+        assert [list(row) for row in table.rows] == [FIELDS] * len(texts)
+        name = rng.choice([*FIELDS, "cook_time", "duration_ms"])
+        for declared in TYPES:
+            converter = Converter(schema_of(make_dataclass("Item", [(name, declared)])))
+            values = [row[name] for row in converter.rows([{name: text} for text in texts])]
+            kind = getattr(declared, "__origin__", declared)
+            assert all(value is None or isinstance(value, kind) for value in values)
+
+    fuzz(check, 30)
 
 
 def test_exported_xpaths_are_python():
