@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from harvest_core.crawl.settings import SettingError
@@ -20,6 +21,7 @@ from scrapy_depta.items.telling import (
 )
 from scrapy_depta.series.data_faults import may_be_a_lists
 from scrapy_depta.tables import extract
+from scrapy_depta.tables.extracting import chosen_list
 from scrapy_depta.tables.layouts import place_of
 from scrapy_depta.tables.lone import stated_lone_record
 
@@ -107,15 +109,13 @@ class PageKinds:
         """Until some page shows that, it may be of a list that this page has too."""
         if self._memory.first("item example", ""):
             return True
-        try:
-            extract(content, example=hint.example)
-        except HintError:
-            items = SiteItems(schema_of(hint.example))
-            unfound = items.study([read_sheet(content)], [hint.example])
-            is_taught = bool(self._layouts.pages_of(place_of(content)[0]))
-            if is_taught or len(unfound) < len(hint.example):
-                return bool(self._memory.first("item example", "", True))
-        return False
+        with suppress(HintError):
+            table = chosen_list(content, hint, schema := self._layouts.schema)
+            if not (schema and evidence_on(content, table).list_of_facts):  # a fact is no record
+                return False
+        unfound = SiteItems(schema_of(hint.example)).study([read_sheet(content)], [hint.example])
+        is_its = len(unfound) < len(hint.example) or self._layouts.pages_of(place_of(content)[0])
+        return bool(is_its and self._memory.first("item example", "", True))
 
     def _say(self, name: str, site: str, *, is_item: bool, has_list: bool, is_sure: bool) -> None:
         if (case := (site, is_item, has_list, is_sure or (is_item and has_list))) in self._said:

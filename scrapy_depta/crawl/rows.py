@@ -162,7 +162,7 @@ class ListingRows:
         undeclared = [column for column in columns if column not in fields]
         if not self._undeclared.issuperset(undeclared):
             self._undeclared.update(undeclared)
-            level = logging.WARNING if undeclared == columns else logging.INFO
+            level = logging.WARNING if self._schema or undeclared == columns else logging.INFO
             logger.log(level, "DEPTA_ITEM_CLASS has no field for: %s", ", ".join(undeclared))
 
     def _count(self, name: str, number: int = 1) -> None:

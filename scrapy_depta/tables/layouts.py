@@ -24,7 +24,7 @@ from harvest_core.page.document import Source
 from harvest_core.page.urls import route_of, section_of, site_name, without_numbers
 from scrapy_depta.data.fields import as_plain
 from scrapy_depta.fields.mapping import FieldMap
-from scrapy_depta.fields.schema import Schema
+from scrapy_depta.fields.schema import Schema, schema_of
 from scrapy_depta.records.columns import as_example
 from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content, read_content
@@ -293,7 +293,7 @@ class Layouts:
             return Reading(remains, "relearnt" if remains else "no_list", reason)
         if is_guess and old.is_aside:
             return lost_list
-        if is_guess or not hint.example:
+        if is_guess or not hint.example or (self.schema and not table.mapping):
             before = old.template
             table = with_names_of([*before.columns, *old.deleted], table)
             deleted = {column.name for column in old.deleted}
@@ -308,6 +308,8 @@ class Layouts:
             if lost := [name for name in before.kinds if name not in kept]:
                 reason += f"; no column took over {', '.join(map(repr, lost))}"
             table = with_mapping_of(before, table)
+            if before.mapping and not self.schema:  # an example's fields
+                table = with_fields(table, schema_of(list(before.mapping.picks)))
         section, surroundings = place_of(content)[1], _surroundings(table, content)
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}

@@ -35,6 +35,20 @@ def test_a_later_job_reads_a_lone_record_with_the_stored_template(cloud, serve):
     assert list(later.items[0]) == list(first.items[0])
 
 
+def test_a_later_job_follows_the_stored_fields(cloud, serve):
+    row = '<li><a href="/{0.icao}">{0.name}</a> <i class="code">{0.code}</i></li>'
+    page = "<main><h1>{0.name}</h1><dl><dt>City<dd>{0.city}<dt>ICAO<dd>{0.icao}</dl></main>"
+    pages = {f"/{airport.icao}": page.format(airport) for airport in AIRPORTS[:21]}
+    site = serve(pages | {"/directory": listing(AIRPORTS[:12], row)})
+    settings = TEMPLATES | {"HARVEST_FIELDS": '["name", "city"]'}
+    first = cloud.run("cards", settings, site=site.url())
+    site.pages["/directory"] = listing(AIRPORTS[20:21], row)
+    later = cloud.run("cards", settings, site=site.url())
+    assert first.errors == later.errors == []
+    found = [(item["name"], item["city"]) for item in first.items + later.items]
+    assert found == [(one.name, one.city) for one in [*AIRPORTS[:12], AIRPORTS[20]]]
+
+
 def test_a_later_job_needs_no_seed_on_the_site_and_goes_on_learning(cloud, serve):
     seeds = [a for a in AIRPORTS if a.code in ("ALF", "BOO", "OSL", "TOS", "SVG")]
     others = [a for a in AIRPORTS if a not in seeds][:20]

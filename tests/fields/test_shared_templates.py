@@ -37,6 +37,11 @@ def rerun(earlier=None, fields=None, **example):
     return layouts
 
 
+def redesigned(html):
+    html = html.replace("<ul>", "<div>").replace("</ul>", "</article></div>").replace("h3", "h2")
+    return html.replace("<li>", "<article>", 1).replace("<li>", "</article><article>")
+
+
 def first_row(layouts, html=LIST):
     return layouts.read(read_content(html, "http://shop.test/list")).table.in_fields().rows[0]
 
@@ -55,8 +60,7 @@ def test_an_examples_template_keeps_its_columns_after_a_run_with_fields(fields, 
 def test_a_field_that_was_not_asked_for_does_not_follow_its_slot_into_a_new_layout():
     first_row(taught := rerun(fields="title"))
     taught.layouts[0].spare_fields = FieldMap({"maker": (Pick("text of 4"),)})
-    html = LIST.replace("<ul>", "<div>").replace("</ul>", "</article></div>").replace("h3", "h2")
-    html = html.replace("<li>", "<article>", 1).replace("<li>", "</article><article>")
+    html = redesigned(LIST)
     first_row(relearnt := rerun(taught, "title"), html)
     assert len(relearnt.layouts) == 2
     assert first_row(rerun(relearnt, "maker"), html) == {"maker": "Acme"}
@@ -126,6 +130,29 @@ def test_a_field_of_only_the_last_pages_is_noticed(scrapy, serve):
     site = serve(shop(page=lambda n: product(n, f"<dl><dt>Warranty<dd>{n} months</dl>" * (n > 35))))
     run = scrapy.run("records", site.url("/list?p=1"), "--fields", "title,warranty", *OUTPUT)
     assert run.status == 3 and run.items[40]["warranty"] == "40 months"
+
+
+def test_an_example_among_a_pages_facts_leaves_it_an_item(scrapy, serve):
+    site = serve(shop())
+    urls = [site.url(f"/item/{n}") for n in (1, 2, 3)]
+    run = scrapy.run("records", *urls, "--fields", "title,bay", "--example", "bay=Q1x", *OUTPUT)
+    assert {(i["title"], i["bay"]) for i in run.items} == {(title(n), f"Q{n}x") for n in (1, 2, 3)}
+
+
+@pytest.mark.parametrize("fields", [(), ("--fields", "a,b")])
+def test_an_examples_fields_outlast_a_change_of_layout(scrapy, serve, fields):
+    pages = shop()
+    site = serve(pages | {"/list?p=2": redesigned(pages["/list?p=2"])})
+    example = "--example", f"a={title(1)}", "--example", "b=Q1x"
+    run = scrapy.run("records", site.url("/list?p=1"), *example, *fields, *OUTPUT)
+    assert [(i["a"], i["b"]) for i in run.items] == every(lambda n: (title(n), f"Q{n}x"))
+
+
+def test_a_named_field_that_the_item_class_lacks_is_a_warning(scrapy, serve):
+    scrapy.write("things.py", "import scrapy\nclass Thing(scrapy.Item): title = scrapy.Field()")
+    arguments = "--fields", "title,price", "-s", "DEPTA_ITEM_CLASS=things.Thing"
+    run = scrapy.run("records", serve(shop()).url("/list?p=3"), *arguments, *OUTPUT)
+    assert "WARNING: DEPTA_ITEM_CLASS has no field for: price" in run.stderr
 
 
 def test_xpaths_are_for_the_fields(scrapy, serve):
