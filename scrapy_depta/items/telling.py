@@ -121,7 +121,8 @@ def is_one_thing(evidence: Evidence) -> bool:
 
 def is_in_doubt(evidence: Evidence) -> bool:
     """Whatever the sum, an article's sections may be wanted, and so may what a list lacks."""
-    is_torn = evidence.list_in_text or (evidence.answers >= 0.5 and not is_one_thing(evidence))
+    is_missed = evidence.answers >= 0.5 or (evidence.answers and evidence.list_of_posts)
+    is_torn = evidence.list_in_text or (is_missed and not is_one_thing(evidence))
     return bool(is_torn) or _DOUBTED[0] < _score(evidence) < _DOUBTED[1]
 
 
@@ -191,7 +192,9 @@ def _with_fields(
         is_clear = len(in_list) > len(on_page) or len(in_list & telling) > 1
         is_akin = _is_priced(table) or _leads_to_its_kind(table, content.url)
         is_own = bool(in_list) and (evidence.list_in_text or evidence.list_of_comments)
-        return evidence._replace(list_asked_for=is_own or (is_clear and not is_akin))
+        is_asked_for = is_own or (is_clear and not is_akin)
+        missed = len(on_page - in_list) / len(schema.fields)
+        return evidence._replace(list_asked_for=is_asked_for, answers=missed * is_asked_for)
     own = len(telling & on_page - in_list)
     # In a thread, the first post is one of the list.
     has_own = own > 1 or evidence.like_items or 2 * evidence.text + evidence.facts >= 0.5
@@ -252,7 +255,7 @@ class _Page:
         is_paged = has_total or root.xpath(_SORTING) or last_page_linked(self._document, ()) > 1
         return evidence._replace(
             framed=bool(frames_of(self._document)),
-            excused=bool(obstacle_on(root)) or says_it_is_empty(root),
+            excused=bool(obstacle_on(root)) or (says_it_is_empty(root) and not evidence.dated),
             teaser=any(self._is_teaser(run.element) for run in self._own[:_NEAR]),
             paged=bool(is_paged),
         )

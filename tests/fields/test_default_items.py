@@ -43,7 +43,9 @@ def test_declared_properties_that_readers_see_come_once():
 def test_an_answer_gives_its_keys():
     body = json.dumps({"name": "Oak desk", "widthCm": "80", "maker": {"town": "Bergen"}})
     headers = {"Content-Type": "application/json"}
-    item = extract_item(TextResponse("https://shop.example/7", body=body, encoding="utf-8", headers=headers))
+    item = extract_item(
+        TextResponse("https://shop.example/7", body=body, encoding="utf-8", headers=headers)
+    )
     assert item.items() >= {"title": "Oak desk", "width_cm": "80"}.items()
     assert "Bergen" in item.values()
     assert "name" not in item

@@ -8,7 +8,7 @@ from fields.one_thing import CAPTCHA, PROSE, RELATED, WORDS, article, cards, des
 from scrapy_depta import extract
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.addresses import addresses_of
-from scrapy_depta.items.telling import evidence_on, is_one_thing, why_no_record
+from scrapy_depta.items.telling import evidence_on, is_in_doubt, is_one_thing, why_no_record
 from scrapy_depta.tables.content import read_content
 
 URL = "https://shop.example/desk/7"
@@ -116,6 +116,12 @@ def test_a_thread_among_items_is_one_too_if_the_fields_ask_for_its_title():
     assert is_one_thing(evidence_on(content, table, schema, like_items=True))
     assert not is_one_thing(evidence_on(content, table, schema))
     assert not is_one_thing(evidence_on(content, table, like_items=True))
+
+
+@pytest.mark.parametrize(("fields", "doubt"), [("author,date", False), ("title,author,date", True)])
+def test_a_thread_is_in_doubt_if_its_posts_lack_a_field_that_it_has(fields, doubt):
+    content = read_content(page("Which oil?", posts("reply")), URL)
+    assert is_in_doubt(evidence_on(content, extract(content), schema_of(fields))) == doubt
 
 
 def test_a_home_page_is_about_no_one_thing():
