@@ -24,6 +24,7 @@ _SURE, _CLEAR, _NEAR = 1.5, 0.8, 0.35
 _LABEL_WORDS = 5
 _PROSE = re.compile(r"(?:\s\S+){5}[.!…:]\W*$|[a-z]{4}[.!] [A-Z]|^(?:[a-z]+ ){3}|\?$|<\w|^\[\w")
 _ALWAYS = ("title", "price", "author", "date")  # though a label has them under another name
+_PROPERTY = re.compile(r"schema (?!breadcrumb|name$|headline|encoded|inLanguage|isAccess)\w+")
 _CLOSE_BY = ("price", "old_price", "location", "address", "phone")
 _OF_A_PRICE = ("old_price", "currency", "availability")
 _ELSEWHERE = word_set(
@@ -81,10 +82,7 @@ def _name_of(one: Candidate) -> str:
     """A page's own data is mostly plumbing. An answer's is not, and is all close to its title."""
     if one.cues.get("labelled", 0.0) > 0.5 or one.source.startswith("schema additionalProperty"):
         return slug(next((n.text for n in one.names if n.origin == "label" and not n.distance), ""))
-    is_declared = (
-        re.fullmatch(r"schema (?!breadcrumb|name$|headline|encoded)\w+", one.source)
-        and "shown" in one.cues
-    )
+    is_declared = _PROPERTY.fullmatch(one.source) and "shown" in one.cues
     is_answered = "stated" in one.cues and "near_title" in one.cues
     return slug(to_words(one.names[0].text)) if is_declared or is_answered else ""
 

@@ -251,11 +251,12 @@ class _Page:
     def with_no_list(self, evidence: Evidence) -> Evidence:
         """Its list may be for a script to build, or too short to be found."""
         root = self._document.root
+        is_record = evidence.dated and evidence.facts
         has_total = any(names_results(one.after) for one in stated_totals(root, (), 1)[:1])
         is_paged = has_total or root.xpath(_SORTING) or last_page_linked(self._document, ()) > 1
         return evidence._replace(
             framed=bool(frames_of(self._document)),
-            excused=bool(obstacle_on(root)) or (says_it_is_empty(root) and not evidence.dated),
+            excused=not is_record and bool(obstacle_on(root) or says_it_is_empty(root)),
             teaser=any(self._is_teaser(run.element) for run in self._own[:_NEAR]),
             paged=bool(is_paged),
         )

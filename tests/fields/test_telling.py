@@ -118,9 +118,11 @@ def test_a_thread_among_items_is_one_too_if_the_fields_ask_for_its_title():
     assert not is_one_thing(evidence_on(content, table, like_items=True))
 
 
-@pytest.mark.parametrize(("fields", "doubt"), [("author,date", False), ("title,author,date", True)])
+@pytest.mark.parametrize(
+    ("fields", "doubt"), [("author,date", False), ("title,author,rating,date", True)]
+)
 def test_a_thread_is_in_doubt_if_its_posts_lack_a_field_that_it_has(fields, doubt):
-    content = read_content(page("Which oil?", posts("reply")), URL)
+    content = read_content(page("Which oil?", posts("comment")), URL)
     assert is_in_doubt(evidence_on(content, extract(content), schema_of(fields))) == doubt
 
 
