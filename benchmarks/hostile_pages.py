@@ -135,7 +135,7 @@ PAGES = {
     "json-ld": lambda n: many(
         n, '<script type="application/ld+json">{{"@type":"Book","name":"{w}"}}</script>'
     ),
-    "json-ld circle": circle,
+    "json-ld circle": lambda n: circle(n // 4),
     "forms": lambda n: form("") * (n // 25),
     "options": lambda n: form(f"<select name=s>{many(n, '<option value={i}>{w}')}</select>"),
     "amounts": lambda n: form(

@@ -109,18 +109,18 @@ def unrelated(other: Reading) -> float:
 def marks_of(wanted: Wanted) -> frozenset[str]:
     """All by which `affinity` may find a name related. Most names of a page have none of it."""
     own, *others = (reading for reading, _ in _readings(wanted))
-    said = words_in(wanted.name)
-    return frozenset((_EVERY_FIELD, own.spelling, "".join(word[0] for word in said))).union(
-        ["&title"] * (own.spelling == "name"),
-        (term.sense for term in terms_of(words_in(wanted.description))),
-        *(reading.terms for reading in others),
-        *(_marks(term, "<", ">") for term in own.terms.values()),
-    )
+    marks = {_EVERY_FIELD, own.spelling, "".join(word[0] for word in words_in(wanted.name))}
+    marks.update(term.sense for term in terms_of(words_in(wanted.description)))
+    marks.update(["&title"] * (own.spelling == "name"), *(reading.terms for reading in others))
+    return frozenset(marks.union(*(_marks(term, "<", ">") for term in own.terms.values())))
 
 
 @lru_cache(maxsize=1 << 13)
 def _marks(term: Term, own_side: str, other_side: str) -> tuple[str, ...]:
-    """Its sense, and what any word that `_is_like` it has too."""
+    """Its sense, and what any word that `_is_like` it has too.
+
+    A word with no vowels may be short for any of the other side's that has its first letter.
+    """
     sense, role, word = term
     marks = sense, word[:3], own_side + word[:1]
     if role != "unknown":

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from math import log
 from typing import NamedTuple
 
@@ -61,21 +61,16 @@ class Context:
         }
         self.has_title = any(meaning.name == "title" for meaning in self.meanings.values())
         self.title = _stand_in_for_title(self.meanings)
-        self._traits: dict[Candidate, Features] = {}
-        self._parts: dict[Candidate, list[Candidate]] = {}
+        self.traits = cache(_traits)
+        self.parts_of = cache(lambda whole: [part for part in parts_of(whole) if part.filled])
+        self._said = cache(_read_names)
         self._best: dict[Candidate, float] = {}
         self._namings: dict[tuple[str, Candidate], Naming] = {}
-        self._said: dict[Candidate, tuple[list[Reading], set[str], Naming]] = {}
         self._marks: dict[str, frozenset[str]] = {}
 
     @cached_property
     def parts(self) -> list[Candidate]:
         return [part for whole in self.wholes for part in self.parts_of(whole)]
-
-    def parts_of(self, whole: Candidate) -> list[Candidate]:
-        if whole not in self._parts:
-            self._parts[whole] = [part for part in parts_of(whole) if part.filled]
-        return self._parts[whole]
 
     def best_naming(self, candidate: Candidate) -> float:
         """For any of the fields."""
@@ -85,15 +80,10 @@ class Context:
             self._best[candidate] = max(namings, default=0.0)
         return self._best[candidate]
 
-    def traits(self, candidate: Candidate) -> Features:
-        if candidate not in self._traits:
-            self._traits[candidate] = _traits(candidate)
-        return self._traits[candidate]
-
     def naming(self, wanted: Wanted, candidate: Candidate) -> Naming:
         if (marks := self._marks.get(wanted.name)) is None:
             marks = self._marks[wanted.name] = marks_of(wanted)
-        readings, its_marks, otherwise = self._said.get(candidate) or self._read(candidate)
+        readings, its_marks, otherwise = self._said(candidate)
         if marks.isdisjoint(its_marks):
             return otherwise
         if known := self._namings.get((wanted.name, candidate)):
@@ -116,16 +106,16 @@ class Context:
         self._namings[wanted.name, candidate] = naming
         return naming
 
-    def _read(self, candidate: Candidate) -> tuple[list[Reading], set[str], Naming]:
-        """Its names, their marks, and what they say of any field that has none of those."""
-        readings, marks, worst = [], set[str](), 0.0
-        for text, origin, distance in candidate.names:
-            readings.append(reading := read_name(text, origin))
-            marks |= reading.marks
-            if reading.head:
-                worst = min(worst, unrelated(reading) * _FADING**distance)
-        said = self._said[candidate] = readings, marks, Naming(0.0, worst, {}, 0.0)
-        return said
+
+def _read_names(candidate: Candidate) -> tuple[list[Reading], set[str], Naming]:
+    """Also their marks, and what they say of any field that has none of those."""
+    readings, marks, worst = [], set[str](), 0.0
+    for text, origin, distance in candidate.names:
+        readings.append(reading := read_name(text, origin))
+        marks |= reading.marks
+        if reading.head:
+            worst = min(worst, unrelated(reading) * _FADING**distance)
+    return readings, marks, Naming(0.0, worst, {}, 0.0)
 
 
 def options(wanted: Wanted, context: Context) -> list[tuple[Candidate, Features]]:

@@ -21,7 +21,6 @@ ALSO_LOOKS = word_set(vocabulary.ALSO_LOOKS)
 _ALL_LOOKS = LOOKS | ALSO_LOOKS
 _MAX_PHRASE = 6  # words, of which a script without spaces has one for each letter
 _MAX_WORDS = 24
-_PLAIN = re.compile("[a-z _-]*")
 _BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)")
 _ENDING = re.compile(r"(?<=\w{3})(?:ed|ing|(?<![su])s)$|(?<=\w{4})(?:es?|[аеиоуыья]+|ов|ев)$")
 
@@ -133,8 +132,6 @@ def stem(word: str) -> str:
 
 
 def words_in(name: str) -> tuple[str, ...]:
-    if len(name) < 200 and _PLAIN.fullmatch(name):
-        return tuple(name.replace("-", " ").replace("_", " ").split()[:_MAX_WORDS])
     spaced = _BREAK.sub(" ", name[:200]).replace("#", " number ").replace("%", " percent ")
     return words(spaced)[:_MAX_WORDS]
 

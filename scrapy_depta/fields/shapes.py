@@ -70,8 +70,6 @@ def shapes_of(values: Sequence[Any]) -> Mapping[str, float]:
     found = list(map(_shapes, sample[::2]))
     if len(sample) < SAMPLE_SIZE or not found[0] == found[1] == found[2]:
         found += map(_shapes, sample[1::2])
-    if found and found.count(found[0]) == len(found):
-        return found[0]
     shares: Shapes = {}
     for shapes in found:
         for shape, degree in shapes.items():
