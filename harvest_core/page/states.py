@@ -6,7 +6,7 @@ import re
 
 _STATE = re.compile(
     # A folder that is open, or a link that opens, is only a picture.
-    r"\b(?:(?<!folder )(?<!book )(?<!envelope )(?<!box )(?<!menu )open(?! (?:in|new|with|the)\b)"
+    r"\b(?:(?<!folder )(?<!book )(?<!envelope )(?<!box )(?<!eye )open(?! (?:in|new|with|the)\b)"
     r"|(?:re)?opened|closed|merged|draft|(?:un)?(?:re)?solved|(?:un)?answered|(?:un)?locked"
     r"|pending|approved|accepted|rejected|withdrawn|cancell?ed|postponed|expired|archived|awarded"
     r"|completed|in progress|passed|failed|online|offline|(?:in)?active|unread|sold|reserved)\b",

@@ -33,6 +33,7 @@ from scrapy_depta.fields.schema import Wanted
 _SYNONYM, _DESCRIBED, _SHORTENED, _STAND_IN, _INITIALS = 0.92, 0.85, 0.7, 0.6, 0.5
 _LONGEST = 200  # no more of a name is read
 _SHARED = 0.8  # of a label for two values
+_UNSAID = 0.95  # a qualifier that leaves so much goes without saying: "current price"
 _UNRELATED, _OTHER = -0.2, -0.6
 #: What an unknown word leaves of a match. Readers need every word of a label; classes have many.
 _UNKNOWN = {"label": 0.65, "schema": 0.6, "key": 0.7, "class": 0.87}
@@ -251,6 +252,8 @@ def _left_by_lacking(term: Term, own: Reading) -> float:
         return 0.3 if own.head and own.head.name == "count" else 0.97
     if term.role == "qualifier":
         share = lexicon().qualifiers[term.sense]
+        if share >= _UNSAID:
+            return _SYNONYM
         return 0.75 if share >= USUAL else 0.2 if share < 0 else 0.35
     if term.role == "unknown":
         return 0.8 if term.word.isdigit() else 0.45
@@ -308,7 +311,7 @@ def _loosely(wanted: Wanted, own: Reading, other: Reading) -> float:
     """By the field's initials, or by the words of its description."""
     said = words_in(wanted.name)
     initials = "".join(word[0] for word in said)
-    if other.spelling == initials and len(said) > 1 and initials.isascii():
+    if other.spelling == initials and (len(said) > 1 or not own.head) and initials.isascii():
         return _INITIALS if len(said) < 3 else _SHORTENED
     described = {term.sense for term in terms_of(words_in(wanted.description))}
     telling = {sense for sense, term in other.terms.items() if term.role != "subject"}

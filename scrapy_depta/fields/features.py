@@ -33,6 +33,10 @@ _DENIAL = -0.65  # as "old" denies a price
 _COMMON_SHAPES = frozenset({"words", "name", "person", "code", "number", "count", "decimal"})
 #: A value of such a shape is hardly anything else.
 _TYPED_SHAPES = word_set("price date time phone email url percent count area")
+#: In a list, these find even a field that is not evident by itself.
+_HINTS = word_set("by_date lone_name lone_person flag")
+_PLACING = _HINTS | {"byline", "to_person"}
+_OPPOSITES = {"fewer": "more", "more": "fewer"}
 
 
 class Naming(NamedTuple):
@@ -164,11 +168,27 @@ def is_possible(wanted: Wanted, candidate: Candidate, context: Context) -> bool:
         # The site's own word for it outranks our idea of its looks.
         is_clear = named >= _CLEAR and not isinstance(candidate.sample[0], bool)
         return is_clear or not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
-    if not meaning.is_self_evident or meaning.kind != "text":
+    if meaning.kind != "text":
         return meaning.is_self_evident
+    if not meaning.is_self_evident:
+        return _is_placed(meaning, candidate, context)
     if _cue(meaning, candidate) > _FAINT:
         return not meaning.shapes or _fit(meaning.shapes, candidate) > _FAINT
     return _fit(meaning.signs - _COMMON_SHAPES, candidate) > _FAINT
+
+
+def _is_placed(meaning: Meaning, candidate: Candidate, context: Context) -> bool:
+    """Whether its place among a list's other columns says what it is."""
+    if len(candidate.values) == 1 or not ("longest" in candidate.cues or "flag" in candidate.cues):
+        return False
+    if _most(candidate.cues, meaning.cues & _PLACING) > _FAINT:
+        return True
+    for cue in meaning.cues & candidate.cues.keys() & _OPPOSITES.keys():
+        if any(_OPPOSITES[cue] in other.cues for other in context.meanings.values()):
+            return True
+    signs = meaning.signs - _COMMON_SHAPES
+    shown = (whole for whole in context.wholes if "longest" in whole.cues)
+    return meaning.is_evident_alone and [candidate] == [w for w in shown if _fit(signs, w) > _CLEAR]
 
 
 def _yields_the_title(wanted: Wanted, context: Context) -> bool:
@@ -207,6 +227,14 @@ def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features
         found["other_kind"] = 1.0
     elif candidate.kind == "text":
         found |= _shapes(meaning, candidate)
+        if meaning.is_list and max(found["named"], found["cue"]) > _CLEAR:
+            found.pop("wordless", None)  # "Topics" may head their number
+            found.pop("other_shape", None)
+    if found["named"] <= _FAINT and (hint := _most(candidate.cues, meaning.cues & _HINTS)):
+        is_elsewhere = any(context.naming(wanted, one).best > _VAGUE for one in context.wholes)
+        if hint == found["cue"]:
+            found["hinted"] = hint
+            found["overruled"] = hint * max(is_elsewhere, found["named_as_other"])
     found["list_for_list" if meaning.is_list else "list_for_one"] = traits.get("several", 0.0)
     for name, value in traits.items():
         if name not in CUES:
@@ -236,6 +264,8 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
     )
     label = max([strength for origin, strength in by_origin.items() if origin != "class"] or [0.0])
     is_shown = "shown" in candidate.cues or "shown_too" in candidate.cues
+    # A label that is not understood, as in another language, does not outweigh a clear class.
+    is_denied = worst < 0 or best < _CLEAR or all(name.text.isascii() for name in candidate.names)
     is_evident = context.meanings[wanted.name].is_self_evident
     return {
         "named": best,
@@ -248,7 +278,7 @@ def _names(wanted: Wanted, candidate: Candidate, context: Context) -> Features:
         "misnamed_by_class": -worst_class,
         "labelled_exactly": float(label > 0.95),
         "labelled_narrowly": float(is_evident and is_labelled and _FAINT < label < _CLEAR),
-        "labelled_otherwise": float(is_labelled and label <= _FAINT),
+        "labelled_otherwise": float(is_labelled and label <= _FAINT and is_denied),
         "rival_named": max(context.best_naming(candidate) - best, 0.0),
         "faintly_named": float(not is_evident and best < _CLEAR) * min(2 - 2 * best / _CLEAR, 1),
         "faintly_classed": float(not is_evident and best < _CLEAR and label <= _FAINT),

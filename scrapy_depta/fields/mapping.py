@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from scrapy_depta.fields.parts import trimmed
@@ -66,12 +68,25 @@ class FieldMap:
 
     def read(self, record: Mapping[str, Any]) -> dict[str, Any]:
         """The fields of a record, which has a value for each source."""
-        return {name: _first(picks, record)[1] for name, picks in self.picks.items()}
+        return {name: value for name, (_, value) in self._found(record).items()}
 
     def sources_in(self, record: Mapping[str, Any]) -> dict[str, str]:
         """For each field that the record has, the source that gives it."""
-        found = {name: _first(picks, record) for name, picks in self.picks.items()}
+        found = self._found(record)
         return {name: source for name, (source, value) in found.items() if value is not None}
+
+    def _found(self, record: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
+        found = {name: _first(picks, record) for name, picks in self.picks.items()}
+        for name, other in self._borrowing:
+            if found[other] == found[name]:
+                found[other] = "", None
+        return found
+
+    @cached_property
+    def _borrowing(self) -> list[tuple[str, str]]:
+        """A field that falls back on another's source takes the value: a sole price is not old."""
+        pairs = permutations(((n, its) for n, its in self.picks.items() if n not in self.fixed), 2)
+        return [(a, b) for (a, own), (b, its) in pairs if len(its) == 1 and its[0] in own[1:]]
 
 
 def _first(picks: tuple[Pick, ...], record: Mapping[str, Any]) -> tuple[str, Any]:

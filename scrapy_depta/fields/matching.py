@@ -38,6 +38,11 @@ class Scored(NamedTuple):
     def pick(self) -> Pick:
         return Pick(self.candidate.source, self.candidate.trim)
 
+    @property
+    def sureness(self) -> float:
+        """What only its place suggests stays a guess, which a record's own page may overrule."""
+        return min(self.score, 1.0) if "hinted" in self.features else self.score
+
 
 def score(found: Features, weights: Weights) -> float:
     return sum([value * weights.get(name, PRIORS.get(name, 0.0)) for name, value in found.items()])
@@ -81,7 +86,7 @@ def match(
         for wanted in schema.fields
         if not picks[wanted.name]
     }
-    scores = {n: o.score for n, its in rankings.items() for o in its if o.pick in picks[n][:1]}
+    scores = {n: o.sureness for n, its in rankings.items() for o in its if o.pick in picks[n][:1]}
     found = {name: tuple(its) for name, its in picks.items()}
     return FieldMap(found, frozenset(fixed), nearest, scores)
 
@@ -130,9 +135,16 @@ def assign(
             if not one.candidate.filled >= filled and is_free(name, one):
                 picks[name].insert(0, one.pick)
         elif (name in prices or filled.isdisjoint(one.candidate.filled)) and (
-            _fills_in(one, filled, weights) and is_free(name, one)
+            _fills_in(one, filled, weights)
+            and (is_free(name, one) or (name in prices and _is_regular(one, picks, context)))
         ):
             picks[name].append(one.pick)
+
+
+def _is_regular(one: Scored, picks: Mapping[str, list[Pick]], context: Context) -> bool:
+    """Whether it is the old price, yet every record has it. Where it stands alone, it is paid."""
+    owners = [context.meanings[name].name for name, its in picks.items() if its == [one.pick]]
+    return owners == ["old_price"] and len(one.candidate.filled) == len(one.candidate.values)
 
 
 def _make_room(

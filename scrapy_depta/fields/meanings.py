@@ -14,7 +14,7 @@ from scrapy_depta.fields.schema import Wanted
 #: Those that speak for some meaning.
 CUES = frozenset(re.findall(r"@(\w+)", vocabulary.MEANINGS))
 
-_FLAGS = frozenset({"link", "image", "evident", "list", "owner", "form", "vague"})
+_FLAGS = frozenset({"link", "image", "evident", "alone", "list", "owner", "form", "vague"})
 _CLAUSE_END = re.compile(r"[,;:(.]|\b(?:not|if|without|such as)\b")
 _NUMERIC = frozenset(
     ["number", "count", "decimal", "price", "rating", "percent", "year", "duration", "measure"]
@@ -33,6 +33,8 @@ class Meaning:
     cues: frozenset[str] = frozenset()  # that speak for a candidate
     #: Whether a sign or a cue may find it where nothing on the page names it.
     is_self_evident: bool = False
+    #: Whether a sign may find it all the same, if a list has only one such value: `review_date`.
+    is_evident_alone: bool = False
     is_list: bool = False  # a record usually has several
 
 
@@ -49,6 +51,7 @@ def meaning_named(name: str) -> Meaning:
         signs,
         entry.marked("@"),
         "evident" in entry.traits,
+        "alone" in entry.traits,
         "list" in entry.traits,
     )
 
@@ -78,6 +81,9 @@ def meaning_of(wanted: Wanted) -> Meaning:
 def own_terms(wanted: Wanted) -> tuple[Term, ...]:
     """Those of its name, with what goes without saying: "film" is a title, "posted" a date."""
     said = words_in(wanted.name)
+    is_alone = all(term.role in ("subject", "filler") for term in terms_of(said[:-1]))
+    if said and is_alone and said != ("page",):  # a "product page" is a link, a "page" a number
+        said = (*said[:-1], vocabulary.AS_ASKED.get(said[-1], said[-1]))
     return completed(lexicon().find_foreign("".join(said)) or terms_of(said))
 
 
@@ -114,15 +120,23 @@ def _narrowed(entry: Entry, terms: Sequence[Term]) -> Meaning:
     others = [term for term in terms if term.sense not in entry.parts]
     if len(entry.parts) > 1:
         others = [term for term in others if term.sense not in ("regular", "discount")]
-    is_other = any(
-        (term.role == "meaning" and f"&{term.sense}" not in entry.traits)
+    narrowing = [
+        term
+        for term in others
+        if (term.role == "meaning" and f"&{term.sense}" not in entry.traits)
         or (term.role == "qualifier" and lexicon().qualifiers[term.sense] < USUAL)
         or (term.role == "unknown" and meaning.kind != "text")
-        for term in others
+    ]
+    if not narrowing:
+        return meaning
+    owners = (lexicon().entries.get(term.sense) for term in narrowing if term.sense != "last")
+    is_owned = "price" not in meaning.signs and all(one and "owner" in one.traits for one in owners)
+    return replace(
+        meaning,
+        is_self_evident=False,
+        is_evident_alone=meaning.is_self_evident and is_owned,
+        cues=meaning.cues - _MAIN_CUES,
     )
-    if is_other:
-        return replace(meaning, is_self_evident=False, cues=meaning.cues - _MAIN_CUES)
-    return meaning
 
 
 def _of_type(declared: object) -> Meaning:

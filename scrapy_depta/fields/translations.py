@@ -81,7 +81,7 @@ address | adresse anschrift dirección endereço morada indirizzo adres adress o
     địa_chỉ 주소 住所 所在地 地址
 city | stadt ville ciudad cidade città stad plaats miasto město город şehir kota 도시 城市
 country | pays país paese kraj страна ülke negara 국가 国家
-postcode | plz postleitzahl code_postal código_postal kod_pocztowy индекс 郵便番号 邮编
+postcode | plz postleitzahl cep code_postal código_postal kod_pocztowy индекс 郵便番号 邮编
 phone | telefon téléphone teléfono telefone telefoon puhelin телефон telepon điện_thoại هاتف 전화
     電話 电话
 email | courriel correo correo_electrónico e_post почта e_posta 이메일 メール 邮箱
@@ -112,8 +112,12 @@ height | höhe hauteur altura altezza hoogte wysokość высота рост �
 condition | zustand état condición condizione состояние
 language | sprache langue idioma lingua taal język язык 언어 言語 语言
 views | aufrufe zugriffe vues visitas vistas visualizações visualizzazioni weergaven wyświetlenia
-    просмотры 조회 조회수 閲覧数 浏览 阅读
+    просмотры 조회 조회수 閲覧数 浏览 阅读 vus affichages lectures visite letture bekeken odsłony
+    visningar zobrazení görüntüleme перегляди dilihat lượt_xem 閲覧 查看 点击 人气
 replies | antworten réponses respuestas respostas risposte antwoorden odpowiedzi ответы 返信 回复
+    svar odpovědi cevaplar yanıt відповіді balasan 답글 回覆
+threads | themen sujets temas tópicos discussioni argomenti onderwerpen tematy wątki trådar konular
+    темы トピック 主题
 posts | beiträge mensajes mensagens messaggi berichten posty сообщения 投稿数 帖子
 votes | stimmen votos voti stemmen głosy голоса 추천 投票
 user | benutzer utilisateur usuario utente gebruiker użytkownik пользователь 사용자 ユーザー 用户
@@ -146,6 +150,19 @@ publish | veröffentlicht erschienen publié publicado publicación publicação
 published | 등록일 작성일 投稿日 公開日 掲載日 发布时间 发布日期
 update | aktualisiert geändert mis_à_jour mise_à_jour modifié actualizado atualizado aggiornato
     bijgewerkt обновлено 수정일 更新
+last | letzter letzte dernier dernière último última laatste ostatni senaste последнее последний
+    最終 最后
+neighborhood | stadtteil quartier barrio bairro quartiere wijk dzielnica район
+region | bundesland provincia provincie województwo область регион 지역 都道府県 地区
+team | mannschaft verein équipe equipo squadra drużyna команда チーム 球队
+score | punkte puntos pontos punti punten punkty pkt очки баллы 得点 积分
+rank | platz rang classement puesto 순위 順位 排名
+artist | künstler interpret artiste artista wykonawca исполнитель 가수 アーティスト 歌手
+instructor | dozent kursleiter formateur enseignant profesor docente преподаватель 강사 講師 讲师
+organizer | veranstalter organisateur organizador organizzatore organizator организатор 主催
+material | werkstoff matière matériau materiale materiaal materiał материал 소재 素材 材质
+floor | etage stockwerk planta andar piętro этаж 楼层
+age | âge edad idade età leeftijd wiek возраст 나이 年齢 年龄
 start | beginn début inicio inizio początek начало 시작 開始 开始
 end | ende fin fim einde koniec окончание 종료 終了 结束
 """

@@ -213,7 +213,9 @@ def _states(draft: Draft) -> set[str]:
     if 3 * len(found) < 2 * len(draft.distinct):
         return set()
     if draft.is_attribute:
-        return states if len(states) > 1 or states.isdisjoint(OF_ANY_ELEMENT) else set()
+        is_control = any(node.tag in ("a", "button") for node in draft.elements[-2:])
+        is_sure = len(states) > 1 or (states.isdisjoint(OF_ANY_ELEMENT) and not is_control)
+        return states if is_sure else set()
     return draft.distinct if states <= draft.distinct and len(states) > 1 else set()
 
 

@@ -2,18 +2,23 @@
 
 Some cues speak for a meaning: "wordy" for a title, "kicker" for a word above it, "under_title",
 "credit" for a name beside it, "own_code", "by_stars" for a count, and "cents" for a bare price.
+Where no label says more: "lone_name" and "lone_person" for the only name but the title, "by_date"
+for a name beside a date, "flag" for a word that some records share, and "fewer" and "more" for the
+only two counts.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from statistics import fmean
 
 from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
+from scrapy_depta.fields.shapes import shapes_of
 from scrapy_depta.records.fields import AS_TEXT, Field, Values, as_text
 from scrapy_depta.records.icons import STARS, is_rating
 from scrapy_depta.tables.alternatives import is_struck
@@ -27,8 +32,10 @@ _BOLD = word_set("b strong th")
 _CODE = re.compile(r"(?=.*\d)(?=.{4,40}$)#?[A-Z\d][A-Z\d ./_-]*[a-z]?:?")
 _CENTS = re.compile(r"\d[\d.,]*[.,]\d\d")
 _COUNT = re.compile(r"\(?\d[\d.,]*[kK]?\)?")
+_WHOLE = re.compile(r"\d{1,9}|\d{1,3}(?:[.,\s]\d{3}){1,3}")
 _GRADE = re.compile(r"\(?(?:[0-4][.,]\d\d?|[0-5]|5[.,]0)\)?")
 _DIGIT = re.compile(r"\d")
+_NAME = re.compile(r"[^\W\d][\w.-]*|(?![a-z])[^\W\d][^\s\d]*(?: [^\s\d]+){0,4} (?![a-z])[^\s\d]+")
 _WORD = re.compile(r"[a-z]{3,}")
 
 
@@ -67,8 +74,10 @@ class Cues:
             "time_tag": draft.kind == "text" and "time" in tags,
             "struck": draft.holds not in (WORDS, PROSE, "") and is_struck(draft),
         }
-        if draft.kind != "image" and (tags & HEADINGS or "dt" in tags):
+        if draft.kind != "image" and (tags & HEADINGS or self._is_term(draft, tags)):
             cues["heading"] = 1.0
+        is_unlabelled = all(name.origin == "class" or name.distance for name in names)
+        cues["flag"] = is_unlabelled and _is_flag(draft)
         if draft not in self._lengths:
             return cues
         alike = [other for other in self._values if other.holds == draft.holds]
@@ -88,7 +97,38 @@ class Cues:
             cues["in_address"] = self._share_in_address(draft)
             cues["wordy"] = _MAY_HEAD * (draft.fill > 0.7 and draft.holds in (WORDS, PROSE))
             cues |= self._by_title(draft)
+            if is_unlabelled and draft in self._names:
+                cues["lone_name"] = len(self._names) == 1
+                cues["lone_person"] = len(self._names) == 1 and _holds_people(draft)
+                cues["by_date"] = self._by_date(draft)
         return cues
+
+    def _is_term(self, draft: Draft, tags: set[str]) -> bool:
+        """A `dt` may hold a description too, behind the title's link."""
+        is_behind = self._title is not None and draft.is_bare_text and draft is not self._title
+        return "dt" in tags and not is_behind
+
+    @cached_property
+    def _names(self) -> list[Draft]:
+        shown = (one for one in self._values if one is not self._title and not one.is_hidden)
+        return [one for one in shown if one.fill > 0.6 and _holds_names(one)]
+
+    def _by_date(self, draft: Draft) -> float:
+        """Anywhere in a dated record, it is still the name that a picture's description has."""
+        place = self._values.index(draft)
+        steps = [abs(n - place) for n, other in enumerate(self._values) if other.holds == DATE]
+        return 0.0 if not steps else 0.5 * (1 in steps) + 0.5 * (draft.field in self._echoed)
+
+    @cached_property
+    def _counts(self) -> list[Draft]:
+        """The lesser first, if there are just two and one hardly ever passes the other."""
+        pair = [one for one in self._values if one.holds == NUMBER and one.fill > 0.8]
+        if len(pair) != 2 or not all(_WHOLE.fullmatch(text) for one in pair for text in one.texts):
+            return []
+        rows = (row for row in zip(pair[0].values, pair[1].values, strict=True) if all(row))
+        numbers = [[int("".join(_DIGIT.findall(as_text(text)))) for text in row] for row in rows]
+        under, over = sum(a < b for a, b in numbers), sum(a > b for a, b in numbers)
+        return pair if under > 9 * over else pair[::-1] if over > 9 * under else []
 
     def _of_number(self, draft: Draft, names: Sequence[Name]) -> dict[str, float]:
         is_by_stars = not self._stars.isdisjoint(draft.path[max(2, len(draft.path) - 3) :]) or any(
@@ -98,6 +138,8 @@ class Cues:
             return {"stars": any(len(text.strip("()")) > 1 for text in draft.texts)}
         return {
             "by_stars": is_by_stars and all(map(_COUNT.fullmatch, draft.texts)),
+            "fewer": [draft] == self._counts[:1],
+            "more": [draft] == self._counts[1:],
             "cents": not draft.header and all(map(_CENTS.fullmatch, draft.texts)),
         }
 
@@ -141,6 +183,27 @@ def _is_control(draft: Draft) -> bool:
     node = draft.examples[-1]
     around = (n for n in draft.elements[-3:] if (n.start, n.end) == (node.start, node.end))
     return any(n.tag in _CONTROLS or mentions(n.classes, _BUTTONS) for n in around)
+
+
+def _is_flag(draft: Draft) -> bool:
+    if draft.field.aspect not in (AS_TEXT, "alt") or draft.holds != WORDS or draft.fill > 0.85:
+        return False
+    is_shared = len(draft.distinct) <= max(1, len(draft.texts) // 2)
+    return is_shared and all(text.count(" ") < 3 for text in draft.distinct)
+
+
+def _holds_names(draft: Draft) -> bool:
+    """Of people, places or firms, or what users call themselves."""
+    if draft.holds != WORDS or len(draft.distinct) < 2:
+        return False
+    sample = draft.texts[:: len(draft.texts) // 8 + 1]
+    return sum(bool(_NAME.fullmatch(text)) for text in sample) > 0.7 * len(sample)
+
+
+def _holds_people(draft: Draft) -> bool:
+    """Brands and categories look the same, but come again and again."""
+    is_varied = len(draft.distinct) > 0.6 * len(draft.texts)
+    return is_varied and shapes_of(draft.texts).get("person", 0.0) > 0.85
 
 
 def _holds_codes(draft: Draft) -> bool:
