@@ -105,7 +105,8 @@ def _is_likely(stated: Statement, names: str) -> bool:
     lead, tail = to_words(stated.before).split(), to_words(stated.after).split()
     if block.gap > MAX_GAP and element.tag != "h1":
         return False
-    if lead and OTHER_NUMBER.fullmatch(str(stated.total.value)):
+    is_in_a_name = lead or stated.after.lstrip()[:1].isupper()  # "Best of 2010", "2010 Season"
+    if is_in_a_name and OTHER_NUMBER.fullmatch(str(stated.total.value)):
         return False
     is_named = any(word[:-1] in names for word in (tail[:2] or lead[-1:]) if len(word) > 3)
     if tail:

@@ -108,7 +108,7 @@ WEIGHTS = Evidence(
     list_in_text=6.0,
     list_of_comments=3.0,
     list_of_posts=-8.0,
-    list_lacking=5.0,
+    list_lacking=5.5,
     list_asked_for=-12.0,
 )
 THRESHOLD = 3.9

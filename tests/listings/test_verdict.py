@@ -34,6 +34,7 @@ DECOYS = [
     "<p hidden>500 results</p>",
     "<p>Show 100 results per page</p>",
     "<p>Founded 1962</p>",
+    "<h2>2024 Spring Collection</h2>",
     "<h2>Election results 2024</h2>",
     "<p>Price: 10 to 500 EUR</p>",
     "<p>At most 99 items per order</p>",
