@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from harvest_core.page.kinds import PROSE
@@ -29,6 +29,7 @@ def cover(
     alignment: Alignment,
     headers: Mapping[int, str],
     captions: Mapping[int, str],
+    guess: Callable[..., dict[Draft, str]] | None,
 ) -> tuple[tuple[Column, ...], dict[Field, Omission]] | None:
     """The known columns followed by new ones, and the omissions. None if nothing is uncovered."""
     columns = [_without_clashes(column, fields) for column in known]
@@ -58,7 +59,8 @@ def cover(
     omissions = {field: why for field, why in omitted.items() if field not in uncovered}
     added = without_copies(without_wording(fresh, omissions), settled, omissions)
     added = merge_alternatives(added, settled)
-    name_drafts(added, [column.name for column in columns])
+    ask = guess and (lambda some: guess(some, columns=[*map(_column, added)], omitted=omissions))
+    name_drafts(added, [column.name for column in columns], ask)
     columns = [
         replace(column, sources=(*column.sources, *draft.merged))
         for draft, column in zip(settled, columns, strict=True)

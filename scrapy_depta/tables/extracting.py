@@ -74,7 +74,9 @@ def extract_all(source: Source | Content, *, url: str | None = None) -> list[Tab
 def chosen_list(content: Content, hint: Hint, schema: Schema | None) -> Table | None:
     """As `extract`, but in its own columns. It has a mapping only where an example needs one."""
     if not hint.example:
-        return _hinted(content, hint) if hint else main_of(content, main_in_markup(content))
+        if hint:
+            return _hinted(content, hint)
+        return main_of(content, main_in_markup(content, guesses=schema is None))
     if schema:
         hint.check_fields(schema.names)
     elif not hint.on_pages:

@@ -1,166 +1,154 @@
-"""Better names for the columns that their markup names poorly, by what fields are called."""
+"""Names for the columns that their markup names poorly, by the matcher of fields."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
-from statistics import fmean
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
-from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, URL, WORDS, split_label
-from harvest_core.page.words import slug
+from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, split_label
+from harvest_core.page.words import slug, word_set
 from harvest_core.rows.identity import counts_up
-from scrapy_depta.fields.lexicon import (
-    ALSO_LOOKS,
-    LOOKS,
-    USUAL,
-    Entry,
-    Term,
-    entry_of,
-    lexicon,
-    terms_of,
-    without_looks,
-    words_in,
-)
-from scrapy_depta.fields.shapes import sample_of, shapes_of
-from scrapy_depta.records.fields import AS_LINK
+from scrapy_depta.fields.affinity import read_name
+from scrapy_depta.fields.candidates import Candidate, Name
+from scrapy_depta.fields.features import Context, features, is_possible
+from scrapy_depta.fields.lexicon import entry_of
+from scrapy_depta.fields.matching import score
+from scrapy_depta.fields.meanings import meaning_named
+from scrapy_depta.fields.schema import Schema, Wanted
+from scrapy_depta.fields.shapes import sample_of
+from scrapy_depta.tables.clues import Surroundings
 from scrapy_depta.tables.drafts import Draft
+from scrapy_depta.tables.list_weights import WEIGHTS
+from scrapy_depta.tables.names import is_known
+from scrapy_depta.tables.storage import Learnt
+from scrapy_depta.tables.template import Aligned
 
+_MARGIN = 1.0  # whoever asks for a field vouches that the page has it; here nobody does
 _SAMPLE = 3
-_LONGEST_VALUE = 50  # that is no description
-_SENTENCE = 9  # words
-_NUMBER = r"[-−]?\d[\d.,]*(?:\s?[kKM]\b)?"
-_WORDING = r"[^\W\d_]{2,}\.?(?: [^\W\d_]+\.?){0,2}|m²"
-_WORDED = re.compile(rf"\(?{_NUMBER} ?({_WORDING})\)?|({_WORDING}) \W{{0,2}}{_NUMBER} ?\W?!?")
-_HAS_NUMBER = re.compile(r"(?:^|[\s(])\d[\d.,]*(?![\w/]{3})")
-_BY = re.compile(r"(?i:by) (?=[A-Z])")
-_LEADS_TO = re.compile(r"[/?&](authors?|users?|categor(?:y|ies)|tags?|genres?|brands?)[/=]")
-_IN_BRACKETS = re.compile(r"\(\d[\d.,]*\)")
-_REDUCTION = re.compile(r"\(?[-−–]\d\d? ?%\)?")
-#: The shapes that name a column by themselves.
-_SHAPES = ("email", "phone", "address", "availability", "time", "rating", "area", "weight")
-_NUMERIC = frozenset({"count", "price", "rating", "area", "weight", "percent", "year"})
+_SURE = 0.7
+#: What a column may be called for a cue or a shape alone.
+_SUGGESTED = {
+    **dict.fromkeys(("byline", "to_person"), "author"),
+    **dict.fromkeys(("stars", "rating"), "rating"),
+    **{shape: shape for shape in ("email", "phone", "address", "availability")},
+    "main_text": "description",
+    "to_category": "category",
+    "by_stars": "review_count",
+    "cents": "price",
+    "url": "display_url",
+}
+#: Shapes that say what a value holds, though not what it means.
+_HELD = ("percent", "year", "time", "area", "weight", "duration", "price")
+_VAGUE = word_set("title text count amount id size color section")
+_NUMBER = r"\W?\d[\d.,]*(?:\s?[kKM]\b)?\+?"
+_WORDS = r"[^\W\d_]{3,}\.?(?: [^\W\d_]+\.?){0,2}"
+_WORDED = re.compile(rf"\(?{_NUMBER} ({_WORDS})\)?|({_WORDS}) \(?{_NUMBER} ?\W?!?")
+_FLAG = re.compile(r"\W?(?:[A-Z ]{3,20}|[^\W\d_][a-z]{2,}\.?(?: [A-Za-z][a-z]*){0,2})\W?")
+_BY = re.compile(r"((?:[^\W\d_]+ )?[Bb]y) [A-Z]")
 
 
-def guess_names(wishes: Mapping[Draft, str], drafts: Sequence[Draft]) -> dict[Draft, str]:
-    """`wishes` has the name that each one's markup gives it, or "". None loses it to a guess."""
-    taken = {draft.name for draft in drafts}
-    guessed = {}
-    for draft, wish in wishes.items():
-        if wish not in taken and _is_telling(wish):
-            taken.add(wish)
-            guessed[draft] = wish
-    links = {draft.path[-1]: draft for draft in drafts if draft.field.aspect == AS_LINK}
-    before = ""
-    for draft, wish in wishes.items():
-        if draft not in guessed:
-            link = next((links[slot] for slot in draft.path[-2:] if slot in links), None)
-            guesses = _by_values(draft, is_after_rating=before.startswith("rating"))
-            if not _is_telling(wish):
-                guesses = chain(guesses, _by_markup(draft, link), _by_size(draft))
-            fallback = wish if _is_telling(wish) or wish == "count" else ""
-            guessed[draft] = next((n for n in guesses if n and n not in taken), fallback)
-            taken.add(guessed[draft])
-        before = guessed[draft]
-    return guessed
-
-
-@lru_cache(maxsize=1024)
-def _is_telling(name: str) -> bool:
-    """The site's own word stays, unless it is for looks or does not say what it counts."""
-    said = tuple(name.split("_"))
-    if LOOKS.isdisjoint(said):
-        return name not in ("", "count")
-    return entry_of(terms_of(without_looks(said))) is not None
-
-
-def _by_values(draft: Draft, *, is_after_rating: bool) -> Iterator[str]:
-    if draft.holds == PROSE or draft.has_lists:
-        return
-    sample = sample_of(draft.texts, _SAMPLE)
-    if max(map(len, sample)) > _LONGEST_VALUE:
-        return
-    if len(draft.distinct) > 1:
-        yield _by_wording(sample, draft)
-    if all(map(_REDUCTION.fullmatch, sample)):
-        yield "discount"
-    if is_after_rating and all(map(_IN_BRACKETS.fullmatch, sample)):
-        yield "review_count"
-    if draft.holds != NUMBER:  # a bare number may be anything
-        shapes = shapes_of(sample)
-        if "duration" not in shapes:  # 8:17
-            yield next((shape for shape in _SHAPES if shapes.get(shape) == 1), "")
-
-
-def _by_wording(sample: Sequence[str], draft: Draft) -> str:
-    """By what each value says beside its number or its name: "3 rooms", "Save 25%", "by Ann"."""
-    if all(map(_BY.match, sample)):
-        return "author"
-    labels = {label if rest else "" for label, rest in map(split_label, sample)}
-    if len(labels) == 1 and (label := labels.pop()):
-        return slug(label)
-    entries = {
-        found and _named_by(terms_of(words_in(found[1] or found[2])))
-        for found in map(_WORDED.fullmatch, sample)
+def guess_names(
+    template: Learnt, aligned: Aligned, wishes: Mapping[Draft, str], **so_far: Any
+) -> dict[Draft, str]:
+    """`wishes` has each one's name by its markup, or "". `so_far` is what the template gains."""
+    names = dict(wishes)
+    if not (unknown := [draft for draft, wish in wishes.items() if not is_known(wish)]):
+        return names
+    template = replace(template, **so_far)
+    around = Surroundings(template, aligned, aligned.fields)
+    candidates = {draft: _candidate(draft, around) for draft in unknown}
+    taken = {*template.kinds, *wishes.values()}
+    asked = [
+        (draft, Wanted(meaning))
+        for draft, candidate in candidates.items()
+        for meaning in dict.fromkeys(_meanings(candidate))
+        if meaning not in taken and _may_hold(meaning, draft, candidate)
+    ]
+    context = Context(Schema(tuple(dict.fromkeys(w for _, w in asked))), [*candidates.values()])
+    scores = {
+        (draft, wanted.name): score(features(wanted, candidates[draft], context), WEIGHTS)
+        for draft, wanted in asked
+        if is_possible(wanted, candidates[draft], context)
     }
-    entry = entries.pop() if len(entries) == 1 else None
-    return entry.name if entry and entry.marked("+") & _NUMERIC and _may_hold(entry, draft) else ""
+    for draft, meaning in sorted(scores, key=lambda pair: -scores[pair]):
+        if scores[draft, meaning] > _MARGIN and meaning not in taken and draft in candidates:
+            names[draft] = meaning
+            taken.add(meaning)
+            del candidates[draft]
+    return names | {d: names[d] or _by_values(d, one, taken) for d, one in candidates.items()}
 
 
-def _by_markup(draft: Draft, link: Draft | None) -> Iterator[str]:
-    leaf = draft.examples[-1]
-    for node in reversed(draft.elements[1:][-3:]):
-        if node.end - node.start <= leaf.end - leaf.start + 1:
-            entries = filter(None, map(_named_by_class, node.classes))
-            yield from (entry.name for entry in entries if _may_hold(entry, draft))
-    if link and draft.holds == WORDS and min(len(link.distinct), len(draft.distinct)) > 1:
-        steps = {found and found[1] for found in map(_LEADS_TO.search, link.texts[:_SAMPLE])}
-        if len(steps) == 1 and (step := steps.pop()):
-            yield terms_of((step,))[0].sense
+def _candidate(draft: Draft, around: Surroundings) -> Candidate:
+    names, cues, _ = around.of(draft.field)
+    if wording := _wording(draft):
+        names.append(Name(wording, "label"))
+    cues = {cue: float(degree) for cue, degree in cues.items() if degree}
+    return Candidate(str(draft.field), draft.values, names=list(dict.fromkeys(names)), cues=cues)
 
 
-def _by_size(draft: Draft) -> Iterator[str]:
-    texts = draft.texts[:20]
-    if draft.holds == URL:
-        yield "display_url"
-    if draft.holds == NUMBER and counts_up([text.rstrip(":") for text in texts]):
-        yield "position"
-    is_long = fmean(text.count(" ") for text in texts) >= _SENTENCE and not draft.has_lists
-    if draft.holds == WORDS and is_long and draft.fill > 0.8 and len(draft.distinct) > 1:
-        yield "description"
+def _wording(draft: Draft) -> str:
+    """What each value says beside its number or its name: "3 rooms", "Save 25%", "by Ann"."""
+    said = []
+    for text in sample_of(draft.texts, _SAMPLE):
+        label, rest = split_label(text)
+        found = _BY.match(text) or _WORDED.fullmatch(text)
+        said.append(label if label and rest else "".join(found.groups("")) if found else "")
+    is_shared = len({one.lower().rstrip("s") for one in said}) == 1
+    wording = max(said, key=len) if is_shared and draft.holds not in (PROSE, DATE) else ""
+    if found and found.lastindex == 2:  # "Save 25%" is an amount; "Studio 54" is a name
+        name = _meaning_in(Name(wording, "label"))
+        return wording if name and "number" in meaning_named(name).shapes else ""
+    return wording
 
 
-@lru_cache(maxsize=4096)
-def _named_by_class(name: str) -> Entry | None:
-    said = words_in(name)
-    terms = terms_of(said) if LOOKS.isdisjoint(said) and ALSO_LOOKS.isdisjoint(said) else ()
-    return _named_by(terms) if terms and terms[-1].role != "unknown" else None
+def _meanings(candidate: Candidate) -> Iterator[str]:
+    """Those that its own names, its cues and its shapes suggest."""
+    for name in candidate.names:
+        if name.distance <= (name.origin == "label" or "icon" in name.text):
+            yield _meaning_in(name)
+    for sign, degree in (*candidate.cues.items(), *candidate.shapes.items()):
+        yield _SUGGESTED.get(sign, "") if degree > _SURE else ""
 
 
-def _named_by(terms: Sequence[Term]) -> Entry | None:
-    """None if it says only how a value is written, or has a word that may make it another."""
-    entry = entry_of(terms)
-    if entry is None or "form" in entry.traits:
-        return None
-    for term in terms:
-        is_other = term.role == "qualifier" and lexicon().qualifiers[term.sense] < USUAL
-        if is_other and term.sense not in entry.parts and term.sense != "regular":
-            return None
-    return entry
+def _meaning_in(name: Name) -> str:
+    entry = entry_of(list(read_name(name.text, name.origin).terms.values()))
+    return entry.name if entry and meaning_named(entry.name).kind == "text" else ""
 
 
-def _may_hold(entry: Entry, draft: Draft) -> bool:
-    signs, sample = entry.marked("+"), draft.texts[:_SAMPLE]
-    if "prose" in signs:
-        return draft.holds in (WORDS, PROSE) and len(draft.distinct) > 1
-    if entry.traits & {"image", "link"} or max(map(len, sample)) > _LONGEST_VALUE:
+def _may_hold(name: str, draft: Draft, candidate: Candidate) -> bool:
+    """The matcher lets a name outweigh the look of the values. Here both must agree."""
+    if not name or name in _VAGUE:
         return False
-    if "date" in signs or draft.holds == DATE:
-        return "date" in signs and draft.holds == DATE
-    if "price" in signs or draft.holds == PRICE:
-        return draft.holds == PRICE and ("price" in signs or "price" in entry.traits)
-    if signs & _NUMERIC:
-        is_count = entry.name == "rating" and all(map(_IN_BRACKETS.fullmatch, sample))
-        return not is_count and all(map(_HAS_NUMBER.search, sample))
-    return draft.holds == WORDS
+    meaning, shapes = meaning_named(name), {s for s, n in candidate.shapes.items() if n > _SURE}
+    if "date" in meaning.signs or draft.holds in (DATE, PRICE):
+        return draft.holds in meaning.signs or (draft.holds == PRICE and name == "discount")
+    if "count" in meaning.signs and "count" not in shapes and draft.holds == NUMBER:
+        return False
+    if "rating" in meaning.signs and not re.match(r"[^(\d]*\d", draft.texts[0]):  # (7) have rated
+        return False
+    if needed := meaning.shapes or meaning.signs & {"url", "person"}:
+        return not shapes.isdisjoint(needed)
+    return draft.holds != NUMBER and (draft.holds != PROSE or "prose" in meaning.signs)
+
+
+def _by_values(draft: Draft, candidate: Candidate, taken: Container[str]) -> str:
+    """What it holds, or else the column that it belongs to."""
+    text, names = draft.texts[0], candidate.names
+    if draft.holds == NUMBER and counts_up([one.rstrip(":") for one in draft.texts[:20]]):
+        return "position"
+    if wording := _wording(draft):
+        name = _meaning_in(Name(wording, "label"))
+        return name if name and meaning_named(name).signs else slug(wording)
+    if held := next((shape for shape in _HELD if candidate.shapes.get(shape) == 1), ""):
+        return "discount" if held == "percent" and text[0] in "-−–" else held
+    if candidate.cues.get("byline") and len(draft.distinct) > 1:
+        return "author"
+    is_flag = len(draft.distinct) == 1 and len(draft.values) > len(draft.texts) >= _SAMPLE
+    if is_flag and _FLAG.fullmatch(text):  # as "Sticky" marks some records
+        return slug(text)
+    owners = (_meaning_in(name) for name in names if name.distance <= 1)
+    owner = next((one for one in owners if one and one in taken and one not in _VAGUE), "")
+    kind = "number" if draft.holds == NUMBER else "note"
+    return f"{owner}_{kind}" if owner and draft.holds not in (PROSE, DATE) else ""

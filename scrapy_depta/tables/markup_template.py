@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
@@ -46,6 +47,7 @@ from scrapy_depta.tables.drift import (
     swapped_columns,
 )
 from scrapy_depta.tables.dtd import write_dtd
+from scrapy_depta.tables.guessing import guess_names
 from scrapy_depta.tables.leads import leads_of
 from scrapy_depta.tables.storage import Learnt, dump, load
 from scrapy_depta.tables.template import Aligned, Fit, Origin, Row, Spare, Table
@@ -97,11 +99,11 @@ class MarkupTemplate(Learnt):
             return Fit(None, [fault])
         return Fit(template._table(records, values, aligned, content), faults)
 
-    def tabulate(self, found: Found, content: Content) -> Table:
+    def tabulate(self, found: Found, content: Content, guesses: bool) -> Table:
         """The table of the records that this template is being learnt from."""
         assert content.document
         template, values, aligned = self._read(
-            found.records, found.alignment, content.document, found.captions
+            found.records, found.alignment, content.document, found.captions, guesses
         )
         return template._table(found.records, values, aligned, content)
 
@@ -173,6 +175,7 @@ class MarkupTemplate(Learnt):
         alignment: Alignment,
         document: Document,
         captions: Mapping[int, str],
+        guesses: bool = False,
     ) -> tuple[MarkupTemplate, list[Values], Aligned]:
         sources = {source for column in self.columns for source in column.sources}
         marks, quiet = changed_marks(alignment, self.quiet) if sources else find_marks(alignment)
@@ -188,13 +191,15 @@ class MarkupTemplate(Learnt):
             if sources and marks
             else self.omitted
         )
-        if grown := cover(self.columns, omitted, fields, alignment, self.headers, captions):
+        aligned = Aligned(alignment, fields, captions, range(len(records)))
+        guess = partial(guess_names, template, aligned) if guesses else None
+        if grown := cover(self.columns, omitted, fields, alignment, self.headers, captions, guess):
             columns, omitted = grown
             if self.is_closed:
                 columns = columns[: len(self.columns)]
             template = replace(template, columns=columns, omitted=omitted)
         values = [column.read(fields, len(records)) for column in template.columns]
-        return template, values, Aligned(alignment, fields, captions, range(len(records)))
+        return template, values, aligned
 
     def _table(
         self, records: Sequence[Node], values: list[Values], aligned: Aligned, content: Content

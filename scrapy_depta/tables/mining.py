@@ -23,7 +23,8 @@ from scrapy_depta.tables.template import Table
 
 
 @collector_paused()
-def main_in_markup(content: Content) -> Table | None:
+def main_in_markup(content: Content, *, guesses: bool = True) -> Table | None:
+    """Where fields are named, no time need go on `guesses` at the columns' meanings."""
     if (document := content.document) is None:
         return None
     ranked = rank(Survey(Tree().build(document.root, menus=False)))
@@ -32,7 +33,7 @@ def main_in_markup(content: Content) -> Table | None:
     best = list_beside_menus(list_beside_facets(ranked[0]))
     recut = at_its_level(best)
     is_main = is_main_list(best) or (recut is not best and is_main_list(recut))
-    table = table_of(recut, content) if is_main else None
+    table = table_of(recut, content, guesses) if is_main else None
     is_none = table and (_are_unalike(table) or is_consolation(table.elements, document))
     return None if is_none else table
 
@@ -77,7 +78,7 @@ def hinted_in_markup(content: Content, hint: Hint) -> Table | None:
     return None
 
 
-def table_of(ranked: Ranked, content: Content) -> Table | None:
+def table_of(ranked: Ranked, content: Content, guesses: bool = True) -> Table | None:
     found = settle(ranked.proposal, ranked.survey)
     if found is None:
         return None
@@ -88,5 +89,5 @@ def table_of(ranked: Ranked, content: Content) -> Table | None:
         headers=header_names(header_rows(found.records)),
         heading=find_heading(found.records),
     )
-    table = template.tabulate(found, content)
+    table = template.tabulate(found, content, guesses)
     return table if table.rows else None

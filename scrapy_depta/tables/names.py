@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from statistics import fmean
 
 from harvest_core.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import MAX_NAME_LENGTH, slug, unique_name, word_set, words_of
+from scrapy_depta.fields.lexicon import LOOKS, entry_of, terms_of, without_looks
 from scrapy_depta.records.fields import AS_TEXT, SECTION, as_text
 from scrapy_depta.records.icons import is_rating, name_in
 from scrapy_depta.records.marks import DATA
 from scrapy_depta.tables.alternatives import is_struck
 from scrapy_depta.tables.drafts import Draft, common_depth
-from scrapy_depta.tables.guessing import guess_names
 
 # Nouns that say what a value is. Other words in a class say how it looks or where it stands.
 _TELLING = word_set(
@@ -43,10 +43,14 @@ _STYLING = word_set(
     "peer tabular nums transition leading tracking auto full none overflow cursor whitespace prose "
     "justify items self default"
 )
+_LOOKS = re.compile("|".join(word for word in LOOKS if len(word) > 6))  # also in `textoverflow`
 _NAMING_ATTRIBUTES = ("data-testid", "data-test", "data-field", "slot")
 _TITLE_WORDS = word_set("title name headline heading subject")
 _NOT_TITLE_WORDS = word_set("author user username brand category sub subtitle seller")
 _BY_KIND = {PRICE: "price", DATE: "date", NUMBER: "number", URL: "url_text", PROSE: "description"}
+
+#: From the names that their markup gives some drafts, or "", to better ones.
+Guess = Callable[[Mapping[Draft, str]], dict[Draft, str]]
 
 
 def is_generic(name: str) -> bool:
@@ -54,7 +58,7 @@ def is_generic(name: str) -> bool:
     return name[-1:].isdigit() or name.removesuffix("_link") in ("text", "number", "note")
 
 
-def name_drafts(drafts: Sequence[Draft], taken: Collection[str]) -> None:
+def name_drafts(drafts: Sequence[Draft], taken: Collection[str], guess: Guess | None) -> None:
     """Set a distinct `name` on each draft."""
     names = set(taken)
 
@@ -86,20 +90,45 @@ def name_drafts(drafts: Sequence[Draft], taken: Collection[str]) -> None:
         if holds not in names:
             give(max(rivals, key=_fill, default=None), holds)
     wishes = {draft: _wish(draft) for draft in _unnamed(texts)}
-    if is_guessed := not taken and _has_own_links(drafts):
-        wishes = guess_names(wishes, drafts)
-    for draft in sorted(wishes, key=lambda draft: not wishes[draft] and is_guessed):
-        give(draft, wishes[draft] or _BY_KIND.get(draft.holds, "text"))
+    if guess := guess if "link" not in names and _has_own_links(drafts) else None:
+        give(_best_link([draft for draft in drafts if draft.kind == "link"], title), "link")
+        marked = {draft: _unless_looks(wish) for draft, wish in wishes.items()}
+        wishes = guess(marked)
+        for draft in sorted(wishes, key=lambda draft: wishes[draft] != marked[draft]):
+            give(draft, wishes[draft])
+    for draft, name in wishes.items():
+        give(draft, name or _BY_KIND.get(draft.holds, "text"))
     for kind in ("link", "image"):
         of_kind = [draft for draft in drafts if draft.kind == kind]
         if kind not in names:
             give(_best_link(of_kind, title) if kind == "link" else _best_image(of_kind), kind)
         for draft in _unnamed(of_kind):
             owner = _owner(draft, texts) if kind == "link" else ""
-            owner = owner or slug(draft.label or draft.header) or _from_markup(draft)
+            owner = owner or slug(draft.label or draft.header)
+            owner = owner or (_about(draft, drafts) if guess else _from_markup(draft))
             give(draft, f"{owner}_{kind}" if owner else kind)
     for draft in _unnamed(drafts):
         give(draft, _attribute_name(draft, drafts))
+
+
+def is_known(name: str) -> bool:
+    """Whether it is a word for a common field."""
+    entry = entry_of(terms_of(without_looks(tuple(name.split("_"))))) if name else None
+    return entry is not None and entry.name != "count"
+
+
+def _unless_looks(name: str) -> str:
+    is_look = _LOOKS.search(name) or not LOOKS.isdisjoint(name.split("_"))
+    return "" if is_look and not is_known(name) else name
+
+
+def _about(draft: Draft, drafts: Sequence[Draft]) -> str:
+    """What a further link or image belongs to."""
+    name = _unless_looks(_from_markup(draft))
+    if name and not re.search("image|img", name):
+        return name
+    images = (other for other in drafts if other.kind == "image" != draft.kind)
+    return "image" if any(draft.path[-1] in image.path for image in images) else ""
 
 
 def _wish(draft: Draft) -> str:

@@ -27,7 +27,14 @@ def first_row(markup, heading='<a href="/p/{n}">{thing}</a>'):
         ('<p class="x1 fx3-hersteller">{who}</p>', "manufacturer", "Ann Lee"),
         ('<p><a href="/author/{n}">{who}</a></p>', "author", "Ann Lee"),
         ('<p class="cui-tooltip">{who}</p>', "text", "Ann Lee"),
+        ('<p class="textoverflow">{who}</p>', "text", "Ann Lee"),
         ("<p>{n}</p>", "number", "2"),
+        ("<p>Studio {n}</p>", "text", "Studio 2"),
+        ("<p>{n}4%</p>", "percent", "24%"),
+        ("<p>Socket: AM{n}</p>", "socket", "AM2"),
+        ("<p>{n} colours</p>", "colours", "2 colours"),
+        ('<p class="fx-dispo">{n} in stock</p>', "availability", "2 in stock"),
+        ('<p><a href="/category/{n}">Room {thing}</a></p>', "category", "Room Oak desk"),
     ],
 )
 def test_a_column_is_named_by_what_it_shows(markup, name, value):
@@ -37,6 +44,24 @@ def test_a_column_is_named_by_what_it_shows(markup, name, value):
 def test_a_guess_takes_no_name_that_the_markup_gives_another_column():
     row = first_row('<p>by {who}</p><div class="author">Editor {n}x</div>')
     assert row["author"] == "Editor 2x"
+
+
+def test_a_class_does_not_name_values_that_belie_it():
+    assert "date" not in first_row('<p class="x1-datum">{who}</p>')
+
+
+def test_a_further_link_is_named_after_what_it_holds():
+    row = first_row('<a href="/zoom/{n}"><img src="/{n}.jpg"></a>')
+    assert row["image_link"] == "https://shop.example/zoom/2"
+
+
+def test_a_word_that_marks_some_records_names_its_column():
+    cards = "".join(
+        f'<li><h3><a href="/t/{n}">{thing}</a></h3>{"<i>Top rated</i>" * (n % 2)}<p>${n}9</p></li>'
+        for n, thing in enumerate(THINGS + PEOPLE)
+    )
+    rows = extract(f"<ul>{cards}</ul>", url="https://shop.example/").rows
+    assert [row["top_rated"] for row in rows[:2]] == [None, "Top rated"]
 
 
 def test_rows_whose_id_is_a_digest_keep_their_names():
