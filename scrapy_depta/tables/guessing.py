@@ -140,7 +140,7 @@ def _by_values(draft: Draft, candidate: Candidate, taken: Container[str]) -> str
         return "position"
     if wording := _wording(draft):
         name = _meaning_in(Name(wording, "label"))
-        return name if name and meaning_named(name).signs else slug(wording)
+        return name if name and name not in _VAGUE and meaning_named(name).signs else slug(wording)
     if held := next((shape for shape in _HELD if candidate.shapes.get(shape) == 1), ""):
         return "discount" if held == "percent" and text[0] in "-−–" else held
     if candidate.cues.get("byline") and len(draft.distinct) > 1:
