@@ -30,6 +30,7 @@ _SETS = {
     "level": "beginner intermediate all_levels introductory entry_level mid_level anfänger "
     "débutant | advanced expert easy medium hard moderate junior senior",
     "content_rating": "pg pg_13 nc_17 tv_ma tv_14 tv_pg tv_g 12a not_rated unrated | r g",
+    "type": "public private private_nonprofit private_not_for_profit private_for_profit |",
     "condition": "brand_new like_new pre_owned refurbished open_box second_hand used gebraucht "
     "neuwertig | new neu neuf good very_good",
 }

@@ -223,9 +223,10 @@ def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features
         whole = context.by_source.get(candidate.source)
         if whole is not None and _fits_whole(wanted, whole, context):
             found["whole_fits"] = 1 - context.traits(whole).get("run_together", 0.0)
+    is_person = "person" in meaning.signs and not meaning.is_self_evident
     if candidate.kind != meaning.kind:
         found["other_kind"] = 1.0
-    elif candidate.kind == "text":
+    elif candidate.kind == "text" and not (is_person and _is_counted(wanted, candidate, found)):
         found |= _shapes(meaning, candidate)
         if meaning.is_list and max(found["named"], found["cue"]) > _CLEAR:
             found.pop("wordless", None)  # "Topics" may head their number
@@ -245,6 +246,12 @@ def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features
         found |= {f"{meaning.name}:{name}": value for name, value in traits.items()}
         found |= {f"{meaning.name}:{name}": found[name] for name in ("bias", "named")}
     return {name: value for name, value in found.items() if value}
+
+
+def _is_counted(wanted: Wanted, candidate: Candidate, found: Features) -> bool:
+    """Whether the field's own plural labels a count: "Previous owners: 2"."""
+    is_plural = found["labelled_exactly"] and wanted.name.endswith("s")
+    return bool(is_plural and candidate.shapes.get("count") == 1)
 
 
 def likeness(wanted: Wanted, candidate: Candidate, context: Context) -> float:
@@ -299,7 +306,7 @@ def _shapes(meaning: Meaning, candidate: Candidate) -> Features:
     }
     if meaning.shapes:
         found["misshapen"] = 1 - _fit(meaning.shapes, candidate)
-    elif meaning.name:
+    elif meaning.name and not (meaning.is_list and "in_list" in candidate.cues):
         found["other_shape"] = _fit(_TYPED_SHAPES - meaning.signs, candidate)
         found["other_shape"] *= 1 - _fit(meaning.signs, candidate)
         found["wordless"] = float(not any(map(str.isalpha, str(candidate.sample[0]))))

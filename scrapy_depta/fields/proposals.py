@@ -181,7 +181,8 @@ def _of_kind(
         yield Proposal(f"{span.kind} {place}", (f"{ends[place - 1]} {span.kind}",), "range_end")
     elif span.kind == "year":
         is_apart = not lead or not text[span.start - 2].isalpha()
-        yield Proposal("last year", ("year",) if is_apart and not unit else (), is_sure=is_apart)
+        names = ("year",) if is_apart and not unit else (lead,) if text.startswith(lead) else ()
+        yield Proposal("last year", tuple(filter(None, names)), is_sure=is_apart)
     elif len(alike) > 1 and lead and text.lower().count(lead.lower()) == 1:
         after = f"after {quoted(lead)}"
         yield Proposal(f"number {after}" if span.amount else f"{after}, {span.kind} 1", (lead,))

@@ -197,7 +197,8 @@ def _identifier_shapes(text: str, typed: Shapes) -> Shapes:
         elif text.isupper() and " " not in text:
             shapes["code"] = WEAK
     if " " in text and any(map(str.isdigit, text)) and (_STREET.search(text) or _TOWN.search(text)):
-        shapes |= {"address": 1 if _STREET.search(text) else WEAK, "place": 1}
+        is_house = text[0].isdigit() and text.count(",") > 1  # "1900 Broadway, Oakland, CA"
+        shapes |= {"address": 1 if is_house or _STREET.search(text) else WEAK, "place": 1}
     return shapes
 
 

@@ -226,6 +226,8 @@ def _offered_price(which: str, text: str, within: Range) -> Range | None:
         around = f"{text[last_end : span.start]}\0{text[span.end : span.end + 20]}"
         if prices and around.partition("\0")[0].strip() in RANGE_MARKS:
             return None
+        if prices and which == "former" and len(text[last_end : span.start].split()) > 2:
+            return None  # it stands right beside the price that replaces it
         if span.value.readings and not (prices and AMOUNT_ASIDE.search(around)):
             prices[max(span.value.readings.values())] = span
         last_end = span.end

@@ -38,7 +38,7 @@ domain | +url &title | host hostname | display_url site source website cite
 price | MONEY evident form @cents | cost prc fee fare our_price your_price asking_price price_tag
     | amount money rent tuition rate bid
 old_price = old price | MONEY evident @struck | list_price rrp uvp compare_at_price retail_price
-    was_price strikethrough_price | del
+    was_price strikethrough_price recommended_retail_price | del
 msrp = regular price | MONEY | srp suggested_retail suggested_price
 sale_price = sale price | MONEY evident | offer_price discount_price promo_price | price
 price_range | | price_level price_band | price
@@ -154,7 +154,7 @@ year | +year date number count evident form &date | yr model_year vehicle_model_
     | release_date published
 duration | +duration time measure number count evident &time | runtime running_time time_required
     running_length playtime | length time minutes
-total_time | +duration time measure number count | ready_in | duration time
+total_time | +duration time measure number count | ready_in | duration time total
 reading_time | +duration measure number count | read_time time_to_read min_read
 prep_time | +duration time measure number count | prep preparation_time | preparation
 cook_time | +duration time measure number count | cook cooking_time bake_time
@@ -193,7 +193,7 @@ cuisine | PARTY &type +cuisine evident @to_category | serves_cuisine food_type t
 section | PARTY evident @kicker @to_category | | category
 tags | PARTY list @in_list @to_category | keywords tagged labels hashtags | topics category
 topics | PARTY list @in_list @to_category @fewer | | tags threads category
-type | vague &title &institution | kind | category format
+type | vague &title &institution | kind institutional_control | category format
 status | vague &text &title | | state availability stage badge outcome
 badge | &text @flag | ribbon sticker flag promo_label product_label | label tag status
 language | &title | lang in_language
@@ -226,6 +226,7 @@ calories | SIZE &text | kcal cal | energy
 pages | COUNT | page_count pp print_length | length
 content_rating | +content_rating evident | mpaa_rating mpaa age_rating | rated certificate
     certification
+certificate | +content_rating evident | certification | content_rating rated
 mileage | SIZE alone | odometer mileage_from_odometer | miles km kms mi
 fuel | +fuel evident &type &title
 transmission | +transmission evident &type | gearbox
