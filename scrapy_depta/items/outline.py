@@ -16,6 +16,7 @@ from harvest_core.details.content import PANELS, is_frame, labels_a_control, nam
 from harvest_core.details.neighbours import neighbours
 from harvest_core.page.caching import cached_if_short
 from harvest_core.page.document import Document
+from harvest_core.page.folding import fold
 from harvest_core.page.kinds import has_price
 from harvest_core.page.markup import FORMATTING, HEADINGS, element_key, key_of
 from harvest_core.page.roles import Role, is_for_screen_readers, is_menu_name, role_of
@@ -32,14 +33,17 @@ _NAMING = ("id", "itemprop", "rel", "data-testid", "data-test", "data-qa", "data
 _TELLING_TAGS = word_set("address figcaption cite")
 _PART_TAGS = word_set("nav header footer menu dialog aside")
 #: What a link's address calls its text: "/genre/drama", "?brand=Acme".
-_FOLDER = re.compile(r"(?<!/)/([a-z_-]{3,20})/[^/?]+/?$|\?([a-z_]{3,20})=[^&]+$")
+_FOLDER = re.compile(r"(?<!/)/([a-z_-]{3,20})/[^/?]+/?$")
+_PARAMETER = re.compile(r"[?&]([a-z_]{3,20})=([^&]+)")
 _CARD_TAGS, _CARD_RUNS = word_set("li div article a"), 25
+_SMALL_PRINT = 300  # the running text that a thread has outside its posts
+_POST_RUNS = 40  # from the title to the first post
 _FRACTION = re.compile(r"[.,]?\d\d")
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
 _GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d")
 _UTILITY = re.compile(
     r"[:\[/]|^(?:css|sc|jsx|svelte|col|grid|flex|items|justify|align|d|[mp][trblxyse]?)-"
-    r"|^(?:row|flex|grid|block|container|clearfix|relative|[\w-]{1,8}-[\d.]+)$"
+    r"|^(?:row|flex|grid|block|container|clearfix|relative|label|[\w-]{1,8}-[\d.]+)$"
 )
 _OF_OTHERS = re.compile(
     r"(?i)(?:comments|reviews|replies|(?:comment|review)[-_]?list|mini-?cart)"
@@ -49,6 +53,7 @@ _SUGGESTED = word_set(
     "related recommended recommendations recommendation similar upsell crosssell popular trending "
     "recently ads advert advertisement sponsored"
 )
+_HIDDEN = re.compile(r"(?<!\S)(?:is|tw|u)-hidden(?!\S)(?!.*\b(?:sm|md|lg|xl):)")
 _CRUMBS = re.compile(r"(?i)bread-?_?(?:crumb|nav)|\bcrumbs?\b")
 
 
@@ -81,6 +86,9 @@ class Outline:
         self._zones: dict[HtmlElement | None, int] = {None: 0}
         self._sources = Counter(("heading", "address"))  # tags that are other sources' names too
         self.zones = [self.zone(run.element) for run in self.runs]
+        if (post := self._opening_post()) is not None:
+            self._zones = {None: 0, post: 0}
+            self.zones = [self.zone(run.element) for run in self.runs]
         self._steps = [0, *accumulate(not zone & (MENU | HIDDEN) for zone in self.zones)]
         self._unseen = [
             bool(zone & HIDDEN) or is_for_screen_readers(run.element)
@@ -122,6 +130,25 @@ class Outline:
             near = (link.getparent(), *link.iter(*HEADINGS))
             if is_priced or any(one is not None and one.tag in HEADINGS for one in near):
                 return link
+        return None
+
+    def _opening_post(self) -> HtmlElement | None:
+        """Where a title has only posts under it, the first of them is the page's own."""
+        after = list(zip(self.runs, self.zones, strict=True))[self.title_span.end :]
+        own = sum(len(run.text) for run, zone in after if not zone and _is_said(run))
+        if self.title is None or own > _SMALL_PRINT:
+            return None
+        title = fold(" ".join(run.text for run in self.runs[slice(*self.title_span)]))
+        has_own = False
+        for run, zone in islice((one for one in after if not one[1] & ~OTHERS), _POST_RUNS):
+            is_opening = bool(zone) and fold(run.text) == title
+            if is_opening or (zone and not has_own and _is_said(run) and run.element.tag != "a"):
+                boxes = [e for e in run.element.iterancestors() if self.zone(e) & OTHERS]
+                posts = [e for e in boxes if e.tag in _CARD_TAGS and _has_twin(e)]
+                return next(reversed(posts or boxes), None)
+            if has_price(run.text):
+                break
+            has_own |= not zone and _is_said(run)
         return None
 
     def length(self, span: Span) -> int:
@@ -178,7 +205,7 @@ class Outline:
 
     def _own_zone(self, element: HtmlElement) -> int:
         zone = OTHERS if element in self._others else 0
-        if element.tag == "label" and labels_a_control(element):
+        if element.tag == "label" and labels_a_control(element) and not _is_ticked_off(element):
             return zone | MENU
         if element.tag == "sup" and element.find("a") is not None:  # the mark of a footnote
             return zone | HIDDEN
@@ -187,6 +214,7 @@ class Outline:
         role, get = role_of(element), element.get
         if len(element) > 1 or (len(element) and len(element[0]) > 1):
             zone |= _zone_of_names(f"{get('class', '')} {get('id', '')} {get('aria-label', '')}")
+        zone |= HIDDEN * bool(_HIDDEN.search(get("class", "")))
         if role & _BESIDE and mentions(names_of(element), _SUGGESTED):
             zone |= OTHERS
         if not role or element.tag in ("dt", "dd", "th", "td"):  # their classes name the field
@@ -265,6 +293,21 @@ def _large_menus(root: HtmlElement) -> Iterator[HtmlElement]:
                 waiting.append(element)
 
 
+def _is_ticked_off(label: HtmlElement) -> bool:
+    """As the items of a shopping list are."""
+    item = next((e for e in islice(label.iterancestors(), 3) if e.tag == "li"), None)
+    return item is not None and item.find(".//input[@type='checkbox']") is not None
+
+
+def _is_said(run: Run) -> bool:
+    return run.text.count(" ") > 6
+
+
+def _has_twin(box: HtmlElement) -> bool:
+    look = box.tag, box.get("class", "").split()[:1]
+    return any((e.tag, e.get("class", "").split()[:1]) == look for e in box.itersiblings("*"))
+
+
 def _are_cents(units: Run, run: Run) -> bool:
     if not units.text[-1].isdecimal() or not _FRACTION.fullmatch(run.text):
         return False
@@ -288,8 +331,10 @@ def markup_words(element: HtmlElement) -> list[str]:
     words = list(_telling_classes(element.get("class", "")))
     words += [value[:60] for name, value in element.items() if name in _NAMING and value]
     tag = str(element.tag)
-    if tag == "a" and (folder := _FOLDER.search(element.get("href", "")[:300])):
-        words.append(folder[1] or folder[2])
+    if tag == "a":
+        words += _FOLDER.findall(address := element.get("href", "")[:300])
+        for name, value in _PARAMETER.findall(address):  # "?sku=17" does not name "Tell me when"
+            words += [name] * fold(element.text_content()[:80]).startswith(fold(value)[:3] or "?")
     return [*words, tag] if tag in _TELLING_TAGS or "-" in tag else words
 
 

@@ -2,7 +2,7 @@
 
 What is shown and what is stated bear each other out, as cues: "stated" (it is for machines),
 "shown_too" (and readers see it, close to the title), "stated_too", "agreed" (several sources state
-it), "in_page_title", "like_title", "site_name" and "on_site" (a link that does not leave it).
+it), "in_page_title", "like_title", "site_name", "of_offer" and "on_site" (a link that stays there).
 """
 
 from __future__ import annotations
@@ -78,6 +78,7 @@ def _compared(shown: list[Candidate], stated: list[Candidate], page: Document) -
                 one,
                 {
                     "stated": 1.0,
+                    "of_offer": float(one.source.startswith("schema offers.")),
                     "shown_too": closeness[keys[one]],
                     "agreed": min(len(origins[keys[one]]) - 1, 2) / 2,
                 },

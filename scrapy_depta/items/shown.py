@@ -3,8 +3,9 @@
 Beside the cues that speak for a meaning, a candidate has those of its place (`Outline.cues_at`),
 "labelled", "is_label", "with_label" (a label and its value together), "section", "subheading",
 "several_lines", "in_prose", "in_control", "in_link", "in_table", "in_caption", "yearless",
-"periodic" (so much a month), "one_of_many" and "first_of_kind" (the price or the date that is
-closest to the title).
+"periodic" (so much a month), "one_of_many", "member" (of a row of like links), "strip" (of several
+facts), "whole_address", "past_offer" (below the buy button), "lowest" (of the prices around it) and
+"first_of_kind" (the price or the date that is closest to the title).
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
 from scrapy_depta.fields.candidates import Candidate, Name
-from scrapy_depta.items import signs
+from scrapy_depta.items import facts, signs
 from scrapy_depta.items.blocks import Blocks
 from scrapy_depta.items.cues import add_cues
 from scrapy_depta.items.outline import ZONE_CUES, Outline
@@ -44,6 +45,9 @@ def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     links = {link: spot for spot in texts if (link := _link_of(spot, outline)) is not None}
     found = [
         *(spot for spot in texts if spot.span != outline.title_span or spot.place),
+        *facts.pieces(outline, texts),
+        *facts.pictured(outline),
+        *facts.addresses(outline, spots.by_span),
         *spots.lists(),
         *_dates(outline, spots),
         *signs.links(outline, links),
@@ -85,7 +89,7 @@ def _titles(outline: Outline) -> list[Candidate]:
 
 def _kept(outline: Outline, found: list[Spot], single: list[Spot]) -> list[tuple[str, Spot]]:
     """The most promising. Sources are numbered before any is dropped."""
-    places = [spot.place or outline.path_of(spot.element) for spot in found]
+    places = [s.place or f"{outline.path_of(s.element)} {s.part}".rstrip() for s in found]
     counts, seen = Counter(p for p in places if "." in p or '"' in p), Counter[str]()
     sourced = [(spot.place, spot) for spot in single]
     for place, spot in zip(places, found, strict=True):

@@ -36,6 +36,7 @@ _LONGEST_VALUE = 2000
 _LABEL_TAGS = HEADINGS | word_set("b strong label th dt legend")
 _LABEL_CLASSES = LABEL_CLASSES | word_set("title heading caption bold semibold lbl")
 _BETWEEN_PAIRS = re.compile(r"\s[|·•]\s|(?<=[\d\"')]) (?=[A-Z][a-z]+\.?: )")
+_BRACKETED_COUNT = re.compile(r"^\((\d[\d.,]*)\)?$")
 _EDGES = " |·•;,:："
 _TICKS, _CROSSES = word_set("check tick yes true"), word_set("cross times xmark close no false")
 _ICON_TAGS = word_set("i svg img span em")
@@ -51,6 +52,7 @@ class Spot:
     value: str | list[str]
     place: str = ""  # what tells it from others, if its markup does not
     kind: str = "text"
+    part: str = ""  # what tells it from the rest of its element
     names: list[Name] = field(default_factory=list)
     cues: dict[str, float] = field(default_factory=dict)
 
@@ -94,7 +96,8 @@ class Spots:
             holders = (
                 e for e in (first, *first.iterancestors()) if outline.spans[e].end >= span.end
             )
-            self.by_span[span] = Spot(next(holders), span, outline.text(span).strip(_EDGES))
+            text = _BRACKETED_COUNT.sub(r"\1", outline.text(span).strip(_EDGES))
+            self.by_span[span] = Spot(next(holders), span, text)
         return self.by_span[span]
 
     def _read_elements(self) -> None:
@@ -275,6 +278,8 @@ class Spots:
                 first, whole = self.by_span[spans[0]], Span(spans[0].start, spans[-1].end)
                 if outline.length(whole) <= sum(map(outline.length, spans)) + 6 * len(spans):
                     names = [name._replace(distance=min(name.distance, 1)) for name in first.names]
+                    for span in spans:
+                        self.by_span[span].cues["member"] = 1.0
                     place = f"all {outline.path_of(first.element)}"
                     yield Spot(
                         first.element, whole, list(map(outline.text, spans)), place, names=names
