@@ -70,7 +70,7 @@ class Span(NamedTuple):
 
 
 class Outline:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, *, owns_first_post: bool = False) -> None:
         self.document = document
         # A firm's own home page has its address and its hours in the footer.
         self._is_home = is_home(document.url)
@@ -86,7 +86,9 @@ class Outline:
         self._zones: dict[HtmlElement | None, int] = {None: 0}
         self._sources = Counter(("heading", "address"))  # tags that are other sources' names too
         self.zones = [self.zone(run.element) for run in self.runs]
-        if (post := self._opening_post()) is not None:
+        self._post = Span(0, 0)
+        if owns_first_post and (post := self._opening_post()) is not None:
+            self._post = self.spans[post]
             self._zones = {None: 0, post: 0}
             self.zones = [self.zone(run.element) for run in self.runs]
         self._steps = [0, *accumulate(not zone & (MENU | HIDDEN) for zone in self.zones)]
@@ -228,6 +230,8 @@ class Outline:
     def cues_at(self, element: HtmlElement, span: Span) -> dict[str, float]:
         """What its place says: in which part of the page, and how close to the title."""
         cues = dict.fromkeys(_zone_names(self.zone(element)), 1.0)
+        if self._post.start <= span.start < self._post.end:
+            cues["in_post"] = 1.0
         if self.title is not None:
             title = self.title_span
             after = self._steps[span.start] - self._steps[title.end]

@@ -38,7 +38,7 @@ _MOST_DOUBTED = 40  # with a label that other pages may bear out
 
 def shown_on(document: Document) -> tuple[list[Candidate], dict[str, Place]]:
     """The candidates, and by their sources the places."""
-    outline = Outline(document)
+    outline = Outline(document, owns_first_post=True)
     spots, blocks = Spots(outline), Blocks(outline)
     texts = sorted([*spots.by_span.values(), *spots.others], key=lambda spot: spot.span.start)
     texts = [spot for spot in texts if _is_value(spot) and not outline.cuts_a_number(spot.span)]

@@ -184,7 +184,10 @@ def _with_fields(
     at_best = _without_posts(evidence)._replace(answers=1, list_lacking=lacks)
     if _score(at_best) < _HOPELESS:  # which spares a plain listing the reading of its facts
         return evidence
-    on_page = set(SiteItems(schema).read(read_sheet(content)).sources)
+    sheet = read_sheet(content)
+    posted = {one.source for one in sheet.candidates if "in_post" in one.cues}  # the list's too
+    sources = SiteItems(schema).read(sheet).sources
+    on_page = {name for name, source in sources.items() if source not in posted}
     if evidence.list_of_posts or evidence.list_of_comments:  # a title is what they have in common
         in_list -= {one.name for one in schema.fields if meaning_of(one).name == "title"}
     telling = {one.name for one in schema.fields if meaning_of(one).name not in _OF_ANY_PAGE}
