@@ -231,11 +231,12 @@ def features(wanted: Wanted, candidate: Candidate, context: Context) -> Features
         if meaning.is_list and max(found["named"], found["cue"]) > _CLEAR:
             found.pop("wordless", None)  # "Topics" may head their number
             found.pop("other_shape", None)
-    if found["named"] <= _FAINT and (hint := _most(candidate.cues, meaning.cues & _HINTS)):
-        is_elsewhere = any(context.naming(wanted, one).best > _VAGUE for one in context.wholes)
-        if hint == found["cue"]:
-            found["hinted"] = hint
-            found["overruled"] = hint * max(is_elsewhere, found["named_as_other"])
+    if 0 < found["cue"] == _most(candidate.cues, meaning.cues & _HINTS) and found["named"] < _CLEAR:
+        best = max(context.naming(wanted, whole).best for whole in context.wholes)
+        is_elsewhere = best > max(found["named"], _VAGUE)
+        found["hinted"] = found["cue"]
+        is_other = found["named_as_other"] > _VAGUE
+        found["overruled"] = found["cue"] * (is_elsewhere or is_other)
     found["list_for_list" if meaning.is_list else "list_for_one"] = traits.get("several", 0.0)
     for name, value in traits.items():
         if name not in CUES:

@@ -79,8 +79,8 @@ count | COUNT form | num cnt number_of no_of nb counter total_number | total qua
 rating | +rating +decimal number count percent measure @stars &score | rated stars star_count
     stars_count stargazers stargazers_count star_rating rating_value aggregate_rating review_rating
     review_score user_rating out_of_5 | score grade
-score | +count rating decimal number percent measure code words &count | points pts karma | votes
-    rating likes result
+score | +count +percent alone rating decimal number measure code words &count | points pts karma
+    | votes rating likes result
 rank | &id | ranking | position place number level
 position | form | pos | occupation rank role title
 review_count | COUNT evident @by_stars | reviews ratings rating_count review_total customer_reviews

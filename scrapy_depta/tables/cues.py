@@ -163,6 +163,8 @@ class Cues:
         words = fmean([text.count(" ") + 1 for text in draft.texts])
         is_longest = draft is max([*before, *behind], key=self._lengths.__getitem__, default=None)
         cues = {"main_text": min(words / _PROSE_WORDS, 0.9) if is_longest and words > 3 else 0}
+        if cues["main_text"] and [draft] == behind[:1] and len(draft.distinct) == len(draft.texts):
+            cues["main_text"] = min(1.5 * cues["main_text"], 0.9)
         if draft.header or len(draft.distinct) < 2:
             return cues
         pairs = zip(draft.values, self._title.values, strict=True)

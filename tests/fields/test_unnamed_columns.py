@@ -60,6 +60,10 @@ PLACED = {
         page("<div>" + HEAD + "<p>{firm}</p><p>${price}</p></div>"),
         {"author": None, "instructor": None},
     ),
+    "a name, where another column is named so": (
+        page("<div>" + HEAD + "<p class='venue'>{street}</p><p class='place'>{city}</p></div>"),
+        {"venue": "48 Oak Avenue"},
+    ),
     "two counts": (
         page(cells("{many}", "{few}"), BARE),
         {"replies": "3", "views": "8311", "rating": None},
