@@ -120,7 +120,7 @@ def _markup_cues(spot: Spot, outline: Outline) -> dict[str, float]:
         by = _BY.match(text)
         before = outline.text(Span(max(spot.span.start - 1, 0), spot.span.start))
         is_name = link is not None or not text[by.end() if by else 0 :][:1].islower()
-        is_by = is_name and not _BY.fullmatch(text) and (by or _BY.fullmatch(before))
+        is_by = is_name and (by or _BY.fullmatch(before))
         byline = 1.0 if is_by else 0.5 * any(map(_BYLINE.search, close))
     return {
         "subheading": not tags.isdisjoint(HEADINGS),
@@ -146,14 +146,13 @@ def _mark_byline(date: Spot, spots: list[Spot]) -> None:
 
 
 def _mark_portrayed(spots: list[Spot], outline: Outline) -> None:
-    """So may a name by the title that has its portrait before it."""
+    """A name by the title, with a portrait before it, may be the author's."""
     close = (s for s in spots if s.cues.get("near_title", 0) > CLOSE and not s.place)
     near = {spot.span.start: spot for spot in close if spot.span.end == spot.span.start + 1}
     for image in islice(outline.document.root.iter("img"), 100):
         if spot := near.get(outline.span_of(image).start):
             said = " ".join(image.get(name, "")[:200] for name in ("alt", "class", "src"))
-            is_theirs = _PORTRAIT.search(said) or image.get("alt") == spot.value
-            if is_theirs and shapes_of([spot.value]).get("person") == 1:
+            if _PORTRAIT.search(said) and shapes_of([spot.value]).get("person") == 1:
                 spot.cues["byline"] = max(spot.cues["byline"], 0.7)
 
 

@@ -18,6 +18,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from harvest_core.page.document import Document
+from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.items import facts, signs
 from scrapy_depta.items.blocks import Blocks
@@ -30,6 +31,7 @@ from scrapy_depta.items.stock import stock
 from scrapy_depta.items.titles import page_title
 
 _MORE = re.compile(r"(?i)\W*(?:(?:see|read|show|view|learn) (?:more|all|details)|more)\W*")
+_BEFORE_A_NAME = word_set("by By BY de di von Von par Par por Por door Door")
 
 MAX_CANDIDATES = 250
 _MOST_ALIKE = 8  # of texts with the same markup and no label
@@ -117,7 +119,7 @@ def _is_value(spot: Spot) -> bool:
     if not spot.value:
         return False
     text = spot.value if isinstance(spot.value, str) else spot.value[0]
-    if spot.place == f'label "{text}"':
+    if spot.place == f'label "{text}"' or text in _BEFORE_A_NAME:
         return False
     return not is_placeholder(text, "") and not _MORE.fullmatch(text)
 

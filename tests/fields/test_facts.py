@@ -31,6 +31,8 @@ def gives(body, expected, title="Harbour Lights"):
         ("<p>Previous owners: 2</p>", {"previous_owners": "2"}),
         ("<p>Total: 45 mins</p><p>Prep: 5 mins</p>", {"total_time": "45 mins"}),
         ("<img class=avatar src=a.png><div>Ann Lee</div>", {"author": "Ann Lee"}),
+        ("<img alt='Town Bakery' src=a.png><div>Town Bakery</div>", {"author": None}),
+        ("<p class=author>de <a href=/m/1>annlee</a> » 7 Oct 2011</p>", {"author": "annlee"}),
         ("<a href=/category/news>News</a>", {"cuisine": None}),
         ("<span class=reviews-count>(39)</span>", {"review_count": "39"}),
     ],
