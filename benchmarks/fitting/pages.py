@@ -27,9 +27,9 @@ from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.features import Context
 from scrapy_depta.fields.matching import Weights, ranked
 from scrapy_depta.fields.schema import schema_of
-from scrapy_depta.items.comparing import Comparison, Page
 from scrapy_depta.items.sheet import Sheet, read_sheet
-from scrapy_depta.items.site import SiteItems
+from scrapy_depta.items.site.comparing import Comparison, Page
+from scrapy_depta.items.site.reading import SiteItems
 from scrapy_depta.items.weights import WEIGHTS
 
 TARGET = Path("scrapy_depta/items/weights.py")

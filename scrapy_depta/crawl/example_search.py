@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from scrapy_depta.fields.schema import schema_of
-from scrapy_depta.fields.shapes import shapes_of
+from scrapy_depta.fields.values.shapes import shapes_of
 from scrapy_depta.items.cuts import goes_on, stem_of
 from scrapy_depta.series import Fault
 from scrapy_depta.tables.named import with_fields

@@ -13,7 +13,7 @@ from harvest_core.details import link_column
 from harvest_core.phrases import counted
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages, record_links
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.joining import listed_in
 from scrapy_depta.support.scope import SCOPE

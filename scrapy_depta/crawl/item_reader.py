@@ -31,7 +31,7 @@ from scrapy_depta.crawl.looking import content_of
 from scrapy_depta.fields.schema import Schema, schema_of
 from scrapy_depta.items.addresses import addresses_of
 from scrapy_depta.items.sheet import Sheet, read_sheet
-from scrapy_depta.items.site import SAMPLE_PAGES, SiteItems
+from scrapy_depta.items.site.reading import SAMPLE_PAGES, SiteItems
 from scrapy_depta.items.telling import why_no_record
 from scrapy_depta.series.item_verdict import ItemFacts
 from scrapy_depta.tables.layouts import place_of
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from harvest_core.crawl.output import Output, Row
     from scrapy_depta.crawl.looking import Looker
     from scrapy_depta.crawl.verdict import ListingVerdict
-    from scrapy_depta.items.examples import Example
+    from scrapy_depta.items.site.examples import Example
     from scrapy_depta.series import Visit
     from scrapy_depta.tables.content import Content
 

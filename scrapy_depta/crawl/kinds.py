@@ -11,7 +11,7 @@ from harvest_core.errors import HintError
 from harvest_core.page.urls import kind_by_url
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.sheet import read_sheet
-from scrapy_depta.items.site import SiteItems
+from scrapy_depta.items.site.reading import SiteItems
 from scrapy_depta.items.telling import (
     evidence_on,
     is_in_doubt,

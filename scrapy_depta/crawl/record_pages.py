@@ -18,7 +18,7 @@ from scrapy_depta.fields.examples import carvings, describe, sightings
 from scrapy_depta.items.joining import Listed, SiteJoin
 from scrapy_depta.items.packing import pack, unpack
 from scrapy_depta.items.sheet import Sheet, read_sheet
-from scrapy_depta.items.site import SAMPLE_PAGES, Item
+from scrapy_depta.items.site.reading import SAMPLE_PAGES, Item
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence

@@ -18,7 +18,7 @@ from harvest_core.page.words import (
 )
 from scrapy_depta.data.fields import EACH, WRAPPERS, Leaf
 from scrapy_depta.data.kinds import IMAGE_WORDS, LINK_WORDS, VARIANT_WORDS
-from scrapy_depta.fields.lexicon import entry_of, terms_of
+from scrapy_depta.fields.names.lexicon import entry_of, terms_of
 
 #: Keys for what an object is called, or is worth, the likeliest first.
 LABELS = ("name", "display_name", "title", "label", "text", "plain_text", "simple_text", "value")

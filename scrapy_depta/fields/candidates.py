@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from scrapy_depta.fields.shapes import sample_of, shapes_of
+from scrapy_depta.fields.values.shapes import sample_of, shapes_of
 
 _SAMPLE = 4
 

@@ -11,8 +11,8 @@ from harvest_core.page.folding import fold, locate, words
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.mapping import Pick
 from scrapy_depta.fields.parts import parts_of, trimmed
-from scrapy_depta.fields.shapes import is_same_value
-from scrapy_depta.fields.trims import quoted
+from scrapy_depta.fields.values.shapes import is_same_value
+from scrapy_depta.fields.values.trims import quoted
 
 _QUOTE_WORDS = 4  # so many words of a text stand for all of it
 _MAX_CARVED = 300  # any word may stand in a longer text

@@ -13,10 +13,10 @@ from math import log
 from typing import NamedTuple
 
 from harvest_core.page.words import word_set
-from scrapy_depta.fields.affinity import Reading, affinity, marks_of, read_name, unrelated
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.lexicon import terms_of, words_in
-from scrapy_depta.fields.meanings import CUES, Meaning, meaning_of, own_terms
+from scrapy_depta.fields.names.affinity import Reading, affinity, marks_of, read_name, unrelated
+from scrapy_depta.fields.names.lexicon import terms_of, words_in
+from scrapy_depta.fields.names.meanings import CUES, Meaning, meaning_of, own_terms
 from scrapy_depta.fields.parts import parts_of
 from scrapy_depta.fields.schema import Schema, Wanted
 

@@ -14,7 +14,7 @@ from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.parts import overlap, trimmed
 from scrapy_depta.fields.priors import PRIORS
 from scrapy_depta.fields.schema import Schema, Wanted
-from scrapy_depta.fields.shapes import is_same_value
+from scrapy_depta.fields.values.shapes import is_same_value
 
 #: Of named features. Lists and single pages have their own. One that is not given has its prior.
 Weights = Mapping[str, float]

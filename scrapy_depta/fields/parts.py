@@ -11,14 +11,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from harvest_core.page.words import words_of
-from scrapy_depta.fields.availability import OUT_OF_STOCK, availability_of
 from scrapy_depta.fields.candidates import Candidate, Name
-from scrapy_depta.fields.choices import SETS
-from scrapy_depta.fields.proposals import Proposal, after_wordings, proposals_for, separator_of
-from scrapy_depta.fields.shapes import WEAK, shapes_of
-from scrapy_depta.fields.spans import MAX_READ
-from scrapy_depta.fields.trims import Range, quoted, range_of, steps_of
-from scrapy_depta.fields.wording import shared_wordings
+from scrapy_depta.fields.values.availability import OUT_OF_STOCK, availability_of
+from scrapy_depta.fields.values.choices import SETS
+from scrapy_depta.fields.values.proposals import (
+    Proposal,
+    after_wordings,
+    proposals_for,
+    separator_of,
+)
+from scrapy_depta.fields.values.shapes import WEAK, shapes_of
+from scrapy_depta.fields.values.spans import MAX_READ
+from scrapy_depta.fields.values.trims import Range, quoted, range_of, steps_of
+from scrapy_depta.fields.values.wording import shared_wordings
 
 MAX_PARTS = 8
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording

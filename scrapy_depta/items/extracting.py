@@ -9,9 +9,9 @@ from harvest_core.page.document import Source
 from harvest_core.page.limits import PageError
 from harvest_core.page.urls import site_of
 from scrapy_depta.fields.schema import Fields, Schema, schema_of
-from scrapy_depta.items.examples import Example, given
 from scrapy_depta.items.sheet import Sheet, read_sheet
-from scrapy_depta.items.site import MAX_SAMPLE, SiteItems
+from scrapy_depta.items.site.examples import Example, given
+from scrapy_depta.items.site.reading import MAX_SAMPLE, SiteItems
 from scrapy_depta.tables.collector import collector_paused
 from scrapy_depta.tables.converting import Converter
 from scrapy_depta.tables.template import Row

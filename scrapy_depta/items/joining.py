@@ -14,17 +14,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from scrapy_depta.fields.affinity import affinity
 from scrapy_depta.fields.examples import carvings
 from scrapy_depta.fields.mapping import FieldMap, Pick
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.names.affinity import affinity
+from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
-from scrapy_depta.fields.shapes import is_same_value
+from scrapy_depta.fields.values.shapes import is_same_value
 from scrapy_depta.items.cuts import cut_among, goes_on, is_prose, stem_of
-from scrapy_depta.items.examples import Example
 from scrapy_depta.items.sheet import Sheet
-from scrapy_depta.items.site import SAMPLE_PAGES, Item, SiteItems
+from scrapy_depta.items.site.examples import Example
+from scrapy_depta.items.site.reading import SAMPLE_PAGES, Item, SiteItems
 
 #: So many pages that lack a field show that the site's pages do not give it.
 ENOUGH_MISSES = SAMPLE_PAGES // 2

@@ -18,10 +18,10 @@ from harvest_core.page.obstacles import Obstacle, obstacle_on
 from harvest_core.page.text import language_of
 from harvest_core.page.urls import site_of
 from scrapy_depta.fields.candidates import Candidate
-from scrapy_depta.fields.times import days_in
-from scrapy_depta.items.places import Place
-from scrapy_depta.items.shown import shown_on
-from scrapy_depta.items.stated import stated_in
+from scrapy_depta.fields.values.times import days_in
+from scrapy_depta.items.shown.candidates import shown_on
+from scrapy_depta.items.shown.places import Place
+from scrapy_depta.items.stated.candidates import stated_in
 from scrapy_depta.items.titles import is_site, site_names
 from scrapy_depta.tables.content import Content, read_content
 

@@ -26,13 +26,13 @@ from harvest_core.pager.links.addresses import read_address
 from harvest_core.pager.links.remains import last_page_linked
 from harvest_core.rows.counts import counts_on
 from harvest_core.rows.totals import names_results, stated_totals
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema
-from scrapy_depta.items.outline import ASIDE, OTHERS, Outline
 from scrapy_depta.items.sheet import read_sheet
-from scrapy_depta.items.site import SiteItems
-from scrapy_depta.items.stock import stock
-from scrapy_depta.items.subject import lone_object, subject_of
+from scrapy_depta.items.shown.outline import ASIDE, OTHERS, Outline
+from scrapy_depta.items.shown.stock import stock
+from scrapy_depta.items.site.reading import SiteItems
+from scrapy_depta.items.stated.subject import lone_object, subject_of
 from scrapy_depta.tables.content import Content
 from scrapy_depta.tables.named import with_fields
 from scrapy_depta.tables.template import Table

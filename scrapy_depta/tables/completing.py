@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from scrapy_depta.fields.mapping import FieldMap, Pick
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.records.columns import Column
 from scrapy_depta.records.fields import AS_TEXT

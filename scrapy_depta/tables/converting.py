@@ -15,12 +15,17 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from harvest_core.page.folding import fold, words
 from harvest_core.page.words import words_of
-from scrapy_depta.fields import readings
-from scrapy_depta.fields.availability import IN_STOCK, OUT_OF_STOCK, availability_of, state_of
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
-from scrapy_depta.fields.trims import members_of
+from scrapy_depta.fields.values import readings
+from scrapy_depta.fields.values.availability import (
+    IN_STOCK,
+    OUT_OF_STOCK,
+    availability_of,
+    state_of,
+)
+from scrapy_depta.fields.values.trims import members_of
 from scrapy_depta.tables.conventions import YEAR_FIRST_LANGUAGES, Conventions, cell_of
 from scrapy_depta.tables.template import Row
 from scrapy_depta.tables.typed import Typer

@@ -18,7 +18,7 @@ from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, WORDS
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.fields.shapes import shapes_of
+from scrapy_depta.fields.values.shapes import shapes_of
 from scrapy_depta.records.fields import AS_TEXT, Field, Values, as_text
 from scrapy_depta.records.icons import STARS, is_rating
 from scrapy_depta.tables.alternatives import is_struck

@@ -10,14 +10,14 @@ from typing import Any
 from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, split_label
 from harvest_core.page.words import slug, word_set
 from harvest_core.rows.identity import counts_up
-from scrapy_depta.fields.affinity import read_name
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.features import Context, features, is_possible
-from scrapy_depta.fields.lexicon import entry_of
 from scrapy_depta.fields.matching import score
-from scrapy_depta.fields.meanings import meaning_named
+from scrapy_depta.fields.names.affinity import read_name
+from scrapy_depta.fields.names.lexicon import entry_of
+from scrapy_depta.fields.names.meanings import meaning_named
 from scrapy_depta.fields.schema import Schema, Wanted
-from scrapy_depta.fields.shapes import sample_of
+from scrapy_depta.fields.values.shapes import sample_of
 from scrapy_depta.tables.clues import Surroundings
 from scrapy_depta.tables.drafts import Draft
 from scrapy_depta.tables.list_weights import WEIGHTS

@@ -14,7 +14,7 @@ from scrapy_depta.data.fields import EACH, WRAPPERS
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
-from scrapy_depta.fields.meanings import Meaning, meaning_of
+from scrapy_depta.fields.names.meanings import Meaning, meaning_of
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.records.columns import Column
 from scrapy_depta.records.fields import AS_IMAGE, Field, Values, as_text

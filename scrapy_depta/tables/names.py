@@ -10,7 +10,7 @@ from statistics import fmean
 from harvest_core.page.kinds import DATE, MEASURE, NUMBER, PRICE, PROSE, URL, WORDS
 from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import MAX_NAME_LENGTH, slug, unique_name, word_set, words_of
-from scrapy_depta.fields.lexicon import LOOKS, entry_of, terms_of, without_looks
+from scrapy_depta.fields.names.lexicon import LOOKS, entry_of, terms_of, without_looks
 from scrapy_depta.records.fields import AS_TEXT, SECTION, as_text
 from scrapy_depta.records.icons import is_rating, name_in
 from scrapy_depta.records.marks import DATA

@@ -18,7 +18,7 @@ from typing import Any
 from harvest_core.page.kinds import is_one_price
 from harvest_core.page.text import language_of
 from harvest_core.page.words import mentions, unique_name, word_set, words_of
-from scrapy_depta.fields.amounts import PLAIN, readings_of
+from scrapy_depta.fields.values.amounts import PLAIN, readings_of
 from scrapy_depta.tables.conventions import ANY, Cell, Conventions, Kind, cell_of
 from scrapy_depta.tables.dates import whole_date
 from scrapy_depta.tables.template import Table

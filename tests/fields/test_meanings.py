@@ -6,11 +6,11 @@ from decimal import Decimal
 
 import pytest
 
-from scrapy_depta.fields import translations, vocabulary
-from scrapy_depta.fields.affinity import affinity
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.fields.lexicon import lexicon
-from scrapy_depta.fields.meanings import meaning_of
+from scrapy_depta.fields.names import translations, vocabulary
+from scrapy_depta.fields.names.affinity import affinity
+from scrapy_depta.fields.names.lexicon import lexicon
+from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import Wanted
 
 

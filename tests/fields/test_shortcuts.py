@@ -3,9 +3,9 @@
 import pytest
 
 from harvest_core.page.caching import cached_if_short
-from scrapy_depta.fields.affinity import affinity, marks_of, read_name, unrelated
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.fields.lexicon import lexicon
+from scrapy_depta.fields.names.affinity import affinity, marks_of, read_name, unrelated
+from scrapy_depta.fields.names.lexicon import lexicon
 from scrapy_depta.fields.schema import Wanted
 
 NAMES = [

@@ -9,8 +9,8 @@ import pytest
 from harvest_core.page.document import read_document
 from harvest_core.page.folding import fold
 from scrapy_depta import extract_item
-from scrapy_depta.fields.shapes import is_same_value
-from scrapy_depta.items.shown import MAX_CANDIDATES, shown_on
+from scrapy_depta.fields.values.shapes import is_same_value
+from scrapy_depta.items.shown.candidates import MAX_CANDIDATES, shown_on
 
 PAGES = sorted((Path(__file__).parent / "item_pages").glob("*.html"))
 URL = "https://shop.example/things/oak-desk"

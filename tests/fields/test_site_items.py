@@ -10,7 +10,7 @@ from scrapy_depta import HintError, PageError, extract_item, extract_items
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.sheet import read_sheet
-from scrapy_depta.items.site import MAX_SAMPLE, SiteItems
+from scrapy_depta.items.site.reading import MAX_SAMPLE, SiteItems
 
 WORDS = ["Amber", "Birch", "Cedar", "Dune", "Elder", "Fern", "Gorse", "Heath", "Iris", "Juniper"]
 TEXT = "is made by hand in a small workshop, and is sent out in a plain box within the week."

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from scrapy_depta.items.stated import stated_in
-from scrapy_depta.items.subject import subject_of
+from scrapy_depta.items.stated.candidates import stated_in
+from scrapy_depta.items.stated.subject import subject_of
 from scrapy_depta.tables.content import read_content
 from tests.fields import marked_pages as pages
 from tests.fields.marked_pages import FIRM, answer, ld, meta, page, ref, typed

@@ -5,7 +5,7 @@ import pytest
 from scrapy_depta import extract
 from scrapy_depta.fields.candidates import Candidate, Name
 from scrapy_depta.fields.parts import MAX_PARTS, check_trim, overlap, parts_of, trimmed
-from scrapy_depta.fields.shapes import is_same_value, shapes_of
+from scrapy_depta.fields.values.shapes import is_same_value, shapes_of
 
 
 def parts(*values, **more):

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from scrapy_depta.fields.shapes import is_same_value, shapes_of
+from scrapy_depta.fields.values.shapes import is_same_value, shapes_of
 
 SHAPED = {
     "price": ["$5", "1.290,00 €", "from £9.99", "EUR 12", "12€50", "R$ 1.200", "980円", "45 BRL"],

@@ -1,0 +1,1 @@
+"""What the name of a field means, and what the names on a page say of it."""

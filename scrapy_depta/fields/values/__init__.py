@@ -1,0 +1,1 @@
+"""What a value looks like, what it says, and the parts of it."""

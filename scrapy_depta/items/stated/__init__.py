@@ -1,0 +1,1 @@
+"""What a response tells machines of its subject."""
