@@ -24,6 +24,7 @@ _NEAREST = 2
 _UNSEEN = frozenset({"left_out", "hidden", "unshown", "in_frame", "in_menu", "like_title"})
 _WELL_NAMED = 0.8
 _ECHOED_ROWS = 12
+_SPARE_WORDS = 1  # such as a weekday, or a unit
 _AS_ALTERNATIVE = 1.5  # a second source needs more than even odds
 _HOPELESS = -3.0
 _SALE = Wanted("sale price")
@@ -219,8 +220,16 @@ def _by_example(
                     by_row.setdefault(row, []).append((wanted.name, scored))
     if not by_row:
         return {}
-    pairs = by_row[max(sorted(by_row), key=lambda row: len(dict(by_row[row])))]
-    pairs.sort(key=lambda pair: -pair[1].score)
+    row = max(sorted(by_row), key=lambda row: len(dict(by_row[row])))
+    pairs = by_row[row]
+    sizes = {one.candidate: len(str(one.candidate.values[row]).split()) for _, one in pairs}
+
+    def is_padded(name: str, one: Scored) -> bool:
+        """A sentence with a date in it is that date too, but the user means the date alone."""
+        parts = (o for n, o in pairs if n == name and o.pick.source == one.pick.source)
+        return any(sizes[part.candidate] + _SPARE_WORDS < sizes[one.candidate] for part in parts)
+
+    pairs = sorted(pairs, key=lambda pair: (is_padded(*pair), -pair[1].score))
     chosen: dict[str, Scored] = {}
     for name, one in pairs:
         if name not in chosen and one.pick not in (other.pick for other in chosen.values()):

@@ -244,7 +244,7 @@ class SiteJoin:
         is_clear = 2 * sum(_is_clear(wanted, sheet, item) for _, sheet, item in both) > len(both)
         if is_clear and name in both[0][0].mapping.guessed:
             self.outranking.add(name)
-        elif not (is_clear or any(name in row.cut for row, _, _ in both)):
+        elif not any(name in row.cut for row, _, _ in both):
             self._disputed.add(name)
 
     def _finds_rest(self, wanted: Wanted, pages: Sequence[tuple[Listed, Sheet, Item]]) -> bool:

@@ -156,3 +156,22 @@ def test_the_error_names_the_examples_field():
         extract(LIST, example={"film": "Salt Road", "seats": "2,300"})
     with pytest.raises(HintError, match="there is no field 'film'"):
         extract(LIST, fields="title", example={"film": "Salt Road"})
+
+
+def test_an_example_date_is_the_date_and_not_the_sentence_around_it():
+    posts = "".join(
+        f'<article><h2><a href="/{n}">{film}</a></h2>'
+        f"<p>Posted in {GENRES[n % 3]} by {MAKERS[n]} on {n + 1} May 2024</p></article>"
+        for n, film in enumerate(FILMS)
+    )
+    example = {"a": "Salt Road", "b": "2024-05-02"}
+    rows = extract(f"<main>{posts}</main>", url="https://films.example/", example=example).rows
+    assert rows[2] == {"a": "Open Water", "b": "3 May 2024"}
+
+
+def test_a_blank_is_not_filled_from_where_pages_have_other_values_than_the_list():
+    def with_genre(n):
+        return page(n, f"<dl><dt>Genre<dd>Section {n}</dl>")
+
+    rows, _ = joined("title,genre", {"genre": lambda n: GENRES[n % 3] if n else None}, with_genre)
+    assert [row["genre"] for row in rows[:2]] == [None, "Comedy"]

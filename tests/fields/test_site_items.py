@@ -285,3 +285,22 @@ def test_a_link_under_every_heading_is_no_value_but_a_notice_of_stock_is():
     pages = [page(n, f"<h1>{name(n)}</h1><p>In stock</p><p>£{n}</p>{parts}") for n in range(6)]
     rows = extract_items(pages, fields="shade,availability")
     assert rows == [{"shade": None, "availability": "InStock"}] * 6
+
+
+def test_the_category_is_the_last_step_of_the_trail():
+    def crumbed(n):
+        steps = ["Indoor", "Outdoor"][n % 2], ["Desk", "Wall", "Floor"][n % 3]
+        links = (
+            f'<li><a href="/category/{"/".join(steps[:i])}">{steps[i - 1]}</a>' for i in (1, 2)
+        )
+        trail = f'<ol class="breadcrumb"><li><a href="/">Home</a>{"".join(links)}</ol>'
+        return page(n, f"{trail}<h1>{name(n)}</h1><p>{name(n)} {TEXT}</p>")
+
+    items = extract_items(map(crumbed, range(6)), fields="category")
+    assert [item["category"] for item in items] == ["Desk", "Wall", "Floor"] * 2
+
+
+def test_the_sites_own_keywords_are_no_tags():
+    keywords = '<meta name="keywords" content="lamps,lights,shop">'
+    pages = [page(n, f"{keywords}<h1>{name(n)}</h1><p>{name(n)} {TEXT}</p>") for n in range(6)]
+    assert extract_items(pages, fields="title,tags")[0] == {"title": name(0), "tags": None}

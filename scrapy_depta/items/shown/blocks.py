@@ -226,7 +226,7 @@ class Blocks:
         ]
         if crumbs := [text for text, _ in steps]:
             yield Spot(trail, span, crumbs, "breadcrumbs", cues={"breadcrumb": 0.5})
-            names = [Name("category", "class", 1)]
+            names = [Name("category", "class")]
             names += [Name(word, "class") for word in outline.words(steps[-1][1])]
             yield Spot(
                 trail, span, crumbs[-1], "last breadcrumb", names=names, cues={"breadcrumb": 1.0}

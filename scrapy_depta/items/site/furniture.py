@@ -34,6 +34,7 @@ class Furniture:
             or "in_menu" in cues
             or text in self._controls
             or (len(text) > _PROSE and (not is_fact or "in_meta" in cues))
+            or ("in_meta" in cues and "shown_too" not in cues and "," in str(cell.values[0]))
             or (is_apart and (is_doubted or look == "date" or "before_title" in cues))
             or (is_doubted and look in self._changing_looks)
         )
