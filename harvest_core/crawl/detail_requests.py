@@ -79,7 +79,7 @@ class _Site:
 class DetailRequests:
     def __init__(self, crawler: Crawler, db: sqlite3.Connection | None) -> None:
         self._crawler, self._db = crawler, db
-        self._emitter, self._pacer = Emitter.of(crawler), Pacer.of(crawler)
+        self._emitter, self._pacer = Emitter.of(crawler), Pacer.of(crawler, engages=False)
         self._refusal = ""
         self._is_blocked = False
         names = ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN")
@@ -155,6 +155,7 @@ class DetailRequests:
         self, site: _Site, link: str, prepare: Callable[[Request], Request]
     ) -> Response | str:
         assert self._crawler.engine
+        self._pacer.engage()
         if not self._crawler.crawling or self._emitter.is_closing:
             return STOPPED
         if site.to_skip:

@@ -106,14 +106,26 @@ class Pacer:
         self._crawler = crawler
         self._sites: defaultdict[str, _Site] = defaultdict(_Site)
         self._waiting: set[Request] = set()
-        crawler.signals.connect(self._attach, signals.spider_opened)
+        self._is_engaged = self._is_open = False
+        crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._site_of, signals.request_scheduled)
         crawler.signals.connect(self._read_robots, signals.response_received)
 
     @classmethod
-    def of(cls, crawler: Crawler) -> Pacer:
-        """Whatever holds requests to a scope calls this, before the spider opens."""
-        return one_per_crawler(crawler, cls)
+    def of(cls, crawler: Crawler, *, engages: bool = True) -> Pacer:
+        """Whatever holds requests to a scope calls this, before the spider opens.
+
+        What may never send one leaves Scrapy's downloader alone until it calls `engage`.
+        """
+        pacer = one_per_crawler(crawler, cls)
+        if engages:
+            pacer.engage()
+        return pacer
+
+    def engage(self) -> None:
+        if self._is_open and not self._is_engaged:
+            self._attach()
+        self._is_engaged = True
 
     def is_pausing(self, name: str) -> bool:
         """Whether our requests to the site of this `site_name` are being kept waiting."""
@@ -131,6 +143,11 @@ class Pacer:
         """Seconds, with the crawl's own delays. None until the site has answered a `TIMED` one."""
         waits = self._sites[site_name(url)].waits
         return max(LEAST_SECONDS, TIMES_THE_USUAL * median(waits)) if waits else None
+
+    def _opened(self) -> None:
+        self._is_open = True
+        if self._is_engaged:
+            self._attach()
 
     def _attach(self) -> None:
         self._downloads = Downloads(self._crawler, self._queue, self._send)
