@@ -1,6 +1,18 @@
-"""Listing pages for the tests of the Scrapy layer."""
+"""Listing pages, and a plain spider, for the tests of the Scrapy layer."""
 
 PER_PAGE = 6
+SPIDER = """
+import scrapy
+
+class Shop(scrapy.Spider):
+    name = "shop"
+
+    async def start(self):
+        yield scrapy.Request(self.url, dont_filter=True)
+
+    def parse(self, response):
+        yield from response.follow_all(css="nav a")
+"""
 
 
 def titles(*pages):

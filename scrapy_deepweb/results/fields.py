@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from harvest_core.page.text import language_of
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
 from scrapy_depta.fields.schema import Schema, schema_of
@@ -56,10 +55,9 @@ class ResultFields:
         except ExampleError as error:
             if not (error.sighting and (found := error.sighting.best)):
                 raise
-            row = error.sighting.table.rows[error.sighting.found.index(found)]
             rest = {name: value for name, value in hint.example.items() if name not in found}
             table = chosen_list(content, replace(hint, on_pages=frozenset(rest)), self._given)
-            self.sighting = {**row, "_url": content.url}, rest
+            self.sighting = {**error.sighting.best_row, "_url": content.url}, rest
         if not (table and table.mapping and table.origin):
             return table
         self.mapping, template = table.mapping, replace(table.template, mapping=None)
@@ -71,7 +69,7 @@ class ResultFields:
             return table
         named = with_fields(table.with_mapping(self.mapping) if self.mapping else table, schema)
         self.mapping = named.mapping
-        self.language = next((language_of(top) for tops in table.elements for top in tops), "")
+        self.language = table.language
         rows = named.rows_with_links()
         self._columns.update(name for row in rows for name in row if row[name] is not None)
         return replace(table, rows=rows)

@@ -10,7 +10,7 @@ from harvest_core.errors import HarvestError
 from harvest_core.page.urls import site_of
 from harvest_core.phrases import counted, printable
 from scrapy_depta.tables import extract_all
-from scrapy_depta.tables.layouts import is_same_list
+from scrapy_depta.tables.main_list import is_same_list
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

@@ -34,7 +34,7 @@ from scrapy_depta.items.sheet import Sheet, read_sheet
 from scrapy_depta.items.site.reading import SAMPLE_PAGES, SiteItems
 from scrapy_depta.items.telling import why_no_record
 from scrapy_depta.series.item_verdict import ItemFacts
-from scrapy_depta.tables.layouts import place_of
+from scrapy_depta.tables.sites import place_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

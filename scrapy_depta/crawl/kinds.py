@@ -22,8 +22,8 @@ from scrapy_depta.items.telling import (
 from scrapy_depta.series.data_faults import may_be_a_lists
 from scrapy_depta.tables import extract
 from scrapy_depta.tables.extracting import chosen_list
-from scrapy_depta.tables.layouts import place_of
 from scrapy_depta.tables.lone import stated_lone_record
+from scrapy_depta.tables.sites import place_of
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

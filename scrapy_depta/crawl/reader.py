@@ -25,7 +25,7 @@ from scrapy_depta.crawl.rows import ListingRows
 from scrapy_depta.crawl.verdict import ListingVerdict
 from scrapy_depta.series import Fault, SeriesPage, Visit
 from scrapy_depta.tables import LayoutMismatchError, Reading
-from scrapy_depta.tables.layouts import place_of
+from scrapy_depta.tables.sites import place_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

@@ -21,7 +21,6 @@ from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.team import ClusterError
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
-from harvest_core.page.text import language_of
 from harvest_core.page.urls import site_name
 from scrapy_depta.crawl.field_rows import FieldRows, Listing
 from scrapy_depta.crawl.fields import CrawlFields
@@ -117,10 +116,9 @@ class ListingRows:
     def _listing(self, table: Table, response: Response, url: str) -> Listing:
         assert table.mapping
         self._has_fields = True
-        language = next((language_of(top) for tops in table.elements for top in tops), "")
         prepare = None if url.startswith("file:") else partial(self._prepare, response)
         site = site_name(urlsplit(response.url).hostname or "")
-        return Listing(site, table.mapping, prepare, language)
+        return Listing(site, table.mapping, prepare, table.language)
 
     async def _completed(self, table: Table, response: Response, url: str) -> AsyncIterator[Row]:
         """The rows with their source, their details and their types."""

@@ -215,8 +215,8 @@ def _by_example(
                 if is_same_value(example[wanted.name], candidate.values[row])
             ]:
                 its = features(wanted, candidate, context)
+                scored = Scored(score(its, weights), candidate, its)
                 for row in rows:
-                    scored = Scored(score(its, weights), candidate, its)
                     by_row.setdefault(row, []).append((wanted.name, scored))
     if not by_row:
         return {}

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 
 from lxml.html import HtmlElement
 
+from harvest_core.details.content import COLONS
 from harvest_core.page.folding import words
 from harvest_core.page.kinds import DATE, has_price, kind_of, split_label
 from harvest_core.page.markup import HEADINGS
@@ -393,5 +394,5 @@ def _label_of(run: Run) -> str:
     if len(run.text) >= _PROSE_LINE:
         return ""
     is_header = element.tag == "th" and getattr(element.getnext(), "tag", "") == "td"
-    is_label = is_header or element.tag == "dt" or run.text.endswith((":", "："))
+    is_label = is_header or element.tag == "dt" or run.text.endswith(COLONS)
     return run.text if is_label else split_label(run.text)[0]

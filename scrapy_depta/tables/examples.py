@@ -14,7 +14,7 @@ from scrapy_depta.fields.parts import parts_of
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.named import candidates_of, with_fields
-from scrapy_depta.tables.template import Table
+from scrapy_depta.tables.template import Row, Table
 
 
 class Sighting(NamedTuple):
@@ -26,6 +26,10 @@ class Sighting(NamedTuple):
     @property
     def best(self) -> dict[str, Any]:
         return max(self.found, key=len)
+
+    @property
+    def best_row(self) -> Row:
+        return self.table.rows[self.found.index(self.best)]
 
 
 class ExampleError(HintError):
@@ -56,7 +60,7 @@ def with_example(tables: Iterable[Table], hint: Hint, schema: Schema) -> Table:
         best, fewest_missing = Sighting(table, found), missing
     if best is None:
         raise ExampleError(f"no list on the page has {hint}")
-    rows = [best.table.rows[best.found.index(best.best)]] if best.best else best.table.rows
+    rows = [best.best_row] if best.best else best.table.rows
     lacking = {name: value for name, value in example.items() if name not in best.best}
     cells = (cell for row in rows for cell in row.values())
     raise ExampleError(f"no list on the page has {describe(lacking, cells)}", best)

@@ -12,42 +12,38 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
-from urllib.parse import urlsplit
-
-from lxml.etree import XPath
 
 from harvest_core.errors import HarvestError, HintError
 from harvest_core.page.document import Source
-from harvest_core.page.urls import route_of, section_of, site_name, without_numbers
 from scrapy_depta.data.fields import as_plain
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.schema import Schema, schema_of
 from scrapy_depta.records.columns import as_example
-from scrapy_depta.records.consolation import is_consolation
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.examples import ExampleError, Sighting
 from scrapy_depta.tables.extracting import chosen_list, extract, extract_all
 from scrapy_depta.tables.hints import Hint
 from scrapy_depta.tables.layout import Layout, PageLayout, split_fields
+from scrapy_depta.tables.main_list import (
+    has_other_list,
+    is_beside_markup,
+    is_chance,
+    is_same_list,
+    only_consoles,
+    overlap,
+    surroundings_of,
+)
 from scrapy_depta.tables.markup_template import MarkupTemplate
 from scrapy_depta.tables.mining import main_in_markup
 from scrapy_depta.tables.named import with_fields
-from scrapy_depta.tables.sources import fuller_in_data, holds
+from scrapy_depta.tables.sites import place_of
+from scrapy_depta.tables.sources import fuller_in_data
 from scrapy_depta.tables.succession import handed_on, with_mapping_of, with_names_of
 from scrapy_depta.tables.template import Table, Template
 
 MAX_LAYOUTS_A_SITE = 20
-_NEARLY_ALL = 0.8
-
-_COUNT_ELEMENTS = XPath("count(descendant-or-self::*)", regexp=False)
-_OWN_ADDRESSES = XPath(
-    "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content | //base/@href",
-    regexp=False,
-)
-_HOST = re.compile(r"\s*(?:https?:)?//([\w.-]+)", re.IGNORECASE)
 
 
 class LayoutMismatchError(HarvestError):
@@ -193,13 +189,13 @@ class Layouts:
             if fit.table and not fit.faults:
                 if layout.pinned or layout.hint or hint:
                     return self._reuse(layout, fit.table)
-                if not (site and layout.site) and _is_chance(fit.table, content):
+                if not (site and layout.site) and is_chance(fit.table, content):
                     continue
-                if _is_consolation(fit.table, content):
+                if only_consoles(fit.table, content):
                     return Reading(None, "no_list")
-                if not is_at_home and _is_beside_markup(fit.table, content):
+                if not is_at_home and is_beside_markup(fit.table, content):
                     continue
-                if not _has_other_list(layout, fit.table, content):
+                if not has_other_list(layout, fit.table, content):
                     fuller = self._fuller(layout, fit.table, content)
                     return fuller or self._reuse(layout, fit.table)
             elif fit.faults and (is_at_home or fit.table or layout.pinned):
@@ -272,10 +268,10 @@ class Layouts:
                 layout.later_hints.add(str(hint))
                 self._note_change(layout)
                 return self._reuse(layout, fit.table)
-        layout = Layout(site, table.template, section, _surroundings(table, content))
+        layout = Layout(site, table.template, section, surroundings_of(table, content))
         if hint:
             main = extract(content)
-            layout.hint, layout.is_aside = str(hint), not (main and _overlap(main, table))
+            layout.hint, layout.is_aside = str(hint), not (main and overlap(main, table))
         self.add(layout)
         return Reading(table, "learnt")
 
@@ -310,7 +306,7 @@ class Layouts:
             table = with_mapping_of(before, table)
             if before.mapping and not self.schema:  # an example's fields
                 table = with_fields(table, schema_of(list(before.mapping.picks)))
-        section, surroundings = place_of(content)[1], _surroundings(table, content)
+        section, surroundings = place_of(content)[1], surroundings_of(table, content)
         new = replace(old, template=table.template, section=section, surroundings=surroundings)
         new.is_stored, new.later_hints = False, {*old.later_hints, str(hint)}
         new.spare_fields = handed_on(old.spare_fields, table)
@@ -347,78 +343,3 @@ def _is_twin(one: Layout, other: Layout) -> bool:
         for layout in (one, other)
     )
     return first == second
-
-
-def place_of(content: Content) -> tuple[str, str]:
-    """The site, and what the addresses of one kind of listing on it have in common."""
-    if not (host := urlsplit(content.url).hostname):
-        addresses = _OWN_ADDRESSES(content.document.root) if content.document else ()
-        named = (_HOST.match(address) for address in addresses)
-        return next((site_name(own[1]) for own in named if own), ""), ""
-    if content.whole:
-        return site_name(host), without_numbers(route_of(content.url))
-    return site_name(host), section_of(content.url)
-
-
-def _surroundings(table: Table, content: Content) -> int:
-    if table.listed or not content.document:
-        return 0
-    sample = table.elements[:: len(table.elements) // 3 + 1]
-    sizes = [_COUNT_ELEMENTS(element) for elements in sample for element in elements]
-    return int(
-        _COUNT_ELEMENTS(content.document.root) - sum(sizes) * len(table.elements) / len(sample)
-    )
-
-
-def _is_consolation(table: Table, content: Content) -> bool:
-    document = None if table.listed else content.document
-    return bool(document and is_consolation(table.elements, document))
-
-
-def _has_other_list(layout: Layout, table: Table, content: Content) -> bool:
-    """Whether the template's list is only a side dish here, as subcategories above products are."""
-    surroundings = _surroundings(table, content)
-    if surroundings < 1.3 * layout.surroundings + 20:
-        return False
-    main = extract(content)
-    if main is not None and not _overlap(main, table):
-        return True
-    layout.surroundings = surroundings
-    return False
-
-
-def _is_chance(table: Table, content: Content) -> bool:
-    """Whether a template that may be another site's has only caught scraps of this page."""
-    main = None if table.listed else extract(content)
-    if main is None:
-        return False
-    if "@" not in table.template.place:  # bare tags, which any site may have
-        return main.elements != table.elements
-    return _overlap(main, table) and len(table.rows) < _NEARLY_ALL * len(main.rows)
-
-
-def _is_beside_markup(table: Table, content: Content) -> bool:
-    """Whether these records in data are not those of the page's main list."""
-    main = extract(content) if content.document else None
-    return bool(main and not _overlap(main, table))
-
-
-def is_same_list(one: Table, other: Table) -> bool:
-    if one.listed and other.listed:
-        return one.listed.records == other.listed.records
-    return one.elements == other.elements
-
-
-def _overlap(one: Table, other: Table) -> bool:
-    if one.listed and other.listed:
-        return is_same_list(one, other)
-    if listed := one.listed or other.listed:
-        return holds(listed.records, other if one.listed else one)
-    first, second = (
-        {element for row in table.elements for element in row} for table in (one, other)
-    )
-    return any(
-        not others.isdisjoint([element, *element.iterancestors()])
-        for elements, others in ((first, second), (second, first))
-        for element in elements
-    )

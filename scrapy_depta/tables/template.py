@@ -13,6 +13,7 @@ from lxml.html import HtmlElement
 from harvest_core.data.lists import RecordList
 from harvest_core.errors import HarvestError
 from harvest_core.page.document import Source
+from harvest_core.page.text import language_of
 from harvest_core.page.tree import Node
 from scrapy_depta.data.fields import Leaf
 from scrapy_depta.fields.mapping import FieldMap
@@ -105,6 +106,11 @@ class Table:
     def elements(self) -> list[tuple[HtmlElement, ...]]:
         """Each row's top elements. Rows from data have none."""
         return self.origin.elements if self.origin else []
+
+    @property
+    def language(self) -> str:
+        """As the markup around the first row declares it. Empty for rows from data."""
+        return next((language_of(top) for tops in self.elements for top in tops), "")
 
     @property
     def listed(self) -> RecordList | None:

@@ -16,7 +16,6 @@ from importlib.util import find_spec
 from typing import Any
 
 from harvest_core.page.kinds import is_one_price
-from harvest_core.page.text import language_of
 from harvest_core.page.words import mentions, unique_name, word_set, words_of
 from scrapy_depta.fields.values.amounts import PLAIN, readings_of
 from scrapy_depta.tables.conventions import ANY, Cell, Conventions, Kind, cell_of
@@ -68,7 +67,7 @@ class Typer:
 
     def rows(self, table: Table) -> list[dict[str, Any]]:
         """The table's rows with typed values. A price's currency follows it, in a new column."""
-        language = next((language_of(top) for tops in table.elements for top in tops), "")
+        language = table.language
         columns: dict[str, list[Any]] = {}
         for name, kind in table.kinds.items():
             columns[name] = [row[name] for row in table.rows]

@@ -15,21 +15,9 @@ from harvest_core.crawl.team import ClusterError
 from scrapy_depta import extract
 from scrapy_depta.crawl.sharing import SharedLayouts
 from scrapy_depta.tables import Hint, Layout, Layouts
-from shop import listing, titles, titles_in
+from shop import SPIDER, listing, titles, titles_in
 
 PAGES = range(1, 13)
-SPIDER = """
-import scrapy
-
-class Shop(scrapy.Spider):
-    name = "shop"
-
-    async def start(self):
-        yield scrapy.Request(self.url, dont_filter=True)
-
-    def parse(self, response):
-        yield from response.follow_all(css="nav a")
-"""
 
 
 class Shop:

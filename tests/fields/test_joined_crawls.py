@@ -8,24 +8,13 @@ import pytest
 from harness import Reply, cluster_settings, wait_until
 from listings import scripted_lists
 from listings.test_rendering import needs_chromium
+from shop import SPIDER
 
 OUTPUT = ("-O", "items.jsonl")
 WOODS = ["Oak", "Ash", "Elm", "Teak", "Birch", "Maple", "Cedar", "Walnut"]
 THINGS = ["desk", "stool", "bench", "shelf", "chest", "cradle"]
 ROOMS = ["Kitchen", "Garden", "Office"]
 SIZE, PER_PAGE = 48, 16
-SPIDER = """
-import scrapy
-
-class Shop(scrapy.Spider):
-    name = "shop"
-
-    async def start(self):
-        yield scrapy.Request(self.url, dont_filter=True)
-
-    def parse(self, response):
-        yield from response.follow_all(css="nav a")
-"""
 
 
 def title(n):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from harvest_core.details.content import COLONS
 from harvest_core.page.kinds import has_words
 from scrapy_depta.items.shown.outline import Outline, Span
 
@@ -36,9 +37,7 @@ def place_of(outline: Outline, element: HtmlElement, span: Span) -> Place:
         text = run.text.strip(" :：|·•-–")
         if len(text) <= _LABEL_LENGTH and len(text.split()) <= _LABEL_WORDS and text[:1].isalpha():
             box = next((box for box in boxes if box.start <= number < box.end), Span(0, _FAR))
-            size = (
-                0 if run.text.endswith((":", "：")) else box.end - box.start - span.end + span.start
-            )
+            size = 0 if run.text.endswith(COLONS) else box.end - box.start - span.end + span.start
             if side != "before" or size == 1:  # a label follows its value only if they are a pair
                 found.append(Neighbour(size, side, text, outline.path_of(run.element)))
     path = outline.placed(outline.path_of(element), element)
