@@ -22,8 +22,8 @@ from harvest_core.crawl.team import ClusterError
 if TYPE_CHECKING:
     from harvest_core.cluster.connection import Connection
 
-#: Raise this when any component's keys change. Version 1 had no claims and no notes.
-VERSION = 2
+#: Raise this when any component's keys change. Earlier versions only lack keys, such as claims.
+VERSION = 3
 
 _PRELUDE = """
 local prefix, me, timeout, queue = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
@@ -72,7 +72,9 @@ local ender = redis.call('HGET', key('crawl'), 'ender')
 if is_alive(ender) then return 'ending' end
 if afresh == '1' and others_alive() == 0 then clear_all(pattern, fingerprints) end
 local stored = redis.call('HGET', key('crawl'), 'version')
-if stored and stored ~= version and stored ~= '1' then return 'format ' .. stored end
+if stored and stored ~= version and stored ~= '1' and stored ~= '2' then
+  return 'format ' .. stored
+end
 local is_under_way = redis.call('HEXISTS', key('crawl'), 'opened') == 1
 if not is_under_way and is_fed ~= '1' and redis.call('EXISTS', queue) == 0
   and redis.call('EXISTS', key('finished'), fingerprints) > 0 then return 'finished' end

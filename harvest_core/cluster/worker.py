@@ -75,6 +75,8 @@ class Cluster(Team):
         #: A redis-py client that answers in bytes, and raises `ClusterError`.
         self.redis = self._connection.client
         self.worker = self._roster.worker
+        #: Runs Lua, as `Roster.run` describes.
+        self.run = self._roster.run
         #: Whether this worker ends the whole crawl, after all the others have left.
         self.is_last = False
         self._emitter = Emitter.of(crawler)

@@ -291,3 +291,8 @@ def browser_handler(crawler: Crawler, launch_options: dict[str, Any]) -> tuple[A
     contexts, config.startup_context_kwargs = config.startup_context_kwargs, {}
     config.launch_options = launch_options
     return handler, contexts
+
+
+async def launch(handler: Any) -> None:
+    """Start a scrapy-playwright handler, as the signal `engine_started` would have."""
+    await handler._maybe_future_from_coro(handler._launch())

@@ -18,6 +18,7 @@ from twisted.internet.defer import DeferredSemaphore
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.pacing import Halted, Pacer, Stopped
 from harvest_core.crawl.scope import OutOfScope, site_name
+from harvest_core.details.links import link_in
 from harvest_core.details.refusals import Page, is_challenge, speaks_of
 
 if TYPE_CHECKING:
@@ -201,10 +202,3 @@ def keep_pages_of(db: sqlite3.Connection, rows: Iterable[Mapping[str, Any]]) -> 
         unwanted.difference_update(link_in(cell) for row in rows for cell in row.values())
         links = ((json.dumps(link),) for link in unwanted)
         db.executemany("DELETE FROM detail_pages WHERE link = ?", links)
-
-
-def link_in(cell: object) -> str:
-    """The page that a cell links to, or nothing."""
-    link = next(iter(cell), None) if isinstance(cell, list) else cell
-    is_link = isinstance(link, str) and link.lower().startswith(("http://", "https://"))
-    return str(link).partition("#")[0] if is_link else ""

@@ -21,12 +21,13 @@ from scrapy import signals
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred, gatherResults
 
-from harvest_core.crawl.detail_requests import STOPPED, DetailRequests, P, PageReader, link_in
+from harvest_core.crawl.detail_requests import STOPPED, DetailRequests, P, PageReader
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.pacing import nap
 from harvest_core.crawl.responses import is_html
 from harvest_core.crawl.settings import read_bool
 from harvest_core.details import Aligner, DetailPage, link_column, read_page, stand_ins
+from harvest_core.details.links import link_of
 from harvest_core.page import PageError
 
 if TYPE_CHECKING:
@@ -207,8 +208,3 @@ class DetailFollower:
             logger.warning(
                 "Rows without their details: %d. Their %s says why", missing, ERROR_FIELD
             )
-
-
-def link_of(row: Row, column: str | None) -> str:
-    link = link_in(row.get(column)) if column else ""
-    return "" if link == row["_url"].partition("#")[0] else link

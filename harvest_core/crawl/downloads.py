@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 256 * 1024
 """A smaller file costs less to receive than a new connection does."""
+#: The meta key of a request for a file that is wanted whole, whatever its type.
+ANY_FILE = "harvest_any_file"
 
 
 class NotAPage(StopDownload):
@@ -43,7 +45,8 @@ class DownloadWatch:
         crawler.signals.connect(self._bytes_came, signals.bytes_received)
 
     def _headers_came(self, headers: Headers, request: Request) -> None:
-        if META_KEY in request.meta:  # robots.txt is no page, but is needed whole
+        # robots.txt is no page, but is needed whole.
+        if META_KEY in request.meta and ANY_FILE not in request.meta:
             self._downloads[request] = _Download(headers)
 
     def _bytes_came(self, data: bytes, request: Request) -> None:

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-#: The statuses of a dead link.
-GONE = (404, 410)
 #: Signal sent by `report_error`, with no arguments.
 error_reported = object()
 

@@ -132,6 +132,10 @@ class Pacer:
         site = self._sites[name]
         return site.line.locked or monotonic() < site.paused_until
 
+    def robots_of(self, url: str) -> Protego | None:
+        """The site's robots.txt, if Scrapy has fetched it."""
+        return self._sites[site_name(url)].robots
+
     def sit_out(self, request: Request, attempt: int) -> None:
         """Leave a site alone that has stopped giving results, twice as long with each attempt."""
         site, delay = self._site_of(request), self._crawler.settings.getfloat("DOWNLOAD_DELAY")

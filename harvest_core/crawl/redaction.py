@@ -26,7 +26,7 @@ MAX_BODY = 4000
 #: Scrapy's lines about a page come close together, so only the latest pages are remembered.
 MAX_PAGES = 10_000
 
-_OURS = re.compile(r"(harvest_core|scrapy_(depta|dipre|deepweb))\b")
+_OURS = re.compile(r"(harvest_core|scrapy_(depta|dipre|deepweb|harvest))\b")
 #: The loggers of Scrapy, and of what downloads for it.
 _SCRAPYS = re.compile(
     r"(scrapy([_-](playwright|poet|redis|zyte_api))?|zyte_api|twisted|asyncio|httpx|httpcore)(\.|$)"

@@ -17,12 +17,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
 from scrapy import signals
 
 from harvest_core.crawl import verdict
-from harvest_core.crawl.errors import GONE, report_error
+from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.report_file import report_path
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.errors import HarvestError
+from harvest_core.pager.statuses import GONE
 from harvest_core.phrases import counted
 from harvest_core.report.findings import Figure, Finding, Grade
 from harvest_core.report.messages import LogListener

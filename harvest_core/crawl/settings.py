@@ -14,6 +14,9 @@ from harvest_core.errors import HarvestError
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
+#: A comma inside an address, as in `?sort=a,b`, parts nothing.
+BETWEEN_URLS = r"(?i),?\s[\s,]*|,(?=https?://|$)"
+
 
 class SettingError(HarvestError):
     """A setting or spider argument has a value that cannot be used."""

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 #: Raise this when any component's tables change.
-VERSION = 2
-#: Version 1 lacks only tables that are made when needed, and keys that may be left out.
-READABLE = (1, 2)
+VERSION = 3
+#: Earlier versions lack only tables that are made when needed, and keys that may be left out.
+READABLE = (1, 2, 3)
 APPLICATION_ID = int.from_bytes(b"HRVS", "big")
 NAME_IN_JOBDIR = "harvest.sqlite"
 

@@ -49,9 +49,12 @@ class Departure:
 
 
 class Browser:
-    """A scrapy-playwright handler of our own, with the user's PLAYWRIGHT_* settings."""
+    """A scrapy-playwright handler of our own, with the user's PLAYWRIGHT_* settings.
 
-    def __init__(self, crawler: Crawler, *, offline: bool = False) -> None:
+    One that `is_late` is made after the engine has started.
+    """
+
+    def __init__(self, crawler: Crawler, *, offline: bool = False, is_late: bool = False) -> None:
         options = launch_options(crawler.settings, offline=offline)
         self._crawler = crawler
         self._offline = offline
@@ -59,6 +62,7 @@ class Browser:
         self._numbers = count()
         self._handler, self._contexts = compat.browser_handler(crawler, options)
         crawler.signals.connect(self._handler.close, signals.engine_stopped)
+        self._launch = asyncio.ensure_future(compat.launch(self._handler)) if is_late else None
 
     async def render_file(self, response: TextResponse) -> HtmlResponse:
         page = await self.render(Request(response.url), response, lambda url: False)
@@ -78,6 +82,8 @@ class Browser:
         traffic = Traffic(self._crawler, request, response, may_visit, self._offline)
         tab = Tab(self._crawler, traffic, self._wait)
         try:
+            if self._launch:
+                await self._launch
             await self._open(tab, traffic)
             if traffic.destination:
                 cookies = await tab.page.context.cookies(traffic.destination)

@@ -46,6 +46,8 @@ logger = logging.getLogger(__name__)
 
 MARK = "depta_render"
 EXPLORER = "depta_explorer"
+#: The meta key of a request that may be rendered without DEPTA_RENDER.
+ON_DEMAND = "depta_render_on_demand"
 _OF_MATCHED_PAGES = "*"
 _MOST_RELOADS = 2
 _EXPLORERS: dict[str, Explorer] = {}
@@ -88,17 +90,18 @@ class RenderMiddleware:
         self._crawler = crawler
         self._patterns = read_patterns(crawler.settings, "DEPTA_URLS")
         self._item_patterns = read_patterns(crawler.settings, "DEPTA_ITEM_URLS")
-        is_on = read_bool(crawler.settings, "DEPTA_RENDER", False)
-        self._browser = Browser(crawler) if is_on else None
+        self._is_on = read_bool(crawler.settings, "DEPTA_RENDER", False)
+        self._browser = Browser(crawler) if self._is_on else None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> RenderMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if self._browser is None:
-            if request.meta.get(MARK):
+        if not self._is_on and request.meta.get(MARK):
+            if not request.meta.get(ON_DEMAND):
                 raise SettingError("a request that is marked for rendering needs DEPTA_RENDER=True")
+            self._browser = self._browser or Browser(self._crawler, is_late=True)
         elif request.meta.get("playwright") and self._is_wanted(request, request.url):
             _add_stamping(request)
 
@@ -127,7 +130,8 @@ class RenderMiddleware:
     def _is_wanted(self, request: Request, url: str) -> bool:
         if MARK in request.meta:
             return bool(request.meta[MARK])
-        return any(pattern.search(url) for pattern in (*self._patterns, *self._item_patterns))
+        patterns = (*self._patterns, *self._item_patterns) if self._is_on else ()
+        return any(pattern.search(url) for pattern in patterns)
 
     def _may_visit(self, url: str, request: Request) -> bool:
         if not Scope.around(request.url, request.meta, self._crawler.spider).allows(url):

@@ -7,14 +7,14 @@ import sqlite3
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
 from twisted.python.failure import Failure
 
 from harvest_core.crawl.detail_requests import STOPPED
-from harvest_core.crawl.detail_rows import ERROR_FIELD
+from harvest_core.crawl.detail_rows import ERROR_FIELD, ROWS_AT_A_TIME
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.pacing import Halted, Pacer
 from harvest_core.crawl.settings import read_bool
@@ -63,12 +63,13 @@ class Crawl:
         form: Assignment,
         roster: Roster,
         output: Output,
-        announcer: FormAnnouncer,
+        announcer: FormAnnouncer | None,
     ) -> None:
         #: Whether the ledger can no longer be used.
         self.is_broken = False
         self._crawler, self._hints, self._form = crawler, hints, form
         self._roster, self._output, self._announcer = roster, output, announcer
+        self._take_rows = hooks.take_rows
         self._plan_only = read_bool(crawler.settings, "DEEPWEB_PLAN", False)
         self._pacer = Pacer.of(crawler)
         self._earlier_requests = self._pacer.requests
@@ -126,7 +127,8 @@ class Crawl:
             self.is_broken |= isinstance(error, STORE_ERRORS)
             if not self._error:
                 self._error = self._source.clean(str(error))
-                if not isinstance(error, ClusterError):  # the cluster reports its own
+                # The cluster reports its own, and whoever takes the rows has other ways to them.
+                if not (isinstance(error, ClusterError) or self._take_rows):
                     report_error(self._crawler, self._error)
 
     def _routed(self, request: Request, handle: Callable[[Any], Found]) -> Request:
@@ -160,7 +162,7 @@ class Crawl:
         found = job.resume()
         if self._roster.renews(self._form.name, job):
             return self._resume(form_page)
-        if job.replayed:
+        if job.replayed and self._announcer:
             self._announcer.resumed(job.replayed)
         self._job = job
         self._fetcher = Fetcher(
@@ -191,13 +193,24 @@ class Crawl:
                     pass
 
     def _emit(self, found: Found) -> Iterator[Any] | AsyncIterator[Any]:
-        if self._job:
+        if self._job and self._announcer:
             self._announcer.progress(self._job.planner, self._pacer.requests)
         label = {"_form": self._form.name} if self._form.has_others else {}
         wanted = () if self._plan_only else found
         cells = self._source.reader.fields.own_cells
         rows = ({**cells(row.cells), "_id": row.id, "_url": url, **label} for row, url in wanted)
+        if self._take_rows:
+            return self._handed_on(rows)
         return self._finished(rows) if self._finisher.is_needed else self._items(rows)
+
+    async def _handed_on(self, rows: Iterator[dict[str, Any]]) -> AsyncIterator[Any]:
+        assert self._take_rows
+        with self._guard():
+            while some := list(islice(map(self._source.tokens.public, rows), ROWS_AT_A_TIME)):
+                self._rows += len(some)
+                if mapping := self._source.reader.fields.mapping_for(some):
+                    await self._take_rows(some, mapping)
+        yield None  # which Scrapy passes over
 
     async def _finished(self, rows: Iterable[dict[str, Any]]) -> AsyncIterator[Any]:
         self._waiting_pages += 1

@@ -11,7 +11,7 @@ from scrapy.settings import BaseSettings
 from harvest_core.crawl.credentials import Credentials
 from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import check_url
-from harvest_core.crawl.settings import SettingError, read_bool, read_strings
+from harvest_core.crawl.settings import BETWEEN_URLS, SettingError, read_bool, read_strings
 from harvest_core.crawl.wiring import add_component
 from harvest_core.rendering import RenderMiddleware
 from scrapy_depta.support.scope import SCOPE
@@ -29,9 +29,6 @@ if TYPE_CHECKING:
 
     from ..planning import Coverage
     from .fetching.hooks import Results
-
-#: A comma inside an address, as in `?sort=a,b`, parts nothing.
-_BETWEEN_URLS = r"(?i),?\s[\s,]*|,(?=https?://|$)"
 
 
 class DeepWebSpider(Spider):
@@ -121,6 +118,6 @@ def _read_urls(spider: DeepWebSpider, arguments: Mapping[str, Any]) -> list[str]
         raise SettingError("Give form_url or form_urls, not both")
     if "form_url" in given:
         return [check_url(given["form_url"])]
-    if urls := read_strings(BaseSettings(given), "form_urls", separator=_BETWEEN_URLS):
+    if urls := read_strings(BaseSettings(given), "form_urls", separator=BETWEEN_URLS):
         return [check_url(url) for url in urls]
     raise SettingError(f"{type(spider).__name__} needs a form_url: the page with the form")

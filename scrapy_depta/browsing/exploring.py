@@ -30,7 +30,7 @@ from harvest_core.rows.counts import Count, counts_on
 from scrapy_depta.browsing.learning import Api, Learner, as_asked_by
 from scrapy_depta.browsing.turning import Turn, Turner
 from scrapy_depta.crawl.following import meta_for, meta_of_api, visit_by
-from scrapy_depta.crawl.reader import ListingReader
+from scrapy_depta.crawl.looking import Looker
 from scrapy_depta.series.browsed import Browsed
 from scrapy_depta.series.faults import records_of
 from scrapy_depta.tables.content import read_content
@@ -76,7 +76,7 @@ async def _explore(tab: Tab, *, tries_links: bool) -> Browsed | None:
         link = next_link(tab.html, url=tab.url)
         if link and not (tries_links and await tab.loaded()):
             return None
-        page, looker = await tab.snapshot(), ListingReader.of(tab.crawler).looker
+        page, looker = await tab.snapshot(), Looker.of(tab.crawler)
         name, hint = looker.visit_of(None, tab.url).name, looker.layouts.hint
         if tries_links and looker.kinds.is_item(read_content(tab.html, tab.url), name):
             return None
@@ -99,7 +99,7 @@ class _Exploration:
         self._name = Redaction.of(tab.crawler).clean_url(tab.url)
         # A template from an earlier run keeps its columns, and the rows their ids.
         site = site_name(urlsplit(tab.url).hostname or "")
-        known = ListingReader.of(tab.crawler).looker.layouts.of(site)
+        known = Looker.of(tab.crawler).layouts.of(site)
         stored = [layout.template.reads_data for layout in known if layout.is_stored]
         may_use_data = not hint.number and (any(stored) or not stored)
         self._learner = Learner(tab, first, hint, may_use_data=may_use_data)

@@ -23,7 +23,7 @@ from twisted.python.failure import Failure
 
 from harvest_core.cluster import team_of
 from harvest_core.crawl.downloads import DownloadWatch
-from harvest_core.crawl.errors import GONE, describe_failure, report_error
+from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.login import log_in
 from harvest_core.crawl.pacing import Stopped, nap
 from harvest_core.crawl.redaction import Redaction
@@ -39,13 +39,14 @@ from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.controls.frames import frames_of
 from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import with_headers_of
+from harvest_core.pager.statuses import GONE, REFUSALS
 from harvest_core.pager.submission import Submission
 from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rendering import rendered
 from harvest_core.rendering.browser import Browser
 from harvest_core.rows.repeats import digest
 from scrapy_depta.browsing.exploring import explore_any_listing, explore_listing
-from scrapy_depta.crawl.following import REFUSALS, meta_for, ways_of
+from scrapy_depta.crawl.following import meta_for, ways_of
 from scrapy_depta.crawl.hints import Limit
 from scrapy_depta.crawl.looking import Look, NoPage
 from scrapy_depta.crawl.reader import ListingReader

@@ -10,9 +10,10 @@ from harvest_core.crawl.detail_requests import NO_PAGE, OFF_SITE, STOPPED
 from harvest_core.crawl.detail_rows import ERROR_FIELD, NO_LINK, allows_details, wants_details
 from harvest_core.crawl.wiring import is_listed
 from harvest_core.details import link_column
+from harvest_core.details.links import record_links
 from harvest_core.phrases import counted
 from scrapy_depta.crawl.fields import CrawlFields
-from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages, record_links
+from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages
 from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import schema_of
 from scrapy_depta.items.joining import listed_in
@@ -35,7 +36,7 @@ logger = logging.getLogger(__name__)
 MAX_SITES = 50
 #: With these, a row has no page that could have had a field, unless other rows' pages have it.
 _NOT_FAILURES = (NO_LINK, OFF_SITE, NO_PAGE)
-_ON_PAGE = ", on the record's page"
+ON_PAGE = ", on the record's page"
 
 
 class Listing(NamedTuple):
@@ -87,7 +88,7 @@ class FieldRows:
         async for batch in self._details.in_batches(rows, partial(self._read, listing, pages)):
             sources = self._fields.note_reading(mapping, list(map(mapping.sources_in, batch.rows)))
             read = {n: item.sources for n in batch.found if (item := batch.item(n))}
-            words = self._fields.note_reading(pages.join.matched, [*read.values()], _ON_PAGE)
+            words = self._fields.note_reading(pages.join.matched, [*read.values()], ON_PAGE)
             paged = dict(zip(read, words, strict=True))
             joined = [pages.join.join(row, batch.item(n)) for n, row in enumerate(batch.listed)]
             texts = [item.values for item in joined]

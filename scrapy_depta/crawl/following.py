@@ -7,13 +7,14 @@ from dataclasses import astuple, replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from harvest_core.crawl.errors import GONE, asked_for
+from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.responses import is_data
 from harvest_core.crawl.submissions import request_for, submission_of
 from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.data.paging import paging_from
 from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import may_share_credentials, ways_on, with_headers_of
+from harvest_core.pager.statuses import REFUSALS
 from harvest_core.pager.submission import Submission
 from harvest_core.rendering.middleware import MARK, findings_of
 from scrapy_depta.series import Lead, Visit, name_of_request
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
 
 _LEAD, _WAYS, _TRAIL = "depta_lead", "depta_ways", "depta_trail"
 _PAGE = "depta_page"
-#: How sites answer a parameter that they do not know, or a page past the last.
-REFUSALS = (*GONE, 400, 416, 422)
 #: Those of a crawl with the pipeline. It drops repeated rows, so a wrong guess does no harm.
 WATCHED: WeakSet[Response] = WeakSet()
 #: What Scrapy and its plugins note about one download. All else in `meta` is the user's.

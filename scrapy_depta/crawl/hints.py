@@ -22,7 +22,7 @@ def read_hint(settings: BaseSettings) -> Hint:
     containing = settings["DEPTA_CONTAINING"]
     if not isinstance(containing, str | int | None):
         raise SettingError(f"DEPTA_CONTAINING must be text, not {containing!r}")
-    example = _read_example(settings["DEPTA_EXAMPLE"] or [])
+    example = read_example(settings["DEPTA_EXAMPLE"] or [])
     number = read_int(settings, "DEPTA_LIST", 0, minimum=1)
     try:
         return Hint(str(containing or ""), example, number)
@@ -30,7 +30,7 @@ def read_hint(settings: BaseSettings) -> Hint:
         raise SettingError(f"Cannot use the hint: {error}") from None
 
 
-def _read_example(value: object) -> dict[str, object]:
+def read_example(value: object) -> dict[str, object]:
     """Read a mapping, a JSON object, a name=value pair, or a list of these."""
     example: dict[str, object] = {}
     for part in value if isinstance(value, list | tuple) else [value]:

@@ -13,6 +13,7 @@ from harvest_core.cluster import team_of
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import as_text, is_html
 from harvest_core.crawl.team import ClusterError
+from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.data.json_text import Malformed
 from harvest_core.data.responses import data_of
 from harvest_core.page import PageError
@@ -93,6 +94,10 @@ class Looker:
         self.memory = Memory(team_of(crawler).claim)
         self.kinds = PageKinds(self.layouts, self.memory)
         self._redaction = Redaction.of(crawler)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Looker:
+        return one_per_crawler(crawler, cls)
 
     def look(self, response: Response, url: str, hint: Hint | None = None) -> Look | None:
         """None if Redis has failed, which is reported once and stops the crawl."""

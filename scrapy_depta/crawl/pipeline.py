@@ -14,11 +14,11 @@ from twisted.internet.defer import DeferredLock
 from harvest_core.crawl import compat
 from harvest_core.crawl.detail_rows import wants_details
 from harvest_core.crawl.emitting import Emitter
-from harvest_core.crawl.errors import GONE
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.wiring import is_listed
-from scrapy_depta.crawl.following import REFUSALS, WATCHED, is_by_next_request, next_guess
+from harvest_core.pager.statuses import GONE, REFUSALS
+from scrapy_depta.crawl.following import WATCHED, is_by_next_request, next_guess
 from scrapy_depta.crawl.listing_page import ItemPage, ListingPage, require_for_urls
 from scrapy_depta.crawl.reader import ListingReader
 from scrapy_depta.series import Fault

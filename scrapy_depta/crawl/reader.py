@@ -44,7 +44,7 @@ class ListingReader:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self.looker = Looker(crawler)
+        self.looker = Looker.of(crawler)
         self._held = HeldPages()
         Emitter.of(crawler).on_close(self._close, engages=False)
         self._section = report_section(crawler, "scrapy_depta.crawl.report_section.Listings")

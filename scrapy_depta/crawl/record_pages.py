@@ -10,10 +10,9 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
 
 from harvest_core.crawl.detail_requests import NO_PAGE, PageReader
-from harvest_core.crawl.detail_rows import NO_LINK, UNLIKE, link_of
+from harvest_core.crawl.detail_rows import NO_LINK, UNLIKE
 from harvest_core.crawl.responses import as_text, is_data, is_html
-from harvest_core.details import link_column, speaks_of, stand_ins
-from harvest_core.details.links import acting_links
+from harvest_core.details import speaks_of, stand_ins
 from scrapy_depta.fields.examples import carvings, describe, sightings
 from scrapy_depta.items.joining import Listed, SiteJoin
 from scrapy_depta.items.packing import pack, unpack
@@ -63,18 +62,6 @@ class Lack(NamedTuple):
 
     values: Mapping[str, object]
     text: str = ""  # empty if no page was asked for
-
-
-def record_links(rows: Sequence[Row], column: str | None) -> list[str]:
-    """Each row's link to its own page, from that column if it will do. It is none that acts."""
-    rest = list(rows)
-    while column := column or link_column(rest):
-        links = [link_of(row, column) for row in rows]
-        acting = acting_links(filter(None, links))
-        if safe := set(links) - acting - {""}:
-            return [link if link in safe else "" for link in links]
-        rest, column = [{k: v for k, v in row.items() if k != column} for row in rest], None
-    return [""] * len(rows)
 
 
 class RecordPages:

@@ -153,7 +153,7 @@ class SiteJoin:
             self.outranking.update(example)
         rows, sheets = zip(*pages, strict=True)
         if example or self._items.mapping is None or self._unknown(rows):
-            examples = list(map(self._known, rows))
+            examples = list(map(self.known, rows))
             examples[0] |= example or {}
             unfound = self._items.study(sheets, examples)
             for name in (example or {}).keys() & unfound:
@@ -209,7 +209,7 @@ class SiteJoin:
         is_longer = is_prose(own) and isinstance(found, str) and len(found) > 2 * len(own)
         return (is_longer and name not in self._disputed) or goes_on(own, found, is_cut=True)
 
-    def _known(self, row: Listed) -> dict[str, object]:
+    def known(self, row: Listed) -> dict[str, object]:
         """What the list tells of a page. Prose may be cut with no sign."""
         doubtful = self.gaps(row) | row.mapping.guessed
         titles = {w.name for w in self._schema.fields if meaning_of(w).name == "title"}

@@ -115,14 +115,14 @@ def _edited_columns(lines: Any, learnt: Any) -> tuple[list[Data], tuple[Column, 
         raise TemplateError('its "columns" are missing or malformed') from None
 
 
-def read_entries(content: bytes) -> list[Data]:
-    """The entries of a file, unchecked. An empty file has none."""
+def read_edited(content: bytes) -> Any:
+    """JSON that a user may have edited. An empty file gives `...`. Raises `TemplateError`."""
     try:
         text = content.decode(json.detect_encoding(content))
         if not text.strip():
-            return []
+            return ...
         text = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", text)
-        data = json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except UnicodeDecodeError:
         raise TemplateError("it is not UTF-8 text; save it as UTF-8") from None
     except json.JSONDecodeError as error:
@@ -134,6 +134,12 @@ def read_entries(content: bytes) -> list[Data]:
         raise
     except ValueError:
         raise TemplateError("it has a number with thousands of digits") from None
+
+
+def read_entries(content: bytes) -> list[Data]:
+    """The entries of a file, unchecked. An empty file has none."""
+    if (data := read_edited(content)) is ...:
+        return []
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise TemplateError(f'it is not a templates file, which has "format": "{FORMAT}"')
     check_version(data)

@@ -15,7 +15,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 
 from harvest_core.cluster import team_of
 from harvest_core.crawl import link_filter
-from harvest_core.crawl.errors import GONE, asked_for, describe_failure
+from harvest_core.crawl.errors import asked_for, describe_failure
 from harvest_core.crawl.pacing import Stopped
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_html
@@ -23,6 +23,7 @@ from harvest_core.crawl.scope import OutOfScope
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS
 from harvest_core.crawl.wiring import one_per_crawler
+from harvest_core.pager.statuses import GONE
 from harvest_core.phrases import MAX_URL_SHOWN, counted
 from harvest_core.rows.coverage import Doubt, Verdict
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,8 @@ from scrapy_deepweb.sources import Hints, build_fields
 if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.http import Response
+
+    from scrapy_depta.fields.mapping import FieldMap
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +46,10 @@ class Hooks:
     search_fields: Mapping[str, object] | None
     allowed_domains: Iterable[str] | str | None
     set_form_page: Callable[[Response], None]
+    #: Whether the pages are opened in a browser, even without DEPTA_RENDER.
+    renders: bool = False
+    #: Is given the rows in their own columns, with their mapping, and then none is emitted.
+    take_rows: Callable[[list[dict[str, Any]], FieldMap], Awaitable[None]] | None = None
 
     def declared_fields(self, hints: Hints) -> list[Field]:
         """Raises `HarvestError` or `HintError`."""

@@ -85,7 +85,7 @@ class Source:
         self._scope = Scope([self._login.url], hooks.allowed_domains)
         self.tokens = Tokens(crawler, self._ledger)
         self.clean = self.tokens.clean
-        self.renders = read_bool(crawler.settings, "DEPTA_RENDER", False)
+        self.renders = hooks.renders or read_bool(crawler.settings, "DEPTA_RENDER", False)
         self.pagers = PagerWatch(self._ledger)
         self.is_slice = bool(hints.fixed)
         # The only form keeps the default jar, which a spider's own login has filled.

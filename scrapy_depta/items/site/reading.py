@@ -158,7 +158,7 @@ class SiteItems:
     def _fits(self, page: Page, filled: Collection[str]) -> bool:
         """An error page has a title too, so other fields count."""
         picks, is_like = self._picks(), self._is_like_the_others(page)
-        telling = [w.name for w in self._schema.fields if meaning_of(w).name not in _OF_ANY_PAGE]
+        telling = telling_fields(self._schema)
         count = sum(name in filled for name in telling)
         if _is_obstacle(page) and not count:
             return bool(is_like) and all(map(_is_obstacle, self._sample))
@@ -168,6 +168,11 @@ class SiteItems:
             return count > 0 or sum(bool(picks[name]) for name in telling) < 2 or _says_much(page)
         counts = [sum(bool(found_on(one, picks[n])) for n in telling) for one in self._sample]
         return 2 * count >= median_high(counts)
+
+
+def telling_fields(schema: Schema) -> list[str]:
+    """Those that not just any page has, as it has a title."""
+    return [one.name for one in schema.fields if meaning_of(one).name not in _OF_ANY_PAGE]
 
 
 def _is_obstacle(page: Page) -> bool:

@@ -1,0 +1,1 @@
+"""The `scrapy` command of this package."""

@@ -1,0 +1,1 @@
+"""The Scrapy layer of the whole-site job."""

@@ -1,0 +1,188 @@
+"""The pages that the scout has opened, and the leads that they gave."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from urllib.parse import urljoin
+
+from harvest_core.pager.data.ways import Way
+from harvest_core.pager.submission import Submission
+from scrapy_depta.series import name_of_request
+from scrapy_harvest.scouting.leads import Choice, Lead, lead_of, spread
+from scrapy_harvest.scouting.seen import SITEMAP, Seen
+from scrapy_harvest.site.addresses import name_of_page
+from scrapy_harvest.site.bounds import Bounds
+from scrapy_harvest.site.harm import is_a_door, may_act
+from scrapy_harvest.site.likeness import likeness
+from scrapy_harvest.site.links import Lane, Link, in_lanes
+from scrapy_harvest.site.web import Fetched, Miss, Rendering, Sitemap, Web, get_built, way_to
+
+AT_ONCE = 4
+LEADS_A_LANE = 30
+SITEMAPS_READ = 5
+#: A page in the browser counts as this many, for its scripts' requests.
+RENDERING_COST = 3
+#: So many pages may prove to be as blank in the browser.
+BLANKS_TRIED = 1
+SAME_TYPE = 0.8
+#: So many links at one place in a page's content are names, and none of them a command.
+_NAMES = 5
+
+
+class Survey:
+    def __init__(self, web: Web, bounds: Bounds, is_hint: Callable[[Link], bool]) -> None:
+        self.web, self.bounds, self._is_hint = web, bounds, is_hint
+        self.pages: list[Seen] = []
+        self.misses: dict[str, Miss] = {}  # by address
+        #: Each lane's links on all pages, by the names of their pages.
+        self.members: defaultdict[Lane, dict[str, Link]] = defaultdict(dict)
+        self.sitemaps: list[str] = []
+        self.spent = 0
+        self._by_name: dict[str, Seen | None] = {}
+        self._leads: list[tuple[str, Lead]] = []
+        self._choice, self._blank_in_vain = Choice(), 0
+
+    @property
+    def start(self) -> Seen:
+        return self.pages[0]
+
+    def name(self, url: str) -> str:
+        return name_of_page(url, self.bounds.volatile)
+
+    def page_at(self, url: str) -> Seen | None:
+        return self._by_name.get(self.name(url))
+
+    def pages_at(self, urls: Iterable[str]) -> list[Seen]:
+        return list(dict.fromkeys(filter(None, map(self.page_at, urls))))
+
+    def is_tried(self, url: str) -> bool:
+        return self.name(url) in self._by_name
+
+    def likeness(self, one: Seen, other: Seen) -> float:
+        return likeness(one.traits, other.traits, self.start.traits)
+
+    async def explore(
+        self, pages: int, bonus: Callable[[Lead], float], is_done: Callable[[], bool] = bool
+    ) -> bool:
+        """Open about so many more pages. False if no lead is left that is worth it."""
+        until = self.spent + pages
+        while self.spent < until and not is_done():
+            self._leads = [pair for pair in self._leads if pair[0] not in self._by_name]
+            leads = self._choice.best([lead for _, lead in self._leads], bonus, AT_ONCE)
+            if not leads:
+                return False
+            got = await self.web.together(self._fetch(way_to(one.link.url)) for one in leads)
+            for lead, fetched in zip(leads, got, strict=True):
+                known = len(self.pages)
+                page = self.add(lead.link.url, fetched, lead.source.depth + 1 if lead.source else 2)
+                is_new = len(self.pages) > known and page is not None and page.type is page
+                self._choice.note(lead, is_new=is_new)
+        return True
+
+    async def open(self, urls: Iterable[str], depth: int = 3) -> list[Seen]:
+        """Those of the pages that can be had, whether they were opened before or not."""
+        urls = [url for url in urls if self.web.allows(url) and not may_act(url, is_named=True)]
+        new = list({self.name(url): url for url in urls if not self.is_tried(url)}.values())
+        got = await self.web.together(self._fetch(way_to(url)) for url in new)
+        for url, fetched in zip(new, got, strict=True):
+            self.add(url, fetched, depth)
+        for page in self.pages_at(urls):
+            if page.fetched.is_blank and self._blank_in_vain < BLANKS_TRIED:
+                shown = await self.render(page, "page")
+                if shown and shown.fetched.obstacle is None:
+                    self.replace(page, shown)
+                else:
+                    self._blank_in_vain += 1
+        return self.pages_at(urls)
+
+    async def submit(self, sent: Submission, form: Seen) -> Seen | None:
+        """Send a search. If it leads straight to a page that is known, that page is given."""
+        if not self.web.allows(sent.url):
+            return None
+        fetched = await self._fetch(Way(sent))
+        address = sent.url if sent.method == "GET" else urljoin(sent.url, name_of_request(sent))
+        return self.add(address, fetched, form.depth + 1, form)
+
+    async def read_sitemaps(self) -> None:
+        named = await self.web.sitemaps_named()
+        waiting = [(url, url) for url in named or [urljoin(self.start.url, "/sitemap.xml")]]
+        for _ in range(SITEMAPS_READ + len(waiting[:SITEMAPS_READ])):
+            if not waiting:
+                break
+            top, url = waiting.pop(0)
+            self.spent += 1
+            if not isinstance(found := await self.web.sitemap(url), Sitemap):
+                continue
+            self.sitemaps += [top] * (top not in self.sitemaps)
+            if found.is_index:  # one of each series of files first
+                series = {re.sub(r"\d+", "", one): one for one in reversed(found.urls)}
+                waiting += ((top, one) for one in reversed(series.values()))
+                continue
+            place = f"{SITEMAP} {re.sub(r'[0-9]+', '', url.rpartition('/')[2])}"
+            links = (Link(one, place) for one in found.urls if self._keeps(one))
+            self._take_leads(in_lanes(links, self.bounds.volatile), None)
+        self.sitemaps += (url for url in named if url not in self.sitemaps)
+
+    def add(
+        self, url: str, fetched: Fetched | Miss, depth: int, form: Seen | None = None
+    ) -> Seen | None:
+        if isinstance(fetched, Miss):
+            self._by_name[self.name(url)], self.misses[url] = None, fetched
+            return None
+        is_posted = fetched.visit.method != "GET" and fetched.listed is fetched.shown
+        if is_posted or not (page := self.page_at(fetched.url)):
+            page = Seen(fetched, depth, self._keeps, self.bounds.volatile, form)
+            self.pages.append(page)
+            types = (one for one in self.pages if one.type is one)
+            page.type = next(one for one in types if self.likeness(one, page) >= SAME_TYPE)
+            self._take_leads(page.lanes, page)
+            if not is_posted:
+                self._by_name[self.name(page.url)] = page
+        self._by_name[self.name(url)] = page
+        return page
+
+    def add_later(self, fetched: Fetched, first: Seen) -> None:
+        """A later page of a list, which gives no leads."""
+        page = Seen(fetched, first.depth, self._keeps, self.bounds.volatile)
+        page.type, page.is_later = first.type, True
+        self.pages.append(page)
+
+    async def render(self, page: Seen, how: Rendering = "first") -> Seen | None:
+        """The page as the browser shows it, which the survey does not have until `replace`."""
+        if self.web.no_browser or page.fetched.is_rendered or page.fetched.visit.method != "GET":
+            return None
+        self.spent += RENDERING_COST
+        if isinstance(got := await self.web.get(way_to(page.url), render=how), Miss):
+            return None
+        return Seen(got, page.depth, self._keeps, self.bounds.volatile, page.form)
+
+    def replace(self, old: Seen, new: Seen) -> None:
+        self.pages[self.pages.index(old)] = new
+        self._by_name.update((name, new) for name, page in self._by_name.items() if page is old)
+        self._take_leads(new.lanes, new)
+
+    async def _fetch(self, way: Way) -> Fetched | Miss:
+        self.spent += 1
+        got = await get_built(self.web, way, "first")
+        self.spent += RENDERING_COST * (isinstance(got, Fetched) and got.is_rendered)
+        return got
+
+    def _keeps(self, url: str) -> bool:
+        return self.web.allows(url) and not self.bounds.skips(url)
+
+    def _take_leads(self, lanes: dict[Lane, list[Link]], source: Seen | None) -> None:
+        for lane, links in lanes.items():
+            self.members[lane].update((self.name(link.url), link) for link in links)
+            hints = filter(self._is_hint, links)
+            for link in dict.fromkeys([*hints, *spread(links, LEADS_A_LANE)]):
+                if not self.is_tried(link.url) and self.may_follow(link, links, source):
+                    lead = lead_of(link, lane, source, len(links))
+                    self._leads.append((self.name(link.url), lead))
+
+    def may_follow(self, link: Link, lane: Sequence[Link], source: Seen | None) -> bool:
+        is_named = len(lane) >= _NAMES and not link.is_aside
+        if may_act(link.url, link.label, is_named=is_named) or is_a_door(link.url):
+            return False
+        return self.bounds.admits(link, len(lane), source.url if source else "")

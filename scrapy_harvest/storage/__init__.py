@@ -1,0 +1,1 @@
+"""The book of a crawl, in the state file or in Redis."""

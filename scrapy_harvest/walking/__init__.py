@@ -1,0 +1,1 @@
+"""From a recipe to every record, and to the verdict. `rounds` has the order. No I/O."""

@@ -1,0 +1,185 @@
+"""Reading a record's own page: for what its row lacks, or to see whether it is a record at all."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from harvest_core.page.folding import fold
+from harvest_core.page.obstacles import Obstacle
+from harvest_core.page.urls import depth_of
+from scrapy_depta.fields.names.meanings import meaning_of
+from scrapy_depta.items.addresses import addresses_of
+from scrapy_depta.items.sheet import Sheet, read_sheet
+from scrapy_harvest.recipes.reading import LIKELY, LISTED, UNLIKELY
+from scrapy_harvest.site.turning import RETRIES
+from scrapy_harvest.site.web import Fetched, Miss, Rendering, get_built, way_to
+from scrapy_harvest.walking.book import Task
+from scrapy_harvest.walking.intake import Intake, row_in
+from scrapy_harvest.walking.lists import Lists
+from scrapy_harvest.walking.strays import note_strays
+from scrapy_harvest.walking.walk import Found, Pass, Walk, is_nothing
+
+#: By how well their addresses fit, the pages that a lane with no record may cost.
+PATIENCE = {2: 12, 1: 4, 0: 2, -1: 0}
+_STAND_INS = (Obstacle.ERROR, Obstacle.CAPTCHA, Obstacle.LOGIN, Obstacle.SHELL)
+
+
+class Records:
+    def __init__(self, walk: Walk, intake: Intake, lists: Lists) -> None:
+        self._walk, self._intake, self._lists = walk, intake, lists
+        self._shelf, self._reader = walk.shelf, walk.reader
+        titles = (one.name for one in walk.reader.schema.fields if meaning_of(one).name == "title")
+        self._title = next(titles, "")
+
+    async def read(self, task: Task) -> None:
+        data, its = task.data, self._walk.pass_of(task)
+        if not data.get("is_sure") and not (
+            self._is_worth_it(task) and self._intake.claim(data["key"], task)
+        ):
+            return
+        if (listed := row_in(task)) and data["is_sure"]:
+            row, _, layout, _ = listed
+            if not self._reader.joins[layout].sought(row):  # other pages have shown that since
+                self._give_row(its, task, "")
+                return
+        for tries in range(RETRIES + 1):
+            got = await self._fetch(data["url"], tries)
+            if isinstance(got, Miss) or not (cause := self._take(its, task, got)):
+                break
+            got = Miss(cause, 403 if got.obstacle is Obstacle.CAPTCHA else 0)
+            if "error" not in cause and "captcha" not in cause:
+                break
+        self._walk.heed(got)
+        if isinstance(got, Miss):
+            self._miss(its, task, got)
+
+    async def _fetch(self, url: str, tries: int) -> Fetched | Miss:
+        web, pages, way = self._walk.web, self._walk.recipe.pages, way_to(url.partition("#")[0])
+        render: Rendering = "page" if pages and pages.render else ""
+        if tries:
+            return await web.again(way, "", render, tries)
+        return await (web.get(way, "", render) if render else get_built(web, way, "page"))
+
+    def _is_worth_it(self, task: Task) -> bool:
+        lane = task.data.get("lane")
+        if lane is None or task.data["is_listed"] or self._shelf.get("fertile", lane):
+            return True
+        return (
+            self._shelf.count(f"barren {lane}")
+            < PATIENCE[self._reader.addresses.fit(task.data["url"])]
+        )
+
+    def _take(self, its: Pass, task: Task, page: Fetched) -> str:
+        """Returns what the page shows in place of a record, if it is a stand-in."""
+        data, reader, key = task.data, self._reader, task.data["key"]
+        sheet, listed = read_sheet(page.shown), row_in(task)
+        fit, is_sure = reader.addresses.fit(page.url), data.get("is_sure")
+        if self._walk.recipe.pages and (not is_sure or sheet.obstacle):
+            least = LISTED if data["is_listed"] and fit > 0 else LIKELY if fit > 0 else UNLIKELY
+            is_home = not depth_of(page.url)
+            if fit < 0 or is_home or not reader.is_a_record(page.shown, sheet, least):
+                if (
+                    sheet.obstacle in _STAND_INS
+                    and data["is_listed"]
+                    and not self._lists.is_a_list(its, page)
+                ):
+                    return f"it shows {sheet.obstacle.value}"
+                if not is_sure:
+                    self._refuse(its, task, page)
+                    return ""
+        own = [
+            address for address in addresses_of(page.shown)[:1] if reader.addresses.fit(address) > 0
+        ]
+        address = own[0] if own else page.url
+        if listed:
+            found, values = self._joined(task, sheet)
+        else:
+            values, sources, _ = reader.items.read(sheet)
+            if (
+                not sources
+                or self._is_a_part(values, data.get("of", ""))
+                or self._is_given(key, address, data)
+            ):
+                self._refuse(its, task, None)
+                return ""
+            assert reader.items.mapping
+            record_id = self._walk.web.clean(reader.addresses.bare(address))
+            found = Found(
+                values, record_id, address, sheet.language, [(reader.items.mapping, sources, True)]
+            )
+        names = (
+            self._intake.names_of(page.url, values, reader.addresses.key(address))
+            if self._walk.recipe.pages
+            else ()
+        )
+        self._intake.give(its, key, found, names)
+        if lane := data.get("lane"):
+            self._shelf.put("fertile", lane)
+        note_strays(self._walk, self._intake, page, of=str(found.values.get(self._title) or ""))
+        return ""
+
+    def _joined(self, task: Task, sheet: Sheet) -> tuple[Found, Mapping[str, Any]]:
+        """The record, and the values by which it is known whatever list it came from."""
+        listed = row_in(task)
+        assert listed
+        row, sources, layout, language = listed
+        join = self._reader.joins[layout]
+        (item,) = join.read([(row, sheet)])
+        values, taken, _ = join.join(row, item)
+        own = {name: source for name, source in sources.items() if name not in taken}
+        mappings = [(row.mapping, own, False), (join.matched, taken, True)]
+        return Found(
+            values, task.data["id"], task.data["url"], language or sheet.language, mappings
+        ), values
+
+    def _is_given(self, key: str, address: str, data: Mapping[str, Any]) -> bool:
+        """Whether the page is another address of a record that a list's row gives."""
+        other = self._reader.addresses.key(address)
+        owner = self._shelf.get("owner", other) if other != key else None
+        is_a_rows = bool(owner) and (
+            owner.startswith(("list ", "search ")) or owner.endswith(f" {other}")
+        )
+        return is_a_rows and self._shelf.get("record", other) != ""
+
+    def _is_a_part(self, values: Mapping[str, Any], whole: str) -> bool:
+        """A page that only one record links to, and that has its name, is a variant of it."""
+        return bool(whole) and fold(whole) in fold(str(values.get(self._title) or ""))
+
+    def _refuse(self, its: Pass, task: Task, page: Fetched | None) -> None:
+        self._shelf.put("record", task.data["key"], "")
+        self._shelf.count(f"barren {task.data.get('lane')}", 1)
+        if page and self._lists.is_a_list(its, page):
+            self._lists.add(its, page.url)
+        elif page and task.data["is_listed"]:
+            self._shelf.count("unlike", 1)
+            self._shelf.first("samples", "unlike", self._walk.web.clean(page.url))
+
+    def _miss(self, its: Pass, task: Task, miss: Miss) -> None:
+        data = task.data
+        if data.get("is_sure"):
+            is_needed = miss.bar not in ("file", "away")
+            self._give_row(its, task, miss.cause if is_needed else "")
+            if not is_needed:
+                return
+        elif is_nothing(miss) or (
+            not data["is_listed"] and (miss.bar or self._reader.addresses.fit(data["url"]) < 1)
+        ):
+            self._refuse(its, task, None)
+            return
+        self._walk.fail(task, f"{data['url']}: {miss.cause}")
+
+    def _give_row(self, its: Pass, task: Task, error: str) -> None:
+        listed = row_in(task)
+        assert listed
+        row, sources, layout, language = listed
+        values = self._reader.joins[layout].join(row, None).values
+        found = Found(
+            values,
+            task.data["id"],
+            task.data["url"],
+            language,
+            [(row.mapping, sources, False)],
+            error,
+        )
+        self._intake.give(its, task.data["key"], found)

@@ -1,0 +1,97 @@
+"""The order of a site's work. Each round begins when no task is open.
+
+1. The passes, one after another. One that was sampled goes on if its sample had a new record.
+2. The planner, on each list that may be capped, unless the other passes have made up for it.
+3. The stray links. If one leads to a new record, all passes that were only sampled go on.
+"""
+
+from __future__ import annotations
+
+from urllib.parse import parse_qsl
+
+from scrapy_deepweb.sources.addresses import with_values
+from scrapy_harvest.recipes.recipe import By
+from scrapy_harvest.walking.accounts import accounts_of
+from scrapy_harvest.walking.book import Task
+from scrapy_harvest.walking.caps import capped_lists
+from scrapy_harvest.walking.intake import Intake
+from scrapy_harvest.walking.lists import Lists
+from scrapy_harvest.walking.records import Records
+from scrapy_harvest.walking.sampling import Sampling
+from scrapy_harvest.walking.sitemaps import read_sitemap, sitemap_task
+from scrapy_harvest.walking.strays import follow_strays
+from scrapy_harvest.walking.walk import LIST, LISTS, RECORD, SEARCH, Pass, Walk, search_at
+
+
+class Rounds:
+    def __init__(self, walk: Walk) -> None:
+        self.walk, self._shelf = walk, walk.shelf
+        self.intake = Intake(walk)
+        self._lists = Lists(walk, self.intake)
+        self._records = Records(walk, self.intake, self._lists)
+        self._sampling = Sampling(walk)
+
+    async def run(self, task: Task) -> None:
+        """Any task but a search, which takes the planner."""
+        if task.job == LIST:
+            await self._lists.read(task)
+        elif task.job == RECORD:
+            await self._records.read(task)
+        else:
+            await read_sitemap(self.walk, self.intake, task)
+
+    def advance(self) -> bool:
+        """Begin the next round. False if there is none."""
+        walk, shelf = self.walk, self._shelf
+        passes = [its for its in walk.passes if its is not walk.links]
+        for its in passes:
+            if not shelf.get("begun", its.name):
+                self._begin(its)
+                return True
+            if self._resume(its):
+                return True
+        for url, is_proven in capped_lists(accounts_of(walk), shelf.count("records")):
+            its = search_at(url[0], render=url[1])
+            if not shelf.get("begun", its.name):
+                self._begin(its, is_proven=is_proven)
+                return True
+        if walk.links and not shelf.get("begun", walk.links.name):
+            self._begin(walk.links)
+            return True
+        if walk.links and shelf.count(f"new {walk.links.name}"):
+            shelf.put_all("free", {its.name: True for its in passes})
+            return any(map(self._resume, passes))
+        return False
+
+    def _begin(self, its: Pass, *, is_proven: bool = True) -> None:
+        walk, way = self.walk, its.way
+        if its.view:
+            changes = dict(parse_qsl(its.view, keep_blank_values=True))
+            lists = (url for _, url in self._shelf.items(f"lists {its.name.partition(' ')[0]}"))
+            for url in sorted(lists, key=lambda url: url != way.sample):
+                self._lists.add(its, with_values(url, changes))
+        elif way.by is By.SITEMAP:
+            self._shelf.book.add([sitemap_task(walk, its, way.start)])
+        elif way.by is By.SEARCH:
+            data = {"render": way.render, "is_proven": is_proven}
+            self._shelf.book.add([walk.task(SEARCH, its.name, LISTS, its, **data)])
+        elif way.by is By.LINKS:
+            fit = walk.reader.addresses.fit(way.start) > 0 and walk.bounds.has(way.start)
+            if fit or its is walk.passes[0]:
+                self.intake.take_links(its, {"start": [way.start]}, is_listed=False)
+            follow_strays(walk, self.intake)
+        else:
+            self._lists.add(its, way.start, level=0)
+        self._shelf.put("begun", its.name)
+
+    def _resume(self, its: Pass) -> bool:
+        shelf, topic = self._shelf, f"parked {its.name}"
+        if not shelf.has(topic):
+            shelf.put("whole", its.name)
+            return False
+        if not self._sampling.is_free(its) or self._sampling.is_dry(its):
+            return False
+        parked = dict(shelf.items(topic))
+        shelf.book.add((Task(*task) for task in parked.values()), again=True)
+        shelf.remove(topic, list(parked))
+        return True

@@ -1,0 +1,36 @@
+"""A pass through a sitemap, or through those that an index names."""
+
+from __future__ import annotations
+
+from scrapy_harvest.site.addresses import by_pattern
+from scrapy_harvest.site.web import Miss
+from scrapy_harvest.walking.book import Task
+from scrapy_harvest.walking.intake import Intake
+from scrapy_harvest.walking.walk import HUB_PAGES, SITEMAP, Pass, Walk, is_nothing
+
+MAX_NESTING = 5
+#: Their order in the file is broken up, so that a run of other pages does not end a lane.
+_STRIDE = 97
+
+
+def sitemap_task(walk: Walk, its: Pass, url: str, depth: int = 0) -> Task:
+    return walk.task(SITEMAP, f"{its.name} {url}", HUB_PAGES, its, url=url, depth=depth)
+
+
+async def read_sitemap(walk: Walk, intake: Intake, task: Task) -> None:
+    its, url, depth = walk.pass_of(task), task.data["url"], task.data["depth"]
+    found = await walk.web.sitemap(url)
+    if isinstance(found, Miss):
+        if depth or not (is_nothing(found) or found.bar):
+            walk.fail(task, f"{url}: {found.cause}")
+    elif found.is_index:
+        nested = found.urls if depth < MAX_NESTING else []
+        walk.shelf.book.add(sitemap_task(walk, its, one, depth + 1) for one in nested)
+    else:
+        own = (one for one in found.urls if walk.bounds.has(one) and not walk.bounds.skips(one))
+        groups = by_pattern(filter(walk.web.allows, own), walk.bounds.volatile)
+        lanes = {
+            f"{url} {pattern}": [one for at in range(_STRIDE) for one in urls[at::_STRIDE]]
+            for pattern, urls in groups.items()
+        }
+        intake.take_links(its, lanes, is_listed=False)
