@@ -28,6 +28,7 @@ from scrapy_depta.fields.values.wording import shared_wordings
 MAX_PARTS = 8
 _MIN_FOR_SHARED = 3  # different texts, before the words that they share are taken for wording
 _INVERSE = "true is out of stock"  # the trim for a key such as `soldOut`
+_BY_CHANCE = ('of ","', 'of " - "', "country")  # trims that fit many a text
 _NAMED_BY_SHAPE = {"place": "location", "availability": "availability"} | {s: s for s in SETS}
 _OF_TITLES = frozenset({"heading", "main_link"})  # cues that say nothing of "1998" in a heading
 
@@ -131,7 +132,7 @@ def _proposals(texts: list[str], is_list: bool) -> Iterator[Proposal]:
     support = list(map(themes.get, found))
     has_wording = False
     for proposal, theme in themes.items():
-        may_be_chance = not proposal.is_sure or proposal.trim.endswith(('of ","', 'of " - "'))
+        may_be_chance = not proposal.is_sure or proposal.trim.endswith(_BY_CHANCE)
         least = len(texts) - 1 if may_be_chance else min(2, len(texts) - 1)
         if is_list and "piece" in proposal.trim and "piece 1/1" not in proposal.trim:
             continue

@@ -200,6 +200,8 @@ class SiteJoin:
         if own is None:
             # Where the list shows that a record has none, a page's second best is something else.
             agreed = self._agreed[name] if row.mapping.picks[name] else ()
+            if row.mapping.picks[name] and _repeats_another(found, row):
+                return False
             return name not in self._disputed and (not agreed or item.sources[name] in agreed)
         if name not in row.cut:
             return isinstance(own, list) and goes_on(own, found, is_cut=False)
@@ -280,6 +282,12 @@ class SiteJoin:
         if any(self._picks()[name] != its for name, its in picks.items()):
             fixed = frozenset(self.outranking | self._forbidden)
             self._items = SiteItems(self._schema, FieldMap(self._picks() | dict(picks), fixed))
+
+
+def _repeats_another(found: Any, row: Listed) -> bool:
+    """Where a value is missing, the next one on the page moves into its place."""
+    value = found[0] if isinstance(found, list) and len(found) == 1 else found
+    return isinstance(value, str) and value in row.values.values()
 
 
 def _agree(own: Any, found: Any) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from harvest_core.cluster import team_of
@@ -38,7 +39,9 @@ class Delivery:
         fields, sources = self._fields, dict[str, str]()
         assert fields.schema
         for mapping, its, is_of_page in found.sources:
-            sources |= fields.note_reading(mapping, [its], ON_PAGE * is_of_page)[0]
+            sources |= fields.note_reading(
+                replace(mapping, fixed=frozenset()), [its], ON_PAGE * is_of_page
+            )[0]
         (values,) = fields.convert([found.values], str(shelf.site), fields.schema, found.language)
         row: Row = {**values, "_url": self._redaction.clean_url(found.url), "_id": found.id}
         if found.error:

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urljoin
 
 from harvest_core.details.links import address_in, record_links
 from harvest_core.page.folding import fold
-from scrapy_depta.fields.examples import sightings
+from scrapy_depta.fields.examples import carvings, sightings
 from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import Wanted, schema_of
 from scrapy_depta.items.site.reading import SiteItems
@@ -114,7 +114,10 @@ class Example:
     def try_page(self, page: Seen) -> None:
         """Take it for the example's own, if no page has had more of it."""
         lacking = SiteItems(schema_of(self.values)).study([page.sheet], [self.values])
-        shown = set(self.values) - set(lacking)
+        carved = (
+            name for name in lacking if any(carvings(self.values[name], page.sheet.candidates))
+        )
+        shown = (set(self.values) - set(lacking)).union(carved)
         linking = (row.values for row in self.rows if _leads_to(row, page))
         if len(shown.union(*linking)) >= len(self.found) and len(shown) > len(self.on_page):
             self.page, self.on_page = page, shown

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
+from lxml.html import HtmlElement
+
+from harvest_core.page import Document
 from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
 from harvest_core.pager.links.remains import views_of
@@ -15,6 +18,7 @@ from scrapy_deepweb.sources import SearchForm
 from scrapy_deepweb.sources.facets import Facets, is_for_looks
 from scrapy_deepweb.sources.vocabulary import MAYBE_SORT, SORT
 from scrapy_depta.series.faults import records_of
+from scrapy_harvest.scouting.seen import Seen
 from scrapy_harvest.scouting.wanted import Listing
 from scrapy_harvest.site.addresses import is_passing, path_of, query_of
 
@@ -25,23 +29,27 @@ def views_on(listing: Listing, volatile: tuple[str, ...]) -> list[str]:
     """Each as the parameters that it sets, the likeliest first."""
     page, views = listing.page, dict[str, None]()
     own = query_of(page.url)
-    for url in _candidates(listing):
+    if (document := page.fetched.shown.document) is None:
+        return []
+    records = records_of(listing.table) if listing.table else []
+    facets = Facets(document, records)
+    for url in _candidates(page, document, records, facets):
         query = {n: v for n, v in query_of(url).items() if not is_passing(n, volatile)}
         changes = dict.fromkeys(own.keys() - query.keys(), "")
         changes |= {name: value for name, value in query.items() if own.get(name) != value}
-        if changes and path_of(url) == path_of(page.url):
+        # Most of its links may spell out the list's defaults.
+        is_other = any(facets.carried.get(name) != (value,) for name, value in changes.items())
+        if is_other and path_of(url) == path_of(page.url):
             views[urlencode(sorted(changes.items()), errors="surrogateescape")] = None
     return list(views)[:MAX_VIEWS]
 
 
-def _candidates(listing: Listing) -> Iterator[str]:
-    page = listing.page
-    if (document := page.fetched.shown.document) is None:
-        return
-    records = records_of(listing.table) if listing.table else []
+def _candidates(
+    page: Seen, document: Document, records: list[HtmlElement], found: Facets
+) -> Iterator[str]:
     facets = [
         facet
-        for facet in Facets(document, records).found
+        for facet in found.found
         if not (facet.is_in_path or is_for_looks(facet) or _sorts(to_words(facet.name)))
     ]
     links = [(link, len(facet.links)) for facet in facets for link in facet.links.values()]

@@ -15,6 +15,7 @@ from statistics import fmean
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.tables.named import with_fields
 from scrapy_harvest.recipes.recipe import By, Step, WayIn
+from scrapy_harvest.scouting.kinds import ALIKE
 from scrapy_harvest.scouting.seen import FEED, SITEMAP
 from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.scouting.trails import Trail, trails_in
@@ -39,7 +40,10 @@ class Ways:
         """In the order in which to take them, each with its best list."""
         ways = sorted(map(self._way, self._groups()), key=lambda pair: -self._worth(pair[1]))
         lists: list[Found] = []
-        for way, listing in [pair for pair in ways if pair[0].by is By.LISTS][:MAX_WAYS]:
+        for way, listing in ways:
+            is_a_twin = any(_is_a_twin(way, listing, *other) for other in lists)
+            if way.by is not By.LISTS or is_a_twin or len(lists) == MAX_WAYS:
+                continue
             views = (
                 views_on(listing, self._survey.bounds.volatile) if len(lists) < WITH_VIEWS else []
             )
@@ -116,6 +120,7 @@ class Ways:
     def _way(self, alike: list[Listing]) -> tuple[WayIn, Listing]:
         best = max(alike, key=self._worth)
         page, trail = best.page, self._trails.get(best.page, ())
+        alike = [one for one in alike if self._survey.likeness(one.page, page) >= ALIKE]
         if page.is_data:
             by = By.FEED if trail and trail[-1].link.place == FEED else By.API
             return WayIn(by, page.url, records=best.size, requests=_pages(best)), best
@@ -184,6 +189,13 @@ class Ways:
         )
         urls = survey.sitemaps if wanted.has_pages else []
         return [(WayIn(By.SITEMAP, url, records=size, requests=1), None) for url in urls]
+
+
+def _is_a_twin(way: WayIn, listing: Listing, other: WayIn, its: Listing | None) -> bool:
+    """Whether another way has come to the same lists from elsewhere."""
+    if not (its and way.follow and way.follow[-1:] == other.follow[-1:]):
+        return False
+    return listing.page.type is its.page.type and shape_of(way.sample) == shape_of(other.sample)
 
 
 def _size(one: Listing) -> int:

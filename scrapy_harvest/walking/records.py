@@ -18,7 +18,7 @@ from scrapy_harvest.walking.book import Task
 from scrapy_harvest.walking.intake import Intake, row_in
 from scrapy_harvest.walking.lists import Lists
 from scrapy_harvest.walking.strays import note_strays
-from scrapy_harvest.walking.walk import Found, Pass, Walk, is_nothing
+from scrapy_harvest.walking.walk import LIST, SEARCH, Found, Pass, Walk, is_nothing
 
 #: By how well their addresses fit, the pages that a lane with no record may cost.
 PATIENCE = {2: 12, 1: 4, 0: 2, -1: 0}
@@ -136,10 +136,8 @@ class Records:
     def _is_given(self, key: str, address: str, data: Mapping[str, Any]) -> bool:
         """Whether the page is another address of a record that a list's row gives."""
         other = self._reader.addresses.key(address)
-        owner = self._shelf.get("owner", other) if other != key else None
-        is_a_rows = bool(owner) and (
-            owner.startswith(("list ", "search ")) or owner.endswith(f" {other}")
-        )
+        owner = (self._shelf.get("owner", other) or "") if other != key else ""
+        is_a_rows = owner.startswith((LIST, SEARCH)) or owner.endswith(f" {other}")
         return is_a_rows and self._shelf.get("record", other) != ""
 
     def _is_a_part(self, values: Mapping[str, Any], whole: str) -> bool:

@@ -164,7 +164,7 @@ location | +place +address evident &title &text | loc where job_location based_i
 address | +address evident &text | addr adr street street_address postal_address | location
 venue | &title @lone_name | | location place stadium theatre theater hall arena
 room | &title &id | classroom | location rooms
-city | +place &title @lone_name | town locality address_locality municipality | location
+city | +place &title @lone_name | town locality address_locality municipality | location serves
 region | +place &title | province county address_region | state area location
 state | &title | | region status
 country | +place &title | address_country nation | nationality location

@@ -42,6 +42,8 @@ def proposals_for(text: str) -> tuple[Proposal, ...]:
     if len(text) <= 100 and _TOWN_SIGN.search(text) and range_of(text, "city"):
         found += [Proposal(name, (name,)) for name in ("city", "state", "postcode")]
         spans = tuple(span for span in spans if span.kind != "number")
+    if range_of(text, "country"):
+        found.append(Proposal("country", ("country",)))
     if spans:
         found += _typed(text, spans)
     if text[-1] in ")]）】" and not separator_of(text):

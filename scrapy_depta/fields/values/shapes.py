@@ -24,6 +24,7 @@ SAMPLE_SIZE = 5
 #: For a value that may have a shape, and does not show it: "4" as a rating, "Paris" as a place.
 WEAK = 0.5
 MAX_WORDING = 30  # so many characters may stand around a typed value
+MAX_DATE_WORDING = 18  # as in "Last updated on"
 
 T = TypeVar("T")
 Shapes = dict[str, float]
@@ -284,6 +285,8 @@ def _meanings(value: object) -> tuple[set[object], str]:
     spans = spans_in(text) if len(text) <= 60 else ()
     kinds = [span.kind for span in spans]
     if kinds.count("date") == 1 and set(kinds) <= {"date", "time"}:
+        if len(text) - sum(span.end - span.start for span in spans) > MAX_DATE_WORDING:
+            return meanings, ""  # a title with a date in it is not that date
         clock = spans[kinds.index("time")].value if "time" in kinds else None
         days = set(spans[kinds.index("date")].value.values())
         return days, f"{clock:%H:%M}" if clock and not clock.tzinfo else ""

@@ -4,7 +4,7 @@
     piece 2 of "·"             text piece 1/2 of "·"          in brackets     before brackets
     price 1    date 2/2        last time    price range       current price   former price
     number before "beds"       number with "sqft"             number after "Serves"
-    currency   rating          status      city    state    postcode
+    currency   rating          status      city    state    postcode    country
 
 "2/3" is the second of exactly three. A text piece is one that is no number, date or the like, and
 has no label. A step that finds nothing gives None, but `before` then leaves the text as it is.
@@ -21,6 +21,7 @@ from typing import TypeVar
 
 from harvest_core.page.caching import cached_if_short
 from harvest_core.page.states import state_in
+from scrapy_depta.fields.values.countries import country_in
 from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
 from scrapy_depta.fields.values.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
@@ -309,5 +310,6 @@ _STEPS: dict[str, Callable[..., Range | None]] = {
     rf"number (before|with) ({_QUOTED})": _number_by_unit,
     rf"number after ({_QUOTED})": _number_after,
     r"(city|state|postcode)": _of_address,
+    r"country": lambda text, within: country_in(text, *within),
 }
 _FORMS = [(re.compile(form), step) for form, step in _STEPS.items()]
