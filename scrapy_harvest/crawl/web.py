@@ -23,7 +23,7 @@ from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.link_filter import LinkFilter
 from harvest_core.crawl.pacing import Halted, Pacer, Stopped, nap
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.responses import as_text
+from harvest_core.crawl.responses import as_text, is_html
 from harvest_core.crawl.scope import OutOfScope, Scope
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.submissions import request_for
@@ -97,12 +97,16 @@ class SiteWeb:
     async def sitemap(self, url: str) -> Sitemap | Miss:
         meta = {ANY_FILE: True, "download_maxsize": MAX_SITEMAP_BYTES}
         got = await self._download(Request(url, NO_CALLBACK, meta=meta), (url, False))
-        return got if isinstance(got, Miss) else read_sitemap_file(got)
+        if isinstance(got, Miss):
+            return got
+        return read_sitemap_file(got) if _is_good(got) else _miss(got)
 
     async def sitemaps_named(self) -> list[str]:
         if not (robots := Pacer.of(self._crawler).robots_of(self._url)):
             request = Request(urljoin(self._url, "/robots.txt"), NO_CALLBACK, meta={ANY_FILE: True})
-            if isinstance(got := await self._download(request, ("", False)), Miss):
+            if isinstance(got := await self._download(request, ("", False)), Miss) or not _is_good(
+                got
+            ):
                 return []
             robots = Protego.parse(got.body.decode("utf-8-sig", "ignore"))
         return [
@@ -156,11 +160,13 @@ class SiteWeb:
         if isinstance(got := await self._download(request, key), Miss):
             return got
         try:
-            return self._fetched(got, request)
-        except NoPage as error:
-            return Miss(str(error), bar="file" * bool(got.body.strip()))
+            if _is_good(got):
+                return self._fetched(got, request)
+            page = self._fetched(got, request) if got.status == 403 and is_html(got) else None
+            return _miss(got)._replace(page=page)
         except PageError as error:
-            return Miss(str(error))
+            is_a_file = isinstance(error, NoPage) and bool(got.body.strip())
+            return Miss(str(error), bar="file" * is_a_file) if _is_good(got) else _miss(got)
 
     def _fetched(self, response: Response, request: Request) -> Fetched:
         """A page that was kept may have been asked for as another page of its list."""
@@ -191,8 +197,6 @@ class SiteWeb:
                 return response
             if self.keeps_pages and len(response.body) < self._room and response.status < 500:
                 self._kept[key], self._room = response, self._room - len(response.body)
-        if not 200 <= response.status < 300:
-            return Miss(f"HTTP status {response.status}", response.status)
         return response
 
     async def _send(self, request: Request) -> Any:
@@ -216,3 +220,11 @@ class SiteWeb:
             return Miss(
                 cause, bar="robots" * (isinstance(error, IgnoreRequest) and "robots" in cause)
             )
+
+
+def _is_good(response: Response) -> bool:
+    return 200 <= response.status < 300
+
+
+def _miss(response: Response) -> Miss:
+    return Miss(f"HTTP status {response.status}", response.status)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from harvest_core.errors import HarvestError
+from harvest_core.page.urls import depth_of
 from harvest_core.phrases import counted
 from scrapy_depta.fields.examples import describe
 from scrapy_depta.fields.schema import Schema
@@ -68,6 +69,7 @@ class Scout:
     ) -> None:
         self._web, self._url, self._schema = web, url, schema
         self._example = Example(example, url)
+        self._refusal = ""
 
     async def scout(self, *, hunts: bool) -> Scouted:
         """`hunts`: no other site has had the example, so lists are paged through for it."""
@@ -75,7 +77,7 @@ class Scout:
         kinds, searches = Kinds(survey, self._schema), Searches(survey, example)
         chooser, pager = Chooser(survey, kinds, example, searches), Pager(survey)
         if not (kind := await chooser.choose()):
-            raise ScoutError(self._why_nothing(survey))
+            raise self._why_nothing(survey)
         wanted = Wanted(survey, kind, example.page if example.is_found else None)
         await find_lists(survey, wanted, searches)
         wanted = await pager.open_scripted(wanted)
@@ -86,7 +88,7 @@ class Scout:
         tables = [x.table for way, x in ways if x and x.table and way.by in (By.LISTS, By.SEARCH)]
         tables = tables or [x.table for _, x in ways if x and x.table and not wanted.has_pages]
         if not (tables or wanted.has_pages):
-            raise ScoutError(self._why_nothing(survey))
+            raise self._why_nothing(survey)
         taught = await Teacher(survey, wanted, example).teach(tables, self._schema)
         found = [pager.capped(way, listing) for way, listing in ways]
         found += (WayIn(By.LINKS, page.url) for page in wanted.pages[:1])
@@ -98,11 +100,16 @@ class Scout:
 
     async def _begin(self) -> Survey:
         web, url, example = self._web, self._url, self._example
-        if isinstance(start := await get_built(web, way_to(url), "first"), Miss):
-            text = f"Cannot fetch {web.clean(url)}: {start.cause}. Check the address."
-            raise ScoutError(text, is_of_the_start=True)
+        start = got = await get_built(web, way_to(url), "first")
+        if isinstance(got, Miss):
+            self._refusal = f"Cannot fetch {web.clean(url)}: {got.cause}. Check the address."
+            # An application may keep its home page from visitors, and still show them its menus.
+            start = got.page if got.page and got.page.has_frame and not depth_of(url) else got
+        if isinstance(start, Miss):
+            raise ScoutError(self._refusal, is_of_the_start=True)
         survey = Survey(web, await bounds_of(web, url, start), lambda x: example.promise_of(x) > 0)
         survey.add(url, start, 0)
+        survey.start.is_refused = bool(self._refusal)
         await survey.open([example.link] if example.link else [])
         await survey.read_sitemaps()
         return survey
@@ -159,11 +166,15 @@ class Scout:
             return ""
         return f"{self._web.clean(page.url)} is built by scripts, and needs a browser. {self._web.no_browser}"
 
-    def _why_nothing(self, survey: Survey) -> str:
+    def _why_nothing(self, survey: Survey) -> ScoutError:
+        if self._refusal:
+            return ScoutError(self._refusal, is_of_the_start=True)
         obstacle, pages = survey.start.fetched.obstacle, counted(len(survey.pages), "page")
         cause = f"The start page shows {obstacle.value}. " if obstacle else ""
         advice = self._browser_advice(survey) or f"{cause}Give the address of a list, or --example."
-        return f"No records were found on {pages} of {self._web.clean(self._url)}. {advice}"
+        return ScoutError(
+            f"No records were found on {pages} of {self._web.clean(self._url)}. {advice}"
+        )
 
     def _shown(
         self, kinds: Kinds, wanted: Wanted, taught: Taught, ways: list[WayIn]

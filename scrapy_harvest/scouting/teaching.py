@@ -108,6 +108,9 @@ class Teacher:
         table = with_fields(table, schema, found)
         assert table.mapping
         listed, join = listed_in(table.rows_with_links(), table.mapping), SiteJoin(schema)
+        if not self._wanted.has_pages:  # a page that rows share cannot tell what one row lacks
+            given = {name: () for name, picks in table.mapping.picks.items() if picks}
+            join.adopt(FieldMap(given, frozenset(given)))
         rest = {name: value for name, value in values.items() if name not in found}
         order = sorted(pages, key=lambda n: n != number)
         items = {}

@@ -125,9 +125,12 @@ class Ways:
             by = By.FEED if trail and trail[-1].link.place == FEED else By.API
             return WayIn(by, page.url, records=best.size, requests=_pages(best)), best
         lists = max(len(alike), self._breadth(trail)) if trail else 1
+        start = self._survey.start if trail else page
+        if start.is_refused and trail:
+            start, trail = trail[0].page, trail[1:]
         way = WayIn(
             By.LISTS,
-            self._survey.start.url if trail else page.url,
+            start.url,
             self._steps(trail),
             self._beginnings(trail),
             tuple(dict.fromkeys(lane.place for one in alike for lane in one.lanes)),

@@ -20,7 +20,7 @@ MOST_SECTIONS = 3
 _TRACKING = re.compile(r"(?i)utm_.*|[fg]b?clid|ref_?|referr?er")
 _NAMESPACE = re.compile(r"[^\W\d]+:(?=[^\s_/])")  # as wikis have
 _SCRIPT = re.compile(r"(?i)[\w.-]+\.(?:php|aspx?|jsp|cgi|do|cfm|pl)")
-_ENDING = re.compile(r"(?i)\.[sx]?html?$")
+_ENDING = re.compile(r"(?i)\.(?:[sx]?html?|json|xml|[ct]sv|rss|atom|txt|ics|diff|patch)$")
 _WORD = re.compile(r"[^\W\d]{1,20}")
 _INDEX = re.compile(r"(?i)(?:index|default)\.\w{2,5}")
 

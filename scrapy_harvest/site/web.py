@@ -72,6 +72,8 @@ class Miss(NamedTuple):
     status: int = 0
     #: "robots", "door" (it leads to a login), "away" (out of bounds), or "file" (it is no page).
     bar: str = ""
+    #: What came with a refusal.
+    page: Fetched | None = None
 
 
 class Sitemap(NamedTuple):

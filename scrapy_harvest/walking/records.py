@@ -161,7 +161,10 @@ class Records:
             if not is_needed:
                 return
         elif is_nothing(miss) or (
-            not data["is_listed"] and (miss.bar or self._reader.addresses.fit(data["url"]) < 1)
+            not data["is_listed"]
+            and (
+                miss.bar or miss.status in (401, 403) or self._reader.addresses.fit(data["url"]) < 1
+            )
         ):
             self._refuse(its, task, None)
             return
