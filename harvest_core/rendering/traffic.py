@@ -15,12 +15,14 @@ from w3lib.encoding import html_to_unicode
 
 from harvest_core.crawl.credentials import Credentials
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.page.charsets import charset_of, encode, name_of
 from harvest_core.page.repair import repaired
 from harvest_core.pager.exchange import Exchange
 from harvest_core.pager.parameters import is_a_write
 from harvest_core.pager.submission import Submission
 from harvest_core.rendering import scripts
+from harvest_core.rendering.assets import JSONP, KEEPS_ASSETS, Assets
 from harvest_core.secrets import looks_random
 
 if TYPE_CHECKING:
@@ -33,7 +35,6 @@ if TYPE_CHECKING:
     from scrapy.http import TextResponse
 
 _BUILDING = ("fetch", "xhr", "script", "stylesheet")
-_JSONP = re.compile(r"(?i)[?&]\w*(callback|jsonp)=")
 _BROWSERS_OWN = re.compile(
     r"sec-.*|accept-(encoding|language)|content-(type|length)|cookie|host|user-agent|priority"
     r"|upgrade-insecure-requests|if-.*"
@@ -76,6 +77,10 @@ class Traffic:
         return [(name, value) for name, is_pair, value in pairs if is_pair]
 
     @property
+    def _assets(self) -> Assets:
+        return one_per_crawler(self.crawler, Assets)
+
+    @property
     def _users_headers(self) -> dict[str, str]:
         return Credentials.of(self.crawler).headers_for(self.url)
 
@@ -87,6 +92,8 @@ class Traffic:
         await page.add_init_script(scripts.NO_POPUPS)
         page.on("request", self._began)
         page.on("requestfinished", self._ended)
+        if self.request.meta.get(KEEPS_ASSETS):
+            page.on("requestfinished", self._assets.keep)
         page.on("requestfailed", self._ended)
         if self.offline:
             await page.route_web_socket("**", lambda socket: None)
@@ -143,7 +150,7 @@ class Traffic:
     def _ended(self, request: BrowserRequest) -> None:
         self.pending.discard(request)
         kind = request.resource_type
-        if kind in ("fetch", "xhr") or (kind == "script" and _JSONP.search(request.url)):
+        if kind in ("fetch", "xhr") or (kind == "script" and JSONP.search(request.url)):
             self._ended_requests.append(request)
 
     async def _route(self, route: Route, request: BrowserRequest) -> None:
@@ -151,6 +158,8 @@ class Traffic:
             await (self._stay(route, request) if self.is_served else self._serve(route))
         elif self.offline or (self.is_acting and self._is_barred(request)):
             await route.abort()
+        elif kept := self._assets.get(request):
+            await route.fulfill(headers=kept.headers, body=kept.body)
         elif self._is_own(request.url) and (given := self._users_headers):
             await self._fetch_with(given, route, request)
         else:

@@ -39,6 +39,8 @@ def cut_among(values: Iterable[object]) -> set[str]:
 
 def goes_on(short: object, whole: object, *, is_cut: bool) -> bool:
     """Whether `whole` is `short` and more. `is_cut`: the list has shown that there is more."""
+    if isinstance(short, str) and isinstance(whole, list):
+        short = [short]
     if isinstance(short, list) and isinstance(whole, list):
         return len(whole) > len(short) and whole[: len(short)] == short
     if not (isinstance(short, str) and isinstance(whole, str)):

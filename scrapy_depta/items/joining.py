@@ -267,7 +267,8 @@ class SiteJoin:
                 rests.append("")  # where the field is picked already
             elif texts:
                 rests.append((max if is_prose(own) else min)(texts, key=lambda s: len(texts[s])))
-        if not rests or (not cut and 2 * len(rests) < len(pages)):
+        is_a_list = any(isinstance(item.values[name], list) for _, _, item in pages)
+        if not rests or (not (cut or is_a_list) and 2 * len(rests) < len(pages)):
             return False
         if source := Counter(rests).most_common(1)[0][0]:
             self._set({name: (Pick(source), *self._picks()[name])})

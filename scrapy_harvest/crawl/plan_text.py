@@ -24,7 +24,9 @@ def describe_plan(site: str, scouted: Scouted) -> str:
     for number, way in enumerate(recipe.ways, 1):
         notes = [f"about {counted(way.records, 'record')}"] * bool(way.records)
         notes += ["in a browser"] * way.render + [f"view ?{view}" for view in way.views]
-        lines.append(f"  {number}. {Pass('', way).in_words}{': ' * bool(notes)}{'; '.join(notes)}")
+        lines.append(
+            f"  {number}. {Pass('', way).in_words()}{': ' * bool(notes)}{'; '.join(notes)}"
+        )
     first = recipe.ways[0]
     amount = f"{'at least' if first.by is By.SEARCH else 'about'} {first.requests:,}"
     lines.append(f"Requests: {amount if first.records else 'no estimate'}")

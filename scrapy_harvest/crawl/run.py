@@ -90,12 +90,18 @@ class Run:
         self._running, self._is_filling = 0, False
         self._has_begun = self._is_over = self._is_stopped = False
         self._idlers: list[Deferred[None]] = []
-        self.coverage: Coverage | None = None
+        self._coverage: Coverage | None = None
         self._emitter.on_close(self._delivery.send)
         crawler.signals.connect(self._on_idle, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
         if self._cluster:
             self._cluster.on_tick(self._fill)
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """A spider's own `closed` is called before ours."""
+        is_due = self._emitter.is_closing and not self._is_plan
+        return self._coverage or (self._judge("closed") if is_due else None)
 
     def begin(self) -> Iterator[Any]:
         """Yield the items of earlier runs of this visit, and then start on the tasks."""
@@ -239,4 +245,4 @@ class Run:
                 has_left = any(site.shelf.has("left") for site in self._sites)
                 self._visit.end(has_left_tasks=has_left)
         self._delivery.output.explain_empty_share()
-        self.coverage = self._announcer.conclude()
+        self._coverage = self._announcer.conclude()

@@ -37,7 +37,7 @@ class Visit:
         if cluster := Cluster.of(crawler):
             self.book = SharedBook(cluster)
             for name, value in job.items():
-                cluster.agree(name, json.dumps(value))
+                cluster.agree(f"{name} of the job", json.dumps(value))
         else:
             self.book = book = LocalBook((state := State.of(crawler)).db)
             self.is_kept = state_path(crawler.settings) is not None

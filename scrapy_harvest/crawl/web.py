@@ -32,6 +32,7 @@ from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import headers_of
 from harvest_core.rendering import rendered
+from harvest_core.rendering.assets import KEEPS_ASSETS
 from harvest_core.rendering.launching import launch_options
 from harvest_core.rendering.middleware import ON_DEMAND
 from scrapy_depta.browsing.exploring import explore_any_listing, explore_listing
@@ -63,7 +64,7 @@ class SiteWeb:
         self._filter, self._redaction = LinkFilter.of(crawler), Redaction.of(crawler)
         self._renders_all = read_bool(crawler.settings, "DEPTA_RENDER", False)
         self._why_no_browser = cache(self._check_browser)
-        self._kept: dict[tuple[str, bool], Response] = {}
+        self._kept: dict[tuple[str, str], Response] = {}
         self._room = MAX_KEPT_BYTES
         self.requests = 0
         #: While the site is scouted.
@@ -96,7 +97,7 @@ class SiteWeb:
 
     async def sitemap(self, url: str) -> Sitemap | Miss:
         meta = {ANY_FILE: True, "download_maxsize": MAX_SITEMAP_BYTES}
-        got = await self._download(Request(url, NO_CALLBACK, meta=meta), (url, False))
+        got = await self._download(Request(url, NO_CALLBACK, meta=meta), (url, ""))
         if isinstance(got, Miss):
             return got
         return read_sitemap_file(got) if _is_good(got) else _miss(got)
@@ -104,7 +105,7 @@ class SiteWeb:
     async def sitemaps_named(self) -> list[str]:
         if not (robots := Pacer.of(self._crawler).robots_of(self._url)):
             request = Request(urljoin(self._url, "/robots.txt"), NO_CALLBACK, meta={ANY_FILE: True})
-            if isinstance(got := await self._download(request, ("", False)), Miss) or not _is_good(
+            if isinstance(got := await self._download(request, ("", "")), Miss) or not _is_good(
                 got
             ):
                 return []
@@ -125,7 +126,7 @@ class SiteWeb:
 
     def prepare(self, request: Request) -> Request:
         """For any request of the job."""
-        request.meta.update({GUARDED: True, ON_DEMAND: True})
+        request.meta.update(dict.fromkeys([GUARDED, ON_DEMAND, KEEPS_ASSETS], True))
         prepare = getattr(self._crawler.spider, "prepare_request", lambda one: one)
         return self._scope.hold(self._filter.hold(prepare(request)))
 
@@ -154,21 +155,23 @@ class SiteWeb:
             return Miss("its address is malformed", bar="away")
         if render and not self.no_browser:
             rendered(request, _EXPLORERS.get(render))
-        key = name_of_request(way.sent), bool(render)
+        key = name_of_request(way.sent), render
         if "dont_cache" in meta:
             self._kept.pop(key, None)
         if isinstance(got := await self._download(request, key), Miss):
             return got
         try:
             if _is_good(got):
-                return self._fetched(got, request)
-            page = self._fetched(got, request) if got.status == 403 and is_html(got) else None
+                return self._fetched(got, request, render)
+            page = (
+                self._fetched(got, request, render) if got.status == 403 and is_html(got) else None
+            )
             return _miss(got)._replace(page=page)
         except PageError as error:
             is_a_file = isinstance(error, NoPage) and bool(got.body.strip())
             return Miss(str(error), bar="file" * is_a_file) if _is_good(got) else _miss(got)
 
-    def _fetched(self, response: Response, request: Request) -> Fetched:
+    def _fetched(self, response: Response, request: Request, render: Rendering) -> Fetched:
         """A page that was kept may have been asked for as another page of its list."""
         read, shown = stand_in(response), content_of(response)
         assert read.request and response.request
@@ -177,10 +180,8 @@ class SiteWeb:
         visit = visit_by(
             request if read is response else read.request, read.url, self.clean(read.url)
         )
-        listed, is_rendered = (
-            shown if read is response else content_of(read),
-            "rendered" in response.flags,
-        )
+        listed = shown if read is response else content_of(read)
+        rendering = render if "rendered" in response.flags else ""
         return Fetched(
             visit,
             shown,
@@ -188,10 +189,10 @@ class SiteWeb:
             as_text(response),
             headers_of(read),
             browsed_in(response),
-            is_rendered,
+            rendering,
         )
 
-    async def _download(self, request: Request, key: tuple[str, bool]) -> Response | Miss:
+    async def _download(self, request: Request, key: tuple[str, str]) -> Response | Miss:
         if (response := self._kept.get(key)) is None:
             if isinstance(response := await self._send(request), Miss):
                 return response

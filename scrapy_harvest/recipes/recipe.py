@@ -17,6 +17,7 @@ class By(str, Enum):
     SITEMAP = "sitemap"
     SEARCH = "search"
     LINKS = "links"
+    NUMBERS = "numbers"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class WayIn:
     places: tuple[str, ...] = ()
     #: Queries that may make a list show other records.
     views: tuple[str, ...] = ()
+    #: The page of the form whose results it lists, for getting past a cap.
+    search: str = ""
     render: bool = False
     #: Whether a template reads its lists, which are otherwise bare links.
     has_template: bool = False

@@ -111,7 +111,7 @@ class Chooser:
         pages = [one for one in survey.pages if one.fetched.has_scripts and not one.table]
         pages = sorted(pages, key=lambda one: (not one.fetched.is_blank, one.depth))
         for page in list(dict.fromkeys([survey.start, *pages]))[: SAMPLE + 2]:
-            if not (page.fetched.has_scripts and (shown := await survey.render(page))):
+            if not (page.fetched.has_scripts and (shown := await survey.render(page, "page"))):
                 continue
             rows = [len(one.table.rows) if one.table else 0 for one in (page, shown)]
             if rows[1] > rows[0] or len(shown.links) > len(page.links) + 2:

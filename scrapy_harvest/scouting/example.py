@@ -62,6 +62,11 @@ class Example:
         return bool(self.values) and len(self.found) == len(self.values)
 
     @property
+    def is_settled(self) -> bool:
+        """Whether no list could show more of it."""
+        return self.is_whole or (self.is_found and self.row is not None)
+
+    @property
     def row(self) -> InList | None:
         """The best, in a list that is no answer to our own search if there is one."""
         rows = self._own_rows()
@@ -119,7 +124,10 @@ class Example:
         )
         shown = (set(self.values) - set(lacking)).union(carved)
         linking = (row.values for row in self.rows if _leads_to(row, page))
-        if len(shown.union(*linking)) >= len(self.found) and len(shown) > len(self.on_page):
+        if len(shown.union(*linking)) >= len(self.found) and (len(shown), -len(page.url)) > (
+            len(self.on_page),
+            -len(self.page.url if self.page else ""),
+        ):
             self.page, self.on_page = page, shown
 
     def _own_rows(self) -> list[InList]:

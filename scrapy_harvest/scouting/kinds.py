@@ -19,10 +19,10 @@ from scrapy_depta.items.telling import evidence_on, is_one_thing
 from scrapy_depta.items.weights import WEIGHTS
 from scrapy_depta.tables import Table
 from scrapy_depta.tables.named import with_fields
-from scrapy_harvest.scouting.leads import spread
 from scrapy_harvest.scouting.seen import API, FEED, Seen
 from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.site.addresses import by_pattern
+from scrapy_harvest.site.spreading import spread
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +46,8 @@ class Kind:
     #: The share of the fields that it has, and its rank among the kinds.
     answers: float = 0
     score: float = 0
+    #: The fields that it lacks, or that are only guessed at.
+    unsure: list[str] = field(default_factory=list)
 
 
 class Kinds:
@@ -79,29 +81,28 @@ class Kinds:
         return kinds
 
     def found(self) -> list[Kind]:
-        survey, by_key = self._survey, dict[object, Kind]()
+        """Like lists are not merged, since a wiki has one markup for lists of anything."""
+        survey, kinds = self._survey, list[Kind]()
         for page in survey.pages:
             if (table := page.table) and len(table.rows) > 1:
-                urls = self._own_links(page, table)
-                groups = by_pattern(urls, survey.bounds.volatile)
+                urls = {survey.name(url): url for url in self._own_links(page, table)}
+                groups = by_pattern(urls.values(), survey.bounds.volatile)
                 pattern = max(groups, key=lambda one: len(groups[one]), default="")
-                kind = by_key.setdefault((table.template.place, pattern), Kind(pattern))
-                kind.urls.update((survey.name(url), url) for url in urls)
-                size = page.size_of(table) * (not page.is_sought)
-                if not kind.table or size > kind.size:
-                    kind.host, kind.table, kind.size = page, table, size
-        tabled = {name for kind in by_key.values() for name in kind.urls}
+                kinds.append(
+                    Kind(pattern, urls, page, table, page.size_of(table) * (not page.is_sought))
+                )
+        tabled = {name for kind in kinds for name in kind.urls}
         for lane, links in survey.members.items():
             is_new = 2 * len(tabled & links.keys()) < len(links)
             if len(links) > 1 and is_new and lane.place not in (FEED, API):
-                urls_by_name = {name: link.url for name, link in links.items()}
-                is_aside = next(iter(links.values())).is_aside
-                by_key[lane] = Kind(lane.pattern, urls_by_name, is_aside=is_aside)
-        kinds = list(by_key.values())
+                urls = {name: link.url for name, link in links.items()}
+                kinds.append(Kind(lane.pattern, urls, is_aside=next(iter(links.values())).is_aside))
         for kind in kinds:
             kind.pages = self._like_pages(kind)
         for kind in kinds:
-            kin = (other for other in kinds if other is kind or self.is_same(kind, other))
+            kin = (
+                x for x in kinds if x is kind or (x.label == kind.label and self.is_same(kind, x))
+            )
             kind.size = max(kind.size, len({name for other in kin for name in other.urls}))
         return kinds
 
@@ -122,25 +123,18 @@ class Kinds:
     def _like_pages(self, kind: Kind) -> list[Seen]:
         """The largest group among those that have been opened."""
         survey = self._survey
-        pages = [
-            page for page in survey.pages if survey.name(page.fetched.visit.asked) in kind.urls
-        ]
+        pages = survey.pages_among(kind.urls)
         groups = ([p for p in pages if survey.likeness(p, one) >= ALIKE] for one in pages)
         return max(groups, key=len, default=[])
 
     def _appraise(self, kind: Kind) -> None:
-        opened = sum(self._survey.is_tried(url) for url in spread([*kind.urls.values()], 200))
-        kind.answers = self._answers(kind)
+        kind.answers, sample = self._answers(kind), kind.pages[:SAMPLE]
         kind.score = kind.answers + (0.12 if self._schema else 0.3) * log10(max(kind.size, 1))
-        if not kind.table:
-            kind.score -= 0.1 * kind.is_aside + 0.5 * (
-                1 - min(1, (len(kind.pages) + 1) / (opened + 1))
-            )
-        if kind.pages and 2 * sum(map(self._is_a_listing, kind.pages[:SAMPLE])) > len(
-            kind.pages[:SAMPLE]
-        ):
-            kind.score -= 0.3
-        kind.score -= 0.2 * (kind.size < _MIN_ROWS)
+        opened = len(self._survey.pages_among(kind.urls))
+        is_derived = kind.host and (kind.host.is_data or kind.host.is_a_tool or kind.host.is_sought)
+        kind.score -= 0.5 * (1 - (len(kind.pages) + 1) / (opened + 1))  # a menu leads anywhere
+        kind.score -= 0.1 * (kind.is_aside or bool(is_derived)) + 0.2 * (kind.size < _MIN_ROWS)
+        kind.score -= 0.3 * (2 * sum(map(self._is_a_listing, sample)) > len(sample))
 
     def _answers(self, kind: Kind) -> float:
         if (schema := self._schema) is None:  # the main kind has most to say
@@ -150,6 +144,7 @@ class Kinds:
             )
             return 0.4 * min(1, max(texts, facts, bool(kind.pages)) / 4)
         found = [self._in_list(kind.table, schema), self._on_pages(kind.pages[:SAMPLE], schema)]
+        kind.unsure = [n for n in schema.names if all(its.get(n, 0) < 1 for its in found)]
         weights = dict.fromkeys(schema.names, 0.4) | dict.fromkeys(telling_fields(schema), 1)
         got = sum(
             weight * max(its.get(name, 0) for its in found) for name, weight in weights.items()

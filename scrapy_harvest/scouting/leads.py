@@ -7,15 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import log2, log10
-from typing import TypeVar
 
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
-from scrapy_harvest.scouting.seen import Seen
+from scrapy_harvest.scouting.seen import API, FEED, Seen
 from scrapy_harvest.site.addresses import is_below, names_in, path_of, query_of
 from scrapy_harvest.site.links import Lane, Link
 
-T = TypeVar("T")
 #: A lead that promises less is not worth a request.
 FLOOR = -6.5
 _MOST_FOR_REPEATS = 4.5
@@ -50,7 +48,7 @@ def lead_of(link: Link, lane: Lane, source: Seen | None, size: int) -> Lead:
         number = int(re.sub(r"\D", "", count[1] or count[2]))
         promise += min(log10(number + 1), 2.5) if number else -1
     if source:
-        promise -= 0.5 * source.depth
+        promise -= 0.5 * source.depth + 2 * source.is_a_tool
         if steps == path_of(source.url) and _is_a_view(link.url, source.url):
             promise -= 3
     tool = link.place, re.sub(r"[\d ]+", " ", label).strip()
@@ -73,6 +71,12 @@ class Choice:
 
     def worth(self, lead: Lead) -> float:
         visits, worth = self._visits[lead.lane], lead.promise
+        if lead.lane.place in (FEED, API):  # every page may have its own
+            return (
+                worth
+                - 1
+                - 4 * sum(n for lane, n in self._visits.items() if lane.place == lead.lane.place)
+            )
         if not (visits or lead.link.is_aside):
             worth += 0.6 * log2(min(lead.size, 64))
         elif lead.source and not lead.source.depth:  # the start page's menus are the site's map
@@ -105,11 +109,3 @@ def leads_down(lead: Lead) -> bool:
 def leads_above(lead: Lead, pages: Sequence[Seen]) -> bool:
     url = lead.link.url
     return "?" not in url and bool(path_of(url)) and any(is_below(one.url, url) for one in pages)
-
-
-def spread(members: Sequence[T], most: int) -> list[T]:
-    """From all over, and so that each next one is far from those before."""
-    size, order = len(members), [0, len(members) - 1]
-    for parts in (2**power for power in range(1, max(most, 2).bit_length() + 2)):
-        order += (size * part // parts for part in range(1, parts, 2))
-    return [members[at] for at in dict.fromkeys(order) if members][:most]

@@ -20,7 +20,12 @@ async def find_lists(survey: Survey, wanted: Wanted, searches: Searches) -> None
         is_beside = not listed.isdisjoint(survey.members[lead.lane])
         is_on_a_list = lead.source in hosts
         is_untested = is_on_a_list and not lead.link.is_aside and lead.size > 2
-        is_above = leads_above(lead, [*hosts[:5], *wanted.pages[:1]])
+        is_up = (
+            lead.source is wanted.pages[0] and "breadcrumb" in lead.link.place
+            if wanted.pages
+            else False
+        )
+        is_above = is_up or leads_above(lead, [*hosts[:5], *wanted.pages[:1]])
         return (
             1.5 * is_beside + is_untested + (is_on_a_list and leads_down(lead)) + 3 * is_above - 1
         )

@@ -10,6 +10,7 @@ from scrapy_depta.series import Memory
 from scrapy_depta.tables import Table
 from scrapy_harvest.recipes.recipe import By, WayIn
 from scrapy_harvest.scouting.example import Example
+from scrapy_harvest.scouting.kinds import Kind
 from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.scouting.wanted import Listing, Wanted
 from scrapy_harvest.site.turning import Turned, look_at, turn_to
@@ -26,34 +27,42 @@ class Pager:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
 
-    async def open_scripted(self, wanted: Wanted) -> Wanted:
-        """Have the browser open the longest lists, if only it can get more of them."""
-        survey = self._survey
+    async def open_scripted(self, wanted: Wanted) -> Kind | None:
+        """Have the browser turn the longest lists, if only it can get more of them.
+
+        Returns the kind with the list as the browser has it, if that is the wanted one's own.
+        """
+        survey, kind = self._survey, None
         for listing in self._longest(wanted)[:LISTS_TRIED]:
             page, table = listing.page, listing.table
-            if not table or page.fetched.is_rendered or not page.fetched.has_scripts:
+            if not (table and page.fetched.has_scripts):
                 continue
-            if not await self._may_hide_rows(listing, table) or not (
-                shown := await survey.render(page)
-            ):
+            if not (page.fetched.is_rendered or await self._may_hide_rows(listing, table)):
+                continue
+            if not (shown := await survey.render(page)):
                 continue
             browsed = shown.fetched.browsed
             goes_on = browsed and (browsed.onward is None or browsed.onward.ways)
             if shown.table and (goes_on or len(shown.table.rows) > len(table.rows)):
                 survey.replace(page, shown)
-                kind = replace(wanted.kind, host=shown, table=shown.table)
-                wanted = Wanted(survey, kind, wanted.pages[0] if wanted.pages else None)
-        return wanted
+                kind = kind or replace(wanted.kind, host=shown, table=shown.table)
+        return kind
 
     async def hunt(
         self, wanted: Wanted, example: Example, look: Callable[[], Awaitable[None]]
     ) -> None:
         survey, left = self._survey, HUNT_PAGES
-        for listing in self._longest(wanted):
+        above = survey.pages_at(
+            link.url
+            for link in (example.page.links if example.page else ())
+            if not link.is_aside or "breadcrumb" in link.place
+        )
+        await look()
+        for listing in sorted(self._longest(wanted), key=lambda one: one.page not in above):
             turned, memory = self._first(listing)
             while (
                 left
-                and not example.is_found
+                and not example.is_settled
                 and (following := await self._next(turned, listing, memory))
             ):
                 turned, left = following, left - 1

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from harvest_core.pager.statuses import GONE
 from scrapy_depta.items.sheet import read_sheet
 from scrapy_harvest.recipes.reading import LIKELY, Reader
-from scrapy_harvest.recipes.recipe import By, WayIn
+from scrapy_harvest.recipes.recipe import By, Step, WayIn
 from scrapy_harvest.site.addresses import names_in
 from scrapy_harvest.site.harm import is_a_door, may_act
 from scrapy_harvest.site.web import Fetched, Miss, Rendering, Sitemap, Web, way_to
@@ -26,7 +27,7 @@ class Revisit:
         if way.by is By.SITEMAP:
             if not isinstance(await self._web.sitemap(way.start), Sitemap):
                 return f"{way.start} is no sitemap"
-        elif isinstance(start := await self._get(way.start, "first" * way.render), Miss):
+        elif isinstance(start := await self._get(way.start, "first" if way.render else ""), Miss):
             return f"{way.start} cannot be fetched: {start.cause}"
         elif way.by is By.LISTS and isinstance(found := await self._follow(way, start, 0), str):
             return found
@@ -35,46 +36,28 @@ class Revisit:
         links += (one.start for one in recipe.ways if one.by is By.LINKS)
         return await self._check_pages(links[:TRIED])
 
-    async def _get(self, url: str, render: Rendering | str) -> Fetched | Miss:
-        return await self._web.get(way_to(url), "", render)  # type: ignore[arg-type]
+    async def _get(self, url: str, render: Rendering) -> Fetched | Miss:
+        return await self._web.get(way_to(url), "", render)
 
     async def _follow(self, way: WayIn, page: Fetched, level: int) -> list[str] | str:
         """The links to records on a list that the way leads to, or why there is none."""
-        reader = self._reader
-        if (
-            level
-            and (links := self._records_on(way, page)) is not None
-            and level >= len(way.follow)
-        ):
-            return links
-        if not way.follow:
+        if level == len(way.follow):
             links = self._records_on(way, page)
             return f"the list at {page.url} is not as it was" if links is None else links
-        if level >= max(len(way.trail), len(way.follow)):
-            return f"the list at {page.url} is not as it was"
-        steps = {(step.place, step.parameters) for step in way.follow}
-        placed = (
-            x for x in page.links if (x.place, names_in(x.url, reader.recipe.volatile)) in steps
-        )
-        urls = [
-            x.url
-            for x in placed
-            if self._web.allows(x.url) and not (may_act(x.url, x.label) or is_a_door(x.url))
-        ]
-        cause = f"{page.url} has no links at {way.follow[min(level, len(way.follow) - 1)].place!r}"
-        for number, url in enumerate(
-            sorted(urls, key=lambda url: url not in way.trail[level : level + 1])[:TRIED]
-        ):
-            got = await self._get(url, "first" * way.render)
-            found = (
-                f"{url} cannot be fetched: {got.cause}"
-                if isinstance(got, Miss)
-                else await self._follow(way, got, level + 1)
-            )
+        step, volatile = way.follow[level], self._reader.recipe.volatile
+        placed = (x for x in page.links if Step(x.place, names_in(x.url, volatile)) == step)
+        urls = [x.url for x in placed if not (may_act(x.url, x.label) or is_a_door(x.url))]
+        urls = sorted(filter(self._web.allows, urls), key=lambda url: url not in way.trail)
+        causes = []
+        for url in urls[:TRIED]:
+            got = await self._get(url, "first" if way.render else "")
+            if isinstance(got, Miss) and got.status not in GONE and url in way.trail:
+                return []  # the site is out of order, which the walk will tell
+            found = "" if isinstance(got, Miss) else await self._follow(way, got, level + 1)
             if not isinstance(found, str):
                 return found
-            cause = cause if number else found
-        return cause
+            causes.append(found)
+        return next(filter(None, causes), f"{page.url} has no links to lists at {step.place!r}")
 
     def _records_on(self, way: WayIn, page: Fetched) -> list[str] | None:
         reader = self._reader
@@ -97,7 +80,7 @@ class Revisit:
             return ""
         lacking, cause = set(pages.usual), ""
         for link in filter(self._web.allows, links):
-            if isinstance(got := await self._get(link, "page" * pages.render), Miss):
+            if isinstance(got := await self._get(link, "page" if pages.render else ""), Miss):
                 continue
             sheet = read_sheet(got.shown)
             if not reader.is_a_record(got.shown, sheet, LIKELY):

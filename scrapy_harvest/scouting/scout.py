@@ -20,7 +20,7 @@ from scrapy_depta.fields.schema import Schema
 from scrapy_harvest.recipes.recipe import By, Recipe, WayIn
 from scrapy_harvest.scouting.choosing import Chooser
 from scrapy_harvest.scouting.example import Example
-from scrapy_harvest.scouting.kinds import SAMPLE, Kinds
+from scrapy_harvest.scouting.kinds import SAMPLE, Kind, Kinds
 from scrapy_harvest.scouting.listing import find_lists, open_api
 from scrapy_harvest.scouting.paging import Pager
 from scrapy_harvest.scouting.searches import Searches
@@ -29,10 +29,13 @@ from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.scouting.teaching import Taught, Teacher
 from scrapy_harvest.scouting.wanted import Wanted
 from scrapy_harvest.scouting.ways import Ways
+from scrapy_harvest.site.addresses import series_in
 from scrapy_harvest.site.web import Miss, Web, get_built, way_to
 
 _REFUSED = (401, 403)
 _SHOWN_KINDS = 8
+#: A kind that has a smaller share of the fields is in doubt.
+_POOR = 0.5
 
 
 class ScoutError(HarvestError):
@@ -78,10 +81,11 @@ class Scout:
         chooser, pager = Chooser(survey, kinds, example, searches), Pager(survey)
         if not (kind := await chooser.choose()):
             raise self._why_nothing(survey)
-        wanted = Wanted(survey, kind, example.page if example.is_found else None)
+        wanted = Wanted(survey, kind, self._schema, example)
         await find_lists(survey, wanted, searches)
-        wanted = await pager.open_scripted(wanted)
-        if example.values and hunts and not example.is_found:
+        if fuller := await pager.open_scripted(wanted):
+            wanted = Wanted(survey, fuller, self._schema, example)
+        if example.values and hunts and not example.is_settled:
             await pager.hunt(wanted, example, chooser.look_for_example)
         await open_api(survey, wanted)
         ways = Ways(survey, wanted, self._schema).found()
@@ -89,18 +93,22 @@ class Scout:
         tables = tables or [x.table for _, x in ways if x and x.table and not wanted.has_pages]
         if not (tables or wanted.has_pages):
             raise self._why_nothing(survey)
+        if (row := example.row) and tables and row.table.template.place == tables[0].template.place:
+            tables.insert(0, row.table)
         taught = await Teacher(survey, wanted, example).teach(tables, self._schema)
         found = [pager.capped(way, listing) for way, listing in ways]
         found += (WayIn(By.LINKS, page.url) for page in wanted.pages[:1])
+        if not survey.bounds.part and series_in(page.url for page in wanted.pages):
+            found.append(WayIn(By.NUMBERS, wanted.pages[0].url))
         recipe = self._recipe(survey, wanted, taught, found)
         shown = [] if self._schema else self._shown(kinds, wanted, taught, found)
         return Scouted(
-            recipe, taught.rows, shown, [*self._doubts(survey, taught)], example.is_found
+            recipe, taught.rows, shown, [*self._doubts(survey, kind, taught)], example.is_found
         )
 
     async def _begin(self) -> Survey:
         web, url, example = self._web, self._url, self._example
-        start = got = await get_built(web, way_to(url), "first")
+        start = got = await get_built(web, way_to(url), "page")
         if isinstance(got, Miss):
             self._refusal = f"Cannot fetch {web.clean(url)}: {got.cause}. Check the address."
             # An application may keep its home page from visitors, and still show them its menus.
@@ -142,7 +150,7 @@ class Scout:
             bounds.volatile,
         )
 
-    def _doubts(self, survey: Survey, taught: Taught) -> Iterator[str]:
+    def _doubts(self, survey: Survey, kind: Kind, taught: Taught) -> Iterator[str]:
         example = self._example
         if example.is_found and not example.is_whole:
             lacking = {
@@ -152,10 +160,10 @@ class Scout:
             assert page
             values = (one.values[0] for one in page.sheet.candidates)
             yield f"{self._web.clean(page.url)} lacks {describe(lacking, values)}. Check the example."
-        elif not example.is_found and 2 * len(taught.missing) > len(taught.schema.names):
+        elif not example.is_found and self._schema and kind.answers < _POOR:
             advice = self._browser_advice(survey) or "--example shows which is meant."
-            missing = ", ".join(taught.missing)
-            yield f"The records that fit best lack {missing}, and may be of another kind. {advice}"
+            missing = ", ".join(kind.unsure)
+            yield f"The records that fit best do not clearly have {missing}, and may be of another kind. {advice}"
         elif taught.missing and (advice := self._browser_advice(survey, taught.sampled)):
             yield f"No record has {', '.join(taught.missing)}. {advice}"
 

@@ -9,6 +9,7 @@ from scrapy_deepweb.sources import SearchForm
 from scrapy_harvest.scouting.example import Example
 from scrapy_harvest.scouting.seen import Seen
 from scrapy_harvest.scouting.survey import Survey
+from scrapy_harvest.scouting.views import filters_of
 
 #: For each purpose.
 MAX_FORMS = 3
@@ -25,7 +26,7 @@ class Searches:
         """One with filters for everything, and one with a box for the example."""
         example = self._example
         for page, form, boxes in self._forms():
-            if len(form.fields) > len(boxes[:1]):
+            if len(filters_of(form)) > len(boxes[:1]):
                 await self._ask("all", page, form, Query())
             if boxes and example.name and not example.is_found:
                 box = example.naming if example.naming in boxes else boxes[0]
@@ -45,7 +46,10 @@ class Searches:
         ]
 
     async def _ask(self, purpose: str, page: Seen, form: SearchForm, query: Query) -> None:
-        asked, action = self._asked[purpose], form.action.partition("?")[0]
+        asked, action = (
+            self._asked[purpose],
+            " ".join([form.action.partition("?")[0], *(x.name for x in form.fields)]),
+        )
         if action in asked or len(asked) >= MAX_FORMS:
             return
         asked.add(action)

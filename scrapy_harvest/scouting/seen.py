@@ -44,6 +44,8 @@ class Seen:
         self.type = self
         #: Whether it is a later page of a list, or answers a search for the example.
         self.is_later = self.is_sought = False
+        #: Whether the site keeps crawlers from it by "nofollow", as from a history or a search.
+        self.is_a_tool = False
         #: Whether it came with an error's status, as only a start page may.
         self.is_refused = False
 

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from urllib.parse import urljoin
 
 from harvest_core.pager.data.ways import Way
 from harvest_core.pager.submission import Submission
 from scrapy_depta.series import name_of_request
-from scrapy_harvest.scouting.leads import Choice, Lead, lead_of, spread
+from scrapy_harvest.scouting.leads import Choice, Lead, lead_of
 from scrapy_harvest.scouting.seen import SITEMAP, Seen
-from scrapy_harvest.site.addresses import name_of_page
+from scrapy_harvest.site.addresses import name_of_page, path_of, query_of
 from scrapy_harvest.site.bounds import Bounds
 from scrapy_harvest.site.harm import is_a_door, may_act
 from scrapy_harvest.site.likeness import likeness
 from scrapy_harvest.site.links import Lane, Link, in_lanes
+from scrapy_harvest.site.spreading import spread
 from scrapy_harvest.site.web import Fetched, Miss, Rendering, Sitemap, Web, get_built, way_to
 
 AT_ONCE = 4
@@ -57,6 +58,11 @@ class Survey:
     def pages_at(self, urls: Iterable[str]) -> list[Seen]:
         return list(dict.fromkeys(filter(None, map(self.page_at, urls))))
 
+    def pages_among(self, names: Container[str]) -> list[Seen]:
+        """Those that were asked for by one of these names."""
+        found = (page for name, page in self._by_name.items() if page and name in names)
+        return list(dict.fromkeys(found))
+
     def is_tried(self, url: str) -> bool:
         return self.name(url) in self._by_name
 
@@ -76,7 +82,11 @@ class Survey:
             got = await self.web.together(self._fetch(way_to(one.link.url)) for one in leads)
             for lead, fetched in zip(leads, got, strict=True):
                 known = len(self.pages)
-                page = self.add(lead.link.url, fetched, lead.source.depth + 1 if lead.source else 2)
+                source = lead.source
+                is_a_tool = lead.link.is_discouraged or bool(source and source.is_a_tool)
+                page = self.add(
+                    lead.link.url, fetched, source.depth + 1 if source else 2, is_a_tool=is_a_tool
+                )
                 is_new = len(self.pages) > known and page is not None and page.type is page
                 self._choice.note(lead, is_new=is_new)
         return True
@@ -126,7 +136,13 @@ class Survey:
         self.sitemaps += (url for url in named if url not in self.sitemaps)
 
     def add(
-        self, url: str, fetched: Fetched | Miss, depth: int, form: Seen | None = None
+        self,
+        url: str,
+        fetched: Fetched | Miss,
+        depth: int,
+        form: Seen | None = None,
+        *,
+        is_a_tool: bool = False,
     ) -> Seen | None:
         if isinstance(fetched, Miss):
             self._by_name[self.name(url)], self.misses[url] = None, fetched
@@ -134,6 +150,7 @@ class Survey:
         is_posted = fetched.visit.method != "GET" and fetched.listed is fetched.shown
         if is_posted or not (page := self.page_at(fetched.url)):
             page = Seen(fetched, depth, self._keeps, self.bounds.volatile, form)
+            page.is_a_tool = is_a_tool
             self.pages.append(page)
             types = (one for one in self.pages if one.type is one)
             page.type = next(one for one in types if self.likeness(one, page) >= SAME_TYPE)
@@ -151,7 +168,11 @@ class Survey:
 
     async def render(self, page: Seen, how: Rendering = "first") -> Seen | None:
         """The page as the browser shows it, which the survey does not have until `replace`."""
-        if self.web.no_browser or page.fetched.is_rendered or page.fetched.visit.method != "GET":
+        if (
+            self.web.no_browser
+            or page.fetched.rendering in (how, "first")
+            or page.fetched.visit.method != "GET"
+        ):
             return None
         self.spent += RENDERING_COST
         if isinstance(got := await self.web.get(way_to(page.url), render=how), Miss):
@@ -160,12 +181,16 @@ class Survey:
 
     def replace(self, old: Seen, new: Seen) -> None:
         self.pages[self.pages.index(old)] = new
+        new.is_refused = old.is_refused
         self._by_name.update((name, new) for name, page in self._by_name.items() if page is old)
         self._take_leads(new.lanes, new)
 
     async def _fetch(self, way: Way) -> Fetched | Miss:
         self.spent += 1
-        got = await get_built(self.web, way, "first")
+        is_built = self.start.fetched.is_rendered
+        got = await (
+            self.web.get(way, "", "page") if is_built else get_built(self.web, way, "page")
+        )
         self.spent += RENDERING_COST * (isinstance(got, Fetched) and got.is_rendered)
         return got
 
@@ -173,16 +198,30 @@ class Survey:
         return self.web.allows(url) and not self.bounds.skips(url)
 
     def _take_leads(self, lanes: dict[Lane, list[Link]], source: Seen | None) -> None:
-        for lane, links in lanes.items():
+        for lane, found in lanes.items():
+            links = [link for link in found if _is_harmless(link, found)]
+            if not links:
+                continue
             self.members[lane].update((self.name(link.url), link) for link in links)
-            hints = filter(self._is_hint, links)
-            for link in dict.fromkeys([*hints, *spread(links, LEADS_A_LANE)]):
-                if not self.is_tried(link.url) and self.may_follow(link, links, source):
+            # Most links among a search's results are other searches.
+            others = [] if source and source.form else spread(links, LEADS_A_LANE)
+            for link in dict.fromkeys([*filter(self._is_hint, links), *others]):
+                is_a_search = source and source.form and _is_like(link.url, source.url)
+                if not (self.is_tried(link.url) or is_a_search) and self.may_follow(
+                    link, found, source
+                ):
                     lead = lead_of(link, lane, source, len(links))
                     self._leads.append((self.name(link.url), lead))
 
     def may_follow(self, link: Link, lane: Sequence[Link], source: Seen | None) -> bool:
-        is_named = len(lane) >= _NAMES and not link.is_aside
-        if may_act(link.url, link.label, is_named=is_named) or is_a_door(link.url):
-            return False
-        return self.bounds.admits(link, len(lane), source.url if source else "")
+        is_within = self.bounds.admits(link, len(lane), source.url if source else "")
+        return is_within and _is_harmless(link, lane)
+
+
+def _is_harmless(link: Link, lane: Sequence[Link]) -> bool:
+    is_named = len(lane) >= _NAMES and not link.is_aside
+    return not (may_act(link.url, link.label, is_named=is_named) or is_a_door(link.url))
+
+
+def _is_like(url: str, search: str) -> bool:
+    return path_of(url) == path_of(search) and query_of(url).keys() >= query_of(search).keys()

@@ -17,6 +17,8 @@ from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.fields.schema import Schema, schema_of
 from scrapy_depta.items.joining import Listed, SiteJoin, listed_in
+from scrapy_depta.items.site.aliases import Page
+from scrapy_depta.items.site.fallbacks import found_on
 from scrapy_depta.items.site.reading import SAMPLE_PAGES, Item, SiteItems, telling_fields
 from scrapy_depta.tables import Table
 from scrapy_depta.tables.catalogue import entry_of
@@ -24,11 +26,11 @@ from scrapy_depta.tables.layout import Layout, PageLayout
 from scrapy_depta.tables.named import candidates_of, with_fields
 from scrapy_harvest.recipes.recipe import ListLayout, RecordPages
 from scrapy_harvest.scouting.example import Example
-from scrapy_harvest.scouting.leads import spread
 from scrapy_harvest.scouting.seen import Seen
 from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.scouting.wanted import Wanted
 from scrapy_harvest.site.likeness import marks_of
+from scrapy_harvest.site.spreading import spread
 
 MAX_LAYOUTS = 3
 #: For each list after the first.
@@ -56,6 +58,8 @@ class Teacher:
         self._known: dict[Seen, dict[str, object]] = {}
         self._rows: list[dict[str, Any]] = []
         self._filled: set[str] = set()
+        #: Where the example shows its fields to be, on its page.
+        self._on_pages: dict[str, tuple[Pick, ...]] = {}
         self._needs_pages = True
 
     async def teach(self, tables: Sequence[Table], schema: Schema | None) -> Taught:
@@ -112,13 +116,15 @@ class Teacher:
             given = {name: () for name, picks in table.mapping.picks.items() if picks}
             join.adopt(FieldMap(given, frozenset(given)))
         rest = {name: value for name, value in values.items() if name not in found}
+        if self._page and pages.get(number) is not self._page and self._on_pages:
+            own = {name: picks for name, picks in self._on_pages.items() if name not in found}
+            own = {n: its for n, its in own.items() if n in values or not table.mapping.picks[n]}
+            join.adopt(FieldMap(own, frozenset(own)))
+            rest = {}
         order = sorted(pages, key=lambda n: n != number)
-        items = {}
-        if pages:
-            pairs = [(listed[n], pages[n].sheet) for n in order]
-            items = dict(
-                zip(order, join.read(pairs, rest if number in pages else None), strict=True)
-            )
+        pairs = [(listed[n], pages[n].sheet) for n in order]
+        read = join.read(pairs, rest if number in pages else None) if pages else []
+        items = dict(zip(order, read, strict=True))
         joined = [join.join(listed[n], items.get(n)).values for n in order or range(len(rows))]
         self._filled.update(name for row in joined for name in row if row[name] is not None)
         self._filled.update(name for name, picks in table.mapping.picks.items() if picks)
@@ -178,10 +184,16 @@ class Teacher:
             return 0, {}
         items, sheets = SiteItems(schema), [page.sheet for page in pages.values()]
         lacking = items.study([self._page.sheet, *sheets], [values])
-        read = {n: items.read(page.sheet).values for n, page in pages.items()}
+        assert items.mapping
+        picks = {name: items.mapping.picks[name][:1] for name in values if name not in lacking}
+        self._on_pages = {name: items.mapping.picks[name] for name in picks}
         shown = {
-            n: {name: its[name] for name in values if name not in lacking and its[name] is not None}
-            for n, its in read.items()
+            n: {
+                name: got[1]
+                for name, its in picks.items()
+                if (got := found_on(Page(page.sheet), its))
+            }
+            for n, page in pages.items()
         }
         return max(shown.items(), key=lambda pair: len(pair[1]))
 

@@ -12,7 +12,7 @@ from harvest_core.page.vocabulary import ANY
 from harvest_core.page.words import to_words
 from harvest_core.pager.links.remains import views_of
 from harvest_core.pager.submission import Submission
-from scrapy_deepweb.planning import Choice, Query, Switch
+from scrapy_deepweb.planning import Choice, Field, Order, Query, Switch
 from scrapy_deepweb.planning.fields import MOST_TABS
 from scrapy_deepweb.sources import SearchForm
 from scrapy_deepweb.sources.facets import Facets, is_for_looks
@@ -69,16 +69,22 @@ def _sorts(words: str) -> bool:
     return bool(SORT.search(words) or MAYBE_SORT.search(words))
 
 
+def filters_of(form: SearchForm) -> list[Field]:
+    """Without what only sorts or groups."""
+    named = ((field, to_words(field.name)) for field in form.fields if not isinstance(field, Order))
+    return [field for field, words in named if not (_sorts(words) or words.startswith("group"))]
+
+
 def _asks_all(url: str) -> bool:
     return any(value in ("all", "any", "*") for value in query_of(url).values())
 
 
 def broad_searches(form: SearchForm) -> Iterator[Submission]:
     """With each control open, and then with one changed that may hide records."""
-    if not any(isinstance(field, Choice | Switch) for field in form.fields):
+    if not any(isinstance(field, Choice | Switch) for field in filters_of(form)):
         return
     yield form.fill(Query())
-    for field in form.fields:
+    for field in filters_of(form):
         if isinstance(field, Switch):
             yield form.fill(Query().where(field.name, field.value))
         elif isinstance(field, Choice) and field.required and len(field.options) <= MOST_TABS:

@@ -93,9 +93,7 @@ class Ways:
 
     def _steps(self, trail: Trail) -> tuple[Step, ...]:
         volatile = self._survey.bounds.volatile
-        return tuple(
-            dict.fromkeys(Step(x.link.place, names_in(x.link.url, volatile)) for x in trail)
-        )
+        return tuple(Step(x.link.place, names_in(x.link.url, volatile)) for x in trail)
 
     def _worth(self, one: Listing) -> float:
         page, table, worth = one.page, one.table, log10(_size(one))
@@ -183,6 +181,19 @@ class Ways:
             one and one.page is form for _, one in lists
         ):
             return None  # it is one of that list's views
+        if (
+            best.page.fetched.visit.method == "GET"
+            and best.page.next_url
+            and not best.page.is_sought
+        ):
+            return replace(
+                self._way([best])[0],
+                start=best.page.url,
+                follow=(),
+                like=(),
+                trail=(),
+                search=form.url,
+            ), best
         return WayIn(By.SEARCH, form.url, render=form.fetched.is_rendered, records=best.size), best
 
     def _sitemaps(self) -> list[Found]:

@@ -22,6 +22,8 @@ _NAMESPACE = re.compile(r"[^\W\d]+:(?=[^\s_/])")  # as wikis have
 _SCRIPT = re.compile(r"(?i)[\w.-]+\.(?:php|aspx?|jsp|cgi|do|cfm|pl)")
 _ENDING = re.compile(r"(?i)\.(?:[sx]?html?|json|xml|[ct]sv|rss|atom|txt|ics|diff|patch)$")
 _WORD = re.compile(r"[^\W\d]{1,20}")
+#: The last step or value is the number, or a word and the number. A title may end in one too.
+_NUMBERED = re.compile(r"(.*[/=][a-z]*)([1-9]\d{0,8})(/?|\.html?)")
 _INDEX = re.compile(r"(?i)(?:index|default)\.\w{2,5}")
 
 
@@ -159,3 +161,11 @@ def _written(steps: Iterable[str], values: dict[str, str]) -> str:
     query = "&".join(f"{escaped(name)}={escaped(value)}" for name, value in values.items())
     path = "/".join(escaped(step).replace("/", "%2F") for step in steps)
     return f"/{path}" + (query and f"?{query}")
+
+
+def series_in(urls: Iterable[str]) -> dict[tuple[str, str], set[int]]:
+    """The numbers of those addresses that have one, by what stands before and after it."""
+    series = defaultdict(set)
+    for found in filter(None, map(_NUMBERED.fullmatch, urls)):
+        series[found[1], found[3]].add(int(found[2]))
+    return series

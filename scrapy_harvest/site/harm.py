@@ -29,8 +29,10 @@ def may_act(url: str, label: str = "", *, is_named: bool = False) -> bool:
         values = [value for name, value in query.items() if COMMAND.fullmatch(name)]
     else:
         values = [part for text in query.values() if text[0] != "/" for part in text.split("/")]
+    # With a query, the name is there, and the last step may say what to do with it.
+    is_last_a_word = not is_named or (bool(query) and is_a_command(to_words("".join(steps[-1:]))))
     sections = [step for step in steps[:-1] if step != "buy" or steps[-1].isdecimal()]
-    return any(map(_acts, [*sections, *steps[-1:] * (not is_named), *query, *values]))
+    return any(map(_acts, [*sections, *steps[-1:] * is_last_a_word, *query, *values]))
 
 
 def is_a_door(url: str) -> bool:

@@ -31,7 +31,11 @@ class Fetched:
     response: Any  # with `url`, `text` and `selector`, for reading its forms
     headers: Mapping[str, str]
     browsed: Browsed | None = None
-    is_rendered: bool = False
+    rendering: Rendering = ""
+
+    @property
+    def is_rendered(self) -> bool:
+        return bool(self.rendering)
 
     @property
     def url(self) -> str:

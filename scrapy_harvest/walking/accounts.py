@@ -10,6 +10,7 @@ from itertools import islice
 from harvest_core.rows.coverage import Coverage
 from harvest_core.rows.lists import ListPage, judge_lists
 from harvest_core.rows.outcome import Outcome
+from scrapy_harvest.recipes.recipe import By
 from scrapy_harvest.walking.book import Shelf
 from scrapy_harvest.walking.sampling import Sampling
 from scrapy_harvest.walking.walk import RECORD, SEARCH, Pass, Walk, search_at
@@ -55,6 +56,10 @@ class Account:
         return found
 
     @property
+    def name(self) -> str:
+        return self.its.in_words(0 if self.is_sampled else len(self.lists))
+
+    @property
     def extent(self) -> str:
         if not self.is_begun:
             return "no"
@@ -83,6 +88,7 @@ def accounts_of(walk: Walk, stop: str = "", is_limit: bool = False) -> list[Acco
         if shelf.has(f"parked {its.name}"):
             account.is_cut = sampling.is_free(its) and sampling.is_dry(its)
             account.is_sampled = not account.is_cut
+        account.is_sampled |= its.way.by is By.NUMBERS and not account.new
         pages = [ListPage.from_dict(data) for _, data in shelf.items(f"facts {its.name}")]
         by_series = defaultdict(list)
         for page in pages:

@@ -11,7 +11,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from scrapy_deepweb.sources.addresses import first_page
-from scrapy_harvest.site.addresses import is_below, names_in, path_of, query_of, shape_of
+from scrapy_harvest.recipes.recipe import Step, WayIn
+from scrapy_harvest.site.addresses import is_below, names_in, path_of, shape_of
 from scrapy_harvest.site.harm import is_a_door, may_act
 from scrapy_harvest.site.links import Link, in_lanes
 from scrapy_harvest.site.web import Fetched
@@ -34,38 +35,29 @@ def hubs_on(
     """`records` are the page's links to records."""
     way, bounds = its.way, walk.bounds
     on_trail = {word for url in way.trail for word in path_of(url)[-1:]}
-    is_a_dead_end = not records and level == len(way.follow) and bool(path_of(page.url))
+    # Where a list was due, there may be links to its parts instead.
+    is_due = level == len(way.follow) and (page.url.startswith(way.like) or not way.like)
+    has_parts = is_due and not records and bool(path_of(page.url))
     for links in in_lanes(page.links, bounds.volatile).values():
-        for link in links:
-            url = link.url
-            if url in records or first_page(url) != url:
-                continue
-            names = names_in(url, bounds.volatile)
-            later = enumerate(way.follow[max(level - 1, 0) :], max(level, 1))
-            reached = next(
-                (n for n, step in later if (step.place, step.parameters) == (link.place, names)), 0
-            )
+        for link in (one for one in links if one.url not in records):
+            url, names = link.url, names_in(link.url, bounds.volatile)
+            reached = step_of(way, level, Step(link.place, names))
             is_like = url.startswith(way.like) and names == way.follow[-1].parameters
-            is_child = (
-                is_a_dead_end
-                and not query_of(url)
-                and is_below(url, page.url)
-                and not link.is_aside
-            )
-            if not (reached or is_like or is_child) or (
-                not reached and walk.reader.addresses.fit(url) > 1
-            ):
+            is_a_part = has_parts and not (names or link.is_aside) and is_below(url, page.url)
+            if not (reached or ((is_like or is_a_part) and walk.reader.addresses.fit(url) < 2)):
                 continue
-            if _may_follow(walk, link, is_named=is_like) and bounds.admits(
-                link, len(links), page.url
-            ):
+            is_within = first_page(url) == url and bounds.admits(link, len(links), page.url)
+            if is_within and _may_follow(walk, link, is_named=is_like):
                 sorts = [(f"{its.name} {link.place} {shape_of(url, bounds.volatile)}", BY_SHAPE)]
-                sorts += (
-                    (f"{its.name} {link.place} /{word}", BY_WORD)
-                    for word in path_of(url)[-1:]
-                    if word not in on_trail and not names
-                )
-                yield Hub(url, reached or len(way.follow), sorts if url not in way.trail else [])
+                words = (word for word in path_of(url)[-1:] if word not in on_trail and not names)
+                sorts += ((f"{its.name} {link.place} /{word}", BY_WORD) for word in words)
+                yield Hub(url, reached or len(way.follow), [] if url in way.trail else sorts)
+
+
+def step_of(way: WayIn, level: int, step: Step) -> int:
+    """The level that such a link leads to: a later one, or this one again. 0 if it is no step."""
+    levels = [*range(level + 1, len(way.follow) + 1), level]
+    return next((n for n in levels if n and way.follow[n - 1] == step), 0)
 
 
 def _may_follow(walk: Walk, link: Link, *, is_named: bool) -> bool:

@@ -47,7 +47,7 @@ class Intake:
             if link and not (walk.web.allows(link) and not may_act(link, is_named=True)):
                 link = ""
             if not (walk.recipe.pages and link):
-                if not walk.recipe.pages or _is_filled(row):
+                if not walk.recipe.pages or (_is_filled(row) and 2 * links.count("") < len(links)):
                     kept[self._key_by_values(its, row, shown.ids[number])] = number, link
                 continue
             key = addresses.key(link)

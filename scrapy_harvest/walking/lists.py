@@ -86,53 +86,53 @@ class Lists:
     def _take(self, its: Pass, task: Task, turned: Turned, read: ListRead | None) -> None:
         walk, data, page = self._walk, task.data, turned.fetched
         listed, table = self._listed(its, page), turned.page.table
-        in_rows = (
-            {x.partition("#")[0] for x in walk.reader.links_in(table.rows_with_links())}
-            if table
-            else set()
-        )
+        if self._only_leads_on(its, data["level"], listed, read):
+            listed, table = [], None
+        links = walk.reader.links_in(table.rows_with_links()) if table else []
+        in_rows = {link.partition("#")[0] for link in links if link}
         records = in_rows | {link.url for link in listed}
         is_first = not (data.get("awaited") or data.get("series"))
-        new, has_next = 0, False
+        is_whole = table and len(table.rows) >= _COVERED * len({link.url for link in listed})
+        new: int | None = None
         if is_first and (table or listed) and not self._is_ours(its, task, page):
             pass
-        elif data.get("awaited") or (
-            table
-            and not data.get("series")
-            and len(table.rows) >= _COVERED * len({x.url for x in listed})
-        ):
-            new, has_next = self._take_table(its, task, turned, read), True
-            new += self._take_links(
-                its, [x for x in listed if x.url not in in_rows and not x.is_aside]
-            )
-        elif listed or data.get("series"):
-            new, has_next = self._take_link_list(its, task, turned, listed), True
-        elif self._is_a_stand_in(its, page):
-            assert page.obstacle
+        elif data.get("awaited") or (is_whole and is_first):
+            new = self._take_table(its, task, turned, read)
+            new += self._take_links(its, [link for link in listed if link.url not in in_rows])
+        elif listed or not is_first:
+            new = self._take_link_list(its, task, turned, listed)
+        elif page.obstacle and self._is_a_stand_in(its, page):
             advice = f" {walk.web.no_browser}" if page.obstacle is Obstacle.SHELL else ""
             walk.fail(task, f"{page.url}: it shows {page.obstacle.value}.{advice}".rstrip("."))
         note_strays(walk, self._intake, page, records)
         detour = 0 if new else data.get("detour", 0) + is_first
-        deeper = 0
-        if its.way.follow and not its.view and detour <= len(its.way.follow) + MAX_DETOUR:
-            added = 0
-            for hub in hubs_on(walk, its, page, data["level"], records - {""}):
-                rank = LISTS - hub.level + detour
-                is_new = self.add(
-                    its, hub.url, rank, level=hub.level, detour=detour, sorts=hub.sorts
-                )
-                added, deeper = added + is_new, deeper + (is_new and hub.level > data["level"])
-            if added and not has_next and (ways := [w for w in turned.onward if not w.is_guess]):
-                self._go_on(
-                    its, task, ways[:1], HUB_PAGES, detour=data.get("detour", 0), is_hub=True
-                )
+        added, deeper = self._follow_hubs(its, task, page, records, detour)
+        if added and new is None and (ways := [w for w in turned.onward if not w.is_guess]):
+            self._go_on(its, task, ways[:1], HUB_PAGES, detour=data.get("detour", 0))
         if is_first:
-            self._sampling.note(
-                its,
-                task,
-                leads_on=bool(records - {""} or table or deeper),
-                is_new=bool(new or deeper),
-            )
+            leads_on = bool(records or table or deeper)
+            self._sampling.note(its, task, leads_on=leads_on, is_new=bool(new or deeper))
+
+    def _only_leads_on(
+        self, its: Pass, level: int, listed: Sequence[Link], read: ListRead | None
+    ) -> bool:
+        """A wiki's links to its sections look just like those to its articles."""
+        is_bare = not read or self._walk.recipe.lists[read.layout].is_bare
+        steps = its.way.follow[level : level + 1]
+        return is_bare and any(link.place == step.place for link in listed[:1] for step in steps)
+
+    def _follow_hubs(
+        self, its: Pass, task: Task, page: Fetched, records: set[str], detour: int
+    ) -> tuple[int, int]:
+        """Returns how many are new to the pass, and how many of those lie a step further."""
+        level, levels = task.data["level"], []
+        if its.way.follow and not its.view and detour <= len(its.way.follow) + MAX_DETOUR:
+            for url, reached, sorts in hubs_on(self._walk, its, page, level, records):
+                if self.add(
+                    its, url, LISTS - reached + detour, level=reached, detour=detour, sorts=sorts
+                ):
+                    levels.append(reached)
+        return len(levels), sum(reached > level for reached in levels)
 
     def _is_ours(self, its: Pass, task: Task, page: Fetched) -> bool:
         """The start page's list is a way of its own, and so is any that an earlier pass has read."""
@@ -207,6 +207,7 @@ class Lists:
         walk = self._walk
         placed = (link for link in page.links if link.place in its.way.places)
         own = [x for x in placed if walk.reader.addresses.fit(x.url) > 0 and x.url != page.url]
+        own = [link for link in own if not link.is_aside]
         allowed = set(self._allowed([link.url for link in own]))
         return [link for link in own if link.url in allowed]
 

@@ -63,7 +63,8 @@ class Records:
 
     def _is_worth_it(self, task: Task) -> bool:
         lane = task.data.get("lane")
-        if lane is None or task.data["is_listed"] or self._shelf.get("fertile", lane):
+        is_due = task.data["is_listed"] or task.data.get("is_guess")
+        if lane is None or is_due or self._shelf.get("fertile", lane):
             return True
         return (
             self._shelf.count(f"barren {lane}")
@@ -77,8 +78,12 @@ class Records:
         fit, is_sure = reader.addresses.fit(page.url), data.get("is_sure")
         if self._walk.recipe.pages and (not is_sure or sheet.obstacle):
             least = LISTED if data["is_listed"] and fit > 0 else LIKELY if fit > 0 else UNLIKELY
-            is_home = not depth_of(page.url)
-            if fit < 0 or is_home or not reader.is_a_record(page.shown, sheet, least):
+            is_elsewhere = not depth_of(page.url) or (fit < 1 and page.visit.asked != page.url)
+            if (
+                fit < 0
+                or (is_elsewhere and not is_sure)
+                or not reader.is_a_record(page.shown, sheet, least)
+            ):
                 if (
                     sheet.obstacle in _STAND_INS
                     and data["is_listed"]
@@ -163,7 +168,7 @@ class Records:
         elif is_nothing(miss) or (
             not data["is_listed"]
             and (
-                miss.bar or miss.status in (401, 403) or self._reader.addresses.fit(data["url"]) < 1
+                miss.bar or miss.status in (401, 403) or self._reader.addresses.fit(data["url"]) < 2
             )
         ):
             self._refuse(its, task, None)

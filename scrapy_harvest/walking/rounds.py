@@ -2,7 +2,7 @@
 
 1. The passes, one after another. One that was sampled goes on if its sample had a new record.
 2. The planner, on each list that may be capped, unless the other passes have made up for it.
-3. The stray links. If one leads to a new record, all passes that were only sampled go on.
+3. The stray links, and gaps in the records' numbers. If one leads to a new record, all passes that were only sampled go on.
 """
 
 from __future__ import annotations
@@ -16,11 +16,12 @@ from scrapy_harvest.walking.book import Task
 from scrapy_harvest.walking.caps import capped_lists
 from scrapy_harvest.walking.intake import Intake
 from scrapy_harvest.walking.lists import Lists
+from scrapy_harvest.walking.numbers import try_numbers
 from scrapy_harvest.walking.records import Records
 from scrapy_harvest.walking.sampling import Sampling
 from scrapy_harvest.walking.sitemaps import read_sitemap, sitemap_task
 from scrapy_harvest.walking.strays import follow_strays
-from scrapy_harvest.walking.walk import LIST, LISTS, RECORD, SEARCH, Pass, Walk, search_at
+from scrapy_harvest.walking.walk import LIST, LISTS, RECORD, SEARCH, Pass, Walk
 
 
 class Rounds:
@@ -43,25 +44,30 @@ class Rounds:
     def advance(self) -> bool:
         """Begin the next round. False if there is none."""
         walk, shelf = self.walk, self._shelf
-        passes = [its for its in walk.passes if its is not walk.links]
+        passes = [its for its in walk.passes if its.way.by not in (By.LINKS, By.NUMBERS)]
         for its in passes:
             if not shelf.get("begun", its.name):
                 self._begin(its)
                 return True
             if self._resume(its):
                 return True
-        for url, is_proven in capped_lists(accounts_of(walk), shelf.count("records")):
-            its = search_at(url[0], render=url[1])
+        for its, is_proven in capped_lists(accounts_of(walk), shelf.count("records")):
             if not shelf.get("begun", its.name):
                 self._begin(its, is_proven=is_proven)
                 return True
         if walk.links and not shelf.get("begun", walk.links.name):
             self._begin(walk.links)
             return True
-        if walk.links and shelf.count(f"new {walk.links.name}"):
+        for its in (one for one in walk.passes if one.way.by is By.NUMBERS):
+            if not shelf.get("begun", its.name):
+                self._begin(its)
+                return True
+        if any(shelf.count(f"new {its.name}") for its in walk.passes if its not in passes):
             shelf.put_all("free", {its.name: True for its in passes})
-            return any(map(self._resume, passes))
-        return False
+            if any(map(self._resume, passes)):
+                return True
+        fertile = (x for x in walk.passes if x.way.by is By.NUMBERS and self._sampling.is_free(x))
+        return any(try_numbers(walk, self.intake, its, tries_all=True) for its in fertile)
 
     def _begin(self, its: Pass, *, is_proven: bool = True) -> None:
         walk, way = self.walk, its.way
@@ -76,10 +82,11 @@ class Rounds:
             data = {"render": way.render, "is_proven": is_proven}
             self._shelf.book.add([walk.task(SEARCH, its.name, LISTS, its, **data)])
         elif way.by is By.LINKS:
-            fit = walk.reader.addresses.fit(way.start) > 0 and walk.bounds.has(way.start)
-            if fit or its is walk.passes[0]:
+            if not self._shelf.count("records"):
                 self.intake.take_links(its, {"start": [way.start]}, is_listed=False)
             follow_strays(walk, self.intake)
+        elif way.by is By.NUMBERS:
+            try_numbers(walk, self.intake, its, tries_all=False)
         else:
             self._lists.add(its, way.start, level=0)
         self._shelf.put("begun", its.name)

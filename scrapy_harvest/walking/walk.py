@@ -30,6 +30,7 @@ from scrapy_harvest.walking.book import Shelf, Task
 LIST, SITEMAP, RECORD, SEARCH = "list", "sitemap", "record", "search"
 #: The ranks of tasks. A row that has a list's values must come before a bare link to its record.
 AT_ONCE, LISTS, HUB_PAGES, BARE_LINKS = 0, 20, 40, 50
+_MAX_SHOWN = 80
 _REFUSED = (401, 403, 429, 503)
 #: After so many refusals in a row, a site is left alone.
 MAX_REFUSALS = 20
@@ -40,16 +41,18 @@ class Pass(NamedTuple):
     way: WayIn
     view: str = ""
 
-    @property
-    def in_words(self) -> str:
+    def in_words(self, lists: int = 0) -> str:
+        """`lists` is how many it has, if that is known."""
         way = self.way
         place = _shortened(way.sample)
         if self.view:
             return f"the view ?{self.view}"
         if way.by is By.LISTS:
-            return f"the lists like {place}" if way.follow else f"the list at {place}"
-        if way.by is By.LINKS:
-            return "the links between pages"
+            return (
+                f"the lists like {place}" if way.follow and lists != 1 else f"the list at {place}"
+            )
+        if way.by in (By.LINKS, By.NUMBERS):
+            return "the links between pages" if way.by is By.LINKS else "the records' numbers"
         return f"the {'API' if way.by is By.API else way.by.value} at {place}"
 
 
@@ -118,4 +121,5 @@ def is_nothing(miss: Miss) -> bool:
 
 def _shortened(url: str) -> str:
     parts = urlsplit(url)
-    return (parts.path or "/") + (parts.query and f"?{parts.query}")
+    text = (parts.path or "/") + (parts.query and f"?{parts.query}")
+    return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 1]}…"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, takewhile
 
 from lxml.html import HtmlElement
 
@@ -194,11 +194,25 @@ class Blocks:
         good = (box for box, worth in boxes.items() if worth >= 0.8 * most)
         box = min(good, key=lambda box: outline.length(outline.spans[box]))
         own = [number for number in self._within(outline.spans[box]) if prose[number]]
+        if box.tag == "p":  # it may stand loose among its fellows, and much else
+            own = self._with_fellows(box, prose) or own
         lines = (self._lines[number] for number in range(own[0], own[-1] + 1))
         text = "\n".join(outline.text(line) for line in lines if not outline.zones[line.start])
         span = Span(self._lines[own[0]].start, self._lines[own[-1]].end)
         if len(text) <= MAX_TEXT:
             yield Spot(box, span, text, "main text", cues={"main_text": 1.0})
+
+    def _with_fellows(self, paragraph: HtmlElement, prose: list[bool]) -> list[int]:
+        """The lines of the unbroken run of like paragraphs that it stands in."""
+        spans, run = self._outline.spans, [paragraph]
+
+        def is_fellow(other: HtmlElement) -> bool:
+            is_like = (other.tag, other.get("class")) == ("p", paragraph.get("class"))
+            return is_like and other in spans and prose[self._numbers[spans[other].start]]
+
+        for backwards in (True, False):
+            run += takewhile(is_fellow, paragraph.itersiblings(preceding=backwards))
+        return sorted(line for one in run for line in self._within(spans[one]) if prose[line])
 
     def _is_prose(self, number: int) -> bool:
         outline, line = self._outline, self._lines[number]

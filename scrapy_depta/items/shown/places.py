@@ -15,6 +15,7 @@ from scrapy_depta.items.shown.outline import Outline, Span
 _LABEL_LENGTH, _LABEL_WORDS = 40, 5
 _LONGEST_ROW = 12
 _FAR = 1000
+_HEADS = {"th": "td", "dt": "dd"}
 
 
 class Neighbour(NamedTuple):
@@ -65,7 +66,18 @@ def _around(outline: Outline, element: HtmlElement, span: Span) -> Iterator[tupl
     if before is not None and is_blank and _is_twin(before, tops[-1]):
         del sides["after"]
     for side, numbers in sides.items():
-        yield from islice(((side, n) for n in numbers[:2] if has_words(outline.runs[n].text)), 1)
+        for number in islice((n for n in numbers[:2] if has_words(outline.runs[n].text)), 1):
+            if side != "after" or not _has_blank_cell(outline, outline.runs[number].element):
+                yield side, number
+
+
+def _has_blank_cell(outline: Outline, label: HtmlElement) -> bool:
+    """Whether it heads a row or a term whose own value is missing."""
+    head = next((e for e in islice((label, *label.iterancestors()), 3) if e.tag in _HEADS), None)
+    cell = None if head is None else head.getnext()
+    if head is None or cell is None or cell.tag != _HEADS[str(head.tag)] or cell.get("width"):
+        return False
+    return cell not in outline.spans
 
 
 def _is_twin(blank: HtmlElement, cell: HtmlElement) -> bool:

@@ -54,7 +54,7 @@ class Sites(Section):
     def add_site(self, name: str, coverage: Coverage, accounts: Sequence[Account]) -> None:
         lines = [
             Line(
-                one.its.in_words,
+                one.name,
                 [] if one.its.view else [step.place for step in one.its.way.follow],
                 one.extent,
                 len(one.lists),
