@@ -25,8 +25,10 @@ from scrapy_harvest.recipes.text import RecipeError
 from scrapy_harvest.site.likeness import traits_of
 
 #: What a page needs of a record's marks and usual fields, as the mean of the two shares: where a
-#: list of records links to it, where its address is like a record's, and where it is not.
-LISTED, LIKELY, UNLIKELY = 0.5, 0.65, 0.85
+#: list has its row or its link, where its address is like a record's, and where it is not.
+IN_A_ROW, LISTED, LIKELY, UNLIKELY = 0.25, 0.5, 0.65, 0.85
+
+_BARE_COLUMNS = 3
 
 
 class ListRead(NamedTuple):
@@ -57,7 +59,11 @@ class Reader:
         found = []
         for number, template in enumerate(self._templates):
             fit = template.fit(content)
-            if fit.table and fit.table.rows and self._has_records(fit.table, fit.faults):
+            if (
+                fit.table
+                and fit.table.rows
+                and self._has_records(fit.table, is_sure=not fit.faults and _says_much(template))
+            ):
                 found.append((not fit.faults, len(fit.table.rows), -number, fit.table))
         if not found:
             return None
@@ -66,12 +72,13 @@ class Reader:
         self._templates[-number] = table.template
         return ListRead(table, -number)
 
-    def _has_records(self, table: Table, faults: Sequence[str]) -> bool:
+    def _has_records(self, table: Table, *, is_sure: bool) -> bool:
+        """Where the template is not sure, the addresses must be the records'."""
         if not self.recipe.pages:
             return True
         links = self.links_in(table.rows_with_links())
         fits = [self.addresses.fit(link) for link in links if link]
-        return bool(fits) and 2 * sum(fit >= bool(faults) for fit in fits) > len(fits)
+        return bool(fits) and 2 * sum(fit >= (not is_sure) for fit in fits) > len(fits)
 
     def links_in(self, rows: Sequence[Row]) -> list[str]:
         """Each row's link to a page about its record. One that has none gets an empty text."""
@@ -103,6 +110,11 @@ class Reader:
         if pages.marks:
             shares.append(len(traits_of(content).intersection(pages.marks)) / len(pages.marks))
         return not shares or (sum(shares) / len(shares) >= least and min(shares) >= least / 2)
+
+
+def _says_much(template: Template) -> bool:
+    """One for bare links fits any list of links."""
+    return len(template.columns) > _BARE_COLUMNS
 
 
 def _template(entry: object) -> Template:

@@ -99,7 +99,7 @@ class Chooser:
 
     def _promise(self, lead: Lead) -> float:
         example = self._example
-        promise = 0 if example.is_whole else example.promise_of(lead.link)
+        promise = 0 if example.is_found and example.page else example.promise_of(lead.link)
         if example.page and example.is_found:
             is_like = lead.size > 1 and shape_of(lead.link.url) == shape_of(example.page.url)
             promise += 1.5 * is_like + 2 * leads_above(lead, [example.page])

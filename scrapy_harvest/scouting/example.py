@@ -61,10 +61,11 @@ class Example:
     def is_whole(self) -> bool:
         return bool(self.values) and len(self.found) == len(self.values)
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether no list could show more of it."""
-        return self.is_whole or (self.is_found and self.row is not None)
+    def may_gain_from(self, table: Table | None) -> bool:
+        """Whether a list in this layout could show more of it."""
+        places = {row.table.template.place for row in self._own_rows()}
+        is_met = self.is_found and (table is None or table.template.place in places)
+        return bool(self.values) and not (self.is_whole or is_met)
 
     @property
     def row(self) -> InList | None:

@@ -128,13 +128,13 @@ class Kinds:
         return max(groups, key=len, default=[])
 
     def _appraise(self, kind: Kind) -> None:
-        kind.answers, sample = self._answers(kind), kind.pages[:SAMPLE]
+        kind.answers = self._answers(kind)
         kind.score = kind.answers + (0.12 if self._schema else 0.3) * log10(max(kind.size, 1))
         opened = len(self._survey.pages_among(kind.urls))
         is_derived = kind.host and (kind.host.is_data or kind.host.is_a_tool or kind.host.is_sought)
         kind.score -= 0.5 * (1 - (len(kind.pages) + 1) / (opened + 1))  # a menu leads anywhere
         kind.score -= 0.1 * (kind.is_aside or bool(is_derived)) + 0.2 * (kind.size < _MIN_ROWS)
-        kind.score -= 0.3 * (2 * sum(map(self._is_a_listing, sample)) > len(sample))
+        kind.score -= 0.3 * self.are_listings(kind)
 
     def _answers(self, kind: Kind) -> float:
         if (schema := self._schema) is None:  # the main kind has most to say
@@ -161,6 +161,10 @@ class Kinds:
             site = Comparison([Page(page.sheet) for page in pages])
             self._sureness[tuple(pages)] = _sureness(match(schema, site.candidates, WEIGHTS))
         return self._sureness.get(tuple(pages), {})
+
+    def are_listings(self, kind: Kind) -> bool:
+        """Whether its pages mostly list other things, as categories do."""
+        return 2 * sum(map(self._is_a_listing, sample := kind.pages[:SAMPLE])) > len(sample)
 
     def _is_a_listing(self, page: Seen) -> bool:
         if page not in self._listings:

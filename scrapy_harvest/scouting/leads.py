@@ -10,15 +10,16 @@ from math import log2, log10
 
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
+from scrapy_deepweb.sources.addresses import first_page
 from scrapy_harvest.scouting.seen import API, FEED, Seen
-from scrapy_harvest.site.addresses import is_below, names_in, path_of, query_of
+from scrapy_harvest.site.addresses import is_below, names_in, path_of, query_of, shape_of_step
 from scrapy_harvest.site.links import Lane, Link
 
 #: A lead that promises less is not worth a request.
 FLOOR = -6.5
 _MOST_FOR_REPEATS = 4.5
 _INVITING = any_of(
-    stems="catalog katalog categor kategor archiv director explor brows list product produkt",
+    stems="catalog katalog categor kategor archiv director explor brows list product produkt search",
     words="all alle tous todos tutti index shop store a_z",
 )
 _DULL = any_of(
@@ -51,6 +52,8 @@ def lead_of(link: Link, lane: Lane, source: Seen | None, size: int) -> Lead:
         promise -= 0.5 * source.depth + 2 * source.is_a_tool
         if steps == path_of(source.url) and _is_a_view(link.url, source.url):
             promise -= 3
+        if link.url == source.next_url or first_page(link.url) != link.url:
+            promise -= 6  # a later page is built as the first is
     tool = link.place, re.sub(r"[\d ]+", " ", label).strip()
     return Lead(link, lane, source, promise, tool, size)
 
@@ -68,6 +71,7 @@ class Choice:
         self._visits: Counter[Lane] = Counter()
         self._repeats: Counter[Lane] = Counter()
         self._tools: Counter[tuple[str, str]] = Counter()
+        self._paths: set[str] = set()
 
     def worth(self, lead: Lead) -> float:
         visits, worth = self._visits[lead.lane], lead.promise
@@ -82,6 +86,7 @@ class Choice:
         elif lead.source and not lead.source.depth:  # the start page's menus are the site's map
             worth += 0.5
         worth -= min(1.5 * self._repeats[lead.lane], _MOST_FOR_REPEATS) + 0.2 * visits
+        worth -= 3 * (path_without_query(lead.link.url) in self._paths)
         return worth - (2 * self._tools[lead.tool] if lead.tool[1] else 0)
 
     def best(self, leads: Sequence[Lead], bonus: Callable[[Lead], float], most: int) -> list[Lead]:
@@ -95,10 +100,23 @@ class Choice:
                 chosen.setdefault(lead.lane, lead)
         return list(chosen.values())
 
+    def note_page(self, url: str) -> None:
+        self._paths.add(path_without_query(url))
+
     def note(self, lead: Lead, *, is_new: bool) -> None:
         self._visits[lead.lane] += 1
         self._repeats[lead.lane] += not is_new
         self._tools[lead.tool] += 1
+
+
+def path_without_query(url: str) -> str:
+    """The whole address if a query names the page, as it does after a script's name."""
+    steps = path_of(url)
+    return (
+        url
+        if not steps or "*" not in shape_of_step(steps[-1]) + "*" * steps[-1].isdecimal()
+        else "/".join(steps)
+    )
 
 
 def leads_down(lead: Lead) -> bool:

@@ -6,6 +6,7 @@ from scrapy_harvest.scouting.leads import Lead, leads_above, leads_down
 from scrapy_harvest.scouting.searches import Searches
 from scrapy_harvest.scouting.seen import API
 from scrapy_harvest.scouting.survey import Survey
+from scrapy_harvest.scouting.trails import is_plain, trails_in
 from scrapy_harvest.scouting.wanted import Wanted
 
 #: In pages: as a rule, and while no list has been found.
@@ -15,28 +16,30 @@ _NEVER = -20
 
 async def find_lists(survey: Survey, wanted: Wanted, searches: Searches) -> None:
     def promise(lead: Lead) -> float:
-        if lead.lane in wanted.lanes or wanted.is_record(lead.link.url):
+        is_in_menu = lead.link.is_aside and lead.source is survey.start
+        if (lead.lane in wanted.lanes or wanted.is_record(lead.link.url)) and not (
+            is_in_menu and not is_reached
+        ):
             return _NEVER
         is_beside = not listed.isdisjoint(survey.members[lead.lane])
         is_on_a_list = lead.source in hosts
         is_untested = is_on_a_list and not lead.link.is_aside and lead.size > 2
-        is_up = (
-            lead.source is wanted.pages[0] and "breadcrumb" in lead.link.place
-            if wanted.pages
-            else False
-        )
+        is_up = lead.source in wanted.pages[:1] and "breadcrumb" in lead.link.place
         is_above = is_up or leads_above(lead, [*hosts[:5], *wanted.pages[:1]])
-        return (
-            1.5 * is_beside + is_untested + (is_on_a_list and leads_down(lead)) + 3 * is_above - 1
-        )
+        is_below = is_on_a_list and leads_down(lead)
+        # Until a list is reached from the start page, both ends are explored.
+        may_connect = not is_reached and not lead.link.is_discouraged
+        may_connect &= lead.source is survey.start or (is_on_a_list and not lead.link.is_aside)
+        return 1.5 * is_beside + is_untested + is_below + 3 * (is_above or may_connect) - 1
 
     start = survey.spent
     while True:
         hosts = [one.page for one in wanted.listings() if not one.page.is_sought]
-        listed = {survey.name(page.url) for page in hosts}
+        listed, trails = {survey.name(page.url) for page in hosts}, trails_in(survey, wanted.pages)
+        is_reached = any(is_plain(trails.get(page)) for page in hosts)
         await searches.ask_new_forms()
-        is_spent = survey.spent - start >= (BUDGET if hosts or survey.sitemaps else WITH_NO_LIST)
-        has_leads = not is_spent and await survey.explore(1, promise)
+        budget = BUDGET if is_reached else 2 * BUDGET if hosts or survey.sitemaps else WITH_NO_LIST
+        has_leads = survey.spent - start < budget and await survey.explore(1, promise)
         wanted.revise()
         if not has_leads:
             return

@@ -18,8 +18,9 @@ from scrapy_harvest.site.likeness import likeness
 
 #: A page that has all the usual fields may be this much less alike.
 _FOR_FIELDS = 0.2
-#: At another kind of address, it must be as alike as the pages are among themselves, less this.
-_SLACK = 0.05
+#: At another kind of address, it must be as alike as the pages are among themselves, less the
+#: first, and at least the second.
+_SLACK, _FOREIGN = 0.05, 0.75
 
 
 class Model:
@@ -43,7 +44,7 @@ class Model:
 
     def _has(self, page: Seen, is_akin: bool) -> bool:
         alike = max(self._likeness(page, one) for one in self.pages)
-        least = ALIKE if is_akin else max(ALIKE, self._among - _SLACK)
+        least = ALIKE if is_akin else max(_FOREIGN, self._among - _SLACK)
         if alike < least - _FOR_FIELDS or any(
             self._likeness(page, x) > alike for x in self._others
         ):

@@ -62,7 +62,7 @@ class Pager:
             turned, memory = self._first(listing)
             while (
                 left
-                and not example.is_settled
+                and example.may_gain_from(listing.table)
                 and (following := await self._next(turned, listing, memory))
             ):
                 turned, left = following, left - 1

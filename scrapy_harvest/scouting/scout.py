@@ -85,7 +85,7 @@ class Scout:
         await find_lists(survey, wanted, searches)
         if fuller := await pager.open_scripted(wanted):
             wanted = Wanted(survey, fuller, self._schema, example)
-        if example.values and hunts and not example.is_settled:
+        if hunts and example.may_gain_from(wanted.kind.table):
             await pager.hunt(wanted, example, chooser.look_for_example)
         await open_api(survey, wanted)
         ways = Ways(survey, wanted, self._schema).found()
@@ -196,7 +196,11 @@ class Scout:
         ]
         seen = [wanted.kind]
         for kind in kinds.appraised():
-            is_clear = kind.size > 2 and (kind.table or len(kind.pages) > 1)
+            is_clear = (
+                kind.size > 2
+                and not kinds.are_listings(kind)
+                and (kind.table or len(kind.pages) > 1)
+            )
             if is_clear and not any(kinds.is_same(kind, other) for other in seen):
                 seen.append(kind)
                 rows = kind.table.rows if kind.table else [{"link": x} for x in kind.urls.values()]

@@ -151,6 +151,7 @@ class Survey:
         if is_posted or not (page := self.page_at(fetched.url)):
             page = Seen(fetched, depth, self._keeps, self.bounds.volatile, form)
             page.is_a_tool = is_a_tool
+            self._choice.note_page(page.url)
             self.pages.append(page)
             types = (one for one in self.pages if one.type is one)
             page.type = next(one for one in types if self.likeness(one, page) >= SAME_TYPE)

@@ -61,6 +61,8 @@ class Teacher:
         #: Where the example shows its fields to be, on its page.
         self._on_pages: dict[str, tuple[Pick, ...]] = {}
         self._needs_pages = True
+        #: Whether they are read anyway, and have all that the first list has.
+        self._pages_have_all = False
 
     async def teach(self, tables: Sequence[Table], schema: Schema | None) -> Taught:
         wanted, lists = self._wanted, list[ListLayout]()
@@ -77,7 +79,10 @@ class Teacher:
             if has_no_fields and not number:
                 picks = {name: (Pick(name),) * (name in table.kinds) for name in schema.names}
                 table = table.with_mapping(FieldMap(picks, frozenset(table.kinds) & picks.keys()))
-            lists.append(await self._list(table, schema, FEW_PAGES if number else SAMPLE_PAGES))
+            if number and self._pages_have_all:
+                lists.append(ListLayout(entry_of(Layout(self._site, table.template)), is_bare=True))
+            else:
+                lists.append(await self._list(table, schema, FEW_PAGES if number else SAMPLE_PAGES))
         pages = self._pages(schema) if wanted.has_pages else None
         missing = [name for name in schema.names if name not in self._filled]
         return Taught(
@@ -135,6 +140,10 @@ class Teacher:
             self._needs_pages = bool(pages) and 2 * sum(
                 bool(join.sought(row)) for row in listed
             ) > len(rows)
+            listed_only = [
+                n for n in schema.names if table.mapping.picks[n] and not join.matched.picks.get(n)
+            ]
+            self._pages_have_all = self._needs_pages and not listed_only
         from_pages = entry_of(PageLayout(self._site, join.mapping)) if join.mapping.picks else None
         usual = tuple(n for n in schema.names if all(row.values[n] is not None for row in listed))
         is_bare = self._adds_nothing(schema, [(listed[n], items[n]) for n in order], join)

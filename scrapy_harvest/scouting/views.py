@@ -19,16 +19,18 @@ from scrapy_deepweb.sources.facets import Facets, is_for_looks
 from scrapy_deepweb.sources.vocabulary import MAYBE_SORT, SORT
 from scrapy_depta.series.faults import records_of
 from scrapy_harvest.scouting.seen import Seen
-from scrapy_harvest.scouting.wanted import Listing
-from scrapy_harvest.site.addresses import is_passing, path_of, query_of
+from scrapy_harvest.scouting.wanted import Listing, Wanted
+from scrapy_harvest.site.addresses import Pattern, is_passing, path_of, query_of
 
 MAX_VIEWS = 8
 
 
-def views_on(listing: Listing, volatile: tuple[str, ...]) -> list[str]:
+def views_on(listing: Listing, wanted: Wanted, volatile: tuple[str, ...]) -> list[str]:
     """Each as the parameters that it sets, the likeliest first."""
     page, views = listing.page, dict[str, None]()
     own = query_of(page.url)
+    # A parameter that names a page names no view.
+    naming = {name for pattern in wanted.patterns for name in Pattern(pattern).values}
     if (document := page.fetched.shown.document) is None:
         return []
     records = records_of(listing.table) if listing.table else []
@@ -39,7 +41,7 @@ def views_on(listing: Listing, volatile: tuple[str, ...]) -> list[str]:
         changes |= {name: value for name, value in query.items() if own.get(name) != value}
         # Most of its links may spell out the list's defaults.
         is_other = any(facets.carried.get(name) != (value,) for name, value in changes.items())
-        if is_other and path_of(url) == path_of(page.url):
+        if is_other and naming.isdisjoint(changes) and path_of(url) == path_of(page.url):
             views[urlencode(sorted(changes.items()), errors="surrogateescape")] = None
     return list(views)[:MAX_VIEWS]
 

@@ -17,7 +17,7 @@ from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.site.addresses import names_in, pattern_of
 from scrapy_harvest.site.links import Lane
 
-_NEARLY_ALL = 0.8
+_MOST, _NEARLY_ALL = 0.6, 0.8
 
 
 class Listing(NamedTuple):
@@ -57,6 +57,7 @@ class Wanted:
             urls = [link.url for link in links.values()]
             fits = self.addresses.fit(urls[0]) > 0
             pages = [] if lane.place in (FEED, API) else survey.pages_among(links)
+            pages = [x for x in pages if fits or not (x.table and self._lists_records(x.table))]
             alike = sum(model.has(page, is_akin=fits) for page in pages)
             known = sum(map(self.is_record, urls[:MOST_COMPARED]))
             is_known = 2 * known >= min(len(urls), MOST_COMPARED) and lane.place not in (FEED, API)
@@ -129,7 +130,10 @@ class Wanted:
             return bool(own and table.template is own.template)
         is_like = bool(table.listed or (own and own.template.place == table.template.place))
         fitting = (x for x in links if self.is_record(x) or (is_like and self.addresses.fit(x) > 0))
-        return 2 * len(set(fitting)) > len(table.rows) and self._may_be_records(links)
+        # A list of comments has many rows for one record.
+        return len(set(map(self.addresses.key, fitting))) > _MOST * len(
+            table.rows
+        ) and self._may_be_records(links)
 
     def _may_be_one(self, url: str) -> bool:
         page = self._survey.page_at(url)

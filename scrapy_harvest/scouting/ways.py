@@ -16,9 +16,9 @@ from scrapy_depta.fields.schema import Schema
 from scrapy_depta.tables.named import with_fields
 from scrapy_harvest.recipes.recipe import By, Step, WayIn
 from scrapy_harvest.scouting.kinds import ALIKE
-from scrapy_harvest.scouting.seen import FEED, SITEMAP
+from scrapy_harvest.scouting.seen import SITEMAP
 from scrapy_harvest.scouting.survey import Survey
-from scrapy_harvest.scouting.trails import Trail, trails_in
+from scrapy_harvest.scouting.trails import Trail, is_plain, trails_in
 from scrapy_harvest.scouting.views import views_on
 from scrapy_harvest.scouting.wanted import Listing, Wanted
 from scrapy_harvest.site.addresses import is_below, names_in, path_of, query_of, shape_of
@@ -45,7 +45,9 @@ class Ways:
             if way.by is not By.LISTS or is_a_twin or len(lists) == MAX_WAYS:
                 continue
             views = (
-                views_on(listing, self._survey.bounds.volatile) if len(lists) < WITH_VIEWS else []
+                views_on(listing, self._wanted, self._survey.bounds.volatile)
+                if len(lists) < WITH_VIEWS
+                else []
             )
             new = [view for view in views if all(view not in other.views for other, _ in lists)]
             lists.append((replace(way, views=tuple(new)), listing))
@@ -99,6 +101,7 @@ class Ways:
         page, table, worth = one.page, one.table, log10(_size(one))
         if table and self._schema and (mapping := with_fields(table, self._schema).mapping):
             worth += 1 - len(mapping.missing) / len(self._schema.names)
+        worth -= not is_plain(self._trails.get(page))
         records = [its.url for its in self._wanted.pages]
         links = [link.url for lane in one.lanes for link in page.lanes[lane]] or records
         worth += bool(
@@ -120,7 +123,7 @@ class Ways:
         page, trail = best.page, self._trails.get(best.page, ())
         alike = [one for one in alike if self._survey.likeness(one.page, page) >= ALIKE]
         if page.is_data:
-            by = By.FEED if trail and trail[-1].link.place == FEED else By.API
+            by = By.FEED if page.fetched.response.text.lstrip().startswith("<") else By.API
             return WayIn(by, page.url, records=best.size, requests=_pages(best)), best
         lists = max(len(alike), self._breadth(trail)) if trail else 1
         start = self._survey.start if trail else page

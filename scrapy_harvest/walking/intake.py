@@ -51,7 +51,9 @@ class Intake:
                     kept[self._key_by_values(its, row, shown.ids[number])] = number, link
                 continue
             key = addresses.key(link)
-            if key in kept and listed[kept[key][0]].values != row.values:
+            # Other lists may have a row for each comment on a record.
+            is_main = its is walk.passes[0] and not shown.layout
+            if is_main and key in kept and listed[kept[key][0]].values != row.values:
                 key = f"{key} {digest(row.values).hex()}"  # a variant that shares the page
             kept.setdefault(key, (number, link))
         new = self.note_seen(its, kept)

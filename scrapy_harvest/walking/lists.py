@@ -14,10 +14,11 @@ from harvest_core.pager.data.ways import Way
 from harvest_core.pager.statuses import GONE, REFUSALS
 from harvest_core.pager.submission import Submission
 from harvest_core.rows.lists import ListPage
+from scrapy_depta.items.sheet import read_sheet
 from scrapy_depta.series import Fault, Memory, SeriesPage, Visit, name_of_request
 from scrapy_depta.series.visit import Lead
 from scrapy_depta.tables import Table, extract
-from scrapy_harvest.recipes.reading import ListRead
+from scrapy_harvest.recipes.reading import UNLIKELY, ListRead
 from scrapy_harvest.recipes.recipe import By
 from scrapy_harvest.site.addresses import name_of_page
 from scrapy_harvest.site.links import Link
@@ -28,7 +29,7 @@ from scrapy_harvest.walking.hubs import hubs_on
 from scrapy_harvest.walking.intake import Intake, Rows
 from scrapy_harvest.walking.link_lists import facts_on
 from scrapy_harvest.walking.sampling import Sampling
-from scrapy_harvest.walking.strays import note_strays
+from scrapy_harvest.walking.strays import note_stray, note_strays
 from scrapy_harvest.walking.walk import AT_ONCE, HUB_PAGES, LIST, LISTS, Pass, Walk, is_nothing
 
 #: Beyond a way's steps, so many pages in a row may have no record that is new to it.
@@ -86,6 +87,10 @@ class Lists:
     def _take(self, its: Pass, task: Task, turned: Turned, read: ListRead | None) -> None:
         walk, data, page = self._walk, task.data, turned.fetched
         listed, table = self._listed(its, page), turned.page.table
+        if data.get("sorts") is not None and self._is_a_record(page):
+            self._sampling.note(its, task, leads_on=False, is_new=False)
+            note_stray(walk, self._intake, page.url)
+            return
         if self._only_leads_on(its, data["level"], listed, read):
             listed, table = [], None
         links = walk.reader.links_in(table.rows_with_links()) if table else []
@@ -112,6 +117,12 @@ class Lists:
         if is_first:
             leads_on = bool(records or table or deeper)
             self._sampling.note(its, task, leads_on=leads_on, is_new=bool(new or deeper))
+
+    def _is_a_record(self, page: Fetched) -> bool:
+        """For a page that a step has led to. Its related records are no list."""
+        reader = self._walk.reader
+        is_like = reader.addresses.fit(page.url) > 0
+        return is_like and reader.is_a_record(page.shown, read_sheet(page.shown), UNLIKELY)
 
     def _only_leads_on(
         self, its: Pass, level: int, listed: Sequence[Link], read: ListRead | None

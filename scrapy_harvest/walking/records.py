@@ -10,8 +10,10 @@ from harvest_core.page.obstacles import Obstacle
 from harvest_core.page.urls import depth_of
 from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.items.addresses import addresses_of
+from scrapy_depta.items.joining import Listed
 from scrapy_depta.items.sheet import Sheet, read_sheet
-from scrapy_harvest.recipes.reading import LIKELY, LISTED, UNLIKELY
+from scrapy_depta.items.site.reading import telling_fields
+from scrapy_harvest.recipes.reading import IN_A_ROW, LIKELY, LISTED, UNLIKELY
 from scrapy_harvest.site.turning import RETRIES
 from scrapy_harvest.site.web import Fetched, Miss, Rendering, get_built, way_to
 from scrapy_harvest.walking.book import Task
@@ -22,7 +24,7 @@ from scrapy_harvest.walking.walk import LIST, SEARCH, Found, Pass, Walk, is_noth
 
 #: By how well their addresses fit, the pages that a lane with no record may cost.
 PATIENCE = {2: 12, 1: 4, 0: 2, -1: 0}
-_STAND_INS = (Obstacle.ERROR, Obstacle.CAPTCHA, Obstacle.LOGIN, Obstacle.SHELL)
+_PASSING = (Obstacle.ERROR, Obstacle.CAPTCHA)
 
 
 class Records:
@@ -45,10 +47,10 @@ class Records:
                 return
         for tries in range(RETRIES + 1):
             got = await self._fetch(data["url"], tries)
-            if isinstance(got, Miss) or not (cause := self._take(its, task, got)):
+            if isinstance(got, Miss) or not (shown := self._take(its, task, got)):
                 break
-            got = Miss(cause, 403 if got.obstacle is Obstacle.CAPTCHA else 0)
-            if "error" not in cause and "captcha" not in cause:
+            got = Miss(f"it shows {shown.value}", 403 * (shown is Obstacle.CAPTCHA))
+            if shown not in _PASSING:
                 break
         self._walk.heed(got)
         if isinstance(got, Miss):
@@ -71,28 +73,18 @@ class Records:
             < PATIENCE[self._reader.addresses.fit(task.data["url"])]
         )
 
-    def _take(self, its: Pass, task: Task, page: Fetched) -> str:
+    def _take(self, its: Pass, task: Task, page: Fetched) -> Obstacle | None:
         """Returns what the page shows in place of a record, if it is a stand-in."""
         data, reader, key = task.data, self._reader, task.data["key"]
         sheet, listed = read_sheet(page.shown), row_in(task)
-        fit, is_sure = reader.addresses.fit(page.url), data.get("is_sure")
-        if self._walk.recipe.pages and (not is_sure or sheet.obstacle):
-            least = LISTED if data["is_listed"] and fit > 0 else LIKELY if fit > 0 else UNLIKELY
-            is_elsewhere = not depth_of(page.url) or (fit < 1 and page.visit.asked != page.url)
-            if (
-                fit < 0
-                or (is_elsewhere and not is_sure)
-                or not reader.is_a_record(page.shown, sheet, least)
-            ):
-                if (
-                    sheet.obstacle in _STAND_INS
-                    and data["is_listed"]
-                    and not self._lists.is_a_list(its, page)
-                ):
-                    return f"it shows {sheet.obstacle.value}"
-                if not is_sure:
-                    self._refuse(its, task, page)
-                    return ""
+        if self._walk.recipe.pages and not self._is_a_record(task, page, sheet):
+            is_listed = data["is_listed"] and not self._lists.is_a_list(its, page)
+            is_bare = data.get("is_sure") or not page.has_frame
+            if sheet.obstacle and is_listed and (is_bare or sheet.obstacle in _PASSING):
+                return sheet.obstacle
+            if not (listed and data["is_sure"] and self._says_much(listed[0])):
+                self._refuse(its, task, page)
+                return None
         own = [
             address for address in addresses_of(page.shown)[:1] if reader.addresses.fit(address) > 0
         ]
@@ -107,7 +99,7 @@ class Records:
                 or self._is_given(key, address, data)
             ):
                 self._refuse(its, task, None)
-                return ""
+                return None
             assert reader.items.mapping
             record_id = self._walk.web.clean(reader.addresses.bare(address))
             found = Found(
@@ -122,7 +114,24 @@ class Records:
         if lane := data.get("lane"):
             self._shelf.put("fertile", lane)
         note_strays(self._walk, self._intake, page, of=str(found.values.get(self._title) or ""))
-        return ""
+        return None
+
+    def _is_a_record(self, task: Task, page: Fetched, sheet: Sheet) -> bool:
+        fit, data = self._reader.addresses.fit(page.url), task.data
+        if data.get("is_sure"):
+            return self._reader.is_a_record(
+                page.shown, sheet, LISTED if sheet.obstacle else IN_A_ROW
+            )
+        is_elsewhere = (
+            fit < 0 or not depth_of(page.url) or (not fit and page.visit.asked != page.url)
+        )
+        least = UNLIKELY if not fit else LISTED if data["is_listed"] else LIKELY
+        return not is_elsewhere and self._reader.is_a_record(page.shown, sheet, least)
+
+    def _says_much(self, row: Listed) -> bool:
+        """Such a row is a record, whatever its page is like."""
+        telling = telling_fields(self._reader.schema)
+        return sum(row.values[name] is not None for name in telling) >= min(2, len(telling))
 
     def _joined(self, task: Task, sheet: Sheet) -> tuple[Found, Mapping[str, Any]]:
         """The record, and the values by which it is known whatever list it came from."""

@@ -30,8 +30,17 @@ def note_strays(
         ):
             strays[addresses.key(url)] = [addresses.bare(url), link.place, of]
     strays.pop(addresses.key(page.url), None)
+    _note(walk, intake, strays)
+
+
+def note_stray(walk: Walk, intake: Intake, url: str) -> None:
+    addresses = walk.reader.addresses
+    _note(walk, intake, {addresses.key(url): [addresses.bare(url), "a menu", ""]})
+
+
+def _note(walk: Walk, intake: Intake, strays: dict[str, list[str]]) -> None:
     walk.shelf.put_all("stray", strays, keeps_first=True)
-    if walk.shelf.get("begun", walk.links.name):
+    if walk.links and walk.shelf.get("begun", walk.links.name):
         _follow(walk, intake, strays.values())
 
 

@@ -65,6 +65,7 @@ class Bookshop:
     two_addresses: bool = False
     has_canonical: bool = False
     has_tokens: bool = False
+    has_orders: bool = True
     has_calendar: bool = False
     is_redesigned: bool = False
     #: By target, what is answered in place of the page.
@@ -214,7 +215,9 @@ class Bookshop:
         more = self.link(path, "Next", **kept, page=number + 1) * (
             number * self.per_page < len(stock)
         )
-        body = f'{total}<div class="order">Sort by {orders}</div>{self.cards(shown, genre)}'
+        body = (
+            f'{total}<div class="order">{orders * self.has_orders}</div>{self.cards(shown, genre)}'
+        )
         return self.page(title, f'<h1>{title}</h1>{beside}{body}<div class="pager">{more}</div>')
 
     def cards(self, stock, genre=""):

@@ -13,7 +13,7 @@ def reasons(scrapy):
 def test_a_stated_total_makes_it_complete(serve, scrapy):
     harvest(scrapy, serve(Bookshop(has_all=True, totals=True)))
     assert (coverage(scrapy)["verdict"], coverage(scrapy)["total"]) == ("complete", 60)
-    assert "All 60 records that the list at /all states" in reasons(scrapy)
+    assert "All 60 records that are stated by the list at /all" in reasons(scrapy)
 
 
 def test_the_second_way_is_named(serve, scrapy):
@@ -39,7 +39,10 @@ SHORT = {
     ),
     "a later page that fails": ({"broken": {"/genre/poetry?page=2": Reply("", 500)}}, "page=2"),
     "a later page with a captcha": (
-        {"broken": {"/genre/poetry?page=2": "<p>Please verify that you are not a robot.</p>"}},
+        {
+            "has_orders": False,
+            "broken": {"/genre/poetry?page=2": "<p>Please verify that you are not a robot.</p>"},
+        },
         "captcha",
     ),
     "a later page of bare links that fails": (
