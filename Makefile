@@ -11,7 +11,8 @@ SCRAPY_LAYER := $(addprefix tests/, support strict neighbours/test_compat.py clu
 	deployment/test_sample_egg.py details/test_detail_crawls.py sites/test_sitemodel.py \
 	listings/test_command.py listings/test_pipeline.py listings/test_rendering.py \
 	listings/test_own_spider_paging.py forms/test_crawl.py forms/test_resuming.py \
-	relations/test_crawls.py relations/test_closing.py)
+	relations/test_crawls.py relations/test_closing.py \
+	whole/test_spider.py)
 
 .PHONY: demo site install test test-oldest lint floors
 

@@ -1,4 +1,4 @@
-"""Starts the demo site, runs the three spiders and shows what they got."""
+"""Starts the demo site, runs its spiders and shows what they got."""
 
 import json
 import os
@@ -15,18 +15,20 @@ from scrapy_depta.support.cells import read_csv
 PROJECT = Path(__file__).resolve().parent
 OUTPUT = PROJECT / "output"
 JOBS = {
+    "whole": "The whole site: from the home page to every record, in the columns asked for",
     "cards": "Listings: paged cards become a table",
     "codes": "Relations: five examples find the rest, in four differently styled lists",
     "search": f"Forms: every record from a search that shows at most {CAP}",
 }
+COVERAGE_SETTINGS = {"whole": "HARVEST_COVERAGE_FILE", "search": "DEEPWEB_COVERAGE_FILE"}
 
 
 def crawl(spider, site, directory):
     """Run one spider to SPIDER.csv in a directory, and return its rows."""
     output = directory / f"{spider}.csv"
-    coverage = f"DEEPWEB_COVERAGE_FILE={directory / 'coverage.json'}"
-    command = ["scrapy", "crawl", spider, "-O", str(output), "-L", "WARNING", "-s", coverage]
-    command += ["-a", f"site={site}"]
+    command = ["scrapy", "crawl", spider, "-O", str(output), "-L", "WARNING", "-a", f"site={site}"]
+    if setting := COVERAGE_SETTINGS.get(spider):
+        command += ["-s", f"{setting}={directory / f'{spider}.json'}"]
     environment = {**os.environ, "no_proxy": "127.0.0.1"}
     subprocess.run([sys.executable, "-m", *command], cwd=PROJECT, env=environment, check=True)
     return read_csv(output)
@@ -44,8 +46,9 @@ def main():
                 preview.add(row)
             preview.show()
             print(f"... {len(rows)} rows")
-    coverage = json.loads((OUTPUT / "coverage.json").read_text(encoding="utf-8"))
-    print(f"Verdict: {coverage['verdict']}, after {coverage['requests']} requests")
+            if spider in COVERAGE_SETTINGS:
+                coverage = json.loads((OUTPUT / f"{spider}.json").read_text(encoding="utf-8"))
+                print(f"Verdict: {coverage['verdict']}. {' '.join(coverage['reasons'])}")
     print(f"\nThe files are in {OUTPUT}")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
-HARVEST = ("harvest_core", "scrapy_depta", "scrapy_dipre", "scrapy_deepweb")
+HARVEST = ("harvest_core", "scrapy_depta", "scrapy_dipre", "scrapy_deepweb", "scrapy_harvest")
 # Seeds, templates and patterns, anywhere inside the project's packages.
 PROJECT_DATA = [f"**/*.{suffix}" for suffix in ("csv", "tsv", "txt", "json", "jsonl", "jl")]
 

@@ -6,7 +6,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = {"harvest_core", "scrapy_depta", "scrapy_dipre", "scrapy_deepweb"}
+PACKAGES = {"harvest_core", "scrapy_depta", "scrapy_dipre", "scrapy_deepweb", "scrapy_harvest"}
 FOR_TYPE_CHECKERS = {"typing_extensions"}
 
 LOAD_COMMANDS = """
@@ -18,6 +18,7 @@ print(*sys.modules)
 """
 HEAVY = {
     "rich",
+    "scrapy_harvest.site",
     "harvest_core.page",
     "scrapy_dipre.patterns",
     "scrapy_deepweb.planning",
@@ -27,6 +28,7 @@ HEAVY = {
 def test_every_scrapy_invocation_loads_the_commands_and_none_of_the_algorithms():
     loaded = set(subprocess.check_output([sys.executable, "-c", LOAD_COMMANDS], text=True).split())
     assert {
+        "scrapy_harvest.commands.harvest",
         "scrapy_depta.commands.records",
         "scrapy_dipre.commands.dipre",
         "scrapy_deepweb.commands.deepweb",

@@ -19,6 +19,14 @@ def columns(rows, *names):
     return [tuple(row[name] for name in names) for row in rows]
 
 
+def test_whole_gives_every_airport_once_with_what_only_its_page_has(site, tmp_path):
+    rows = crawl("whole", site, tmp_path)
+    assert sorted(columns(rows, "name", "iata", "country", "region")) == [
+        (a.name, a.code, a.country, a.region or None) for a in AIRPORTS
+    ]
+    assert json.loads((tmp_path / "whole.json").read_text())["verdict"].endswith("complete")
+
+
 def test_cards_gives_every_airport_in_order(site, tmp_path):
     rows = crawl("cards", site, tmp_path)
     assert columns(rows, "title", "link", "city", "country", "code", "elevation") == [
@@ -37,4 +45,4 @@ def test_search_gives_every_airport_once_and_knows_it(site, tmp_path):
     assert sorted(columns(rows, "airport", "code", "country", "elevation")) == [
         (a.name, a.code, a.country, str(a.elevation)) for a in AIRPORTS
     ]
-    assert json.loads((tmp_path / "coverage.json").read_text())["verdict"] == "complete"
+    assert json.loads((tmp_path / "search.json").read_text())["verdict"] == "complete"

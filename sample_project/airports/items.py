@@ -2,6 +2,14 @@ from dataclasses import dataclass
 
 
 @dataclass
+class Airport:
+    name: str
+    iata: str
+    country: str
+    region: str | None = None
+
+
+@dataclass
 class AirportCode:
     name: str
     code: str

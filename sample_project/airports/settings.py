@@ -3,7 +3,7 @@ import os
 BOT_NAME = "airports"
 SPIDER_MODULES = ["airports.spiders"]
 
-ADDONS = {"scrapy_depta.Addon": 100, "scrapy_dipre.Addon": 200, "scrapy_deepweb.Addon": 300}
+ADDONS = {"scrapy_harvest.Addon": 100}
 
 # Where `python -m demo_site` serves, unless a spider is given `-a site=URL`.
 # It is your own site, so the crawls need no delay.

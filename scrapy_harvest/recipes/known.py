@@ -27,7 +27,7 @@ class RecordAddresses:
         self._volatile = volatile
 
     def fit(self, url: str) -> int:
-        """As `Pattern.fit`, but -1 for the address of another kind of page."""
+        """As `Pattern.fit`, but one less for an address that is more like another kind's."""
         return self._best(url)[0]
 
     def bare(self, url: str) -> str:
@@ -64,6 +64,7 @@ class RecordAddresses:
         steps, query = path_of(url), query_of(url)
         fits = ((pattern.fit(steps, query), pattern) for pattern in self._patterns)
         fit, pattern = max(fits, key=lambda pair: pair[0], default=(0, None))
-        if fit < 2 and any(other.fit(steps, query) for other in self._others):
-            return -1, None
+        other = max((one.fit(steps, query) for one in self._others), default=0)
+        if other > fit:
+            return fit - 1, None
         return fit, pattern if fit else None

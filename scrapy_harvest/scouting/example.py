@@ -61,10 +61,14 @@ class Example:
     def is_whole(self) -> bool:
         return bool(self.values) and len(self.found) == len(self.values)
 
+    def row_in(self, table: Table) -> InList | None:
+        """Its row in a list of this layout."""
+        rows = (one for one in self._own_rows() if one.table.template.place == table.template.place)
+        return max(rows, key=lambda one: (not one.page.is_sought, len(one.values)), default=None)
+
     def may_gain_from(self, table: Table | None) -> bool:
         """Whether a list in this layout could show more of it."""
-        places = {row.table.template.place for row in self._own_rows()}
-        is_met = self.is_found and (table is None or table.template.place in places)
+        is_met = self.is_found and (table is None or self.row_in(table))
         return bool(self.values) and not (self.is_whole or is_met)
 
     @property

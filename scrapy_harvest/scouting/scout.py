@@ -93,7 +93,7 @@ class Scout:
         tables = tables or [x.table for _, x in ways if x and x.table and not wanted.has_pages]
         if not (tables or wanted.has_pages):
             raise self._why_nothing(survey)
-        if (row := example.row) and tables and row.table.template.place == tables[0].template.place:
+        if tables and (row := example.row_in(tables[0])):
             tables.insert(0, row.table)
         taught = await Teacher(survey, wanted, example).teach(tables, self._schema)
         found = [pager.capped(way, listing) for way, listing in ways]

@@ -201,16 +201,15 @@ class Survey:
     def _take_leads(self, lanes: dict[Lane, list[Link]], source: Seen | None) -> None:
         for lane, found in lanes.items():
             links = [link for link in found if _is_harmless(link, found)]
+            if source and source.form:  # its links to other orders and pages are of no use
+                links = [link for link in links if not _is_like(link.url, source.url)]
             if not links:
                 continue
             self.members[lane].update((self.name(link.url), link) for link in links)
             # Most links among a search's results are other searches.
             others = [] if source and source.form else spread(links, LEADS_A_LANE)
             for link in dict.fromkeys([*filter(self._is_hint, links), *others]):
-                is_a_search = source and source.form and _is_like(link.url, source.url)
-                if not (self.is_tried(link.url) or is_a_search) and self.may_follow(
-                    link, found, source
-                ):
+                if not self.is_tried(link.url) and self.may_follow(link, found, source):
                     lead = lead_of(link, lane, source, len(links))
                     self._leads.append((self.name(link.url), lead))
 

@@ -163,7 +163,7 @@ class Teacher:
 
     async def _sample(self, table: Table, links: list[str], size: int) -> dict[int, Seen]:
         """Pages by their rows: those that are open already, and some of each sort of row."""
-        survey, own = self._survey, self._example.row
+        survey, own = self._survey, self._example.row_in(table)
         numbers = [n for n, link in enumerate(links) if link]
         sorts = {tuple(cell is None for cell in table.rows[n].values()): n for n in numbers}
         chosen = [own.row] if own and own.table is table and own.row in numbers else []

@@ -17,6 +17,7 @@ from scrapy_harvest.scouting.survey import Survey
 from scrapy_harvest.site.addresses import names_in, pattern_of
 from scrapy_harvest.site.links import Lane
 
+_FEW = 4
 _MOST, _NEARLY_ALL = 0.6, 0.8
 
 
@@ -55,16 +56,16 @@ class Wanted:
         self.lanes, others = set(), []
         for lane, links in survey.members.items():
             urls = [link.url for link in links.values()]
-            fits = self.addresses.fit(urls[0]) > 0
+            fits = (fit := self.addresses.fit(urls[0])) > 0
             pages = [] if lane.place in (FEED, API) else survey.pages_among(links)
-            pages = [x for x in pages if fits or not (x.table and self._lists_records(x.table))]
+            pages = [page for page in pages if fits or not self._links_to_many(page)]
             alike = sum(model.has(page, is_akin=fits) for page in pages)
             known = sum(map(self.is_record, urls[:MOST_COMPARED]))
             is_known = 2 * known >= min(len(urls), MOST_COMPARED) and lane.place not in (FEED, API)
             if is_known or 2 * alike > len(pages):
                 self.lanes.add(lane)
                 groups.append(list(filter(self._may_be_one, urls)) * (fits or len(urls) > 1))
-            elif not fits and any(map(model.has, pages)):
+            elif any(map(model.has, pages)) if not fits else fit == 1 and pages and not alike:
                 others.append(pattern_of(urls[:1], names_in(urls[0])))
         self._learn_addresses(groups, others)
         alike_pages = (x for x in survey.pages if self.is_record(x.url) and model.has(x))
@@ -134,6 +135,10 @@ class Wanted:
         return len(set(map(self.addresses.key, fitting))) > _MOST * len(
             table.rows
         ) and self._may_be_records(links)
+
+    def _links_to_many(self, page: Seen) -> bool:
+        own = (link.url for link in page.links if not link.is_aside and self.is_record(link.url))
+        return len(set(map(self.addresses.key, own))) > _FEW
 
     def _may_be_one(self, url: str) -> bool:
         page = self._survey.page_at(url)

@@ -38,7 +38,9 @@ class Ways:
 
     def found(self) -> list[Found]:
         """In the order in which to take them, each with its best list."""
-        ways = sorted(map(self._way, self._groups()), key=lambda pair: -self._worth(pair[1]))
+        groups = self._groups()
+        ways = [way for group in groups for way in self._ways(group)]
+        ways.sort(key=lambda pair: -self._worth(pair[1]))
         lists: list[Found] = []
         for way, listing in ways:
             is_a_twin = any(_is_a_twin(way, listing, *other) for other in lists)
@@ -118,9 +120,17 @@ class Ways:
             - 0.3 * len(self._trails.get(page, range(3)))
         )
 
-    def _way(self, alike: list[Listing]) -> tuple[WayIn, Listing]:
+    def _ways(self, group: list[Listing]) -> list[tuple[WayIn, Listing]]:
+        """A menu may lead to the list of all, and to the categories, which then check it."""
+        whole, *parts = sorted(group, key=lambda one: -one.size)
+        is_apart = all(shape_of(one.page.url) != shape_of(whole.page.url) for one in parts)
+        if parts and is_apart and whole.size >= 2 * parts[0].size:
+            return [self._way([whole], is_direct=True), self._way(parts)]
+        return [self._way(group)]
+
+    def _way(self, alike: list[Listing], *, is_direct: bool = False) -> tuple[WayIn, Listing]:
         best = max(alike, key=self._worth)
-        page, trail = best.page, self._trails.get(best.page, ())
+        page, trail = best.page, () if is_direct else self._trails.get(best.page, ())
         alike = [one for one in alike if self._survey.likeness(one.page, page) >= ALIKE]
         if page.is_data:
             by = By.FEED if page.fetched.response.text.lstrip().startswith("<") else By.API
@@ -189,14 +199,7 @@ class Ways:
             and best.page.next_url
             and not best.page.is_sought
         ):
-            return replace(
-                self._way([best])[0],
-                start=best.page.url,
-                follow=(),
-                like=(),
-                trail=(),
-                search=form.url,
-            ), best
+            return replace(self._way([best], is_direct=True)[0], search=form.url), best
         return WayIn(By.SEARCH, form.url, render=form.fetched.is_rendered, records=best.size), best
 
     def _sitemaps(self) -> list[Found]:

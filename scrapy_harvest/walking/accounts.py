@@ -91,7 +91,7 @@ def accounts_of(walk: Walk, stop: str = "", is_limit: bool = False) -> list[Acco
         account.is_sampled |= its.way.by is By.NUMBERS and not account.new
         pages = [ListPage.from_dict(data) for _, data in shelf.items(f"facts {its.name}")]
         by_series = defaultdict(list)
-        for page in pages:
+        for page in sorted(pages, key=lambda one: one.number):
             by_series[page.series].append(page)
         series = {page.url: page.series for page in sorted(pages, key=lambda one: -one.number)}
         for one in judge_lists(pages, stop, is_limit):

@@ -10,6 +10,7 @@ from demo_site.data import AIRPORTS
 from deployment.platforms import ROOT, SAMPLE, hosts_reached, running_scrapyd
 
 EXPECTED = {
+    "whole": [{"name": a.name, "iata": a.code, "country": a.country} for a in AIRPORTS],
     "cards": [{"title": a.name, "code": a.code, "city": a.city or None} for a in AIRPORTS],
     "codes": [{"name": a.name, "code": a.code} for a in AIRPORTS],
     "search": [{"airport": a.name, "code": a.code, "country": a.country} for a in AIRPORTS],
@@ -42,7 +43,8 @@ def test_the_requirements_are_our_dependencies_and_the_client():
 
 
 @pytest.mark.parametrize(
-    ("spider", "kind"), [("cards", "dict"), ("codes", "AirportCode"), ("search", "dict")]
+    ("spider", "kind"),
+    [("whole", "Airport"), ("cards", "dict"), ("codes", "AirportCode"), ("search", "dict")],
 )
 def test_a_cloud_job_gets_every_airport(cloud, demo, tmp_path, spider, kind):
     report = tmp_path / "report.html"

@@ -6,7 +6,7 @@ import pytest
 
 from manual.blocks import PAGES, ROOT
 
-SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in ROOT.glob("[hs]*_[cd]*/**/*.py"))
+SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in ROOT.glob("[hs]*_[cdh]*/**/*.py"))
 SETTING = r"(?:DEPTA|DIPRE|DEEPWEB|HARVEST)_[A-Z_]+"
 
 

@@ -15,7 +15,7 @@ def test_a_plan_shows_the_ways_and_leaves_the_output_alone(serve, scrapy):
     site = serve(Bookshop(books(300), has_all=True, totals=True, sitemap="plain", per_page=20))
     scrapy.write("items.jsonl", '{"kept": 1}\n')
     run = harvest(scrapy, site, "--plan")
-    assert "1. the lists like /all: about 300 records" in run.stdout
+    assert "1. the list at /all: about 300 records" in run.stdout
     assert "the sitemap at /sitemap.xml" in run.stdout
     assert "Requests: about 31" in run.stdout
     assert "Sample rows:\n  title: The " in run.stdout
@@ -32,7 +32,7 @@ def test_a_recipe_spares_the_scouting_and_finds_a_new_category(serve, scrapy):
     site.visits.clear()
     run = harvest(scrapy, site, "--recipe", "recipe.json", fields="")
     assert (rows(run), run.status) == (shop.rows(), 0)
-    assert not [target for target in site.targets if target.startswith("/authors/")]
+    assert len(site.targets) < 67 + 17 + 12  # the books, their lists, and the rest of the menu
     assert max(Counter(site.targets).values()) == 1
     assert (scrapy.directory / "recipe.json").read_text() == saved
 

@@ -30,7 +30,10 @@ def test_one_way_alone_is_said_to_be_unchecked(serve, scrapy):
 
 
 SHORT = {
-    "a cap": ({"has_menu": False, "has_all": True, "totals": True, "cap": 20}, "missing: 40"),
+    "a cap": (
+        {"has_menu": False, "has_all": True, "totals": True, "cap": 20},
+        "/all states 60 records",
+    ),
     "a category that fails": ({"broken": {"/genre/poetry": Reply("", 500)}}, "/genre/poetry"),
     "a category that is refused": ({"broken": {"/genre/poetry": Reply("", 403)}}, "status 403"),
     "a category that apologises": (
@@ -113,9 +116,9 @@ def test_a_wrong_example_is_told_of(serve, scrapy, example, cause):
 
 
 def test_fields_that_no_kind_has_are_told_of(serve, scrapy):
-    run = harvest(scrapy, serve(Bookshop()), fields="title,salary,employer,deadline")
+    run = harvest(scrapy, serve(Bookshop()), fields="title,bedrooms,postcode,deadline")
     assert run.status == 3
-    assert "salary, employer, deadline" in reasons(scrapy)
+    assert "bedrooms, postcode, deadline" in reasons(scrapy)
 
 
 def test_a_site_with_no_records_is_no_success(serve, scrapy):
