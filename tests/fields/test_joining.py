@@ -9,7 +9,7 @@ from harvest_core.details.links import acting_links
 from scrapy_depta import HintError, extract
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.schema import schema_of
-from scrapy_depta.items.cuts import cut_among, stem_of
+from scrapy_depta.items.cuts import cut_among, goes_on, stem_of
 from scrapy_depta.items.joining import SiteJoin, listed_in
 from scrapy_depta.items.packing import pack, unpack
 from scrapy_depta.items.sheet import read_sheet
@@ -94,6 +94,23 @@ def test_the_signs_of_a_cut():
     assert not cut_among(map(whole_plot, range(6)))
 
 
+def test_a_list_goes_on_from_its_first_member():
+    assert goes_on("Drama", ["Drama", "Comedy"], is_cut=False)
+    assert not goes_on("Drama", ["Drama"], is_cut=False)
+    assert not goes_on("Drama", ["Comedy", "Drama"], is_cut=False)
+
+
+def test_pages_give_all_members_where_the_list_shows_the_first_even_if_few_have_more():
+    tags = [[f"mood {n}", "rainy"] if n == 2 else [f"mood {n}"] for n in range(6)]
+
+    def tagged(n):
+        data = json.dumps({"@type": "Movie", "name": FILMS[n], "keywords": tags[n]})
+        return page(n, f'<script type="application/ld+json">{data}</script>')
+
+    rows, _ = joined("title,tags", {"tags": lambda n: tags[n][0]}, tagged)
+    assert rows[2]["tags"] == ["mood 2", "rainy"]
+
+
 def test_a_sheet_comes_back_as_it_was_packed():
     sheet = page(0, '<script type="application/ld+json">{"@type":"Movie","name":"N"}</script>')
     for one in (sheet, read_sheet("<h1>Sign in</h1><form><input type='password'></form>")):
@@ -175,3 +192,16 @@ def test_a_blank_is_not_filled_from_where_pages_have_other_values_than_the_list(
 
     rows, _ = joined("title,genre", {"genre": lambda n: GENRES[n % 3] if n else None}, with_genre)
     assert [row["genre"] for row in rows[:2]] == [None, "Comedy"]
+
+
+def test_a_blank_is_not_filled_with_another_field_that_has_moved_into_its_place():
+    def studio(n):
+        return f"Studio {MAKERS[n][-4:].title()}" if n else None
+
+    def with_facts(n):
+        facts = "".join(f"<p>{fact}</p>" for fact in (studio(n), GENRES[n % 3]) if fact)
+        return page(n, f"<div class='facts'>{facts}</div>")
+
+    columns = {"studio": studio, "genre": lambda n: GENRES[n % 3]}
+    rows, _ = joined("title,studio,genre", columns, with_facts)
+    assert [row["studio"] for row in rows] == list(map(studio, range(6)))

@@ -121,6 +121,15 @@ def test_the_main_text_leaves_out_what_stands_in_and_around_it():
     assert shown(body)["main text"].values == [f"{PROSE}\n{PROSE}"]
 
 
+def test_the_main_text_is_the_whole_run_of_paragraphs_that_stand_loose():
+    texts = [PROSE, " ".join([PROSE] * 4), PROSE.replace("oak", "ash")]
+    links = "".join(
+        f"<p><a href='/x/{n}'>Another thing from the shop {n}</a></p>" for n in range(30)
+    )
+    body = f"<h1>Oak desk</h1><p>{'</p><p>'.join(texts)}</p><p class='note'>{PROSE}</p>{links}"
+    assert shown(body)["main text"].values == ["\n".join(texts)]
+
+
 @pytest.mark.parametrize(
     ("body", "rating"),
     [

@@ -82,6 +82,24 @@ def test_a_constant_text_above_a_changing_one_is_its_label():
     assert column(map(grid, range(6)), "shade") == WORDS[1:7]
 
 
+@pytest.mark.parametrize(
+    "facts",
+    [
+        "<table><tr><th>SKU</th><td>L-{}</td></tr><tr><th>Finish</th><td>{}</td></tr></table>",
+        "<dl><dt>SKU</dt><dd>L-{}</dd><dt>Finish</dt><dd>{}</dd></dl>",
+    ],
+    ids=["table", "terms"],
+)
+def test_a_label_with_a_blank_cell_does_not_take_the_next_text(facts):
+    finishes = [WORDS[n] if n % 3 else None for n in range(9)]
+
+    def finished(n):
+        box = facts.format(n, finishes[n] or "")
+        return page(n, f"<h1>{name(n)}</h1>{box}<p>{WORDS[9 - n]} works</p>")
+
+    assert column(map(finished, range(9)), "finish") == finishes
+
+
 def test_a_neighbour_does_not_slide_into_the_place_of_a_missing_value():
     days = [f"{n + 1} May 2024" if n % 3 else None for n in range(9)]
 

@@ -134,6 +134,40 @@ def test_one_text_of_a_list_gives_several_fields(ending, line, expected):
     assert extract(f"<ul>{cards}</ul>", fields=list(expected)).rows[0] == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "country"),
+    [
+        ("Airport in Lyon, France", "France"),
+        ("A brewery from the United Kingdom", "United Kingdom"),
+        ("Made in Papua New Guinea since 1990", "Papua New Guinea"),
+        ("Ein Käse aus Österreich", "Österreich"),
+        ("Michael Jordan", None),
+        ("A report from China Daily", None),
+        ("Born in Indiana", None),
+        ("Grown in Kenya, roasted in Italy", None),
+    ],
+)
+def test_a_country_is_the_one_in_which_a_text_places_something(text, country):
+    assert trimmed(text, "country") == country
+
+
+def test_a_country_field_has_only_the_name():
+    countries = ["France", "New Zealand", "Peru", "Japan", "Kenya"]
+    kinds = ["Small airport", "Old seaplane base", "Heliport", "Disused airfield", "Air base"]
+    cards = "".join(
+        f"<li><h3><a href=/p/{n}>{title}</a></h3><p>{kind} in {country}</p></li>"
+        for n, (title, kind, country) in enumerate(zip(TITLES, kinds, countries, strict=True))
+    )
+    rows = extract(f"<ul>{cards}</ul>", fields="title,country").rows
+    assert [row["country"] for row in rows] == countries
+
+
+def test_a_country_that_few_of_a_columns_texts_name_is_no_part():
+    texts = ["Lost in France", "A year in Peru", *TITLES]
+    assert "country" in [part.trim for part in parts(*texts[:2])]
+    assert "country" not in [part.trim for part in parts(*texts)]
+
+
 def test_the_members_of_a_list_are_searched():
     assert part_with("2", ["3 beds", "2 baths"], ["1 bath"]).values == ["2", "1"]
 

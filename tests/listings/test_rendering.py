@@ -279,6 +279,75 @@ def test_the_users_own_playwright_requests_get_boxes(serve, scrapy):
     assert "depta/rendered" not in run.stats
 
 
+MARKING_SPIDER = """
+import scrapy
+from harvest_core.rendering.assets import KEEPS_ASSETS
+from harvest_core.rendering.middleware import ON_DEMAND
+from scrapy_depta import rendered
+
+class Marking(scrapy.Spider):
+    name = "marking"
+
+    async def start(self):
+        yield self.request(0)
+
+    def request(self, number):
+        request = scrapy.Request(f"{self.site}{number}", cb_kwargs={"number": number})
+        request.meta[ON_DEMAND] = hasattr(self, "demands")
+        request.meta[KEEPS_ASSETS] = hasattr(self, "keeps")
+        return rendered(request) if number < 2 else request
+
+    def parse(self, response, number):
+        yield {"written": response.css("b::text").getall()}
+        if number < 2:
+            yield self.request(number + 1)
+"""
+
+
+def crawl_scripted(serve, scrapy, scripts, *flags, settings):
+    """Three pages in turn, the first two marked. `scripts` has the headers of each, by target."""
+    html = page("".join(f'<script src="{target}"></script>' for target in scripts))
+    pages = dict.fromkeys(["/0", "/1", "/2"], html)
+    for target, headers in scripts.items():
+        headers = {"Content-Type": "text/javascript", **headers}
+        pages[target] = Reply(f"document.write('<b>{target}</b>')", headers=headers)
+    site = serve(pages)
+    arguments = [f"-asite={site.url()}", *(f"-a{flag}=1" for flag in flags)]
+    return site, scrapy.crawl(MARKING_SPIDER, *arguments, settings=settings)
+
+
+@needs_chromium
+@pytest.mark.parametrize(("flags", "fetches"), [(["keeps"], 1), ([], 2)], ids=["kept", "not asked"])
+def test_a_script_is_kept_for_later_pages_unless_it_is_private_or_data(
+    serve, scrapy, flags, fetches
+):
+    scripts = {
+        "/app.js": {},
+        "/fresh.js": {"Cache-Control": "no-store"},
+        "/visitor.js": {"Set-Cookie": "key=1"},
+        "/rows.js?callback=show": {},
+    }
+    site, run = crawl_scripted(serve, scrapy, scripts, *flags, settings=ADDON)
+    assert [item["written"] for item in run.items] == [[*scripts], [*scripts], []]
+    assert list(map(site.targets.count, scripts)) == [fetches, 2, 2, 2]
+
+
+UNRENDERED = {"DOWNLOADER_MIDDLEWARES": BY_HAND["DOWNLOADER_MIDDLEWARES"], "DEPTA_URLS": "/2"}
+
+
+@needs_chromium
+def test_a_browser_opened_on_demand_renders_only_the_marked_pages(serve, scrapy):
+    _, run = crawl_scripted(serve, scrapy, {"/app.js": {}}, "demands", settings=UNRENDERED)
+    assert [item["written"] for item in run.items] == [["/app.js"], ["/app.js"], []]
+    assert "log_count/ERROR" not in run.stats, run.stderr
+
+
+def test_a_marked_request_opens_no_browser_unless_it_demands_one(serve, scrapy):
+    site, run = crawl_scripted(serve, scrapy, {"/app.js": {}}, settings=UNRENDERED)
+    assert (run.items, site.targets) == ([], [])
+    assert "needs DEPTA_RENDER=True" in run.stderr
+
+
 @needs_chromium
 def test_a_page_that_hangs_is_an_error_and_the_crawl_goes_on(serve, scrapy):
     """The good page waits for the browser longer than a page may take."""

@@ -53,6 +53,16 @@ def run_sql(path, statement):
         db.execute(statement)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_an_earlier_format_keeps_its_work_and_becomes_version_3(tmp_path, version):
+    State(path := tmp_path / "state.db").close()
+    run_sql(path, "CREATE TABLE kept AS SELECT 42")
+    run_sql(path, f"PRAGMA user_version = {version}")
+    with closing(State(path)) as state:
+        assert state.db.execute("SELECT * FROM kept").fetchall() == [(42,)]
+        assert state.db.execute("PRAGMA user_version").fetchone() == (3,)
+
+
 def newer(path):
     State(path).close()
     run_sql(path, "PRAGMA user_version = 999")
