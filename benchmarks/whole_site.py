@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -142,9 +143,7 @@ def main():
     # The last few requests are the sitemaps', which are no pages.
     ends = [(server.requests - 10) * part // PARTS for part in range(PARTS + 1)]
     marks = [next(sample for sample in samples if sample[0] >= end) for end in ends]
-    costs = [
-        1000 * (b[1] - a[1]) / max(b[0] - a[0], 1) for a, b in zip(marks, marks[1:], strict=False)
-    ]
+    costs = [1000 * (b[1] - a[1]) / max(b[0] - a[0], 1) for a, b in pairwise(marks)]
     figures = {
         "is_whole": sorted(titles) == sorted(map(title, range(args.records))),
         "verdict": verdict,

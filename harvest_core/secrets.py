@@ -61,6 +61,11 @@ def is_of_the_visit(name: str) -> bool:
     return bool(_OF_THE_VISIT.fullmatch(name))
 
 
+def holds_the_visit(name: str, value: str) -> bool:
+    """Whether a parameter is a visit's session or token, as `sid=3` and `session=2019` are not."""
+    return is_of_the_visit(name) and (may_be_token(value) or _is_secret(name, value))
+
+
 def may_be_token(value: str) -> bool:
     """Whether it is long and mixes letters with digits. So may a slug."""
     return bool(_TOKEN.fullmatch(value))

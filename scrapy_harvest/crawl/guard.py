@@ -21,6 +21,6 @@ class Barred(IgnoreRequest):
 class GuardMiddleware:
     def process_request(self, request: Request) -> None:
         earlier = request.meta.get("redirect_urls")
-        if earlier and GUARDED in request.meta and is_a_door(request.url):
-            if not is_a_door(earlier[0]):  # an article may be called "Login"
-                raise Barred("it leads to a page for signing in. --cookies can send a login's")
+        is_led_there = earlier and not is_a_door(earlier[0])  # an article may be called "Login"
+        if is_led_there and GUARDED in request.meta and is_a_door(request.url):
+            raise Barred("it leads to a page for signing in. --cookies can send a login's")

@@ -17,9 +17,8 @@ _VALUE_LENGTH, _LINE_LENGTH = 40, 200
 def describe_plan(site: str, scouted: Scouted) -> str:
     recipe = scouted.recipe
     lines = [f"Site: {site}", f"Fields: {', '.join(recipe.fields)}"]
-    lines.append(
-        f"Records: {'pages at ' + ', '.join(recipe.pages.addresses) if recipe.pages else 'rows of a list'}"
-    )
+    where = f"pages at {', '.join(recipe.pages.addresses)}" if recipe.pages else "rows of a list"
+    lines.append(f"Records: {where}")
     lines.append("Ways in, of which the later ones check the first:")
     for number, way in enumerate(recipe.ways, 1):
         notes = [f"about {counted(way.records, 'record')}"] * bool(way.records)

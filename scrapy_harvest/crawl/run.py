@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import sqlite3
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
@@ -17,9 +17,10 @@ from harvest_core.cluster import Cluster
 from harvest_core.crawl import compat
 from harvest_core.crawl.downloads import DownloadWatch
 from harvest_core.crawl.emitting import Emitter
+from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.pacing import Halted, Pacer, Stopped
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.settings import read_bool, read_int
+from harvest_core.crawl.settings import read_bool, read_int, read_patterns
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import close_if_short
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 SCOUT, _ROUND = "scout", "round"
-SPENT = "harvest_max_requests"
+SPENT, FAILED = "harvest_max_requests", "harvest_error"
 #: Each holds its site's pages in memory.
 SCOUTS_AT_ONCE = 3
 
@@ -71,6 +72,9 @@ class Run:
             "URLs": " ".join(map(redaction.clean_url, urls)),
             "fields": ",".join(schema.names if schema else ()),
             "example": example_text(example),
+            "--allow": " ".join(x.pattern for x in read_patterns(settings, "HARVEST_ALLOW")),
+            "--deny": " ".join(x.pattern for x in read_patterns(settings, "HARVEST_DENY")),
+            "--typed": read_bool(settings, "DEPTA_TYPED", False),
         }
         self._visit = Visit(crawler, job, len(urls))
         self._book, self._delivery = (
@@ -105,13 +109,24 @@ class Run:
 
     def begin(self) -> Iterator[Any]:
         """Yield the items of earlier runs of this visit, and then start on the tasks."""
-        with self._guard.watching(), suppress(ClusterError):
+        with self._watching():
             for site in self._sites if self._visit.is_kept else ():
                 if site.rounds:
                     yield from self._delivery.stored_items(site.shelf)
             self._book.add([Task(SCOUT, 0, "")])
         self._has_begun = True
         self._fill()
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        """A fault of our own ends the crawl, which would otherwise wait for ever."""
+        try:
+            with self._guard.watching(), suppress(ClusterError):
+                yield
+        except Exception as error:
+            logger.debug("The crawl failed", exc_info=True)
+            report_error(self._crawler, f"The crawl cannot go on: {error!r}")
+            self._emitter.stop(FAILED)
 
     def _fill(self) -> None:
         if (
@@ -125,7 +140,7 @@ class Run:
             if not self._running:
                 self._emitter.stop(SPENT)
             return
-        with self._guard.watching(), suppress(ClusterError):
+        with self._watching():
             if not (self._running or self._book.open_tasks()):
                 self._advance()
             if self._running < self._places:
@@ -168,10 +183,11 @@ class Run:
         deferred_from_coro(self._run(task))
 
     async def _run(self, task: Task) -> None:
-        with self._guard.watching(), suppress(ClusterError):
+        with self._watching():
             if await self._attempt(self._sites[task.site], task) and not self._guard.has_failed:
                 self._book.finish(task)
-        await self._delivery.send()
+        with self._watching():
+            await self._delivery.send()
         self._running -= 1
         self._fill()
 
@@ -200,7 +216,7 @@ class Run:
             logger.debug("The task %s failed", task.key, exc_info=True)
             if self._emitter.is_closing:
                 return False
-            if rounds:
+            if rounds and task.job != SCOUT:
                 rounds.walk.fail(task, f"{task.data.get('url', task.name)}: {error!r}")
             else:
                 site.shelf.put("scout", "doubts", [f"Scouting {site.name} failed: {error!r}."])
@@ -232,7 +248,7 @@ class Run:
             close_if_short(coverage)
 
     def _judge(self, reason: str) -> Coverage | None:
-        with self._guard.watching(), suppress(ClusterError):
+        with self._watching():
             return self._announcer.judge(reason, is_over=self._is_over)
         return None
 
@@ -240,7 +256,7 @@ class Run:
         if self._is_plan and self._is_over:
             return
         self._judge(reason)
-        with self._guard.watching(), suppress(ClusterError):
+        with self._watching():
             if self._is_over and not self._guard.has_failed:
                 has_left = any(site.shelf.has("left") for site in self._sites)
                 self._visit.end(has_left_tasks=has_left)

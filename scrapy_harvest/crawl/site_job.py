@@ -114,6 +114,12 @@ class SiteJob:
         self._delivery.take(self.shelf, found)
 
     def judge(self, stop: Doubt | None) -> tuple[Coverage, list[Account]]:
+        coverage, accounts = self._judged(stop)
+        reasons = tuple(map(self.web.clean, coverage.reasons))
+        assumptions = tuple(map(self.web.clean, coverage.assumptions))
+        return replace(coverage, reasons=reasons, assumptions=assumptions), accounts
+
+    def _judged(self, stop: Doubt | None) -> tuple[Coverage, list[Account]]:
         shelf, doubts = self.shelf, [stop] if stop else []
         doubts += map(Doubt, shelf.get("scout", "doubts") or ())
         if block := shelf.get("scout", "block"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Awaitable, Iterable
+from dataclasses import replace
 from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -31,6 +32,7 @@ from harvest_core.page import PageError
 from harvest_core.page.stand_ins import stand_in
 from harvest_core.pager.data.ways import Way
 from harvest_core.pager.onward import headers_of
+from harvest_core.pager.statuses import GONE
 from harvest_core.rendering import rendered
 from harvest_core.rendering.assets import KEEPS_ASSETS
 from harvest_core.rendering.launching import launch_options
@@ -51,7 +53,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-#: Of the scout's pages, which the walk would otherwise ask for again.
+#: Of the scout's pages, which the walk would otherwise ask for again. All sites share it.
 MAX_KEPT_BYTES = 48 * 2**20
 RETRY_PAUSE_SECONDS = 1
 _EXPLORERS = {"first": explore_any_listing, "later": explore_listing}
@@ -65,7 +67,10 @@ class SiteWeb:
         self._renders_all = read_bool(crawler.settings, "DEPTA_RENDER", False)
         self._why_no_browser = cache(self._check_browser)
         self._kept: dict[tuple[str, str], Response] = {}
-        self._room = MAX_KEPT_BYTES
+        assert crawler.spider
+        self._room = MAX_KEPT_BYTES // len(crawler.spider.start_urls)
+        #: A recipe's addresses lack the tokens that the site may want.
+        self._in_full = {self._redaction.clean_url(url): url}
         self.requests = 0
         #: While the site is scouted.
         self.keeps_pages = False
@@ -81,10 +86,11 @@ class SiteWeb:
         return not self._filter.allows(url) and self._is_a_page(url)
 
     def clean(self, text: str) -> str:
-        return self._redaction.clean(text) if " " in text else self._redaction.clean_url(text)
-
-    def forget(self) -> None:
-        self._kept.clear()
+        if " " in text:
+            return self._redaction.clean(text)
+        if (cleaned := self._redaction.clean_url(text)) != text and self.keeps_pages:
+            self._in_full.setdefault(cleaned, text)
+        return cleaned
 
     async def get(self, way: Way, awaited: str = "", render: Rendering = "") -> Fetched | Miss:
         return await self._page(way, awaited, render, {})
@@ -145,6 +151,8 @@ class SiteWeb:
     async def _page(
         self, way: Way, awaited: str, render: Rendering, meta: dict[str, Any]
     ) -> Fetched | Miss:
+        if url := self._in_full.get(way.sent.url):
+            way = way._replace(sent=replace(way.sent, url=url))
         if self._renders_all and not (render or (way.paging and way.sent.headers)):
             render = "page"
         limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES
@@ -196,7 +204,8 @@ class SiteWeb:
         if (response := self._kept.get(key)) is None:
             if isinstance(response := await self._send(request), Miss):
                 return response
-            if self.keeps_pages and len(response.body) < self._room and response.status < 500:
+            is_lasting = _is_good(response) or response.status in GONE
+            if self.keeps_pages and is_lasting and len(response.body) < self._room:
                 self._kept[key], self._room = response, self._room - len(response.body)
         return response
 

@@ -95,5 +95,7 @@ class Recipe:
     skip: tuple[str, ...] = ()
     #: Parameters whose values differ from visit to visit.
     volatile: tuple[str, ...] = ()
+    #: Pages in the menus that the site keeps from visitors. A refusal of one is no failure.
+    refused: tuple[str, ...] = ()
     #: The example that it was learnt from, as JSON.
     example: str = ""

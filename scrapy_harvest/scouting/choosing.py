@@ -94,7 +94,7 @@ class Chooser:
             return False
         other = kind.pages[0]
         fits = Pattern(pattern_of([page.url], ())).fit(path_of(other.url), query_of(other.url))
-        is_akin = fits or shape_of(other.url) == shape_of(page.url) and "?" in page.url
+        is_akin = fits or (shape_of(other.url) == shape_of(page.url) and "?" in page.url)
         return survey.likeness(other, page) >= (ALIKE if is_akin else _CLOSELY_ALIKE)
 
     def _promise(self, lead: Lead) -> float:

@@ -19,7 +19,8 @@ from scrapy_harvest.site.links import Lane, Link
 FLOOR = -6.5
 _MOST_FOR_REPEATS = 4.5
 _INVITING = any_of(
-    stems="catalog katalog categor kategor archiv director explor brows list product produkt search",
+    stems="catalog katalog categor kategor archiv director explor brows list product produkt "
+    "search",
     words="all alle tous todos tutti index shop store a_z",
 )
 _DULL = any_of(

@@ -32,7 +32,6 @@ from scrapy_harvest.scouting.ways import Ways
 from scrapy_harvest.site.addresses import series_in
 from scrapy_harvest.site.web import Miss, Web, get_built, way_to
 
-_REFUSED = (401, 403)
 _SHOWN_KINDS = 8
 #: A kind that has a smaller share of the fields is in doubt.
 _POOR = 0.5
@@ -126,14 +125,9 @@ class Scout:
         bounds, clean = survey.bounds, self._web.clean
         met = (link.url for page in survey.pages for link in page.links if not link.is_aside)
         outside = (url for url in met if survey.name(url) in bounds.outside)
-        refused = (url for url, miss in survey.misses.items() if miss.status in _REFUSED)
+        skip = (*bounds.skip, *(clean(url) for url in outside if not wanted.is_record(url)))
         beginnings = tuple(start for way in ways for start in way.like)
-        skipped = [
-            url
-            for url in (*outside, *refused)
-            if not url.startswith(beginnings) or survey.name(url) in bounds.outside
-        ]
-        skip = (*bounds.skip, *(clean(url) for url in skipped if not wanted.is_record(url)))
+        refused = (clean(url) for url, miss in survey.misses.items() if miss.is_refusal)
         if ways and (
             size := max(ways[0].records, *(w.records for w in ways if w.by is not By.LISTS), 0)
         ):
@@ -142,12 +136,20 @@ class Scout:
         return Recipe(
             clean(self._url),
             tuple(taught.schema.names),
-            tuple(replace(w, start=clean(w.start), trail=tuple(map(clean, w.trail))) for w in ways),
+            tuple(map(self._without_secrets, ways)),
             taught.pages,
             taught.lists,
             bounds.part and clean(bounds.part),
             tuple(dict.fromkeys(skip)),
             bounds.volatile,
+            tuple(url for url in refused if not url.startswith(beginnings)),
+        )
+
+    def _without_secrets(self, way: WayIn) -> WayIn:
+        clean = self._web.clean
+        trail, like = tuple(map(clean, way.trail)), tuple(map(clean, way.like))
+        return replace(
+            way, start=clean(way.start), search=clean(way.search), trail=trail, like=like
         )
 
     def _doubts(self, survey: Survey, kind: Kind, taught: Taught) -> Iterator[str]:
@@ -159,11 +161,15 @@ class Scout:
             page = example.page or (example.row and example.row.page)
             assert page
             values = (one.values[0] for one in page.sheet.candidates)
-            yield f"{self._web.clean(page.url)} lacks {describe(lacking, values)}. Check the example."
+            url = self._web.clean(page.url)
+            yield f"{url} lacks {describe(lacking, values)}. Check the example."
         elif not example.is_found and self._schema and kind.answers < _POOR:
             advice = self._browser_advice(survey) or "--example shows which is meant."
             missing = ", ".join(kind.unsure)
-            yield f"The records that fit best do not clearly have {missing}, and may be of another kind. {advice}"
+            yield (
+                f"The records that fit best do not clearly have {missing}, and may be of another "
+                f"kind. {advice}"
+            )
         elif taught.missing and (advice := self._browser_advice(survey, taught.sampled)):
             yield f"No record has {', '.join(taught.missing)}. {advice}"
 
@@ -172,7 +178,8 @@ class Scout:
         page = next((one for one in pages if one.fetched.is_blank), None)
         if not (page and self._web.no_browser):
             return ""
-        return f"{self._web.clean(page.url)} is built by scripts, and needs a browser. {self._web.no_browser}"
+        url = self._web.clean(page.url)
+        return f"{url} is built by scripts, and needs a browser. {self._web.no_browser}"
 
     def _why_nothing(self, survey: Survey) -> ScoutError:
         if self._refusal:

@@ -109,8 +109,8 @@ class Seen:
         sizes = [shown, table.total or 0]
         if browsed := self.fetched.browsed:
             sizes += (count.value for count in browsed.counts[:1])
-        if document and not table.listed:
-            counts, pages = counts_on(document.root, records := records_of(table), shown, 1)
+        if document and (records := records_of(table)):  # a list in data has no elements
+            counts, pages = counts_on(document.root, records, shown, 1)
             if firm := [count.value for count in counts if not count.guessed_from]:
                 return max(*sizes, firm[0])
             sizes.append(shown * max(pages, last_page_linked(document, records)))

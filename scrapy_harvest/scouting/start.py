@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from urllib.parse import urljoin
 
 from harvest_core.page.urls import depth_of
@@ -9,7 +10,10 @@ from scrapy_harvest.site.addresses import is_below, name_of_page, names_in, path
 from scrapy_harvest.site.bounds import Bounds
 from scrapy_harvest.site.web import Fetched, Web, way_to
 
-_TRANSLATIONS = "//link[@hreflang]/@href | //a[@hreflang or @lang]/@href"
+_IN_A_LANGUAGE = "//link[@hreflang][@href] | //a[@hreflang or @lang][@href]"
+_LANGUAGE_CODE = re.compile(r"(?i)[a-z]{2}(?:[-_][a-z]{2,4})?")
+#: If a page has so many links into a folder, that is no translation of it.
+_OWN_LINKS = 4
 
 
 async def bounds_of(web: Web, url: str, start: Fetched) -> Bounds:
@@ -54,6 +58,18 @@ def _translations_of(page: Fetched) -> list[str]:
     """The beginnings of the addresses of the site in its other languages, each with a `*`."""
     if (document := page.shown.document) is None:
         return []
-    urls = filter(None, map(document.absolute, document.root.xpath(_TRANSLATIONS)))
-    roots = (urljoin(url, "/" + "".join(f"{s}/" for s in path_of(url)[:1])) for url in urls)
-    return sorted({f"{root}*" for root in roots if not is_below(page.url, root)})
+    own, roots = document.root.get("lang", "").lower(), set()
+    for element in document.root.xpath(_IN_A_LANGUAGE):
+        url = document.absolute(element.get("href"))
+        if not url or (element.get("hreflang") or element.get("lang", "")).lower() == own:
+            continue
+        folder = path_of(url)[:1]
+        # A title in another language has a "lang" too.
+        if element.tag == "link" or all(map(_LANGUAGE_CODE.fullmatch, folder)):
+            roots.add(urljoin(url, "/" + "".join(f"{step}/" for step in folder)))
+    links = {link.url for link in page.links}
+    return sorted(
+        f"{root}*"
+        for root in roots
+        if not is_below(page.url, root) and sum(x.startswith(root) for x in links) < _OWN_LINKS
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
+from functools import lru_cache
 from urllib.parse import urljoin
 
 from harvest_core.pager.data.ways import Way
@@ -14,7 +15,7 @@ from scrapy_harvest.scouting.leads import Choice, Lead, lead_of
 from scrapy_harvest.scouting.seen import SITEMAP, Seen
 from scrapy_harvest.site.addresses import name_of_page, path_of, query_of
 from scrapy_harvest.site.bounds import Bounds
-from scrapy_harvest.site.harm import is_a_door, may_act
+from scrapy_harvest.site.harm import are_names, is_a_door, may_act
 from scrapy_harvest.site.likeness import likeness
 from scrapy_harvest.site.links import Lane, Link, in_lanes
 from scrapy_harvest.site.spreading import spread
@@ -28,8 +29,7 @@ RENDERING_COST = 3
 #: So many pages may prove to be as blank in the browser.
 BLANKS_TRIED = 1
 SAME_TYPE = 0.8
-#: So many links at one place in a page's content are names, and none of them a command.
-_NAMES = 5
+_COMPARED = 12
 
 
 class Survey:
@@ -40,6 +40,8 @@ class Survey:
         #: Each lane's links on all pages, by the names of their pages.
         self.members: defaultdict[Lane, dict[str, Link]] = defaultdict(dict)
         self.sitemaps: list[str] = []
+        #: Those that are named, and are not there.
+        self.dead_sitemaps: list[str] = []
         self.spent = 0
         self._by_name: dict[str, Seen | None] = {}
         self._leads: list[tuple[str, Lead]] = []
@@ -93,7 +95,8 @@ class Survey:
 
     async def open(self, urls: Iterable[str], depth: int = 3) -> list[Seen]:
         """Those of the pages that can be had, whether they were opened before or not."""
-        urls = [url for url in urls if self.web.allows(url) and not may_act(url, is_named=True)]
+        allowed = filter(self.web.allows, urls)
+        urls = [url for url in allowed if not (may_act(url, is_named=True) or is_a_door(url))]
         new = list({self.name(url): url for url in urls if not self.is_tried(url)}.values())
         got = await self.web.together(self._fetch(way_to(url)) for url in new)
         for url, fetched in zip(new, got, strict=True):
@@ -124,6 +127,7 @@ class Survey:
             top, url = waiting.pop(0)
             self.spent += 1
             if not isinstance(found := await self.web.sitemap(url), Sitemap):
+                self.dead_sitemaps += [url] * (found.is_nothing or bool(found.bar))
                 continue
             self.sitemaps += [top] * (top not in self.sitemaps)
             if found.is_index:  # one of each series of files first
@@ -219,8 +223,14 @@ class Survey:
 
 
 def _is_harmless(link: Link, lane: Sequence[Link]) -> bool:
-    is_named = len(lane) >= _NAMES and not link.is_aside
+    is_named = not link.is_aside and (link.element is None or _are_named(tuple(lane[:_COMPARED])))
     return not (may_act(link.url, link.label, is_named=is_named) or is_a_door(link.url))
+
+
+@lru_cache(maxsize=1)  # it is asked for each link of a lane in turn
+def _are_named(lane: tuple[Link, ...]) -> bool:
+    is_one_command = len({(*path_of(x.url)[-1:], *query_of(x.url).values()) for x in lane}) == 1
+    return are_names([link.label for link in lane]) and not is_one_command
 
 
 def _is_like(url: str, search: str) -> bool:

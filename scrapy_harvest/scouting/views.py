@@ -36,7 +36,7 @@ def views_on(listing: Listing, wanted: Wanted, volatile: tuple[str, ...]) -> lis
     records = records_of(listing.table) if listing.table else []
     facets = Facets(document, records)
     for url in _candidates(page, document, records, facets):
-        query = {n: v for n, v in query_of(url).items() if not is_passing(n, volatile)}
+        query = {n: v for n, v in query_of(url).items() if not is_passing(n, v, volatile)}
         changes = dict.fromkeys(own.keys() - query.keys(), "")
         changes |= {name: value for name, value in query.items() if own.get(name) != value}
         # Most of its links may spell out the list's defaults.

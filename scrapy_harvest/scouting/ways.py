@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import takewhile
 from math import ceil, log10
-from os.path import commonprefix
 from statistics import fmean
 
+from harvest_core.secrets import without_secrets
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.tables.named import with_fields
 from scrapy_harvest.recipes.recipe import By, Step, WayIn
@@ -54,7 +55,7 @@ class Ways:
             new = [view for view in views if all(view not in other.views for other, _ in lists)]
             lists.append((replace(way, views=tuple(new)), listing))
         in_data = {way.by: (way, x) for way, x in reversed(ways) if way.by is not By.LISTS}
-        others = [*self._sitemaps(), *reversed(in_data.values())]
+        others = [*self._sitemaps(is_a_check=bool(lists)), *reversed(in_data.values())]
         if not (search := self._search(lists)):
             return [*lists, *others]
         if search[1] and search[1].page.is_sought:  # a box for words is the dearest way of all
@@ -154,7 +155,7 @@ class Ways:
         return way, best
 
     def _breadth(self, trail: Trail) -> float:
-        """How many lists it stands for. A lane counts by the share of it that was like the trail."""
+        """How many lists it stands for. A lane counts by its share that was like the trail."""
         breadth, listed = 1.0, {one.page.type for one in self._listings}
         for leg in trail:
             opened = self._survey.pages_at(link.url for link in leg.lane)
@@ -166,9 +167,11 @@ class Ways:
         """What the addresses in the last lane begin with, if only like pages have that."""
         if not trail or len(trail[-1].lane) < 2:
             return ()
-        survey, start = self._survey, commonprefix([link.url for link in trail[-1].lane])
+        survey, urls = self._survey, [without_secrets(link.url) for link in trail[-1].lane]
+        shared = takewhile(lambda signs: len(set(signs)) == 1, zip(*urls, strict=False))
+        start = "".join(signs[0] for signs in shared)
         start = start[: max(start.rfind(sign) for sign in "/:=") + 1]
-        below = [one for one in survey.pages if one.url.startswith(start)]
+        below = [one for one in survey.pages if without_secrets(one.url).startswith(start)]
         unlike = [
             one
             for one in below
@@ -202,12 +205,13 @@ class Ways:
             return replace(self._way([best], is_direct=True)[0], search=form.url), best
         return WayIn(By.SEARCH, form.url, render=form.fetched.is_rendered, records=best.size), best
 
-    def _sitemaps(self) -> list[Found]:
+    def _sitemaps(self, *, is_a_check: bool) -> list[Found]:
         survey, wanted = self._survey, self._wanted
         size = sum(
             len(survey.members[lane]) for lane in wanted.lanes if lane.place.startswith(SITEMAP)
         )
-        urls = survey.sitemaps if wanted.has_pages else []
+        dead = survey.dead_sitemaps if is_a_check else []
+        urls = [url for url in survey.sitemaps if wanted.has_pages and url not in dead]
         return [(WayIn(By.SITEMAP, url, records=size, requests=1), None) for url in urls]
 
 

@@ -12,12 +12,12 @@ from functools import lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from harvest_core.page.urls import route_of, site_of
-from harvest_core.secrets import is_of_the_visit
+from harvest_core.secrets import holds_the_visit
 
 ANY, NUMBER = "*", "#"
 #: Links with no more first steps than this are of as many kinds, and with more, of one.
 MOST_SECTIONS = 3
-_TRACKING = re.compile(r"(?i)utm_.*|[fg]b?clid|ref_?|referr?er")
+_TRACKING = re.compile(r"(?i)utm_.*|[fg]b?clid|ref_|referr?er")
 _NAMESPACE = re.compile(r"[^\W\d]+:(?=[^\s_/])")  # as wikis have
 _SCRIPT = re.compile(r"(?i)[\w.-]+\.(?:php|aspx?|jsp|cgi|do|cfm|pl)")
 _ENDING = re.compile(r"(?i)\.(?:[sx]?html?|json|xml|[ct]sv|rss|atom|txt|ics|diff|patch)$")
@@ -40,18 +40,19 @@ def query_of(url: str) -> dict[str, str]:
 def name_of_page(url: str, volatile: Collection[str] = ()) -> str:
     """The same for all spellings of an address, and in each visit."""
     pairs = parse_qsl(urlsplit(url).query, keep_blank_values=True, errors="surrogateescape")
-    kept = sorted(pair for pair in pairs if not is_passing(pair[0], volatile))
+    kept = sorted(pair for pair in pairs if not is_passing(*pair, volatile))
     query = urlencode(kept, errors="surrogateescape")
     return "/".join([site_of(url), *map(quote, path_of(url))]) + (query and f"?{query}")
 
 
-def is_passing(name: str, volatile: Collection[str] = ()) -> bool:
+def is_passing(name: str, value: str, volatile: Collection[str] = ()) -> bool:
     """Whether a parameter tells of the visit, and not of the page."""
-    return name in volatile or is_of_the_visit(name) or bool(_TRACKING.fullmatch(name))
+    return name in volatile or holds_the_visit(name, value) or bool(_TRACKING.fullmatch(name))
 
 
 def names_in(url: str, volatile: Collection[str] = ()) -> tuple[str, ...]:
-    return tuple(sorted(name for name in query_of(url) if not is_passing(name, volatile)))
+    pairs = query_of(url).items()
+    return tuple(sorted(name for name, value in pairs if not is_passing(name, value, volatile)))
 
 
 def is_below(url: str, other: str) -> bool:

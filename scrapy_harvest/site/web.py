@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from harvest_core.page.obstacles import Obstacle, obstacle_on
 from harvest_core.pager.data.ways import Way
+from harvest_core.pager.statuses import GONE
 from harvest_core.pager.submission import Submission
 from scrapy_depta.series import Visit
 from scrapy_depta.series.browsed import Browsed
@@ -78,6 +79,15 @@ class Miss(NamedTuple):
     bar: str = ""
     #: What came with a refusal.
     page: Fetched | None = None
+
+    @property
+    def is_nothing(self) -> bool:
+        """Whether a link has proved to lead to no page, and not to one that could not be had."""
+        return self.status in GONE or self.bar in ("door", "away", "file")
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.status in (401, 403)
 
 
 class Sitemap(NamedTuple):

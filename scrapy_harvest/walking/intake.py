@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from harvest_core.page.words import to_words
 from harvest_core.rows.repeats import digest
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.items.joining import Listed, listed_in
-from scrapy_harvest.site.harm import may_act
 from scrapy_harvest.walking.book import Task
 from scrapy_harvest.walking.walk import AT_ONCE, BARE_LINKS, RECORD, Found, Pass, Walk
 
 #: These may depend on the way by which a record was reached.
 _OF_THE_WAY = ("link", "category", "breadcrumbs")
-_SHORT_NUMBER, _MANY_VALUES = 4, 3
+_SHORT_NUMBER = 4
 
 
 class Rows(NamedTuple):
@@ -44,7 +44,7 @@ class Intake:
             if link and walk.web.is_filtered(link):
                 self._shelf.count("filtered", 1)
                 continue
-            if link and not (walk.web.allows(link) and not may_act(link, is_named=True)):
+            if link and not (walk.web.allows(link) and walk.may_open(link)):
                 link = ""
             if not (walk.recipe.pages and link):
                 if not walk.recipe.pages or (_is_filled(row) and 2 * links.count("") < len(links)):
@@ -68,7 +68,7 @@ class Intake:
         walk, addresses, new = self._walk, self._reader.addresses, 0
         rank = AT_ONCE if all(one.is_bare for one in walk.recipe.lists) else BARE_LINKS
         for lane, urls in lanes.items():
-            links = {addresses.key(url): url for url in urls if not may_act(url, is_named=True)}
+            links = {addresses.key(url): url for url in urls if walk.may_open(url)}
             new += self.note_seen(its, links)
             ids = self._shelf.get_all("record", list(links))
             if any(ids):
@@ -123,8 +123,7 @@ class Intake:
         """What the record's other addresses would have too. `address` is the one that it states."""
         own = [(name, values[name]) for name in self._own if values[name] is not None]
         tail = self._reader.addresses.tail(url)
-        is_telling = not tail.isdecimal() or len(tail) >= _SHORT_NUMBER or len(own) >= _MANY_VALUES
-        names: list[object] = [("tail", tail, own)] if own and is_telling else []
+        names: list[object] = [("tail", tail, own)] if len(own) >= _values_needed(tail) else []
         return [*names, ("address", address, own)] if address else names
 
     def _take_row(
@@ -191,6 +190,13 @@ def row_in(task: Task) -> tuple[Listed, dict[str, str], int, str] | None:
     picks = {name: (Pick(sources.get(name, name)),) * (name in mapped) for name in values}
     row = Listed(values, frozenset(cut), frozenset(), FieldMap(picks, frozenset(settled)))
     return row, sources, layout, language
+
+
+def _values_needed(tail: str) -> int:
+    """To show that two addresses are one record's. Two states may each have a Springfield."""
+    if tail.isdecimal():
+        return 1 if len(tail) >= _SHORT_NUMBER else 3
+    return 1 if any(map(str.isdigit, tail)) or len(to_words(tail).split()) > 2 else 2
 
 
 def _is_filled(row: Listed) -> bool:

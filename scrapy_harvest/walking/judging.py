@@ -79,7 +79,8 @@ def _on_records(walk: Walk, rows: int) -> Iterator[Doubt]:
     if lost := sorted(text for _, (job, _, text) in shelf.items("fault") if job == RECORD):
         pages = "page of 1 record" if len(lost) == 1 else f"pages of {len(lost):,} records"
         yield Doubt(
-            f"The {pages} could not be read, as {lost[0]}. Rows or their fields are missing. {_AGAIN}"
+            f"The {pages} could not be read, as {lost[0]}. Rows or their fields are missing. "
+            f"{_AGAIN}"
         )
     if (unlike := shelf.count("unlike")) > max(2, MOST_UNLIKE * (rows + unlike)):
         yield Doubt(
@@ -104,7 +105,8 @@ def _on_passes(accounts: Sequence[Account], rows: int) -> Iterator[Doubt]:
             yield _on_search(account)
         if faults := account.faults:
             yield Doubt(
-                f"Cannot read {counted(len(faults), 'page')} of {account.name}, as {faults[0]}. {_AGAIN}"
+                f"Cannot read {counted(len(faults), 'page')} of {account.name}, as {faults[0]}. "
+                f"{_AGAIN}"
             )
         if account.is_cut:
             yield Doubt(
@@ -195,10 +197,10 @@ def _checks(accounts: Sequence[Account]) -> list[str]:
 def _assumed(walk: Walk, accounts: Sequence[Account]) -> tuple[str, ...]:
     texts = [text for a in accounts if a.new and a.search for text in a.search.assumptions]
     texts = texts or ["No record is hidden from all of these; the site states no total for them."]
-    if forbidden := walk.shelf.count("forbidden"):
-        sample = walk.shelf.get("samples", "forbidden")
+    if closed := [url for url, _ in walk.shelf.items("forbidden")]:
         texts.append(
-            f"No other record is behind the {counted(forbidden, 'link')} that robots.txt bars, as {sample}."
+            f"No other record is behind the {counted(len(closed), 'link')} that the site or its "
+            f"robots.txt bars, as {closed[0]}."
         )
     return tuple(dict.fromkeys(texts))
 

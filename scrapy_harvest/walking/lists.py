@@ -30,7 +30,7 @@ from scrapy_harvest.walking.intake import Intake, Rows
 from scrapy_harvest.walking.link_lists import facts_on
 from scrapy_harvest.walking.sampling import Sampling
 from scrapy_harvest.walking.strays import note_stray, note_strays
-from scrapy_harvest.walking.walk import AT_ONCE, HUB_PAGES, LIST, LISTS, Pass, Walk, is_nothing
+from scrapy_harvest.walking.walk import AT_ONCE, HUB_PAGES, LIST, LISTS, Pass, Walk
 
 #: Beyond a way's steps, so many pages in a row may have no record that is new to it.
 MAX_DETOUR = 4
@@ -146,7 +146,7 @@ class Lists:
         return len(levels), sum(reached > level for reached in levels)
 
     def _is_ours(self, its: Pass, task: Task, page: Fetched) -> bool:
-        """The start page's list is a way of its own, and so is any that an earlier pass has read."""
+        """The start page's list is a way of its own, and so is any that another pass has read."""
         if its.way.follow and not its.view and not task.data["level"]:
             return False
         name = name_of_page(page.url, self._walk.bounds.volatile)
@@ -240,7 +240,7 @@ class Lists:
         self._shelf.book.add([self._walk.task(LIST, name, rank, its, **data)])
 
     def _is_a_stand_in(self, its: Pass, page: Fetched) -> bool:
-        is_due = page.url.startswith(its.way.like) or not page.has_frame
+        is_due = self._walk.is_like(its.way, page.url) or not page.has_frame
         return is_due and (page.is_a_shell or page.obstacle in (Obstacle.ERROR, Obstacle.CAPTCHA))
 
     def _miss(self, its: Pass, task: Task, way: Way, miss: Miss, memory: Memory) -> None:
@@ -272,11 +272,11 @@ class Lists:
             pass  # the page before says that this one is unread
         elif not task.data["level"] and its is walk.passes[0]:
             walk.fail(task, f"{name}: {miss.cause}")
-        elif miss.bar == "robots":
-            self._shelf.count("forbidden", 1)
-            self._shelf.first("samples", "forbidden", name)
-        elif not (is_nothing(miss) or (its.view and miss.status in (*REFUSALS, 401, 403))):
+        elif miss.bar == "robots" or (miss.is_refusal and name in walk.recipe.refused):
+            self._shelf.put("forbidden", name)
+        elif not (miss.is_nothing or (its.view and (miss.is_refusal or miss.status in REFUSALS))):
             walk.fail(task, f"{name}: {miss.cause}")
+            return  # which says nothing of the links like it
         self._sampling.note(its, task, leads_on=False, is_new=False)
 
 

@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from harvest_core.page.folding import fold
 from harvest_core.page.obstacles import Obstacle
 from harvest_core.page.urls import depth_of
+from harvest_core.page.words import to_words
 from scrapy_depta.fields.names.meanings import meaning_of
 from scrapy_depta.items.addresses import addresses_of
 from scrapy_depta.items.joining import Listed
 from scrapy_depta.items.sheet import Sheet, read_sheet
 from scrapy_depta.items.site.reading import telling_fields
 from scrapy_harvest.recipes.reading import IN_A_ROW, LIKELY, LISTED, UNLIKELY
+from scrapy_harvest.recipes.recipe import By
 from scrapy_harvest.site.turning import RETRIES
 from scrapy_harvest.site.web import Fetched, Miss, Rendering, get_built, way_to
 from scrapy_harvest.walking.book import Task
 from scrapy_harvest.walking.intake import Intake, row_in
 from scrapy_harvest.walking.lists import Lists
 from scrapy_harvest.walking.strays import note_strays
-from scrapy_harvest.walking.walk import LIST, SEARCH, Found, Pass, Walk, is_nothing
+from scrapy_harvest.walking.walk import LIST, SEARCH, Found, Pass, Walk
 
 #: By how well their addresses fit, the pages that a lane with no record may cost.
 PATIENCE = {2: 12, 1: 4, 0: 2, -1: 0}
@@ -78,9 +79,7 @@ class Records:
         data, reader, key = task.data, self._reader, task.data["key"]
         sheet, listed = read_sheet(page.shown), row_in(task)
         if self._walk.recipe.pages and not self._is_a_record(task, page, sheet):
-            is_listed = data["is_listed"] and not self._lists.is_a_list(its, page)
-            is_bare = data.get("is_sure") or not page.has_frame
-            if sheet.obstacle and is_listed and (is_bare or sheet.obstacle in _PASSING):
+            if self._is_a_stand_in(its, task, page, sheet.obstacle):
                 return sheet.obstacle
             if not (listed and data["is_sure"] and self._says_much(listed[0])):
                 self._refuse(its, task, page)
@@ -93,11 +92,7 @@ class Records:
             found, values = self._joined(task, sheet)
         else:
             values, sources, _ = reader.items.read(sheet)
-            if (
-                not sources
-                or self._is_a_part(values, data.get("of", ""))
-                or self._is_given(key, address, data)
-            ):
+            if not sources or self._is_a_part(values, data) or self._is_given(key, address, data):
                 self._refuse(its, task, None)
                 return None
             assert reader.items.mapping
@@ -115,6 +110,22 @@ class Records:
             self._shelf.put("fertile", lane)
         note_strays(self._walk, self._intake, page, of=str(found.values.get(self._title) or ""))
         return None
+
+    def _is_promised(self, its: Pass, task: Task) -> bool:
+        """Whether a list or a sitemap has said that a record is there."""
+        data = task.data
+        if data["is_listed"] or its.way.by is not By.SITEMAP:
+            return bool(data["is_listed"])
+        is_alike = self._reader.addresses.fit(data["url"]) == 2
+        return is_alike or bool(self._shelf.get("fertile", data["lane"]))
+
+    def _is_a_stand_in(self, its: Pass, task: Task, page: Fetched, shown: Obstacle | None) -> bool:
+        is_bare = task.data.get("is_sure") or not page.has_frame
+        if shown is Obstacle.CAPTCHA and is_bare:
+            return True
+        if not (shown and self._is_promised(its, task)) or self._lists.is_a_list(its, page):
+            return False
+        return shown in _PASSING or bool(is_bare and task.data["is_listed"])
 
     def _is_a_record(self, task: Task, page: Fetched, sheet: Sheet) -> bool:
         fit, data = self._reader.addresses.fit(page.url), task.data
@@ -154,9 +165,11 @@ class Records:
         is_a_rows = owner.startswith((LIST, SEARCH)) or owner.endswith(f" {other}")
         return is_a_rows and self._shelf.get("record", other) != ""
 
-    def _is_a_part(self, values: Mapping[str, Any], whole: str) -> bool:
-        """A page that only one record links to, and that has its name, is a variant of it."""
-        return bool(whole) and fold(whole) in fold(str(values.get(self._title) or ""))
+    def _is_a_part(self, values: Mapping[str, Any], data: Mapping[str, Any]) -> bool:
+        """A variant has the name of the record that links to it, from where no other is linked."""
+        whole, title = (to_words(str(x or "")) for x in (data.get("of"), values.get(self._title)))
+        is_named_after = bool(whole) and f" {whole} " in f" {title} "
+        return is_named_after and not self._shelf.get("fertile", data["lane"])
 
     def _refuse(self, its: Pass, task: Task, page: Fetched | None) -> None:
         self._shelf.put("record", task.data["key"], "")
@@ -174,15 +187,18 @@ class Records:
             self._give_row(its, task, miss.cause if is_needed else "")
             if not is_needed:
                 return
-        elif is_nothing(miss) or (
-            not data["is_listed"]
-            and (
-                miss.bar or miss.status in (401, 403) or self._reader.addresses.fit(data["url"]) < 2
-            )
+        elif miss.is_nothing or not (
+            self._is_promised(its, task) or self._may_hide_one(task, miss)
         ):
             self._refuse(its, task, None)
             return
         self._walk.fail(task, f"{data['url']}: {miss.cause}")
+
+    def _may_hide_one(self, task: Task, miss: Miss) -> bool:
+        """For a stray link, which may rightly lead to what is not public."""
+        return (
+            not (miss.bar or miss.is_refusal) and self._reader.addresses.fit(task.data["url"]) > 0
+        )
 
     def _give_row(self, its: Pass, task: Task, error: str) -> None:
         listed = row_in(task)

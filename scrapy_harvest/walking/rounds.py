@@ -2,7 +2,8 @@
 
 1. The passes, one after another. One that was sampled goes on if its sample had a new record.
 2. The planner, on each list that may be capped, unless the other passes have made up for it.
-3. The stray links, and gaps in the records' numbers. If one leads to a new record, all passes that were only sampled go on.
+3. The stray links, and gaps in the records' numbers. If one leads to a new record, all passes
+   that were only sampled go on.
 """
 
 from __future__ import annotations

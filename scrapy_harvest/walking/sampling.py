@@ -7,9 +7,9 @@ from scrapy_harvest.recipes.recipe import By
 from scrapy_harvest.walking.book import Task
 from scrapy_harvest.walking.walk import Pass, Walk
 
-#: The pages of a check: of lists, with one more for so many records; of a view; of a feed or an API.
+#: The pages of a check: of lists, with one more for so many records; of a view; of a feed or API.
 OF_LISTS, RECORDS_A_PAGE, MOST_OF_LISTS, OF_A_VIEW, OF_DATA = 5, 200, 100, 2, 1
-#: A pass is cut off after so many lists in a row with nothing new, and more as it has had good ones.
+#: A pass is cut off after so many lists in a row with nothing new, and more for each good one.
 MAX_DRY = 150
 
 

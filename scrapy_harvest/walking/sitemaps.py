@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from harvest_core.pager.statuses import GONE
+from scrapy_harvest.recipes.recipe import By
 from scrapy_harvest.site.addresses import by_pattern
 from scrapy_harvest.site.web import Miss
 from scrapy_harvest.walking.book import Task
 from scrapy_harvest.walking.intake import Intake
-from scrapy_harvest.walking.walk import HUB_PAGES, SITEMAP, Pass, Walk, is_nothing
+from scrapy_harvest.walking.walk import HUB_PAGES, SITEMAP, Pass, Walk
 
 MAX_NESTING = 5
 #: Their order in the file is broken up, so that a run of other pages does not end a lane.
@@ -21,7 +23,8 @@ async def read_sitemap(walk: Walk, intake: Intake, task: Task) -> None:
     its, url, depth = walk.pass_of(task), task.data["url"], task.data["depth"]
     found = await walk.web.sitemap(url)
     if isinstance(found, Miss):
-        if depth or not (is_nothing(found) or found.bar):
+        is_a_check = not depth and walk.passes[0].way.by is not By.SITEMAP
+        if not (is_a_check and found.status in GONE):
             walk.fail(task, f"{url}: {found.cause}")
     elif found.is_index:
         nested = found.urls if depth < MAX_NESTING else []

@@ -17,13 +17,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
-from harvest_core.pager.statuses import GONE
+from harvest_core.page.urls import depth_of
+from harvest_core.secrets import without_secrets
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_harvest.recipes.reading import Reader
 from scrapy_harvest.recipes.recipe import By, WayIn
 from scrapy_harvest.site.bounds import Bounds
+from scrapy_harvest.site.harm import is_a_door, may_act
 from scrapy_harvest.site.web import Miss, Web
 from scrapy_harvest.walking.book import Shelf, Task
 
@@ -96,6 +98,18 @@ class Walk:
     def task(self, job: str, name: str, rank: int, its: Pass, **data: Any) -> Task:
         return Task(job, self.shelf.site, name, rank, {"pass": its.name, **data})
 
+    def is_like(self, way: WayIn, url: str) -> bool:
+        """Whether it begins as the way's lists do."""
+        return bool(way.like) and without_secrets(url).startswith(way.like)
+
+    def may_open(self, url: str) -> bool:
+        """For a link that a list or a sitemap gives as a record's."""
+        if may_act(url, is_named=True):
+            return False
+        if self.reader.addresses.fit(url) == 2 and depth_of(url) > 1:  # one may be called "Login"
+            return True
+        return not (is_a_door(url) or may_act(urljoin(url.rstrip("/"), ".")))
+
     def fail(self, task: Task, text: str) -> None:
         """A later run may try it again."""
         self.shelf.put("left", task.key, task)
@@ -112,11 +126,6 @@ class Walk:
 def search_at(url: str, *, render: bool = False) -> Pass:
     """The pass that gets past the cap of one list."""
     return Pass(f"{SEARCH} {url}", WayIn(By.SEARCH, url, render=render))
-
-
-def is_nothing(miss: Miss) -> bool:
-    """Whether a link has proved to lead to no page, rather than to one that could not be had."""
-    return miss.status in GONE or miss.bar in ("door", "away", "file")
 
 
 def _shortened(url: str) -> str:

@@ -11,8 +11,32 @@ from harness import Reply, redirect
 
 FIELDS = "title,author,price,isbn"
 GENRES = ["crime", "history", "poetry", "science", "travel"]
-_FIRST = "Amber Brittle Copper Distant Early Frozen Golden Hollow Iron Jagged Kind Lost".split()
-_SECOND = "Anchor Bridge Cellar Desert Engine Forest Garden Harbour Island Journey".split()
+_FIRST = [
+    "Amber",
+    "Brittle",
+    "Copper",
+    "Distant",
+    "Early",
+    "Frozen",
+    "Golden",
+    "Hollow",
+    "Iron",
+    "Jagged",
+    "Kind",
+    "Lost",
+]
+_SECOND = [
+    "Anchor",
+    "Bridge",
+    "Cellar",
+    "Desert",
+    "Engine",
+    "Forest",
+    "Garden",
+    "Harbour",
+    "Island",
+    "Journey",
+]
 _AUTHORS = ["Ada Quill", "Ben Ink", "Cora Page", "Dev Margin", "Eli Folio", "Fay Verso", "Gus Type"]
 XML = {"Content-Type": "application/xml"}
 

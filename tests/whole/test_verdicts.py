@@ -56,6 +56,10 @@ SHORT = {
         {"sold": frozenset(range(1, 60, 3)), "broken": {"/genre/poetry?show=sold": Reply("", 500)}},
         "show=sold",
     ),
+    "a sitemap that apologises": (
+        {"has_menu": False, "sitemap": "index", "broken": {"/sitemap-1.gz": "<h1>Back soon</h1>"}},
+        "sitemap-1.gz",
+    ),
     "one of two sitemaps that fails": (
         {"has_menu": False, "sitemap": "index", "broken": {"/sitemap-1.gz": Reply("", 500)}},
         "sitemap-1.gz",
@@ -70,6 +74,23 @@ def test_missing_records_are_told_of(serve, scrapy, habits, cause):
     assert set() < set(rows(run)) < set(shop.rows())
     assert run.status == 3
     assert cause in reasons(scrapy)
+
+
+@pytest.mark.parametrize(
+    "answer", [Reply("", 403), Reply("", 500), "<p>Please verify that you are not a robot.</p>"]
+)
+def test_a_sitemaps_entry_that_fails_is_told_of(serve, scrapy, answer):
+    shop = Bookshop(has_menu=False, sitemap="plain")
+    shop.broken = {shop.path(shop.stock[27]): answer}
+    run = harvest(scrapy, serve(shop))
+    assert (len(run.items), run.status) == (59, 3)
+    assert shop.path(shop.stock[27]) in reasons(scrapy)
+
+
+def test_a_sitemap_that_is_named_and_gone_costs_the_lists_nothing(serve, scrapy):
+    shop = Bookshop(sitemap="index", broken={"/sitemap-index.xml": "<h1>Welcome</h1>"})
+    run = harvest(scrapy, serve(shop))
+    assert (rows(run), run.status) == (shop.rows(), 0)
 
 
 def test_another_way_makes_up_for_a_category_that_fails(serve, scrapy):

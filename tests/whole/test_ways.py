@@ -17,8 +17,11 @@ HABITS = {
     "books that only the sitemap has": {"unlisted": SOLD, "sitemap": "plain"},
     "a capped list beside categories": {"has_all": True, "cap": 20, "totals": True},
     "a capped list with filters": {
-        **{"has_all": True, "cap": 20, "totals": True},
-        **{"has_menu": False, "has_filters": True},
+        "has_all": True,
+        "cap": 20,
+        "totals": True,
+        "has_menu": False,
+        "has_filters": True,
     },
     "a list that is cut in silence": {"has_all": True, "cap": 35},
     "two addresses": {"two_addresses": True},
@@ -30,8 +33,13 @@ HABITS = {
     "links that differ in each visit": {"has_tokens": True, "has_related": True},
     "a calendar": {"has_calendar": True},
     "all ways at once": {
-        **{"has_all": True, "totals": True, "sitemap": "index", "has_feed": True},
-        **{"has_search": True, "has_related": True, "has_calendar": True},
+        "has_all": True,
+        "totals": True,
+        "sitemap": "index",
+        "has_feed": True,
+        "has_search": True,
+        "has_related": True,
+        "has_calendar": True,
     },
 }
 
