@@ -9,6 +9,7 @@ from harness import Reply, cluster_settings
 from manual.blocks import ROOT
 from released import sites
 from released.commands import run
+from whole.bookshop import Bookshop
 
 TEACHER = """
 import pydantic, scrapy
@@ -25,6 +26,18 @@ class Teacher(scrapy.Spider):
         for entry in response.css("li")[:3]:
             title, by = entry.css("::text").getall()
             yield {"title": title, "author": by.removeprefix(" by ")}
+"""
+
+CHOOSY = """
+import pydantic
+from scrapy_harvest import HarvestSpider
+
+class Book(pydantic.BaseModel):
+    title: str
+    price: float = pydantic.Field(gt={least})
+
+class Choosy(HarvestSpider):
+    name, start_urls, fields = "choosy", [{url!r}], Book
 """
 
 
@@ -45,6 +58,16 @@ def test_each_listed_stat_is_set_by_its_whole_name_or_read_from_a_crawl():
 def scrapy(scrapy, serve):
     scrapy.proxy = serve(sites.answer)
     return scrapy
+
+
+def test_a_whole_site_with_a_total_and_an_item_class_that_refuses(scrapy):
+    scrapy.proxy.pages = shop = Bookshop(has_all=True, totals=True)
+    stats = scrapy.crawl(CHOOSY.format(least=0, url="http://shop.test/")).stats
+    assert stats["harvest/total"] == len(shop.stock)
+    assert stats["harvest/requests"] >= len(scrapy.proxy.targets) > 0
+    prices = [float(book["price"][1:]) for book in shop.stock]
+    stats = scrapy.crawl(CHOOSY.format(least=min(prices), url="http://shop.test/")).stats
+    assert stats["harvest/rows/refused"] == prices.count(min(prices))
 
 
 def test_a_form_that_is_too_coarse(scrapy):
