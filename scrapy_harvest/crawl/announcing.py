@@ -58,7 +58,7 @@ class SiteAnnouncer(Announcer):
             print(plan)
         else:
             logger.info("%s", plan)
-        self.set_stats(scouted=True)
+            self.set_stats(scouted=True)
 
     def progress(self, open_tasks: int) -> None:
         self.set_stats(
@@ -106,7 +106,7 @@ class SiteAnnouncer(Announcer):
 
     def _stop(self, reason: str) -> Doubt:
         if spent := self._pacer.spent:
-            return Doubt(f"{spent} {_RESUME}")
+            return Doubt(spent if self._is_plan else f"{spent} {_RESUME}")
         if reason in USER_LIMITS:
             return Doubt(
                 f"The crawl was stopped at your limit ({reason}).", Verdict.INCOMPLETE, True

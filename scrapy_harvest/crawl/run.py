@@ -219,7 +219,10 @@ class Run:
             if rounds and task.job != SCOUT:
                 rounds.walk.fail(task, f"{task.data.get('url', task.name)}: {error!r}")
             else:
-                site.shelf.put("scout", "doubts", [f"Scouting {site.name} failed: {error!r}."])
+                site.shelf.put(
+                    "scout", "doubts", [text := f"Scouting {site.name} failed: {error!r}."]
+                )
+                report_error(self._crawler, text)
         return True
 
     async def _scout(self, site: SiteJob, task: Task) -> None:

@@ -17,6 +17,7 @@ from scrapy_deepweb.planning import Choice, Range
 from scrapy_deepweb.sources import Hints, Search, choose_search
 from scrapy_deepweb.storage.ledger import Ledger, SqliteLedger
 from scrapy_deepweb.storage.roster import Assignment, Ending, Roster
+from scrapy_harvest.site.addresses import is_below, query_of
 from scrapy_harvest.site.web import Fetched, way_to
 from scrapy_harvest.walking.intake import Rows
 
@@ -62,9 +63,13 @@ class Searcher:
         """False if it was stopped, and is still to do."""
         walk, its, renders = rounds.walk, rounds.walk.pass_of(task), task.data["render"]
         url, shelf = its.way.start, walk.shelf
+        part = walk.bounds.part
+        is_looked_at = not renders and (part or its not in walk.passes)
+        search = await _search_at(web, url) if is_looked_at else None
         if not renders and its not in walk.passes:
-            search = await _search_at(web, url)
             if not search or not (task.data["is_proven"] or _has_filters(search)):
+                return True
+            if part and not is_below(search.action, part):  # it searches the whole site
                 return True
             # The lists of several categories may have one search, over the whole site.
             earlier = shelf.first("searches", f"{search.method} {search.action}", its.name)
@@ -91,7 +96,13 @@ class Searcher:
         )
         form = Assignment(name := web.clean(url), Login.read(url), self._ledger(name), False)
         crawl = Crawl(
-            self._crawler, hooks, Hints(), form, _OneSearch(self._crawler), self._output, None
+            self._crawler,
+            hooks,
+            _within(part, search),
+            form,
+            _OneSearch(self._crawler),
+            self._output,
+            None,
         )
         assert self._crawler.engine
         self._crawler.engine.crawl(crawl.first_request())
@@ -122,6 +133,12 @@ async def _search_at(web: SiteWeb, url: str) -> Search | None:
         with suppress(HarvestError):
             return search if (search := choose_search(page.response, Hints())).fields else None
     return None
+
+
+def _within(part: str, search: Search | None) -> Hints:
+    """The filters that the user's address sets stay set."""
+    names = {field.name for field in search.fields} if search else set()
+    return Hints(fixed={name: (value,) for name, value in query_of(part).items() if name in names})
 
 
 def _has_filters(search: Search) -> bool:

@@ -9,6 +9,7 @@ from math import log10
 
 from harvest_core.details.links import record_links
 from harvest_core.page.folding import fold
+from harvest_core.page.obstacles import Apart
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
 from scrapy_depta.fields.schema import Schema
@@ -17,6 +18,7 @@ from scrapy_depta.items.site.comparing import Comparison
 from scrapy_depta.items.site.reading import telling_fields
 from scrapy_depta.items.telling import evidence_on, is_one_thing
 from scrapy_depta.items.weights import WEIGHTS
+from scrapy_depta.series.faults import records_of
 from scrapy_depta.tables import Table
 from scrapy_depta.tables.named import with_fields
 from scrapy_harvest.scouting.seen import API, FEED, Seen
@@ -88,9 +90,9 @@ class Kinds:
                 urls = {survey.name(url): url for url in self._own_links(page, table)}
                 groups = by_pattern(urls.values(), survey.bounds.volatile)
                 pattern = max(groups, key=lambda one: len(groups[one]), default="")
-                kinds.append(
-                    Kind(pattern, urls, page, table, page.size_of(table) * (not page.is_sought))
-                )
+                kind = Kind(pattern, urls, page, table, page.size_of(table) * (not page.is_sought))
+                kind.is_aside = any(not Apart().leaves(x, ".") for x in records_of(table)[:1])
+                kinds.append(kind)
         tabled = {name for kind in kinds for name in kind.urls}
         for lane, links in survey.members.items():
             is_new = 2 * len(tabled & links.keys()) < len(links)

@@ -102,7 +102,11 @@ class Scout:
         recipe = self._recipe(survey, wanted, taught, found)
         shown = [] if self._schema else self._shown(kinds, wanted, taught, found)
         return Scouted(
-            recipe, taught.rows, shown, [*self._doubts(survey, kind, taught)], example.is_found
+            recipe,
+            taught.rows,
+            shown,
+            [*self._doubts(survey, kind, taught, found)],
+            example.is_found,
         )
 
     async def _begin(self) -> Survey:
@@ -152,7 +156,9 @@ class Scout:
             way, start=clean(way.start), search=clean(way.search), trail=trail, like=like
         )
 
-    def _doubts(self, survey: Survey, kind: Kind, taught: Taught) -> Iterator[str]:
+    def _doubts(
+        self, survey: Survey, kind: Kind, taught: Taught, ways: list[WayIn]
+    ) -> Iterator[str]:
         example = self._example
         if example.is_found and not example.is_whole:
             lacking = {
@@ -172,6 +178,8 @@ class Scout:
             )
         elif taught.missing and (advice := self._browser_advice(survey, taught.sampled)):
             yield f"No record has {', '.join(taught.missing)}. {advice}"
+        elif ways[0].by is By.LINKS and (advice := self._browser_advice(survey)):
+            yield f"No list was found. {advice}"
 
     def _browser_advice(self, survey: Survey, among: Sequence[Any] | None = None) -> str:
         pages = survey.pages if among is None else among

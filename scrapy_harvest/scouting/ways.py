@@ -41,7 +41,7 @@ class Ways:
         """In the order in which to take them, each with its best list."""
         groups = self._groups()
         ways = [way for group in groups for way in self._ways(group)]
-        ways.sort(key=lambda pair: -self._worth(pair[1]))
+        ways.sort(key=lambda pair: -self._worth(pair[1]) - self._standing(*pair))
         lists: list[Found] = []
         for way, listing in ways:
             is_a_twin = any(_is_a_twin(way, listing, *other) for other in lists)
@@ -121,6 +121,16 @@ class Ways:
             - 0.3 * len(self._trails.get(page, range(3)))
         )
 
+    def _standing(self, way: WayIn, best: Listing) -> float:
+        """A category stands for its fellows. A list among a site's tools may be of anything."""
+        if not (way.follow and (trail := self._trails.get(best.page))):
+            return 0
+        opened = self._survey.pages_at(link.url for link in trail[-1].lane)
+        listing = sum(self._wanted.listing_on(page) is not None for page in opened)
+        if len(trail) > 1 and len(opened) > 4 * listing and _size(best) > best.size:
+            return -log10(_UNTOLD_PAGES)
+        return 0.5 * log10(max(1, way.records / _size(best))) * (listing > 1)
+
     def _ways(self, group: list[Listing]) -> list[tuple[WayIn, Listing]]:
         """A menu may lead to the list of all, and to the categories, which then check it."""
         whole, *parts = sorted(group, key=lambda one: -one.size)
@@ -182,11 +192,10 @@ class Ways:
     def _search(self, lists: list[Found]) -> Found | None:
         """The form that showed the most, unless a list has as much."""
         longest = max((_size(one) for _, one in lists if one), default=0)
-        results = [
-            one
-            for one in self._listings
-            if one.page.form and (not lists or (not one.page.is_sought and _size(one) > longest))
-        ]
+        results = [one for one in self._listings if one.page.form]
+        if lists:  # a part's form may search the whole site
+            within = (one for one in results if self._survey.bounds.has(one.page.url))
+            results = [one for one in within if not one.page.is_sought and _size(one) > longest]
         if not (
             best := max(results, key=lambda one: (not one.page.is_sought, one.size), default=None)
         ):

@@ -122,9 +122,13 @@ class Intake:
     def names_of(self, url: str, values: Mapping[str, Any], address: str = "") -> list[object]:
         """What the record's other addresses would have too. `address` is the one that it states."""
         own = [(name, values[name]) for name in self._own if values[name] is not None]
-        tail = self._reader.addresses.tail(url)
+        addresses = self._reader.addresses
+        tail = addresses.tail(url)
         names: list[object] = [("tail", tail, own)] if len(own) >= _values_needed(tail) else []
-        return [*names, ("address", address, own)] if address else names
+        # Some sites state their home page as every page's address.
+        if address and (addresses.fit(address) > 0 or len(own) > 1):
+            names.append(("address", addresses.key(address), own))
+        return names
 
     def _take_row(
         self, its: Pass, task: Task, key: str, link: str, row: Listed, shown: Rows, number: int

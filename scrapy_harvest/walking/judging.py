@@ -37,7 +37,7 @@ def judge(
     teller = _teller(accounts, rows)
     found = [*doubts, *_on_records(walk, rows)]
     if not (teller or is_stopped):
-        short = [*_on_passes(accounts, rows), *_on_overlaps(accounts, rows)]
+        short = [*_on_passes(accounts, rows), *_on_layouts(walk), *_on_overlaps(accounts, rows)]
         has_failed = walk.shelf.has("left")
         if short and walk.shelf.count("filtered") and not has_failed:
             short = [
@@ -86,6 +86,14 @@ def _on_records(walk: Walk, rows: int) -> Iterator[Doubt]:
         yield Doubt(
             f"The lists link to {counted(unlike, 'page')} unlike the records', as "
             f"{shelf.get('samples', 'unlike')}. If those are wanted, give one as the --example."
+        )
+
+
+def _on_layouts(walk: Walk) -> Iterator[Doubt]:
+    if unread := [url for url, _ in walk.shelf.items("unread")]:
+        yield Doubt(
+            f"{counted(len(unread), 'list')} in another layout may have more, as {unread[0]}. "
+            "Give each as a URL of its own."
         )
 
 

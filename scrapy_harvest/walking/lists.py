@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple, replace
 from functools import partial
 from typing import Any
+from urllib.parse import urljoin
 
 from harvest_core.page.obstacles import Obstacle
 from harvest_core.pager.data.paging import paging_from
@@ -20,7 +21,7 @@ from scrapy_depta.series.visit import Lead
 from scrapy_depta.tables import Table, extract
 from scrapy_harvest.recipes.reading import UNLIKELY, ListRead
 from scrapy_harvest.recipes.recipe import By
-from scrapy_harvest.site.addresses import name_of_page
+from scrapy_harvest.site.addresses import name_of_page, path_of
 from scrapy_harvest.site.links import Link
 from scrapy_harvest.site.turning import Turned, turn_to
 from scrapy_harvest.site.web import Fetched, Miss, way_to
@@ -109,6 +110,8 @@ class Lists:
         elif page.obstacle and self._is_a_stand_in(its, page):
             advice = f" {walk.web.no_browser}" if page.obstacle is Obstacle.SHELL else ""
             walk.fail(task, f"{page.url}: it shows {page.obstacle.value}.{advice}".rstrip("."))
+        elif self._is_in_another_layout(its, page):
+            self._shelf.put("unread", page.url)
         note_strays(walk, self._intake, page, records)
         detour = 0 if new else data.get("detour", 0) + is_first
         added, deeper = self._follow_hubs(its, task, page, records, detour)
@@ -216,8 +219,12 @@ class Lists:
 
     def _listed(self, its: Pass, page: Fetched) -> list[Link]:
         walk = self._walk
-        placed = (link for link in page.links if link.place in its.way.places)
-        own = [x for x in placed if walk.reader.addresses.fit(x.url) > 0 and x.url != page.url]
+        placed = [x for x in page.links if x.place in its.way.places and x.url != page.url]
+        own = [x for x in placed if walk.reader.addresses.fit(x.url) > 0]
+        if 2 * len(own) > len(placed) > len(own):  # a record's name may have a slash in it
+            folder, steps = urljoin(own[0].url.rstrip("/"), "."), len(path_of(own[0].url))
+            deeper = (x for x in placed if x.url.startswith(folder) and len(path_of(x.url)) > steps)
+            own += (x for x in deeper if "/" in x.label and x not in own)
         own = [link for link in own if not link.is_aside]
         allowed = set(self._allowed([link.url for link in own]))
         return [link for link in own if link.url in allowed]
@@ -242,6 +249,12 @@ class Lists:
     def _is_a_stand_in(self, its: Pass, page: Fetched) -> bool:
         is_due = self._walk.is_like(its.way, page.url) or not page.has_frame
         return is_due and (page.is_a_shell or page.obstacle in (Obstacle.ERROR, Obstacle.CAPTCHA))
+
+    def _is_in_another_layout(self, its: Pass, page: Fetched) -> bool:
+        """Where records have no pages, no link would show that its rows were passed over."""
+        walk = self._walk
+        is_due = not walk.recipe.pages and walk.is_like(its.way, page.url)
+        return is_due and walk.reader.has_the_fields(page.listed)
 
     def _miss(self, its: Pass, task: Task, way: Way, miss: Miss, memory: Memory) -> None:
         sent, walk = way.sent, self._walk

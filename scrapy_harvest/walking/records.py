@@ -84,10 +84,8 @@ class Records:
             if not (listed and data["is_sure"] and self._says_much(listed[0])):
                 self._refuse(its, task, page)
                 return None
-        own = [
-            address for address in addresses_of(page.shown)[:1] if reader.addresses.fit(address) > 0
-        ]
-        address = own[0] if own else page.url
+        stated = next(iter(addresses_of(page.shown)), page.url)
+        address = stated if reader.addresses.fit(stated) > 0 else page.url
         if listed:
             found, values = self._joined(task, sheet)
         else:
@@ -100,11 +98,8 @@ class Records:
             found = Found(
                 values, record_id, address, sheet.language, [(reader.items.mapping, sources, True)]
             )
-        names = (
-            self._intake.names_of(page.url, values, reader.addresses.key(address))
-            if self._walk.recipe.pages
-            else ()
-        )
+        has_pages = self._walk.recipe.pages
+        names = self._intake.names_of(page.url, values, stated) if has_pages else ()
         self._intake.give(its, key, found, names)
         if lane := data.get("lane"):
             self._shelf.put("fertile", lane)

@@ -68,6 +68,32 @@ def test_the_gaps_in_the_numbers_show_what_a_list_hides(serve, scrapy):
     assert {way["by"]: way["new"] for way in coverage(scrapy)["ways"]}["numbers"] == 15
 
 
+def test_a_name_with_a_slash_comes_once_from_bare_links(serve, scrapy):
+    stock = [*STOCK, {**STOCK[0], "title": "Either/Or", "isbn": "9780000000001"}]
+    paths = {f"/wiki/{book['title'].replace(' ', '_')}": book for book in stock}
+    pages = {to: record(x, f'<link rel="canonical" href="{to}">') for to, x in paths.items()}
+    pages["/wiki/EO"] = pages["/wiki/Either/Or"]
+    links = " and ".join(f'<a href="{to}">{book["title"]}</a>' for to, book in paths.items())
+    pages["/"] = framed("Home", '<p>Read <a href="/wiki/EO">this</a>.</p>')
+    pages["/list"] = framed("All", f"<div class=index>{links}</div>")
+    run = harvest(scrapy, serve(pages), fields=FIELDS)
+    assert sorted(item["title"] for item in run.items) == sorted(x["title"] for x in stock)
+
+
+def test_a_list_in_another_layout_is_told_of(serve, scrapy):
+    def table(stock):
+        cells = "".join(f"<tr><td>{x['title']}</td><td>{x['author']}</td></tr>" for x in stock)
+        return f"<table><tr><th>Title</th><th>Author</th></tr>{cells}</table>"
+
+    cards = (f"<li><h3>{x['title']}</h3><p class=author>{x['author']}</p></li>" for x in STOCK[:6])
+    bodies = [table(STOCK[6:18]), table(STOCK[18:]), f"<ol>{''.join(cards)}</ol>"]
+    menu = ["/shelf/upper", "/shelf/lower", "/shelf/window"]
+    pages = {to: framed(to, body, menu) for to, body in zip(menu, bodies, strict=True)}
+    run = harvest(scrapy, serve(pages | {"/": framed("Home", "", menu)}), fields="title,author")
+    assert run.status == 3
+    assert "/shelf/window" in run.stderr
+
+
 def test_a_link_that_states_its_language_is_no_translation(serve, scrapy):
     pages = site_of(numbered)
     links = '<a lang="fr" href="/item/1">Un</a> <a hreflang="de" href="/de/list">Deutsch</a>'

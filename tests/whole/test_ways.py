@@ -99,6 +99,12 @@ def test_an_address_below_the_home_page_limits_the_job(serve, scrapy, habits):
     assert run.status == 0, run.stderr
 
 
+def test_a_filter_in_the_address_stays_set_past_a_cap(serve, scrapy):
+    shop = Bookshop(has_menu=False, has_all=True, has_filters=True, totals=True, cap=10)
+    run = harvest(scrapy, serve(shop), at="/all?genre=poetry")
+    assert set() < set(rows(run)) <= set(shop.rows(stock=shop.stock[2::5]))
+
+
 @pytest.mark.parametrize("fields", ["title,author,price,isbn", ""])
 def test_several_sites_give_one_table(serve, scrapy, fields):
     shops = [Bookshop(), Bookshop(books(30, seed=1), is_redesigned=True, has_all=True)]
