@@ -43,7 +43,7 @@ from scrapy_depta.crawl.looking import NoPage, content_of
 from scrapy_depta.series import name_of_request
 from scrapy_dipre.crawl.spiders.base import names_a_file
 from scrapy_harvest.crawl.guard import GUARDED, Barred
-from scrapy_harvest.crawl.sitemap_files import MAX_SITEMAP_BYTES, read_sitemap_file
+from scrapy_harvest.site.sitemap_files import MAX_SITEMAP_BYTES, read_sitemap_file
 from scrapy_harvest.site.web import Fetched, Miss, Rendering, Sitemap
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class SiteWeb:
         got = await self._download(Request(url, NO_CALLBACK, meta=meta), (url, ""))
         if isinstance(got, Miss):
             return got
-        return read_sitemap_file(got) if _is_good(got) else _miss(got)
+        return read_sitemap_file(got.body, got.url) if _is_good(got) else _miss(got)
 
     async def sitemaps_named(self) -> list[str]:
         if not (robots := Pacer.of(self._crawler).robots_of(self._url)):

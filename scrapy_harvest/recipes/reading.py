@@ -13,7 +13,7 @@ from scrapy_depta.items.sheet import Sheet
 from scrapy_depta.items.site.aliases import Page
 from scrapy_depta.items.site.fallbacks import found_on
 from scrapy_depta.items.site.reading import SiteItems
-from scrapy_depta.tables import Table, TemplateError, extract
+from scrapy_depta.tables import Table, TemplateError
 from scrapy_depta.tables.catalogue import layout_of
 from scrapy_depta.tables.content import Content
 from scrapy_depta.tables.layout import Layout, PageLayout
@@ -72,10 +72,9 @@ class Reader:
         self._templates[-number] = table.template
         return ListRead(table, -number)
 
-    def has_the_fields(self, content: Content) -> bool:
-        """Whether its main list, in any layout, has all that the recipe's first list has."""
-        table, own = extract(content), self._templates[0].mapping
-        mapping = with_fields(table, self.schema).mapping if table and table.rows else None
+    def has_the_fields(self, table: Table) -> bool:
+        """Whether a list in any layout has all that the recipe's first list has."""
+        own, mapping = self._templates[0].mapping, with_fields(table, self.schema).mapping
         return bool(own and mapping and set(mapping.missing) <= set(own.missing))
 
     def _has_records(self, table: Table, *, is_sure: bool) -> bool:

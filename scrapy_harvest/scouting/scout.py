@@ -178,8 +178,8 @@ class Scout:
             )
         elif taught.missing and (advice := self._browser_advice(survey, taught.sampled)):
             yield f"No record has {', '.join(taught.missing)}. {advice}"
-        elif ways[0].by is By.LINKS and (advice := self._browser_advice(survey)):
-            yield f"No list was found. {advice}"
+        elif ways[0].by is By.LINKS and self._web.no_browser and survey.start.fetched.has_scripts:
+            yield f"No list was found. Scripts may build one in a browser. {self._web.no_browser}"
 
     def _browser_advice(self, survey: Survey, among: Sequence[Any] | None = None) -> str:
         pages = survey.pages if among is None else among

@@ -21,22 +21,24 @@ from scrapy_depta.series.faults import records_of
 from scrapy_harvest.scouting.seen import Seen
 from scrapy_harvest.scouting.wanted import Listing, Wanted
 from scrapy_harvest.site.addresses import Pattern, is_passing, path_of, query_of
+from scrapy_harvest.site.bounds import Bounds
 
 MAX_VIEWS = 8
 
 
-def views_on(listing: Listing, wanted: Wanted, volatile: tuple[str, ...]) -> list[str]:
+def views_on(listing: Listing, wanted: Wanted, bounds: Bounds) -> list[str]:
     """Each as the parameters that it sets, the likeliest first."""
     page, views = listing.page, dict[str, None]()
     own = query_of(page.url)
-    # A parameter that names a page names no view.
+    # A parameter that names a page, or the part that the user asked for, names no view.
     naming = {name for pattern in wanted.patterns for name in Pattern(pattern).values}
+    naming.update(query_of(bounds.part))
     if (document := page.fetched.shown.document) is None:
         return []
     records = records_of(listing.table) if listing.table else []
     facets = Facets(document, records)
     for url in _candidates(page, document, records, facets):
-        query = {n: v for n, v in query_of(url).items() if not is_passing(n, v, volatile)}
+        query = {n: v for n, v in query_of(url).items() if not is_passing(n, v, bounds.volatile)}
         changes = dict.fromkeys(own.keys() - query.keys(), "")
         changes |= {name: value for name, value in query.items() if own.get(name) != value}
         # Most of its links may spell out the list's defaults.

@@ -48,7 +48,7 @@ class Ways:
             if way.by is not By.LISTS or is_a_twin or len(lists) == MAX_WAYS:
                 continue
             views = (
-                views_on(listing, self._wanted, self._survey.bounds.volatile)
+                views_on(listing, self._wanted, self._survey.bounds)
                 if len(lists) < WITH_VIEWS
                 else []
             )

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from harvest_core.page.folding import fold
+from harvest_core.page.words import word_set
 from scrapy_depta.tables.content import Content
 
 Traits = frozenset[str]
@@ -17,7 +18,7 @@ MAX_MARKS = 40
 FRAME_WEIGHT = 0.15
 _USUAL = 0.8
 _MAX_LABEL = 24
-_UNSEEN = frozenset({"script", "style", "noscript", "template", "head", "meta", "link", "svg"})
+_UNSEEN = word_set("script style noscript template head title base meta link svg")
 _OF_ANY_TEXT = frozenset({"a", "b", "i", "em", "strong", "br", "code", "sup", "sub", "span"})
 _OWN_CLASS = re.compile(r"\d|^(?:active|selected|current)|^(?:page|rootpage|tag|category)-.+[-_]")
 
@@ -30,7 +31,8 @@ def traits_of(content: Content) -> Traits:
         return frozenset(f"key {key}" for key in (keys if isinstance(keys, dict) else ()))
     body = next(document.root.iter("body"), document.root)
     traits = {f"body.{name}" for name in body.get("class", "").split() if not _is_own(name)}
-    waiting = [(child, "body") for child in body]
+    # With no <body> tag, the parser leaves a page's first elements in its head.
+    waiting = [(child, "body") for child in (*document.root.iterfind("head/*"), *body)]
     while waiting:
         element, above = waiting.pop()
         if not isinstance(tag := element.tag, str) or tag in _UNSEEN:

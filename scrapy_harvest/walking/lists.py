@@ -110,7 +110,7 @@ class Lists:
         elif page.obstacle and self._is_a_stand_in(its, page):
             advice = f" {walk.web.no_browser}" if page.obstacle is Obstacle.SHELL else ""
             walk.fail(task, f"{page.url}: it shows {page.obstacle.value}.{advice}".rstrip("."))
-        elif self._is_in_another_layout(its, page):
+        elif self._is_in_another_layout(its, data["level"], page):
             self._shelf.put("unread", page.url)
         note_strays(walk, self._intake, page, records)
         detour = 0 if new else data.get("detour", 0) + is_first
@@ -250,11 +250,14 @@ class Lists:
         is_due = self._walk.is_like(its.way, page.url) or not page.has_frame
         return is_due and (page.is_a_shell or page.obstacle in (Obstacle.ERROR, Obstacle.CAPTCHA))
 
-    def _is_in_another_layout(self, its: Pass, page: Fetched) -> bool:
+    def _is_in_another_layout(self, its: Pass, level: int, page: Fetched) -> bool:
         """Where records have no pages, no link would show that its rows were passed over."""
         walk = self._walk
-        is_due = not walk.recipe.pages and walk.is_like(its.way, page.url)
-        return is_due and walk.reader.has_the_fields(page.listed)
+        is_due = walk.is_like(its.way, page.url) or 0 < level == len(its.way.follow)
+        if walk.recipe.pages or not is_due or not (table := extract(page.listed)):
+            return False
+        is_beside = [] != path_of(page.url)[:-1] == path_of(its.way.sample)[:-1]
+        return bool(table.rows) and (is_beside or walk.reader.has_the_fields(table))
 
     def _miss(self, its: Pass, task: Task, way: Way, miss: Miss, memory: Memory) -> None:
         sent, walk = way.sent, self._walk

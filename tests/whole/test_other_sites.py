@@ -163,3 +163,16 @@ def test_a_list_in_a_script_does_not_end_the_scouting(serve, scrapy):
     )
     run = harvest(scrapy, serve(site_of(numbered) | {"/about": about}), fields=FIELDS)
     assert (rows(run, fields=FIELDS), run.status) == (ALL, 0)
+
+
+def test_a_list_beside_ours_is_told_of_though_it_names_no_fields(serve, scrapy):
+    cells = "".join(f"<tr><td>{x['title']}</td><td>{x['author']}</td></tr>" for x in STOCK[8:])
+    lines = "".join(f"<dt>{x['isbn']}</dt><dd>{x['title']}</dd>" for x in STOCK[:8])
+    bodies = {
+        "/shelf/upper": f"<table><tr><th>Title</th><th>Author</th></tr>{cells}</table>",
+        "/shelf/lower": f"<dl>{lines}</dl>",
+    }
+    pages = {to: framed(to, body, bodies) for to, body in bodies.items()}
+    run = harvest(scrapy, serve(pages | {"/": framed("Home", "", bodies)}), fields="title,author")
+    assert (run.status, len(run.items)) == (3, 22)
+    assert "/shelf/lower" in run.stderr
