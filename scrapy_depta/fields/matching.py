@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from harvest_core.page.folding import fold
 from harvest_core.secrets import looks_random
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.examples import shortened
@@ -229,6 +230,16 @@ def _by_example(
         parts = (o for n, o in pairs if n == name and o.pick.source == one.pick.source)
         return any(sizes[part.candidate] + _SPARE_WORDS < sizes[one.candidate] for part in parts)
 
+    def is_cut(name: str, one: Scored) -> bool:
+        """The number that begins a name is that name too, if its word is taken for a unit."""
+        is_whole = (o for n, o in pairs if n == name and o.pick == Pick(one.pick.source))
+        typed = fold(str(example[name]))
+        return bool(one.pick.trim) and any(
+            fold(str(whole.candidate.values[row])) == typed != fold(str(one.candidate.values[row]))
+            for whole in is_whole
+        )
+
+    pairs = [pair for pair in pairs if not is_cut(*pair)]
     pairs = sorted(pairs, key=lambda pair: (is_padded(*pair), -pair[1].score))
     chosen: dict[str, Scored] = {}
     for name, one in pairs:

@@ -187,3 +187,16 @@ def test_known_picks_stay_and_a_missing_field_has_its_nearest():
 def test_titles_keep_an_ending_that_they_share():
     html = page(CARD.replace("{title}", "{title} - Live"))
     assert extract(html, fields=["title"]).rows[1] == {"title": f"{TITLE} - Live"}
+
+
+@pytest.mark.parametrize("model", ["{}", "{} Coupe"])
+def test_the_example_of_a_title_that_begins_with_a_year(model):
+    makes = ["Arrow", "Bolt", "Comet", "Dart", "Eagle", "Fury"]
+    titles = [f"{1960 + n} {model.format(make)}" for n, make in enumerate(makes)]
+    cards = (
+        f"<li><span>Mar {n + 1}, 2024</span><h3><a href='/{n}'>{title}</a></h3></li>"
+        for n, title in enumerate(titles)
+    )
+    listing = response(f"<ul>{''.join(cards)}</ul>")
+    table = extract(listing, fields=["title", "date"], example={"title": titles[2]})
+    assert [row["title"] for row in table.rows] == titles

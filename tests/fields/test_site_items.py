@@ -322,3 +322,17 @@ def test_the_sites_own_keywords_are_no_tags():
     keywords = '<meta name="keywords" content="lamps,lights,shop">'
     pages = [page(n, f"{keywords}<h1>{name(n)}</h1><p>{name(n)} {TEXT}</p>") for n in range(6)]
     assert extract_items(pages, fields="title,tags")[0] == {"title": name(0), "tags": None}
+
+
+def test_a_label_does_not_stand_in_for_its_blank_value():
+    def fact(kind, label, value):
+        cells = f'<div class="label">{label}:</div><div class="value">{value}</div>'
+        return f'<div class="{kind} attribute">{cells}</div>'
+
+    people = [f"{word} Quill" if n % 3 else None for n, word in enumerate(WORDS)]
+    facts = (
+        fact("status", "Status", "Open") + fact("assigned-to", "Assignee", person or "-")
+        for person in people
+    )
+    pages = [page(n, f"<h1>{name(n)}</h1><div>{its}</div>") for n, its in enumerate(facts)]
+    assert [item["assignee"] for item in extract_items(pages, fields=["assignee"])] == people

@@ -129,6 +129,8 @@ def test_spellings_of_one_value(typed, found):
         ("5 kg", "5 m"),
         ("3 beds", "3 baths"),
         (13, "Apollo 13"),
+        ("1970 Ford Torino", "1970"),
+        ("12 Main Street", "12 Maple Road"),
         ("3 May 2024", "2024-03-05"),
         ("2024-05-03", "Minutes of the board meeting of 3 May 2024"),
         ("Minutes of the board meeting of 3 May 2024", "3 May 2024"),

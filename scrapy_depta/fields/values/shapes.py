@@ -24,6 +24,8 @@ SAMPLE_SIZE = 5
 #: For a value that may have a shape, and does not show it: "4" as a rating, "Paris" as a place.
 WEAK = 0.5
 MAX_WORDING = 30  # so many characters may stand around a typed value
+#: After a number, as in "1970 Ford Torino" or "12 Main Street".
+_NAME = re.compile(r"(?: [A-Z][\w'.-]*){2}")
 MAX_DATE_WORDING = 18  # as in "Last updated on"
 
 T = TypeVar("T")
@@ -298,6 +300,8 @@ def _meanings(value: object) -> tuple[set[object], str]:
         return {*meanings, spans[0].value}, ""
     amount = spans[0].amount
     if not amount or words(text[: amount.start]) or len(words(text[amount.end :])) > 4:
+        return meanings, ""
+    if len(spans) == 1 and amount.kind == "number" and _NAME.match(text, amount.end):
         return meanings, ""
     unit = fold(amount.unit)[:2] if len(spans) == 1 else ""
     return {*meanings, *amount.readings.values()}, unit

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from harvest_core.page.folding import fold
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.features import Context, Features, features, is_possible
 from scrapy_depta.fields.mapping import Pick
@@ -69,7 +70,7 @@ class Fallbacks:
         picks, values, filled = self._picks[wanted.name], one.candidate.values, one.candidate.filled
         held = self._held(picks)
         gained, shared = sorted(filled - held.keys()), filled & held.keys()
-        if self._is_taken(wanted, one, gained or filled):
+        if self._is_taken(wanted, one, gained or filled) or _is_a_label(wanted, picks, one):
             return
         differing = sum(not is_same_value(held[row][1], values[row]) for row in shared)
         agrees = differing <= (1 - MOST) * len(shared)
@@ -110,6 +111,12 @@ class Fallbacks:
         one = next((part for part in parts if part.trim == pick.trim), whole)
         is_one = is_possible(wanted, one, context)
         return _where_present(features(wanted, one, context)) if is_one else 0.0
+
+
+def _is_a_label(wanted: Wanted, picks: Sequence[Pick], one: Scored) -> bool:
+    """Beside a blank value, a field's label looks like any text."""
+    labels = {fold(wanted.name), *(fold(pick.source.partition(" ")[2]) for pick in picks)}
+    return all(as_compared(value) in labels for value in one.candidate.sample)
 
 
 def _stands_in(one: Scored, gained: int, held: int) -> bool:
