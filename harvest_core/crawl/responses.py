@@ -1,4 +1,4 @@
-"""Telling pages from other responses."""
+"""Telling pages from other responses, and keeping them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from harvest_core.data.responses import data_of
 from harvest_core.page.document import markup_of
 from harvest_core.page.limits import PageError
+
+
+def to_keep(response: Response) -> Response:
+    """A copy. From Scrapy 2.20, downloads wait while a few MB of its own responses are in use."""
+    return response.replace()
 
 
 def is_html(response: Response) -> TypeGuard[TextResponse]:

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from harvest_core.crawl.responses import to_keep
 from harvest_core.page.charsets import with_charset
 from harvest_core.page.document import Document, read_document
 from harvest_core.rendering import scripts
@@ -139,7 +140,7 @@ class Tab:
         """Have Scrapy send a request now, with the cookies that the browser has."""
         assert self.crawler.engine
         await hand_to_scrapy(self.crawler, self._traffic)
-        return await self.crawler.engine.download_async(request)
+        return to_keep(await self.crawler.engine.download_async(request))
 
     async def settle(self, quiet: float = QUIET) -> bool:
         """Wait until the page has stopped fetching and changing. False if it does not in time."""

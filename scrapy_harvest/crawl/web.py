@@ -24,7 +24,7 @@ from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.link_filter import LinkFilter
 from harvest_core.crawl.pacing import Halted, Pacer, Stopped, nap
 from harvest_core.crawl.redaction import Redaction
-from harvest_core.crawl.responses import as_text, is_html
+from harvest_core.crawl.responses import as_text, is_html, to_keep
 from harvest_core.crawl.scope import OutOfScope, Scope
 from harvest_core.crawl.settings import SettingError, read_bool
 from harvest_core.crawl.submissions import request_for
@@ -215,7 +215,7 @@ class SiteWeb:
             raise Stopped("The crawl was stopped.")
         self.requests += 1
         try:
-            return await engine.download_async(self.prepare(request))
+            return to_keep(await engine.download_async(self.prepare(request)))
         except Halted:
             raise
         except Barred as error:

@@ -123,3 +123,10 @@ def test_without_a_browser_the_verdict_says_so(serve, scrapy):
     run = harvest(scrapy, serve(scripted(books(20))), settings={"DEPTA_BROWSER": "no-such-program"})
     assert run.status == 3
     assert "is built by scripts, and needs a browser" in run.stderr
+
+
+def test_pages_kept_from_scouting_do_not_hold_up_the_downloads(scrapy, serve):
+    shop = Bookshop(books(20))
+    run = harvest(scrapy, serve(shop), settings={"RESPONSE_MAX_ACTIVE_SIZE": 10_000})
+    assert rows(run) == shop.rows()
+    assert "response_max_active_size/bypass_count" not in run.stats

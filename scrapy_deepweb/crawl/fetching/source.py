@@ -16,6 +16,7 @@ from scrapy import Request
 from scrapy.http import TextResponse
 from scrapy.utils.url import strip_url
 
+from harvest_core.crawl.responses import to_keep
 from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.submissions import request_for, submission_of
@@ -324,8 +325,8 @@ class Source:
         return self._hooks.prepare_request(request)
 
     def _note_visit(self, response: Response) -> None:
-        self.form_page = response
-        self._hooks.set_form_page(response)
+        self.form_page = to_keep(response)
+        self._hooks.set_form_page(self.form_page)
         self.tokens.note_visit(response, self._hidden_values())
 
     def _hidden_values(self) -> list[str]:
