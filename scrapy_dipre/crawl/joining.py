@@ -7,7 +7,9 @@ import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple
 
 from harvest_core.page.folding import fold
 from harvest_core.phrases import counted
@@ -27,11 +29,35 @@ from ..routes.routes import SiteRoute, route_graph
 from ..routes.skeletons import Node, Skeleton, best_skeleton, coverage, guessed, overlays
 from ..storage.site_pages import SitePages
 from ..storage.store import SqliteStore
+from .once import Once, alone
 
 logger = logging.getLogger(__name__)
 
 SHAPE_WEIGHT = 0.3
 """The share of an item's confidence that hangs on its values looking like the seeds'."""
+
+
+class Row(NamedTuple):
+    found: Found
+    waits: bool
+    """For a linked page."""
+
+
+@dataclass(frozen=True)
+class Join:
+    """What one route, or the expressions, give on a site. `Joiner` describes the lists."""
+
+    rows: tuple[Row, ...]
+    sources: Mapping[str, int]
+    lacking: frozenset[str]
+    guessed: tuple[str, ...]
+    route: SiteRoute | None = None
+    unmatched: tuple[str, ...] = ()
+    """The fields whose expressions match nowhere."""
+
+
+class Joins(NamedTuple):
+    each: tuple[Join, ...]
 
 
 class Joiner:
@@ -52,7 +78,7 @@ class Joiner:
         )
         self.known_routes = task.routes or self._earlier_routes()
         self._waiting: dict[str, list[Found]] = {}
-        self._unmatched: dict[str, tuple[list[str], list[Found]]] = {}
+        self._unmatched: dict[str, tuple[Sequence[str], list[Found]]] = {}
         self._routes: dict[str, list[SiteRoute]] = {}
         #: The number of rows that each page is part of, and the links of rows that lack a value.
         self.sources: Counter[str] = Counter()
@@ -69,7 +95,9 @@ class Joiner:
         rows = [(origin, url) for origin in redirected_from]
         self._db.executemany("REPLACE INTO dipre_redirects VALUES (?, ?)", rows)
 
-    def join(self, seeds: Sequence[Seed], *, last_resort: bool) -> Iterator[None]:
+    def join(
+        self, seeds: Sequence[Seed], *, last_resort: bool, once: Once = alone
+    ) -> Iterator[None]:
         """Read each site that has new pages and no ordinary pattern, pausing after each.
 
         A menu may make seeds seem to stand whole on a page. Such a site waits for the last resort,
@@ -78,7 +106,9 @@ class Joiner:
         for site in list(self._stale):
             del self._stale[site]
             if not (self._task.learning and self._store.rules(site)):
-                self._join_site(site, seeds[:MAX_SEEDS], last_resort)
+                is_last = last_resort or (self._task.learning and site in self._waiting)
+                find = partial(self._find, site, seeds[:MAX_SEEDS], is_last)
+                self._take(site, once(f"join:{is_last}:{site}", (), Joins, find).each)
                 if not last_resort and site not in self._waiting:
                     self._stale[site] = None
                 yield
@@ -107,66 +137,50 @@ class Joiner:
                 routes[saved.site, saved.route] = saved
         return list(routes.values())
 
-    def _join_site(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> None:
+    def _find(self, site: str, seeds: Sequence[Seed], last_resort: bool) -> Joins:
+        """The part of joining that reads pages. It changes nothing."""
+
         @cache
         def view(former_prices: bool) -> SitePages:
             return SitePages(self._db, self._store, site, former_prices=former_prices)
 
         if self._task.expressions:
-            self._join_by_expressions(site, view(True))
-            return
+            roots = expression_graph(view(True), self._task.expressions)
+            matched = {number for root in roots for number in root.fields}
+            unmatched = (x for n, x in enumerate(self._task.relation.fields) if n not in matched)
+            return Joins((replace(self._join(view(True), roots, None), unmatched=(*unmatched,)),))
         routes = []
         if self._task.learning:
-            last_resort = last_resort or site in self._waiting
             routes = list(_learn(site, view(False), seeds, last_resort))
             if not routes and view(False).has_left_out_prices:
                 routes = list(_learn(site, view(True), seeds, last_resort))
         known = self.known_routes if last_resort else self._task.routes
-        routes = routes or [saved for saved in known if saved.site == site]
-        if not routes:
-            return
-        # What a few seeds happen to show on one page must not become a pattern as well.
-        self._store.save_progress(self._store.progress(site)._replace(unsettled=False))
-        self._routes[site] = routes
-        rows: list[tuple[Found, bool]] = []
-        for saved in routes:
+        joins = []
+        for saved in routes or [saved for saved in known if saved.site == site]:
             pages = view(saved.former_prices)
             roots = route_graph(pages, saved.route, pages.urls(saved.route.markup))
-            pattern = {"kind": "route", **SAVED.dump(saved)}
-            rows += self._rows(site, pages, roots, pattern, (1 + saved.support) / 2, saved.examples)
-        self._deliver(site, rows)
+            joins.append(self._join(pages, roots, saved))
+        return Joins(tuple(joins))
 
-    def _join_by_expressions(self, site: str, pages: SitePages) -> None:
-        named = dict(zip(self._task.relation.fields, self._task.expressions, strict=True))
-        roots = expression_graph(pages, self._task.expressions)
-        pattern = {"kind": "expressions", "fields": {name: x.pattern for name, x in named.items()}}
-        rows = list(self._rows(site, pages, roots, pattern, 1.0, ()))
-        matched = {field for root in roots for field in root.fields}
-        self._unmatched.pop(site, None)
-        # A field that is nowhere yet may stand on a kind of page that the crawl has not reached.
-        if rows and (lacking := [name for n, name in enumerate(named) if n not in matched]):
-            self._unmatched[site] = lacking, [found for found, _ in rows]
-            rows = []
-        self._deliver(site, rows)
+    def _join(self, pages: SitePages, roots: Sequence[Node], route: SiteRoute | None) -> Join:
+        skeleton = best_skeleton(roots)
+        sources: Counter[str] = Counter()
+        short: set[str] = set()
+        for overlay in (overlay for root in roots for overlay in overlays(skeleton, root)):
+            urls = [value.url for value in overlay.values() if value.text]
+            if len(urls) >= MIN_VALUES:
+                sources.update(set(urls))
+                short.update(urls if len(urls) < len(self._task.relation.fields) else ())
+        lacking = (pages.resolve(x.url) or "" for url in short for x in pages.load(url).links)
+        rows = tuple(self._rows(skeleton, roots, route))
+        return Join(rows, sources, frozenset(lacking), tuple(guessed(roots)), route)
 
     def _rows(
-        self,
-        site: str,
-        pages: SitePages,
-        roots: Sequence[Node],
-        pattern: Mapping[str, object],
-        support: float,
-        examples: Sequence[tuple[str, ...]],
-    ) -> Iterator[tuple[Found, bool]]:
-        """Each item, and whether it waits for a page. Its pattern is noted for look-ups."""
-        run, text = self._db.execute, (json.dumps(pattern),)
-        run("INSERT OR IGNORE INTO dipre_join_patterns VALUES (NULL, ?)", text)
-        (number,) = run("SELECT id FROM dipre_join_patterns WHERE pattern = ?", text).fetchone()
-        skeleton = best_skeleton(roots)
+        self, skeleton: Skeleton, roots: Sequence[Node], route: SiteRoute | None
+    ) -> Iterator[Row]:
+        support, examples = ((1 + route.support) / 2, route.examples) if route else (1.0, ())
         support *= (1 + coverage(skeleton, roots)) / 2
-        self._note_sources(pages, skeleton, roots)
         given = {tuple(map(fold, example)) for example in examples}
-        self.guessed.update(dict.fromkeys(guessed(roots)))
         rows = rows_of(skeleton, roots, len(self._task.relation.fields))
         # A row that lacks only a page is an item, whatever its figures.
         sums = summaries([Reading(row.cells) for row in rows]) if examples else set()
@@ -178,21 +192,43 @@ class Joiner:
             confidence = 1.0 if is_seed else support * (1 - SHAPE_WEIGHT * unlike)
             if confidence >= self._min_confidence:
                 found = Found(signed_id(row.values), row.cells, row.url, confidence)
-                run("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", (found.id, site, number))
-                yield found, row.waiting
+                yield Row(found, row.waiting)
 
-    def _note_sources(self, pages: SitePages, skeleton: Skeleton, roots: Sequence[Node]) -> None:
-        sources: Counter[str] = Counter()
-        short: set[str] = set()
-        for overlay in (overlay for root in roots for overlay in overlays(skeleton, root)):
-            urls = [value.url for value in overlay.values() if value.text]
-            if len(urls) >= MIN_VALUES:
-                sources.update(set(urls))
-                short.update(urls if len(urls) < len(self._task.relation.fields) else ())
-        self.sources |= sources
-        self.lacking |= {pages.resolve(x.url) or "" for url in short for x in pages.load(url).links}
+    def _take(self, site: str, joins: Sequence[Join]) -> None:
+        if not joins:
+            return
+        if routes := [join.route for join in joins if join.route]:
+            # What a few seeds happen to show on one page must not become a pattern as well.
+            self._store.save_progress(self._store.progress(site)._replace(unsettled=False))
+            self._routes[site] = routes
+        self._unmatched.pop(site, None)
+        rows: list[Row] = []
+        for join in joins:
+            self._note_pattern(site, join)
+            self.sources |= Counter(join.sources)
+            self.lacking |= join.lacking
+            self.guessed.update(dict.fromkeys(join.guessed))
+            # A field that is nowhere yet may stand on a kind of page that is still to be reached.
+            if join.rows and join.unmatched:
+                self._unmatched[site] = join.unmatched, [row.found for row in join.rows]
+            else:
+                rows += join.rows
+        self._deliver(site, rows)
 
-    def _deliver(self, site: str, rows: Sequence[tuple[Found, bool]]) -> None:
+    def _note_pattern(self, site: str, join: Join) -> None:
+        """For look-ups."""
+        if join.route:
+            pattern = {"kind": "route", **SAVED.dump(join.route)}
+        else:
+            named = zip(self._task.relation.fields, self._task.expressions, strict=True)
+            pattern = {"kind": "expressions", "fields": {name: x.pattern for name, x in named}}
+        run, text = self._db.execute, (json.dumps(pattern),)
+        run("INSERT OR IGNORE INTO dipre_join_patterns VALUES (NULL, ?)", text)
+        (number,) = run("SELECT id FROM dipre_join_patterns WHERE pattern = ?", text).fetchone()
+        items = ((row.found.id, site, number) for row in join.rows)
+        self._db.executemany("INSERT OR IGNORE INTO dipre_joins VALUES (?, ?, ?)", items)
+
+    def _deliver(self, site: str, rows: Sequence[Row]) -> None:
         """One route may give part of what another gives whole."""
         whole = uncovered({found.cells for found, _ in rows}, ())
         self._waiting[site] = [found for found, waits in rows if waits and found.cells in whole]

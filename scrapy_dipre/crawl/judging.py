@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from ..inputs.task import Task
     from ..patterns.store import Found
     from ..storage.yields import Yields
+    from .once import Once
     from .reader import Reader
 
 logger = logging.getLogger(__name__)
@@ -66,7 +68,7 @@ class Judge(Announcer):
         self._jobdir = JobDir(crawler.settings)
         crawler.signals.connect(self._jobdir.begin, signals.spider_opened)
 
-    def survey(self) -> None:
+    def survey(self, once: Once) -> None:
         """Look at what the pages gave, once learning has settled."""
         if StateGuard.of(self._crawler).has_failed:
             return
@@ -86,8 +88,10 @@ class Judge(Announcer):
             ]
             if not self._stat("dipre/pages_missed"):  # or other workers know more
                 self._dearth = self._describe_dearth(barren, yields.has_more_than_seeds())
-            self._misses = Survey(yields, [x for x in starts if site_of(x) in barren]).misses()
-            self._misses.unread = [x for x in self._misses.unread if not self._is_apart(x, yields)]
+            survey = Survey(yields, [x for x in starts if site_of(x) in barren])
+            misses = once("misses", barren, Misses, survey.misses)
+            unread = tuple(url for url in misses.unread if not self._is_apart(url, yields))
+            self._misses = replace(misses, unread=unread)
             self._gaps = list(islice(self._unread_entries(), MAX_PAGES_LISTED))
             self._on_the_seeds = list(self._doubt_the_seeds())
         for url, obstacle in self._misses.blocked.items():

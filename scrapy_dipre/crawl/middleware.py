@@ -30,6 +30,7 @@ from ..patterns.rulebook import Rulebook
 from .data_pages import page_of
 from .delivery import Delivery
 from .judging import Judge
+from .once import Once, alone
 from .pages import LOOK_AT_IT, Account, Failed, count
 from .reaching import Reach
 from .reader import Reader
@@ -71,6 +72,8 @@ class DipreMiddleware:
             self._replica = Replica(crawler, cluster, task, self._reader) if cluster else None
         except sqlite3.Error as error:
             raise StateError(self._guard.describe(error)) from None
+        self._intake = self._replica or self._reader
+        self._once: Once = self._replica.once if self._replica else alone
         self._judge = Judge(crawler, task, self._reader)
         if cluster and not task.taught_fields:  # for the pages of other workers
             cluster.on_tick(self._send_soon)
@@ -109,9 +112,9 @@ class DipreMiddleware:
         if page is None:
             count(self._crawler, "pages_skipped")
             if isinstance(response, HtmlResponse) and response.status == 200:
-                self._reader.note(response.url, origins, blank=response)
+                self._intake.note(response.url, origins, blank=response)
             return
-        (self._replica or self._reader).read(page, origins)
+        self._intake.read(page, origins)
         self._pages_since_search += 1
         if self._pages_since_search >= PAGES_BETWEEN_SEARCHES:
             self._search()
@@ -133,7 +136,7 @@ class DipreMiddleware:
         if canonicalize_url(request.url) in map(canonicalize_url, origins):
             Account.of(self._crawler).fail(Failed(origins[0], "it redirects to itself", LOOK_AT_IT))
         else:
-            self._reader.note(request.url, origins, blank=None)
+            self._intake.note(request.url, origins, blank=None)
             if self._own_spider:
                 self._own_spider.advance(origins)
 
@@ -146,7 +149,7 @@ class DipreMiddleware:
         except Exception as error:  # the spider's item must go on
             report_error(self._crawler, f"Cannot take an item as a seed: {error!r}")
         else:
-            (self._replica or self._reader).teach(values)
+            self._intake.teach(values)
 
     def _is_first_to(self, url: str) -> bool:
         return not self._replica or self._replica.is_first_to(url)
@@ -170,7 +173,7 @@ class DipreMiddleware:
         deferred_from_coro(self._delivery.send_owed(self._reader))
 
     def _settle(self) -> None:
-        self._reader.settle()
+        self._reader.settle(self._once)
         if self._replica:
             self._replica.publish_rules()
         if self._task.learning and not self._guard.has_failed:
@@ -200,7 +203,7 @@ class DipreMiddleware:
         self._is_idle = True
         if self._own_spider:
             if not was_idle:
-                self._judge.survey()
+                self._judge.survey(self._once)
             close_if_short(self._judge.coverage("finished", 0))
 
     async def _close(self) -> None:
@@ -221,11 +224,12 @@ class DipreMiddleware:
         if self._section:
             self._section.conclude(learner.relation, learner.rules(), joiner.routes, reader.pages)
         if not (self._own_spider and self._is_idle):
-            self._judge.survey()
+            self._judge.survey(self._once)
         self._delivery.explain_empty_share()
         self._judge.explain(self._delivery.position)
 
     def _closed(self, reason: str) -> None:
+        count(self._crawler, "pages_reread", self._reader.store.parsed)
         with self._guard.watching():
             self._judge.announce(reason, self._delivery.rows)
             # After a crawl that ran to its end, the next on the same state visits the site anew.

@@ -10,9 +10,9 @@ import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from harvest_core.cluster import Cluster
 from harvest_core.crawl.appending import refuse_appending
@@ -27,6 +27,7 @@ from scrapy_depta.tables.collector import collector_paused
 
 from ..page_types.misses import PEERS, Shape, shape_of
 from ..patterns.learner import MAX_STORED_BYTES, MAX_STORED_PAGES, MIN_CONFIDENCE, Learner
+from ..patterns.scans import Scan
 from ..storage.store import SqliteStore
 from ..storage.yields import Yields
 from .joining import Joiner
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
     from ..inputs.task import Task
     from ..patterns.rules import Rule
+    from .once import Once
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +92,19 @@ class Reader:
             )
             self.joiner = Joiner(self._db, self.store, task, self.learner.counts, min_confidence)
 
-    def read(self, page: ParsedResponse, redirected_from: Iterable[str]) -> None:
+    def scan(self, page: ParsedResponse) -> tuple[Scan | None, dict[str, Any] | None]:
+        """Read a page ahead of its turn, for this worker and as data for the others."""
+        with suppress(Exception), collector_paused():  # `read` meets it again, and reports it
+            scan = self.learner.scan(page)
+            return scan, scan.to_dict(with_words=self._is_learning)
+        return None, None
+
+    def read(
+        self,
+        page: ParsedResponse,
+        redirected_from: Iterable[str],
+        scan: Scan | dict[str, Any] | None = None,
+    ) -> None:
         self._drop_stale_items()
         if self._guard.has_failed:
             return
@@ -98,8 +112,10 @@ class Reader:
         self.pages[site] += 1
         leads, items = counts["leads"], counts["items"]
         with self.step(f"Cannot read {page.url}"):
+            if isinstance(scan, dict):
+                scan = Scan.from_dict(scan, self.learner.basis(page.url))
             try:
-                self.learner.observe(page)
+                self.learner.observe(page, scan)
             except PageError as error:
                 self.refuse(page.url, error)
             else:
@@ -140,12 +156,12 @@ class Reader:
                 for rule in rules:
                     self.store.add_rule(rule)
 
-    def settle(self) -> None:
+    def settle(self, once: Once) -> None:
         """Learn and release all that the pages so far can give."""
         seeds = self.learner.relation.seeds
-        self._work(lambda: self.joiner.join(seeds, last_resort=False))
+        self._work(lambda: self.joiner.join(seeds, last_resort=False, once=once))
         self._work(self.learner.settle)
-        self._work(lambda: self.joiner.join(seeds, last_resort=True))
+        self._work(lambda: self.joiner.join(seeds, last_resort=True, once=once))
 
     def finish(self, *, complete: bool) -> None:
         if not self._guard.has_failed:
@@ -168,7 +184,7 @@ class Reader:
         return self._giving[shape] <= PEERS or not self._giving[shape] % KEEP_EVERY
 
     def _keep(self, page: ParsedResponse) -> None:
-        self.store.keep(page.url, text_to_keep(page))
+        self.store.add_page(page.url, text_to_keep(page))
         self.learner.counts["pages_evicted"] += self.store.evict_pages(
             self.max_pages, self.max_bytes
         )

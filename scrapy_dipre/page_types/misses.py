@@ -12,7 +12,7 @@ A page that gave none is compared with its *peers*: pages with its shape of addr
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache
@@ -70,10 +70,10 @@ class Yields(Protocol):
         """Whether another page gave the item that this one is about."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Misses:
-    unread: list[str] = field(default_factory=list)
-    blocked: dict[str, Obstacle] = field(default_factory=dict)
+    unread: tuple[str, ...] = ()
+    blocked: Mapping[str, Obstacle] = field(default_factory=dict)
     """By the address that was asked for."""
     unexamined: int = 0
 
@@ -130,33 +130,36 @@ class Survey:
         """Noted at the first look, so that few pages must be loaded for a second."""
 
     def misses(self) -> Misses:
-        misses = Misses()
-        barren = self._choose(misses)
+        barren, unexamined = self._choose()
         if not barren:
-            return misses
+            return Misses(unexamined=unexamined)
         addresses = {url: [*self._yields.origins(url), url] for url in barren}
         self._ways_to = {address: set() for own in addresses.values() for address in own}
         self._study_peers()
+        unread: list[str] = []
+        blocked: dict[str, Obstacle] = {}
         for url in [url for url in barren if not self._is_index(url)]:
-            if blocked := self._blocked(url, addresses[url]):
-                misses.blocked |= blocked
+            if obstacles := self._blocked(url, addresses[url]):
+                blocked |= obstacles
             elif self._is_unread(url, addresses[url]):
-                misses.unread.append(url)
-        return misses
+                unread.append(url)
+        return Misses(tuple(unread), blocked, unexamined)
 
-    def _choose(self, misses: Misses) -> list[str]:
+    def _choose(self) -> tuple[list[str], int]:
+        """The pages to examine, and the number of those left out."""
         chosen: dict[bool, list[str]] = {True: [], False: []}
+        unexamined = 0
         for url, gave in self._yields.pages():
             shape = shape_of(url)
             if gave is Gave.NOTHING:
                 if (has_peers := shape in self._peers) or len(chosen[False]) < MAX_EXAMINED:
                     chosen[has_peers].append(url)
                 else:
-                    misses.unexamined += 1
+                    unexamined += 1
             elif shape in self._peers or len(self._peers) * PEERS < MAX_EXAMINED:
                 peers = self._peers.setdefault(shape, {}).setdefault(gave, [])
                 peers += [url] * (len(peers) < PEERS)
-        return chosen[True] + chosen[False]
+        return chosen[True] + chosen[False], unexamined
 
     def _peers_of(self, url: str) -> list[tuple[str, Gave]]:
         by_yield = self._peers.get(shape_of(url), {})

@@ -12,6 +12,8 @@
    One with a sign, as `S24+`, waits too: an item without it has the first claim to their id.
 6. All progress is in the store, so a new learner on the same store goes on where the last ended.
    Memory holds only bounded caches and the best seeds.
+7. A page may come with the *scan* of another learner. If that had the same rules, the page is
+   taken in without being read, and with the same result.
 """
 
 from __future__ import annotations
@@ -30,7 +32,8 @@ from .identities import has_signs, release, signed_id
 from .page import Page
 from .page_cache import PageCache
 from .patterns import Reading
-from .rules import Outcome, Rule, Sighting, read_page
+from .rules import Outcome, Rule, read_page
+from .scans import Basis, Scan
 from .scoring import either
 from .sections import MAX_SECTIONS
 from .seeds import MIN_VALUES, Relation, Seed, SeedIndex
@@ -121,35 +124,49 @@ class Learner:
     def diagnose(self) -> Diagnosis:
         return self._watch.diagnose()
 
-    def observe(self, response: ParsedResponse) -> None:
+    def basis(self, url: str) -> Basis:
+        site = site_of(url)
+        return Basis(self._store.rules(site), self._schema(site).naming_field)
+
+    def scan(self, response: ParsedResponse) -> Scan:
+        """Read a page, and change nothing. Raises `PageError` for one past a limit."""
+        return self._scan(Page(read_document(response)))
+
+    def observe(self, response: ParsedResponse, scan: Scan | None = None) -> None:
         """Take in a page. Raises `PageError`, with nothing changed, for one past a limit."""
         self._pages.arrived.clear()
-        page = Page(read_document(response))
-        is_new = self._store.visit(page.url)
-        self.counts["pages"] += is_new
-        sightings = self._read(page)
+        url, site = response.url, site_of(response.url)
+        if not scan or scan.basis != self.basis(url):
+            scan = self.scan(response)
+        if self._widen(url, scan.outcome):
+            scan = self.scan(response)
+        page = scan.source if isinstance(scan.source, Page) else None
+        is_new = self._store.visit(url)
+        self.counts["pages" if page else "pages_from_others"] += is_new
+        self._take(url, scan)
         if not self._learning:
-            if page.site in self._kept_sites:
-                self._store.add_page(page, text_to_keep(response))
+            if site in self._kept_sites:
+                self._store.add_page(url, text_to_keep(response))
                 self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
             return
-        read = {value for sighting in sightings for value in sighting.reading.key}
-        is_open = not _is_exhausted(sightings)
+        read = {value for sighting in scan.outcome.sightings for value in sighting.reading.key}
+        wording = None if scan.outcome.is_exhaustive else scan.wording
         page_id = None
-        if is_open or self._store.would_sample(page, SAMPLE_SIZE):
-            page_id = self._store.add_page(page, text_to_keep(response))
-        if is_open and page_id is not None:
-            self._store.open_page(page_id, page)
-            for key in (*self._index.on(page, read), *self._index.on(page.in_data, read)):
-                self._add_lead(page_id, page.site, page.headline, key)
-        self._watch.look(page.url, page.has_anywhere if is_open else read.__contains__)
-        progress = self._store.progress(page.site)
-        if is_open and progress.leads:
+        if wording or self._store.would_sample(url, SAMPLE_SIZE):
+            page_id = self._store.add_page(url, text_to_keep(response))
+        if wording and page_id is not None:
+            self._store.open_page(page_id, wording)
+            for text in (wording.shown, wording.in_data):
+                for key in self._index.on(text, read):
+                    self._add_lead(page_id, site, wording.headline, key)
+        self._watch.look(url, wording.has if wording else read.__contains__)
+        progress = self._store.progress(site)
+        if wording and progress.leads:
             progress = progress._replace(unsettled=True)
-            self._changed[page.site] = None
+            self._changed[site] = None
         self._store.save_progress(progress._replace(pages=progress.pages + is_new))
         if page_id is not None:
-            self._pages.arrived[page_id] = page
+            self._pages.arrived |= {page_id: page} if page else {}
             self.counts["pages_evicted"] += self._store.evict_pages(*self._bounds)
 
     def advance(self) -> Iterator[None]:
@@ -192,31 +209,35 @@ class Learner:
 
     def _read_backlog(self) -> Iterator[None]:
         while (page_id := self._store.next_unread()) is not None:
-            sightings = self._read(self._pages.load(page_id, keep=False))
-            if _is_exhausted(sightings):
+            scan = self._scan(page := self._pages.load(page_id, keep=False))
+            if self._widen(page.url, scan.outcome):
+                scan = self._scan(page)
+            self._take(page.url, scan)
+            if scan.outcome.is_exhaustive:
                 self._store.close_page(page_id)
             else:
-                self._store.drop_leads(page_id, (sighting.reading.key for sighting in sightings))
+                self._store.drop_leads(page_id, (x.reading.key for x in scan.outcome.sightings))
             yield
 
-    def _read(self, page: Page) -> list[Sighting]:
-        schema = self._schema(page.site)
-        outcome = read_page(self._store.rules(page.site), page, schema)
-        if self._learning and self._widen(page, outcome):
-            outcome = read_page(self._store.rules(page.site), page, schema)
-        sightings, gaps, new_items = outcome.sightings, outcome.gaps, 0
+    def _scan(self, page: Page) -> Scan:
+        basis = self.basis(page.url)
+        return Scan(basis, read_page(basis.rules, page, self._schema(page.site)), page)
+
+    def _take(self, url: str, scan: Scan) -> None:
+        outcome, naming = scan.outcome, scan.basis.naming_field
+        sightings, gaps, new_items = outcome.sightings, list(outcome.gaps), 0
         elsewhere = None
         self._store.expect(long_list=(is_long := len(sightings) >= LONG_LIST))
         if self._learning and is_long:
-            elsewhere = self._store.terms_beside(page.url, TERMS_PER_SEARCH * len(sightings))
+            elsewhere = self._store.terms_beside(url, TERMS_PER_SEARCH * len(sightings))
         for sighting in sightings:
             reading, item_id = sighting.reading, signed_id(sighting.reading.values)
-            by_site = self._store.add_sighting(item_id, page, sighting)
+            by_site = self._store.add_sighting(item_id, url, sighting)
             confidence = 1.0 if reading.key in self._given else either(by_site)
             if confidence >= self._min_confidence:
-                found = Found(item_id, reading.cells, page.url, confidence)
+                found = Found(item_id, reading.cells, url, confidence)
                 if reading.whole and not has_signs(reading.values):
-                    new_items += bool(release(self._store, found, schema.naming_field, reading))
+                    new_items += bool(release(self._store, found, naming, reading))
                 else:
                     self._store.hold(found)
             elif self._min_confidence <= MIN_CONFIDENCE:  # a higher bar is the user's own choice
@@ -226,19 +247,20 @@ class Learner:
                 if self._store.add_seed(seed, Origin.LEARNT, len(by_site)):
                     self.counts["seeds_learnt"] += 1
                     self._look_for(seed, elsewhere)
-        self._store.set_gaps(page.url, gaps)
-        self._credit(page.url, new_items)
-        self.apart.pop(page.url, None)
+        self._store.set_gaps(url, gaps)
+        self._credit(url, new_items)
+        self.apart.pop(url, None)
         if outcome.apart and len(self.apart) < MAX_PAGES_APART:
-            self.apart[page.url] = None
-        return sightings
+            self.apart[url] = None
 
-    def _widen(self, page: Page, outcome: Outcome) -> bool:
+    def _widen(self, url: str, outcome: Outcome) -> bool:
         """Read the lists set apart, if they are many or one proves to be more of the same."""
+        if not self._learning:
+            return False
         wider = [
             replace(rule, section=None)
             for rule in dict.fromkeys(sighting.rule for sighting in outcome.sightings)
-            if rule.section and rule.section.difference(page)
+            if rule.section and rule.section.difference(url)
         ]
         for rule, sign in outcome.apart.items():
             (known := self._signs[rule.site, rule.section, rule.captions]).add(sign)
@@ -285,8 +307,3 @@ class Learner:
 
     def _study(self, site: str, *, final: bool) -> None:
         Student(self.relation, self._store, self._pages, self.counts).study(site, final=final)
-
-
-def _is_exhausted(sightings: list[Sighting]) -> bool:
-    """A page about one item has nothing more to give once all of that item is read."""
-    return any(x.rule.pattern.one_per_page and x.reading.whole for x in sightings)

@@ -8,18 +8,15 @@ from the root to an element, each with the attributes that tend to belong to the
 from __future__ import annotations
 
 import re
-from array import array
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from harvest_core.page import Document
-from harvest_core.page.folding import fold, words
+from harvest_core.page.folding import fold
 from harvest_core.page.markup import MAY_BE_UNSEEN
 from harvest_core.page.text import CUSTOM, Run, holders_of, joined, lines_in, runs_of, text_of
 from harvest_core.page.urls import site_of
@@ -27,6 +24,7 @@ from harvest_core.page.words import word_set
 
 from .data_values import data_in, texts_in
 from .reductions import without_former_prices
+from .wording import Folded, Wording
 
 # A title is text to a pattern. Saved patterns count the others as the ends of lines.
 _BLOCKS = word_set(
@@ -57,24 +55,6 @@ class Span(NamedTuple):
     last: int
     whole: bool
     """All of the element's text in this line, as opposed to one of its own runs."""
-
-
-class Folded(NamedTuple):
-    """A page's folded words, as one text."""
-
-    text: str
-    boundaries: Sequence[int]
-    """Where each word starts, and where the last one ends."""
-    run_starts: Sequence[int]
-
-    def terms(self) -> set[str]:
-        """What the page is filed under. Pairs of words are rare enough to keep look-ups short."""
-        text, edges, _ = self
-        return {
-            text[start:end]
-            for length in (1, 2)
-            for start, end in zip(edges, edges[length:], strict=False)
-        }
 
 
 class Page:
@@ -110,8 +90,9 @@ class Page:
         lines = enumerate(dict.fromkeys(texts))
         return Page(self.document, [Run(text, self.document.root, n, False) for n, text in lines])
 
-    def terms(self) -> set[str]:
-        return self.folded.terms() | self.in_data.folded.terms()
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.headline, self.folded, self.in_data.folded)
 
     @property
     def current(self) -> Page:
@@ -125,13 +106,7 @@ class Page:
 
     @cached_property
     def folded(self) -> Folded:
-        by_run = [words(run.text) for run in self.runs]
-        texts = list(map("".join, by_run))
-        return Folded(
-            "".join(texts),
-            array("I", accumulate(map(len, chain.from_iterable(by_run)), initial=0)),
-            array("I", accumulate(map(len, texts), initial=0)),
-        )
+        return Folded.of(self.runs)
 
     @cached_property
     def headline(self) -> str:
@@ -143,27 +118,10 @@ class Page:
         )
 
     def find(self, folded: str) -> Iterator[tuple[int, int]]:
-        """The first and last run of each place where a value stands, in one line or element."""
-        text, boundaries, run_starts = self.folded
-        start = text.find(folded) if folded else -1
-        while start >= 0:
-            end = start + len(folded)
-            if all(boundaries[bisect_left(boundaries, edge)] == edge for edge in (start, end)):
-                first = bisect_right(run_starts, start) - 1
-                last = bisect_right(run_starts, end - 1) - 1
-                opening, closing = self.runs[first], self.runs[last]
-                if opening.line == closing.line or (
-                    opening.element is closing.element
-                    and all(run.element is opening.element for run in self.runs[first:last])
-                ):
-                    yield first, last
-            start = text.find(folded, start + 1)
+        return self.folded.find(folded)
 
     def has(self, folded: str) -> bool:
-        return any(self.find(folded))
-
-    def has_anywhere(self, folded: str) -> bool:
-        return self.has(folded) or self.in_data.has(folded)
+        return self.folded.has(folded)
 
     def step(self, element: HtmlElement) -> Step:
         path = self._paths.get(element)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections import OrderedDict
 
-from harvest_core.page import read_document
-
 from .page import Page
 from .store import Store
 
@@ -27,8 +25,8 @@ class PageCache:
         if page_id in self._pages:
             self._pages.move_to_end(page_id)
             return self._pages[page_id][0]
-        url, html = self._store.load_page(page_id)
-        page = Page(read_document(html, url))
+        page = Page(self._store.parse_page(page_id))
+        html = page.document.html
         if keep:
             while self._pages and (
                 len(self._pages) >= MAX_PAGES or self._characters + len(html) > MAX_CHARACTERS

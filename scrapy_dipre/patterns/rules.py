@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -67,6 +70,11 @@ class Outcome:
     apart: dict[Rule, str] = field(default_factory=dict)
     """The rules by which the page lists other things, with what says so."""
 
+    @property
+    def is_exhaustive(self) -> bool:
+        """A page about one item has nothing more to give once all of that item is read."""
+        return any(x.rule.pattern.one_per_page and x.reading.whole for x in self.sightings)
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -83,6 +91,10 @@ class Rule:
     section: Section | None = None
     captions: tuple[tuple[int, str], ...] = ()
     """The headers over the seeds' values, each after its field's number."""
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.to_dict()).encode()).hexdigest()
 
     def covers(self, page: Page) -> bool:
         return route_of(page.url).startswith(self.url_prefix)

@@ -47,16 +47,16 @@ class Section:
     links: tuple[str, ...] = ()
     """The shapes of the addresses that its entries link to."""
 
-    def difference(self, page: Page) -> str:
+    def difference(self, url: str) -> str:
         """Of a page at the same path, the parameters that have other values."""
-        ours, theirs = dict(self.query), _query(page) if route_of(page.url) == self.route else {}
+        ours, theirs = dict(self.query), _query(url) if route_of(url) == self.route else {}
         return "&".join(f"{x}={theirs[x]}" for x in ours if theirs.get(x) not in (None, ours[x]))
 
     def apart_from(
         self, page: Page, readings: Sequence[Reading], examples: Iterable[Sequence[str]]
     ) -> str:
         """The part of its query by which a page lists other things; empty if it is not known to."""
-        differing = self.difference(page)
+        differing = self.difference(page.url)
         if not differing or (heading := _heading(page)) <= set(self.heading):
             return ""
         if any(len(word) > MIN_WORD_LENGTH for word in heading.intersection(self.heading)):
@@ -68,7 +68,7 @@ class Section:
 def section_of(lists: Mapping[Page, Sequence[Reading]]) -> Section | None:
     """From the pages on which seeds were read."""
     routes = {route_of(page.url) for page in lists}
-    query = set.intersection(*(set(_query(page).items()) for page in lists))
+    query = set.intersection(*(set(_query(page.url).items()) for page in lists))
     if len(routes) > 1 or not query or not (heading := set.union(*map(_heading, lists))):
         return None
     links = {shape for page, readings in lists.items() for shape in _links(page, readings)}
@@ -124,8 +124,8 @@ def _share_a_value(readings: Sequence[Reading], examples: Iterable[Sequence[str]
     return any(not known.isdisjoint(reading.key) for reading in readings)
 
 
-def _query(page: Page) -> dict[str, str]:
-    pairs = parse_qsl(urlsplit(page.url).query)
+def _query(url: str) -> dict[str, str]:
+    pairs = parse_qsl(urlsplit(url).query)
     return {
         name: value
         for name, value in pairs

@@ -10,6 +10,7 @@ from harvest_core.page.folding import fold
 
 from .page import Page
 from .text import Key
+from .wording import Folded
 
 MIN_VALUES = 2
 """One value alone relates to nothing."""
@@ -61,7 +62,7 @@ class Lesson:
     """Whether the page's headline names the seed."""
 
 
-def stands_on(page: Page, key: Sequence[str]) -> bool:
+def stands_on(page: Page | Folded, key: Sequence[str]) -> bool:
     return all(page.has(value) for value in key if value)
 
 
@@ -89,7 +90,7 @@ class SeedIndex:
         self._filed.setdefault(value, []).append(key)
         self._prefixes.update(value[:end] for end in range(0, len(value) + 1, PREFIX_STEP))
 
-    def on(self, page: Page, read: Iterable[str]) -> list[Key]:
+    def on(self, page: Folded, read: Iterable[str]) -> list[Key]:
         """The seeds on a page, but for those filed under a value that has been read there."""
         for key in self._unfiled:
             self._file(key)
@@ -98,8 +99,8 @@ class SeedIndex:
         values = dict.fromkeys(value for value in self._values_on(page) if value not in done)
         return [key for value in values for key in self._filed[value] if stands_on(page, key)]
 
-    def _values_on(self, page: Page) -> Iterator[str]:
-        folded, boundaries, _ = page.folded
+    def _values_on(self, page: Folded) -> Iterator[str]:
+        folded, boundaries = page.text, page.boundaries
         for first, start in enumerate(boundaries):
             for last in range(first + 1, len(boundaries)):
                 text = folded[start : boundaries[last]][:MAX_FILED_LENGTH]

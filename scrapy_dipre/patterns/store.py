@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Protocol
 
-from .page import Page
+from harvest_core.page import Document
+
 from .rules import Rule, Sighting
 from .scoring import Rejection
 from .seeds import Seed
 from .text import Key
+from .wording import Wording
 
 
 class Origin(IntEnum):
@@ -70,19 +72,18 @@ class Store(Protocol):
     def visit(self, url: str) -> bool:
         """Return whether a URL is new. It is remembered after its page is evicted."""
 
-    def add_page(self, page: Page, html: str) -> int | None:
+    def add_page(self, url: str, html: str) -> int | None:
         """Keep a page and return its id, or None if the same page is kept already."""
 
-    def would_sample(self, page: Page, size: int) -> bool:
+    def would_sample(self, url: str, size: int) -> bool:
         """Whether the page, if it were kept, would be in its site's sample."""
 
     def evict_pages(self, max_pages: int, max_bytes: int) -> int:
         """Forget pages beyond these bounds, closed and old ones first, and return how many."""
 
-    def load_page(self, page_id: int) -> tuple[str, str]:
-        """The URL and the HTML."""
+    def parse_page(self, page_id: int) -> Document: ...
 
-    def open_page(self, page_id: int, page: Page) -> None: ...
+    def open_page(self, page_id: int, wording: Wording) -> None: ...
 
     def close_page(self, page_id: int) -> None: ...
 
@@ -153,7 +154,7 @@ class Store(Protocol):
     def expect(self, *, long_list: bool) -> None:
         """Prepare for the sightings of a page."""
 
-    def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
+    def add_sighting(self, item_id: str, url: str, seen: Sighting) -> list[float]:
         """Count a sighting, once a URL. Return the item's best confidence on each of its sites."""
 
     def hold(self, found: Found) -> None:

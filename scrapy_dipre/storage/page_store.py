@@ -7,12 +7,13 @@ import sqlite3
 import zlib
 from collections.abc import Collection, Iterable
 
-from harvest_core.page import read_document
+from harvest_core.page import Document, read_document
 from harvest_core.page.urls import kind_by_url, site_of
 
 from ..patterns.page import Page
 from ..patterns.store import Lead, PageSummary
 from ..patterns.text import Key
+from ..patterns.wording import Wording
 
 MAX_SEARCH_RESULTS = 200
 """A seed on more pages than this stands in a menu or an advert."""
@@ -72,15 +73,14 @@ class PageStore:
     def __init__(self, db: sqlite3.Connection) -> None:
         db.executescript(_SCHEMA)
         self._run = db.execute
+        #: How many times this run has parsed a stored page.
+        self.parsed = 0
 
     def visit(self, url: str) -> bool:
         row = (_digest(url.encode()),)
         return bool(self._run("INSERT OR IGNORE INTO dipre_visits VALUES (?)", row).rowcount)
 
-    def add_page(self, page: Page, html: str) -> int | None:
-        return self.keep(page.url, html)
-
-    def keep(self, url: str, html: str) -> int | None:
+    def add_page(self, url: str, html: str) -> int | None:
         data = html.encode(errors="replace")
         same = site_of(url), _digest(url.encode()), _digest(data)
         query = "SELECT 1 FROM dipre_pages WHERE site = ? AND address = ? AND digest = ?"
@@ -98,12 +98,15 @@ class PageStore:
         query = "SELECT max(id) FROM dipre_pages WHERE site = ? AND address = ?"
         return int(self._run(query, (site_of(url), _digest(url.encode()))).fetchone()[0])
 
-    def would_sample(self, page: Page, size: int) -> bool:
+    def would_sample(self, url: str, size: int) -> bool:
         last = self._run(
             "SELECT address FROM dipre_pages WHERE site = ? ORDER BY address LIMIT 1 OFFSET ?",
-            (page.site, size - 1),
+            (site_of(url), size - 1),
         ).fetchone()
-        return last is None or _digest(page.url.encode()) < last[0]
+        return last is None or _digest(url.encode()) < last[0]
+
+    def count_pages(self) -> int:
+        return int(self._run("SELECT pages FROM dipre_usage").fetchone()[0])
 
     def evict_pages(self, max_pages: int, max_bytes: int) -> int:
         evicted = 0
@@ -134,11 +137,16 @@ class PageStore:
         except zlib.error:  # SQLite's own checks don't look inside a value
             raise sqlite3.DatabaseError("a page stored in it is damaged") from None
 
-    def open_page(self, page_id: int, page: Page) -> None:
+    def parse_page(self, page_id: int) -> Document:
+        self.parsed += 1
+        url, html = self.load_page(page_id)
+        return read_document(html, url)
+
+    def open_page(self, page_id: int, wording: Wording) -> None:
         update = "UPDATE dipre_pages SET open = ?, headline = ? WHERE id = ?"
-        self._run(update, (UNINDEXED, page.headline, page_id))
-        if len(page.runs) <= MAX_RUNS_INDEXED_AT_ONCE:
-            self._index(page_id, " ".join(page.terms()))
+        self._run(update, (UNINDEXED, wording.headline, page_id))
+        if len(wording.shown.lines) <= MAX_RUNS_INDEXED_AT_ONCE:
+            self._index(page_id, wording)
 
     def complete_index(self, unless_sighted: Key = ()) -> None:
         waiting = self._run(
@@ -147,10 +155,10 @@ class PageStore:
             (UNINDEXED, key_to_text(unless_sighted)),
         )
         for (page_id,) in waiting.fetchall():
-            url, html = self.load_page(page_id)
-            self._index(page_id, " ".join(Page(read_document(html, url)).terms()))
+            self._index(page_id, Page(self.parse_page(page_id)).wording)
 
-    def _index(self, page_id: int, words: str) -> None:
+    def _index(self, page_id: int, wording: Wording) -> None:
+        words = " ".join(wording.terms())
         self._run(
             """UPDATE dipre_pages SET open = 1, index_bytes = ? + length(CAST(headline AS BLOB))
             WHERE id = ?""",

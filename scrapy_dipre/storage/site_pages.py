@@ -8,8 +8,6 @@ from functools import lru_cache
 
 from w3lib.url import canonicalize_url
 
-from harvest_core.page import read_document
-
 from ..patterns.page import Page
 from ..patterns.text import search_terms
 from ..routes.data_graph import Sheet
@@ -20,7 +18,7 @@ MAX_CACHED_URLS = 1 << 16
 
 
 class SitePages:
-    """Implements `sites.data_graph.Pages`."""
+    """Implements `routes.data_graph.Pages`."""
 
     def __init__(
         self, db: sqlite3.Connection, store: SqliteStore, site: str, *, former_prices: bool
@@ -57,7 +55,7 @@ class SitePages:
         return self._load(url)
 
     def _parse(self, url: str) -> Sheet:
-        page = Page(read_document(self._store.load_page(self._ids[url])[1], url))
+        page = Page(self._store.parse_page(self._ids[url]))
         shown = page if self.former_prices else page.current
         self.has_left_out_prices |= shown is not page
         return Sheet(shown)

@@ -11,7 +11,6 @@ from dataclasses import astuple
 
 from harvest_core.crawl.state import StateError
 
-from ..patterns.page import Page
 from ..patterns.rules import Rule, Sighting
 from ..patterns.scoring import Rejection
 from ..patterns.seeds import Relation, Seed
@@ -73,7 +72,7 @@ def _found(item_id: str, cells: str, url: str, confidence: float) -> Found:
 
 
 class SqliteStore(PageStore):
-    """Implements `bootstrap.store.Store`, where the methods are described."""
+    """Implements `patterns.store.Store`, where the methods are described."""
 
     def __init__(
         self,
@@ -219,16 +218,16 @@ class SqliteStore(PageStore):
             self._run(f"PRAGMA cache_size = -{CACHE_KILOBYTES[long_list]}")
             self._is_long = long_list
 
-    def add_sighting(self, item_id: str, page: Page, seen: Sighting) -> list[float]:
-        key, rule_id = key_to_text(seen.reading.key), self._rule_ids(page.site)[seen.rule]
+    def add_sighting(self, item_id: str, url: str, seen: Sighting) -> list[float]:
+        key, site = key_to_text(seen.reading.key), seen.rule.site
         self._run(
             "INSERT OR IGNORE INTO dipre_sightings VALUES (?, ?, ?, ?, ?, ?)",
-            (key, page.url, item_id, page.site, rule_id, seen.confidence),
+            (key, url, item_id, site, self._rule_ids(site)[seen.rule], seen.confidence),
         )
         self._run(
             """INSERT INTO dipre_evidence VALUES (?, ?, ?, ?) ON CONFLICT (key, item, site)
             DO UPDATE SET confidence = max(confidence, excluded.confidence)""",
-            (key, item_id, page.site, seen.confidence),
+            (key, item_id, site, seen.confidence),
         )
         query = "SELECT confidence FROM dipre_evidence WHERE key = ? AND item = ?"
         return [confidence for (confidence,) in self._run(query, (key, item_id))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 
-from harvest_core.page import Document, read_document
+from harvest_core.page import Document
 from harvest_core.page.folding import fold
 from harvest_core.page.urls import site_of
 
@@ -70,7 +70,7 @@ class Yields:
         return _gave(self._run(query, {"link": link}).fetchone()[0])
 
     def load(self, url: str) -> Document:
-        return read_document(self._store.load_page(self._store.latest(url))[1], url)
+        return self._store.parse_page(self._store.latest(url))
 
     def gave_from_data(self, site: str) -> bool:
         return any(isinstance(rule.pattern, DataListPattern) for rule in self._store.rules(site))

@@ -208,5 +208,5 @@ def test_long_values_are_found_and_take_little_room_in_the_index():
     for key in keys:
         index.add(key)
     html = f"<p>{keys[0][0]}</p><p>{keys[1][0][:-1]}</p><p>x</p>"
-    assert index.on(Page(read_document(html, "http://a.test/")), ()) == keys[:1]
+    assert index.on(Page(read_document(html, "http://a.test/")).folded, ()) == keys[:1]
     assert sum(map(len, index._prefixes)) < 500

@@ -90,7 +90,7 @@ class Relations(Section):
 
     @property
     def pages(self) -> int:
-        return self._stat("pages")
+        return self._stat("pages") + self._stat("pages_from_others")
 
     def _stat(self, name: str) -> int:
         assert self._crawler.stats

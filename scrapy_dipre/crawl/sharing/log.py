@@ -1,4 +1,4 @@
-"""The pages and taught seeds of all workers, in one order, in a Redis stream.
+"""The pages, their scans and the taught seeds of all workers, in one order, in a Redis stream.
 
 Entries are numbered from 1, so a reader can tell when some were dropped before it came. The oldest
 go first, to keep the log within its bounds. Taught seeds and patterns are also kept beside the log,
@@ -12,7 +12,7 @@ import secrets
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapy.http import HtmlResponse, TextResponse
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from harvest_core.cluster import Cluster
 
 ENTRIES_AT_ONCE = 16
+#: The kinds of entry. A note is of a request that gave nothing to read.
+PAGE, NOTE, SEED = "page", "note", "seed"
 
 _APPEND = """
 local log, sizes, seeds = unpack(KEYS)
@@ -45,20 +47,26 @@ return number
 
 @dataclass(frozen=True)
 class LoggedPage:
-    response: TextResponse
+    url: str
     redirected_from: Sequence[str]
+    response: TextResponse | None
+    scan: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Entry:
     number: int
-    is_page: bool
+    kind: str
     data: bytes
 
     def page(self) -> LoggedPage:
-        addresses, _, html = zlib.decompress(self.data).partition(b"\n")
-        url, *redirected_from = json.loads(addresses)
-        return LoggedPage(HtmlResponse(url, body=html, encoding="utf-8"), redirected_from)
+        line, has_body, html = zlib.decompress(self.data).partition(b"\n")
+        head = json.loads(line)
+        if isinstance(head, list):  # up to version 3 of the keys
+            head = {"urls": head, "scan": None}
+        url, *redirected_from = head["urls"]
+        response = HtmlResponse(url, body=html, encoding="utf-8") if has_body else None
+        return LoggedPage(url, redirected_from, response, head["scan"])
 
     def seed(self) -> Mapping[str, str]:
         return dict(json.loads(self.data))
@@ -76,20 +84,21 @@ class Log:
         self.name: str = self._redis.get(name).decode()
         """Tells this log from an earlier or later one on the same keys."""
 
-    def add_page(self, page: LoggedPage) -> int:
+    def add(self, kind: str, page: LoggedPage) -> int:
         """Return the entry's number."""
-        addresses = json.dumps([page.response.url, *page.redirected_from])
-        text = f"{addresses}\n{text_to_keep(page.response)}"
-        return self._append("page", zlib.compress(text.encode(errors="replace"), 1))
+        head = {"urls": [page.url, *page.redirected_from], "scan": page.scan}
+        text = json.dumps(head, separators=(",", ":"))
+        text += f"\n{text_to_keep(page.response)}" if page.response else ""
+        return self._append(kind, zlib.compress(text.encode(errors="replace"), 1))
 
     def add_seed(self, item: Mapping[str, str]) -> None:
-        self._append("seed", json.dumps(item).encode())
+        self._append(SEED, json.dumps(item).encode())
 
     def after(self, number: int) -> list[Entry]:
         """The next few entries."""
         found = self._redis.xrange(self._log, f"{number + 1}-0", "+", ENTRIES_AT_ONCE)
         return [
-            Entry(int(entry_id.partition(b"-")[0]), kind == b"page", data)
+            Entry(int(entry_id.partition(b"-")[0]), kind.decode(), data)
             for entry_id, fields in found
             for kind, data in fields.items()
         ]

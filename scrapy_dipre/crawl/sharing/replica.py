@@ -1,12 +1,15 @@
 """This worker's copy of what the whole crawl has learnt.
 
-1. A page or a taught seed goes into the shared log, and every worker reads the whole log, in its
-   order, into a learner of its own. So all learn the same, from evidence that may be spread over
-   them, and none holds anything that dies with it.
-2. A worker reads up to its own page before it goes on, so fetching cannot outrun reading. One that
-   joins late catches up before it fetches.
-3. If entries were dropped before it read them, it takes over the others' patterns and taught seeds.
-4. Weak patterns and partial items must wait for all the evidence. So learning settles only when no
+1. The worker that fetches a page reads it, and adds it to the shared log with its scan: what the
+   patterns found, and the words in which seeds are sought. Taught seeds go there too.
+2. Every worker takes the whole log, in its order, into a learner of its own. So all learn the same,
+   from evidence that may be spread over them, and none holds anything that dies with it.
+3. A scan stands in for its page. Only a new pattern makes the others read the page themselves.
+   Joining pages, and comparing them for the verdict, is done by one worker for all.
+4. A worker catches up to its own page before it goes on, so fetching cannot outrun learning. One
+   that joins late catches up before it fetches.
+5. If entries were dropped before it came to them, it takes over the others' patterns and seeds.
+6. Weak patterns and partial items must wait for all the evidence. So learning settles only when no
    worker is fetching, or in the last of those that are stopped.
 
 Where Redis fails these methods do nothing: the cluster reports it and closes the spider.
@@ -14,9 +17,10 @@ Where Redis fails these methods do nothing: the cluster reports it and closes th
 
 from __future__ import annotations
 
+import hashlib
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from math import inf
 from time import monotonic
@@ -32,14 +36,16 @@ from harvest_core.page.limits import LENGTH
 from scrapy_dipre.crawl.pages import count
 from scrapy_dipre.patterns.rules import SAVED
 
+from .answers import answer
 from .flags import Flag
-from .log import Log, LoggedPage
+from .log import NOTE, PAGE, SEED, Entry, Log, LoggedPage
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import TextResponse
 
     from harvest_core.cluster import Cluster
+    from scrapy_dipre.crawl.once import T
     from scrapy_dipre.crawl.reader import Reader
     from scrapy_dipre.inputs.task import Task
 
@@ -72,11 +78,24 @@ class Replica:
             self._reader.read(response, redirected_from)  # which refuses it
             return
         with suppress(ClusterError):
-            number = self._log.add_page(LoggedPage(response, redirected_from))
+            self._catch_up()  # to scan by the latest patterns
+            scan, data = self._reader.scan(response)
+            number = self._log.add(PAGE, LoggedPage(response.url, redirected_from, response, data))
             self._catch_up(until=number - 1)
             self._skip_to(number)
-            self._reader.read(response, redirected_from)
+            self._reader.read(response, redirected_from, scan)
             self._passed(number)
+
+    def note(self, url: str, redirected_from: Sequence[str], blank: TextResponse | None) -> None:
+        with suppress(ClusterError):
+            self._log.add(NOTE, LoggedPage(url, redirected_from, blank))
+
+    def once(self, question: str, facts: object, kind: type[T], work: Callable[[], T]) -> T:
+        """A worker that has missed or dropped pages has other facts, and so its own answer."""
+        store = self._reader.store
+        state = self._position, store.count_pages(), store.count_items(), facts
+        digest = hashlib.sha256(ascii(state).encode()).hexdigest()[:24]
+        return answer(self._cluster, question, digest, kind, work)
 
     def teach(self, item: Mapping[str, str]) -> None:
         with suppress(ClusterError):
@@ -164,15 +183,19 @@ class Replica:
                 if entry.number > until or self._guard.has_failed:
                     return True
                 self._skip_to(entry.number)
-                if entry.is_page:
-                    page = entry.page()
-                    self._reader.read(page.response, page.redirected_from)
-                else:
-                    self._reader.teach(entry.seed())
+                self._take(entry)
                 self._passed(entry.number)
                 if monotonic() > deadline:
                     return False
         return True
+
+    def _take(self, entry: Entry) -> None:
+        if entry.kind == SEED:
+            self._reader.teach(entry.seed())
+        elif (page := entry.page()).response and entry.kind == PAGE:
+            self._reader.read(page.response, page.redirected_from, page.scan)
+        else:
+            self._reader.note(page.url, page.redirected_from, page.response)
 
     def _skip_to(self, number: int) -> None:
         if self._guard.has_failed or not (missed := number - self._position - 1):
