@@ -1,6 +1,10 @@
-"""What sequences have in common."""
+"""What sequences have in common, and their parts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def shared_length(*sequences: Sequence[object]) -> int:
@@ -11,3 +15,9 @@ def shared_length(*sequences: Sequence[object]) -> int:
             break
         length += 1
     return length
+
+
+def in_batches(members: Iterable[T], size: int) -> Iterator[list[T]]:
+    waiting = iter(members)
+    while some := list(islice(waiting, size)):
+        yield some

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from harvest_core.cluster.connection import Connection
 
 #: Raise this when any component's keys change. Earlier versions only lack keys, such as claims.
-VERSION = 3
+VERSION = 4
 
 _PRELUDE = """
 local prefix, me, timeout, queue = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
@@ -67,17 +67,20 @@ if not deadline(me) then
 end
 """
 _JOIN = """
-local version, afresh, pattern, fingerprints, is_fed = unpack(args)
+local version, afresh, pattern, fingerprints, is_fed, recurs = unpack(args)
 local ender = redis.call('HGET', key('crawl'), 'ender')
 if is_alive(ender) then return 'ending' end
 if afresh == '1' and others_alive() == 0 then clear_all(pattern, fingerprints) end
 local stored = redis.call('HGET', key('crawl'), 'version')
-if stored and stored ~= version and stored ~= '1' and stored ~= '2' then
+if stored and (tonumber(stored) or math.huge) > tonumber(version) then
   return 'format ' .. stored
 end
 local is_under_way = redis.call('HEXISTS', key('crawl'), 'opened') == 1
 if not is_under_way and is_fed ~= '1' and redis.call('EXISTS', queue) == 0
-  and redis.call('EXISTS', key('finished'), fingerprints) > 0 then return 'finished' end
+  and redis.call('EXISTS', key('finished'), fingerprints) > 0 then
+  if recurs ~= '1' then return 'finished' end
+  if others_alive() == 0 then clear_all(pattern, fingerprints) end
+end
 redis.call('HSET', key('crawl'), 'version', version)
 redis.call('HDEL', key('crawl'), 'ender')
 beat()
@@ -191,9 +194,13 @@ class Roster:
         """Run Lua with the names of `_PRELUDE`. It fails if this worker is off the roster."""
         return self._run(_AS_MEMBER + script, *args)
 
-    def join(self, *, afresh: bool, is_fed: bool) -> str:
-        """Return "started", "joined" or "resumed". A crawl that `is_fed` URLs may always go on."""
-        outcome: str = self._run(_JOIN, VERSION, int(afresh), *self._all_keys, int(is_fed)).decode()
+    def join(self, *, afresh: bool, is_fed: bool, recurs: bool = False) -> str:
+        """Return "started", "joined" or "resumed".
+
+        Once it has finished, a crawl that `is_fed` URLs goes on, and one that `recurs` starts anew.
+        """
+        arguments = VERSION, int(afresh), *self._all_keys, int(is_fed), int(recurs)
+        outcome: str = self._run(_JOIN, *arguments).decode()
         crawl = f"The crawl {self.prefix!r} in Redis at {self.connection.address}"
         remedy = "To crawl again from the start, set SCHEDULER_FLUSH_ON_START=True"
         if outcome == "ending":

@@ -7,6 +7,7 @@ import hashlib
 import logging
 import socket
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from threading import Event, Thread
@@ -17,6 +18,7 @@ from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
 
 from harvest_core.cluster.connection import Connection
+from harvest_core.cluster.notes import RedisNotes
 from harvest_core.cluster.outbox import SharedOutbox, next_inherited
 from harvest_core.cluster.queue import LOCAL, SharedQueue, check_classes, scheduler_keys
 from harvest_core.cluster.roster import Roster
@@ -25,7 +27,8 @@ from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import overwrites
 from harvest_core.crawl.scheduling import shares_queue
-from harvest_core.crawl.settings import read_bool, read_float
+from harvest_core.crawl.settings import read_bool, read_float, wants_changes
+from harvest_core.crawl.state import kept_in_state, stores_closing
 from harvest_core.crawl.team import ClusterError, Outbox, Team
 from harvest_core.crawl.wiring import one_per_crawler
 
@@ -77,8 +80,10 @@ class Cluster(Team):
         self.worker = self._roster.worker
         #: Runs Lua, as `Roster.run` describes.
         self.run = self._roster.run
-        #: Whether this worker ends the whole crawl, after all the others have left.
         self.is_last = False
+        self.scratch = RedisNotes(self.redis, self.run, self.key("scratch:"))
+        kept = partial(RedisNotes, self.redis, self.run, f"{prefix}-kept:")  # never cleared
+        self._open_keep = kept if wants_changes(settings) else None
         self._emitter = Emitter.of(crawler)
         self._queue: SharedQueue | None = None
         self._outboxes: dict[str, SharedOutbox] = {}
@@ -175,8 +180,10 @@ class Cluster(Team):
         settings = self._crawler.settings
         afresh = read_bool(settings, "SCHEDULER_FLUSH_ON_START", False)
         is_fed = hasattr(self._crawler.spidercls, "redis_key")  # as scrapy-redis's spiders are
-        outcome = self._roster.join(afresh=afresh, is_fed=is_fed)
-        self._is_fresh = outcome == "started" and (afresh or not self._persists)
+        outcome = self._roster.join(afresh=afresh, is_fed=is_fed, recurs=wants_changes(settings))
+        self._is_fresh = outcome == "started" and (
+            afresh or wants_changes(settings) or not self._persists
+        )
         if afresh:  # done; the scheduler would do it again, under the feet of running workers
             settings.attributes["SCHEDULER_FLUSH_ON_START"].value = False
         place = f"{self._roster.prefix!r} in Redis at {self._connection.address}"
@@ -281,6 +288,7 @@ class Cluster(Team):
         assert self._crawler.stats
         stats = self._crawler.stats.get_stats()
         self._is_stored = not any(name.startswith("feedexport/failed_count") for name in stats)
+        self._crawler.signals.send_catch_log(stores_closing)
         self._leave()
 
     def _report_failure(self) -> None:
@@ -299,7 +307,8 @@ def team_of(crawler: Crawler) -> Team:
 
 
 def _alone(crawler: Crawler) -> Team:
-    return Team()
+    has_state = crawler.settings["HARVEST_STATE"] and not compat.is_trial(crawler)
+    return Team(partial(kept_in_state, crawler) if has_state else None)
 
 
 def _cluster_for(crawler: Crawler) -> Cluster | None:

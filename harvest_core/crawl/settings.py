@@ -128,3 +128,7 @@ def read_class(settings: BaseSettings, name: str, default: type[Any]) -> type[An
     if not isinstance(loaded, type):
         raise _refuse(name, "a class", value)
     return loaded
+
+
+def wants_changes(settings: BaseSettings) -> bool:
+    return read_bool(settings, "HARVEST_CHANGES", False)

@@ -3,6 +3,8 @@
 It is HARVEST_STATE, else a file under JOBDIR, else temporary. A crawler's components share one
 connection; each creates its own tables, named with its prefix, and commits its own work
 (`with state.db:`). A commit survives a kill. The file stays locked while the crawl runs.
+
+HARVEST_STATE may name a Scrapy Cloud collection, which then holds a copy of the file between jobs.
 """
 
 from __future__ import annotations
@@ -14,6 +16,10 @@ from typing import TYPE_CHECKING
 
 from scrapy import signals
 
+from harvest_core.cloud.documents import Document
+from harvest_core.cloud.state_copy import StateCopy
+from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.notes import SqliteNotes
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.errors import HarvestError
 
@@ -22,11 +28,14 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 #: Raise this when any component's tables change.
-VERSION = 3
+VERSION = 4
 #: Earlier versions lack only tables that are made when needed, and keys that may be left out.
-READABLE = (1, 2, 3)
+READABLE = (1, 2, 3, 4)
 APPLICATION_ID = int.from_bytes(b"HRVS", "big")
 NAME_IN_JOBDIR = "harvest.sqlite"
+
+#: Signal sent after the feeds are stored, while the state and Redis can still be written.
+stores_closing = object()
 
 
 class StateError(HarvestError):
@@ -96,9 +105,38 @@ def state_path(settings: BaseSettings) -> Path | None:
     return Path(settings["JOBDIR"], NAME_IN_JOBDIR) if settings["JOBDIR"] else None
 
 
+def kept_in_state(crawler: Crawler) -> SqliteNotes:
+    """Each spider that uses the state has notes of its own there."""
+    state = State.of(crawler)
+    try:
+        return SqliteNotes(state.db, "kept", f"{_spider_name(crawler)!a} ")
+    except sqlite3.Error as error:
+        raise StateError(f"Cannot use the state file {state.path}: {error}") from None
+
+
+def _spider_name(crawler: Crawler) -> str:
+    return str(getattr(crawler.spider or crawler.spidercls, "name", ""))
+
+
 def _open_for(crawler: Crawler) -> State:
-    state = State(state_path(crawler.settings))
+    path = state_path(crawler.settings)
+    document = Document.named("HARVEST_STATE", str(path), f"state-{_spider_name(crawler)}")
+    try:
+        copy = StateCopy(document) if document else None
+    except OSError as error:
+        raise StateError(f"Cannot use the state in {document}: {error}") from None
+    state = State(copy.path if copy else path)
     if crawler.settings["JOBDIR"]:
         _clear_unwritten_queues(crawler.settings["JOBDIR"])
-    crawler.signals.connect(state.close, signals.engine_stopped)
+
+    def close() -> None:
+        crawler.signals.send_catch_log(stores_closing)
+        state.close()
+        try:
+            if copy:
+                copy.save()
+        except (OSError, sqlite3.Error) as error:
+            report_error(crawler, f"Cannot save the state to {document}: {error}")
+
+    crawler.signals.connect(close, signals.engine_stopped, weak=False)
     return state

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sqlite3
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from harvest_core.crawl.notes import SqliteNotes
 from harvest_core.errors import HarvestError
 
 if TYPE_CHECKING:
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from scrapy import Request
+
+    from harvest_core.notes import Notes
 
     Resend = Callable[[Any], Awaitable[None]]
 
@@ -39,10 +43,30 @@ class Outbox:
 class Team:
     """`Cluster` has the answers of several workers, and may raise `ClusterError`."""
 
-    def __init__(self) -> None:
+    #: Whether this worker ends the whole crawl, after all the others have left.
+    is_last = True
+
+    def __init__(self, open_keep: Callable[[], Notes] | None = None) -> None:
+        self._open_keep = open_keep
         self._notes: dict[str, dict[str, str]] = {}
         self._claims = sqlite3.connect(":memory:")  # a third of the size of a dict
         self._claims.execute("CREATE TABLE claims (key PRIMARY KEY, value) WITHOUT ROWID")
+
+    @property
+    def has_keep(self) -> bool:
+        """Whether anything is kept from run to run."""
+        return self._open_keep is not None
+
+    @cached_property
+    def keep(self) -> Notes:
+        """What the spider keeps from run to run. The first use may raise `StateError`."""
+        assert self._open_keep
+        return self._open_keep()
+
+    @cached_property
+    def scratch(self) -> Notes:
+        """Notes of any size that all workers see, until the crawl is over."""
+        return SqliteNotes(sqlite3.connect(""), "notes")
 
     def outbox(self, job: str, resend: Resend) -> Outbox:
         """`resend` is awaited with each of the job's rows that a dead worker had admitted."""

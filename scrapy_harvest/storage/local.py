@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable
 
+from harvest_core.crawl.notes import SqliteNotes
 from scrapy_harvest.walking.book import Book, Task
 
 _WAITING, _TAKEN, _DONE = range(3)
-_AT_A_TIME = 500
 _TABLES = (
-    "CREATE TABLE IF NOT EXISTS harvest_notes (topic TEXT NOT NULL, key TEXT NOT NULL,"
-    " text TEXT NOT NULL, PRIMARY KEY (topic, key)) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS harvest_tasks (number INTEGER PRIMARY KEY,"
     " key TEXT NOT NULL UNIQUE, state INTEGER NOT NULL, rank INTEGER NOT NULL, task TEXT)",
     f"CREATE INDEX IF NOT EXISTS harvest_waiting ON harvest_tasks (rank) WHERE state = {_WAITING}",
 )
 
 
-class LocalBook(Book):
+class LocalBook(SqliteNotes, Book):
     """Any method may raise `sqlite3.Error`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        super().__init__(db, "harvest_notes")
         with db:
             for statement in _TABLES:
                 db.execute(statement)
@@ -36,36 +34,6 @@ class LocalBook(Book):
             self._db.execute("DELETE FROM harvest_notes")
             self._db.execute("DELETE FROM harvest_tasks")
         self._open = 0
-
-    def commit(self) -> None:
-        self._db.commit()
-
-    def get(self, topic: str, keys: Sequence[str]) -> list[str | None]:
-        run, query = self._db.execute, "SELECT text FROM harvest_notes WHERE topic = ? AND key = ?"
-        return [(run(query, (topic, key)).fetchone() or [None])[0] for key in keys]
-
-    def put(self, topic: str, notes: Mapping[str, str], *, keeps_first: bool = False) -> None:
-        statement = f"INSERT OR {'IGNORE' if keeps_first else 'REPLACE'} INTO harvest_notes"
-        rows = ((topic, key, text) for key, text in notes.items())
-        self._db.executemany(f"{statement} VALUES (?, ?, ?)", rows)
-
-    def remove(self, topic: str, keys: Sequence[str]) -> None:
-        statement = "DELETE FROM harvest_notes WHERE topic = ? AND key = ?"
-        self._db.executemany(statement, ((topic, key) for key in keys))
-
-    def items(self, topic: str) -> Iterator[tuple[str, str]]:
-        query = (
-            "SELECT key, text FROM harvest_notes WHERE topic = ? AND key {} ? ORDER BY key LIMIT ?"
-        )
-        some = self._db.execute(query.format(">="), (topic, "", 1)).fetchall()
-        while some:
-            yield from some
-            some = self._db.execute(query.format(">"), (topic, some[-1][0], _AT_A_TIME)).fetchall()
-
-    def count(self, topic: str, key: str, more: int) -> int:
-        number = int(self.get(topic, [key])[0] or 0) + more
-        self.put(topic, {key: str(number)})
-        return number
 
     def add(self, tasks: Iterable[Task], *, again: bool = False) -> int:
         rows = [(ascii(task.key), task.rank, json.dumps(task)) for task in tasks]

@@ -7,9 +7,11 @@ request and its end is either the same each time, or only steers how long a way 
 from __future__ import annotations
 
 import json
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from harvest_core.notes import Notes
 
 
 class Task(NamedTuple):
@@ -29,25 +31,7 @@ class Task(NamedTuple):
         return cls(*json.loads(text))
 
 
-class Book(ABC):
-    """Notes are texts under a topic and a key."""
-
-    @abstractmethod
-    def get(self, topic: str, keys: Sequence[str]) -> list[str | None]: ...
-
-    @abstractmethod
-    def put(self, topic: str, notes: Mapping[str, str], *, keeps_first: bool = False) -> None: ...
-
-    @abstractmethod
-    def remove(self, topic: str, keys: Sequence[str]) -> None: ...
-
-    @abstractmethod
-    def items(self, topic: str) -> Iterator[tuple[str, str]]: ...
-
-    @abstractmethod
-    def count(self, topic: str, key: str, more: int) -> int:
-        """Add to a number, and give it."""
-
+class Book(Notes):
     @abstractmethod
     def add(self, tasks: Iterable[Task], *, again: bool = False) -> int:
         """A task that was added before is passed over, unless `again`. Returns how many are new."""

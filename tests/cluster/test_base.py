@@ -229,7 +229,7 @@ def test_a_filter_with_its_own_key_is_cleared_for_a_new_crawl(serve, scrapy, red
 
 def test_another_format_is_refused(redis_server):
     redis_server.client.hset("numbers:harvest:crawl", "version", 99)
-    with pytest.raises(ClusterError, match="has format 99; this release reads 3"):
+    with pytest.raises(ClusterError, match="has format 99; this release reads 4"):
         join(redis_server.url)
 
 

@@ -37,7 +37,7 @@ def test_a_form_stopped_midway_is_finished_without_asking_twice(scrapy, name):
 def test_a_state_becomes_version_3_when_it_is_opened(scrapy):
     State(path := Path(copied("form-finished.db", scrapy))).close()
     with closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (3,)
+        assert db.execute("PRAGMA user_version").fetchone() == (4,)
 
 
 def test_a_finished_form_is_visited_anew(scrapy):

@@ -60,7 +60,7 @@ def test_a_file_of_an_earlier_format_keeps_its_work_and_becomes_version_3(tmp_pa
     run_sql(path, f"PRAGMA user_version = {version}")
     with closing(State(path)) as state:
         assert state.db.execute("SELECT * FROM kept").fetchall() == [(42,)]
-        assert state.db.execute("PRAGMA user_version").fetchone() == (3,)
+        assert state.db.execute("PRAGMA user_version").fetchone() == (4,)
 
 
 def newer(path):
