@@ -1,7 +1,7 @@
 """Runs the accuracy scorers, and fails if a figure is worse than its bound.
 
-The bounds stand just outside the figures in docs/figures.md. Times are left out, since they depend
-on the machine's load.
+The bounds stand just outside the figures in docs/reference/figures.md. Times are left out,
+since they depend on the machine's load.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""How much a page may hold. docs/limits.md says the same to users."""
+"""How much a page may hold. docs/reference/limits.md says the same to users."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """A recipe: what a site's records are, the ways to them, and where their fields stand.
 
-docs/harvest.md describes each part as it stands in the file.
+docs/reference/formats.md describes each part as it stands in the file.
 """
 
 from __future__ import annotations

@@ -32,7 +32,7 @@ def wide_table(columns):
 
 
 def test_the_manual_states_every_limit():
-    manual = (Path(__file__).parents[2] / "docs/limits.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text()
     stated = [one for one in vars(limits).values() if isinstance(one, limits.Limit)]
     assert stated
     assert [one for one in stated if str(one.error()) not in manual] == []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 _BLOCK = re.compile(
     r"^(?P<skip><!-- not run: .+ -->\n)?```(?P<language>\w*)(?: title=\"(?P<file>.+)\")?\n"
@@ -20,6 +20,10 @@ class Block:
     text: str
     file: str | None
     is_run: bool
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks_of(markdown):

@@ -11,7 +11,7 @@ import pytest
 
 from demo_site.server import serving
 from harness import TIMEOUT, read_jsonl
-from manual.blocks import PAGES, blocks_of, exchanges, shows
+from manual.blocks import PAGES, blocks_of, exchanges, name_of, shows
 
 SITE = "http://127.0.0.1:8765"
 REDIS = "redis://127.0.0.1:6379"
@@ -106,7 +106,7 @@ def with_examples(page):
     return any(blocks_of(page.read_text(encoding="utf-8")))
 
 
-@pytest.mark.parametrize("page", list(filter(with_examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(with_examples, PAGES)), ids=name_of)
 def test_the_examples_work(page, site, tmp_path, request):
     text = page.read_text(encoding="utf-8").replace(SITE, site)
     if REDIS in text:

@@ -46,7 +46,8 @@ def texts(pattern):
 
 
 def test_each_listed_stat_is_set_by_its_whole_name_or_read_from_a_crawl():
-    listed = set(re.findall(r"`((?:depta|dipre|deepweb|harvest)/[\w/]+)`", texts("docs/stats.md")))
+    page = texts("docs/reference/stats.md")
+    listed = set(re.findall(r"`((?:depta|dipre|deepweb|harvest)/[\w/]+)`", page))
     kept = re.findall(r'\.(?:inc|set)_value\("([\w/]+)"', texts("[hs]*_[cdh]*/**/*.py"))
     kept += re.findall(r'\bstats\["([\w/]+)"\]', texts("tests/**/test_*.py"))
     patterns = {name: re.compile(re.sub("[A-Z]+", r"\\w+", name)) for name in listed}
