@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from harvest_core.phrases import counted
+from harvest_core.phrases import clipped, counted
 
 from .findings import Grade
 
@@ -24,8 +24,8 @@ _ORIGIN = re.compile(r"^https?://[^/]*(?=/.)")
 
 def render_page(scrubber: Scrubber, **values: Any) -> bytes:
     def clip(text: str, length: int = MAX_SHOWN) -> str:
-        text = scrubber.clean(text)  # first, or the start of a token would be left
-        return text if len(text) <= length else f"{text[: length - 1]}…"
+        # Scrubbed first, or the start of a token would be left.
+        return clipped(scrubber.clean(text), length)
 
     def finalize(value: object) -> object:
         if isinstance(value, float):  # a coordinate

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from harvest_core.page.folding import fold, locate, words
+from harvest_core.phrases import clipped
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.mapping import Pick
 from scrapy_depta.fields.parts import parts_of, trimmed
@@ -81,4 +82,4 @@ def describe(missing: Mapping[str, object], values: Iterable[Any]) -> str:
 
 def shortened(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 1]}…"
+    return clipped(text, _MAX_SHOWN)
