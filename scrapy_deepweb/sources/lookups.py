@@ -16,8 +16,8 @@ from harvest_core.forms.harm import ADD, may_act
 from harvest_core.forms.widgets import Widget
 from harvest_core.page.words import to_words
 from harvest_core.pager.controls.handlers import effect_of, handler_of
-from harvest_core.pager.controls.htmx import htmx
-from harvest_core.pager.controls.presses import Controls, address_in
+from harvest_core.pager.controls.htmx import htmx, htmx_address
+from harvest_core.pager.controls.presses import Controls, address_in, address_of
 from harvest_core.pager.parameters import body_kind, is_a_write, parameters_of, with_parameters
 from harvest_core.pager.sending import URL_ENCODED
 from harvest_core.pager.submission import Submission
@@ -96,12 +96,12 @@ def _by_markup(form: SearchForm, child: Widget, parents: Sequence[Widget]) -> It
     named = [parent for parent in parents if _mention(parent, said) >= 0]
     around = {f"#{one.get('id')}" for one in (child.element, *child.element.iterancestors())}
     aiming = [parent for parent in parents if htmx(parent.element, "target") in around]
-    acting = [parent for parent in parents if _has_address(parent) or _submits(parent)]
+    acting = [parent for parent in parents if address_of(parent.element) or _submits(parent)]
     parent = (named or aiming or acting or parents)[0]
     # In a chain, each select has either the address of its own options or that of the next one's.
     *_, (last, _) = dependent_selects(form)
-    for element in (child.element, parent.element)[:: 1 if _has_address(last) else -1]:
-        if htmx(element, "get") or htmx(element, "post"):
+    for element in (child.element, parent.element)[:: 1 if address_of(last.element) else -1]:
+        if htmx_address(element):
             with suppress(ValueError):
                 if press := Controls(form.page, Submission("GET", form.page.url)).press(element):
                     yield Lookup(parent.name, _with_mark(press.sent, parent.name))
@@ -109,11 +109,6 @@ def _by_markup(form: SearchForm, child: Widget, parents: Sequence[Widget]) -> It
             yield from _at(form, _SLOT.sub(MARK, address), parent, [])
     if _submits(parent):
         yield Lookup(parent.name, None)
-
-
-def _has_address(select: Widget) -> bool:
-    element = select.element
-    return bool(htmx(element, "get") or htmx(element, "post") or address_in(element)[1])
 
 
 def _submits(select: Widget) -> bool:

@@ -13,9 +13,10 @@ from lxml.html import HtmlElement
 from harvest_core.page.roles import is_hidden
 from harvest_core.page.words import to_words
 from harvest_core.pager.controls.handlers import handler_of
-from harvest_core.pager.controls.htmx import htmx
+from harvest_core.pager.controls.htmx import fires_by_itself, htmx
 from harvest_core.pager.controls.presses import (
     address_in,
+    address_of,
     candidates,
     is_fetched,
     is_submit,
@@ -42,7 +43,6 @@ _ELLIPSIS = ("...", "…")
 PAGED = re.compile(r"(?i)(?:page|offset|start|skip|cursor|after|\bp)\w{0,20}\W{1,3}\w")
 _MORE_IN_ADDRESS = re.compile(r"(?i)(?:\b|_|load)(?:more|next)(?:\b|_)")
 _LOADS = re.compile(r"(?i)load[ _-]?more|infinite")
-_BY_ITSELF = re.compile(r"revealed|intersect|load")
 _FIRST = re.compile(r"(?i)page=[01]\b|(?:offset|start)=0\b")
 _IS_ALONE_IN_ITS_FORM = XPath(
     "count(ancestor::form//*[self::button or self::select or self::textarea"
@@ -80,16 +80,12 @@ def _may_act(element: HtmlElement) -> bool:
         is_live = element.get("type", "").lower() in ("submit", "image", "button")
     else:
         is_live = element.tag in ("button", "option")
-    if not (is_live or handler_of(element) or _address(element) or position_in(element)):
+    if not (is_live or handler_of(element) or address_of(element) or position_in(element)):
         return False
-    if handler_of(element) == "return false" and not (_address(element) or position_in(element)):
+    if handler_of(element) == "return false" and not (address_of(element) or position_in(element)):
         return False
     is_for_a_click = element.tag in ("a", "button") and not htmx(element, "trigger")
     return not (is_disabled(element) or (is_for_a_click and any(map(is_hidden, wrappers(element)))))
-
-
-def _address(element: HtmlElement) -> str:
-    return htmx(element, "get") or htmx(element, "post") or address_in(element)[1]
 
 
 def _label(element: HtmlElement) -> str:
@@ -109,15 +105,15 @@ def _cues(element: HtmlElement, label: str, offered: dict[str, set[int]]) -> set
         return _follows_current(element, number, offered.get(_family(element), set()))
 
     if label in _ELLIPSIS:
-        before = (number_before(element) or [0])[0]
+        before = number_before(element)
         beside = offered.get(_family(element), set()) & {before - 1, before + 1}
         is_next = beside == {before - 1} and follows_current(before + 1)
         return {Cue.AFTER_CURRENT} if is_next else set()
-    address, position = _address(element), position_in(element)
+    address, position = address_of(element), position_in(element)
     names = f"{address_in(element)[0]} {position and position.name} {element.get('rel')}"
     cues = {Cue.REL} if "next" in names else set()
     is_lazy = element.tag == "turbo-frame" or "up-defer" in element.attrib
-    if is_lazy or _BY_ITSELF.search(htmx(element, "trigger")):
+    if is_lazy or fires_by_itself(element):
         if _FIRST.search(address) and "load" in htmx(element, "trigger"):
             return set()  # another list, or the page's own
         is_paged = PAGED.search(f"{address} {htmx(element, 'vals')} {element.get('href')}")
@@ -162,7 +158,7 @@ def _follows_current(element: HtmlElement, number: int, offered: set[int]) -> bo
     if "Page$" in handler_of(element):
         return is_in_step
     has_no_text = element.tag == "input"  # nor have its neighbours
-    if (number_before(element) or [0])[0] != number - 1 and not (has_no_text and is_in_step):
+    if number_before(element) != number - 1 and not (has_no_text and is_in_step):
         return False
     row = next((e for e in element.iterancestors() if len(e) > 1), element)
     is_row = sum(map(str.isalpha, text_of(row))) <= _MOST_LETTERS_AMONG_NUMBERS

@@ -13,7 +13,7 @@ from harvest_core.page.roles import Role, is_hidden, main_holders, role_of
 from harvest_core.page.urls import site_of
 from harvest_core.page.vocabulary import any_of
 from harvest_core.page.words import to_words
-from harvest_core.pager.controls.htmx import htmx
+from harvest_core.pager.controls.htmx import fires_by_itself, htmx
 
 _FRAMES = (
     "//*[self::iframe or self::frame or self::turbo-frame or self::include-fragment"
@@ -51,7 +51,7 @@ def frames_of(document: Document) -> list[str]:
 
 def _source_of(frame: HtmlElement) -> str:
     if address := htmx(frame, "get"):
-        return address if re.search("load|revealed|intersect", htmx(frame, "trigger")) else ""
+        return address if fires_by_itself(frame) else ""
     return frame.get("data-src") or frame.get("src", "")
 
 

@@ -18,6 +18,14 @@ def htmx(element: HtmlElement, name: str) -> str:
     return element.get(f"hx-{name}") or element.get(f"data-hx-{name}") or ""
 
 
+def htmx_address(element: HtmlElement) -> str:
+    return htmx(element, "get") or htmx(element, "post")
+
+
+def fires_by_itself(element: HtmlElement) -> bool:
+    return bool(re.search("load|revealed|intersect", htmx(element, "trigger")))
+
+
 def merged(element: HtmlElement, name: str) -> dict[str, Json] | None:
     """`hx-vals` or `hx-headers`. None if a script computes them."""
     texts = [text for _, text in _inherited(element, name)]

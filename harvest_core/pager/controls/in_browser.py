@@ -118,8 +118,7 @@ def _ground_of(element: HtmlElement, label: str, number: int, *, is_near: bool) 
         return Ground.PAGER
     is_next_number = numbers_of(label) == (number + 1, number + 1)
     if is_next_number and (is_near or in_pager):
-        is_next_number = (number_before(element) or [0])[0] == number
-        return Ground.WORDS if is_next_number else None
+        return Ground.WORDS if number_before(element) == number else None
     if not cues.isdisjoint(_ONWARD):
         return Ground.PAGER if in_pager else Ground.WORDS if is_near else None
     is_more = says_more(to_words(label)) or _NAMED_MORE.search(to_words(names))

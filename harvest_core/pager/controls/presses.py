@@ -18,7 +18,7 @@ from harvest_core.page.document import Document
 from harvest_core.page.fragments import JOINED_PAGE, is_fragment
 from harvest_core.page.urls import route_of
 from harvest_core.pager.controls.handlers import Effect, effect_of, functions_of, handler_of
-from harvest_core.pager.controls.htmx import headers_sent_by, htmx, included, merged
+from harvest_core.pager.controls.htmx import headers_sent_by, htmx, htmx_address, included, merged
 from harvest_core.pager.links.addresses import is_position, read_address, read_request
 from harvest_core.pager.links.surroundings import text_of
 from harvest_core.pager.parameters import parameters_of, with_parameters
@@ -103,6 +103,10 @@ def address_in(element: HtmlElement) -> tuple[str, str]:
     return min(found, key=lambda pair: "next" not in pair[0], default=("", ""))
 
 
+def address_of(element: HtmlElement) -> str:
+    return htmx_address(element) or address_in(element)[1]
+
+
 def position_in(element: HtmlElement) -> Position | None:
     found = [
         Position(name, match[1], value)
@@ -139,7 +143,7 @@ class Controls:
         form = self._form_of(control)
         is_sent = form and (is_submit(element) or any(values))
         for holder in (control, *([form.element] if form and is_sent else ())):
-            if htmx(holder, "get") or htmx(holder, "post"):
+            if htmx_address(holder):
                 return self._by_htmx(holder, element, form, values)
         if effect.values:
             return self._submitted(form, {**values, **effect.values}, element, effect.address)

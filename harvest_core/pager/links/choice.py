@@ -31,7 +31,7 @@ from harvest_core.pager.links.surroundings import (
     is_disabled,
     is_in_record,
     is_marked_current,
-    number_before,
+    numbered_before,
     setting_of,
     text_of,
     wrappers,
@@ -173,7 +173,7 @@ def _unseen_cues(link: HtmlElement) -> Iterator[Cue | None]:
 
 
 def _follows_current(link: HtmlElement, number: int, document: Document) -> bool:
-    before = number_before(link)
+    before = numbered_before(link)
     if before is None or before[0] != number - 1:
         return False
     if (holder := before[1]) is None or is_marked_current(holder):

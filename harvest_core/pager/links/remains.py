@@ -179,7 +179,7 @@ def _kind_of_control(
         return Kind.NEXT
     if not (is_near or in_pager):
         return None
-    before = (number_before(element) or [0])[0]
+    before = number_before(element)
     if (is_control or (in_pager and element.tag in ("a", "li"))) and numbers_of(label):
         is_next = (before, numbers_of(label)) == (number, (number + 1, number + 1))
         return Kind.CONTROL if is_next else None

@@ -175,7 +175,13 @@ def text_of(element: HtmlElement) -> str:
     return " ".join((element.text or "").split())
 
 
-def number_before(link: HtmlElement) -> tuple[int, HtmlElement | None] | None:
+def number_before(link: HtmlElement) -> int:
+    """0 if there is none."""
+    found = numbered_before(link)
+    return found[0] if found else 0
+
+
+def numbered_before(link: HtmlElement) -> tuple[int, HtmlElement | None] | None:
     """The number that stands just before the link, and the link that it is in, if any."""
     for text, holder in islice(_texts_before(link), _LOOK_BACK):
         text = " ".join(text.split())
