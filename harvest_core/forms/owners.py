@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from harvest_core.page.markup import HEADINGS
 from harvest_core.page.words import word_set
 
 CONTROLS = ("input", "select", "textarea", "button")
@@ -39,9 +40,8 @@ _CELLS = word_set("td th caption")
 _SECTIONS = word_set("tbody thead tfoot")
 _FRAME = _SECTIONS | {"table", "tr"}
 _ITEMS = word_set("li dd dt")
-_HEADINGS = word_set("h1 h2 h3 h4 h5 h6")
 _IMPLIED_ENDS = _ITEMS | {"p", "option", "optgroup"}
-_BLOCKS = _HEADINGS.union(
+_BLOCKS = HEADINGS.union(
     _ITEMS,
     word_set("address article aside blockquote center details dialog dir div dl fieldset figure"),
     word_set("figcaption footer form header hgroup main menu nav ol p pre search section ul"),
@@ -195,7 +195,7 @@ class _Parser:
             self._close(self._reached([name], "table"))
         elif name in _SPECIAL:
             walls = {"li": ("ul", "ol"), "p": ("button",)}.get(name, ())
-            self._close(self._reached(_HEADINGS if name in _HEADINGS else [name], "#wall", *walls))
+            self._close(self._reached(HEADINGS if name in HEADINGS else [name], "#wall", *walls))
         elif alike := [style for style in self._styles[-1] if style.name == name]:
             self._end_style(alike[-1])
         else:
@@ -224,7 +224,7 @@ class _Parser:
             name in _BLOCKS and not (name == "form" and self._is_between_cells())
         ):
             self.end("p")
-        if name in _HEADINGS and self._stack[-1].name in _HEADINGS:
+        if name in HEADINGS and self._stack[-1].name in HEADINGS:
             self.end(name)
         return True
 

@@ -15,7 +15,7 @@ KEEPS_ASSETS = "harvest_keeps_assets"
 MAX_BYTES = 64 * 2**20
 #: A script that carries data.
 JSONP = re.compile(r"(?i)[?&]\w*(callback|jsonp)=")
-_KINDS = ("script", "stylesheet", "font", "image")
+ASSET_KINDS = ("script", "stylesheet", "font", "image")
 _KEPT_HEADERS = ("content-type", "access-control-allow-origin")
 
 
@@ -30,14 +30,14 @@ class Assets:
         self._room = MAX_BYTES
 
     def get(self, request: Request) -> Asset | None:
-        return self._kept.get(request.url) if request.resource_type in _KINDS else None
+        return self._kept.get(request.url) if request.resource_type in ASSET_KINDS else None
 
     async def keep(self, request: Request) -> None:
         """For a request that has finished."""
         from playwright.async_api import Error
 
         url = request.url
-        if request.resource_type not in _KINDS or url in self._kept or JSONP.search(url):
+        if request.resource_type not in ASSET_KINDS or url in self._kept or JSONP.search(url):
             return
         with suppress(Error):  # the page may have closed
             if not (answer := await request.response()) or answer.status != 200:

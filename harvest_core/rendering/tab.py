@@ -79,15 +79,6 @@ class Tab:
     async def click(self, target: HtmlElement | str, quiet: float = QUIET) -> list[Exchange]:
         return await self.run(target, scripts.CLICK, quiet=quiet)
 
-    async def fill(
-        self, target: HtmlElement | str, text: str, *, enter: bool = False
-    ) -> list[Exchange]:
-        async def write(element: ElementHandle) -> None:
-            await element.fill(text, force=True)
-            await (element.press("Enter") if enter else element.evaluate("e => e.blur()"))
-
-        return await self.act(target, write)
-
     async def select(self, target: HtmlElement | str, value: str) -> list[Exchange]:
         return await self.act(target, lambda element: element.select_option(value, force=True))
 

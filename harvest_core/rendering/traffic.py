@@ -22,7 +22,7 @@ from harvest_core.pager.exchange import Exchange
 from harvest_core.pager.parameters import is_a_write
 from harvest_core.pager.submission import Submission
 from harvest_core.rendering import scripts
-from harvest_core.rendering.assets import JSONP, KEEPS_ASSETS, Assets
+from harvest_core.rendering.assets import ASSET_KINDS, JSONP, KEEPS_ASSETS, Assets
 from harvest_core.secrets import looks_random
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ class Traffic:
             await route.fallback()
 
     def _is_barred(self, request: BrowserRequest) -> bool:
-        if request.resource_type in ("script", "stylesheet", "font", "image"):
+        if request.resource_type in ASSET_KINDS:
             return False
         sent = _submission_of(request)
         return is_a_write(sent) or not (self.may_send is None or self.may_send(sent))

@@ -19,6 +19,7 @@ from harvest_core.pager.controls.in_browser import (
     controls_of,
     endpoint_of,
 )
+from harvest_core.pager.statuses import GONE
 from harvest_core.rendering import scripts
 from harvest_core.rows.identity import Identity
 from scrapy_depta.series.faults import records_of
@@ -160,7 +161,7 @@ class Turner:
         if 200 <= exchange.status < 400:
             return False
         is_short = len(self.last.new.rows) < len(self.first.table.rows)
-        if exchange.status in (404, 410) and is_short:  # some sites answer so past the end
+        if exchange.status in GONE and is_short:  # some sites answer so past the end
             return False
         sent = exchange.sent
         return endpoint_of(sent) in self.endpoints if self.endpoints else asks_for_a_page(sent)

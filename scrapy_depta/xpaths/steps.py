@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import MAX_LABEL_LENGTH, split_label
+from harvest_core.page.markup import HEADINGS
 from harvest_core.page.roles import lasting_classes
 from scrapy_depta.records.locator import class_test, literal, tag_test
 from scrapy_depta.records.region import compiled
@@ -75,7 +76,7 @@ def names(element: HtmlElement) -> Iterator[Path]:
         yield Path(cost, tag + mark)
     if label := _own_label(element):
         yield Path(0.9, f"{tag}[starts-with(normalize-space(), {literal(label)})]")
-    if tag in ("h1", "h2", "h3", "h4", "h5", "h6", "time", "img"):
+    if tag in HEADINGS or tag in ("time", "img"):
         yield Path(1.5, tag)
 
 
