@@ -16,7 +16,7 @@ from dataclasses import replace
 from typing import TypeAlias
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
-from harvest_core.data.values import Json
+from harvest_core.data.values import Json, parts_of
 from harvest_core.pager.submission import Submission
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -27,7 +27,7 @@ REMOVED = object()
 _BYTES = "surrogateescape"
 _DEEPEST = 24
 _PAIRS = re.compile(r"[\w.%\[\]-]+=[^&\s]*(?:&[\w.%\[\]-]+=[^&\s]*)*")
-_PART = re.compile(r'(?is)(form-data; name="([^"]*)"\r\n\r\n)(.*?)(?=\r\n--)')
+_PART = re.compile(r'(?is)form-data; name="([^"]*)"\r\n\r\n(.*?)(?=\r\n--)')
 _MUTATION = re.compile(r"(?:^|\})[\s,]*(?:mutation|subscription)\b[\s\w]*[({@]")
 _GRAPHQL = re.compile(r"\s*(?:query\b(?!=)[^{]*|fragment [^{]*)?\{\s*\w")
 _ARGUMENT = re.compile(r"""(\w+)\s*:\s*(-?\d{1,18}\b(?!\.)|null\b|"[^"\\\0-\x1f]*")""")
@@ -94,9 +94,9 @@ def is_graphql(name: str | int, value: Json) -> bool:
 def _leaves(place: Place, value: Json) -> Iterator[tuple[Place, Json]]:
     inner = value
     if isinstance(value, str):
-        inner = _json_in(value) or (_holds_pairs(place[-1], value) and _read_pairs(value))
+        inner = _json_in(value) or (holds_pairs(place[-1], value) and _read_pairs(value))
     if inner and isinstance(inner, dict | list) and len(place) < _DEEPEST:
-        for step, part in inner.items() if isinstance(inner, dict) else enumerate(inner):
+        for step, part in parts_of(inner):
             yield from _leaves((*place, step), part)
     else:
         yield place, value
@@ -117,14 +117,18 @@ def _json_in(text: str) -> Json:
     return None
 
 
-def _holds_pairs(name: str | int, text: str) -> bool:
+def holds_pairs(name: str | int, text: str) -> bool:
     """One pair alone may as well be a filter or Base64."""
     return ("&" in text or name == "params") and bool(_PAIRS.fullmatch(text))
 
 
+def multipart_pairs(text: str) -> list[tuple[str, str]]:
+    return _PART.findall(text)
+
+
 def _read_form(text: str, content_type: str | None) -> dict[str, Json]:
     if "multipart" in (content_type or ""):
-        return {name: value for _, name, value in _PART.findall(text)}
+        return dict(multipart_pairs(text))
     return _read_pairs(text) if "=" in text and not text.startswith("<") else {}
 
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
 from itertools import islice
+from operator import getitem
 from typing import NamedTuple
 
 from harvest_core.data.lists import RecordList
@@ -59,6 +62,13 @@ def bare(name: object) -> str:
 def number_in(value: Json) -> int | None:
     text = str(value) if isinstance(value, int | str) else ""
     return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
+def value_at(value: Json, path: Path) -> Json:
+    """None if there is no such place."""
+    with suppress(LookupError, TypeError):
+        return reduce(getitem, path, value)
+    return None
 
 
 def links_in(headers: Mapping[str, str]) -> dict[str, str]:
@@ -182,13 +192,7 @@ class Answered:
         return {fact.path: fact.value for fact in facts}
 
     def value_at(self, path: Path) -> Json:
-        value: Json = self._value
-        try:
-            for step in path:
-                value = value[step]
-        except (LookupError, TypeError):
-            return None
-        return value
+        return value_at(self._value, path)
 
     def _around(self) -> Iterator[Fact]:
         for end in [*range(len(self._path) - 1, -1, -1)][:_LEVELS] or [0] * (not self.listed):

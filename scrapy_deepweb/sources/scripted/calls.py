@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from harvest_core.data.facets import Facet, facets_beside
 from harvest_core.data.lists import RecordList, list_at, list_showing
 from harvest_core.data.responses import data_of
-from harvest_core.data.values import Data, Json, Path, containers
+from harvest_core.data.values import Data, Json, Path, containers, parts_of
 from harvest_core.page import PageError
 from harvest_core.page.document import Document
 from harvest_core.page.text import caption_of
@@ -95,7 +95,7 @@ def call_like(base: Call, exchanges: Sequence[Exchange]) -> Call | None:
 
 def leaves(value: Json) -> Iterator[tuple[Path, Json]]:
     for path, whole in containers(value):
-        for key, part in whole.items() if isinstance(whole, dict) else enumerate(whole):
+        for key, part in parts_of(whole):
             if not isinstance(part, dict | list):
                 yield (*path, key), part
 

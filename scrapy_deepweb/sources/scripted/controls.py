@@ -6,12 +6,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from harvest_core.forms import harm
 from harvest_core.page.vocabulary import PAGE_SIZE
 from harvest_core.page.words import to_words
 from harvest_core.pager.links.cues import cue_of_text
+from harvest_core.sequences import shared_length
 
 from .. import vocabulary
 
@@ -57,8 +58,7 @@ class Control:
         return any(word.search(self.words) for word in (*_ACTING, harm.ADD))
 
     def nearness(self, other: Control) -> int:
-        pairs = zip(self.path, other.path, strict=False)
-        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        return shared_length(self.path, other.path)
 
 
 Group = Sequence[Control]

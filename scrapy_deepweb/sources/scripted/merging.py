@@ -10,9 +10,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, permutations, takewhile
+from itertools import pairwise, permutations
 
 from harvest_core.data.values import Json, Path, containers
+from harvest_core.sequences import shared_length
 
 _ABSENT: Json = object()
 _PARTS = "\ue000parts"
@@ -103,15 +104,10 @@ def replaced(whole: Json, path: Path, part: Json) -> Json:
 
 def same_ends(*texts: str) -> tuple[str, str]:
     """The words and signs that all the texts start with, and those that the rests end with."""
-
-    def shared(rows: list[list[str]]) -> list[str]:
-        columns = takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))
-        return [column[0] for column in columns]
-
     tokens = [_TOKEN.findall(text) for text in texts]
-    head = shared(tokens)
-    tail = shared([row[len(head) :][::-1] for row in tokens])
-    return "".join(head), "".join(reversed(tail))
+    head = shared_length(*tokens)
+    tail = len(tokens[0]) - shared_length(*(row[head:][::-1] for row in tokens))
+    return "".join(tokens[0][:head]), "".join(tokens[0][tail:])
 
 
 def _merge_lists(

@@ -9,6 +9,7 @@ from harvest_core.data.lists import RecordList
 from harvest_core.data.values import Json, Path
 from harvest_core.page.vocabulary import PAGE_SIZE
 from harvest_core.page.words import to_words
+from harvest_core.pager.data.answers import value_at
 
 from .blanks import filled, with_blanks
 from .calls import Call, leaves
@@ -28,12 +29,8 @@ class Paging:
     def after(self, pages: int, rows: int, answer: Json) -> Json | None:
         if self.cursor_at is None:
             return filled(self.request, [str(self.first + (rows if self.counts_rows else pages))])
-        for step in self.cursor_at:
-            try:
-                answer = answer[step]
-            except (LookupError, TypeError):
-                return None
-        return filled(self.request, [str(answer)]) if answer else None
+        cursor = value_at(answer, self.cursor_at)
+        return filled(self.request, [str(cursor)]) if cursor else None
 
 
 def paging_from(first: Call, second: Call, size: int) -> Paging | None:

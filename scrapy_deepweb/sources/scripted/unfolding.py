@@ -7,18 +7,16 @@ whatever request it is put.
 from __future__ import annotations
 
 import json
-import re
 from contextlib import suppress
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from harvest_core.data.values import Json
+from harvest_core.pager.parameters import holds_pairs, multipart_pairs
 from harvest_core.pager.submission import Submission
 
 PAIRS, _JSON, _LINES, _PARTS = (f"\ue001{name}" for name in ("pairs", "json", "lines", "parts"))
 _BYTES = "surrogateescape"
 _BOUNDARY = "----FormBoundary7MA4YWxkTrZu0gW"
-_PART = re.compile(r'(?is)form-data; name="([^"]*)"\r\n\r\n(.*?)(?=\r\n--)')
-_QUERY = re.compile(r"[\w.%\[\]-]+=[^&\s]*(?:&[\w.%\[\]-]+=[^&\s]*)*")
 
 
 def unfold(sent: Submission) -> Json:
@@ -27,7 +25,7 @@ def unfold(sent: Submission) -> Json:
     body = _opened(text)
     if "multipart" in kind:
         kind = f"multipart/form-data; boundary={_BOUNDARY}"
-        body = {_PARTS: _by_name(_PART.findall(text))}
+        body = {_PARTS: _by_name(multipart_pairs(text))}
     elif "ndjson" in kind:  # each search is a line that names the index, and a line that asks
         lines = list(map(_opened, text.splitlines()))
         body = {_LINES: [lines[at : at + 2] for at in range(0, len(lines), 2)]}
@@ -59,8 +57,7 @@ def _opened(value: Json, name: str = "") -> Json:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return {_JSON: _opened(json.loads(value))}
-    # One pair alone may as well be a filter or Base64.
-    if isinstance(value, str) and ("&" in value or name == "params") and _QUERY.fullmatch(value):
+    if isinstance(value, str) and holds_pairs(name, value):
         return _pairs_in(value)
     return value
 
