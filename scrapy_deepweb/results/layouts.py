@@ -24,6 +24,7 @@ from harvest_core.page.vocabulary import NOTHING
 from harvest_core.page.words import to_words
 from harvest_core.pager.links.choice import next_link
 from harvest_core.rows.totals import Statement, stated_totals
+from scrapy_depta.series.faults import records_of
 from scrapy_depta.tables import Table, Template, extract
 from scrapy_depta.tables.content import Content, read_content
 from scrapy_depta.tables.data_template import DataTemplate, table_of
@@ -196,8 +197,7 @@ class Layouts:
 
 
 def statements(table: Table, shown: int) -> list[Statement]:
-    elements = [element for row in table.elements for element in row]
-    if not elements:
+    if not (elements := records_of(table)):
         return []
     return stated_totals(elements[0].getroottree().getroot(), elements, shown)
 
@@ -225,7 +225,7 @@ def _has_link(row: HtmlElement) -> bool:
 
 def _lies_within(table: Table, lone: Table) -> bool:
     inside = {inner for element in lone.elements[0] for inner in element.iter()}
-    return all(element in inside for row in table.elements for element in row)
+    return inside.issuperset(records_of(table))
 
 
 def _link_shapes(table: Table) -> set[str]:

@@ -22,7 +22,7 @@ from harvest_core.pager.submission import Submission
 from harvest_core.rows.identity import Identity
 from harvest_core.rows.totals import Statement, stated_totals
 from scrapy_depta.fields.schema import Schema
-from scrapy_depta.series.faults import is_a_last_word
+from scrapy_depta.series.faults import is_a_last_word, records_of
 from scrapy_depta.tables import Hint, Table, Template
 from scrapy_depta.tables.content import read_content
 
@@ -388,7 +388,7 @@ class ResultReader:
 def _block_of(table: Table, end: End) -> list[HtmlElement]:
     """The list of suggestions and its heading, which another empty search may lack."""
     heading = [c.element for c in end.captions[:1] if not c.says_nothing_found]
-    elements = [element for row in table.elements for element in row]
+    elements = records_of(table)
     return [*heading, *elements, *elements[0].xpath("self::tr/ancestor::table[1]//th")]
 
 

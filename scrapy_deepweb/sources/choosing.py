@@ -13,6 +13,7 @@ from harvest_core.page.vocabulary import NOTHING
 from harvest_core.page.words import to_words
 from harvest_core.pager.links.choice import next_link
 from harvest_core.pager.sending import Form
+from scrapy_depta.series.faults import records_of
 from scrapy_depta.tables import Table, extract
 
 from .addresses import Address
@@ -20,7 +21,7 @@ from .facets import Facet, Facets, is_for_looks
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
 from .link_search import adds_to_form, is_filter, link_search
-from .roles import group_controls, is_order
+from .roles import control_names, group_controls, is_order
 from .search import Search
 from .search_form import choose_search_form
 
@@ -42,14 +43,14 @@ def choose_search(
         table = _list_in(document)
     except PageError:  # a form may be read where a list cannot
         return choose_search_form(response, hints)
-    facets = Facets(document, [e for row in table.elements for e in row] if table else [])
+    facets = Facets(document, records_of(table) if table else [])
     found = [f for f in facets.found if f.name in hints.named or not is_for_looks(f)]
     is_empty_list = found and NOTHING.search(to_words(caption_of(document.root)))
     if refusal and not (table or is_empty_list or any(facet.is_evident for facet in found)):
         raise refusal
 
     if form and _asks(form, facets.here):
-        inputs = {control.name for control in group_controls(form.widgets)}
+        inputs = control_names(form.widgets)
         found = [facet for facet in found if inputs.isdisjoint(facet.parameters)]
         if _has_choices(form) or not table:
             found = list(filter(adds_to_form, found))
@@ -88,7 +89,7 @@ def _has_choices(form: Form) -> bool:
 
 
 def _gives_way(form: Form, hints: Hints, resumed: Collection[str] | None) -> bool:
-    inputs = {control.name for control in group_controls(form.widgets)}
+    inputs = control_names(form.widgets)
     is_named = hints.form or hints.button or inputs & {*hints.named, *(resumed or ())}
     return not (is_named or _has_choices(form))
 

@@ -65,8 +65,8 @@ class Controls:
         return replace(self, fields=fields, unfiltered=unfiltered)
 
 
-def read_controls(widgets: Sequence[Widget], hints: Hints | None = None) -> Controls:
-    return _Reading(widgets, hints or Hints()).read()
+def read_controls(widgets: Sequence[Widget], hints: Hints) -> Controls:
+    return _Reading(widgets, hints).read()
 
 
 class _Reading:

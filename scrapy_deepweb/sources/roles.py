@@ -65,6 +65,10 @@ def group_controls(widgets: Sequence[Widget]) -> list[Control]:
     return controls
 
 
+def control_names(widgets: Sequence[Widget]) -> set[str]:
+    return {control.name for control in group_controls(widgets)}
+
+
 def any_option(control: Control) -> Option | None:
     options = control.options
     caption = to_words(control.first.label) if control.first.kind == "select" else ""

@@ -17,7 +17,7 @@ from ..planning import Choice, Field, Option, Page, Query
 from .controls import Controls, Values, read_controls
 from .finding import FormError, OversizedFormError, choose_form
 from .hints import Hints
-from .roles import any_option, group_controls
+from .roles import any_option, control_names, group_controls
 
 _VIEW_STATE = ("__VIEWSTATE", "__EVENTVALIDATION")
 
@@ -133,7 +133,7 @@ class SearchForm(Form):
 
     def _again(self, response: ParsedResponse) -> tuple[HtmlElement, list[Widget]] | None:
         """The form that has most of this one's controls."""
-        names = {control.name for control in group_controls(self.widgets)}
+        names = control_names(self.widgets)
         best, most = None, max(len(names), 1) / 2
         forms = PageForms(as_served(response))
         for form in forms.elements:
