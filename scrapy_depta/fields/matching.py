@@ -74,7 +74,7 @@ def match(
     shown = _by_example({k: v for k, v in (example or {}).items() if k in picks}, context, weights)
     for name, its in shown.items():
         if name not in fixed:
-            picks[name] = [its.pick] if its else []
+            picks[name] = [its] if its else []
     fixed.update(name for name, its in shown.items() if its)
     rankings = {
         wanted.name: ranked(wanted, context, weights)
@@ -203,7 +203,7 @@ def _fills_in(one: Scored, filled: frozenset[int], weights: Weights) -> bool:
 
 def _by_example(
     example: Mapping[str, object], context: Context, weights: Weights
-) -> dict[str, Scored | None]:
+) -> dict[str, Pick | None]:
     """For each of its fields, what gives the value. Nothing, if no record has any of them."""
     if not example:
         return {}
@@ -241,12 +241,16 @@ def _by_example(
 
     pairs = [pair for pair in pairs if not is_cut(*pair)]
     pairs = sorted(pairs, key=lambda pair: (is_padded(*pair), -pair[1].score))
-    chosen: dict[str, Scored] = {}
-    for name, one in pairs:
-        if name not in chosen and one.pick not in (other.pick for other in chosen.values()):
-            chosen[name] = one
-    # Two fields share a candidate only where the record has their value once.
-    return {**dict.fromkeys(example), **dict(reversed(pairs)), **chosen}
+    return {**dict.fromkeys(example), **share_out([(name, one.pick) for name, one in pairs])}
+
+
+def share_out(offers: Sequence[tuple[str, Pick]]) -> dict[str, Pick]:
+    """A pick for each field, from the best offer down. Two share one only for want of another."""
+    chosen: dict[str, Pick] = {}
+    for name, pick in offers:
+        if pick not in chosen.values():
+            chosen.setdefault(name, pick)
+    return dict(reversed(offers)) | chosen
 
 
 def _nearest(wanted: Wanted, context: Context, taken: Collection[str]) -> dict[str, str]:

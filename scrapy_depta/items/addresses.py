@@ -1,4 +1,4 @@
-"""The addresses by which the page of a record may be known."""
+"""The addresses by which the page of a record may be known, and that of the home page."""
 
 from __future__ import annotations
 
@@ -19,6 +19,10 @@ def addresses_of(content: Content) -> list[str]:
         if is_own and canonical.startswith("http") and depth_of(canonical):
             addresses.insert(0, canonical)
     return list(dict.fromkeys(map(_as_id, addresses)))
+
+
+def is_home(url: str) -> bool:
+    return bool(site_of(url)) and not depth_of(url)
 
 
 def _as_id(address: str) -> str:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from scrapy_depta.fields.examples import carvings
 from scrapy_depta.fields.mapping import FieldMap, Pick
 from scrapy_depta.fields.names.affinity import affinity
-from scrapy_depta.fields.names.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import meaning_of, names_meaning
 from scrapy_depta.fields.parts import trimmed
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.values.shapes import is_same_value
@@ -70,7 +70,7 @@ class SiteJoin:
         self._agreed: defaultdict[str, set[str]] = defaultdict(set)
         self._misses: Counter[str] = Counter()
         self._untried: set[str] = set(schema.names)  # by an earlier run or another worker
-        self._occasional = {w.name for w in schema.fields if meaning_of(w).name in _OCCASIONAL}
+        self._occasional = names_meaning(schema, *_OCCASIONAL)
         self._kinds: set[frozenset[str]] = set()
         self._rows, self._next_probe = 0, 0
 
@@ -214,7 +214,7 @@ class SiteJoin:
     def known(self, row: Listed) -> dict[str, object]:
         """What the list tells of a page. Prose may be cut with no sign."""
         doubtful = self.gaps(row) | row.mapping.guessed
-        titles = {w.name for w in self._schema.fields if meaning_of(w).name == "title"}
+        titles = names_meaning(self._schema, "title")
         return {
             name: value
             for name, value in row.values.items()

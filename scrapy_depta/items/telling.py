@@ -27,8 +27,9 @@ from harvest_core.pager.links.addresses import read_address
 from harvest_core.pager.links.remains import last_page_linked
 from harvest_core.rows.counts import counts_on
 from harvest_core.rows.totals import names_results, stated_totals
-from scrapy_depta.fields.names.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import names_meaning
 from scrapy_depta.fields.schema import Schema
+from scrapy_depta.items.addresses import is_home
 from scrapy_depta.items.sheet import read_sheet
 from scrapy_depta.items.shown.outline import ASIDE, OTHERS, Outline
 from scrapy_depta.items.shown.stock import stock
@@ -190,8 +191,8 @@ def _with_fields(
     sources = SiteItems(schema).read(sheet).sources
     on_page = {name for name, source in sources.items() if source not in posted}
     if evidence.list_of_posts or evidence.list_of_comments:  # a title is what they have in common
-        in_list -= {one.name for one in schema.fields if meaning_of(one).name == "title"}
-    telling = {one.name for one in schema.fields if meaning_of(one).name not in _OF_ANY_PAGE}
+        in_list -= names_meaning(schema, "title")
+    telling = set(schema.names) - names_meaning(schema, *_OF_ANY_PAGE)
     if table and len(in_list) >= len(on_page):
         is_clear = len(in_list) > len(on_page) or len(in_list & telling) > 1
         is_akin = _is_priced(table) or _leads_to_its_kind(table, content.url)
@@ -248,7 +249,7 @@ class _Page:
             dated=any(kind_of(run.text) == DATE for run in self._own[:_NEAR]),
             facts=min(sum(labels[_label_of(run)] == 1 for run in own) / _FULL_FACTS, 1),
             text=min(sum(n for n in lines.values() if n > _PROSE_LINE) / _FULL_TEXT, 1),
-            home=bool(site_of(url)) and not depth_of(url),
+            home=is_home(url),
             searched=any(text and text in asked for text in self._document.root.xpath(_TYPED)),
         )
 

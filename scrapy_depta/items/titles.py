@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
@@ -14,12 +13,13 @@ from harvest_core.page.folding import fold, words
 from harvest_core.page.roles import Role, role_of
 from harvest_core.page.text import Run, squeeze, text_of
 from harvest_core.page.urls import site_of
+from scrapy_depta.items.addresses import is_home
 
 _MOST_RUNS = 12
 _MOST_LENGTH = 250
 _LEAST_SCORE = 0.55
 _BY_TAG = {"h1": 0.7, "h2": 0.3, "h3": 0.2, "h4": 0.1, "caption": 0.1, "b": 0.05, "strong": 0.05}
-_SEPARATOR = re.compile(r"\s+(?:[-–—·•»«>/~]+|::?)\s+|\s*[|｜]\s*|(?<=\.com):\s+")
+TITLE_BREAK = re.compile(r"\s+(?:[-–—·•»«>/~]+|::?)\s+|\s*[|｜]\s*|(?<=\.com):\s+")
 _NAMED_TITLE = re.compile(r"(?i)title|headline|(?<!user)name|heading")
 _OF_THE_SITE = re.compile(r"(?i)logo|site[-_]?(?:title|name|brand)|blog[-_]?(?:name)|navbar|crumb")
 
@@ -27,7 +27,7 @@ _OF_THE_SITE = re.compile(r"(?i)logo|site[-_]?(?:title|name|brand)|blog[-_]?(?:n
 def page_title(document: Document) -> str:
     """The `<title>`, without the site's name."""
     site = _foreign_names(document)
-    parts = [part for part in _SEPARATOR.split(_window_title(document)) if part]
+    parts = [part for part in TITLE_BREAK.split(_window_title(document)) if part]
     own = [part for part in parts if not is_site(part, site)] or parts
     return max(own[:2], key=lambda part: len(part) * (2 if part is own[0] else 1), default="")
 
@@ -37,8 +37,8 @@ def title_among(
 ) -> tuple[HtmlElement | None, tuple[int, int]]:
     """The element that shows it, if any, and its runs. Headings are held against `<title>`."""
     site, plain = _foreign_names(document), page_title(document)
-    stated = [_window_title(document), *_meta(document, "og:title")]
-    parts = [p for one in stated for p in _SEPARATOR.split(one) if not is_site(p, site)]
+    stated = stated_titles(document)
+    parts = [p for one in stated for p in TITLE_BREAK.split(one) if not is_site(p, site)]
     titles = [one for text in (*stated, *parts[:6]) if (one := set(words(text)))]
     known, likeliest = set().union(*titles), set(words(plain))
     wholes = [likeliest, *(set(words(text)) for text in stated[1:])]
@@ -103,6 +103,15 @@ def _doubt(element: HtmlElement, text: str, site: list[str], document: Document)
     )
 
 
+def stated_titles(document: Document) -> list[str]:
+    """What a browser's tab says, and what a shared link would."""
+    return [_window_title(document), *_meta(document, "og:title")]
+
+
+def stated_site_name(document: Document) -> str:
+    return "".join(_meta(document, "og:site_name"))
+
+
 def _window_title(document: Document) -> str:
     title = next(document.root.iter("title"), None)
     return "" if title is None else squeeze((title.text or "")[:500])
@@ -113,10 +122,6 @@ def _meta(document: Document, name: str) -> list[str]:
     return [tag.get("content", "")[:500] for tag in islice(tags, 1)]
 
 
-def is_home(url: str) -> bool:
-    return bool(url) and not "".join(urlsplit(url)[2:4]).strip("/")
-
-
 def _foreign_names(document: Document) -> list[str]:
     """A firm's home page is about the firm."""
     return [] if is_home(document.url) else site_names(document)
@@ -124,7 +129,7 @@ def _foreign_names(document: Document) -> list[str]:
 
 def site_names(document: Document) -> list[str]:
     host = site_of(document.url)
-    names = [host, *host.split(".")[:-1][-2:], *_meta(document, "og:site_name")]
+    names = [host, *host.split(".")[:-1][-2:], stated_site_name(document)]
     return [folded for name in names if len(folded := fold(name)) > 2]
 
 

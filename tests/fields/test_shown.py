@@ -89,7 +89,8 @@ def test_cards_of_other_things_give_nothing():
 def test_the_footer_is_the_subjects_only_on_a_home_page():
     footer = "<footer><p>Phone: 0113 555 0100</p></footer>"
     assert item(footer, ["phone"]) == {"phone": None}
-    assert item(footer, ["phone"], "https://shop.example/") == {"phone": "0113 555 0100"}
+    for home in ("https://shop.example/", "https://shop.example/index.html"):
+        assert item(footer, ["phone"], home) == {"phone": "0113 555 0100"}
 
 
 @pytest.mark.parametrize(

@@ -202,8 +202,9 @@ def test_the_error_names_the_value_that_no_page_has():
         extract_item(lamp(1), example=example)
 
 
-def test_a_text_that_a_list_cuts_short_leads_to_the_whole():
-    rows = [{"blurb": f"The {name(n)} is made by hand in a…"} for n in range(4)]
+@pytest.mark.parametrize("mark", ["…", " [...]", "… Read more"])
+def test_a_text_that_a_list_cuts_short_leads_to_the_whole(mark):
+    rows = [{"blurb": f"The {name(n)} is made by hand in a{mark}"} for n in range(4)]
     site = studied(map(lamp, range(4)), ["blurb"], examples=rows)
     assert site.read(read_sheet(lamp(7))).values == {"blurb": f"The {name(7)} {TEXT}"}
     assert not site.mapping.fixed

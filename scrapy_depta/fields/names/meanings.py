@@ -17,7 +17,7 @@ from scrapy_depta.fields.names.lexicon import (
     terms_of,
     words_in,
 )
-from scrapy_depta.fields.schema import Wanted
+from scrapy_depta.fields.schema import Schema, Wanted
 
 #: Those that speak for some meaning.
 CUES = frozenset(re.findall(r"@(\w+)", vocabulary.MEANINGS))
@@ -83,6 +83,11 @@ def meaning_of(wanted: Wanted) -> Meaning:
         (f"{entry.name}s", "ies", "urls", "photos")
     )
     return replace(meaning, is_list=True) if wanted.is_list or is_plural else meaning
+
+
+def names_meaning(schema: Schema, *meanings: str) -> set[str]:
+    """Of the fields that mean one of these."""
+    return {wanted.name for wanted in schema.fields if meaning_of(wanted).name in meanings}
 
 
 @lru_cache(maxsize=1024)

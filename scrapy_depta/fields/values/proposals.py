@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harvest_core.page.kinds import PROSE_LENGTH
 from scrapy_depta.fields.values.choices import choice_of
-from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
+from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, is_range, spans_in
 from scrapy_depta.fields.values.trims import RATING_AND_COUNT, pieces_of, quoted, range_of
 from scrapy_depta.fields.values.wording import BY, DATE_LEAD, Wording, is_plain_text, wordings_in
 
@@ -165,7 +165,6 @@ def _of_kind(
     span = spans[number]
     alike = [one for one in spans if one.kind == span.kind]
     place = alike.index(span) + 1
-    is_range = len(alike) == 2 and text[alike[0].end : alike[1].start].strip() in RANGE_MARKS
     if span.kind in MEASURES:
         names: tuple[str, ...] = (
             lead,
@@ -177,7 +176,7 @@ def _of_kind(
         unit = unit if span.kind in ("duration", "percent", "price") else ""
         is_discount = span.kind == "percent" and unit.lower() == "off"
         names = (lead, unit, "duration" * is_bare_duration, "discount" * is_discount)
-    if is_range:
+    if is_range(text, alike):
         ends = ("start", "end") if span.kind in ("date", "time", "year") else ("min", "max")
         yield Proposal(f"{span.kind} range", (lead,) if lead and place == 1 else (), "typed")
         yield Proposal(f"{span.kind} {place}", (f"{ends[place - 1]} {span.kind}",), "range_end")

@@ -17,7 +17,7 @@ from scrapy_depta.fields.values.amounts import is_currency
 from scrapy_depta.fields.values.availability import availability_of, speaks_of_stock
 from scrapy_depta.fields.values.choices import choice_of
 from scrapy_depta.fields.values.readings import agree, moment_of_stamp, truth_of
-from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
+from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, Span, is_range, spans_in
 from scrapy_depta.fields.values.times import clock_durations, times_in
 
 SAMPLE_SIZE = 5
@@ -157,7 +157,7 @@ def _says_more(text: str, spans: Sequence[Span], kinds: set[str]) -> bool:
     """Whether something else than wording stands with the values of these kinds."""
     own = [span for span in spans if span.kind in kinds]
     if len(own) > 1 and own[0].kind == "price":  # two prices are one only as a range
-        return text[own[0].end : own[-1].start].strip() not in RANGE_MARKS
+        return not is_range(text, own)
     before, after = text[: own[0].start], text[own[-1].end :]
     return bool((before and _OTHER_BEFORE.search(before)) or (after and _OTHER_AFTER.search(after)))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -50,6 +50,11 @@ def spans_in(text: str) -> tuple[Span, ...]:
     if len(text) <= MAX_READ:
         return _spans_in(text)
     return tuple(span for span in _spans_in(text[:MAX_READ]) if span.end < MAX_READ - 20)
+
+
+def is_range(text: str, spans: Sequence[Span]) -> bool:
+    """Whether they are the two ends of one: "5 - 9"."""
+    return len(spans) == 2 and text[spans[0].end : spans[1].start].strip() in RANGE_MARKS
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,7 @@ from typing import TypeVar
 from harvest_core.page.caching import cached_if_short
 from harvest_core.page.states import state_in
 from scrapy_depta.fields.values.countries import country_in
-from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, spans_in
+from scrapy_depta.fields.values.spans import MEASURES, OUT_OF, RANGE_MARKS, Span, is_range, spans_in
 from scrapy_depta.fields.values.wording import AMOUNT_ASIDE, DATE_LEAD, is_plain_text
 
 #: A start and an end in a text.
@@ -213,8 +213,7 @@ def _widened(text: str, start: int, end: int) -> Range:
 def _range(kind: str, text: str, within: Range) -> Range | None:
     """From one to another, or else the only one."""
     spans = _spans(text, within, kind)
-    is_range = len(spans) == 2 and text[spans[0].end : spans[1].start].strip() in RANGE_MARKS
-    return (spans[0].start, spans[-1].end) if is_range or len(spans) == 1 else None
+    return (spans[0].start, spans[-1].end) if is_range(text, spans) or len(spans) == 1 else None
 
 
 def _offered_price(which: str, text: str, within: Range) -> Range | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, takewhile
 
 from lxml.html import HtmlElement
@@ -15,9 +15,9 @@ from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, INLINE
 from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Name
+from scrapy_depta.items.addresses import is_home
 from scrapy_depta.items.shown.outline import CRUMBS, FRAME, MENU, OTHERS, Outline, Span
 from scrapy_depta.items.shown.spots import SHORT_TEXT, Spot
-from scrapy_depta.items.titles import is_home
 
 MAX_TEXT = 500_000
 _LONGEST_BLOCK, _MOST_LINES = 20_000, 300
@@ -57,6 +57,9 @@ class Blocks:
     def _within(self, span: Span) -> range:
         return range(self._numbers[span.start], self._numbers[span.end - 1] + 1)
 
+    def _span_of(self, numbers: Sequence[int]) -> Span:
+        return Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+
     def _item_of(self, number: int, top: HtmlElement) -> HtmlElement | None:
         block = self._blocks[number]
         for element in islice((block, *block.iterancestors()), 4):
@@ -67,7 +70,7 @@ class Blocks:
     def _spot(self, top: HtmlElement, numbers: range) -> Spot | None:
         """The items of its lists, or else its lines. One that is too long is left, and not cut."""
         outline, zone = self._outline, self._outline.zone(top)
-        span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+        span = self._span_of(numbers)
         if len(numbers) >= _MOST_LINES or outline.length(span) > _LONGEST_BLOCK:
             return None
         items: dict[HtmlElement, list[str]] = {}
@@ -146,7 +149,7 @@ class Blocks:
         return len(text) < _PARAGRAPH // 2 and bool(split_line(text)[0])
 
     def _is_slight(self, numbers: range) -> bool:
-        span = Span(self._lines[numbers[0]].start, self._lines[numbers[-1]].end)
+        span = self._span_of(numbers)
         return self._blocks[numbers[-1]].tag != "li" and self._outline.length(span) < _PARAGRAPH
 
     def _look(self, number: int) -> object:
@@ -198,7 +201,7 @@ class Blocks:
             own = self._with_fellows(box, prose) or own
         lines = (self._lines[number] for number in range(own[0], own[-1] + 1))
         text = "\n".join(outline.text(line) for line in lines if not outline.zones[line.start])
-        span = Span(self._lines[own[0]].start, self._lines[own[-1]].end)
+        span = self._span_of(own)
         if len(text) <= MAX_TEXT:
             yield Spot(box, span, text, "main text", cues={"main_text": 1.0})
 

@@ -12,7 +12,6 @@ from harvest_core.page.prices import STRUCK_TAGS
 from scrapy_depta.fields.candidates import Name
 from scrapy_depta.fields.names.affinity import affinity
 from scrapy_depta.fields.schema import Wanted
-from scrapy_depta.fields.values.shapes import shapes_of
 from scrapy_depta.fields.values.spans import spans_in
 from scrapy_depta.items.shown.facts import CLOSE, name_facts
 from scrapy_depta.items.shown.outline import Outline, Span
@@ -75,7 +74,7 @@ def _is_detail(spot: Spot) -> bool:
 
 def _kind_of(spot: Spot) -> str:
     """Close to the title it is worth looking for rarer currencies."""
-    is_price = spot.cues.get("near_title", 0) > CLOSE and shapes_of([spot.value]).get("price") == 1
+    is_price = spot.cues.get("near_title", 0) > CLOSE and spot.has_shape("price")
     return PRICE if is_price else kind_of(str(spot.value))
 
 
@@ -141,7 +140,7 @@ def _mark_byline(date: Spot, spots: list[Spot]) -> None:
     """A person's name beside the date may be the author's."""
     for spot in spots:
         gap = max(spot.span.start - date.span.end, date.span.start - spot.span.end)
-        if 0 <= gap <= 1 and not spot.place and shapes_of([spot.value]).get("person") == 1:
+        if 0 <= gap <= 1 and not spot.place and spot.has_shape("person"):
             spot.cues["byline"] = max(spot.cues["byline"], 0.5)
 
 
@@ -152,7 +151,7 @@ def _mark_portrayed(spots: list[Spot], outline: Outline) -> None:
     for image in islice(outline.document.root.iter("img"), 100):
         if spot := near.get(outline.span_of(image).start):
             said = " ".join(image.get(name, "")[:200] for name in ("alt", "class", "src"))
-            if _PORTRAIT.search(said) and shapes_of([spot.value]).get("person") == 1:
+            if _PORTRAIT.search(said) and spot.has_shape("person"):
                 spot.cues["byline"] = max(spot.cues["byline"], 0.7)
 
 

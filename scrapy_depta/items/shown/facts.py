@@ -63,7 +63,7 @@ def addresses(outline: Outline, spots: dict[Span, Spot]) -> Iterator[Spot]:
             continue
         for line in lines[max(number - 2, 0) : number]:
             street, text = spots[line], outline.text(line)
-            is_street = _has_shape(street, "address") or ("address" in town and _HOUSE.match(text))
+            is_street = street.has_shape("address") or ("address" in town and _HOUSE.match(text))
             if is_street and outline.length(Span(line.start, last.start)) <= _LINE_LENGTH:
                 span = Span(line.start, span.end)
                 value = ", ".join(outline.text(one).strip(" ,") for one in outline.lines(span))
@@ -78,7 +78,7 @@ def name_facts(spots: list[Spot], outline: Outline) -> None:
     facts = [s for s in spots if s.cues.get("near_title", 0) > CLOSE and not s.place]
     facts = [spot for spot in facts if "several_lines" not in spot.cues or _has_breaks(spot)]
     streets = {s.span.start for s in spots if "whole_address" in s.cues}
-    streets.update(spot.span.start for spot in facts if _has_shape(spot, "address"))
+    streets.update(spot.span.start for spot in facts if spot.has_shape("address"))
     for spot in facts:
         shapes, said = shapes_of([spot.value]), words(str(spot.value))
         spot.names += [Name(n, "class", 3) for s, n in _BY_SHAPE.items() if shapes.get(s) == 1]
@@ -108,10 +108,6 @@ def _is_close(outline: Outline, spot: Spot) -> bool:
 
 def _in_title(outline: Outline, span: Span) -> bool:
     return outline.title_span.start <= span.start < outline.title_span.end
-
-
-def _has_shape(spot: Spot, shape: str) -> bool:
-    return shapes_of([spot.value]).get(shape) == 1
 
 
 def _has_breaks(spot: Spot) -> bool:

@@ -24,7 +24,8 @@ from harvest_core.page.text import Run, runs_of
 from harvest_core.page.tree import IS_MENU
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.titles import is_home, title_among
+from scrapy_depta.items.addresses import is_home
+from scrapy_depta.items.titles import title_among
 
 MAX_RUNS = 10_000
 _NAMING_STEPS = 3

@@ -23,6 +23,7 @@ from harvest_core.page.kinds import has_words
 from harvest_core.page.markup import HEADINGS, UNSEEN
 from harvest_core.page.words import mentions, word_set
 from scrapy_depta.fields.candidates import Name
+from scrapy_depta.fields.values.shapes import shapes_of
 from scrapy_depta.items.shown.outline import (
     FRAME,
     MENU,
@@ -55,6 +56,9 @@ class Spot:
     part: str = ""  # what tells it from the rest of its element
     names: list[Name] = field(default_factory=list)
     cues: dict[str, float] = field(default_factory=dict)
+
+    def has_shape(self, shape: str) -> bool:
+        return shapes_of([self.value]).get(shape) == 1
 
     def label(self, label: str, distance: int = 0) -> None:
         label = label.strip(_EDGES)

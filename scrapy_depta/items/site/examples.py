@@ -8,14 +8,14 @@ from harvest_core.page.folding import fold
 from scrapy_depta.fields.candidates import Candidate
 from scrapy_depta.fields.features import Context, features
 from scrapy_depta.fields.mapping import Pick
-from scrapy_depta.fields.matching import score
+from scrapy_depta.fields.matching import score, share_out
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.fields.values.shapes import is_same_value
+from scrapy_depta.items.cuts import stem_of
 from scrapy_depta.items.weights import WEIGHTS
 
 Example = Mapping[str, object]
 
-_ELLIPSES = ("…", "...", "[…]", "[...]")
 _LONG = 40  # a text that opens with so many of the same characters is the same text
 
 
@@ -37,12 +37,7 @@ def picks_by_examples(
                 worth = hits, score(features(wanted, one, context), WEIGHTS)
                 options.append((worth, wanted.name, Pick(one.source, one.trim)))
     options.sort(key=lambda option: option[0], reverse=True)
-    chosen: dict[str, Pick] = {}
-    for _, name, pick in options:
-        if pick not in chosen.values():
-            chosen.setdefault(name, pick)
-    # Two fields share a source only where the page has their value once.
-    return {name: pick for _, name, pick in reversed(options)} | chosen
+    return share_out([(name, pick) for _, name, pick in options])
 
 
 def is_shown(value: object, found: object) -> bool:
@@ -54,11 +49,12 @@ def _likeness(value: object, found: object) -> float:
     if not isinstance(value, str) or not isinstance(found, str):
         is_a_member = isinstance(found, list) and not isinstance(value, list) and len(found) > 1
         return is_same_value(value, found) * (0.8 if is_a_member else 1.0)
-    is_cut = value.endswith(_ELLIPSES)
+    is_cut = bool(stem := stem_of(value))
     if is_same_value(value, found):
         return 0.8 if is_cut else 1.0
     if not is_cut and len(value) < _LONG:
         return 0.0
-    start = fold(value.rpartition(" ")[0] if len(value) >= _LONG else value)
+    text = stem or value
+    start = fold(text.rpartition(" ")[0] if len(text) >= _LONG else text)
     is_opening = bool(start) and fold(found[: 2 * len(value)]).startswith(start)
-    return (1.0 if is_cut else 0.8) * (is_opening and len(found) > len(value) - 3)
+    return (1.0 if is_cut else 0.8) * (is_opening and len(found) > len(stem or value[:-3]))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_depta.fields.matching import match
-from scrapy_depta.fields.names.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import meaning_of, names_meaning
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.items.sheet import Sheet
 from scrapy_depta.items.site.aliases import Page
@@ -128,9 +128,8 @@ class SiteItems:
         if len(site.pages) > 1:
             least = {name: 0.0 for name in picks if picks[name] and name not in fixed}
             Fallbacks(self._schema, site, picks).add(site.candidates, least, self._leading)
-        for wanted in self._schema.fields:
-            if meaning_of(wanted).name == "title" and wanted.name not in self._leading:
-                picks[wanted.name] = without_brackets(site, picks[wanted.name])
+        for name in names_meaning(self._schema, "title") - self._leading:
+            picks[name] = without_brackets(site, picks[name])
         # One record is the user's word. Many are a list's rows, which settle nothing for good.
         typed = (name for name in shown if sum(name in example for example in examples) == 1)
         old = self.mapping or self._given

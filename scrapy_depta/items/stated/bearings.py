@@ -13,18 +13,17 @@ from harvest_core.page.document import Document
 from harvest_core.page.folding import fold, words
 from harvest_core.page.text import text_of
 from harvest_core.page.urls import steps_of
+from scrapy_depta.items.addresses import is_home
+from scrapy_depta.items.titles import TITLE_BREAK, stated_site_name, stated_titles
 
 MAX_HEADINGS = 4
 MAX_NAME_LENGTH = 300
 _OPENING = 60  # of a long text, which a page may cut short
 
-_TITLES = XPath("(//title)[1]/text() | //meta[@property = 'og:title']/@content", regexp=False)
 _ADDRESSES = XPath(
     "//link[@rel = 'canonical']/@href | //meta[@property = 'og:url']/@content", regexp=False
 )
-_SITE_NAME = XPath("string(//meta[@property = 'og:site_name']/@content)", regexp=False)
 _TEXTS = XPath("//body//text()[not(parent::script or parent::style)]", smart_strings=False)
-TITLE_BREAK = re.compile(r"\s+[-–—|·•»:/]+\s+|\s*[|｜]\s*")
 _ID = re.compile(r"(?<![^\W_])[A-Za-z]{0,4}(\d{4,})(?![^\W_])")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -34,7 +33,7 @@ _GROUPED = re.compile(r"\d{1,3}(?:[\s']\d{3})+(?:[.,]\d+)?")
 class Bearings:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.is_home = "://" in document.url and not re.search("[/?]", _bare(document.url))
+        self.is_home = is_home(document.url)
 
     @cached_property
     def headings(self) -> list[str]:
@@ -44,13 +43,12 @@ class Bearings:
 
     @cached_property
     def titles(self) -> list[str]:
-        """The headings, and what a browser's tab or a shared link would say."""
-        return [*self.headings, *map(str.strip, _TITLES(self.document.root))]
+        return [*self.headings, *filter(None, stated_titles(self.document))]
 
     @cached_property
     def site_name(self) -> str:
         """Folded."""
-        return fold(_SITE_NAME(self.document.root))
+        return fold(stated_site_name(self.document))
 
     @cached_property
     def own_address(self) -> str:

@@ -9,8 +9,9 @@ from harvest_core.details.marked import plain_text
 from harvest_core.page.folding import fold
 from harvest_core.secrets import is_of_the_visit, is_secret_name
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.items.stated.bearings import MAX_NAME_LENGTH, TITLE_BREAK, Bearings
+from scrapy_depta.items.stated.bearings import MAX_NAME_LENGTH, Bearings
 from scrapy_depta.items.statements import Statement
+from scrapy_depta.items.titles import TITLE_BREAK
 
 MAX_TAGS = 200
 
