@@ -32,7 +32,7 @@ class Chooser:
                 if example.is_whole and (kind := await self.kind_of_example()):
                     return kind
                 await self._searches.ask_new_forms()
-                has_leads = await survey.explore(1, self._promise)
+                has_leads = await survey.explore(self._promise)
             await self._searches.ask_new_forms()
             await self.look_for_example()
             if has_leads and example.values and number < FOR_THE_EXAMPLE:
@@ -49,7 +49,7 @@ class Chooser:
                 await self._render_bare_pages()
             elif not has_leads:
                 break
-        if example.is_found and (page := example.page):
+        if page := example.own_page:
             return Kind("", {survey.name(page.url): page.url}, pages=[page], size=1)
         if example.is_found and (row := example.row):
             return Kind("", {}, row.page, row.table, row.page.size_of(row.table))
@@ -79,7 +79,7 @@ class Chooser:
             key=lambda k: (bool(k.host and k.host.is_sought), not k.table, k.is_aside, -k.size)
         )
         for kind in akin[:SAMPLE]:
-            await survey.open(self._kinds.unsampled(kind, SAMPLE))
+            await survey.open(self._kinds.unsampled(kind))
             opened = survey.pages_at(kind.urls.values())
             kind.pages = [one for one in opened if survey.likeness(one, page) >= ALIKE]
             if 2 * len(kind.pages) > len(opened) > 1 or (row and row.table is kind.table):
@@ -98,12 +98,10 @@ class Chooser:
         return survey.likeness(other, page) >= (ALIKE if is_akin else _CLOSELY_ALIKE)
 
     def _promise(self, lead: Lead) -> float:
-        example = self._example
-        promise = 0 if example.is_found and example.page else example.promise_of(lead.link)
-        if example.page and example.is_found:
-            is_like = lead.size > 1 and shape_of(lead.link.url) == shape_of(example.page.url)
-            promise += 1.5 * is_like + 2 * leads_above(lead, [example.page])
-        return promise
+        if not (page := self._example.own_page):
+            return self._example.promise_of(lead.link)
+        is_like = lead.size > 1 and shape_of(lead.link.url) == shape_of(page.url)
+        return 1.5 * is_like + 2 * leads_above(lead, [page])
 
     async def _render_bare_pages(self) -> None:
         """A page may have the site's frame in its markup, and leave its list to a script."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
@@ -61,10 +61,14 @@ class Example:
     def is_whole(self) -> bool:
         return bool(self.values) and len(self.found) == len(self.values)
 
+    @property
+    def own_page(self) -> Seen | None:
+        return self.page if self.is_found else None
+
     def row_in(self, table: Table) -> InList | None:
         """Its row in a list of this layout."""
         rows = (one for one in self._own_rows() if one.table.template.place == table.template.place)
-        return max(rows, key=lambda one: (not one.page.is_sought, len(one.values)), default=None)
+        return _best(rows)
 
     def may_gain_from(self, table: Table | None) -> bool:
         """Whether a list in this layout could show more of it."""
@@ -73,9 +77,7 @@ class Example:
 
     @property
     def row(self) -> InList | None:
-        """The best, in a list that is no answer to our own search if there is one."""
-        rows = self._own_rows()
-        return max(rows, key=lambda one: (not one.page.is_sought, len(one.values)), default=None)
+        return _best(self._own_rows())
 
     def promise_of(self, link: Link) -> float:
         """By the example's values in its label or its address."""
@@ -108,10 +110,7 @@ class Example:
         if page in self._seen or not self.values:
             return
         self._seen.add(page)
-        is_its = bool(self.link) and name_of_page(self.link) in (
-            name_of_page(page.url),
-            name_of_page(page.fetched.visit.asked),
-        )
+        is_its = _leads_to(self.link, page)
         if not (is_its or self._name in page.text):
             return
         is_titled = bool(self._name) and any(self._name in text for text in page.headings)
@@ -128,7 +127,7 @@ class Example:
             name for name in lacking if any(carvings(self.values[name], page.sheet.candidates))
         )
         shown = (set(self.values) - set(lacking)).union(carved)
-        linking = (row.values for row in self.rows if _leads_to(row, page))
+        linking = (row.values for row in self.rows if _leads_to(row.link, page))
         if len(shown.union(*linking)) >= len(self.found) and (len(shown), -len(page.url)) > (
             len(self.on_page),
             -len(self.page.url if self.page else ""),
@@ -140,7 +139,7 @@ class Example:
         if self.page is None:
             best = max(self.rows, key=lambda one: len(one.values), default=None)
             return [row for row in self.rows if best and row.link == best.link]
-        return [row for row in self.rows if not row.link or _leads_to(row, self.page)]
+        return [row for row in self.rows if not row.link or _leads_to(row.link, self.page)]
 
     def _row_on(self, page: Seen, *, is_titled: bool) -> InList | None:
         """A page that has the name as its title is about the record, unless it is a search's."""
@@ -160,6 +159,11 @@ class Example:
         return None
 
 
-def _leads_to(row: InList, page: Seen) -> bool:
+def _best(rows: Iterable[InList]) -> InList | None:
+    """In a list that is no answer to our own search, if there is one."""
+    return max(rows, key=lambda one: (not one.page.is_sought, len(one.values)), default=None)
+
+
+def _leads_to(link: str, page: Seen) -> bool:
     own = name_of_page(page.url), name_of_page(page.fetched.visit.asked)
-    return bool(row.link) and name_of_page(row.link) in own
+    return bool(link) and name_of_page(link) in own

@@ -62,16 +62,16 @@ class Kinds:
         """The best first. Some pages of the likeliest are opened."""
         for _ in range(3):
             kinds = self.appraised()
-            urls = [url for kind in kinds[:SHORTLIST] for url in self.unsampled(kind, SAMPLE)]
+            urls = [url for kind in kinds[:SHORTLIST] for url in self.unsampled(kind)]
             if not urls:
                 return kinds
             await self._survey.open(urls)
         return self.appraised()
 
-    def unsampled(self, kind: Kind, pages: int) -> list[str]:
-        """What to open for a sample of this size."""
+    def unsampled(self, kind: Kind) -> list[str]:
+        """What to open for a full sample."""
         urls = [url for url in kind.urls.values() if not self._survey.is_tried(url)]
-        return spread(urls, max(0, pages - (len(kind.urls) - len(urls))))
+        return spread(urls, max(0, SAMPLE - (len(kind.urls) - len(urls))))
 
     def appraised(self) -> list[Kind]:
         kinds = self.found()

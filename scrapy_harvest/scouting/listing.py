@@ -39,7 +39,7 @@ async def find_lists(survey: Survey, wanted: Wanted, searches: Searches) -> None
         is_reached = any(is_plain(trails.get(page)) for page in hosts)
         await searches.ask_new_forms()
         budget = BUDGET if is_reached else 2 * BUDGET if hosts or survey.sitemaps else WITH_NO_LIST
-        has_leads = survey.spent - start < budget and await survey.explore(1, promise)
+        has_leads = survey.spent - start < budget and await survey.explore(promise)
         wanted.revise()
         if not has_leads:
             return

@@ -71,26 +71,20 @@ class Survey:
     def likeness(self, one: Seen, other: Seen) -> float:
         return likeness(one.traits, other.traits, self.start.traits)
 
-    async def explore(
-        self, pages: int, bonus: Callable[[Lead], float], is_done: Callable[[], bool] = bool
-    ) -> bool:
-        """Open about so many more pages. False if no lead is left that is worth it."""
-        until = self.spent + pages
-        while self.spent < until and not is_done():
-            self._leads = [pair for pair in self._leads if pair[0] not in self._by_name]
-            leads = self._choice.best([lead for _, lead in self._leads], bonus, AT_ONCE)
-            if not leads:
-                return False
-            got = await self.web.together(self._fetch(way_to(one.link.url)) for one in leads)
-            for lead, fetched in zip(leads, got, strict=True):
-                known = len(self.pages)
-                source = lead.source
-                is_a_tool = lead.link.is_discouraged or bool(source and source.is_a_tool)
-                page = self.add(
-                    lead.link.url, fetched, source.depth + 1 if source else 2, is_a_tool=is_a_tool
-                )
-                is_new = len(self.pages) > known and page is not None and page.type is page
-                self._choice.note(lead, is_new=is_new)
+    async def explore(self, bonus: Callable[[Lead], float]) -> bool:
+        """Open the best few leads. False if none is left that is worth it."""
+        self._leads = [pair for pair in self._leads if pair[0] not in self._by_name]
+        leads = self._choice.best([lead for _, lead in self._leads], bonus, AT_ONCE)
+        if not leads:
+            return False
+        got = await self.web.together(self._fetch(way_to(one.link.url)) for one in leads)
+        for lead, fetched in zip(leads, got, strict=True):
+            known, source = len(self.pages), lead.source
+            is_a_tool = lead.link.is_discouraged or bool(source and source.is_a_tool)
+            depth = source.depth + 1 if source else 2
+            page = self.add(lead.link.url, fetched, depth, is_a_tool=is_a_tool)
+            is_new = len(self.pages) > known and page is not None and page.type is page
+            self._choice.note(lead, is_new=is_new)
         return True
 
     async def open(self, urls: Iterable[str], depth: int = 3) -> list[Seen]:

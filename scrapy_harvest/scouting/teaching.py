@@ -14,7 +14,7 @@ from harvest_core.details.links import record_links
 from harvest_core.page.urls import site_of
 from scrapy_depta.fields.examples import sightings
 from scrapy_depta.fields.mapping import FieldMap, Pick
-from scrapy_depta.fields.names.meanings import meaning_of
+from scrapy_depta.fields.names.meanings import names_meaning
 from scrapy_depta.fields.schema import Schema, schema_of
 from scrapy_depta.items.joining import Listed, SiteJoin, listed_in
 from scrapy_depta.items.site.aliases import Page
@@ -53,7 +53,7 @@ class Teacher:
     def __init__(self, survey: Survey, wanted: Wanted, example: Example) -> None:
         self._survey, self._wanted, self._example = survey, wanted, example
         self._site = site_of(survey.start.url).partition(":")[0]
-        self._page = example.page if example.is_found else None
+        self._page = example.own_page
         #: What the lists say of the pages that they lead to.
         self._known: dict[Seen, dict[str, object]] = {}
         self._rows: list[dict[str, Any]] = []
@@ -108,7 +108,7 @@ class Teacher:
         rows = table.rows_with_links()
         links = self._wanted.addresses.links_in(rows) or record_links(rows, None)
         pages = await self._sample(table, links, size)
-        number, values = self._example_for(table, links, pages, schema)
+        number, values = self._example_for(table, pages, schema)
         found = (
             sightings(values, candidates_of(table, is_whole=True), len(rows))[number]
             if values
@@ -155,11 +155,10 @@ class Teacher:
         """Whether the rows need their pages, and have only names that most of those have too."""
         if not (pairs and self._wanted.has_pages and all(join.sought(row) for row, _ in pairs)):
             return False
-        given = [one for one in schema.fields if pairs[0][0].mapping.picks[one.name]]
-        titles = [one.name for one in given if meaning_of(one).name == "title"]
+        given = {name for name in schema.names if pairs[0][0].mapping.picks[name]}
+        titles = given & names_meaning(schema, "title")
         agreeing = sum(all(row.values[n] == item.values[n] for n in titles) for row, item in pairs)
-        are_names = all(meaning_of(one).name in ("title", "link") for one in given)
-        return are_names and 2 * agreeing > len(pairs)
+        return given <= names_meaning(schema, "title", "link") and 2 * agreeing > len(pairs)
 
     async def _sample(self, table: Table, links: list[str], size: int) -> dict[int, Seen]:
         """Pages by their rows: those that are open already, and some of each sort of row."""
@@ -176,7 +175,7 @@ class Teacher:
         return {n: page for n in chosen if (page := survey.page_at(links[n]))}
 
     def _example_for(
-        self, table: Table, links: list[str], pages: Mapping[int, Seen], schema: Schema
+        self, table: Table, pages: Mapping[int, Seen], schema: Schema
     ) -> tuple[int, Mapping[str, object]]:
         """One of the table's rows, and values that its record is known to have."""
         example = self._example

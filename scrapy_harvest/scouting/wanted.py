@@ -33,7 +33,7 @@ class Wanted:
 
     def __init__(self, survey: Survey, kind: Kind, schema: Schema | None, example: Example) -> None:
         self._survey, self.kind = survey, kind
-        own = [example.page] if example.page and example.is_found else []
+        own = [example.own_page] if example.own_page else []
         others = [survey.start, *filter(None, [kind.host])]
         self._model = Model(list(dict.fromkeys([*own, *kind.pages])), others, schema, example)
         #: Whether each record has a page to itself. If not, it is a row.
@@ -111,7 +111,7 @@ class Wanted:
         is_placed = any(lane.place == own.place for own in self.lanes)
         if not (lane in self.lanes or (is_placed and self.addresses.fit(urls[0]) > 0)):
             return False
-        if all(link.is_aside for link in page.lanes[lane]) or self._is_everywhere(page, lane, urls):
+        if all(link.is_aside for link in page.lanes[lane]) or self._is_everywhere(lane, urls):
             return False
         return self._may_be_records([x.url for x in page.lanes[lane] if not x.is_aside])
 
@@ -119,7 +119,7 @@ class Wanted:
         opened = self._survey.pages_at(urls[:MOST_COMPARED])
         return 2 * sum(map(self._model.has, opened)) >= len(opened)
 
-    def _is_everywhere(self, page: Seen, lane: Lane, urls: list[str]) -> bool:
+    def _is_everywhere(self, lane: Lane, urls: list[str]) -> bool:
         """As a box of the latest records is."""
         same = (p for p in self._survey.pages if [x.url for x in p.lanes.get(lane, ())] == urls)
         return any(other in self._model.pages for other in same)

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import takewhile
 from math import ceil, log10
 from statistics import fmean
 
 from harvest_core.secrets import without_secrets
+from harvest_core.sequences import shared_length
 from scrapy_depta.fields.schema import Schema
 from scrapy_depta.tables.named import with_fields
 from scrapy_harvest.recipes.recipe import By, Step, WayIn
@@ -178,8 +178,7 @@ class Ways:
         if not trail or len(trail[-1].lane) < 2:
             return ()
         survey, urls = self._survey, [without_secrets(link.url) for link in trail[-1].lane]
-        shared = takewhile(lambda signs: len(set(signs)) == 1, zip(*urls, strict=False))
-        start = "".join(signs[0] for signs in shared)
+        start = urls[0][: shared_length(*urls)]
         start = start[: max(start.rfind(sign) for sign in "/:=") + 1]
         below = [one for one in survey.pages if without_secrets(one.url).startswith(start)]
         unlike = [
