@@ -130,6 +130,11 @@ class Secrets:
             url = url.replace(token, HIDDEN)
         return _STEP.sub(lambda step: HIDDEN if self._is_credential(step[0]) else step[0], url)
 
+    def are_in(self, body: bytes) -> bool:
+        """Whether it holds the value of a cookie, or of another secret that was sent."""
+        known = (*self._first.values(), *self._latest.values())
+        return any(one.encode(errors="replace") in body for spellings in known for one in spellings)
+
     def note(self, values: Iterable[str]) -> None:
         """Take values that are known to be secret."""
         for value in values:

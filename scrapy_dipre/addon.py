@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.wiring import HarvestAddon
+from harvest_core.unchanged.middleware import UNCHANGED_PAGES
 from scrapy_depta.support.scope import SCOPE
 
 from .crawl.queue import install_queue
@@ -16,7 +17,11 @@ if TYPE_CHECKING:
 class Addon(HarvestAddon):
     """Turns on `DipreMiddleware` and, with DIPRE_STEER, `SteeredQueue`."""
 
-    components = (SCOPE, ("SPIDER_MIDDLEWARES", "scrapy_dipre.DipreMiddleware", 600))
+    components = (
+        SCOPE,
+        UNCHANGED_PAGES,
+        ("SPIDER_MIDDLEWARES", "scrapy_dipre.DipreMiddleware", 600),
+    )
 
     def update_settings(self, settings: BaseSettings) -> None:
         super().update_settings(settings)

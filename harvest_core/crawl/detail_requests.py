@@ -43,6 +43,8 @@ MAX_PAGE_BYTES = 32 * 2**20
 MAX_REFUSALS = 20
 #: A page that takes longer than this is no reason to keep other requests waiting.
 STALL_SECONDS = 3
+#: The meta key of a request for one record's page.
+OF_A_RECORD = "harvest_of_a_record"
 
 P = TypeVar("P", bound=Page)
 
@@ -164,7 +166,8 @@ class DetailRequests:
             self._is_blocked = True
             return SKIPPED
         limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES
-        request = Request(link, NO_CALLBACK, meta={"download_maxsize": min(limit, MAX_PAGE_BYTES)})
+        meta = {"download_maxsize": min(limit, MAX_PAGE_BYTES), OF_A_RECORD: True}
+        request = Request(link, NO_CALLBACK, meta=meta)
         response = await self._crawler.engine.download_async(prepare(request))
         status = f"HTTP status {response.status}"
         if response.status in REFUSALS:

@@ -14,6 +14,7 @@ from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import BETWEEN_URLS, SettingError, read_bool, read_strings
 from harvest_core.crawl.wiring import add_component
 from harvest_core.rendering import RenderMiddleware
+from harvest_core.unchanged.middleware import UNCHANGED_PAGES
 from scrapy_depta.support.scope import SCOPE
 
 from ..sources import HINT_NAMES, HintError, Hints
@@ -54,6 +55,7 @@ class DeepWebSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_component(settings, *SCOPE)
+        add_component(settings, *UNCHANGED_PAGES)
         if read_bool(settings, "DEPTA_RENDER", False):
             add_component(settings, "DOWNLOADER_MIDDLEWARES", RenderMiddleware, 540)
 

@@ -14,6 +14,7 @@ from harvest_core.crawl.settings import BETWEEN_URLS, SettingError, read_bool, r
 from harvest_core.crawl.wiring import add_component
 from harvest_core.errors import HintError
 from harvest_core.rendering import RenderMiddleware
+from harvest_core.unchanged.middleware import UNCHANGED_PAGES
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.hints import read_example
 from scrapy_depta.fields.schema import schema_of
@@ -50,6 +51,7 @@ class HarvestSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_component(settings, *SCOPE)
+        add_component(settings, *UNCHANGED_PAGES)
         add_component(settings, "DOWNLOADER_MIDDLEWARES", GuardMiddleware, 48)
         add_component(settings, "DOWNLOADER_MIDDLEWARES", RenderMiddleware, 540)
         settings.setdict({**dict.fromkeys(_OF_LISTINGS), "DEPTA_MAX_PAGES": 0}, "spider")
@@ -63,7 +65,8 @@ class HarvestSpider(Spider):
                 "HARVEST_FIELDS", spider.fields, "cmdline" if "fields" in kwargs else "spider"
             )
         if read_bool(settings, "HARVEST_PLAN", False):  # it must not empty -O, or end a visit
-            settings.setdict({"FEEDS": {}, "HARVEST_STATE": None, "JOBDIR": None}, "cmdline")
+            off = dict.fromkeys(["HARVEST_STATE", "HARVEST_CHANGES", "JOBDIR"])
+            settings.setdict({"FEEDS": {}, **off}, "cmdline")
             work_alone(settings)
         spider.start_urls = log_in(crawler, _read_urls(spider))
         example = _read_example(spider, is_argument="example" in kwargs)

@@ -17,7 +17,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import DeferredList
 
-from harvest_core.crawl.detail_requests import MAX_PAGE_BYTES
+from harvest_core.crawl.detail_requests import MAX_PAGE_BYTES, OF_A_RECORD
 from harvest_core.crawl.downloads import ANY_FILE
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import asked_for
@@ -37,6 +37,7 @@ from harvest_core.rendering import rendered
 from harvest_core.rendering.assets import KEEPS_ASSETS
 from harvest_core.rendering.launching import launch_options
 from harvest_core.rendering.middleware import ON_DEMAND
+from harvest_core.unchanged.middleware import UNASKED, UnchangedMiddleware
 from scrapy_depta.browsing.exploring import explore_any_listing, explore_listing
 from scrapy_depta.crawl.following import browsed_in, meta_for, visit_by
 from scrapy_depta.crawl.looking import NoPage, content_of
@@ -79,6 +80,10 @@ class SiteWeb:
     def no_browser(self) -> str:
         return self._why_no_browser()
 
+    @property
+    def heeds_dates(self) -> bool:
+        return bool(UnchangedMiddleware.of(self._crawler))
+
     def allows(self, url: str) -> bool:
         return self._is_a_page(url) and self._filter.allows(url)
 
@@ -95,18 +100,31 @@ class SiteWeb:
     async def get(self, way: Way, awaited: str = "", render: Rendering = "") -> Fetched | Miss:
         return await self._page(way, awaited, render, {})
 
+    async def record(self, way: Way) -> Fetched | Miss:
+        got = await self._page(way, "", "", {OF_A_RECORD: True})
+        needs_browser = isinstance(got, Fetched) and got.is_a_shell and not self.no_browser
+        return await self.get(way, "", "page") if needs_browser else got
+
+    def disown(self, page: Fetched) -> None:
+        if unchanged := UnchangedMiddleware.of(self._crawler):
+            unchanged.disown(page.response.url if page.response else page.url)
+
     async def again(self, way: Way, awaited: str, render: Rendering, tries: int) -> Fetched | Miss:
         until = monotonic() + RETRY_PAUSE_SECONDS * tries
         while monotonic() < until and not Emitter.of(self._crawler).is_closing:
             await nap(until - monotonic())
         return await self._page(way, awaited, render, {"dont_cache": True})
 
-    async def sitemap(self, url: str) -> Sitemap | Miss:
+    async def sitemap(self, url: str, *, is_early: bool = False) -> Sitemap | Miss:
         meta = {ANY_FILE: True, "download_maxsize": MAX_SITEMAP_BYTES}
-        got = await self._download(Request(url, NO_CALLBACK, meta=meta), (url, ""))
+        got = await self._download(Request(url, NO_CALLBACK, meta=meta), (url, ""), keeps=is_early)
         if isinstance(got, Miss):
             return got
-        return read_sitemap_file(got.body, got.url) if _is_good(got) else _miss(got)
+        found = read_sitemap_file(got.body, got.url) if _is_good(got) else _miss(got)
+        unchanged = UnchangedMiddleware.of(self._crawler)
+        if is_early and unchanged and isinstance(found, Sitemap) and not found.is_index:
+            unchanged.note_dates(found.dates)
+        return found
 
     async def sitemaps_named(self) -> list[str]:
         if not (robots := Pacer.of(self._crawler).robots_of(self._url)):
@@ -200,13 +218,17 @@ class SiteWeb:
             rendering,
         )
 
-    async def _download(self, request: Request, key: tuple[str, str]) -> Response | Miss:
+    async def _download(
+        self, request: Request, key: tuple[str, str], *, keeps: bool = False
+    ) -> Response | Miss:
         if (response := self._kept.get(key)) is None:
             if isinstance(response := await self._send(request), Miss):
                 return response
             is_lasting = _is_good(response) or response.status in GONE
-            if self.keeps_pages and is_lasting and len(response.body) < self._room:
+            if (keeps or self.keeps_pages) and is_lasting and len(response.body) < self._room:
                 self._kept[key], self._room = response, self._room - len(response.body)
+        elif OF_A_RECORD in request.meta and (unchanged := UnchangedMiddleware.of(self._crawler)):
+            unchanged.adopt(response)
         return response
 
     async def _send(self, request: Request) -> Any:
@@ -215,7 +237,9 @@ class SiteWeb:
             raise Stopped("The crawl was stopped.")
         self.requests += 1
         try:
-            return to_keep(await engine.download_async(self.prepare(request)))
+            response = await engine.download_async(self.prepare(request))
+            self.requests -= UNASKED in response.flags
+            return to_keep(response)
         except Halted:
             raise
         except Barred as error:

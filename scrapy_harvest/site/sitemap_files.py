@@ -1,4 +1,4 @@
-"""A sitemap's file as its addresses."""
+"""A sitemap's file as its addresses and their dates."""
 
 from __future__ import annotations
 
@@ -33,5 +33,10 @@ def read_sitemap_file(body: bytes, url: str) -> Sitemap | Miss:
     kind = "" if root is None else str(root.tag).rpartition("}")[2]
     if kind not in ("urlset", "sitemapindex"):
         return _NONE
-    places = ((entry.findtext("{*}loc") or "").strip() for entry in root.iterchildren("{*}*"))
-    return Sitemap(kind == "sitemapindex", [urljoin(url, place) for place in places if place])
+    entries = [
+        (urljoin(url, place), (entry.findtext("{*}lastmod") or "").strip())
+        for entry in root.iterchildren("{*}*")
+        if (place := (entry.findtext("{*}loc") or "").strip())
+    ]
+    dates = {place: date for place, date in entries if date}
+    return Sitemap(kind == "sitemapindex", [place for place, _ in entries], dates)

@@ -93,6 +93,8 @@ class Miss(NamedTuple):
 class Sitemap(NamedTuple):
     is_index: bool
     urls: list[str]
+    #: By address, each `lastmod` as it is written.
+    dates: Mapping[str, str] = {}
 
 
 class Web(Protocol):
@@ -102,13 +104,24 @@ class Web(Protocol):
     def no_browser(self) -> str:
         """Why no page can be opened in a browser, as a sentence. Empty if one can."""
 
+    @property
+    def heeds_dates(self) -> bool:
+        """Whether a record's page may be spared, if a sitemap that dates it was read first."""
+
     async def get(self, way: Way, awaited: str = "", render: Rendering = "") -> Fetched | Miss:
         """`awaited` is the name by which the page before has announced it."""
+
+    async def record(self, way: Way) -> Fetched | Miss:
+        """As `get_built`, for the page of one record."""
+
+    def disown(self, page: Fetched) -> None:
+        """What `record` has given is no record, so a later run must fetch it again."""
 
     async def again(self, way: Way, awaited: str, render: Rendering, tries: int) -> Fetched | Miss:
         """As `get`, after a pause and past any cache. `tries` have been made."""
 
-    async def sitemap(self, url: str) -> Sitemap | Miss: ...
+    async def sitemap(self, url: str, *, is_early: bool = False) -> Sitemap | Miss:
+        """One that `is_early` will be asked for again."""
 
     async def sitemaps_named(self) -> list[str]:
         """By robots.txt."""

@@ -62,6 +62,8 @@ class Records:
         render: Rendering = "page" if pages and pages.render else ""
         if tries:
             return await web.again(way, "", render, tries)
+        if not render and self._reader.addresses.fit(url) > 0:
+            return await web.record(way)
         return await (web.get(way, "", render) if render else get_built(web, way, "page"))
 
     def _is_worth_it(self, task: Task) -> bool:
@@ -79,6 +81,7 @@ class Records:
         data, reader, key = task.data, self._reader, task.data["key"]
         sheet, listed = read_sheet(page.shown), row_in(task)
         if self._walk.recipe.pages and not self._is_a_record(task, page, sheet):
+            self._walk.web.disown(page)
             if self._is_a_stand_in(its, task, page, sheet.obstacle):
                 return sheet.obstacle
             if not (listed and data["is_sure"] and self._says_much(listed[0])):
@@ -91,6 +94,7 @@ class Records:
         else:
             values, sources, _ = reader.items.read(sheet)
             if not sources or self._is_a_part(values, data) or self._is_given(key, address, data):
+                self._walk.web.disown(page)
                 self._refuse(its, task, None)
                 return None
             assert reader.items.mapping

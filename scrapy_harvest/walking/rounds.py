@@ -20,7 +20,7 @@ from scrapy_harvest.walking.lists import Lists
 from scrapy_harvest.walking.numbers import try_numbers
 from scrapy_harvest.walking.records import Records
 from scrapy_harvest.walking.sampling import Sampling
-from scrapy_harvest.walking.sitemaps import read_sitemap, sitemap_task
+from scrapy_harvest.walking.sitemaps import ask_for_dates, read_sitemap, sitemap_task
 from scrapy_harvest.walking.strays import follow_strays
 from scrapy_harvest.walking.walk import LIST, LISTS, RECORD, SEARCH, Pass, Walk
 
@@ -45,6 +45,8 @@ class Rounds:
     def advance(self) -> bool:
         """Begin the next round. False if there is none."""
         walk, shelf = self.walk, self._shelf
+        if ask_for_dates(walk):
+            return True
         passes = [its for its in walk.passes if its.way.by not in (By.LINKS, By.NUMBERS)]
         for its in passes:
             if not shelf.get("begun", its.name):

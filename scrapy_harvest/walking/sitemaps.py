@@ -19,8 +19,26 @@ def sitemap_task(walk: Walk, its: Pass, url: str, depth: int = 0) -> Task:
     return walk.task(SITEMAP, f"{its.name} {url}", HUB_PAGES, its, url=url, depth=depth)
 
 
+def ask_for_dates(walk: Walk) -> bool:
+    """Before any record's page is fetched. False if there is nothing more to ask for."""
+    pages = walk.recipe.pages
+    if not pages or pages.render or not walk.web.heeds_dates:
+        return False
+    passes = (its for its in walk.passes if its.way.by is By.SITEMAP)
+    return bool(walk.shelf.book.add(_dates_task(walk, its, its.way.start, 0) for its in passes))
+
+
+def _dates_task(walk: Walk, its: Pass, url: str, depth: int) -> Task:
+    return walk.task(SITEMAP, f"dates {url}", HUB_PAGES, its, url=url, depth=depth, is_early=True)
+
+
 async def read_sitemap(walk: Walk, intake: Intake, task: Task) -> None:
     its, url, depth = walk.pass_of(task), task.data["url"], task.data["depth"]
+    if task.data.get("is_early"):  # the pass itself will tell of a fault
+        found = await walk.web.sitemap(url, is_early=True)
+        if not isinstance(found, Miss) and found.is_index and depth < MAX_NESTING:
+            walk.shelf.book.add(_dates_task(walk, its, one, depth + 1) for one in found.urls)
+        return
     found = await walk.web.sitemap(url)
     if isinstance(found, Miss):
         is_a_check = not depth and walk.passes[0].way.by is not By.SITEMAP

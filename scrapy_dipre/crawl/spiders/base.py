@@ -23,6 +23,7 @@ from harvest_core.crawl.scope import Scope
 from harvest_core.crawl.wiring import add_component, one_per_crawler
 from harvest_core.page.charsets import charset_of
 from harvest_core.page.document import Document, base_of, selector_of
+from harvest_core.unchanged.middleware import UNCHANGED_PAGES
 from scrapy_depta.support.scope import SCOPE
 
 from ...page_types.outline import is_plain
@@ -46,6 +47,7 @@ class LinkSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_component(settings, *SCOPE)
+        add_component(settings, *UNCHANGED_PAGES)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
