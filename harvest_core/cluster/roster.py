@@ -70,6 +70,8 @@ _JOIN = """
 local version, afresh, pattern, fingerprints, is_fed, recurs = unpack(args)
 local ender = redis.call('HGET', key('crawl'), 'ender')
 if is_alive(ender) then return 'ending' end
+local good_until = tonumber(redis.call('HGET', key('crawl'), 'good_until') or now)
+if recurs == '1' and good_until < now then afresh = '1' end
 if afresh == '1' and others_alive() == 0 then clear_all(pattern, fingerprints) end
 local stored = redis.call('HGET', key('crawl'), 'version')
 if stored and (tonumber(stored) or math.huge) > tonumber(version) then

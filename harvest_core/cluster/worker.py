@@ -28,7 +28,7 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import overwrites
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool, read_float, wants_changes
-from harvest_core.crawl.state import kept_in_state, stores_closing
+from harvest_core.crawl.state import RETRY_SECONDS, kept_in_state, stores_closing
 from harvest_core.crawl.team import ClusterError, Outbox, Team
 from harvest_core.crawl.wiring import one_per_crawler
 
@@ -50,6 +50,7 @@ BEATS_PER_TIMEOUT = 5
 FAILED = "redis_failed"
 CLAIMS_AT_ONCE = 1000  # a script takes only so many arguments
 
+_GOOD_FOR = "redis.call('HSETNX', key('crawl'), 'good_until', now + args[1])"
 _CLAIM = """
 local values = {}
 for i = 1, #args, 2 do
@@ -147,9 +148,14 @@ class Cluster(Team):
     def notes(self, topic: str) -> list[str]:
         return [text.decode() for text in self.redis.hvals(self.key(f"notes:{topic}"))]
 
-    def keep_unfinished(self) -> None:
-        """Have a later run resume the crawl, although this worker is its last."""
+    def keep_unfinished(self, *, is_whole: bool) -> None:
+        """Have a later run resume the crawl, although this worker is its last.
+
+        One that `is_whole` was only short, and must not keep next week's changes from being found.
+        """
         if self.is_last:
+            if is_whole:
+                self.run(_GOOD_FOR, 1000 * RETRY_SECONDS)
             self.redis.hdel(self.key("crawl"), "ender")
 
     def keep_local(self, request: Request) -> Request:

@@ -24,7 +24,7 @@ from harvest_core.crawl.files import STDOUT_FEED, check_writable, feed_path
 from harvest_core.crawl.partial import empty_feed_held, keep_earlier_files
 from harvest_core.crawl.scheduling import work_alone
 from harvest_core.crawl.scope import split_domains
-from harvest_core.crawl.settings import read_int
+from harvest_core.crawl.settings import read_int, wants_changes
 from harvest_core.crawl.wiring import HarvestAddon, add_component
 from harvest_core.errors import HarvestError
 from harvest_core.phrases import counted
@@ -71,7 +71,16 @@ COMMON = (
         "header", "HARVEST_HEADERS", "'NAME: VALUE'", "send the site this; may be repeated", True
     ),
 )
-STATE = Option("state", "HARVEST_STATE", "FILE", "keep the crawl's state here, and resume from it")
+#: For a job that is run again and again.
+RECURRING = (
+    Option("state", "HARVEST_STATE", "FILE", "keep what is learnt and found here, for later runs"),
+    Option(
+        "changes", "HARVEST_CHANGES", "", "give only new, changed and removed rows; needs --state"
+    ),
+    Option(
+        "accept", "HARVEST_ACCEPT", "", "take this run as right, though it has fewer rows or values"
+    ),
+)
 DETAILS = Option(
     "details", "HARVEST_DETAILS", "", "follow each row's link, and add that page's fields"
 )
@@ -210,6 +219,7 @@ class HarvestCommand(BaseRunSpiderCommand):
     def _crawl(self, spider: type[Spider], arguments: dict[str, Any]) -> None:
         from harvest_core.crawl.emitting import Emitter
         from harvest_core.crawl.redaction import Redaction
+        from harvest_core.crawl.runs.facts import RunFacts
         from harvest_core.crawl.terminal import Preview, progress_line
         from harvest_core.crawl.verdict import ended_by_force
 
@@ -223,6 +233,8 @@ class HarvestCommand(BaseRunSpiderCommand):
         self._watch_for_errors()
         self._watch_for_the_verdict()
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
+        facts = RunFacts.of(crawler)
+        facts.is_command, facts.is_preview = True, not feeds
         preview = Preview()
         show = self.watch(crawler) or preview.show
         if not feeds:
@@ -232,7 +244,7 @@ class HarvestCommand(BaseRunSpiderCommand):
         if not self._has_stopped:
             crawler.signals.send_catch_log(ended_by_force)
         for settle in self._empty_feeds:
-            settle(not self.exitcode)
+            settle(not self.exitcode or wants_changes(self.settings))
         show()
         sys.stdout.flush()
         self._summarise(feeds)
@@ -301,6 +313,10 @@ class HarvestCommand(BaseRunSpiderCommand):
             compat.skip_empty_feeds(self._crawler)
 
     def _summarise(self, feeds: list[str]) -> None:
+        if "harvest/changes/new" in self._stats:
+            kinds = ("new", "changed", "removed")
+            counts = (f"{self._stats[f'harvest/changes/{kind}']:,} {kind}" for kind in kinds)
+            print(f"Changes: {', '.join(counts)}.", file=sys.stderr)
         if self._stats.get("item_scraped_count") and not feeds:
             advice = "Add -O FILE (.csv, .jsonl, .json or .xml) to save them."
             print(f"{self.progress(self._stats)}. {advice}", file=sys.stderr)

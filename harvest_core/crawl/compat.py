@@ -20,6 +20,8 @@ from scrapy.utils.defer import ensure_awaitable, maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
 from twisted.python.failure import Failure
 
+from harvest_core.crawl.settings import wants_changes
+
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Collection, Container, Generator, Iterator
 
@@ -84,6 +86,16 @@ def before_pipelines_close(crawler: Crawler, last_step: Callable[[], Awaitable[N
     _wrap(_engine(crawler).scraper, "close_spider_async", close)
 
 
+def on_closing(crawler: Crawler, note: Callable[[str], None]) -> None:
+    """`note` gets the finish reason, which `spider_closed` tells only after the pipelines close."""
+
+    def close(close_spider: Callable[..., Any], *, reason: str = "cancelled", **more: Any) -> Any:
+        note(reason)
+        return close_spider(reason=reason, **more)
+
+    _wrap(_engine(crawler), "close_spider_async", close)
+
+
 def is_closing(crawler: Crawler) -> bool:
     """For a spider that has opened. Callbacks and pipelines may still be running."""
     slot = _engine(crawler)._slot
@@ -111,9 +123,9 @@ def replace_exporter(crawler: Crawler, old: type[Any], new: type[Any]) -> None:
 
 
 def skip_empty_feeds(crawler: Crawler) -> None:
-    """As FEED_STORE_EMPTY=False, for a crawl that is running."""
+    """As FEED_STORE_EMPTY=False, for a crawl that is running. Earlier changes must not stay."""
     feeds = crawler.get_extension(FeedExporter)
-    for slot in feeds.slots if feeds else ():
+    for slot in feeds.slots if feeds and not wants_changes(crawler.settings) else ():
         slot.store_empty = False
 
 

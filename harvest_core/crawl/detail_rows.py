@@ -29,6 +29,7 @@ from harvest_core.crawl.settings import read_bool
 from harvest_core.details import Aligner, DetailPage, link_column, read_page, stand_ins
 from harvest_core.details.links import link_of
 from harvest_core.page import PageError
+from harvest_core.rows.records import ERROR_FIELD
 
 if TYPE_CHECKING:
     import sqlite3
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-ERROR_FIELD = "_detail_error"
 NO_LINK = "the row has no link to a page"
 UNLIKE = "the page has no fields, or is unlike the others"
 ROWS_AT_A_TIME = 50

@@ -51,6 +51,8 @@ class Emitter:
         self._crawler = crawler
         self._claimed: OrderedDict[int | str, object] = OrderedDict()
         self._flushes: list[Callable[[], Awaitable[None]]] = []
+        self._last_steps: list[Callable[[], Awaitable[None]]] = []
+        self._reasons: list[str] = []
         self._in_pipelines = 0
         self._drained: Deferred[None] | None = None
         self._has_opened = self._is_needed = False
@@ -104,6 +106,11 @@ class Emitter:
         if engages:
             self.engage()
 
+    def after_flushes(self, step: Callable[[str], Awaitable[None]]) -> None:
+        """As `on_close`, but once all else is through. `step` gets the finish reason."""
+        self._last_steps.append(lambda: step(self._reasons[0]))
+        self.engage()
+
     def stop(self, reason: str) -> None:
         """Begin to close the crawl, unless it is closing."""
         if self._crawler.engine and not self.is_closing:
@@ -113,6 +120,8 @@ class Emitter:
         self._has_opened = True
         compat.replace_exporter(self._crawler, CsvItemExporter, CrawlCsvExporter)  # with no add-on
         compat.replace_exporter(self._crawler, XmlItemExporter, XmlExporter)
+        if self._last_steps:
+            compat.on_closing(self._crawler, self._reasons.append)
         self._attach()
 
     def _attach(self) -> None:
@@ -140,13 +149,14 @@ class Emitter:
 
     async def _flush(self) -> None:
         await self._drain()
-        while self._flushes:
-            try:
-                await self._flushes.pop(0)()
-            except Exception as error:
-                logger.debug("A closing flush failed", exc_info=True)
-                report_error(self._crawler, f"Items held to the end were lost: {error!r}")
-        await self._drain()
+        for steps in (self._flushes, self._last_steps):
+            while steps:
+                try:
+                    await steps.pop(0)()
+                except Exception as error:
+                    logger.debug("A closing flush failed", exc_info=True)
+                    report_error(self._crawler, f"Items held to the end were lost: {error!r}")
+            await self._drain()
 
     async def _drain(self) -> None:
         while self._in_pipelines:

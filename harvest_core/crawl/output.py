@@ -1,4 +1,7 @@
-"""The way out of a job's rows: once among the workers, into the user's class, to the pipelines."""
+"""The way out of a job's rows: once among the workers, into the user's class, to the pipelines.
+
+With HARVEST_CHANGES no row goes out as it comes. The changes do, as the crawl closes.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +9,23 @@ import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from harvest_core.changes.comparing import NEW
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.items import ItemError, ItemFactory
+from harvest_core.crawl.runs.facts import RunFacts
+from harvest_core.crawl.runs.series import Series
+from harvest_core.crawl.settings import SettingError
 from harvest_core.crawl.team import ClusterError, Team
-from harvest_core.rows.column_types import ColumnTypes
+from harvest_core.rows.records import ERROR_FIELD
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
     from scrapy.crawler import Crawler
     from scrapy.http import Response
+
+    from harvest_core.rows.coverage import Coverage
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +56,6 @@ class Output:
         self._crawler, self._job, self._dump, self._load = crawler, job, dump, load
         self._factory = ItemFactory(crawler, setting)
         self._emitter = Emitter.of(crawler)
-        self._types = ColumnTypes()
         #: The item class's fields, or None for a class that takes any.
         self.fields = self._factory.fields
         self.outbox = team.outbox(job, self._resend)
@@ -55,15 +63,28 @@ class Output:
         self.emitted = self.refused = 0
         #: Told of each row as it becomes an item.
         self.on_row: Callable[[Row], None] = lambda row: None
+        self.series = Series(crawler, team, job, self.fields)
+        #: Gives the reviewed verdict for a finish reason, or None if the job had no work.
+        self.judge: Callable[[str], Coverage | None] = lambda reason: None
+        if self.series.tells_changes:
+            if self.fields is not None and {"_change", "change"}.isdisjoint(self.fields):
+                raise SettingError(
+                    f"With HARVEST_CHANGES, the item class ({setting}) needs a field named "
+                    "change or _change"
+                )
+            self._emitter.after_flushes(lambda reason: self._send_changes(team, reason))
 
-    def item(self, row: Row, key: str | None = None) -> Any:
-        """The row's item, or None if it is not this worker's to emit or its class refuses it.
+    def item(
+        self, row: Row, key: str | None = None, taken: Callable[[], None] | None = None
+    ) -> Any:
+        """The row's item, or None if it waits, is not this worker's, or its class refuses it.
 
-        `key` names the row among workers, where its `_id` does not.
+        `key` names the row among workers, where its `_id` does not. `taken` is called if it
+        becomes an item or waits.
         """
         with suppress(ClusterError):  # the cluster reports it, and stops the crawl
             if self.outbox.admit(key or row["_id"], self._dump(row)):
-                return self._build(row)
+                return self._take(row, taken)
         return None
 
     def items(self, rows: Iterable[Row], key: Callable[[Row], str] | None = None) -> Iterator[Any]:
@@ -85,10 +106,22 @@ class Output:
                     rows,
                 )
 
+    def _take(self, row: Row, taken: Callable[[], None] | None = None) -> Any:
+        series = self.series
+        row = series.arranged(series.types.conform(row) if self.has_typed_columns else row)
+        # Also of a row that waits, so that a refusal is known in time for the verdict.
+        if (item := self._build({**row, "_change": NEW} if series.tells_changes else row)) is None:
+            return None
+        self.emitted += 1
+        series.add(row, self._dump)
+        self.on_row(row)
+        if taken:
+            taken()
+        return None if series.tells_changes else item
+
     def _build(self, row: Row) -> Any:
-        row = self._types.conform(row) if self.has_typed_columns else row
         try:
-            item = self._factory.build(row)
+            return self._factory.build(row)
         except ItemError as error:
             self.refused += 1
             assert self._crawler.stats
@@ -96,10 +129,19 @@ class Output:
             if self.refused == 1:
                 report_error(self._crawler, f"{error} (from {row['_url']})")
             return None
-        self.emitted += 1
-        self.on_row(row)
-        return item
 
     async def _resend(self, stored: Row) -> None:
-        if (item := self._build(self._load(stored))) is not None:
+        if (item := self._take(self._load(stored))) is not None:
             await self.send(item)
+
+    async def _send_changes(self, team: Team, reason: str) -> None:
+        if not (team.is_last and self.judge(reason)):
+            return
+        # Whichever rows have changed, a command's file has the same columns.
+        columns = self.series.census.filled if RunFacts.of(self._crawler).is_command else ()
+        blank = dict.fromkeys(name for name in columns if name != ERROR_FIELD)
+        for kind, row, old in self.series.changes():
+            change = {"_change": kind, **blank, **self._load(dict(row))}
+            change["_old"] = old and self._load(dict(old))
+            if (item := self._build(change)) is not None:
+                await self.send(item)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
 from scrapy import signals
 
 from harvest_core.crawl import verdict
-from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.errors import IGNORED_STATUS, report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.report_file import report_path
@@ -49,7 +49,6 @@ HEADLINES = {
     Grade.BAD: "This run has problems",
 }
 REASONS_SHOWN = 2
-_IGNORED_STATUS = "httperror/response_ignored_status_count/"
 
 
 def harmless(method: Callable[P, None]) -> Callable[P, None]:
@@ -170,7 +169,7 @@ class Report:
         if (reason := stats.get("finish_reason", "no reason given")) not in verdict.RAN_TO_ITS_END:
             yield Finding(Grade.DOUBTFUL, f"The crawl was stopped before its end ({reason}).")
         for name, count in stats.items():
-            status = str(name).removeprefix(_IGNORED_STATUS)
+            status = str(name).removeprefix(IGNORED_STATUS)
             if status != name and status not in map(str, GONE):
                 text = f"{counted(count, 'page')} gave HTTP status {status} and went unread."
                 yield Finding(Grade.DOUBTFUL, text)

@@ -33,6 +33,8 @@ VERSION = 4
 READABLE = (1, 2, 3, 4)
 APPLICATION_ID = int.from_bytes(b"HRVS", "big")
 NAME_IN_JOBDIR = "harvest.sqlite"
+#: How long a visit's pages stay good. Less than a day, so that a daily crawl never builds on them.
+RETRY_SECONDS = 12 * 3600
 
 #: Signal sent after the feeds are stored, while the state and Redis can still be written.
 stores_closing = object()

@@ -6,15 +6,24 @@ of texts later meets several values, a column of lists appears beside it.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from harvest_core.page.words import unique_name
 
 
 class ColumnTypes:
-    def __init__(self) -> None:
-        self._is_list: dict[str, bool] = {}
-        self._list_columns: dict[str, str] = {}
+    """The arguments are an earlier run's `decisions`."""
+
+    def __init__(
+        self, is_list: Mapping[str, Any] = {}, list_columns: Mapping[str, Any] = {}
+    ) -> None:
+        self._is_list: dict[str, bool] = dict(is_list)
+        self._list_columns: dict[str, str] = dict(list_columns)
+
+    @property
+    def decisions(self) -> list[dict[str, Any]]:
+        return [self._is_list, self._list_columns]
 
     def conform(self, row: dict[str, Any]) -> dict[str, Any]:
         cells: dict[str, Any] = {}

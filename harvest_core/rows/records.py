@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 Cells: TypeAlias = Mapping[str, "str | list[str] | None"]
+#: The column that says why a row lacks what its own page has.
+ERROR_FIELD = "_detail_error"
 
 
 @dataclass(frozen=True)

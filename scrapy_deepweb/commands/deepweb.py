@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from harvest_core.crawl.command import (
     DETAILS,
     FIELDS,
-    STATE,
+    RECURRING,
     HarvestCommand,
     Option,
     coverage_option,
@@ -52,7 +52,7 @@ class Command(HarvestCommand):
             "stop after N requests, not counting a browser's own",
         ),
         Option("render", "DEPTA_RENDER", "", "open the form and its results in a browser"),
-        STATE,
+        *RECURRING,
         DETAILS,
         coverage_option("DEEPWEB_COVERAGE_FILE"),
     )

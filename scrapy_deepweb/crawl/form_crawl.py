@@ -13,18 +13,22 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request
 from twisted.python.failure import Failure
 
+from harvest_core.cluster import team_of
 from harvest_core.crawl.detail_requests import STOPPED
-from harvest_core.crawl.detail_rows import ERROR_FIELD, ROWS_AT_A_TIME
+from harvest_core.crawl.detail_rows import ROWS_AT_A_TIME
 from harvest_core.crawl.errors import describe_failure, report_error
 from harvest_core.crawl.pacing import Halted, Pacer
+from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.wiring import report_section
 from harvest_core.errors import HarvestError
 from harvest_core.rows.outcome import Outcome
+from harvest_core.rows.records import ERROR_FIELD
 
 from ..planning import Coverage, Planner, Row, Verdict
+from ..storage.handover import Handover
 from ..storage.job import Job
 from ..storage.ledger import STORE_ERRORS
 from ..storage.roster import UNREAD, Ending
@@ -73,6 +77,12 @@ class Crawl:
         self._plan_only = read_bool(crawler.settings, "DEEPWEB_PLAN", False)
         self._pacer = Pacer.of(crawler)
         self._earlier_requests = self._pacer.requests
+        self._handover = Handover(team_of(crawler), form.name, hints, form.ledger)
+        #: Why nothing more is sent: the pacer's halt, or an error, after which no answer is read.
+        self._halt: str | None = None
+        self._error: str | None = None
+        with self._guard():
+            self._handover.take()
         self._source = Source(crawler, hooks, hints, form)
         self._options = OptionFetching(self._source)
         self._finisher = Finisher(crawler, self._source, form.ledger, roster.db)
@@ -81,9 +91,6 @@ class Crawl:
         )
         self._job: Job | None = None
         self._fetcher: Fetcher | None = None
-        #: Why nothing more is sent: the pacer's halt, or an error, after which no answer is read.
-        self._halt: str | None = None
-        self._error: str | None = None
         self._rows = self._waiting_pages = 0
         self._refused_rows: int = form.ledger.recall("refused") or 0
 
@@ -108,6 +115,9 @@ class Crawl:
                     self._form.ledger.settle_blanks(trusted=True)
                 elif coverage.failed or coverage.verdict is Verdict.UNKNOWN:
                     self._form.ledger.settle_blanks(trusted=False)  # some may have been errors
+                self._handover.leave(self._job.planner)
+        if planner and self._announcer:
+            self._announcer.reused(sum(s.is_recalled for _, s in planner.evidence.trace.splits))
         requests = self._pacer.requests - self._earlier_requests
         is_plan = bool(self._plan_only and planner and planner.plan())
         if self._section and not is_plan:
@@ -126,7 +136,7 @@ class Crawl:
         except HarvestError as error:
             self.is_broken |= isinstance(error, STORE_ERRORS)
             if not self._error:
-                self._error = self._source.clean(str(error))
+                self._error = Redaction.of(self._crawler).clean(str(error))
                 # The cluster reports its own, and whoever takes the rows has other ways to them.
                 if not (isinstance(error, ClusterError) or self._take_rows):
                     report_error(self._crawler, self._error)
@@ -157,7 +167,12 @@ class Crawl:
         if request := self._options.exploring_request():
             self._send(request, partial(self._explored, form_page))
             return ()
-        planner = Planner(self._options.fields(), cap=self._hints.cap, plan_only=self._plan_only)
+        planner = Planner(
+            self._options.fields(),
+            cap=self._hints.cap,
+            plan_only=self._plan_only,
+            memory=self._handover.memory(),
+        )
         job = Job(planner, self._form.ledger)
         found = job.resume()
         if self._roster.renews(self._form.name, job):

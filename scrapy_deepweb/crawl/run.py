@@ -69,6 +69,7 @@ class Run:
         # Without fields, a row is as the spider gave it, and nothing in it is ours to convert.
         typed = {"dump": dump_row, "load": load_row} if CrawlFields.of(crawler).schema else {}
         self._output = Output(crawler, team_of(crawler), "deepweb", "DEEPWEB_ITEM_CLASS", **typed)
+        self._output.series.has_fields, self._output.judge = bool(typed), self._judge_at_close
         self._roster = _choose_roster(crawler, urls, hints)
         self._crawl: Crawl | None = None
         self._has_failed = False
@@ -117,8 +118,15 @@ class Run:
             assert self._crawler.engine
             self._crawler.engine.crawl(request)
             raise DontCloseSpider
-        if judged := self._judged():
-            close_if_short(on_all(judged))
+        if coverage := self._coverage():
+            close_if_short(coverage)
+
+    def _coverage(self) -> Coverage | None:
+        return self._output.series.review(on_all(judged)) if (judged := self._judged()) else None
+
+    def _judge_at_close(self, reason: str) -> Coverage | None:
+        self._end_form(is_closing=True)
+        return self._coverage()
 
     def _publish(self) -> None:
         self._end_form(is_closing=True)
@@ -127,11 +135,11 @@ class Run:
         except StateError as error:
             self._fail(error)
         self._output.explain_empty_share()
-        if judged := self._judged():
-            self._conclude(coverage := on_all(judged))
+        if coverage := self._coverage():
+            self._conclude(coverage)
             if self._roster.db and coverage.is_failure:  # an earlier visit's -O file stays
                 compat.skip_empty_feeds(self._crawler)
-            self._announcer.publish_forms(coverage, judged, self._pacer)
+            self._announcer.publish_forms(coverage, self._judged(), self._pacer)
 
 
 def _choose_roster(crawler: Crawler, urls: Sequence[str], hints: Hints) -> Roster:

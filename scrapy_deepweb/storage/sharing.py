@@ -118,7 +118,9 @@ class SharedRoster(Roster):
     def close(self) -> None:
         if not all(outcome.coverage.verdict.is_success for outcome in self.outcomes()):
             with suppress(ClusterError):
-                self._cluster.keep_unfinished()
+                ends = self._ends()
+                is_left = any(ends.get(name, _LEFT).startswith(_LEFT) for name in self._logins)
+                self._cluster.keep_unfinished(is_whole=not is_left)
 
     def keep(self, request: Request) -> Request:
         return self._cluster.keep_local(request)

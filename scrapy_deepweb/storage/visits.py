@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.detail_requests import keep_pages_of, stored_links
 from harvest_core.crawl.settings import read_bool
-from harvest_core.crawl.state import State, StateError
+from harvest_core.crawl.state import RETRY_SECONDS, State, StateError
 
 from ..sources import HINT_NAMES
+from .handover import naming_notes
 from .ledger import SqliteLedger, transaction
 from .roster import Ending, Roster
 
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     from ..sources import Hints
     from .job import Job
 
-#: Less than a day, so that a daily crawl never builds on the one before.
-RETRY_SECONDS = 12 * 3600
 #: The note of when the stored pages stop being good. The first release wrote none.
 _GOOD_UNTIL = "good_until"
 _RESUMED = float("inf")
@@ -112,9 +111,7 @@ class ResumableRoster(Roster):
         with transaction(self._state) as db:  # first, or a kill would leave them to the new visit
             keep_pages_of(db, (row.cells for ledger in others for row, _ in ledger.rows()))
         for ledger in (self._ledgers[name] for name in names):
-            notes = {n: ledger.recall(n) for n in ("token_parameters", "record_parameters")}
-            if (ledger.recall("hints") or {}) == self._hints:
-                notes["earlier_reader"] = ledger.recall("reader") or ledger.recall("earlier_reader")
+            notes = naming_notes(ledger, is_same_job=(ledger.recall("hints") or {}) == self._hints)
             good_until = time() + RETRY_SECONDS if self._is_plan else _RESUMED
             ledger.restart({**notes, "hints": self._hints, _GOOD_UNTIL: good_until})
 

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from w3lib.url import file_uri_to_path
 
-from harvest_core.crawl.command import DETAILS, FIELDS, HarvestCommand, Option, coverage_option
+from harvest_core.crawl.command import (
+    DETAILS,
+    FIELDS,
+    RECURRING,
+    HarvestCommand,
+    Option,
+    coverage_option,
+)
 from harvest_core.crawl.login import Login
 from harvest_core.crawl.scope import check_url
 from harvest_core.crawl.settings import read_bool
@@ -66,6 +73,7 @@ class Command(HarvestCommand):
         Option("typed", "DEPTA_TYPED", "", "give numbers, prices and dates as such, not as text"),
         Option("render", "DEPTA_RENDER", "", "open the pages in a browser"),
         DETAILS,
+        *RECURRING,
         coverage_option("DEPTA_COVERAGE_FILE"),
     )
 
@@ -126,7 +134,7 @@ class Command(HarvestCommand):
         return printout.show
 
     def progress(self, stats: dict[str, Any]) -> str:
-        rows = counted(stats.get("item_scraped_count", 0), "row")
+        rows = counted(stats.get("depta/rows", 0), "row")
         return f"{rows} from {counted(stats.get('depta/pages', 0), 'page')}"
 
 

@@ -93,6 +93,8 @@ class RecordsSpider(Spider):
         self._retries = retries if self.settings.getbool("RETRY_ENABLED") else 0
         self._redaction = Redaction.of(self.crawler)
         self._reader = ListingReader.of(self.crawler)
+        if team_of(self.crawler).has_keep:  # refuse a state that cannot be used, before any request
+            _ = team_of(self.crawler).keep
         self._reader.looker.kinds.choose(self.settings)
         self._downloads = DownloadWatch(self.crawler, takes_data=True)
         if shares_queue(self.settings):

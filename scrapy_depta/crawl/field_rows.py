@@ -7,11 +7,12 @@ from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from harvest_core.crawl.detail_requests import NO_PAGE, OFF_SITE, STOPPED
-from harvest_core.crawl.detail_rows import ERROR_FIELD, NO_LINK, allows_details, wants_details
+from harvest_core.crawl.detail_rows import NO_LINK, allows_details, wants_details
 from harvest_core.crawl.wiring import is_listed
 from harvest_core.details import link_column
 from harvest_core.details.links import record_links
 from harvest_core.phrases import counted
+from harvest_core.rows.records import ERROR_FIELD
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.record_pages import Batch, Lack, PageMaps, RecordPages
 from scrapy_depta.fields.names.meanings import meaning_of

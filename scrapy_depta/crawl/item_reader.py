@@ -10,6 +10,7 @@ import logging
 from collections import OrderedDict, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scrapy import signals
@@ -118,6 +119,7 @@ class ItemReader:
         `schema` and `example` overrule the settings. The items that waited for it are sent first.
         """
         Emitter.of(self._crawler).engage()
+        self._looker.recall()
         self._count("pages")
         self._team.hold(response.request)
         visit, copy = self._looker.visit_of(response.request, url), response.replace(body=b"")
@@ -247,11 +249,12 @@ class ItemReader:
             self._count("rows/repeated")
             return None
         row = {**row, "_url": self._redaction.clean_url(visit.url), "_id": name}
-        if (item := self._output.item(row, f"page {key}")) is not None:
-            self._fields.note(row, sources)
-            if self._section:
-                self._section.add_item(row, visit.name)
-        return item
+        return self._output.item(row, f"page {key}", partial(self._note, row, sources, visit))
+
+    def _note(self, row: Row, sources: dict[str, str], visit: Visit) -> None:
+        self._fields.note(row, sources)
+        if self._section:
+            self._section.add_item(row, visit.name)
 
     def _identify(self, site: _Site, page: _Page, key: str, mark: str) -> tuple[str, bool]:
         """The item's id, and whether another page has given the same item under it."""

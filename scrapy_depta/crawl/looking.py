@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from w3lib.url import file_uri_to_path
 
-from harvest_core.cluster import team_of
+from harvest_core.cluster import Cluster, team_of
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import as_text, is_html
 from harvest_core.crawl.team import ClusterError
@@ -90,6 +90,9 @@ class Looker:
     def __init__(self, crawler: Crawler) -> None:
         self.layouts = Layouts(read_hint(crawler.settings), CrawlFields.of(crawler).schema)
         self.file = TemplatesFile.from_crawler(crawler, self.layouts)
+        self._crawler, self._is_kept = crawler, not self.file and team_of(crawler).has_keep
+        if Cluster.of(crawler):  # the workers start from them
+            self.recall()
         self.templates = layouts_for(crawler, self.layouts)
         self.memory = Memory(team_of(crawler).claim)
         self.kinds = PageKinds(self.layouts, self.memory)
@@ -99,8 +102,15 @@ class Looker:
     def of(cls, crawler: Crawler) -> Looker:
         return one_per_crawler(crawler, cls)
 
+    def recall(self) -> None:
+        """With no file for them, the templates are in the state, which other spiders leave shut."""
+        if self._is_kept:
+            self._is_kept = False
+            self.file = TemplatesFile.in_state(self._crawler, self.layouts)
+
     def look(self, response: Response, url: str, hint: Hint | None = None) -> Look | None:
         """None if Redis has failed, which is reported once and stops the crawl."""
+        self.recall()
         with suppress(ClusterError):
             read = stand_in(response)
             visit = self.visit_of(read.request, url if read is response else read.url)

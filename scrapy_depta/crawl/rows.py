@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from harvest_core.cluster import team_of
 from harvest_core.crawl.detail_requests import STOPPED
-from harvest_core.crawl.detail_rows import ERROR_FIELD, DetailFollower, wants_details
+from harvest_core.crawl.detail_rows import DetailFollower, wants_details
 from harvest_core.crawl.output import Output, Row
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.responses import is_data, is_html
@@ -22,6 +22,7 @@ from harvest_core.crawl.team import ClusterError
 from harvest_core.page.boxes import BOX
 from harvest_core.page.document import selector_of
 from harvest_core.page.urls import site_name
+from harvest_core.rows.records import ERROR_FIELD
 from scrapy_depta.crawl.field_rows import FieldRows, Listing
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.sharing import dump_row, load_row, row_keys
@@ -67,6 +68,7 @@ class ListingRows:
         self.fields = FieldRows(crawler, maps, self._follower)
         self._schema = CrawlFields.of(crawler).schema
         self._has_fields = self._schema is not None  # or an example has named some
+        self.output.series.has_fields = self._has_fields
         self._redaction = Redaction.of(crawler)
 
     @property
@@ -99,9 +101,8 @@ class ListingRows:
                 continue
             row |= {"_url": source, "_id": sightings[number].id}
             self._mention_undeclared(row)
-            if (item := self.output.item(row, keys[number])) is not None:
-                if self._on_row:
-                    self._on_row(row, table)
+            note = partial(self._on_row, row, table) if self._on_row else None
+            if (item := self.output.item(row, keys[number], note)) is not None:
                 yield item
 
     async def find_example(

@@ -13,9 +13,13 @@ import zipfile
 from typing import TYPE_CHECKING, NamedTuple
 
 from harvest_core.cloud.documents import Document
+from harvest_core.cluster import team_of
+from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import File, is_a_feed
+from harvest_core.crawl.runs.documents import KeptDocument
 from harvest_core.crawl.settings import SettingError
+from harvest_core.crawl.state_failure import FINISH_REASON
 from harvest_core.errors import HarvestError
 from scrapy_depta.tables import TemplateError
 from scrapy_depta.tables.catalogue import entry_of, layout_of, read_entries, write_entries
@@ -44,7 +48,9 @@ class _Saved(NamedTuple):
 class TemplatesFile:
     """Fills `layouts` from the file, and writes their changes back."""
 
-    def __init__(self, crawler: Crawler, place: File | Document, layouts: Layouts) -> None:
+    def __init__(
+        self, crawler: Crawler, place: File | Document | KeptDocument, layouts: Layouts
+    ) -> None:
         self._crawler = crawler
         self._place = place
         self._layouts = layouts
@@ -81,6 +87,17 @@ class TemplatesFile:
         if is_a_feed(file.path, crawler.settings):
             raise SettingError(f"Cannot keep the templates in {file}: the items go there")
         return cls(crawler, file, layouts)
+
+    @classmethod
+    def in_state(cls, crawler: Crawler, layouts: Layouts) -> TemplatesFile | None:
+        """None if they cannot be read, which stops the crawl."""
+        job = str(layouts.hint), layouts.schema and layouts.schema.names
+        try:
+            return cls(crawler, KeptDocument(team_of(crawler), "templates", ascii(job)), layouts)
+        except HarvestError as error:
+            report_error(crawler, str(error))
+            Emitter.of(crawler).stop(FINISH_REASON)
+            return None
 
     def save_soon(self) -> None:
         if self._revision != self._layouts.revision and time.monotonic() >= self._next_save:

@@ -5,20 +5,26 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy import signals
 
 from harvest_core.cluster import team_of
+from harvest_core.crawl.errors import IGNORED_STATUS
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer, requests_sent
-from harvest_core.rows.coverage import Coverage, Doubt, Verdict
+from harvest_core.pager.statuses import GONE
+from harvest_core.phrases import counted
+from harvest_core.rows.coverage import Coverage, Doubt, Verdict, judged
 from harvest_core.rows.lists import ListPage, judge_lists
 from harvest_core.rows.outcome import Outcome, overall, parts_of
 from scrapy_depta.crawl.rows import DOUBT
 from scrapy_depta.series.item_verdict import ItemFacts, with_items
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from scrapy.crawler import Crawler
 
     from scrapy_depta.crawl.rows import ListingRows
@@ -37,6 +43,11 @@ class ListingVerdict:
         #: The pages without which the crawl is short.
         self.due: list[Visit] = []
         self._has_read = False
+        folder = crawler.settings["JOBDIR"]
+        self._skips_pages = bool(folder) and any(
+            path.stat().st_size for path in Path(folder).glob("requests.seen")
+        )
+        rows.output.judge = lambda reason: self.judge(reason)[0] if self._has_work else None
         crawler.signals.connect(self._publish, signals.spider_closed)
 
     def note(self, visit: Visit, page: ListPage) -> None:
@@ -54,6 +65,32 @@ class ListingVerdict:
 
     def judge(self, reason: str = "finished") -> tuple[Coverage, list[Outcome]]:
         """`reason` is the crawl's finish reason."""
+        coverage, outcomes = self._on_this_run(reason)
+        series = self._rows.output.series
+        if series.tells_changes and not (self.due or coverage.is_failure):
+            coverage = judged(list(self._unreached()), coverage)
+        return series.review(coverage), outcomes
+
+    @property
+    def _has_work(self) -> bool:
+        """The worker that tells the changes may itself have read no page."""
+        series = self._rows.output.series
+        is_telling = series.tells_changes and self._team.is_last
+        return bool(self._has_read or self.due or (is_telling and series.census.rows))
+
+    def _unreached(self) -> Iterator[Doubt]:
+        """Pages that a project's spider did not bring must not pass for removed records."""
+        assert self._crawler.stats
+        if self._skips_pages:
+            yield Doubt("JOBDIR skips the pages of earlier runs. Give each run a new one.")
+        for name, count in self._crawler.stats.get_stats().items():
+            status = str(name).removeprefix(IGNORED_STATUS)
+            if status != name and status not in map(str, GONE):
+                yield Doubt(f"{counted(count, 'page')} gave HTTP status {status}. Run it again.")
+        if count := self._crawler.stats.get_value("retry/max_reached"):
+            yield Doubt(f"{counted(count, 'request')} failed at every try. Run it again.")
+
+    def _on_this_run(self, reason: str) -> tuple[Coverage, list[Outcome]]:
         is_limit, stop = reason in USER_LIMITS, ""
         if reason not in RAN_TO_ITS_END:
             advice = "Raise that limit for the rest" if is_limit else "Run it again"
@@ -96,7 +133,7 @@ class ListingVerdict:
         return coverage, outcomes
 
     def _publish(self, reason: str) -> None:
-        if self._has_read or self.due:
+        if self._has_work:
             coverage, outcomes = self.judge(reason)
             self._announcer.publish(
                 coverage, requests_sent(self._crawler), parts_of(outcomes, "list")

@@ -11,7 +11,7 @@ from scrapy.exceptions import UsageError
 from harvest_core.crawl.command import (
     EXIT_ERROR,
     LINK_FILTERS,
-    STATE,
+    RECURRING,
     HarvestCommand,
     Option,
     coverage_option,
@@ -47,7 +47,7 @@ class Command(HarvestCommand):
             "apply saved patterns, with no seeds and no learning",
         ),
         *LINK_FILTERS,
-        STATE,
+        *RECURRING,
         coverage_option("DIPRE_COVERAGE_FILE"),
     )
     default_settings: ClassVar[dict[str, Any]] = {

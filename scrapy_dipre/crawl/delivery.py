@@ -33,7 +33,7 @@ class Delivery(Output):
         if self.fields is not None and set(self.fields).isdisjoint(task.relation.fields):
             names = ", ".join(task.relation.fields)
             raise SettingError(f"DIPRE_ITEM_CLASS declares none of the seeds' fields ({names})")
-        self._task = task
+        self._task, self.series.has_fields = task, True
         self._redaction, self._guard = Redaction.of(crawler), StateGuard.of(crawler)
         self.position = 0
         """Among the released items. Starting from 0 replays those of an earlier run."""

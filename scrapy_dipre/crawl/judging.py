@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -54,7 +54,10 @@ WAYS_ROUND = {
 
 
 class Judge(Announcer):
-    def __init__(self, crawler: Crawler, task: Task, reader: Reader) -> None:
+    def __init__(
+        self, crawler: Crawler, task: Task, reader: Reader, review: Callable[[Coverage], Coverage]
+    ) -> None:
+        self._review = review
         super().__init__(crawler, "dipre", "DIPRE_COVERAGE_FILE")
         self._task, self._reader, self._account = task, reader, Account.of(crawler)
         self._stat = self._account.stat
@@ -156,7 +159,7 @@ class Judge(Announcer):
         )
         assumptions = tuple(self._assumptions())
         whole = Coverage(Verdict.PROBABLY_COMPLETE, reasons, items, assumptions=assumptions)
-        return judged([*self._on_the_crawl(reason), *self._on_the_items()], whole)
+        return self._review(judged([*self._on_the_crawl(reason), *self._on_the_items()], whole))
 
     def announce(self, reason: str, items: int) -> None:
         account, unread, (left, _) = self._account, self._misses.unread, self._left(reason)

@@ -17,6 +17,7 @@ from harvest_core.cluster import Cluster
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.settings import wants_changes
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, close_if_short
@@ -40,6 +41,8 @@ from .spiders.site import SiteSpider
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
+    from harvest_core.rows.coverage import Coverage
+
 PAGES_BETWEEN_SEARCHES = 50
 
 
@@ -62,7 +65,10 @@ class DipreMiddleware:
         self._own_spider = crawler.spider if isinstance(crawler.spider, SiteSpider) else None
         cluster = Cluster.of(crawler)
         try:
-            anew = bool(self._own_spider and not cluster and self._own_spider.frontier.is_empty())
+            # A project's spider adds to its state, unless it is to tell what has changed.
+            recurs = wants_changes(settings) and not settings["JOBDIR"]
+            spider = self._own_spider
+            anew = not cluster and (spider.frontier.is_empty() if spider else recurs)
             self._reader = Reader(crawler, task, anew=anew)
             self._reach = (
                 Reach(crawler, self._reader.learner, task.pages, self._is_first_to)
@@ -74,7 +80,8 @@ class DipreMiddleware:
             raise StateError(self._guard.describe(error)) from None
         self._intake = self._replica or self._reader
         self._once: Once = self._replica.once if self._replica else alone
-        self._judge = Judge(crawler, task, self._reader)
+        self._judge = Judge(crawler, task, self._reader, self._delivery.series.review)
+        self._delivery.judge = self._judge_at_close
         if cluster and not task.taught_fields:  # for the pages of other workers
             cluster.on_tick(self._send_soon)
         self._pages_since_search = 0
@@ -227,6 +234,11 @@ class DipreMiddleware:
             self._judge.survey(self._once)
         self._delivery.explain_empty_share()
         self._judge.explain(self._delivery.position)
+
+    def _judge_at_close(self, reason: str) -> Coverage | None:
+        with self._guard.watching():
+            return self._judge.coverage(reason, self._delivery.rows)
+        return None
 
     def _closed(self, reason: str) -> None:
         count(self._crawler, "pages_reread", self._reader.store.parsed)

@@ -75,7 +75,7 @@ class Reader:
         with self._db:
             self.store = SqliteStore(self._db, task.relation, task.expressions)
             if crawler.spider and not Cluster.of(crawler) and self.store.released(0):
-                refuse_appending(crawler.spider)
+                refuse_appending(crawler.spider, is_resumed=not anew)
             if anew:
                 self.store.forget_readings(rules=not task.learning)
             self.earlier_items = 0 if anew else self.store.count_items()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from harvest_core.crawl.command import (
     FIELDS,
     LINK_FILTERS,
-    STATE,
+    RECURRING,
     HarvestCommand,
     Option,
     coverage_option,
@@ -42,7 +42,7 @@ class Command(HarvestCommand):
         Option("typed", "DEPTA_TYPED", "", "give numbers, prices and dates as such, not as text"),
         Option("render", "DEPTA_RENDER", "", "open every page in a browser, not only where needed"),
         *LINK_FILTERS,
-        STATE,
+        *RECURRING,
         coverage_option("HARVEST_COVERAGE_FILE"),
     )
 

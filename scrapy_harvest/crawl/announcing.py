@@ -67,7 +67,7 @@ class SiteAnnouncer(Announcer):
 
     def judge(self, reason: str, *, is_over: bool) -> Coverage:
         if self._judged and self._is_final:
-            return self._judged[0]
+            return self._output.series.review(self._judged[0])
         stop = None if is_over else self._stop(reason)
         outcomes, parts = [], []
         for site in self._sites:
@@ -88,7 +88,7 @@ class SiteAnnouncer(Announcer):
             (coverage, parts[0] if len(parts) == 1 else {"sites": each}),
             is_over,
         )
-        return coverage
+        return self._output.series.review(coverage)
 
     def conclude(self) -> Coverage:
         """Publish what `judge` has found, as the spider closes."""
@@ -96,6 +96,7 @@ class SiteAnnouncer(Announcer):
             Verdict.UNKNOWN, ("The crawl's state was lost. Run it again.",), self._output.emitted
         )
         coverage, parts = self._judged or (lost, {})
+        coverage = self._output.series.review(coverage)
         if coverage.is_failure:  # an earlier run's -O file stays
             compat.skip_empty_feeds(self._crawler)
         self.set_stats(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from harvest_core.cluster import team_of
-from harvest_core.crawl.detail_rows import ERROR_FIELD
 from harvest_core.crawl.output import Output, Row
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.rows.records import ERROR_FIELD
 from scrapy_depta.crawl.field_rows import ON_PAGE
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.sharing import dump_row, load_row
@@ -30,6 +31,7 @@ class Delivery:
         self.output = Output(
             crawler, team_of(crawler), "harvest", "HARVEST_ITEM_CLASS", dump=dump_row, load=load_row
         )
+        self.output.series.has_fields = True
         self._ready: deque[Any] = deque()
 
     def take(self, shelf: Shelf, found: Found) -> None:
@@ -49,8 +51,8 @@ class Delivery:
         elif self._keeps_rows:
             shelf.put("row", found.id, dump_row(row))
         refused = self.output.refused
-        if (item := self.output.item(row, f"{shelf.site} {found.id}")) is not None:
-            fields.note(values, sources)
+        key, note = f"{shelf.site} {found.id}", partial(fields.note, values, sources)
+        if (item := self.output.item(row, key, note)) is not None:
             self._ready.append(item)
         elif self.output.refused > refused:
             shelf.count("refused", 1)

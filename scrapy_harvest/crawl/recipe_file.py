@@ -6,8 +6,10 @@ import logging
 from typing import TYPE_CHECKING
 
 from harvest_core.cloud.documents import Document
+from harvest_core.cluster import team_of
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import File, check_writable, is_a_feed, replace_file
+from harvest_core.crawl.runs.documents import KeptDocument
 from harvest_core.crawl.settings import SettingError
 from scrapy_depta.fields.schema import FieldsError, schema_of
 from scrapy_harvest.recipes.reading import Reader
@@ -26,16 +28,14 @@ SETTING = "HARVEST_RECIPE"
 
 
 class RecipeFile:
-    """Without the setting it has no recipes, and keeps none."""
+    """Without the setting they are kept with the state, if there is one, for the same `job`."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._place = crawler, None
+    def __init__(self, crawler: Crawler, job: object) -> None:
+        self._crawler = crawler
         self._recipes: list[Recipe] = []
-        if not (name := crawler.settings[SETTING]):
+        self._place = place = _place_of(crawler, job)
+        if place is None:
             return
-        place = self._place = Document.named(SETTING, name, "recipe") or File.named(
-            str(name), crawler.settings
-        )
         try:
             if isinstance(place, File) and is_a_feed(place.path, crawler.settings):
                 raise RecipeError("the items go there")
@@ -65,6 +65,13 @@ class RecipeFile:
             place.write(write_recipes([*others, recipe]))
         except (OSError, RecipeError) as error:
             report_error(self._crawler, f"Cannot save the recipe to {place}: {_cause(error)}")
+
+
+def _place_of(crawler: Crawler, job: object) -> File | Document | KeptDocument | None:
+    if name := crawler.settings[SETTING]:
+        return Document.named(SETTING, name, "recipe") or File.named(str(name), crawler.settings)
+    team = team_of(crawler)
+    return KeptDocument(team, "recipe", ascii(job)) if team.has_keep else None
 
 
 def _is_for(recipe: Recipe, url: str) -> bool:

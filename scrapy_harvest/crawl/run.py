@@ -66,7 +66,7 @@ class Run:
         (redaction := Redaction.of(crawler)).cover_crawl()
         self._downloads = DownloadWatch(crawler, takes_data=True)
         Looker.of(crawler)  # the browser's exploring needs it, and it may refuse a setting
-        self._recipes, self._guard = RecipeFile(crawler), StateGuard.of(crawler)
+        self._guard = StateGuard.of(crawler)
         schema = CrawlFields.of(crawler).schema
         job = {
             "URLs": " ".join(map(redaction.clean_url, urls)),
@@ -76,6 +76,7 @@ class Run:
             "--deny": " ".join(x.pattern for x in read_patterns(settings, "HARVEST_DENY")),
             "--typed": read_bool(settings, "DEPTA_TYPED", False),
         }
+        self._recipes = RecipeFile(crawler, [job[name] for name in ("fields", "--allow", "--deny")])
         self._visit = Visit(crawler, job, len(urls))
         self._book, self._delivery = (
             self._visit.book,
@@ -96,6 +97,7 @@ class Run:
         self._idlers: list[Deferred[None]] = []
         self._coverage: Coverage | None = None
         self._emitter.on_close(self._delivery.send)
+        self._delivery.output.judge = self._judge
         crawler.signals.connect(self._on_idle, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
         if self._cluster:

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 
 from harvest_core.cluster import Cluster
 from harvest_core.crawl.appending import refuse_appending
-from harvest_core.crawl.state import State, StateError, state_path
-from scrapy_deepweb.storage.visits import RETRY_SECONDS
+from harvest_core.crawl.state import RETRY_SECONDS, State, StateError, state_path
 from scrapy_harvest.crawl.searching import forget_searches
 from scrapy_harvest.storage.local import LocalBook
 from scrapy_harvest.storage.shared import SharedBook

@@ -53,8 +53,8 @@ def run_sql(path, statement):
         db.execute(statement)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_file_of_an_earlier_format_keeps_its_work_and_becomes_version_3(tmp_path, version):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_file_of_an_earlier_format_keeps_its_work_and_becomes_version_4(tmp_path, version):
     State(path := tmp_path / "state.db").close()
     run_sql(path, "CREATE TABLE kept AS SELECT 42")
     run_sql(path, f"PRAGMA user_version = {version}")

@@ -1,0 +1,102 @@
+"""A job's earlier runs, and what speaks against a run that is unlike them.
+
+A run is held against the last one that did not fail. So a fault stays in view from week to week,
+until it is mended or the user accepts it.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+
+from harvest_core.changes.census import Census
+from harvest_core.changes.values import is_ours
+from harvest_core.rows.coverage import Coverage
+
+MAX_RUNS = 60
+NEARLY_ALWAYS, FALL_IN_SHARE = 0.9, 0.15
+LARGE_FALL = 0.25
+#: Fewer rows than these come and go by chance.
+MIN_BLANK_ROWS, MIN_LOST_ROWS = 3, 5
+
+
+@dataclass
+class Run:
+    time: float
+    verdict: str
+    is_failure: bool
+    rows: int
+    total: int | None
+    requests: int
+    downloaded: int
+    #: How many rows were new, changed and removed, if that was asked for.
+    changes: dict[str, int] | None = None
+
+
+@dataclass
+class Standard:
+    """The table that the next run should be like."""
+
+    census: Census = field(default_factory=Census)
+    #: False while every run has failed. It then only keeps the columns steady.
+    is_sound: bool = False
+    ranks: list[str] = field(default_factory=list)
+    types: list[dict[str, object]] = field(default_factory=list)
+
+    def emptied(self, now: Census) -> list[str]:
+        """The fields that were nearly always filled, and no longer are."""
+        before = self.census
+        falls = {name: before.share(name) - now.share(name) for name in before.filled}
+        return [
+            name
+            for name, fall in falls.items()
+            if not is_ours(name) and before.share(name) >= NEARLY_ALWAYS and fall > FALL_IN_SHARE
+            if fall * now.rows >= MIN_BLANK_ROWS or (now.rows and not now.filled.get(name))
+        ]
+
+    def doubts(self, now: Census, coverage: Coverage, *, of_fields: bool) -> Iterator[str]:
+        """`of_fields`: the columns are the user's choice, so one that is gone was taken away."""
+        before = self.census
+        for name in self.emptied(now):
+            if name in now.filled or not of_fields:
+                yield (
+                    f"The field {name!r} is filled in {now.share(name):.0%} of the rows, and was "
+                    f"in {before.share(name):.0%}."
+                )
+        if coverage.is_limited:
+            return
+        gone = [
+            x for x, rows in before.sites.items() if rows >= MIN_LOST_ROWS and x not in now.sites
+        ]
+        lost = before.rows - now.rows
+        if gone and now.rows:
+            yield f"No row came from {gone[0] or 'files'}, which gave {before.sites[gone[0]]:,}."
+        elif lost >= MIN_LOST_ROWS and lost > LARGE_FALL * before.rows and coverage.total is None:
+            yield f"The rows fell from {before.rows:,} to {now.rows:,}, and no total explains it."
+
+
+@dataclass
+class History:
+    runs: list[Run] = field(default_factory=list)
+    standard: Standard = field(default_factory=Standard)
+    #: Which of the two topics holds the rows that changes are told against.
+    side: int = 0
+    #: When the visit began that the latest run took part in.
+    visit: float = 0
+
+    @classmethod
+    def from_text(cls, text: str | None) -> History:
+        if not text:
+            return cls()
+        data = json.loads(text)
+        standard = Standard(**data["standard"] | {"census": Census(**data["standard"]["census"])})
+        return cls(**data | {"runs": [Run(**run) for run in data["runs"]], "standard": standard})
+
+    def to_text(self) -> str:
+        return json.dumps(asdict(self))
+
+    def add(self, run: Run, standard: Standard) -> None:
+        self.runs = [*self.runs, run][-MAX_RUNS:]
+        if not run.is_failure or (standard.census.rows and not self.standard.is_sound):
+            self.standard = standard

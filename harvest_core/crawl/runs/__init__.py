@@ -1,0 +1,1 @@
+"""A job from run to run: its history, its changes, and the documents that it keeps."""

@@ -1,0 +1,159 @@
+"""--changes on each command, through failures, on Redis and on Scrapy Cloud."""
+
+import csv
+
+import pytest
+
+from deployment.collections_service import JOB_KEY, JOB_TOKEN, Collections
+from harness import Reply, cluster_settings
+from weekly.weeks import CHANGES, COMMANDS, Job, changes
+from whole.bookshop import Bookshop, books
+
+SPIDER = """
+from dataclasses import dataclass
+import scrapy
+from scrapy_depta import ListingPage
+
+@dataclass
+class Book:
+    title: str
+    price: str
+    change: str
+    old: dict
+
+class Shop(scrapy.Spider):
+    name = "shop"
+    custom_settings = {
+        "ADDONS": {"scrapy_harvest.Addon": 100},
+        "DEPTA_ITEM_CLASS": Book,
+        "HARVEST_STATE": "state.db",
+        "HARVEST_CHANGES": True,
+        "RETRY_TIMES": 0,
+    }
+
+    async def start(self):
+        for genre in ("crime", "poetry"):
+            yield scrapy.Request(f"{self.site}/genre/{genre}")
+
+    def parse(self, response):
+        yield ListingPage(response)
+"""
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_changes_are_the_true_ones_after_a_kill_and_a_block(serve, scrapy, command):
+    job = Job(serve, command)
+    first = job.run(scrapy, *CHANGES)
+    assert (changes(first), first.status) == (job.all_new(), 0)
+
+    truth = job.change()
+    job.run_killed(scrapy, *CHANGES)
+    blocked = job.run_blocked(scrapy, *CHANGES, after=2)
+    assert blocked.status
+    assert set(changes(blocked)) <= {one for one in truth if one[0] != "removed"}
+
+    good = job.run(scrapy, *CHANGES)
+    assert (changes(good), good.status) == (truth, 0)
+    assert "Changes: 2 new, 2 changed, 2 removed." in good.stderr
+    ids = {item["title"]: item["_id"] for item in first.items}
+    assert all(ids[x["title"]] == x["_id"] for x in good.items if x["_change"] != "new")
+
+    job.shop.stock.reverse()
+    again = job.run(scrapy, *CHANGES)
+    assert (again.items, again.status) == ([], 0)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_workers_tell_each_change_once(serve, workers, redis_url, command):
+    job, team = Job(serve, command), [workers(), workers()]
+    settings = cluster_settings(redis_url) | {"HARVEST_WORKER_TIMEOUT": 30}
+
+    def week():
+        processes = [job.start(one, "--changes", settings=settings) for one in team]
+        return changes(*map(lambda one, its: one.finish(its), team, processes))
+
+    assert week() == job.all_new()
+    truth = job.change()
+    assert week() == truth
+
+
+def test_a_worker_that_is_killed_loses_no_change(serve, scrapy, redis_url):
+    job, settings = Job(serve, "records"), cluster_settings(redis_url)
+    job.run(scrapy, "--changes", settings=settings)
+    truth = job.change()
+    job.run_killed(scrapy, "--changes", settings=settings)
+    assert changes(job.run(scrapy, "--changes", settings=settings)) == truth
+
+
+def test_cloud_jobs_hand_the_state_on_in_a_collection(serve, workers, monkeypatch):
+    job, cloud = Job(serve, "harvest"), Collections(serve)
+    login = {"SHUB_JOBKEY": JOB_KEY, "SHUB_JOBAUTH": f"{JOB_KEY}:{JOB_TOKEN}".encode().hex()}
+    for name, value in (cloud.endpoints | login).items():
+        monkeypatch.setenv(name, value)
+    settings = {"HARVEST_STATE": "collection:weekly", "HARVEST_CHANGES": True}
+    assert changes(job.run(workers(), settings=settings)) == job.all_new()
+
+    truth = job.change()
+    cloud.interfere = lambda visit: Reply("No", 403)
+    unread = job.run(workers(), settings=settings)
+    assert (unread.status, unread.items) == (1, [])
+    assert "Cannot use the state in collection:weekly" in unread.stderr
+
+    cloud.interfere = lambda visit: None
+    assert changes(job.run(workers(), settings=settings)) == truth
+
+
+def test_a_file_that_is_appended_to_has_each_change_once(serve, scrapy):
+    job, output = Job(serve, "harvest"), ("-o", "items.jsonl")
+    stopped = job.run(scrapy, *CHANGES, "--max-requests", 200, output=output)
+    log, truth = changes(stopped), job.change()
+    job.run_blocked(scrapy, *CHANGES, after=8, output=output)
+    assert changes(job.run(scrapy, *CHANGES, output=output)) == sorted(log + truth)
+
+
+def test_a_preview_and_a_feed_that_fails_use_up_no_change(serve, scrapy):
+    job = Job(serve, "records")
+    job.run(scrapy, *CHANGES)
+    truth = job.change()
+    assert "changed" in job.run(scrapy, *CHANGES, output=()).stdout
+    assert job.run(scrapy, *CHANGES, output=("-O", "/dev/full:jsonl")).status == 1
+    assert changes(job.run(scrapy, *CHANGES)) == truth
+
+
+@pytest.mark.parametrize("command", ["harvest", "records"])
+def test_a_new_layout_is_no_change(serve, scrapy, command):
+    shop = Bookshop(books(20), has_all=True, has_orders=False)
+    url = serve(shop).url("/all")
+    scrapy.run(command, url, *CHANGES, "-O", "first.csv")
+    shop.is_redesigned = True
+    old, shop.stock[3]["price"] = shop.stock[3]["price"], "£1.00"
+    run = scrapy.run(command, url, *CHANGES, "-O", "second.csv")
+    first, second = (
+        list(csv.DictReader((scrapy.directory / name).read_text().splitlines()))
+        for name in ("first.csv", "second.csv")
+    )
+    assert run.status == 0
+    assert list(second[0]) == list(first[0])
+    assert [(row["price"], row["_old"]) for row in second] == [("£1.00", f'{{"price": "{old}"}}')]
+
+
+def test_a_page_that_a_projects_spider_lacks_removes_nothing(serve, scrapy):
+    site = serve(shop := Bookshop(books(20), has_orders=False))
+    arguments = SPIDER, "-a", f"site={site.url('')}"
+    assert [item["change"] for item in scrapy.crawl(*arguments).items] == ["new"] * 8
+    gone = shop.stock.pop(0)
+    shop.broken = {"/genre/poetry": Reply("", 403)}
+    short = scrapy.crawl(*arguments)
+    assert (short.items, short.stats["depta/verdict"]) == ([], "unknown")
+    shop.broken = {}
+    removed = {"title": gone["title"], "price": gone["price"], "change": "removed", "old": None}
+    assert scrapy.crawl(*arguments).items == [removed]
+
+
+def test_what_changes_need_is_said_before_any_request(serve, scrapy):
+    job = Job(serve, "records")
+    assert "needs --state FILE" in job.run(scrapy, "--changes").stderr
+    scrapy.write("model.py", "import scrapy\nclass Book(scrapy.Item):\n    title = scrapy.Field()")
+    run = job.run(scrapy, *CHANGES, settings={"DEPTA_ITEM_CLASS": "model.Book"})
+    assert (run.status, job.site.targets) == (1, [])
+    assert "needs a field named change" in run.stderr
