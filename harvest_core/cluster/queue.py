@@ -5,6 +5,8 @@ It wraps the methods of the running scheduler, so the user's class and settings 
 - A request moves from the queue to its worker's keeping in one step, and stays there until the
   engine is done with it: its callback has run, and its items have been through the pipelines.
 - A new request is in that keeping while it is queued, since its fingerprint is stored first.
+- A worker that has as many requests as it may send to one site leaves the queue's last ones to
+  workers that have fewer. Or it would keep them waiting, with all the pages that they lead to.
 - Every worker runs `start()`, but each start request is queued once.
 - Whoever takes over from a dead worker queues its requests again, past the duplicates filter.
 """
@@ -34,10 +36,18 @@ _QUEUED = "harvest_queued"
 _POPS = {"PriorityQueue": "ZPOPMIN", "FifoQueue": "RPOP", "LifoQueue": "LPOP"}
 
 _TAKE = """
-local data = redis.call(args[1], queue)
+local pop, ticket, mine, enough = args[1], args[2], tonumber(args[3]), tonumber(args[4])
+if mine >= enough then
+  local owed = 0
+  for _, worker in ipairs(redis.call('ZRANGEBYSCORE', key('workers'), '(' .. now, '+inf')) do
+    owed = owed + math.max(mine - redis.call('HLEN', key('requests:' .. worker)), 0)
+  end
+  if redis.call(pop == 'ZPOPMIN' and 'ZCARD' or 'LLEN', queue) <= owed then return false end
+end
+local data = redis.call(pop, queue)
 if type(data) == 'table' then data = data[1] end
 if not data then return false end
-redis.call('HSET', key('requests:' .. me), args[2], data)
+redis.call('HSET', key('requests:' .. me), ticket, data)
 set_busy()
 return data
 """
@@ -92,6 +102,7 @@ class SharedQueue:
         )
         self._queue, self._filter = self._scheduler.queue, self._scheduler.filter
         self._pop = _pop_command(type(self._queue))
+        self._enough = max(crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), 1)
         self._keeping = roster.key(f"requests:{roster.worker}")
         self._tickets = (f"{roster.worker}:{number}" for number in count())
         self._taken: dict[Request, str] = {}
@@ -163,7 +174,7 @@ class SharedQueue:
         with suppress(ClusterError):
             self.drop_done()
             ticket = next(self._tickets)
-            data = self._roster.run(_TAKE, self._pop, ticket)
+            data = self._roster.run(_TAKE, self._pop, ticket, len(self._taken), self._enough)
             if data and (request := self._decode(ticket, data)):
                 self._taken[request] = ticket
                 self._count("scheduler/dequeued/redis")
