@@ -78,7 +78,7 @@ class Replica:
             self._reader.read(response, redirected_from)  # which refuses it
             return
         with suppress(ClusterError):
-            self._catch_up()  # to scan by the latest patterns
+            self._catch_up(seconds=SLICE_SECONDS)  # to scan by the latest patterns
             scan, data = self._reader.scan(response)
             number = self._log.add(PAGE, LoggedPage(response.url, redirected_from, response, data))
             self._catch_up(until=number - 1)
