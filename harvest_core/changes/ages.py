@@ -8,12 +8,12 @@ from harvest_core.page.kinds import DATE, kind_of
 
 AGE = "\0"
 
-_FEW = r"\d{1,3}|an?|one|(?:a )?few|several|ein\w*|un[aeo']?|uma?|een|quelques|unos|wenigen"
+_FEW = r"\d{1,3}|an?|one|(?:a )?few|several|ein\w{0,2}|un[aeo']?|uma?|een|quelques|unos|wenigen"
 _ABOUT = r"(?:(?:about|over|almost|less than|etwa|environ|plus d[e']|más de|cerca de|circa) ?)?"
 #: How the units begin. "Il y a 3 chambres" is no date.
 _UNIT = (
     r"(?:se[cgkm]|min|moment|instant|h|or[aeă]|stund|day|jour|d[ií]a|giorn|tag|dn|zi|week|woche"
-    r"|t[ýy]d|săpt|mo[in]|m[eêě]s|lun|year|an|año|jahr|rok|let|[؀-ۿ])\w*"
+    r"|t[ýy]d|săpt|mo[in]|m[eêě]s|lun|year|an|año|jahr|rok|let|[؀-ۿ])\w{0,12}"
 )
 _SPAN = rf"(?:{_FEW}) ?{_UNIT}"
 _PAST_BEFORE = r"vor|il y a|hace|fa|há|před|acum|منذ|قبل"
@@ -22,12 +22,12 @@ _PAST_AFTER = (
     r"|ที่แล้ว|पहले"
 )
 _WITHIN = re.compile(
-    rf"\b{_ABOUT}(?:(?:{_FEW}) ?[^\s\d]+(?:,| and)? ){{1,3}}(?:{_PAST_AFTER})(?!\w)"
+    rf"\b{_ABOUT}(?:(?:{_FEW}) ?[^\s\d]{{1,20}}(?:,| and)? ){{1,3}}(?:{_PAST_AFTER})(?!\w)"
     rf"|\b(?:{_PAST_BEFORE}) {_ABOUT}{_SPAN}"
     r"|\d{1,3} ?(?:秒|分钟?|分鐘|時間|小时|小時|[日天周週年]|週間|[ヶかカ个個]月"
     r"|초|분|시간|[일주년]|개월) ?[前전]"
     rf"|\b(?:ends|expires|closes|starts) in {_SPAN}(?: {_SPAN})?"
-    rf"|\b\d+ ?(?:min|hour|day|week|month)\w* (?:left|remaining)\b|\bjust now\b",
+    r"|\b\d{1,3} ?(?:min|hour|day|week|month)\w{0,4} (?:left|remaining)\b|\bjust now\b",
     re.IGNORECASE,
 )
 #: These words are dates only at the end of a short text: "Posted today", and not "USA Today".

@@ -46,6 +46,10 @@ class Pairing:
         sizes = Counter(x.source for x in self._old) & Counter(x.source for x in self._new)
         before = Counter(one.source for one in self._new)
         self._pair(lambda one: (one.source, one.id, one.values))
+        if not (self._old and self._new):
+            return
+        self._old, self._new = map(self._by_essence, self._rows, (self._old, self._new))
+        self._pair(lambda one: (one.source, one.id, one.values))
         self._pair(lambda one: (one.source, one.stem, one.values))
         self._pair(lambda one: (one.source, one.id))
         self._pair(lambda one: (one.source, one.stem))
@@ -65,7 +69,18 @@ class Pairing:
     def _prints(self, rows: Rows) -> Iterator[_Print]:
         for key, row in rows():
             source = digest(site_in(row), row.get("_form"))
-            yield _Print(key, source, str(row["_id"]), digest(self._values(row)))
+            yield _Print(
+                key,
+                source,
+                str(row["_id"]),
+                digest([row[name] for name in row if not is_ours(name)]),
+            )
+
+    def _by_essence(self, rows: Rows, prints: list[_Print]) -> list[_Print]:
+        """It is slow to work out, and most rows are paired as they stand."""
+        left = {one.key: one for one in prints}
+        found = ((left[key], row) for key, row in rows() if key in left)
+        return [one._replace(values=digest(self._values(row))) for one, row in found]
 
     def _values(self, row: Row, less: Collection[str] = ()) -> tuple[str, ...]:
         """Without their names, which a new layout may change."""

@@ -43,9 +43,10 @@ def differences(old: object, new: object) -> set[str]:
         return set()
     if may_be_an_age(was) and may_be_an_age(now):
         return {"age"}
-    pairs = [(a.partition("?"), b.partition("?")) for a, b in zip(was.split(), now.split())]  # noqa: B905
-    if len(was.split()) != len(now.split()) or not _is_an_address(was.partition("\n")[0]):
+    olds, news = ([address.partition("?") for address in text.split()] for text in (was, now))
+    if len(olds) != len(news) or not _is_an_address(was.partition("\n")[0]):
         return {VALUE}
+    pairs = list(zip(olds, news, strict=True))
     parts = {VALUE for a, b in pairs if a[0] != b[0]}
     return parts | {f"?{name}" for a, b in pairs for name, _ in _query(a[2]) ^ _query(b[2])}
 

@@ -17,6 +17,7 @@ from harvest_core.crawl.runs.facts import RunFacts
 from harvest_core.crawl.runs.series import Series
 from harvest_core.crawl.settings import SettingError
 from harvest_core.crawl.team import ClusterError, Team
+from harvest_core.crawl.verdict import RAN_TO_ITS_END
 from harvest_core.rows.records import ERROR_FIELD
 
 if TYPE_CHECKING:
@@ -98,6 +99,8 @@ class Output:
         await self._emitter.send(item, response)
 
     def explain_empty_share(self) -> None:
+        if self.series.tells_changes:  # only the last worker ever emits
+            return
         with suppress(ClusterError):
             if not self.emitted and (rows := self.outbox.count()) > self.refused:
                 logger.warning(
@@ -135,7 +138,10 @@ class Output:
             await self.send(item)
 
     async def _send_changes(self, team: Team, reason: str) -> None:
-        if not (team.is_last and self.judge(reason)):
+        coverage = self.judge(reason)
+        if not team.is_last:
+            self.series.leave(coverage if reason in RAN_TO_ITS_END else None)
+        if not (team.is_last and coverage):
             return
         # Whichever rows have changed, a command's file has the same columns.
         columns = self.series.census.filled if RunFacts.of(self._crawler).is_command else ()

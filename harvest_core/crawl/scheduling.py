@@ -28,6 +28,8 @@ def shares_queue(settings: BaseSettings) -> bool:
 
 def work_alone(settings: BaseSettings) -> None:
     """Keep a run out of the shared crawl that a project's settings describe."""
+    if settings["HARVEST_REDIS_URL"] or shares_queue(settings):  # which has the earlier rows
+        settings.set("HARVEST_CHANGES", False, "cmdline")
     settings.set("HARVEST_REDIS_URL", None, "cmdline")
     if shares_queue(settings):
         for name in ("SCHEDULER", "DUPEFILTER_CLASS"):

@@ -71,7 +71,7 @@ class Command(HarvestCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        hints = parser.add_argument_group("Hints (those with NAME= may be repeated)")
+        hints = parser.add_argument_group("Hints", "Those with NAME= may be repeated.")
         for hint in HINTS:
             hint.add_to(hints)
 

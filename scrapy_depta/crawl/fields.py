@@ -7,15 +7,23 @@ import re
 import shlex
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from enum import Enum
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from itemadapter import ItemAdapter
 from scrapy import signals
 
 from harvest_core.cluster import team_of
-from harvest_core.crawl.settings import SettingError, read_bool, read_class, read_strings
+from harvest_core.crawl.settings import (
+    SettingError,
+    read_bool,
+    read_class,
+    read_strings,
+    wants_changes,
+)
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.wiring import one_per_crawler, report_section
 from harvest_core.phrases import counted
@@ -51,6 +59,8 @@ class CrawlFields:
 
     def __init__(self, crawler: Crawler) -> None:
         self.schema = _read_schema(crawler.settings)
+        if self.schema and wants_changes(crawler.settings):
+            self.schema = _without_change(self.schema)
         self.rows = 0
         #: For each field, how many values came from each source.
         self.sources: dict[str, Counter[str]] = {
@@ -177,6 +187,13 @@ def _plain(value: object) -> object:
         parts = zip((*divmod(minutes, 60), seconds), "HMS", strict=True)
         return "PT" + ("".join(f"{number}{unit}" for number, unit in parts if number) or "0S")
     return value.value if isinstance(value, Enum) else value
+
+
+def _without_change(schema: Schema) -> Schema:
+    """The fields of an item class that take `_change` and `_old` are not looked for in pages."""
+    declared = schema.item_class and ItemAdapter.get_field_names_from_class(schema.item_class)
+    ours = {"change", "old"} if declared and "_change" not in declared else set()
+    return replace(schema, fields=tuple(one for one in schema.fields if one.name not in ours))
 
 
 def _read_schema(settings: BaseSettings) -> Schema | None:

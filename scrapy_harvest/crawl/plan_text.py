@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from harvest_core.phrases import counted, printable
+from harvest_core.phrases import clipped, counted, printable
 from scrapy_harvest.recipes.recipe import By
 from scrapy_harvest.scouting.scout import Scouted
 from scrapy_harvest.walking.walk import Pass
@@ -51,4 +51,4 @@ def _rows(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 def _short(value: object, length: int = _VALUE_LENGTH) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     text = "/" + text.split("/", 3)[-1] if text.startswith(("http://", "https://")) else text
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    return clipped(text, length)

@@ -92,7 +92,7 @@ class Run:
         self._searcher = Searcher(crawler, self._delivery.output, self._flush, self._until_idle)
         most = settings.getint("CONCURRENT_REQUESTS") or 1000
         self._places = min(most, 1 + len(urls) * settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
-        self._running, self._is_filling = 0, False
+        self._running = 0
         self._has_begun = self._is_over = self._is_stopped = False
         self._idlers: list[Deferred[None]] = []
         self._coverage: Coverage | None = None

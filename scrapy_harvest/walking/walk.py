@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from harvest_core.page.urls import depth_of
+from harvest_core.phrases import clipped
 from harvest_core.secrets import without_secrets
 from scrapy_depta.fields.mapping import FieldMap
 from scrapy_harvest.recipes.reading import Reader
@@ -131,4 +132,4 @@ def search_at(url: str, *, render: bool = False) -> Pass:
 def _shortened(url: str) -> str:
     parts = urlsplit(url)
     text = (parts.path or "/") + (parts.query and f"?{parts.query}")
-    return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 1]}…"
+    return clipped(text, _MAX_SHOWN)

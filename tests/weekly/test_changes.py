@@ -70,7 +70,8 @@ def test_workers_tell_each_change_once(serve, workers, redis_url, command):
 
     def week():
         processes = [job.start(one, "--changes", settings=settings) for one in team]
-        return changes(*map(lambda one, its: one.finish(its), team, processes))
+        runs = [one.finish(its) for one, its in zip(team, processes, strict=True)]
+        return changes(*(run for run in runs if "has finished" not in run.stderr))
 
     assert week() == job.all_new()
     truth = job.change()
@@ -132,7 +133,7 @@ def test_a_new_layout_is_no_change(serve, scrapy, command):
         list(csv.DictReader((scrapy.directory / name).read_text().splitlines()))
         for name in ("first.csv", "second.csv")
     )
-    assert run.status == 0
+    assert "The field 'add_to_cart_link' is filled in 0%" in run.stderr
     assert list(second[0]) == list(first[0])
     assert [(row["price"], row["_old"]) for row in second] == [("£1.00", f'{{"price": "{old}"}}')]
 
@@ -157,3 +158,42 @@ def test_what_changes_need_is_said_before_any_request(serve, scrapy):
     run = job.run(scrapy, *CHANGES, settings={"DEPTA_ITEM_CLASS": "model.Book"})
     assert (run.status, job.site.targets) == (1, [])
     assert "needs a field named change" in run.stderr
+
+
+def test_an_item_class_takes_the_change_in_fields_that_no_page_is_asked_for(serve, scrapy):
+    spider = """
+    from dataclasses import dataclass
+    from scrapy_harvest import HarvestSpider
+
+    @dataclass
+    class Book:
+        title: str
+        price: float
+        change: str
+        old: dict | None
+
+    class Shop(HarvestSpider):
+        name = "shop"
+        fields = Book
+        custom_settings = {"HARVEST_STATE": "state.db", "HARVEST_CHANGES": True}
+    """
+    job = Job(serve, "harvest", 20)
+    arguments, book = (spider, "-a", f"start_urls={job.site.url()}"), job.shop.stock[0]
+    assert [item["change"] for item in scrapy.crawl(*arguments).items] == ["new"] * 20
+    old, book["price"] = {"price": float(book["price"][1:])}, "£1.50"
+    changed = {"title": book["title"], "price": 1.5, "change": "changed", "old": old}
+    assert scrapy.crawl(*arguments).items == [changed]
+
+
+def test_a_page_that_one_worker_lacks_removes_nothing(serve, workers, redis_url):
+    site, team = serve(shop := Bookshop(books(20), has_orders=False)), [workers(), workers()]
+    settings = cluster_settings(redis_url) | {"HARVEST_WORKER_TIMEOUT": 30}
+
+    def week():
+        arguments = SPIDER, "-a", f"site={site.url('')}"
+        processes = [one.start_crawl(*arguments, settings=settings) for one in team]
+        return [x for one, its in zip(team, processes, strict=True) for x in one.finish(its).items]
+
+    assert len(week()) == 8
+    shop.broken = {"/genre/poetry": Reply("", 403)}
+    assert week() == []

@@ -17,7 +17,7 @@ from functools import cached_property
 from time import time, time_ns
 from typing import TYPE_CHECKING, Any
 
-from harvest_core.changes.census import Census, Ranks
+from harvest_core.changes.census import Census, Ranks, site_in
 from harvest_core.changes.comparing import CHANGED, NEW, REMOVED, Change, Comparison, Terms
 from harvest_core.changes.history import History, Run, Standard
 from harvest_core.changes.values import is_ours
@@ -123,7 +123,9 @@ class Series:
     def arranged(self, row: Row) -> Row:
         """With the columns of earlier runs, in their order."""
         before = self.history.standard.census
-        if self.has_fields or self._fields is not None or self._accepts or not before.rows:
+        if self.has_fields or self._fields is not None or self._accepts:
+            return row
+        if site_in(row) not in before.sites:
             return row
         pads = self._facts.is_command
         known = (name for name in before.filled if name in row or (pads and not is_ours(name)))
@@ -151,7 +153,7 @@ class Series:
         with suppress(ClusterError):
             doubts = self._team.notes(DOUBTS)
         if self._team.has_keep and self._team.is_last:
-            doubts += self._unlike_earlier_runs(coverage)
+            doubts += [*self._of_other_workers, *self._unlike_earlier_runs(coverage)]
         if doubts and not coverage.is_failure:
             coverage = replace(
                 coverage, verdict=Verdict.UNKNOWN, reasons=tuple(doubts), is_limited=False
@@ -159,6 +161,12 @@ class Series:
         if self._team.has_keep and self._team.is_last:
             self._coverage = coverage
         return coverage
+
+    def leave(self, coverage: Coverage | None) -> None:
+        """Tell the last worker what only this one knows: a lost page is no removed record."""
+        if self._facts.has_error or (coverage and coverage.is_failure):
+            with self._guarded():
+                self._team.scratch.put("short", {"": "Another worker fell short. See its log."})
 
     def changes(self) -> Iterator[Change]:
         """For the last worker, once it has reviewed the verdict."""
@@ -175,6 +183,15 @@ class Series:
         assert self._crawler.stats
         for kind, number in counts.items():
             self._crawler.stats.set_value(f"harvest/changes/{kind}", number)
+
+    @cached_property
+    def _of_other_workers(self) -> list[str]:
+        """Their doubts do not hold for a run that resumes the crawl."""
+        texts = []
+        with self._guarded():
+            texts = [text for _, text in self._team.scratch.items("short")]
+            self._team.scratch.drop("short")
+        return texts
 
     def _unlike_earlier_runs(self, coverage: Coverage) -> list[str]:
         standard, now = self.history.standard, self.census
