@@ -17,6 +17,7 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
 WORD = re.compile(rf"\d+(?:[.,]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
 _ASCII_WORD = re.compile("[a-z]+")
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
+_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _DIGIT = re.compile("[0-9]")
 _DROPPED = re.compile("[\u0300-\u036f.,\\s]")
 # Letters that Unicode does not take apart, as people without their keys type them.
@@ -73,4 +74,6 @@ def locate(text: str, folded: str) -> list[tuple[int, int]]:
 @lru_cache(maxsize=256)
 def strict_fold(text: str) -> str:
     """Letters and digits only, in one case. Accents and zeros count."""
+    if text.isascii():
+        return text.encode().translate(None, _SIGNS).decode().lower()
     return _NOT_ALPHANUMERIC.sub("", text).casefold()

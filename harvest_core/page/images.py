@@ -11,14 +11,13 @@ from lxml.html import HtmlElement
 
 _LAZY = re.compile(r"(data-)?(lazy-?|original-?|img-?)?(src|original|lazy|bg|url|image|echo)")
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
-_FIRST_OF_SET = re.compile(r"\s*(\S+?),?(\s|$)")
 _PICTURE_FILE = re.compile(r"(?i)[^{}\"]+\.(?:jpe?g|png|webp|avif|gif)(?:\?.*)?")
 _STAND_IN = re.compile(r"(?i)\b(?:blank|placeholder|spacer|pixel|transparent|loading|lqip|1x1)\b")
 
 
 @lru_cache(maxsize=512)
-def _is_lazy(attribute: str) -> bool:
-    return _LAZY.fullmatch(attribute) is not None
+def _may_hold_address(attribute: str) -> bool:
+    return attribute == "style" or attribute.endswith("srcset") or bool(_LAZY.fullmatch(attribute))
 
 
 def image_addresses(elements: Sequence[HtmlElement]) -> list[str | None]:
@@ -40,7 +39,7 @@ def image_address(element: HtmlElement) -> str | None:
     plain = fallback = None
     is_lazy = False
     for name, value in element.items():
-        if not value or value.startswith("data:"):
+        if not _may_hold_address(name) or not value or value.startswith("data:"):
             continue
         if name == "src":
             plain = value
@@ -51,7 +50,7 @@ def image_address(element: HtmlElement) -> str | None:
         elif name == "style":
             if background := _BACKGROUND.search(value):
                 fallback = fallback or background[1]
-        elif _is_lazy(name) and ("/" in value or "." in value) and "{" not in value:
+        elif ("/" in value or "." in value) and "{" not in value:
             return value
     if plain and not (fallback and (is_lazy or _STAND_IN.search(plain))):
         return plain
@@ -59,8 +58,8 @@ def image_address(element: HtmlElement) -> str | None:
 
 
 def _first_of(candidates: str) -> str | None:
-    first = _FIRST_OF_SET.match(candidates)
-    return first[1] if first and not first[1].startswith("data:") else None
+    first = "".join(candidates.split(maxsplit=1)[:1])
+    return None if first.startswith("data:") else first.removesuffix(",") or first or None
 
 
 def _other_address(image: HtmlElement) -> str | None:

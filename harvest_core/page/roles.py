@@ -46,6 +46,8 @@ _LAYOUT_WORDS = word_set("has with no without and layout content page js")
 _MENU_WORDS = word_set(
     "nav navbar navigation subnav sidenav topnav mainnav megamenu submenu flyout footer facets"
 )
+_CORES = ("h1", "main")
+_TELLING = word_set("class id role style hidden aria-roledescription")
 _IS_OUTERMOST = "not(ancestor::main) and (parent::body or .//nav or .//form or count(.//a) > 2)"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _READ_ALOUD = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
@@ -84,9 +86,14 @@ def _role_of_names(names: str) -> int:
 
 
 @lru_cache(maxsize=8192)
-def is_menu_name(names: str) -> bool:
+def _role_of_classes(classes: str) -> int:
+    return _role_of_names(classes) | Role.HIDDEN.value * _hides(classes)
+
+
+@lru_cache(maxsize=8192)
+def is_menu_name(names: str | None) -> bool:
     """Whether a class attribute or an id leaves no doubt that it names site navigation."""
-    words = [words_of(name) for name in names.split()]
+    words = [words_of(name) for name in (names or "").split()]
     return any(w and w[-1] in _MENU_WORDS and _LAYOUT_WORDS.isdisjoint(w) for w in words)
 
 
@@ -96,12 +103,17 @@ def role_of(element: HtmlElement) -> int:
     if tag in ("html", "body"):
         return 0
     role = int(_BY_TAG.get(tag, 0))
-    for name in element.keys():  # noqa: SIM118
-        if name in ("class", "id", "role"):
-            role |= _role_of_names(element.get(name, ""))
-        elif name == "aria-roledescription" and element.get(name, "").lower() == "carousel":
-            role |= int(Role.ASIDE)
-    return role | int(Role.HIDDEN) if is_hidden(element) else role
+    for name in _TELLING.intersection(element.keys()):
+        value = element.get(name, "")
+        if name == "hidden" or (name == "style" and _HIDING_STYLE.search(value)):
+            role |= Role.HIDDEN.value
+        elif name == "class":
+            role |= _role_of_classes(value)
+        elif name in ("id", "role"):
+            role |= _role_of_names(value)
+        elif name == "aria-roledescription" and value.lower() == "carousel":
+            role |= Role.ASIDE.value
+    return role
 
 
 def is_site_frame(element: HtmlElement) -> bool:
@@ -111,12 +123,15 @@ def is_site_frame(element: HtmlElement) -> bool:
 
 
 def is_hidden(element: HtmlElement) -> bool:
-    return _hides(element.get("class", "")) or is_undisplayed(element)
+    return _hides(element.get(b"class", "")) or is_undisplayed(element)
 
 
 def is_undisplayed(element: HtmlElement) -> bool:
     """Whether it is hidden whatever the style sheets say."""
-    return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
+    names = element.keys()
+    return "hidden" in names or (
+        "style" in names and _HIDING_STYLE.search(element.get("style", "")) is not None
+    )
 
 
 def is_for_screen_readers(element: HtmlElement) -> bool:
@@ -141,6 +156,11 @@ def _hides(classes: str) -> bool:
     return _HIDING_CLASS.search(classes) is not None and ":" not in classes
 
 
+def holds_main(element: HtmlElement) -> bool:
+    """Whether it holds the page's title or its main part, whatever its classes say."""
+    return next(element.iter(*_CORES), None) is not None
+
+
 def main_holders(root: HtmlElement) -> set[HtmlElement]:
-    """The elements that hold the page's title or its main part, whatever their classes say."""
-    return {above for core in root.iter("h1", "main") for above in (core, *core.iterancestors())}
+    """All the elements of which `holds_main` is true."""
+    return {above for core in root.iter(*_CORES) for above in (core, *core.iterancestors())}

@@ -193,10 +193,11 @@ class Tree:
             shape = 0
             text = ""
             if raw := element.text:
-                if raw.isspace():
+                if not (text := raw.strip()):
                     gap = gap or " "
                 else:
-                    text = " ".join(raw.split())
+                    if "  " in text or not text.isprintable():
+                        text = " ".join(text.split())
                     pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
                     gap = " " if raw[-1] != text[-1] else ""
                     shape = markup.text_bit
@@ -218,8 +219,16 @@ class Tree:
                         its = known.get((own_tag, tag, classes)) or describe(own_tag, tag, classes)
                         if (
                             not menus
-                            and (its.may_be_menu or (depth < _SHALLOW and its.is_block))
-                            and _is_menu(inner, its)
+                            and (
+                                its.may_be_menu
+                                or (
+                                    depth < _SHALLOW
+                                    and its.is_block
+                                    and is_menu_name(inner.get(b"id"))
+                                )
+                            )
+                            and len(inner)
+                            and IS_MENU(inner)
                         ):
                             gap = "\n"
                         else:
@@ -237,7 +246,9 @@ class Tree:
                         if raw.isspace():
                             gap = gap or " "
                         else:
-                            text = " ".join(raw.split())
+                            text = raw.strip()
+                            if "  " in text or not text.isprintable():
+                                text = " ".join(text.split())
                             pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
                             gap = " " if raw[-1] != text[-1] else ""
                             children.append(text_node(node, text, after))
@@ -258,11 +269,6 @@ class Tree:
         root = walk(top, describe("", str(top.tag), top.get("class")), None, 0)
         root.after = SAME_LINE
         return root
-
-
-def _is_menu(element: HtmlElement, markup: Markup) -> bool:
-    named = markup.may_be_menu or is_menu_name(element.get(b"id") or "")
-    return named and bool(len(element) and IS_MENU(element))
 
 
 def _tells(element: HtmlElement) -> bool:

@@ -11,6 +11,8 @@ from unicodedata import category
 MAX_NAME_LENGTH = 40
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NUMBER_AT_END = re.compile(r"_\d$")
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -24,13 +26,12 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 def mentions(names: Iterable[str], words: frozenset[str]) -> bool:
-    return any(not words.isdisjoint(words_of(name)) for name in names)
+    return not all(map(words.isdisjoint, map(words_of, names)))
 
 
 def to_words(text: str) -> str:
     """Lower case, with spaces for punctuation and between the parts of camelCase."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return " ".join(re.sub(r"[\W_]+", " ", text).casefold().split())
+    return " ".join(_BETWEEN_WORDS.sub(" ", text).casefold().split())
 
 
 def slug(text: str) -> str:
@@ -41,6 +42,7 @@ def slug(text: str) -> str:
 
 
 def unique_name(name: str, taken: Container[str]) -> str:
-    stem = re.sub(r"_\d$", "", name)
-    numbered = (f"{stem}_{number}" for number in count(2))
-    return name if name not in taken else next(n for n in numbered if n not in taken)
+    if name not in taken:
+        return name
+    stem = _NUMBER_AT_END.sub("", name)
+    return next(n for number in count(2) if (n := f"{stem}_{number}") not in taken)

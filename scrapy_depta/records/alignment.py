@@ -18,6 +18,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from operator import attrgetter
 
 from harvest_core.page.limits import PARTS, RECORDS
 from harvest_core.page.markup import CELLS, GROUP, TEXT
@@ -34,6 +35,8 @@ _VALUE_TAGS = CELLS | {TEXT, "p", "ul", "ol"}  # alone in a wrapper, these still
 _FREE_TEXT_LEAVES = 6
 _FREE_TEXT_FILL = 0.8
 _FREE_TEXT_LENGTH = 120
+
+_children_of = attrgetter("children")
 
 
 @dataclass(slots=True)
@@ -76,7 +79,7 @@ class _Aligner:
 
     def _fill(self, slot: Slot, instances: Instances, is_record: bool) -> None:
         self._alignment.instances[slot.number] = instances
-        if slot.flow and slot.flow.plain:
+        if slot.flow and slot.flow.plain and any(map(_children_of, instances.nodes)):
             self._reopen_if_structured(slot, instances)
         if self._fill_wrapper(slot, instances):
             return
@@ -91,11 +94,11 @@ class _Aligner:
         families = slot.alphabet.spell(families)
         if self._numbers is not None:
             # Siblings that have slots of their own are fields already.
-            counts = Counter([child.symbol for child in slot.children])
+            symbols = [child.symbol for child in slot.children]
             found = repeated_symbols(instances.nodes[0].tag, families)
             if slot.flow.rows:
                 found |= {s for family in families for s in family.word if s.tag == "tr"}
-            slot.repeated |= {symbol for symbol in found if counts.get(symbol, 0) < 2}
+            slot.repeated |= {symbol for symbol in found if symbols.count(symbol) < 2}
         if slot.repeated:
             for family in families:
                 family.fold(slot.repeated)
@@ -119,8 +122,12 @@ class _Aligner:
         if len(first) != 1 or first[0].tag in _VALUE_TAGS or not slot.number:
             return False
         markup = first[0].markup
-        nodes = [n.children[0] for n in instances.nodes if len(n.children) == 1]
-        if len(nodes) < len(instances.nodes) or any(n.markup is not markup for n in nodes):
+        nodes = [
+            inner[0]
+            for node in instances.nodes
+            if len(inner := node.children) == 1 and inner[0].markup is markup
+        ]
+        if len(nodes) < len(instances.nodes):
             return False
         symbol = Symbol(markup.tag, " ".join(markup.classes))
         if slot.flow is None and self._numbers is not None:
@@ -177,8 +184,11 @@ class _Aligner:
 def _in_page_order(parts: list[Instances]) -> Instances:
     if len(parts) == 1:
         return parts[0]
-    rows = [row for part in parts for row in part.rows]
-    nodes = [node for part in parts for node in part.nodes]
+    rows: list[int] = []
+    nodes: list[Node] = []
+    for part in parts:
+        rows += part.rows
+        nodes += part.nodes
     if len(set(rows)) == len(rows):  # order only matters within a record
         return Instances(rows, nodes)
     order = sorted(range(len(rows)), key=[n.start + n.media_start for n in nodes].__getitem__)

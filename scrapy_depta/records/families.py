@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import NamedTuple
 
 from harvest_core.page.markup import PUNCTUATION, SHORT_TEXT, Markup
 from harvest_core.page.tree import Node
 from scrapy_depta.records.flow import Flow
-
-_markup_of = attrgetter("markup")
 
 
 class Symbol(NamedTuple):
@@ -73,13 +70,12 @@ def families_of(rows: Sequence[int], nodes: Sequence[Node], flow: Flow) -> list[
         sequences = [_with_blanks(node, flow.cells) for node in nodes]
     if flow.regroups:
         sequences = [flow.join(children) for children in sequences]
-    if len(set(map(len, sequences))) == 1:
-        columns = list(zip(*sequences, strict=True))
-        if all(len(set(map(_markup_of, column))) == 1 for column in columns):
-            return [_family(rows, columns)]
+    markups = [[child.markup for child in children] for children in sequences]
+    if markups.count(markups[0]) == len(markups):
+        return [_family(rows, list(zip(*sequences, strict=True)))]
     by_markup: dict[tuple[Markup, ...], list[int]] = {}
-    for index, children in enumerate(sequences):
-        by_markup.setdefault(tuple(map(_markup_of, children)), []).append(index)
+    for index, key in enumerate(map(tuple, markups)):
+        by_markup.setdefault(key, []).append(index)
     return [
         _family(
             [rows[i] for i in members], list(zip(*[sequences[i] for i in members], strict=True))

@@ -85,7 +85,7 @@ def read_attributes(alignment: Alignment, fields: Iterable[Field]) -> dict[Field
             slot = slots[field.slot]
             media = _media_in(instances) if slot.flow and slot.flow.whole else instances
             rows, nodes = _attribute_holders(slot.symbol.tag, instances, media)
-            found = [" ".join(node.element.get(field.aspect, "").split()) for node in nodes]
+            found = _attribute(field.aspect, nodes)
         if any(found):
             values[field] = _by_row(rows, found, alignment.instances[0].rows)
     return values
@@ -148,10 +148,14 @@ def _aspects(
         rows, nodes = _attribute_holders(tag, instances, media)
         if attributes is None:
             sample = nodes[:: len(nodes) // _ATTRIBUTE_SAMPLE + 1]
-            present = {name for node in sample for name in node.element.keys()}  # noqa: SIM118
+            present = set().union(*[node.element.keys() for node in sample])
             wanted = [name for name in wanted if name in present]
         for name in wanted:
-            yield name, rows, [" ".join(node.element.get(name, "").split()) for node in nodes]
+            yield name, rows, _attribute(name, nodes)
+
+
+def _attribute(name: str, nodes: Sequence[Node]) -> list[str]:
+    return [" ".join(node.element.get(name, "").split()) for node in nodes]
 
 
 def _texts(nodes: Sequence[Node], tag: str, flow: Flow) -> list[str]:

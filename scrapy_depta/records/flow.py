@@ -214,33 +214,38 @@ def _wrappers(nodes: Sequence[Node]) -> frozenset[str]:
 
 def _is_split_value(nodes: Sequence[Node]) -> bool:
     split = [node for node in nodes if node.end - node.start > 1]
-    if not split or any(node.end - node.start > 6 for node in split):
+    if 2 * len(split) < len(nodes):
         return False
     for node in split:
+        if node.end - node.start > 6:
+            return False
         text = _NOTE.sub("", node.text.replace("\n", " "))
         if len(text) > 24 or not (is_one_price(text) or is_one_date(text)):
             return False
-    return 2 * len(split) >= len(nodes)
+    return True
 
 
 def _steady_children(nodes: Sequence[Node]) -> frozenset[str]:
     """The children with text that nearly every instance has once, or has first."""
-    once: Counter[str] = Counter()
+    once: list[str] = []
     for node in nodes:
-        keys = [child.markup.key for child in node.children if child.end > child.start]
-        once.update([key for key in keys if keys.count(key) == 1] if len(keys) < 50 else [])
-        if keys:
-            once[f"^{node.children[0].markup.key}"] += 1
+        if keys := [child.markup.key for child in node.children if child.end > child.start]:
+            once += [key for key in keys if keys.count(key) == 1] if len(keys) < 50 else []
+            once.append(f"^{node.children[0].markup.key}")
     return frozenset(
         key
-        for key, count in once.items()
+        for key, count in Counter(once).items()
         if count >= max(2, 0.85 * len(nodes)) and key.lstrip("^") not in (TEXT, "p")
     )
 
 
 def _is_prose(nodes: Sequence[Node], steady: frozenset[str], is_record: bool) -> bool:
     """Whether the instances are free text whose paragraphs and lines vary in number."""
-    counts, lengths, labelled = set(), [], 0
+    is_named = not steady and not is_record and mentions(nodes[0].classes, _PROSE_WORDS)
+    least = (40 if is_named else 80) * len(nodes)
+    if sum([len(node.text) for node in nodes]) < least:
+        return False
+    counts, length = set(), 0
     for node in nodes:
         lines = [
             child
@@ -249,15 +254,15 @@ def _is_prose(nodes: Sequence[Node], steady: frozenset[str], is_record: bool) ->
             and child.markup.key not in steady
         ]
         counts.add(sum([1 for line in lines if line.tag != TEXT or line.after or line is lines[0]]))
-        lengths.append(sum([len(line.text) for line in lines]))
-        labelled += any(split_label(child.first_text)[0] for child in node.parts)
-    if labelled > 0.6 * len(nodes):
+        length += sum([len(line.text) for line in lines])
+    if is_named:
+        varies = len(counts) > 1 or counts == {1}
+    else:
+        varies = len(counts) > 2 or (len(counts) > 1 and not steady and not is_record)
+    if length < least or not varies:
         return False
-    mean = sum(lengths) / len(nodes)
-    named = mentions(nodes[0].classes, _PROSE_WORDS)
-    if named and not steady and not is_record:
-        return mean >= 40 and (len(counts) > 1 or counts == {1})
-    return mean >= 80 and (len(counts) > 2 or (len(counts) > 1 and not steady and not is_record))
+    labelled = sum(any(split_label(part.first_text)[0] for part in node.parts) for node in nodes)
+    return labelled <= 0.6 * len(nodes)
 
 
 def _inline_keys(nodes: Sequence[Node]) -> frozenset[str]:

@@ -14,7 +14,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
+from operator import attrgetter
 from typing import TypeAlias
 from zlib import crc32
 
@@ -22,7 +23,6 @@ from lxml.etree import tostring
 from lxml.html import HtmlElement
 
 from harvest_core.page.kinds import has_words
-from harvest_core.page.markup import TEXT
 from harvest_core.page.states import state_in
 from harvest_core.page.tree import Node
 from harvest_core.page.words import mentions, word_set
@@ -48,6 +48,8 @@ _STAR = re.compile(r"(?i)(?<![a-z])stars?(?![a-z])")
 _COLOUR = re.compile(r"(?:color|fill)\s*:\s*([^;]+)")
 _EXTENT = re.compile(r"(?<![\w-])(?:width\s*:\s*([\d.]+%)|--[\w-]+\s*:\s*([\d.]+%?)\s*(?:;|$))")
 
+_tag_of = attrgetter("tag")
+
 Run: TypeAlias = list[HtmlElement]
 
 
@@ -66,13 +68,14 @@ def _signs(nodes: Sequence[Node]) -> Iterator[tuple[str, bool]]:
     elif first.tag == _CELL and _are_icon_cells(nodes):
         runs = [run for node in nodes if (run := _run_at(node, _CELL))]
         yield (runs and _stars_sign(_CELL, runs, first)) or _icon_sign(_CELL, runs), False
-    elif _has_icon(first) or _has_icon(last):
+    elif _blanks(first) or _blanks(last):
         icons = [_icons(node) for node in nodes[:: len(nodes) // _SAMPLE + 1]]
         for place in _places(icons):
             sample = [found[place] for found in icons if place in found]
             if not _may_tell(sample, first):
                 continue
-            if len({tuple(map(_look, run)) for run in sample}) > 1:
+            distinct = _distinct(sample)
+            if len(distinct) > 1 and len({tuple(map(_look, run)) for run in distinct}) > 1:
                 runs = [run for node in nodes if (run := _run_at(node, place))]
                 yield from ((sign, False) for sign in _signs_at(place, runs, nodes) if sign)
             elif len(sample) == len(icons) and _may_change(sample[0], first):
@@ -81,8 +84,7 @@ def _signs(nodes: Sequence[Node]) -> Iterator[tuple[str, bool]]:
 
 def _signs_at(place: str, runs: Sequence[Run], holders: Sequence[Node]) -> list[str]:
     """Like siblings are the stars of one rating, or else icons of their own."""
-    distinct = list({_markup_of(run): run for run in runs}.values())
-    if sign := _stars_sign(place, distinct, holders[0]):
+    if sign := _stars_sign(place, _distinct(runs), holders[0]):
         return [sign]
     size = len(runs[0])
     if size == 1 or any(len(run) != size for run in runs):
@@ -102,6 +104,10 @@ def read_sign(sign: str, nodes: Sequence[Node]) -> list[str]:
     keys = list(map(_markup_of, runs))
     values = {key: _read(kind, how, run) for key, run in dict(zip(keys, runs, strict=True)).items()}
     return [values[key] for key in keys]
+
+
+def _distinct(runs: Sequence[Run]) -> list[Run]:
+    return list({_markup_of(run): run for run in runs}.values())
 
 
 def _markup_of(run: Run) -> bytes:
@@ -169,24 +175,20 @@ def _run_at(node: Node, place: str) -> Run:
         run = _icons(node).get(place, [])
         return run[int(member) : int(member) + 1] if member.isdecimal() else run
     is_bare = not len(node.element) and not node.has_text and node.element.get("class")
-    return [node.element] if is_bare else list(_blanks(node))
+    return [node.element] if is_bare else _blanks(node)
 
 
-def _has_icon(node: Node) -> bool:
-    return len(node.element) > 0 and next(_blanks(node), None) is not None
-
-
-def _blanks(node: Node) -> Iterator[HtmlElement]:
+def _blanks(node: Node) -> Run:
     """The children that hold no word, link or picture, unless that is of a star."""
-    filled = {
-        child.element
-        for child in node.children
-        if child.tag != TEXT
-        and (_has_word(child) or child.media_end > child.media_start)
-        and not _is_star(child)
-    }
-    elements = node.element.iterchildren("*")
-    return (e for e in elements if e not in filled and (e.tag in _DRAWN or "-" in str(e.tag)))
+    blanks = node.element[:]
+    if blanks and node.children:
+        filled = {
+            child.element
+            for child in node.children
+            if (child.media_end > child.media_start or _has_word(child)) and not _is_star(child)
+        }
+        blanks = list(filterfalse(filled.__contains__, blanks))
+    return blanks and [e for e in blanks if e.tag in _DRAWN or "-" in str(e.tag)]
 
 
 def _is_star(node: Node) -> bool:
@@ -209,14 +211,16 @@ def _has_word(node: Node) -> bool:
 
 def _icons(node: Node) -> dict[str, Run]:
     """Each under its place by tag and class, and the only one of its tag under that too."""
-    runs = [list(run) for _, run in groupby(_blanks(node), lambda e: e.tag)]
     icons: dict[str, Run] = {}
-    tags = Counter(run[0].tag for run in runs)
-    for run in runs:
-        stem = f"{run[0].tag!s}.{''.join(_words_in(run[0].get('class', ''))[:1])}"
-        icons[f"{stem}.{sum(place.startswith(f'{stem}.') for place in icons)}"] = run
-        if tags[run[0].tag] == 1:
-            icons[str(run[0].tag)] = run
+    runs = [(str(tag), list(run)) for tag, run in groupby(_blanks(node), _tag_of)]
+    tags = [tag for tag, _ in runs]
+    stems: dict[str, int] = {}
+    for tag, run in runs:
+        stem = f"{tag}.{''.join(_words_in(run[0].get(b'class', ''))[:1])}"
+        stems[stem] = number = stems.get(stem, -1) + 1
+        icons[f"{stem}.{number}"] = run
+        if tags.count(tag) == 1:
+            icons[tag] = run
     return icons
 
 
@@ -325,7 +329,7 @@ def _stars_sign(place: str, runs: Sequence[Run], holder: Node) -> str:
 
 
 def _row_in(run: Run) -> Run:
-    while len(run) == 1 and run[0].tag != "svg" and (inner := run[0].findall("*")):
+    while len(run) == 1 and run[0].tag != "svg" and (inner := list(run[0].iterchildren("*"))):
         run = inner
     return run
 
@@ -338,20 +342,21 @@ def _icon_sign(place: str, runs: Sequence[Run]) -> str:
 
 def _telling_sign(place: str, runs: Sequence[Run], holders: Sequence[Node]) -> str:
     """Outside a column of its own, an icon counts as a rating, or as one of a few states."""
-    count, runs = len(runs), list({_markup_of(run): run for run in runs}.values())
+    count, runs = len(runs), _distinct(runs)
+    is_rated = _is_named_rating(runs[0], holders[0])
+    if not is_rated and (count != len(holders) or any(len(_row_in(run)) > 1 for run in runs)):
+        return ""
     sign = _icon_sign(place, runs)
     wordings = {_wording(run, sign.rpartition(" ")[2].split("+")) for run in runs}
-    if _is_named_rating(runs[0], holders[0]):
+    if is_rated:
         rows = [row for run in runs if len(row := _row_in(run)) > 2]
         are_alike = all(_look(row[0]) == _look(row[-1]) for row in rows)
         amounts = (_AMOUNT.fullmatch(w) and (are_alike or "%" in w) for w in wordings - {""})
         is_scale = len(wordings) > 2 or not any(map(str.isalpha, wordings))
         return sign if is_scale and all(amounts) else ""
     is_named = not sign.endswith(" ") or _row_in(runs[0])[0].tag in _GLYPHS
-    is_one_glyph = is_named and all(len(_row_in(run)) == 1 for run in runs)
-    most = max(2, min(_MOST_STATES, 2 * count // 3))
-    is_steady = count == len(holders) and len(wordings) <= most
-    return sign if is_one_glyph and is_steady and all(map(_STATE.fullmatch, wordings)) else ""
+    is_steady = len(wordings) <= max(2, min(_MOST_STATES, 2 * count // 3))
+    return sign if is_named and is_steady and all(map(_STATE.fullmatch, wordings)) else ""
 
 
 def _wording(run: Run, common: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from harvest_core.page.tree import group
 from scrapy_depta.records.headers import header_names, header_rows
 from scrapy_depta.records.ranking import Ranked
 
-THRESHOLD = 6.0
+_THRESHOLD = 6.0
 
 _LISTING_CONTROLS = 2.0
 _WHOLE_PAGE = 2.0
@@ -41,35 +41,41 @@ _SCANNED = 150  # pieces of text before the list
 
 
 def is_main_list(best: Ranked) -> bool:
-    return listness(best) >= THRESHOLD
+    if _is_description(best):
+        return best.score + _DESCRIPTION >= _THRESHOLD
+    if best.score + _ONE_THING + _BUY_BOX + _NOTHING_FOUND >= _THRESHOLD:
+        return True
+    score = best.score + _by_surroundings(best)
+    # It takes a search of the whole page to tell what it is about, so only a close call does.
+    return score + _ONE_THING >= _THRESHOLD or (
+        score >= _THRESHOLD and not best.survey.is_about_one_thing
+    )
 
 
 def _has_column_headers(best: Ranked) -> bool:
     return len(header_names(header_rows([group(best.sample.records[-1])]))) > 1
 
 
-def listness(best: Ranked) -> float:
+def _is_description(best: Ranked) -> bool:
     features = best.features
     opener, size = best.sample.proposal.opener, best.sample.total
     is_paragraphs = (
         opener.tag == "p" and features.single_field > 0.5 and best.sample.chars > 70 * size
     )
     is_article = (features.chapters > 0.7 or is_paragraphs) and features.linked < 0.5
-    if size <= _MOST_PARTS and (features.properties > 0.7 or is_article):
-        return best.score + _DESCRIPTION
-    if best.score + _ONE_THING + _BUY_BOX + _NOTHING_FOUND >= THRESHOLD:
-        return best.score
+    return size <= _MOST_PARTS and (features.properties > 0.7 or is_article)
+
+
+def _by_surroundings(best: Ranked) -> float:
     survey, start, end = best.survey, best.sample.start, best.sample.end
     pieces, total = survey.root.tree.pieces, survey.offsets[-1]
     near = "".join([*pieces[max(0, start - _NEAR) : start], "\n", *pieces[end : end + _NEAR], "\n"])
     before = "".join([*pieces[max(survey.title, start - _SCANNED) : start], "\n"]).lower()
     found_nothing = bool(_NOTHING.search(before))
     return (
-        best.score
-        + _LISTING_CONTROLS * (not found_nothing and bool(_CONTROLS.search(near.lower())))
+        _LISTING_CONTROLS * (not found_nothing and bool(_CONTROLS.search(near.lower())))
         + _WHOLE_PAGE * (total < _SMALL_PAGE and best.sample.chars > 0.6 * total)
         + _COLUMN_HEADERS * (_has_column_headers(best) and best.sample.chars > 0.2 * total)
-        + _ONE_THING * survey.is_about_one_thing
         + _BUY_BOX * bool(_BUY.search(before))
         + _NOTHING_FOUND * found_nothing
     )

@@ -46,8 +46,9 @@ _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-", re.IGNORECASE)
 
 def marks_in(nodes: Sequence[Node], is_record: bool) -> Iterator[tuple[str, list[str]]]:
     """Each mark of one element, with its value in each instance. Not all of them `tell`."""
-    probes = (pair for n in (nodes[0], nodes[-1]) for e in _holders(n) for pair in e.items())
-    for name, value in {name: value for name, value in probes if name.startswith(DATA)}.items():
+    holders = _holders(nodes[0]) + _holders(nodes[-1])
+    probes = {name: value for e in holders for name, value in e.items() if name.startswith(DATA)}
+    for name, value in probes.items():
         if _is_plumbing(name):
             continue
         words = words_of(name)
@@ -86,14 +87,15 @@ def _attribute(name: str, node: Node) -> str:
     return next((v for e in _holders(node) for own, v in e.items() if own == name and v), "")
 
 
-def _holders(node: Node) -> Iterator[HtmlElement]:
+def _holders(node: Node) -> list[HtmlElement]:
     """Its element, and the empty ones in it, which have no node."""
-    yield node.element
-    if len(node.element):
+    holders = [node.element]
+    if inner := node.element[:]:
         with_nodes = {child.element for child in node.children}
-        for top in node.element:
+        for top in inner:
             if top not in with_nodes and top.tag != "svg":
-                yield from top.iter("*")
+                holders += top.iter("*")
+    return holders
 
 
 @lru_cache(maxsize=2048)

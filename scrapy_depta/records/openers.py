@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from harvest_core.page.gaps import SPACED
 from harvest_core.page.markup import CELLS, INLINE, TEXT, Markup
@@ -22,12 +23,12 @@ def openers_of(children: Sequence[Node]) -> Iterator[tuple[Opener, list[int]]]:
         by_tag.setdefault(markup.tag, {})[markup] = indexes
     found: dict[tuple[int, ...], Opener] = {}
     for tag, variants in by_tag.items():
-        indexes = sorted([index for members in variants.values() for index in members])
-        if len(indexes) < 2 or tag == TEXT:
+        if tag == TEXT or len(indexes := sorted(chain(*variants.values()))) < 2:
             continue
-        for name, members in _by_class(variants):
+        has_classes = any(markup.classes for markup in variants)
+        for name, members in _by_class(variants) if has_classes else ():
             found.setdefault(tuple(members), Opener(tag, name))
-        if len(indexes) > 2 or tag in CELLS or not any(markup.classes for markup in variants):
+        if len(indexes) > 2 or tag in CELLS or not has_classes:
             found.setdefault(tuple(indexes), Opener(tag))
         if len(indexes) > 3 and _lacks_telling_classes(tag, variants):
             by_lead: dict[str, list[int]] = {}

@@ -7,9 +7,10 @@ split under headings.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from heapq import heappop, heappush
 from itertools import filterfalse, pairwise
 from operator import attrgetter
 
@@ -28,10 +29,12 @@ _ITEM_TAGS = ("li", "dt")
 _SAMPLE = 15
 _MOST_CLUSTERS = 8
 
+Path = tuple[str, ...]
+
 _build_of = attrgetter("markup", "shape", "after")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Proposal:
     opener: Opener
     extent: Extent
@@ -64,7 +67,8 @@ def core_of(shapes: Sequence[int]) -> int:
     # more_than[n] holds the bits seen in more than n shapes.
     half = len(sample) // 2
     more_than = [0] * (half + 1)
-    for shape, count in Counter(sample).items():
+    for shape in set(sample):
+        count = sample.count(shape)
         for n in range(half, -1, -1):
             more_than[n] |= shape if n < count else more_than[n - count] & shape
     return more_than[half]
@@ -76,17 +80,13 @@ def resembles(shape: int, core: int) -> bool:
 
 def propose(survey: Survey, least_share: float) -> list[Proposal]:
     """The proposals that have at least `least_share` of the text of the largest."""
-    offsets = survey.offsets
-    by_path = [
-        (sum([offsets[node.end] - offsets[node.start] for node in nodes]), path, nodes, peers)
-        for path, peers in _branches(survey.root)
-        if (nodes := [n for n in peers if len(n.children) > 1 and _may_repeat(n.children)])
-    ]
     joined: dict[object, list[list[Proposal]]] = {}
     least = 0.0
-    for chars, path, containers, peers in sorted(by_path, key=lambda entry: -entry[0]):
+    for chars, path, containers, peers in _branches(survey):
         if chars < least:
             break
+        if not containers:
+            continue
         proposals = list(_proposals_at(containers, survey))
         if len(proposals) > 1 and len(peers) > 2:
             proposals += _lone_records(proposals, peers, survey)
@@ -110,18 +110,33 @@ def _is_plausible(proposal: Proposal) -> bool:
     )
 
 
-def _branches(root: Node) -> Iterator[tuple[tuple[str, ...], list[Node]]]:
-    """By tag path, the nodes that have more than one piece of text."""
-    queue: list[tuple[tuple[str, ...], list[Node]]] = [((), [root])]
-    for path, nodes in queue:
-        yield path, nodes
+def _branches(survey: Survey) -> Iterator[tuple[int, Path, list[Node], list[Node]]]:
+    """By tag path, the nodes that may hold a list and all their peers, those with most text first.
+
+    A path has no more text than the one above it, so it is not looked at before its turn.
+    """
+    offsets = survey.offsets
+
+    def chars_of(nodes: list[Node]) -> int:
+        return sum([offsets[node.end] - offsets[node.start] for node in nodes])
+
+    # Among equals, the one nearest the root comes first, and then the one first on the page.
+    queue: list[tuple[int, int, tuple[int, ...], Path, list[Node], list[Node]]]
+    queue = [(-offsets[-1], 0, (), (), [], [survey.root])]
+    while queue:
+        less, depth, order, path, containers, peers = heappop(queue)
+        yield -less, path, containers, peers
+        if containers:
+            continue
         by_tag: dict[str, list[Node]] = defaultdict(list)
-        for node in nodes:
+        for node in peers:
             for child in node.children:
                 if child.end - child.start > 1:
                     by_tag[child.tag].append(child)
-        for tag, members in by_tag.items():
-            queue.append(((*path, tag), members))
+        for place, (tag, nodes) in enumerate(by_tag.items()):
+            heappush(queue, (-chars_of(nodes), depth + 1, (*order, place), (*path, tag), [], nodes))
+        if containers := [n for n in peers if len(n.children) > 1 and _may_repeat(n.children)]:
+            heappush(queue, (-chars_of(containers), depth, order, path, containers, peers))
 
 
 def _lone_records(
@@ -152,7 +167,7 @@ def _may_repeat(children: Sequence[Node]) -> bool:
     if len(children) > 2 and first.markup is children[2].markup and first.tag not in _NO_OPENERS:
         return True
     shapes = [child.shape for child in children if child.children or child.tag in _ITEM_TAGS]
-    return any(likeness(one, other) >= ALIKE for one, other in pairwise(shapes))
+    return len(shapes) > 1 and max(map(likeness, shapes, shapes[1:])) >= ALIKE
 
 
 def _proposals_at(containers: list[Node], survey: Survey) -> Iterator[Proposal]:

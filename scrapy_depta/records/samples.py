@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import repeat
 from math import log
 
 from harvest_core.page.tree import Node, likeness, shape_of
@@ -33,11 +33,9 @@ class Sample:
 
 
 def take_sample(proposal: Proposal, survey: Survey) -> Sample:
-    places = [
-        (container.children, start, end)
-        for container, starts in proposal.starts.items()
-        for start, end in pairwise([*starts, end_of_last(starts)])
-    ]
+    places: list[tuple[Sequence[Node], int, int]] = []
+    for container, starts in proposal.starts.items():
+        places += zip(repeat(container.children), starts, [*starts[1:], end_of_last(starts)])
     total = len(places)
     picks = (
         [i * total // 4 + j for i in (0, 1, 2, 3) for j in (0, 1)] if total > 8 else range(total)

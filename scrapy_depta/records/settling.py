@@ -173,9 +173,10 @@ def _located(
     accepted = set(members(found.records, found.alignment, found.required, found.region))
     region, candidates = found.region, found.records
     gained: list[Node] = []
-    for region in _regions(found.region, outermost(list(own))):
+    tops = outermost(list(own))
+    for region in _regions(found.region, tops):
         elements = outermost(region.find_containers(survey.root.element))
-        if not set(outermost(list(own))) <= set(elements):
+        if not set(elements).issuperset(tops):
             continue
         if is_whole and len(elements) == len(own) and region.cut == found.region.cut:
             candidates, gained = found.records, []  # nothing more to find, so no need to cut again

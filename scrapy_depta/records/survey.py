@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from harvest_core.page.boxes import box_of
-from harvest_core.page.roles import SIDELINES, main_holders, role_of
+from harvest_core.page.roles import SIDELINES, holds_main, role_of
 from harvest_core.page.tree import Node
 
 _PROSE_PIECE = 80
 _ONE_THING = ("product", "article", "book", "recipe", "video.movie", "og:product", "product.item")
+_FIRST_H1 = XPath("descendant::h1[1]", regexp=False)  # unlike `iter`, it looks no further
 
 
 class Survey:
@@ -25,24 +28,26 @@ class Survey:
         self.offsets = [0, *accumulate(lengths)]
         self.prose = [0, *accumulate([n if n > _PROSE_PIECE else 0 for n in lengths])]
         self.window = box_of(root.element)  # None unless the page was rendered
-        self.is_about_one_thing = False
-        self._roles: dict[Node | None, int] = {None: 0}
-        self._main = main_holders(root.element)
-        for meta in root.element.iter("meta"):
-            if meta.get("property") == "og:type":
-                self.is_about_one_thing = meta.get("content", "").lower() in _ONE_THING
-        h1 = next(root.element.iter("h1"), None)
-        title = None if h1 is None else node_of(h1, root)
+        self._roles: dict[Node, int] = {}
+        title = next((node_of(h1, root) for h1 in _FIRST_H1(root.element)), None)
         self.title = title.end if title else 0  # the piece of text after the page's title
+
+    @cached_property
+    def is_about_one_thing(self) -> bool:
+        types = [e for e in self.root.element.iter("meta") if e.get(b"property") == "og:type"]
+        return bool(types) and types[-1].get("content", "").lower() in _ONE_THING
 
     def roles(self, node: Node | None) -> int:
         """The roles of a node and of all that holds it."""
-        if node is not None and node not in self._roles:
+        if node is None:
+            return 0
+        if (roles := self._roles.get(node)) is None:
             roles = role_of(node.element) | self.roles(node.parent)
             # Unclosed or loosely named wrappers put the main content inside furniture.
-            is_main = node.element in self._main and node.tag not in ("nav", "header")
-            self._roles[node] = roles & ~SIDELINES if is_main else roles
-        return self._roles[node]
+            if roles & SIDELINES and node.tag not in ("nav", "header") and holds_main(node.element):
+                roles &= ~SIDELINES
+            self._roles[node] = roles
+        return roles
 
 
 def node_of(element: HtmlElement, root: Node) -> Node | None:

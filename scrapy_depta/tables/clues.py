@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,14 +19,14 @@ from harvest_core.page.states import OF_ANY_ELEMENT, state_in
 from harvest_core.page.tree import Node
 from harvest_core.page.words import word_set
 from scrapy_depta.fields.candidates import Name
-from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field, Values
+from scrapy_depta.records.fields import AS_LINK, AS_TEXT, SECTION, Field
 from scrapy_depta.records.headers import header_rows
 from scrapy_depta.records.icons import name_in
 from scrapy_depta.records.marks import DATA
 from scrapy_depta.records.slots import Slot
 from scrapy_depta.tables.covering import cell_of
 from scrapy_depta.tables.cues import Cues
-from scrapy_depta.tables.drafts import Draft, common_depth, draft_fields
+from scrapy_depta.tables.drafts import Draft, common_depth
 from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Aligned
 
@@ -58,17 +58,17 @@ class Clues(NamedTuple):
 
 
 class Surroundings:
-    """Of the values of one page's records. `fields` may have a sample of the records."""
+    """Of the values of one page's records. `drafts` may have a sample of the records."""
 
-    def __init__(self, template: Learnt, aligned: Aligned, fields: Mapping[Field, Values]) -> None:
+    def __init__(self, template: Learnt, aligned: Aligned, drafts: Sequence[Draft]) -> None:
         self._template, self._captions = template, aligned.captions
-        self._drafts = {draft.field: draft for draft in draft_fields(aligned.alignment, fields)}
+        self._drafts = {draft.field: draft for draft in drafts}
         texts = [draft for draft in self._drafts.values() if draft.field.aspect == AS_TEXT]
         self._values = [draft for draft in texts if not self.is_wording(draft.field)]
         self._sizes = Counter(slot for draft in self._values for slot in draft.path)
         self._links = {d.path[-1]: d for d in self._drafts.values() if d.field.aspect == AS_LINK}
         mains = (s for c in template.columns if c.learnt_as == "link" for s in c.sources)
-        self._main_links = {source: fields.get(source) for source in mains}
+        self._main_links = {s: self._drafts[s].values if s in self._drafts else None for s in mains}
         self._cues = Cues(template, self._values, self._drafts, self._main_links)
         rows = header_rows(aligned.alignment.instances[0].nodes) if template.headers else ()
         self._spelt_out = {c.text: str(_TITLE(c.element)) for row in rows for c in row.children}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 
 from harvest_core.page.folding import fold, strict_fold
 from harvest_core.page.kinds import PRICE
@@ -59,7 +60,7 @@ def _copies(draft: Draft, other: Draft, row: int) -> bool:
             return False
         if other.field.is_mark and not draft.field.aspect.startswith(DATA):
             return draft.values == other.values
-        return all(_stands_in(as_text(a), as_text(b)) for a, b in _pairs(draft, other))
+        return all(a == b or _stands_in(as_text(a), as_text(b)) for a, b in _pairs(draft, other))
     if draft.is_attribute:
         if draft.values == other.values:
             return True
@@ -107,4 +108,4 @@ def _reads_out_price(draft: Draft, other: Draft) -> bool:
 
 
 def _pairs(draft: Draft, other: Draft) -> list[tuple[Value, Value]]:
-    return [pair for pair in zip(draft.values, other.values, strict=True) if pair[0]]
+    return list(compress(zip(draft.values, other.values, strict=True), draft.values))

@@ -48,6 +48,7 @@ def cover(
     size = len(alignment.instances[0].rows)
     covered = {column.sources[0]: column.read(fields, size) for column in columns}
     drafts = draft_fields(alignment, covered | uncovered)
+    as_read = [draft.twin() for draft in drafts] if guess else []
     settled = drafts[: len(columns)]
     for draft, column in zip(settled, columns, strict=True):
         draft.settle(column)
@@ -59,7 +60,7 @@ def cover(
     omissions = {field: why for field, why in omitted.items() if field not in uncovered}
     added = without_copies(without_wording(fresh, omissions), settled, omissions)
     added = merge_alternatives(added, settled)
-    ask = guess and (lambda some: guess(some, columns=[*map(_column, added)], omitted=omissions))
+    ask = guess and (lambda some: guess(some, as_read, _so_far(added), omissions))
     name_drafts(added, [column.name for column in columns], ask)
     columns = [
         replace(column, sources=(*column.sources, *draft.merged))
@@ -117,6 +118,15 @@ def _without_clashes(column: Column, fields: Mapping[Field, Values]) -> Column:
             kept.append(source)
             used |= rows
     return column if len(kept) == len(column.sources) else replace(column, sources=tuple(kept))
+
+
+def _so_far(drafts: Sequence[Draft]) -> tuple[Column, ...]:
+    """The columns that have a name already, as far as a guess at the others needs them."""
+    return tuple(
+        Column(name=d.name, learnt_as=d.name, kind=d.kind, sources=(d.field, *d.merged))
+        for d in drafts
+        if d.name
+    )
 
 
 def _column(draft: Draft) -> Column:

@@ -80,6 +80,12 @@ class Draft:
         self.texts: list[str] = list(map(as_text, texts)) if self.has_lists else texts
         self.distinct = set(chain(*map(as_list, texts)) if self.has_lists else self.texts)
 
+    def twin(self) -> Draft:
+        """A copy that later changes leave alone. `copy` takes as long as drafting it again."""
+        twin = object.__new__(Draft)
+        vars(twin).update(vars(self))
+        return twin
+
     def settle(self, column: Column) -> None:
         """Stand for a column that earlier pages have given its name and its kind."""
         self.name, self.prefix, self.holds = column.name, column.label, column.holds

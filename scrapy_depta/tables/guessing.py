@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from harvest_core.page.kinds import DATE, NUMBER, PRICE, PROSE, split_label
 from harvest_core.page.words import slug, word_set
@@ -18,6 +17,8 @@ from scrapy_depta.fields.names.lexicon import entry_of
 from scrapy_depta.fields.names.meanings import meaning_named
 from scrapy_depta.fields.schema import Schema, Wanted
 from scrapy_depta.fields.values.shapes import sample_of
+from scrapy_depta.records.columns import Column, Omission
+from scrapy_depta.records.fields import Field
 from scrapy_depta.tables.clues import Surroundings
 from scrapy_depta.tables.drafts import Draft
 from scrapy_depta.tables.list_weights import WEIGHTS
@@ -50,14 +51,19 @@ _BY = re.compile(r"((?:[^\W\d_]+ )?[Bb]y) [A-Z]")
 
 
 def guess_names(
-    template: Learnt, aligned: Aligned, wishes: Mapping[Draft, str], **so_far: Any
+    template: Learnt,
+    aligned: Aligned,
+    wishes: Mapping[Draft, str],
+    as_read: Sequence[Draft],
+    columns: tuple[Column, ...],
+    omitted: Mapping[Field, Omission],
 ) -> dict[Draft, str]:
-    """`wishes` has each one's name by its markup, or "". `so_far` is what the template gains."""
+    """`wishes` has each one's name by its markup, or "". The template is to gain the last two."""
     names = dict(wishes)
     if not (unknown := [draft for draft, wish in wishes.items() if not is_known(wish)]):
         return names
-    template = replace(template, **so_far)
-    around = Surroundings(template, aligned, aligned.fields)
+    template = replace(template, columns=columns, omitted=omitted)
+    around = Surroundings(template, aligned, as_read)
     candidates = {draft: _candidate(draft, around) for draft in unknown}
     taken = {*template.kinds, *wishes.values()}
     asked = [

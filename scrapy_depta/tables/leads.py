@@ -79,7 +79,7 @@ def _boxes_before(element: HtmlElement) -> Iterator[tuple[HtmlElement, HtmlEleme
     """In page order, what holds each linked headline just above the list."""
     for above in reversed([element, *islice(element.iterancestors(), _LEVELS)]):
         for block in reversed(list(islice(above.itersiblings("*", preceding=True), _SIBLINGS))):
-            if role_of(block) & SIDELINES:
+            if not len(block) or role_of(block) & SIDELINES:
                 continue
             for headline in _headlines(block):
                 around = [e for e in headline.iterancestors() if block in (e, *e.iterancestors())]

@@ -162,8 +162,10 @@ class MarkupTemplate(Learnt):
         return load(cls, data)
 
     def _candidates(self, document: Document) -> list[Node]:
-        root, other = document.root, self.region.with_other_tbody()
-        records = self.region.records(root) or ([] if other == self.region else other.records(root))
+        root = document.root
+        records = self.region.records(root)
+        if not records and (other := self.region.with_other_tbody()) != self.region:
+            records = other.records(root)
         if document.html and is_fragment(document.html):
             loose = (region.records(root) for region in self.region.in_fragments())
             return best_fitting([records, *loose], self.root, self.required)

@@ -20,6 +20,7 @@ from scrapy_depta.records.columns import Column
 from scrapy_depta.records.fields import AS_IMAGE, Field, Values, as_text
 from scrapy_depta.tables.clues import Clues, Surroundings
 from scrapy_depta.tables.completing import completed, cut_sources
+from scrapy_depta.tables.drafts import draft_fields
 from scrapy_depta.tables.list_weights import WEIGHTS
 from scrapy_depta.tables.storage import Learnt
 from scrapy_depta.tables.template import Origin, Spare, Table
@@ -135,7 +136,7 @@ def _in_markup(
         and (has_images or field.aspect != AS_IMAGE)
     )
     fields = {field: sampled[field] for field in needed if any(sampled[field])}
-    around = Surroundings(template, aligned, fields)
+    around = Surroundings(template, aligned, draft_fields(aligned.alignment, fields))
     topics = cache(partial(around.topics, document))
     left_out = {}
     of_copies: defaultdict[Field, list[Name]] = defaultdict(list)

@@ -62,11 +62,10 @@ def name_drafts(drafts: Sequence[Draft], taken: Collection[str], guess: Guess | 
     """Set a distinct `name` on each draft."""
     names = set(taken)
 
-    def give(draft: Draft | None, *choices: str) -> None:
-        if draft is None or draft.name or not (wanted := [name for name in choices if name]):
-            return
-        draft.name = next((n for n in wanted if n not in names), unique_name(wanted[0], names))
-        names.add(draft.name)
+    def give(draft: Draft | None, name: str) -> None:
+        if draft and name and not draft.name:
+            draft.name = unique_name(name, names)
+            names.add(draft.name)
 
     texts = [draft for draft in drafts if draft.field.aspect == AS_TEXT]
     give(next((draft for draft in drafts if draft.field == SECTION), None), "section")

@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from urllib.parse import quote
 
 from harvest_core.data.embedded import embedded_data
@@ -178,15 +179,20 @@ def _may_hold(scripts: list[str], words: list[str], more: float) -> bool:
 
 def _beside(drawn: Table, content: Content) -> Table | None:
     """The records that a script is yet to draw, where the markup has only a slight list."""
-    texts = [column for column, kind in drawn.kinds.items() if kind == "text"]
-    length = sum(len(as_plain(row[column])) for row in drawn.rows[:_SLIGHT] for column in texts)
-    if length > _SLIGHT and (len(texts) > 1 or length > 4 * _SLIGHT):
+    if not _is_slight(drawn):
         return None
     listed = main_list(content.data, content.document)
     if not listed or listed.shown > 1 - MOST or holds(listed.records, drawn):
         return None
     table = table_of(listed, content)
     return table if table and _cells(table) > 2 * _cells(drawn) else None
+
+
+def _is_slight(table: Table) -> bool:
+    texts = [column for column, kind in table.kinds.items() if kind == "text"]
+    lengths = (len(as_plain(row[column])) for row in table.rows[:_SLIGHT] for column in texts)
+    most = _SLIGHT if len(texts) > 1 else 4 * _SLIGHT
+    return all(total <= most for total in accumulate(lengths))
 
 
 def lists_in_data(content: Content) -> list[RecordList]:
