@@ -116,8 +116,9 @@ class Crawl:
                 elif coverage.failed or coverage.verdict is Verdict.UNKNOWN:
                     self._form.ledger.settle_blanks(trusted=False)  # some may have been errors
                 self._handover.leave(self._job.planner)
-        if planner and self._announcer:
-            self._announcer.reused(sum(s.is_recalled for _, s in planner.evidence.trace.splits))
+        if planner and (reused := sum(s.is_recalled for _, s in planner.evidence.trace.splits)):
+            assert self._crawler.stats
+            self._crawler.stats.inc_value("deepweb/reused_splits", reused)
         requests = self._pacer.requests - self._earlier_requests
         is_plan = bool(self._plan_only and planner and planner.plan())
         if self._section and not is_plan:

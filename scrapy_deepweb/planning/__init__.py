@@ -18,6 +18,7 @@ from .fields import (
     Text,
     write_end,
 )
+from .memory import Memory
 from .planner import Planner
 from .progress import Plan, Progress
 
@@ -32,6 +33,7 @@ __all__ = [
     "Cursor",
     "Failure",
     "Field",
+    "Memory",
     "Option",
     "Order",
     "Page",

@@ -58,7 +58,7 @@ class OptionColumn:
     """A column that shows the label, or the value, of a choice's option."""
 
     def __init__(self, name: str, field: Choice, by_label: bool) -> None:
-        self.name = name
+        self.name, self.by_label = name, by_label
         self._values = {
             _option_key(o.label if by_label else o.value): o.value for o in field.options
         }

@@ -14,7 +14,7 @@ from .changes import Changes
 from .counts import looks_like_limit
 from .evidence import Audit, Evidence
 from .fields import MOST_TABS, Choice, Filter, Query, Switch
-from .joining import Outcome
+from .joining import Node, Outcome
 from .judging import SMALLEST_CAP, unfiltered_total
 from .listings import Listing
 from .records import RecordSet
@@ -41,7 +41,7 @@ class Covering:
     ) -> None:
         self._evidence, self._trace, self._is_swept = evidence, evidence.trace, sweep is not None
         self._listings, self._records = evidence.listings, evidence.records
-        self._counts = evidence.counts
+        self._counts, self._tasks = evidence.counts, tasks
         self._changes = Changes(evidence)
         self.walk = Walk(tasks, evidence, splitter, self._changes, sweep)
         self._auditor = Auditor(tasks, evidence, splitter, self._changes)
@@ -127,6 +127,9 @@ class Covering:
         evidence, trace, listings = self._evidence, self._trace, self._listings
         listings.last_gain = listings.asking.answered
         audit = await self._audit_as_uncapped(roots, base)
+        if evidence.earlier.branches and listings.keyed and self.walk.sounder.states_size(base):
+            for task in [self._tasks.spawn(self.walk.skim(Node(root))) for root in roots]:
+                await task
         for audits_left in reversed(range(MAX_AUDITS)):
             outcome = await self._settle(roots, base, size)
             is_unconfirmed = outcome.trusted or outcome.trusts_lengths

@@ -13,6 +13,7 @@ from .cell_values import Column
 from .counts import Counts
 from .fields import Field, Filter, Order, Query, Term
 from .listings import Listing, Listings
+from .memory import Place, Tree
 from .records import Records
 from .splitting import Split
 from .tasks import Promise
@@ -35,6 +36,8 @@ class Trace:
     """What the walk did."""
 
     splits: list[tuple[Query, Split]] = field(default_factory=list)
+    chosen: dict[Place, Split] = field(default_factory=dict)
+    """The latest of those at each place."""
     stuck: dict[Query, Listing] = field(default_factory=dict)
     uncounted: set[str] = field(default_factory=set)
     """Fields whose parts were taken to cover a query with no total to confirm it."""
@@ -72,6 +75,8 @@ class Evidence:
     counts: Counts
     base: Listing | None = None
     """The fullest of the broadest queries."""
+    earlier: Tree = field(default_factory=Tree)
+    """The last visit's tree, if it still fits."""
     findings: Findings = field(default_factory=Findings)
     trace: Trace = field(default_factory=Trace)
     covered: bool = False

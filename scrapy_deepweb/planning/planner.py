@@ -8,15 +8,19 @@
 
 It reads the broadest query to its end, which shows the cap; tests each field; and covers the tree.
 Each option of a control that cannot be left open is a root of that tree.
+
+Given the last visit's `Memory`, it splits as that one did. It also puts off the probes, if a total
+proved that visit complete. Unless today's total does the same, they are made after all, and if they
+then find something else, it starts again from nothing.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
 from math import prod
 
-from harvest_core.rows.coverage import Coverage
+from harvest_core.rows.coverage import Coverage, Verdict
 from harvest_core.rows.records import Row
 
 from .answers import Answer, Ask
@@ -29,14 +33,19 @@ from .fields import MOST_TABS, Choice, Field, Filter, Query, Range, Switch, Text
 from .foothold import find_foothold
 from .judging import describe_fields, judge
 from .listings import Listing, Listings
+from .memory import Memory, Probed
 from .probing import Prober
 from .progress import Forecast, Plan, Progress
 from .records import Records
+from .remembering import next_tree
 from .splitting import Splitter
 from .sweeping import find_sweep
 from .tasks import Tasks
 
 MAX_ROOTS = 5000
+
+#: The roots of the tree, the fullest of them, and a list with rows to test fields on.
+Start = tuple[list[Query], Listing, Listing]
 
 
 class Planner:
@@ -52,17 +61,20 @@ class Planner:
         cap: int | None = None,
         plan_only: bool = False,
         mutual_information: bool = True,
+        memory: Memory | None = None,
     ) -> None:
+        self._fields, self._given_cap, self._memory = fields, cap, memory or Memory()
         self._mutual_information = mutual_information
         self._plan_only = plan_only
         self._told = 0
         self._needed: str | None = None
         self._plan: Plan | None = None
         self._forecast: Forecast | None = None
-        self._tasks, self._records, self._counts = Tasks(), Records(), Counts(cap)
-        self._listings = Listings(self._tasks, self._records, self._counts)
-        self._asking = self._listings.asking
-        self._evidence = Evidence(fields, self._listings, self._records, self._counts)
+        self._probed: dict[str, Probed] = {}
+        self._owes_probes = self._holds_rows = False
+        self._walked = Records()  # before the probes were made after all
+        self._tasks = Tasks()
+        self._use(self._new_evidence())
         self._crawling = self._tasks.spawn(self._crawl())
         self._tasks.run()
 
@@ -91,7 +103,10 @@ class Planner:
         if not self._asking.stopped:
             self._asking.deliver(ask, answer)
             self._tasks.run()
-        return self._records.take_new()
+        new = self._walked.take_new()
+        if not self._holds_rows:
+            new += [row for row in self._records.take_new() if row.id not in self._walked.ids]
+        return new
 
     def coverage(self, doubts: Sequence[str] = ()) -> Coverage:
         """The verdict so far. `doubts` are reasons, known to the caller, not to trust the walk."""
@@ -103,31 +118,75 @@ class Planner:
         """None until the probes have ended, and if the broadest search gave no list."""
         return self._plan
 
+    def memory(self) -> Memory | None:
+        """For the next visit. None unless this one has been through the site."""
+        if self._plan_only or not self._crawling.done or self._evidence.base is None:
+            return None
+        verdict = self.coverage().verdict
+        tree = next_tree(self._evidence, self._told, verdict)
+        return Memory(tree, self._probed if verdict is Verdict.COMPLETE else {})
+
     def progress(self) -> Progress:
         rows = len(self._records)
         left = self._forecast.pages_left(rows, self._told) if self._forecast else None
         return Progress(rows, self._told, 0 if self._crawling.done else left)
 
-    async def _crawl(self) -> None:
-        evidence = self._evidence
-        filters = [f for f in self._evidence.fields if isinstance(f, Choice | Range | Text)]
-        if not (start := await self._find_start(filters)):
-            return
-        evidence.base, sample = start[1:]
+    def _new_evidence(self) -> Evidence:
+        records, counts = Records(), Counts(self._given_cap)
+        return Evidence(self._fields, Listings(self._tasks, records, counts), records, counts)
 
+    def _use(self, evidence: Evidence) -> None:
+        self._evidence, self._records, self._counts = evidence, evidence.records, evidence.counts
+        self._listings, self._asking = evidence.listings, evidence.listings.asking
+
+    async def _crawl(self) -> None:
+        if start := await self._probe({} if self._plan_only else self._memory.probed):
+            await self._cover(start, self._memory)
+        if self._owes_probes and not self.stopped:
+            verdict = judge(self._evidence, finished=True, doubts=()).verdict
+            if verdict is not Verdict.COMPLETE:
+                await self._probe_after_all()
+
+    async def _probe_after_all(self) -> None:
+        walked, recalled, self._holds_rows = self._evidence, self._probed, True
+        self._walked = walked.records
+        self._use(self._new_evidence())
+        start = await self._probe({})
+        self._holds_rows = False
+        if start and self._probed == recalled:
+            walked.findings.leaky |= self._evidence.findings.leaky
+            for listing in self._listings:  # they may show that a round total is not rounded
+                walked.counts.note_stated(listing.total)
+            self._use(walked)
+        elif start:
+            await self._cover(start, Memory())
+            self._evidence.strays += len(walked.records.ids - self._records.ids)
+
+    async def _probe(self, earlier: Mapping[str, Probed]) -> Start | None:
+        evidence, findings = self._evidence, self._evidence.findings
+        filters = [f for f in evidence.fields if isinstance(f, Choice | Range | Text)]
+        if not (start := await self._find_start(filters)):
+            return None
+        evidence.base, sample = start[1:]
+        if not (self._listings.keyed and self._counts.hint(evidence.base.total)):
+            earlier = {}
         prober = Prober(evidence, sample)
-        for probe in [self._tasks.spawn(prober.probe(control)) for control in filters]:
+        due = [one for one in filters if not prober.recall(one, earlier.get(one.name))]
+        self._owes_probes = due != filters
+        for probe in [self._tasks.spawn(prober.probe(control)) for control in due]:
             await probe
-        findings = evidence.findings
+        self._probed = {control.name: prober.found_of(control) for control in filters}
         findings.filters.sort(key=lambda tested: [f.name for f in filters].index(tested.name))
         self._records.settle(findings.columns)
+        return start
 
-        was_misread = await ControlTester(evidence, sample).test_all()
-        if (was_misread or self._required()) and not (
-            start := await self._find_start(findings.filters, every_root=True)
-        ):
-            evidence.base = None
-            return
+    async def _cover(self, start: Start, memory: Memory) -> None:
+        evidence, findings = self._evidence, self._evidence.findings
+        if await ControlTester(evidence, start[2]).test_all() or self._required():
+            if not (again := await self._find_start(findings.filters, every_root=True)):
+                evidence.base = None
+                return
+            start = again
         if prod(len(choice.options) for choice in self._required()) > MAX_ROOTS:
             evidence.doubts.append(
                 f'The choices with no "any" have over {MAX_ROOTS} combinations; not all were asked.'
@@ -135,6 +194,8 @@ class Planner:
         self._listings.knows_controls = True
         roots, base, _ = start
         evidence.base = base
+        if memory.tree.fits(evidence.fields, len(base.numbers)):
+            evidence.earlier = memory.tree
 
         await try_dependents(base.query, evidence)
         sweep = await find_sweep(base, evidence)
@@ -148,18 +209,18 @@ class Planner:
             self._listings.offered,
         )
         covering = Covering(self._tasks, evidence, splitter, sweep)
-        size = 0.0 if sweep else await covering.walk.sounder.estimate_size(base)
+        top = evidence.earlier.at.get((base.query, frozenset()))
+        size = float(top.size) if top else 0.0
+        if not (sweep or top):
+            size = await covering.walk.sounder.estimate_size(base)
         await self._make_plan(roots, base, size, swept=sweep is not None)
         if not self._plan_only:
             await covering.cover(roots, base, size)
 
     async def _find_start(
         self, filters: Sequence[Filter], *, every_root: bool = False
-    ) -> tuple[list[Query], Listing, Listing] | None:
-        """The roots of the tree, the fullest of them, and a list with rows to test fields on.
-
-        Tests may spare most roots, so without `every_root` only those near the first are asked.
-        """
+    ) -> Start | None:
+        """Tests may spare most roots: without `every_root`, only those near the first are asked."""
         listings, tried = self._listings, []
         for roots in self._broadest_queries():
             tried.append(roots)

@@ -5,13 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
+from hashlib import blake2b
 
 from harvest_core.rows.records import Cells
 
-from .cell_values import RangeColumn, option_columns, range_columns
+from .cell_values import (
+    Column,
+    OptionColumn,
+    RangeColumn,
+    TextColumn,
+    option_columns,
+    range_columns,
+)
 from .evidence import Evidence
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
 from .listings import Listing, Listings
+from .memory import Probed
 from .ranges import blind_cut
 from .records import last_place
 from .splitting import Split
@@ -22,6 +31,7 @@ MAX_COLUMNS_TRIED = 8
 # Fewer rows than this, or a value more common than this, may agree with a range by chance.
 MIN_WITNESSES = 5
 COMMON_SHARE = 0.25
+BY_LABEL = "label"
 
 
 class Prober:
@@ -29,6 +39,52 @@ class Prober:
         self._listings, self._records = evidence.listings, evidence.records
         self._counts, self._findings, self._base = evidence.counts, evidence.findings, base
         self._sample = self._cells(base)
+
+    def recall(self, control: Filter, probed: Probed | None) -> bool:
+        """Take the last visit's findings in place of probes, if field and rows look the same."""
+        if not probed or probed.control != _digest(control):
+            return False
+        name, findings = control.name, self._findings
+        if probed.dropped:
+            if not isinstance(control, Choice):  # which may hide records, and not only split them
+                findings.dropped[name] = probed.dropped
+            return name in findings.dropped
+        if probed.column is None:  # no row would show that the field has stopped working
+            return False
+        column = _column(control, probed.column, probed)
+        if not any(is_read := [column.read(cells) is not None for cells in self._sample]):
+            return False
+        findings.columns[name] = column
+        if isinstance(control, Text) or not all(is_read):
+            findings.leaky.add(name)
+        if probed.margins:
+            self._listings.asking.margins[name] = probed.margins
+            self._listings.forget(name)
+        if isinstance(control, Choice):
+            findings.filters.append(replace(control, multiple=probed.multiple))
+        elif isinstance(control, Range):
+            findings.filters.append(replace(control, step=probed.step))
+        else:
+            findings.filters.append(replace(control, match=probed.match))
+        return True
+
+    def found_of(self, control: Filter) -> Probed:
+        name, findings = control.name, self._findings
+        column, margins = findings.columns.get(name), self._listings.asking.margins.get(name)
+        probed = Probed(
+            _digest(control),
+            findings.dropped.get(name),
+            column.name if column else None,
+            margins=margins,
+        )
+        tested = next((one for one in findings.filters if one.name == name), None)
+        if isinstance(tested, Choice):
+            by_label = isinstance(column, OptionColumn) and column.by_label
+            return replace(probed, multiple=tested.multiple, notation=BY_LABEL * by_label)
+        if isinstance(tested, Range):
+            notation = column.notation if isinstance(column, RangeColumn) else ""
+            return replace(probed, step=tested.step, notation=notation)
+        return replace(probed, match=tested.match) if tested else probed
 
     async def probe(self, control: Filter) -> None:
         tested: Filter | str
@@ -71,9 +127,7 @@ class Prober:
 
     def _find_option_column(self, choice: Choice, answered: dict[str, Listing]) -> None:
         rows = [(value, c) for value, listing in answered.items() for c in self._cells(listing)]
-        if choice.presumed_open and choice.presumed_open.value:  # it may prove to be an option
-            choice = replace(choice, options=(*choice.options, choice.presumed_open))
-        for column in option_columns(choice, [cells for _, cells in rows]):
+        for column in option_columns(_with_open_option(choice), [cells for _, cells in rows]):
             if all(column.read(cells) == value for value, cells in rows):
                 self._findings.columns[choice.name] = column
                 if any(column.read(cells) is None for cells in self._sample):
@@ -187,6 +241,25 @@ async def narrows(split: Split, listing: Listing, listings: Listings) -> bool:
         if part.numbers and not (is_as_large or _same_start(part, listing)):
             return True
     return False
+
+
+def _digest(control: Filter) -> str:
+    return blake2b(ascii(control).encode(), digest_size=8).hexdigest()
+
+
+def _column(control: Filter, name: str, probed: Probed) -> Column:
+    if isinstance(control, Choice):
+        return OptionColumn(name, _with_open_option(control), probed.notation == BY_LABEL)
+    if isinstance(control, Range):
+        return RangeColumn(name, probed.notation, control.period)
+    return TextColumn(name, probed.match.needs_values)
+
+
+def _with_open_option(choice: Choice) -> Choice:
+    """It may prove to be an option like the others."""
+    if choice.presumed_open and choice.presumed_open.value:
+        return replace(choice, options=(*choice.options, choice.presumed_open))
+    return choice
 
 
 def _same_start(one: Listing, other: Listing) -> bool:

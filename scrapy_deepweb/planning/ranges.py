@@ -81,9 +81,13 @@ def halve(field: Range, span: Span) -> list[Span]:
     return [Span(span.low, cut), Span(cut, span.high)]
 
 
+def in_order(pieces: Iterable[Span]) -> list[Span]:
+    return sorted(pieces, key=lambda s: (s.low is not None, s.low or 0, not s.is_point))
+
+
 def widest_gap(pieces: Iterable[Span]) -> Decimal | None:
     """Between neighbours that do not share their boundary."""
-    spans = sorted(pieces, key=lambda s: (s.low is not None, s.low or 0, not s.is_point))
+    spans = in_order(pieces)
     gaps = (b.low - a.high for a, b in pairwise(spans) if a.high is not None and b.low is not None)
     return max(gaps, default=None) or None
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import reduce
@@ -128,6 +128,10 @@ class Records:
 
     def __len__(self) -> int:
         return len(self._numbers)
+
+    @property
+    def ids(self) -> KeysView[str]:
+        return self._numbers.keys()
 
     def add(self, rows: Sequence[Row]) -> list[int]:
         """Take in rows, and return their numbers."""

@@ -48,7 +48,8 @@ class Reordering:
         if not self._listings.keyed or self._counts.promises_more(listing.total, found.bit_count()):
             return found, False
         lasting, cap = found & ~self._listings.passing, self._counts.cap
-        pairs = combinations((one for one in lists if one.ended), 2)
+        # The first lists that are refused at the cap have failed, and not ended.
+        pairs = combinations((one for one in lists if one.ended or len(one.numbers) == cap), 2)
         return found, any(
             not lasting & ~(one.records | other.records) and _cross(one.numbers, other.numbers, cap)
             for one, other in pairs

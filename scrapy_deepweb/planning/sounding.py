@@ -33,12 +33,12 @@ class Sounder:
 
     def note(self, listing: Listing) -> None:
         """Learn from a list, unless totals make that needless."""
-        if (base := self._evidence.base) and not self._states_size(base):
+        if (base := self._evidence.base) and not self.states_size(base):
             self._splitter.samples.note_list(listing)
 
     async def estimate_size(self, base: Listing) -> float:
         """With no total, guess the table's size from a few narrow queries and their shares."""
-        if self._states_size(base) or len(self._evidence.records) <= self._counts.cap:
+        if self.states_size(base) or len(self._evidence.records) <= self._counts.cap:
             return 0.0
         rows, shares = 0, 0.0
         for scout in range(SCOUTS):
@@ -57,7 +57,7 @@ class Sounder:
     async def choose(self, listing: Listing, size: float, spent: Collection[str]) -> Split | None:
         """The best split of a query that is stated, or guessed, to hold `size` rows."""
         cap, cheapest = self._counts.cap, self._splitter.cheapest
-        if self._states_size(listing):
+        if self.states_size(listing):
             return self._splitter.choose(listing, size / cap, spent)
         trial = cheapest(listing, max(size / cap / OVERESTIMATE, 1.0), spent)
         if not trial or not isinstance(field := trial.field, Range) or not trial.values:
@@ -93,7 +93,7 @@ class Sounder:
         gap = ranges.widest_gap(span for span, _ in read + pieces)
         return replace(trial, parts=(*read, *pieces), gap=gap, size=size)
 
-    def _states_size(self, listing: Listing) -> bool:
+    def states_size(self, listing: Listing) -> bool:
         return (self._counts.hint(listing.total) or 0) > self._counts.cap
 
 

@@ -67,6 +67,8 @@ class Split:
     """Whether only a result page has offered the field, and without counts."""
     falls_short: bool = False
     """Whether the counts beside its options leave some of the total."""
+    is_recalled: bool = False
+    """Whether the parts and their shares are the last visit's."""
 
     @property
     def is_guess(self) -> bool:
@@ -256,10 +258,9 @@ class Splitter:
             shares = _normalise({value: counts.get(value, 0) + 0.01 for value in shares})
         elif offered := {option.value for option in listing.options.get(field.name, ())}:
             shares = _normalise({v: s if v in offered else s / 100 for v, s in shares.items()})
-        likely_first = sorted(shares, key=lambda value: -shares[value])
-        groups = [[value] for value in likely_first]
+        groups = [[value] for value in sorted(shares, key=lambda value: -shares[value])]
         if field.multiple:
-            groups = _pack_options(likely_first, shares, min(FILL / capfuls, MAX_SHARE))
+            groups = pack_options(shares, min(FILL / capfuls, MAX_SHARE))
         order = {option.value: position for position, option in enumerate(field.options)}
         parts = tuple(
             (tuple(sorted(group, key=order.__getitem__)), sum(shares[value] for value in group))
@@ -354,11 +355,11 @@ def _can_narrow(field: Filter, query: Query) -> bool:
     return len(query.values(field)) > (1 if query.fixes(field.name) else 0)
 
 
-def _pack_options(values: list[str], shares: Mapping[str, float], target: float) -> list[list[str]]:
-    """First-fit packing of options, given largest first."""
-    groups: list[list[str]] = []
+def pack_options(shares: Mapping[K, float], target: float) -> list[list[K]]:
+    """First-fit packing, the largest first."""
+    groups: list[list[K]] = []
     held: list[float] = []
-    for value in values:
+    for value in sorted(shares, key=lambda value: -shares[value]):
         fits = next((i for i, load in enumerate(held) if load + shares[value] <= target), None)
         if fits is None:
             groups.append([value])

@@ -11,6 +11,7 @@ slipped between them. An overflowing node is
 5. and, with no field left, read in every sort order, and reported as stuck unless two orders cross.
 
 A walk remembers its splits, so walking again asks only for what has since come into doubt.
+A later visit splits as the last one did, and first skims that tree for the leaves that had records.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ from .joining import Joining, Node, Outcome
 from .lengths import SHORTEST_CUT
 from .listings import Listing
 from .probing import narrows
+from .recalling import recalled_split
 from .records import RecordSet
 from .reordering import Reordering
 from .sounding import SURE_OVERFLOW, UNKNOWN_OVERFLOW, Sounder
@@ -56,7 +58,8 @@ class Walk:
         self.sounder = Sounder(evidence, splitter)
         self._joining = Joining(evidence, self.cover)
         self._reordering = Reordering(evidence, self._is_counted)
-        self._splits: dict[tuple[Query, frozenset[str]], Split] = {}
+        self._splits, self._earlier = evidence.trace.chosen, evidence.earlier
+        self._wide = set(self._earlier.wide)
         self._options = sum(len(f.options) for f in evidence.fields if isinstance(f, Choice))
         self.sizes: dict[Query, int] = {}
         """The number of records under each root of the last walk."""
@@ -68,6 +71,26 @@ class Walk:
             root: one.records.bit_count() for root, one in zip(roots, outcomes, strict=True)
         }
         return await self._joining.of_roots(roots, outcomes)
+
+    async def skim(self, node: Node) -> None:
+        """Read what had records last time. It proves nothing, but leaves a walk less to ask."""
+        unread, split = Listing(node.query), None
+        if not self._sweepable(node.query, node.spent):
+            split = recalled_split(unread, node.spent, self._splitter, self._evidence)
+        if not split or split.field.name in self._listings.offered:  # only its page has the options
+            await self.cover(node)
+            return
+        self._note(node.query, node.spent, split)
+        listing = unread if node.ancestors else await self._listings.open(node.query)
+
+        async def skim_part(term: Term, share: float) -> None:
+            query, size = node.query.where(split.field.name, term), (split.size or 0) * share
+            part = Node(query, size, node.spent, (*node.ancestors, listing))
+            if await self._widen(part, split, term) is None:
+                await self.skim(part)
+
+        for task in [self._tasks.spawn(skim_part(*part)) for part in split.parts if part[1]]:
+            await task
 
     async def cover(self, node: Node) -> Outcome:
         root = node.ancestors[0] if node.ancestors and self._listings.keyed else None
@@ -96,7 +119,8 @@ class Walk:
     def _is_fruitless(self) -> bool:
         """Whether more answers have passed since the last new record than it took to get there."""
         gained_at = self._listings.last_gain
-        patience = max(gained_at, LEAST_PATIENCE) + self._options
+        usual = self._earlier.price * len(self._records)  # skimming gets there sooner
+        patience = max(gained_at, LEAST_PATIENCE, usual) + self._options
         return self._listings.asking.answered - gained_at > patience
 
     async def _as_whole(
@@ -188,6 +212,7 @@ class Walk:
         hint = self._counts.hint(listing.total)
         if hint is None:
             overflows = listing.total is not None and listing.total.at_least
+            overflows |= (listing.query, node.spent) in self._earlier.at
             return not overflows and node.expected < SURE_OVERFLOW * self._counts.cap
         return hint <= self._counts.cap
 
@@ -210,7 +235,8 @@ class Walk:
         if swept := sweep and sweep.split(listing, cap):
             return swept
         await offer_dependents(listing, self._evidence)
-        split = await self.sounder.choose(listing, size, spent)
+        split = recalled_split(listing, spent, self._splitter, self._evidence)
+        split = split or await self.sounder.choose(listing, size, spent)
         while split and split.is_untested and not await narrows(split, listing, self._listings):
             self._splitter.declared.add(split.field.name)
             split = await self.sounder.choose(listing, size, spent)
@@ -300,13 +326,17 @@ class Walk:
         if not self._records.shows(part.query):
             return None
         for ancestor in part.ancestors[:-1]:
-            if not (size := self._counts.hint(ancestor.total)):
-                continue
-            among = self._records.matching(ancestor.query)
-            share = ((among & index.matching(term)).bit_count() + 0.5) / (among.bit_count() + 1)
             query = ancestor.query.where(choice.name, term)
-            if query not in self._listings and size * share > FILL * self._counts.cap:
-                continue
+            if query not in self._wide:
+                if not (size := self._counts.hint(ancestor.total)):
+                    continue
+                among = self._records.matching(ancestor.query)
+                share = ((among & index.matching(term)).bit_count() + 0.5) / (among.bit_count() + 1)
+                was_weighed = split.is_recalled and part.expected
+                if query not in self._listings and (
+                    was_weighed or size * share > FILL * self._counts.cap
+                ):
+                    continue
             wide = await self._listings.open(query)
             while wide.has_more and (self._counts.hint(wide.total) or 0) <= self._counts.cap:
                 await self._listings.turn_page(wide)

@@ -79,7 +79,20 @@ class Ledger:
         """Keep every blank page so far, or none."""
 
 
-class StoredLedger(Ledger, ABC):
+class NotingLedger(Ledger):
+    """It has its notes, if only while the process lives."""
+
+    def __init__(self) -> None:
+        self._notes: dict[str, str] = {}
+
+    def recall(self, name: str) -> Any:
+        return json.loads(self._notes.get(name, "null"))
+
+    def note(self, name: str, value: Any) -> None:
+        self._notes[name] = json.dumps(value)
+
+
+class StoredLedger(NotingLedger, ABC):
     """A ledger in a list of entries, numbered from 1. Any method may raise `STORE_ERRORS`."""
 
     def __init__(self, place: str) -> None:
@@ -89,7 +102,7 @@ class StoredLedger(Ledger, ABC):
     def _open(self) -> None:
         #: Whether the blanks were trusted after the last answer, as when a crawl ends well.
         self.ended_well = False
-        self._notes: dict[str, str] = {}
+        self._notes = {}
         self._keys: dict[int, str] = {}
         self._blanks: list[int] = []
         self._vouched = 0
@@ -118,9 +131,6 @@ class StoredLedger(Ledger, ABC):
     @property
     def row_count(self) -> int:
         return len(self._ids)
-
-    def recall(self, name: str) -> Any:
-        return json.loads(self._notes.get(name, "null"))
 
     def note(self, name: str, value: Any) -> None:
         if (text := json.dumps(value)) != self._notes.get(name, "null"):

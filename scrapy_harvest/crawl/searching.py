@@ -15,7 +15,7 @@ from scrapy_deepweb.crawl.fetching.hooks import Hooks
 from scrapy_deepweb.crawl.form_crawl import Crawl
 from scrapy_deepweb.planning import Choice, Range
 from scrapy_deepweb.sources import Hints, Search, choose_search
-from scrapy_deepweb.storage.ledger import Ledger, SqliteLedger
+from scrapy_deepweb.storage.ledger import Ledger, NotingLedger, SqliteLedger
 from scrapy_deepweb.storage.roster import Assignment, Ending, Roster
 from scrapy_harvest.site.addresses import is_below, query_of
 from scrapy_harvest.site.web import Fetched, way_to
@@ -117,7 +117,7 @@ class Searcher:
 
     def _ledger(self, name: str) -> Ledger:
         if not state_path(self._crawler.settings) or Cluster.of(self._crawler):
-            return Ledger()
+            return NotingLedger()
         SqliteLedger.forms(state := State.of(self._crawler))
         return SqliteLedger(state, LEDGER + name)
 

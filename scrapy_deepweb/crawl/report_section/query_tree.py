@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from harvest_core.secrets import is_secret_name
 from scrapy_deepweb.planning import Choice, Query, Range, Span, write_end
+from scrapy_deepweb.planning.listings import Listing
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from scrapy_deepweb.planning.evidence import Evidence
-    from scrapy_deepweb.planning.listings import Listing
     from scrapy_deepweb.planning.splitting import Split
 
 State: TypeAlias = Literal["split", "answered", "empty", "waiting", "stuck", "failed"]
@@ -55,6 +55,8 @@ class QueryTree:
             for option in control.options
         }
         self._unplaced = {listing.query: listing for listing in evidence.listings}
+        for query, _ in evidence.trace.splits:  # a later visit splits some without asking them
+            self._unplaced.setdefault(query, Listing(query))
         self.stuck = {} if is_whole else evidence.trace.stuck
         self.failed = {listing.query: listing for listing in evidence.listings.failed()}
         self._splits: defaultdict[Query, list[Split]] = defaultdict(list)
