@@ -15,8 +15,9 @@ from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.items import ItemError, ItemFactory
 from harvest_core.crawl.runs.facts import RunFacts
 from harvest_core.crawl.runs.series import Series
+from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import SettingError
-from harvest_core.crawl.team import ClusterError, Team
+from harvest_core.crawl.team import TAKEN_OVER, ClusterError, Team
 from harvest_core.crawl.verdict import RAN_TO_ITS_END
 from harvest_core.rows.records import ERROR_FIELD
 
@@ -65,6 +66,8 @@ class Output:
         #: Told of each row as it becomes an item.
         self.on_row: Callable[[Row], None] = lambda row: None
         self.series = Series(crawler, team, job, self.fields)
+        #: Whether other workers finish the requests of one that stops.
+        self.shares_work = shares_queue(crawler.settings)
         #: Gives the reviewed verdict for a finish reason, or None if the job had no work.
         self.judge: Callable[[str], Coverage | None] = lambda reason: None
         if self.series.tells_changes:
@@ -138,10 +141,9 @@ class Output:
             await self.send(item)
 
     async def _send_changes(self, team: Team, reason: str) -> None:
-        coverage = self.judge(reason)
-        if not team.is_last:
-            self.series.leave(coverage if reason in RAN_TO_ITS_END else None)
-        if not (team.is_last and coverage):
+        if self._has_lost_pages(team, reason):
+            self.series.fall_short()
+        if not (team.is_last and self.judge(reason)):
             return
         # Whichever rows have changed, a command's file has the same columns.
         columns = self.series.census.filled if RunFacts.of(self._crawler).is_command else ()
@@ -151,3 +153,14 @@ class Output:
             change["_old"] = old and self._load(dict(old))
             if (item := self._build(change)) is not None:
                 await self.send(item)
+
+    def _has_lost_pages(self, team: Team, reason: str) -> bool:
+        """Such as the last worker's verdict would not know of."""
+        assert self._crawler.stats
+        if not self.shares_work and self._crawler.stats.get_value(TAKEN_OVER):
+            return True
+        if team.is_last:
+            return False
+        coverage, is_stopped = self.judge(reason), reason not in RAN_TO_ITS_END
+        is_short = not self.shares_work if is_stopped else bool(coverage and coverage.is_failure)
+        return is_short or RunFacts.of(self._crawler).has_error

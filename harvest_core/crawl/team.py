@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
     Resend = Callable[[Any], Awaitable[None]]
 
+#: The stat of the dead workers that this one has taken over from.
+TAKEN_OVER = "harvest/cluster/workers_taken_over"
+
 
 class ClusterError(HarvestError):
     """This worker cannot take part in the shared crawl, or no longer can."""

@@ -70,6 +70,7 @@ class Run:
         typed = {"dump": dump_row, "load": load_row} if CrawlFields.of(crawler).schema else {}
         self._output = Output(crawler, team_of(crawler), "deepweb", "DEEPWEB_ITEM_CLASS", **typed)
         self._output.series.has_fields, self._output.judge = bool(typed), self._judge_at_close
+        self._output.shares_work = True
         self._roster = _choose_roster(crawler, urls, hints)
         self._crawl: Crawl | None = None
         self._has_failed = False

@@ -66,7 +66,8 @@ class Command(HarvestCommand):
         return HarvestSpider, {"name": "harvest", "start_urls": args}
 
     def progress(self, stats: dict[str, Any]) -> str:
-        requests = counted(stats.get("downloader/request_count", 0), "request")
+        sent = stats.get("downloader/request_count", 0) - stats.get("robotstxt/request_count", 0)
+        requests = counted(max(sent, 0), "request")
         if not (stats.get("harvest/scouted") or stats.get("harvest/rows")):
             return f"Scouting: {requests}"
         line = f"{counted(stats.get('harvest/rows', 0), 'row')} from {requests}"

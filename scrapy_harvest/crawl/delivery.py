@@ -31,7 +31,7 @@ class Delivery:
         self.output = Output(
             crawler, team_of(crawler), "harvest", "HARVEST_ITEM_CLASS", dump=dump_row, load=load_row
         )
-        self.output.series.has_fields = True
+        self.output.series.has_fields = self.output.shares_work = True
         self._ready: deque[Any] = deque()
 
     def take(self, shelf: Shelf, found: Found) -> None:

@@ -64,3 +64,9 @@ def test_only_held_requests_are_stopped_at_a_redirect(serve, scrapy):
     )
     assert other.targets == ["/theirs"]
     assert run.items == [{"error": "OutOfScope"}]
+
+
+def test_robots_txt_holds_where_allowed_domains_lacks_the_site(serve, scrapy):
+    site = serve({"/robots.txt": "User-agent: *\nDisallow: /", "/": "<p>Private</p>"})
+    run = scrapy.run("records", site.url(), "-a", "allowed_domains=other.example")
+    assert (site.targets, run.status) == ([], 1)

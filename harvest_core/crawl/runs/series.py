@@ -162,11 +162,10 @@ class Series:
             self._coverage = coverage
         return coverage
 
-    def leave(self, coverage: Coverage | None) -> None:
+    def fall_short(self) -> None:
         """Tell the last worker what only this one knows: a lost page is no removed record."""
-        if self._facts.has_error or (coverage and coverage.is_failure):
-            with self._guarded():
-                self._team.scratch.put("short", {"": "Another worker fell short. See its log."})
+        with self._guarded():
+            self._team.scratch.put("short", {"": "Another worker fell short. See its log."})
 
     def changes(self) -> Iterator[Change]:
         """For the last worker, once it has reviewed the verdict."""
