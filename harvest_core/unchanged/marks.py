@@ -13,7 +13,7 @@ from enum import Enum
 
 from harvest_core.page.urls import parameters_of, route_of
 from harvest_core.pager.data.answers import Answered
-from harvest_core.secrets import is_secret_name, looks_random
+from harvest_core.secrets import is_of_the_visit, is_secret_name, looks_random
 
 
 class Mark(str, Enum):
@@ -30,7 +30,8 @@ _DAY, _ZONES = timedelta(days=1), timedelta(hours=12)
 _W3C_DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-][\d:]+)?)?")
 _FILE = re.compile(r".*(/|\.html?)")
 _SHORTEST_HASH = 8
-_NAMED_TAG = re.compile(r"""(?i)<(?:input|meta)\b[^<>]{0,300}?name=["']?([\w-]+)[^<>]*>""")
+_NAMED_TAG = re.compile(r"""(?i)<(input|meta)\b[^<>]{0,300}?name=["']?([\w-]+)(?![\w-])[^<>]*>""")
+_VALUE = re.compile(r"""(?i)(\s(?:value|content)=)(?:"[^"]*"|'[^']*'|[^\s>]*)""")
 _PASSING = re.compile(
     r"<!--[^<>]*-->"
     r"""|(?i:nonce|token|csrf)["']?\s?[=:]\s?["'][^"'<>]*"""
@@ -38,7 +39,7 @@ _PASSING = re.compile(
     r"|\b1\d{9}(?:\d{3})?\b"
 )
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{12,}")
-_PAGING = ("next", "last")
+_PAGING = ("first", "prev", "previous", "next", "last")
 
 
 def stated(headers: Mapping[str, str], date: str) -> dict[Mark, str]:
@@ -73,8 +74,18 @@ def leads_on_beside_its_body(headers: Mapping[str, str], body: bytes) -> bool:
         "set-cookie" in headers
         or any(fact.path[0] == "header" or fact.name in _PAGING for fact in facts)
         or body[:100].lstrip().startswith(b"[")  # a bare list has nowhere else for its paging
-        or any(map(is_secret_name, _NAMED_TAG.findall(body.decode("latin-1"))))
+        or without_tokens(body) != body
     )
+
+
+def without_tokens(body: bytes) -> bytes:
+    """With no value in the inputs and meta tags that hold a visit's tokens."""
+
+    def emptied(tag: re.Match[str]) -> str:
+        is_token = is_secret_name if tag[1].lower() == "input" else is_of_the_visit
+        return _VALUE.sub(r'\1""', tag[0]) if is_token(tag[2]) else tag[0]
+
+    return _NAMED_TAG.sub(emptied, body.decode("latin-1")).encode("latin-1")
 
 
 def are_alike(one: bytes, other: bytes) -> bool:
@@ -112,7 +123,5 @@ def _is_hash_of(tag: str, body: bytes) -> bool:
 
 
 def _gist(body: bytes) -> str:
-    text = _NAMED_TAG.sub(lambda tag: tag[0] * (not is_secret_name(tag[1])), body.decode("latin-1"))
-    return _LONG_WORD.sub(
-        lambda word: word[0] * (not looks_random(word[0])), _PASSING.sub("", text)
-    )
+    text = _PASSING.sub("", without_tokens(body).decode("latin-1"))
+    return _LONG_WORD.sub(lambda word: "" if looks_random(word[0]) else word[0], text)

@@ -18,7 +18,7 @@ from harvest_core.notes import Notes
 from harvest_core.unchanged.marks import Mark
 
 #: A page is fetched in full at least once in so many times that it is wanted.
-TURNS = 40
+TURNS = 50
 #: A page is dropped if it was last wanted so long before the last run.
 IDLE_SECONDS = 35 * 24 * 3600
 _ENTRIES, _BODIES, _ROOM = "unchanged pages 1", "unchanged bodies 1", "unchanged room"

@@ -178,12 +178,12 @@ class Reuse:
         lasting = marks.lasting(said, response.body, sent_at)
         is_dead_end = bool(lasting) and marks.leads_on_beside_its_body(headers, response.body)
         is_of_use = lasting and (is_record or not is_dead_end) and headers.get("vary") != "*"
-        if not is_of_use or self._secrets.are_in(response.body):
+        if not is_of_use or self._secrets.are_in(body := marks.without_tokens(response.body)):
             self.pages.remove(url)
             return False
         content_type = headers.get("content-type", "")
         entry = Entry(kind, _variant(request), content_type, lasting, is_record, is_dead_end)
-        return self._put(url, entry._replace(wanted_at=int(time())), response.body)
+        return self._put(url, entry._replace(wanted_at=int(time())), body)
 
     def _put(self, url: str, entry: Entry, body: bytes) -> bool:
         if not ((is_kept := self.pages.put(url, entry, body)) or self._is_full):
