@@ -55,6 +55,9 @@ def test_the_changes_are_the_true_ones_after_a_kill_and_a_block(serve, scrapy, c
     good = job.run(scrapy, *CHANGES)
     assert (changes(good), good.status) == (truth, 0)
     assert "Changes: 2 new, 2 changed, 2 removed." in good.stderr
+    stats = good.stats
+    assert stats["harvest/changes/new"] == stats["harvest/changes/changed"] == 2
+    assert stats["harvest/changes/removed"] == 2
     ids = {item["title"]: item["_id"] for item in first.items}
     assert all(ids[x["title"]] == x["_id"] for x in good.items if x["_change"] != "new")
 
