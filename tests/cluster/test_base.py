@@ -233,12 +233,12 @@ def test_another_format_is_refused(redis_server):
         join(redis_server.url)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_crawl_of_an_earlier_format_is_joined_and_becomes_version_3(redis_server, version):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_crawl_of_an_earlier_format_is_joined_and_becomes_version_4(redis_server, version):
     client, key = redis_server.client, "numbers:harvest:crawl"
     client.hset(key, mapping={"version": version, "opened": 42})
     join(redis_server.url)
-    assert client.hmget(key, "version", "opened") == [b"3", b"42"]
+    assert client.hmget(key, "version", "opened") == [b"4", b"42"]
 
 
 def test_a_lease_lasts_until_it_is_released_or_its_owner_dies(redis_server):

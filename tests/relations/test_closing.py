@@ -111,7 +111,7 @@ def test_a_finished_state_gives_what_the_site_has_now_by_its_patterns(scrapy, se
     assert look_up(old[BOOKS[0][0]]).status == 0  # a site that is down takes nothing away
     site.pages = shop([1, 2, 3, 40, 41])  # no seed is left
     site.pages["/book/3"] = book_page(3).replace(BOOKS[3][1], "Ivo Lind")
-    run = run_dipre(scrapy, *arguments)
+    run = run_dipre(scrapy, *arguments, "--accept")  # most of the books are gone
     now = [BOOKS[1], BOOKS[2], (BOOKS[3][0], "Ivo Lind"), BOOKS[40], BOOKS[41]]
     assert (run.status, books_in(run), run.stats["dipre/pages"]) == (0, sorted(now), 6)
     assert old[BOOKS[1][0]]["_id"] in {item["_id"] for item in run.items}

@@ -270,6 +270,10 @@ class Series:
         except (sqlite3.Error, StateError) as error:
             logger.debug("The state failed", exc_info=True)
             if not self._is_broken:
-                report_error(self._crawler, f"Cannot compare this run with earlier ones: {error}")
+                text = f"Cannot compare this run with earlier ones: {error}"
+                if self._facts.has_error:  # a full disk is one error
+                    logger.warning("%s", text)
+                else:
+                    report_error(self._crawler, text)
                 Emitter.of(self._crawler).stop(FINISH_REASON)
             self._is_broken = True
