@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     Resend = Callable[[Any], Awaitable[None]]
 
+#: The topic under which any component tells every worker what speaks against the run.
+DOUBTS = "doubts"
 #: The stat of the dead workers that this one has taken over from.
 TAKEN_OVER = "harvest/cluster/workers_taken_over"
 

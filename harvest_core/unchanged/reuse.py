@@ -13,6 +13,7 @@ from harvest_core.crawl.detail_requests import OF_A_RECORD
 from harvest_core.crawl.errors import asked_for
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.submissions import submission_of
+from harvest_core.crawl.team import DOUBTS
 from harvest_core.pager.onward import headers_of
 from harvest_core.pager.statuses import GONE
 from harvest_core.rows.repeats import digest
@@ -210,7 +211,7 @@ class Reuse:
 
     def _tell_doubts(self) -> None:
         for claim, text in self.trust.doubts().items():
-            self._team.note("doubts", claim, text)
+            self._team.note(DOUBTS, claim, text)
         self._team.keep.commit()
 
     def _count(self, name: str, number: int = 1) -> None:

@@ -13,7 +13,7 @@ from scrapy.utils.asyncio import call_later
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from harvest_core.cluster import Cluster
+from harvest_core.cluster import Cluster, team_of
 from harvest_core.crawl import compat
 from harvest_core.crawl.downloads import DownloadWatch
 from harvest_core.crawl.emitting import Emitter
@@ -22,7 +22,7 @@ from harvest_core.crawl.pacing import Halted, Pacer, Stopped
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.settings import read_bool, read_int, read_patterns
 from harvest_core.crawl.state_failure import StateGuard
-from harvest_core.crawl.team import ClusterError
+from harvest_core.crawl.team import DOUBTS, ClusterError
 from harvest_core.crawl.verdict import close_if_short
 from scrapy_depta.crawl.fields import CrawlFields
 from scrapy_depta.crawl.looking import Looker
@@ -264,6 +264,7 @@ class Run:
         with self._watching():
             if self._is_over and not self._guard.has_failed:
                 has_left = any(site.shelf.has("left") for site in self._sites)
-                self._visit.end(has_left_tasks=has_left)
+                is_doubted = bool(team_of(self._crawler).notes(DOUBTS))  # then all is read again
+                self._visit.end(has_left_tasks=has_left and not is_doubted)
         self._delivery.output.explain_empty_share()
         self._coverage = self._announcer.conclude()

@@ -29,7 +29,7 @@ from harvest_core.crawl.runs.facts import RunFacts
 from harvest_core.crawl.settings import SettingError, read_bool, wants_changes
 from harvest_core.crawl.state import RETRY_SECONDS, StateError, stores_closing
 from harvest_core.crawl.state_failure import FINISH_REASON
-from harvest_core.crawl.team import ClusterError
+from harvest_core.crawl.team import DOUBTS, ClusterError
 from harvest_core.crawl.verdict import requests_sent
 from harvest_core.crawl.wiring import report_section
 from harvest_core.rows.column_types import ColumnTypes
@@ -47,8 +47,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 Row = dict[str, Any]
 
-#: The topic under which any component tells every worker what speaks against the run.
-DOUBTS = "doubts"
 MAX_DOUBTS = 3
 _ADVICE = "If the site is really so, run it once with --accept (HARVEST_ACCEPT)."
 
