@@ -1,7 +1,8 @@
 """Result pages used on tables behind a capped form, in memory: form_pages.py FOLDER [SITE ...]
 
 FOLDER has sites.json, serve.py and baselines.py. The planner is told the fields alone, and its
-pages include its probes. The baselines are also told the cap and the bounds of each range.
+pages include its probes. The baselines are also told the cap and the bounds of each range. The
+next visit is to the same table, with the memory of the first.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from scrapy_deepweb.planning import (
     Choice,
     Cursor,
     Field,
+    Memory,
     Option,
     Order,
     Page,
@@ -83,8 +85,9 @@ class Search:
             return Total(self.site.k, at_least=True)
         return Total(int(float(f"{count:.2g}")) if self.site.fault == "rounded" else count)
 
-    def crawl(self, mutual_information: bool) -> Planner:
-        planner = Planner(list(self.fields.values()), mutual_information=mutual_information)
+    def crawl(self, mutual_information: bool, memory: Memory | None = None) -> Planner:
+        fields = list(self.fields.values())
+        planner = Planner(fields, mutual_information=mutual_information, memory=memory)
         while asks := planner.take(16):
             for ask in asks:
                 planner.tell(ask, self.answer(ask))
@@ -101,12 +104,13 @@ def main() -> None:
     specs = json.loads((args.folder / "sites.json").read_text(encoding="utf-8"))
 
     print("Pages, and in brackets the reachable rows that were missed.")
-    titles = ("site", "with MI", "without MI", "depth first", "hybrid")
+    titles = ("site", "with MI", "without MI", "next visit", "depth first", "hybrid")
     print("".join(f"{title:>16}" for title in titles))
     for name in args.sites or specs:
         site = serve.Site(args.folder, name)
-        runs = [Search(site).crawl(informed).progress() for informed in (True, False)]
-        results = [(run.asks, run.rows) for run in runs]
+        planners = [Search(site).crawl(informed) for informed in (True, False)]
+        planners.append(Search(site).crawl(True, planners[0].memory()))
+        results = [(run.asks, run.rows) for run in map(Planner.progress, planners)]
         for crawler in (baselines.depth_first, baselines.hybrid):
             oracle = baselines.SiteOracle(serve.Site(args.folder, name))
             rows = len(crawler(oracle, oracle.fields).rows)

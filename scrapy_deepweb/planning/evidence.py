@@ -11,7 +11,7 @@ from harvest_core.rows.records import Total
 from .answers import Answer
 from .cell_values import Column
 from .counts import Counts
-from .fields import Field, Filter, Order, Query, Term
+from .fields import Field, Filter, Order, Query, Range, Term
 from .listings import Listing, Listings
 from .memory import Place, Tree
 from .records import Records
@@ -91,6 +91,15 @@ class Evidence:
     """Dependent selects for which a lookup has brought options."""
     widened: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+
+    def outline(self) -> tuple[str, ...]:
+        """Each field's kind, and whether it works and rows show it. Options may come and go."""
+        return tuple(
+            f"{f.name} {f.period.name if isinstance(f, Range) and f.dates else type(f).__name__}"
+            + " dropped" * (f.name in self.findings.dropped)
+            + " shown" * (f.name in self.findings.columns)
+            for f in sorted(self.fields, key=lambda one: one.name)
+        )
 
     def orders(self, most: int | None = None) -> list[tuple[str, Term]]:
         """The terms that sort a list in another order, at most so many for each control."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from .fields import Field, Match, Query, Range, Term
+from .fields import Match, Query, Term
 
 #: A query, and the fields that were spent on it.
 Place: TypeAlias = tuple[Query, frozenset[str]]
@@ -50,6 +50,7 @@ class Probed:
 @dataclass(frozen=True)
 class Tree:
     form: tuple[str, ...] = ()
+    """As `Evidence.outline` gives it."""
     first_list: int = 0
     """The length of the broadest list, which changes with the cap."""
     room: int = 0
@@ -64,9 +65,9 @@ class Tree:
     def at(self) -> Mapping[Place, Branch]:
         return {(branch.query, branch.spent): branch for branch in self.branches}
 
-    def fits(self, fields: Iterable[Field], first_list: int) -> bool:
+    def fits(self, form: tuple[str, ...], first_list: int) -> bool:
         is_same_cap = abs(first_list - self.first_list) <= CAP_DRIFT * self.first_list
-        return is_same_cap and self.form == outline(fields)
+        return is_same_cap and self.form == form
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,3 @@ class Memory:
     tree: Tree = Tree()
     probed: Mapping[str, Probed] = field(default_factory=dict)
     """Only of a visit that a total proved complete, since only such a one can do without probes."""
-
-
-def outline(fields: Iterable[Field]) -> tuple[str, ...]:
-    """What gives terms their meaning. Options may come and go."""
-    kinds = (
-        (f.name, f.period.name if isinstance(f, Range) and f.dates else type(f).__name__)
-        for f in fields
-    )
-    return tuple(sorted(map(" ".join, kinds)))

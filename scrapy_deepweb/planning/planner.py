@@ -194,7 +194,7 @@ class Planner:
         self._listings.knows_controls = True
         roots, base, _ = start
         evidence.base = base
-        if memory.tree.fits(evidence.fields, len(base.numbers)):
+        if memory.tree.fits(evidence.outline(), len(base.numbers)):
             evidence.earlier = memory.tree
 
         await try_dependents(base.query, evidence)

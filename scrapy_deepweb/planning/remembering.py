@@ -15,7 +15,7 @@ from harvest_core.rows.coverage import Verdict
 from .evidence import Evidence
 from .fields import Choice, Filter, Query, Range, Span, Term, Text
 from .lengths import SHORTEST_CUT
-from .memory import Branch, Part, Place, Tree, outline
+from .memory import Branch, Part, Place, Tree
 from .ranges import in_order
 from .records import RecordSet
 from .splitting import FILL, Split, pack_options
@@ -34,7 +34,7 @@ def next_tree(evidence: Evidence, pages: int, verdict: Verdict) -> Tree:
     tidier = _Tidier(evidence)
     branches = tuple(branch for top in tidier.tops() for branch in tidier.branches(top, ()))
     return Tree(
-        outline(evidence.fields),
+        evidence.outline(),
         len(evidence.base.numbers) if evidence.base else 0,
         tidier.room,
         earlier.price if earlier.branches else price,
