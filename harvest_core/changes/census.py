@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from harvest_core.changes.values import Row, is_blank, is_ours
@@ -10,6 +11,7 @@ from harvest_core.page.urls import site_of
 from harvest_core.rows.identity import MIN_ROWS_TO_COMPARE
 
 MAX_COLUMNS, MAX_SITES = 500, 500
+NEARLY_ALWAYS, FALL_IN_SHARE, MIN_BLANK_ROWS = 0.9, 0.15, 3
 #: Pages come in any order, so a rank does not always follow the one before.
 MIN_STEPS_OF_ONE = 0.6
 
@@ -21,6 +23,13 @@ class Census:
     filled: dict[str, int] = field(default_factory=dict)
     sites: dict[str, int] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> Census:
+        census = cls()
+        for row in rows:
+            census.add(row)
+        return census
+
     def add(self, row: Row) -> None:
         self.rows += 1
         for name, value in row.items():
@@ -31,6 +40,16 @@ class Census:
 
     def share(self, column: str) -> float:
         return self.filled.get(column, 0) / max(self.rows, 1)
+
+    def emptied_in(self, now: Census) -> list[str]:
+        """The fields that were nearly always filled, and no longer are."""
+        falls = {name: self.share(name) - now.share(name) for name in self.filled}
+        return [
+            name
+            for name, fall in falls.items()
+            if not is_ours(name) and self.share(name) >= NEARLY_ALWAYS and fall > FALL_IN_SHARE
+            if fall * now.rows >= MIN_BLANK_ROWS or (now.rows and not now.filled.get(name))
+        ]
 
 
 class Ranks:

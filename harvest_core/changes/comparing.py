@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from harvest_core.changes.census import Census
 from harvest_core.changes.pairing import Pairing, Rows
 from harvest_core.changes.values import VALUE, Row, differences, is_blank, is_less_of, is_ours
 from harvest_core.notes import Notes
@@ -43,10 +44,12 @@ class Terms:
     is_slow: bool = False
     #: Whether the changes that failed runs have told are told again.
     repeats: bool = False
-    #: Columns that tell nothing; whose blanks are not believed; that the earlier rows lack.
-    ignored: Collection[str] = ()
-    emptied: Collection[str] = ()
-    added: Collection[str] = ()
+    #: Whether fields that have emptied are taken to be so; whether they are what it failed by.
+    trusts_blanks: bool = True
+    is_doubted: bool = False
+    #: Whether the user has chosen the columns.
+    has_fields: bool = False
+    ranks: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,21 @@ class Comparison:
 
     def __init__(self, notes: Notes, old: str, new: str, rows: Rows, terms: Terms) -> None:
         self._notes, self._old, self._new, self._rows, self._terms = notes, old, new, rows, terms
-        unsure = {*terms.emptied, *terms.added}
-        self._earlier = Pairing(self._earlier_rows, rows, terms.ignored, unsure).earlier
+        before, now = (Census.of(row for _, row in its()) for its in (self._earlier_rows, rows))
+        emptied = before.emptied_in(now)
+        self._ignored = {
+            *terms.ranks,
+            *(n for n in emptied if not now.filled.get(n) and terms.trusts_blanks),
+        }
+        if terms.has_fields and now.rows:  # the user no longer asks for them
+            self._ignored |= before.filled.keys() - now.filled.keys()
+        self._emptied = (
+            [] if terms.trusts_blanks else [n for n in emptied if n not in self._ignored]
+        )
+        risen = [name for name in now.filled if now.share(name) - before.share(name) > 0.5]
+        self._added = [] if terms.has_fields else risen
+        unsure = {*emptied, *risen} if before.rows else set()
+        self._earlier = Pairing(self._earlier_rows, rows, terms.ranks, unsure).earlier
         self._restless = self._find_restless()
 
     def changes(self) -> Iterator[Change]:
@@ -110,8 +126,10 @@ class Comparison:
         shown = set(self._earlier.values())
         yield from (self._missing(entry) for key, entry in self._entries() if key not in shown)
 
-    def _first(self, row: Row) -> tuple[_Entry, Change]:
+    def _first(self, row: Row) -> tuple[_Entry | None, Change | None]:
         terms = self._terms
+        if terms.is_doubted and self._emptied and all(is_blank(row.get(n)) for n in self._emptied):
+            return None, None  # it may be no record at all
         entry = _Entry(dict(row), row["_id"], terms.time, {} if terms.is_failure else None)
         return entry, Change(NEW, row)
 
@@ -138,18 +156,17 @@ class Comparison:
 
     def _still_held(self, old: Row, new: Row) -> dict[str, Any]:
         """The earlier values that the run could not read."""
-        names = [name for name in self._terms.emptied if is_blank(new.get(name))]
+        names = [name for name in self._emptied if is_blank(new.get(name))]
         if new.get(ERROR_FIELD):
             names += [name for name in old if is_less_of(old[name], new.get(name))]
         return {name: old[name] for name in names if name in old and not is_ours(name)}
 
     def _old_values(self, old: Row, new: Row) -> dict[str, Any]:
-        terms = self._terms
         return {
             name: old.get(name)
             for name in {**old, **new}
-            if not (is_ours(name) or name in terms.ignored)
-            if name in old or name not in terms.added
+            if not (is_ours(name) or name in self._ignored)
+            if name in old or name not in self._added
             if any(
                 (name, x) not in self._restless for x in differences(old.get(name), new.get(name))
             )

@@ -11,14 +11,18 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
 from harvest_core.changes.census import Census
-from harvest_core.changes.values import is_ours
 from harvest_core.rows.coverage import Coverage
 
 MAX_RUNS = 60
-NEARLY_ALWAYS, FALL_IN_SHARE = 0.9, 0.15
 LARGE_FALL = 0.25
 #: Fewer rows than these come and go by chance.
-MIN_BLANK_ROWS, MIN_LOST_ROWS = 3, 5
+MIN_LOST_ROWS = 5
+#: How a run has ended. Only runs that ended alike are compared.
+FAILED, LIMITED, WHOLE = range(3)
+
+
+def standing_of(coverage: Coverage) -> int:
+    return FAILED if coverage.is_failure else WHOLE if coverage.verdict.is_success else LIMITED
 
 
 @dataclass
@@ -39,26 +43,15 @@ class Standard:
     """The table that the next run should be like."""
 
     census: Census = field(default_factory=Census)
-    #: False while every run has failed. It then only keeps the columns steady.
-    is_sound: bool = False
-    ranks: list[str] = field(default_factory=list)
+    standing: int = FAILED
     types: list[dict[str, object]] = field(default_factory=list)
-
-    def emptied(self, now: Census) -> list[str]:
-        """The fields that were nearly always filled, and no longer are."""
-        before = self.census
-        falls = {name: before.share(name) - now.share(name) for name in before.filled}
-        return [
-            name
-            for name, fall in falls.items()
-            if not is_ours(name) and before.share(name) >= NEARLY_ALWAYS and fall > FALL_IN_SHARE
-            if fall * now.rows >= MIN_BLANK_ROWS or (now.rows and not now.filled.get(name))
-        ]
+    #: Those that a command was given.
+    urls: list[str] = field(default_factory=list)
 
     def doubts(self, now: Census, coverage: Coverage, *, of_fields: bool) -> Iterator[str]:
         """`of_fields`: the columns are the user's choice, so one that is gone was taken away."""
         before = self.census
-        for name in self.emptied(now):
+        for name in before.emptied_in(now):
             if name in now.filled or not of_fields:
                 yield (
                     f"The field {name!r} is filled in {now.share(name):.0%} of the rows, and was "
@@ -82,8 +75,8 @@ class History:
     standard: Standard = field(default_factory=Standard)
     #: Which of the two topics holds the rows that changes are told against.
     side: int = 0
-    #: When the visit began that the latest run took part in.
-    visit: float = 0
+    #: The columns that only number those rows.
+    ranks: list[str] = field(default_factory=list)
 
     @classmethod
     def from_text(cls, text: str | None) -> History:
@@ -96,7 +89,13 @@ class History:
     def to_text(self) -> str:
         return json.dumps(asdict(self))
 
-    def add(self, run: Run, standard: Standard) -> None:
+    def add(self, run: Run, standard: Standard, *, is_accepted: bool = False) -> None:
+        """A standard from a run that failed only keeps the columns steady."""
         self.runs = [*self.runs, run][-MAX_RUNS:]
-        if not run.is_failure or (standard.census.rows and not self.standard.is_sound):
+        is_as_good = standard.standing >= self.standard.standing
+        if (
+            (is_as_good or is_accepted)
+            if standard.standing
+            else is_as_good and standard.census.rows
+        ):
             self.standard = standard

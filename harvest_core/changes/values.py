@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
-from harvest_core.changes.ages import has_aged, may_be_an_age, without_ages
+from harvest_core.changes.ages import has_aged, may_have_aged, without_ages
 from harvest_core.secrets import without_secrets
 
 #: A row as JSON has it.
@@ -31,20 +31,22 @@ def essence(value: object) -> str:
         return ""
     if isinstance(value, list):
         return "\n".join(sorted(filter(None, map(essence, value))))
+    if isinstance(value, dict):
+        return json.dumps({name: essence(part) for name, part in value.items()}, sort_keys=True)
     if not isinstance(value, str):
-        return json.dumps(value, sort_keys=True)
+        return json.dumps(value)
     text = " ".join(value.split())
-    return without_secrets(text) if _is_an_address(text) else without_ages(text)
+    return without_secrets(text) if is_an_address(text) else without_ages(text)
 
 
 def differences(old: object, new: object) -> set[str]:
     """Name the parts that differ: `VALUE`, or those that some sites change for every visit."""
     if old == new or (was := essence(old)) == (now := essence(new)) or has_aged(was, now):
         return set()
-    if may_be_an_age(was) and may_be_an_age(now):
+    if may_have_aged(was, now):
         return {"age"}
     olds, news = ([address.partition("?") for address in text.split()] for text in (was, now))
-    if len(olds) != len(news) or not _is_an_address(was.partition("\n")[0]):
+    if len(olds) != len(news) or not is_an_address(was.partition("\n")[0]):
         return {VALUE}
     pairs = list(zip(olds, news, strict=True))
     parts = {VALUE for a, b in pairs if a[0] != b[0]}
@@ -60,7 +62,7 @@ def is_less_of(whole: object, part: object) -> bool:
     return essence(whole).startswith(essence(part).partition("…")[0].rstrip(" .[("))
 
 
-def _is_an_address(text: str) -> bool:
+def is_an_address(text: str) -> bool:
     return text.startswith(("http://", "https://")) and " " not in text
 
 

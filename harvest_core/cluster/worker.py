@@ -26,10 +26,11 @@ from harvest_core.crawl import compat
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import overwrites
+from harvest_core.crawl.runs.resuming import visits_anew
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool, read_float, wants_changes
 from harvest_core.crawl.state import RETRY_SECONDS, kept_in_state, stores_closing
-from harvest_core.crawl.team import ClusterError, Outbox, Team
+from harvest_core.crawl.team import RESUMED, ClusterError, Outbox, Team
 from harvest_core.crawl.wiring import one_per_crawler
 
 if TYPE_CHECKING:
@@ -186,7 +187,8 @@ class Cluster(Team):
         settings = self._crawler.settings
         afresh = read_bool(settings, "SCHEDULER_FLUSH_ON_START", False)
         is_fed = hasattr(self._crawler.spidercls, "redis_key")  # as scrapy-redis's spiders are
-        outcome = self._roster.join(afresh=afresh, is_fed=is_fed, recurs=wants_changes(settings))
+        is_anew = afresh or (not is_fed and visits_anew(settings, self))
+        outcome = self._roster.join(afresh=is_anew, is_fed=is_fed, recurs=wants_changes(settings))
         self._is_fresh = outcome == "started" and (
             afresh or wants_changes(settings) or not self._persists
         )
@@ -195,6 +197,7 @@ class Cluster(Team):
         place = f"{self._roster.prefix!r} in Redis at {self._connection.address}"
         logger.info("Worker %s %s the crawl %s", self.worker, outcome, place)
         if outcome == "resumed":
+            self.note(RESUMED, "", "yes")
             logger.warning("Resuming the unfinished crawl %s", place)
         elif outcome == "joined" and afresh:
             logger.warning("Joining the crawl %s, not clearing it: it has a live worker", place)

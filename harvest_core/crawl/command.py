@@ -192,7 +192,7 @@ class HarvestCommand(BaseRunSpiderCommand):
             keep_earlier_files(self.settings)
             compat.use_bundled_suffix_list()
             self._choose_addon()
-            self._crawl(spider, arguments)
+            self._crawl(spider, arguments, args)
         except UsageError:
             raise
         except Exception as error:
@@ -216,7 +216,7 @@ class HarvestCommand(BaseRunSpiderCommand):
         self.settings.set("ADDONS", addons, "cmdline")
         add_component(self.settings, "ADDONS", own, 0)
 
-    def _crawl(self, spider: type[Spider], arguments: dict[str, Any]) -> None:
+    def _crawl(self, spider: type[Spider], arguments: dict[str, Any], args: list[str]) -> None:
         from harvest_core.crawl.emitting import Emitter
         from harvest_core.crawl.redaction import Redaction
         from harvest_core.crawl.runs.facts import RunFacts
@@ -235,6 +235,8 @@ class HarvestCommand(BaseRunSpiderCommand):
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
         facts = RunFacts.of(crawler)
         facts.is_command, facts.is_preview = True, not feeds
+        addresses = (arg.strip() for arg in args if "://" in arg and not arg.startswith("file:"))
+        facts.urls = [Redaction.of(crawler).clean_url(url).rstrip("/") for url in addresses]
         preview = Preview()
         show = self.watch(crawler) or preview.show
         if not feeds:

@@ -21,7 +21,8 @@ from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
+from weakref import WeakKeyDictionary
 
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter, CsvItemExporter
@@ -31,12 +32,17 @@ from harvest_core.crawl.files import replacing
 from harvest_core.crawl.partial import PartialFile
 from harvest_core.crawl.spool import Spool
 
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
 BYTE_ORDER_MARK = "\ufeff"
 #: For new columns, a partial file is rewritten once it has grown by this share since the last time.
 REWRITE_SHARE = 0.02
 
 #: Whether the item that is on its way through the pipelines and feeds is ours.
 processing_ours = ContextVar("processing_ours", default=False)
+#: The header of a crawl's feeds if they get no row, as in a week with no changes.
+expected_columns: WeakKeyDictionary[Crawler, list[str]] = WeakKeyDictionary()
 
 
 class CsvExporter(BaseItemExporter):
@@ -223,6 +229,21 @@ class CsvExporter(BaseItemExporter):
 
 
 class CrawlCsvExporter(CsvExporter):
+    _crawler: Crawler | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> CrawlCsvExporter:
+        exporter = cls(*args, **kwargs)
+        exporter._crawler = crawler
+        return exporter
+
+    def finish_exporting(self) -> None:
+        if not self._count and self._crawler and self._crawler in expected_columns:
+            names = () if self._titles else expected_columns[self._crawler]
+            self._columns.update(dict.fromkeys(map(encode_cell, names)))
+            self._has_ours, self._streams = True, False
+        super().finish_exporting()
+
     def is_ours(self, item: object) -> bool:
         return processing_ours.get()
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from harvest_core.changes.comparing import NEW
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
+from harvest_core.crawl.feeds import expected_columns
 from harvest_core.crawl.items import ItemError, ItemFactory
 from harvest_core.crawl.runs.facts import RunFacts
 from harvest_core.crawl.runs.series import Series
@@ -145,9 +146,13 @@ class Output:
             self.series.fall_short()
         if not (team.is_last and self.judge(reason)):
             return
-        # Whichever rows have changed, a command's file has the same columns.
-        columns = self.series.census.filled if RunFacts.of(self._crawler).is_command else ()
-        blank = dict.fromkeys(name for name in columns if name != ERROR_FIELD)
+        # Whichever rows have changed, if any, a command's file has the same columns.
+        census = (
+            self.series.census if self.series.census.rows else self.series.history.standard.census
+        )
+        columns = [name for name in census.filled if name != ERROR_FIELD]
+        blank = dict.fromkeys(columns if RunFacts.of(self._crawler).is_command else ())
+        expected_columns[self._crawler] = self.fields or ["_change", *columns, "_old"]
         for kind, row, old in self.series.changes():
             change = {"_change": kind, **blank, **self._load(dict(row))}
             change["_old"] = old and self._load(dict(old))

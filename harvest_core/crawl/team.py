@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 #: The topic under which any component tells every worker what speaks against the run.
 DOUBTS = "doubts"
+RESUMED = "resumed"
 #: The stat of the dead workers that this one has taken over from.
 TAKEN_OVER = "harvest/cluster/workers_taken_over"
 
@@ -56,6 +57,11 @@ class Team:
         self._notes: dict[str, dict[str, str]] = {}
         self._claims = sqlite3.connect(":memory:")  # a third of the size of a dict
         self._claims.execute("CREATE TABLE claims (key PRIMARY KEY, value) WITHOUT ROWID")
+
+    @property
+    def is_resumed(self) -> bool:
+        """Whether the shared crawl has been without workers for a time."""
+        return bool(self.notes(RESUMED))
 
     @property
     def has_keep(self) -> bool:

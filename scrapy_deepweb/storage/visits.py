@@ -11,8 +11,10 @@ from __future__ import annotations
 from time import time
 from typing import TYPE_CHECKING
 
+from harvest_core.cluster import team_of
 from harvest_core.crawl.appending import refuse_appending
 from harvest_core.crawl.detail_requests import keep_pages_of, stored_links
+from harvest_core.crawl.runs.resuming import visits_anew
 from harvest_core.crawl.settings import read_bool
 from harvest_core.crawl.state import RETRY_SECONDS, State, StateError
 
@@ -54,6 +56,8 @@ class ResumableRoster(Roster):
         self._ended_well = [name for name in unnoted if self._ledgers[name].ended_well]
         resumed = [name for name, ledger in self._ledgers.items() if _is_good(ledger)]
         resumed += unnoted if unnoted != self._ended_well else ()
+        if visits_anew(crawler.settings, team_of(crawler)):
+            resumed = []
         for name in resumed:
             self._check_same_job(name)
         if resumed:

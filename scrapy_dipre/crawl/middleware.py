@@ -13,10 +13,11 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.utils.defer import deferred_from_coro
 from w3lib.url import canonicalize_url
 
-from harvest_core.cluster import Cluster
+from harvest_core.cluster import Cluster, team_of
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.redaction import Redaction
+from harvest_core.crawl.runs.resuming import visits_anew
 from harvest_core.crawl.settings import wants_changes
 from harvest_core.crawl.state import StateError
 from harvest_core.crawl.state_failure import StateGuard
@@ -68,6 +69,8 @@ class DipreMiddleware:
             # A project's spider adds to its state, unless it is to tell what has changed.
             recurs = wants_changes(settings) and not settings["JOBDIR"]
             spider = self._own_spider
+            if spider and not cluster and visits_anew(settings, team_of(crawler)):
+                spider.frontier.clear()
             anew = not cluster and (spider.frontier.is_empty() if spider else recurs)
             self._reader = Reader(crawler, task, anew=anew)
             self._reach = (

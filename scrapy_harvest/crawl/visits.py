@@ -10,8 +10,9 @@ import json
 from time import time
 from typing import TYPE_CHECKING
 
-from harvest_core.cluster import Cluster
+from harvest_core.cluster import Cluster, team_of
 from harvest_core.crawl.appending import refuse_appending
+from harvest_core.crawl.runs.resuming import visits_anew
 from harvest_core.crawl.state import RETRY_SECONDS, State, StateError, state_path
 from scrapy_harvest.crawl.searching import forget_searches
 from scrapy_harvest.storage.local import LocalBook
@@ -40,7 +41,9 @@ class Visit:
         else:
             self.book = book = LocalBook((state := State.of(crawler)).db)
             self.is_kept = state_path(crawler.settings) is not None
-            if self._is_resumed(crawler, job):
+            if not visits_anew(crawler.settings, team_of(crawler)) and self._is_resumed(
+                crawler, job
+            ):
                 self._try_again(sites)
             else:
                 forget_searches(state)

@@ -6,7 +6,7 @@ import pytest
 
 from deployment.collections_service import JOB_KEY, JOB_TOKEN, Collections
 from harness import Reply, cluster_settings
-from weekly.weeks import CHANGES, COMMANDS, Job, changes
+from weekly.weeks import CHANGES, COMMANDS, Job, changes, told
 from whole.bookshop import Bookshop, books
 
 SPIDER = """
@@ -200,3 +200,38 @@ def test_a_page_that_one_worker_lacks_removes_nothing(serve, workers, redis_url)
     assert len(week()) == 8
     shop.broken = {"/genre/poetry": Reply("", 403)}
     assert week() == []
+
+
+@pytest.mark.parametrize("command", ["harvest", "dipre"])
+def test_records_that_move_up_after_a_kill_are_not_removed(serve, scrapy, command):
+    job = Job(serve, command)
+    job.run(scrapy, *CHANGES)
+    job.run_killed(scrapy, *CHANGES, after=4)
+    truth = sorted(told("removed", job.shop.stock.pop(4)) for _ in range(2))
+    assert changes(job.run(scrapy, *CHANGES)) == truth
+
+
+def test_a_job_with_a_limit_goes_on_and_removes_nothing_at_first(serve, scrapy):
+    job = Job(serve, "harvest", 200)
+    job.run(scrapy, *CHANGES)
+    truth = job.change()
+    stopped, resumed = (job.run(scrapy, *CHANGES, "--max-requests", n) for n in (25, 1000))
+    assert (stopped.status, resumed.status) == (3, 0)
+    assert changes(resumed) == [one for one in truth if one[0] != "removed"]
+    assert changes(resumed, job.run(scrapy, *CHANGES)) == truth
+
+
+def test_a_week_with_no_changes_has_its_header(serve, scrapy):
+    job, path = Job(serve, "records"), scrapy.directory / "changes.csv"
+    job.run(scrapy, *CHANGES, output=("-O", path))
+    header = path.read_text().splitlines()[0]
+    job.run(scrapy, *CHANGES, output=("-O", path))
+    assert path.read_text().splitlines() == [header]
+
+
+def test_another_list_on_the_same_state_removes_nothing(serve, scrapy):
+    site, output = serve(Bookshop()), ("-O", "items.jsonl")
+    scrapy.run("records", site.url("/genre/crime"), *CHANGES, *output)
+    run = scrapy.run("records", site.url("/genre/poetry"), *CHANGES, *output)
+    assert ({item["_change"] for item in run.items}, run.status) == ({"new"}, 3)
+    assert f"also crawled {site.url('/genre/crime')}" in run.stderr

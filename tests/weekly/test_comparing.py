@@ -13,7 +13,7 @@ from harvest_core.crawl.notes import SqliteNotes
 from harvest_core.rows.identity import id_of_values
 
 FAILED = {"is_failure": True, "is_whole": False}
-WORDS = "oak elm ash fir yew box bay fig gum may".split()
+WORDS = ["oak", "elm", "ash", "fir", "yew", "box", "bay", "fig", "gum", "may"]
 
 
 class Weeks:
@@ -53,7 +53,9 @@ def row(title, name=None, **values):
         ("2 dni temu", "9 dni temu"),
         ("3 дня назад", "2 недели назад"),
         ("3日前", "1ヶ月前"),
-        ("Ends in 3 days", "Ends in 2 hours"),
+        ("yesterday", "Monday"),
+        ("29 days ago", "30+ days ago"),
+        ({"at": "2 days ago"}, {"at": "9 days ago"}),
         ("Oak  desk\n", "Oak desk"),
         (["a", "b"], ["b", "a"]),
         (["a"], "a"),
@@ -73,6 +75,9 @@ def test_no_change(old, new):
         ("Opened 2 days ago by Jo", "Opened 9 days ago by Al"),
         ("Ships in 3 days", "Ships in 5 days"),
         ("il y a 3 chambres", "il y a 4 chambres"),
+        ("3 months left", "36 months left"),
+        ("Delivery: tomorrow", "Delivery: 3 May"),
+        ("il y a un hôtel", "il y a un hangar"),
         ("USA Today", "USA Tomorrow"),
         ("3 left", "2 left"),
         ("3 days ago", None),
@@ -119,14 +124,59 @@ def test_rows_with_one_link_may_change_places():
     assert not weeks.run([row("Desk", "/desk", size="M"), row("Desk", "/desk~2", size="S")])
 
 
-def test_new_addresses_for_all_are_no_change_and_for_one_are_another_record():
-    weeks = Weeks([row(word, f"/old/{word}") for word in WORDS])
-    moved = [row(word, f"/new/{word}") for word in WORDS]
-    assert not weeks.run(moved)
-    assert weeks.run([row("oak", "/new/2"), *moved[1:]]) == [
-        ("new", "oak", None),
-        ("removed", "oak", None),
-    ]
+def test_a_record_that_moves_is_the_same_and_a_namesake_is_another():
+    def rows(folder, oak):
+        return [row(w, f"/{folder}/{w}", **(oak if w == "oak" else {"by": "Jo"})) for w in WORDS]
+
+    first = {"by": "Jo", "town": "Ayr", "pay": "£1"}
+    weeks = Weeks(rows("a", first))
+    assert not weeks.run(rows("b", first))
+    assert weeks.run(rows("c", first | {"pay": "£2"})) == [("changed", "oak", {"pay": "£1"})]
+    other = rows("d", {"by": "Al", "town": "Hull", "pay": "£2"})
+    assert weeks.run(other) == [("new", "oak", None), ("removed", "oak", None)]
+
+
+def test_links_with_one_label_are_different_records():
+    def rows(*numbers):
+        return [row("Download", f"/{n}", link=f"http://a.test/{n}") for n in numbers]
+
+    assert [kind for kind, *_ in Weeks(rows(1, 2, 3)).run(rows(2, 3, 4))] == ["new", "removed"]
+
+
+def test_a_record_may_be_named_by_several_columns():
+    def rows(odd):
+        pairs = [(town, fuel) for town in WORDS[:4] for fuel in ("Petrol", "Diesel")]
+        return [row(t, fuel=f, price=odd if n == 3 else "£1") for n, (t, f) in enumerate(pairs)]
+
+    assert Weeks(rows("£1")).run(rows("£2")) == [("changed", "elm", {"price": "£1"})]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_a_clock"),
+    [
+        ("Ends in 2d 3h", "Ends in 5h 3m", True),
+        ("9 days left", "2 days left", True),
+        ("3d", "1w", True),
+        ("2m", "5m", False),
+        ("3 years", "6 years", False),
+    ],
+)
+def test_a_span_that_differs_in_every_row(old, new, is_a_clock):
+    weeks = Weeks([row(word, word, span=old) for word in WORDS])
+    told = weeks.run([row(word, word, span=new) for word in WORDS])
+    assert len(told) == (0 if is_a_clock else len(WORDS))
+
+
+def test_a_column_that_comes_or_goes_with_the_layout_is_no_change():
+    weeks = Weeks([row(word, word, shelf=f"S{n}") for n, word in enumerate(WORDS)])
+    assert not weeks.run([row(word, word, tag=f"T{n}") for n, word in enumerate(WORDS)])
+
+
+def test_rows_that_lack_what_the_run_is_doubted_for_are_held_back():
+    books = [row(word, word, price="£1") for word in WORDS]
+    weeks, menu = Weeks(books), [row(word, word, price=None) for word in ("Home", "Help", "Cart")]
+    assert not weeks.run(menu, trusts_blanks=False, is_doubted=True, **FAILED)
+    assert not weeks.run(books, repeats=True)
 
 
 def test_a_stamp_on_every_image_is_no_change_but_another_image_is():

@@ -25,6 +25,15 @@ def test_a_large_fall_is_doubted_until_it_is_accepted(serve, scrapy, command):
     assert (run.status, changes(run)) == (0, sorted(told("removed", book) for book in gone))
 
 
+def test_a_run_of_one_page_is_no_standard_for_whole_ones(serve, scrapy):
+    job = Job(serve, "records")
+    job.run(scrapy, *CHANGES)
+    assert job.run(scrapy, *CHANGES, "--pages", 1).status == 0
+    del job.shop.stock[8:]
+    run = job.run(scrapy, *CHANGES)
+    assert (run.status, run.items) == (3, [])
+
+
 def test_a_total_explains_a_fall(serve, scrapy):
     job = Job(serve, "records")
     job.shop.totals = True

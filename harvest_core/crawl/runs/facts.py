@@ -18,6 +18,8 @@ class RunFacts:
         self._crawler = crawler
         #: A command's rows make one table. A project's spider may give several kinds.
         self.is_command = False
+        #: The addresses that it was given, without their secrets.
+        self.urls: list[str] = []
         #: A command's rows are shown and not saved, so the run leaves no mark.
         self.is_preview = False
         self.is_resumed = False

@@ -45,7 +45,7 @@ class Runs(Section):
         """The share of the rows that has each field: now, and in the last run that did not fail."""
         now, standard = self._series.census, self._series.history.standard
         names = [name for name in {**standard.census.filled, **now.filled} if not is_ours(name)]
-        shown = names[:MAX_COLUMNS] if standard.is_sound else []
+        shown = names[:MAX_COLUMNS] if standard.standing else []
         return [(name, now.share(name), standard.census.share(name)) for name in shown]
 
     def findings(self) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ feeds are stored. So a run that dies at any point leaves all its changes to the 
 
 from __future__ import annotations
 
-import json
 import logging
 import sqlite3
 from collections import Counter
@@ -19,13 +18,15 @@ from typing import TYPE_CHECKING, Any
 
 from harvest_core.changes.census import Census, Ranks, site_in
 from harvest_core.changes.comparing import CHANGED, NEW, REMOVED, Change, Comparison, Terms
-from harvest_core.changes.history import History, Run, Standard
+from harvest_core.changes.held import HeldRows
+from harvest_core.changes.history import FAILED, History, Run, Standard, standing_of
 from harvest_core.changes.values import is_ours
 from harvest_core.crawl.compat import is_trial
 from harvest_core.crawl.emitting import Emitter
 from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import overwrites
 from harvest_core.crawl.runs.facts import RunFacts
+from harvest_core.crawl.runs.resuming import HAS_BASELINE
 from harvest_core.crawl.settings import SettingError, read_bool, wants_changes
 from harvest_core.crawl.state import RETRY_SECONDS, StateError, stores_closing
 from harvest_core.crawl.state_failure import FINISH_REASON
@@ -34,7 +35,6 @@ from harvest_core.crawl.verdict import requests_sent
 from harvest_core.crawl.wiring import report_section
 from harvest_core.rows.column_types import ColumnTypes
 from harvest_core.rows.coverage import Verdict
-from harvest_core.rows.repeats import digest
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator
@@ -48,7 +48,7 @@ logger = logging.getLogger(__name__)
 Row = dict[str, Any]
 
 MAX_DOUBTS = 3
-_ADVICE = "If the site is really so, run it once with --accept (HARVEST_ACCEPT)."
+_ADVICE = "If that is right, run it once with --accept (HARVEST_ACCEPT)."
 
 
 class Series:
@@ -71,7 +71,7 @@ class Series:
         self.counts: Counter[str] | None = None
         self._census, self._ranks = Census(), Ranks()
         self._coverage: Coverage | None = None
-        self._started, self._clock = time(), 0
+        self._started, self._is_doubted = time(), False
         self._is_broken = self._is_counted = self._is_compared = self._is_settled = False
         if team.has_keep:
             report_section(crawler, f"{__package__}.report_section.Runs", self)
@@ -94,7 +94,7 @@ class Series:
         if self.tells_changes and not self._is_counted:
             self._census, self._ranks = Census(), Ranks()
             with self._guarded():
-                for _, row in self._held():
+                for _, row in self._held.items():
                     self._census.add(row)
                     self._ranks.add(row)
             self._is_counted = True
@@ -139,11 +139,8 @@ class Series:
             self._census.add(row)
             return
         with self._guarded():
-            if not self._clock:
-                self._team.scratch.put("visit", {"began": str(self._started)}, keeps_first=True)
-            self._clock, self._is_counted = max(self._clock + 1, time_ns()), False
-            text = json.dumps(dump(row), default=str)
-            self._team.scratch.put(self._job, {f"{self._clock} {digest(text).hex()}": text})
+            self._is_counted = False
+            self._held.add(dump(row), time_ns())
 
     def review(self, coverage: Coverage) -> Coverage:
         """The verdict, in the light of earlier runs. Only the last worker has all the rows."""
@@ -151,7 +148,9 @@ class Series:
         with suppress(ClusterError):
             doubts = self._team.notes(DOUBTS)
         if self._team.has_keep and self._team.is_last:
-            doubts += [*self._of_other_workers, *self._unlike_earlier_runs(coverage)]
+            unlike = self._unlike_earlier_runs(coverage)
+            self._is_doubted = self._is_doubted or bool(unlike)
+            doubts += [*self._of_other_workers, *unlike]
         if doubts and not coverage.is_failure:
             coverage = replace(
                 coverage, verdict=Verdict.UNKNOWN, reasons=tuple(doubts), is_limited=False
@@ -173,7 +172,7 @@ class Series:
         counts = Counter(dict.fromkeys([NEW, CHANGED, REMOVED], 0))
         with self._guarded():
             topics = self._topic(side), self._topic(1 - side)
-            for change in Comparison(self._team.keep, *topics, self._held, terms).changes():
+            for change in Comparison(self._team.keep, *topics, self._held.items, terms).changes():
                 counts[change.kind] += 1
                 yield change
             self.counts, self._is_compared = counts, True
@@ -190,54 +189,42 @@ class Series:
             self._team.scratch.drop("short")
         return texts
 
+    @cached_property
+    def _held(self) -> HeldRows:
+        return HeldRows(self._team.scratch, self._job)
+
     def _unlike_earlier_runs(self, coverage: Coverage) -> list[str]:
         standard, now = self.history.standard, self.census
         is_other_job = now.sites and now.sites.keys().isdisjoint(standard.census.sites)
-        if self._accepts or not standard.is_sound or (is_other_job and not self.tells_changes):
+        if self._accepts or coverage.is_failure or (is_other_job and not self.tells_changes):
             return []
-        doubts = list(standard.doubts(now, coverage, of_fields=self.has_fields))
+        doubts: list[str] = []
+        if self.tells_changes and self._facts.is_command:
+            lacking = (url for url in standard.urls if url not in self._facts.urls)
+            doubts += (f"Earlier runs on this state also crawled {url}." for url in lacking)
+        if standard.standing == standing_of(coverage):
+            doubts += standard.doubts(now, coverage, of_fields=self.has_fields)
         return [*doubts[:MAX_DOUBTS], _ADVICE] if doubts else []
 
     def _terms(self) -> Terms | None:
         if not (run := self.run):
             return None
-        history, now = self.history, self.census
-        standard, emptied = history.standard, history.standard.emptied(now)
-        columns = [name for name in now.filled if name not in standard.census.filled]
-        ignored = {name for name in self._ranks.columns if name in standard.ranks}
-        if self._accepts:
-            ignored |= {name for name in emptied if not now.filled.get(name)}
-        if self.has_fields and now.rows:
-            ignored |= standard.census.filled.keys() - now.filled.keys()
-        is_again = self._facts.is_resumed or any(
-            run.time - earlier.time < RETRY_SECONDS for earlier in history.runs[-1:]
+        is_resumed = self._facts.is_resumed or self._team.is_resumed
+        is_again = any(
+            run.time - earlier.time < RETRY_SECONDS for earlier in self.history.runs[-1:]
         )
-        feeds = self._crawler.settings.getdict("FEEDS").values()
+        is_overwritten = any(map(overwrites, self._crawler.settings.getdict("FEEDS").values()))
         return Terms(
             run.time,
             run.is_failure,
             is_whole=Verdict(run.verdict).is_success,
-            # Records move up from page to page, and so past a crawl that has paused.
-            is_slow=run.time - self._visit_began() > RETRY_SECONDS,
-            repeats=any(map(overwrites, feeds)) and (is_again or not run.is_failure),
-            ignored=ignored,
-            emptied=[] if self._accepts else [name for name in emptied if name not in ignored],
-            added=[] if self.has_fields else [name for name in columns if now.share(name) > 0.5],
+            is_slow=is_resumed,
+            repeats=is_overwritten and (is_resumed or is_again or not run.is_failure),
+            trusts_blanks=self._accepts or not run.is_failure,
+            is_doubted=self._is_doubted,
+            has_fields=self.has_fields,
+            ranks=[name for name in self._ranks.columns if name in self.history.ranks],
         )
-
-    def _visit_began(self) -> float:
-        began = self._started
-        with self._guarded():
-            began = float(self._team.scratch.text("visit", "began") or began)
-        return min(began, self.history.visit or began) if self._facts.is_resumed else began
-
-    def _held(self) -> Iterator[tuple[str, Row]]:
-        """A row that a dead worker had is held again by the one that takes over."""
-        seen = set()
-        for key, text in self._team.scratch.items(self._job):
-            if (mark := key.partition(" ")[2]) not in seen:
-                seen.add(mark)
-                yield key, json.loads(text)
 
     def _topic(self, side: int) -> str:
         return f"{self._job} rows {side}"
@@ -250,14 +237,21 @@ class Series:
         is_due = self._facts.is_delivered and self._is_compared == self.tells_changes
         with self._guarded():
             if is_due and not (self._facts.is_preview or self._is_broken):
-                ranks = self._ranks.columns if self.tells_changes else history.standard.ranks
-                history.add(
-                    run, Standard(self.census, not run.is_failure, ranks, self.types.decisions)
-                )
-                history.side, history.visit = history.side ^ self._is_compared, self._visit_began()
+                self._add_to(history, run)
+                if self._is_compared and Verdict(run.verdict).is_success:
+                    keep.put(HAS_BASELINE, {"": ""})
                 keep.put("history", {self._job: history.to_text()})
             keep.drop(self._topic(1 - history.side))
             keep.commit()
+
+    def _add_to(self, history: History, run: Run) -> None:
+        assert self._coverage
+        standing = FAILED if run.is_failure else standing_of(self._coverage)
+        standard = Standard(self.census, standing, self.types.decisions, self._facts.urls)
+        history.add(run, standard, is_accepted=self._accepts)
+        if self._is_compared:
+            history.side = 1 - history.side
+            history.ranks = self._ranks.columns or (history.ranks if run.is_failure else [])
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
