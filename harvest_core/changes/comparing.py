@@ -10,6 +10,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, NamedTuple
 
 from harvest_core.changes.census import Census
@@ -42,8 +43,8 @@ class Terms:
     #: Whether a record that it lacks is gone; and whether that takes two such runs.
     is_whole: bool
     is_slow: bool = False
-    #: Whether the changes that failed runs have told are told again.
-    repeats: bool = False
+    #: The changes that failed runs have told since this time are told again.
+    repeats_since: float = inf
     #: Whether fields that have emptied are taken to be so; whether they are what it failed by.
     trusts_blanks: bool = True
     is_doubted: bool = False
@@ -60,6 +61,8 @@ class _Entry:
     seen: float
     #: After failed runs, the row as it was before them: empty if there was none.
     was: dict[str, Any] | None = None
+    #: When a change of it was last told for the first time.
+    told: float = 0
     is_missed: bool = False
 
 
@@ -130,7 +133,9 @@ class Comparison:
         terms = self._terms
         if terms.is_doubted and self._emptied and all(is_blank(row.get(n)) for n in self._emptied):
             return None, None  # it may be no record at all
-        entry = _Entry(dict(row), row["_id"], terms.time, {} if terms.is_failure else None)
+        entry = _Entry(
+            dict(row), row["_id"], terms.time, {} if terms.is_failure else None, terms.time
+        )
         return entry, Change(NEW, row)
 
     def _shown(self, entry: _Entry, found: Row) -> tuple[_Entry, Change | None]:
@@ -138,13 +143,16 @@ class Comparison:
         row = {**found, **self._still_held(entry.row, found), "_id": entry.row["_id"]}
         old = self._old_values(entry.row, row)
         change = Change(CHANGED, row, old) if old else None
-        if terms.repeats and was == {}:
+        repeats, told = entry.told >= terms.repeats_since, terms.time if old else entry.told
+        if repeats and was == {}:
             change = Change(NEW, row)
-        elif terms.repeats and was and (older := self._old_values(was, row)):
+        elif repeats and was and (older := self._old_values(was, row)):
             change = Change(CHANGED, row, old | older)
         if old and was is None:
             was = entry.row
-        return _Entry(row, found["_id"], terms.time, was if terms.is_failure else None), change
+        return _Entry(
+            row, found["_id"], terms.time, was if terms.is_failure else None, told
+        ), change
 
     def _missing(self, entry: _Entry) -> tuple[_Entry | None, Change | None]:
         terms = self._terms

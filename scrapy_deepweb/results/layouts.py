@@ -59,6 +59,8 @@ class Layouts:
         self.is_on_trial = False
         """Whether the first template has yet to meet a longer list."""
         self.has_misread = False
+        self.replaced: Template | None = None
+        """The template of the site's earlier design, which hands on its names."""
         self._form_page, self._hinted, self._listed_at = form_page, hinted, listed_at
 
     @property
@@ -84,12 +86,12 @@ class Layouts:
             return self._kept(table)
         lone = None if table and next_link(document) else self._lone_record(document)
         if lone and (table is None or _lies_within(table, lone)):
-            return lone  # one row is too little to learn a template from
+            return self._named(lone)  # one row is too little to learn a template from
         if not self._hinted and (runs := self._in_runs(document, table)):
             if len(runs.rows) == 1:
-                return runs
+                return self._named(runs)
             table = runs
-        if table:
+        if table := self._named(table):
             self.is_on_trial = len(table.rows) < MIN_ROWS_TO_TRUST and not self._hinted
             self.templates.append(table.template)
             self.link_shapes = sorted(_link_shapes(table))
@@ -101,7 +103,13 @@ class Layouts:
         has_list = any(table and table.rows for table in tables)
         return has_list or says_nothing_found(read_document(response).root)
 
+    def _named(self, table: Table | None) -> Table | None:
+        if table and self.replaced and not table.mapping:  # an example gives its own names
+            return with_names_of(self.replaced.columns, table)
+        return table
+
     def _kept(self, table: Table | None) -> Table | None:
+        table = self._named(table)
         self.templates += [table.template] if table else []
         return table
 

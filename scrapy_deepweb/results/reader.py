@@ -154,6 +154,9 @@ class ResultReader:
             next=Cursor(next_url, earlier) if next_url and page.rows else None,
         )
 
+    def take_names_from(self, earlier: ResultReader) -> None:
+        self._layouts.replaced = next(iter(earlier._layouts.templates), None)
+
     def to_dict(self) -> dict[str, Any]:
         """What has been learnt, as data for JSON."""
         register = self._register

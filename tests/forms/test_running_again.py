@@ -193,13 +193,14 @@ def test_ids_and_columns_stay_as_they_were(scrapy, serve):
         assert item.items() <= again[item["_id"]].items()
 
 
-def test_a_site_with_a_new_design_is_learnt_afresh(scrapy, serve):
+def test_a_site_with_a_new_design_is_learnt_afresh_and_keeps_its_columns(scrapy, serve):
     class Moved(Listed):
         def row(self, book):
             return super().row(book).replace("/buch/", "/titel/band/")
 
     site = serve(Library())
-    deepweb(scrapy, site.url(), *STATE)
+    first, _ = deepweb(scrapy, site.url(), *STATE)
     site.pages = Moved()
     run, coverage = deepweb(scrapy, site.url(), *STATE)
+    assert list(run.items[0]) == list(first.items[0])
     assert (coverage["verdict"], len(run.items)) == ("complete", len(BOOKS))

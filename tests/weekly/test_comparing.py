@@ -105,7 +105,7 @@ def test_whoever_applies_the_changes_has_the_table(seed, has_ids):
             weeks.run(rows[: len(rows) // 2], **FAILED)
             told = weeks.told * dice.randrange(2)
         else:
-            weeks.run(rows, repeats=True)
+            weeks.run(rows, repeats_since=0)
             told = weeks.told
         for change in told:
             copy[change.row["title"]] = change.kind != "removed" and change.row["price"]
@@ -176,7 +176,7 @@ def test_rows_that_lack_what_the_run_is_doubted_for_are_held_back():
     books = [row(word, word, price="£1") for word in WORDS]
     weeks, menu = Weeks(books), [row(word, word, price=None) for word in ("Home", "Help", "Cart")]
     assert not weeks.run(menu, trusts_blanks=False, is_doubted=True, **FAILED)
-    assert not weeks.run(books, repeats=True)
+    assert not weeks.run(books, repeats_since=0)
 
 
 def test_a_stamp_on_every_image_is_no_change_but_another_image_is():
@@ -202,6 +202,12 @@ def test_a_visit_that_paused_removes_only_what_it_misses_twice():
     weeks = Weeks([row("Desk"), row("Bed")])
     assert not weeks.run([row("Desk")], is_slow=True)
     assert weeks.run([row("Desk")], is_slow=True) == [("removed", "Bed", None)]
+
+
+def test_a_job_that_always_fails_repeats_only_what_it_has_just_told():
+    weeks, rows = Weeks(), [row("Desk")]
+    told = [weeks.run(rows, time=t, repeats_since=t - 10, **FAILED) for t in (100, 105, 111)]
+    assert list(map(len, told)) == [1, 1, 0]
 
 
 def test_what_is_kept_is_bounded():

@@ -13,6 +13,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 from time import time, time_ns
 from typing import TYPE_CHECKING, Any
 
@@ -210,16 +211,15 @@ class Series:
         if not (run := self.run):
             return None
         is_resumed = self._facts.is_resumed or self._team.is_resumed
-        is_again = any(
-            run.time - earlier.time < RETRY_SECONDS for earlier in self.history.runs[-1:]
-        )
+        # A job that is always short does not repeat itself for ever.
+        since = run.time - RETRY_SECONDS if run.is_failure and not is_resumed else 0
         is_overwritten = any(map(overwrites, self._crawler.settings.getdict("FEEDS").values()))
         return Terms(
             run.time,
             run.is_failure,
             is_whole=Verdict(run.verdict).is_success,
             is_slow=is_resumed,
-            repeats=is_overwritten and (is_resumed or is_again or not run.is_failure),
+            repeats_since=since if is_overwritten else inf,
             trusts_blanks=self._accepts or not run.is_failure,
             is_doubted=self._is_doubted,
             has_fields=self.has_fields,

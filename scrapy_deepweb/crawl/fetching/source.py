@@ -141,6 +141,7 @@ class Source:
             self._fresh_reader = new_reader()
             naming = {part: earlier[part] for part in _NAMING if part in earlier}
             self.reader.restore(self.reader.to_dict() | naming)
+            self._fresh_reader.take_names_from(self.reader)
         self._revision = self.reader.revision
 
     def _search_at(self, response: Response) -> Search:
