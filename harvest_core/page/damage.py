@@ -79,14 +79,18 @@ def may_lack_end_tags(root: HtmlElement, html: str, suspects: Iterable[HtmlEleme
 
 
 def _has_nested_rows(suspects: Iterable[HtmlElement]) -> bool:
-    lists = set()
+    last_parent = last_tag = None
     for element in suspects:
         tag = element.tag
         if tag in _ROWS:
-            lists.add((element.getparent(), tag))
+            parent = element.getparent()
+            if (parent is not last_parent or tag != last_tag) and parent is not None:
+                if _lies_in_row(parent, tag):
+                    return True
+                last_parent, last_tag = parent, tag
         elif tag in _HOLDERS and _nests_rows(element):
             return True
-    return any(parent is not None and _lies_in_row(parent, tag) for parent, tag in lists)
+    return False
 
 
 def _lies_in_row(parent: HtmlElement, row_tag: object) -> bool:
@@ -94,7 +98,7 @@ def _lies_in_row(parent: HtmlElement, row_tag: object) -> bool:
     if row_tag == "dd":
         return parent.tag == "dd" and bool(_IS_IN_A_RUN(parent))
     if row_tag == "li":
-        return parent.tag != "ul" and bool(_IS_IN_ITEM(parent))
+        return parent.tag not in ("ul", "ol") and bool(_IS_IN_ITEM(parent))
     return parent.tag == "span" and (outer := parent.getparent()) is not None and outer.tag == "p"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, cast
 from urllib.parse import urljoin, urlsplit
 from weakref import WeakKeyDictionary
 
@@ -32,6 +32,7 @@ from harvest_core.page.visual import as_seen
 
 _IS_TOO_DEEP = XPath(f"boolean({'/'.join('*' * (DEPTH.most + 2))})", regexp=False)
 
+_PAGE_START = re.compile(rb"(?i)\s*<(?:!doctype )?html")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Most links need no resolving, and urljoin costs more than the rest of a cell together.
@@ -66,10 +67,10 @@ class Document:
     def absolute(self, href: str) -> str | None:
         """The address that `href` leads to; None for a script or a malformed address."""
         href = href.strip()
-        if not href.isascii():
+        if not href.isascii() or "[" in href or "]" in href:
             href = with_encoded_query(href, self.charset)
-        if "//" in href and not _can_be_split(href):
-            return None
+            if "//" in href and not _can_be_split(href):
+                return None
         if "/." not in href and href.isprintable():
             if href.startswith(_ABSOLUTE):
                 return href
@@ -98,8 +99,6 @@ class Document:
 
 
 def _can_be_split(href: str) -> bool:
-    if href.isascii() and "[" not in href and "]" not in href:
-        return True
     try:
         return bool(urlsplit(href))
     except ValueError:
@@ -176,6 +175,14 @@ def read_document(source: Source, url: str | None = None) -> Document:
         _REBUILT[selector] = _rebuilt(selector.root, html or "", landmarks), bases
     root, bases = _REBUILT[selector]
     return Document(root, url, base_of(url, bases), charset, html or "")
+
+
+def parse_from_bytes(source: Source) -> None:
+    """Parse what is plainly a page now: once its text is read, Scrapy encodes that for lxml."""
+    body = getattr(source, "body", b"")
+    if isinstance(body, bytes) and len(body) <= LENGTH.most and _PAGE_START.match(body):
+        with suppress(AttributeError):  # `read_document` reports it
+            selector_of(cast("ParsedResponse", source))
 
 
 def as_served(response: ParsedResponse) -> Document:

@@ -6,6 +6,7 @@ import re
 from enum import IntFlag
 from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 from lxml.html import HtmlElement
 
@@ -99,18 +100,19 @@ def is_menu_name(names: str | None) -> bool:
 
 def role_of(element: HtmlElement) -> int:
     """The `Role` bits of the element itself."""
-    tag = str(element.tag)
+    tag: Any = element.tag
     if tag in ("html", "body"):
         return 0
-    role = int(_BY_TAG.get(tag, 0))
-    for name in _TELLING.intersection(element.keys()):
-        value = element.get(name, "")
-        if name == "hidden" or (name == "style" and _HIDING_STYLE.search(value)):
-            role |= Role.HIDDEN.value
-        elif name == "class":
+    role = int(_BY_TAG[tag]) if tag in _BY_TAG else 0
+    for name, value in element.items():
+        if name == "class":
             role |= _role_of_classes(value)
+        elif name not in _TELLING:
+            continue
         elif name in ("id", "role"):
             role |= _role_of_names(value)
+        elif name == "hidden" or (name == "style" and _HIDING_STYLE.search(value)):
+            role |= Role.HIDDEN.value
         elif name == "aria-roledescription" and value.lower() == "carousel":
             role |= Role.ASIDE.value
     return role

@@ -44,6 +44,7 @@ SAME_LINE, LINE_BREAK, BLANK_LINE, RULE = range(4)
 _SPECIAL = {*MAY_BE_UNSEEN, "br", "hr", Comment, Entity, ProcessingInstruction}
 _TELLING_ATTRIBUTES = word_set("title aria-label content datetime data-bg data-src")
 _CELL_BITS = [bit_for("cell", column) for column in range(64)]
+_ONE_MORE_BREAK = (LINE_BREAK, BLANK_LINE, BLANK_LINE, RULE)  # by `after`
 _SHALLOW = 8  # site menus that only an id names lie near the root
 # Names mislead, so the content must agree: many short links and hardly a picture.
 IS_MENU = XPath(
@@ -126,8 +127,8 @@ def text_run(nodes: Sequence[Node]) -> Node:
 def group(nodes: Sequence[Node]) -> Node:
     """A parent for the nodes of one record. They need not be adjacent: read its children."""
     parent = text_run(nodes)
-    parent.tag, parent.markup = GROUP, GROUPING
-    parent.children, parent.shape = nodes, shape_of(nodes)
+    parent.tag, parent.markup, parent.children = GROUP, GROUPING, nodes
+    parent.shape = shape_of(nodes) if len(nodes) > 1 else nodes[0].shape
     return parent
 
 
@@ -156,119 +157,149 @@ class Tree:
     ) -> Node:
         """The nodes of `top`, leaving out the subtrees of `without`, and large menus if asked."""
         # The hot loop of the package: one function, and no call that a few lines can replace.
-        pieces, media, known, deepest = self.pieces, self.media, KNOWN, DEPTH.most
-        gap = ""
-
-        def text_node(parent: Node, text: str, after: int) -> Node:
-            node = Node()
-            node.tag = TEXT
-            node.markup = (
-                LONG_TEXT if len(text) > 4 else SHORT_TEXT if has_words(text) else PUNCTUATION
-            )
-            node.children = ()
-            node.shape = 0
-            node.element = parent.element
-            node.parent = parent
-            node.tree = self
-            node.after = after
-            node.end = end = len(pieces)
-            node.start = end - 1
-            node.media_start = node.media_end = len(media)
-            return node
-
-        def walk(element: HtmlElement, markup: Markup, parent: Node | None, depth: int) -> Node:
-            nonlocal gap
-            node = Node()
-            node.tag = own_tag = markup.tag
-            node.markup = markup
-            node.element = element
-            node.parent = parent
-            node.tree = self
-            node.start = start = len(pieces)
-            node.media_start = media_start = len(media)
-            if markup.is_block:
-                gap = "\n"
-            elif own_tag == "img" or (own_tag == "a" and element.get(b"href")):
-                media.append(node)
-            shape = 0
-            text = ""
-            if raw := element.text:
-                if not (text := raw.strip()):
+        pieces, media = self.pieces, self.media
+        piece_count, media_count = len(pieces), len(media)  # `len` makes a new number each time
+        gap, after, depth = "", SAME_LINE, 0
+        parent: Any = Node()  # stands above the top
+        parent.tag = ""
+        element: Any = top
+        tag: Any
+        node: Node | None
+        while True:
+            if element is None:  # the parent has no more children
+                element, markup, shape = parent.element, parent.markup, parent.shape
+                node, parent = parent, parent.parent
+                depth -= 1
+            elif (
+                (tag := element.tag) in _SPECIAL
+                and depth
+                and (tag not in MAY_SHOW or is_unseen(element))
+            ):
+                node = None
+                if tag == "br" or tag == "hr":
+                    gap = "\n"
+                    after = RULE if tag == "hr" else _ONE_MORE_BREAK[after]
+            elif without and depth and element in without:
+                node = None
+            else:
+                classes = element.get(b"class")  # as bytes, it needs no encoding
+                try:
+                    markup = KNOWN[parent.tag, tag, classes]
+                except KeyError:
+                    markup = describe(parent.tag, str(tag), classes)
+                if (
+                    not menus
+                    and (
+                        markup.may_be_menu
+                        or (
+                            depth <= _SHALLOW
+                            and markup.is_block
+                            and (name := element.get(b"id"))
+                            and is_menu_name(name)
+                        )
+                    )
+                    and depth
+                    and len(element)
+                    and IS_MENU(element)
+                ):
+                    node, gap = None, "\n"
+                else:
+                    node = Node()
+                    node.tag = markup.tag
+                    node.markup = markup
+                    node.element = element
+                    node.parent = parent
+                    node.tree = self
+                    node.after = after
+                    node.start = piece_count
+                    node.media_start = media_count
+                    if markup.is_block:
+                        gap = "\n"
+                    elif tag == "img" or (tag == "a" and element.get(b"href")):
+                        media.append(node)
+                        media_count += 1
+                    shape = 0
+                    if raw := element.text:
+                        if not (text := raw.strip()):
+                            gap = gap or " "
+                        else:
+                            if "  " in text or not text.isprintable():
+                                text = " ".join(text.split())
+                            if text is raw:
+                                pieces.append(gap + text)
+                                gap = ""
+                            else:
+                                pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
+                                gap = " " if raw[-1] != text[-1] else ""
+                            piece_count += 1
+                            shape = markup.text_bit
+                    if len(element):
+                        if depth > DEPTH.most:
+                            raise DEPTH.error()
+                        node.children = [_last_text(node, text, SAME_LINE)] if shape else []
+                        node.shape = shape
+                        parent, element, after = node, element[0], SAME_LINE
+                        depth += 1
+                        continue
+                    node.children = ()
+            if node is not None:  # it is complete
+                is_kept = True
+                if piece_count == node.start and media_count == node.media_start:
+                    if _tells(element):
+                        media.append(node)
+                        media_count += 1
+                    else:
+                        shape, is_kept = 0, markup.is_cell
+                node.shape = shape
+                node.end = piece_count
+                node.media_end = media_count
+                if not depth:
+                    node.parent = None
+                    return node
+                if markup.is_block:
+                    gap = "\n"
+                if is_kept:
+                    shape |= markup.bit
+                    if markup.is_cell:
+                        shape |= _CELL_BITS[len(parent.children) & 63]
+                    parent.shape = parent.shape | shape if parent.shape else shape
+                    parent.children.append(node)
+                    after = SAME_LINE
+                else:
+                    after = node.after
+                    if markup.is_block and after < BLANK_LINE:
+                        after = BLANK_LINE
+            if raw := element.tail:
+                if raw.isspace():
                     gap = gap or " "
                 else:
+                    text = raw.strip()
                     if "  " in text or not text.isprintable():
                         text = " ".join(text.split())
                     pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
+                    piece_count += 1
                     gap = " " if raw[-1] != text[-1] else ""
-                    shape = markup.text_bit
-            if not len(element):
-                node.children = ()
-            elif depth > deepest:
-                raise DEPTH.error()
-            else:
-                node.children = children = [text_node(node, text, SAME_LINE)] if text else []
-                after = SAME_LINE
-                for inner in element[:]:
-                    tag: Any = inner.tag
-                    if tag in _SPECIAL and (tag not in MAY_SHOW or is_unseen(inner)):
-                        if tag == "br" or tag == "hr":
-                            gap = "\n"
-                            after = RULE if tag == "hr" else max(after, min(after + 1, BLANK_LINE))
-                    elif not (without and inner in without):
-                        classes = inner.get(b"class")  # as bytes, it needs no encoding
-                        its = known.get((own_tag, tag, classes)) or describe(own_tag, tag, classes)
-                        if (
-                            not menus
-                            and (
-                                its.may_be_menu
-                                or (
-                                    depth < _SHALLOW
-                                    and its.is_block
-                                    and is_menu_name(inner.get(b"id"))
-                                )
-                            )
-                            and len(inner)
-                            and IS_MENU(inner)
-                        ):
-                            gap = "\n"
-                        else:
-                            child = walk(inner, its, node, depth + 1)
-                            if its.is_cell:
-                                shape |= _CELL_BITS[len(children) & 63]
-                            if child.shape or its.is_cell or child.media_end > child.media_start:
-                                child.after = after
-                                after = SAME_LINE
-                                children.append(child)
-                                shape |= child.shape | its.bit
-                            elif its.is_block and after < BLANK_LINE:
-                                after = BLANK_LINE
-                    if raw := inner.tail:
-                        if raw.isspace():
-                            gap = gap or " "
-                        else:
-                            text = raw.strip()
-                            if "  " in text or not text.isprintable():
-                                text = " ".join(text.split())
-                            pieces.append((gap or (" " if raw[0] != text[0] else "")) + text)
-                            gap = " " if raw[-1] != text[-1] else ""
-                            children.append(text_node(node, text, after))
-                            after = SAME_LINE
-                            shape |= markup.text_bit
-            node.end = end = len(pieces)
-            if end == start and len(media) == media_start:
-                if _tells(element):
-                    media.append(node)
-                else:
-                    shape = 0
-            node.shape = shape
-            node.media_end = len(media)
-            if markup.is_block:
-                gap = "\n"
-            return node
+                    parent.children.append(_last_text(parent, text, after))
+                    parent.shape |= parent.markup.text_bit
+                    after = SAME_LINE
+            element = element.getnext()
 
-        root = walk(top, describe("", str(top.tag), top.get("class")), None, 0)
-        root.after = SAME_LINE
-        return root
+
+def _last_text(parent: Node, text: str, after: int) -> Node:
+    """The node of the latest piece."""
+    node = Node()
+    node.tag = TEXT
+    node.markup = LONG_TEXT if len(text) > 4 else SHORT_TEXT if has_words(text) else PUNCTUATION
+    node.children = ()
+    node.shape = 0
+    node.element = parent.element
+    node.parent = parent
+    node.tree = tree = parent.tree
+    node.after = after
+    node.end = end = len(tree.pieces)
+    node.start = end - 1
+    node.media_start = node.media_end = len(tree.media)
+    return node
 
 
 def _tells(element: HtmlElement) -> bool:

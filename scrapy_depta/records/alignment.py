@@ -23,7 +23,7 @@ from operator import attrgetter
 from harvest_core.page.limits import PARTS, RECORDS
 from harvest_core.page.markup import CELLS, GROUP, TEXT
 from harvest_core.page.tree import Node
-from scrapy_depta.records.families import Family, Symbol, families_of
+from scrapy_depta.records.families import Family, Symbol, families_of, symbol_of
 from scrapy_depta.records.flow import STRUCTURED, Flow, holds_several_values, learn_flow
 from scrapy_depta.records.grammar import MOST_SEQUENCES
 from scrapy_depta.records.matching import outline_of
@@ -129,7 +129,7 @@ class _Aligner:
         ]
         if len(nodes) < len(instances.nodes):
             return False
-        symbol = Symbol(markup.tag, " ".join(markup.classes))
+        symbol = symbol_of(markup)
         if slot.flow is None and self._numbers is not None:
             slot.flow, slot.children = STRUCTURED, [Slot(next(self._numbers), symbol)]
             slot.alphabet = Alphabet(classes={markup.tag: {markup.classes: symbol.class_name}})
@@ -169,21 +169,28 @@ class _Aligner:
         )
 
     def _distribute(self, matches: list[tuple[Family, Match]]) -> dict[Slot, Instances]:
-        parts: dict[Slot, list[Instances]] = {}
+        below: dict[Slot, Instances] = {}
+        shared: dict[Slot, list[Instances]] = {}  # the slots that several columns fill
         for family, match in matches:
-            columns = family.columns
+            rows, columns = family.rows, family.columns
             for child, positions in zip(match, family.positions, strict=True):
                 if child is None:
-                    self._alignment.strays.update(family.rows)
+                    self._alignment.strays.update(rows)
                     continue
                 for position in positions:
-                    parts.setdefault(child, []).append(Instances(family.rows, columns[position]))
-        return {child: _in_page_order(found) for child, found in parts.items()}
+                    part = Instances(rows, columns[position])
+                    if child in shared:
+                        shared[child].append(part)
+                    elif child in below:
+                        shared[child] = [below[child], part]
+                    else:
+                        below[child] = part
+        for child, parts in shared.items():
+            below[child] = _in_page_order(parts)
+        return below
 
 
 def _in_page_order(parts: list[Instances]) -> Instances:
-    if len(parts) == 1:
-        return parts[0]
     rows: list[int] = []
     nodes: list[Node] = []
     for part in parts:

@@ -40,7 +40,7 @@ class Column:
             values = [without_label(value, self.label) for value in values]
         if self.is_list:
             return [[value] if isinstance(value, str) else value for value in values]
-        if self.kind == "text":  # paragraphs
+        if self.kind == "text" and list in map(type, values):  # paragraphs
             return ["\n".join(value) if isinstance(value, list) else value for value in values]
         return values
 

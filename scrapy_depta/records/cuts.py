@@ -54,13 +54,14 @@ class Opener(NamedTuple):
     label: str = ""  # its first words
 
     def fits(self, node: Node) -> bool:
+        tag, class_name, lead, after, cells, label = self
         return (
-            (node.tag == self.tag or not self.tag)
-            and (not self.class_name or self.class_name in node.classes)
-            and (not self.lead or self.lead == lead_of(node))
-            and (node.after >= self.after or _is_first(node))
-            and (not self.cells or width_of(node) >= self.cells)
-            and (not self.label or self.label == label_of(node))
+            (node.tag == tag or not tag)
+            and (not class_name or class_name in node.markup.classes)
+            and (not lead or lead == lead_of(node))
+            and (node.after >= after or _is_first(node))
+            and (not cells or width_of(node) >= cells)
+            and (not label or label == label_of(node))
         )
 
 
@@ -153,7 +154,9 @@ class Cut:
         reaching = place_cells([row for row in children if row.tag == "tr"]) if is_table else {}
         if self.extent is Extent.NODE:
             nodes = [children[index] for index in starts]
-            return [group([with_cells(n, reaching[n]) if reaching.get(n) else n]) for n in nodes]
+            if reaching:
+                nodes = [with_cells(n, reaching[n]) if reaching.get(n) else n for n in nodes]
+            return [group([node]) for node in nodes]
         runs = runs_at(children, starts, dict(self.followers))
         if self.extent is Extent.RUN:
             return [group(run) for run in runs]
@@ -165,7 +168,9 @@ def followers_at(children: Sequence[Node], starts: list[int]) -> dict[str, int]:
     most: dict[str, int] = {}
     runs_with: Counter[str] = Counter()
     for start, end in pairwise(starts):
-        counts = Counter([node.markup.key for node in children[start + 1 : end]])
+        counts: dict[str, int] = {}
+        for node in children[start + 1 : end]:
+            counts[node.markup.key] = counts.get(node.markup.key, 0) + 1
         for key, count in counts.items():
             runs_with[key] += 1
             most[key] = max(count, most.get(key, 0))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from harvest_core.page.markup import PUNCTUATION, SHORT_TEXT, Markup
@@ -21,6 +24,12 @@ class Symbol(NamedTuple):
 
 
 Word = tuple[Symbol, ...]
+
+
+@lru_cache(maxsize=4096)
+def symbol_of(markup: Markup, name: str | None = None) -> Symbol:
+    """By all its classes, unless a `name` stands for them."""
+    return Symbol(markup.tag, " ".join(markup.classes) if name is None else name)
 
 
 @dataclass(slots=True)
@@ -70,12 +79,15 @@ def families_of(rows: Sequence[int], nodes: Sequence[Node], flow: Flow) -> list[
         sequences = [_with_blanks(node, flow.cells) for node in nodes]
     if flow.regroups:
         sequences = [flow.join(children) for children in sequences]
-    markups = [[child.markup for child in children] for children in sequences]
-    if markups.count(markups[0]) == len(markups):
+    markups = tuple([child.markup for children in sequences for child in children])
+    sizes = list(map(len, sequences))
+    if sizes.count(sizes[0]) == len(sizes) and markups == markups[: sizes[0]] * len(sizes):
         return [_family(rows, list(zip(*sequences, strict=True)))]
-    by_markup: dict[tuple[Markup, ...], list[int]] = {}
-    for index, key in enumerate(map(tuple, markups)):
-        by_markup.setdefault(key, []).append(index)
+    by_markup: dict[tuple[Markup, ...], list[int]] = defaultdict(list)
+    start = 0
+    for index, end in enumerate(accumulate(sizes)):
+        by_markup[markups[start:end]].append(index)
+        start = end
     return [
         _family(
             [rows[i] for i in members], list(zip(*[sequences[i] for i in members], strict=True))

@@ -83,8 +83,11 @@ def on_closer_look(
     texts = set()
     single = linked = only_links = pictured = priced = total_pieces = 0
     for nodes in records:
-        own = [piece for node in nodes for piece in pieces[node.start : node.end]]
-        held = [item for node in nodes for item in media[node.media_start : node.media_end]]
+        own: list[str] = []
+        held: list[Node] = []
+        for node in nodes:
+            own += pieces[node.start : node.end]
+            held += media[node.media_start : node.media_end]
         text = "".join(own)
         links = [offsets[link.end] - offsets[link.start] for link in held if link.tag == "a"]
         texts.add(text)

@@ -163,7 +163,12 @@ def _texts(nodes: Sequence[Node], tag: str, flow: Flow) -> list[str]:
         keys = sort_keys(nodes) if tag == "td" else set()
         return [_mended(pieces_without(node, keys.intersection(node.children))) for node in nodes]
     pieces = nodes[0].tree.pieces
-    texts = ["".join(pieces[node.start : node.end]).strip(_UNSEEN) for node in nodes]
+    texts = [
+        (pieces[n.start] if n.end - n.start == 1 else "".join(pieces[n.start : n.end])).strip(
+            _UNSEEN
+        )
+        for n in nodes
+    ]
     # In prose, a footnote's mark is part of what was written.
     if (tag == TEXT or not flow.plain) and sum(map(len, texts)) <= _SHORT_VALUE * len(texts):
         for number, node in enumerate(nodes):
@@ -177,7 +182,12 @@ def _media_in(instances: Instances) -> Instances:
     rows: list[int] = []
     nodes: list[Node] = []
     for row, node in zip(instances.rows, instances.nodes, strict=True):
-        if count := node.media_end - node.media_start:
+        if node.media_end == node.media_start:
+            continue
+        if (count := node.media_end - node.media_start) == 1:
+            rows.append(row)
+            nodes.append(media[node.media_start])
+        else:
             rows += [row] * count
             nodes += media[node.media_start : node.media_end]
     return Instances(rows, nodes)
@@ -216,8 +226,8 @@ def _mended(pieces: Sequence[str]) -> str:
 
 
 def _by_row(rows: Sequence[int], found: Sequence[str | None], every_row: Sequence[int]) -> Values:
-    if rows == every_row and all(found):
-        return list(found)
+    if rows == every_row:
+        return list(found) if all(found) else [value or None for value in found]
     values: Values = [None] * len(every_row)
     for row, value in zip(rows, found, strict=True):
         if not value:
@@ -241,4 +251,4 @@ def as_text(value: Value) -> str:
 
 
 def as_folded(value: Value) -> str:
-    return strict_fold(as_text(value))
+    return strict_fold(value if isinstance(value, str) else as_text(value))

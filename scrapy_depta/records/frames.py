@@ -34,7 +34,7 @@ _MOST_UNDER_A_HEADER = 120
 
 
 def without_frames(records: Sequence[Node]) -> list[Node]:
-    filled = [record for record in records if not _is_placeholder(record)]
+    filled = [r for r in records if not (_BLANK.match(r.first_text) and _is_placeholder(r))]
     if not filled or filled[0].children[0].tag != "tr":
         return filled
     rows = [record.children[0] for record in filled]
@@ -62,9 +62,7 @@ def without_headers(records: list[Node], keys: Collection[str]) -> list[Node]:
 
 
 def _is_placeholder(record: Node) -> bool:
-    """Whether it only waits for a script to fill it."""
-    if not _BLANK.match(record.first_text):
-        return False
+    """Whether a record that starts with a blank only waits for a script to fill it."""
     texts = _pieces(record)
     blanks = sum(_BLANK.fullmatch(text) is not None for text in texts)
     if "{{" in record.first_text:  # one alone may be the subject of the record

@@ -63,7 +63,7 @@ def signs_in(nodes: Sequence[Node]) -> Iterator[tuple[str, list[str]]]:
 
 def _signs(nodes: Sequence[Node]) -> Iterator[tuple[str, bool]]:
     first, last = nodes[0], nodes[-1]
-    if grade_of(first.classes) or grade_of(last.classes):
+    if grade_of(first.markup.classes) or grade_of(last.markup.classes):
         yield GRADE, False
     elif first.tag == _CELL and _are_icon_cells(nodes):
         runs = [run for node in nodes if (run := _run_at(node, _CELL))]
@@ -185,21 +185,20 @@ def _blanks(node: Node) -> Run:
         filled = {
             child.element
             for child in node.children
-            if (child.media_end > child.media_start or _has_word(child)) and not _is_star(child)
+            if (child.media_end > child.media_start or _has_word(child))
+            and (child.children or not _is_star(child))
         }
         blanks = list(filterfalse(filled.__contains__, blanks))
     return blanks and [e for e in blanks if e.tag in _DRAWN or "-" in str(e.tag)]
 
 
 def _is_star(node: Node) -> bool:
-    """A picture of one, or its name in an icon font."""
-    if node.children:
-        return False
-    if node.has_text:
+    """Whether a leaf is a picture of one, or its name in an icon font."""
+    if node.end > node.start:
         return (
-            node.first_text.startswith("star") and "-" in node.markup.key and " " not in node.text
+            "-" in node.markup.key and node.first_text.startswith("star") and " " not in node.text
         )
-    return bool(_STAR.search(node.element.get("src") or node.markup.key))
+    return bool(_STAR.search(node.element.get(b"src") or node.markup.key))
 
 
 def _has_word(node: Node) -> bool:

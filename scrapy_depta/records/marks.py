@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import filterfalse
+from operator import attrgetter
 
 from lxml.html import HtmlElement
 
@@ -42,6 +44,8 @@ _PLUMBING = word_set(
 _PLAIN = re.compile(r"[^\s#./{\[<][^{}<>=/#]{0,59}")
 _COORDINATES = re.compile(r"-?\d{1,3}\.\d+, ?-?\d{1,3}\.\d+")
 _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-", re.IGNORECASE)
+
+_element_of = attrgetter("element")
 
 
 def marks_in(nodes: Sequence[Node], is_record: bool) -> Iterator[tuple[str, list[str]]]:
@@ -90,10 +94,10 @@ def _attribute(name: str, node: Node) -> str:
 def _holders(node: Node) -> list[HtmlElement]:
     """Its element, and the empty ones in it, which have no node."""
     holders = [node.element]
-    if inner := node.element[:]:
-        with_nodes = {child.element for child in node.children}
-        for top in inner:
-            if top not in with_nodes and top.tag != "svg":
+    if len(node.element):
+        with_nodes = set(map(_element_of, node.children))
+        for top in filterfalse(with_nodes.__contains__, node.element):
+            if top.tag != "svg":
                 holders += top.iter("*")
     return holders
 

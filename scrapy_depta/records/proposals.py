@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import filterfalse, pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
 from harvest_core.page.markup import CELLS, TEXT
 from harvest_core.page.roles import SIDELINES
@@ -115,10 +116,7 @@ def _branches(survey: Survey) -> Iterator[tuple[int, Path, list[Node], list[Node
 
     A path has no more text than the one above it, so it is not looked at before its turn.
     """
-    offsets = survey.offsets
-
-    def chars_of(nodes: list[Node]) -> int:
-        return sum([offsets[node.end] - offsets[node.start] for node in nodes])
+    offsets, chars_of = survey.offsets, survey.length
 
     # Among equals, the one nearest the root comes first, and then the one first on the page.
     queue: list[tuple[int, int, tuple[int, ...], Path, list[Node], list[Node]]]
@@ -166,45 +164,62 @@ def _may_repeat(children: Sequence[Node]) -> bool:
     first = children[0]
     if len(children) > 2 and first.markup is children[2].markup and first.tag not in _NO_OPENERS:
         return True
-    shapes = [child.shape for child in children if child.children or child.tag in _ITEM_TAGS]
-    return len(shapes) > 1 and max(map(likeness, shapes, shapes[1:])) >= ALIKE
+    previous = None
+    for child in children:
+        if child.children or child.tag in _ITEM_TAGS:
+            if previous is not None and likeness(previous, child.shape) >= ALIKE:
+                return True
+            previous = child.shape
+    return False
+
+
+class _Plan(NamedTuple):
+    """What an opener makes of any container whose children are built in one way."""
+
+    opener: Opener
+    starts: list[int]
+    shape: int
+    run: slice | None = None  # the first record that goes on past its opener
 
 
 def _proposals_at(containers: list[Node], survey: Survey) -> Iterator[Proposal]:
     # The insides of a list's records are containers too, and most of them are built alike.
-    by_build: dict[object, list[tuple[Opener, list[int]]]] = {}
+    by_build: dict[object, list[_Plan]] = {}
+    offsets = survey.offsets
     for container in containers:
-        build = tuple(map(_build_of, container.children))
-        if (openers := by_build.get(build)) is None:
-            openers = by_build[build] = list(openers_of(container.children))
-        for opener, starts in openers:
-            yield from _proposals_for(container, opener, starts, survey)
+        children = container.children
+        build = tuple(map(_build_of, children))
+        if (plans := by_build.get(build)) is None:
+            plans = by_build[build] = list(_plans_for(children))
+        for opener, starts, shape, run in plans:
+            first, last = children[starts[0]], children[starts[-1]]
+            if run:
+                extent = Extent.COLUMN if is_band(children[run]) else Extent.RUN
+                reach = offsets[last.start] - offsets[first.start]
+                chars = reach * len(starts) // (len(starts) - 1)
+            elif starts[-1] - starts[0] < len(starts):
+                extent, chars = Extent.NODE, offsets[last.end] - offsets[first.start]
+            else:
+                extent, chars = Extent.NODE, survey.length([children[index] for index in starts])
+            if chars or run:
+                roles = survey.roles(container)
+                yield Proposal(opener, extent, roles, {container: starts}, shape, chars)
 
 
-def _proposals_for(
-    container: Node, opener: Opener, starts: list[int], survey: Survey
-) -> Iterator[Proposal]:
-    children, offsets = container.children, survey.offsets
-    nodes = [children[index] for index in starts]
-    is_unbroken = starts[-1] - starts[0] < len(starts)
-    if is_unbroken or not opener.after:
-        chars = sum([offsets[node.end] - offsets[node.start] for node in nodes])
-        shape = _typical([node.shape for node in nodes])
-        if chars and shape is not None:
-            roles = survey.roles(container)
-            yield Proposal(opener, Extent.NODE, roles, {container: starts}, shape, chars)
-    if is_unbroken:
-        return
-    gaps = [(a, b) for a, b in pairwise(starts) if b - a > 1]
-    if not gaps or (2 * len(gaps) < len(starts) - 1 and opener.tag != "dt"):
-        return
-    runs = [children[a:b] for a, b in gaps[:: len(gaps) // 5 + 1]]
-    shape = _typical([shape_of(run) for run in runs])
-    if shape is not None:
-        reach = offsets[nodes[-1].start] - offsets[nodes[0].start]
-        chars = reach * len(starts) // (len(starts) - 1)
-        extent = Extent.COLUMN if is_band(runs[0]) else Extent.RUN
-        yield Proposal(opener, extent, survey.roles(container), {container: starts}, shape, chars)
+def _plans_for(children: Sequence[Node]) -> Iterator[_Plan]:
+    for opener, starts in openers_of(children):
+        is_unbroken = starts[-1] - starts[0] < len(starts)
+        if is_unbroken or not opener.after:
+            shape = _typical([children[index].shape for index in starts])
+            if shape is not None:
+                yield _Plan(opener, starts, shape)
+        if is_unbroken:
+            continue
+        gaps = [(a, b) for a, b in pairwise(starts) if b - a > 1]
+        if gaps and (2 * len(gaps) >= len(starts) - 1 or opener.tag == "dt"):
+            shape = _typical([shape_of(children[a:b]) for a, b in gaps[:: len(gaps) // 5 + 1]])
+            if shape is not None:
+                yield _Plan(opener, starts, shape, slice(*gaps[0]))
 
 
 def _typical(shapes: list[int]) -> int | None:

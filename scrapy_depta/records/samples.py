@@ -49,7 +49,7 @@ def take_sample(proposal: Proposal, survey: Survey) -> Sample:
         records = [record.children for record in proposal.records(proposal.cut())]
         total, records = len(records), records[:8] or [places[0][0][:1]]
     offsets = survey.offsets
-    sizes = sorted([sum([offsets[n.end] - offsets[n.start] for n in nodes]) for nodes in records])
+    sizes = sorted(map(survey.length, records))
     chars = min(proposal.chars, 2 * total * sizes[(len(sizes) - 1) // 2]) + 1
     first, last = places[0], places[-1]
     shapes = [shape_of(nodes) for nodes in records]

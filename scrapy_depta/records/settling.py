@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from lxml.html import HtmlElement
 
@@ -27,6 +28,8 @@ from scrapy_depta.records.row_pairs import Pairing, pairing_of
 from scrapy_depta.records.survey import Survey, node_of
 
 _LEAST_KINDS_IN_THREAD = 4
+
+_key = attrgetter("start", "media_start")
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,7 @@ def _thread(
         return None
     tops = [record.children[0] for record in records]
     largest = sorted(tops, key=lambda top: top.start - top.end)[:3]
-    inner = [node for top in largest for node in _below(top) if opener.fits(node)]
+    inner = [node for node in _below(largest) if node.tag == opener.tag and opener.fits(node)]
     if not inner or any(
         likeness(node.shape, proposal.shape) < ALIKE or _is_sidelined(node, proposal, survey)
         for node in inner
@@ -155,12 +158,11 @@ def _thread(
     return replace(region, containers=xpath, nested=True)
 
 
-def _below(node: Node) -> Iterator[Node]:
-    stack = list(node.children)
-    while stack:
-        node = stack.pop()
-        yield node
-        stack += node.children
+def _below(tops: Sequence[Node]) -> list[Node]:
+    nodes = [child for top in tops for child in top.children]
+    for node in nodes:
+        nodes += node.children
+    return nodes
 
 
 def _located(
@@ -205,10 +207,6 @@ def _without_lead(cut: Cut) -> Cut:
     if cut.extent is not Extent.NODE or not cut.opener.lead:
         return cut
     return replace(cut, opener=cut.opener._replace(lead=""))
-
-
-def _key(record: Node) -> tuple[int, int]:
-    return record.start, record.media_start
 
 
 def _belongs(record: Node, proposal: Proposal, survey: Survey) -> bool:

@@ -37,6 +37,13 @@ class Survey:
         types = [e for e in self.root.element.iter("meta") if e.get(b"property") == "og:type"]
         return bool(types) and types[-1].get("content", "").lower() in _ONE_THING
 
+    def length(self, nodes: Iterable[Node]) -> int:
+        """Of their texts together."""
+        offsets, total = self.offsets, 0
+        for node in nodes:
+            total += offsets[node.end] - offsets[node.start]
+        return total
+
     def roles(self, node: Node | None) -> int:
         """The roles of a node and of all that holds it."""
         if node is None:

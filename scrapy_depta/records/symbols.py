@@ -16,7 +16,7 @@ from typing import Any
 from harvest_core.page.kinds import kind_of
 from harvest_core.page.markup import CELLS, GROUP, Markup
 from harvest_core.page.tree import Node, likeness
-from scrapy_depta.records.families import Family, Symbol, Word
+from scrapy_depta.records.families import Family, Symbol, Word, symbol_of
 from scrapy_depta.records.labels import ANY_MARKED, Key, labels_at, learn_labels
 
 _DIGITS = re.compile(r"\d+")
@@ -51,15 +51,13 @@ class Alphabet:
     def _symbol(self, markup: Markup) -> Symbol:
         variants = self.classes.get(markup.tag)
         if variants is None:
-            return Symbol(markup.tag, " ".join(markup.classes))
+            return symbol_of(markup)
         classes = markup.classes
         name = variants.get(classes)
-        if name is None and len(variants) > _MOST_COMPARED:
-            name = " ".join(classes)
-        elif name is None:
+        if name is None and len(variants) <= _MOST_COMPARED:
             nearest = max(variants, key=lambda other: _overlap(classes, other))
-            name = variants[nearest] if _overlap(classes, nearest) else " ".join(classes)
-        return Symbol(markup.tag, name)
+            name = variants[nearest] if _overlap(classes, nearest) else None
+        return symbol_of(markup, name)
 
     def _by_labels(self, family: Family) -> Iterator[Family]:
         word = family.word

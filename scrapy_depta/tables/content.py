@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 from harvest_core.data.embedded import embedded_data
 from harvest_core.data.responses import data_of
 from harvest_core.data.values import Data
-from harvest_core.page.document import Document, Source, read_document
+from harvest_core.page.document import Document, Source, parse_from_bytes, read_document
 
 _TOTAL_HEADERS = (
     "X-Total-Count", "X-WP-Total", "X-Total", "Total-Count", "X-Total-Results", "X-Total-Items",
@@ -46,6 +46,7 @@ def read_content(source: Source | Content, url: str | None = None) -> Content:
     """`url` overrules the response's."""
     if isinstance(source, Content):
         return source
+    parse_from_bytes(source)
     total = _total_in_headers(source)
     if whole := data_of(source):
         url = url or getattr(source, "url", "")

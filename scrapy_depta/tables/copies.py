@@ -41,13 +41,13 @@ def without_copies(
 
 def _beside(draft: Draft, kept: list[Draft], row: int, folded: Callable[[str], str]) -> list[Draft]:
     """Those that it may copy. Each pair of fields gets this look, so it is a short one."""
+    if draft.kind == "text" and draft.is_attribute:
+        return [other for other in kept if other.values[row]]
     values = [(other, as_text(value)) for other in kept if (value := other.values[row])]
     first = as_text(draft.values[row])
     if draft.kind != "text":
         return [other for other, text in values if text == first]
-    own = folded(first)
-    if draft.is_attribute:
-        return [other for other, _ in values]
+    own = folded(first) if values else ""
     return [other for other, text in values if text in first or own in folded(text)]
 
 

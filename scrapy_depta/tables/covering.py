@@ -83,18 +83,18 @@ def cell_of(
     draft: Draft, headers: Mapping[int, str], captions: Mapping[int, str]
 ) -> tuple[Slot | None, str]:
     """The cell that a field stands in, and its header."""
-    for depth, (slot, table) in enumerate(zip(draft.path[:-2], draft.examples, strict=False)):
-        if (
-            slot.flow
-            and slot.flow.rows
-            and (column := draft.path[depth + 2].symbol.column) is not None
-        ):
-            return draft.path[depth + 2], header_names(rows_of(table)[:1]).get(column, "")
+    for slot in draft.path[:-2]:
+        if slot.flow and slot.flow.rows and (depth := draft.path.index(slot)) < len(draft.examples):
+            inner = draft.path[depth + 2]
+            if (column := inner.symbol.column) is not None:
+                return inner, header_names(rows_of(draft.examples[depth])[:1]).get(column, "")
     if draft.column is not None:
         # A table that folds into cards on a small screen names each cell instead.
         label = draft.examples[:3][-1].element.get("data-label", "")
         return draft.path[2], headers.get(draft.column, label)
-    cell = next((slot for slot in draft.path if slot.number in captions), None)
+    cell = (
+        next((slot for slot in draft.path if slot.number in captions), None) if captions else None
+    )
     return cell, captions[cell.number] if cell else ""
 
 

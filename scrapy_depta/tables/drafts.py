@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from harvest_core.page.kinds import kind_of
@@ -28,6 +29,8 @@ from scrapy_depta.records.fields import (
 from scrapy_depta.records.slots import Slot
 
 _SAMPLE = 5
+
+_is_cut = methodcaller("endswith", ("...", "…"))
 
 
 class Place(NamedTuple):
@@ -107,7 +110,7 @@ class Draft:
     @cached_property
     def has_cut_values(self) -> bool:
         """Whether the page shows some of the texts cut short."""
-        return self.field.aspect == AS_TEXT and any(t.endswith(("...", "…")) for t in self.texts)
+        return self.field.aspect == AS_TEXT and any(map(_is_cut, self.texts))
 
 
 def _usual_kind(values: Sequence[str | list[str]]) -> str:

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
+from lxml.html import HtmlElement
+
 from harvest_core.data.lists import list_showing
 from harvest_core.data.totals import total_of
 from harvest_core.page.document import Document, Source
@@ -213,8 +215,15 @@ class MarkupTemplate(Learnt):
             records = [*(node for node, _ in leads), *records]
             rows = [*(row for _, row in leads), *rows]
             aligned = aligned._replace(numbers=[*[None] * len(leads), *aligned.numbers])
-        elements = [tuple([n.element for n in r.children if n.tag != TEXT]) for r in records]
+        elements = list(map(_elements_of, records))
         size = len(rows)
         return Table(
             rows, kinds, Origin(self, content, elements[:size], records[:size], None, aligned)
         )
+
+
+def _elements_of(record: Node) -> tuple[HtmlElement, ...]:
+    nodes = record.children
+    if len(nodes) == 1 and nodes[0].tag != TEXT:
+        return (nodes[0].element,)
+    return tuple([node.element for node in nodes if node.tag != TEXT])
