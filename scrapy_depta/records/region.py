@@ -27,8 +27,6 @@ _CLASS_TEST = re.compile(
     r"\[contains\(concat\(' ', normalize-space\(@class\), ' '\), ' ([\w-]+) '\)\]"
 )
 _NAMED_START = re.compile(r"(^|\| )//(?=[\w-]+\[(?:@id=|contains\())")
-_FIRST_CLASS = re.compile(r"(/descendant::[\w-]+)\[contains\(@class, ('[\w-]+')\)\]")
-_FIRST_ID = re.compile(r"(/descendant::[\w-]+)\[@id=('[^']*')\](?!\[)")
 _TBODY = re.compile(r"(?<!/)/tbody(?:\[1\])?(?=/| \||$)")
 _BEFORE_ROW = re.compile(r"(?<!/)(?=/tr(?:[\[/]|$))")
 
@@ -39,9 +37,6 @@ def compiled(xpath: str) -> XPath:
     xpath = _CLASS_TEST.sub(r"[contains(@class, '\1')]\g<0>", xpath)
     # libxml2 takes "//" before a predicate as two steps, the first of which lists every node.
     xpath = _NAMED_START.sub(r"\1/descendant::", xpath)
-    # A step to the attribute costs half of what a predicate on the element does.
-    xpath = _FIRST_CLASS.sub(r"\1/@class[contains(., \2)]/parent::*", xpath)
-    xpath = _FIRST_ID.sub(r"\1/@id[. = \2]/parent::*", xpath)
     return XPath(xpath, regexp=False, smart_strings=False)
 
 

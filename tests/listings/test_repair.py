@@ -2,7 +2,7 @@ import gc
 
 import pytest
 from lxml.html import tostring
-from scrapy.http import HtmlResponse
+from scrapy.http import HtmlResponse, Response
 
 from harvest_core.page import document, limits, read_document
 from listings.pages import URL, grid, page
@@ -89,6 +89,21 @@ def test_tags_in_scripts_comments_and_attributes_are_not_repaired():
     extra = f'<script>{script}</script><!-- <ul> --><p title="a > <li>">'
     root = read_document(listing("item", 3).replace("<h1>", extra + "<h1>")).root
     assert (root.findtext(".//script"), root.xpath("//@title")) == (script, ["a > <li>"])
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\n<!DOCTYPE html>"])
+@pytest.mark.parametrize("odd", [b"\xc3\xa9", b"\xff", b"\xe2\x82", b"\x00"])
+def test_rows_are_the_same_whether_or_not_the_text_was_read_first(start, odd):
+    rows = "".join(f"<li>{LINK} {COST}</li>".format(n=n) for n in range(9))
+    body = start + f"<html><body><ul>{rows}</ul>".encode().replace(b"Thing", b"Caf" + odd)
+    fresh, read = (HtmlResponse(URL, body=body, encoding="utf-8") for _ in range(2))
+    assert read.text
+    assert extract(fresh).rows == extract(read).rows
+
+
+def test_a_page_in_a_response_without_text_is_refused():
+    with pytest.raises(PageError, match="expected an HTML response"):
+        extract(Response(URL, body=b"<html><body><p>Tea</p></body></html>"))
 
 
 def test_a_sound_page_keeps_its_tree_and_a_damaged_response_is_left_alone():
