@@ -12,7 +12,7 @@ SCRAPY_LAYER := $(addprefix tests/, support strict neighbours/test_compat.py clu
 	listings/test_command.py listings/test_pipeline.py listings/test_rendering.py \
 	listings/test_own_spider_paging.py forms/test_crawl.py forms/test_resuming.py \
 	relations/test_crawls.py relations/test_closing.py \
-	whole/test_spider.py)
+	whole/test_spider.py weekly/test_changes.py)
 
 .PHONY: demo site install test test-oldest lint floors
 

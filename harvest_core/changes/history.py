@@ -47,12 +47,14 @@ class Standard:
     types: list[dict[str, object]] = field(default_factory=list)
     #: Those that a command was given.
     urls: list[str] = field(default_factory=list)
+    #: Whether the user chose its columns.
+    has_fields: bool = False
 
     def doubts(self, now: Census, coverage: Coverage, *, of_fields: bool) -> Iterator[str]:
         """`of_fields`: the columns are the user's choice, so one that is gone was taken away."""
         before = self.census
         for name in before.emptied_in(now):
-            if name in now.filled or not of_fields:
+            if name in now.filled or not (of_fields or self.has_fields):
                 yield (
                     f"The field {name!r} is filled in {now.share(name):.0%} of the rows, and was "
                     f"in {before.share(name):.0%}."

@@ -69,7 +69,9 @@ def test_with_saved_patterns_each_page_is_read_by_one_worker(scrapy, crew, serve
         crew.start(name, site, *patterns)
     assert ordered(crew.items("A", "B")) == ordered(alone.items)
     assert fetchers(site, *both) == {"A", "B"}
-    assert total(crew, "AB", "pages") == total(crew, "AB", "pages_from_others") == len(site.pages)
+    assert total(crew, "AB", "pages") == len(site.pages)
+    assert crew.finish("A").stats["dipre/pages_from_others"] == total(crew, "B", "pages")
+    assert crew.finish("B").stats["dipre/pages_from_others"] == total(crew, "A", "pages")
     assert total(crew, "AB", "pages_reread") == alone.stats.get("dipre/pages_reread", 0)
 
 

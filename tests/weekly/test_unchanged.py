@@ -21,7 +21,7 @@ from weekly.versioned import VersionedShop
 from whole.bookshop import FIELDS, coverage, harvest, rows
 
 STATE = {"HARVEST_STATE": "state.db"}
-REUSED, CHECKS = "harvest/unchanged/reused", "harvest/unchanged/spot_checks"
+REUSED = "harvest/unchanged/reused"
 
 
 def whole(scrapy, site, *args, **settings):
@@ -72,8 +72,9 @@ def test_a_hundredth_changed_costs_a_tenth(scrapy, serve, job, by, size):
     assert is_right(run, shop)
     assert shop.sent <= first / 10
     assert len(site.visits) - requests <= requests * (0.1 if by == "sitemap" else 1.03)
-    assert run.stats[REUSED] > 0.9 * size
-    assert run.stats[CHECKS] >= size / TURNS
+    assert run.stats["harvest/unchanged/reused"] > 0.9 * size
+    assert run.stats["harvest/unchanged/reused_bytes"] > 1000 * size
+    assert run.stats["harvest/unchanged/spot_checks"] >= size / TURNS
     assert run.stats["downloader/response_bytes"] <= first / 10
 
 

@@ -124,7 +124,7 @@ class Series:
         before = self.history.standard.census
         if self.has_fields or self._fields is not None or self._accepts:
             return row
-        if site_in(row) not in before.sites:
+        if self.history.standard.has_fields or site_in(row) not in before.sites:
             return row
         pads = self._facts.is_command
         known = (name for name in before.filled if name in row or (pads and not is_ours(name)))
@@ -247,7 +247,9 @@ class Series:
     def _add_to(self, history: History, run: Run) -> None:
         assert self._coverage
         standing = FAILED if run.is_failure else standing_of(self._coverage)
-        standard = Standard(self.census, standing, self.types.decisions, self._facts.urls)
+        standard = Standard(
+            self.census, standing, self.types.decisions, self._facts.urls, self.has_fields
+        )
         history.add(run, standard, is_accepted=self._accepts)
         if self._is_compared:
             history.side = 1 - history.side
