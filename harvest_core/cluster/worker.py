@@ -30,6 +30,7 @@ from harvest_core.crawl.runs.resuming import visits_anew
 from harvest_core.crawl.scheduling import shares_queue
 from harvest_core.crawl.settings import read_bool, read_float, wants_changes
 from harvest_core.crawl.state import RETRY_SECONDS, kept_in_state, stores_closing
+from harvest_core.crawl.stats import has_lost_a_feed
 from harvest_core.crawl.team import RESUMED, ClusterError, Outbox, Team
 from harvest_core.crawl.wiring import one_per_crawler
 
@@ -295,8 +296,7 @@ class Cluster(Team):
 
     def _leave_stopped(self) -> None:
         assert self._crawler.stats
-        stats = self._crawler.stats.get_stats()
-        self._is_stored = not any(name.startswith("feedexport/failed_count") for name in stats)
+        self._is_stored = not has_lost_a_feed(self._crawler.stats.get_stats())
         self._crawler.signals.send_catch_log(stores_closing)
         self._leave()
 

@@ -16,8 +16,6 @@ logger = logging.getLogger(__name__)
 
 #: Signal sent by `report_error`, with no arguments.
 error_reported = object()
-#: Begins the stats of the error pages that a spider did not take.
-IGNORED_STATUS = "httperror/response_ignored_status_count/"
 
 
 def report_error(crawler: Crawler, message: str) -> None:

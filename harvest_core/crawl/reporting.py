@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
 from scrapy import signals
 
 from harvest_core.crawl import verdict
-from harvest_core.crawl.errors import IGNORED_STATUS, report_error
+from harvest_core.crawl.errors import report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.redaction import Redaction
 from harvest_core.crawl.report_file import report_path
+from harvest_core.crawl.stats import unread_statuses
 from harvest_core.crawl.wiring import one_per_crawler
 from harvest_core.errors import HarvestError
-from harvest_core.pager.statuses import GONE
 from harvest_core.phrases import counted
 from harvest_core.report.findings import Figure, Finding, Grade
 from harvest_core.report.messages import LogListener
@@ -168,11 +168,9 @@ class Report:
             yield Finding(Grade.BAD, self._log.errors.summary("error"), "errors")
         if (reason := stats.get("finish_reason", "no reason given")) not in verdict.RAN_TO_ITS_END:
             yield Finding(Grade.DOUBTFUL, f"The crawl was stopped before its end ({reason}).")
-        for name, count in stats.items():
-            status = str(name).removeprefix(IGNORED_STATUS)
-            if status != name and status not in map(str, GONE):
-                text = f"{counted(count, 'page')} gave HTTP status {status} and went unread."
-                yield Finding(Grade.DOUBTFUL, text)
+        for status, count in unread_statuses(stats):
+            text = f"{counted(count, 'page')} gave HTTP status {status} and went unread."
+            yield Finding(Grade.DOUBTFUL, text)
         if self._log.warnings.count:
             yield Finding(Grade.DOUBTFUL, self._log.warnings.summary("warning"), "warnings")
 

@@ -10,7 +10,8 @@ HARVEST_STATE may name a Scrapy Cloud collection, which then holds a copy of the
 from __future__ import annotations
 
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -107,13 +108,21 @@ def state_path(settings: BaseSettings) -> Path | None:
     return Path(settings["JOBDIR"], NAME_IN_JOBDIR) if settings["JOBDIR"] else None
 
 
+@contextmanager
+def state_errors(path: Path | None = None) -> Iterator[None]:
+    """Raise SQLite's errors as `StateError`."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        name = f"the state file {path}" if path else "the state file"
+        raise StateError(f"Cannot use {name}: {error}") from None
+
+
 def kept_in_state(crawler: Crawler) -> SqliteNotes:
     """Each spider that uses the state has notes of its own there."""
     state = State.of(crawler)
-    try:
+    with state_errors(state.path):
         return SqliteNotes(state.db, "kept", f"{_spider_name(crawler)!a} ")
-    except sqlite3.Error as error:
-        raise StateError(f"Cannot use the state file {state.path}: {error}") from None
 
 
 def _spider_name(crawler: Crawler) -> str:

@@ -14,6 +14,7 @@ from scrapy.exceptions import CloseSpider
 from harvest_core.crawl.errors import error_reported, report_error
 from harvest_core.crawl.files import replace_file
 from harvest_core.crawl.settings import SettingError
+from harvest_core.crawl.stats import requests_in
 from harvest_core.rows.coverage import Coverage, Verdict
 
 if TYPE_CHECKING:
@@ -100,8 +101,7 @@ class Announcer:
 
 def requests_sent(crawler: Crawler) -> int:
     assert crawler.stats
-    stat = crawler.stats.get_value
-    return int(stat("downloader/request_count", 0) - stat("robotstxt/request_count", 0))
+    return requests_in(crawler.stats.get_stats())
 
 
 def close_if_short(coverage: Coverage) -> None:

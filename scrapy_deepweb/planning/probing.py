@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
-from hashlib import blake2b
 
 from harvest_core.rows.records import Cells
+from harvest_core.rows.repeats import digest
 
 from .cell_values import (
     Column,
@@ -42,7 +42,7 @@ class Prober:
 
     def recall(self, control: Filter, probed: Probed | None) -> bool:
         """Take the last visit's findings in place of probes, if field and rows look the same."""
-        if not probed or probed.control != _digest(control):
+        if not probed or probed.control != digest(control).hex():
             return False
         name, findings = control.name, self._findings
         if probed.dropped:
@@ -72,7 +72,7 @@ class Prober:
         name, findings = control.name, self._findings
         column, margins = findings.columns.get(name), self._listings.asking.margins.get(name)
         probed = Probed(
-            _digest(control),
+            digest(control).hex(),
             findings.dropped.get(name),
             column.name if column else None,
             margins=margins,
@@ -241,10 +241,6 @@ async def narrows(split: Split, listing: Listing, listings: Listings) -> bool:
         if part.numbers and not (is_as_large or _same_start(part, listing)):
             return True
     return False
-
-
-def _digest(control: Filter) -> str:
-    return blake2b(ascii(control).encode(), digest_size=8).hexdigest()
 
 
 def _column(control: Filter, name: str, probed: Probed) -> Column:

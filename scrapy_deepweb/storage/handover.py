@@ -7,14 +7,11 @@ that a replay starts from the same memory even after the keep has a newer one.
 from __future__ import annotations
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from harvest_core.crawl.state import StateError
+from harvest_core.crawl.state import StateError, state_errors
 from harvest_core.plain import Form, Serialiser
 
 from ..planning import Memory, Planner, Query, Span, Term
@@ -41,7 +38,7 @@ class Handover:
     def take(self) -> None:
         if self._ledger.position or not self._team.has_keep:
             return
-        with _state_errors():
+        with state_errors():
             kept = json.loads(self._team.keep.text(_TOPIC, self._key) or "{}")
         for name in kept if kept.pop("job", None) == self._job else _OF_THE_SITE:
             if self._ledger.recall(name) is None:
@@ -58,7 +55,7 @@ class Handover:
             return
         notes = naming_notes(self._ledger, is_same_job=True)
         notes |= {"job": self._job, _MEMORY: dump_memory(memory)}
-        with _state_errors():
+        with state_errors():
             self._team.keep.put(_TOPIC, {self._key: json.dumps(notes)})
             self._team.keep.commit()
 
@@ -81,14 +78,6 @@ def load_memory(data: Any) -> Memory | None:
         return _MEMORIES.load(Memory, data)
     except (StateError, ArithmeticError, TypeError, KeyError):
         return None
-
-
-@contextmanager
-def _state_errors() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise StateError(f"Cannot use the state file: {error}") from None
 
 
 def _dump_term(term: Term) -> Any:

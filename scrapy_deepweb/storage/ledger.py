@@ -21,7 +21,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from harvest_core.crawl.state import State, StateError
+from harvest_core.crawl.state import State, StateError, state_errors
 from harvest_core.crawl.team import ClusterError
 from harvest_core.plain import Form, Serialiser
 
@@ -251,11 +251,8 @@ class SqliteLedger(StoredLedger):
 
 @contextmanager
 def transaction(state: State) -> Iterator[sqlite3.Connection]:
-    try:
-        with state.db:
-            yield state.db
-    except sqlite3.Error as error:
-        raise StateError(f"Cannot use the state file {state.path}: {error}") from None
+    with state_errors(state.path), state.db:
+        yield state.db
 
 
 def _packed(entry: dict[str, Any]) -> bytes:

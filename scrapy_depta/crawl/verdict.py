@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 
 from harvest_core.cluster import team_of
-from harvest_core.crawl.errors import IGNORED_STATUS
+from harvest_core.crawl.stats import unread_statuses
 from harvest_core.crawl.team import ClusterError
 from harvest_core.crawl.verdict import RAN_TO_ITS_END, USER_LIMITS, Announcer, requests_sent
-from harvest_core.pager.statuses import GONE
 from harvest_core.phrases import counted
 from harvest_core.rows.coverage import Coverage, Doubt, Verdict, judged
 from harvest_core.rows.lists import ListPage, judge_lists
@@ -83,10 +82,8 @@ class ListingVerdict:
         assert self._crawler.stats
         if self._skips_pages:
             yield Doubt("JOBDIR skips the pages of earlier runs. Give each run a new one.")
-        for name, count in self._crawler.stats.get_stats().items():
-            status = str(name).removeprefix(IGNORED_STATUS)
-            if status != name and status not in map(str, GONE):
-                yield Doubt(f"{counted(count, 'page')} gave HTTP status {status}. Run it again.")
+        for status, count in unread_statuses(self._crawler.stats.get_stats()):
+            yield Doubt(f"{counted(count, 'page')} gave HTTP status {status}. Run it again.")
         if count := self._crawler.stats.get_value("retry/max_reached"):
             yield Doubt(f"{counted(count, 'request')} failed at every try. Run it again.")
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from harvest_core.rows.repeats import digest
 
 from .page import Page
 from .patterns import Reading
@@ -21,8 +22,7 @@ class Basis:
     naming_field: int
 
     def digest(self) -> str:
-        text = " ".join([str(self.naming_field), *(rule.digest for rule in self.rules)])
-        return hashlib.sha256(text.encode()).hexdigest()[:24]
+        return digest(self.naming_field, [rule.digest for rule in self.rules]).hex()
 
 
 @dataclass(frozen=True)

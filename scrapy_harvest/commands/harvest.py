@@ -12,6 +12,7 @@ from harvest_core.crawl.command import (
     Option,
     coverage_option,
 )
+from harvest_core.crawl.stats import requests_in
 from harvest_core.phrases import counted
 
 if TYPE_CHECKING:
@@ -66,8 +67,7 @@ class Command(HarvestCommand):
         return HarvestSpider, {"name": "harvest", "start_urls": args}
 
     def progress(self, stats: dict[str, Any]) -> str:
-        sent = stats.get("downloader/request_count", 0) - stats.get("robotstxt/request_count", 0)
-        requests = counted(max(sent, 0), "request")
+        requests = counted(max(requests_in(stats), 0), "request")
         if not (stats.get("harvest/scouted") or stats.get("harvest/rows")):
             return f"Scouting: {requests}"
         line = f"{counted(stats.get('harvest/rows', 0), 'row')} from {requests}"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 
 from harvest_core.crawl.errors import error_reported
+from harvest_core.crawl.stats import has_lost_a_feed
 from harvest_core.crawl.wiring import one_per_crawler
 
 if TYPE_CHECKING:
@@ -36,9 +37,7 @@ class RunFacts:
     def is_delivered(self) -> bool:
         """Once the feeds have closed: whether each item has passed the pipelines and is stored."""
         assert self._crawler.stats
-        names = map(str, self._crawler.stats.get_stats())
-        has_lost_feed = any(name.startswith("feedexport/failed_count") for name in names)
-        return not (self._has_lost_item or has_lost_feed)
+        return not (self._has_lost_item or has_lost_a_feed(self._crawler.stats.get_stats()))
 
     def _note_error(self) -> None:
         self.has_error = True

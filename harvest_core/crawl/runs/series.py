@@ -73,7 +73,7 @@ class Series:
         self._census, self._ranks = Census(), Ranks()
         self._coverage: Coverage | None = None
         self._started, self._is_doubted = time(), False
-        self._is_broken = self._is_counted = self._is_compared = self._is_settled = False
+        self._is_broken = self._is_counted = self._is_settled = False
         if team.has_keep:
             report_section(crawler, f"{__package__}.report_section.Runs", self)
             crawler.signals.connect(self._settle, stores_closing)
@@ -176,10 +176,14 @@ class Series:
             for change in Comparison(self._team.keep, *topics, self._held.items, terms).changes():
                 counts[change.kind] += 1
                 yield change
-            self.counts, self._is_compared = counts, True
+            self.counts = counts
         assert self._crawler.stats
         for kind, number in counts.items():
             self._crawler.stats.set_value(f"harvest/changes/{kind}", number)
+
+    @property
+    def _is_compared(self) -> bool:
+        return self.counts is not None
 
     @cached_property
     def _of_other_workers(self) -> list[str]:

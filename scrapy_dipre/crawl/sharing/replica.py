@@ -17,7 +17,6 @@ Where Redis fails these methods do nothing: the cluster reports it and closes th
 
 from __future__ import annotations
 
-import hashlib
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -33,6 +32,7 @@ from harvest_core.crawl.state import State, StateError
 from harvest_core.crawl.state_failure import StateGuard
 from harvest_core.crawl.team import ClusterError
 from harvest_core.page.limits import LENGTH
+from harvest_core.rows.repeats import digest
 from scrapy_dipre.crawl.pages import count
 from scrapy_dipre.patterns.rules import SAVED
 
@@ -94,8 +94,7 @@ class Replica:
         """A worker that has missed or dropped pages has other facts, and so its own answer."""
         store = self._reader.store
         state = self._position, store.count_pages(), store.count_items(), facts
-        digest = hashlib.sha256(ascii(state).encode()).hexdigest()[:24]
-        return answer(self._cluster, question, digest, kind, work)
+        return answer(self._cluster, question, digest(state).hex(), kind, work)
 
     def teach(self, item: Mapping[str, str]) -> None:
         with suppress(ClusterError):
