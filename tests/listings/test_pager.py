@@ -104,3 +104,20 @@ def test_the_right_one_of_several_links(body, at, expected):
 )
 def test_a_last_page_has_none(body):
     assert answer(body, "/teas?page=4") is None
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "http://shop.test:42027",
+        "http://shop.test:2020",
+        "http://expo2024",
+        "http://shop.test/group/41933",
+        "http://shop.test/teas-452019",
+    ],
+)
+@pytest.mark.parametrize("ending", ["/{}", "/{}/"])
+def test_a_number_that_only_ends_like_a_year_makes_no_date(start, ending):
+    second, third = (start + ending.format(n) for n in (2, 3))
+    for here, there in (f"{start}/", second), (second, third):
+        assert next_page(f'<html><a href="{there}">Next</a></html>', url=here) == there

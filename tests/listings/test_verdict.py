@@ -142,6 +142,7 @@ def test_buttons_inside_records_are_no_pager():
         '<a href="/?page=1">1</a> <a href="/?page=3">3</a> <a href="/?page=3">Next</a>',
         "Page 3 of 3",
         '<a href="/?page=2">2</a> <b>3</b> <a href="/?year=2001">2001</a>',
+        '<a href="/2019/04/">Next</a>',
     ],
 )
 def test_the_ways_in_which_a_pager_ends(last):
@@ -154,6 +155,7 @@ def test_the_ways_in_which_a_pager_ends(last):
         ({3: cards(ten(3)) + pager("Page 3 of 9")}, "has 9 pages"),
         ({1: cards(ten(1)) + "<p>Seite 1 von 9</p>" + onward(1)}, "has 9 pages"),
         ({3: cards(ten(3)) + pager('<a href="/?page=9">9</a>')}, "cannot be followed"),
+        ({1: cards(ten(1)) + '<a href="/2019/2">Next</a>'}, "cannot be followed"),
         ({3: cards(ten(3)) + pager('<a href="/?page=1">Next</a>')}, "earlier page"),
         ({3: cards(ten(1)) + onward(3)}, "earlier page"),
         ({2: cards(ten(1)) + onward(2)}, "earlier page"),

@@ -22,7 +22,7 @@ _PAGE_IN_PATH = re.compile(rf"[/_,;.-](?:{_PAGE})[/_=:,-]?(\d{{1,6}})(?![^\W_])"
 _LAST_NUMBER = re.compile(r"[/_,-]?(\d{1,6})$")
 _ENDING = re.compile(r"(?:/index)?(?:\.[a-z]{3,5})?/*$")
 _DATED = re.compile(
-    r"(?:19|20)\d\d[/-]\d\d?(?:[/-]\d\d?)?/?$|[?&][\w-]*(?:month|year|date|week|day)=\d"
+    r"(?<!\d)(?:19|20)\d\d[/-]\d\d?(?:[/-]\d\d?)?/?$|[?&][\w-]*(?:month|year|date|week|day)=\d"
 )
 _SLUG_WORDS = 3
 _LONGEST_NUMBER = 9
@@ -68,8 +68,8 @@ def read_address(url: str) -> Address:
             offset = int(value)
         else:
             query[name] = f"{query[name]}&{value}" if name in query else value
-    host = site_of(url)
-    return Address(host, _ENDING.sub("", path), query, page, offset, _DATED.findall(url.lower()))
+    dates = _DATED.findall(parts._replace(scheme="", netloc="").geturl().lower())
+    return Address(site_of(url), _ENDING.sub("", path), query, page, offset, dates)
 
 
 def read_request(sent: Submission) -> Address:

@@ -158,6 +158,8 @@ def _kind_of_link(link: HtmlElement, label: str, step: Step, number: int) -> Kin
     if step is Step.BACK:  # the last page may have a "next" with no number, or with "None"
         has_no_number = re.search(r"=\D*$", link.get("href", ""))
         return Kind.BACK if cue in (Cue.NEXT, Cue.NEXT_PAGE) and not has_no_number else None
+    if step is Step.OTHER and cue in (Cue.NEXT, Cue.NEXT_PAGE):  # is /2019/2 a month, or page 2?
+        return Kind.LINK if re.search(rf"\d[/-]{number + 1}/?$", link.get("href", "")) else None
     is_later = numbers[0] > number if numbers else cue is not Cue.ELSEWHERE
     return Kind.LINK if step in (Step.NEXT, Step.JUMP) and is_later else None
 
