@@ -207,10 +207,14 @@ class Scrapy:
         return Run(
             status,
             self._log("stdout", number).read_text(encoding="utf-8"),
-            self._log("stderr", number).read_text(encoding="utf-8"),
+            self.stderr_of(process),
             read_jsonl(items) if items.exists() and status >= 0 else [],
             json.loads(stats.read_text()) if stats.exists() else {},
         )
+
+    def stderr_of(self, process):
+        """So far, if it still runs."""
+        return self._log("stderr", self.processes.index(process)).read_text(encoding="utf-8")
 
     def close(self):
         for process in self.processes:

@@ -11,10 +11,12 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import secrets
 import socket
+from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
 
 from harvest_core.crawl.team import ClusterError
@@ -22,8 +24,13 @@ from harvest_core.crawl.team import ClusterError
 if TYPE_CHECKING:
     from harvest_core.cluster.connection import Connection
 
+logger = logging.getLogger(__name__)
+
 #: Raise this when any component's keys change. Earlier versions only lack keys, such as claims.
 VERSION = 4
+#: How long a newcomer waits for the last worker to close. After one timeout, a dead one is gone.
+_TIMEOUTS_TO_CLOSE = 2
+_POLL = 0.25  # seconds
 
 _PRELUDE = """
 local prefix, me, timeout, queue = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
@@ -184,6 +191,7 @@ class Roster:
         self.worker = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
         self.connection = connection
         self.prefix = prefix
+        self._patience = _TIMEOUTS_TO_CLOSE * timeout
         self._common = (prefix, self.worker, int(1000 * timeout), queue)
         self._all_keys = (re.sub(r"([*?\[\]\\])", r"\\\1", prefix) + ":*", fingerprints)
         self._scripts: dict[str, Any] = {}
@@ -205,8 +213,14 @@ class Roster:
         outcome: str = self._run(_JOIN, *arguments).decode()
         crawl = f"The crawl {self.prefix!r} in Redis at {self.connection.address}"
         remedy = "To crawl again from the start, set SCHEDULER_FLUSH_ON_START=True"
+        if outcome == "ending":  # what becomes of a late worker must not hang on a moment
+            logger.warning("%s has finished. Waiting while its last worker is closing", crawl)
+            deadline = monotonic() + self._patience
+            while outcome == "ending" and monotonic() < deadline:
+                sleep(_POLL)
+                outcome = self._run(_JOIN, *arguments).decode()
         if outcome == "ending":
-            raise ClusterError(f"{crawl} has finished, and its last worker is closing")
+            raise ClusterError(f"{crawl} has finished, and its last worker is still closing")
         if outcome == "finished":
             raise ClusterError(f"{crawl} has finished. {remedy}")
         if outcome.startswith("format"):

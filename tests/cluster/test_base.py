@@ -122,6 +122,15 @@ def test_a_finished_crawl_is_refused_until_it_is_cleared(serve, scrapy, redis_se
     assert redis_server.client.keys() == [b"numbers:items"]
 
 
+def test_a_last_worker_that_never_closes_is_not_waited_for(serve, scrapy, redis_server):
+    redis_server.client.hset("numbers:harvest:crawl", "ender", "stuck")
+    redis_server.client.zadd("numbers:harvest:workers", {"stuck": 2**50})
+    numbers = Numbers(serve, gate=None)
+    run = numbers.run(scrapy, cluster_settings(redis_server.url) | {"HARVEST_WORKER_TIMEOUT": 1})
+    assert (run.status, numbers.site.targets) == (1, [])
+    assert "its last worker is still closing" in run.stderr
+
+
 def test_a_worker_that_joins_or_stops_clears_nothing_of_a_live_crawl(serve, workers, redis_url):
     settings = cluster_settings(redis_url)
     settings |= {"SCHEDULER_FLUSH_ON_START": True, "SCHEDULER_PERSIST": False}
@@ -159,7 +168,7 @@ def test_losing_redis_is_an_error_and_no_finish(serve, scrapy, redis_server, mis
     process = numbers.start(scrapy, cluster_settings(redis_server.url))
     numbers.wait_at_gate()
     redis_server.stop() if mishap == "stopped" else redis_server.client.flushall()
-    wait_until(lambda: "Cannot use Redis" in (scrapy.directory / "stderr-0.log").read_text())
+    wait_until(lambda: "Cannot use Redis" in scrapy.stderr_of(process))
     numbers.opened.set()
     run = scrapy.finish(process)
     assert run.stats["finish_reason"] == "redis_failed"

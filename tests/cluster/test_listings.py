@@ -117,7 +117,7 @@ def test_a_stopped_worker_leaves_rows_without_details_to_the_next(serve, workers
     process = shop.start(runner)
     shop.wait_at("/item/2-1")
     process.send_signal(signal.SIGINT)
-    wait_until(lambda: "Closing spider" in (runner.directory / "stderr-0.log").read_text())
+    wait_until(lambda: "Closing spider" in runner.stderr_of(process))
     shop.opened.set()
     runs = [runner.finish(process), shop.run(workers())]
     assert titles_in(in_order(*runs)) == sorted(titles(*PAGES))
@@ -217,7 +217,7 @@ def test_a_worker_that_others_left_no_rows_has_no_problem(serve, workers, redis_
     first = busy.start(*command, settings=settings)
     wait_until(lambda: "/list/2" in shop.site.targets)
     second = idle.start(*command, "-L", "INFO", settings=settings)
-    wait_until(lambda: "Spider opened" in (idle.directory / "stderr-0.log").read_text())
+    wait_until(lambda: "Spider opened" in idle.stderr_of(second))
     shop.opened.set()
     assert (len(busy.finish(first).items), idle.finish(second).items) == (12, [])
     report = (idle.directory / "report.html").read_text()

@@ -106,7 +106,7 @@ def test_a_second_signal_is_no_success_either(serve, scrapy):
     process = scrapy.start("records", site.url(), *OUT, "-L", "INFO")
     wait_until(lambda: len(site.targets) == 2)
     process.send_signal(signal.SIGINT)
-    wait_until(lambda: "Closing spider" in (scrapy.directory / "stderr-0.log").read_text())
+    wait_until(lambda: "Closing spider" in scrapy.stderr_of(process))
     process.send_signal(signal.SIGINT)
     run = scrapy.finish(process)
     over.set()

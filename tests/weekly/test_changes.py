@@ -1,11 +1,12 @@
 """--changes on each command, through failures, on Redis and on Scrapy Cloud."""
 
 import csv
+import threading
 
 import pytest
 
 from deployment.collections_service import JOB_KEY, JOB_TOKEN, Collections
-from harness import Reply, cluster_settings
+from harness import TIMEOUT, Reply, cluster_settings, wait_until
 from weekly.weeks import CHANGES, COMMANDS, Job, changes, told
 from whole.bookshop import Bookshop, books
 
@@ -74,7 +75,7 @@ def test_workers_tell_each_change_once(serve, workers, redis_url, command):
     def week():
         processes = [job.start(one, "--changes", settings=settings) for one in team]
         runs = [one.finish(its) for one, its in zip(team, processes, strict=True)]
-        return changes(*(run for run in runs if "has finished" not in run.stderr))
+        return changes(*runs)
 
     assert week() == job.all_new()
     truth = job.change()
@@ -200,6 +201,28 @@ def test_a_page_that_one_worker_lacks_removes_nothing(serve, workers, redis_url)
     assert len(week()) == 8
     shop.broken = {"/genre/poetry": Reply("", 403)}
     assert week() == []
+
+
+def test_a_worker_that_comes_as_the_last_closes_keeps_no_old_changes(serve, workers, redis_url):
+    site, early, late = serve(Bookshop(books(20), has_orders=False)), workers(), workers()
+    arguments = "-a", f"site={site.url('')}"
+    settings = cluster_settings(redis_url) | {"HARVEST_WORKER_TIMEOUT": 30}
+    assert len(late.crawl(SPIDER, *arguments, settings=settings).items) == 8
+
+    may_close = threading.Event()
+    gate = serve(lambda visit: str(may_close.wait(TIMEOUT)))
+    slow_to_close = f"""{SPIDER}
+    def closed(self, reason):
+        from urllib.request import urlopen
+        urlopen("{gate.url()}").close()
+    """
+    closing = early.start_crawl(slow_to_close, *arguments, settings=settings)
+    wait_until(lambda: gate.visits)
+    coming = late.start_crawl(SPIDER, *arguments, settings=settings)
+    wait_until(lambda: "is closing" in late.stderr_of(coming))
+    may_close.set()
+    runs = early.finish(closing), late.finish(coming)
+    assert [(run.items, run.stats.get("finish_reason")) for run in runs] == [([], "finished")] * 2
 
 
 @pytest.mark.parametrize("command", ["harvest", "dipre"])
