@@ -111,8 +111,8 @@ def test_a_worker_that_lost_its_form_stores_no_more(serve, workers, redis_server
     process = start(runner, [form], {"HARVEST_REDIS_URL": redis_server.url})
     wait_until(form.reached.is_set)
     ledger = f"books:harvest:deepweb:ledger:{form.site.url()}"
-    entries = redis_server.client.llen(ledger)
     redis_server.client.set(ledger.replace("ledger", "writer"), "another")
+    entries = redis_server.client.llen(ledger)
     form.opened.set()
     done = runner.finish(process)
     assert "Another worker has taken over" in done.stderr
