@@ -88,8 +88,7 @@ def test_rows_in_a_killed_workers_csv_come_out_of_another(serve, workers, redis_
     shop, doomed, heir = Shop(serve, redis_url, "/list/2", DEPTA_TYPED=True), workers(), workers()
     victim = shop.start(doomed, "-o", "rows.csv")
     # Scrapy may fetch many pages before it reads one, so it waits here until the first is done.
-    log = doomed.directory / "stderr-0.log"
-    wait_until(lambda: log.read_bytes().count(b"Scraped from") >= len(titles(1)))
+    wait_until(lambda: doomed.stderr_of(victim).count("Scraped from") >= len(titles(1)))
     first_gate, shop.gates, shop.opened = shop.opened, ("/list/9",), threading.Event()
     first_gate.set()
     shop.wait_at("/list/9")

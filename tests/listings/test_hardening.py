@@ -96,8 +96,7 @@ def test_a_hanging_detail_page_holds_up_neither_its_list_nor_the_next(serve, scr
 
     site = serve(shop)
     process = start(site.url("/p1"), HARVEST_DETAILS=True, LOG_LEVEL="DEBUG")
-    log = scrapy.directory / "stderr-0.log"
-    wait_until(lambda: "/item/10-5" in site.targets and "Kiln 11-5" in log.read_text())
+    wait_until(lambda: "/item/10-5" in site.targets and "Kiln 11-5" in scrapy.stderr_of(process))
     released.set()
     run = scrapy.finish(process)
     assert titles_in(run.items) == titles(11, *range(1, 11))
